@@ -1,0 +1,81 @@
+/* Start slices for a fixed layout that names only profiles and counts. */
+#include <stdlib.h>
+
+#include "policies/bits.h"
+#include "policies/geometry_tables.h"
+
+/* mig-parted creates the most compute first, and +me before plain. It leaves the rest open. */
+static bool created_before(const struct mig_model *model, unsigned a, unsigned b)
+{
+    const struct mig_profile *first = &model->profiles[a];
+    const struct mig_profile *second = &model->profiles[b];
+
+    if (first->compute_slices != second->compute_slices)
+        return first->compute_slices > second->compute_slices;
+    if (first->media_extension != second->media_extension)
+        return first->media_extension;
+    if (first->memory_slices != second->memory_slices)
+        return first->memory_slices > second->memory_slices;
+    return a < b;
+}
+
+/* "Keep the most options, then the lowest" matches every known transcript of the driver. */
+static unsigned preferred_start(const struct mig_geometry *geometry, unsigned state,
+                                uint8_t profile, uint32_t starts)
+{
+    unsigned best = lowest_bit(starts);
+    unsigned most = 0;
+
+    FOR_EACH_BIT(start, starts) {
+        struct mig_instance instance = {profile, (uint8_t)start};
+        unsigned options = mig_open_options(geometry, mig_state_add(geometry, state, instance));
+
+        if (options > most) {
+            most = options;
+            best = instance.start;
+        }
+    }
+    return best;
+}
+
+/* `dead` remembers the states that led nowhere at each depth, as a bit per instance count. */
+static bool place_rest(const struct mig_geometry *geometry, unsigned state,
+                       struct mig_instance *instances, size_t count, uint32_t *dead)
+{
+    if (!count)
+        return true;
+    if (dead[state] & BIT(count))
+        return false;
+    for (uint32_t starts = mig_free_starts(geometry, state, instances->profile); starts;
+         starts &= ~BIT(instances->start)) {
+        instances->start = (uint8_t)preferred_start(geometry, state, instances->profile, starts);
+        if (place_rest(geometry, mig_state_add(geometry, state, *instances), instances + 1,
+                       count - 1, dead))
+            return true;
+    }
+    dead[state] |= BIT(count);
+    return false;
+}
+
+bool mig_arrange(const struct mig_geometry *geometry, struct mig_instance *instances, size_t count)
+{
+    if (count > geometry->slices)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        struct mig_instance instance = instances[i];
+        size_t at = i;
+
+        if (instance.profile >= mig_profile_count(geometry))
+            return false;
+        for (; at && created_before(geometry->model, instance.profile, instances[at - 1].profile);
+             at--)
+            instances[at] = instances[at - 1];
+        instances[at] = instance;
+    }
+
+    uint32_t *dead = calloc(geometry->state_count, sizeof *dead);
+    bool placed = dead && place_rest(geometry, MIG_EMPTY_STATE, instances, count, dead);
+
+    free(dead);
+    return placed;
+}

@@ -1,0 +1,150 @@
+/* The fullest GPU in the cluster that can give the pod's first device. Only if no GPU in use can,
+ * an untouched one, on the fullest node. */
+#include <stdlib.h>
+
+#include "policies/builtin/builtin.h"
+#include "policies/gpu_index.h"
+#include "policies/node_ranking.h"
+
+struct best_fit {
+    const struct mig_cluster *cluster;
+    struct gpu_index *busy_gpus;
+    struct node_ranking *nodes_with_idle_gpus;
+    struct node_ranking *all_nodes;
+};
+
+int64_t node_fullness(const struct mig_node_status *node)
+{
+    return node->gpu_count ? node->held_units / node->gpu_count : MIG_GPU_UNITS;
+}
+
+/* Of equally full nodes the one with less left comes first, which keeps large nodes empty. */
+static struct rank rank_by_fullness(void *data, uint32_t index)
+{
+    const struct mig_node_status *node = &((struct best_fit *)data)->cluster->nodes[index].status;
+
+    return (struct rank){.first = -node_fullness(node),
+                         .second = node->gpu_count * MIG_GPU_UNITS - node->held_units,
+                         .offers = 1};
+}
+
+static struct rank rank_idle_gpus(void *data, uint32_t index)
+{
+    const struct node *node = &((struct best_fit *)data)->cluster->nodes[index];
+    struct rank rank = {0};
+
+    if (node->idle_gpus) {
+        rank = rank_by_fullness(data, index);
+        rank.offers = node->idle_available;
+        rank.amount = node->idle_gpus;
+    }
+    return rank;
+}
+
+struct best_fit *best_fit_create(const struct mig_cluster *cluster)
+{
+    struct best_fit *policy = calloc(1, sizeof *policy);
+
+    if (!policy)
+        return NULL;
+    policy->cluster = cluster;
+    policy->busy_gpus = gpu_index_create(cluster, GROUP_BUSY_BY_FULLNESS);
+    policy->nodes_with_idle_gpus = node_ranking_create(cluster, rank_idle_gpus, policy);
+    policy->all_nodes = node_ranking_create(cluster, rank_by_fullness, policy);
+    if (policy->busy_gpus && policy->nodes_with_idle_gpus && policy->all_nodes)
+        return policy;
+    best_fit_destroy(policy);
+    return NULL;
+}
+
+void best_fit_destroy(struct best_fit *policy)
+{
+    if (!policy)
+        return;
+    gpu_index_destroy(policy->busy_gpus);
+    node_ranking_destroy(policy->nodes_with_idle_gpus);
+    node_ranking_destroy(policy->all_nodes);
+    free(policy);
+}
+
+static int64_t emptiness(const void *data, const struct gpu_likeness *gpu, struct need need)
+{
+    (void)data, (void)need;
+    return -gpu->held_units;
+}
+
+uint32_t best_fit_place(struct best_fit *policy, struct mig_context *context,
+                        const struct mig_pod *pod)
+{
+    const struct mig_request *request = pod->request;
+
+    if (!request->device_count)
+        return node_ranking_best(policy->all_nodes, context, pod, 1, 0);
+
+    uint32_t profiles = request->profiles_anywhere[0];
+
+    if (profiles == BIT(MIG_WHOLE_GPU) && !request->time_sliced)
+        return node_ranking_best(policy->nodes_with_idle_gpus, context, pod, profiles,
+                                 request->spec.wants[0].count);
+
+    uint32_t node = gpu_index_cheapest(policy->busy_gpus, context, pod, emptiness, NULL);
+
+    if (node != MIG_NO_NODE)
+        return node;
+    return node_ranking_best(policy->nodes_with_idle_gpus, context, pod, profiles, 1);
+}
+
+bool best_fit_prefers(const struct mig_geometry *geometry, const struct mig_option *option,
+                      const struct mig_option *earlier)
+{
+    if (option->device.gpu != earlier->device.gpu)
+        return option->gpu_held_units > earlier->gpu_held_units;
+    if (option->move.after != earlier->move.after)
+        return mig_open_options(geometry, option->move.after) >
+               mig_open_options(geometry, earlier->move.after);
+    return option->used_replicas > earlier->used_replicas;
+}
+
+static size_t pick_fullest(struct mig_context *context, const struct mig_decision *so_far,
+                           const struct mig_option *options, size_t count, unsigned *nth_replica)
+{
+    const struct mig_geometry *geometry = mig_node_geometry(context->cluster, so_far->node);
+    size_t best = 0;
+
+    (void)nth_replica;
+    for (size_t i = 1; i < count; i++)
+        if (best_fit_prefers(geometry, &options[i], &options[best]))
+            best = i;
+    return best;
+}
+
+static void *create(struct mig_context *context)
+{
+    return best_fit_create(context->cluster);
+}
+
+static void destroy(void *state)
+{
+    best_fit_destroy(state);
+}
+
+static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
+{
+    return best_fit_place(context->state, context, pod);
+}
+
+static bool allocate(struct mig_context *context, const struct mig_pod *pod,
+                     struct mig_decision *decision)
+{
+    return mig_allocate_by_picks(context, pod, decision, pick_fullest);
+}
+
+const struct mig_policy policy_best_fit = {
+    .abi = MIG_POLICY_ABI,
+    .name = "best-fit",
+    .summary = "The fullest GPU that fits, at the start slice that keeps most options",
+    .create = create,
+    .destroy = destroy,
+    .place = place,
+    .allocate = allocate,
+};

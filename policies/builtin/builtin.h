@@ -1,0 +1,22 @@
+/* The built-in policies, and the pieces that one lends to another. */
+#ifndef POLICIES_BUILTIN_BUILTIN_H
+#define POLICIES_BUILTIN_BUILTIN_H
+
+#include "migpolicy/policy.h"
+
+extern const struct mig_policy policy_random;
+extern const struct mig_policy policy_first_fit;
+extern const struct mig_policy policy_best_fit;
+extern const struct mig_policy policy_replica_aware;
+
+struct best_fit *best_fit_create(const struct mig_cluster *cluster);
+void best_fit_destroy(struct best_fit *policy); /* Accepts NULL. */
+uint32_t best_fit_place(struct best_fit *policy, struct mig_context *context,
+                        const struct mig_pod *pod);
+bool best_fit_prefers(const struct mig_geometry *geometry, const struct mig_option *option,
+                      const struct mig_option *earlier);
+
+/* The share of a node's GPUs that is held, in units of one GPU. A node without any is full. */
+int64_t node_fullness(const struct mig_node_status *node);
+
+#endif

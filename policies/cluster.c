@@ -1,0 +1,268 @@
+/* Building a cluster, and looking into it. */
+#include <stdlib.h>
+
+#include "policies/cluster_state.h"
+#include "policies/device_search.h"
+
+#define MAX_NODES (UINT32_C(1) << 21) /* Keeps GPU numbers within 32 bits. */
+
+static const struct mig_model no_gpu = {.name = ""};
+
+static enum mig_status find_geometry(struct mig_cluster *cluster, const struct mig_model *model,
+                                     const struct mig_geometry **out)
+{
+    uint32_t at = 0;
+
+    while (at < cluster->geometry_count && cluster->geometries[at]->model != model)
+        at++;
+    if (at == cluster->geometry_count) {
+        enum mig_status status = mig_geometry_create(model, &cluster->geometries[at]);
+
+        if (status != MIG_OK)
+            return status;
+        cluster->geometry_count++;
+    }
+    *out = cluster->geometries[at];
+    return MIG_OK;
+}
+
+static enum mig_status find_type(struct mig_cluster *cluster, const struct mig_node_spec *spec,
+                                 uint32_t *out)
+{
+    const struct mig_model *model = spec->model ? spec->model : &no_gpu;
+    const struct mig_geometry *geometry = NULL;
+
+    for (*out = 0; *out < cluster->type_count; ++*out)
+        if (node_type_is(&cluster->types[*out], model, spec->plugin))
+            return MIG_OK;
+
+    enum mig_status status = find_geometry(cluster, model, &geometry);
+
+    if (status != MIG_OK)
+        return status;
+
+    struct node_type *types = realloc(cluster->types, (*out + 1) * sizeof *types);
+
+    if (!types)
+        return MIG_NO_MEMORY;
+    cluster->types = types;
+    return node_type_init(&types[cluster->type_count++], geometry, spec->plugin) ? MIG_OK
+                                                                                 : MIG_BAD_NODE;
+}
+
+static bool allocate_extras(struct node_extras *extras, const struct mig_node_spec *spec,
+                            const struct node_type *type)
+{
+    FOR_EACH_BIT(profile, type->time_sliced)
+        if (bitset_words(type->replicas[profile]) > extras->replica_words)
+            extras->replica_words = bitset_words(type->replicas[profile]);
+
+    size_t words = extras->replica_words * spec->gpu_count * type->geometry->slices;
+
+    if (words)
+        extras->replicas_taken = calloc(words, sizeof *extras->replicas_taken);
+    if (spec->counter_count)
+        extras->counters_used = calloc(spec->counter_count, sizeof *extras->counters_used);
+    return (!words || extras->replicas_taken) && (!spec->counter_count || extras->counters_used);
+}
+
+static enum mig_status add_node(struct mig_cluster *cluster, uint32_t index)
+{
+    const struct mig_node_spec *spec = &cluster->specs[index];
+    struct node *node = &cluster->nodes[index];
+
+    node->status = (struct mig_node_status){.cpu_free_milli = spec->cpu_milli,
+                                            .memory_free_bytes = spec->memory_bytes,
+                                            .pod_slots_free = spec->pod_limit,
+                                            .first_gpu = cluster->gpu_count,
+                                            .gpu_count = spec->gpu_count};
+
+    enum mig_status status = find_type(cluster, spec, &node->status.type);
+
+    if (status != MIG_OK)
+        return status;
+
+    const struct node_type *type = type_of_node(cluster, index);
+
+    if (!allocate_extras(&cluster->extras[index], spec, type))
+        return MIG_NO_MEMORY;
+    for (unsigned i = 0; i < spec->gpu_count; i++) {
+        struct gpu *gpu = &cluster->gpus[cluster->gpu_count];
+
+        if (!gpu_init(gpu, type, spec->gpus ? &spec->gpus[i] : NULL))
+            return MIG_BAD_NODE;
+        node->has_dynamic_gpu |= gpu->status.dynamic;
+        cluster->node_of_gpu[cluster->gpu_count++] = index;
+    }
+    cluster_refresh_node(cluster, index);
+    return MIG_OK;
+}
+
+static enum mig_status build(struct mig_cluster *cluster)
+{
+    size_t nodes = (size_t)cluster->node_count + 1;
+    size_t gpus = 1;
+
+    for (uint32_t i = 0; i < cluster->node_count; i++) {
+        const struct mig_node_spec *spec = &cluster->specs[i];
+
+        if (spec->gpu_count > MIG_MAX_GPUS_PER_NODE || (spec->gpu_count && !spec->model))
+            return MIG_BAD_NODE;
+        gpus += spec->gpu_count;
+        if (spec->gpu_count > cluster->most_gpus)
+            cluster->most_gpus = spec->gpu_count;
+    }
+    while (cluster->change_mask < cluster->node_count)
+        cluster->change_mask = 2 * cluster->change_mask + 1;
+    cluster->node_words = bitset_words(cluster->node_count);
+    cluster->nodes = calloc(nodes, sizeof *cluster->nodes);
+    cluster->extras = calloc(nodes, sizeof *cluster->extras);
+    cluster->geometries = calloc(nodes, sizeof(struct mig_geometry *));
+    cluster->gpus = calloc(gpus, sizeof *cluster->gpus);
+    cluster->node_of_gpu = calloc(gpus, sizeof *cluster->node_of_gpu);
+    cluster->nodes_offering = calloc(PROFILE_SLOTS * cluster->node_words, sizeof(uint64_t));
+    cluster->changes = calloc(cluster->change_mask + 1, sizeof *cluster->changes);
+    cluster->search = device_search_create(cluster->most_gpus);
+    if (!cluster->nodes || !cluster->extras || !cluster->geometries || !cluster->gpus ||
+        !cluster->node_of_gpu || !cluster->nodes_offering || !cluster->changes || !cluster->search)
+        return MIG_NO_MEMORY;
+
+    enum mig_status status = MIG_OK;
+
+    for (uint32_t i = 0; status == MIG_OK && i < cluster->node_count; i++)
+        status = add_node(cluster, i);
+    return status;
+}
+
+enum mig_status mig_cluster_create(const struct mig_node_spec *nodes, size_t node_count,
+                                   struct mig_cluster **out)
+{
+    if (node_count > MAX_NODES)
+        return MIG_BAD_NODE;
+
+    struct mig_cluster *cluster = calloc(1, sizeof *cluster);
+
+    if (!cluster)
+        return MIG_NO_MEMORY;
+    cluster->specs = nodes;
+    cluster->node_count = (uint32_t)node_count;
+
+    enum mig_status status = build(cluster);
+
+    if (status == MIG_OK)
+        *out = cluster;
+    else
+        mig_cluster_destroy(cluster);
+    return status;
+}
+
+void mig_cluster_destroy(struct mig_cluster *cluster)
+{
+    if (!cluster)
+        return;
+    while (cluster->newest_request) {
+        struct mig_request *request = cluster->newest_request;
+
+        cluster->newest_request = request->older;
+        request_destroy(request);
+    }
+    for (uint32_t i = 0; cluster->extras && i < cluster->node_count; i++) {
+        free(cluster->extras[i].replicas_taken);
+        free(cluster->extras[i].counters_used);
+    }
+    for (uint32_t i = 0; i < cluster->geometry_count; i++)
+        mig_geometry_destroy(cluster->geometries[i]);
+    device_search_destroy(cluster->search);
+    free(cluster->changes);
+    free(cluster->nodes_offering);
+    free(cluster->node_of_gpu);
+    free(cluster->gpus);
+    free(cluster->geometries);
+    free(cluster->types);
+    free(cluster->extras);
+    free(cluster->nodes);
+    free(cluster);
+}
+
+void cluster_refresh_node(struct mig_cluster *cluster, uint32_t index)
+{
+    struct node *node = &cluster->nodes[index];
+    const struct gpu *gpus = gpus_of_node(cluster, index);
+    uint32_t available = 0;
+    uint32_t idle_available = 0;
+    uint32_t idle_gpus = 0;
+    uint32_t share_room = 0;
+    int64_t held_units = 0;
+
+    for (uint32_t i = 0; i < node->status.gpu_count; i++) {
+        const struct mig_gpu_status *gpu = &gpus[i].status;
+        uint32_t idle = gpu->held_units == 0;
+
+        held_units += gpu->held_units;
+        available |= gpu->available;
+        idle_available |= gpu->available & -idle;
+        idle_gpus += idle;
+        share_room = gpu->share_room > share_room ? gpu->share_room : share_room;
+    }
+    FOR_EACH_BIT(profile, available ^ node->status.available)
+        bitset_flip(&cluster->nodes_offering[profile * cluster->node_words], index);
+    node->status.held_units = held_units;
+    node->status.available = available;
+    node->status.share_room = share_room;
+    node->idle_available = idle_available;
+    node->idle_gpus = idle_gpus;
+    cluster->changes[cluster->change_count++ & cluster->change_mask] = index;
+}
+
+uint64_t *cluster_replica_set(const struct mig_cluster *cluster, uint32_t node,
+                              struct mig_device device)
+{
+    const struct node_type *type = type_of_node(cluster, node);
+    const struct node_extras *extras = &cluster->extras[node];
+
+    if (!(type->time_sliced & BIT(device.profile)))
+        return NULL;
+    return &extras->replicas_taken[((size_t)device.gpu * type->geometry->slices + device.start) *
+                                   extras->replica_words];
+}
+
+uint32_t mig_node_count(const struct mig_cluster *cluster)
+{
+    return cluster->node_count;
+}
+
+uint32_t mig_gpu_count(const struct mig_cluster *cluster)
+{
+    return cluster->gpu_count;
+}
+
+uint32_t mig_type_count(const struct mig_cluster *cluster)
+{
+    return cluster->type_count;
+}
+
+const struct mig_node_spec *mig_node_spec(const struct mig_cluster *cluster, uint32_t node)
+{
+    return &cluster->specs[node];
+}
+
+const struct mig_geometry *mig_node_geometry(const struct mig_cluster *cluster, uint32_t node)
+{
+    return type_of_node(cluster, node)->geometry;
+}
+
+const struct mig_node_status *mig_node_status(const struct mig_cluster *cluster, uint32_t node)
+{
+    return &cluster->nodes[node].status;
+}
+
+const struct mig_gpu_status *mig_gpu_status(const struct mig_cluster *cluster, uint32_t node,
+                                            unsigned gpu)
+{
+    return &gpus_of_node(cluster, node)[gpu].status;
+}
+
+unsigned mig_node_replicas(const struct mig_cluster *cluster, uint32_t node, unsigned profile)
+{
+    return type_of_node(cluster, node)->replicas[profile];
+}

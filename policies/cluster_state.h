@@ -1,0 +1,103 @@
+/* The inside of a cluster and of a compiled request, shared by the library's own files. */
+#ifndef POLICIES_CLUSTER_STATE_H
+#define POLICIES_CLUSTER_STATE_H
+
+#include "policies/bits.h"
+#include "policies/gpu.h"
+
+struct node {
+    struct mig_node_status status;
+    uint32_t idle_gpus;      /* Those that hold nothing. */
+    uint32_t idle_available; /* Mask of the profiles that they could supply. */
+    bool has_dynamic_gpu;
+};
+
+/* What a node needs only if it has time-slicing or counted resources. */
+struct node_extras {
+    uint64_t *replicas_taken; /* A bit set per GPU and start slice, of `replica_words` each. */
+    size_t replica_words;
+    int64_t *counters_used; /* In the order of the node's spec. */
+};
+
+struct mig_request {
+    struct mig_request_spec spec;
+    uint32_t id;
+    uint32_t device_count;
+    uint64_t *allowed;  /* Nodes that pass its taints, selectors and models. */
+    uint32_t *profiles; /* [type][want] */
+    uint32_t profiles_anywhere[MIG_MAX_WANTS];
+    bool time_sliced; /* On some type of node. */
+    struct mig_request *older;
+};
+
+struct mig_cluster {
+    const struct mig_node_spec *specs;
+    struct node *nodes;
+    struct node_extras *extras;
+    struct gpu *gpus;
+    uint32_t *node_of_gpu;
+    struct node_type *types;
+    struct mig_geometry **geometries;
+    uint32_t node_count;
+    uint32_t gpu_count;
+    uint32_t type_count;
+    uint32_t geometry_count;
+    uint32_t most_gpus; /* On any one node. */
+
+    size_t node_words;
+    uint64_t *nodes_offering; /* [profile][node_words]: nodes where one more can be had. */
+
+    /* The latest changed nodes, in a ring, so that an index can catch up when it is next used. */
+    uint32_t *changes;
+    uint64_t change_mask;
+    uint64_t change_count;
+
+    struct device_search *search;
+    struct mig_request *newest_request;
+};
+
+static inline const struct node_type *type_of_node(const struct mig_cluster *cluster, uint32_t node)
+{
+    return &cluster->types[cluster->nodes[node].status.type];
+}
+
+static inline struct gpu *gpus_of_node(const struct mig_cluster *cluster, uint32_t node)
+{
+    return &cluster->gpus[cluster->nodes[node].status.first_gpu];
+}
+
+static inline struct need request_need(const struct mig_request *request, uint32_t type,
+                                       size_t want)
+{
+    return (struct need){request->profiles[type * request->spec.want_count + want],
+                         request->spec.wants[want].share};
+}
+
+/* NULL if the device is not time-sliced. */
+uint64_t *cluster_replica_set(const struct mig_cluster *cluster, uint32_t node,
+                              struct mig_device device);
+
+/* Bring a node's summary and the cluster's indexes up to date with its GPUs. */
+void cluster_refresh_node(struct mig_cluster *cluster, uint32_t node);
+
+/* Call `refresh` for each node changed since `*seen`, which starts as CLUSTER_NEVER_SEEN. */
+#define CLUSTER_NEVER_SEEN UINT64_MAX
+static inline void cluster_catch_up(const struct mig_cluster *cluster, uint64_t *seen,
+                                    void (*refresh)(void *index, uint32_t node), void *index)
+{
+    if (*seen == CLUSTER_NEVER_SEEN || cluster->change_count - *seen > cluster->node_count)
+        for (uint32_t node = 0; node < cluster->node_count; node++)
+            refresh(index, node);
+    else
+        for (uint64_t change = *seen; change < cluster->change_count; change++)
+            refresh(index, cluster->changes[change & cluster->change_mask]);
+    *seen = cluster->change_count;
+}
+
+/* Why the request may not use the node whatever it holds, or MIG_FITS. */
+enum mig_fit request_check_constraints(const struct mig_request_spec *spec,
+                                       const struct mig_node_spec *node);
+bool request_accepts_model(const struct mig_request_spec *spec, const struct mig_model *model);
+void request_destroy(struct mig_request *request);
+
+#endif

@@ -1,0 +1,115 @@
+/* Checks decisions and carries them out. Nothing a policy says is trusted. */
+#include "policies/fit.h"
+
+static enum mig_status check_shape(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                                   const struct mig_decision *decision)
+{
+    const struct mig_request *request = pod->request;
+    uint32_t given[MIG_MAX_WANTS] = {0};
+
+    if (decision->node >= cluster->node_count)
+        return MIG_NO_SUCH_NODE;
+    if (decision->device_count != request->device_count)
+        return MIG_WRONG_DEVICE_COUNT;
+
+    const struct mig_node_status *node = &cluster->nodes[decision->node].status;
+    const struct node_type *type = &cluster->types[node->type];
+
+    for (uint32_t i = 0; i < decision->device_count; i++) {
+        struct mig_device device = decision->devices[i];
+
+        if (device.want >= request->spec.want_count || device.profile > MIG_WHOLE_GPU)
+            return MIG_WRONG_DEVICE_KIND;
+        if (++given[device.want] > request->spec.wants[device.want].count)
+            return MIG_WRONG_DEVICE_COUNT;
+
+        struct need need = request_need(request, node->type, device.want);
+
+        if (need.share ? !need.profiles || device.profile != MIG_WHOLE_GPU
+                       : !(need.profiles & BIT(device.profile)))
+            return MIG_WRONG_DEVICE_KIND;
+        if (device.gpu >= node->gpu_count || device.start >= type->geometry->slices ||
+            device.replica >= type->replicas[device.profile])
+            return MIG_DEVICE_UNAVAILABLE;
+    }
+    return MIG_OK;
+}
+
+static bool move_device(struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t node,
+                        struct mig_device device, bool take)
+{
+    struct gpu *gpu = &gpus_of_node(cluster, node)[device.gpu];
+    const struct node_type *type = type_of_node(cluster, node);
+    struct mig_instance instance = {device.profile, device.start};
+    uint32_t share = pod->request->spec.wants[device.want].share;
+    uint64_t *replicas = cluster_replica_set(cluster, node, device);
+
+    if (replicas && bitset_has(replicas, device.replica) == take)
+        return false;
+    if (!(take ? gpu_take(gpu, type, instance, share) : gpu_give_back(gpu, type, instance, share)))
+        return false;
+    if (replicas)
+        bitset_flip(replicas, device.replica);
+    return true;
+}
+
+/* Take or give back all that the pod holds, or else nothing. */
+static bool move_pod(struct mig_cluster *cluster, const struct mig_pod *pod,
+                     const struct mig_decision *decision, bool take)
+{
+    const struct mig_request_spec *spec = &pod->request->spec;
+    uint32_t node = decision->node;
+    struct mig_node_status *status = &cluster->nodes[node].status;
+    int64_t sign = take ? 1 : -1;
+
+    for (uint32_t i = 0; i < decision->device_count; i++) {
+        if (!move_device(cluster, pod, node, decision->devices[i], take)) {
+            while (i-- > 0)
+                move_device(cluster, pod, node, decision->devices[i], !take);
+            return false;
+        }
+    }
+    for (size_t i = 0; i < spec->counter_count; i++) {
+        int at = fit_find_counter(&cluster->specs[node], spec->counters[i].resource);
+
+        if (at >= 0)
+            cluster->extras[node].counters_used[at] += sign * spec->counters[i].amount;
+    }
+    status->cpu_free_milli -= sign * pod->cpu_milli;
+    status->memory_free_bytes -= sign * pod->memory_bytes;
+    status->pod_slots_free -= sign;
+    cluster_refresh_node(cluster, node);
+    return true;
+}
+
+enum mig_status mig_cluster_commit(struct mig_cluster *cluster, const struct mig_pod *pod,
+                                   const struct mig_decision *decision)
+{
+    enum mig_status status = check_shape(cluster, pod, decision);
+
+    if (status != MIG_OK)
+        return status;
+    if (pod->cpu_milli < 0 || pod->memory_bytes < 0)
+        return MIG_BAD_REQUEST;
+    if (!fit_all_but_devices(cluster, pod, decision->node))
+        return MIG_NODE_UNFIT;
+    return move_pod(cluster, pod, decision, true) ? MIG_OK : MIG_DEVICE_UNAVAILABLE;
+}
+
+enum mig_status mig_cluster_release(struct mig_cluster *cluster, const struct mig_pod *pod,
+                                    const struct mig_decision *decision)
+{
+    enum mig_status status = check_shape(cluster, pod, decision);
+
+    if (status != MIG_OK)
+        return status;
+
+    const struct mig_node_spec *spec = &cluster->specs[decision->node];
+    const struct mig_node_status *node = &cluster->nodes[decision->node].status;
+
+    if (node->pod_slots_free == spec->pod_limit ||
+        pod->cpu_milli > spec->cpu_milli - node->cpu_free_milli ||
+        pod->memory_bytes > spec->memory_bytes - node->memory_free_bytes)
+        return MIG_DEVICE_NOT_HELD;
+    return move_pod(cluster, pod, decision, false) ? MIG_OK : MIG_DEVICE_NOT_HELD;
+}

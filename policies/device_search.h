@@ -1,0 +1,24 @@
+/* Decides exactly whether some GPUs can supply several devices at once. Kinds compete for slices,
+ * so neither counting nor taking greedily is enough. */
+#ifndef POLICIES_DEVICE_SEARCH_H
+#define POLICIES_DEVICE_SEARCH_H
+
+#include "policies/gpu.h"
+
+struct device_problem {
+    const struct node_type *type;
+    const struct gpu *gpus;
+    uint32_t gpu_count;
+    bool distinct; /* At most one replica of each device. */
+    size_t want_count;
+    struct need needs[MIG_MAX_WANTS];
+    uint32_t missing[MIG_MAX_WANTS];
+};
+
+/* Scratch space for nodes of up to `most_gpus`; NULL for no memory. */
+struct device_search *device_search_create(uint32_t most_gpus);
+void device_search_destroy(struct device_search *search); /* Accepts NULL. */
+
+bool device_search_solve(struct device_search *search, const struct device_problem *problem);
+
+#endif

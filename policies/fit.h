@@ -1,0 +1,54 @@
+/* Whether a pod fits a node now. */
+#ifndef POLICIES_FIT_H
+#define POLICIES_FIT_H
+
+#include "policies/cluster_state.h"
+#include "policies/device_search.h"
+
+void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_request *request,
+                          uint32_t node, bool distinct, struct device_problem *problem);
+bool fit_several_devices(const struct mig_cluster *cluster, const struct mig_request *request,
+                         uint32_t node, bool distinct);
+bool fit_counters(const struct mig_cluster *cluster, const struct mig_request *request,
+                  uint32_t node);
+
+/* The position of a counted resource in a node's spec, or -1. */
+int fit_find_counter(const struct mig_node_spec *node, const char *resource);
+
+uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t from,
+                       bool distinct);
+
+static inline bool fit_devices(const struct mig_cluster *cluster, const struct mig_request *request,
+                               uint32_t node, bool distinct)
+{
+    const struct mig_node_status *status = &cluster->nodes[node].status;
+
+    if (!request->device_count)
+        return true;
+
+    struct need first = request_need(request, status->type, 0);
+
+    if (!(status->available & first.profiles) || status->share_room < first.share)
+        return false;
+    return request->device_count == 1 || fit_several_devices(cluster, request, node, distinct);
+}
+
+static inline bool fit_all_but_devices(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                                       uint32_t node)
+{
+    const struct mig_node_status *status = &cluster->nodes[node].status;
+
+    return pod->cpu_milli <= status->cpu_free_milli &&
+           pod->memory_bytes <= status->memory_free_bytes && status->pod_slots_free > 0 &&
+           bitset_has(pod->request->allowed, node) && (!pod->bound || pod->node == node) &&
+           (!pod->request->spec.counter_count || fit_counters(cluster, pod->request, node));
+}
+
+static inline bool fit_pod(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                           uint32_t node, bool distinct)
+{
+    return fit_all_but_devices(cluster, pod, node) &&
+           fit_devices(cluster, pod->request, node, distinct);
+}
+
+#endif

@@ -1,0 +1,53 @@
+/* One GPU and the devices on it. The undivided GPU is a device like any instance, so MIG off is a
+ * fixed layout of one device. A GPU is a plain value: a copy can be used to try things out. */
+#ifndef POLICIES_GPU_H
+#define POLICIES_GPU_H
+
+#include "migpolicy/policy.h"
+#include "policies/node_type.h"
+
+struct gpu {
+    struct mig_gpu_status status;
+    uint32_t spare;      /* Mask of the profiles of which an existing device has a free replica. */
+    uint32_t share_used; /* While not 0, the whole GPU counts as one used replica. */
+    uint16_t devices;    /* Masks of start slices. */
+    uint16_t open;       /* Devices that have a free replica. */
+    uint8_t profile_at[MIG_MAX_SLICES];
+    uint16_t used_at[MIG_MAX_SLICES];
+};
+
+/* What one want needs of a GPU on some type of node. */
+struct need {
+    uint32_t profiles;
+    uint32_t share;
+};
+
+static inline bool gpu_can_supply(const struct mig_gpu_status *gpu, struct need need)
+{
+    return (gpu->available & need.profiles) && gpu->share_room >= need.share;
+}
+
+/* False if the layout is illegal. `spec` may be NULL for MIG off. */
+bool gpu_init(struct gpu *gpu, const struct node_type *type, const struct mig_gpu_spec *spec);
+
+/* Take or give back one replica or share, cutting or removing the instance if the GPU is dynamic.
+ * False, and no change, if that is impossible. Which replica it is, the cluster keeps track of. */
+bool gpu_take(struct gpu *gpu, const struct node_type *type, struct mig_instance device,
+              uint32_t share);
+bool gpu_give_back(struct gpu *gpu, const struct node_type *type, struct mig_instance device,
+                   uint32_t share);
+
+/* On a copy: offer no further replica of the device at `start`. */
+void gpu_close_device(struct gpu *gpu, const struct node_type *type, unsigned start);
+
+/* How many devices it could give for this need alone. Exact, unless the GPU is dynamic and several
+ * profiles would do; then an upper bound. */
+uint32_t gpu_supply(const struct gpu *gpu, const struct node_type *type, struct need need,
+                    bool distinct);
+
+/* Append the devices that meet the need, by start slice and then profile; return how many.
+ * `device.gpu`, `device.want` and `device.replica` are left 0. */
+size_t gpu_list_options(const struct gpu *gpu, const struct node_type *type, struct need need,
+                        struct mig_option *options);
+
+#endif

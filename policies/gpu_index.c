@@ -1,0 +1,225 @@
+#include "policies/gpu_index.h"
+
+#include <stdlib.h>
+
+#define NO_GROUP UINT32_MAX
+#define NO_GPU UINT32_MAX
+
+struct group {
+    struct gpu_likeness likeness;
+    uint32_t size;
+    uint32_t next_in_bucket;
+    uint32_t position; /* In `order`. */
+    /* A bit per GPU, then a bit per word of those. Kept, all zeros, while the group is unused. */
+    uint64_t *members;
+};
+
+struct gpu_index {
+    const struct mig_cluster *cluster;
+    enum gpu_grouping grouping;
+    uint64_t seen;
+    bool out_of_memory;
+    size_t member_words;
+    size_t summary_words;
+    struct group *groups; /* There are never more groups in use than GPUs. */
+    uint32_t *order;      /* All groups, those in use first. */
+    uint32_t used;
+    uint32_t *group_of_gpu;
+    uint32_t *buckets;
+    size_t bucket_mask;
+};
+
+struct gpu_index *gpu_index_create(const struct mig_cluster *cluster, enum gpu_grouping grouping)
+{
+    struct gpu_index *index = calloc(1, sizeof *index);
+    size_t slots = (size_t)cluster->gpu_count + 1;
+
+    if (!index)
+        return NULL;
+    index->cluster = cluster;
+    index->grouping = grouping;
+    index->seen = CLUSTER_NEVER_SEEN;
+    index->member_words = bitset_words(cluster->gpu_count);
+    index->summary_words = bitset_words(index->member_words);
+    while (index->bucket_mask < slots)
+        index->bucket_mask = 2 * index->bucket_mask + 1;
+    index->groups = calloc(slots, sizeof *index->groups);
+    index->order = calloc(slots, sizeof *index->order);
+    index->group_of_gpu = calloc(slots, sizeof *index->group_of_gpu);
+    index->buckets = calloc(index->bucket_mask + 1, sizeof *index->buckets);
+    if (!index->groups || !index->order || !index->group_of_gpu || !index->buckets) {
+        gpu_index_destroy(index);
+        return NULL;
+    }
+    for (uint32_t i = 0; i < slots; i++) {
+        index->order[i] = index->groups[i].position = i;
+        index->group_of_gpu[i] = NO_GROUP;
+    }
+    for (size_t i = 0; i <= index->bucket_mask; i++)
+        index->buckets[i] = NO_GROUP;
+    return index;
+}
+
+void gpu_index_destroy(struct gpu_index *index)
+{
+    if (!index)
+        return;
+    for (uint32_t i = 0; index->groups && i <= index->cluster->gpu_count; i++)
+        free(index->groups[i].members);
+    free(index->groups);
+    free(index->order);
+    free(index->group_of_gpu);
+    free(index->buckets);
+    free(index);
+}
+
+static bool alike(const struct gpu_likeness *a, const struct gpu_likeness *b)
+{
+    return a->held_units == b->held_units && a->available == b->available && a->type == b->type &&
+           a->share_room == b->share_room && a->state == b->state && a->spare == b->spare;
+}
+
+/* The link that points to the group of such GPUs, or to NO_GROUP. */
+static uint32_t *find_link(const struct gpu_index *index, const struct gpu_likeness *likeness)
+{
+    uint64_t hash =
+        mix_bits((uint64_t)likeness->held_units + ((uint64_t)likeness->available << 32) +
+                 ((uint64_t)likeness->type << 16) + likeness->state);
+    uint32_t *link = &index->buckets[hash & index->bucket_mask];
+
+    while (*link != NO_GROUP && !alike(&index->groups[*link].likeness, likeness))
+        link = &index->groups[*link].next_in_bucket;
+    return link;
+}
+
+static void flip_member(const struct gpu_index *index, struct group *group, uint32_t gpu)
+{
+    bool was_empty = !group->members[gpu / 64];
+
+    bitset_flip(group->members, gpu);
+    if (was_empty || !group->members[gpu / 64])
+        bitset_flip(group->members + index->member_words, gpu / 64);
+}
+
+static void leave_group(struct gpu_index *index, uint32_t gpu)
+{
+    uint32_t number = index->group_of_gpu[gpu];
+    struct group *group = &index->groups[number];
+
+    index->group_of_gpu[gpu] = NO_GROUP;
+    flip_member(index, group, gpu);
+    if (--group->size)
+        return;
+
+    uint32_t last = index->order[--index->used];
+
+    *find_link(index, &group->likeness) = group->next_in_bucket;
+    index->order[group->position] = last;
+    index->groups[last].position = group->position;
+    index->order[index->used] = number;
+    group->position = index->used;
+}
+
+static void join_group(struct gpu_index *index, uint32_t gpu, const struct gpu_likeness *likeness)
+{
+    uint32_t *link = find_link(index, likeness);
+
+    if (*link == NO_GROUP) {
+        struct group *group = &index->groups[index->order[index->used]];
+
+        if (!group->members)
+            group->members = calloc(index->member_words + index->summary_words, sizeof(uint64_t));
+        if (!group->members) {
+            index->out_of_memory = true;
+            return;
+        }
+        group->likeness = *likeness;
+        group->next_in_bucket = NO_GROUP;
+        *link = index->order[index->used++];
+    }
+    index->group_of_gpu[gpu] = *link;
+    index->groups[*link].size++;
+    flip_member(index, &index->groups[*link], gpu);
+}
+
+static void refresh_node(void *data, uint32_t node)
+{
+    struct gpu_index *index = data;
+    const struct mig_node_status *status = &index->cluster->nodes[node].status;
+    bool by_state = index->grouping == GROUP_BY_STATE;
+
+    for (uint32_t number = status->first_gpu; number < status->first_gpu + status->gpu_count;
+         number++) {
+        const struct gpu *gpu = &index->cluster->gpus[number];
+        uint32_t group = index->group_of_gpu[number];
+        bool listed = gpu->status.available && (by_state || gpu->status.held_units);
+        struct gpu_likeness likeness = {.held_units = gpu->status.held_units,
+                                        .type = status->type,
+                                        .available = gpu->status.available,
+                                        .share_room = gpu->status.share_room,
+                                        .state = by_state ? gpu->status.state : 0,
+                                        .spare = by_state ? gpu->spare : 0};
+
+        if (group != NO_GROUP) {
+            if (alike(&index->groups[group].likeness, &likeness))
+                continue;
+            leave_group(index, number);
+        }
+        if (listed)
+            join_group(index, number, &likeness);
+    }
+}
+
+/* The group's lowest GPU below `limit` on a node that fits, or NO_GPU. */
+static uint32_t first_fitting(const struct gpu_index *index, const struct group *group,
+                              const struct mig_context *context, const struct mig_pod *pod,
+                              uint32_t limit)
+{
+    uint32_t unfit_node = MIG_NO_NODE;
+
+    for (size_t summary = 0; summary < index->summary_words; summary++) {
+        FOR_EACH_BIT(word, group->members[index->member_words + summary]) {
+            FOR_EACH_BIT(bit, group->members[summary * 64 + word]) {
+                uint32_t gpu = (uint32_t)((summary * 64 + word) * 64 + bit);
+                uint32_t node = index->cluster->node_of_gpu[gpu];
+
+                if (gpu >= limit)
+                    return NO_GPU;
+                if (node != unfit_node && context_fits(context, pod, node))
+                    return gpu;
+                unfit_node = node;
+            }
+        }
+    }
+    return NO_GPU;
+}
+
+uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context,
+                            const struct mig_pod *pod, gpu_cost_f *cost, const void *data)
+{
+    int64_t lowest = INT64_MAX;
+    uint32_t best = NO_GPU;
+
+    cluster_catch_up(index->cluster, &index->seen, refresh_node, index);
+    context->out_of_memory |= index->out_of_memory;
+    for (uint32_t i = 0; i < index->used; i++) {
+        const struct group *group = &index->groups[index->order[i]];
+        struct need need = request_need(pod->request, group->likeness.type, 0);
+
+        if (!(group->likeness.available & need.profiles) || group->likeness.share_room < need.share)
+            continue;
+
+        int64_t price = cost(data, &group->likeness, need);
+
+        if (price > lowest)
+            continue;
+
+        uint32_t gpu = first_fitting(index, group, context, pod, price < lowest ? NO_GPU : best);
+
+        if (gpu != NO_GPU) {
+            lowest = price;
+            best = gpu;
+        }
+    }
+    return best == NO_GPU ? MIG_NO_NODE : index->cluster->node_of_gpu[best];
+}

@@ -1,0 +1,34 @@
+/* The GPUs that have anything left, in groups that look alike to a policy. A search then weighs a
+ * few dozen groups instead of every GPU. The index catches up with the cluster when it is used. */
+#ifndef POLICIES_GPU_INDEX_H
+#define POLICIES_GPU_INDEX_H
+
+#include "policies/context.h"
+
+enum gpu_grouping {
+    GROUP_BUSY_BY_FULLNESS, /* Leaves out the GPUs that hold nothing. */
+    GROUP_BY_STATE,
+};
+
+/* What the members of a group share. */
+struct gpu_likeness {
+    int64_t held_units;
+    uint32_t type;
+    uint32_t available;
+    uint32_t share_room;
+    uint16_t state; /* These two only under GROUP_BY_STATE. */
+    uint32_t spare;
+};
+
+/* The cost of taking the needed device from such a GPU. */
+typedef int64_t gpu_cost_f(const void *data, const struct gpu_likeness *gpu, struct need need);
+
+struct gpu_index *gpu_index_create(const struct mig_cluster *cluster, enum gpu_grouping grouping);
+void gpu_index_destroy(struct gpu_index *index); /* Accepts NULL. */
+
+/* Among the nodes that fit the pod, the one with the cheapest GPU for its first device; ties go to
+ * the lowest GPU. MIG_NO_NODE if there is none. The pod must want a device. */
+uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context,
+                            const struct mig_pod *pod, gpu_cost_f *cost, const void *data);
+
+#endif

@@ -1,0 +1,73 @@
+#include "policies/node_type.h"
+
+#include <string.h>
+
+#include "migpolicy/cluster.h"
+#include "policies/bits.h"
+
+static const struct mig_plugin_config default_plugin = {.strategy = MIG_STRATEGY_MIXED};
+
+static void offer(struct node_type *type, unsigned profile)
+{
+    char *name = type->resources[profile];
+    unsigned replicas = 1;
+
+    if (profile == MIG_WHOLE_GPU || type->plugin.strategy == MIG_STRATEGY_SINGLE)
+        memcpy(name, MIG_GPU_RESOURCE, sizeof MIG_GPU_RESOURCE);
+    else
+        mig_profile_resource(&type->geometry->model->profiles[profile], name);
+    for (size_t i = 0; i < type->plugin.shared_count; i++)
+        if (strcmp(type->plugin.shared[i].resource, name) == 0)
+            replicas = type->plugin.shared[i].replicas;
+    if (replicas > 1) {
+        type->time_sliced |= BIT(profile);
+        if (type->plugin.rename_shared)
+            memcpy(name + strlen(name), MIG_SHARED_SUFFIX, sizeof MIG_SHARED_SUFFIX);
+    }
+    type->offered |= BIT(profile);
+    type->replicas[profile] = (uint16_t)replicas;
+    type->replica_units[profile] = type->slice_units * type->geometry->width[profile] / replicas;
+}
+
+bool node_type_init(struct node_type *type, const struct mig_geometry *geometry,
+                    const struct mig_plugin_config *plugin)
+{
+    *type = (struct node_type){.geometry = geometry,
+                               .plugin = plugin ? *plugin : default_plugin,
+                               .slice_units = MIG_GPU_UNITS / geometry->slices};
+    for (size_t i = 0; i < type->plugin.shared_count; i++)
+        if (!type->plugin.shared[i].replicas || type->plugin.shared[i].replicas > MIG_MAX_REPLICAS)
+            return false;
+    offer(type, MIG_WHOLE_GPU);
+    if (type->plugin.strategy != MIG_STRATEGY_NONE)
+        for (unsigned profile = 0; profile < mig_profile_count(geometry); profile++)
+            offer(type, profile);
+    return true;
+}
+
+bool node_type_is(const struct node_type *type, const struct mig_model *model,
+                  const struct mig_plugin_config *plugin)
+{
+    const struct mig_plugin_config *own = &type->plugin;
+
+    if (!plugin)
+        plugin = &default_plugin;
+    if (type->geometry->model != model || own->strategy != plugin->strategy ||
+        own->rename_shared != plugin->rename_shared || own->shared_count != plugin->shared_count)
+        return false;
+    for (size_t i = 0; i < own->shared_count; i++)
+        if (own->shared[i].replicas != plugin->shared[i].replicas ||
+            strcmp(own->shared[i].resource, plugin->shared[i].resource) != 0)
+            return false;
+    return true;
+}
+
+uint32_t node_type_profiles(const struct node_type *type, const char *resource)
+{
+    uint32_t profiles = 0;
+
+    FOR_EACH_BIT(profile, type->offered)
+        if (strcmp(type->resources[profile], resource) == 0)
+            profiles |= BIT(profile);
+    return profiles;
+}

@@ -1,0 +1,28 @@
+/* What a kind of node offers: for each profile, its resource name and replicas. */
+#ifndef POLICIES_NODE_TYPE_H
+#define POLICIES_NODE_TYPE_H
+
+#include "migpolicy/node.h"
+#include "policies/geometry_tables.h"
+
+struct node_type {
+    const struct mig_geometry *geometry;
+    struct mig_plugin_config plugin;
+    int64_t slice_units;
+    uint32_t offered;     /* Mask of profiles. */
+    uint32_t time_sliced; /* Likewise. */
+    uint16_t replicas[PROFILE_SLOTS];
+    int64_t replica_units[PROFILE_SLOTS]; /* Rounded down; the last replica takes the rest. */
+    char resources[PROFILE_SLOTS][MIG_RESOURCE_NAME_SIZE];
+};
+
+/* `plugin` may be NULL in both. False if its replica counts are out of range. */
+bool node_type_init(struct node_type *type, const struct mig_geometry *geometry,
+                    const struct mig_plugin_config *plugin);
+bool node_type_is(const struct node_type *type, const struct mig_model *model,
+                  const struct mig_plugin_config *plugin);
+
+/* Mask of the profiles offered under this name. */
+uint32_t node_type_profiles(const struct node_type *type, const char *resource);
+
+#endif

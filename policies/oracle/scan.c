@@ -1,0 +1,152 @@
+#include "policies/oracle/scan.h"
+
+#include "policies/context.h"
+
+#define KEY_PARTS 3
+
+/* The lowest wins, part by part. */
+struct key {
+    int64_t parts[KEY_PARTS];
+};
+
+typedef struct key node_key_f(struct mig_context *context, const struct mig_pod *pod, uint32_t node,
+                              const void *data);
+
+static bool is_lower(struct key a, struct key b)
+{
+    for (size_t i = 0; i < KEY_PARTS; i++)
+        if (a.parts[i] != b.parts[i])
+            return a.parts[i] < b.parts[i];
+    return false;
+}
+
+static inline uint32_t scan(struct mig_context *context, const struct mig_pod *pod,
+                            node_key_f *key_of, const void *data)
+{
+    uint32_t best = MIG_NO_NODE;
+    struct key lowest = {{0}};
+
+    for (uint32_t node = 0; node < context->cluster->node_count; node++) {
+        if (!context_fits(context, pod, node))
+            continue;
+
+        struct key key = key_of(context, pod, node, data);
+
+        if (best == MIG_NO_NODE || is_lower(key, lowest)) {
+            best = node;
+            lowest = key;
+        }
+    }
+    return best;
+}
+
+static int64_t held_per_gpu(const struct mig_node_status *node)
+{
+    return node->gpu_count ? node->held_units / node->gpu_count : MIG_GPU_UNITS;
+}
+
+static struct key best_fit_key(struct mig_context *context, const struct mig_pod *pod,
+                               uint32_t node, const void *data)
+{
+    const struct mig_node_status *status = mig_node_status(context->cluster, node);
+    int64_t fullest = 0;
+
+    (void)data;
+    for (unsigned i = 0; pod->request->device_count && i < status->gpu_count; i++) {
+        const struct mig_gpu_status *gpu = mig_gpu_status(context->cluster, node, i);
+
+        if (gpu_can_supply(gpu, request_need(pod->request, status->type, 0)) &&
+            gpu->held_units > fullest)
+            fullest = gpu->held_units;
+    }
+    if (fullest)
+        return (struct key){{-fullest}};
+    return (struct key){
+        {0, -held_per_gpu(status), status->gpu_count * MIG_GPU_UNITS - status->held_units}};
+}
+
+/* Sum the loads of the lightest devices, by taking the lightest left each time. */
+static struct key load_key(struct mig_context *context, const struct mig_pod *pod, uint32_t node,
+                           const void *data)
+{
+    struct key key = {{0, -held_per_gpu(mig_node_status(context->cluster, node))}};
+    struct mig_option *options = context->options;
+    struct device_problem problem;
+
+    (void)data;
+    fit_describe_problem(context->cluster, pod->request, node, true, &problem);
+    for (size_t want = 0; want < problem.want_count; want++) {
+        size_t count = context_list_options(context, &problem, want);
+
+        for (uint32_t taken = 0; taken < problem.missing[want]; taken++) {
+            int64_t least = INT64_MAX;
+            size_t lightest = 0;
+
+            for (size_t i = 0; i < count; i++) {
+                int64_t load = MIG_GPU_UNITS * options[i].used_replicas /
+                               problem.type->replicas[options[i].device.profile];
+
+                if (load < least) {
+                    least = load;
+                    lightest = i;
+                }
+            }
+            key.parts[0] += least;
+            options[lightest] = options[--count];
+        }
+    }
+    return key;
+}
+
+static struct key cut_key(struct mig_context *context, const struct mig_pod *pod, uint32_t node,
+                          const void *data)
+{
+    const struct mig_policy *policy = data;
+    struct key key = {{INT64_MAX}};
+    struct device_problem problem;
+
+    fit_describe_problem(context->cluster, pod->request, node, false, &problem);
+    for (size_t i = problem.want_count ? context_list_options(context, &problem, 0) : 0; i-- > 0;) {
+        struct mig_move move = context->options[i].move;
+        int64_t cost =
+            move.before == move.after ? INT64_MIN : policy->cost(problem.type->geometry, move);
+
+        if (cost < key.parts[0])
+            key.parts[0] = cost;
+    }
+    return key;
+}
+
+uint32_t scan_cheapest_cut(struct mig_context *context, const struct mig_pod *pod,
+                           int64_t (*cost)(const struct mig_geometry *, struct mig_move))
+{
+    return scan(context, pod, cut_key, &(struct mig_policy){.cost = cost});
+}
+
+static uint32_t place_first(struct mig_context *context, const struct mig_pod *pod)
+{
+    for (uint32_t node = 0; node < context->cluster->node_count; node++)
+        if (context_fits(context, pod, node))
+            return node;
+    return MIG_NO_NODE;
+}
+
+static uint32_t place_best(struct mig_context *context, const struct mig_pod *pod)
+{
+    return scan(context, pod, best_fit_key, NULL);
+}
+
+static uint32_t place_least_loaded(struct mig_context *context, const struct mig_pod *pod)
+{
+    return pod->request->time_sliced ? scan(context, pod, load_key, NULL)
+                                     : place_best(context, pod);
+}
+
+const struct mig_policy scan_first_fit = {
+    .abi = MIG_POLICY_ABI, .name = "scan-first-fit", .place = place_first};
+const struct mig_policy scan_best_fit = {
+    .abi = MIG_POLICY_ABI, .name = "scan-best-fit", .place = place_best};
+const struct mig_policy scan_replica_aware = {.abi = MIG_POLICY_ABI,
+                                              .name = "scan-replica-aware",
+                                              .distinct_devices = true,
+                                              .place = place_least_loaded};

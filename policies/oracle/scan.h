@@ -1,0 +1,17 @@
+/* The basic policies again, as plain scans of every node and GPU with no index or table of their
+ * own. Tests require the same decisions from both; the benchmark compares their speed. */
+#ifndef POLICIES_ORACLE_SCAN_H
+#define POLICIES_ORACLE_SCAN_H
+
+#include "migpolicy/policy.h"
+
+/* Each is a placement stage, to be paired with the allocation of the policy that it checks. */
+extern const struct mig_policy scan_first_fit;
+extern const struct mig_policy scan_best_fit;
+extern const struct mig_policy scan_replica_aware;
+
+/* The placement that a policy's `cost` describes. */
+uint32_t scan_cheapest_cut(struct mig_context *context, const struct mig_pod *pod,
+                           int64_t (*cost)(const struct mig_geometry *, struct mig_move));
+
+#endif

@@ -1,0 +1,95 @@
+/* Compiles a request's names and constraints into masks, once, for one cluster. */
+#include <stdlib.h>
+
+#include "policies/cluster_state.h"
+
+static bool spec_is_valid(const struct mig_request_spec *spec)
+{
+    if (spec->want_count > MIG_MAX_WANTS)
+        return false;
+    for (size_t i = 0; i < spec->want_count; i++) {
+        const struct mig_want *want = &spec->wants[i];
+
+        if (!want->resource || !want->count || want->count > MIG_MAX_DEVICE_COUNT ||
+            want->share > MIG_FULL_SHARE || (want->share && want->count != 1))
+            return false;
+    }
+    for (size_t i = 0; i < spec->counter_count; i++)
+        if (spec->counters[i].amount < 0)
+            return false;
+    return true;
+}
+
+static void resolve_wants(struct mig_request *request, const struct node_type *type,
+                          uint32_t *profiles)
+{
+    if (!request_accepts_model(&request->spec, type->geometry->model))
+        return;
+    for (size_t i = 0; i < request->spec.want_count; i++) {
+        const struct mig_want *want = &request->spec.wants[i];
+
+        profiles[i] = node_type_profiles(type, want->resource);
+        if (want->share)
+            profiles[i] = profiles[i] & BIT(MIG_WHOLE_GPU) ? BIT(MIG_SHARE_OF_GPU) : 0;
+        request->profiles_anywhere[i] |= profiles[i];
+        request->time_sliced |= (profiles[i] & type->time_sliced) != 0;
+    }
+}
+
+enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig_request_spec *spec,
+                                   const struct mig_request **out)
+{
+    if (!spec_is_valid(spec))
+        return MIG_BAD_REQUEST;
+
+    struct mig_request *request = calloc(1, sizeof *request);
+
+    if (!request)
+        return MIG_NO_MEMORY;
+    request->spec = *spec;
+    request->allowed = calloc(cluster->node_words, sizeof *request->allowed);
+    request->profiles = calloc(cluster->type_count * spec->want_count + 1, sizeof(uint32_t));
+    if (!request->allowed || !request->profiles) {
+        request_destroy(request);
+        return MIG_NO_MEMORY;
+    }
+    for (size_t i = 0; i < spec->want_count; i++)
+        request->device_count += spec->wants[i].count;
+    for (uint32_t type = 0; type < cluster->type_count; type++)
+        resolve_wants(request, &cluster->types[type], &request->profiles[type * spec->want_count]);
+    for (uint32_t node = 0; node < cluster->node_count; node++)
+        if (request_check_constraints(spec, &cluster->specs[node]) == MIG_FITS)
+            bitset_flip(request->allowed, node);
+    request->older = cluster->newest_request;
+    request->id = request->older ? request->older->id + 1 : 0;
+    cluster->newest_request = request;
+    *out = request;
+    return MIG_OK;
+}
+
+void request_destroy(struct mig_request *request)
+{
+    free(request->allowed);
+    free(request->profiles);
+    free(request);
+}
+
+const struct mig_request_spec *mig_request_spec(const struct mig_request *request)
+{
+    return &request->spec;
+}
+
+uint32_t mig_request_id(const struct mig_request *request)
+{
+    return request->id;
+}
+
+uint32_t mig_request_device_count(const struct mig_request *request)
+{
+    return request->device_count;
+}
+
+uint32_t mig_want_profiles(const struct mig_request *request, uint32_t type, unsigned want)
+{
+    return request_need(request, type, want).profiles;
+}

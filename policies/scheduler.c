@@ -1,0 +1,179 @@
+/* Runs the two stages, deriving whichever a policy leaves out. */
+#include "migpolicy/scheduler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "policies/builtin/builtin.h"
+#include "policies/context.h"
+#include "policies/cost_table.h"
+
+struct stage {
+    struct mig_context context;
+    struct cost_table *costs;
+};
+
+struct mig_scheduler {
+    struct stage *placement; /* Both point to the first of `stages` if one policy does both. */
+    struct stage *allocation;
+    struct stage stages[2];
+    uint64_t *declined;
+    struct mig_device *devices;
+    size_t device_capacity;
+};
+
+static bool policy_is_valid(const struct mig_policy *policy)
+{
+    return policy && policy->abi == MIG_POLICY_ABI && policy->name &&
+           (policy->place || policy->allocate || policy->choose || policy->cost);
+}
+
+static bool stage_init(struct stage *stage, const struct mig_cluster *cluster,
+                       const struct mig_policy *policy, uint64_t seed)
+{
+    if (!context_init(&stage->context, cluster, policy, seed))
+        return false;
+    if (policy->cost)
+        stage->costs = cost_table_create(cluster, policy);
+    return !policy->cost || stage->costs;
+}
+
+enum mig_status mig_scheduler_create(const struct mig_cluster *cluster,
+                                     const struct mig_scheduler_spec *spec,
+                                     struct mig_scheduler **out)
+{
+    const struct mig_policy *allocation = spec->allocation ? spec->allocation : spec->placement;
+
+    if (!policy_is_valid(spec->placement) || !policy_is_valid(allocation))
+        return MIG_BAD_POLICY;
+
+    struct mig_scheduler *scheduler = calloc(1, sizeof *scheduler);
+    bool paired = allocation != spec->placement;
+
+    if (!scheduler)
+        return MIG_NO_MEMORY;
+    scheduler->placement = &scheduler->stages[0];
+    scheduler->allocation = &scheduler->stages[paired];
+    scheduler->declined = calloc(cluster->node_words, sizeof *scheduler->declined);
+    if (!scheduler->declined ||
+        !stage_init(scheduler->placement, cluster, spec->placement, mix_bits(spec->seed)) ||
+        (paired &&
+         !stage_init(scheduler->allocation, cluster, allocation, mix_bits(~spec->seed)))) {
+        mig_scheduler_destroy(scheduler);
+        return MIG_NO_MEMORY;
+    }
+    /* No use choosing a node that allocation is bound to decline. */
+    scheduler->placement->context.distinct |= allocation->distinct_devices;
+    *out = scheduler;
+    return MIG_OK;
+}
+
+void mig_scheduler_destroy(struct mig_scheduler *scheduler)
+{
+    if (!scheduler)
+        return;
+    for (size_t i = 0; i < 2; i++) {
+        context_clear(&scheduler->stages[i].context);
+        cost_table_destroy(scheduler->stages[i].costs);
+    }
+    free(scheduler->declined);
+    free(scheduler->devices);
+    free(scheduler);
+}
+
+static uint32_t place(struct stage *stage, const struct mig_pod *pod, struct mig_decision *decision)
+{
+    struct mig_context *context = &stage->context;
+    const struct mig_policy *policy = context->policy;
+
+    if (pod->bound)
+        return mig_next_fit(context, pod, 0);
+    if (policy->place)
+        return policy->place(context, pod);
+    if (policy->choose)
+        return policy->choose(context, pod, decision) ? decision->node : MIG_NO_NODE;
+    if (policy->cost)
+        return cost_table_place(stage->costs, context, pod);
+    return policy_first_fit.place(context, pod);
+}
+
+static bool allocate(struct stage *stage, const struct mig_pod *pod, struct mig_decision *decision)
+{
+    struct mig_context *context = &stage->context;
+    const struct mig_policy *policy = context->policy;
+
+    if (policy->allocate)
+        return policy->allocate(context, pod, decision);
+    if (policy->choose) {
+        struct mig_pod bound = *pod;
+
+        bound.bound = true;
+        bound.node = decision->node;
+        return policy->choose(context, &bound, decision) && decision->node == bound.node;
+    }
+    if (policy->cost)
+        return mig_allocate_by_picks(context, pod, decision, cost_pick);
+    return policy_first_fit.allocate(context, pod, decision);
+}
+
+static enum mig_status decide_in_stages(struct mig_scheduler *scheduler, const struct mig_pod *pod,
+                                        struct mig_decision *decision)
+{
+    struct mig_context *placing = &scheduler->placement->context;
+
+    for (;;) {
+        decision->device_count = 0;
+
+        uint32_t node = place(scheduler->placement, pod, decision);
+
+        *decision = (struct mig_decision){.node = node, .devices = scheduler->devices};
+        if (node == MIG_NO_NODE)
+            return MIG_NO_PLACE;
+        if (node >= placing->cluster->node_count)
+            return MIG_NO_SUCH_NODE;
+        if (bitset_has(scheduler->declined, node))
+            return MIG_NO_PLACE;
+        if (allocate(scheduler->allocation, pod, decision))
+            return MIG_OK;
+        if (!fit_pod(placing->cluster, pod, node, false))
+            return MIG_NODE_UNFIT;
+        bitset_flip(scheduler->declined, node);
+        placing->declined = scheduler->declined;
+    }
+}
+
+static bool reserve_devices(struct mig_scheduler *scheduler, size_t count)
+{
+    if (count < scheduler->device_capacity)
+        return true;
+    free(scheduler->devices);
+    scheduler->devices = calloc(count + 1, sizeof *scheduler->devices);
+    scheduler->device_capacity = scheduler->devices ? count + 1 : 0;
+    return scheduler->devices != NULL;
+}
+
+enum mig_status mig_scheduler_decide(struct mig_scheduler *scheduler, const struct mig_pod *pod,
+                                     struct mig_decision *decision)
+{
+    struct mig_context *placing = &scheduler->placement->context;
+    enum mig_status status = MIG_NO_PLACE;
+
+    if (!reserve_devices(scheduler, pod->request->device_count))
+        return MIG_NO_MEMORY;
+    *decision = (struct mig_decision){.node = MIG_NO_NODE, .devices = scheduler->devices};
+    if (scheduler->placement != scheduler->allocation || !placing->policy->choose)
+        status = decide_in_stages(scheduler, pod, decision);
+    else if (placing->policy->choose(placing, pod, decision))
+        status = MIG_OK;
+    if (placing->declined) {
+        memset(scheduler->declined, 0, placing->cluster->node_words * sizeof *scheduler->declined);
+        placing->declined = NULL;
+    }
+    return placing->out_of_memory ? MIG_NO_MEMORY : status;
+}
+
+bool mig_scheduler_fits(const struct mig_scheduler *scheduler, const struct mig_pod *pod,
+                        uint32_t node)
+{
+    return mig_fits(&scheduler->placement->context, pod, node);
+}
