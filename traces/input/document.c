@@ -1,0 +1,278 @@
+#include "traces/input/document.h"
+
+#include <string.h>
+#include <yaml.h>
+
+#define MAX_VALUES_FROM_ALIASES 500000
+#define KEYS_WORTH_A_TABLE 32
+
+struct reader {
+    yaml_parser_t parser;
+    yaml_event_t event;
+    struct stream *stream; /* NULL when reading text. */
+    size_t offset;
+    struct location origin;
+    struct arena *arena;
+    GHashTable *anchors;
+    size_t values_from_aliases;
+    GError *stream_error;
+};
+
+static int supply_bytes(void *data, unsigned char *buffer, size_t size, size_t *supplied)
+{
+    struct reader *reader = data;
+    struct stream *stream = reader->stream;
+
+    if (reader->offset == stream->size) {
+        reader->offset = 0;
+        if (!stream_next(stream, &reader->stream_error))
+            return 0;
+    }
+    *supplied = MIN(size, stream->size - reader->offset);
+    memcpy(buffer, stream->data + reader->offset, *supplied);
+    reader->offset += *supplied;
+    return 1;
+}
+
+static struct location locate(const struct reader *reader, yaml_mark_t mark)
+{
+    return reader->stream ? (struct location){reader->origin.path, mark.line + 1} : reader->origin;
+}
+
+static struct location here(const struct reader *reader)
+{
+    return locate(reader, reader->event.start_mark);
+}
+
+static bool advance(struct reader *reader, GError **error)
+{
+    const yaml_parser_t *parser = &reader->parser;
+
+    yaml_event_delete(&reader->event);
+    if (yaml_parser_parse(&reader->parser, &reader->event))
+        return true;
+    if (reader->stream_error) {
+        g_propagate_error(error, g_steal_pointer(&reader->stream_error));
+        return false;
+    }
+    if (parser->error == YAML_READER_ERROR)
+        return INPUT_FAIL(error, reader->origin, "%s at byte %zu; save the file as UTF-8 text",
+                          parser->problem, parser->problem_offset);
+    if (!parser->context)
+        return INPUT_FAIL(error, locate(reader, parser->problem_mark), "not valid YAML: %s",
+                          parser->problem);
+    return INPUT_FAIL(
+        error, locate(reader, parser->problem_mark), "not valid YAML: %s %s from line %zu%s",
+        parser->problem, parser->context, parser->context_mark.line + 1,
+        strstr(parser->problem, "cannot start") ? "; indent with spaces, not tabs" : "");
+}
+
+static struct value *copy_value(struct reader *reader, const struct value *original,
+                                const char *name, unsigned depth, GError **error)
+{
+    if (++reader->values_from_aliases > MAX_VALUES_FROM_ALIASES || depth > VALUE_MAX_DEPTH) {
+        input_set_error(error, here(reader), "aliases expand past the limit of %s or %d levels",
+                        COUNTED(MAX_VALUES_FROM_ALIASES, "value"), VALUE_MAX_DEPTH);
+        return NULL;
+    }
+
+    struct value *copy = value_create(reader->arena, original->kind, name, original->at);
+
+    copy->text = original->text;
+    FOR_EACH_CHILD(child, original)
+    {
+        struct value *part = copy_value(
+            reader, child, original->kind == VALUE_MAP ? child->name : name, depth + 1, error);
+
+        if (!part)
+            return NULL;
+        value_append(copy, part);
+    }
+    return copy;
+}
+
+static bool merge_into(struct value *map, struct value *source, GHashTable *keys, GError **error)
+{
+    if (source->kind != VALUE_LIST && !value_expect(source, VALUE_MAP, error))
+        return false;
+    for (struct value *child = source->first, *next = NULL; child; child = next) {
+        next = child->next;
+        if (source->kind == VALUE_LIST && !merge_into(map, child, keys, error))
+            return false;
+        if (source->kind == VALUE_MAP && g_hash_table_add(keys, (gpointer)child->name))
+            value_append(map, child);
+    }
+    return true;
+}
+
+/* Refuse repeated keys, then let "<<" supply the keys that the map lacks. */
+static bool finish_map(struct reader *reader, struct value *map, const struct value *merged,
+                       GError **error)
+{
+    g_autoptr(GHashTable) keys = merged->count || map->count > KEYS_WORTH_A_TABLE
+                                     ? g_hash_table_new(g_str_hash, g_str_equal)
+                                     : NULL;
+
+    FOR_EACH_CHILD(child, map)
+    if (keys ? !g_hash_table_add(keys, (gpointer)child->name)
+             : value_find(map, child->name) != child)
+        return INPUT_FAIL(error, child->at, "the key \"%s\" appears twice; keep one",
+                          SHOWN(child->name));
+    if (!merged->count)
+        return true;
+
+    /* Merging takes its source apart, and an anchor may still point there. */
+    struct value *source = copy_value(reader, merged, "<<", 0, error);
+
+    return source && merge_into(map, source, keys, error);
+}
+
+static struct value *read_value(struct reader *reader, const char *name, unsigned depth,
+                                GError **error);
+
+static bool read_map(struct reader *reader, struct value *map, unsigned depth, GError **error)
+{
+    struct value merged = {.kind = VALUE_LIST};
+
+    while (advance(reader, error)) {
+        if (reader->event.type == YAML_MAPPING_END_EVENT)
+            return finish_map(reader, map, &merged, error);
+
+        struct value *key = read_value(reader, "a key", depth + 1, error);
+
+        if (!key || !value_expect(key, VALUE_TEXT, error) || !advance(reader, error))
+            return false;
+
+        struct value *child = read_value(reader, key->text, depth + 1, error);
+
+        if (!child)
+            return false;
+        child->at = key->at;
+        value_append(strcmp(key->text, "<<") == 0 ? &merged : map, child);
+    }
+    return false;
+}
+
+static bool read_list(struct reader *reader, struct value *list, unsigned depth, GError **error)
+{
+    while (advance(reader, error)) {
+        if (reader->event.type == YAML_SEQUENCE_END_EVENT)
+            return true;
+
+        struct value *child = read_value(reader, list->name, depth + 1, error);
+
+        if (!child)
+            return false;
+        value_append(list, child);
+    }
+    return false;
+}
+
+static struct value *read_alias(struct reader *reader, const char *name, unsigned depth,
+                                GError **error)
+{
+    const char *anchor = (const char *)reader->event.data.alias.anchor;
+    const struct value *original = g_hash_table_lookup(reader->anchors, anchor);
+
+    if (original)
+        return copy_value(reader, original, name, depth, error);
+    input_set_error(error, here(reader), "the alias *%s has no complete anchor &%s before it",
+                    SHOWN(anchor), SHOWN(anchor));
+    return NULL;
+}
+
+static struct value *read_value(struct reader *reader, const char *name, unsigned depth,
+                                GError **error)
+{
+    const yaml_event_t *event = &reader->event;
+    struct value *value = value_create(reader->arena, VALUE_NULL, name, here(reader));
+    const char *anchor = NULL;
+    bool read = true;
+
+    if (depth > VALUE_MAX_DEPTH) {
+        input_set_error(error, value->at, "nested deeper than the limit of %d levels",
+                        VALUE_MAX_DEPTH);
+        return NULL;
+    }
+    if (event->type == YAML_ALIAS_EVENT)
+        return read_alias(reader, name, depth, error);
+    if (event->type == YAML_SCALAR_EVENT) {
+        const char *text = (const char *)event->data.scalar.value;
+
+        anchor = arena_text(reader->arena, (const char *)event->data.scalar.anchor);
+        if (event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE ||
+            !g_strv_contains(KEYS("", "~", "null", "Null", "NULL"), text)) {
+            value->kind = VALUE_TEXT;
+            value->text = arena_text(reader->arena, text);
+        }
+    } else if (event->type == YAML_SEQUENCE_START_EVENT) {
+        anchor = arena_text(reader->arena, (const char *)event->data.sequence_start.anchor);
+        value->kind = VALUE_LIST;
+        read = read_list(reader, value, depth, error);
+    } else {
+        anchor = arena_text(reader->arena, (const char *)event->data.mapping_start.anchor);
+        value->kind = VALUE_MAP;
+        read = read_map(reader, value, depth, error);
+    }
+    if (anchor)
+        g_hash_table_insert(reader->anchors, (gpointer)anchor, value);
+    return read ? value : NULL;
+}
+
+static struct value *read_only_document(struct reader *reader, const char *name, GError **error)
+{
+    struct value *root = value_create(reader->arena, VALUE_NULL, name, here(reader));
+
+    while (advance(reader, error)) {
+        if (reader->event.type == YAML_STREAM_END_EVENT)
+            return root;
+        if (reader->event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+
+        struct value *document = advance(reader, error) ? read_value(reader, name, 0, error) : NULL;
+
+        if (!document)
+            return NULL;
+        if (document->kind != VALUE_NULL && root->kind != VALUE_NULL) {
+            input_set_error(error, document->at,
+                            "a second YAML document starts here; expected only one");
+            return NULL;
+        }
+        if (document->kind != VALUE_NULL)
+            root = document;
+    }
+    return NULL;
+}
+
+static struct value *read_and_clean_up(struct reader *reader, const char *name, GError **error)
+{
+    reader->anchors = g_hash_table_new(g_str_hash, g_str_equal);
+
+    struct value *root = read_only_document(reader, name, error);
+
+    g_hash_table_unref(reader->anchors);
+    yaml_event_delete(&reader->event);
+    yaml_parser_delete(&reader->parser);
+    return root;
+}
+
+struct value *document_read(struct stream *stream, const char *name, struct arena *arena,
+                            GError **error)
+{
+    struct reader reader = {
+        .stream = stream, .origin = {arena_text(arena, stream->path), 0}, .arena = arena};
+
+    yaml_parser_initialize(&reader.parser);
+    yaml_parser_set_input(&reader.parser, supply_bytes, &reader);
+    return read_and_clean_up(&reader, name, error);
+}
+
+struct value *document_from_text(const char *text, const char *name, struct location at,
+                                 struct arena *arena, GError **error)
+{
+    struct reader reader = {.origin = at, .arena = arena};
+
+    yaml_parser_initialize(&reader.parser);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, strlen(text));
+    return read_and_clean_up(&reader, name, error);
+}

@@ -1,0 +1,16 @@
+/* Reads YAML into a tree of values, with anchors expanded and merge keys merged. */
+#ifndef TRACES_INPUT_DOCUMENT_H
+#define TRACES_INPUT_DOCUMENT_H
+
+#include "traces/input/stream.h"
+#include "traces/input/value.h"
+
+/* The one document of a stream, which is called `name` in messages. */
+struct value *document_read(struct stream *stream, const char *name, struct arena *arena,
+                            GError **error);
+
+/* The same from text. Every value in it is said to be at `at`. */
+struct value *document_from_text(const char *text, const char *name, struct location at,
+                                 struct arena *arena, GError **error);
+
+#endif

@@ -1,0 +1,25 @@
+/* The bytes of a text file, gzipped or not, a chunk at a time and without a leading BOM. */
+#ifndef TRACES_INPUT_STREAM_H
+#define TRACES_INPUT_STREAM_H
+
+#include "traces/input/message.h"
+
+#define STREAM_CHUNK_BYTES 262144
+
+struct stream {
+    const char *path;
+    const char *data; /* The current chunk, followed by a NUL. */
+    size_t size;      /* 0 at the end of the file. */
+    struct gzFile_s *file;
+    char *buffer;
+};
+
+/* Opens the file and reads its first chunk. `named_at` is where the user gave the path. */
+struct stream *stream_open(const char *path, struct location named_at, GError **error);
+bool stream_next(struct stream *stream, GError **error);
+void stream_close(struct stream *stream); /* Accepts NULL. */
+
+typedef struct stream Stream;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_close)
+
+#endif

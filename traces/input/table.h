@@ -1,0 +1,48 @@
+/* A CSV file as people save it: any common separator, a title above the header, empty rows, and
+ * column names in any order, letter case or spacing. */
+#ifndef TRACES_INPUT_TABLE_H
+#define TRACES_INPUT_TABLE_H
+
+#include "traces/input/field.h"
+#include "traces/input/stream.h"
+
+#define TABLE_MAX_COLUMNS 32
+
+struct table_layout {
+    const char *name;           /* "a native trace" */
+    const char *const *columns; /* NULL-terminated, in lower case. Their indexes name them below. */
+    uint32_t required;          /* Mask of the columns by which a header is recognised. */
+};
+
+/* Find the header among the first lines, as the one of `layouts` that it matches best. The stream
+ * must be at its start, and outlive the table. */
+struct table *table_open(struct stream *stream, const struct table_layout *const *layouts,
+                         size_t layout_count, size_t *which, GPtrArray *warnings, GError **error);
+void table_close(struct table *table); /* Accepts NULL. */
+
+bool table_has_column(const struct table *table, unsigned column);
+struct location table_location(const struct table *table); /* Of the current row, or the header. */
+
+/* Call `read_row` for each row that is not empty, until it fails. */
+typedef bool table_row_f(struct table *table, void *data, GError **error);
+bool table_read(struct table *table, table_row_f *read_row, void *data, GError **error);
+
+/* A cell of the current row, trimmed; empty if the column is absent. It lasts until the next row.
+ */
+struct field table_cell(const struct table *table, unsigned column);
+
+/* The same with a decimal comma or digit grouping made plain. Fails if those are ambiguous. */
+bool table_number(struct table *table, unsigned column, struct field *out, GError **error);
+bool table_integer(struct table *table, unsigned column, int64_t least, int64_t most, int64_t *out,
+                   GError **error);
+bool table_time_ms(struct table *table, unsigned column, int64_t *out, GError **error);
+
+/* Append text as one cell. What a spreadsheet would run as a formula gets a leading apostrophe,
+ * which table_text() takes off again. */
+void csv_append_text(GString *row, const char *text);
+const char *table_text(const struct table *table, unsigned column);
+
+typedef struct table Table;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_close)
+
+#endif

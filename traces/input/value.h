@@ -1,0 +1,77 @@
+/* A YAML or JSON document as a tree in which every value knows its name and line. */
+#ifndef TRACES_INPUT_VALUE_H
+#define TRACES_INPUT_VALUE_H
+
+#include "traces/input/arena.h"
+#include "traces/input/field.h"
+
+#define VALUE_MAX_DEPTH 64
+
+enum value_kind {
+    VALUE_NULL,
+    VALUE_TEXT, /* Any scalar. What it means is up to its reader. */
+    VALUE_LIST,
+    VALUE_MAP,
+};
+
+struct value {
+    enum value_kind kind;
+    const char *name; /* Its key, or that of the list that it is in. */
+    const char *text; /* Empty unless it is a scalar. */
+    struct location at;
+    size_t count;
+    struct value *first;
+    struct value *last;
+    struct value *next;
+};
+
+/* `parent` may be NULL. */
+#define FOR_EACH_CHILD(child, parent)                                                              \
+    for (const struct value *child = value_first(parent); (child) != NULL; (child) = (child)->next)
+
+static inline const struct value *value_first(const struct value *parent)
+{
+    return parent ? parent->first : NULL;
+}
+
+struct value *value_create(struct arena *arena, enum value_kind kind, const char *name,
+                           struct location at);
+void value_append(struct value *parent, struct value *child);
+
+/* The child of a map, null or not; NULL if there is none. */
+struct value *value_find(const struct value *map, const char *key);
+
+/* The same, but a null counts as absent, and `map` may be NULL or no map. */
+const struct value *value_get(const struct value *map, const char *key);
+
+/* Follow keys separated by spaces: "spec template metadata". */
+const struct value *value_path(const struct value *map, const char *keys);
+
+/* The text of a map's scalar child, or `fallback`. */
+const char *value_text(const struct value *map, const char *key, const char *fallback);
+
+/* For the readers of field.h, which refuse a list or map by its description. */
+struct field value_field(const struct value *value);
+
+/* The checks below pass for NULL: an absent value is for value_require() to refuse. */
+bool value_expect(const struct value *value, enum value_kind kind, GError **error);
+
+/* A map with no keys but those of a NULL-terminated list. */
+bool value_expect_keys(const struct value *map, const char *const *keys, GError **error);
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+bool value_require(const struct value *map, const char *key, const struct value **out,
+                   GError **error);
+
+/* Read a map's child if it is there; otherwise leave `*out` as it is. */
+bool value_get_text(const struct value *map, const char *key, const char **out, GError **error);
+bool value_get_boolean(const struct value *map, const char *key, bool *out, GError **error);
+bool value_get_time_ms(const struct value *map, const char *key, int64_t *out, GError **error);
+bool value_get_integer(const struct value *map, const char *key, int64_t least, int64_t most,
+                       int64_t *out, GError **error);
+bool value_get_real(const struct value *map, const char *key, double least, double most,
+                    double *out, GError **error);
+bool value_get_choice(const struct value *map, const char *key, const char *const *choices,
+                      unsigned *out, GError **error);
+
+#endif

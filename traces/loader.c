@@ -1,0 +1,57 @@
+#include "traces/loader.h"
+
+#include <string.h>
+
+#include "traces/pods/shapes.h"
+
+struct loader *loader_create(const char *directory)
+{
+    struct loader *loader = g_new0(struct loader, 1);
+
+    loader->arena = arena_create();
+    loader->directory = arena_text(loader->arena, directory);
+    loader->warnings = g_ptr_array_new_with_free_func(g_free);
+    loader->models = g_ptr_array_new();
+    loader->nodes = g_array_new(false, false, sizeof(struct mig_node_spec));
+    loader->node_numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    loader->shapes = shapes_create(loader->arena);
+    for (size_t i = 0; i < mig_catalogue_size(); i++)
+        g_ptr_array_add(loader->models, (gpointer)mig_catalogue_model(i));
+    return loader;
+}
+
+void loader_destroy(struct loader *loader)
+{
+    if (!loader)
+        return;
+    shapes_destroy(loader->shapes);
+    g_hash_table_unref(loader->node_numbers);
+    g_array_unref(loader->nodes);
+    g_ptr_array_unref(loader->models);
+    g_ptr_array_unref(loader->warnings);
+    arena_destroy(loader->arena);
+    g_free(loader);
+}
+
+struct stream *loader_open(struct loader *loader, const struct value *path, GError **error)
+{
+    if (!value_expect(path, VALUE_TEXT, error))
+        return NULL;
+
+    bool as_written = g_path_is_absolute(path->text) || strcmp(loader->directory, ".") == 0;
+    g_autofree char *full =
+        as_written ? g_strdup(path->text) : g_build_filename(loader->directory, path->text, NULL);
+
+    return stream_open(arena_text(loader->arena, full), path->at, error);
+}
+
+const struct value *loader_inline_or_file(struct loader *loader, const struct value *value,
+                                          GError **error)
+{
+    if (value->kind != VALUE_TEXT)
+        return value;
+
+    g_autoptr(Stream) stream = loader_open(loader, value, error);
+
+    return stream ? document_read(stream, value->name, loader->arena, error) : NULL;
+}

@@ -1,0 +1,33 @@
+/* What every reader shares while one scenario is loaded, and owner of all that they produce. */
+#ifndef TRACES_LOADER_H
+#define TRACES_LOADER_H
+
+#include "migpolicy/request.h"
+#include "traces/input/document.h"
+
+struct loader {
+    struct arena *arena;
+    const char *directory;    /* Relative paths start here. */
+    GPtrArray *warnings;      /* Of strings. */
+    GPtrArray *models;        /* Of struct mig_model: the scenario's own, then the catalogue's. */
+    GArray *nodes;            /* Of struct mig_node_spec. */
+    GHashTable *node_numbers; /* From a node's name to its index plus one. */
+    size_t gpu_count;
+    size_t pod_count;
+    struct shapes *shapes;
+};
+
+struct loader *loader_create(const char *directory);
+void loader_destroy(struct loader *loader); /* Accepts NULL. */
+
+/* Open the file that a value names. */
+struct stream *loader_open(struct loader *loader, const struct value *path, GError **error);
+
+/* The value itself, or, if it is a path, the document in that file. */
+const struct value *loader_inline_or_file(struct loader *loader, const struct value *value,
+                                          GError **error);
+
+typedef struct loader Loader;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_destroy)
+
+#endif

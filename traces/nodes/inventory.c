@@ -1,0 +1,226 @@
+#include "traces/nodes/inventory.h"
+
+#include "migpolicy/cluster.h"
+#include "traces/nodes/alibaba_nodes.h"
+#include "traces/nodes/labels.h"
+#include "traces/nodes/mig_layout.h"
+#include "traces/nodes/models.h"
+#include "traces/nodes/plugin_config.h"
+#include "traces/resource_name.h"
+
+#define HOSTNAME_LABEL "kubernetes.io/hostname"
+#define PRODUCT_LABEL "nvidia.com/gpu.product"
+
+static struct mig_node_spec *node_at(const struct loader *loader, guint index)
+{
+    return &g_array_index(loader->nodes, struct mig_node_spec, index);
+}
+
+/* Where a key is in both lists, the node's present value stays. */
+static void add_labels(struct loader *loader, struct mig_node_spec *node,
+                       const struct mig_label *labels, size_t count)
+{
+    struct mig_label *all = ARENA_NEW(loader->arena, struct mig_label, node->label_count + count);
+    size_t total = 0;
+
+    for (; total < node->label_count; total++)
+        all[total] = node->labels[total];
+    for (size_t i = 0; i < count; i++)
+        if (!mig_node_label(node, labels[i].key))
+            all[total++] = labels[i];
+    node->labels = all;
+    node->label_count = total;
+}
+
+bool inventory_add(struct loader *loader, const struct mig_node_spec *node, const char *product,
+                   struct location at, GError **error)
+{
+    struct mig_node_spec copy = *node;
+    struct mig_label labels[] = {{HOSTNAME_LABEL, node->name}, {PRODUCT_LABEL, NULL}};
+
+    loader->gpu_count += node->gpu_count;
+    if (loader->nodes->len == MAX_NODES || loader->gpu_count > MAX_GPUS)
+        return INPUT_FAIL(error, at, "the cluster passes the limit of %s or %s",
+                          COUNTED(MAX_NODES, "node"), COUNTED(MAX_GPUS, "GPU"));
+    if (!g_hash_table_insert(loader->node_numbers, (gpointer)node->name,
+                             GUINT_TO_POINTER(loader->nodes->len + 1)))
+        return INPUT_FAIL(error, at, "there is already a node \"%s\"; give each its own name",
+                          SHOWN(node->name));
+    if (product && node->gpu_count) {
+        const struct mig_product *known = mig_model_product(node->model, product);
+
+        labels[1].value = known ? known->label : node->model->name;
+    }
+    add_labels(loader, &copy, labels, labels[1].value ? 2 : 1);
+    g_array_append_val(loader->nodes, copy);
+    return true;
+}
+
+uint32_t inventory_find(const struct loader *loader, const char *name)
+{
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(loader->node_numbers, name));
+
+    return number ? number - 1 : MIG_NO_NODE;
+}
+
+static bool read_counters(struct loader *loader, const struct value *map,
+                          struct mig_node_spec *node, GError **error)
+{
+    struct mig_counter *counters =
+        ARENA_NEW(loader->arena, struct mig_counter, map ? map->count : 0);
+
+    if (!value_expect(map, VALUE_MAP, error))
+        return false;
+    node->counters = counters;
+    FOR_EACH_CHILD(entry, map)
+    {
+        struct mig_counter *counter = &counters[node->counter_count++];
+        struct resource_name resource;
+
+        if (!resource_name_read(loader, entry->name, entry->at, &resource, error) ||
+            !field_quantity(value_field(entry), &counter->amount, error))
+            return false;
+        if (resource.kind != RESOURCE_COUNTER)
+            return INPUT_FAIL(error, entry->at,
+                              "resources lists \"%s\"; it is for other things, such as rdma/hca. "
+                              "Use the keys cpu, memory, gpu and mig",
+                              SHOWN(entry->name));
+        counter->resource = resource.name;
+    }
+    return true;
+}
+
+static bool read_gpus(struct loader *loader, const struct value *group, struct mig_node_spec *node,
+                      GError **error)
+{
+    const struct value *gpu = value_get(group, "gpu");
+    const struct value *mig = value_get(group, "mig");
+    int64_t count = !gpu ? 0
+                    : mig && mig->kind == VALUE_LIST
+                        ? (int64_t)MIN(mig->count, MIG_MAX_GPUS_PER_NODE)
+                        : 1;
+
+    if (!value_get_integer(group, "gpus", 0, MIG_MAX_GPUS_PER_NODE, &count, error))
+        return false;
+    node->gpu_count = (unsigned)count;
+    if (!gpu)
+        return (!count && (!mig || g_str_equal(mig->text, "off"))) ||
+               INPUT_FAIL(error, group->at,
+                          "a node group with gpus or mig needs \"gpu\", the model, such as "
+                          "H100-SXM5-80GB");
+    node->model = models_find(loader, value_field(gpu), error);
+    return node->model && (!mig || mig_layout_read(loader, mig, node, error));
+}
+
+static bool read_plugin_config(struct loader *loader, const struct value *entry,
+                               struct mig_node_spec *nodes, size_t count, GError **error)
+{
+    const struct value *value = value_get(entry, "plugin_config");
+    const struct plugin_config *config = value ? plugin_config_read(loader, value, error) : NULL;
+
+    for (size_t i = 0; config && i < count; i++)
+        if (!plugin_config_apply(loader, config, &nodes[i], error))
+            return false;
+    return config || !value;
+}
+
+static bool read_group(struct loader *loader, const struct value *group, GError **error)
+{
+    struct mig_node_spec node = {
+        .cpu_milli = MIG_NO_LIMIT, .memory_bytes = MIG_NO_LIMIT, .pod_limit = MIG_NO_LIMIT};
+    const struct value *cpu = value_get(group, "cpu");
+    const struct value *memory = value_get(group, "memory");
+    const char *name = "node";
+    int64_t count = 1;
+    double price = 0;
+
+    if (!value_expect_keys(group,
+                           KEYS("name", "count", "gpu", "gpus", "cpu", "memory", "pods",
+                                "resources", "labels", "taints", "mig", "plugin_config", "price",
+                                "file"),
+                           error) ||
+        !value_get_text(group, "name", &name, error) ||
+        !value_get_integer(group, "count", 0, MAX_NODES, &count, error) ||
+        !value_get_integer(group, "pods", 0, INT32_MAX, &node.pod_limit, error) ||
+        !value_get_real(group, "price", 0, 1e12, &price, error) ||
+        (cpu && !field_cpu_milli(value_field(cpu), &node.cpu_milli, error)) ||
+        (memory && !field_quantity(value_field(memory), &node.memory_bytes, error)) ||
+        !read_counters(loader, value_get(group, "resources"), &node, error) ||
+        !labels_read(loader->arena, value_get(group, "labels"), &node.labels, &node.label_count,
+                     error) ||
+        !taints_read(loader->arena, value_get(group, "taints"), &node.taints, &node.taint_count,
+                     error) ||
+        !read_gpus(loader, group, &node, error) ||
+        !read_plugin_config(loader, group, &node, 1, error))
+        return false;
+    for (int i = 0; i < count; i++) {
+        node.name = arena_printf(loader->arena, "%s-%d", name, i);
+        if (!inventory_add(loader, &node, value_text(group, "gpu", NULL), group->at, error))
+            return false;
+    }
+    return true;
+}
+
+/* Give `mig` to those of a file's nodes that have MIG, reading it once per model and GPU count. */
+static bool lay_out_file_nodes(struct loader *loader, const struct value *mig, guint first,
+                               GError **error)
+{
+    g_autoptr(GPtrArray) examples = g_ptr_array_new();
+
+    for (guint i = first; i < loader->nodes->len; i++) {
+        struct mig_node_spec *node = node_at(loader, i);
+        const struct mig_node_spec *example = NULL;
+
+        if (!node->gpu_count || !node->model->profile_count)
+            continue;
+        for (guint j = 0; j < examples->len; j++) {
+            const struct mig_node_spec *other = examples->pdata[j];
+
+            if (other->model == node->model && other->gpu_count == node->gpu_count)
+                example = other;
+        }
+        if (example)
+            node->gpus = example->gpus;
+        else if (mig_layout_read(loader, mig, node, error))
+            g_ptr_array_add(examples, node);
+        else
+            return false;
+    }
+    return examples->len ||
+           INPUT_FAIL(error, mig->at, "mig is set, but no node of the file has a GPU with MIG");
+}
+
+static bool read_file(struct loader *loader, const struct value *entry, GError **error)
+{
+    const struct value *mig = value_get(entry, "mig");
+    const struct mig_label *labels = NULL;
+    size_t label_count = 0;
+    guint first = loader->nodes->len;
+
+    if (!value_expect_keys(entry, KEYS("file", "name", "labels", "mig", "plugin_config"), error) ||
+        !labels_read(loader->arena, value_get(entry, "labels"), &labels, &label_count, error))
+        return false;
+
+    g_autoptr(Stream) stream = loader_open(loader, value_get(entry, "file"), error);
+
+    if (!stream || !alibaba_nodes_read(loader, stream, error))
+        return false;
+    if (loader->nodes->len == first)
+        return INPUT_FAIL(error, entry->at, "%s lists no node", stream->path);
+    for (guint i = first; label_count && i < loader->nodes->len; i++)
+        add_labels(loader, node_at(loader, i), labels, label_count);
+    return (!mig || lay_out_file_nodes(loader, mig, first, error)) &&
+           read_plugin_config(loader, entry, node_at(loader, first), loader->nodes->len - first,
+                              error);
+}
+
+bool inventory_read(struct loader *loader, const struct value *cluster, GError **error)
+{
+    if (!value_expect(cluster, VALUE_LIST, error))
+        return false;
+    FOR_EACH_CHILD(entry, cluster)
+    if (!(value_get(entry, "file") ? read_file : read_group)(loader, entry, error))
+        return false;
+    return loader->nodes->len ||
+           INPUT_FAIL(error, cluster->at, "the cluster has no node; expected at least one");
+}

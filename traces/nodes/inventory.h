@@ -1,0 +1,19 @@
+/* The scenario's `cluster`: node groups and node files, into the loader's list of nodes. */
+#ifndef TRACES_NODES_INVENTORY_H
+#define TRACES_NODES_INVENTORY_H
+
+#include "traces/loader.h"
+
+#define MAX_NODES 200000
+#define MAX_GPUS 1000000
+
+bool inventory_read(struct loader *loader, const struct value *cluster, GError **error);
+
+/* Add a copy of the node, with the hostname label and, if `product` names its GPU, that label. */
+bool inventory_add(struct loader *loader, const struct mig_node_spec *node, const char *product,
+                   struct location at, GError **error);
+
+/* A node's index, or MIG_NO_NODE. */
+uint32_t inventory_find(const struct loader *loader, const char *name);
+
+#endif

@@ -1,0 +1,80 @@
+#include "traces/nodes/labels.h"
+
+const char *const effect_names[] = {"", "NoSchedule", "PreferNoSchedule", "NoExecute", NULL};
+
+bool labels_read(struct arena *arena, const struct value *map, const struct mig_label **out,
+                 size_t *count, GError **error)
+{
+    struct mig_label *labels = ARENA_NEW(arena, struct mig_label, map ? map->count : 0);
+
+    *out = labels;
+    *count = 0;
+    if (!value_expect(map, VALUE_MAP, error))
+        return false;
+    FOR_EACH_CHILD(label, map)
+    {
+        if (label->kind != VALUE_NULL && !value_expect(label, VALUE_TEXT, error))
+            return false;
+        labels[(*count)++] =
+            (struct mig_label){arena_text(arena, label->name), arena_text(arena, label->text)};
+    }
+    return true;
+}
+
+bool taints_read(struct arena *arena, const struct value *list, const struct mig_taint **out,
+                 size_t *count, GError **error)
+{
+    struct mig_taint *taints = ARENA_NEW(arena, struct mig_taint, list ? list->count : 0);
+
+    *out = taints;
+    *count = 0;
+    if (!value_expect(list, VALUE_LIST, error))
+        return false;
+    FOR_EACH_CHILD(entry, list)
+    {
+        const struct value *key = NULL;
+        const struct value *effect = NULL;
+        const char *value = "";
+        unsigned index = 0;
+
+        if (!value_expect_keys(entry, KEYS("key", "value", "effect", "timeAdded"), error) ||
+            !value_require(entry, "key", &key, error) || !value_expect(key, VALUE_TEXT, error) ||
+            !value_get_text(entry, "value", &value, error) ||
+            !value_require(entry, "effect", &effect, error) ||
+            !field_choice(value_field(effect), effect_names + 1, &index, error))
+            return false;
+        taints[(*count)++] =
+            (struct mig_taint){arena_text(arena, key->text), arena_text(arena, value), index + 1};
+    }
+    return true;
+}
+
+bool tolerations_read(struct arena *arena, const struct value *list,
+                      const struct mig_toleration **out, size_t *count, GError **error)
+{
+    struct mig_toleration *tolerations =
+        ARENA_NEW(arena, struct mig_toleration, list ? list->count : 0);
+
+    *out = tolerations;
+    *count = 0;
+    if (!value_expect(list, VALUE_LIST, error))
+        return false;
+    FOR_EACH_CHILD(entry, list)
+    {
+        const char *key = "";
+        const char *value = "";
+        unsigned exists = 0;
+        unsigned effect = MIG_EFFECT_ANY;
+
+        if (!value_expect_keys(
+                entry, KEYS("key", "operator", "value", "effect", "tolerationSeconds"), error) ||
+            !value_get_text(entry, "key", &key, error) ||
+            !value_get_text(entry, "value", &value, error) ||
+            !value_get_choice(entry, "operator", KEYS("Equal", "Exists"), &exists, error) ||
+            !value_get_choice(entry, "effect", effect_names, &effect, error))
+            return false;
+        tolerations[(*count)++] = (struct mig_toleration){arena_text(arena, key),
+                                                          arena_text(arena, value), exists, effect};
+    }
+    return true;
+}

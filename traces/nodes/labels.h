@@ -1,0 +1,18 @@
+/* Labels, taints and tolerations, written as Kubernetes writes them. */
+#ifndef TRACES_NODES_LABELS_H
+#define TRACES_NODES_LABELS_H
+
+#include "traces/loader.h"
+
+/* Each takes NULL as an empty list, and copies what it reads into `arena`. */
+bool labels_read(struct arena *arena, const struct value *map, const struct mig_label **out,
+                 size_t *count, GError **error);
+bool taints_read(struct arena *arena, const struct value *list, const struct mig_taint **out,
+                 size_t *count, GError **error);
+bool tolerations_read(struct arena *arena, const struct value *list,
+                      const struct mig_toleration **out, size_t *count, GError **error);
+
+/* Kubernetes' names, in the order of enum mig_effect; the first is empty. */
+extern const char *const effect_names[];
+
+#endif

@@ -1,0 +1,94 @@
+/* The pod lists of Alibaba's 2023 GPU trace. A pod arrives at its creation and, whatever its phase,
+ * lasts from its scheduling, or else its creation, to its deletion. */
+#include "traces/pods/shape_draft.h"
+#include "traces/pods/trace.h"
+
+enum {
+    NAME,
+    CPU_MILLI,
+    MEMORY_MIB,
+    NUM_GPU,
+    GPU_MILLI,
+    GPU_SPEC,
+    CREATED,
+    DELETED,
+    SCHEDULED
+};
+
+static bool read_shape(struct table *table, struct loader *loader, uint32_t *shape, GError **error)
+{
+    struct shape_draft draft = {0};
+    int64_t memory_mib = 0;
+    int64_t gpus = 0;
+    int64_t gpu_milli = 0;
+
+    if (!table_integer(table, CPU_MILLI, 0, QUANTITY_LIMIT, &draft.shape.cpu_milli, error) ||
+        !table_integer(table, MEMORY_MIB, 0, QUANTITY_LIMIT >> 20, &memory_mib, error) ||
+        !table_integer(table, NUM_GPU, 0, MIG_MAX_DEVICE_COUNT, &gpus, error) ||
+        !table_integer(table, GPU_MILLI, 0, 1000, &gpu_milli, error) ||
+        !shape_draft_models(&draft, table_cell(table, GPU_SPEC), error))
+        return false;
+    if (!gpus != !gpu_milli || (gpus > 1 && gpu_milli != 1000))
+        return FIELD_FAIL(table_cell(table, GPU_MILLI), error,
+                          "0 with no GPU, 1 to 1000 with one, and 1000 with several");
+    draft.shape.memory_bytes = memory_mib << 20;
+    draft.request.want_count = gpus != 0;
+    draft.wants[0] =
+        (struct mig_want){.resource = MIG_GPU_RESOURCE,
+                          .count = (uint32_t)gpus,
+                          .share = (uint32_t)(gpu_milli % 1000) * (MIG_FULL_SHARE / 1000)};
+    *shape = shape_draft_finish(&draft, loader);
+    return true;
+}
+
+static bool read_times(struct table *table, struct pod *pod, GError **error)
+{
+    int64_t deleted_ms = 0;
+
+    if (!table_time_ms(table, CREATED, &pod->arrival_ms, error))
+        return false;
+
+    int64_t started_ms = pod->arrival_ms;
+
+    if (*table_text(table, SCHEDULED) && !table_time_ms(table, SCHEDULED, &started_ms, error))
+        return false;
+    if (started_ms < pod->arrival_ms)
+        return FIELD_FAIL(table_cell(table, SCHEDULED), error, "a time at or after the creation");
+    if (!*table_text(table, DELETED))
+        return true;
+    if (!table_time_ms(table, DELETED, &deleted_ms, error))
+        return false;
+    pod->duration_ms = deleted_ms - started_ms;
+    return deleted_ms >= started_ms || FIELD_FAIL(table_cell(table, DELETED), error,
+                                                  "a time at or after the creation and scheduling");
+}
+
+static bool read_row(struct table *table, void *data, GError **error)
+{
+    struct trace *trace = data;
+    struct pod pod = {.name = table_text(table, NAME), .duration_ms = RUNS_TO_THE_END};
+
+    return read_shape(table, trace->loader, &pod.shape, error) &&
+           (!table_has_column(table, CREATED) || read_times(table, &pod, error)) &&
+           pods_add(trace->loader, trace->pods, pod, table_location(table), error);
+}
+
+static bool read_trace(struct table *table, struct trace *trace, GError **error)
+{
+    if (!table_has_column(table, CREATED))
+        input_warn(trace->loader->warnings, table_location(table),
+                   "this list has no times: every pod arrives at 0 and runs to the end");
+    else if (!table_has_column(table, DELETED))
+        input_warn(trace->loader->warnings, table_location(table),
+                   "this list has no deletion_time: every pod runs to the end");
+    return table_read(table, read_row, trace, error);
+}
+
+const struct trace_format alibaba_2023_format = {
+    .layout = {.name = "an Alibaba 2023 pod list",
+               .columns =
+                   KEYS("name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli", "gpu_spec",
+                        "creation_time", "deletion_time", "scheduled_time", "qos", "pod_phase"),
+               .required = 1U << CPU_MILLI | 1U << MEMORY_MIB | 1U << NUM_GPU | 1U << GPU_MILLI},
+    .read = read_trace,
+};

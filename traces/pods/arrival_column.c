@@ -1,0 +1,108 @@
+#include "traces/pods/arrival_column.h"
+
+#include "traces/input/timestamp.h"
+
+/* A pod that was given its day-first reading for now. */
+struct doubt {
+    guint pod;
+    int64_t month_first_ms;
+};
+
+static void note_line(size_t *first, size_t line)
+{
+    if (!*first)
+        *first = line;
+}
+
+/* Spares the commonest case a trip through the date reader. */
+static bool is_plain_number(const char *text)
+{
+    while (g_ascii_isdigit(*text))
+        text++;
+    for (text += *text == '.'; g_ascii_isdigit(*text);)
+        text++;
+    return !*text;
+}
+
+static bool read_date(struct arrival_column *arrivals, struct field field, struct timestamp date,
+                      struct trace *trace, int64_t *ms, GError **error)
+{
+    if (trace->date_order != DATES_UNSTATED) {
+        *ms = trace->date_order == DATES_DAY_FIRST ? date.day_first_ms : date.month_first_ms;
+        return *ms != NO_TIMESTAMP ||
+               FIELD_FAIL(field, error, "a date in the order that \"dates\" states");
+    }
+    *ms = date.day_first_ms == NO_TIMESTAMP ? date.month_first_ms : date.day_first_ms;
+    if (date.day_first_ms == NO_TIMESTAMP) {
+        note_line(&arrivals->month_first_line, field.at.line);
+    } else if (date.month_first_ms == NO_TIMESTAMP) {
+        note_line(&arrivals->day_first_line, field.at.line);
+    } else if (date.day_first_ms != date.month_first_ms) {
+        struct doubt doubt = {trace->pods->len, date.month_first_ms};
+
+        if (!arrivals->doubts) {
+            arrivals->doubts = g_array_new(false, false, sizeof doubt);
+            arrivals->first_doubt = field.at;
+            arrivals->doubtful_text = phrase_printable(field.text);
+        }
+        g_array_append_val(arrivals->doubts, doubt);
+    }
+    return !arrivals->day_first_line || !arrivals->month_first_line ||
+           INPUT_FAIL(error, field.at,
+                      "dates have the day first on line %zu and the month first on line %zu; write "
+                      "them all as YYYY-MM-DD",
+                      arrivals->day_first_line, arrivals->month_first_line);
+}
+
+bool arrival_column_read(struct arrival_column *arrivals, struct table *table, unsigned column,
+                         struct trace *trace, int64_t *ms, GError **error)
+{
+    struct field field = table_cell(table, column);
+    struct timestamp date;
+
+    if (!is_plain_number(field.text) && timestamp_parse(field.text, &date)) {
+        trace->dated = true;
+        note_line(date.has_zone ? &arrivals->zoned_line : &arrivals->zoneless_line, field.at.line);
+        if (!read_date(arrivals, field, date, trace, ms, error))
+            return false;
+    } else {
+        note_line(&arrivals->time_line, field.at.line);
+        if (!table_number(table, column, &field, error))
+            return false;
+        if (!field_time_ms(field, ms, NULL))
+            return FIELD_FAIL(
+                field, error,
+                "a time from 0 to 1,100 years such as 90, 12.5s or 1h30m, or a date with a "
+                "four-digit year such as 2026-03-01 09:30:00+01:00");
+    }
+    return !trace->dated || !arrivals->time_line ||
+           INPUT_FAIL(error, field.at,
+                      "%s is a date on line %zu and a time on line %zu; use one form", field.name,
+                      MAX(arrivals->zoned_line, arrivals->zoneless_line), arrivals->time_line);
+}
+
+bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct table *table,
+                           struct trace *trace, GError **error)
+{
+    g_autoptr(GArray) doubts = g_steal_pointer(&arrivals->doubts);
+
+    if (!read)
+        return false;
+    if (doubts && !arrivals->day_first_line && !arrivals->month_first_line)
+        return INPUT_FAIL(
+            error, arrivals->first_doubt,
+            "the date \"%s\" is ambiguous: the day or the month may come first, and no "
+            "other date in the file settles it. Write YYYY-MM-DD, or give the workload "
+            "entry \"dates: day-first\" or \"dates: month-first\"",
+            arrivals->doubtful_text.text);
+    for (guint i = 0; doubts && arrivals->month_first_line && i < doubts->len; i++) {
+        struct doubt doubt = g_array_index(doubts, struct doubt, i);
+
+        pod_at(trace->pods, doubt.pod)->arrival_ms = doubt.month_first_ms;
+    }
+    if (arrivals->zoned_line && arrivals->zoneless_line)
+        input_warn(trace->loader->warnings,
+                   (struct location){table_location(table).path, arrivals->zoneless_line},
+                   "this date has no time zone and others do; dates without one are taken as UTC");
+    return true;
+}

@@ -1,0 +1,141 @@
+/* Reads the `generate` entry of a workload. */
+#include "traces/pods/generator.h"
+#include "traces/pods/inline_pods.h"
+#include "traces/pods/pod.h"
+
+#define NOON_MS (INT64_C(12) * 3600 * 1000)
+
+/* A map with exactly one of `kinds` as its key. */
+static bool read_kind(const struct value *map, const char *const *kinds, unsigned *kind,
+                      GError **error)
+{
+    if (!value_expect_keys(map, kinds, error))
+        return false;
+    if (map->count != 1)
+        return INPUT_FAIL(error, map->at, "%s has %s; expected exactly one, such as %s", map->name,
+                          COUNTED(map->count, "key"), kinds[0]);
+    return field_choice((struct field){map->name, map->first->name, map->at}, kinds, kind, error);
+}
+
+static bool require_real(const struct value *map, const char *key, double least, double most,
+                         double *out, GError **error)
+{
+    const struct value *value = NULL;
+
+    return value_require(map, key, &value, error) &&
+           field_real(value_field(value), least, most, out, error);
+}
+
+static bool read_arrivals(const struct value *map, struct arrival_law *law, GError **error)
+{
+    unsigned kind = 0;
+
+    if (!read_kind(map, KEYS("poisson", "bursty", "daily"), &kind, error))
+        return false;
+
+    const struct value *spec = map->first;
+
+    *law = (struct arrival_law){.kind = kind, .amplitude = 0.5, .peak_at_ms = NOON_MS};
+    if (law->kind == ARRIVALS_POISSON)
+        return field_real(value_field(spec), 1e-9, 1e9, &law->rate, error);
+    if (!value_expect_keys(spec,
+                           law->kind == ARRIVALS_BURSTY ? KEYS("rate", "size", "within")
+                                                        : KEYS("rate", "amplitude", "peak_at"),
+                           error) ||
+        !require_real(spec, "rate", 1e-9, 1e9, &law->rate, error))
+        return false;
+    if (law->kind == ARRIVALS_BURSTY)
+        return require_real(spec, "size", 1, 1e6, &law->burst_size, error) &&
+               value_get_time_ms(spec, "within", &law->within_ms, error);
+    return value_get_real(spec, "amplitude", 0, 1, &law->amplitude, error) &&
+           value_get_time_ms(spec, "peak_at", &law->peak_at_ms, error);
+}
+
+static bool read_pareto(const struct value *spec, struct duration_law *law, GError **error)
+{
+    if (!value_expect_keys(spec, KEYS("mean", "min", "shape", "max"), error))
+        return false;
+    law->scale_is_minimum = value_get(spec, "min") != NULL;
+    if (law->scale_is_minimum == (value_get(spec, "mean") != NULL))
+        return INPUT_FAIL(error, spec->at, "pareto needs either \"mean\" or \"min\", and not both");
+    if (!require_real(spec, "shape", 0.01, 1000, &law->spread, error))
+        return false;
+    if (!law->scale_is_minimum && law->spread <= 1)
+        return FIELD_FAIL(value_field(value_get(spec, "shape")), error,
+                          "more than 1, or there is no mean; give min instead");
+    return value_get_time_ms(spec, law->scale_is_minimum ? "min" : "mean", &law->scale_ms, error);
+}
+
+static bool read_durations(const struct value *map, struct duration_law *law, GError **error)
+{
+    const struct value *mean = NULL;
+    unsigned kind = 0;
+
+    *law = (struct duration_law){.scale_ms = RUNS_TO_THE_END, .most_ms = INT64_MAX};
+    if (!map || map->kind != VALUE_MAP)
+        return !map || field_time_ms(value_field(map), &law->scale_ms, error);
+    if (!read_kind(map, KEYS("fixed", "exponential", "lognormal", "pareto"), &kind, error))
+        return false;
+
+    const struct value *spec = map->first;
+
+    law->kind = kind;
+    if (law->kind == DURATIONS_FIXED || law->kind == DURATIONS_EXPONENTIAL)
+        return field_time_ms(value_field(spec), &law->scale_ms, error);
+    if (!value_get_time_ms(spec, "max", &law->most_ms, error))
+        return false;
+    if (law->kind == DURATIONS_PARETO)
+        return read_pareto(spec, law, error);
+    return value_expect_keys(spec, KEYS("mean", "sigma", "max"), error) &&
+           value_require(spec, "mean", &mean, error) &&
+           field_time_ms(value_field(mean), &law->scale_ms, error) &&
+           require_real(spec, "sigma", 0, 10, &law->spread, error);
+}
+
+static bool read_mix(struct loader *loader, const struct value *mix, struct generator *generator,
+                     GError **error)
+{
+    double total = 0;
+
+    if (!value_expect(mix, VALUE_LIST, error))
+        return false;
+    generator->weights = ARENA_NEW(loader->arena, double, mix->count);
+    generator->shapes = ARENA_NEW(loader->arena, uint32_t, mix->count);
+    FOR_EACH_CHILD(entry, mix)
+    {
+        size_t at = generator->mix_count++;
+
+        generator->weights[at] = 1;
+        if (!value_expect_keys(entry, KEYS("weight", SHAPE_KEYS), error) ||
+            !value_get_real(entry, "weight", 0, 1e15, &generator->weights[at], error) ||
+            !inline_shape_read(loader, entry, &generator->shapes[at], error))
+            return false;
+        total += generator->weights[at];
+    }
+    return total > 0 || INPUT_FAIL(error, mix->at, "mix has no entry with a weight above 0");
+}
+
+struct generator *generator_read(struct loader *loader, const struct value *spec, unsigned number,
+                                 GError **error)
+{
+    struct generator *generator = ARENA_NEW(loader->arena, struct generator, 1);
+    const struct value *count = NULL;
+    const struct value *arrivals = NULL;
+    const struct value *mix = NULL;
+    int64_t pods = 0;
+
+    generator->at = spec->at;
+    generator->name = number ? arena_printf(loader->arena, "synthetic%u", number + 1) : "synthetic";
+    if (!value_expect_keys(spec, KEYS("name", "count", "arrivals", "duration", "mix"), error) ||
+        !value_get_text(spec, "name", &generator->name, error) ||
+        !value_require(spec, "count", &count, error) ||
+        !field_integer(value_field(count), 0, MAX_PODS, &pods, error) ||
+        !pods_reserve(loader, (size_t)pods, count->at, error) ||
+        !value_require(spec, "arrivals", &arrivals, error) ||
+        !read_arrivals(arrivals, &generator->arrivals, error) ||
+        !read_durations(value_get(spec, "duration"), &generator->durations, error) ||
+        !value_require(spec, "mix", &mix, error) || !read_mix(loader, mix, generator, error))
+        return NULL;
+    generator->count = (uint32_t)pods;
+    return generator;
+}

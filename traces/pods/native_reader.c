@@ -1,0 +1,232 @@
+/* Reads migsim's own trace format. */
+#include <string.h>
+
+#include "traces/nodes/labels.h"
+#include "traces/pods/arrival_column.h"
+#include "traces/pods/shape_draft.h"
+
+#define MOST_REMEMBERED_SHAPES 65536
+
+/* The columns from RESOURCE on make up the shape. */
+enum {
+    NAME,
+    ARRIVAL,
+    DURATION,
+    RESOURCE,
+    COUNT,
+    CPU,
+    MEMORY,
+    PRIORITY,
+    GANG,
+    GPU_SPEC,
+    NODE,
+    NODE_SELECTOR,
+    TOLERATIONS,
+    COLUMNS
+};
+
+struct reader {
+    struct trace *trace;
+    struct arrival_column arrivals;
+    unsigned shape_columns[COLUMNS];
+    size_t shape_column_count;
+    GHashTable *shape_of_cells; /* Most rows repeat an earlier row's request, letter for letter. */
+    GString *cells;
+    struct arena *scratch;
+};
+
+static bool read_resources(struct table *table, const struct loader *loader,
+                           struct shape_draft *draft, GError **error)
+{
+    struct field resource = table_cell(table, RESOURCE);
+    struct field count;
+
+    if (!table_number(table, COUNT, &count, error))
+        return false;
+    if (!*resource.text) {
+        /* A spreadsheet may fill in the default, but any other count would be dropped unseen. */
+        int64_t millionths = 0;
+
+        return !*count.text ||
+               (field_millionths(count, &millionths, NULL) &&
+                (!millionths ||
+                 (millionths == MIG_FULL_SHARE && table_has_column(table, RESOURCE)))) ||
+               INPUT_FAIL(
+                   error, count.at,
+                   "count is \"%s\" but no resource is named; expected one such as gpu or 1g.10gb",
+                   SHOWN(count.text));
+    }
+
+    g_auto(GStrv) resources = g_strsplit(resource.text, "|", -1);
+    g_auto(GStrv) counts = g_strsplit(count.text, "|", -1);
+
+    if (*counts && g_strv_length(counts) != g_strv_length(resources))
+        return FIELD_FAIL(count, error, "one count for each resource, separated by \"|\"");
+    for (size_t i = 0; resources[i]; i++) {
+        count.text = *counts ? g_strstrip(counts[i]) : "1";
+        if (!shape_draft_request(draft, loader, g_strstrip(resources[i]), count, error))
+            return false;
+    }
+    return true;
+}
+
+/* Split at "|" into pieces that last as long as the arena. */
+static size_t split_list(struct arena *arena, const char *text, char ***pieces)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "|", -1);
+    size_t count = g_strv_length(parts);
+
+    *pieces = ARENA_NEW(arena, char *, count);
+    for (size_t i = 0; i < count; i++)
+        (*pieces)[i] = arena_text(arena, g_strstrip(parts[i]));
+    return count;
+}
+
+/* Cut the text at the mark and return what follows, or NULL. */
+static char *cut_at(char *text, char mark)
+{
+    char *rest = strchr(text, mark);
+
+    if (rest)
+        *rest++ = '\0';
+    return rest;
+}
+
+static bool read_selector(struct arena *arena, struct field field, struct mig_request_spec *request,
+                          GError **error)
+{
+    char **pairs = NULL;
+    size_t count = split_list(arena, field.text, &pairs);
+    struct mig_label *selector = ARENA_NEW(arena, struct mig_label, count);
+
+    for (size_t i = 0; i < count; i++) {
+        selector[i] = (struct mig_label){pairs[i], cut_at(pairs[i], '=')};
+        if (!selector[i].value)
+            return FIELD_FAIL(field, error, "KEY=VALUE, or several separated by \"|\"");
+    }
+    request->selector = selector;
+    request->selector_count = count;
+    return true;
+}
+
+/* KEY[=VALUE][:EFFECT], as kubectl writes taints; the key * stands for all. */
+static bool read_tolerations(struct arena *arena, struct field field,
+                             struct mig_request_spec *request, GError **error)
+{
+    char **entries = NULL;
+    size_t count = split_list(arena, field.text, &entries);
+    struct mig_toleration *tolerations = ARENA_NEW(arena, struct mig_toleration, count);
+
+    for (size_t i = 0; i < count; i++) {
+        const char *effect = cut_at(entries[i], ':');
+        const char *value = cut_at(entries[i], '=');
+        unsigned index = MIG_EFFECT_ANY;
+
+        if (effect && !field_choice((struct field){"an effect", effect, field.at}, effect_names,
+                                    &index, error))
+            return false;
+        tolerations[i] = (struct mig_toleration){strcmp(entries[i], "*") == 0 ? "" : entries[i],
+                                                 value ? value : "", !value, index};
+    }
+    request->tolerations = tolerations;
+    request->toleration_count = count;
+    return true;
+}
+
+static const char *text_or_null(const struct table *table, unsigned column)
+{
+    const char *text = table_text(table, column);
+
+    return *text ? text : NULL;
+}
+
+static struct field text_field(const struct table *table, unsigned column)
+{
+    struct field field = table_cell(table, column);
+
+    field.text = table_text(table, column);
+    return field;
+}
+
+static bool read_shape(struct table *table, struct reader *reader, uint32_t *shape, GError **error)
+{
+    struct shape_draft draft = {
+        .shape = {.gang = text_or_null(table, GANG), .node = text_or_null(table, NODE)}};
+    struct field cpu;
+    struct field memory;
+    int64_t priority = 0;
+
+    if (!read_resources(table, reader->trace->loader, &draft, error) ||
+        !table_number(table, CPU, &cpu, error) || !table_number(table, MEMORY, &memory, error) ||
+        (*cpu.text && !field_cpu_milli(cpu, &draft.shape.cpu_milli, error)) ||
+        (*memory.text && !field_quantity(memory, &draft.shape.memory_bytes, error)) ||
+        (text_or_null(table, PRIORITY) &&
+         !table_integer(table, PRIORITY, INT32_MIN, INT32_MAX, &priority, error)) ||
+        !shape_draft_models(&draft, text_field(table, GPU_SPEC), error) ||
+        !read_selector(reader->scratch, text_field(table, NODE_SELECTOR), &draft.request, error) ||
+        !read_tolerations(reader->scratch, text_field(table, TOLERATIONS), &draft.request, error))
+        return false;
+    draft.shape.priority = (int32_t)priority;
+    *shape = shape_draft_finish(&draft, reader->trace->loader);
+    return true;
+}
+
+static bool find_shape(struct table *table, struct reader *reader, uint32_t *shape, GError **error)
+{
+    GString *cells = g_string_truncate(reader->cells, 0);
+
+    for (size_t i = 0; i < reader->shape_column_count; i++) {
+        for (const char *at = table_cell(table, reader->shape_columns[i]).text; *at; at++)
+            g_string_append_c(cells, *at);
+        g_string_append_c(cells, '\x1F');
+    }
+
+    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(reader->shape_of_cells, cells->str));
+
+    *shape = known - 1;
+    if (known)
+        return true;
+    if (!read_shape(table, reader, shape, error))
+        return false;
+    if (g_hash_table_size(reader->shape_of_cells) < MOST_REMEMBERED_SHAPES)
+        g_hash_table_insert(reader->shape_of_cells, arena_text(reader->scratch, cells->str),
+                            GUINT_TO_POINTER(*shape + 1));
+    return true;
+}
+
+static bool read_row(struct table *table, void *data, GError **error)
+{
+    struct reader *reader = data;
+    struct trace *trace = reader->trace;
+    struct pod pod = {.name = table_text(table, NAME), .duration_ms = RUNS_TO_THE_END};
+
+    return arrival_column_read(&reader->arrivals, table, ARRIVAL, trace, &pod.arrival_ms, error) &&
+           (!text_or_null(table, DURATION) ||
+            table_time_ms(table, DURATION, &pod.duration_ms, error)) &&
+           find_shape(table, reader, &pod.shape, error) &&
+           pods_add(trace->loader, trace->pods, pod, table_location(table), error);
+}
+
+static bool read_trace(struct table *table, struct trace *trace, GError **error)
+{
+    g_autoptr(GHashTable) shape_of_cells = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) cells = g_string_new(NULL);
+    g_autoptr(Arena) scratch = arena_create();
+    struct reader reader = {
+        .trace = trace, .shape_of_cells = shape_of_cells, .cells = cells, .scratch = scratch};
+
+    for (unsigned column = RESOURCE; column < COLUMNS; column++)
+        if (table_has_column(table, column))
+            reader.shape_columns[reader.shape_column_count++] = column;
+    return arrival_column_finish(&reader.arrivals, table_read(table, read_row, &reader, error),
+                                 table, trace, error);
+}
+
+const struct trace_format native_format = {
+    .layout = {.name = "a native trace",
+               .columns =
+                   KEYS("name", "arrival", "duration", "resource", "count", "cpu", "memory",
+                        "priority", "gang", "gpu_spec", "node", "node_selector", "tolerations"),
+               .required = 1U << ARRIVAL},
+    .read = read_trace,
+};

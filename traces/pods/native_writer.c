@@ -1,0 +1,160 @@
+#include "traces/pods/native_writer.h"
+
+#include <inttypes.h>
+
+#include "traces/input/table.h"
+#include "traces/nodes/labels.h"
+#include "traces/pods/pod.h"
+#include "traces/pods/shapes.h"
+
+#define PIECE_BYTES 65536
+
+static void separate(GString *list)
+{
+    if (list->len)
+        g_string_append_c(list, '|');
+}
+
+static void append_resources(GString *row, const struct mig_request_spec *request)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) counts = g_string_new(NULL);
+
+    for (size_t i = 0; i < request->want_count; i++) {
+        const struct mig_want *want = &request->wants[i];
+
+        separate(names);
+        separate(counts);
+        g_string_append(names, want->resource);
+        g_string_append_printf(counts, want->share ? "0.%06u" : "%u",
+                               want->share ? want->share : want->count);
+        while (want->share && counts->str[counts->len - 1] == '0')
+            g_string_truncate(counts, counts->len - 1);
+    }
+    for (size_t i = 0; i < request->counter_count; i++) {
+        separate(names);
+        separate(counts);
+        g_string_append(names, request->counters[i].resource);
+        g_string_append_printf(counts, "%" PRId64, request->counters[i].amount);
+    }
+    csv_append_text(row, names->str);
+    g_string_append_printf(row, ",%s", counts->str);
+}
+
+static void append_cpu_and_memory(GString *row, const struct shape *shape)
+{
+    static const char *const suffixes[] = {"", "Ki", "Mi", "Gi", "Ti"};
+    int64_t memory = shape->memory_bytes;
+    size_t step = 0;
+
+    if (shape->cpu_milli % 1000)
+        g_string_append_printf(row, ",%" PRId64 "m", shape->cpu_milli);
+    else
+        g_string_append_printf(row, ",%" PRId64, shape->cpu_milli / 1000);
+    for (; memory && memory % 1024 == 0 && step + 1 < G_N_ELEMENTS(suffixes); step++)
+        memory /= 1024;
+    g_string_append_printf(row, ",%" PRId64 "%s", memory, suffixes[step]);
+}
+
+static void append_cell(GString *row, const char *text)
+{
+    g_string_append_c(row, ',');
+    csv_append_text(row, text ? text : "");
+}
+
+static void append_constraints(GString *row, const struct shape *shape,
+                               const struct mig_request_spec *request)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    for (size_t i = 0; i < request->model_count; i++) {
+        separate(list);
+        g_string_append(list, request->models[i]);
+    }
+    append_cell(row, list->str);
+    append_cell(row, shape->node);
+    g_string_truncate(list, 0);
+    for (size_t i = 0; i < request->selector_count; i++) {
+        separate(list);
+        g_string_append_printf(list, "%s=%s", request->selector[i].key, request->selector[i].value);
+    }
+    append_cell(row, list->str);
+    g_string_truncate(list, 0);
+    for (size_t i = 0; i < request->toleration_count; i++) {
+        const struct mig_toleration *toleration = &request->tolerations[i];
+
+        separate(list);
+        g_string_append(list, *toleration->key ? toleration->key : "*");
+        if (!toleration->any_value)
+            g_string_append_printf(list, "=%s", toleration->value);
+        if (toleration->effect != MIG_EFFECT_ANY)
+            g_string_append_printf(list, ":%s", effect_names[toleration->effect]);
+    }
+    append_cell(row, list->str);
+}
+
+static char *shape_cells(const struct shapes *shapes, uint32_t number, bool with_constraints)
+{
+    const struct shape *shape = shapes_get(shapes, number);
+    const struct mig_request_spec *request = shapes_request(shapes, shape->request);
+    GString *cells = g_string_new(",");
+
+    append_resources(cells, request);
+    append_cpu_and_memory(cells, shape);
+    g_string_append_printf(cells, ",%d", shape->priority);
+    append_cell(cells, shape->gang);
+    if (with_constraints)
+        append_constraints(cells, shape, request);
+    return g_string_free(g_string_append_c(cells, '\n'), false);
+}
+
+static bool any_constraints(const struct shapes *shapes)
+{
+    for (uint32_t i = 0; i < shapes_count(shapes); i++) {
+        const struct shape *shape = shapes_get(shapes, i);
+        const struct mig_request_spec *request = shapes_request(shapes, shape->request);
+
+        if (shape->node || request->model_count || request->selector_count ||
+            request->toleration_count)
+            return true;
+    }
+    return false;
+}
+
+void native_write(const struct loader *loader, const GArray *pods, text_sink_f *sink, void *data)
+{
+    const struct shapes *shapes = loader->shapes;
+    bool with_constraints = any_constraints(shapes);
+    g_autoptr(GString) text =
+        g_string_new("name,arrival,duration,resource,count,cpu,memory,priority,gang");
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    guint rejected = 0;
+
+    g_string_append(text, with_constraints ? ",gpu_spec,node,node_selector,tolerations\n" : "\n");
+    for (uint32_t i = 0; i < shapes_count(shapes); i++)
+        g_ptr_array_add(cells, shape_cells(shapes, i, with_constraints));
+    for (guint i = 0; i < pods->len; i++) {
+        const struct pod *pod = pod_at(pods, i);
+
+        if (shapes_get(shapes, pod->shape)->rejection) {
+            rejected++;
+            continue;
+        }
+        csv_append_text(text, pod_name(pod, name));
+        g_string_append_c(text, ',');
+        append_seconds(text, pod->arrival_ms);
+        g_string_append_c(text, ',');
+        if (pod->duration_ms != RUNS_TO_THE_END)
+            append_seconds(text, pod->duration_ms);
+        g_string_append(text, cells->pdata[pod->shape]);
+        if (text->len >= PIECE_BYTES) {
+            sink(data, text->str, text->len);
+            g_string_truncate(text, 0);
+        }
+    }
+    sink(data, text->str, text->len);
+    if (rejected)
+        input_warn(loader->warnings, (struct location){0},
+                   "left out %s that the API server would reject", COUNTED(rejected, "pod"));
+}

@@ -1,0 +1,45 @@
+#include "traces/pods/pod.h"
+
+const char *pod_name(const struct pod *pod, GString *text)
+{
+    g_string_assign(text, pod->name);
+    if (pod->serial != NO_SERIAL)
+        g_string_append_printf(text, "-%u", pod->serial);
+    return text->str;
+}
+
+bool pods_reserve(struct loader *loader, size_t count, struct location at, GError **error)
+{
+    loader->pod_count += count;
+    return loader->pod_count <= MAX_PODS ||
+           INPUT_FAIL(error, at, "the workload passes the limit of %s", COUNTED(MAX_PODS, "pod"));
+}
+
+bool pods_add(struct loader *loader, GArray *pods, struct pod pod, struct location at,
+              GError **error)
+{
+    if (!pods_reserve(loader, 1, at, error))
+        return false;
+    pod.serial = *pod.name ? NO_SERIAL : pods->len;
+    pod.name = *pod.name ? arena_text(loader->arena, pod.name) : "pod";
+    g_array_append_val(pods, pod);
+    return true;
+}
+
+static int earlier_first(const void *a, const void *b)
+{
+    const struct pod *first = a;
+    const struct pod *second = b;
+
+    return (first->arrival_ms > second->arrival_ms) - (first->arrival_ms < second->arrival_ms);
+}
+
+void pods_sort(GArray *pods)
+{
+    for (guint i = 1; i < pods->len; i++) {
+        if (pod_at(pods, i)->arrival_ms < pod_at(pods, i - 1)->arrival_ms) {
+            g_array_sort(pods, earlier_first); /* GLib's sort is stable. */
+            return;
+        }
+    }
+}

@@ -1,0 +1,37 @@
+/* One pod of a workload, kept small: there may be tens of millions. */
+#ifndef TRACES_PODS_POD_H
+#define TRACES_PODS_POD_H
+
+#include "traces/loader.h"
+
+#define MAX_PODS 50000000
+#define RUNS_TO_THE_END INT64_C(-1)
+#define NO_SERIAL UINT32_MAX
+
+struct pod {
+    int64_t arrival_ms;
+    int64_t duration_ms; /* Or RUNS_TO_THE_END. */
+    const char *name;    /* Followed by "-" and `serial`, unless that is NO_SERIAL. */
+    uint32_t serial;
+    uint32_t shape;
+};
+
+static inline struct pod *pod_at(const GArray *pods, size_t index)
+{
+    return (struct pod *)(void *)pods->data + index;
+}
+
+/* Overwrite `text` with the pod's full name, and return it. */
+const char *pod_name(const struct pod *pod, GString *text);
+
+/* Count pods toward the limit, before making them. */
+bool pods_reserve(struct loader *loader, size_t count, struct location at, GError **error);
+
+/* Add one pod of a trace. An empty name becomes "pod-N", N counting from 0. */
+bool pods_add(struct loader *loader, GArray *pods, struct pod pod, struct location at,
+              GError **error);
+
+/* By arrival; equal arrivals keep their order. */
+void pods_sort(GArray *pods);
+
+#endif

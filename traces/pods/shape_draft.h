@@ -1,0 +1,29 @@
+/* A shape while it is being read, whatever the format. */
+#ifndef TRACES_PODS_SHAPE_DRAFT_H
+#define TRACES_PODS_SHAPE_DRAFT_H
+
+#include "traces/loader.h"
+#include "traces/pods/shapes.h"
+
+#define MAX_COUNTERS 16
+#define MAX_MODELS 64
+
+/* Start zeroed. The arrays of `request` that have no storage here may point anywhere. */
+struct shape_draft {
+    struct shape shape;
+    struct mig_request_spec request;
+    struct mig_want wants[MIG_MAX_WANTS];
+    struct mig_counter counters[MAX_COUNTERS];
+    const char *models[MAX_MODELS];
+};
+
+/* Ask for an amount of any resource: CPU, memory, devices, a share of a GPU, or a counter. */
+bool shape_draft_request(struct shape_draft *draft, const struct loader *loader,
+                         const char *resource, struct field amount, GError **error);
+
+/* Accept only these GPU models, separated by "|". */
+bool shape_draft_models(struct shape_draft *draft, struct field list, GError **error);
+
+uint32_t shape_draft_finish(struct shape_draft *draft, struct loader *loader);
+
+#endif

@@ -1,0 +1,32 @@
+/* All that a pod asks for, stored once however many pods ask for the same. */
+#ifndef TRACES_PODS_SHAPES_H
+#define TRACES_PODS_SHAPES_H
+
+#include "migpolicy/request.h"
+#include "traces/input/arena.h"
+
+/* The texts are NULL where they do not apply. */
+struct shape {
+    uint32_t request;
+    int32_t priority;
+    int64_t cpu_milli;
+    int64_t memory_bytes;
+    const char *node; /* It runs there or waits. */
+    const char *gang;
+    const char *rejection; /* Why the API server refuses it. */
+};
+
+struct shapes *shapes_create(struct arena *arena);
+void shapes_destroy(struct shapes *shapes);
+
+/* Both copy what they are given, and return the same number for the same content. Wants are put in
+ * one order, largest device first, whatever order they were written in. */
+uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec *spec);
+uint32_t shapes_add(struct shapes *shapes, const struct shape *shape);
+
+uint32_t shapes_count(const struct shapes *shapes);
+uint32_t shapes_request_count(const struct shapes *shapes);
+const struct shape *shapes_get(const struct shapes *shapes, uint32_t shape);
+const struct mig_request_spec *shapes_request(const struct shapes *shapes, uint32_t request);
+
+#endif

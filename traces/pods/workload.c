@@ -1,0 +1,245 @@
+#include "traces/pods/workload.h"
+
+#include <math.h>
+
+#include "traces/pods/as_mig.h"
+#include "traces/pods/generator.h"
+#include "traces/pods/inline_pods.h"
+#include "traces/pods/shapes.h"
+#include "traces/pods/trace.h"
+
+struct source {
+    struct location at;
+    GArray *pods; /* NULL for a generator. */
+    struct generator *generator;
+    unsigned stream;
+    bool dated;
+    bool names_collide;
+    double speedup;
+    int64_t offset_ms;
+};
+
+struct workload {
+    GArray *sources;
+    unsigned generator_count;
+    GArray *merged; /* Made once if no seed can change it. */
+};
+
+static struct source *source_at(const struct workload *workload, guint index)
+{
+    return &g_array_index(workload->sources, struct source, index);
+}
+
+static void clear_source(void *data)
+{
+    g_clear_pointer(&((struct source *)data)->pods, g_array_unref);
+}
+
+static bool read_file(struct loader *loader, const struct value *entry, struct source *source,
+                      GError **error)
+{
+    struct trace trace = {.loader = loader, .pods = source->pods};
+    unsigned date_order = DATES_UNSTATED;
+    int64_t duration_ms = RUNS_TO_THE_END;
+
+    if (!value_get_choice(entry, "dates", KEYS("day-first", "month-first"), &date_order, error) ||
+        !value_get_time_ms(entry, "duration", &duration_ms, error))
+        return false;
+    trace.date_order = date_order;
+
+    g_autoptr(Stream) stream = loader_open(loader, value_get(entry, "file"), error);
+
+    if (!stream || !trace_read(stream, &trace, error))
+        return false;
+    source->dated = trace.dated;
+    for (guint i = 0; duration_ms != RUNS_TO_THE_END && i < source->pods->len; i++)
+        if (pod_at(source->pods, i)->duration_ms == RUNS_TO_THE_END)
+            pod_at(source->pods, i)->duration_ms = duration_ms;
+    return true;
+}
+
+static void map_to_mig(struct loader *loader, const struct mig_model *model, struct source *source)
+{
+    g_autofree uint32_t *mapped =
+        g_new0(uint32_t, shapes_count(loader->shapes) + 1); /* Plus one; 0 if not yet. */
+
+    for (size_t i = 0; i < (source->pods ? source->pods->len : source->generator->mix_count); i++) {
+        uint32_t *shape =
+            source->pods ? &pod_at(source->pods, i)->shape : &source->generator->shapes[i];
+
+        if (!mapped[*shape])
+            mapped[*shape] = as_mig_shape(loader, model, *shape) + 1;
+        *shape = mapped[*shape] - 1;
+    }
+}
+
+static bool read_source(struct workload *workload, struct loader *loader, const struct value *entry,
+                        struct source *source, GError **error)
+{
+    const struct value *file = value_get(entry, "file");
+    const struct value *pods = value_get(entry, "pods");
+    const struct value *generate = value_get(entry, "generate");
+    const struct mig_model *model = NULL;
+
+    if (!value_expect_keys(entry,
+                           KEYS("file", "pods", "generate", "name", "speedup", "as_mig", "at",
+                                "duration", "dates"),
+                           error))
+        return false;
+    if (!!file + !!pods + !!generate != 1)
+        return INPUT_FAIL(error, entry->at,
+                          "a workload entry needs exactly one of file, pods and generate");
+    if (!file && (value_get(entry, "duration") || value_get(entry, "dates")))
+        return INPUT_FAIL(
+            error, entry->at,
+            "duration and dates go beside \"file\" only; is a line indented too little?");
+    if (!value_get_real(entry, "speedup", 1e-9, 1e12, &source->speedup, error) ||
+        !value_get_time_ms(entry, "at", &source->offset_ms, error) ||
+        !as_mig_read(loader, value_get(entry, "as_mig"), &model, error))
+        return false;
+    if (generate) {
+        source->stream = workload->generator_count++;
+        source->generator = generator_read(loader, generate, source->stream, error);
+        if (!source->generator)
+            return false;
+    } else {
+        source->pods = g_array_new(false, false, sizeof(struct pod));
+        source->names_collide = pods != NULL;
+        if (!(file ? read_file(loader, entry, source, error)
+                   : inline_pods_read(loader, pods, source->pods, error)))
+            return false;
+    }
+    if (model)
+        map_to_mig(loader, model, source);
+    return true;
+}
+
+static bool retime(const struct source *source, int64_t origin_ms, GArray *pods, guint first,
+                   GError **error)
+{
+    for (guint i = first; i < pods->len; i++) {
+        int64_t *arrival_ms = &pod_at(pods, i)->arrival_ms;
+        double scaled_ms = (double)(*arrival_ms - origin_ms) / source->speedup;
+
+        if (scaled_ms > (double)(TIME_LIMIT_MS - source->offset_ms))
+            return INPUT_FAIL(error, source->at,
+                              "an arrival of this entry lies beyond the limit of 1,100 years");
+        *arrival_ms = llround(scaled_ms) + source->offset_ms;
+    }
+    return true;
+}
+
+/* Dates count from the earliest in any file, so that two exports of one cluster stay aligned. */
+static bool retime_recorded_pods(const struct workload *workload, GError **error)
+{
+    int64_t origin_ms = INT64_MAX;
+
+    for (guint i = 0; i < workload->sources->len; i++) {
+        const struct source *source = source_at(workload, i);
+
+        for (guint j = 0; source->dated && j < source->pods->len; j++)
+            origin_ms = MIN(origin_ms, pod_at(source->pods, j)->arrival_ms);
+    }
+    for (guint i = 0; i < workload->sources->len; i++) {
+        const struct source *source = source_at(workload, i);
+
+        if (source->pods && !retime(source, source->dated ? origin_ms : 0, source->pods, 0, error))
+            return false;
+    }
+    return true;
+}
+
+/* Of pods with one name the first to arrive keeps it, even after it has completed. */
+static void reject_repeated_names(const struct workload *workload, struct loader *loader)
+{
+    g_autoptr(GHashTable) holders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) name = g_string_new(NULL);
+
+    for (guint i = 0; i < workload->sources->len; i++) {
+        const struct source *source = source_at(workload, i);
+
+        for (guint j = 0; source->names_collide && j < source->pods->len; j++) {
+            struct pod *pod = pod_at(source->pods, j);
+            struct pod *holder = g_hash_table_lookup(holders, pod_name(pod, name));
+            struct pod *loser = holder && holder->arrival_ms <= pod->arrival_ms ? pod : holder;
+
+            if (loser != pod)
+                g_hash_table_insert(holders, g_strdup(name->str), pod);
+            if (!loser)
+                continue;
+
+            struct shape shape = *shapes_get(loader->shapes, loser->shape);
+            g_autofree char *reason =
+                g_strdup_printf("AlreadyExists: pods \"%s\" already exists", name->str);
+
+            shape.rejection = reason;
+            loser->shape = shapes_add(loader->shapes, &shape);
+        }
+    }
+}
+
+static GArray *merge(const struct workload *workload, uint64_t seed, GError **error)
+{
+    bool reuse = workload->sources->len == 1 && !workload->generator_count;
+    g_autoptr(GArray) pods = reuse ? g_array_ref(source_at(workload, 0)->pods)
+                                   : g_array_new(false, false, sizeof(struct pod));
+
+    for (guint i = 0; !reuse && i < workload->sources->len; i++) {
+        const struct source *source = source_at(workload, i);
+        guint first = pods->len;
+
+        if (source->pods)
+            g_array_append_vals(pods, source->pods->data, source->pods->len);
+        else if (!generator_run(source->generator, seed, source->stream, pods, error) ||
+                 !retime(source, 0, pods, first, error))
+            return NULL;
+    }
+    pods_sort(pods);
+    return g_steal_pointer(&pods);
+}
+
+struct workload *workload_read(struct loader *loader, const struct value *entries, GError **error)
+{
+    g_autoptr(Workload) workload = g_new0(struct workload, 1);
+
+    workload->sources = g_array_new(false, false, sizeof(struct source));
+    g_array_set_clear_func(workload->sources, clear_source);
+    if (!value_expect(entries, VALUE_LIST, error))
+        return NULL;
+    FOR_EACH_CHILD(entry, entries)
+    {
+        struct source source = {.at = entry->at, .speedup = 1};
+        bool read = read_source(workload, loader, entry, &source, error);
+
+        g_array_append_val(workload->sources, source);
+        if (!read)
+            return NULL;
+    }
+    if (!retime_recorded_pods(workload, error))
+        return NULL;
+    reject_repeated_names(workload, loader);
+    if (!workload->generator_count) {
+        workload->merged = merge(workload, 0, error);
+        g_array_set_size(workload->sources, 0);
+    }
+    return g_steal_pointer(&workload);
+}
+
+void workload_destroy(struct workload *workload)
+{
+    if (!workload)
+        return;
+    g_array_unref(workload->sources);
+    g_clear_pointer(&workload->merged, g_array_unref);
+    g_free(workload);
+}
+
+GArray *workload_pods(const struct workload *workload, uint64_t seed, GError **error)
+{
+    return workload->merged ? g_array_ref(workload->merged) : merge(workload, seed, error);
+}
+
+bool workload_is_synthetic(const struct workload *workload)
+{
+    return workload->generator_count > 0;
+}

@@ -1,0 +1,20 @@
+/* The scenario's `workload`: its entries, read once, and merged into one list for each seed. */
+#ifndef TRACES_PODS_WORKLOAD_H
+#define TRACES_PODS_WORKLOAD_H
+
+#include "traces/pods/pod.h"
+
+/* The cluster must have been read. The loader must outlive the workload. */
+struct workload *workload_read(struct loader *loader, const struct value *entries, GError **error);
+void workload_destroy(struct workload *workload); /* Accepts NULL. */
+
+/* A new reference to the pods by arrival, ties in the order written. Do not change them.
+ * Safe to call from several threads. */
+GArray *workload_pods(const struct workload *workload, uint64_t seed, GError **error);
+
+bool workload_is_synthetic(const struct workload *workload); /* In any part. */
+
+typedef struct workload Workload;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_destroy)
+
+#endif

@@ -1,0 +1,102 @@
+#include "traces/resource_name.h"
+
+#include <string.h>
+
+#include "traces/input/nearest.h"
+
+#define VENDOR_PREFIX "nvidia.com/"
+
+static const char *after(const char *text, const char *prefix)
+{
+    return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : text;
+}
+
+static const struct mig_profile *find_profile(const struct loader *loader, const char *name)
+{
+    for (guint i = 0; i < loader->models->len; i++) {
+        const struct mig_model *model = loader->models->pdata[i];
+        int profile = mig_model_find_profile(model, name);
+
+        if (profile >= 0)
+            return &model->profiles[profile];
+    }
+    return NULL;
+}
+
+static void offer_profiles(struct nearest *nearest, const struct mig_model *model)
+{
+    for (size_t i = 0; model && i < model->profile_count; i++)
+        nearest_offer(nearest, model->profiles[i].name);
+}
+
+static bool refuse(const struct loader *loader, const char *text, const char *bare,
+                   struct location at, GError **error)
+{
+    struct nearest nearest = {.typed = bare};
+    const struct mig_model *offered = NULL;
+
+    for (const char *const *name = KEYS("gpu", "cpu", "memory"); *name; name++)
+        nearest_offer(&nearest, *name);
+    /* The cluster's own profiles are the likelier meaning. */
+    for (guint i = 0; i < loader->nodes->len; i++) {
+        const struct mig_model *model = g_array_index(loader->nodes, struct mig_node_spec, i).model;
+
+        if (model != offered)
+            offer_profiles(&nearest, offered = model);
+    }
+    if (!nearest.name)
+        for (guint i = 0; i < loader->models->len; i++)
+            offer_profiles(&nearest, loader->models->pdata[i]);
+    return INPUT_FAIL(error, at, "unknown %s \"%s\".%s \"migsim gpus\" lists each model's profiles",
+                      g_ascii_isdigit(*bare) ? "MIG profile" : "resource", SHOWN(text),
+                      nearest_hint(&nearest).text);
+}
+
+static bool read_other_vendor(const char *text, struct location at, struct resource_name *out,
+                              GError **error)
+{
+    const char *slash = strchr(text, '/');
+    g_autofree char *vendor = g_strndup(text, slash ? (size_t)(slash - text) + 1 : 0);
+
+    if (slash && edit_distance(vendor, VENDOR_PREFIX) <= 2)
+        return INPUT_FAIL(error, at,
+                          "unknown resource \"%s\". Did you mean \"" VENDOR_PREFIX "%s\"?",
+                          SHOWN(text), SHOWN(slash + 1));
+    *out = (struct resource_name){RESOURCE_COUNTER, g_intern_string(text)};
+    return true;
+}
+
+bool resource_name_read(const struct loader *loader, const char *text, struct location at,
+                        struct resource_name *out, GError **error)
+{
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+
+    if (strcmp(lower, "cpu") == 0 || strcmp(lower, "memory") == 0) {
+        *out = (struct resource_name){*lower == 'c' ? RESOURCE_CPU : RESOURCE_MEMORY,
+                                      g_intern_string(lower)};
+        return true;
+    }
+    if ((strchr(lower, '/') && !g_str_has_prefix(lower, VENDOR_PREFIX)) ||
+        strcmp(lower, "ephemeral-storage") == 0 || g_str_has_prefix(lower, "hugepages-"))
+        return read_other_vendor(text, at, out, error);
+
+    bool shared = g_str_has_suffix(lower, MIG_SHARED_SUFFIX);
+    char name[MIG_RESOURCE_NAME_SIZE] = MIG_GPU_RESOURCE;
+
+    if (shared)
+        lower[strlen(lower) - strlen(MIG_SHARED_SUFFIX)] = '\0';
+
+    const char *bare = after(lower, VENDOR_PREFIX);
+
+    if (strcmp(bare, "gpu") != 0) {
+        const struct mig_profile *profile = find_profile(loader, after(bare, "mig-"));
+
+        if (!profile)
+            return refuse(loader, text, after(bare, "mig-"), at, error);
+        mig_profile_resource(profile, name);
+    }
+    if (shared)
+        g_strlcat(name, MIG_SHARED_SUFFIX, sizeof name);
+    *out = (struct resource_name){RESOURCE_DEVICE, g_intern_string(name)};
+    return true;
+}

@@ -1,0 +1,24 @@
+/* The names under which pods ask for things, from their short forms to their full ones. */
+#ifndef TRACES_RESOURCE_NAME_H
+#define TRACES_RESOURCE_NAME_H
+
+#include "traces/loader.h"
+
+enum resource_kind {
+    RESOURCE_CPU,
+    RESOURCE_MEMORY,
+    RESOURCE_DEVICE,
+    RESOURCE_COUNTER,
+};
+
+struct resource_name {
+    enum resource_kind kind;
+    const char *name; /* Interned with g_intern_string(), so equal names are equal pointers. */
+};
+
+/* "gpu" is nvidia.com/gpu, and "1g.10gb" nvidia.com/mig-1g.10gb. A profile that no model has is an
+ * error; one that this cluster merely lacks is not. */
+bool resource_name_read(const struct loader *loader, const char *text, struct location at,
+                        struct resource_name *out, GError **error);
+
+#endif
