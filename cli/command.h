@@ -1,0 +1,40 @@
+/* The commands, and what they share. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define EXIT_BAD_INPUT 2
+
+struct command {
+    const char *name;
+    const char *arguments;
+    const char *summary;
+    bool (*run)(const struct command *command, char **argv, GError **error);
+};
+
+extern const struct command command_run;
+extern const struct command command_convert;
+extern const struct command command_gpus;
+extern const struct command command_policies;
+
+/* Parse the options out of `argv`, whose first element is the command's name, and return the other
+ * arguments; NULL unless they number from `least` to `most`. Free them with g_strfreev(). */
+char **command_parse(const struct command *command, char **argv, const GOptionEntry *options,
+                     unsigned least, unsigned most, GError **error);
+
+/* Free the texts that parsing stored through the options' pointers. */
+void command_free_options(const GOptionEntry *options);
+
+/* Read an option's text, if it was given, as a decimal number. GOption would read 010 as 8. */
+bool command_integer(const char *option, const char *text, int64_t least, int64_t most,
+                     int64_t *out, GError **error);
+
+#define MAX_SEED                                                                                   \
+    INT64_C(999999999999999) /* Survives a reader that holds JSON numbers as doubles. */
+
+void print_warnings(const GPtrArray *warnings);
+
+#endif

@@ -1,0 +1,89 @@
+#include "cli/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "traces/input/message.h"
+
+struct output_file {
+    char *path;
+    char *unfinished_path; /* NULL when writing directly, or once renamed. */
+    FILE *stream;
+    int failure; /* The first errno. */
+};
+
+static bool fail(const char *path, int failure, GError **error)
+{
+    return INPUT_FAIL(error, (struct location){0}, "cannot write %s: %s", path,
+                      g_strerror(failure));
+}
+
+static FILE *open_stream(struct output_file *file, const char *path)
+{
+    if (g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout"))
+        return fdopen(dup(STDOUT_FILENO), "w");
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fopen(path, "w");
+
+    char *target = realpath(path, NULL); /* A link keeps pointing to the new file. */
+
+    if (target) {
+        g_free(file->path);
+        file->path = g_strdup(target);
+        free(target);
+    }
+
+    g_autofree char *unfinished = g_strconcat(file->path, ".unfinished-XXXXXX", NULL);
+    int descriptor = g_mkstemp_full(unfinished, O_WRONLY, 0666);
+
+    if (descriptor < 0)
+        return NULL;
+    file->unfinished_path = g_steal_pointer(&unfinished);
+    return fdopen(descriptor, "w");
+}
+
+struct output_file *output_file_open(const char *path, GError **error)
+{
+    g_autoptr(OutputFile) file = g_new0(struct output_file, 1);
+
+    file->path = g_strdup(path);
+    file->stream = open_stream(file, path);
+    return file->stream || fail(path, errno, error) ? g_steal_pointer(&file) : NULL;
+}
+
+void output_file_write(void *file, const char *text, size_t size)
+{
+    struct output_file *output = file;
+
+    if (!output->failure && fwrite(text, 1, size, output->stream) != size)
+        output->failure = errno;
+}
+
+bool output_file_finish(struct output_file *file, GError **error)
+{
+    if (fclose(g_steal_pointer(&file->stream)) != 0 && !file->failure)
+        file->failure = errno;
+    if (!file->failure && file->unfinished_path && g_rename(file->unfinished_path, file->path) != 0)
+        file->failure = errno;
+    if (file->failure)
+        return fail(file->path, file->failure, error);
+    g_clear_pointer(&file->unfinished_path, g_free);
+    return true;
+}
+
+void output_file_destroy(struct output_file *file)
+{
+    if (!file)
+        return;
+    if (file->stream)
+        (void)fclose(file->stream);
+    if (file->unfinished_path)
+        g_unlink(file->unfinished_path);
+    g_free(file->unfinished_path);
+    g_free(file->path);
+    g_free(file);
+}

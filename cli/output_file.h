@@ -1,0 +1,23 @@
+/* A file that appears under its name only once it is complete. Until then an earlier file of that
+ * name stays as it was. Devices and pipes are written directly. */
+#ifndef CLI_OUTPUT_FILE_H
+#define CLI_OUTPUT_FILE_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* The path "-" is standard output. */
+struct output_file *output_file_open(const char *path, GError **error);
+
+/* A failure is kept for output_file_finish() to report. */
+void output_file_write(void *file, const char *text, size_t size);
+
+bool output_file_finish(struct output_file *file, GError **error);
+
+/* Discards the file unless it was finished. Accepts NULL. */
+void output_file_destroy(struct output_file *file);
+
+typedef struct output_file OutputFile;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputFile, output_file_destroy)
+
+#endif

@@ -1,0 +1,29 @@
+/* Running pods and what they hold, ordered by the time they finish.
+ * Equal times leave in pod order, so a replay never depends on heap layout. */
+#ifndef SIM_DEPARTURES_H
+#define SIM_DEPARTURES_H
+
+#include "migpolicy/cluster.h"
+
+#define NO_DEPARTURE INT64_MAX
+
+struct departure {
+    int64_t at_ms;
+    uint32_t pod;
+    uint32_t shape;
+    struct mig_decision held;
+};
+
+struct departures *departures_create(void);
+void departures_destroy(struct departures *queue); /* Accepts NULL. */
+
+/* Copies the devices. */
+void departures_add(struct departures *queue, const struct departure *departure);
+
+int64_t departures_next_ms(const struct departures *queue); /* Or NO_DEPARTURE. */
+
+/* Move the earliest departure at or before `now_ms` to `out`; false if none is due.
+ * Its devices last until the next departures_add(). */
+bool departures_take_due(struct departures *queue, int64_t now_ms, struct departure *out);
+
+#endif

@@ -1,0 +1,158 @@
+#include "sim/fragmentation.h"
+
+#define REMEMBERED_BITS 12
+
+/* Pods that ask for the same devices, as one type of node sees them. */
+struct kind {
+    const struct mig_request *request;
+    uint32_t profiles; /* Of any of its wants but a share. */
+    uint32_t share;    /* 0 if it wants none, or this type gives none. */
+    uint32_t pods;
+};
+
+struct type_kinds {
+    GArray *all;
+    GArray *several; /* Those that want more than one device. */
+};
+
+struct remembered {
+    uint32_t type_plus_one;
+    uint32_t available;
+    uint32_t share_room;
+    uint32_t pods_refused;
+};
+
+struct fragmentation {
+    const struct mig_cluster *cluster;
+    uint64_t pods;
+    struct type_kinds *types;
+    struct remembered remembered[1 << REMEMBERED_BITS];
+};
+
+static bool same_devices(const struct mig_request *a, const struct mig_request *b, uint32_t type)
+{
+    const struct mig_request_spec *first = mig_request_spec(a);
+    const struct mig_request_spec *second = mig_request_spec(b);
+    bool same = first->want_count == second->want_count;
+
+    for (unsigned i = 0; same && i < first->want_count; i++)
+        same = mig_want_profiles(a, type, i) == mig_want_profiles(b, type, i) &&
+               first->wants[i].count == second->wants[i].count &&
+               first->wants[i].share == second->wants[i].share;
+    return same;
+}
+
+static void add_kind(GArray *kinds, uint32_t type, const struct mig_request *request, uint32_t pods)
+{
+    const struct mig_request_spec *spec = mig_request_spec(request);
+    struct kind kind = {.request = request, .pods = pods};
+
+    for (guint i = 0; i < kinds->len; i++) {
+        if (same_devices(g_array_index(kinds, struct kind, i).request, request, type)) {
+            g_array_index(kinds, struct kind, i).pods += pods;
+            return;
+        }
+    }
+    for (unsigned i = 0; i < spec->want_count; i++) {
+        if (!spec->wants[i].share)
+            kind.profiles |= mig_want_profiles(request, type, i);
+        else if (mig_want_profiles(request, type, i))
+            kind.share = spec->wants[i].share;
+    }
+    g_array_append_val(kinds, kind);
+}
+
+struct fragmentation *fragmentation_create(const struct testbed *testbed)
+{
+    struct fragmentation *fragmentation = g_new0(struct fragmentation, 1);
+    g_autofree struct kind *requests = g_new0(struct kind, testbed->request_count + 1);
+
+    fragmentation->cluster = testbed->cluster;
+    for (uint32_t i = 0; i < testbed->shape_count; i++) {
+        const struct compiled_shape *shape = &testbed->shapes[i];
+
+        if (!shape->pod_count || shape->source->rejection ||
+            !mig_request_device_count(shape->pod.request))
+            continue;
+        requests[mig_request_id(shape->pod.request)].request = shape->pod.request;
+        requests[mig_request_id(shape->pod.request)].pods += shape->pod_count;
+        fragmentation->pods += shape->pod_count;
+    }
+    fragmentation->types = g_new(struct type_kinds, mig_type_count(testbed->cluster));
+    for (uint32_t type = 0; type < mig_type_count(testbed->cluster); type++) {
+        struct type_kinds *kinds = &fragmentation->types[type];
+
+        kinds->all = g_array_new(false, false, sizeof(struct kind));
+        kinds->several = g_array_new(false, false, sizeof(struct kind));
+        for (const struct kind *each = requests; each < requests + testbed->request_count; each++) {
+            if (each->pods)
+                add_kind(kinds->all, type, each->request, each->pods);
+            if (each->pods && mig_request_device_count(each->request) > 1)
+                add_kind(kinds->several, type, each->request, each->pods);
+        }
+    }
+    return fragmentation;
+}
+
+void fragmentation_destroy(struct fragmentation *fragmentation)
+{
+    if (!fragmentation)
+        return;
+    for (uint32_t type = 0; type < mig_type_count(fragmentation->cluster); type++) {
+        g_array_unref(fragmentation->types[type].all);
+        g_array_unref(fragmentation->types[type].several);
+    }
+    g_free(fragmentation->types);
+    g_free(fragmentation);
+}
+
+uint64_t fragmentation_pods(const struct fragmentation *fragmentation)
+{
+    return fragmentation->pods;
+}
+
+static bool supplies_one(const struct kind *kind, uint32_t available, uint32_t share_room)
+{
+    return (available & kind->profiles) || (kind->share && share_room >= kind->share);
+}
+
+uint32_t fragmentation_pods_refused(struct fragmentation *fragmentation, uint32_t type,
+                                    const struct mig_gpu_status *gpu)
+{
+    uint32_t hash = (gpu->available + gpu->share_room * 131U + type * 8191U) * 0x9E3779B1U;
+    struct remembered *known = &fragmentation->remembered[hash >> (32 - REMEMBERED_BITS)];
+    const GArray *kinds = fragmentation->types[type].all;
+
+    if (known->type_plus_one == type + 1 && known->available == gpu->available &&
+        known->share_room == gpu->share_room)
+        return known->pods_refused;
+    *known = (struct remembered){type + 1, gpu->available, gpu->share_room, 0};
+    for (guint i = 0; i < kinds->len; i++)
+        if (!supplies_one(&g_array_index(kinds, struct kind, i), gpu->available, gpu->share_room))
+            known->pods_refused += g_array_index(kinds, struct kind, i).pods;
+    return known->pods_refused;
+}
+
+wide_t fragmentation_of_partial_fits(const struct fragmentation *fragmentation, uint32_t node)
+{
+    const struct mig_cluster *cluster = fragmentation->cluster;
+    const struct mig_node_status *status = mig_node_status(cluster, node);
+    const GArray *kinds = fragmentation->types[status->type].several;
+    wide_t total = 0;
+
+    for (guint i = 0; i < kinds->len; i++) {
+        const struct kind *kind = &g_array_index(kinds, struct kind, i);
+        int64_t units = 0;
+
+        if (!supplies_one(kind, status->available, status->share_room) ||
+            mig_devices_fit(cluster, kind->request, node))
+            continue;
+        for (unsigned index = 0; index < status->gpu_count; index++) {
+            const struct mig_gpu_status *gpu = mig_gpu_status(cluster, node, index);
+
+            units += supplies_one(kind, gpu->available, gpu->share_room) ? usable_units(gpu) : 0;
+        }
+        total += (wide_t)units * kind->pods;
+    }
+    return total;
+}

@@ -1,0 +1,145 @@
+#include "sim/gpu_usage.h"
+
+#include "sim/fragmentation.h"
+
+/* A GPU as it was last counted. */
+struct counted_gpu {
+    int64_t held_units;
+    int64_t stranded_units;
+    wide_t fragmented;
+};
+
+struct amounts {
+    wide_t held;
+    wide_t stranded;
+    wide_t fragmented;
+};
+
+struct gpu_usage {
+    const struct mig_cluster *cluster;
+    struct fragmentation *fragmentation;
+    struct counted_gpu *gpus;
+    wide_t *partial_fits; /* Per node. */
+    struct counted_gpu now;
+    struct amounts over_time;
+    int64_t peak_held_units;
+    int64_t from_ms;
+    int64_t to_ms;
+    int64_t counted_to_ms;
+};
+
+static void count_gpu(struct gpu_usage *usage, uint32_t node, unsigned index)
+{
+    const struct mig_node_status *status = mig_node_status(usage->cluster, node);
+    const struct mig_gpu_status *gpu = mig_gpu_status(usage->cluster, node, index);
+    struct counted_gpu *counted = &usage->gpus[status->first_gpu + index];
+    wide_t fragmented = (wide_t)usable_units(gpu) *
+                        fragmentation_pods_refused(usage->fragmentation, status->type, gpu);
+
+    usage->now.held_units += gpu->held_units - counted->held_units;
+    usage->now.stranded_units += gpu->stranded_units - counted->stranded_units;
+    usage->now.fragmented += fragmented - counted->fragmented;
+    *counted = (struct counted_gpu){gpu->held_units, gpu->stranded_units, fragmented};
+}
+
+static void count_node(struct gpu_usage *usage, uint32_t node)
+{
+    wide_t fragmented = fragmentation_of_partial_fits(usage->fragmentation, node);
+
+    usage->now.fragmented += fragmented - usage->partial_fits[node];
+    usage->partial_fits[node] = fragmented;
+}
+
+struct gpu_usage *gpu_usage_create(const struct testbed *testbed, int64_t from_ms, int64_t to_ms)
+{
+    struct gpu_usage *usage = g_new0(struct gpu_usage, 1);
+
+    usage->cluster = testbed->cluster;
+    usage->fragmentation = fragmentation_create(testbed);
+    usage->gpus = g_new0(struct counted_gpu, mig_gpu_count(usage->cluster));
+    usage->partial_fits = g_new0(wide_t, mig_node_count(usage->cluster));
+    usage->from_ms = usage->counted_to_ms = from_ms;
+    usage->to_ms = to_ms;
+    for (uint32_t node = 0; node < mig_node_count(usage->cluster); node++) {
+        for (unsigned gpu = 0; gpu < mig_node_status(usage->cluster, node)->gpu_count; gpu++)
+            count_gpu(usage, node, gpu);
+        count_node(usage, node);
+    }
+    return usage;
+}
+
+void gpu_usage_destroy(struct gpu_usage *usage)
+{
+    if (!usage)
+        return;
+    fragmentation_destroy(usage->fragmentation);
+    g_free(usage->gpus);
+    g_free(usage->partial_fits);
+    g_free(usage);
+}
+
+void gpu_usage_advance(struct gpu_usage *usage, int64_t now_ms)
+{
+    int64_t elapsed_ms = MIN(now_ms, usage->to_ms) - usage->counted_to_ms;
+
+    usage->peak_held_units = MAX(usage->peak_held_units, usage->now.held_units);
+    if (elapsed_ms <= 0)
+        return;
+    usage->over_time.held += (wide_t)usage->now.held_units * elapsed_ms;
+    usage->over_time.stranded += (wide_t)usage->now.stranded_units * elapsed_ms;
+    usage->over_time.fragmented += usage->now.fragmented * elapsed_ms;
+    usage->counted_to_ms += elapsed_ms;
+}
+
+void gpu_usage_update(struct gpu_usage *usage, const struct mig_decision *decision)
+{
+    for (uint32_t i = 0; i < decision->device_count; i++)
+        count_gpu(usage, decision->node, decision->devices[i].gpu);
+    if (decision->device_count)
+        count_node(usage, decision->node);
+}
+
+/* Reduced first, so that one third comes out as the same double on every processor. */
+static double ratio(wide_t part, wide_t whole)
+{
+    wide_t divisor = whole;
+
+    if (!whole)
+        return 0;
+    for (wide_t rest = part; rest;) {
+        wide_t next = divisor % rest;
+
+        divisor = rest;
+        rest = next;
+    }
+    part /= divisor;
+    whole /= divisor;
+    return (double)part / (double)whole;
+}
+
+struct gpu_figures gpu_usage_figures(const struct gpu_usage *usage)
+{
+    const struct mig_cluster *cluster = usage->cluster;
+    wide_t capacity = (wide_t)mig_gpu_count(cluster) * MIG_GPU_UNITS;
+    int64_t window_ms = usage->counted_to_ms - usage->from_ms;
+    struct amounts final = {usage->now.held_units, usage->now.stranded_units,
+                            usage->now.fragmented};
+    struct amounts sums = window_ms ? usage->over_time : final;
+    wide_t whole = capacity * MAX(window_ms, 1);
+    struct gpu_figures figures = {
+        .allocation = ratio(sums.held, whole),
+        .allocation_at_end = ratio(final.held, capacity),
+        .peak_allocation = ratio(usage->peak_held_units, capacity),
+        .fragmentation = ratio(sums.fragmented, whole * fragmentation_pods(usage->fragmentation)),
+        .stranded = ratio(sums.stranded, whole),
+    };
+
+    for (uint32_t node = 0; node < mig_node_count(cluster); node++) {
+        for (unsigned index = 0; index < mig_node_status(cluster, node)->gpu_count; index++) {
+            const struct mig_gpu_status *gpu = mig_gpu_status(cluster, node, index);
+
+            figures.free_whole_at_end += !gpu->held_units && gpu->available >> MIG_WHOLE_GPU & 1;
+        }
+    }
+    return figures;
+}

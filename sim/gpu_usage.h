@@ -1,0 +1,21 @@
+/* Allocation, stranded capacity and fragmentation, integrated over time as GPUs change.
+ * The sums are integers, so a figure is exact up to its last division. */
+#ifndef SIM_GPU_USAGE_H
+#define SIM_GPU_USAGE_H
+
+#include "sim/result.h"
+#include "sim/testbed.h"
+
+/* Time before `from_ms` and after `to_ms` does not count. */
+struct gpu_usage *gpu_usage_create(const struct testbed *testbed, int64_t from_ms, int64_t to_ms);
+void gpu_usage_destroy(struct gpu_usage *usage); /* Accepts NULL. */
+
+/* Count the present state up to `now_ms`. Call it before the changes of that instant. */
+void gpu_usage_advance(struct gpu_usage *usage, int64_t now_ms);
+
+/* Take note after a decision has been committed or released. */
+void gpu_usage_update(struct gpu_usage *usage, const struct mig_decision *decision);
+
+struct gpu_figures gpu_usage_figures(const struct gpu_usage *usage);
+
+#endif

@@ -1,0 +1,25 @@
+/* Indented JSON with exact numbers. A NULL key writes an element of a list. */
+#ifndef SIM_JSON_WRITER_H
+#define SIM_JSON_WRITER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <yajl/yajl_gen.h>
+
+yajl_gen json_begin(void);
+char *json_finish(yajl_gen json); /* Frees the writer; free the text with g_free(). */
+
+void json_open_map(yajl_gen json, const char *key);
+void json_open_list(yajl_gen json, const char *key);
+void json_close_map(yajl_gen json);
+void json_close_list(yajl_gen json);
+
+void json_text(yajl_gen json, const char *key, const char *text); /* NULL is null. */
+void json_count(yajl_gen json, const char *key, uint64_t count);
+void json_boolean(yajl_gen json, const char *key, bool value);
+void json_null(yajl_gen json, const char *key);
+
+/* With the fewest digits that read back as the same double. */
+void json_real(yajl_gen json, const char *key, double value);
+
+#endif

@@ -1,0 +1,11 @@
+/* Counts and pending times, of all pods and by resource. */
+#ifndef SIM_POD_FIGURES_H
+#define SIM_POD_FIGURES_H
+
+#include "sim/history.h"
+#include "sim/result.h"
+
+/* Set the result's `pods` and `by_resource`. */
+void pod_figures_compute(const struct history *history, struct run_result *result);
+
+#endif

@@ -1,0 +1,15 @@
+/* The pod log: a CSV row for each pod of a run. */
+#ifndef SIM_POD_LOG_H
+#define SIM_POD_LOG_H
+
+#include "sim/history.h"
+#include "sim/result.h"
+
+#define POD_LOG_HEADER                                                                             \
+    "policy,seed,name,arrival,start,end,state,node,devices,distinct_devices,reason\n"
+
+/* `empty` is as for reason_for_pod(), and may be NULL if every pod started. */
+void pod_log_append(GString *log, const struct history *history, const struct testbed *empty,
+                    const struct run_result *run);
+
+#endif

@@ -1,0 +1,18 @@
+/* A policy as the user names it: NAME or PLACEMENT+ALLOCATION. */
+#ifndef SIM_POLICY_CHOICE_H
+#define SIM_POLICY_CHOICE_H
+
+#include "migpolicy/policy.h"
+#include "traces/input/arena.h"
+#include "traces/input/message.h"
+
+struct policy_choice {
+    const char *name;
+    const struct mig_policy *placement;
+    const struct mig_policy *allocation;
+};
+
+bool policy_choice_read(struct arena *arena, const char *text, struct location at,
+                        struct policy_choice *out, GError **error);
+
+#endif

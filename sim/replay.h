@@ -1,0 +1,20 @@
+/* One run: one policy and one seed on a fresh cluster. Runs share nothing that changes. */
+#ifndef SIM_REPLAY_H
+#define SIM_REPLAY_H
+
+#include "sim/result.h"
+#include "sim/scenario.h"
+
+struct replay {
+    const struct scenario *scenario;
+    const GArray *pods;
+    const struct policy_choice *policy;
+    uint64_t seed;
+    GString *pod_log; /* Gets the run's rows; NULL if they are not wanted. */
+    gint *progress;   /* Kept at the thousandths done, atomically; may be NULL. */
+};
+
+/* Clear `out` with run_result_clear(). */
+bool replay_run(const struct replay *replay, struct run_result *out, GError **error);
+
+#endif

@@ -1,0 +1,18 @@
+#include "sim/result.h"
+
+void run_result_clear(void *result)
+{
+    struct run_result *run = result;
+
+    g_clear_pointer(&run->by_resource, g_array_unref);
+    g_clear_pointer(&run->never_fit_example, g_free);
+    g_clear_pointer(&run->rejected_example, g_free);
+}
+
+GArray *run_results_create(void)
+{
+    GArray *runs = g_array_new(false, true, sizeof(struct run_result));
+
+    g_array_set_clear_func(runs, run_result_clear);
+    return runs;
+}

@@ -1,0 +1,71 @@
+/* What one run of one policy and seed found. docs/results.md defines each figure. */
+#ifndef SIM_RESULT_H
+#define SIM_RESULT_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define RESULT_VERSION 1
+
+struct pod_figures {
+    const char *resource; /* Interned; NULL for all pods. */
+    uint64_t submitted;
+    uint64_t started;
+    uint64_t still_pending;
+    uint64_t never_fit;
+    uint64_t rejected;
+    uint64_t short_of_devices;
+    uint64_t waited; /* Pods with any pending time. */
+    double mean_s;
+    double p50_s;
+    double p95_s;
+    double p99_s;
+    double max_s;
+    double total_s;
+};
+
+/* Shares of all GPU capacity. */
+struct gpu_figures {
+    double allocation;
+    double allocation_at_end;
+    double peak_allocation;
+    double fragmentation;
+    double stranded;
+    uint64_t free_whole_at_end;
+};
+
+struct queue_growth {
+    bool growing;
+    uint64_t waiting;   /* At the last arrival. */
+    double load;        /* What the pods offer, over what the nodes that could serve them hold. */
+    uint64_t gpu_count; /* Of those nodes. */
+};
+
+struct run_result {
+    const char *policy; /* Lasts as long as the scenario. */
+    uint64_t seed;
+    int64_t end_ms;
+    int64_t window_ms[2];
+    struct pod_figures pods;
+    GArray *by_resource; /* Of struct pod_figures, sorted by resource. */
+    struct gpu_figures gpu;
+    struct queue_growth queue;
+    bool waits_for_ever; /* Pods were pending when nothing more could happen. */
+    bool gave_instance_for_gpu;
+    char *never_fit_example; /* A pod's name and its reason, or NULL. */
+    char *rejected_example;
+};
+
+void run_result_clear(void *result);
+
+/* An empty array of struct run_result, which clears its elements. */
+GArray *run_results_create(void);
+
+/* Append to `warnings` what a reader of these runs must know. */
+void results_warn(const GArray *runs, GPtrArray *warnings);
+
+/* The result document. Free it with g_free(). */
+char *results_to_json(const char *name, const GArray *runs, const GPtrArray *warnings);
+
+#endif

@@ -1,0 +1,83 @@
+/* The result document. Its names are public: add to them, but change none. */
+#include "sim/json_writer.h"
+#include "sim/result.h"
+
+static void write_pod_figures(yajl_gen json, const struct pod_figures *pods)
+{
+    json_open_map(json, "pods");
+    json_count(json, "submitted", pods->submitted);
+    json_count(json, "started", pods->started);
+    json_count(json, "still_pending", pods->still_pending);
+    json_count(json, "never_fit", pods->never_fit);
+    json_count(json, "rejected", pods->rejected);
+    json_count(json, "short_of_devices", pods->short_of_devices);
+    json_count(json, "waited", pods->waited);
+    json_close_map(json);
+    json_open_map(json, "pending_seconds");
+    json_real(json, "mean", pods->mean_s);
+    json_real(json, "p50", pods->p50_s);
+    json_real(json, "p95", pods->p95_s);
+    json_real(json, "p99", pods->p99_s);
+    json_real(json, "max", pods->max_s);
+    json_real(json, "total", pods->total_s);
+    json_close_map(json);
+}
+
+static void write_gpu_figures(yajl_gen json, const struct gpu_figures *gpu)
+{
+    json_open_map(json, "gpu");
+    json_real(json, "allocation", gpu->allocation);
+    json_real(json, "allocation_at_end", gpu->allocation_at_end);
+    json_real(json, "peak_allocation", gpu->peak_allocation);
+    json_real(json, "fragmentation", gpu->fragmentation);
+    json_real(json, "stranded", gpu->stranded);
+    json_count(json, "free_whole_at_end", gpu->free_whole_at_end);
+    json_close_map(json);
+}
+
+static void write_run(yajl_gen json, const struct run_result *run)
+{
+    json_open_map(json, NULL);
+    json_text(json, "policy", run->policy);
+    json_count(json, "seed", run->seed);
+    json_real(json, "end_seconds", (double)run->end_ms / 1000);
+    json_open_list(json, "window_seconds");
+    json_real(json, NULL, (double)run->window_ms[0] / 1000);
+    json_real(json, NULL, (double)run->window_ms[1] / 1000);
+    json_close_list(json);
+    write_pod_figures(json, &run->pods);
+    write_gpu_figures(json, &run->gpu);
+    json_open_map(json, "queue");
+    json_boolean(json, "growing", run->queue.growing);
+    json_boolean(json, "waits_for_ever", run->waits_for_ever);
+    json_close_map(json);
+    json_open_map(json, "by_resource");
+    for (guint i = 0; i < run->by_resource->len; i++) {
+        const struct pod_figures *figures = &g_array_index(run->by_resource, struct pod_figures, i);
+
+        json_open_map(json, figures->resource);
+        write_pod_figures(json, figures);
+        json_close_map(json);
+    }
+    json_close_map(json);
+    json_close_map(json);
+}
+
+char *results_to_json(const char *name, const GArray *runs, const GPtrArray *warnings)
+{
+    yajl_gen json = json_begin();
+
+    json_open_map(json, NULL);
+    json_count(json, "version", RESULT_VERSION);
+    json_text(json, "name", name);
+    json_open_list(json, "warnings");
+    for (guint i = 0; i < warnings->len; i++)
+        json_text(json, NULL, warnings->pdata[i]);
+    json_close_list(json);
+    json_open_list(json, "runs");
+    for (guint i = 0; i < runs->len; i++)
+        write_run(json, &g_array_index(runs, struct run_result, i));
+    json_close_list(json);
+    json_close_map(json);
+    return json_finish(json);
+}

@@ -1,0 +1,153 @@
+/* What could mislead a reader of the figures, said once for all runs. */
+#include "sim/result.h"
+#include "traces/input/message.h"
+
+#define LOW_LOAD 0.5
+
+static const struct location nowhere;
+
+static const struct run_result *run_at(const GArray *runs, guint index)
+{
+    return &g_array_index(runs, struct run_result, index);
+}
+
+/* Each gives 0 for a run that needs no warning, and more the worse it is. */
+typedef uint64_t severity_f(const struct run_result *run);
+
+static uint64_t never_fitting(const struct run_result *run)
+{
+    return run->pods.never_fit;
+}
+
+static uint64_t rejected(const struct run_result *run)
+{
+    return run->pods.rejected;
+}
+
+static uint64_t growing_queue(const struct run_result *run)
+{
+    return run->queue.growing ? run->queue.waiting : 0;
+}
+
+static uint64_t waiting_for_ever(const struct run_result *run)
+{
+    return run->waits_for_ever ? run->pods.still_pending : 0;
+}
+
+static uint64_t instance_for_gpu(const struct run_result *run)
+{
+    return run->gave_instance_for_gpu;
+}
+
+struct finding {
+    const struct run_result *worst; /* NULL if no run is affected. */
+    const char *up_to;              /* "up to " if the affected runs differ. */
+    struct phrase policies;
+};
+
+static struct finding find(const GArray *runs, severity_f *severity)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    struct finding finding = {.up_to = ""};
+    guint affected = 0;
+    guint runs_of_named = 0;
+
+    for (guint i = 0; i < runs->len; i++) {
+        const struct run_result *run = run_at(runs, i);
+
+        if (!severity(run))
+            continue;
+        affected++;
+        if (finding.worst && severity(run) != severity(finding.worst))
+            finding.up_to = "up to ";
+        if (!finding.worst || severity(run) > severity(finding.worst))
+            finding.worst = run;
+        if (!g_ptr_array_find(names, run->policy, NULL))
+            g_ptr_array_add(names, (gpointer)run->policy);
+    }
+    for (guint i = 0; i < runs->len; i++)
+        runs_of_named += g_ptr_array_find(names, run_at(runs, i)->policy, NULL) != 0;
+    g_ptr_array_add(names, NULL);
+
+    g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
+
+    finding.policies = affected == runs_of_named ? phrase_printf("%s", list)
+                                                 : phrase_printf("%s (%u of their %u runs)", list,
+                                                                 affected, runs_of_named);
+    return finding;
+}
+
+static void warn_of_low_load(const GArray *runs, GPtrArray *warnings)
+{
+    double peak = 0;
+    uint64_t submitted = 0;
+
+    for (guint i = 0; i < runs->len; i++) {
+        const struct run_result *run = run_at(runs, i);
+
+        if (run->pods.waited || run->pods.still_pending || run->pods.short_of_devices)
+            return;
+        peak = MAX(peak, run->gpu.peak_allocation);
+        submitted += run->pods.submitted;
+    }
+    if (!submitted)
+        input_warn(warnings, nowhere,
+                   "no pod arrives before the end of the run, so the figures say nothing");
+    else if (peak < LOW_LOAD && peak > 0)
+        input_warn(
+            warnings, nowhere,
+            "low load: pods hold at most %.3g%% of the GPUs and none ever waits, so the policies "
+            "cannot differ in pending time; use fewer nodes, or give the workload a speedup",
+            100 * peak);
+}
+
+static void warn_of_growth(const GArray *runs, GPtrArray *warnings)
+{
+    struct finding found = find(runs, growing_queue);
+
+    if (!found.worst)
+        return;
+
+    const struct queue_growth *queue = &found.worst->queue;
+    struct phrase load = {""};
+
+    if (queue->load > 0)
+        load = phrase_printf(
+            " The offered load is %.2f times (%.0f%% of) the capacity of the %s that they can use.",
+            queue->load, 100 * queue->load, COUNTED(queue->gpu_count, "GPU"));
+    input_warn(
+        warnings, nowhere,
+        "the queue is still growing at the last arrival under %s, with %s%s waiting.%s Pending "
+        "times then grow with the length of the workload, and describe no steady state",
+        found.policies.text, found.up_to, COUNTED(queue->waiting, "pod"), load.text);
+}
+
+void results_warn(const GArray *runs, GPtrArray *warnings)
+{
+    struct finding found = find(runs, never_fitting);
+
+    if (found.worst)
+        input_warn(warnings, nowhere,
+                   "%s%s can never fit, and the pending times leave them out. The first is %s",
+                   found.up_to, COUNTED(found.worst->pods.never_fit, "pod"),
+                   found.worst->never_fit_example);
+    found = find(runs, rejected);
+    if (found.worst)
+        input_warn(warnings, nowhere,
+                   "%s%s rejected, and left out of the pending times. The first is %s", found.up_to,
+                   COUNTED(found.worst->pods.rejected, "pod"), found.worst->rejected_example);
+    warn_of_low_load(runs, warnings);
+    warn_of_growth(runs, warnings);
+    found = find(runs, waiting_for_ever);
+    if (found.worst)
+        input_warn(
+            warnings, nowhere,
+            "under %s, %s%s would wait for ever: still pending when nothing more can happen. Only "
+            "the wait until then is counted, so the pending times are too low",
+            found.policies.text, found.up_to, COUNTED(found.worst->pods.still_pending, "pod"));
+    if (find(runs, instance_for_gpu).worst)
+        input_warn(warnings, nowhere,
+                   "an Ampere GPU cannot leave MIG mode without a reset, so with dynamic MIG a "
+                   "request for "
+                   "a whole GPU got the largest instance");
+}

@@ -1,0 +1,193 @@
+#include "sim/scenario.h"
+
+#include "sim/override.h"
+#include "traces/nodes/inventory.h"
+#include "traces/nodes/models.h"
+#include "traces/pods/shapes.h"
+
+static const struct scenario_options no_options;
+
+static bool add_policy(struct scenario *scenario, const char *name, struct location at,
+                       GError **error)
+{
+    struct policy_choice choice;
+
+    if (!policy_choice_read(scenario->loader->arena, name, at, &choice, error))
+        return false;
+    for (guint i = 0; i < scenario->policies->len; i++)
+        if (g_str_equal(g_array_index(scenario->policies, struct policy_choice, i).name,
+                        choice.name))
+            return INPUT_FAIL(error, at, "the policy %s is named twice; keep one",
+                              SHOWN(choice.name));
+    g_array_append_val(scenario->policies, choice);
+    return true;
+}
+
+static bool read_policies(struct scenario *scenario, char *const *replacements, GError **error)
+{
+    const struct value *list = replacements ? NULL : value_get(scenario->tree, "policies");
+    const char *const *defaults = KEYS("random", "first-fit", "best-fit", "replica-aware");
+
+    if (!list) {
+        for (const char *const *name = replacements ? (const char *const *)replacements : defaults;
+             *name; name++)
+            if (!add_policy(scenario, *name, (struct location){"--policy", 0}, error))
+                return false;
+        return true;
+    }
+    if (list->kind != VALUE_LIST)
+        return add_policy(scenario, value_field(list).text, list->at, error);
+    FOR_EACH_CHILD(entry, list)
+    if (!add_policy(scenario, value_field(entry).text, entry->at, error))
+        return false;
+    return list->count ||
+           INPUT_FAIL(error, list->at, "policies is empty; name one, or leave the key out");
+}
+
+/* Running without these would give a plausible answer to another question. */
+static bool refuse_unsupported(const struct value *tree, GError **error)
+{
+    const struct value *queue = value_get(tree, "queue");
+
+    for (const char *const *key = KEYS("events", "fill", "scheduler_config", "versions"); *key;
+         key++) {
+        const struct value *value = value_get(tree, *key);
+
+        if (value && (value->kind != VALUE_LIST || value->count))
+            return INPUT_FAIL(error, value->at,
+                              "this version of migsim does not simulate \"%s\"; remove the key",
+                              *key);
+    }
+    if (queue && g_str_equal(queue->text, "backfill"))
+        return INPUT_FAIL(
+            error, queue->at,
+            "this version of migsim has no backfill queue; expected kubernetes or fifo");
+    return true;
+}
+
+static void warn_of_gangs(const struct loader *loader)
+{
+    for (uint32_t i = 0; i < shapes_count(loader->shapes); i++) {
+        if (shapes_get(loader->shapes, i)->gang) {
+            input_warn(loader->warnings, (struct location){0},
+                       "gangs are not simulated: their pods start one by one, so their waits are "
+                       "too short");
+            return;
+        }
+    }
+}
+
+static bool read_tree(struct scenario *scenario, const struct scenario_options *options,
+                      GError **error)
+{
+    const struct value *tree = scenario->tree;
+    const struct value *version = value_get(tree, "version");
+    const struct value *cluster = NULL;
+    const struct value *workload = NULL;
+    int64_t number = 0;
+    unsigned queue = QUEUE_KUBERNETES;
+
+    if (tree->kind != VALUE_MAP)
+        return INPUT_FAIL(error, ((struct location){tree->at.path, MAX(tree->at.line, 1)}),
+                          "this is not a scenario; expected YAML with the keys cluster and "
+                          "workload. A trace goes under workload, as \"- file: PATH\"");
+    if (version && !field_integer(value_field(version), 1, SCENARIO_VERSION, &number, NULL))
+        return FIELD_FAIL(value_field(version), error, "1, the only format that this migsim reads");
+    if (!value_expect_keys(tree,
+                           KEYS("version", "name", "gpu_models", "cluster", "workload", "events",
+                                "queue", "until", "policies", "scheduler_config", "versions",
+                                "fill", "sweep", "plan", "expect"),
+                           error) ||
+        !refuse_unsupported(tree, error) || !value_get_text(tree, "name", &scenario->name, error) ||
+        !value_get_choice(tree, "queue", KEYS("kubernetes", "fifo"), &queue, error) ||
+        !value_get_time_ms(tree, "until", &scenario->until_ms, error) ||
+        !read_policies(scenario, options->policies, error) ||
+        !value_require(tree, "cluster", &cluster, error) ||
+        !value_require(tree, "workload", &workload, error) ||
+        !models_define(scenario->loader, value_get(tree, "gpu_models"), error) ||
+        !inventory_read(scenario->loader, cluster, error))
+        return false;
+    scenario->queue = queue;
+    scenario->workload = workload_read(scenario->loader, workload, error);
+    warn_of_gangs(scenario->loader);
+    return scenario->workload != NULL;
+}
+
+static struct scenario *create(const char *path, const char *directory)
+{
+    struct scenario *scenario = g_new0(struct scenario, 1);
+    g_autofree char *name = g_filename_display_basename(path);
+
+    scenario->loader = loader_create(directory);
+    scenario->name = arena_text(scenario->loader->arena, name);
+    scenario->until_ms = NO_END;
+    scenario->policies = g_array_new(false, false, sizeof(struct policy_choice));
+    return scenario;
+}
+
+static bool apply_overrides(struct scenario *scenario, struct value *tree,
+                            const struct scenario_options *options, GError **error)
+{
+    scenario->tree = tree;
+    for (char **override = options->overrides; override && *override; override++)
+        if (!override_apply(tree, *override, scenario->loader->arena, error))
+            return false;
+    return true;
+}
+
+struct scenario *scenario_load(const char *path, const struct scenario_options *options,
+                               GError **error)
+{
+    g_autofree char *directory = g_path_get_dirname(path);
+    g_autoptr(Scenario) scenario = create(path, directory);
+    g_autoptr(Stream) stream = stream_open(path, (struct location){0}, error);
+    struct value *tree =
+        stream ? document_read(stream, "the scenario", scenario->loader->arena, error) : NULL;
+
+    if (!options)
+        options = &no_options;
+    if (!tree || !apply_overrides(scenario, tree, options, error) ||
+        !read_tree(scenario, options, error))
+        return NULL;
+    return g_steal_pointer(&scenario);
+}
+
+static struct scenario *load_trace(const char *path, const struct scenario_options *options,
+                                   GError **error)
+{
+    g_autoptr(Scenario) scenario = create(path, ".");
+    struct arena *arena = scenario->loader->arena;
+    struct value *tree = document_from_text("workload: [{file: PATH}]", "the scenario",
+                                            (struct location){0}, arena, error);
+
+    tree->first->first->first->text = path;
+    if (!apply_overrides(scenario, tree, options, error) ||
+        !value_expect_keys(tree, KEYS("workload"), error))
+        return NULL;
+    scenario->workload = workload_read(scenario->loader, tree->first, error);
+    return scenario->workload ? g_steal_pointer(&scenario) : NULL;
+}
+
+struct scenario *scenario_load_any(const char *path, const struct scenario_options *options,
+                                   GError **error)
+{
+    g_autoptr(Stream) stream = g_file_test(path, G_FILE_TEST_IS_REGULAR)
+                                   ? stream_open(path, (struct location){0}, NULL)
+                                   : NULL;
+    bool is_scenario =
+        stream &&
+        g_regex_match_simple("(^|[{,])\\s*[\"']?(cluster|workload)[\"']?\\s*:\\s*($|[\\[#&*])",
+                             stream->data, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+
+    return (is_scenario ? scenario_load : load_trace)(path, options ? options : &no_options, error);
+}
+
+void scenario_destroy(struct scenario *scenario)
+{
+    if (!scenario)
+        return;
+    g_array_unref(scenario->policies);
+    workload_destroy(scenario->workload);
+    loader_destroy(scenario->loader);
+    g_free(scenario);
+}

@@ -1,0 +1,45 @@
+/* A scenario file, read and checked. Once loaded it does not change, so threads may share it. */
+#ifndef SIM_SCENARIO_H
+#define SIM_SCENARIO_H
+
+#include "sim/policy_choice.h"
+#include "traces/pods/workload.h"
+
+#define SCENARIO_VERSION 1
+#define NO_END INT64_MAX
+
+enum queue_kind {
+    QUEUE_KUBERNETES,
+    QUEUE_FIFO,
+};
+
+struct scenario {
+    struct loader *loader; /* Has the nodes, the shapes and the warnings. */
+    const struct value *tree;
+    const char *name;
+    struct workload *workload;
+    enum queue_kind queue;
+    int64_t until_ms; /* Or NO_END. */
+    GArray *policies; /* Of struct policy_choice. */
+};
+
+/* Both lists are NULL-terminated, or NULL. */
+struct scenario_options {
+    char **overrides; /* PATH=VALUE */
+    char **policies;  /* Replace the scenario's. */
+};
+
+/* `options` may be NULL. */
+struct scenario *scenario_load(const char *path, const struct scenario_options *options,
+                               GError **error);
+
+/* Load a scenario, or take a trace as the only entry of one that has no cluster. */
+struct scenario *scenario_load_any(const char *path, const struct scenario_options *options,
+                                   GError **error);
+
+void scenario_destroy(struct scenario *scenario); /* Accepts NULL. */
+
+typedef struct scenario Scenario;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, scenario_destroy)
+
+#endif

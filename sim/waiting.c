@@ -1,0 +1,304 @@
+/* Lines that differ only in CPU, memory and priority form a group. A freed node is tested once per
+ * group, and a tournament tree over the group's lines finds the first pod small enough for it. */
+#include "sim/waiting.h"
+
+#define NO_POD UINT32_MAX
+#define LAST UINT64_MAX
+
+struct line {
+    uint32_t first;
+    uint32_t last;
+    uint32_t group;
+    uint32_t leaf;
+    bool set_aside;
+};
+
+/* Over the lines below: the first pod's place in the queue and its shape, and the least needs. */
+struct summary {
+    uint64_t order;
+    int64_t cpu_milli;
+    int64_t memory_bytes;
+    uint32_t shape;
+};
+
+struct group {
+    struct mig_pod smallest; /* The group's request, with no CPU or memory. */
+    struct summary *tree;    /* The root is 1. */
+    uint32_t leaves;
+    uint32_t position;    /* In `busy`. */
+    uint32_t spent_nodes; /* So many of the noted nodes are known to be of no use to it. */
+};
+
+struct waiting {
+    const struct testbed *testbed;
+    struct arena *arena;
+    struct line *lines;
+    struct group *groups;
+    uint32_t *busy; /* The groups that have a pod waiting. */
+    uint32_t busy_count;
+    uint32_t *next_pod;
+    size_t count;
+    uint32_t *noted;
+    uint32_t noted_count;
+    bool *is_noted;
+    GArray *set_aside;
+};
+
+static const struct summary nobody = {LAST, INT64_MAX, INT64_MAX, NO_SHAPE};
+
+static int compare(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_groups(const struct mig_pod *a, const struct mig_pod *b)
+{
+    return a->request != b->request
+               ? compare(mig_request_id(a->request), mig_request_id(b->request))
+               : compare(a->node, b->node);
+}
+
+/* Similar needs side by side let the search skip whole branches. */
+static int by_group_then_size(const void *a, const void *b)
+{
+    const struct mig_pod *first = &(*(const struct compiled_shape *const *)a)->pod;
+    const struct mig_pod *second = &(*(const struct compiled_shape *const *)b)->pod;
+
+    if (compare_groups(first, second))
+        return compare_groups(first, second);
+    return first->cpu_milli != second->cpu_milli
+               ? compare(first->cpu_milli, second->cpu_milli)
+               : compare(first->memory_bytes, second->memory_bytes);
+}
+
+static void form_groups(struct waiting *waiting)
+{
+    const struct testbed *testbed = waiting->testbed;
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    g_autoptr(GArray) groups = g_array_new(false, false, sizeof(struct group));
+    struct group *group = NULL;
+
+    for (uint32_t i = 0; i < testbed->shape_count; i++)
+        if (testbed->shapes[i].can_run)
+            g_ptr_array_add(sorted, &testbed->shapes[i]);
+    g_ptr_array_sort(sorted, by_group_then_size);
+    for (guint i = 0; i < sorted->len; i++) {
+        const struct compiled_shape *shape = sorted->pdata[i];
+
+        if (!group || compare_groups(&group->smallest, &shape->pod)) {
+            struct group fresh = {.smallest = shape->pod};
+
+            fresh.smallest.cpu_milli = fresh.smallest.memory_bytes = 0;
+            g_array_append_val(groups, fresh);
+            group = &g_array_index(groups, struct group, groups->len - 1);
+        }
+        waiting->lines[shape - testbed->shapes] =
+            (struct line){NO_POD, NO_POD, groups->len - 1, group->leaves++, false};
+    }
+    waiting->groups = arena_copy(waiting->arena, groups->data, groups->len * sizeof(struct group));
+    waiting->busy = ARENA_NEW(waiting->arena, uint32_t, groups->len);
+}
+
+struct waiting *waiting_create(const struct testbed *testbed, size_t pod_count)
+{
+    struct waiting *waiting = g_new0(struct waiting, 1);
+
+    waiting->testbed = testbed;
+    waiting->arena = arena_create();
+    waiting->lines = ARENA_NEW(waiting->arena, struct line, testbed->shape_count);
+    waiting->noted = ARENA_NEW(waiting->arena, uint32_t, mig_node_count(testbed->cluster));
+    waiting->is_noted = ARENA_NEW(waiting->arena, bool, mig_node_count(testbed->cluster));
+    waiting->next_pod = g_new(uint32_t, pod_count);
+    waiting->set_aside = g_array_new(false, false, sizeof(uint32_t));
+    form_groups(waiting);
+    return waiting;
+}
+
+void waiting_destroy(struct waiting *waiting)
+{
+    if (!waiting)
+        return;
+    g_array_unref(waiting->set_aside);
+    g_free(waiting->next_pod);
+    arena_destroy(waiting->arena);
+    g_free(waiting);
+}
+
+static void plant_tree(struct waiting *waiting, struct group *group)
+{
+    group->leaves = 1U << g_bit_storage(group->leaves - 1) >> (group->leaves == 1);
+    group->tree = ARENA_NEW(waiting->arena, struct summary, 2 * (size_t)group->leaves);
+    for (size_t i = 0; i < 2 * (size_t)group->leaves; i++)
+        group->tree[i] = nobody;
+}
+
+static void update_line(struct waiting *waiting, uint32_t number)
+{
+    const struct compiled_shape *shape = &waiting->testbed->shapes[number];
+    const struct line *line = &waiting->lines[number];
+    struct group *group = &waiting->groups[line->group];
+    struct summary summary = nobody;
+
+    if (!group->tree)
+        plant_tree(waiting, group);
+
+    bool was_busy = group->tree[1].order != LAST;
+
+    if (line->first != NO_POD && !line->set_aside)
+        summary = (struct summary){(uint64_t)((int64_t)INT32_MAX - shape->source->priority) << 32 |
+                                       line->first,
+                                   shape->pod.cpu_milli, shape->pod.memory_bytes, number};
+    for (size_t at = group->leaves + line->leaf; at; at /= 2) {
+        const struct summary *sibling = &group->tree[at ^ 1];
+
+        group->tree[at] = summary;
+        summary.shape = sibling->order < summary.order ? sibling->shape : summary.shape;
+        summary.order = MIN(summary.order, sibling->order);
+        summary.cpu_milli = MIN(summary.cpu_milli, sibling->cpu_milli);
+        summary.memory_bytes = MIN(summary.memory_bytes, sibling->memory_bytes);
+    }
+    if (!was_busy && summary.order != LAST) {
+        group->position = waiting->busy_count++;
+        group->spent_nodes = 0;
+        waiting->busy[group->position] = line->group;
+    } else if (was_busy && summary.order == LAST) {
+        uint32_t moved = waiting->busy[--waiting->busy_count];
+
+        waiting->busy[group->position] = moved;
+        waiting->groups[moved].position = group->position;
+    }
+}
+
+void waiting_add(struct waiting *waiting, uint32_t shape, uint32_t pod)
+{
+    struct line *line = &waiting->lines[shape];
+
+    waiting->count++;
+    waiting->next_pod[pod] = NO_POD;
+    if (line->first == NO_POD) {
+        line->first = pod;
+        update_line(waiting, shape);
+    } else {
+        waiting->next_pod[line->last] = pod;
+    }
+    line->last = pod;
+}
+
+void waiting_remove_first(struct waiting *waiting, uint32_t shape)
+{
+    waiting->count--;
+    waiting->lines[shape].first = waiting->next_pod[waiting->lines[shape].first];
+    update_line(waiting, shape);
+}
+
+size_t waiting_count(const struct waiting *waiting)
+{
+    return waiting->count;
+}
+
+bool waiting_has_line(const struct waiting *waiting, uint32_t shape)
+{
+    return waiting->lines[shape].first != NO_POD;
+}
+
+uint32_t waiting_first_pod(const struct waiting *waiting, uint32_t shape)
+{
+    return waiting->lines[shape].first;
+}
+
+uint32_t waiting_first_shape(const struct waiting *waiting)
+{
+    const struct summary *best = &nobody;
+
+    for (uint32_t i = 0; i < waiting->busy_count; i++)
+        if (waiting->groups[waiting->busy[i]].tree[1].order < best->order)
+            best = &waiting->groups[waiting->busy[i]].tree[1];
+    return best->shape;
+}
+
+static void note(struct waiting *waiting, uint32_t node)
+{
+    if (!waiting->is_noted[node])
+        waiting->noted[waiting->noted_count++] = node;
+    waiting->is_noted[node] = true;
+}
+
+void waiting_note_release(struct waiting *waiting, uint32_t node)
+{
+    note(waiting, node);
+    if (!waiting->set_aside->len)
+        return;
+    /* A policy may decline for reasons of its own, and change its mind about any node. */
+    for (uint32_t other = 0; other < mig_node_count(waiting->testbed->cluster); other++)
+        note(waiting, other);
+    for (guint i = 0; i < waiting->set_aside->len; i++) {
+        uint32_t shape = g_array_index(waiting->set_aside, uint32_t, i);
+
+        waiting->lines[shape].set_aside = false;
+        update_line(waiting, shape);
+    }
+    g_array_set_size(waiting->set_aside, 0);
+}
+
+void waiting_set_aside(struct waiting *waiting, uint32_t shape)
+{
+    waiting->lines[shape].set_aside = true;
+    g_array_append_val(waiting->set_aside, shape);
+    update_line(waiting, shape);
+}
+
+static bool is_small_enough(const struct summary *summary, const struct mig_node_status *node)
+{
+    return summary->cpu_milli <= node->cpu_free_milli &&
+           summary->memory_bytes <= node->memory_free_bytes;
+}
+
+/* The first line below `at` that is small enough for the node and ahead of `best`; else `best`. */
+static const struct summary *search(const struct group *group, size_t at,
+                                    const struct mig_node_status *node, const struct summary *best)
+{
+    const struct summary *summary = &group->tree[at];
+
+    if (summary->order >= best->order || !is_small_enough(summary, node))
+        return best;
+    if (at >= group->leaves)
+        return summary;
+
+    size_t earlier = 2 * at + (group->tree[2 * at].order != summary->order);
+
+    return search(group, earlier ^ 1, node, search(group, earlier, node, best));
+}
+
+static const struct summary *search_group(const struct waiting *waiting, struct group *group,
+                                          const struct mig_scheduler *scheduler,
+                                          const struct summary *best)
+{
+    for (uint32_t i = group->spent_nodes;
+         i < waiting->noted_count && group->tree[1].order < best->order; i++) {
+        uint32_t node = waiting->noted[i];
+        const struct summary *found = &nobody;
+
+        if (mig_scheduler_fits(scheduler, &group->smallest, node))
+            found = search(group, 1, mig_node_status(waiting->testbed->cluster, node), &nobody);
+        if (found == &nobody && i == group->spent_nodes)
+            group->spent_nodes++;
+        if (found->order < best->order)
+            best = found;
+    }
+    return best;
+}
+
+uint32_t waiting_next_fitting(struct waiting *waiting, const struct mig_scheduler *scheduler)
+{
+    const struct summary *best = &nobody;
+
+    for (uint32_t i = 0; i < waiting->busy_count; i++)
+        best = search_group(waiting, &waiting->groups[waiting->busy[i]], scheduler, best);
+    if (best != &nobody)
+        return best->shape;
+    for (uint32_t i = 0; i < waiting->busy_count; i++)
+        waiting->groups[waiting->busy[i]].spent_nodes = 0;
+    while (waiting->noted_count)
+        waiting->is_noted[waiting->noted[--waiting->noted_count]] = false;
+    return NO_SHAPE;
+}
