@@ -92,7 +92,8 @@ static enum mig_status add_node(struct mig_cluster *cluster, uint32_t index)
         if (!gpu_init(gpu, type, spec->gpus ? &spec->gpus[i] : NULL))
             return MIG_BAD_NODE;
         node->has_dynamic_gpu |= gpu->status.dynamic;
-        cluster->node_of_gpu[cluster->gpu_count++] = index;
+        cluster->node_of_gpu[cluster->gpu_count] = index;
+        cluster_refresh_gpu(cluster, cluster->gpu_count++);
     }
     cluster_refresh_node(cluster, index);
     return MIG_OK;
@@ -112,8 +113,7 @@ static enum mig_status build(struct mig_cluster *cluster)
         if (spec->gpu_count > cluster->most_gpus)
             cluster->most_gpus = spec->gpu_count;
     }
-    while (cluster->change_mask < cluster->node_count)
-        cluster->change_mask = 2 * cluster->change_mask + 1;
+
     cluster->node_words = bitset_words(cluster->node_count);
     cluster->nodes = calloc(nodes, sizeof *cluster->nodes);
     cluster->extras = calloc(nodes, sizeof *cluster->extras);
@@ -121,10 +121,12 @@ static enum mig_status build(struct mig_cluster *cluster)
     cluster->gpus = calloc(gpus, sizeof *cluster->gpus);
     cluster->node_of_gpu = calloc(gpus, sizeof *cluster->node_of_gpu);
     cluster->nodes_offering = calloc(PROFILE_SLOTS * cluster->node_words, sizeof(uint64_t));
-    cluster->changes = calloc(cluster->change_mask + 1, sizeof *cluster->changes);
+    cluster->briefs = calloc(gpus, sizeof *cluster->briefs);
     cluster->search = device_search_create(cluster->most_gpus);
     if (!cluster->nodes || !cluster->extras || !cluster->geometries || !cluster->gpus ||
-        !cluster->node_of_gpu || !cluster->nodes_offering || !cluster->changes || !cluster->search)
+        !cluster->node_of_gpu || !cluster->nodes_offering || !cluster->briefs || !cluster->search ||
+        !change_log_init(&cluster->changed_nodes, cluster->node_count) ||
+        !change_log_init(&cluster->changed_gpus, (uint32_t)gpus - 1))
         return MIG_NO_MEMORY;
 
     enum mig_status status = MIG_OK;
@@ -173,7 +175,9 @@ void mig_cluster_destroy(struct mig_cluster *cluster)
     for (uint32_t i = 0; i < cluster->geometry_count; i++)
         mig_geometry_destroy(cluster->geometries[i]);
     device_search_destroy(cluster->search);
-    free(cluster->changes);
+    free(cluster->changed_gpus.ring);
+    free(cluster->changed_nodes.ring);
+    free(cluster->briefs);
     free(cluster->nodes_offering);
     free(cluster->node_of_gpu);
     free(cluster->gpus);
@@ -184,34 +188,47 @@ void mig_cluster_destroy(struct mig_cluster *cluster)
     free(cluster);
 }
 
+void cluster_refresh_gpu(struct mig_cluster *cluster, uint32_t gpu)
+{
+    const struct mig_gpu_status *status = &cluster->gpus[gpu].status;
+    struct gpu_brief brief = {status->available, status->held_units ? 0 : status->available};
+    struct node *node = &cluster->nodes[cluster->node_of_gpu[gpu]];
+
+    node->idle_gpus +=
+        (uint32_t)(brief.idle_available != 0) - (cluster->briefs[gpu].idle_available != 0);
+    cluster->briefs[gpu] = brief;
+    change_log_add(&cluster->changed_gpus, gpu);
+}
+
+static uint32_t largest_share_room(const struct gpu *gpus, uint32_t count)
+{
+    uint32_t room = 0;
+
+    for (uint32_t i = 0; i < count; i++)
+        room = gpus[i].status.share_room > room ? gpus[i].status.share_room : room;
+    return room;
+}
+
 void cluster_refresh_node(struct mig_cluster *cluster, uint32_t index)
 {
     struct node *node = &cluster->nodes[index];
-    const struct gpu *gpus = gpus_of_node(cluster, index);
-    uint32_t available = 0;
-    uint32_t idle_available = 0;
-    uint32_t idle_gpus = 0;
-    uint32_t share_room = 0;
-    int64_t held_units = 0;
+    const struct gpu_brief *briefs = &cluster->briefs[node->status.first_gpu];
+    struct gpu_brief all = {0};
 
-    for (uint32_t i = 0; i < node->status.gpu_count; i++) {
-        const struct mig_gpu_status *gpu = &gpus[i].status;
-        uint32_t idle = gpu->held_units == 0;
-
-        held_units += gpu->held_units;
-        available |= gpu->available;
-        idle_available |= gpu->available & -idle;
-        idle_gpus += idle;
-        share_room = gpu->share_room > share_room ? gpu->share_room : share_room;
+    for (size_t i = 0; i < node->status.gpu_count; i++) {
+        all.available |= briefs[i].available;
+        all.idle_available |= briefs[i].idle_available;
     }
-    FOR_EACH_BIT(profile, available ^ node->status.available)
+    FOR_EACH_BIT(profile, all.available ^ node->status.available)
         bitset_flip(&cluster->nodes_offering[profile * cluster->node_words], index);
-    node->status.held_units = held_units;
-    node->status.available = available;
-    node->status.share_room = share_room;
-    node->idle_available = idle_available;
-    node->idle_gpus = idle_gpus;
-    cluster->changes[cluster->change_count++ & cluster->change_mask] = index;
+    node->status.available = all.available;
+    node->status.share_room = all.idle_available & BIT(MIG_SHARE_OF_GPU) ? MIG_FULL_SHARE : 0;
+    if (all.available & ~all.idle_available & BIT(MIG_SHARE_OF_GPU))
+        node->status.share_room =
+            largest_share_room(gpus_of_node(cluster, index), node->status.gpu_count);
+    node->idle_available = all.idle_available;
+
+    change_log_add(&cluster->changed_nodes, index);
 }
 
 uint64_t *cluster_replica_set(const struct mig_cluster *cluster, uint32_t node,

@@ -3,13 +3,20 @@
 #define POLICIES_CLUSTER_STATE_H
 
 #include "policies/bits.h"
+#include "policies/change_log.h"
 #include "policies/gpu.h"
 
 struct node {
     struct mig_node_status status;
-    uint32_t idle_gpus;      /* Those that hold nothing. */
+    uint32_t idle_gpus;      /* Those that hold nothing and offer something. */
     uint32_t idle_available; /* Mask of the profiles that they could supply. */
     bool has_dynamic_gpu;
+};
+
+/* What a node's summary is made of, packed so that eight GPUs share a cache line. */
+struct gpu_brief {
+    uint32_t available;
+    uint32_t idle_available; /* The same if the GPU holds nothing, else 0. */
 };
 
 /* What a node needs only if it has time-slicing or counted resources. */
@@ -35,6 +42,7 @@ struct mig_cluster {
     struct node *nodes;
     struct node_extras *extras;
     struct gpu *gpus;
+    struct gpu_brief *briefs;
     uint32_t *node_of_gpu;
     struct node_type *types;
     struct mig_geometry **geometries;
@@ -47,10 +55,8 @@ struct mig_cluster {
     size_t node_words;
     uint64_t *nodes_offering; /* [profile][node_words]: nodes where one more can be had. */
 
-    /* The latest changed nodes, in a ring, so that an index can catch up when it is next used. */
-    uint32_t *changes;
-    uint64_t change_mask;
-    uint64_t change_count;
+    struct change_log changed_nodes;
+    struct change_log changed_gpus;
 
     struct device_search *search;
     struct mig_request *newest_request;
@@ -77,22 +83,9 @@ static inline struct need request_need(const struct mig_request *request, uint32
 uint64_t *cluster_replica_set(const struct mig_cluster *cluster, uint32_t node,
                               struct mig_device device);
 
-/* Bring a node's summary and the cluster's indexes up to date with its GPUs. */
-void cluster_refresh_node(struct mig_cluster *cluster, uint32_t node);
-
-/* Call `refresh` for each node changed since `*seen`, which starts as CLUSTER_NEVER_SEEN. */
-#define CLUSTER_NEVER_SEEN UINT64_MAX
-static inline void cluster_catch_up(const struct mig_cluster *cluster, uint64_t *seen,
-                                    void (*refresh)(void *index, uint32_t node), void *index)
-{
-    if (*seen == CLUSTER_NEVER_SEEN || cluster->change_count - *seen > cluster->node_count)
-        for (uint32_t node = 0; node < cluster->node_count; node++)
-            refresh(index, node);
-    else
-        for (uint64_t change = *seen; change < cluster->change_count; change++)
-            refresh(index, cluster->changes[change & cluster->change_mask]);
-    *seen = cluster->change_count;
-}
+/* After GPUs have changed: call the first for each of them, and then the second. */
+void cluster_refresh_gpu(struct mig_cluster *cluster, uint32_t gpu);
+void cluster_refresh_node(struct mig_cluster *cluster, uint32_t index);
 
 /* Why the request may not use the node whatever it holds, or MIG_FITS. */
 enum mig_fit request_check_constraints(const struct mig_request_spec *spec,

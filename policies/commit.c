@@ -43,6 +43,7 @@ static bool move_device(struct mig_cluster *cluster, const struct mig_pod *pod, 
     struct mig_instance instance = {device.profile, device.start};
     uint32_t share = pod->request->spec.wants[device.want].share;
     uint64_t *replicas = cluster_replica_set(cluster, node, device);
+    int64_t held_before = gpu->status.held_units;
 
     if (replicas && bitset_has(replicas, device.replica) == take)
         return false;
@@ -50,6 +51,8 @@ static bool move_device(struct mig_cluster *cluster, const struct mig_pod *pod, 
         return false;
     if (replicas)
         bitset_flip(replicas, device.replica);
+    cluster->nodes[node].status.held_units += gpu->status.held_units - held_before;
+    cluster_refresh_gpu(cluster, (uint32_t)(gpu - cluster->gpus));
     return true;
 }
 

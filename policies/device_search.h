@@ -8,6 +8,7 @@
 struct device_problem {
     const struct node_type *type;
     const struct gpu *gpus;
+    const struct gpu_brief *briefs; /* Of the node as it stands, even if `gpus` is a draft. */
     uint32_t gpu_count;
     bool distinct; /* At most one replica of each device. */
     size_t want_count;

@@ -9,6 +9,7 @@ void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_re
 
     problem->type = &cluster->types[status->type];
     problem->gpus = gpus_of_node(cluster, node);
+    problem->briefs = &cluster->briefs[status->first_gpu];
     problem->gpu_count = status->gpu_count;
     problem->distinct = distinct;
     problem->want_count = request->spec.want_count;

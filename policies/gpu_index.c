@@ -1,15 +1,17 @@
 #include "policies/gpu_index.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define NO_GROUP UINT32_MAX
 #define NO_GPU UINT32_MAX
 
 struct group {
     struct gpu_likeness likeness;
+
     uint32_t size;
     uint32_t next_in_bucket;
-    uint32_t position; /* In `order`. */
+
     /* A bit per GPU, then a bit per word of those. Kept, all zeros, while the group is unused. */
     uint64_t *members;
 };
@@ -22,8 +24,9 @@ struct gpu_index {
     size_t member_words;
     size_t summary_words;
     struct group *groups; /* There are never more groups in use than GPUs. */
-    uint32_t *order;      /* All groups, those in use first. */
+    uint32_t *order;      /* All groups: first those in use, from the fullest down. */
     uint32_t used;
+
     uint32_t *group_of_gpu;
     uint32_t *buckets;
     size_t bucket_mask;
@@ -38,13 +41,14 @@ struct gpu_index *gpu_index_create(const struct mig_cluster *cluster, enum gpu_g
         return NULL;
     index->cluster = cluster;
     index->grouping = grouping;
-    index->seen = CLUSTER_NEVER_SEEN;
+    index->seen = NEVER_CAUGHT_UP;
     index->member_words = bitset_words(cluster->gpu_count);
     index->summary_words = bitset_words(index->member_words);
     while (index->bucket_mask < slots)
         index->bucket_mask = 2 * index->bucket_mask + 1;
     index->groups = calloc(slots, sizeof *index->groups);
     index->order = calloc(slots, sizeof *index->order);
+
     index->group_of_gpu = calloc(slots, sizeof *index->group_of_gpu);
     index->buckets = calloc(index->bucket_mask + 1, sizeof *index->buckets);
     if (!index->groups || !index->order || !index->group_of_gpu || !index->buckets) {
@@ -52,7 +56,7 @@ struct gpu_index *gpu_index_create(const struct mig_cluster *cluster, enum gpu_g
         return NULL;
     }
     for (uint32_t i = 0; i < slots; i++) {
-        index->order[i] = index->groups[i].position = i;
+        index->order[i] = i;
         index->group_of_gpu[i] = NO_GROUP;
     }
     for (size_t i = 0; i <= index->bucket_mask; i++)
@@ -68,6 +72,7 @@ void gpu_index_destroy(struct gpu_index *index)
         free(index->groups[i].members);
     free(index->groups);
     free(index->order);
+
     free(index->group_of_gpu);
     free(index->buckets);
     free(index);
@@ -111,13 +116,13 @@ static void leave_group(struct gpu_index *index, uint32_t gpu)
     if (--group->size)
         return;
 
-    uint32_t last = index->order[--index->used];
+    uint32_t at = 0;
 
     *find_link(index, &group->likeness) = group->next_in_bucket;
-    index->order[group->position] = last;
-    index->groups[last].position = group->position;
+    while (index->order[at] != number)
+        at++;
+    memmove(&index->order[at], &index->order[at + 1], (--index->used - at) * sizeof *index->order);
     index->order[index->used] = number;
-    group->position = index->used;
 }
 
 static void join_group(struct gpu_index *index, uint32_t gpu, const struct gpu_likeness *likeness)
@@ -135,42 +140,41 @@ static void join_group(struct gpu_index *index, uint32_t gpu, const struct gpu_l
         }
         group->likeness = *likeness;
         group->next_in_bucket = NO_GROUP;
-        *link = index->order[index->used++];
+        *link = index->order[index->used];
+
+        uint32_t at = index->used++;
+
+        for (; at && index->groups[index->order[at - 1]].likeness.held_units < likeness->held_units;
+             at--)
+            index->order[at] = index->order[at - 1];
+        index->order[at] = *link;
     }
     index->group_of_gpu[gpu] = *link;
     index->groups[*link].size++;
     flip_member(index, &index->groups[*link], gpu);
 }
 
-static void refresh_node(void *data, uint32_t node)
+static void refresh_gpu(void *data, uint32_t number)
 {
     struct gpu_index *index = data;
-    const struct mig_node_status *status = &index->cluster->nodes[node].status;
+    const struct mig_cluster *cluster = index->cluster;
+    const struct gpu *gpu = &cluster->gpus[number];
     bool by_state = index->grouping == GROUP_BY_STATE;
 
-    for (uint32_t number = status->first_gpu; number < status->first_gpu + status->gpu_count;
-         number++) {
-        const struct gpu *gpu = &index->cluster->gpus[number];
-        uint32_t group = index->group_of_gpu[number];
-        bool listed = gpu->status.available && (by_state || gpu->status.held_units);
-        struct gpu_likeness likeness = {.held_units = gpu->status.held_units,
-                                        .type = status->type,
-                                        .available = gpu->status.available,
-                                        .share_room = gpu->status.share_room,
-                                        .state = by_state ? gpu->status.state : 0,
-                                        .spare = by_state ? gpu->spare : 0};
-
-        if (group != NO_GROUP) {
-            if (alike(&index->groups[group].likeness, &likeness))
-                continue;
-            leave_group(index, number);
-        }
-        if (listed)
-            join_group(index, number, &likeness);
-    }
+    if (index->group_of_gpu[number] != NO_GROUP)
+        leave_group(index, number);
+    if (gpu->status.available && (by_state || gpu->status.held_units))
+        join_group(
+            index, number,
+            &(struct gpu_likeness){.held_units = gpu->status.held_units,
+                                   .type = cluster->nodes[cluster->node_of_gpu[number]].status.type,
+                                   .available = gpu->status.available,
+                                   .share_room = gpu->status.share_room,
+                                   .state = by_state ? gpu->status.state : 0,
+                                   .spare = by_state ? gpu->spare : 0});
 }
 
-/* The group's lowest GPU below `limit` on a node that fits, or NO_GPU. */
+/* The group's lowest GPU below `limit` on a node that fits; else `limit`. */
 static uint32_t first_fitting(const struct gpu_index *index, const struct group *group,
                               const struct mig_context *context, const struct mig_pod *pod,
                               uint32_t limit)
@@ -184,14 +188,30 @@ static uint32_t first_fitting(const struct gpu_index *index, const struct group 
                 uint32_t node = index->cluster->node_of_gpu[gpu];
 
                 if (gpu >= limit)
-                    return NO_GPU;
+                    return limit;
                 if (node != unfit_node && context_fits(context, pod, node))
                     return gpu;
                 unfit_node = node;
             }
         }
     }
-    return NO_GPU;
+    return limit;
+}
+
+static void catch_up(struct gpu_index *index, struct mig_context *context)
+{
+    change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
+    context->out_of_memory |= index->out_of_memory;
+}
+
+static bool can_supply(const struct gpu_likeness *gpu, struct need need)
+{
+    return (gpu->available & need.profiles) && gpu->share_room >= need.share;
+}
+
+static uint32_t node_of(const struct gpu_index *index, uint32_t gpu)
+{
+    return gpu == NO_GPU ? MIG_NO_NODE : index->cluster->node_of_gpu[gpu];
 }
 
 uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context,
@@ -200,26 +220,46 @@ uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context
     int64_t lowest = INT64_MAX;
     uint32_t best = NO_GPU;
 
-    cluster_catch_up(index->cluster, &index->seen, refresh_node, index);
-    context->out_of_memory |= index->out_of_memory;
+    catch_up(index, context);
     for (uint32_t i = 0; i < index->used; i++) {
         const struct group *group = &index->groups[index->order[i]];
         struct need need = request_need(pod->request, group->likeness.type, 0);
 
-        if (!(group->likeness.available & need.profiles) || group->likeness.share_room < need.share)
+        if (!can_supply(&group->likeness, need))
             continue;
 
         int64_t price = cost(data, &group->likeness, need);
-
-        if (price > lowest)
-            continue;
-
-        uint32_t gpu = first_fitting(index, group, context, pod, price < lowest ? NO_GPU : best);
+        uint32_t gpu = price > lowest ? NO_GPU
+                                      : first_fitting(index, group, context, pod,
+                                                      price < lowest ? NO_GPU : best);
 
         if (gpu != NO_GPU) {
             lowest = price;
             best = gpu;
         }
     }
-    return best == NO_GPU ? MIG_NO_NODE : index->cluster->node_of_gpu[best];
+    return node_of(index, best);
+}
+
+uint32_t gpu_index_fullest(struct gpu_index *index, struct mig_context *context,
+                           const struct mig_pod *pod)
+{
+    uint32_t wanted_anywhere = pod->request->profiles_anywhere[0];
+    int64_t most_held = 0;
+    uint32_t best = NO_GPU;
+
+    catch_up(index, context);
+    for (uint32_t i = 0; i < index->used; i++) {
+        const struct group *group = &index->groups[index->order[i]];
+        const struct gpu_likeness *gpu = &group->likeness;
+
+        if (gpu->held_units < most_held)
+            break;
+        if (!(gpu->available & wanted_anywhere) ||
+            !can_supply(gpu, request_need(pod->request, gpu->type, 0)))
+            continue;
+        best = first_fitting(index, group, context, pod, best);
+        most_held = best == NO_GPU ? 0 : gpu->held_units;
+    }
+    return node_of(index, best);
 }

@@ -31,7 +31,7 @@ struct node_ranking *node_ranking_create(const struct mig_cluster *cluster, rank
 
     if (!ranking)
         return NULL;
-    *ranking = (struct node_ranking){cluster, rank, data, CLUSTER_NEVER_SEEN, leaves};
+    *ranking = (struct node_ranking){cluster, rank, data, NEVER_CAUGHT_UP, leaves};
     for (size_t i = 0; i < 2 * leaves; i++)
         ranking->tree[i] = nobody;
     return ranking;
@@ -116,7 +116,7 @@ uint32_t node_ranking_best(struct node_ranking *ranking, const struct mig_contex
 {
     struct query query = {context, pod, offers, amount, &nobody};
 
-    cluster_catch_up(ranking->cluster, &ranking->seen, refresh_node, ranking);
+    change_log_catch_up(&ranking->cluster->changed_nodes, &ranking->seen, refresh_node, ranking);
     search(ranking, 1, &query, MIG_NO_NODE);
     return query.best->node;
 }

@@ -10,7 +10,8 @@ size_t context_list_options(struct mig_context *context, const struct device_pro
     size_t count = 0;
 
     for (uint32_t gpu = 0; gpu < problem->gpu_count; gpu++) {
-        if (!gpu_can_supply(&problem->gpus[gpu].status, problem->needs[want]))
+        /* A draft never offers more than its node, whose briefs are quicker to reach. */
+        if (!(problem->briefs[gpu].available & problem->needs[want].profiles))
             continue;
 
         size_t end = count + gpu_list_options(&problem->gpus[gpu], problem->type,

@@ -3,17 +3,14 @@
 #include <glib.h>
 #include <string.h>
 
-#define CHILDREN 4 /* They fill one cache line. */
+#define CHILDREN ((size_t)4)
+#define ROOT                                                                                       \
+    (CHILDREN - 1) /* So that siblings start at a multiple of CHILDREN, in one cache line. */
 #define NO_SLOT UINT32_MAX
-
-struct entry {
-    int64_t at_ms;
-    uint32_t pod;
-    uint32_t slot;
-};
 
 struct slot {
     uint32_t shape; /* While the slot is free: the next free one. */
+    uint32_t pod;
     uint32_t node;
     uint32_t device_count;
     struct mig_device only_device;
@@ -21,7 +18,8 @@ struct slot {
 };
 
 struct departures {
-    struct entry *heap;
+    int64_t *times_ms; /* The heap. Unused places hold NO_DEPARTURE. */
+    uint32_t *slot_at;
     struct slot *slots;
     size_t count;
     size_t slot_count;
@@ -29,11 +27,25 @@ struct departures {
     uint32_t free_slot;
 };
 
+static void grow(struct departures *queue)
+{
+    size_t capacity = MAX(64, 2 * queue->capacity);
+    size_t places = ROOT + capacity + CHILDREN;
+
+    queue->slots = g_renew(struct slot, queue->slots, capacity);
+    queue->slot_at = g_renew(uint32_t, queue->slot_at, places);
+    queue->times_ms = g_renew(int64_t, queue->times_ms, places);
+    for (size_t at = ROOT + queue->count; at < places; at++)
+        queue->times_ms[at] = NO_DEPARTURE;
+    queue->capacity = capacity;
+}
+
 struct departures *departures_create(void)
 {
     struct departures *queue = g_new0(struct departures, 1);
 
     queue->free_slot = NO_SLOT;
+    grow(queue);
     return queue;
 }
 
@@ -44,13 +56,9 @@ void departures_destroy(struct departures *queue)
     for (size_t i = 0; i < queue->slot_count; i++)
         g_free(queue->slots[i].devices);
     g_free(queue->slots);
-    g_free(queue->heap);
+    g_free(queue->slot_at);
+    g_free(queue->times_ms);
     g_free(queue);
-}
-
-static bool leaves_before(struct entry a, struct entry b)
-{
-    return (a.at_ms < b.at_ms) | ((a.at_ms == b.at_ms) & (a.pod < b.pod));
 }
 
 static uint32_t claim_slot(struct departures *queue)
@@ -61,28 +69,39 @@ static uint32_t claim_slot(struct departures *queue)
         queue->free_slot = queue->slots[slot].shape;
         return slot;
     }
-    if (queue->slot_count == queue->capacity) {
-        queue->capacity = MAX(64, 2 * queue->capacity);
-        queue->slots = g_renew(struct slot, queue->slots, queue->capacity);
-        queue->heap = g_renew(struct entry, queue->heap, queue->capacity);
-    }
+    if (queue->slot_count == queue->capacity)
+        grow(queue);
     queue->slots[queue->slot_count].devices = NULL;
     return (uint32_t)queue->slot_count++;
 }
 
-static void rise(struct entry *heap, size_t at, struct entry entry)
+static size_t parent_of(size_t at)
 {
-    for (; at && leaves_before(entry, heap[(at - 1) / CHILDREN]); at = (at - 1) / CHILDREN)
-        heap[at] = heap[(at - 1) / CHILDREN];
-    heap[at] = entry;
+    return at / CHILDREN + ROOT - 1;
+}
+
+static size_t first_child_of(size_t at)
+{
+    return (at - ROOT + 1) * CHILDREN;
+}
+
+static void rise(struct departures *queue, size_t at, int64_t time_ms, uint32_t slot)
+{
+    for (; at > ROOT && time_ms < queue->times_ms[parent_of(at)]; at = parent_of(at)) {
+        queue->times_ms[at] = queue->times_ms[parent_of(at)];
+        queue->slot_at[at] = queue->slot_at[parent_of(at)];
+    }
+    queue->times_ms[at] = time_ms;
+    queue->slot_at[at] = slot;
 }
 
 void departures_add(struct departures *queue, const struct departure *departure)
 {
     const struct mig_decision *held = &departure->held;
-    struct entry entry = {departure->at_ms, departure->pod, claim_slot(queue)};
-    struct slot *slot = &queue->slots[entry.slot];
+    uint32_t number = claim_slot(queue);
+    struct slot *slot = &queue->slots[number];
 
+    slot->pod = departure->pod;
     slot->shape = departure->shape;
     slot->node = held->node;
     slot->device_count = held->device_count;
@@ -92,54 +111,69 @@ void departures_add(struct departures *queue, const struct departure *departure)
         slot->devices = g_renew(struct mig_device, slot->devices, held->device_count);
         memcpy(slot->devices, held->devices, held->device_count * sizeof *held->devices);
     }
-    rise(queue->heap, queue->count++, entry);
+    rise(queue, ROOT + queue->count++, departure->at_ms, number);
 }
 
 int64_t departures_next_ms(const struct departures *queue)
 {
-    return queue->count ? queue->heap->at_ms : NO_DEPARTURE;
+    return queue->times_ms[ROOT];
 }
 
-/* The last entry nearly always belongs at the bottom, so the hole goes all the way down first. */
+/* The last entry nearly always belongs at the bottom, so the hole goes all the way down first.
+ * The comparisons are arithmetic because no processor could predict them. */
 static void remove_first(struct departures *queue)
 {
-    struct entry *heap = queue->heap;
-    size_t count = --queue->count;
-    size_t hole = 0;
+    int64_t *times_ms = queue->times_ms;
+    size_t last = ROOT + --queue->count;
+    int64_t last_ms = times_ms[last];
+    size_t hole = ROOT;
 
-    for (size_t first = 1; first < count; first = CHILDREN * hole + 1) {
-        size_t best = first;
+    times_ms[last] = NO_DEPARTURE;
+    for (size_t first = first_child_of(hole); first < last; first = first_child_of(hole)) {
+        /* The next level is slow to reach, so ask for it before knowing which part of it. */
+        size_t below = MIN(first_child_of(first), last);
 
-        if (first + CHILDREN <= count) {
-            size_t left = first + leaves_before(heap[first + 1], heap[first]);
-            size_t right = first + 2 + leaves_before(heap[first + 3], heap[first + 2]);
+        __builtin_prefetch(&times_ms[below]);
+        __builtin_prefetch(&times_ms[MIN(below + 3 * CHILDREN, last)]);
+        __builtin_prefetch(&queue->slot_at[below]);
 
-            best = left + (right - left) * leaves_before(heap[right], heap[left]);
-        } else {
-            for (size_t child = first + 1; child < count; child++)
-                best = leaves_before(heap[child], heap[best]) ? child : best;
-        }
-        heap[hole] = heap[best];
+        size_t left = first + (times_ms[first + 1] < times_ms[first]);
+        size_t right = first + 2 + (times_ms[first + 3] < times_ms[first + 2]);
+        int64_t left_ms = MIN(times_ms[first], times_ms[first + 1]);
+        int64_t right_ms = MIN(times_ms[first + 2], times_ms[first + 3]);
+        size_t best = left + ((right - left) & -(size_t)(right_ms < left_ms));
+
+        times_ms[hole] = MIN(left_ms, right_ms);
+        queue->slot_at[hole] = queue->slot_at[best];
         hole = best;
     }
-    rise(heap, hole, heap[count]);
+    if (queue->count) {
+        rise(queue, hole, last_ms, queue->slot_at[last]);
+        __builtin_prefetch(&queue->slots[queue->slot_at[ROOT]]);
+    }
+}
+
+bool departures_peek(const struct departures *queue, struct departure *out)
+{
+    if (!queue->count)
+        return false;
+
+    struct slot *slot = &queue->slots[queue->slot_at[ROOT]];
+
+    *out = (struct departure){departures_next_ms(queue),
+                              slot->pod,
+                              slot->shape,
+                              {slot->node, slot->device_count,
+                               slot->device_count == 1 ? &slot->only_device : slot->devices}};
+    return true;
 }
 
 bool departures_take_due(struct departures *queue, int64_t now_ms, struct departure *out)
 {
-    if (!queue->count || queue->heap->at_ms > now_ms)
+    if (departures_next_ms(queue) > now_ms || !departures_peek(queue, out))
         return false;
-
-    struct entry entry = *queue->heap;
-    struct slot *slot = &queue->slots[entry.slot];
-
-    *out = (struct departure){entry.at_ms,
-                              entry.pod,
-                              slot->shape,
-                              {slot->node, slot->device_count,
-                               slot->device_count == 1 ? &slot->only_device : slot->devices}};
-    slot->shape = queue->free_slot;
-    queue->free_slot = entry.slot;
+    queue->slots[queue->slot_at[ROOT]].shape = queue->free_slot;
+    queue->free_slot = queue->slot_at[ROOT];
     remove_first(queue);
     return true;
 }

@@ -1,5 +1,5 @@
 /* Running pods and what they hold, ordered by the time they finish.
- * Equal times leave in pod order, so a replay never depends on heap layout. */
+ * Equal times leave in no stated order: all are released before any pod is placed. */
 #ifndef SIM_DEPARTURES_H
 #define SIM_DEPARTURES_H
 
@@ -21,6 +21,9 @@ void departures_destroy(struct departures *queue); /* Accepts NULL. */
 void departures_add(struct departures *queue, const struct departure *departure);
 
 int64_t departures_next_ms(const struct departures *queue); /* Or NO_DEPARTURE. */
+
+/* The earliest departure, left in place; false if there is none. */
+bool departures_peek(const struct departures *queue, struct departure *out);
 
 /* Move the earliest departure at or before `now_ms` to `out`; false if none is due.
  * Its devices last until the next departures_add(). */

@@ -147,6 +147,8 @@ static void finish_due_pods(struct engine *engine)
         if (anyone_waits)
             waiting_note_release(engine->waiting, departure.held.node);
     }
+    if (departures_peek(engine->departures, &departure))
+        gpu_usage_prefetch(engine->usage, &departure.held);
     if (anyone_waits)
         serve_waiting_pods(engine);
 }

@@ -2,6 +2,8 @@
 
 #include "sim/fragmentation.h"
 
+#define CACHE_LINE_BYTES 64
+
 /* A GPU as it was last counted. */
 struct counted_gpu {
     int64_t held_units;
@@ -97,6 +99,20 @@ void gpu_usage_update(struct gpu_usage *usage, const struct mig_decision *decisi
         count_gpu(usage, decision->node, decision->devices[i].gpu);
     if (decision->device_count)
         count_node(usage, decision->node);
+}
+
+void gpu_usage_prefetch(const struct gpu_usage *usage, const struct mig_decision *decision)
+{
+    if (!decision->device_count)
+        return;
+
+    unsigned gpu = decision->devices->gpu;
+    const char *status = (const char *)mig_gpu_status(usage->cluster, decision->node, gpu);
+
+    __builtin_prefetch(status);
+    __builtin_prefetch(status + CACHE_LINE_BYTES);
+    __builtin_prefetch(
+        &usage->gpus[mig_node_status(usage->cluster, decision->node)->first_gpu + gpu]);
 }
 
 /* Reduced first, so that one third comes out as the same double on every processor. */

@@ -16,6 +16,9 @@ void gpu_usage_advance(struct gpu_usage *usage, int64_t now_ms);
 /* Take note after a decision has been committed or released. */
 void gpu_usage_update(struct gpu_usage *usage, const struct mig_decision *decision);
 
+/* Start fetching the memory that releasing this decision will touch. */
+void gpu_usage_prefetch(const struct gpu_usage *usage, const struct mig_decision *decision);
+
 struct gpu_figures gpu_usage_figures(const struct gpu_usage *usage);
 
 #endif

@@ -42,8 +42,8 @@ static struct value *find_numbered(const struct value *list, const char *step, s
         return child;
     }
     FOR_EACH_CHILD(child, list)
-    if (name_within(list, child))
-        nearest_offer(&nearest, name_within(list, child));
+        if (name_within(list, child))
+            nearest_offer(&nearest, name_within(list, child));
     input_set_error(error, at,
                     "%s has no entry \"%s\".%s Expected an entry's name, or a position below %zu",
                     SHOWN(list->name), SHOWN(step), nearest_hint(&nearest).text, list->count);

@@ -130,8 +130,9 @@ static void measure_load(const struct history *history, const struct testbed *em
 {
     g_autofree struct mig_pod *probes = g_new0(struct mig_pod, empty->request_count + 1);
     g_autofree double *run_ms = g_new0(double, empty->request_count + 1);
+    g_autofree double *late_run_ms = g_new0(double, empty->request_count + 1);
     g_autofree bool *contended = g_new0(bool, mig_node_count(empty->cluster));
-    double gpu_ms = 0;
+    int64_t late_from_ms = checkpoint_ms(span_ms, CHECKPOINTS - 1);
 
     for (uint32_t i = 0; i < history->submitted; i++) {
         const struct pod *pod = pod_at(history->pods, i);
@@ -141,14 +142,21 @@ static void measure_load(const struct history *history, const struct testbed *em
         if (!shape->can_run)
             continue;
         probes[id].request = shape->pod.request;
-        run_ms[id] += (double)(pod->duration_ms == RUNS_TO_THE_END ? span_ms[1] - pod->arrival_ms
-                                                                   : pod->duration_ms);
+
+        int64_t duration_ms =
+            pod->duration_ms == RUNS_TO_THE_END ? span_ms[1] - pod->arrival_ms : pod->duration_ms;
+
+        run_ms[id] += (double)duration_ms;
+        late_run_ms[id] += pod->arrival_ms >= late_from_ms ? (double)duration_ms : 0;
     }
     growth->gpu_count = mark_contended_nodes(empty, probes, trends, contended);
-    for (uint32_t i = 0; i < empty->request_count; i++)
-        gpu_ms += run_ms[i] * confined_gpus(empty->cluster, &probes[i], contended);
-    if (growth->gpu_count)
-        growth->load = gpu_ms / (double)growth->gpu_count / (double)(span_ms[1] - span_ms[0]);
+    for (uint32_t i = 0; growth->gpu_count && i < empty->request_count; i++) {
+        double share =
+            confined_gpus(empty->cluster, &probes[i], contended) / (double)growth->gpu_count;
+
+        growth->load += share * run_ms[i] / (double)(span_ms[1] - span_ms[0]);
+        growth->late_load += share * late_run_ms[i] / (double)(span_ms[1] - late_from_ms);
+    }
 }
 
 struct queue_growth queue_growth_judge(const struct history *history, const struct testbed *empty)

@@ -39,6 +39,7 @@ struct queue_growth {
     bool growing;
     uint64_t waiting;   /* At the last arrival. */
     double load;        /* What the pods offer, over what the nodes that could serve them hold. */
+    double late_load;   /* The same in the last tenth of the time of arrivals. */
     uint64_t gpu_count; /* Of those nodes. */
 };
 

@@ -113,8 +113,9 @@ static void warn_of_growth(const GArray *runs, GPtrArray *warnings)
 
     if (queue->load > 0)
         load = phrase_printf(
-            " The offered load is %.2f times (%.0f%% of) the capacity of the %s that they can use.",
-            queue->load, 100 * queue->load, COUNTED(queue->gpu_count, "GPU"));
+            " The offered load is %.2f times (%.0f%% of) the capacity of the %s that they can use, "
+            "and %.2f times in the last tenth of the arrival period.",
+            queue->load, 100 * queue->load, COUNTED(queue->gpu_count, "GPU"), queue->late_load);
     input_warn(
         warnings, nowhere,
         "the queue is still growing at the last arrival under %s, with %s%s waiting.%s Pending "

@@ -38,8 +38,8 @@ static bool read_policies(struct scenario *scenario, char *const *replacements, 
     if (list->kind != VALUE_LIST)
         return add_policy(scenario, value_field(list).text, list->at, error);
     FOR_EACH_CHILD(entry, list)
-    if (!add_policy(scenario, value_field(entry).text, entry->at, error))
-        return false;
+        if (!add_policy(scenario, value_field(entry).text, entry->at, error))
+            return false;
     return list->count ||
            INPUT_FAIL(error, list->at, "policies is empty; name one, or leave the key out");
 }

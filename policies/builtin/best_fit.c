@@ -67,12 +67,6 @@ void best_fit_destroy(struct best_fit *policy)
     free(policy);
 }
 
-static int64_t emptiness(const void *data, const struct gpu_likeness *gpu, struct need need)
-{
-    (void)data, (void)need;
-    return -gpu->held_units;
-}
-
 uint32_t best_fit_place(struct best_fit *policy, struct mig_context *context,
                         const struct mig_pod *pod)
 {
@@ -87,7 +81,7 @@ uint32_t best_fit_place(struct best_fit *policy, struct mig_context *context,
         return node_ranking_best(policy->nodes_with_idle_gpus, context, pod, profiles,
                                  request->spec.wants[0].count);
 
-    uint32_t node = gpu_index_cheapest(policy->busy_gpus, context, pod, emptiness, NULL);
+    uint32_t node = gpu_index_fullest(policy->busy_gpus, context, pod);
 
     if (node != MIG_NO_NODE)
         return node;
@@ -136,7 +130,40 @@ static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
 static bool allocate(struct mig_context *context, const struct mig_pod *pod,
                      struct mig_decision *decision)
 {
-    return mig_allocate_by_picks(context, pod, decision, pick_fullest);
+    const struct mig_cluster *cluster = context->cluster;
+    const struct mig_node_status *node = mig_node_status(cluster, decision->node);
+
+    if (pod->request->device_count != 1 || pod->request->time_sliced)
+        return mig_allocate_by_picks(context, pod, decision, pick_fullest);
+
+    /* The commonest case: with nothing to leave room for, only the fullest GPU needs a look. */
+    struct need need = request_need(pod->request, node->type, 0);
+    const struct gpu *gpus = gpus_of_node(cluster, decision->node);
+    const struct gpu_brief *briefs = &cluster->briefs[node->first_gpu];
+    int64_t most_held = -1;
+    unsigned fullest = 0;
+
+    for (unsigned i = 0; i < node->gpu_count; i++) {
+        if (!(briefs[i].available & need.profiles) ||
+            (need.share && !gpu_can_supply(&gpus[i].status, need)))
+            continue;
+
+        int64_t held = briefs[i].idle_available ? 0 : gpus[i].status.held_units;
+
+        fullest = held > most_held ? i : fullest;
+        most_held = held > most_held ? held : most_held;
+    }
+    if (most_held < 0)
+        return false;
+
+    size_t count =
+        gpu_list_options(&gpus[fullest], &cluster->types[node->type], need, context->options);
+
+    decision->devices[0] =
+        context->options[pick_fullest(context, decision, context->options, count, NULL)].device;
+    decision->devices[0].gpu = (uint16_t)fullest;
+    decision->device_count = 1;
+    return true;
 }
 
 const struct mig_policy policy_best_fit = {

@@ -79,8 +79,7 @@ static struct value *copy_value(struct reader *reader, const struct value *origi
     struct value *copy = value_create(reader->arena, original->kind, name, original->at);
 
     copy->text = original->text;
-    FOR_EACH_CHILD(child, original)
-    {
+    FOR_EACH_CHILD(child, original) {
         struct value *part = copy_value(
             reader, child, original->kind == VALUE_MAP ? child->name : name, depth + 1, error);
 
@@ -114,10 +113,10 @@ static bool finish_map(struct reader *reader, struct value *map, const struct va
                                      : NULL;
 
     FOR_EACH_CHILD(child, map)
-    if (keys ? !g_hash_table_add(keys, (gpointer)child->name)
-             : value_find(map, child->name) != child)
-        return INPUT_FAIL(error, child->at, "the key \"%s\" appears twice; keep one",
-                          SHOWN(child->name));
+        if (keys ? !g_hash_table_add(keys, (gpointer)child->name)
+                 : value_find(map, child->name) != child)
+            return INPUT_FAIL(error, child->at, "the key \"%s\" appears twice; keep one",
+                              SHOWN(child->name));
     if (!merged->count)
         return true;
 

@@ -53,9 +53,9 @@ void nearest_offer(struct nearest *nearest, const char *name)
     double gap = fabs(digits_of(nearest->typed) - digits_of(name));
 
     /* A name that was only cut short is close, however much is missing. */
-    if (length >= 3 && g_ascii_strncasecmp(nearest->typed, name, length) == 0 && edits > 1) {
-        edits = 1;
-        gap = INFINITY;
+    if (length >= 3 && g_ascii_strncasecmp(nearest->typed, name, length) == 0) {
+        edits = 0;
+        gap = 0;
     }
     if (edits > MAX(length, strlen(name)) / 2)
         return;

@@ -19,4 +19,10 @@ struct number_style {
 bool number_style_normalise(struct number_style *style, struct field field, char *text,
                             GError **error);
 
+/* True if one more decimal point could teach nothing and contradict nothing. */
+static inline bool number_style_trusts_point(const struct number_style *style)
+{
+    return style->point.doubtful_line && !style->comma.certain_line && !style->comma.doubtful_line;
+}
+
 #endif

@@ -11,7 +11,7 @@ struct stream *stream_open(const char *path, struct location named_at, GError **
     g_autoptr(Stream) stream = g_new0(struct stream, 1);
 
     stream->path = path;
-    stream->buffer = g_malloc(STREAM_CHUNK_BYTES + 1);
+    stream->buffer = g_malloc(STREAM_CHUNK_BYTES + STREAM_SPARE_BYTES);
     stream->file = gzopen(path, "rb");
     if (!stream->file) {
         input_set_error(error, named_at, "cannot open %s: %s", path, g_strerror(errno));

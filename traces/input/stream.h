@@ -4,12 +4,14 @@
 
 #include "traces/input/message.h"
 
-#define STREAM_CHUNK_BYTES 262144
+#define STREAM_CHUNK_BYTES 65536
+
+#define STREAM_SPARE_BYTES 32 /* So many may be read past the end of a chunk. */
 
 struct stream {
     const char *path;
-    const char *data; /* The current chunk, followed by a NUL. */
-    size_t size;      /* 0 at the end of the file. */
+    char *data;  /* The current chunk, followed by a NUL. */
+    size_t size; /* 0 at the end of the file. */
     struct gzFile_s *file;
     char *buffer;
 };

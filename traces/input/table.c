@@ -7,6 +7,7 @@
 #include "traces/input/table_header.h"
 
 #define MAX_ROW_BYTES 1048576
+#define MOST_PLAIN_DIGITS 15
 #define FORMULA_STARTS "=+-@\t\r"
 
 struct table {
@@ -20,12 +21,14 @@ struct table {
     size_t lines_within; /* Line breaks in its quoted cells. */
     bool after_carriage_return;
     bool warned_of_short_row;
+    bool within_row; /* libcsv holds the start of a row. */
     bool row_has_text;
     size_t cell_count;
     size_t last_filled_cell;
     size_t used;
     char *cells[TABLE_MAX_COLUMNS];
-    char empty[1];
+    size_t sizes[TABLE_MAX_COLUMNS];
+    char empty[STREAM_SPARE_BYTES];
     char *text; /* The cells of one row, each with its NUL. */
 
     table_row_f *read_row;
@@ -46,7 +49,7 @@ struct table *table_open(struct stream *stream, const struct table_layout *const
     table->warnings = warnings;
     table->line = table->header.line;
     table->style.comma_is_decimal = table->header.separator == ';';
-    table->text = g_malloc(MAX_ROW_BYTES);
+    table->text = g_malloc(MAX_ROW_BYTES + STREAM_SPARE_BYTES);
     for (size_t i = 0; i < TABLE_MAX_COLUMNS; i++)
         table->cells[i] = table->empty;
     return g_steal_pointer(&table);
@@ -78,36 +81,41 @@ static void refuse_long_row(struct table *table)
                         "the row is longer than the limit of 1 MiB; is a closing quote missing?");
 }
 
-static void take_cell(void *bytes, size_t size, void *data)
+static inline void add_cell(struct table *table, char *cell, size_t size)
+{
+    const GByteArray *columns = table->header.column_of_cell;
+    size_t index = table->cell_count++;
+
+    while (size && (unsigned char)cell[size - 1] <= ' ')
+        size--;
+    for (; size && (unsigned char)*cell <= ' '; size--)
+        cell++;
+    cell[size] = '\0';
+    if (size) {
+        table->row_has_text = true;
+        table->last_filled_cell = index;
+    }
+    if (index < columns->len && columns->data[index] != UNUSED_CELL) {
+        table->cells[columns->data[index]] = cell;
+        table->sizes[columns->data[index]] = size;
+    }
+}
+
+static void take_parsed_cell(void *bytes, size_t size, void *data)
 {
     struct table *table = data;
-    const char *from = bytes;
-    size_t index = table->cell_count++;
-    const GByteArray *columns = table->header.column_of_cell;
     char *cell = table->text + table->used;
-    bool has_control = false;
 
     if (size >= MAX_ROW_BYTES - table->used) {
         refuse_long_row(table);
         return;
     }
     for (size_t i = 0; i < size; i++) {
-        cell[i] = from[i];
-        has_control |= (unsigned char)from[i] <= ' ';
+        cell[i] = ((const char *)bytes)[i];
+        table->lines_within += cell[i] == '\n';
     }
-    cell[size] = '\0';
     table->used += size + 1;
-    if (has_control) {
-        for (const char *at = strchr(cell, '\n'); at; at = strchr(at + 1, '\n'))
-            table->lines_within++;
-        g_strstrip(cell);
-    }
-    if (*cell) {
-        table->row_has_text = true;
-        table->last_filled_cell = index;
-    }
-    if (index < columns->len && columns->data[index] != UNUSED_CELL)
-        table->cells[columns->data[index]] = cell;
+    add_cell(table, cell, size);
 }
 
 static void deliver_row(struct table *table)
@@ -125,6 +133,7 @@ static void deliver_row(struct table *table)
         if (columns->data[i] == UNUSED_CELL)
             continue;
         table->cells[columns->data[i]] = table->empty;
+        table->sizes[columns->data[i]] = 0;
         if (!table->warned_of_short_row)
             input_warn(table->warnings, table_location(table),
                        "the row has %zu cells and the header %u; here and below, missing cells "
@@ -144,7 +153,7 @@ static void take_row(int ending, void *data)
         deliver_row(table);
     table->line += table->lines_within + !second_half_of_crlf;
     table->after_carriage_return = ending == '\r';
-    table->row_has_text = false;
+    table->row_has_text = table->within_row = false;
     table->lines_within = table->cell_count = table->used = 0;
 }
 
@@ -154,6 +163,43 @@ static void refuse_quote(struct table *table)
         input_set_error(&table->error, table_location(table),
                         "a quote is out of place or never closed; quote the whole cell, and double "
                         "any quote within it");
+}
+
+/* A whole line without a quote needs no parser. That is nearly every line of a trace, and cutting
+ * it in place costs a tenth as much. */
+static void cut_plain_line(struct table *table, char *line, size_t length)
+{
+    char ending = line[length];
+    bool is_empty = length == 0;
+
+    for (char *end = line + length; !is_empty && line <= end;) {
+        char *separator = memchr(line, table->header.separator, (size_t)(end - line));
+        size_t size = (size_t)((separator ? separator : end) - line);
+
+        add_cell(table, line, size);
+        line += size + 1;
+    }
+    take_row(ending, table);
+}
+
+static void read_chunk(struct table *table, struct csv_parser *parser, char *at)
+{
+    while (*at && !table->error) {
+        size_t length = strcspn(at, "\"\r\n");
+
+        if (!table->within_row && at[length] && at[length] != '"') {
+            cut_plain_line(table, at, length++);
+        } else {
+            length += strcspn(at + length, "\r\n");
+            length += at[length] != '\0';
+            table->within_row = true;
+            if (csv_parse(parser, at, length, take_parsed_cell, take_row, table) != length)
+                refuse_quote(table);
+            if (csv_get_buffer_size(parser) > MAX_ROW_BYTES)
+                refuse_long_row(table);
+        }
+        at += length;
+    }
 }
 
 bool table_read(struct table *table, table_row_f *read_row, void *data, GError **error)
@@ -166,18 +212,19 @@ bool table_read(struct table *table, table_row_f *read_row, void *data, GError *
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser, (unsigned char)table->header.separator);
     for (size_t skip = table->header.end; stream->size && !table->error; skip = 0) {
-        size_t size = stream->size - skip;
-
-        if (csv_parse(&parser, stream->data + skip, size, take_cell, take_row, table) != size)
-            refuse_quote(table);
-        if (csv_get_buffer_size(&parser) > MAX_ROW_BYTES)
-            refuse_long_row(table);
+        read_chunk(table, &parser, stream->data + skip);
         if (!table->error)
             stream_next(stream, &table->error);
     }
-    if (!table->error && csv_fini(&parser, take_cell, take_row, table) != 0)
+    if (!table->error && csv_fini(&parser, take_parsed_cell, take_row, table) != 0)
         refuse_quote(table);
     csv_free(&parser);
+    if (table->style.comma_is_decimal && table->style.point.doubtful_line &&
+        !table->style.point.certain_line)
+        input_warn(table->warnings,
+                   (struct location){stream->path, table->style.point.doubtful_line},
+                   "a number like 7.200 is read as 7.2, though files with semicolons often mean "
+                   "7200; if this one does, save it without grouping");
     if (!table->error)
         return true;
     g_propagate_error(error, g_steal_pointer(&table->error));
@@ -205,10 +252,56 @@ bool table_integer(struct table *table, unsigned column, int64_t least, int64_t 
            field_integer(field, least, most, out, error);
 }
 
+bool table_plain_time_ms(const struct table *table, unsigned column, int64_t *out)
+{
+    static const int64_t ms_per_last_digit[] = {1000, 100, 10, 1};
+    const char *text = table->cells[column];
+    size_t size = table->sizes[column];
+    size_t decimals = 0;
+    int64_t digits = 0;
+
+    if (!size || size > MOST_PLAIN_DIGITS)
+        return false;
+    for (size_t i = 0; i < size; i++) {
+        unsigned digit = (unsigned)text[i] - '0';
+
+        if (digit < 10)
+            digits = digits * 10 + digit;
+        else if (text[i] == '.' && !decimals && i + 1 < size &&
+                 number_style_trusts_point(&table->style))
+            decimals = size - i - 1;
+        else
+            return false;
+    }
+    if (decimals >= G_N_ELEMENTS(ms_per_last_digit))
+        return false;
+    *out = digits * ms_per_last_digit[decimals];
+    return *out <= TIME_LIMIT_MS;
+}
+
+size_t table_join_cells(const struct table *table, uint32_t columns, char *text, size_t room)
+{
+    size_t used = 0;
+
+    for (columns &= table->header.present; columns; columns &= columns - 1) {
+        int column = __builtin_ctz(columns);
+
+        if (used + table->sizes[column] + STREAM_SPARE_BYTES > room)
+            return 0;
+        /* Whole blocks are quicker than an exact copy; every buffer has one to spare. */
+        for (size_t at = 0; at <= table->sizes[column]; at += STREAM_SPARE_BYTES)
+            memcpy(text + used + at, table->cells[column] + at, STREAM_SPARE_BYTES);
+        used += table->sizes[column] + 1;
+    }
+    return used;
+}
+
 bool table_time_ms(struct table *table, unsigned column, int64_t *out, GError **error)
 {
     struct field field;
 
+    if (table_plain_time_ms(table, column, out))
+        return true;
     return table_number(table, column, &field, error) && field_time_ms(field, out, error);
 }
 

@@ -37,6 +37,13 @@ bool table_integer(struct table *table, unsigned column, int64_t least, int64_t 
                    GError **error);
 bool table_time_ms(struct table *table, unsigned column, int64_t *out, GError **error);
 
+/* A quick way to the commonest times, such as 12.5. False means only that the cell is not one. */
+bool table_plain_time_ms(const struct table *table, unsigned column, int64_t *out);
+
+/* Copy the cells of a mask of columns, each with its NUL; return the size, or 0 for lack of room.
+ */
+size_t table_join_cells(const struct table *table, uint32_t columns, char *text, size_t room);
+
 /* Append text as one cell. What a spreadsheet would run as a formula gets a leading apostrophe,
  * which table_text() takes off again. */
 void csv_append_text(GString *row, const char *text);

@@ -88,6 +88,8 @@ static bool take_date(const char **at, struct timestamp *out)
         dotted |= **at == '.';
         skip(at, i ? "-/., " : ", ");
         parts[i].digits = take_digits(at, 4, &parts[i].value);
+        if (g_ascii_isdigit(**at))
+            return false;
         if (!parts[i].digits)
             parts[i].value = take_name(at, months);
     }

@@ -83,9 +83,9 @@ bool value_expect_keys(const struct value *map, const char *const *keys, GError 
     if (!value_expect(map, VALUE_MAP, error))
         return false;
     FOR_EACH_CHILD(child, map)
-    if (!g_strv_contains(keys, child->name))
-        return INPUT_FAIL(error, child->at, "unknown key \"%s\" in %s.%s", SHOWN(child->name),
-                          SHOWN(map->name), nearest_of(child->name, keys).text);
+        if (!g_strv_contains(keys, child->name))
+            return INPUT_FAIL(error, child->at, "unknown key \"%s\" in %s.%s", SHOWN(child->name),
+                              SHOWN(map->name), nearest_of(child->name, keys).text);
     return true;
 }
 

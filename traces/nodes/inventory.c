@@ -72,8 +72,7 @@ static bool read_counters(struct loader *loader, const struct value *map,
     if (!value_expect(map, VALUE_MAP, error))
         return false;
     node->counters = counters;
-    FOR_EACH_CHILD(entry, map)
-    {
+    FOR_EACH_CHILD(entry, map) {
         struct mig_counter *counter = &counters[node->counter_count++];
         struct resource_name resource;
 
@@ -219,8 +218,8 @@ bool inventory_read(struct loader *loader, const struct value *cluster, GError *
     if (!value_expect(cluster, VALUE_LIST, error))
         return false;
     FOR_EACH_CHILD(entry, cluster)
-    if (!(value_get(entry, "file") ? read_file : read_group)(loader, entry, error))
-        return false;
+        if (!(value_get(entry, "file") ? read_file : read_group)(loader, entry, error))
+            return false;
     return loader->nodes->len ||
            INPUT_FAIL(error, cluster->at, "the cluster has no node; expected at least one");
 }

@@ -11,8 +11,7 @@ bool labels_read(struct arena *arena, const struct value *map, const struct mig_
     *count = 0;
     if (!value_expect(map, VALUE_MAP, error))
         return false;
-    FOR_EACH_CHILD(label, map)
-    {
+    FOR_EACH_CHILD(label, map) {
         if (label->kind != VALUE_NULL && !value_expect(label, VALUE_TEXT, error))
             return false;
         labels[(*count)++] =
@@ -30,8 +29,7 @@ bool taints_read(struct arena *arena, const struct value *list, const struct mig
     *count = 0;
     if (!value_expect(list, VALUE_LIST, error))
         return false;
-    FOR_EACH_CHILD(entry, list)
-    {
+    FOR_EACH_CHILD(entry, list) {
         const struct value *key = NULL;
         const struct value *effect = NULL;
         const char *value = "";
@@ -59,8 +57,7 @@ bool tolerations_read(struct arena *arena, const struct value *list,
     *count = 0;
     if (!value_expect(list, VALUE_LIST, error))
         return false;
-    FOR_EACH_CHILD(entry, list)
-    {
+    FOR_EACH_CHILD(entry, list) {
         const char *key = "";
         const char *value = "";
         unsigned exists = 0;

@@ -58,8 +58,7 @@ static bool read_fixed(const struct layout_reader *reader, const struct value *m
         ARENA_NEW(reader->loader->arena, struct mig_instance, MIG_MAX_SLICES);
     unsigned counts[MIG_MAX_PROFILES] = {0};
 
-    FOR_EACH_CHILD(entry, map)
-    {
+    FOR_EACH_CHILD(entry, map) {
         int profile = mig_model_find_profile(model, entry->name);
         int64_t count = 0;
 
@@ -116,8 +115,8 @@ static bool read_gpus(const struct layout_reader *reader, const struct value *mi
         return INPUT_FAIL(error, mig->at, "mig lists %s for %s; expected one for each",
                           COUNTED(mig->count, "layout"), COUNTED(gpu_count, "GPU"));
     FOR_EACH_CHILD(entry, mig)
-    if (!read_one_gpu(reader, entry, gpus++, error))
-        return false;
+        if (!read_one_gpu(reader, entry, gpus++, error))
+            return false;
     return true;
 }
 

@@ -109,8 +109,7 @@ static bool read_profile(const struct value *entry, const struct mig_model *mode
                        error) ||
         !value_require(entry, "starts", &starts, error) || !value_expect(starts, VALUE_LIST, error))
         return false;
-    FOR_EACH_CHILD(start, starts)
-    {
+    FOR_EACH_CHILD(start, starts) {
         int64_t slice = 0;
 
         if (!field_integer(value_field(start), 0, model->memory_slices - profile->memory_slices,
@@ -149,8 +148,7 @@ static bool read_geometry(struct loader *loader, const struct value *entry,
         return INPUT_FAIL(error, list->at, "%zu profiles; the limit is %d", list->count,
                           MIG_MAX_PROFILES);
     model->profiles = profiles;
-    FOR_EACH_CHILD(profile, list)
-    {
+    FOR_EACH_CHILD(profile, list) {
         if (!read_profile(profile, model, &profiles[model->profile_count], error))
             return false;
         model->profile_count++;
@@ -168,8 +166,7 @@ bool models_define(struct loader *loader, const struct value *list, GError **err
 
     if (!value_expect(list, VALUE_LIST, error))
         return false;
-    FOR_EACH_CHILD(entry, list)
-    {
+    FOR_EACH_CHILD(entry, list) {
         const struct value *name = NULL;
         const struct value *profiles = value_get(entry, "profiles");
 

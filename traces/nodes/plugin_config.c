@@ -54,8 +54,7 @@ static bool read_sharing(struct loader *loader, const struct value *sharing,
         ARENA_NEW(loader->arena, struct mig_shared_resource, list->count);
 
     settings->shared = shared;
-    FOR_EACH_CHILD(entry, list)
-    {
+    FOR_EACH_CHILD(entry, list) {
         struct mig_shared_resource *added = &shared[settings->shared_count++];
 
         if (!read_shared_resource(loader, entry, added, error))

@@ -2,6 +2,9 @@
 
 #include "traces/input/timestamp.h"
 
+#define DAY_NUMBER_OF_2018 43101
+#define DAY_NUMBER_OF_2040 51136
+
 /* A pod that was given its day-first reading for now. */
 struct doubt {
     guint pod;
@@ -12,16 +15,6 @@ static void note_line(size_t *first, size_t line)
 {
     if (!*first)
         *first = line;
-}
-
-/* Spares the commonest case a trip through the date reader. */
-static bool is_plain_number(const char *text)
-{
-    while (g_ascii_isdigit(*text))
-        text++;
-    for (text += *text == '.'; g_ascii_isdigit(*text);)
-        text++;
-    return !*text;
 }
 
 static bool read_date(struct arrival_column *arrivals, struct field field, struct timestamp date,
@@ -60,7 +53,9 @@ bool arrival_column_read(struct arrival_column *arrivals, struct table *table, u
     struct field field = table_cell(table, column);
     struct timestamp date;
 
-    if (!is_plain_number(field.text) && timestamp_parse(field.text, &date)) {
+    if (table_plain_time_ms(table, column, ms)) {
+        note_line(&arrivals->time_line, field.at.line);
+    } else if (timestamp_parse(field.text, &date)) {
         trace->dated = true;
         note_line(date.has_zone ? &arrivals->zoned_line : &arrivals->zoneless_line, field.at.line);
         if (!read_date(arrivals, field, date, trace, ms, error))
@@ -79,6 +74,21 @@ bool arrival_column_read(struct arrival_column *arrivals, struct table *table, u
            INPUT_FAIL(error, field.at,
                       "%s is a date on line %zu and a time on line %zu; use one form", field.name,
                       MAX(arrivals->zoned_line, arrivals->zoneless_line), arrivals->time_line);
+}
+
+/* A spreadsheet that loses a date's format shows days since 1900, with the time as a fraction. */
+static bool look_like_day_numbers(const GArray *pods)
+{
+    bool any_fraction = false;
+
+    for (guint i = 0; i < pods->len; i++) {
+        int64_t ms = pod_at(pods, i)->arrival_ms;
+
+        if (ms / 1000 < DAY_NUMBER_OF_2018 || ms / 1000 >= DAY_NUMBER_OF_2040)
+            return false;
+        any_fraction |= ms % 1000 != 0;
+    }
+    return any_fraction;
 }
 
 bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct table *table,
@@ -100,6 +110,11 @@ bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct ta
 
         pod_at(trace->pods, doubt.pod)->arrival_ms = doubt.month_first_ms;
     }
+    if (arrivals->time_line && look_like_day_numbers(trace->pods))
+        input_warn(trace->loader->warnings,
+                   (struct location){table_location(table).path, arrivals->time_line},
+                   "the arrivals are read as seconds, but look like a spreadsheet's day numbers; "
+                   "if they are, format the column as dates");
     if (arrivals->zoned_line && arrivals->zoneless_line)
         input_warn(trace->loader->warnings,
                    (struct location){table_location(table).path, arrivals->zoneless_line},

@@ -101,8 +101,7 @@ static bool read_mix(struct loader *loader, const struct value *mix, struct gene
         return false;
     generator->weights = ARENA_NEW(loader->arena, double, mix->count);
     generator->shapes = ARENA_NEW(loader->arena, uint32_t, mix->count);
-    FOR_EACH_CHILD(entry, mix)
-    {
+    FOR_EACH_CHILD(entry, mix) {
         size_t at = generator->mix_count++;
 
         generator->weights[at] = 1;

@@ -12,8 +12,8 @@ static bool read_models(const struct loader *loader, const struct value *value,
                                        shape_draft_models(draft, value_field(value), error)))
         return false;
     FOR_EACH_CHILD(model, value)
-    if (!shape_draft_models(draft, value_field(model), error))
-        return false;
+        if (!shape_draft_models(draft, value_field(model), error))
+            return false;
     for (size_t i = 0; i < draft->request.model_count; i++)
         if (!models_find(loader, (struct field){value->name, draft->models[i], value->at}, error))
             return false;
@@ -32,8 +32,8 @@ bool inline_shape_read(struct loader *loader, const struct value *entry, uint32_
     if (!value_expect(requests, VALUE_MAP, error))
         return false;
     FOR_EACH_CHILD(amount, requests)
-    if (!shape_draft_request(&draft, loader, amount->name, value_field(amount), error))
-        return false;
+        if (!shape_draft_request(&draft, loader, amount->name, value_field(amount), error))
+            return false;
     if (!value_get_integer(entry, "priority", INT32_MIN, INT32_MAX, &priority, error) ||
         !value_get_text(entry, "gang", &draft.shape.gang, error) ||
         !value_get_text(entry, "node", &draft.shape.node, error) ||
@@ -76,7 +76,7 @@ bool inline_pods_read(struct loader *loader, const struct value *list, GArray *p
     if (!value_expect(list, VALUE_LIST, error))
         return false;
     FOR_EACH_CHILD(entry, list)
-    if (!read_pod(loader, entry, pods, error))
-        return false;
+        if (!read_pod(loader, entry, pods, error))
+            return false;
     return true;
 }

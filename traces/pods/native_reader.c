@@ -3,9 +3,8 @@
 
 #include "traces/nodes/labels.h"
 #include "traces/pods/arrival_column.h"
+#include "traces/pods/shape_cache.h"
 #include "traces/pods/shape_draft.h"
-
-#define MOST_REMEMBERED_SHAPES 65536
 
 /* The columns from RESOURCE on make up the shape. */
 enum {
@@ -22,16 +21,12 @@ enum {
     NODE,
     NODE_SELECTOR,
     TOLERATIONS,
-    COLUMNS
 };
 
 struct reader {
     struct trace *trace;
     struct arrival_column arrivals;
-    unsigned shape_columns[COLUMNS];
-    size_t shape_column_count;
-    GHashTable *shape_of_cells; /* Most rows repeat an earlier row's request, letter for letter. */
-    GString *cells;
+    struct shape_cache *shapes;
     struct arena *scratch;
 };
 
@@ -148,8 +143,9 @@ static struct field text_field(const struct table *table, unsigned column)
     return field;
 }
 
-static bool read_shape(struct table *table, struct reader *reader, uint32_t *shape, GError **error)
+static bool read_shape(struct table *table, void *data, uint32_t *shape, GError **error)
 {
+    const struct reader *reader = data;
     struct shape_draft draft = {
         .shape = {.gang = text_or_null(table, GANG), .node = text_or_null(table, NODE)}};
     struct field cpu;
@@ -171,29 +167,6 @@ static bool read_shape(struct table *table, struct reader *reader, uint32_t *sha
     return true;
 }
 
-static bool find_shape(struct table *table, struct reader *reader, uint32_t *shape, GError **error)
-{
-    GString *cells = g_string_truncate(reader->cells, 0);
-
-    for (size_t i = 0; i < reader->shape_column_count; i++) {
-        for (const char *at = table_cell(table, reader->shape_columns[i]).text; *at; at++)
-            g_string_append_c(cells, *at);
-        g_string_append_c(cells, '\x1F');
-    }
-
-    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(reader->shape_of_cells, cells->str));
-
-    *shape = known - 1;
-    if (known)
-        return true;
-    if (!read_shape(table, reader, shape, error))
-        return false;
-    if (g_hash_table_size(reader->shape_of_cells) < MOST_REMEMBERED_SHAPES)
-        g_hash_table_insert(reader->shape_of_cells, arena_text(reader->scratch, cells->str),
-                            GUINT_TO_POINTER(*shape + 1));
-    return true;
-}
-
 static bool read_row(struct table *table, void *data, GError **error)
 {
     struct reader *reader = data;
@@ -203,21 +176,17 @@ static bool read_row(struct table *table, void *data, GError **error)
     return arrival_column_read(&reader->arrivals, table, ARRIVAL, trace, &pod.arrival_ms, error) &&
            (!text_or_null(table, DURATION) ||
             table_time_ms(table, DURATION, &pod.duration_ms, error)) &&
-           find_shape(table, reader, &pod.shape, error) &&
+           shape_cache_read(reader->shapes, table, &pod.shape, error) &&
            pods_add(trace->loader, trace->pods, pod, table_location(table), error);
 }
 
 static bool read_trace(struct table *table, struct trace *trace, GError **error)
 {
-    g_autoptr(GHashTable) shape_of_cells = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GString) cells = g_string_new(NULL);
     g_autoptr(Arena) scratch = arena_create();
-    struct reader reader = {
-        .trace = trace, .shape_of_cells = shape_of_cells, .cells = cells, .scratch = scratch};
+    struct reader reader = {.trace = trace, .scratch = scratch};
+    g_autoptr(ShapeCache) shapes = shape_cache_create(UINT32_MAX << RESOURCE, read_shape, &reader);
 
-    for (unsigned column = RESOURCE; column < COLUMNS; column++)
-        if (table_has_column(table, column))
-            reader.shape_columns[reader.shape_column_count++] = column;
+    reader.shapes = shapes;
     return arrival_column_finish(&reader.arrivals, table_read(table, read_row, &reader, error),
                                  table, trace, error);
 }

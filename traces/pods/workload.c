@@ -206,8 +206,7 @@ struct workload *workload_read(struct loader *loader, const struct value *entrie
     g_array_set_clear_func(workload->sources, clear_source);
     if (!value_expect(entries, VALUE_LIST, error))
         return NULL;
-    FOR_EACH_CHILD(entry, entries)
-    {
+    FOR_EACH_CHILD(entry, entries) {
         struct source source = {.at = entry->at, .speedup = 1};
         bool read = read_source(workload, loader, entry, &source, error);
 

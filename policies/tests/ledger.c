@@ -1,0 +1,198 @@
+#include "policies/tests/ledger.h"
+
+#include <string.h>
+
+#include "policies/tests/testing.h"
+
+static void resource_of(const struct mig_node_spec *node, unsigned profile,
+                        char name[MIG_RESOURCE_NAME_SIZE])
+{
+    if (profile == MIG_WHOLE_GPU)
+        g_strlcpy(name, MIG_GPU_RESOURCE, MIG_RESOURCE_NAME_SIZE);
+    else
+        mig_profile_resource(&node->model->profiles[profile], name);
+}
+
+static unsigned replicas_of(const struct mig_node_spec *node, unsigned profile)
+{
+    char name[MIG_RESOURCE_NAME_SIZE];
+
+    if (!node->plugin)
+        return 1;
+    resource_of(node, profile, name);
+    for (size_t i = 0; i < node->plugin->shared_count; i++)
+        if (g_str_equal(node->plugin->shared[i].resource, name))
+            return node->plugin->shared[i].replicas;
+    return 1;
+}
+
+static int profile_for(const struct mig_node_spec *node, const char *resource)
+{
+    if (g_str_equal(resource, MIG_GPU_RESOURCE))
+        return MIG_WHOLE_GPU;
+    return mig_model_find_profile(node->model, resource + strlen(MIG_PROFILE_RESOURCE_PREFIX));
+}
+
+static uint32_t slices_of(const struct mig_node_spec *node, struct mig_device device)
+{
+    return device.profile == MIG_WHOLE_GPU
+               ? UINT32_MAX
+               : ((1U << node->model->profiles[device.profile].memory_slices) - 1) << device.start;
+}
+
+static bool is_media(const struct mig_node_spec *node, struct mig_device device)
+{
+    return device.profile != MIG_WHOLE_GPU && node->model->profiles[device.profile].media_extension;
+}
+
+static bool can_exist(const struct mig_node_spec *node, struct mig_device device)
+{
+    const struct mig_gpu_spec *gpu = &node->gpus[device.gpu];
+
+    if (device.profile == MIG_WHOLE_GPU)
+        return gpu->mode != MIG_MODE_FIXED && device.start == 0;
+    if (gpu->mode == MIG_MODE_DYNAMIC)
+        return node->model->profiles[device.profile].starts >> device.start & 1;
+    for (size_t i = 0; i < gpu->instance_count; i++)
+        if (gpu->instances[i].profile == device.profile && gpu->instances[i].start == device.start)
+            return true;
+    return false;
+}
+
+/* Entries from `own` on are the pod's own; with `distinct` it may not share a device with those. */
+static bool may_take(const struct ledger *ledger, struct held wanted, size_t own, bool distinct)
+{
+    const struct mig_node_spec *node = ledger->node;
+    struct mig_device device = wanted.device;
+    uint32_t shares = wanted.share;
+
+    if (!can_exist(node, device) || device.replica >= replicas_of(node, device.profile) ||
+        (wanted.share && replicas_of(node, device.profile) > 1))
+        return false;
+    for (size_t i = 0; i < ledger->count; i++) {
+        struct held other = ledger->held[i];
+
+        if (other.device.gpu != device.gpu)
+            continue;
+        if (other.device.profile != device.profile || other.device.start != device.start) {
+            if (slices_of(node, other.device) & slices_of(node, device) ||
+                (is_media(node, device) && is_media(node, other.device)))
+                return false;
+        } else if (wanted.share && other.share) {
+            shares += other.share;
+        } else if (other.device.replica == device.replica || (distinct && i >= own)) {
+            return false;
+        }
+    }
+    return shares <= MIG_FULL_SHARE;
+}
+
+void ledger_take(struct ledger *ledger, const struct mig_pod *pod,
+                 const struct mig_decision *decision)
+{
+    const struct mig_request_spec *spec = mig_request_spec(pod->request);
+    uint32_t given[MIG_MAX_WANTS] = {0};
+
+    for (uint32_t i = 0; i < decision->device_count; i++) {
+        struct held held = {decision->devices[i], spec->wants[decision->devices[i].want].share};
+
+        assert_int_equal(held.device.profile,
+                         profile_for(ledger->node, spec->wants[held.device.want].resource));
+        assert_true(held.device.gpu < ledger->node->gpu_count && may_take(ledger, held, 0, false));
+        ledger->held[ledger->count++] = held;
+        given[held.device.want]++;
+    }
+    for (size_t want = 0; want < spec->want_count; want++)
+        assert_int_equal(given[want], spec->wants[want].count);
+    ledger->cpu_milli += pod->cpu_milli;
+    ledger->pods++;
+    assert_true(ledger->cpu_milli <= ledger->node->cpu_milli &&
+                ledger->pods <= ledger->node->pod_limit);
+}
+
+void ledger_give_back(struct ledger *ledger, const struct mig_pod *pod,
+                      const struct mig_decision *decision)
+{
+    for (uint32_t i = 0; i < decision->device_count; i++) {
+        struct mig_device device = decision->devices[i];
+        uint32_t share = mig_request_spec(pod->request)->wants[device.want].share;
+        struct held *held = ledger->held;
+
+        while (held->device.gpu != device.gpu || held->device.start != device.start ||
+               held->device.replica != device.replica || held->share != share)
+            held++;
+        *held = ledger->held[--ledger->count];
+    }
+    ledger->cpu_milli -= pod->cpu_milli;
+    ledger->pods--;
+}
+
+struct search {
+    struct ledger *ledger;
+    const struct mig_request_spec *spec;
+    size_t own;
+    bool distinct;
+};
+
+/* Units are numbered by GPU, start and replica, and one want takes them in rising order. */
+static bool can_complete(const struct search *search, size_t want, uint32_t taken,
+                         unsigned first_unit)
+{
+    struct ledger *ledger = search->ledger;
+
+    if (want == search->spec->want_count)
+        return true;
+    if (taken == search->spec->wants[want].count)
+        return can_complete(search, want + 1, 0, 0);
+
+    int profile = ledger->node->gpu_count
+                      ? profile_for(ledger->node, search->spec->wants[want].resource)
+                      : -1;
+    unsigned replicas = profile < 0 ? 0 : replicas_of(ledger->node, (unsigned)profile);
+
+    for (unsigned unit = first_unit; unit < ledger->node->gpu_count * 8 * replicas; unit++) {
+        struct held held = {{.gpu = (uint16_t)(unit / replicas / 8),
+                             .profile = (uint8_t)profile,
+                             .start = (uint8_t)(unit / replicas % 8),
+                             .replica = (uint16_t)(unit % replicas)},
+                            search->spec->wants[want].share};
+
+        if (!may_take(ledger, held, search->own, search->distinct))
+            continue;
+        ledger->held[ledger->count++] = held;
+
+        bool complete = can_complete(search, want, taken + 1, unit + 1);
+
+        ledger->count--;
+        if (complete)
+            return true;
+    }
+    return false;
+}
+
+bool ledger_fits(struct ledger *ledger, const struct mig_pod *pod, bool distinct)
+{
+    const struct mig_request_spec *spec = mig_request_spec(pod->request);
+
+    return pod->cpu_milli <= ledger->node->cpu_milli - ledger->cpu_milli &&
+           ledger->pods < ledger->node->pod_limit &&
+           (!ledger->node->taint_count || spec->toleration_count) &&
+           can_complete(&(struct search){ledger, spec, ledger->count, distinct}, 0, 0, 0);
+}
+
+double ledger_gpus_held(const struct ledger *ledger)
+{
+    const struct mig_model *model = ledger->node->model;
+    double gpus = 0;
+
+    for (const struct held *held = ledger->held; held < ledger->held + ledger->count; held++) {
+        unsigned profile = held->device.profile;
+        double size = profile == MIG_WHOLE_GPU
+                          ? 1
+                          : (double)model->profiles[profile].memory_slices / model->memory_slices;
+
+        gpus += held->share ? (double)held->share / MIG_FULL_SHARE
+                            : size / replicas_of(ledger->node, profile);
+    }
+    return gpus;
+}

@@ -1,0 +1,31 @@
+/* A second, naive account of one node, kept from the rules alone and with none of the library's
+ * tables: a list of what is held, and a search through every way to add to it. It knows the mixed
+ * strategy, and models on which only slices, instance limits and the +me rule matter. */
+#ifndef POLICIES_TESTS_LEDGER_H
+#define POLICIES_TESTS_LEDGER_H
+
+#include "migpolicy/cluster.h"
+
+#define LEDGER_MOST_HELD 512
+
+struct ledger {
+    const struct mig_node_spec *node;
+    int64_t cpu_milli;
+    int64_t pods;
+    size_t count;
+    struct held {
+        struct mig_device device;
+        uint32_t share;
+    } held[LEDGER_MOST_HELD];
+};
+
+/* Fails the test if the decision breaks a rule. */
+void ledger_take(struct ledger *ledger, const struct mig_pod *pod,
+                 const struct mig_decision *decision);
+void ledger_give_back(struct ledger *ledger, const struct mig_pod *pod,
+                      const struct mig_decision *decision);
+
+bool ledger_fits(struct ledger *ledger, const struct mig_pod *pod, bool distinct);
+double ledger_gpus_held(const struct ledger *ledger);
+
+#endif

@@ -1,0 +1,308 @@
+/* The engine against a naive one, on seeded random scenarios. The naive engine offers every waiting
+ * pod to the policy after every finish, so no pod waits there while it fits; and it adds up the
+ * figures afresh from the whole cluster at each step. */
+#include <string.h>
+
+#include "migpolicy/scheduler.h"
+#include "sim/testbed.h"
+#include "sim/tests/playing.h"
+
+#define PODS 150
+#define MOST_DEVICES 8
+
+struct naive {
+    const struct scenario *scenario;
+    const GArray *pods;
+    struct testbed *testbed;
+    struct mig_scheduler *scheduler;
+    guint arrived;
+    int64_t now_ms;
+    int64_t start_ms[PODS];
+    bool holding[PODS];
+    struct mig_decision held[PODS];
+    struct mig_device devices[PODS][MOST_DEVICES];
+    struct gpu_figures sums;
+};
+
+static const struct compiled_shape *shape_of(const struct naive *naive, guint pod)
+{
+    return &naive->testbed->shapes[pod_at(naive->pods, pod)->shape];
+}
+
+static bool release_due(struct naive *naive)
+{
+    bool any = false;
+
+    for (guint i = 0; i < naive->arrived; i++) {
+        if (naive->holding[i] &&
+            naive->start_ms[i] + pod_at(naive->pods, i)->duration_ms == naive->now_ms) {
+            assert_int_equal(mig_cluster_release(naive->testbed->cluster, &shape_of(naive, i)->pod,
+                                                 &naive->held[i]),
+                             MIG_OK);
+            naive->holding[i] = false;
+            any = true;
+        }
+    }
+    return any;
+}
+
+static bool try_start(struct naive *naive, guint pod)
+{
+    struct mig_decision *held = &naive->held[pod];
+
+    if (mig_scheduler_decide(naive->scheduler, &shape_of(naive, pod)->pod, held) != MIG_OK)
+        return false;
+    held->devices =
+        memcpy(naive->devices[pod], held->devices, held->device_count * sizeof *held->devices);
+    assert_int_equal(mig_cluster_commit(naive->testbed->cluster, &shape_of(naive, pod)->pod, held),
+                     MIG_OK);
+    naive->start_ms[pod] = naive->now_ms;
+    naive->holding[pod] = true;
+    release_due(naive);
+    return true;
+}
+
+static void offer_all_waiting(struct naive *naive)
+{
+    for (int priority = 2; priority >= 0; priority--)
+        for (guint i = 0; i < naive->arrived; i++)
+            if (naive->start_ms[i] < 0 && shape_of(naive, i)->can_run &&
+                shape_of(naive, i)->source->priority == priority && !try_start(naive, i) &&
+                naive->scenario->queue == QUEUE_FIFO)
+                return;
+}
+
+static double useless_gpus(const struct mig_cluster *cluster, const struct mig_request *request,
+                           uint32_t node)
+{
+    const struct mig_request_spec *spec = mig_request_spec(request);
+    bool node_can = mig_devices_fit(cluster, request, node);
+    double useless = 0;
+
+    for (unsigned i = 0; i < mig_node_status(cluster, node)->gpu_count; i++) {
+        const struct mig_gpu_status *gpu = mig_gpu_status(cluster, node, i);
+        bool gpu_can = false;
+
+        for (unsigned want = 0; want < spec->want_count; want++)
+            gpu_can |= gpu->available &
+                           mig_want_profiles(request, mig_node_status(cluster, node)->type, want) &&
+                       gpu->share_room >= spec->wants[want].share;
+        if (!node_can || !gpu_can)
+            useless += 1 - (double)(gpu->held_units + gpu->stranded_units) / MIG_GPU_UNITS;
+    }
+    return useless;
+}
+
+static void add_up(struct naive *naive, double share_of_window)
+{
+    const struct mig_cluster *cluster = naive->testbed->cluster;
+    double weight = share_of_window / mig_gpu_count(cluster);
+    double useless = 0;
+    double gpu_pods = 0;
+
+    for (uint32_t node = 0; node < mig_node_count(cluster); node++) {
+        for (unsigned i = 0; i < mig_node_status(cluster, node)->gpu_count; i++) {
+            naive->sums.allocation +=
+                weight * (double)mig_gpu_status(cluster, node, i)->held_units / MIG_GPU_UNITS;
+            naive->sums.stranded +=
+                weight * (double)mig_gpu_status(cluster, node, i)->stranded_units / MIG_GPU_UNITS;
+        }
+    }
+    for (const struct compiled_shape *shape = naive->testbed->shapes;
+         shape < naive->testbed->shapes + naive->testbed->shape_count; shape++) {
+        if (!shape->pod_count || !mig_request_device_count(shape->pod.request))
+            continue;
+        gpu_pods += shape->pod_count;
+        for (uint32_t node = 0; node < mig_node_count(cluster); node++)
+            useless += shape->pod_count * useless_gpus(cluster, shape->pod.request, node);
+    }
+    naive->sums.fragmentation += weight * useless / gpu_pods;
+}
+
+/* All times are whole seconds, so the naive clock simply ticks. */
+static void run_naively(struct naive *naive, int64_t end_ms)
+{
+    int64_t first_ms = pod_at(naive->pods, 0)->arrival_ms;
+    int64_t last_ms = pod_at(naive->pods, PODS - 1)->arrival_ms;
+
+    for (naive->now_ms = first_ms; naive->now_ms <= end_ms; naive->now_ms += 1000) {
+        if (release_due(naive))
+            offer_all_waiting(naive);
+        while (naive->arrived < PODS &&
+               pod_at(naive->pods, naive->arrived)->arrival_ms == naive->now_ms) {
+            naive->start_ms[naive->arrived++] = -1;
+            offer_all_waiting(naive);
+        }
+        if (naive->now_ms < last_ms)
+            add_up(naive, 1000.0 / (double)(last_ms - first_ms));
+    }
+}
+
+static const char *any_of(GRand *random, const char *const *choices)
+{
+    return choices[g_rand_int_range(random, 0, (gint32)g_strv_length((char **)choices))];
+}
+
+static char *random_scenario(guint32 seed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    GString *text = g_string_new(seed % 3 ? "cluster:\n" : "queue: fifo\ncluster:\n");
+
+    g_string_append(text, "- {name: n, count: 2, " H100
+                          ", gpus: 2, mig: dynamic, cpu: 12, memory: 12}\n");
+    for (int group = g_rand_int_range(random, 0, 4); group > 0; group--) {
+        g_string_append_printf(text, "- {name: g%d, " H100 ", gpus: 2, ", group);
+        g_string_append_printf(text, "%s, ",
+                               any_of(random, KEYS("mig: off", "mig: dynamic",
+                                                   "mig: [off, {3g.40gb: 1, 1g.10gb: 2}]")));
+        g_string_append_printf(
+            text, "%s}\n",
+            any_of(random, KEYS("cpu: 9", "pods: 3", "labels: {a: b}",
+                                "plugin_config: {sharing: {timeSlicing: {resources: [{name: gpu, "
+                                "replicas: 2}, {name: 3g.40gb, replicas: 3}]}}}")));
+    }
+    g_string_append(text, "workload:\n- pods:\n");
+    for (int pod = 0; pod < PODS; pod++) {
+        g_string_append_printf(text, "  - {name: p%d, at: %d, ", pod,
+                               g_rand_int_range(random, 0, 60));
+        g_string_append_printf(text, "duration: %d, ", g_rand_int_range(random, 0, 12));
+        g_string_append_printf(
+            text, "%s, ",
+            any_of(random, KEYS("priority: 0", "priority: 0", "priority: 0", "priority: 1",
+                                "priority: 2", "node: n-1", "node_selector: {a: b}")));
+        g_string_append_printf(text, "requests: {cpu: %d, ", g_rand_int_range(random, 0, 6));
+        g_string_append_printf(text, "memory: %d, ", g_rand_int_range(random, 0, 6));
+        g_string_append_printf(
+            text, "%s}}\n",
+            any_of(random, KEYS("gpu: 0", "gpu: 1", "gpu: 2", "gpu: 0.4", "gpu: 0.7", "1g.10gb: 1",
+                                "1g.10gb: 3", "2g.20gb: 1", "3g.40gb: 1", "3g.40gb: 2",
+                                "4g.40gb: 1", "3g.40gb: 1, 2g.20gb: 2", "gpu: 0.4, 1g.10gb: 1")));
+    }
+    return g_string_free(text, false);
+}
+
+static void check_against_naive(guint32 seed, struct played *played)
+{
+    const struct policy_choice *policy =
+        &g_array_index(played->scenario->policies, struct policy_choice, 0);
+    g_autoptr(GArray) pods = workload_pods(played->scenario->workload, seed, NULL);
+    g_autoptr(Testbed) testbed = testbed_create(played->scenario->loader, pods, NULL);
+    g_autofree struct naive *naive = g_new0(struct naive, 1);
+
+    naive->scenario = played->scenario;
+    naive->pods = pods;
+    naive->testbed = testbed;
+    assert_int_equal(
+        mig_scheduler_create(testbed->cluster,
+                             &(struct mig_scheduler_spec){.placement = policy->placement,
+                                                          .allocation = policy->allocation,
+                                                          .seed = seed},
+                             &naive->scheduler),
+        MIG_OK);
+    run_naively(naive, played->run->end_ms);
+    for (guint i = 0; i < PODS; i++) {
+        g_autofree char *expected =
+            naive->start_ms[i] < 0
+                ? g_strdup("-")
+                : g_strdup_printf("%d %s", (int)(naive->start_ms[i] / 1000),
+                                  mig_node_spec(testbed->cluster, naive->held[i].node)->name);
+
+        assert_logged(played, pod_at(pods, i)->name,
+                      naive->start_ms[i] < 0 ? "start" : "start node", expected);
+        assert_false(naive->holding[i]);
+    }
+    assert_near(played->run->gpu.allocation, naive->sums.allocation, 1e-12);
+    assert_near(played->run->gpu.stranded, naive->sums.stranded, 1e-12);
+    assert_near(played->run->gpu.fragmentation, naive->sums.fragmentation, 1e-12);
+    mig_scheduler_destroy(naive->scheduler);
+}
+
+static void the_engine_equals_a_naive_one(void **state)
+{
+    const char *const *policies =
+        KEYS("random", "first-fit", "best-fit", "replica-aware", "random+replica-aware");
+    uint64_t waited = 0;
+
+    (void)state;
+    for (guint32 seed = 1; seed <= 45; seed++) {
+        g_autofree char *scenario = random_scenario(seed);
+        g_autoptr(Played) played = play_seed(scenario, policies[seed % 5], seed);
+        const struct pod_figures *pods = &played->run->pods;
+
+        check_against_naive(seed, played);
+        assert_int_equal(pods->started + pods->still_pending + pods->never_fit, PODS);
+        waited += pods->waited;
+    }
+    assert_true(waited > 45 * PODS / 4);
+}
+
+static uint32_t place_once_node_0_is_empty(struct mig_context *context, const struct mig_pod *pod)
+{
+    return mig_node_status(mig_context_cluster(context), 0)->held_units
+               ? MIG_NO_NODE
+               : mig_next_fit(context, pod, 0);
+}
+
+static bool choose_gpu_0(struct mig_context *context, const struct mig_pod *pod,
+                         struct mig_decision *decision)
+{
+    (void)context, (void)pod;
+    decision->node = 0;
+    decision->devices[decision->device_count++] = (struct mig_device){.profile = MIG_WHOLE_GPU};
+    return true;
+}
+
+/* The pod log, or the error. */
+static char *run_with(const struct mig_policy *policy)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Scenario) scenario = scenario_load(
+        write_file(
+            "s.yaml",
+            "cluster: [{name: t4, gpu: T4}, {name: l4, gpu: L4}]\nworkload: [{pods: ["
+            "{name: a, duration: 5, requests: {gpu: 1}}, {name: b, at: 1, gpu_spec: 'T4|L4', "
+            "node_selector: {kubernetes.io/hostname: l4-0}, requests: {gpu: 1}}]}]"),
+        NULL, NULL);
+    g_autoptr(GArray) pods = workload_pods(scenario->workload, 1, NULL);
+    GString *log = g_string_new(NULL);
+    struct run_result result;
+
+    if (!replay_run(
+            &(struct replay){.scenario = scenario,
+                             .pods = pods,
+                             .policy = &(struct policy_choice){policy->name, policy, policy},
+                             .pod_log = log},
+            &result, &error))
+        g_string_assign(log, error->message);
+    run_result_clear(&result);
+    return g_string_free(log, false);
+}
+
+static void a_declined_pod_is_offered_again_after_any_finish(void **state)
+{
+    g_autofree char *log = run_with(&(struct mig_policy){
+        .abi = MIG_POLICY_ABI, .name = "shy", .place = place_once_node_0_is_empty});
+
+    (void)state;
+    assert_contains(log, "b,1,5,,running,l4-0");
+}
+
+static void an_illegal_decision_stops_the_run(void **state)
+{
+    g_autofree char *message = run_with(
+        &(struct mig_policy){.abi = MIG_POLICY_ABI, .name = "rash", .choose = choose_gpu_0});
+
+    (void)state;
+    assert_contains(message, "policy rash, pod \"b\" at 1 s: illegal decision");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_engine_equals_a_naive_one),
+        cmocka_unit_test(a_declined_pod_is_offered_again_after_any_finish),
+        cmocka_unit_test(an_illegal_decision_stops_the_run),
+    };
+
+    return RUN_WITH_FILES(tests);
+}

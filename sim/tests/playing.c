@@ -1,0 +1,102 @@
+#include "sim/tests/playing.h"
+
+#include <string.h>
+
+#include "sim/pod_log.h"
+
+static void fail_on(const GError *error)
+{
+    if (error)
+        fail_msg("%s", error->message);
+}
+
+struct played *play_seed(const char *scenario, const char *policy, uint64_t seed)
+{
+    g_autoptr(GError) error = NULL;
+    struct played *played = g_new0(struct played, 1);
+    struct scenario_options options = {.policies = (char *[]){(char *)policy, NULL}};
+
+    played->scenario = scenario_load(write_file("s.yaml", scenario), &options, &error);
+    fail_on(error);
+
+    g_autoptr(GArray) pods = workload_pods(played->scenario->workload, seed, &error);
+    GPtrArray *warnings = played->scenario->loader->warnings;
+
+    fail_on(error);
+    played->runs = g_array_set_size(run_results_create(), 1);
+    played->run = &g_array_index(played->runs, struct run_result, 0);
+    played->log = pods->len <= 20000 ? g_string_new(NULL) : NULL;
+    replay_run(&(struct replay){.scenario = played->scenario,
+                                .pods = pods,
+                                .seed = seed,
+                                .pod_log = played->log,
+                                .policy = &g_array_index(played->scenario->policies,
+                                                         struct policy_choice, 0)},
+               &g_array_index(played->runs, struct run_result, 0), &error);
+    fail_on(error);
+    results_warn(played->runs, warnings);
+    g_ptr_array_add(warnings, NULL);
+    played->warnings = g_strjoinv("\n", (char **)warnings->pdata);
+    return played;
+}
+
+struct played *play(const char *scenario, const char *policy)
+{
+    return play_seed(scenario, policy, 1);
+}
+
+void played_destroy(struct played *played)
+{
+    if (played->log)
+        g_string_free(played->log, true);
+    g_free(played->found);
+    g_free(played->warnings);
+    g_array_unref(played->runs);
+    scenario_destroy(played->scenario);
+    g_free(played);
+}
+
+const char *logged(struct played *played, const char *pod, const char *columns)
+{
+    g_autofree char *lead = g_strdup_printf("%s,%" G_GUINT64_FORMAT ",%s,", played->run->policy,
+                                            played->run->seed, pod);
+    const char *row = strstr(played->log->str, lead);
+
+    if (!row)
+        return "(no such pod)";
+
+    g_autofree char *line = g_strndup(row, strcspn(row, "\n"));
+    g_auto(GStrv) headings = g_strsplit_set(POD_LOG_HEADER, ",\n", -1);
+    g_auto(GStrv) cells = g_strsplit(line, ",", (gint)g_strv_length(headings) - 1);
+    g_auto(GStrv) wanted = g_strsplit(columns, " ", -1);
+    GString *text = g_string_new(NULL);
+
+    for (size_t i = 0; wanted[i]; i++)
+        for (size_t column = 0; cells[column]; column++)
+            if (g_str_equal(headings[column], wanted[i]))
+                g_string_append_printf(text, "%s%s", i ? " " : "",
+                                       *cells[column] ? cells[column] : "-");
+    g_free(played->found);
+    played->found = g_string_free(text, false);
+    return played->found;
+}
+
+const struct pod_figures *figures_for(const struct played *played, const char *resource)
+{
+    static const struct pod_figures none;
+
+    for (guint i = 0; i < played->run->by_resource->len; i++)
+        if (g_str_equal(g_array_index(played->run->by_resource, struct pod_figures, i).resource,
+                        resource))
+            return &g_array_index(played->run->by_resource, struct pod_figures, i);
+    fail_msg("no figures for %s", resource);
+    return &none;
+}
+
+void check_refused(const char *scenario, const char *part, const char *file, int line)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Scenario) loaded = scenario_load(write_file("s.yaml", scenario), NULL, &error);
+
+    check_contains(loaded ? "(it loaded)" : error->message, part, true, file, line);
+}

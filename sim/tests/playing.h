@@ -1,0 +1,39 @@
+/* Runs a scenario given as text, and looks into what came of it. */
+#ifndef SIM_TESTS_PLAYING_H
+#define SIM_TESTS_PLAYING_H
+
+#include "sim/replay.h"
+#include "traces/tests/files.h"
+
+#define H100 "gpu: H100-SXM5-80GB"
+
+struct played {
+    struct scenario *scenario;
+    GArray *runs;
+    const struct run_result *run; /* The only one. */
+    GString *log;
+    char *warnings; /* A line each. */
+    char *found;
+};
+
+/* Fails the test if the scenario does not load or run. */
+struct played *play(const char *scenario, const char *policy);
+struct played *play_seed(const char *scenario, const char *policy, uint64_t seed);
+void played_destroy(struct played *played);
+
+/* Columns of a pod's row in the log, named and joined with spaces: "start node devices".
+ * The text lasts until the next call. */
+const char *logged(struct played *played, const char *pod, const char *columns);
+#define assert_logged(played, pod, columns, expected)                                              \
+    assert_string_equal(logged(played, pod, columns), expected)
+
+const struct pod_figures *figures_for(const struct played *played, const char *resource);
+
+/* Loading the text, as the file s.yaml, fails with a message that holds `part`. */
+#define assert_refused(scenario, part) check_refused(scenario, part, __FILE__, __LINE__)
+void check_refused(const char *scenario, const char *part, const char *file, int line);
+
+typedef struct played Played;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Played, played_destroy)
+
+#endif
