@@ -12,8 +12,8 @@ cluster:
     mig: dynamic # an instance is cut when a pod needs one, and removed when the pod leaves
 workload:
   - generate:
-      count: 40000
-      arrivals: {daily: {rate: 0.066, amplitude: 0.15, peak_at: 14h}}
+      count: 47000
+      arrivals: {daily: {rate: 0.078, amplitude: 0.15, peak_at: 14h}}
       duration: {lognormal: {mean: 40m, sigma: 1.2}}
       mix:
         - {weight: 40, requests: {nvidia.com/mig-1g.10gb: 1, cpu: 2, memory: 16Gi}}
@@ -23,5 +23,5 @@ workload:
         - {weight: 13, requests: {nvidia.com/gpu: 1, cpu: 16, memory: 128Gi}}
         - {weight: 3, requests: {nvidia.com/gpu: 2, cpu: 32, memory: 256Gi}}
 expect:
-  - "pods.started == 40000"
-  - "best-fit: pending_seconds.p95 <= 60"
+  - "pods.started == 47000"
+  - "best-fit: pending_seconds.p95 <= 300"
