@@ -30,6 +30,7 @@ elseif(CMAKE_BUILD_TYPE STREQUAL "Release")
 endif()
 include_directories("${PROJECT_SOURCE_DIR}")
 
+include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(GSL REQUIRED IMPORTED_TARGET gsl>=2.5)

@@ -105,7 +105,7 @@ static int replay_by_scan(void)
     stop_on(error);
     results_warn(runs, scenario->loader->warnings);
 
-    g_autofree char *json = results_to_json(scenario->name, runs, scenario->loader->warnings);
+    g_autofree char *json = results_to_json(scenario, runs);
 
     g_file_set_contents("scan.json", json, -1, &error);
     stop_on(error);

@@ -5,6 +5,7 @@
 
 #include "traces/input/field.h"
 #include "traces/input/nearest.h"
+#include "traces/pods/intake.h"
 
 static bool refuse_option(const struct command *command, const char *given,
                           const GOptionEntry *options, GError **error)
@@ -73,9 +74,14 @@ bool command_integer(const char *option, const char *text, int64_t least, int64_
            field_integer((struct field){.name = option, .text = text}, least, most, out, error);
 }
 
-void print_warnings(const GPtrArray *warnings)
+void print_remarks(const struct loader *loader)
 {
     (void)fflush(stdout);
-    for (guint i = 0; i < warnings->len; i++)
-        (void)fprintf(stderr, "warning: %s\n", (const char *)warnings->pdata[i]);
+    for (guint i = 0; i < loader->intakes->len; i++) {
+        g_autofree char *account = intake_describe(loader->intakes->pdata[i]);
+
+        (void)fprintf(stderr, "note: %s\n", account);
+    }
+    for (guint i = 0; i < loader->warnings->len; i++)
+        (void)fprintf(stderr, "warning: %s\n", (const char *)loader->warnings->pdata[i]);
 }

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "traces/loader.h"
+
 #define EXIT_BAD_INPUT 2
 
 struct command {
@@ -35,6 +37,7 @@ bool command_integer(const char *option, const char *text, int64_t least, int64_
 #define MAX_SEED                                                                                   \
     INT64_C(999999999999999) /* Survives a reader that holds JSON numbers as doubles. */
 
-void print_warnings(const GPtrArray *warnings);
+/* The account of each history, and then the warnings. */
+void print_remarks(const struct loader *loader);
 
 #endif

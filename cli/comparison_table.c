@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/text_table.h"
+#include "sim/pod_figures.h"
 
 enum figure {
     STARTED,
@@ -123,7 +124,21 @@ static void add_policy_row(struct text_table *table, const struct view *view, gu
     text_table_end_row(table);
 }
 
-static void print_policies(const struct view *view)
+static void add_recorded_row(struct text_table *table, const struct view *view,
+                             const struct pod_figures *recorded)
+{
+    const double waits_s[] = {
+        [MEAN] = recorded->mean_s, [P95] = recorded->p95_s, [MAX_WAIT] = recorded->max_s};
+
+    text_table_cell(table, "(recorded)");
+    text_table_cell(table, "%s", COUNTED(recorded->started, ""));
+    for (enum figure figure = STARTED + 1; figure <= MAX_WAIT; figure++)
+        if (is_shown(view, figure))
+            text_table_cell(table, "%s", figure >= MEAN ? phrase_time(waits_s[figure]).text : "");
+    text_table_end_row(table);
+}
+
+static void print_policies(const struct view *view, struct pod_figures recorded)
 {
     struct text_table *table = text_table_create(1);
 
@@ -136,6 +151,8 @@ static void print_policies(const struct view *view)
     }
     for (guint policy = 0; policy < view->policies; policy++)
         add_policy_row(table, view, policy);
+    if (recorded.started)
+        add_recorded_row(table, view, &recorded);
     text_table_print(table);
     if (is_shown(view, STILL_PENDING))
         puts("+ at least: pods still pending count with their wait so far");
@@ -232,6 +249,6 @@ void comparison_table_print(const struct scenario *scenario, const GArray *runs)
     else
         printf("means over seeds %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT "\n\n", first_seed,
                first_seed + view.seeds - 1);
-    print_policies(&view);
+    print_policies(&view, pod_figures_recorded(scenario->loader->intakes));
     print_resources(&view);
 }

@@ -20,15 +20,16 @@ static bool convert(const char *path, const struct options *options, GError **er
     g_autoptr(Scenario) scenario = scenario_load_any(path, &options->scenario, error);
     g_autoptr(GArray) pods =
         scenario ? workload_pods(scenario->workload, (uint64_t)seed, error) : NULL;
-    g_autoptr(OutputFile) output =
-        pods ? output_file_open(options->output ? options->output : "-", error) : NULL;
+    g_autoptr(OutputFile) output = pods ? output_file_open(options->output ? options->output : "-",
+                                                           scenario->loader->paths, error)
+                                        : NULL;
 
     if (!output)
         return false;
     native_write(scenario->loader, pods, output_file_write, output);
     if (!output_file_finish(output, error))
         return false;
-    print_warnings(scenario->loader->warnings);
+    print_remarks(scenario->loader);
     return true;
 }
 

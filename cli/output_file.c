@@ -46,8 +46,25 @@ static FILE *open_stream(struct output_file *file, const char *path)
     return fdopen(descriptor, "w");
 }
 
-struct output_file *output_file_open(const char *path, GError **error)
+static bool is_same_file(const char *a, const char *b)
 {
+    GStatBuf first;
+    GStatBuf second;
+
+    return g_stat(a, &first) == 0 && g_stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+struct output_file *output_file_open(const char *path, const GPtrArray *inputs, GError **error)
+{
+    for (guint i = 0; i < inputs->len; i++) {
+        if (is_same_file(path, inputs->pdata[i])) {
+            input_set_error(error, (struct location){0},
+                            "%s is an input of this run; write to another file", path);
+            return NULL;
+        }
+    }
+
     g_autoptr(OutputFile) file = g_new0(struct output_file, 1);
 
     file->path = g_strdup(path);

@@ -6,8 +6,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* The path "-" is standard output. */
-struct output_file *output_file_open(const char *path, GError **error);
+/* The path "-" is standard output. It is an error to name one of the `inputs`, a list of paths. */
+struct output_file *output_file_open(const char *path, const GPtrArray *inputs, GError **error);
 
 /* A failure is kept for output_file_finish() to report. */
 void output_file_write(void *file, const char *text, size_t size);

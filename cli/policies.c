@@ -21,7 +21,7 @@ static bool run(const struct command *command, char **argv, GError **error)
     }
     text_table_print(table);
     puts("\nPLACEMENT+ALLOCATION lets one policy pick the node and another the devices, as in\n"
-         "--policy random+best-fit.");
+         "--policy random+best-fit. A path such as ./mine.so loads a plug-in.");
     return true;
 }
 

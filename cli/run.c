@@ -54,12 +54,13 @@ static bool read_counts(const struct options *options, struct comparison *compar
     return true;
 }
 
-static struct output_file *open_result_file(const char *directory, GError **error)
+static struct output_file *open_result_file(const char *directory, const GPtrArray *inputs,
+                                            GError **error)
 {
     g_autofree char *path = g_build_filename(directory, "result.json", NULL);
 
     if (g_mkdir_with_parents(directory, 0777) == 0)
-        return output_file_open(path, error);
+        return output_file_open(path, inputs, error);
     input_set_error(error, (struct location){0}, "cannot create %s: %s", directory,
                     g_strerror(errno));
     return NULL;
@@ -84,9 +85,9 @@ static bool run_scenario(const char *path, const struct options *options, GError
 
     /* A path that cannot be written should fail before the work, not after it. */
     if (scenario && options->directory)
-        result_file = open_result_file(options->directory, error);
-    if (!*error && options->pod_log)
-        pod_log = output_file_open(options->pod_log, error);
+        result_file = open_result_file(options->directory, scenario->loader->paths, error);
+    if (scenario && !*error && options->pod_log)
+        pod_log = output_file_open(options->pod_log, scenario->loader->paths, error);
     if (!scenario || *error)
         return false;
     comparison.scenario = scenario;
@@ -99,7 +100,7 @@ static bool run_scenario(const char *path, const struct options *options, GError
         return false;
     results_warn(runs, scenario->loader->warnings);
 
-    g_autofree char *json = results_to_json(scenario->name, runs, scenario->loader->warnings);
+    g_autofree char *json = results_to_json(scenario, runs);
 
     if (result_file) {
         output_file_write(result_file, json, strlen(json));
@@ -110,7 +111,7 @@ static bool run_scenario(const char *path, const struct options *options, GError
         (void)fputs(json, stdout);
     else if (g_strcmp0(options->pod_log, "-") != 0)
         comparison_table_print(scenario, runs);
-    print_warnings(scenario->loader->warnings);
+    print_remarks(scenario->loader);
     return true;
 }
 

@@ -33,7 +33,7 @@ static enum mig_status find_type(struct mig_cluster *cluster, const struct mig_n
     const struct mig_geometry *geometry = NULL;
 
     for (*out = 0; *out < cluster->type_count; ++*out)
-        if (node_type_is(&cluster->types[*out], model, spec->plugin))
+        if (node_type_is(&cluster->types[*out], model, spec))
             return MIG_OK;
 
     enum mig_status status = find_geometry(cluster, model, &geometry);
@@ -46,8 +46,7 @@ static enum mig_status find_type(struct mig_cluster *cluster, const struct mig_n
     if (!types)
         return MIG_NO_MEMORY;
     cluster->types = types;
-    return node_type_init(&types[cluster->type_count++], geometry, spec->plugin) ? MIG_OK
-                                                                                 : MIG_BAD_NODE;
+    return node_type_init(&types[cluster->type_count++], geometry, spec) ? MIG_OK : MIG_BAD_NODE;
 }
 
 static bool allocate_extras(struct node_extras *extras, const struct mig_node_spec *spec,
@@ -99,6 +98,20 @@ static enum mig_status add_node(struct mig_cluster *cluster, uint32_t index)
     return MIG_OK;
 }
 
+static bool spec_is_valid(const struct mig_node_spec *spec)
+{
+    for (size_t i = 0; spec->slices && i < spec->slices->device_count; i++) {
+        struct mig_published_device device = spec->slices->devices[i];
+
+        if (device.gpu >= spec->gpu_count || device.profile > MIG_WHOLE_GPU ||
+            (i && device.slice < spec->slices->devices[i - 1].slice))
+            return false;
+    }
+    return spec->gpu_count <= MIG_MAX_GPUS_PER_NODE && (!spec->gpu_count || spec->model) &&
+           (!spec->slices || spec->gpu_count <= MIG_MAX_GPUS_WITH_SLICES) &&
+           (!spec->pair_scores || spec->gpu_count <= MIG_MAX_GPUS_WITH_PAIR_SCORES);
+}
+
 static enum mig_status build(struct mig_cluster *cluster)
 {
     size_t nodes = (size_t)cluster->node_count + 1;
@@ -107,7 +120,7 @@ static enum mig_status build(struct mig_cluster *cluster)
     for (uint32_t i = 0; i < cluster->node_count; i++) {
         const struct mig_node_spec *spec = &cluster->specs[i];
 
-        if (spec->gpu_count > MIG_MAX_GPUS_PER_NODE || (spec->gpu_count && !spec->model))
+        if (!spec_is_valid(spec))
             return MIG_BAD_NODE;
         gpus += spec->gpu_count;
         if (spec->gpu_count > cluster->most_gpus)

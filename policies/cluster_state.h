@@ -31,9 +31,10 @@ struct mig_request {
     uint32_t id;
     uint32_t device_count;
     uint64_t *allowed;  /* Nodes that pass its taints, selectors and models. */
-    uint32_t *profiles; /* [type][want] */
+    struct need *needs; /* [type][want] */
     uint32_t profiles_anywhere[MIG_MAX_WANTS];
     bool time_sliced; /* On some type of node. */
+    bool single;      /* It wants one device, and any GPU will do. */
     struct mig_request *older;
 };
 
@@ -75,8 +76,7 @@ static inline struct gpu *gpus_of_node(const struct mig_cluster *cluster, uint32
 static inline struct need request_need(const struct mig_request *request, uint32_t type,
                                        size_t want)
 {
-    return (struct need){request->profiles[type * request->spec.want_count + want],
-                         request->spec.wants[want].share};
+    return request->needs[type * request->spec.want_count + want];
 }
 
 /* NULL if the device is not time-sliced. */
@@ -87,9 +87,6 @@ uint64_t *cluster_replica_set(const struct mig_cluster *cluster, uint32_t node,
 void cluster_refresh_gpu(struct mig_cluster *cluster, uint32_t gpu);
 void cluster_refresh_node(struct mig_cluster *cluster, uint32_t index);
 
-/* Why the request may not use the node whatever it holds, or MIG_FITS. */
-enum mig_fit request_check_constraints(const struct mig_request_spec *spec,
-                                       const struct mig_node_spec *node);
 bool request_accepts_model(const struct mig_request_spec *spec, const struct mig_model *model);
 void request_destroy(struct mig_request *request);
 

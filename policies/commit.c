@@ -6,6 +6,7 @@ static enum mig_status check_shape(const struct mig_cluster *cluster, const stru
 {
     const struct mig_request *request = pod->request;
     uint32_t given[MIG_MAX_WANTS] = {0};
+    uint16_t gpu_of_group[MIG_MAX_WANTS + 1] = {0}; /* Plus one. */
 
     if (decision->node >= cluster->node_count)
         return MIG_NO_SUCH_NODE;
@@ -28,6 +29,13 @@ static enum mig_status check_shape(const struct mig_cluster *cluster, const stru
         if (need.share ? !need.profiles || device.profile != MIG_WHOLE_GPU
                        : !(need.profiles & BIT(device.profile)))
             return MIG_WRONG_DEVICE_KIND;
+
+        unsigned group = request->spec.wants[device.want].same_gpu;
+
+        if (!need_allows_gpu(need, device.gpu) ||
+            (group && gpu_of_group[group] && gpu_of_group[group] != device.gpu + 1))
+            return MIG_WRONG_DEVICE_KIND;
+        gpu_of_group[group] = (uint16_t)(device.gpu + 1);
         if (device.gpu >= node->gpu_count || device.start >= type->geometry->slices ||
             device.replica >= type->replicas[device.profile])
             return MIG_DEVICE_UNAVAILABLE;

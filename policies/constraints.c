@@ -104,8 +104,8 @@ bool request_accepts_model(const struct mig_request_spec *spec, const struct mig
     return spec->model_count == 0 || spec->want_count == 0;
 }
 
-enum mig_fit request_check_constraints(const struct mig_request_spec *spec,
-                                       const struct mig_node_spec *node)
+enum mig_fit mig_check_constraints(const struct mig_request_spec *spec,
+                                   const struct mig_node_spec *node)
 {
     static const struct mig_taint cordon = {"node.kubernetes.io/unschedulable", NULL,
                                             MIG_EFFECT_NO_SCHEDULE};

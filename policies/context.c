@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 bool context_init(struct mig_context *context, const struct mig_cluster *cluster,
-                  const struct mig_policy *policy, uint64_t seed)
+                  const struct mig_policy *policy, const struct mig_kube_settings *kube,
+                  uint64_t seed)
 {
     size_t gpus = (size_t)cluster->most_gpus + 1;
     size_t placements = 1;
@@ -14,6 +15,7 @@ bool context_init(struct mig_context *context, const struct mig_cluster *cluster
             placements = cluster->geometries[i]->placement_count;
     *context = (struct mig_context){.cluster = cluster,
                                     .policy = policy,
+                                    .kube = *kube,
                                     .random_state = seed,
                                     .distinct = policy->distinct_devices,
                                     .draft = calloc(gpus, sizeof *context->draft),
@@ -53,6 +55,11 @@ uint64_t mig_random_below(struct mig_context *context, uint64_t bound)
         if (draw - result <= UINT64_MAX - (bound - 1))
             return result;
     }
+}
+
+void mig_ask_for_retry(struct mig_context *context, int64_t after_ms)
+{
+    context->retry_ms = after_ms > 0 ? after_ms : 0;
 }
 
 bool mig_fits(const struct mig_context *context, const struct mig_pod *pod, uint32_t node)

@@ -2,13 +2,16 @@
 #ifndef POLICIES_CONTEXT_H
 #define POLICIES_CONTEXT_H
 
+#include "migpolicy/scheduler.h"
 #include "policies/fit.h"
 
 struct mig_context {
     const struct mig_cluster *cluster;
     const struct mig_policy *policy;
     void *state;
+    struct mig_kube_settings kube;
     uint64_t random_state;
+    int64_t retry_ms;
     bool distinct;
     bool out_of_memory;       /* Set by a policy that could not finish a decision. */
     const uint64_t *declined; /* Nodes that allocation turned down for this pod, or NULL. */
@@ -18,8 +21,12 @@ struct mig_context {
 
 /* Leaves the context ready for context_clear() even when it fails. */
 bool context_init(struct mig_context *context, const struct mig_cluster *cluster,
-                  const struct mig_policy *policy, uint64_t seed);
+                  const struct mig_policy *policy, const struct mig_kube_settings *kube,
+                  uint64_t seed);
 void context_clear(struct mig_context *context);
+
+/* For tests that look into a policy's state. */
+struct mig_context *scheduler_placement_context(struct mig_scheduler *scheduler);
 
 static inline bool context_fits(const struct mig_context *context, const struct mig_pod *pod,
                                 uint32_t node)

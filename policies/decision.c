@@ -32,7 +32,8 @@ unsigned mig_device_profile(const struct mig_cluster *cluster, uint32_t node,
     return largest < 0 ? MIG_WHOLE_GPU : (unsigned)largest;
 }
 
-bool mig_admission_refuses(const struct mig_cluster *cluster, const struct mig_decision *decision)
+bool mig_admission_refuses(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                           const struct mig_decision *decision)
 {
     if (decision->device_count < 2)
         return false;
@@ -45,7 +46,8 @@ bool mig_admission_refuses(const struct mig_cluster *cluster, const struct mig_d
          i++) {
         struct mig_device device = decision->devices[i];
 
-        if (!(time_sliced & BIT(device.profile)))
+        if (!(time_sliced & BIT(device.profile)) ||
+            pod->request->spec.wants[device.want].one_per_container)
             continue;
         if (wants_with_a_replica & BIT(device.want))
             return true;

@@ -58,6 +58,12 @@ static bool number_position(const struct device_search *search, uint32_t gpu, ui
     return true;
 }
 
+static bool may_use(const struct device_problem *problem, uint32_t gpu, struct need need)
+{
+    return need_allows_gpu(need, gpu) &&
+           (!problem->busy_only || problem->gpus[gpu].status.held_units);
+}
+
 static bool solve_from(struct device_search *search, uint32_t gpu);
 
 /* Take a device as fully as the want can use it; return how many replicas that was. */
@@ -83,7 +89,8 @@ static bool solve_on(struct device_search *search, uint32_t index, const struct 
         return solve_from(search, index + 1);
 
     struct need need = problem->needs[want];
-    bool wanted = search->missing[want] && gpu_can_supply(&gpu->status, need);
+    bool wanted = search->missing[want] && may_use(problem, index, need) &&
+                  gpu_can_supply(&gpu->status, need);
     uint32_t profiles = need.share ? BIT(MIG_WHOLE_GPU) : need.profiles & gpu->status.available;
 
     FOR_EACH_BIT(profile, wanted ? profiles : 0) {
@@ -104,6 +111,21 @@ static bool solve_on(struct device_search *search, uint32_t index, const struct 
     return solve_on(search, index, gpu, want + 1, 0);
 }
 
+/* Between two GPUs, wants that must share one are either all untouched or all served. */
+static bool splits_a_group(const struct device_search *search)
+{
+    const struct device_problem *problem = search->problem;
+    uint32_t begun = 0;
+    uint32_t unfinished = 0;
+
+    for (size_t want = 0; want < problem->want_count; want++) {
+        begun |= (uint32_t)(search->missing[want] < problem->missing[want])
+                 << problem->same_gpu[want];
+        unfinished |= (uint32_t)(search->missing[want] > 0) << problem->same_gpu[want];
+    }
+    return (begun & unfinished) > 1;
+}
+
 static bool solve_from(struct device_search *search, uint32_t gpu)
 {
     const struct reserve *reserve = &search->reserves[gpu];
@@ -117,6 +139,9 @@ static bool solve_from(struct device_search *search, uint32_t gpu)
     }
     if (missing_units == 0 || missing_units > reserve->free_units)
         return missing_units == 0;
+
+    if (splits_a_group(search))
+        return false;
 
     bool numbered = number_position(search, gpu, &position);
     struct dead_end *dead_end = &search->dead_ends[mix_bits(position) % DEAD_END_SLOTS];
@@ -143,27 +168,35 @@ static int64_t least_units(const struct node_type *type, struct need need)
     return least;
 }
 
+uint32_t device_problem_supply(const struct device_problem *problem, uint32_t gpu, size_t want)
+{
+    struct need need = problem->needs[want];
+
+    return may_use(problem, gpu, need)
+               ? gpu_supply(&problem->gpus[gpu], problem->type, need, problem->distinct)
+               : 0;
+}
+
 static bool supply_suffices(const struct device_problem *problem, size_t want)
 {
     uint32_t supply = 0;
 
     for (uint32_t i = 0; i < problem->gpu_count && supply < problem->missing[want]; i++)
-        supply +=
-            gpu_supply(&problem->gpus[i], problem->type, problem->needs[want], problem->distinct);
+        supply += device_problem_supply(problem, i, want);
     return supply >= problem->missing[want];
 }
 
 bool device_search_solve(struct device_search *search, const struct device_problem *problem)
 {
-    unsigned competing_profiles = 0;
+    unsigned rivals = 0; /* With one profile and no GPU to share, counting is exact. */
 
     for (size_t want = 0; want < problem->want_count; want++) {
         if (!supply_suffices(problem, want))
             return false;
         if (problem->missing[want])
-            competing_profiles += count_bits(problem->needs[want].profiles);
+            rivals += count_bits(problem->needs[want].profiles) + problem->same_gpu[want];
     }
-    if (competing_profiles <= 1)
+    if (rivals <= 1)
         return true;
 
     search->problem = problem;
@@ -176,8 +209,7 @@ bool device_search_solve(struct device_search *search, const struct device_probl
         *reserve = reserve[1];
         reserve->free_units += MIG_GPU_UNITS - gpu->status.held_units - gpu->status.stranded_units;
         for (size_t want = 0; want < problem->want_count; want++)
-            reserve->supply[want] +=
-                gpu_supply(gpu, problem->type, problem->needs[want], problem->distinct);
+            reserve->supply[want] += device_problem_supply(problem, i, want);
     }
     for (size_t want = 0; want < problem->want_count; want++) {
         search->missing[want] = problem->missing[want];

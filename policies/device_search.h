@@ -10,15 +10,20 @@ struct device_problem {
     const struct gpu *gpus;
     const struct gpu_brief *briefs; /* Of the node as it stands, even if `gpus` is a draft. */
     uint32_t gpu_count;
-    bool distinct; /* At most one replica of each device. */
+    bool distinct;  /* At most one replica of each device. */
+    bool busy_only; /* Leave idle GPUs out. */
     size_t want_count;
     struct need needs[MIG_MAX_WANTS];
     uint32_t missing[MIG_MAX_WANTS];
+    uint8_t same_gpu[MIG_MAX_WANTS];
 };
 
 /* Scratch space for nodes of up to `most_gpus`; NULL for no memory. */
 struct device_search *device_search_create(uint32_t most_gpus);
 void device_search_destroy(struct device_search *search); /* Accepts NULL. */
+
+/* What one GPU could give one want, were there no other. */
+uint32_t device_problem_supply(const struct device_problem *problem, uint32_t gpu, size_t want);
 
 bool device_search_solve(struct device_search *search, const struct device_problem *problem);
 

@@ -12,9 +12,11 @@ void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_re
     problem->briefs = &cluster->briefs[status->first_gpu];
     problem->gpu_count = status->gpu_count;
     problem->distinct = distinct;
+    problem->busy_only = false;
     problem->want_count = request->spec.want_count;
     for (size_t want = 0; want < problem->want_count; want++) {
         problem->needs[want] = request_need(request, status->type, want);
+        problem->same_gpu[want] = request->spec.wants[want].same_gpu;
         problem->missing[want] = request->spec.wants[want].count;
     }
 }
@@ -25,6 +27,16 @@ bool fit_several_devices(const struct mig_cluster *cluster, const struct mig_req
     struct device_problem problem;
 
     fit_describe_problem(cluster, request, node, distinct, &problem);
+    return device_search_solve(cluster->search, &problem);
+}
+
+bool fit_on_busy_gpus(const struct mig_cluster *cluster, const struct mig_request *request,
+                      uint32_t node, bool distinct)
+{
+    struct device_problem problem;
+
+    fit_describe_problem(cluster, request, node, distinct, &problem);
+    problem.busy_only = true;
     return device_search_solve(cluster->search, &problem);
 }
 
@@ -110,7 +122,7 @@ enum mig_fit mig_cluster_check(const struct mig_cluster *cluster, const struct m
     if (pod->bound && pod->node != node)
         return MIG_UNFIT_BOUND_ELSEWHERE;
     if (!bitset_has(pod->request->allowed, node))
-        return request_check_constraints(&pod->request->spec, &cluster->specs[node]);
+        return mig_check_constraints(&pod->request->spec, &cluster->specs[node]);
     if (!fit_devices(cluster, pod->request, node, false))
         return MIG_UNFIT_DEVICES;
     if (!fit_counters(cluster, pod->request, node))
@@ -120,4 +132,22 @@ enum mig_fit mig_cluster_check(const struct mig_cluster *cluster, const struct m
     if (pod->memory_bytes > status->memory_free_bytes)
         return MIG_UNFIT_MEMORY;
     return status->pod_slots_free > 0 ? MIG_FITS : MIG_UNFIT_POD_LIMIT;
+}
+
+struct mig_stock mig_node_stock(const struct mig_cluster *cluster, uint32_t node,
+                                const char *resource)
+{
+    const struct mig_node_spec *spec = &cluster->specs[node];
+    const struct node_type *type = type_of_node(cluster, node);
+    struct need need = {.profiles = type->claims_only ? 0 : node_type_profiles(type, resource)};
+    struct mig_stock stock = {0};
+
+    for (unsigned i = 0; need.profiles && i < spec->gpu_count; i++) {
+        struct gpu empty;
+
+        gpu_init(&empty, type, spec->gpus ? &spec->gpus[i] : NULL);
+        stock.allocatable += gpu_supply(&empty, type, need, false);
+        stock.left += gpu_supply(&gpus_of_node(cluster, node)[i], type, need, false);
+    }
+    return stock;
 }

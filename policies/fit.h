@@ -9,6 +9,8 @@ void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_re
                           uint32_t node, bool distinct, struct device_problem *problem);
 bool fit_several_devices(const struct mig_cluster *cluster, const struct mig_request *request,
                          uint32_t node, bool distinct);
+bool fit_on_busy_gpus(const struct mig_cluster *cluster, const struct mig_request *request,
+                      uint32_t node, bool distinct);
 bool fit_counters(const struct mig_cluster *cluster, const struct mig_request *request,
                   uint32_t node);
 
@@ -30,7 +32,7 @@ static inline bool fit_devices(const struct mig_cluster *cluster, const struct m
 
     if (!(status->available & first.profiles) || status->share_room < first.share)
         return false;
-    return request->device_count == 1 || fit_several_devices(cluster, request, node, distinct);
+    return request->single || fit_several_devices(cluster, request, node, distinct);
 }
 
 static inline bool fit_all_but_devices(const struct mig_cluster *cluster, const struct mig_pod *pod,

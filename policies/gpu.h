@@ -20,7 +20,13 @@ struct gpu {
 struct need {
     uint32_t profiles;
     uint32_t share;
+    uint64_t barred_gpus; /* A mask, which only nodes with slices have. */
 };
+
+static inline bool need_allows_gpu(struct need need, uint32_t index)
+{
+    return index >= MIG_MAX_GPUS_WITH_SLICES || !(need.barred_gpus >> index & 1);
+}
 
 static inline bool gpu_can_supply(const struct mig_gpu_status *gpu, struct need need)
 {

@@ -177,7 +177,7 @@ static void refresh_gpu(void *data, uint32_t number)
 /* The group's lowest GPU below `limit` on a node that fits; else `limit`. */
 static uint32_t first_fitting(const struct gpu_index *index, const struct group *group,
                               const struct mig_context *context, const struct mig_pod *pod,
-                              uint32_t limit)
+                              bool busy_only, uint32_t limit)
 {
     uint32_t unfit_node = MIG_NO_NODE;
 
@@ -189,7 +189,9 @@ static uint32_t first_fitting(const struct gpu_index *index, const struct group 
 
                 if (gpu >= limit)
                     return limit;
-                if (node != unfit_node && context_fits(context, pod, node))
+                if (node != unfit_node && context_fits(context, pod, node) &&
+                    (!busy_only ||
+                     fit_on_busy_gpus(index->cluster, pod->request, node, context->distinct)))
                     return gpu;
                 unfit_node = node;
             }
@@ -230,7 +232,7 @@ uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context
 
         int64_t price = cost(data, &group->likeness, need);
         uint32_t gpu = price > lowest ? NO_GPU
-                                      : first_fitting(index, group, context, pod,
+                                      : first_fitting(index, group, context, pod, false,
                                                       price < lowest ? NO_GPU : best);
 
         if (gpu != NO_GPU) {
@@ -242,7 +244,7 @@ uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context
 }
 
 uint32_t gpu_index_fullest(struct gpu_index *index, struct mig_context *context,
-                           const struct mig_pod *pod)
+                           const struct mig_pod *pod, bool busy_only)
 {
     uint32_t wanted_anywhere = pod->request->profiles_anywhere[0];
     int64_t most_held = 0;
@@ -258,7 +260,7 @@ uint32_t gpu_index_fullest(struct gpu_index *index, struct mig_context *context,
         if (!(gpu->available & wanted_anywhere) ||
             !can_supply(gpu, request_need(pod->request, gpu->type, 0)))
             continue;
-        best = first_fitting(index, group, context, pod, best);
+        best = first_fitting(index, group, context, pod, busy_only, best);
         most_held = best == NO_GPU ? 0 : gpu->held_units;
     }
     return node_of(index, best);

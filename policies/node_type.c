@@ -30,10 +30,12 @@ static void offer(struct node_type *type, unsigned profile)
 }
 
 bool node_type_init(struct node_type *type, const struct mig_geometry *geometry,
-                    const struct mig_plugin_config *plugin)
+                    const struct mig_node_spec *node)
 {
     *type = (struct node_type){.geometry = geometry,
-                               .plugin = plugin ? *plugin : default_plugin,
+                               .plugin = node->plugin ? *node->plugin : default_plugin,
+                               .slices = node->slices,
+                               .claims_only = node->claims_only,
                                .slice_units = MIG_GPU_UNITS / geometry->slices};
     for (size_t i = 0; i < type->plugin.shared_count; i++)
         if (!type->plugin.shared[i].replicas || type->plugin.shared[i].replicas > MIG_MAX_REPLICAS)
@@ -46,13 +48,13 @@ bool node_type_init(struct node_type *type, const struct mig_geometry *geometry,
 }
 
 bool node_type_is(const struct node_type *type, const struct mig_model *model,
-                  const struct mig_plugin_config *plugin)
+                  const struct mig_node_spec *node)
 {
     const struct mig_plugin_config *own = &type->plugin;
+    const struct mig_plugin_config *plugin = node->plugin ? node->plugin : &default_plugin;
 
-    if (!plugin)
-        plugin = &default_plugin;
-    if (type->geometry->model != model || own->strategy != plugin->strategy ||
+    if (type->slices != node->slices || type->claims_only != node->claims_only ||
+        type->geometry->model != model || own->strategy != plugin->strategy ||
         own->rename_shared != plugin->rename_shared || own->shared_count != plugin->shared_count)
         return false;
     for (size_t i = 0; i < own->shared_count; i++)

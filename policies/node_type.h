@@ -8,6 +8,8 @@
 struct node_type {
     const struct mig_geometry *geometry;
     struct mig_plugin_config plugin;
+    const struct mig_slices *slices;
+    bool claims_only;
     int64_t slice_units;
     uint32_t offered;     /* Mask of profiles. */
     uint32_t time_sliced; /* Likewise. */
@@ -16,11 +18,11 @@ struct node_type {
     char resources[PROFILE_SLOTS][MIG_RESOURCE_NAME_SIZE];
 };
 
-/* `plugin` may be NULL in both. False if its replica counts are out of range. */
+/* False if the node's replica counts are out of range. */
 bool node_type_init(struct node_type *type, const struct mig_geometry *geometry,
-                    const struct mig_plugin_config *plugin);
+                    const struct mig_node_spec *node);
 bool node_type_is(const struct node_type *type, const struct mig_model *model,
-                  const struct mig_plugin_config *plugin);
+                  const struct mig_node_spec *node);
 
 /* Mask of the profiles offered under this name. */
 uint32_t node_type_profiles(const struct node_type *type, const char *resource);

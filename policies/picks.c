@@ -11,7 +11,8 @@ size_t context_list_options(struct mig_context *context, const struct device_pro
 
     for (uint32_t gpu = 0; gpu < problem->gpu_count; gpu++) {
         /* A draft never offers more than its node, whose briefs are quicker to reach. */
-        if (!(problem->briefs[gpu].available & problem->needs[want].profiles))
+        if (!(problem->briefs[gpu].available & problem->needs[want].profiles) ||
+            !need_allows_gpu(problem->needs[want], gpu))
             continue;
 
         size_t end = count + gpu_list_options(&problem->gpus[gpu], problem->type,
@@ -61,8 +62,18 @@ static bool try_in_draft(struct mig_context *context, struct device_problem *pro
     if (problem->distinct)
         gpu_close_device(gpu, problem->type, device.start);
     problem->missing[device.want]--;
+
+    uint64_t barred_before[MIG_MAX_WANTS] = {0};
+
+    for (size_t want = 0; want < problem->want_count; want++) {
+        barred_before[want] = problem->needs[want].barred_gpus;
+        if (problem->same_gpu[want] && problem->same_gpu[want] == problem->same_gpu[device.want])
+            problem->needs[want].barred_gpus |= ~(UINT64_C(1) << device.gpu % 64);
+    }
     if (device_search_solve(context->cluster->search, problem))
         return true;
+    for (size_t want = 0; want < problem->want_count; want++)
+        problem->needs[want].barred_gpus = barred_before[want];
     problem->missing[device.want]++;
     *gpu = before;
     return false;

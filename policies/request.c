@@ -11,7 +11,9 @@ static bool spec_is_valid(const struct mig_request_spec *spec)
         const struct mig_want *want = &spec->wants[i];
 
         if (!want->resource || !want->count || want->count > MIG_MAX_DEVICE_COUNT ||
-            want->share > MIG_FULL_SHARE || (want->share && want->count != 1))
+            want->share > MIG_FULL_SHARE ||
+            (want->share && (want->count != 1 || want->match_count)) ||
+            want->same_gpu > MIG_MAX_WANTS)
             return false;
     }
     for (size_t i = 0; i < spec->counter_count; i++)
@@ -20,19 +22,34 @@ static bool spec_is_valid(const struct mig_request_spec *spec)
     return true;
 }
 
-static void resolve_wants(struct mig_request *request, const struct node_type *type,
-                          uint32_t *profiles)
+static struct need resolve_want(const struct mig_want *want, const struct node_type *type)
 {
-    if (!request_accepts_model(&request->spec, type->geometry->model))
-        return;
-    for (size_t i = 0; i < request->spec.want_count; i++) {
-        const struct mig_want *want = &request->spec.wants[i];
+    struct need need = {.profiles =
+                            type->claims_only ? 0 : node_type_profiles(type, want->resource),
+                        .share = want->share};
 
-        profiles[i] = node_type_profiles(type, want->resource);
-        if (want->share)
-            profiles[i] = profiles[i] & BIT(MIG_WHOLE_GPU) ? BIT(MIG_SHARE_OF_GPU) : 0;
-        request->profiles_anywhere[i] |= profiles[i];
-        request->time_sliced |= (profiles[i] & type->time_sliced) != 0;
+    if (want->share)
+        need.profiles = need.profiles & BIT(MIG_WHOLE_GPU) ? BIT(MIG_SHARE_OF_GPU) : 0;
+    for (size_t i = 0; type->slices && !need.profiles && i < want->match_count; i++) {
+        if (want->matches[i].slices == type->slices) {
+            /* A claim takes a device outright, so not one that the plugin slices. */
+            need.profiles = want->matches[i].profiles & ~type->time_sliced & ~BIT(MIG_SHARE_OF_GPU);
+            need.barred_gpus = ~want->matches[i].gpus;
+        }
+    }
+    return need;
+}
+
+static void resolve_wants(struct mig_request *request, const struct node_type *type,
+                          struct need *needs)
+{
+    bool accepted = request_accepts_model(&request->spec, type->geometry->model);
+
+    for (size_t i = 0; accepted && i < request->spec.want_count; i++) {
+        needs[i] = resolve_want(&request->spec.wants[i], type);
+        request->profiles_anywhere[i] |= needs[i].profiles;
+        request->time_sliced |= (needs[i].profiles & type->time_sliced) != 0;
+        request->single &= !needs[i].barred_gpus;
     }
 }
 
@@ -48,17 +65,18 @@ enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig
         return MIG_NO_MEMORY;
     request->spec = *spec;
     request->allowed = calloc(cluster->node_words, sizeof *request->allowed);
-    request->profiles = calloc(cluster->type_count * spec->want_count + 1, sizeof(uint32_t));
-    if (!request->allowed || !request->profiles) {
+    request->needs = calloc(cluster->type_count * spec->want_count + 1, sizeof *request->needs);
+    if (!request->allowed || !request->needs) {
         request_destroy(request);
         return MIG_NO_MEMORY;
     }
     for (size_t i = 0; i < spec->want_count; i++)
         request->device_count += spec->wants[i].count;
+    request->single = request->device_count == 1;
     for (uint32_t type = 0; type < cluster->type_count; type++)
-        resolve_wants(request, &cluster->types[type], &request->profiles[type * spec->want_count]);
+        resolve_wants(request, &cluster->types[type], &request->needs[type * spec->want_count]);
     for (uint32_t node = 0; node < cluster->node_count; node++)
-        if (request_check_constraints(spec, &cluster->specs[node]) == MIG_FITS)
+        if (mig_check_constraints(spec, &cluster->specs[node]) == MIG_FITS)
             bitset_flip(request->allowed, node);
     request->older = cluster->newest_request;
     request->id = request->older ? request->older->id + 1 : 0;
@@ -70,7 +88,7 @@ enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig
 void request_destroy(struct mig_request *request)
 {
     free(request->allowed);
-    free(request->profiles);
+    free(request->needs);
     free(request);
 }
 

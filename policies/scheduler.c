@@ -29,9 +29,10 @@ static bool policy_is_valid(const struct mig_policy *policy)
 }
 
 static bool stage_init(struct stage *stage, const struct mig_cluster *cluster,
-                       const struct mig_policy *policy, uint64_t seed)
+                       const struct mig_policy *policy, const struct mig_kube_settings *kube,
+                       uint64_t seed)
 {
-    if (!context_init(&stage->context, cluster, policy, seed))
+    if (!context_init(&stage->context, cluster, policy, kube, seed))
         return false;
     if (policy->cost)
         stage->costs = cost_table_create(cluster, policy);
@@ -56,9 +57,10 @@ enum mig_status mig_scheduler_create(const struct mig_cluster *cluster,
     scheduler->allocation = &scheduler->stages[paired];
     scheduler->declined = calloc(cluster->node_words, sizeof *scheduler->declined);
     if (!scheduler->declined ||
-        !stage_init(scheduler->placement, cluster, spec->placement, mix_bits(spec->seed)) ||
-        (paired &&
-         !stage_init(scheduler->allocation, cluster, allocation, mix_bits(~spec->seed)))) {
+        !stage_init(scheduler->placement, cluster, spec->placement, &spec->kube,
+                    mix_bits(spec->seed)) ||
+        (paired && !stage_init(scheduler->allocation, cluster, allocation, &spec->kube,
+                               mix_bits(~spec->seed)))) {
         mig_scheduler_destroy(scheduler);
         return MIG_NO_MEMORY;
     }
@@ -160,6 +162,7 @@ enum mig_status mig_scheduler_decide(struct mig_scheduler *scheduler, const stru
 
     if (!reserve_devices(scheduler, pod->request->device_count))
         return MIG_NO_MEMORY;
+    placing->retry_ms = scheduler->allocation->context.retry_ms = 0;
     *decision = (struct mig_decision){.node = MIG_NO_NODE, .devices = scheduler->devices};
     if (scheduler->placement != scheduler->allocation || !placing->policy->choose)
         status = decide_in_stages(scheduler, pod, decision);
@@ -169,11 +172,45 @@ enum mig_status mig_scheduler_decide(struct mig_scheduler *scheduler, const stru
         memset(scheduler->declined, 0, placing->cluster->node_words * sizeof *scheduler->declined);
         placing->declined = NULL;
     }
-    return placing->out_of_memory ? MIG_NO_MEMORY : status;
+    return placing->out_of_memory || scheduler->allocation->context.out_of_memory ? MIG_NO_MEMORY
+                                                                                  : status;
 }
 
 bool mig_scheduler_fits(const struct mig_scheduler *scheduler, const struct mig_pod *pod,
                         uint32_t node)
 {
     return mig_fits(&scheduler->placement->context, pod, node);
+}
+
+int64_t mig_scheduler_retry_ms(const struct mig_scheduler *scheduler)
+{
+    int64_t retry_ms = scheduler->placement->context.retry_ms;
+
+    return retry_ms ? retry_ms : scheduler->allocation->context.retry_ms;
+}
+
+void mig_scheduler_observe(struct mig_scheduler *scheduler, enum mig_event event,
+                           const struct mig_pod *pod, const struct mig_decision *decision)
+{
+    for (struct stage *stage = scheduler->placement; stage <= scheduler->allocation; stage++)
+        if (stage->context.policy->observe)
+            stage->context.policy->observe(&stage->context, event, pod, decision);
+}
+
+bool mig_scheduler_explain(struct mig_scheduler *scheduler, const struct mig_pod *pod, char *text,
+                           size_t size)
+{
+    struct mig_context *context = &scheduler->placement->context;
+
+    if (!context->policy->explain || !size)
+        return false;
+    *text = '\0';
+    context->policy->explain(context, pod, text, size);
+    text[size - 1] = '\0';
+    return *text != '\0';
+}
+
+struct mig_context *scheduler_placement_context(struct mig_scheduler *scheduler)
+{
+    return &scheduler->placement->context;
 }

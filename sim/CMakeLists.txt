@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(migsim_sim STATIC ${sources})
-target_link_libraries(migsim_sim PUBLIC migsim_traces)
+target_link_libraries(migsim_sim PUBLIC migsim_traces PRIVATE ${CMAKE_DL_LIBS})
 
 migsim_tests(migsim_sim traces_testing)

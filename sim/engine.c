@@ -2,6 +2,7 @@
 
 #include "sim/departures.h"
 #include "sim/gpu_usage.h"
+#include "sim/reason.h"
 #include "sim/waiting.h"
 
 #define PODS_PER_PROGRESS_STEP 4096
@@ -17,6 +18,7 @@ struct engine {
     struct gpu_usage *usage;
     enum queue_kind queue;
     int64_t now_ms;
+    int64_t retry_ms; /* When the policy wants to see declined pods again, or NO_END. */
     uint32_t handled; /* Pods that have left the queue or never joined it. */
     gint *progress;
     GError *error;
@@ -64,6 +66,7 @@ static void release(struct engine *engine, uint32_t index, uint32_t shape,
 
     if (status != MIG_OK)
         fail(engine, index, "%s", mig_status_text(status));
+    mig_scheduler_observe(engine->scheduler, MIG_POD_RELEASED, &engine->shapes[shape].pod, held);
     gpu_usage_update(engine->usage, held);
 }
 
@@ -71,7 +74,7 @@ static void release(struct engine *engine, uint32_t index, uint32_t shape,
 static void run_pod(struct engine *engine, uint32_t index, const struct pod *pod,
                     const struct mig_decision *decision)
 {
-    if (mig_admission_refuses(engine->cluster, decision)) {
+    if (mig_admission_refuses(engine->cluster, &engine->shapes[pod->shape].pod, decision)) {
         engine->history->start_ms[index] = REFUSED_ON_NODE;
         if (engine->history->placements)
             engine->history->placements[index].node = decision->node;
@@ -107,9 +110,15 @@ static bool try_pod(struct engine *engine, uint32_t index)
     if (status == MIG_OK)
         status = mig_cluster_commit(engine->cluster, wanted, &decision);
     if (status == MIG_OK) {
+        mig_scheduler_observe(engine->scheduler, MIG_POD_PLACED, wanted, &decision);
         run_pod(engine, index, pod, &decision);
         count_handled(engine);
-    } else if (status != MIG_NO_PLACE) {
+    } else if (status == MIG_NO_PLACE) {
+        int64_t retry_ms = MIN(mig_scheduler_retry_ms(engine->scheduler), TIME_LIMIT_MS);
+
+        if (retry_ms)
+            engine->retry_ms = MIN(engine->retry_ms, engine->now_ms + retry_ms);
+    } else {
         fail(engine, index, "%s: %s",
              status == MIG_NO_MEMORY ? "cannot decide" : "illegal decision",
              mig_status_text(status));
@@ -137,6 +146,13 @@ static void serve_waiting_pods(struct engine *engine)
     }
 }
 
+static void retry_declined_pods(struct engine *engine)
+{
+    engine->retry_ms = NO_END;
+    waiting_recall(engine->waiting);
+    serve_waiting_pods(engine);
+}
+
 static void finish_due_pods(struct engine *engine)
 {
     bool anyone_waits = waiting_count(engine->waiting) > 0;
@@ -149,8 +165,10 @@ static void finish_due_pods(struct engine *engine)
     }
     if (departures_peek(engine->departures, &departure))
         gpu_usage_prefetch(engine->usage, &departure.held);
+    if (engine->history->placements)
+        g_hash_table_remove_all(engine->history->last_words);
     if (anyone_waits)
-        serve_waiting_pods(engine);
+        retry_declined_pods(engine);
 }
 
 static bool must_queue(const struct engine *engine, uint32_t shape)
@@ -158,7 +176,8 @@ static bool must_queue(const struct engine *engine, uint32_t shape)
     if (!waiting_count(engine->waiting))
         return false;
     if (engine->queue == QUEUE_KUBERNETES)
-        return waiting_has_line(engine->waiting, shape);
+        return waiting_has_line(engine->waiting, shape) &&
+               !waiting_is_set_aside(engine->waiting, shape);
     return engine->shapes[waiting_first_shape(engine->waiting)].source->priority >=
            engine->shapes[shape].source->priority;
 }
@@ -170,6 +189,17 @@ static bool fits_somewhere(const struct engine *engine, const struct mig_pod *po
     while (node != MIG_NO_NODE && !mig_scheduler_fits(engine->scheduler, pod, node))
         node = mig_cluster_next_fit(engine->cluster, pod, node + 1);
     return node != MIG_NO_NODE;
+}
+
+/* Kubernetes keeps the message of a pod's last attempt, and with no finish to come this is it. */
+static void keep_last_words(struct engine *engine, uint32_t index, const struct mig_pod *pod)
+{
+    char text[REASON_SIZE];
+
+    if (engine->history->placements &&
+        departures_next_ms(engine->departures) > engine->history->scenario->until_ms - 1 &&
+        mig_scheduler_explain(engine->scheduler, pod, text, sizeof text))
+        g_hash_table_insert(engine->history->last_words, GUINT_TO_POINTER(index), g_strdup(text));
 }
 
 static void arrive(struct engine *engine, uint32_t index)
@@ -186,6 +216,8 @@ static void arrive(struct engine *engine, uint32_t index)
         if (engine->queue == QUEUE_KUBERNETES && fits_somewhere(engine, &engine->shapes[shape].pod))
             waiting_set_aside(engine->waiting, shape);
     }
+    if (engine->history->start_ms[index] == NOT_STARTED && !engine->shapes[shape].source->rejection)
+        keep_last_words(engine, index, &engine->shapes[shape].pod);
 }
 
 static void play(struct engine *engine, int64_t until_ms)
@@ -197,6 +229,8 @@ static void play(struct engine *engine, int64_t until_ms)
             next < history->submitted ? pod_at(history->pods, next)->arrival_ms : NO_END;
         int64_t departure_ms = departures_next_ms(engine->departures);
         int64_t now_ms = MIN(arrival_ms, departure_ms);
+
+        now_ms = MIN(now_ms, engine->retry_ms);
 
         if (now_ms == NO_END || now_ms > until_ms)
             return;
@@ -210,6 +244,8 @@ static void play(struct engine *engine, int64_t until_ms)
         gpu_usage_advance(engine->usage, now_ms);
         if (departure_ms == now_ms)
             finish_due_pods(engine);
+        else if (engine->retry_ms == now_ms)
+            retry_declined_pods(engine);
         else
             arrive(engine, next++);
     }
@@ -235,6 +271,7 @@ bool engine_run(struct history *history, struct mig_scheduler *scheduler, struct
     while (history->submitted &&
            pod_at(history->pods, history->submitted - 1)->arrival_ms > until_ms)
         history->submitted--;
+    result->pods_after_end = history->pods->len - history->submitted;
     set_window(history, result->window_ms);
 
     struct engine engine = {
@@ -247,6 +284,7 @@ bool engine_run(struct history *history, struct mig_scheduler *scheduler, struct
         .waiting = waiting_create(history->testbed, history->submitted),
         .usage = gpu_usage_create(history->testbed, result->window_ms[0], result->window_ms[1]),
         .queue = history->scenario->queue,
+        .retry_ms = NO_END,
         .progress = progress};
 
     play(&engine, until_ms);

@@ -11,8 +11,10 @@ struct kind {
 };
 
 struct type_kinds {
-    GArray *all;
-    GArray *several; /* Those that want more than one device. */
+    GArray
+        *shares; /* Those that want only a share, smallest first; `pods` counts the larger too. */
+    GArray *others;
+    GArray *several; /* Those that want more than one device, or claim one. */
 };
 
 struct remembered {
@@ -36,10 +38,48 @@ static bool same_devices(const struct mig_request *a, const struct mig_request *
     bool same = first->want_count == second->want_count;
 
     for (unsigned i = 0; same && i < first->want_count; i++)
-        same = mig_want_profiles(a, type, i) == mig_want_profiles(b, type, i) &&
-               first->wants[i].count == second->wants[i].count &&
-               first->wants[i].share == second->wants[i].share;
+        same =
+            mig_want_profiles(a, type, i) == mig_want_profiles(b, type, i) &&
+            first->wants[i].count == second->wants[i].count &&
+            (first->wants[i].share == second->wants[i].share || !mig_want_profiles(a, type, i)) &&
+            first->wants[i].same_gpu == second->wants[i].same_gpu &&
+            first->wants[i].matches == second->wants[i].matches;
     return same;
+}
+
+static bool wants_only_a_share(const struct mig_request *request, uint32_t type)
+{
+    return mig_request_device_count(request) == 1 && mig_request_spec(request)->wants->share &&
+           mig_want_profiles(request, type, 0);
+}
+
+static int smaller_share_first(const void *a, const void *b)
+{
+    return (int)((const struct kind *)a)->share - (int)((const struct kind *)b)->share;
+}
+
+/* Traces can have as many different shares as pods, so these are searched and not walked. */
+static void accumulate_shares(GArray *shares)
+{
+    g_array_sort(shares, smaller_share_first);
+    for (guint i = shares->len; i-- > 1;)
+        g_array_index(shares, struct kind, i - 1).pods +=
+            g_array_index(shares, struct kind, i).pods;
+}
+
+static uint32_t pods_with_larger_share(const GArray *shares, uint32_t room)
+{
+    guint low = 0;
+
+    for (guint high = shares->len; low < high;) {
+        guint middle = (low + high) / 2;
+
+        if (g_array_index(shares, struct kind, middle).share > room)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low < shares->len ? g_array_index(shares, struct kind, low).pods : 0;
 }
 
 static void add_kind(GArray *kinds, uint32_t type, const struct mig_request *request, uint32_t pods)
@@ -82,14 +122,24 @@ struct fragmentation *fragmentation_create(const struct testbed *testbed)
     for (uint32_t type = 0; type < mig_type_count(testbed->cluster); type++) {
         struct type_kinds *kinds = &fragmentation->types[type];
 
-        kinds->all = g_array_new(false, false, sizeof(struct kind));
+        kinds->shares = g_array_new(false, false, sizeof(struct kind));
+        kinds->others = g_array_new(false, false, sizeof(struct kind));
         kinds->several = g_array_new(false, false, sizeof(struct kind));
         for (const struct kind *each = requests; each < requests + testbed->request_count; each++) {
-            if (each->pods)
-                add_kind(kinds->all, type, each->request, each->pods);
-            if (each->pods && mig_request_device_count(each->request) > 1)
+            if (!each->pods)
+                continue;
+
+            const struct mig_want *first = mig_request_spec(each->request)->wants;
+
+            if (wants_only_a_share(each->request, type))
+                g_array_append_vals(kinds->shares,
+                                    &(struct kind){.share = first->share, .pods = each->pods}, 1);
+            else
+                add_kind(kinds->others, type, each->request, each->pods);
+            if (mig_request_device_count(each->request) > 1 || first->match_count)
                 add_kind(kinds->several, type, each->request, each->pods);
         }
+        accumulate_shares(kinds->shares);
     }
     return fragmentation;
 }
@@ -99,7 +149,8 @@ void fragmentation_destroy(struct fragmentation *fragmentation)
     if (!fragmentation)
         return;
     for (uint32_t type = 0; type < mig_type_count(fragmentation->cluster); type++) {
-        g_array_unref(fragmentation->types[type].all);
+        g_array_unref(fragmentation->types[type].shares);
+        g_array_unref(fragmentation->types[type].others);
         g_array_unref(fragmentation->types[type].several);
     }
     g_free(fragmentation->types);
@@ -121,12 +172,14 @@ uint32_t fragmentation_pods_refused(struct fragmentation *fragmentation, uint32_
 {
     uint32_t hash = (gpu->available + gpu->share_room * 131U + type * 8191U) * 0x9E3779B1U;
     struct remembered *known = &fragmentation->remembered[hash >> (32 - REMEMBERED_BITS)];
-    const GArray *kinds = fragmentation->types[type].all;
+    const GArray *kinds = fragmentation->types[type].others;
 
     if (known->type_plus_one == type + 1 && known->available == gpu->available &&
         known->share_room == gpu->share_room)
         return known->pods_refused;
-    *known = (struct remembered){type + 1, gpu->available, gpu->share_room, 0};
+    *known = (struct remembered){
+        type + 1, gpu->available, gpu->share_room,
+        pods_with_larger_share(fragmentation->types[type].shares, gpu->share_room)};
     for (guint i = 0; i < kinds->len; i++)
         if (!supplies_one(&g_array_index(kinds, struct kind, i), gpu->available, gpu->share_room))
             known->pods_refused += g_array_index(kinds, struct kind, i).pods;

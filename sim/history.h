@@ -25,7 +25,7 @@ struct placement {
 struct history {
     const struct scenario *scenario;
     const struct testbed *testbed; /* In its final state, once the run is over. */
-    const struct mig_scheduler *scheduler;
+    struct mig_scheduler *scheduler;
     const GArray *pods;
     uint32_t submitted; /* The first so many pods arrived before the end. */
     int64_t end_ms;
@@ -33,7 +33,9 @@ struct history {
     uint32_t *short_of_devices;   /* Per shape. */
     uint32_t first_in_queue;      /* The shape that a fifo queue stopped at. */
     struct placement *placements; /* Per pod, or NULL if no log is wanted. */
-    GArray *devices;              /* Of struct mig_device. */
+    /* From a pod's number to what the policy said of it, if it has not been tried again since. */
+    GHashTable *last_words;
+    GArray *devices; /* Of struct mig_device. */
 };
 
 static inline enum pod_state history_state(const struct history *history, uint32_t index)

@@ -90,6 +90,9 @@ bool override_apply(struct value *root, const char *assignment, struct arena *ar
     if (!equals || equals == assignment)
         return INPUT_FAIL(error, at, "expected PATH=VALUE, such as cluster.h100.count=12");
 
+    if (!equals[1])
+        return INPUT_FAIL(error, at, "the value is empty; to remove a key, set it to null");
+
     g_autofree char *whole_path = g_strndup(assignment, (size_t)(equals - assignment));
     struct value *target = root;
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "sim/fragmentation.h"
+#include "traces/pods/intake.h"
 
 #define WITHOUT_DEVICES "cpu"
 
@@ -43,18 +44,20 @@ static struct tally **find_destinations(struct destinations *all, GPtrArray *tal
 {
     struct tally **list = all[mig_request_id(request)].tallies;
     const struct mig_request_spec *spec = mig_request_spec(request);
-    size_t count = 0;
 
     if (list[0])
         return list;
-    list[count++] = find_tally(tallies, NULL);
+    list[0] = find_tally(tallies, NULL);
     if (!spec->want_count)
-        list[count++] = find_tally(tallies, g_intern_static_string(WITHOUT_DEVICES));
+        list[1] = find_tally(tallies, g_intern_static_string(WITHOUT_DEVICES));
     for (size_t i = 0; i < spec->want_count; i++) {
         struct tally *tally = find_tally(tallies, g_intern_string(spec->wants[i].resource));
 
-        if (list[count - 1] != tally) /* Wants are sorted, so repeats are neighbours. */
-            list[count++] = tally;
+        size_t at = 0;
+
+        while (list[at] && list[at] != tally)
+            at++;
+        list[at] = tally;
     }
     return list;
 }
@@ -141,4 +144,18 @@ void pod_figures_compute(const struct history *history, struct run_result *resul
         g_array_append_val(result->by_resource, figures);
     }
     g_array_sort(result->by_resource, by_resource_name);
+}
+
+struct pod_figures pod_figures_recorded(const GPtrArray *intakes)
+{
+    g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(destroy_tally);
+    struct tally *tally = find_tally(tallies, NULL);
+
+    for (guint i = 0; i < intakes->len; i++) {
+        const GArray *waits_ms = ((const struct intake *)intakes->pdata[i])->waits_ms;
+
+        for (guint j = 0; j < waits_ms->len; j++)
+            add_pod(tally, POD_FINISHED, (int64_t)g_array_index(waits_ms, double, j));
+    }
+    return finish(tally);
 }

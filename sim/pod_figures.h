@@ -8,4 +8,7 @@
 /* Set the result's `pods` and `by_resource`. */
 void pod_figures_compute(const struct history *history, struct run_result *result);
 
+/* The waits that a loader's histories recorded. */
+struct pod_figures pod_figures_recorded(const GPtrArray *intakes);
+
 #endif

@@ -110,9 +110,11 @@ void pod_log_append(GString *log, const struct history *history, const struct te
         append_times(log, pod, history->start_ms[i], history_state(history, i));
         append_place(log, history, i);
         if (history->start_ms[i] < 0) {
-            if (!*reason)
-                *reason = reason_for_pod(history, empty, i);
-            csv_append_text(log, *reason);
+            const char *last_words = g_hash_table_lookup(history->last_words, GUINT_TO_POINTER(i));
+
+            if (!last_words && !*reason)
+                *reason = reason_for_log(history, empty, i);
+            csv_append_text(log, last_words ? last_words : *reason);
         }
         g_string_append_c(log, '\n');
     }

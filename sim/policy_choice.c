@@ -1,38 +1,93 @@
 #include "sim/policy_choice.h"
 
+#include <dlfcn.h>
+#include <string.h>
+
 #include "traces/input/nearest.h"
 
-static const struct mig_policy *find_policy(char *name, struct location at, GError **error)
+static bool is_path(const char *name)
 {
-    g_autofree char *lower = g_ascii_strdown(g_strstrip(name), -1);
-    const struct mig_policy *policy = mig_builtin_find(lower);
+    return strchr(name, '/') || g_str_has_suffix(name, ".so");
+}
+
+static const struct mig_policy *load_plugin(const char *name, const char *directory,
+                                            struct location at, GError **error)
+{
+    g_autofree char *path =
+        g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(directory, name, NULL);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const struct mig_policy *policy = library ? dlsym(library, MIG_PLUGIN_SYMBOL) : NULL;
+
+    if (!library)
+        input_set_error(error, at, "cannot load the plug-in %s: %s", name, dlerror());
+    else if (!policy)
+        input_set_error(error, at,
+                        "the plug-in %s has no symbol " MIG_PLUGIN_SYMBOL
+                        "; define \"const struct mig_policy " MIG_PLUGIN_SYMBOL "\"",
+                        name);
+    else if (policy->abi != MIG_POLICY_ABI)
+        input_set_error(error, at,
+                        "the plug-in %s has the ABI number %u, and this migsim takes %u; set .abi "
+                        "= MIG_POLICY_ABI and build it against this version's headers",
+                        name, policy->abi, MIG_POLICY_ABI);
+    else if (!policy->name ||
+             !(policy->place || policy->allocate || policy->choose || policy->cost))
+        input_set_error(error, at,
+                        "the plug-in %s needs a name, and one of place, allocate, choose and cost",
+                        name);
+    else
+        return policy;
+    return NULL;
+}
+
+/* Leaves `name` as the result should spell it. */
+static const struct mig_policy *find_policy(char *name, const char *directory, struct location at,
+                                            GError **error)
+{
+    if (is_path(g_strstrip(name)))
+        return load_plugin(name, directory, at, error);
+
     g_autofree const char **names = g_new0(const char *, mig_builtin_count() + 1);
 
-    if (policy)
-        return policy;
-    for (size_t i = 0; i < mig_builtin_count(); i++)
+    for (size_t i = 0; i < mig_builtin_count(); i++) {
         names[i] = mig_builtin_policy(i)->name;
-    input_set_error(error, at, "unknown policy \"%s\".%s", SHOWN(name),
+        if (g_ascii_strcasecmp(name, names[i]) == 0) {
+            g_strlcpy(name, names[i], strlen(name) + 1);
+            return mig_builtin_policy(i);
+        }
+    }
+    input_set_error(error, at, "unknown policy \"%s\".%s, or the path of a plug-in", SHOWN(name),
                     nearest_of(name, names).text);
     return NULL;
 }
 
-bool policy_choice_read(struct arena *arena, const char *text, struct location at,
-                        struct policy_choice *out, GError **error)
+/* The "+" between two policies, or NULL. A path may have its own, so that follows a name or ".so".
+ */
+static char *find_join(char *text)
 {
-    g_auto(GStrv) parts = g_strsplit(text, "+", -1);
-    guint count = g_strv_length(parts);
+    char *after_plugin = strstr(text, ".so+");
+    char *first = strchr(text, '+');
+    g_autofree char *before = first ? g_strndup(text, (size_t)(first - text)) : NULL;
 
-    if (count < 1 || count > 2)
+    if (before && !is_path(before))
+        return first;
+    return after_plugin ? after_plugin + strlen(".so") : NULL;
+}
+
+bool policy_choice_read(struct arena *arena, const char *text, const char *directory,
+                        struct location at, struct policy_choice *out, GError **error)
+{
+    g_autofree char *first = g_strdup(text);
+    char *second = find_join(first);
+
+    if (second)
+        *second++ = '\0';
+    if (second && find_join(second))
         return INPUT_FAIL(error, at, "the policy is \"%s\"; expected NAME or PLACEMENT+ALLOCATION",
                           SHOWN(text));
-    out->placement = find_policy(parts[0], at, error);
+    out->placement = find_policy(first, directory, at, error);
     out->allocation =
-        out->placement && count == 2 ? find_policy(parts[1], at, error) : out->placement;
-    if (!out->placement || !out->allocation)
-        return false;
-    out->name = count == 1
-                    ? out->placement->name
-                    : arena_printf(arena, "%s+%s", out->placement->name, out->allocation->name);
-    return true;
+        out->placement && second ? find_policy(second, directory, at, error) : out->placement;
+    out->name = arena_printf(arena, "%s%s%s", first, second ? "+" : "", second ? second : "");
+    return out->placement && out->allocation;
 }

@@ -1,4 +1,4 @@
-/* A policy as the user names it: NAME or PLACEMENT+ALLOCATION. */
+/* A policy as the user names it: NAME, a plug-in's path, or PLACEMENT+ALLOCATION. */
 #ifndef SIM_POLICY_CHOICE_H
 #define SIM_POLICY_CHOICE_H
 
@@ -12,7 +12,8 @@ struct policy_choice {
     const struct mig_policy *allocation;
 };
 
-bool policy_choice_read(struct arena *arena, const char *text, struct location at,
-                        struct policy_choice *out, GError **error);
+/* A plug-in's relative path starts at `directory`. It stays loaded until the program ends. */
+bool policy_choice_read(struct arena *arena, const char *text, const char *directory,
+                        struct location at, struct policy_choice *out, GError **error);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "sim/offered_load.h"
+
 #define CHECKPOINTS 10
 #define SMALLEST_QUEUE 5
 #define NEAR_PEAK 0.8
@@ -65,98 +67,33 @@ static bool rises_beyond_chance(const struct trend *trend)
            (double)rise(trend) >= fmax(SMALLEST_QUEUE, sqrt((double)trend->arrivals));
 }
 
-/* The GPUs' worth that the request holds on a node that can serve it. */
-static double gpus_held(const struct mig_cluster *cluster, const struct mig_request *request,
-                        uint32_t node)
+/* Mark the nodes that could serve the pods which wait in a rising queue, and count them. */
+static uint64_t mark_contended_nodes(const struct history *history, const struct testbed *empty,
+                                     const struct trend *trends, int64_t last_ms, bool *contended)
 {
-    const struct mig_request_spec *spec = mig_request_spec(request);
-    const struct mig_model *model = mig_node_spec(cluster, node)->model;
-    const struct mig_node_status *status = mig_node_status(cluster, node);
-    double gpus = 0;
-
-    for (unsigned i = 0; i < spec->want_count; i++) {
-        unsigned profile = (unsigned)__builtin_ctz(mig_want_profiles(request, status->type, i) &
-                                                   status->available);
-
-        if (spec->wants[i].share)
-            gpus += (double)spec->wants[i].share / MIG_FULL_SHARE;
-        else
-            gpus += (double)spec->wants[i].count / mig_node_replicas(cluster, node, profile) *
-                    (profile == MIG_WHOLE_GPU
-                         ? 1
-                         : (double)model->profiles[profile].memory_slices / model->memory_slices);
-    }
-    return gpus;
-}
-
-/* Mark the nodes that could serve the requests whose queues rise, and count their GPUs. */
-static uint64_t mark_contended_nodes(const struct testbed *empty, const struct mig_pod *probes,
-                                     const struct trend *trends, bool *contended)
-{
+    g_autofree bool *marked = g_new0(bool, empty->request_count + 1);
     const struct trend *worst = trends;
-    uint64_t gpus = 0;
+    uint64_t count = 0;
 
     for (uint32_t i = 0; i < empty->request_count; i++)
         worst = rise(&trends[i]) > rise(worst) ? &trends[i] : worst;
-    for (uint32_t i = 0; i < empty->request_count; i++) {
-        if (!probes[i].request || (&trends[i] != worst && !rises_beyond_chance(&trends[i])))
+    for (uint32_t i = 0; i < history->submitted; i++) {
+        struct mig_pod probe = empty->shapes[pod_at(history->pods, i)->shape].pod;
+        uint32_t id = mig_request_id(probe.request);
+
+        if (marked[id] ||
+            (history->start_ms[i] < last_ms && history_state(history, i) != POD_PENDING) ||
+            (&trends[id] != worst && !rises_beyond_chance(&trends[id])))
             continue;
-        for (uint32_t node = mig_cluster_next_fit(empty->cluster, &probes[i], 0);
-             node != MIG_NO_NODE;
-             node = mig_cluster_next_fit(empty->cluster, &probes[i], node + 1)) {
-            gpus += contended[node] ? 0 : mig_node_status(empty->cluster, node)->gpu_count;
+        marked[id] = !probe.bound;
+        probe.cpu_milli = probe.memory_bytes = 0;
+        for (uint32_t node = mig_cluster_next_fit(empty->cluster, &probe, 0); node != MIG_NO_NODE;
+             node = mig_cluster_next_fit(empty->cluster, &probe, node + 1)) {
+            count += !contended[node];
             contended[node] = true;
         }
     }
-    return gpus;
-}
-
-/* What the request holds if it can run on contended nodes only; else 0. */
-static double confined_gpus(const struct mig_cluster *cluster, const struct mig_pod *probe,
-                            const bool *contended)
-{
-    uint32_t first = probe->request ? mig_cluster_next_fit(cluster, probe, 0) : MIG_NO_NODE;
-
-    for (uint32_t node = first; node != MIG_NO_NODE;
-         node = mig_cluster_next_fit(cluster, probe, node + 1))
-        if (!contended[node])
-            return 0;
-    return first == MIG_NO_NODE ? 0 : gpus_held(cluster, probe->request, first);
-}
-
-static void measure_load(const struct history *history, const struct testbed *empty,
-                         const struct trend *trends, const int64_t span_ms[2],
-                         struct queue_growth *growth)
-{
-    g_autofree struct mig_pod *probes = g_new0(struct mig_pod, empty->request_count + 1);
-    g_autofree double *run_ms = g_new0(double, empty->request_count + 1);
-    g_autofree double *late_run_ms = g_new0(double, empty->request_count + 1);
-    g_autofree bool *contended = g_new0(bool, mig_node_count(empty->cluster));
-    int64_t late_from_ms = checkpoint_ms(span_ms, CHECKPOINTS - 1);
-
-    for (uint32_t i = 0; i < history->submitted; i++) {
-        const struct pod *pod = pod_at(history->pods, i);
-        const struct compiled_shape *shape = &empty->shapes[pod->shape];
-        uint32_t id = mig_request_id(shape->pod.request);
-
-        if (!shape->can_run)
-            continue;
-        probes[id].request = shape->pod.request;
-
-        int64_t duration_ms =
-            pod->duration_ms == RUNS_TO_THE_END ? span_ms[1] - pod->arrival_ms : pod->duration_ms;
-
-        run_ms[id] += (double)duration_ms;
-        late_run_ms[id] += pod->arrival_ms >= late_from_ms ? (double)duration_ms : 0;
-    }
-    growth->gpu_count = mark_contended_nodes(empty, probes, trends, contended);
-    for (uint32_t i = 0; growth->gpu_count && i < empty->request_count; i++) {
-        double share =
-            confined_gpus(empty->cluster, &probes[i], contended) / (double)growth->gpu_count;
-
-        growth->load += share * run_ms[i] / (double)(span_ms[1] - span_ms[0]);
-        growth->late_load += share * late_run_ms[i] / (double)(span_ms[1] - late_from_ms);
-    }
+    return count;
 }
 
 struct queue_growth queue_growth_judge(const struct history *history, const struct testbed *empty)
@@ -169,8 +106,22 @@ struct queue_growth queue_growth_judge(const struct history *history, const stru
 
     for (const struct trend *trend = trends; trend <= all; trend++)
         growth.growing |= rises_beyond_chance(trend);
-    if (growth.growing || is_rising(all))
-        measure_load(history, empty, trends, span_ms, &growth);
-    growth.growing |= growth.load > 1;
+    if (!growth.growing && !is_rising(all))
+        return growth;
+
+    g_autofree bool *contended = g_new0(bool, mig_node_count(empty->cluster));
+
+    growth.node_count = mark_contended_nodes(history, empty, trends, span_ms[1], contended);
+
+    struct offered_load overall = offered_load_measure(history, empty, contended, span_ms[0]);
+
+    growth.load = overall.load;
+    growth.scarcest = overall.of;
+    growth.late_load =
+        offered_load_measure(history, empty, contended, checkpoint_ms(span_ms, CHECKPOINTS - 1))
+            .load;
+    /* A last small burst on an idle cluster is no trend. */
+    growth.growing = growth.load > 1 ||
+                     (growth.growing && (all->lengths[CHECKPOINTS - 1] || growth.late_load > 1));
     return growth;
 }

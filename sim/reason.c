@@ -10,7 +10,7 @@ static const char *const verdict_texts[VERDICTS] = {
     [MIG_UNFIT_SELECTOR] = "labels that it does not select",
     [MIG_UNFIT_MODEL] = "another GPU model",
     [MIG_UNFIT_DEVICES] = "too few devices",
-    [MIG_UNFIT_COUNTER] = "too little of another resource",
+    [MIG_UNFIT_COUNTER] = "too little",
     [MIG_UNFIT_CPU] = "too little CPU",
     [MIG_UNFIT_MEMORY] = "too little memory",
     [MIG_UNFIT_POD_LIMIT] = "no pod slot",
@@ -43,6 +43,10 @@ static char *list_verdicts(const char *lead, const struct mig_cluster *cluster,
         if (!nodes[verdict] || !verdict_texts[verdict])
             continue;
         g_string_append_printf(text, "%s%s", separator, verdict_texts[verdict]);
+        for (size_t i = 0;
+             verdict == MIG_UNFIT_COUNTER && i < mig_request_spec(pod->request)->counter_count; i++)
+            g_string_append_printf(text, "%s%s", i ? " or " : " ",
+                                   SHOWN(mig_request_spec(pod->request)->counters[i].resource));
         if (verdict == MIG_UNFIT_DEVICES)
             append_wants(text, mig_request_spec(pod->request));
         g_string_append_printf(text, " (%s)",
@@ -85,4 +89,16 @@ char *reason_for_pod(const struct history *history, const struct testbed *empty,
     if (shape->pod.bound && shape->pod.node == MIG_NO_NODE)
         return g_strdup_printf("there is no node \"%s\"", SHOWN(shape->source->node));
     return list_verdicts("no node could take it even when empty", empty->cluster, &shape->pod);
+}
+
+char *reason_for_log(const struct history *history, const struct testbed *empty, uint32_t pod)
+{
+    char text[REASON_SIZE];
+
+    if (history_state(history, pod) != POD_REJECTED &&
+        mig_scheduler_explain(history->scheduler,
+                              &history->testbed->shapes[pod_at(history->pods, pod)->shape].pod,
+                              text, sizeof text))
+        return g_strdup(text);
+    return reason_for_pod(history, empty, pod);
 }

@@ -50,7 +50,8 @@ bool replay_run(const struct replay *replay, struct run_result *out, GError **er
     g_autoptr(Scheduler) scheduler = NULL;
     struct mig_scheduler_spec spec = {.placement = replay->policy->placement,
                                       .allocation = replay->policy->allocation,
-                                      .seed = replay->seed};
+                                      .seed = replay->seed,
+                                      .kube = replay->scenario->kube};
 
     *out = (struct run_result){.policy = replay->policy->name, .seed = replay->seed};
     if (!testbed)
@@ -68,7 +69,9 @@ bool replay_run(const struct replay *replay, struct run_result *out, GError **er
     g_autofree struct placement *placements =
         replay->pod_log ? g_new0(struct placement, replay->pods->len) : NULL;
     g_autoptr(GArray) devices = g_array_sized_new(false, false, sizeof(struct mig_device), 1);
-    struct history history = {.scenario = replay->scenario,
+    g_autoptr(GHashTable) last_words = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct history history = {.last_words = last_words,
+                              .scenario = replay->scenario,
                               .testbed = testbed,
                               .scheduler = scheduler,
                               .pods = replay->pods,

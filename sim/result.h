@@ -37,10 +37,11 @@ struct gpu_figures {
 
 struct queue_growth {
     bool growing;
-    uint64_t waiting;   /* At the last arrival. */
-    double load;        /* What the pods offer, over what the nodes that could serve them hold. */
-    double late_load;   /* The same in the last tenth of the time of arrivals. */
-    uint64_t gpu_count; /* Of those nodes. */
+    uint64_t waiting;     /* At the last arrival. */
+    double load;          /* What the pods offer, over what the nodes that could serve them hold. */
+    double late_load;     /* The same in the last tenth of the time of arrivals. */
+    uint64_t node_count;  /* Of those nodes. */
+    const char *scarcest; /* What `load` is measured in. */
 };
 
 struct run_result {
@@ -54,6 +55,7 @@ struct run_result {
     struct queue_growth queue;
     bool waits_for_ever; /* Pods were pending when nothing more could happen. */
     bool gave_instance_for_gpu;
+    uint64_t pods_after_end;
     char *never_fit_example; /* A pod's name and its reason, or NULL. */
     char *rejected_example;
 };
@@ -67,6 +69,7 @@ GArray *run_results_create(void);
 void results_warn(const GArray *runs, GPtrArray *warnings);
 
 /* The result document. Free it with g_free(). */
-char *results_to_json(const char *name, const GArray *runs, const GPtrArray *warnings);
+struct scenario;
+char *results_to_json(const struct scenario *scenario, const GArray *runs);
 
 #endif

@@ -1,6 +1,7 @@
 /* The result document. Its names are public: add to them, but change none. */
 #include "sim/json_writer.h"
-#include "sim/result.h"
+#include "sim/pod_figures.h"
+#include "traces/pods/intake.h"
 
 static void write_pod_figures(yajl_gen json, const struct pod_figures *pods)
 {
@@ -63,17 +64,50 @@ static void write_run(yajl_gen json, const struct run_result *run)
     json_close_map(json);
 }
 
-char *results_to_json(const char *name, const GArray *runs, const GPtrArray *warnings)
+static void write_histories(yajl_gen json, const GPtrArray *intakes)
 {
+    struct pod_figures recorded = pod_figures_recorded(intakes);
+
+    json_open_list(json, "histories");
+    for (guint i = 0; i < intakes->len; i++) {
+        const struct intake *intake = intakes->pdata[i];
+        g_autofree char *file = g_path_get_basename(intake->path);
+
+        json_open_map(json, NULL);
+        json_text(json, "file", file);
+        json_count(json, "read", intake->read);
+        json_count(json, "used", intake->read - intake->skipped);
+        json_count(json, "skipped", intake->skipped);
+        json_count(json, "pods", intake->pods);
+        json_open_map(json, "skipped_because");
+        for (guint j = 0; j < intake->skips->len; j++)
+            json_count(json, g_array_index(intake->skips, struct skip_count, j).reason,
+                       g_array_index(intake->skips, struct skip_count, j).count);
+        json_close_map(json);
+        json_close_map(json);
+    }
+    json_close_list(json);
+    if (recorded.started) {
+        json_open_map(json, "recorded");
+        write_pod_figures(json, &recorded);
+        json_close_map(json);
+    }
+}
+
+char *results_to_json(const struct scenario *scenario, const GArray *runs)
+{
+    const GPtrArray *warnings = scenario->loader->warnings;
     yajl_gen json = json_begin();
 
     json_open_map(json, NULL);
     json_count(json, "version", RESULT_VERSION);
-    json_text(json, "name", name);
+    json_text(json, "name", scenario->name);
     json_open_list(json, "warnings");
     for (guint i = 0; i < warnings->len; i++)
         json_text(json, NULL, warnings->pdata[i]);
     json_close_list(json);
+    if (scenario->loader->intakes->len)
+        write_histories(json, scenario->loader->intakes);
     json_open_list(json, "runs");
     for (guint i = 0; i < runs->len; i++)
         write_run(json, &g_array_index(runs, struct run_result, i));

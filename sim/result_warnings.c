@@ -24,6 +24,11 @@ static uint64_t rejected(const struct run_result *run)
     return run->pods.rejected;
 }
 
+static uint64_t cut_off(const struct run_result *run)
+{
+    return run->pods_after_end;
+}
+
 static uint64_t growing_queue(const struct run_result *run)
 {
     return run->queue.growing ? run->queue.waiting : 0;
@@ -80,6 +85,7 @@ static struct finding find(const GArray *runs, severity_f *severity)
 static void warn_of_low_load(const GArray *runs, GPtrArray *warnings)
 {
     double peak = 0;
+    double stranded = 0;
     uint64_t submitted = 0;
 
     for (guint i = 0; i < runs->len; i++) {
@@ -88,12 +94,13 @@ static void warn_of_low_load(const GArray *runs, GPtrArray *warnings)
         if (run->pods.waited || run->pods.still_pending || run->pods.short_of_devices)
             return;
         peak = MAX(peak, run->gpu.peak_allocation);
+        stranded = MAX(stranded, run->gpu.stranded);
         submitted += run->pods.submitted;
     }
     if (!submitted)
         input_warn(warnings, nowhere,
                    "no pod arrives before the end of the run, so the figures say nothing");
-    else if (peak < LOW_LOAD && peak > 0)
+    else if (peak < LOW_LOAD * (1 - stranded) && peak > 0)
         input_warn(
             warnings, nowhere,
             "low load: pods hold at most %.3g%% of the GPUs and none ever waits, so the policies "
@@ -112,10 +119,11 @@ static void warn_of_growth(const GArray *runs, GPtrArray *warnings)
     struct phrase load = {""};
 
     if (queue->load > 0)
-        load = phrase_printf(
-            " The offered load is %.2f times (%.0f%% of) the capacity of the %s that they can use, "
-            "and %.2f times in the last tenth of the arrival period.",
-            queue->load, 100 * queue->load, COUNTED(queue->gpu_count, "GPU"), queue->late_load);
+        load =
+            phrase_printf(" The offered load is %.2f times (%.0f%% of) the %s of the %s that they "
+                          "can use, and %.2f times in the last tenth of the arrival period.",
+                          queue->load, 100 * queue->load, queue->scarcest,
+                          COUNTED(queue->node_count, "node"), queue->late_load);
     input_warn(
         warnings, nowhere,
         "the queue is still growing at the last arrival under %s, with %s%s waiting.%s Pending "
@@ -137,6 +145,12 @@ void results_warn(const GArray *runs, GPtrArray *warnings)
         input_warn(warnings, nowhere,
                    "%s%s rejected, and left out of the pending times. The first is %s", found.up_to,
                    COUNTED(found.worst->pods.rejected, "pod"), found.worst->rejected_example);
+    found = find(runs, cut_off);
+    if (found.worst)
+        input_warn(warnings, nowhere,
+                   "%s%s would arrive after \"until\"; they count only in the mix of requests by "
+                   "which fragmentation is judged",
+                   found.up_to, COUNTED(found.worst->pods_after_end, "pod"));
     warn_of_low_load(runs, warnings);
     warn_of_growth(runs, warnings);
     found = find(runs, waiting_for_ever);
@@ -149,6 +163,5 @@ void results_warn(const GArray *runs, GPtrArray *warnings)
     if (find(runs, instance_for_gpu).worst)
         input_warn(warnings, nowhere,
                    "an Ampere GPU cannot leave MIG mode without a reset, so with dynamic MIG a "
-                   "request for "
-                   "a whole GPU got the largest instance");
+                   "request for a whole GPU, or a share of one, got the largest instance");
 }

@@ -1,6 +1,7 @@
 #include "sim/scenario.h"
 
 #include "sim/override.h"
+#include "traces/kube/scheduler_config.h"
 #include "traces/nodes/inventory.h"
 #include "traces/nodes/models.h"
 #include "traces/pods/shapes.h"
@@ -12,7 +13,8 @@ static bool add_policy(struct scenario *scenario, const char *name, struct locat
 {
     struct policy_choice choice;
 
-    if (!policy_choice_read(scenario->loader->arena, name, at, &choice, error))
+    if (!policy_choice_read(scenario->loader->arena, name,
+                            at.line ? scenario->loader->directory : ".", at, &choice, error))
         return false;
     for (guint i = 0; i < scenario->policies->len; i++)
         if (g_str_equal(g_array_index(scenario->policies, struct policy_choice, i).name,
@@ -49,8 +51,7 @@ static bool refuse_unsupported(const struct value *tree, GError **error)
 {
     const struct value *queue = value_get(tree, "queue");
 
-    for (const char *const *key = KEYS("events", "fill", "scheduler_config", "versions"); *key;
-         key++) {
+    for (const char *const *key = KEYS("events", "fill"); *key; key++) {
         const struct value *value = value_get(tree, *key);
 
         if (value && (value->kind != VALUE_LIST || value->count))
@@ -75,6 +76,50 @@ static void warn_of_gangs(const struct loader *loader)
             return;
         }
     }
+}
+
+static bool uses_policy(const struct scenario *scenario, const char *name)
+{
+    for (guint i = 0; i < scenario->policies->len; i++)
+        if (g_array_index(scenario->policies, struct policy_choice, i).placement ==
+            mig_builtin_find(name))
+            return true;
+    return false;
+}
+
+static bool priorities_differ(const struct shapes *shapes)
+{
+    const struct shape *first = NULL;
+
+    for (uint32_t i = 0; i < shapes_count(shapes); i++) {
+        const struct shape *shape = shapes_get(shapes, i);
+
+        if (shape->node || shape->rejection)
+            continue;
+        if (first && shape->priority != first->priority)
+            return true;
+        first = shape;
+    }
+    return false;
+}
+
+static void warn_of_kube_policies(const struct scenario *scenario)
+{
+    GPtrArray *warnings = scenario->loader->warnings;
+    bool configured = uses_policy(scenario, "kube-scheduler");
+
+    if (configured && !scenario->kube.profile)
+        input_warn(warnings, (struct location){0},
+                   "there is no scheduler_config, so kube-scheduler is the same as kube-default");
+    if (!configured && scenario->kube.profile)
+        input_warn(warnings, (struct location){0},
+                   "scheduler_config has no effect, since the policy kube-scheduler is not among "
+                   "those run");
+    if ((configured || uses_policy(scenario, "kube-default")) &&
+        priorities_differ(scenario->loader->shapes))
+        input_warn(warnings, (struct location){0},
+                   "preemption is not simulated: priorities order the queue, but no pod is evicted "
+                   "for a higher one");
 }
 
 static bool read_tree(struct scenario *scenario, const struct scenario_options *options,
@@ -109,8 +154,13 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
         return false;
     scenario->queue = queue;
     scenario->workload = workload_read(scenario->loader, workload, error);
+    if (!scenario->workload ||
+        !kube_settings_read(scenario->loader, value_get(tree, "scheduler_config"),
+                            value_get(tree, "versions"), &scenario->kube, error))
+        return false;
     warn_of_gangs(scenario->loader);
-    return scenario->workload != NULL;
+    warn_of_kube_policies(scenario);
+    return true;
 }
 
 static struct scenario *create(const char *path, const char *directory)
@@ -121,6 +171,7 @@ static struct scenario *create(const char *path, const char *directory)
     scenario->loader = loader_create(directory);
     scenario->name = arena_text(scenario->loader->arena, name);
     scenario->until_ms = NO_END;
+    g_ptr_array_add(scenario->loader->paths, arena_text(scenario->loader->arena, path));
     scenario->policies = g_array_new(false, false, sizeof(struct policy_choice));
     return scenario;
 }
@@ -176,6 +227,8 @@ struct scenario *scenario_load_any(const char *path, const struct scenario_optio
                                    : NULL;
     bool is_scenario =
         stream &&
+        !g_regex_match_simple("^[ {]*\"apiVersion\":|^(- )?apiVersion:", stream->data,
+                              G_REGEX_MULTILINE | G_REGEX_RAW, 0) &&
         g_regex_match_simple("(^|[{,])\\s*[\"']?(cluster|workload)[\"']?\\s*:\\s*($|[\\[#&*])",
                              stream->data, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 

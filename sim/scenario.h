@@ -2,6 +2,7 @@
 #ifndef SIM_SCENARIO_H
 #define SIM_SCENARIO_H
 
+#include "migpolicy/kubernetes.h"
 #include "sim/policy_choice.h"
 #include "traces/pods/workload.h"
 
@@ -19,6 +20,7 @@ struct scenario {
     const char *name;
     struct workload *workload;
     enum queue_kind queue;
+    struct mig_kube_settings kube;
     int64_t until_ms; /* Or NO_END. */
     GArray *policies; /* Of struct policy_choice. */
 };

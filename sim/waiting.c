@@ -216,21 +216,19 @@ uint32_t waiting_first_shape(const struct waiting *waiting)
     return best->shape;
 }
 
-static void note(struct waiting *waiting, uint32_t node)
+void waiting_note_release(struct waiting *waiting, uint32_t node)
 {
     if (!waiting->is_noted[node])
         waiting->noted[waiting->noted_count++] = node;
     waiting->is_noted[node] = true;
 }
 
-void waiting_note_release(struct waiting *waiting, uint32_t node)
+void waiting_recall(struct waiting *waiting)
 {
-    note(waiting, node);
     if (!waiting->set_aside->len)
         return;
-    /* A policy may decline for reasons of its own, and change its mind about any node. */
-    for (uint32_t other = 0; other < mig_node_count(waiting->testbed->cluster); other++)
-        note(waiting, other);
+    for (uint32_t node = 0; node < mig_node_count(waiting->testbed->cluster); node++)
+        waiting_note_release(waiting, node);
     for (guint i = 0; i < waiting->set_aside->len; i++) {
         uint32_t shape = g_array_index(waiting->set_aside, uint32_t, i);
 
@@ -240,8 +238,15 @@ void waiting_note_release(struct waiting *waiting, uint32_t node)
     g_array_set_size(waiting->set_aside, 0);
 }
 
+bool waiting_is_set_aside(const struct waiting *waiting, uint32_t shape)
+{
+    return waiting->lines[shape].set_aside;
+}
+
 void waiting_set_aside(struct waiting *waiting, uint32_t shape)
 {
+    if (waiting->lines[shape].set_aside)
+        return;
     waiting->lines[shape].set_aside = true;
     g_array_append_val(waiting->set_aside, shape);
     update_line(waiting, shape);

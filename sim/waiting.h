@@ -29,7 +29,11 @@ void waiting_note_release(struct waiting *waiting, uint32_t node);
  * NO_SHAPE and forgets them. Between those calls, nodes may only lose room. */
 uint32_t waiting_next_fitting(struct waiting *waiting, const struct mig_scheduler *scheduler);
 
-/* Pass over a line that fits but that the policy declined, until after the next release. */
+/* Pass over a line that fits but that the policy declined, until waiting_recall(). */
 void waiting_set_aside(struct waiting *waiting, uint32_t shape);
+bool waiting_is_set_aside(const struct waiting *waiting, uint32_t shape);
+
+/* Bring those lines back, and note every node: a policy may change its mind about any. */
+void waiting_recall(struct waiting *waiting);
 
 #endif

@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/traces/tests/")
 add_library(migsim_traces STATIC ${sources})
-target_link_libraries(migsim_traces PUBLIC migpolicy PkgConfig::GLIB PkgConfig::GSL PkgConfig::YAJL
+target_link_libraries(migsim_traces PUBLIC migpolicy_core PkgConfig::GLIB PkgConfig::GSL PkgConfig::YAJL
                       PRIVATE PkgConfig::YAML PkgConfig::ZLIB ${CSV_LIBRARY})
 
-migsim_tests(migsim_traces policies_testing PkgConfig::ZLIB)
+migsim_tests(migsim_traces policies_testing)

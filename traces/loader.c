@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "traces/kube/objects.h"
+#include "traces/pods/intake.h"
 #include "traces/pods/shapes.h"
 
 struct loader *loader_create(const char *directory)
@@ -15,6 +17,9 @@ struct loader *loader_create(const char *directory)
     loader->nodes = g_array_new(false, false, sizeof(struct mig_node_spec));
     loader->node_numbers = g_hash_table_new(g_str_hash, g_str_equal);
     loader->shapes = shapes_create(loader->arena);
+    loader->kube = kube_objects_create();
+    loader->intakes = g_ptr_array_new_with_free_func(intake_destroy);
+    loader->paths = g_ptr_array_new();
     for (size_t i = 0; i < mig_catalogue_size(); i++)
         g_ptr_array_add(loader->models, (gpointer)mig_catalogue_model(i));
     return loader;
@@ -24,6 +29,9 @@ void loader_destroy(struct loader *loader)
 {
     if (!loader)
         return;
+    g_ptr_array_unref(loader->paths);
+    g_ptr_array_unref(loader->intakes);
+    kube_objects_destroy(loader->kube);
     shapes_destroy(loader->shapes);
     g_hash_table_unref(loader->node_numbers);
     g_array_unref(loader->nodes);
@@ -42,16 +50,8 @@ struct stream *loader_open(struct loader *loader, const struct value *path, GErr
     g_autofree char *full =
         as_written ? g_strdup(path->text) : g_build_filename(loader->directory, path->text, NULL);
 
-    return stream_open(arena_text(loader->arena, full), path->at, error);
-}
+    char *kept = arena_text(loader->arena, full);
 
-const struct value *loader_inline_or_file(struct loader *loader, const struct value *value,
-                                          GError **error)
-{
-    if (value->kind != VALUE_TEXT)
-        return value;
-
-    g_autoptr(Stream) stream = loader_open(loader, value, error);
-
-    return stream ? document_read(stream, value->name, loader->arena, error) : NULL;
+    g_ptr_array_add(loader->paths, kept);
+    return stream_open(kept, path->at, error);
 }

@@ -15,6 +15,9 @@ struct loader {
     size_t gpu_count;
     size_t pod_count;
     struct shapes *shapes;
+    struct kube_objects *kube; /* What one Kubernetes object may need of another. */
+    GPtrArray *intakes;        /* Of struct intake, one for each history read. */
+    GPtrArray *paths;          /* Of the files read. */
 };
 
 struct loader *loader_create(const char *directory);
@@ -22,10 +25,6 @@ void loader_destroy(struct loader *loader); /* Accepts NULL. */
 
 /* Open the file that a value names. */
 struct stream *loader_open(struct loader *loader, const struct value *path, GError **error);
-
-/* The value itself, or, if it is a path, the document in that file. */
-const struct value *loader_inline_or_file(struct loader *loader, const struct value *value,
-                                          GError **error);
 
 typedef struct loader Loader;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_destroy)

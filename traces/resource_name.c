@@ -52,6 +52,18 @@ static bool refuse(const struct loader *loader, const char *text, const char *ba
                       nearest_hint(&nearest).text);
 }
 
+static bool is_counted_by_a_node(const struct loader *loader, const char *text)
+{
+    for (guint i = 0; i < loader->nodes->len; i++) {
+        const struct mig_node_spec *node = &g_array_index(loader->nodes, struct mig_node_spec, i);
+
+        for (size_t j = 0; j < node->counter_count; j++)
+            if (strcmp(node->counters[j].resource, text) == 0)
+                return true;
+    }
+    return false;
+}
+
 static bool read_other_vendor(const char *text, struct location at, struct resource_name *out,
                               GError **error)
 {
@@ -91,6 +103,10 @@ bool resource_name_read(const struct loader *loader, const char *text, struct lo
     if (strcmp(bare, "gpu") != 0) {
         const struct mig_profile *profile = find_profile(loader, after(bare, "mig-"));
 
+        if (!profile && is_counted_by_a_node(loader, text)) {
+            *out = (struct resource_name){RESOURCE_COUNTER, g_intern_string(text)};
+            return true;
+        }
         if (!profile)
             return refuse(loader, text, after(bare, "mig-"), at, error);
         mig_profile_resource(profile, name);
@@ -99,4 +115,20 @@ bool resource_name_read(const struct loader *loader, const char *text, struct lo
         g_strlcat(name, MIG_SHARED_SUFFIX, sizeof name);
     *out = (struct resource_name){RESOURCE_DEVICE, g_intern_string(name)};
     return true;
+}
+
+struct resource_name resource_name_as_given(const struct loader *loader, const char *text)
+{
+    struct resource_name name = {RESOURCE_COUNTER, g_intern_string(text)};
+    struct resource_name known;
+
+    if (strcmp(text, "cpu") == 0 || strcmp(text, "memory") == 0)
+        name.kind = *text == 'c' ? RESOURCE_CPU : RESOURCE_MEMORY;
+    else if (strcmp(text, MIG_GPU_RESOURCE) == 0)
+        name.kind = RESOURCE_DEVICE;
+    else if (g_str_has_prefix(text, VENDOR_PREFIX) &&
+             resource_name_read(loader, text, (struct location){0}, &known, NULL) &&
+             known.name == name.name)
+        name.kind = known.kind;
+    return name;
 }

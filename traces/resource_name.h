@@ -21,4 +21,7 @@ struct resource_name {
 bool resource_name_read(const struct loader *loader, const char *text, struct location at,
                         struct resource_name *out, GError **error);
 
+/* For names that a program wrote: whatever is not known to be a GPU is merely counted. */
+struct resource_name resource_name_as_given(const struct loader *loader, const char *text);
+
 #endif

@@ -81,6 +81,7 @@ static void bad_usage_exits_2(void **state)
     check_refusal(MIGSIM("run", "absent.yaml"), "cannot open absent.yaml");
     check_refusal(MIGSIM("run", "s.yaml", "--pods", "absent/p.csv"), "cannot write absent/p.csv");
     check_refusal(MIGSIM("run", "s.yaml", "--pods", "/dev/full"), "No space left");
+    check_refusal(MIGSIM("run", "s.yaml", "--pods", "./s.yaml"), "is an input of this run");
     check_refusal(MIGSIM("gpus", "H100-PCI"), "Did you mean \"H100-PCIe-80GB\"?");
 }
 

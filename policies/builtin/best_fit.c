@@ -1,5 +1,6 @@
-/* The fullest GPU in the cluster that can give the pod's first device. Only if no GPU in use can,
- * an untouched one, on the fullest node. */
+/* The fullest GPU in the cluster that can give the pod's first device, if possible on a node
+ * whose GPUs in use hold the whole pod. Only if no GPU in use can, an untouched one, on the fullest
+ * node. */
 #include <stdlib.h>
 
 #include "policies/builtin/builtin.h"
@@ -81,7 +82,11 @@ uint32_t best_fit_place(struct best_fit *policy, struct mig_context *context,
         return node_ranking_best(policy->nodes_with_idle_gpus, context, pod, profiles,
                                  request->spec.wants[0].count);
 
-    uint32_t node = gpu_index_fullest(policy->busy_gpus, context, pod);
+    uint32_t node =
+        request->single ? MIG_NO_NODE : gpu_index_fullest(policy->busy_gpus, context, pod, true);
+
+    if (node == MIG_NO_NODE)
+        node = gpu_index_fullest(policy->busy_gpus, context, pod, false);
 
     if (node != MIG_NO_NODE)
         return node;
@@ -133,7 +138,7 @@ static bool allocate(struct mig_context *context, const struct mig_pod *pod,
     const struct mig_cluster *cluster = context->cluster;
     const struct mig_node_status *node = mig_node_status(cluster, decision->node);
 
-    if (pod->request->device_count != 1 || pod->request->time_sliced)
+    if (!pod->request->single || pod->request->time_sliced)
         return mig_allocate_by_picks(context, pod, decision, pick_fullest);
 
     /* The commonest case: with nothing to leave room for, only the fullest GPU needs a look. */

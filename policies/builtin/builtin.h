@@ -9,6 +9,11 @@ extern const struct mig_policy policy_first_fit;
 extern const struct mig_policy policy_best_fit;
 extern const struct mig_policy policy_replica_aware;
 
+extern const struct mig_policy policy_kube_default;
+extern const struct mig_policy policy_kube_scheduler;
+extern const struct mig_policy policy_nvidia_distributed;
+extern const struct mig_policy policy_nvidia_packed;
+
 struct best_fit *best_fit_create(const struct mig_cluster *cluster);
 void best_fit_destroy(struct best_fit *policy); /* Accepts NULL. */
 uint32_t best_fit_place(struct best_fit *policy, struct mig_context *context,

@@ -3,10 +3,8 @@
 #include "policies/builtin/builtin.h"
 
 static const struct mig_policy *const builtins[] = {
-    &policy_random,
-    &policy_first_fit,
-    &policy_best_fit,
-    &policy_replica_aware,
+    &policy_random,       &policy_first_fit,      &policy_best_fit,           &policy_replica_aware,
+    &policy_kube_default, &policy_kube_scheduler, &policy_nvidia_distributed, &policy_nvidia_packed,
 };
 
 size_t mig_builtin_count(void)

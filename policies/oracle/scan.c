@@ -60,7 +60,10 @@ static struct key best_fit_key(struct mig_context *context, const struct mig_pod
             fullest = gpu->held_units;
     }
     if (fullest)
-        return (struct key){{-fullest}};
+        return (struct key){
+            {-1 - (!pod->request->single &&
+                   fit_on_busy_gpus(context->cluster, pod->request, node, context->distinct)),
+             -fullest}};
     return (struct key){
         {0, -held_per_gpu(status), status->gpu_count * MIG_GPU_UNITS - status->held_units}};
 }

@@ -254,9 +254,17 @@ static void a_tabulated_cost_is_legal_and_equals_its_scan(void **state)
                      .abi = MIG_POLICY_ABI, .name = "scan", .place = scan_for_options_lost});
 }
 
+static void the_kube_policies_are_legal_and_place_whatever_fits(void **state)
+{
+    (void)state;
+    check_policy(mig_builtin_find("kube-default"), NULL);
+    check_policy(mig_builtin_find("nvidia-packed"), NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_kube_policies_are_legal_and_place_whatever_fits),
         cmocka_unit_test(random_is_legal_and_places_whatever_fits),
         cmocka_unit_test(first_fit_is_legal_and_equals_its_scan),
         cmocka_unit_test(best_fit_is_legal_and_equals_its_scan),

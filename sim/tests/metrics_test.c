@@ -92,7 +92,33 @@ static void overload_of_one_model_is_named_with_its_load(void **state)
     assert_true(played->run->queue.growing);
     assert_near(played->run->queue.load, 1.33, 0.03);
     assert_contains(played->warnings, "still growing");
-    assert_contains(played->warnings, "capacity of the 8 GPUs");
+    assert_contains(played->warnings, "GPU capacity of the 1 node");
+}
+
+static void check_load(const char *cluster, const char *duration, const char *pod, double load,
+                       const char *scarcest)
+{
+    g_autofree char *scenario =
+        g_strdup_printf("cluster: %s\nworkload: [{generate: {count: 9000, arrivals: {poisson: 1}, "
+                        "duration: %s, mix: [%s]}}]",
+                        cluster, duration, pod);
+    g_autoptr(Played) played = play(scenario, "first-fit");
+
+    assert_near(played->run->queue.load, load, 0.03 * load);
+    assert_contains(played->warnings, scarcest);
+}
+
+static void the_load_is_that_of_the_scarcest_thing(void **state)
+{
+    (void)state;
+    check_load("[{" H100 ", mig: {3g.40gb: 1, 1g.10gb: 3}}]", "4", "{requests: {1g.10gb: 1}}",
+               4.0 / 3, "the nvidia.com/mig-1g.10gb of");
+    check_load("[{" H100 ", mig: dynamic}]", "7.7", "{requests: {1g.10gb: 1}}", 1.1,
+               "the nvidia.com/mig-1g.10gb of");
+    check_load("[{gpu: T4, count: 10}]", "2", "{requests: {gpu: 1}, node: node-0}", 2,
+               "GPU capacity of the 1 node");
+    check_load("[{gpu: T4, gpus: 8, cpu: 8}]", "2", "{requests: {gpu: 1, cpu: 8}}", 2,
+               "the CPU of");
 }
 
 static void a_busy_but_stable_queue_gets_no_warning(void **state)
@@ -139,6 +165,7 @@ int main(void)
         cmocka_unit_test(free_gpus_spread_over_nodes_are_fragmented_for_a_large_pod),
         cmocka_unit_test(percentiles_are_nearest_rank),
         cmocka_unit_test(overload_of_one_model_is_named_with_its_load),
+        cmocka_unit_test(the_load_is_that_of_the_scarcest_thing),
         cmocka_unit_test(a_busy_but_stable_queue_gets_no_warning),
         cmocka_unit_test(the_alibaba_trace_replays_whole),
     };

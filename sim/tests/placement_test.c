@@ -27,6 +27,18 @@ static void best_fit_looks_at_the_whole_cluster_before_it_cuts_a_gpu(void **stat
     assert_logged(paired, "small", "node devices", "n-0 0/1g.10gb@6");
 }
 
+static void best_fit_keeps_a_pod_of_several_devices_off_untouched_gpus(void **state)
+{
+    g_autoptr(Played) played =
+        play("cluster: [{name: n, count: 2, " H100 ", gpus: 2, mig: dynamic}]\nworkload: [{pods: "
+             "[{node: n-0, requests: {4g.40gb: 1, 2g.20gb: 1}},"
+             " {node: n-1, requests: {1g.10gb: 1}}, {name: two, requests: {1g.10gb: 2}}]}]",
+             "best-fit");
+
+    (void)state;
+    assert_logged(played, "two", "node devices", "n-1 0/1g.10gb@4 0/1g.10gb@5");
+}
+
 /* The 3g must take start 4, or the two 2g and it cannot share the GPU. */
 static void several_kinds_are_fitted_together(void **state)
 {
@@ -192,6 +204,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(best_fit_looks_at_the_whole_cluster_before_it_cuts_a_gpu),
+        cmocka_unit_test(best_fit_keeps_a_pod_of_several_devices_off_untouched_gpus),
         cmocka_unit_test(several_kinds_are_fitted_together),
         cmocka_unit_test(shares_fill_one_gpu_and_keep_whole_requests_off_it),
         cmocka_unit_test(replica_aware_waits_where_the_others_give_one_gpu_twice),

@@ -127,6 +127,7 @@ static void a_mistyped_set_is_refused(void **state)
     check_override_refused("cluster.h100.cuont=2", "Did you mean \"count\"?");
     check_override_refused("cluster.h100.count=many",
                            "--set cluster.h100.count=many: count is \"many\"");
+    check_override_refused("cluster.h100.count=", "the value is empty");
     check_override_refused("until", "expected PATH=VALUE");
 }
 

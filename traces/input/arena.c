@@ -7,7 +7,7 @@
 
 struct arena {
     GPtrArray *blocks;
-    GStringChunk *texts;
+
     char *next;
     size_t left;
 };
@@ -17,7 +17,7 @@ struct arena *arena_create(void)
     struct arena *arena = g_new0(struct arena, 1);
 
     arena->blocks = g_ptr_array_new_with_free_func(g_free);
-    arena->texts = g_string_chunk_new(BLOCK_BYTES);
+
     return arena;
 }
 
@@ -26,18 +26,30 @@ void arena_destroy(struct arena *arena)
     if (!arena)
         return;
     g_ptr_array_unref(arena->blocks);
-    g_string_chunk_free(arena->texts);
+
     g_free(arena);
+}
+
+void arena_empty(struct arena *arena)
+{
+    g_ptr_array_set_size(arena->blocks, 0);
+    arena->left = 0;
+}
+
+/* Aligned memory comes from the front of a block, and text from its back. */
+static void make_room(struct arena *arena, size_t size)
+{
+    if (size < arena->left)
+        return;
+    arena->left = MAX(size, BLOCK_BYTES);
+    arena->next = g_malloc(arena->left);
+    g_ptr_array_add(arena->blocks, arena->next);
 }
 
 void *arena_alloc(struct arena *arena, size_t size)
 {
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (size >= arena->left) {
-        arena->left = MAX(size, BLOCK_BYTES);
-        arena->next = g_malloc(arena->left);
-        g_ptr_array_add(arena->blocks, arena->next);
-    }
+    make_room(arena, size);
 
     void *memory = memset(arena->next, 0, size);
 
@@ -51,9 +63,17 @@ void *arena_copy(struct arena *arena, const void *data, size_t size)
     return size ? memcpy(arena_alloc(arena, size), data, size) : NULL;
 }
 
+char *arena_text_of(struct arena *arena, const void *bytes, size_t length)
+{
+    make_room(arena, length + 1);
+    arena->left -= length + 1;
+    arena->next[arena->left + length] = '\0';
+    return memcpy(arena->next + arena->left, bytes, length);
+}
+
 char *arena_text(struct arena *arena, const char *text)
 {
-    return text ? g_string_chunk_insert(arena->texts, text) : NULL;
+    return text ? arena_text_of(arena, text, strlen(text)) : NULL;
 }
 
 char *arena_printf(struct arena *arena, const char *format, ...)

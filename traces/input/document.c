@@ -12,10 +12,12 @@ struct reader {
     struct stream *stream; /* NULL when reading text. */
     size_t offset;
     struct location origin;
+    bool in_block; /* The text starts on the line after `origin`. */
     struct arena *arena;
     GHashTable *anchors;
     size_t values_from_aliases;
     GError *stream_error;
+    const struct object_sink *sink; /* NULL unless objects are streamed. */
 };
 
 static int supply_bytes(void *data, unsigned char *buffer, size_t size, size_t *supplied)
@@ -36,7 +38,9 @@ static int supply_bytes(void *data, unsigned char *buffer, size_t size, size_t *
 
 static struct location locate(const struct reader *reader, yaml_mark_t mark)
 {
-    return reader->stream ? (struct location){reader->origin.path, mark.line + 1} : reader->origin;
+    return reader->stream || reader->in_block
+               ? (struct location){reader->origin.path, reader->origin.line + mark.line + 1}
+               : reader->origin;
 }
 
 static struct location here(const struct reader *reader)
@@ -129,6 +133,28 @@ static bool finish_map(struct reader *reader, struct value *map, const struct va
 static struct value *read_value(struct reader *reader, const char *name, unsigned depth,
                                 GError **error);
 
+/* Each item is dropped once it has been used, unless an anchor may point into it. */
+static bool stream_items(struct reader *reader, const struct value *list, GError **error)
+{
+    g_autoptr(Arena) scratch = arena_create();
+    struct arena *lasting = reader->arena;
+    bool read = true;
+
+    while (read && (read = advance(reader, error)) &&
+           reader->event.type != YAML_SEQUENCE_END_EVENT) {
+        reader->arena = scratch;
+
+        struct value *item = read_value(reader, "an item", 1, error);
+
+        read = item && reader->sink->take(reader->sink->data, item, list, error);
+        if (!g_hash_table_size(reader->anchors))
+            arena_empty(scratch);
+    }
+    g_hash_table_remove_all(reader->anchors);
+    reader->arena = lasting;
+    return read;
+}
+
 static bool read_map(struct reader *reader, struct value *map, unsigned depth, GError **error)
 {
     struct value merged = {.kind = VALUE_LIST};
@@ -141,6 +167,14 @@ static bool read_map(struct reader *reader, struct value *map, unsigned depth, G
 
         if (!key || !value_expect(key, VALUE_TEXT, error) || !advance(reader, error))
             return false;
+
+        if (reader->sink && depth == 0 && strcmp(key->text, "items") == 0 &&
+            reader->event.type == YAML_SEQUENCE_START_EVENT) {
+            value_append(map, value_create(reader->arena, VALUE_LIST, key->text, key->at));
+            if (!stream_items(reader, map, error))
+                return false;
+            continue;
+        }
 
         struct value *child = read_value(reader, key->text, depth + 1, error);
 
@@ -274,4 +308,43 @@ struct value *document_from_text(const char *text, const char *name, struct loca
     yaml_parser_initialize(&reader.parser);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, strlen(text));
     return read_and_clean_up(&reader, name, error);
+}
+
+struct value *document_from_block(const char *text, const char *name, struct location at,
+                                  struct arena *arena, GError **error)
+{
+    struct reader reader = {.origin = at, .in_block = true, .arena = arena};
+
+    yaml_parser_initialize(&reader.parser);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, strlen(text));
+    return read_and_clean_up(&reader, name, error);
+}
+
+bool document_stream_objects(struct stream *stream, const struct object_sink *sink, GError **error)
+{
+    g_autoptr(Arena) arena = arena_create();
+    g_autoptr(GHashTable) anchors = g_hash_table_new(g_str_hash, g_str_equal);
+    struct reader reader = {.stream = stream,
+                            .origin = {stream->path, 0},
+                            .arena = arena,
+                            .anchors = anchors,
+                            .sink = sink};
+    bool read = true;
+
+    yaml_parser_initialize(&reader.parser);
+    yaml_parser_set_input(&reader.parser, supply_bytes, &reader);
+    while (read && (read = advance(&reader, error)) && reader.event.type != YAML_STREAM_END_EVENT) {
+        if (reader.event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+
+        struct value *document =
+            advance(&reader, error) ? read_value(&reader, "an object", 0, error) : NULL;
+
+        read = document && object_sink_take_document(sink, document, error);
+        g_hash_table_remove_all(anchors);
+        arena_empty(arena);
+    }
+    yaml_event_delete(&reader.event);
+    yaml_parser_delete(&reader.parser);
+    return read;
 }

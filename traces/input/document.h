@@ -2,8 +2,7 @@
 #ifndef TRACES_INPUT_DOCUMENT_H
 #define TRACES_INPUT_DOCUMENT_H
 
-#include "traces/input/stream.h"
-#include "traces/input/value.h"
+#include "traces/input/objects.h"
 
 /* The one document of a stream, which is called `name` in messages. */
 struct value *document_read(struct stream *stream, const char *name, struct arena *arena,
@@ -12,5 +11,12 @@ struct value *document_read(struct stream *stream, const char *name, struct aren
 /* The same from text. Every value in it is said to be at `at`. */
 struct value *document_from_text(const char *text, const char *name, struct location at,
                                  struct arena *arena, GError **error);
+
+/* The same from a block of text that starts on the line after `at`, as in a ConfigMap. */
+struct value *document_from_block(const char *text, const char *name, struct location at,
+                                  struct arena *arena, GError **error);
+
+/* The YAML half of objects_read(). */
+bool document_stream_objects(struct stream *stream, const struct object_sink *sink, GError **error);
 
 #endif

@@ -23,6 +23,7 @@ struct table {
     bool warned_of_short_row;
     bool within_row; /* libcsv holds the start of a row. */
     bool row_has_text;
+    size_t row_count;
     size_t cell_count;
     size_t last_filled_cell;
     size_t used;
@@ -72,6 +73,11 @@ bool table_has_column(const struct table *table, unsigned column)
 struct location table_location(const struct table *table)
 {
     return (struct location){table->stream->path, table->line};
+}
+
+size_t table_row_count(const struct table *table)
+{
+    return table->row_count;
 }
 
 static void refuse_long_row(struct table *table)
@@ -141,6 +147,7 @@ static void deliver_row(struct table *table)
                        table->cell_count, columns->len);
         table->warned_of_short_row = true;
     }
+    table->row_count++;
     table->read_row(table, table->data, &table->error);
 }
 
@@ -211,6 +218,8 @@ bool table_read(struct table *table, table_row_f *read_row, void *data, GError *
     table->data = data;
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser, (unsigned char)table->header.separator);
+    if (table->layout->open_ended && table->header.separator == '|')
+        csv_set_quote(&parser, '\0');
     for (size_t skip = table->header.end; stream->size && !table->error; skip = 0) {
         read_chunk(table, &parser, stream->data + skip);
         if (!table->error)

@@ -11,7 +11,8 @@
 struct table_layout {
     const char *name;           /* "a native trace" */
     const char *const *columns; /* NULL-terminated, in lower case. Their indexes name them below. */
-    uint32_t required;          /* Mask of the columns by which a header is recognised. */
+    bool open_ended;   /* Other columns are usual, and between bars quotes are plain text. */
+    uint32_t required; /* Mask of the columns by which a header is recognised. */
 };
 
 /* Find the header among the first lines, as the one of `layouts` that it matches best. The stream
@@ -22,6 +23,8 @@ void table_close(struct table *table); /* Accepts NULL. */
 
 bool table_has_column(const struct table *table, unsigned column);
 struct location table_location(const struct table *table); /* Of the current row, or the header. */
+
+size_t table_row_count(const struct table *table); /* Of those read so far. */
 
 /* Call `read_row` for each row that is not empty, until it fails. */
 typedef bool table_row_f(struct table *table, void *data, GError **error);

@@ -129,7 +129,7 @@ static bool map_columns(const struct table_layout *layout, const GPtrArray *name
                 return INPUT_FAIL(error, at, "the column \"%s\" appears twice; keep one",
                                   SHOWN(name));
             seen |= 1U << column;
-        } else if (*name) {
+        } else if (*name && !layout->open_ended) {
             const char *meant = probably_meant(layout, header->present, name);
 
             if (meant)
@@ -176,6 +176,29 @@ static bool refuse_unknown_format(const struct stream *stream,
                       "found \"%s\"; expected the header of %s", SHOWN(first_line), expected->str);
 }
 
+/* A title is skipped without a word, but not what may be data. */
+static void warn_of_rows_above(const struct stream *stream, const struct table_header *header,
+                               guint width, GPtrArray *warnings)
+{
+    for (const char *line = stream->data; width > 1;) {
+        size_t length = strcspn(line, "\r\n");
+
+        if (line + length >= stream->data + header->end)
+            return;
+
+        g_autoptr(GPtrArray) cells = split_names(line, length, header->separator);
+        guint filled = 0;
+
+        for (guint i = 0; i < cells->len; i++)
+            filled += *(const char *)cells->pdata[i] != '\0';
+        if (cells->len == width && 2 * filled > width)
+            input_warn(warnings, (struct location){stream->path, header->line},
+                       "the header is on this line, and rows above it are skipped although they "
+                       "look like data");
+        line += length + 1;
+    }
+}
+
 bool table_header_find(const struct stream *stream, const struct table_layout *const *layouts,
                        size_t layout_count, struct table_header *out, GPtrArray *warnings,
                        GError **error)
@@ -184,6 +207,7 @@ bool table_header_find(const struct stream *stream, const struct table_layout *c
 
     if (!find_best_line(stream, layouts, layout_count, out, &names))
         return refuse_unknown_format(stream, layouts, layout_count, error);
+    warn_of_rows_above(stream, out, names->len, warnings);
     return map_columns(layouts[out->layout], names, out, (struct location){stream->path, out->line},
                        warnings, error);
 }

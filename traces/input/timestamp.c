@@ -163,7 +163,8 @@ static bool take_zone(const char **at, int *minutes, bool *found)
     if (!take_digits(at, 2, &hour))
         return false;
     take(at, ":");
-    take_digits(at, 2, &minute);
+    if (take_digits(at, 2, &minute) == 1)
+        return false;
     take_zone_name(at, minutes);
     *minutes = sign * (hour * 60 + minute);
     *found = true;

@@ -21,6 +21,17 @@ void value_append(struct value *parent, struct value *child)
     child->next = NULL;
 }
 
+struct value *value_copy(struct arena *arena, const struct value *value)
+{
+    struct value *copy =
+        value_create(arena, value->kind, arena_text(arena, value->name), value->at);
+
+    copy->text = arena_text(arena, value->text);
+    FOR_EACH_CHILD(child, value)
+        value_append(copy, value_copy(arena, child));
+    return copy;
+}
+
 struct value *value_find(const struct value *map, const char *key)
 {
     struct value *child = map->first;

@@ -38,6 +38,8 @@ struct value *value_create(struct arena *arena, enum value_kind kind, const char
                            struct location at);
 void value_append(struct value *parent, struct value *child);
 
+struct value *value_copy(struct arena *arena, const struct value *value); /* With all its texts. */
+
 /* The child of a map, null or not; NULL if there is none. */
 struct value *value_find(const struct value *map, const char *key);
 

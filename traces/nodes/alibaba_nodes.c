@@ -38,7 +38,7 @@ static bool read_row(struct table *table, void *data, GError **error)
     node.memory_bytes = memory_mib << 20;
     node.gpu_count = (unsigned)gpus;
     node.model = gpus ? models_find_or_add(loader, model.text) : NULL;
-    return inventory_add(loader, &node, model.text, table_location(table), error);
+    return inventory_add_described(loader, &node, model.text, table_location(table), error);
 }
 
 bool alibaba_nodes_read(struct loader *loader, struct stream *stream, GError **error)

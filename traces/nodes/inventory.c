@@ -1,11 +1,14 @@
 #include "traces/nodes/inventory.h"
 
 #include "migpolicy/cluster.h"
+#include "traces/kube/node_objects.h"
+#include "traces/kube/slices.h"
 #include "traces/nodes/alibaba_nodes.h"
 #include "traces/nodes/labels.h"
 #include "traces/nodes/mig_layout.h"
 #include "traces/nodes/models.h"
 #include "traces/nodes/plugin_config.h"
+#include "traces/nodes/topology.h"
 #include "traces/resource_name.h"
 
 #define HOSTNAME_LABEL "kubernetes.io/hostname"
@@ -32,12 +35,9 @@ static void add_labels(struct loader *loader, struct mig_node_spec *node,
     node->label_count = total;
 }
 
-bool inventory_add(struct loader *loader, const struct mig_node_spec *node, const char *product,
-                   struct location at, GError **error)
+bool inventory_add(struct loader *loader, const struct mig_node_spec *node, struct location at,
+                   GError **error)
 {
-    struct mig_node_spec copy = *node;
-    struct mig_label labels[] = {{HOSTNAME_LABEL, node->name}, {PRODUCT_LABEL, NULL}};
-
     loader->gpu_count += node->gpu_count;
     if (loader->nodes->len == MAX_NODES || loader->gpu_count > MAX_GPUS)
         return INPUT_FAIL(error, at, "the cluster passes the limit of %s or %s",
@@ -46,14 +46,30 @@ bool inventory_add(struct loader *loader, const struct mig_node_spec *node, cons
                              GUINT_TO_POINTER(loader->nodes->len + 1)))
         return INPUT_FAIL(error, at, "there is already a node \"%s\"; give each its own name",
                           SHOWN(node->name));
+    g_array_append_vals(loader->nodes, node, 1);
+    return true;
+}
+
+bool inventory_add_described(struct loader *loader, const struct mig_node_spec *node,
+                             const char *product, struct location at, GError **error)
+{
+    struct mig_node_spec copy = *node;
+    struct mig_label labels[] = {{HOSTNAME_LABEL, node->name}, {PRODUCT_LABEL, NULL}};
+    struct mig_counter *counters =
+        ARENA_NEW(loader->arena, struct mig_counter, node->counter_count + 1);
+
     if (product && node->gpu_count) {
         const struct mig_product *known = mig_model_product(node->model, product);
 
         labels[1].value = known ? known->label : node->model->name;
     }
     add_labels(loader, &copy, labels, labels[1].value ? 2 : 1);
-    g_array_append_val(loader->nodes, copy);
-    return true;
+    for (size_t i = 0; i < node->counter_count; i++)
+        counters[i] = node->counters[i];
+    counters[copy.counter_count++] =
+        (struct mig_counter){"ephemeral-storage", MIG_NO_LIMIT}; /* An earlier entry wins. */
+    copy.counters = counters;
+    return inventory_add(loader, &copy, at, error);
 }
 
 uint32_t inventory_find(const struct loader *loader, const char *name)
@@ -108,7 +124,8 @@ static bool read_gpus(struct loader *loader, const struct value *group, struct m
                           "a node group with gpus or mig needs \"gpu\", the model, such as "
                           "H100-SXM5-80GB");
     node->model = models_find(loader, value_field(gpu), error);
-    return node->model && (!mig || mig_layout_read(loader, mig, node, error));
+    return node->model && (!mig || mig_layout_read(loader, mig, gpu->text, node, error)) &&
+           topology_read(loader->arena, value_get(group, "topology"), node, error);
 }
 
 static bool read_plugin_config(struct loader *loader, const struct value *entry,
@@ -120,6 +137,8 @@ static bool read_plugin_config(struct loader *loader, const struct value *entry,
     for (size_t i = 0; config && i < count; i++)
         if (!plugin_config_apply(loader, config, &nodes[i], error))
             return false;
+    if (config)
+        plugin_config_warn_if_idle(loader, config, nodes, count);
     return config || !value;
 }
 
@@ -135,8 +154,8 @@ static bool read_group(struct loader *loader, const struct value *group, GError 
 
     if (!value_expect_keys(group,
                            KEYS("name", "count", "gpu", "gpus", "cpu", "memory", "pods",
-                                "resources", "labels", "taints", "mig", "plugin_config", "price",
-                                "file"),
+                                "resources", "labels", "taints", "mig", "plugin_config", "topology",
+                                "price", "file"),
                            error) ||
         !value_get_text(group, "name", &name, error) ||
         !value_get_integer(group, "count", 0, MAX_NODES, &count, error) ||
@@ -152,11 +171,16 @@ static bool read_group(struct loader *loader, const struct value *group, GError 
         !read_gpus(loader, group, &node, error) ||
         !read_plugin_config(loader, group, &node, 1, error))
         return false;
+
+    guint first = loader->nodes->len;
+
     for (int i = 0; i < count; i++) {
         node.name = arena_printf(loader->arena, "%s-%d", name, i);
-        if (!inventory_add(loader, &node, value_text(group, "gpu", NULL), group->at, error))
+        if (!inventory_add_described(loader, &node, value_text(group, "gpu", NULL), group->at,
+                                     error))
             return false;
     }
+    slices_publish(loader, first);
     return true;
 }
 
@@ -170,8 +194,17 @@ static bool lay_out_file_nodes(struct loader *loader, const struct value *mig, g
         struct mig_node_spec *node = node_at(loader, i);
         const struct mig_node_spec *example = NULL;
 
-        if (!node->gpu_count || !node->model->profile_count)
+        if (!node->gpu_count)
             continue;
+
+        /* The real model, if one was made up for counted devices. */
+        const struct mig_model *model = models_find_or_add(loader, node->model->name);
+
+        if (!model->profile_count)
+            continue;
+        node->model = model;
+        node->plugin = NULL;
+        node->claims_only = false;
         for (guint j = 0; j < examples->len; j++) {
             const struct mig_node_spec *other = examples->pdata[j];
 
@@ -180,7 +213,7 @@ static bool lay_out_file_nodes(struct loader *loader, const struct value *mig, g
         }
         if (example)
             node->gpus = example->gpus;
-        else if (mig_layout_read(loader, mig, node, error))
+        else if (mig_layout_read(loader, mig, mig_node_label(node, PRODUCT_LABEL), node, error))
             g_ptr_array_add(examples, node);
         else
             return false;
@@ -202,15 +235,34 @@ static bool read_file(struct loader *loader, const struct value *entry, GError *
 
     g_autoptr(Stream) stream = loader_open(loader, value_get(entry, "file"), error);
 
-    if (!stream || !alibaba_nodes_read(loader, stream, error))
+    bool holds_objects = stream && stream_holds_objects(stream);
+
+    if (!stream || !(holds_objects ? node_objects_read : alibaba_nodes_read)(loader, stream, error))
         return false;
-    if (loader->nodes->len == first)
+    if (loader->nodes->len == first && !holds_objects)
         return INPUT_FAIL(error, entry->at, "%s lists no node", stream->path);
     for (guint i = first; label_count && i < loader->nodes->len; i++)
         add_labels(loader, node_at(loader, i), labels, label_count);
-    return (!mig || lay_out_file_nodes(loader, mig, first, error)) &&
-           read_plugin_config(loader, entry, node_at(loader, first), loader->nodes->len - first,
-                              error);
+    if ((mig && !lay_out_file_nodes(loader, mig, first, error)) ||
+        !read_plugin_config(loader, entry, node_at(loader, first), loader->nodes->len - first,
+                            error))
+        return false;
+    if (mig || !holds_objects)
+        slices_publish(loader, first);
+    return true;
+}
+
+static void warn_of_idle_gpus(const struct loader *loader, struct location at)
+{
+    for (guint i = 0; i < loader->nodes->len; i++) {
+        if (node_at(loader, i)->claims_only && !node_at(loader, i)->slices) {
+            input_warn(loader->warnings, at,
+                       "node %s, and any like it, has GPUs by its labels but offers none, so they "
+                       "count as stranded; if it runs the DRA driver, add its ResourceSlices",
+                       SHOWN(node_at(loader, i)->name));
+            return;
+        }
+    }
 }
 
 bool inventory_read(struct loader *loader, const struct value *cluster, GError **error)
@@ -220,6 +272,9 @@ bool inventory_read(struct loader *loader, const struct value *cluster, GError *
     FOR_EACH_CHILD(entry, cluster)
         if (!(value_get(entry, "file") ? read_file : read_group)(loader, entry, error))
             return false;
+    if (!slices_apply(loader, error))
+        return false;
+    warn_of_idle_gpus(loader, cluster->at);
     return loader->nodes->len ||
            INPUT_FAIL(error, cluster->at, "the cluster has no node; expected at least one");
 }

@@ -1,6 +1,7 @@
 #include "traces/nodes/mig_layout.h"
 
 #include "traces/input/nearest.h"
+#include "traces/nodes/mig_parted.h"
 
 struct layout_reader {
     struct loader *loader;
@@ -120,9 +121,15 @@ static bool read_gpus(const struct layout_reader *reader, const struct value *mi
     return true;
 }
 
-bool mig_layout_read(struct loader *loader, const struct value *mig, struct mig_node_spec *node,
-                     GError **error)
+bool mig_layout_read(struct loader *loader, const struct value *mig, const char *product,
+                     struct mig_node_spec *node, GError **error)
 {
+    if (value_get(mig, "file"))
+        mig = mig_parted_select(loader, mig, node->model, product ? product : "", node->gpu_count,
+                                error);
+    if (!mig)
+        return false;
+
     struct layout_reader reader = {.loader = loader, .model = node->model};
     struct mig_gpu_spec *gpus = ARENA_NEW(loader->arena, struct mig_gpu_spec, node->gpu_count + 1);
     enum mig_status status = mig_geometry_create(node->model, &reader.geometry);

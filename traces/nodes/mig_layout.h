@@ -4,8 +4,9 @@
 
 #include "traces/loader.h"
 
-/* Set `node->gpus` from `mig`, for the node's model and GPU count. */
-bool mig_layout_read(struct loader *loader, const struct value *mig, struct mig_node_spec *node,
-                     GError **error);
+/* Set `node->gpus` from `mig`, for the node's model and GPU count. `product` is the name that
+ * the model was given by, or NULL. */
+bool mig_layout_read(struct loader *loader, const struct value *mig, const char *product,
+                     struct mig_node_spec *node, GError **error);
 
 #endif

@@ -1,5 +1,7 @@
 #include "traces/nodes/plugin_config.h"
 
+#include "migpolicy/cluster.h"
+#include "traces/kube/config_file.h"
 #include "traces/resource_name.h"
 
 static bool read_shared_resource(struct loader *loader, const struct value *entry,
@@ -70,6 +72,7 @@ static bool read_sharing(struct loader *loader, const struct value *sharing,
 static bool read_flags(const struct value *flags, struct plugin_config *config, GError **error)
 {
     unsigned strategy = MIG_STRATEGY_MIXED;
+    unsigned packed = 0;
 
     if (!value_expect_keys(flags,
                            KEYS("migStrategy", "failOnInitError", "nvidiaDriverRoot",
@@ -77,9 +80,13 @@ static bool read_flags(const struct value *flags, struct plugin_config *config, 
                                 "mofedEnabled", "useNodeFeatureAPI", "deviceDiscoveryStrategy",
                                 "plugin", "gfd"),
                            error) ||
-        !value_get_choice(flags, "migStrategy", KEYS("mixed", "single", "none"), &strategy, error))
+        !value_get_choice(flags, "migStrategy", KEYS("mixed", "single", "none"), &strategy,
+                          error) ||
+        !value_get_choice(value_get(flags, "plugin"), "sharedDevicesAllocationPolicy",
+                          KEYS("distributed", "packed"), &packed, error))
         return false;
     config->settings.strategy = strategy;
+    config->settings.packed = packed;
     config->names_strategy = value_get(flags, "migStrategy") != NULL;
     return true;
 }
@@ -88,7 +95,7 @@ const struct plugin_config *plugin_config_read(struct loader *loader, const stru
                                                GError **error)
 {
     struct plugin_config *config = ARENA_NEW(loader->arena, struct plugin_config, 1);
-    const struct value *root = loader_inline_or_file(loader, value, error);
+    const struct value *root = config_file_read(loader, value, "version", error);
     const struct value *sharing = value_get(root, "sharing");
     unsigned version = 0;
 
@@ -137,6 +144,34 @@ static bool check_mps(const struct plugin_config *config, const struct mig_node_
     return true;
 }
 
+static bool shares_any_device(const struct mig_plugin_config *settings,
+                              const struct mig_node_spec *node)
+{
+    struct mig_cluster *cluster = NULL;
+    struct mig_plugin_config unshared = {.strategy = settings->strategy};
+    struct mig_node_spec alone = {.model = node->model,
+                                  .gpu_count = node->gpu_count,
+                                  .gpus = node->gpus,
+                                  .plugin = &unshared};
+    bool any = mig_cluster_create(&alone, 1, &cluster) != MIG_OK;
+
+    for (size_t i = 0; !any && i < settings->shared_count; i++)
+        any = mig_node_stock(cluster, 0, settings->shared[i].resource).allocatable > 0;
+    mig_cluster_destroy(cluster);
+    return any;
+}
+
+void plugin_config_warn_if_idle(struct loader *loader, const struct plugin_config *config,
+                                const struct mig_node_spec *nodes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!config->settings.shared_count || shares_any_device(&config->settings, &nodes[i]))
+            return;
+    input_warn(loader->warnings, config->at,
+               "these nodes have none of the resources that plugin_config shares, so nothing on "
+               "them is shared");
+}
+
 bool plugin_config_apply(struct loader *loader, const struct plugin_config *config,
                          struct mig_node_spec *node, GError **error)
 {
@@ -158,6 +193,11 @@ bool plugin_config_apply(struct loader *loader, const struct plugin_config *conf
         input_warn(
             loader->warnings, config->at,
             "under the MIG strategy none, instances are ignored and each GPU is offered whole");
-    node->plugin = &config->settings;
+    /* A node that was read with the single strategy keeps it, unless the config names another. */
+    struct mig_plugin_config settings = config->settings;
+
+    if (node->plugin && !config->names_strategy)
+        settings.strategy = node->plugin->strategy;
+    node->plugin = arena_copy(loader->arena, &settings, sizeof settings);
     return true;
 }

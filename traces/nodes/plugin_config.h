@@ -19,4 +19,7 @@ const struct plugin_config *plugin_config_read(struct loader *loader, const stru
 bool plugin_config_apply(struct loader *loader, const struct plugin_config *config,
                          struct mig_node_spec *node, GError **error);
 
+void plugin_config_warn_if_idle(struct loader *loader, const struct plugin_config *config,
+                                const struct mig_node_spec *nodes, size_t count);
+
 #endif

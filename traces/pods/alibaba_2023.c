@@ -17,7 +17,7 @@ enum {
 
 static bool read_shape(struct table *table, struct loader *loader, uint32_t *shape, GError **error)
 {
-    struct shape_draft draft = {0};
+    struct shape_draft draft = {.has_cpu = true, .has_memory = true};
     int64_t memory_mib = 0;
     int64_t gpus = 0;
     int64_t gpu_milli = 0;
@@ -41,36 +41,30 @@ static bool read_shape(struct table *table, struct loader *loader, uint32_t *sha
     return true;
 }
 
-static bool read_times(struct table *table, struct pod *pod, GError **error)
+static bool read_times(struct table *table, struct recorded_times *times, GError **error)
 {
-    int64_t deleted_ms = 0;
-
-    if (!table_time_ms(table, CREATED, &pod->arrival_ms, error))
+    if (!table_time_ms(table, CREATED, &times->created_ms, error) ||
+        (*table_text(table, SCHEDULED) &&
+         !table_time_ms(table, SCHEDULED, &times->scheduled_ms, error)) ||
+        (*table_text(table, DELETED) && !table_time_ms(table, DELETED, &times->ended_ms, error)))
         return false;
-
-    int64_t started_ms = pod->arrival_ms;
-
-    if (*table_text(table, SCHEDULED) && !table_time_ms(table, SCHEDULED, &started_ms, error))
-        return false;
-    if (started_ms < pod->arrival_ms)
+    if (times->scheduled_ms != NOT_RECORDED && times->scheduled_ms < times->created_ms)
         return FIELD_FAIL(table_cell(table, SCHEDULED), error, "a time at or after the creation");
-    if (!*table_text(table, DELETED))
-        return true;
-    if (!table_time_ms(table, DELETED, &deleted_ms, error))
-        return false;
-    pod->duration_ms = deleted_ms - started_ms;
-    return deleted_ms >= started_ms || FIELD_FAIL(table_cell(table, DELETED), error,
-                                                  "a time at or after the creation and scheduling");
+    return times->ended_ms == NOT_RECORDED ||
+           times->ended_ms >= MAX(times->created_ms, times->scheduled_ms) ||
+           FIELD_FAIL(table_cell(table, DELETED), error,
+                      "a time at or after the creation and scheduling");
 }
 
 static bool read_row(struct table *table, void *data, GError **error)
 {
     struct trace *trace = data;
-    struct pod pod = {.name = table_text(table, NAME), .duration_ms = RUNS_TO_THE_END};
+    struct recorded_times times = {NOT_RECORDED, NOT_RECORDED, NOT_RECORDED};
+    uint32_t shape = 0;
 
-    return read_shape(table, trace->loader, &pod.shape, error) &&
-           (!table_has_column(table, CREATED) || read_times(table, &pod, error)) &&
-           pods_add(trace->loader, trace->pods, pod, table_location(table), error);
+    return read_shape(table, trace->loader, &shape, error) &&
+           (!table_has_column(table, CREATED) || read_times(table, &times, error)) &&
+           trace_add_recorded(trace, table_text(table, NAME), shape, times, error);
 }
 
 static bool read_trace(struct table *table, struct trace *trace, GError **error)
@@ -91,4 +85,5 @@ const struct trace_format alibaba_2023_format = {
                         "creation_time", "deletion_time", "scheduled_time", "qos", "pod_phase"),
                .required = 1U << CPU_MILLI | 1U << MEMORY_MIB | 1U << NUM_GPU | 1U << GPU_MILLI},
     .read = read_trace,
+    .is_history = true,
 };

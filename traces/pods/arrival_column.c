@@ -56,6 +56,9 @@ bool arrival_column_read(struct arrival_column *arrivals, struct table *table, u
     if (table_plain_time_ms(table, column, ms)) {
         note_line(&arrivals->time_line, field.at.line);
     } else if (timestamp_parse(field.text, &date)) {
+        if (MAX(date.day_first_ms, date.month_first_ms) < 0)
+            return FIELD_FAIL(field, error,
+                              "a date from 1970 on; an earlier one usually stands for \"never\"");
         trace->dated = true;
         note_line(date.has_zone ? &arrivals->zoned_line : &arrivals->zoneless_line, field.at.line);
         if (!read_date(arrivals, field, date, trace, ms, error))

@@ -61,7 +61,7 @@ static bool read_pod(struct loader *loader, const struct value *entry, GArray *p
         !inline_shape_read(loader, entry, &pod.shape, error))
         return false;
     if (!pod.name || !*pod.name)
-        pod.name = arena_printf(loader->arena, "pod%zu", loader->pod_count);
+        pod.name = arena_printf(loader->arena, "unnamed%zu", loader->pod_count);
     if (!pods_reserve(loader, (size_t)replicas, entry->at, error))
         return false;
     for (uint32_t i = 0; i < replicas; i++) {

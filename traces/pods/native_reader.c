@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "traces/nodes/labels.h"
+#include "traces/nodes/models.h"
 #include "traces/pods/arrival_column.h"
 #include "traces/pods/shape_cache.h"
 #include "traces/pods/shape_draft.h"
@@ -143,6 +144,27 @@ static struct field text_field(const struct table *table, unsigned column)
     return field;
 }
 
+static void warn_of_unknown_models(const struct loader *loader, const struct shape_draft *draft,
+                                   struct location at)
+{
+    for (size_t i = 0; loader->nodes->len && i < draft->request.model_count; i++) {
+        g_autoptr(GError) unknown = NULL;
+
+        if (!models_find(loader, (struct field){"gpu_spec", draft->models[i], {at.path, 0}},
+                         &unknown))
+            input_warn(loader->warnings, (struct location){0}, "%s", unknown->message);
+    }
+}
+
+static bool refuse_double_amounts(const struct table *table, const struct shape *shape,
+                                  GError **error)
+{
+    return !((shape->cpu_milli && text_or_null(table, CPU)) ||
+             (shape->memory_bytes && text_or_null(table, MEMORY))) ||
+           INPUT_FAIL(error, table_location(table),
+                      "CPU or memory is given both under resource and in its own column; keep one");
+}
+
 static bool read_shape(struct table *table, void *data, uint32_t *shape, GError **error)
 {
     const struct reader *reader = data;
@@ -153,6 +175,7 @@ static bool read_shape(struct table *table, void *data, uint32_t *shape, GError 
     int64_t priority = 0;
 
     if (!read_resources(table, reader->trace->loader, &draft, error) ||
+        !refuse_double_amounts(table, &draft.shape, error) ||
         !table_number(table, CPU, &cpu, error) || !table_number(table, MEMORY, &memory, error) ||
         (*cpu.text && !field_cpu_milli(cpu, &draft.shape.cpu_milli, error)) ||
         (*memory.text && !field_quantity(memory, &draft.shape.memory_bytes, error)) ||
@@ -163,6 +186,9 @@ static bool read_shape(struct table *table, void *data, uint32_t *shape, GError 
         !read_tolerations(reader->scratch, text_field(table, TOLERATIONS), &draft.request, error))
         return false;
     draft.shape.priority = (int32_t)priority;
+    draft.has_cpu |= *cpu.text != '\0';
+    draft.has_memory |= *memory.text != '\0';
+    warn_of_unknown_models(reader->trace->loader, &draft, table_location(table));
     *shape = shape_draft_finish(&draft, reader->trace->loader);
     return true;
 }

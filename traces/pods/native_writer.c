@@ -1,6 +1,7 @@
 #include "traces/pods/native_writer.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "traces/input/table.h"
 #include "traces/nodes/labels.h"
@@ -25,7 +26,9 @@ static void append_resources(GString *row, const struct mig_request_spec *reques
 
         separate(names);
         separate(counts);
-        g_string_append(names, want->resource);
+        g_string_append_printf(
+            names, strchr(want->resource, '/') ? "%s" : "deviceclass.resource.kubernetes.io/%s",
+            want->resource);
         g_string_append_printf(counts, want->share ? "0.%06u" : "%u",
                                want->share ? want->share : want->count);
         while (want->share && counts->str[counts->len - 1] == '0')
@@ -47,13 +50,19 @@ static void append_cpu_and_memory(GString *row, const struct shape *shape)
     int64_t memory = shape->memory_bytes;
     size_t step = 0;
 
-    if (shape->cpu_milli % 1000)
+    /* kube-scheduler scores a request of 0 and no request differently. */
+    if (!shape->cpu_milli && shape->cpu_padding_milli)
+        g_string_append_c(row, ',');
+    else if (shape->cpu_milli % 1000)
         g_string_append_printf(row, ",%" PRId64 "m", shape->cpu_milli);
     else
         g_string_append_printf(row, ",%" PRId64, shape->cpu_milli / 1000);
     for (; memory && memory % 1024 == 0 && step + 1 < G_N_ELEMENTS(suffixes); step++)
         memory /= 1024;
-    g_string_append_printf(row, ",%" PRId64 "%s", memory, suffixes[step]);
+    if (!memory && shape->memory_padding_bytes)
+        g_string_append_c(row, ',');
+    else
+        g_string_append_printf(row, ",%" PRId64 "%s", memory, suffixes[step]);
 }
 
 static void append_cell(GString *row, const char *text)
@@ -121,6 +130,26 @@ static bool any_constraints(const struct shapes *shapes)
     return false;
 }
 
+static void warn_of_losses(const struct loader *loader)
+{
+    for (uint32_t i = 0; i < shapes_count(loader->shapes); i++) {
+        const struct shape *shape = shapes_get(loader->shapes, i);
+        const struct mig_request_spec *request = shapes_request(loader->shapes, shape->request);
+
+        if (shape->claims)
+            input_warn(loader->warnings, (struct location){0},
+                       "a native trace cannot hold DRA claims; their device classes are written as "
+                       "resources, which no node offers");
+        if (request->affinity_count || request->preference_count)
+            input_warn(loader->warnings, (struct location){0},
+                       "a native trace cannot hold node affinity, which is left out");
+        if (shape->owner)
+            input_warn(loader->warnings, (struct location){0},
+                       "a native trace does not say which pods are replicas, so the kube policies "
+                       "will not spread them");
+    }
+}
+
 void native_write(const struct loader *loader, const GArray *pods, text_sink_f *sink, void *data)
 {
     const struct shapes *shapes = loader->shapes;
@@ -154,6 +183,7 @@ void native_write(const struct loader *loader, const GArray *pods, text_sink_f *
         }
     }
     sink(data, text->str, text->len);
+    warn_of_losses(loader);
     if (rejected)
         input_warn(loader->warnings, (struct location){0},
                    "left out %s that the API server would reject", COUNTED(rejected, "pod"));

@@ -2,77 +2,89 @@
 
 #include <string.h>
 
-#include "traces/resource_name.h"
-
-static bool want_devices(struct shape_draft *draft, const char *resource, struct field amount,
-                         GError **error)
+static bool add_want(struct shape_draft *draft, struct mig_want want, struct location at,
+                     GError **error)
 {
+    for (size_t i = 0; i < draft->request.want_count; i++)
+        if (draft->wants[i].resource == want.resource)
+            return INPUT_FAIL(error, at, "%s is asked for twice; give one total", want.resource);
+    if (draft->request.want_count == MIG_MAX_WANTS)
+        return INPUT_FAIL(error, at, "a pod may ask for at most %d kinds of device", MIG_MAX_WANTS);
+    draft->wants[draft->request.want_count++] = want;
+    return true;
+}
+
+static bool add_counter(struct shape_draft *draft, struct mig_counter counter, struct location at,
+                        GError **error)
+{
+    for (size_t i = 0; i < draft->request.counter_count; i++)
+        if (draft->counters[i].resource == counter.resource)
+            return INPUT_FAIL(error, at, "%s is asked for twice; give one total",
+                              SHOWN(counter.resource));
+    if (draft->request.counter_count == MAX_COUNTERS)
+        return INPUT_FAIL(error, at, "a pod may ask for at most %d other resources", MAX_COUNTERS);
+    draft->counters[draft->request.counter_count++] = counter;
+    return true;
+}
+
+bool shape_draft_add(struct shape_draft *draft, struct resource_name resource, int64_t amount,
+                     struct location at, GError **error)
+{
+    if (amount > (resource.kind == RESOURCE_DEVICE ? MIG_MAX_DEVICE_COUNT : QUANTITY_LIMIT))
+        return INPUT_FAIL(
+            error, at,
+            "the request for %s passes the limit of 1,000,000 devices, or 1Pi of anything else",
+            SHOWN(resource.name));
+    switch (resource.kind) {
+    case RESOURCE_CPU:
+        draft->shape.cpu_milli = amount;
+        return draft->has_cpu = true;
+    case RESOURCE_MEMORY:
+        draft->shape.memory_bytes = amount;
+        return draft->has_memory = true;
+    case RESOURCE_DEVICE:
+        return !amount ||
+               add_want(draft,
+                        (struct mig_want){.resource = resource.name, .count = (uint32_t)amount}, at,
+                        error);
+    case RESOURCE_COUNTER:
+        break;
+    }
+    return !amount || add_counter(draft, (struct mig_counter){resource.name, amount}, at, error);
+}
+
+static bool request_devices(struct shape_draft *draft, struct resource_name resource,
+                            struct field amount, GError **error)
+{
+    bool is_gpu = strcmp(resource.name, MIG_GPU_RESOURCE) == 0;
     int64_t millionths = 0;
 
     if (!field_millionths(amount, &millionths, error))
         return false;
-
-    bool is_gpu = strcmp(resource, MIG_GPU_RESOURCE) == 0;
-    bool is_share = is_gpu && millionths < MIG_FULL_SHARE;
-
-    if (!is_share &&
-        (millionths % MIG_FULL_SHARE || millionths / MIG_FULL_SHARE > MIG_MAX_DEVICE_COUNT))
-        return FIELD_FAIL(
-            amount, error,
-            is_gpu ? "a whole number of GPUs up to 1,000,000, or a share below 1"
-                   : "a whole number up to 1,000,000; only nvidia.com/gpu comes in shares");
-    if (!millionths)
-        return true;
-    for (size_t i = 0; i < draft->request.want_count; i++)
-        if (draft->wants[i].resource == resource)
-            return INPUT_FAIL(error, amount.at, "%s is asked for twice; give one total", resource);
-    if (draft->request.want_count == MIG_MAX_WANTS)
-        return INPUT_FAIL(error, amount.at, "a pod may ask for at most %d kinds of device",
-                          MIG_MAX_WANTS);
-    draft->wants[draft->request.want_count++] =
-        (struct mig_want){.resource = resource,
-                          .count = is_share ? 1 : (uint32_t)(millionths / MIG_FULL_SHARE),
-                          .share = is_share ? (uint32_t)millionths : 0};
-    return true;
-}
-
-static bool want_counter(struct shape_draft *draft, const char *resource, struct field amount,
-                         GError **error)
-{
-    struct mig_counter counter = {.resource = resource};
-
-    if (!field_quantity(amount, &counter.amount, error))
-        return false;
-    for (size_t i = 0; i < draft->request.counter_count; i++)
-        if (draft->counters[i].resource == resource)
-            return INPUT_FAIL(error, amount.at, "%s is asked for twice; give one total",
-                              SHOWN(resource));
-    if (draft->request.counter_count == MAX_COUNTERS)
-        return INPUT_FAIL(error, amount.at, "a pod may ask for at most %d other resources",
-                          MAX_COUNTERS);
-    if (counter.amount)
-        draft->counters[draft->request.counter_count++] = counter;
-    return true;
+    if (millionths % MIG_FULL_SHARE == 0)
+        return shape_draft_add(draft, resource, millionths / MIG_FULL_SHARE, amount.at, error);
+    if (is_gpu && millionths < MIG_FULL_SHARE)
+        return add_want(
+            draft,
+            (struct mig_want){.resource = resource.name, .count = 1, .share = (uint32_t)millionths},
+            amount.at, error);
+    return FIELD_FAIL(amount, error,
+                      is_gpu ? "a whole number of GPUs, or a share below 1"
+                             : "a whole number; only nvidia.com/gpu comes in shares");
 }
 
 bool shape_draft_request(struct shape_draft *draft, const struct loader *loader,
                          const char *resource, struct field amount, GError **error)
 {
     struct resource_name name;
+    int64_t value = 0;
 
     if (!resource_name_read(loader, resource, amount.at, &name, error))
         return false;
-    switch (name.kind) {
-    case RESOURCE_CPU:
-        return field_cpu_milli(amount, &draft->shape.cpu_milli, error);
-    case RESOURCE_MEMORY:
-        return field_quantity(amount, &draft->shape.memory_bytes, error);
-    case RESOURCE_DEVICE:
-        return want_devices(draft, name.name, amount, error);
-    case RESOURCE_COUNTER:
-        break;
-    }
-    return want_counter(draft, name.name, amount, error);
+    if (name.kind == RESOURCE_DEVICE)
+        return request_devices(draft, name, amount, error);
+    return (name.kind == RESOURCE_CPU ? field_cpu_milli : field_quantity)(amount, &value, error) &&
+           shape_draft_add(draft, name, value, amount.at, error);
 }
 
 bool shape_draft_models(struct shape_draft *draft, struct field list, GError **error)
@@ -89,6 +101,10 @@ bool shape_draft_models(struct shape_draft *draft, struct field list, GError **e
 
 uint32_t shape_draft_finish(struct shape_draft *draft, struct loader *loader)
 {
+    if (!draft->has_cpu)
+        draft->shape.cpu_padding_milli = CPU_PADDING_MILLI;
+    if (!draft->has_memory)
+        draft->shape.memory_padding_bytes = MEMORY_PADDING_BYTES;
     draft->request.wants = draft->wants;
     draft->request.counters = draft->counters;
     draft->request.models = draft->models;

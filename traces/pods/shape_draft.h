@@ -4,6 +4,7 @@
 
 #include "traces/loader.h"
 #include "traces/pods/shapes.h"
+#include "traces/resource_name.h"
 
 #define MAX_COUNTERS 16
 #define MAX_MODELS 64
@@ -15,11 +16,17 @@ struct shape_draft {
     struct mig_want wants[MIG_MAX_WANTS];
     struct mig_counter counters[MAX_COUNTERS];
     const char *models[MAX_MODELS];
+    bool has_cpu; /* If not, the shape gets the padding of one container. */
+    bool has_memory;
 };
 
 /* Ask for an amount of any resource: CPU, memory, devices, a share of a GPU, or a counter. */
 bool shape_draft_request(struct shape_draft *draft, const struct loader *loader,
                          const char *resource, struct field amount, GError **error);
+
+/* The same for an amount that has been read already. */
+bool shape_draft_add(struct shape_draft *draft, struct resource_name resource, int64_t amount,
+                     struct location at, GError **error);
 
 /* Accept only these GPU models, separated by "|". */
 bool shape_draft_models(struct shape_draft *draft, struct field list, GError **error);

@@ -89,6 +89,8 @@ static void walk_term(const struct walk *walk, const struct mig_term *original)
 {
     struct mig_term term = *original;
 
+    walk_number(walk, (uint32_t)term.weight);
+
     term.expressions =
         walk_array(walk, term.expressions, term.expression_count, sizeof *term.expressions);
     for (size_t i = 0; i < term.expression_count; i++) {
@@ -111,6 +113,9 @@ static void walk_request(const struct walk *walk, struct mig_request_spec *spec)
         walk_text(walk, &spec->wants[i].resource);
         walk_number(walk, spec->wants[i].count);
         walk_number(walk, spec->wants[i].share);
+        walk_number(walk, (uintptr_t)spec->wants[i].matches); /* These last, and are not copied. */
+        walk_number(walk, spec->wants[i].same_gpu);
+        walk_number(walk, spec->wants[i].one_per_container);
     }
     spec->counters = walk_array(walk, spec->counters, spec->counter_count, sizeof *spec->counters);
     for (size_t i = 0; i < spec->counter_count; i++) {
@@ -126,6 +131,10 @@ static void walk_request(const struct walk *walk, struct mig_request_spec *spec)
     spec->affinity = walk_array(walk, spec->affinity, spec->affinity_count, sizeof *spec->affinity);
     for (size_t i = 0; i < spec->affinity_count; i++)
         walk_term(walk, &spec->affinity[i]);
+    spec->preferences =
+        walk_array(walk, spec->preferences, spec->preference_count, sizeof *spec->preferences);
+    for (size_t i = 0; i < spec->preference_count; i++)
+        walk_term(walk, &spec->preferences[i]);
     spec->tolerations =
         walk_array(walk, spec->tolerations, spec->toleration_count, sizeof *spec->tolerations);
     for (size_t i = 0; i < spec->toleration_count; i++) {
@@ -177,10 +186,14 @@ uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec
     struct mig_request_spec copy = *spec;
     struct mig_want wants[MIG_MAX_WANTS];
     uint32_t number = 0;
+    bool has_claims = false;
 
-    for (size_t i = 0; i < spec->want_count; i++)
+    for (size_t i = 0; i < spec->want_count; i++) {
         wants[i] = spec->wants[i];
-    qsort(wants, spec->want_count, sizeof *wants, largest_first);
+        has_claims |= wants[i].matches != NULL;
+    }
+    if (!has_claims)
+        qsort(wants, spec->want_count, sizeof *wants, largest_first);
     copy.wants = wants;
     walk_request(&(struct walk){.key = g_string_truncate(shapes->key, 0)}, &copy);
     if (find_number(shapes, &shapes->requests, &number))
@@ -195,6 +208,13 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
     walk_number(walk, (uint32_t)shape->priority);
     walk_number(walk, (uint64_t)shape->cpu_milli);
     walk_number(walk, (uint64_t)shape->memory_bytes);
+    walk_number(walk, (uint64_t)shape->cpu_padding_milli);
+    walk_number(walk, (uint64_t)shape->memory_padding_bytes);
+    walk_number(walk, shape->owner);
+    walk_number(walk, shape->admitted);
+    walk_text(walk, &shape->space);
+    walk_text(walk, &shape->priority_class);
+    walk_text(walk, &shape->claims);
     walk_text(walk, &shape->node);
     walk_text(walk, &shape->gang);
     walk_text(walk, &shape->rejection);
@@ -210,6 +230,11 @@ uint32_t shapes_add(struct shapes *shapes, const struct shape *shape)
         return number;
     walk_shape(&(struct walk){.arena = shapes->arena}, &copy);
     return add_thing(shapes, &shapes->shapes, &copy, sizeof copy);
+}
+
+void shapes_amend(struct shapes *shapes, uint32_t number, const struct shape *shape)
+{
+    *(struct shape *)shapes->shapes.things->pdata[number] = *shape;
 }
 
 uint32_t shapes_count(const struct shapes *shapes)

@@ -1,11 +1,12 @@
 #include "traces/pods/trace.h"
 
+#include "traces/kube/workload_file.h"
+
 static const struct trace_format *const formats[] = {
-    &native_format,
-    &alibaba_2023_format,
+    &native_format, &alibaba_2023_format, &alibaba_2025_format, &philly_format, &slurm_format,
 };
 
-bool trace_read(struct stream *stream, struct trace *trace, GError **error)
+static bool read_table(struct stream *stream, struct trace *trace, GError **error)
 {
     const struct table_layout *layouts[G_N_ELEMENTS(formats)];
     size_t which = 0;
@@ -23,7 +24,45 @@ bool trace_read(struct stream *stream, struct trace *trace, GError **error)
 
     if (!formats[which]->read(table, trace, error))
         return false;
-    if (!trace->pods->len)
+    trace->intake->format = formats[which]->is_history ? formats[which]->layout.name : NULL;
+    trace->intake->read = table_row_count(table);
+    if (!trace->intake->read)
         input_warn(trace->loader->warnings, header, "there are no pods below the header");
     return true;
+}
+
+bool trace_read(struct stream *stream, struct trace *trace, GError **error)
+{
+    GPtrArray *intakes = trace->loader->intakes;
+
+    trace->intake = intake_create(stream->path);
+    g_ptr_array_add(intakes, trace->intake);
+    if (!(stream_holds_objects(stream) ? kube_workload_read : read_table)(stream, trace, error))
+        return false;
+    trace->intake->pods = trace->pods->len;
+    if (!trace->intake->format)
+        g_ptr_array_remove(intakes, g_steal_pointer(&trace->intake));
+    for (guint i = 0; trace->default_duration_ms != RUNS_TO_THE_END && i < trace->pods->len; i++)
+        if (pod_at(trace->pods, i)->duration_ms == RUNS_TO_THE_END)
+            pod_at(trace->pods, i)->duration_ms = trace->default_duration_ms;
+    return true;
+}
+
+bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
+                        struct recorded_times times, GError **error)
+{
+    struct pod pod = {.arrival_ms = MAX(times.created_ms, 0),
+                      .duration_ms = RUNS_TO_THE_END,
+                      .name = name,
+                      .shape = shape};
+    int64_t started_ms =
+        MAX(times.scheduled_ms, pod.arrival_ms); /* Clocks of two machines may disagree. */
+
+    if (times.ended_ms != NOT_RECORDED)
+        pod.duration_ms = MAX(times.ended_ms - started_ms, 0);
+    if (times.created_ms != NOT_RECORDED && times.scheduled_ms != NOT_RECORDED)
+        g_array_append_vals(trace->intake->waits_ms,
+                            &(double){(double)(started_ms - pod.arrival_ms)}, 1);
+    return pods_add(trace->loader, trace->pods, pod, (struct location){trace->intake->path, 0},
+                    error);
 }

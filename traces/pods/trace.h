@@ -3,6 +3,7 @@
 #define TRACES_PODS_TRACE_H
 
 #include "traces/input/table.h"
+#include "traces/pods/intake.h"
 #include "traces/pods/pod.h"
 
 enum date_order {
@@ -14,6 +15,10 @@ enum date_order {
 struct trace {
     struct loader *loader;
     enum date_order date_order;
+    int64_t default_duration_ms; /* For pods that have none. */
+    bool as_state;               /* Take a dump as the state to start from, and not as a history. */
+    struct intake *intake;
+    bool names_collide;
     GArray *pods;
     bool dated; /* Arrivals count from 1970, until the workload has found its earliest. */
 };
@@ -21,12 +26,29 @@ struct trace {
 struct trace_format {
     struct table_layout layout;
     bool (*read)(struct table *table, struct trace *trace, GError **error);
+    bool is_history; /* Its rows are accounted for to the user. */
 };
 
 extern const struct trace_format native_format;
 extern const struct trace_format alibaba_2023_format;
+extern const struct trace_format alibaba_2025_format;
+extern const struct trace_format philly_format;
+extern const struct trace_format slurm_format;
 
 /* Append the file's pods, in the file's order. */
 bool trace_read(struct stream *stream, struct trace *trace, GError **error);
+
+#define NOT_RECORDED INT64_C(-1)
+
+struct recorded_times {
+    int64_t created_ms;
+    int64_t scheduled_ms;
+    int64_t ended_ms;
+};
+
+/* Add a pod that arrives at its creation and lasts from its scheduling, or else its creation, to
+ * its end; and note its wait if both ends of that were recorded. */
+bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
+                        struct recorded_times times, GError **error);
 
 #endif

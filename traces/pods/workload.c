@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "traces/kube/references.h"
 #include "traces/pods/as_mig.h"
 #include "traces/pods/generator.h"
 #include "traces/pods/inline_pods.h"
@@ -38,24 +39,29 @@ static void clear_source(void *data)
 static bool read_file(struct loader *loader, const struct value *entry, struct source *source,
                       GError **error)
 {
-    struct trace trace = {.loader = loader, .pods = source->pods};
+    struct trace trace = {
+        .loader = loader, .pods = source->pods, .default_duration_ms = RUNS_TO_THE_END};
     unsigned date_order = DATES_UNSTATED;
-    int64_t duration_ms = RUNS_TO_THE_END;
+    unsigned as_state = 0;
 
     if (!value_get_choice(entry, "dates", KEYS("day-first", "month-first"), &date_order, error) ||
-        !value_get_time_ms(entry, "duration", &duration_ms, error))
+        !value_get_choice(entry, "as", KEYS("history", "state"), &as_state, error) ||
+        !value_get_time_ms(entry, "duration", &trace.default_duration_ms, error))
         return false;
     trace.date_order = date_order;
+    trace.as_state = as_state;
 
     g_autoptr(Stream) stream = loader_open(loader, value_get(entry, "file"), error);
 
     if (!stream || !trace_read(stream, &trace, error))
         return false;
     source->dated = trace.dated;
-    for (guint i = 0; duration_ms != RUNS_TO_THE_END && i < source->pods->len; i++)
-        if (pod_at(source->pods, i)->duration_ms == RUNS_TO_THE_END)
-            pod_at(source->pods, i)->duration_ms = duration_ms;
-    return true;
+    source->names_collide = trace.names_collide;
+    return !as_state ||
+           (trace.intake && !trace.dated && g_str_equal(trace.intake->unit, "object")) ||
+           INPUT_FAIL(error, entry->at,
+                      "\"as: state\" is for the output of kubectl get pods, which %s is not",
+                      stream->path);
 }
 
 static void map_to_mig(struct loader *loader, const struct mig_model *model, struct source *source)
@@ -83,16 +89,17 @@ static bool read_source(struct workload *workload, struct loader *loader, const 
 
     if (!value_expect_keys(entry,
                            KEYS("file", "pods", "generate", "name", "speedup", "as_mig", "at",
-                                "duration", "dates"),
+                                "duration", "dates", "as"),
                            error))
         return false;
     if (!!file + !!pods + !!generate != 1)
         return INPUT_FAIL(error, entry->at,
                           "a workload entry needs exactly one of file, pods and generate");
-    if (!file && (value_get(entry, "duration") || value_get(entry, "dates")))
+    if (!file &&
+        (value_get(entry, "duration") || value_get(entry, "dates") || value_get(entry, "as")))
         return INPUT_FAIL(
             error, entry->at,
-            "duration and dates go beside \"file\" only; is a line indented too little?");
+            "duration, dates and as go beside \"file\" only; is a line indented too little?");
     if (!value_get_real(entry, "speedup", 1e-9, 1e12, &source->speedup, error) ||
         !value_get_time_ms(entry, "at", &source->offset_ms, error) ||
         !as_mig_read(loader, value_get(entry, "as_mig"), &model, error))
@@ -160,18 +167,25 @@ static void reject_repeated_names(const struct workload *workload, struct loader
 
         for (guint j = 0; source->names_collide && j < source->pods->len; j++) {
             struct pod *pod = pod_at(source->pods, j);
-            struct pod *holder = g_hash_table_lookup(holders, pod_name(pod, name));
+            struct shape shape = *shapes_get(loader->shapes, pod->shape);
+            g_autofree char *key =
+                g_strconcat(shape.space ? shape.space : "default", "/", pod_name(pod, name), NULL);
+
+            if (shape.rejection)
+                continue;
+
+            struct pod *holder = g_hash_table_lookup(holders, key);
             struct pod *loser = holder && holder->arrival_ms <= pod->arrival_ms ? pod : holder;
 
             if (loser != pod)
-                g_hash_table_insert(holders, g_strdup(name->str), pod);
+                g_hash_table_insert(holders, g_steal_pointer(&key), pod);
             if (!loser)
                 continue;
 
-            struct shape shape = *shapes_get(loader->shapes, loser->shape);
             g_autofree char *reason =
                 g_strdup_printf("AlreadyExists: pods \"%s\" already exists", name->str);
 
+            shape = *shapes_get(loader->shapes, loser->shape);
             shape.rejection = reason;
             loser->shape = shapes_add(loader->shapes, &shape);
         }
@@ -214,7 +228,7 @@ struct workload *workload_read(struct loader *loader, const struct value *entrie
         if (!read)
             return NULL;
     }
-    if (!retime_recorded_pods(workload, error))
+    if (!retime_recorded_pods(workload, error) || !references_resolve(loader, error))
         return NULL;
     reject_repeated_names(workload, loader);
     if (!workload->generator_count) {

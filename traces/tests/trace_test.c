@@ -117,8 +117,7 @@ static void one_plain_date_settles_the_ambiguous_ones(void **state)
 
 static void names_that_look_like_formulas_stay_text_and_read_back(void **state)
 {
-    static const char guarded[] =
-        NATIVE_HEADER "'=1+1,0,,,,0,0,0,\n\"a,\"\"b\"\"\",0,,,,0,0,0,'@g\n";
+    static const char guarded[] = NATIVE_HEADER "'=1+1,0,,,,,,0,\n\"a,\"\"b\"\"\",0,,,,,,0,'@g\n";
 
     (void)state;
     check_trace("name,arrival,gang\n=1+1,0,\n\"a,\"\"b\"\"\",0,@g\n", guarded);
@@ -139,7 +138,7 @@ static void quoting_changes_nothing_in_a_long_file(void **state)
 
         g_string_append_printf(saved, "%sp%d%s,%d.125,%s%d%s,gpu,%d\r\n", quote, i, quote, i, quote,
                                duration, quote, i % 8 + 1);
-        g_string_append_printf(expected, "p%d,%d.125,%d,nvidia.com/gpu,%d,0,0,0,\n", i, i, duration,
+        g_string_append_printf(expected, "p%d,%d.125,%d,nvidia.com/gpu,%d,,,0,\n", i, i, duration,
                                i % 8 + 1);
     }
     check_trace(saved->str, expected->str);

@@ -71,6 +71,15 @@ unsigned mig_node_replicas(const struct mig_cluster *cluster, uint32_t node, uns
 /* Mask of the profiles that would serve a want on a type of node; 0 if its model is unwanted. */
 uint32_t mig_want_profiles(const struct mig_request *request, uint32_t type, unsigned want);
 
+/* How many of a device resource a node offers when empty, and how many more it could give now. */
+struct mig_stock {
+    int64_t allocatable;
+    int64_t left;
+};
+
+struct mig_stock mig_node_stock(const struct mig_cluster *cluster, uint32_t node,
+                                const char *resource);
+
 /* Could the node take the pod now, and if not, why? */
 enum mig_fit mig_cluster_check(const struct mig_cluster *cluster, const struct mig_pod *pod,
                                uint32_t node);
@@ -100,6 +109,7 @@ unsigned mig_device_profile(const struct mig_cluster *cluster, uint32_t node,
                             struct mig_device device);
 
 /* Would the device plugin fail the pod for asking for several replicas? */
-bool mig_admission_refuses(const struct mig_cluster *cluster, const struct mig_decision *decision);
+bool mig_admission_refuses(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                           const struct mig_decision *decision);
 
 #endif

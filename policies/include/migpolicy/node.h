@@ -7,6 +7,8 @@
 #define MIG_NO_LIMIT INT64_MAX
 #define MIG_MAX_GPUS_PER_NODE 1024
 #define MIG_MAX_REPLICAS 1024
+#define MIG_MAX_GPUS_WITH_SLICES 64
+#define MIG_MAX_GPUS_WITH_PAIR_SCORES 12
 
 enum mig_gpu_mode {
     MIG_MODE_OFF,
@@ -38,6 +40,7 @@ struct mig_plugin_config {
     size_t shared_count;
     bool rename_shared;           /* Offer each shared resource as <name>.shared. */
     bool refuse_several_replicas; /* failRequestsGreaterThanOne. */
+    bool packed;                  /* sharedDevicesAllocationPolicy. */
 };
 
 struct mig_label {
@@ -64,6 +67,20 @@ struct mig_counter {
     int64_t amount;
 };
 
+/* A device that a DRA driver publishes, whether or not it exists yet. */
+struct mig_published_device {
+    uint16_t gpu;
+    uint8_t profile;
+    uint8_t start;
+    uint16_t slice; /* The ResourceSlice that lists it, from 0. */
+};
+
+/* A node's ResourceSlices, with the devices in the order listed. Alike nodes should share one. */
+struct mig_slices {
+    const struct mig_published_device *devices;
+    size_t device_count;
+};
+
 struct mig_node_spec {
     const char *name;
     const struct mig_model *model; /* NULL on a node without GPUs. */
@@ -80,6 +97,9 @@ struct mig_node_spec {
     const struct mig_counter *counters;
     size_t counter_count;
     bool cordoned;
+    const struct mig_slices *slices; /* NULL without a DRA driver. */
+    bool claims_only;                /* It has no device plugin. */
+    const uint16_t *pair_scores; /* [gpu][gpu]: how well two GPUs are linked. NULL if all alike. */
 };
 
 /* NULL if the node has no such label. */

@@ -7,6 +7,14 @@
 
 #define MIG_POLICY_ABI 1U
 
+/* The symbol under which a plug-in exports its `const struct mig_policy`. */
+#define MIG_PLUGIN_SYMBOL "mig_plugin"
+
+enum mig_event {
+    MIG_POD_PLACED,
+    MIG_POD_RELEASED,
+};
+
 /* One policy at work on one cluster, with its own random stream and state. */
 struct mig_context;
 
@@ -37,6 +45,14 @@ struct mig_policy {
      * then the lowest slice. A device that exists already comes before any cut. The cost must
      * depend on its arguments alone. */
     int64_t (*cost)(const struct mig_geometry *geometry, struct mig_move move);
+
+    /* Optional: told of each change after it has happened. Ignore events that you do not know. */
+    void (*observe)(struct mig_context *context, enum mig_event event, const struct mig_pod *pod,
+                    const struct mig_decision *decision);
+
+    /* Optional: write why the pod has no place now, as a string of at most `size` bytes. */
+    void (*explain)(struct mig_context *context, const struct mig_pod *pod, char *text,
+                    size_t size);
 };
 
 /* A device that could be the next one of a pod. */
@@ -56,6 +72,9 @@ typedef size_t mig_pick_f(struct mig_context *context, const struct mig_decision
 const struct mig_cluster *mig_context_cluster(const struct mig_context *context);
 void *mig_context_state(const struct mig_context *context);
 uint64_t mig_random_below(struct mig_context *context, uint64_t bound); /* Uniform; bound > 0. */
+
+/* On declining a pod: ask to see it again after so long, even if nothing changes meanwhile. */
+void mig_ask_for_retry(struct mig_context *context, int64_t after_ms);
 
 /* Like the cluster's own tests, but minding `distinct_devices` and the nodes declined so far. */
 bool mig_fits(const struct mig_context *context, const struct mig_pod *pod, uint32_t node);

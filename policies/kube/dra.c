@@ -1,0 +1,113 @@
+#include "policies/kube/dra.h"
+
+#include <string.h>
+
+#include "policies/context.h"
+
+#define MOST_STEPS 20000000 /* The real search gives up after 10 s. */
+#define MAP_SLOTS 8         /* Go walks a small map from a random one of eight slots. */
+#define REQUEUE_MS 300000   /* A pod that failed is tried again after five minutes regardless. */
+
+struct attempt {
+    struct device_problem problem;
+    const struct mig_slices *slices;
+    size_t first_device;
+    struct gpu *gpus;
+    struct mig_decision *decision;
+    long steps_left;
+};
+
+bool dra_serves(const struct mig_cluster *cluster, const struct mig_request *request, uint32_t node)
+{
+    const struct node_type *type = type_of_node(cluster, node);
+
+    if (!type->slices)
+        return false;
+    for (const struct mig_want *want = request->spec.wants;
+         want < request->spec.wants + request->spec.want_count; want++)
+        if (!want->match_count || (!type->claims_only && node_type_profiles(type, want->resource)))
+            return false;
+    return request->device_count > 0;
+}
+
+static bool meets_constraint(const struct attempt *attempt, size_t want, unsigned gpu)
+{
+    const uint8_t *groups = attempt->problem.same_gpu;
+
+    for (uint32_t i = 0; groups[want] && i < attempt->decision->device_count; i++)
+        if (groups[attempt->decision->devices[i].want] == groups[want])
+            return attempt->decision->devices[i].gpu == gpu;
+    return true;
+}
+
+static bool fill_slots(struct attempt *attempt, size_t want, uint32_t filled)
+{
+    const struct device_problem *problem = &attempt->problem;
+    struct mig_decision *decision = attempt->decision;
+
+    if (want == problem->want_count)
+        return true;
+    if (filled == problem->missing[want])
+        return fill_slots(attempt, want + 1, 0);
+    for (size_t i = 0; i < attempt->slices->device_count && attempt->steps_left-- > 0; i++) {
+        struct mig_published_device device =
+            attempt->slices->devices[(attempt->first_device + i) % attempt->slices->device_count];
+        struct mig_instance instance = {device.profile, device.start};
+        struct gpu *gpu = &attempt->gpus[device.gpu];
+
+        if (!(problem->needs[want].profiles & BIT(device.profile)) ||
+            !need_allows_gpu(problem->needs[want], device.gpu) ||
+            !gpu_take(gpu, problem->type, instance, 0))
+            continue;
+        if (meets_constraint(attempt, want, device.gpu)) {
+            decision->devices[decision->device_count++] =
+                (struct mig_device){.gpu = device.gpu,
+                                    .profile = device.profile,
+                                    .start = device.start,
+                                    .want = (uint8_t)want};
+            if (fill_slots(attempt, want, filled + 1))
+                return true;
+            decision->device_count--;
+        } else if (gpu->status.dynamic) {
+            continue; /* Kubernetes issue 140436: the device's counters stay spent for this attempt.
+                       */
+        }
+        gpu_give_back(gpu, problem->type, instance, 0);
+    }
+    return false;
+}
+
+bool dra_attempt(struct mig_context *context, const struct mig_pod *pod,
+                 struct mig_decision *decision, unsigned first_slice)
+{
+    struct attempt attempt = {.slices = type_of_node(context->cluster, decision->node)->slices,
+                              .gpus = context->draft,
+                              .decision = decision,
+                              .steps_left = MOST_STEPS};
+
+    fit_describe_problem(context->cluster, pod->request, decision->node, false, &attempt.problem);
+    memcpy(attempt.gpus, attempt.problem.gpus, attempt.problem.gpu_count * sizeof *attempt.gpus);
+    while (attempt.first_device < attempt.slices->device_count &&
+           attempt.slices->devices[attempt.first_device].slice < first_slice)
+        attempt.first_device++;
+    decision->device_count = 0;
+    return fill_slots(&attempt, 0, 0);
+}
+
+bool dra_allocate(struct mig_context *context, const struct mig_pod *pod,
+                  struct mig_decision *decision)
+{
+    const struct mig_slices *slices = type_of_node(context->cluster, decision->node)->slices;
+    unsigned count = context->kube.sorts_slices || !slices->device_count
+                         ? 1
+                         : slices->devices[slices->device_count - 1].slice + 1U;
+    unsigned first = (unsigned)mig_random_below(context, count > MAP_SLOTS ? count : MAP_SLOTS);
+
+    if (dra_attempt(context, pod, decision, first < count ? first : 0))
+        return true;
+    /* A retry is worth simulating only if another order would succeed. */
+    for (first = 0; count > 1 && first < count && !context->retry_ms; first++)
+        if (dra_attempt(context, pod, decision, first))
+            mig_ask_for_retry(context, REQUEUE_MS);
+    return false;
+}

@@ -1,0 +1,170 @@
+/* Why no node takes a pod, in the words of Kubernetes 1.34. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "policies/kube/node_choice.h"
+
+#define MOST_REASONS 48
+#define REASON_SIZE 160
+
+struct reasons {
+    size_t count;
+    struct reason {
+        char text[REASON_SIZE];
+        unsigned nodes;
+    } items[MOST_REASONS];
+};
+
+static void add_reason(struct reasons *reasons, const char *text, const char *resource)
+{
+    struct reason reason = {.nodes = 0};
+    size_t at = 0;
+
+    (void)snprintf(reason.text, sizeof reason.text, "%s%s", text, resource);
+    while (at < reasons->count && strcmp(reasons->items[at].text, reason.text) != 0)
+        at++;
+    if (at == MOST_REASONS)
+        return;
+    if (at == reasons->count)
+        reasons->items[reasons->count++] = reason;
+    reasons->items[at].nodes++;
+}
+
+/* One node's verdict on the pod's resources. */
+struct shortfall {
+    struct reasons *reasons;
+    bool any;
+    bool beyond_allocatable;
+};
+
+static void check_amount(struct shortfall *shortfall, const char *resource, int64_t wanted,
+                         int64_t left, int64_t allocatable)
+{
+    if (wanted <= left)
+        return;
+    add_reason(shortfall->reasons, "Insufficient ", resource);
+    shortfall->any = true;
+    shortfall->beyond_allocatable |= wanted > allocatable;
+}
+
+static bool is_claim(const struct mig_want *want)
+{
+    return !strchr(want->resource, '/'); /* A device class has no slash, and a resource has. */
+}
+
+static void check_resources(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                            uint32_t node, struct shortfall *shortfall)
+{
+    const struct mig_request_spec *request = &pod->request->spec;
+    const struct mig_node_spec *spec = &cluster->specs[node];
+    const struct mig_node_status *status = &cluster->nodes[node].status;
+
+    if (status->pod_slots_free <= 0) {
+        add_reason(shortfall->reasons, "Too many pods", "");
+        shortfall->any = true;
+    }
+    check_amount(shortfall, "cpu", pod->cpu_milli, status->cpu_free_milli, spec->cpu_milli);
+    check_amount(shortfall, "memory", pod->memory_bytes, status->memory_free_bytes,
+                 spec->memory_bytes);
+    for (const struct mig_counter *counter = request->counters;
+         counter < request->counters + request->counter_count; counter++) {
+        int at = fit_find_counter(spec, counter->resource);
+        int64_t amount = at < 0 ? 0 : spec->counters[at].amount;
+
+        check_amount(shortfall, counter->resource, counter->amount,
+                     at < 0 ? 0 : amount - cluster->extras[node].counters_used[at], amount);
+    }
+    for (const struct mig_want *want = request->wants; want < request->wants + request->want_count;
+         want++) {
+        if (is_claim(want) || (want->match_count && spec->claims_only))
+            continue;
+
+        struct mig_stock stock = mig_node_stock(cluster, node, want->resource);
+
+        check_amount(shortfall, want->resource, want->count,
+                     want->share ? status->share_room >= want->share : stock.left,
+                     stock.allocatable);
+    }
+}
+
+/* Add the node's reasons; true if evicting pods could cure them. */
+static bool judge_node(const struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t node,
+                       bool has_claims, struct reasons *reasons)
+{
+    struct shortfall shortfall = {.reasons = reasons};
+    enum mig_fit fit = mig_check_constraints(&pod->request->spec, &cluster->specs[node]);
+
+    if (fit != MIG_FITS) {
+        add_reason(reasons,
+                   fit == MIG_UNFIT_CORDONED ? "node(s) were unschedulable"
+                   : fit == MIG_UNFIT_TAINT  ? "node(s) had untolerated taint(s)"
+                                             : "node(s) didn't match Pod's node affinity/selector",
+                   "");
+        return false;
+    }
+    check_resources(cluster, pod, node, &shortfall);
+    if (shortfall.any)
+        return !shortfall.beyond_allocatable;
+    if (has_claims || cluster->specs[node].claims_only) {
+        add_reason(reasons, "cannot allocate all claims", "");
+        return false;
+    }
+    /* There is enough of each kind, but a dynamic GPU cannot give them together. */
+    add_reason(reasons, "Insufficient ",
+               pod->request->spec.wants[pod->request->spec.want_count - 1].resource);
+    return true;
+}
+
+static int bytewise(const void *a, const void *b)
+{
+    return strcmp(((const struct reason *)a)->text, ((const struct reason *)b)->text);
+}
+
+static void append(char *text, size_t size, const char *lead, const char *more)
+{
+    size_t length = strlen(text);
+
+    (void)snprintf(text + length, size - length, "%s%s", lead, more);
+}
+
+static void append_list(char *text, size_t size, uint32_t node_count, struct reasons *reasons)
+{
+    char piece[REASON_SIZE + 16];
+
+    for (size_t i = 0; i < reasons->count; i++) {
+        (void)snprintf(piece, sizeof piece, "%u %s", reasons->items[i].nodes,
+                       reasons->items[i].text);
+        memcpy(reasons->items[i].text, piece, REASON_SIZE - 1);
+    }
+    qsort(reasons->items, reasons->count, sizeof *reasons->items, bytewise);
+    (void)snprintf(piece, sizeof piece, "0/%u nodes are available: ", node_count);
+    for (size_t i = 0; i < reasons->count; i++)
+        append(text, size, i ? ", " : piece, reasons->items[i].text);
+    append(text, size, ".", "");
+}
+
+void failed_scheduling_text(struct mig_context *context, const struct mig_pod *pod, char *text,
+                            size_t size)
+{
+    const struct mig_cluster *cluster = context->cluster;
+    struct reasons filters = {0};
+    struct reasons preemption = {0};
+    bool has_claims = false;
+
+    for (size_t i = 0; i < pod->request->spec.want_count; i++)
+        has_claims |= is_claim(&pod->request->spec.wants[i]);
+    /* The scheduler never sees a bound pod, and has no words for one that fits. */
+    if (pod->bound || (!has_claims && mig_cluster_next_fit(cluster, pod, 0) != MIG_NO_NODE))
+        return;
+    for (uint32_t node = 0; node < cluster->node_count; node++)
+        add_reason(&preemption,
+                   judge_node(cluster, pod, node, has_claims, &filters)
+                       ? "No preemption victims found for incoming pod"
+                       : "Preemption is not helpful for scheduling",
+                   "");
+    append_list(text, size, cluster->node_count, &filters);
+    append(text, size, has_claims ? " still not schedulable" : " no new claims to deallocate",
+           ", preemption: ");
+    append_list(text, size, cluster->node_count, &preemption);
+}

@@ -1,0 +1,218 @@
+#include "policies/kube/node_choice.h"
+
+#include <stdlib.h>
+
+#include "policies/kube/resource_scores.h"
+#include "policies/kube/spread.h"
+#include "policies/kube/zones.h"
+
+#define MAX_SCORE 100
+#define FEWEST_TO_SCORE 100
+
+struct node_choice {
+    const struct mig_kube_profile *profile;
+    struct resource_scores *resources;
+    struct spread *spread;
+    uint32_t *order;
+    uint32_t start; /* In `order`. */
+    uint32_t wanted;
+    bool has_soft_taints;
+    uint32_t *nodes;
+    int64_t *totals;
+    int64_t *scores; /* One plug-in's. */
+};
+
+const struct mig_kube_profile *mig_kube_default_profile(void)
+{
+    static const struct mig_kube_resource resources[] = {{"cpu", 1}, {"memory", 1}};
+    static const struct mig_kube_profile profile = {
+        .weights = {[MIG_KUBE_TAINT_TOLERATION] = 3,
+                    [MIG_KUBE_NODE_AFFINITY] = 2,
+                    [MIG_KUBE_RESOURCES_FIT] = 1,
+                    [MIG_KUBE_BALANCED_ALLOCATION] = 1,
+                    [MIG_KUBE_TOPOLOGY_SPREAD] = 2},
+        .resources = resources,
+        .resource_count = 2,
+    };
+
+    return &profile;
+}
+
+static uint32_t nodes_to_score(uint32_t nodes, unsigned percentage)
+{
+    if (!percentage)
+        percentage = nodes / 125 < 45 ? 50 - nodes / 125 : 5;
+
+    uint32_t wanted = (uint32_t)((uint64_t)nodes * percentage / 100);
+
+    return wanted > FEWEST_TO_SCORE ? wanted : FEWEST_TO_SCORE;
+}
+
+static int64_t soft_taints(const struct mig_request_spec *request, const struct mig_node_spec *node)
+{
+    int64_t count = 0;
+
+    for (size_t i = 0; i < node->taint_count; i++)
+        count += node->taints[i].effect == MIG_EFFECT_PREFER_NO_SCHEDULE &&
+                 !mig_tolerates(request, &node->taints[i]);
+    return count;
+}
+
+static int64_t preferred_weight(const struct mig_request_spec *request,
+                                const struct mig_node_spec *node)
+{
+    int64_t weight = 0;
+
+    for (size_t i = 0; i < request->preference_count; i++)
+        weight +=
+            mig_term_matches(&request->preferences[i], node) ? request->preferences[i].weight : 0;
+    return weight;
+}
+
+struct node_choice *node_choice_create(const struct mig_cluster *cluster,
+                                       const struct mig_kube_profile *profile)
+{
+    struct node_choice *choice = malloc(sizeof *choice);
+    size_t nodes = (size_t)cluster->node_count + 1;
+
+    if (!choice)
+        return NULL;
+    *choice = (struct node_choice){
+        .profile = profile,
+        .resources = resource_scores_create(cluster, profile),
+        .spread = spread_create(cluster),
+        .order = calloc(nodes, sizeof *choice->order),
+        .wanted = nodes_to_score(cluster->node_count, profile->percentage_to_score),
+        .nodes = calloc(nodes, sizeof *choice->nodes),
+        .totals = calloc(nodes, sizeof *choice->totals),
+        .scores = calloc(nodes, sizeof *choice->scores)};
+    for (uint32_t node = 0; node < cluster->node_count; node++)
+        choice->has_soft_taints |=
+            soft_taints(&(struct mig_request_spec){0}, &cluster->specs[node]) > 0;
+    if (choice->resources && choice->spread && choice->order && choice->nodes && choice->totals &&
+        choice->scores && zones_order_nodes(cluster, choice->order))
+        return choice;
+    node_choice_destroy(choice);
+    return NULL;
+}
+
+void node_choice_destroy(void *choice)
+{
+    struct node_choice *own = choice;
+
+    if (!own)
+        return;
+    resource_scores_destroy(own->resources);
+    spread_destroy(own->spread);
+    free(own->order);
+    free(own->nodes);
+    free(own->totals);
+    free(own->scores);
+    free(own);
+}
+
+/* context_fits() for the commonest pods, without a branch: whether a node fits is a coin toss. */
+static bool plainly_fits(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                         uint32_t node)
+{
+    const struct mig_node_status *status = &cluster->nodes[node].status;
+
+    return (unsigned)(pod->cpu_milli <= status->cpu_free_milli) &
+           (pod->memory_bytes <= status->memory_free_bytes) & (status->pod_slots_free > 0) &
+           bitset_has(pod->request->allowed, node) &
+           ((status->available & pod->request->needs[status->type].profiles) != 0);
+}
+
+/* Go round until one node more than wanted is found. The next pod's round begins with that one. */
+static size_t find_feasible(struct node_choice *choice, const struct mig_context *context,
+                            const struct mig_pod *pod)
+{
+    const struct mig_cluster *cluster = context->cluster;
+    const struct mig_request *request = pod->request;
+    bool plain = request->single && !request->spec.wants->share && !request->spec.counter_count &&
+                 !pod->bound && !context->declined;
+    uint32_t node_count = cluster->node_count;
+    uint32_t wanted = choice->wanted;
+    uint32_t at = choice->start;
+    size_t count = 0;
+
+    for (uint32_t left = node_count; left > 0; left--, at = at + 1 == node_count ? 0 : at + 1) {
+        uint32_t node = choice->order[at];
+
+        choice->nodes[count] = node;
+        count += plain ? plainly_fits(cluster, pod, node) : context_fits(context, pod, node);
+        if (count > wanted) {
+            choice->start = at;
+            return wanted;
+        }
+    }
+    return count;
+}
+
+/* Add a count of each node's, scaled so that the highest is worth `weight` times 100. */
+static void add_scaled(struct node_choice *choice, const struct mig_context *context,
+                       const struct mig_pod *pod, size_t count,
+                       int64_t (*measure)(const struct mig_request_spec *,
+                                          const struct mig_node_spec *),
+                       int64_t weight)
+{
+    int64_t highest = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        choice->scores[i] =
+            measure(&pod->request->spec, &context->cluster->specs[choice->nodes[i]]);
+        highest = choice->scores[i] > highest ? choice->scores[i] : highest;
+    }
+    for (size_t i = 0; highest && i < count; i++)
+        choice->totals[i] += weight * (MAX_SCORE * choice->scores[i] / highest);
+}
+
+struct ranked_nodes node_choice_rank(struct mig_context *context, const struct mig_pod *pod)
+{
+    struct node_choice *choice = context->state;
+    const int64_t *weights = choice->profile->weights;
+    size_t count = find_feasible(choice, context, pod);
+
+    resource_scores_fill(choice->resources, pod, choice->nodes, count, choice->totals);
+    for (size_t i = 0, untainted = (size_t)weights[MIG_KUBE_TAINT_TOLERATION] * MAX_SCORE;
+         i < count; i++)
+        choice->totals[i] += (int64_t)untainted;
+    if (choice->has_soft_taints)
+        add_scaled(choice, context, pod, count, soft_taints, -weights[MIG_KUBE_TAINT_TOLERATION]);
+    if (pod->request->spec.preference_count)
+        add_scaled(choice, context, pod, count, preferred_weight, weights[MIG_KUBE_NODE_AFFINITY]);
+    if (pod->owner) {
+        spread_score(choice->spread, pod->owner, choice->nodes, count, choice->scores);
+        for (size_t i = 0; i < count; i++)
+            choice->totals[i] += weights[MIG_KUBE_TOPOLOGY_SPREAD] * choice->scores[i];
+    }
+    return (struct ranked_nodes){choice->nodes, choice->totals, count};
+}
+
+uint32_t node_choice_place(struct mig_context *context, const struct mig_pod *pod)
+{
+    struct node_choice *choice = context->state;
+    struct ranked_nodes ranked = node_choice_rank(context, pod);
+    int64_t highest = INT64_MIN;
+    size_t ties = 0;
+
+    for (size_t i = 0; i < ranked.count; i++)
+        highest = ranked.totals[i] > highest ? ranked.totals[i] : highest;
+    for (size_t i = 0; i < ranked.count; i++) {
+        choice->nodes[ties] = ranked.nodes[i];
+        ties += ranked.totals[i] == highest;
+    }
+    return ties ? choice->nodes[mig_random_below(context, ties)] : MIG_NO_NODE;
+}
+
+void node_choice_observe(struct mig_context *context, enum mig_event event,
+                         const struct mig_pod *pod, const struct mig_decision *decision)
+{
+    struct node_choice *choice = context->state;
+
+    resource_scores_count(choice->resources, pod, decision->node, event == MIG_POD_PLACED ? 1 : -1);
+    if (pod->owner && event == MIG_POD_PLACED)
+        context->out_of_memory |= !spread_add(choice->spread, pod->owner, decision->node);
+    else if (pod->owner)
+        spread_remove(choice->spread, pod->owner, decision->node);
+}

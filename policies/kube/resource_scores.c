@@ -1,0 +1,236 @@
+#include "policies/kube/resource_scores.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_SCORE 100
+#define VIEWS 64
+#define UNKNOWN (-1)
+
+struct padding {
+    int64_t cpu_milli;
+    int64_t memory_bytes;
+};
+
+/* The scores of all nodes for pods of one size. */
+struct view {
+    struct mig_pod pod;
+    uint64_t seen;
+    int32_t *totals;
+};
+
+struct resource_scores {
+    const struct mig_cluster *cluster;
+    const struct mig_kube_profile *profile;
+    bool scores_other_resources;
+    struct padding *paddings;
+    int32_t *all_totals;
+    struct view views[VIEWS];
+    size_t next_view;
+};
+
+static bool is_cpu_or_memory(const char *name)
+{
+    return strcmp(name, "cpu") == 0 || strcmp(name, "memory") == 0;
+}
+
+struct resource_scores *resource_scores_create(const struct mig_cluster *cluster,
+                                               const struct mig_kube_profile *profile)
+{
+    struct resource_scores *scores = calloc(1, sizeof *scores);
+    size_t nodes = (size_t)cluster->node_count + 1;
+
+    if (!scores)
+        return NULL;
+    scores->cluster = cluster;
+    scores->profile = profile;
+    scores->paddings = calloc(nodes, sizeof *scores->paddings);
+    scores->all_totals = calloc(nodes * VIEWS, sizeof *scores->all_totals);
+    if (!scores->paddings || !scores->all_totals) {
+        resource_scores_destroy(scores);
+        return NULL;
+    }
+    for (size_t i = 0; i < profile->resource_count; i++)
+        scores->scores_other_resources |= !is_cpu_or_memory(profile->resources[i].name);
+    for (size_t i = 0; i < VIEWS; i++)
+        scores->views[i] =
+            (struct view){.seen = NEVER_CAUGHT_UP, .totals = &scores->all_totals[i * nodes]};
+    return scores;
+}
+
+void resource_scores_destroy(struct resource_scores *scores)
+{
+    if (!scores)
+        return;
+    free(scores->paddings);
+    free(scores->all_totals);
+    free(scores);
+}
+
+void resource_scores_count(struct resource_scores *scores, const struct mig_pod *pod, uint32_t node,
+                           int sign)
+{
+    scores->paddings[node].cpu_milli += sign * pod->cpu_padding_milli;
+    scores->paddings[node].memory_bytes += sign * pod->memory_padding_bytes;
+}
+
+/* With the pod added. A resource with nothing allocatable is left out of the score. */
+struct usage {
+    int64_t allocatable;
+    int64_t used;
+};
+
+static struct usage limited(int64_t allocatable, int64_t left, int64_t wanted)
+{
+    return allocatable == MIG_NO_LIMIT ? (struct usage){0}
+                                       : (struct usage){allocatable, allocatable - left + wanted};
+}
+
+static struct usage other_usage(const struct mig_cluster *cluster,
+                                const struct mig_request_spec *request, uint32_t node,
+                                const char *name)
+{
+    int counter = fit_find_counter(&cluster->specs[node], name);
+    int64_t wanted = 0;
+
+    for (size_t i = 0; i < request->want_count; i++)
+        wanted += strcmp(request->wants[i].resource, name) == 0 ? request->wants[i].count : 0;
+    for (size_t i = 0; i < request->counter_count; i++)
+        wanted +=
+            strcmp(request->counters[i].resource, name) == 0 ? request->counters[i].amount : 0;
+    if (!wanted && strcmp(name, "ephemeral-storage") != 0)
+        return (struct usage){0};
+    if (counter >= 0) {
+        int64_t amount = cluster->specs[node].counters[counter].amount;
+
+        return limited(amount, amount - cluster->extras[node].counters_used[counter], wanted);
+    }
+
+    struct mig_stock stock = mig_node_stock(cluster, node, name);
+
+    return limited(stock.allocatable, stock.left, wanted);
+}
+
+static int64_t follow_shape(const struct mig_kube_profile *profile, int64_t percent)
+{
+    const struct mig_kube_shape_point *point = profile->shape;
+    const struct mig_kube_shape_point *last = point + profile->shape_count - 1;
+
+    if (!profile->shape_count)
+        return 0;
+    while (point < last && percent > point->utilization)
+        point++;
+    if (point == profile->shape || percent > point->utilization)
+        return 10 * point->score;
+    return 10 * point[-1].score + 10 * (point->score - point[-1].score) *
+                                      (percent - point[-1].utilization) /
+                                      (point->utilization - point[-1].utilization);
+}
+
+static int64_t score_usage(const struct mig_kube_profile *profile, struct usage usage)
+{
+    int64_t used = usage.used < usage.allocatable ? usage.used : usage.allocatable;
+
+    if (profile->strategy == MIG_KUBE_LEAST_ALLOCATED)
+        return (usage.allocatable - used) * MAX_SCORE / usage.allocatable;
+
+    int64_t percent = used * MAX_SCORE / usage.allocatable;
+
+    return profile->strategy == MIG_KUBE_MOST_ALLOCATED ? percent : follow_shape(profile, percent);
+}
+
+static int64_t fit_score(const struct resource_scores *scores, const struct mig_pod *pod,
+                         uint32_t node, struct usage cpu, struct usage memory)
+{
+    const struct mig_kube_profile *profile = scores->profile;
+    bool by_shape = profile->strategy == MIG_KUBE_REQUESTED_TO_CAPACITY_RATIO;
+    int64_t sum = 0;
+    int64_t weights = 0;
+
+    cpu.used += scores->paddings[node].cpu_milli + pod->cpu_padding_milli;
+    memory.used += scores->paddings[node].memory_bytes + pod->memory_padding_bytes;
+    for (size_t i = 0; i < profile->resource_count; i++) {
+        const struct mig_kube_resource *resource = &profile->resources[i];
+        struct usage usage = *resource->name == 'c' ? cpu : memory;
+
+        if (scores->scores_other_resources && !is_cpu_or_memory(resource->name))
+            usage = other_usage(scores->cluster, &pod->request->spec, node, resource->name);
+
+        int64_t score = usage.allocatable ? score_usage(profile, usage) : 0;
+
+        sum += score * resource->weight;
+        weights += usage.allocatable && (score || !by_shape) ? resource->weight : 0;
+    }
+    if (!weights)
+        return 0;
+    return by_shape ? (2 * sum + weights) / (2 * weights) : sum / weights;
+}
+
+static double fraction_used(struct usage usage)
+{
+    double fraction = (double)usage.used / (double)usage.allocatable;
+
+    return fraction < 1 ? fraction : 1;
+}
+
+/* In doubles and in this order, as the scheduler does it. */
+static int64_t balance_score(const struct mig_pod *pod, struct usage cpu, struct usage memory)
+{
+    if (!pod->cpu_milli && !pod->memory_bytes)
+        return 0;
+    if (!cpu.allocatable || !memory.allocatable)
+        return MAX_SCORE;
+
+    double spread = (fraction_used(cpu) - fraction_used(memory)) / 2;
+
+    return (int64_t)((1 - (spread < 0 ? -spread : spread)) * MAX_SCORE);
+}
+
+static int32_t score_node(const struct resource_scores *scores, const struct mig_pod *pod,
+                          uint32_t node)
+{
+    const struct mig_node_spec *spec = &scores->cluster->specs[node];
+    const struct mig_node_status *status = &scores->cluster->nodes[node].status;
+    const int64_t *weights = scores->profile->weights;
+    struct usage cpu = limited(spec->cpu_milli, status->cpu_free_milli, pod->cpu_milli);
+    struct usage memory = limited(spec->memory_bytes, status->memory_free_bytes, pod->memory_bytes);
+
+    return (int32_t)(weights[MIG_KUBE_RESOURCES_FIT] * fit_score(scores, pod, node, cpu, memory) +
+                     weights[MIG_KUBE_BALANCED_ALLOCATION] * balance_score(pod, cpu, memory));
+}
+
+static struct view *find_view(struct resource_scores *scores, const struct mig_pod *pod)
+{
+    for (struct view *view = scores->views; view < scores->views + VIEWS && view->pod.request;
+         view++)
+        if (view->pod.cpu_milli == pod->cpu_milli && view->pod.memory_bytes == pod->memory_bytes &&
+            view->pod.cpu_padding_milli == pod->cpu_padding_milli &&
+            view->pod.memory_padding_bytes == pod->memory_padding_bytes &&
+            (!scores->scores_other_resources || view->pod.request == pod->request))
+            return view;
+
+    struct view *oldest = &scores->views[scores->next_view++ % VIEWS];
+
+    oldest->pod = *pod;
+    oldest->seen = NEVER_CAUGHT_UP;
+    return oldest;
+}
+
+static void forget_node(void *totals, uint32_t node)
+{
+    ((int32_t *)totals)[node] = UNKNOWN;
+}
+
+void resource_scores_fill(struct resource_scores *scores, const struct mig_pod *pod,
+                          const uint32_t *nodes, size_t count, int64_t *totals)
+{
+    struct view *view = find_view(scores, pod);
+    int32_t *known = view->totals;
+
+    change_log_catch_up(&scores->cluster->changed_nodes, &view->seen, forget_node, known);
+    for (size_t i = 0; i < count; i++) {
+        if (known[nodes[i]] == UNKNOWN)
+            known[nodes[i]] = score_node(scores, pod, nodes[i]);
+        totals[i] = known[nodes[i]];
+    }
+}

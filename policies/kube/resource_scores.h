@@ -1,0 +1,20 @@
+/* kube-scheduler's two scores that depend on what a node holds: NodeResourcesFit and
+ * NodeResourcesBalancedAllocation. A score is worked out again only after its node has changed. */
+#ifndef POLICIES_KUBE_RESOURCE_SCORES_H
+#define POLICIES_KUBE_RESOURCE_SCORES_H
+
+#include "policies/context.h"
+
+struct resource_scores *resource_scores_create(const struct mig_cluster *cluster,
+                                               const struct mig_kube_profile *profile);
+void resource_scores_destroy(struct resource_scores *scores); /* Accepts NULL. */
+
+/* Count a pod's padding on its node: `sign` is 1 when it is placed, and -1 when it leaves. */
+void resource_scores_count(struct resource_scores *scores, const struct mig_pod *pod, uint32_t node,
+                           int sign);
+
+/* Set `totals[i]` to the weighted sum of both scores for `nodes[i]`. */
+void resource_scores_fill(struct resource_scores *scores, const struct mig_pod *pod,
+                          const uint32_t *nodes, size_t count, int64_t *totals);
+
+#endif

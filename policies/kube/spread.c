@@ -1,0 +1,169 @@
+#include "policies/kube/spread.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "policies/kube/zones.h"
+
+#define HOST_MAX_SKEW 3
+#define ZONE_MAX_SKEW 5
+
+/* The nodes of one owner's pods, with repeats. */
+struct family {
+    uint32_t *nodes;
+    size_t count;
+    size_t capacity;
+};
+
+/* Indexed by node and, in its last two members, by zone. */
+struct tally {
+    bool has_hostname;
+    bool has_zone;
+    uint32_t on_node;
+    uint32_t in_zone;
+    bool zone_is_feasible;
+};
+
+struct spread {
+    struct family *families;
+    size_t family_count;
+    uint32_t *zone_of_node;
+    struct tally *tallies;
+};
+
+struct spread *spread_create(const struct mig_cluster *cluster)
+{
+    struct spread *spread = calloc(1, sizeof *spread);
+    size_t nodes = mig_node_count(cluster);
+
+    if (!spread)
+        return NULL;
+    spread->zone_of_node = calloc(nodes + 1, sizeof *spread->zone_of_node);
+    spread->tallies = calloc(nodes + 1, sizeof *spread->tallies);
+    if (!spread->zone_of_node || !spread->tallies ||
+        !zones_number(cluster, false, spread->zone_of_node)) {
+        spread_destroy(spread);
+        return NULL;
+    }
+    for (uint32_t node = 0; node < nodes; node++) {
+        spread->tallies[node].has_hostname =
+            mig_node_label(mig_node_spec(cluster, node), "kubernetes.io/hostname") != NULL;
+        spread->tallies[node].has_zone =
+            mig_node_label(mig_node_spec(cluster, node), ZONE_LABEL) != NULL;
+    }
+    return spread;
+}
+
+void spread_destroy(struct spread *spread)
+{
+    if (!spread)
+        return;
+    for (size_t i = 0; i < spread->family_count; i++)
+        free(spread->families[i].nodes);
+    free(spread->families);
+    free(spread->zone_of_node);
+    free(spread->tallies);
+    free(spread);
+}
+
+bool spread_add(struct spread *spread, uint32_t owner, uint32_t node)
+{
+    if (owner >= spread->family_count) {
+        size_t count = 2 * (size_t)owner + 1;
+        struct family *families = realloc(spread->families, count * sizeof *families);
+
+        if (!families)
+            return false;
+        memset(families + spread->family_count, 0,
+               (count - spread->family_count) * sizeof *families);
+        spread->families = families;
+        spread->family_count = count;
+    }
+
+    struct family *family = &spread->families[owner];
+
+    if (family->count == family->capacity) {
+        uint32_t *nodes = realloc(family->nodes, (2 * family->capacity + 1) * sizeof *nodes);
+
+        if (!nodes)
+            return false;
+        family->nodes = nodes;
+        family->capacity = 2 * family->capacity + 1;
+    }
+    family->nodes[family->count++] = node;
+    return true;
+}
+
+void spread_remove(struct spread *spread, uint32_t owner, uint32_t node)
+{
+    struct family *family = owner < spread->family_count ? &spread->families[owner] : NULL;
+
+    for (size_t i = 0; family && i < family->count; i++) {
+        if (family->nodes[i] == node) {
+            family->nodes[i] = family->nodes[--family->count];
+            return;
+        }
+    }
+}
+
+/* For x of 1 or more, by the series of artanh. log() would make the library need libm. */
+static double natural_log(double x)
+{
+    double halvings = 0;
+    double sum = 0;
+
+    while (x > 1.5) {
+        x /= 2;
+        halvings++;
+    }
+
+    double ratio = (x - 1) / (x + 1);
+
+    for (int odd = 27; odd > 0; odd -= 2)
+        sum = sum * ratio * ratio + 1.0 / odd;
+    return halvings * 0.69314718055994530942 + 2 * ratio * sum;
+}
+
+static void count_family(struct spread *spread, uint32_t owner, uint32_t step)
+{
+    for (size_t i = 0; owner < spread->family_count && i < spread->families[owner].count; i++) {
+        uint32_t node = spread->families[owner].nodes[i];
+
+        spread->tallies[node].on_node += step;
+        spread->tallies[spread->zone_of_node[node]].in_zone += step;
+    }
+}
+
+void spread_score(struct spread *spread, uint32_t owner, const uint32_t *nodes, size_t count,
+                  int64_t *scores)
+{
+    int64_t lowest = INT64_MAX;
+    int64_t highest = 0;
+    double zones = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        bool *seen = &spread->tallies[spread->zone_of_node[nodes[i]]].zone_is_feasible;
+
+        zones += !*seen;
+        *seen = true;
+    }
+
+    double host_weight = natural_log((double)count + 2);
+    double zone_weight = natural_log(zones + 2);
+
+    count_family(spread, owner, 1);
+    for (size_t i = 0; i < count; i++) {
+        const struct tally *node = &spread->tallies[nodes[i]];
+        struct tally *zone = &spread->tallies[spread->zone_of_node[nodes[i]]];
+        double raw = (node->has_hostname ? node->on_node * host_weight + (HOST_MAX_SKEW - 1) : 0) +
+                     (node->has_zone ? zone->in_zone * zone_weight + (ZONE_MAX_SKEW - 1) : 0);
+
+        scores[i] = ((int64_t)(2 * raw) + 1) / 2;
+        lowest = scores[i] < lowest ? scores[i] : lowest;
+        highest = scores[i] > highest ? scores[i] : highest;
+        zone->zone_is_feasible = false;
+    }
+    count_family(spread, owner, UINT32_MAX);
+    for (size_t i = 0; i < count; i++)
+        scores[i] = highest ? 100 * (highest + lowest - scores[i]) / highest : 100;
+}

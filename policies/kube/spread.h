@@ -1,0 +1,18 @@
+/* kube-scheduler's default PodTopologySpread score, which keeps the replicas of a Deployment or
+ * StatefulSet apart by node and by zone, even under bin packing. */
+#ifndef POLICIES_KUBE_SPREAD_H
+#define POLICIES_KUBE_SPREAD_H
+
+#include "migpolicy/cluster.h"
+
+struct spread *spread_create(const struct mig_cluster *cluster);
+void spread_destroy(struct spread *spread); /* Accepts NULL. */
+
+bool spread_add(struct spread *spread, uint32_t owner, uint32_t node); /* False for no memory. */
+void spread_remove(struct spread *spread, uint32_t owner, uint32_t node);
+
+/* Set `scores[i]`, from 0 to 100, for each of the feasible `nodes`. */
+void spread_score(struct spread *spread, uint32_t owner, const uint32_t *nodes, size_t count,
+                  int64_t *scores);
+
+#endif

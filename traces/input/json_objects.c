@@ -1,0 +1,179 @@
+/* The JSON half of objects_read(). libyaml is slower, and refuses some of what kubectl writes. */
+#include <string.h>
+#include <yajl/yajl_parse.h>
+
+#include "traces/input/objects.h"
+
+struct reader {
+    const struct object_sink *sink;
+    struct stream *stream;
+    yajl_handle parser;
+    size_t counted; /* Bytes of the chunk whose line breaks are in `line`. */
+    size_t line;
+    struct arena *document_arena;
+    struct arena *item_arena;
+    struct value *open[VALUE_MAX_DEPTH];
+    size_t depth;
+    size_t item_depth; /* That of the items being streamed, or 0. */
+    const char *key;
+    GError *error;
+};
+
+static struct location locate(struct reader *reader, size_t offset)
+{
+    const char *end = reader->stream->data + offset;
+
+    for (const char *at = reader->stream->data + reader->counted;
+         at < end && (at = memchr(at, '\n', (size_t)(end - at))); at++)
+        reader->line++;
+    reader->counted = MAX(reader->counted, offset);
+    return (struct location){reader->stream->path, reader->line};
+}
+
+static struct location here(struct reader *reader)
+{
+    return locate(reader, MIN(yajl_get_bytes_consumed(reader->parser), reader->stream->size));
+}
+
+static struct arena *current_arena(const struct reader *reader)
+{
+    return reader->item_depth ? reader->item_arena : reader->document_arena;
+}
+
+static struct value *begin_value(struct reader *reader, enum value_kind kind)
+{
+    struct value *parent = reader->depth ? reader->open[reader->depth - 1] : NULL;
+    bool is_item = reader->depth == reader->item_depth;
+    const char *name = !parent || is_item          ? "an object"
+                       : parent->kind == VALUE_MAP ? reader->key
+                                                   : parent->name;
+    struct value *value = value_create(current_arena(reader), kind, name, here(reader));
+
+    if (parent && !is_item)
+        value_append(parent, value);
+    return value;
+}
+
+static int end_value(struct reader *reader, const struct value *value)
+{
+    if (reader->depth == 0) {
+        object_sink_take_document(reader->sink, value, &reader->error);
+        arena_empty(reader->document_arena);
+    } else if (reader->depth == reader->item_depth) {
+        reader->sink->take(reader->sink->data, value, reader->open[0], &reader->error);
+        arena_empty(reader->item_arena);
+    }
+    return !reader->error;
+}
+
+static int on_null(void *reader)
+{
+    return end_value(reader, begin_value(reader, VALUE_NULL));
+}
+
+static int on_number(void *reader, const char *text, size_t length)
+{
+    struct value *value = begin_value(reader, VALUE_TEXT);
+
+    value->text = arena_text_of(current_arena(reader), text, length);
+    return end_value(reader, value);
+}
+
+static int on_string(void *reader, const unsigned char *text, size_t length)
+{
+    return on_number(reader, (const char *)text, length);
+}
+
+static int on_boolean(void *reader, int truth)
+{
+    return on_number(reader, truth ? "true" : "false", truth ? strlen("true") : strlen("false"));
+}
+
+static int on_key(void *data, const unsigned char *text, size_t length)
+{
+    struct reader *reader = data;
+
+    reader->key = arena_text_of(current_arena(reader), text, length);
+    return true;
+}
+
+static int open_container(struct reader *reader, enum value_kind kind)
+{
+    if (reader->depth == VALUE_MAX_DEPTH)
+        return INPUT_FAIL(&reader->error, here(reader), "nested deeper than the limit of %d levels",
+                          VALUE_MAX_DEPTH);
+
+    struct value *value = begin_value(reader, kind);
+
+    reader->open[reader->depth++] = value;
+    if (kind == VALUE_LIST && !reader->item_depth &&
+        (reader->depth == 1 || (reader->depth == 2 && strcmp(value->name, "items") == 0) ||
+         (reader->depth == 3 && strcmp(value->name, "result") == 0 &&
+          strcmp(reader->open[1]->name, "data") == 0)))
+        reader->item_depth = reader->depth;
+    return true;
+}
+
+static int on_map(void *reader)
+{
+    return open_container(reader, VALUE_MAP);
+}
+
+static int on_list(void *reader)
+{
+    return open_container(reader, VALUE_LIST);
+}
+
+static int on_close(void *data)
+{
+    struct reader *reader = data;
+
+    if (reader->depth == reader->item_depth)
+        reader->item_depth = 0;
+    return end_value(reader, reader->open[--reader->depth]);
+}
+
+static void check_status(struct reader *reader, yajl_status status)
+{
+    if (status != yajl_status_error)
+        return;
+
+    unsigned char *problem = yajl_get_error(reader->parser, 0, NULL, 0);
+
+    input_set_error(&reader->error, here(reader), "not valid JSON: %s%s",
+                    g_strchomp((char *)problem),
+                    reader->stream->size ? "" : "; is the file cut short?");
+    yajl_free_error(reader->parser, problem);
+}
+
+bool json_stream_objects(struct stream *stream, const struct object_sink *sink, GError **error)
+{
+    static const yajl_callbacks callbacks = {on_null,   on_boolean, NULL,    NULL,
+                                             on_number, on_string,  on_map,  on_key,
+                                             on_close,  on_list,    on_close};
+    g_autoptr(Arena) document_arena = arena_create();
+    g_autoptr(Arena) item_arena = arena_create();
+    struct reader reader = {.sink = sink,
+                            .stream = stream,
+                            .line = 1,
+                            .document_arena = document_arena,
+                            .item_arena = item_arena};
+
+    reader.parser = yajl_alloc(&callbacks, NULL, &reader);
+    yajl_config(reader.parser, yajl_allow_multiple_values, 1);
+    yajl_config(reader.parser, yajl_dont_validate_strings, 1);
+    while (stream->size && !reader.error) {
+        check_status(&reader,
+                     yajl_parse(reader.parser, (const unsigned char *)stream->data, stream->size));
+        locate(&reader, stream->size);
+        reader.counted = 0;
+        if (!reader.error)
+            stream_next(stream, &reader.error);
+    }
+    if (!reader.error)
+        check_status(&reader, yajl_complete_parse(reader.parser));
+    yajl_free(reader.parser);
+    if (reader.error)
+        g_propagate_error(error, reader.error);
+    return !reader.error;
+}

@@ -1,0 +1,26 @@
+/* Reads YAML or JSON of any size one object at a time: documents one after another, the `items` of
+ * a Kubernetes List, or the `result` of a Prometheus query. */
+#ifndef TRACES_INPUT_OBJECTS_H
+#define TRACES_INPUT_OBJECTS_H
+
+#include "traces/input/stream.h"
+#include "traces/input/value.h"
+
+struct object_sink {
+    /* `list` is what has been read of the document around an item, or NULL. Both last for the call.
+     */
+    bool (*take)(void *data, const struct value *object, const struct value *list, GError **error);
+    void *data;
+};
+
+/* Judged by the stream's first chunk. What is neither YAML nor JSON is taken for a table. */
+bool stream_holds_objects(const struct stream *stream);
+
+bool objects_read(struct stream *stream, const struct object_sink *sink, GError **error);
+
+/* For the two parsers: pass on a whole document, unless its items have been passed on already. */
+bool object_sink_take_document(const struct object_sink *sink, const struct value *document,
+                               GError **error);
+bool json_stream_objects(struct stream *stream, const struct object_sink *sink, GError **error);
+
+#endif

@@ -1,0 +1,24 @@
+/* The part of CEL that DRA selectors use; docs/kubernetes.md lists it. Anything else is refused
+ * with its position, whatever the device. */
+#ifndef TRACES_KUBE_CEL_H
+#define TRACES_KUBE_CEL_H
+
+#include "traces/input/value.h"
+
+#define NVIDIA_DRIVER "gpu.nvidia.com"
+
+enum cel_verdict {
+    CEL_REJECTS,
+    CEL_ACCEPTS,
+    CEL_LACKS_A_KEY, /* It reads an attribute or capacity that the device does not have. */
+};
+
+/* `device` has `attributes` and `capacity` as in a ResourceSlice of the NVIDIA driver, or is NULL
+ * to check the expression only. `*missing` is set to the key that it lacks. */
+bool cel_evaluate(const struct value *expression, const struct value *device,
+                  enum cel_verdict *verdict, struct phrase *missing, GError **error);
+
+/* Attributes that tell two alike GPUs apart. They are not kept, and selectors may not read them. */
+bool cel_is_identity(const char *attribute);
+
+#endif

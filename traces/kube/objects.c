@@ -1,0 +1,141 @@
+#include "traces/kube/objects.h"
+
+#include <string.h>
+
+#include "traces/input/timestamp.h"
+#include "traces/kube/slices.h"
+
+static GHashTable *by_text(GDestroyNotify free_value)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+}
+
+struct kube_objects *kube_objects_create(void)
+{
+    struct kube_objects *objects = g_new(struct kube_objects, 1);
+
+    *objects = (struct kube_objects){by_text(NULL),     by_text(g_free),   by_text(NULL),
+                                     by_text(NULL),     by_text(NULL),     by_text(NULL),
+                                     g_ptr_array_new(), g_ptr_array_new(), by_text(NULL)};
+    g_hash_table_insert(objects->priorities, g_strdup("system-cluster-critical"),
+                        g_memdup2(&(int64_t){2000000000}, sizeof(int64_t)));
+    g_hash_table_insert(objects->priorities, g_strdup("system-node-critical"),
+                        g_memdup2(&(int64_t){2000001000}, sizeof(int64_t)));
+    return objects;
+}
+
+void kube_objects_destroy(struct kube_objects *objects)
+{
+    GHashTable *tables[] = {objects->specs,  objects->priorities, objects->extended,
+                            objects->owners, objects->unmodelled, objects->layouts,
+                            objects->matches};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        g_hash_table_unref(tables[i]);
+    g_ptr_array_unref(objects->slices);
+    g_ptr_array_unref(objects->device_sets);
+    g_free(objects);
+}
+
+struct phrase kube_kind(const struct value *object, const struct value *list)
+{
+    const char *own = value_text(object, "kind", NULL);
+    struct phrase kind;
+
+    g_strlcpy(kind.text, own ? own : value_text(list, "kind", ""), sizeof kind.text);
+    if (!own && g_str_has_suffix(kind.text, "List"))
+        kind.text[strlen(kind.text) - strlen("List")] = '\0';
+    return kind;
+}
+
+const char *kube_name(const struct value *object)
+{
+    const struct value *metadata = value_get(object, "metadata");
+
+    return value_text(metadata, "name", value_text(metadata, "generateName", ""));
+}
+
+const char *kube_namespace(const struct value *object)
+{
+    return value_text(value_get(object, "metadata"), "namespace", "default");
+}
+
+char *kube_key(const char *kind, const char *space, const char *name)
+{
+    return g_strconcat(kind, " ", space, *space ? "/" : "", name, NULL);
+}
+
+static bool keep_priority_class(struct kube_objects *objects, const struct value *object,
+                                GError **error)
+{
+    int64_t priority = 0;
+    bool is_default = false;
+
+    if (!value_get_integer(object, "value", INT32_MIN, INT32_MAX, &priority, error) ||
+        !value_get_boolean(object, "globalDefault", &is_default, error))
+        return false;
+    g_hash_table_insert(objects->priorities, g_strdup(kube_name(object)),
+                        g_memdup2(&priority, sizeof priority));
+    if (is_default)
+        g_hash_table_insert(objects->priorities, g_strdup(DEFAULT_PRIORITY_CLASS),
+                            g_memdup2(&priority, sizeof priority));
+    return true;
+}
+
+bool kube_objects_keep(struct loader *loader, const char *kind, const struct value *object,
+                       bool *kept, GError **error)
+{
+    bool is_class = strcmp(kind, "DeviceClass") == 0;
+    const struct value *spec = NULL;
+
+    *kept = true;
+    if (strcmp(kind, "PriorityClass") == 0)
+        return keep_priority_class(loader->kube, object, error);
+    if (strcmp(kind, "ResourceSlice") == 0)
+        return slices_keep(loader, object, error);
+    *kept = is_class || strcmp(kind, "ResourceClaim") == 0 ||
+            strcmp(kind, "ResourceClaimTemplate") == 0;
+    if (!*kept || !value_require(object, "spec", &spec, error))
+        return !*kept;
+    g_hash_table_insert(loader->kube->specs,
+                        kube_key(kind, is_class ? "" : kube_namespace(object), kube_name(object)),
+                        value_copy(loader->arena, spec));
+    if (is_class && value_get(spec, "extendedResourceName"))
+        g_hash_table_insert(loader->kube->extended,
+                            g_strdup(value_text(spec, "extendedResourceName", "")),
+                            arena_text(loader->arena, kube_name(object)));
+    return true;
+}
+
+uint32_t kube_owner_number(struct loader *loader, const char *kind, const char *space,
+                           const char *name)
+{
+    GHashTable *owners = loader->kube->owners;
+    g_autofree char *key = kube_key(kind, space, name);
+
+    if (!g_hash_table_contains(owners, key))
+        g_hash_table_insert(owners, g_strdup(key), GUINT_TO_POINTER(g_hash_table_size(owners) + 1));
+    return GPOINTER_TO_UINT(g_hash_table_lookup(owners, key));
+}
+
+void kube_warn_unmodelled(struct loader *loader, struct location at, const char *what,
+                          const char *consequence)
+{
+    if (g_hash_table_add(loader->kube->unmodelled, g_strdup(what)))
+        input_warn(loader->warnings, at, "%s is not modelled, here or elsewhere: %s", SHOWN(what),
+                   consequence);
+}
+
+bool kube_get_time(const struct value *map, const char *key, int64_t *out, GError **error)
+{
+    const struct value *value = value_get(map, key);
+    struct timestamp time;
+
+    if (!value)
+        return true;
+    if (!timestamp_parse(value->text, &time) || time.day_first_ms != time.month_first_ms)
+        return FIELD_FAIL(value_field(value), error, "a time such as 2026-03-01T14:30:00Z");
+    if (time.day_first_ms > 0) /* A container that never ran has its times at 1970. */
+        *out = time.day_first_ms;
+    return true;
+}

@@ -1,0 +1,47 @@
+/* Kubernetes objects that others refer to by name. They may come in any file and any order, so they
+ * are kept until all files have been read. */
+#ifndef TRACES_KUBE_OBJECTS_H
+#define TRACES_KUBE_OBJECTS_H
+
+#include "traces/loader.h"
+
+struct kube_objects {
+    GHashTable *specs;      /* From kube_key() to a copy of the object's spec. */
+    GHashTable *priorities; /* From a PriorityClass's name to its value, an int64_t. */
+    GHashTable *extended;   /* From a resource to the name of the DeviceClass that serves it. */
+    GHashTable *owners;     /* From an owner's key to its number. */
+    GHashTable *unmodelled; /* The fields that have had their warning. */
+    GHashTable *layouts;    /* From a node's GPU labels and counts to the layout inferred. */
+    GPtrArray *slices;      /* Of struct resource_slice, in the order read. */
+    GPtrArray *device_sets; /* Of struct device_set. */
+    GHashTable *matches;    /* From a request's selectors to the devices that they accept. */
+};
+
+#define DEFAULT_PRIORITY_CLASS "(default)" /* Stands for the one with globalDefault. */
+
+struct kube_objects *kube_objects_create(void);
+void kube_objects_destroy(struct kube_objects *objects);
+
+/* Items of a list that came straight from the API have their kind only in the list's. */
+struct phrase kube_kind(const struct value *object, const struct value *list);
+const char *kube_name(const struct value *object); /* Empty if it has none. */
+const char *kube_namespace(const struct value *object);
+char *kube_key(const char *kind, const char *space, const char *name); /* Free it with g_free(). */
+
+/* Keep a PriorityClass, DeviceClass, claim, template or ResourceSlice; `*kept` says if it was one.
+ */
+bool kube_objects_keep(struct loader *loader, const char *kind, const struct value *object,
+                       bool *kept, GError **error);
+
+/* A number from 1 for the controller of this key. */
+uint32_t kube_owner_number(struct loader *loader, const char *kind, const char *space,
+                           const char *name);
+
+/* Say once, for the whole scenario, that something which affects placement is not modelled. */
+void kube_warn_unmodelled(struct loader *loader, struct location at, const char *what,
+                          const char *consequence);
+
+/* A map's timestamp in milliseconds since 1970; `*out` stays as it is if there is none. */
+bool kube_get_time(const struct value *map, const char *key, int64_t *out, GError **error);
+
+#endif

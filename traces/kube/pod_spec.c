@@ -1,0 +1,188 @@
+#include "traces/kube/pod_spec.h"
+
+#include <string.h>
+
+#include "traces/kube/objects.h"
+#include "traces/kube/pod_requests.h"
+#include "traces/nodes/labels.h"
+
+static bool read_expression(struct arena *arena, const struct value *entry, bool on_name,
+                            struct mig_expression *expression, GError **error)
+{
+    const struct value *values = value_get(entry, "values");
+    const char **texts = ARENA_NEW(arena, const char *, values ? values->count : 0);
+    const struct value *key = NULL;
+    const struct value *test = NULL;
+    unsigned index = 0;
+
+    if (!value_expect_keys(entry, KEYS("key", "operator", "values"), error) ||
+        !value_require(entry, "key", &key, error) ||
+        !value_require(entry, "operator", &test, error) ||
+        !value_expect(values, VALUE_LIST, error) ||
+        !field_choice(value_field(test), KEYS("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"),
+                      &index, error))
+        return false;
+    *expression = (struct mig_expression){on_name ? NULL : key->text, index, texts, 0};
+    FOR_EACH_CHILD(value, values)
+        texts[expression->value_count++] = value->text;
+    return true;
+}
+
+static bool read_term(struct arena *arena, const struct value *entry, struct mig_term *term,
+                      GError **error)
+{
+    const struct value *lists[] = {value_get(entry, "matchExpressions"),
+                                   value_get(entry, "matchFields")};
+    struct mig_expression *expressions =
+        ARENA_NEW(arena, struct mig_expression,
+                  (lists[0] ? lists[0]->count : 0) + (lists[1] ? lists[1]->count : 0));
+
+    term->expressions = expressions;
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        FOR_EACH_CHILD(expression, lists[i])
+            if (!read_expression(arena, expression, i == 1, &expressions[term->expression_count++],
+                                 error))
+                return false;
+    return value_expect_keys(entry, KEYS("matchExpressions", "matchFields"), error);
+}
+
+static bool read_terms(struct arena *arena, const struct value *list, bool weighted,
+                       const struct mig_term **out, size_t *count, GError **error)
+{
+    struct mig_term *terms = ARENA_NEW(arena, struct mig_term, list ? list->count : 0);
+
+    *out = terms;
+    FOR_EACH_CHILD(entry, list) {
+        struct mig_term *term = &terms[(*count)++];
+        int64_t weight = 0;
+
+        if (!read_term(arena, weighted ? value_get(entry, "preference") : entry, term, error) ||
+            !value_get_integer(entry, "weight", 1, 100, &weight, error))
+            return false;
+        term->weight = (int32_t)weight;
+    }
+    return value_expect(list, VALUE_LIST, error);
+}
+
+static bool read_affinity(struct arena *arena, const struct value *affinity,
+                          struct mig_request_spec *request, GError **error)
+{
+    static const char required[] = "requiredDuringSchedulingIgnoredDuringExecution";
+    static const char preferred[] = "preferredDuringSchedulingIgnoredDuringExecution";
+
+    return value_expect_keys(affinity, KEYS(required, preferred), error) &&
+           value_expect_keys(value_get(affinity, required), KEYS("nodeSelectorTerms"), error) &&
+           read_terms(arena, value_get(value_get(affinity, required), "nodeSelectorTerms"), false,
+                      &request->affinity, &request->affinity_count, error) &&
+           read_terms(arena, value_get(affinity, preferred), true, &request->preferences,
+                      &request->preference_count, error);
+}
+
+static const char *read_claims(struct loader *loader, const struct value *pod, const char *space,
+                               struct arena *arena)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    FOR_EACH_CHILD(claim, value_path(pod, "spec resourceClaims")) {
+        const struct value *source =
+            value_get(claim, "source") ? value_get(claim, "source") : claim;
+        const char *shared = value_text(source, "resourceClaimName", NULL);
+        g_autofree char *key = shared
+                                   ? kube_key("ResourceClaim", space, shared)
+                                   : kube_key("ResourceClaimTemplate", space,
+                                              value_text(source, "resourceClaimTemplateName", ""));
+
+        g_string_append(text, text->len ? "\n" : "");
+        FOR_EACH_CHILD(made, value_path(pod, "status resourceClaimStatuses")) {
+            g_autofree char *own =
+                kube_key("ResourceClaim", space, value_text(made, "resourceClaimName", ""));
+
+            if (strcmp(value_text(made, "name", ""), value_text(claim, "name", "")) == 0)
+                g_string_append_printf(text, "%s\t", own);
+        }
+        g_string_append(text, key);
+        if (shared && !g_hash_table_add(loader->kube->unmodelled, g_strdup(key)))
+            kube_warn_unmodelled(loader, claim->at, "a ResourceClaim that several pods share",
+                                 "each pod gets devices of its own");
+    }
+    return text->len ? arena_text(arena, text->str) : NULL;
+}
+
+static void warn_of_unmodelled(struct loader *loader, const struct value *spec)
+{
+    static const char anywhere[] = "pods are placed as if it were absent";
+
+    for (const char *const *path = KEYS("affinity podAffinity", "affinity podAntiAffinity",
+                                        "topologySpreadConstraints", "schedulingGates");
+         *path; path++) {
+        const struct value *field = value_path(spec, *path);
+
+        if (value_first(field))
+            kube_warn_unmodelled(loader, field->at, field->name, anywhere);
+    }
+    if (value_get(spec, "activeDeadlineSeconds"))
+        kube_warn_unmodelled(loader, value_get(spec, "activeDeadlineSeconds")->at,
+                             "activeDeadlineSeconds", "pods run for their whole duration");
+    if (strcmp(value_text(spec, "schedulerName", "default-scheduler"), "default-scheduler") != 0)
+        kube_warn_unmodelled(loader, value_get(spec, "schedulerName")->at, "schedulerName",
+                             "one policy places all pods");
+    FOR_EACH_CHILD(volume, value_get(spec, "volumes"))
+        if (value_get(volume, "persistentVolumeClaim") || value_get(volume, "ephemeral"))
+            kube_warn_unmodelled(loader, volume->at, "the node or zone of a persistentVolumeClaim",
+                                 anywhere);
+    FOR_EACH_CHILD(container, value_get(spec, "containers"))
+        FOR_EACH_CHILD(port, value_get(container, "ports"))
+            if (value_get(port, "hostPort") ||
+                strcmp(value_text(spec, "hostNetwork", ""), "true") == 0)
+                kube_warn_unmodelled(loader, port->at, "hostPort", anywhere);
+}
+
+const struct value *pod_controller(const struct value *pod)
+{
+    const struct value *references = value_path(pod, "metadata ownerReferences");
+
+    FOR_EACH_CHILD(reference, references)
+        if (strcmp(value_text(reference, "controller", ""), "true") == 0)
+            return reference;
+    return value_first(references);
+}
+
+bool kind_is_spread(const char *kind)
+{
+    return g_strv_contains(KEYS("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"),
+                           kind);
+}
+
+bool pod_spec_read(struct loader *loader, const struct value *pod, const char *space,
+                   struct arena *scratch, struct shape_draft *draft, GError **error)
+{
+    const struct value *controller = pod_controller(pod);
+    struct mig_request_spec *request = &draft->request;
+    const struct value *spec = NULL;
+    int64_t priority = 0;
+
+    *draft = (struct shape_draft){0};
+    if (!value_require(pod, "spec", &spec, error) || !value_expect(spec, VALUE_MAP, error) ||
+        !pod_requests_read(loader, spec, scratch, draft, error) ||
+        !labels_read(scratch, value_get(spec, "nodeSelector"), &request->selector,
+                     &request->selector_count, error) ||
+        !tolerations_read(scratch, value_get(spec, "tolerations"), &request->tolerations,
+                          &request->toleration_count, error) ||
+        !value_expect_keys(value_get(spec, "affinity"),
+                           KEYS("nodeAffinity", "podAffinity", "podAntiAffinity"), error) ||
+        !read_affinity(scratch, value_path(spec, "affinity nodeAffinity"), request, error) ||
+        !value_get_integer(spec, "priority", INT32_MIN, INT32_MAX, &priority, error))
+        return false;
+    draft->shape.priority = (int32_t)priority;
+    draft->shape.priority_class =
+        value_get(spec, "priority") ? NULL : value_text(spec, "priorityClassName", "");
+    if (draft->shape.priority_class && !*draft->shape.priority_class)
+        draft->shape.priority_class = DEFAULT_PRIORITY_CLASS;
+    draft->shape.node = *value_text(spec, "nodeName", "") ? value_text(spec, "nodeName", "") : NULL;
+    draft->shape.claims = read_claims(loader, pod, space, scratch);
+    if (kind_is_spread(value_text(controller, "kind", "")))
+        draft->shape.owner = kube_owner_number(loader, value_text(controller, "kind", ""), space,
+                                               value_text(controller, "name", ""));
+    warn_of_unmodelled(loader, spec);
+    return true;
+}

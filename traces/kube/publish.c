@@ -1,0 +1,160 @@
+/* Writes a node group's devices as the NVIDIA DRA driver would publish them. */
+#include <string.h>
+
+#include "traces/kube/slices.h"
+
+struct publication {
+    struct loader *loader;
+    const struct mig_node_spec *node;
+    GArray *devices;
+    GPtrArray *descriptions;
+};
+
+static struct value *add_child(struct arena *arena, struct value *map, enum value_kind kind,
+                               const char *name)
+{
+    struct value *child = value_create(arena, kind, name, map->at);
+
+    value_append(map, child);
+    return child;
+}
+
+static void add_entry(struct arena *arena, struct value *map, const char *name, const char *type,
+                      const char *text)
+{
+    if (text)
+        add_child(arena, add_child(arena, map, VALUE_MAP, name), VALUE_TEXT, type)->text = text;
+}
+
+/* What no source gives is left out, so that a selector which needs it is reported. */
+static void add_capacity(struct arena *arena, struct value *capacity, const char *name, int amount,
+                         const char *unit)
+{
+    add_entry(arena, capacity, name, "value",
+              amount == MIG_UNKNOWN ? NULL : arena_printf(arena, "%d%s", amount, unit));
+}
+
+static const struct value *describe(const struct publication *publication,
+                                    struct mig_published_device device)
+{
+    static const char *const engines[MIG_ENGINE_KINDS] = {"copyEngines", "decoders", "encoders",
+                                                          "jpegEngines", "ofaEngines"};
+    struct arena *arena = publication->loader->arena;
+    const struct mig_model *model = publication->node->model;
+    const char *label = mig_node_label(publication->node, "nvidia.com/gpu.product");
+    const struct mig_product *product = mig_model_product(model, label ? label : "");
+    bool whole = device.profile == MIG_WHOLE_GPU;
+    int index = whole ? mig_model_largest_profile(model) : device.profile;
+    struct value *root = value_create(arena, VALUE_MAP, "device", (struct location){0});
+    struct value *attributes = add_child(arena, root, VALUE_MAP, "attributes");
+    struct value *capacity = add_child(arena, root, VALUE_MAP, "capacity");
+    char *architecture = arena_text(arena, model->architecture);
+
+    if (architecture)
+        *architecture = g_ascii_toupper(*architecture);
+    add_entry(arena, attributes, "type", "string", whole ? "gpu" : "mig");
+    add_entry(arena, attributes, "profile", "string", whole ? NULL : model->profiles[index].name);
+    add_entry(arena, attributes, "index", "int",
+              whole ? arena_printf(arena, "%u", device.gpu) : NULL);
+    add_entry(arena, attributes, "productName", "string",
+              product ? product->driver_name : model->name);
+    add_entry(arena, attributes, "brand", "string", "Nvidia");
+    add_entry(arena, attributes, "architecture", "string", architecture);
+    add_entry(arena, attributes, "cudaComputeCapability", "version",
+              model->compute_capability ? arena_printf(arena, "%s.0", model->compute_capability)
+                                        : NULL);
+    add_capacity(arena, capacity, "memory",
+                 index < 0 ? model->memory_mib : model->profiles[index].memory_mib, "Mi");
+    add_capacity(arena, capacity, "multiprocessors",
+                 index < 0 ? model->multiprocessors : model->profiles[index].multiprocessors, "");
+    for (size_t engine = 0; index >= 0 && engine < MIG_ENGINE_KINDS; engine++)
+        add_capacity(arena, capacity, engines[engine], model->profiles[index].engines[engine], "");
+    return root;
+}
+
+static struct phrase device_name(const struct mig_model *model,
+                                 const struct mig_published_device *device)
+{
+    if (device->profile == MIG_WHOLE_GPU)
+        return (struct phrase){""};
+
+    const struct mig_profile *profile = &model->profiles[device->profile];
+    g_autoptr(GString) name = g_string_new(profile->name);
+
+    g_string_replace(name, ".", "", 0);
+    g_string_replace(name, "+", "-", 0);
+    return phrase_printf("%s-%d-%u", name->str, profile->id, device->start);
+}
+
+static int by_gpu_then_name(const void *a, const void *b, void *model)
+{
+    const struct mig_published_device *first = a;
+    const struct mig_published_device *second = b;
+
+    return first->gpu != second->gpu
+               ? first->gpu - second->gpu
+               : strcmp(device_name(model, first).text, device_name(model, second).text);
+}
+
+/* With dynamic MIG each GPU has a slice of its own. Otherwise the node has one. */
+static void list_devices(const struct mig_node_spec *node, GArray *devices)
+{
+    bool slice_per_gpu = false;
+
+    for (unsigned i = 0; node->gpus && i < node->gpu_count; i++)
+        slice_per_gpu |= node->gpus[i].mode == MIG_MODE_DYNAMIC;
+    for (unsigned i = 0; i < node->gpu_count; i++) {
+        struct mig_gpu_spec gpu = node->gpus ? node->gpus[i] : (struct mig_gpu_spec){0};
+        struct mig_published_device device = {
+            .gpu = (uint16_t)i, .profile = MIG_WHOLE_GPU, .slice = slice_per_gpu ? (uint16_t)i : 0};
+
+        if (gpu.mode != MIG_MODE_FIXED)
+            g_array_append_val(devices, device);
+        for (size_t j = 0; j < gpu.instance_count; j++) {
+            device.profile = gpu.instances[j].profile;
+            device.start = gpu.instances[j].start;
+            g_array_append_val(devices, device);
+        }
+        for (device.profile = 0;
+             gpu.mode == MIG_MODE_DYNAMIC && device.profile < node->model->profile_count;
+             device.profile++)
+            for (device.start = 0; device.start < MIG_MAX_SLICES; device.start++)
+                if (node->model->profiles[device.profile].starts >> device.start & 1)
+                    g_array_append_val(devices, device);
+    }
+    g_array_sort_with_data(devices, by_gpu_then_name, (gpointer)node->model);
+}
+
+static const struct device_set *publish_node(struct loader *loader,
+                                             const struct mig_node_spec *node)
+{
+    const char *product = mig_node_label(node, "nvidia.com/gpu.product");
+    g_autofree char *signature =
+        g_strdup_printf("%p %p %u %s", (const void *)node->model, (const void *)node->gpus,
+                        node->gpu_count, product ? product : "");
+    const struct device_set *known = device_set_find(loader, signature);
+
+    if (known)
+        return known;
+
+    g_autoptr(GArray) devices = g_array_new(false, false, sizeof(struct mig_published_device));
+    g_autoptr(GPtrArray) descriptions = g_ptr_array_new();
+    struct publication publication = {loader, node, devices, descriptions};
+
+    list_devices(node, devices);
+    for (guint i = 0; i < devices->len; i++)
+        g_ptr_array_add(descriptions,
+                        (gpointer)describe(&publication,
+                                           g_array_index(devices, struct mig_published_device, i)));
+    return device_set_intern(loader, signature, devices, descriptions);
+}
+
+void slices_publish(struct loader *loader, guint first)
+{
+    for (guint i = first; i < loader->nodes->len; i++) {
+        struct mig_node_spec *node = &g_array_index(loader->nodes, struct mig_node_spec, i);
+
+        if (node->gpu_count && node->gpu_count <= MIG_MAX_GPUS_WITH_SLICES)
+            node->slices = &publish_node(loader, node)->slices;
+    }
+}

@@ -1,0 +1,275 @@
+#include "traces/kube/scheduler_config.h"
+
+#include <string.h>
+
+#include "traces/kube/config_file.h"
+#include "traces/kube/objects.h"
+#include "traces/pods/shapes.h"
+
+#define AS_DEFAULT "it stays as in the default profile"
+
+static const char *const plugin_names[] = {"TaintToleration",   "NodeAffinity",
+                                           "NodeResourcesFit",  "NodeResourcesBalancedAllocation",
+                                           "PodTopologySpread", NULL};
+
+static bool find_plugin(const char *name, unsigned *plugin)
+{
+    return field_choice((struct field){.text = name}, plugin_names, plugin, NULL);
+}
+
+static void warn_of_plugin(struct loader *loader, const struct value *entry, const char *verb,
+                           const char *point)
+{
+    const char *name = value_text(entry, "name", "");
+
+    /* These two add nothing here, so turning them on or off changes nothing. */
+    if (!g_strv_contains(KEYS("ImageLocality", "InterPodAffinity"), name))
+        kube_warn_unmodelled(loader, entry->at,
+                             phrase_printf("%s %s under %s", verb, name, point).text, AS_DEFAULT);
+}
+
+static bool read_plugin_set(struct loader *loader, const struct value *set,
+                            struct mig_kube_profile *profile, GError **error)
+{
+    bool sets_scores = strcmp(set->name, "score") == 0 || strcmp(set->name, "multiPoint") == 0;
+    unsigned plugin = 0;
+
+    FOR_EACH_CHILD(entry, value_get(set, "disabled")) {
+        bool all = strcmp(value_text(entry, "name", ""), "*") == 0;
+        bool known = find_plugin(value_text(entry, "name", ""), &plugin);
+
+        for (unsigned i = 0; sets_scores && i < MIG_KUBE_PLUGINS; i++)
+            profile->weights[i] *= !all && !(known && i == plugin);
+        /* Under multiPoint the first three would lose their filters too. */
+        if (!sets_scores || (!all && !known) ||
+            (*set->name == 'm' && (all || plugin < MIG_KUBE_BALANCED_ALLOCATION)))
+            warn_of_plugin(loader, entry, "disabling all but the score of", set->name);
+    }
+    FOR_EACH_CHILD(entry, value_get(set, "enabled")) {
+        int64_t weight = 1;
+
+        if (!value_get_integer(entry, "weight", 0, 1000000, &weight, error))
+            return false;
+        if (sets_scores && find_plugin(value_text(entry, "name", ""), &plugin))
+            profile->weights[plugin] = MAX(weight, 1);
+        else if (!g_strv_contains(KEYS("SchedulingGates", "PrioritySort", "NodeUnschedulable",
+                                       "NodeName", "NodePorts", "VolumeRestrictions",
+                                       "NodeVolumeLimits", "VolumeBinding", "VolumeZone",
+                                       "DefaultPreemption", "DefaultBinder", "DynamicResources"),
+                                  value_text(entry, "name", "")))
+            warn_of_plugin(loader, entry, "enabling", set->name);
+    }
+    return value_expect_keys(set, KEYS("enabled", "disabled"), error);
+}
+
+static bool read_shape(struct loader *loader, const struct value *strategy,
+                       struct mig_kube_profile *profile, GError **error)
+{
+    const struct value *list = value_path(strategy, "requestedToCapacityRatio shape");
+    struct mig_kube_shape_point *points =
+        ARENA_NEW(loader->arena, struct mig_kube_shape_point, list ? list->count : 0);
+    int64_t least = 0;
+
+    profile->shape = points;
+    FOR_EACH_CHILD(entry, list) {
+        struct mig_kube_shape_point *point = &points[profile->shape_count++];
+
+        if (!value_expect_keys(entry, KEYS("utilization", "score"), error) ||
+            !value_get_integer(entry, "utilization", 0, 100, &point->utilization, error) ||
+            !value_get_integer(entry, "score", 0, 10, &point->score, error))
+            return false;
+        if (point->utilization < least)
+            return INPUT_FAIL(error, entry->at,
+                              "utilization must rise from each point of the shape to the next");
+        least = point->utilization + 1;
+    }
+    return profile->shape_count || profile->strategy != MIG_KUBE_REQUESTED_TO_CAPACITY_RATIO ||
+           INPUT_FAIL(error, strategy->at,
+                      "RequestedToCapacityRatio needs requestedToCapacityRatio.shape");
+}
+
+static bool read_strategy(struct loader *loader, const struct value *strategy,
+                          struct mig_kube_profile *profile, GError **error)
+{
+    const struct value *list = value_get(strategy, "resources");
+    unsigned type = MIG_KUBE_LEAST_ALLOCATED;
+
+    if (!value_expect_keys(strategy, KEYS("type", "resources", "requestedToCapacityRatio"),
+                           error) ||
+        !value_expect(list, VALUE_LIST, error) ||
+        !value_get_choice(strategy, "type",
+                          KEYS("LeastAllocated", "MostAllocated", "RequestedToCapacityRatio"),
+                          &type, error))
+        return false;
+    profile->strategy = type;
+    if (value_first(list)) {
+        struct mig_kube_resource *resources =
+            ARENA_NEW(loader->arena, struct mig_kube_resource, list->count);
+
+        profile->resources = resources;
+        profile->resource_count = 0;
+        FOR_EACH_CHILD(entry, list) {
+            struct mig_kube_resource *resource = &resources[profile->resource_count++];
+
+            resource->name = value_text(entry, "name", "");
+            if (!value_expect_keys(entry, KEYS("name", "weight"), error) ||
+                !value_get_integer(entry, "weight", 0, 100, &resource->weight, error))
+                return false;
+            resource->weight = MAX(resource->weight, 1);
+        }
+    }
+    return read_shape(loader, strategy, profile, error);
+}
+
+static bool read_plugin_config(struct loader *loader, const struct value *entry,
+                               struct mig_kube_profile *profile, GError **error)
+{
+    const char *name = value_text(entry, "name", "");
+    const struct value *arguments = value_get(entry, "args");
+
+    if (strcmp(name, "NodeResourcesFit") == 0) {
+        if (value_first(value_get(arguments, "ignoredResources")) ||
+            value_first(value_get(arguments, "ignoredResourceGroups")))
+            kube_warn_unmodelled(loader, entry->at, "ignoredResources", "every resource must fit");
+        return value_expect_keys(arguments,
+                                 KEYS("apiVersion", "kind", "scoringStrategy", "ignoredResources",
+                                      "ignoredResourceGroups"),
+                                 error) &&
+               read_strategy(loader, value_get(arguments, "scoringStrategy"), profile, error);
+    }
+    if (strcmp(name, "PodTopologySpread") == 0 &&
+        strcmp(value_text(arguments, "defaultingType", ""), "List") == 0) {
+        profile->weights[MIG_KUBE_TOPOLOGY_SPREAD] = 0;
+        if (value_first(value_get(arguments, "defaultConstraints")))
+            kube_warn_unmodelled(loader, entry->at, "defaultConstraints",
+                                 "replicas are not spread at all");
+    }
+    if (value_get(arguments, "addedAffinity"))
+        kube_warn_unmodelled(loader, entry->at, "addedAffinity",
+                             "pods are placed as if it were absent");
+    if (strcmp(name, "NodeResourcesBalancedAllocation") == 0)
+        FOR_EACH_CHILD(resource, value_get(arguments, "resources"))
+            if (!g_strv_contains(KEYS("cpu", "memory"), value_text(resource, "name", "")))
+                kube_warn_unmodelled(loader, entry->at,
+                                     "balancing other resources than CPU and memory", AS_DEFAULT);
+    return true;
+}
+
+static const struct value *choose_profile(struct loader *loader, const struct value *profiles)
+{
+    const struct value *chosen = value_first(profiles);
+
+    FOR_EACH_CHILD(profile, profiles)
+        if (strcmp(value_text(profile, "schedulerName", "default-scheduler"),
+                   "default-scheduler") == 0)
+            chosen = profile;
+    if (chosen && profiles->count > 1)
+        input_warn(loader->warnings, chosen->at, "of %zu profiles only %s is used, for all pods",
+                   profiles->count,
+                   SHOWN(value_text(chosen, "schedulerName", "default-scheduler")));
+    return chosen;
+}
+
+static bool read_profile(struct loader *loader, const struct value *config,
+                         struct mig_kube_profile *profile, GError **error)
+{
+    const struct value *chosen = choose_profile(loader, value_get(config, "profiles"));
+    const struct value *plugins = value_get(chosen, "plugins");
+    int64_t percentage = 0;
+
+    *profile = *mig_kube_default_profile();
+    if (!value_expect_keys(config,
+                           KEYS("apiVersion", "kind", "profiles", "percentageOfNodesToScore",
+                                "parallelism", "leaderElection", "clientConnection", "extenders",
+                                "enableProfiling", "enableContentionProfiling",
+                                "podInitialBackoffSeconds", "podMaxBackoffSeconds",
+                                "delayCacheUntilActive"),
+                           error) ||
+        !value_expect(value_get(config, "profiles"), VALUE_LIST, error) ||
+        !value_expect_keys(
+            chosen, KEYS("schedulerName", "plugins", "pluginConfig", "percentageOfNodesToScore"),
+            error) ||
+        !value_get_integer(config, "percentageOfNodesToScore", 0, 100, &percentage, error) ||
+        !value_get_integer(chosen, "percentageOfNodesToScore", 0, 100, &percentage, error) ||
+        (value_get(plugins, "multiPoint") &&
+         !read_plugin_set(loader, value_get(plugins, "multiPoint"), profile, error)))
+        return false;
+    profile->percentage_to_score = (unsigned)percentage;
+    if (value_first(value_get(config, "extenders")))
+        kube_warn_unmodelled(loader, value_get(config, "extenders")->at, "a scheduler extender",
+                             "nodes are chosen without it");
+    FOR_EACH_CHILD(set, plugins)
+        if (strcmp(set->name, "multiPoint") != 0 && set->kind != VALUE_NULL &&
+            !read_plugin_set(loader, set, profile, error))
+            return false;
+    FOR_EACH_CHILD(entry, value_get(chosen, "pluginConfig"))
+        if (!value_expect_keys(entry, KEYS("name", "args"), error) ||
+            !read_plugin_config(loader, entry, profile, error))
+            return false;
+    return true;
+}
+
+static void warn_of_unscored(struct loader *loader, const struct mig_kube_profile *profile,
+                             struct location at)
+{
+    for (uint32_t i = 0;
+         profile->strategy != MIG_KUBE_LEAST_ALLOCATED && i < shapes_request_count(loader->shapes);
+         i++) {
+        const struct mig_request_spec *request = shapes_request(loader->shapes, i);
+
+        for (const struct mig_want *want = request->wants;
+             want < request->wants + request->want_count; want++) {
+            bool scored = !strchr(want->resource, '/'); /* A claim cannot be listed. */
+
+            for (size_t j = 0; j < profile->resource_count; j++)
+                scored |= strcmp(profile->resources[j].name, want->resource) == 0;
+            if (!scored)
+                input_warn(loader->warnings, at,
+                           "pods ask for %s, which scoringStrategy.resources does not list, so it "
+                           "is not scored and they are not packed by it",
+                           want->resource);
+        }
+    }
+}
+
+/* "1.34", "v1.34.3" and so on; `*minor` stays as it is if the key is absent. */
+static bool read_minor_version(const struct value *versions, const char *key, const char *major,
+                               guint64 least, guint64 most, guint64 *minor, GError **error)
+{
+    const struct value *value = value_get(versions, key);
+    g_auto(GStrv) parts = value ? g_strsplit(value->text + (*value->text == 'v'), ".", 3) : NULL;
+
+    if (!value || (g_strv_length(parts) >= 2 && strcmp(parts[0], major) == 0 &&
+                   g_ascii_string_to_unsigned(parts[1], 10, least, most, minor, NULL)))
+        return true;
+    return FIELD_FAIL(value_field(value), error,
+                      phrase_printf("a version from \"%s.%u\" to \"%s.%u\"", major, (unsigned)least,
+                                    major, (unsigned)most)
+                          .text);
+}
+
+bool kube_settings_read(struct loader *loader, const struct value *config,
+                        const struct value *versions, struct mig_kube_settings *out, GError **error)
+{
+    guint64 kubernetes = 34;
+    guint64 plugin = 20;
+
+    if (!value_expect_keys(versions, KEYS("kubernetes", "device_plugin"), error) ||
+        !read_minor_version(versions, "kubernetes", "1", 34, 36, &kubernetes, error) ||
+        !read_minor_version(versions, "device_plugin", "0", 14, 20, &plugin, error))
+        return false;
+    *out = (struct mig_kube_settings){.sorts_slices = kubernetes >= 36,
+                                      .old_device_plugin = plugin < 20};
+    if (!config)
+        return true;
+
+    struct mig_kube_profile *profile = ARENA_NEW(loader->arena, struct mig_kube_profile, 1);
+    const struct value *root =
+        config_file_read(loader, config, "KubeSchedulerConfiguration", error);
+
+    if (!root || !read_profile(loader, root, profile, error))
+        return false;
+    warn_of_unscored(loader, profile, config->at);
+    out->profile = profile;
+    return true;
+}

@@ -1,0 +1,55 @@
+#include "traces/pods/intake.h"
+
+#include "traces/input/message.h"
+
+struct intake *intake_create(const char *path)
+{
+    struct intake *intake = g_new(struct intake, 1);
+
+    *intake = (struct intake){.path = path,
+                              .unit = "row",
+                              .skips = g_array_new(false, false, sizeof(struct skip_count)),
+                              .waits_ms = g_array_new(false, false, sizeof(double))};
+    return intake;
+}
+
+void intake_destroy(void *intake)
+{
+    struct intake *own = intake;
+
+    for (guint i = 0; i < own->skips->len; i++)
+        g_free(g_array_index(own->skips, struct skip_count, i).reason);
+    g_array_unref(own->skips);
+    g_array_unref(own->waits_ms);
+    g_free(own);
+}
+
+void intake_skip(struct intake *intake, const char *reason)
+{
+    guint at = 0;
+
+    while (at < intake->skips->len &&
+           !g_str_equal(g_array_index(intake->skips, struct skip_count, at).reason, reason))
+        at++;
+    if (at == intake->skips->len)
+        g_array_append_vals(intake->skips, &(struct skip_count){g_strdup(reason), 0}, 1);
+    g_array_index(intake->skips, struct skip_count, at).count++;
+    intake->skipped++;
+}
+
+char *intake_describe(const struct intake *intake)
+{
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "%s, %s: %s read, %s used for %s, %s skipped", intake->path,
+                    intake->format, COUNTED(intake->read, intake->unit),
+                    COUNTED(intake->read - intake->skipped, ""), COUNTED(intake->pods, "pod"),
+                    COUNTED(intake->skipped, ""));
+    for (guint i = 0; i < intake->skips->len; i++) {
+        const struct skip_count *skip = &g_array_index(intake->skips, struct skip_count, i);
+
+        g_string_append_printf(text, "%s%s: %s%s", i ? "; " : " (", COUNTED(skip->count, ""),
+                               skip->reason, i + 1 == intake->skips->len ? ")" : "");
+    }
+    return g_string_free(text, false);
+}

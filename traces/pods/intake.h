@@ -1,0 +1,32 @@
+/* The account of one history file: what was read, what was skipped and why, and the waits that it
+ * recorded. */
+#ifndef TRACES_PODS_INTAKE_H
+#define TRACES_PODS_INTAKE_H
+
+#include <glib.h>
+#include <stdint.h>
+
+struct skip_count {
+    char *reason;
+    uint64_t count;
+};
+
+struct intake {
+    const char *path;
+    const char *format; /* NULL if the file turned out to be no history. */
+    const char *unit;   /* What `read` counts. */
+    uint64_t read;
+    uint64_t skipped;
+    uint64_t pods;
+    GArray *skips;    /* Of struct skip_count. */
+    GArray *waits_ms; /* Of double. */
+};
+
+struct intake *intake_create(const char *path);
+void intake_destroy(void *intake);
+void intake_skip(struct intake *intake, const char *reason);
+
+/* One line for people. Free it with g_free(). */
+char *intake_describe(const struct intake *intake);
+
+#endif
