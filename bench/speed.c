@@ -1,6 +1,5 @@
-/* The speed benchmark: a million pods from a CSV file on 8,000 dynamic H100s, under best-fit.
- * It times whole processes, one core each: migsim, and the same replay with the plain-scan oracle.
- */
+/* The speed benchmark: a million pods from a CSV file on 8,000 dynamic H100s, and the reading of a
+ * large pod list. It times whole processes, on one core each. */
 #include <glib/gstdio.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,25 +7,17 @@
 #include <sys/wait.h>
 
 #include "bench/comparison.h"
+#include "bench/speed_inputs.h"
 #include "policies/oracle/scan.h"
 
-#define PODS 1000000
-#define NODES 1000
-#define LOAD 0.85
-#define MEAN_SECONDS 3600
-#define MOST_CPUS 16
 #define REPEATS 5
 
 #define TARGET_PODS_PER_SECOND 1e6
 #define TARGET_SPEEDUP 10
 #define TARGET_MEGABYTES 200
-
-static const struct {
-    const char *profile;
-    unsigned weight;
-    unsigned slices;
-} mix[] = {{"1g.10gb", 8, 1}, {"1g.20gb", 1, 2}, {"2g.20gb", 4, 2},
-           {"3g.40gb", 4, 4}, {"4g.40gb", 1, 4}, {"7g.80gb", 2, 8}};
+#define TARGET_KUBE_PODS_PER_SECOND 1e5
+#define TARGET_LIST_SECONDS 3
+#define TARGET_LIST_MEGABYTES 100
 
 struct measure {
     double seconds;
@@ -41,37 +32,6 @@ static void stop_on(const GError *error)
     }
 }
 
-static void write_scenarios(void)
-{
-    g_autofree char *cluster =
-        g_strdup_printf("cluster: [{name: h100, count: %d, gpu: H100-SXM5-80GB, gpus: 8, cpu: 384, "
-                        "mig: dynamic}]\n",
-                        NODES);
-    g_autofree char *replay =
-        g_strconcat(cluster, "workload: [{file: trace.csv}]\npolicies: [best-fit]\n", NULL);
-    g_autoptr(GString) source = g_string_new(cluster);
-    g_autoptr(GError) error = NULL;
-    double weights = 0;
-    double slices = 0;
-
-    for (size_t i = 0; i < G_N_ELEMENTS(mix); i++) {
-        weights += mix[i].weight;
-        slices += mix[i].weight * mix[i].slices;
-    }
-    g_string_append_printf(
-        source,
-        "workload:\n- generate:\n    name: pod\n    count: %d\n    arrivals: {poisson: %.9g}\n"
-        "    duration: {lognormal: {mean: %d, sigma: 1.5}}\n    mix:\n",
-        PODS, LOAD * NODES * 8 * 8 / (slices / weights) / MEAN_SECONDS, MEAN_SECONDS);
-    for (size_t i = 0; i < G_N_ELEMENTS(mix); i++)
-        for (int cpus = 1; cpus <= MOST_CPUS; cpus++)
-            g_string_append_printf(source, "    - {weight: %u, requests: {%s: 1, cpu: %d}}\n",
-                                   mix[i].weight, mix[i].profile, cpus);
-    if (g_file_set_contents("source.yaml", source->str, -1, &error))
-        g_file_set_contents("replay.yaml", replay, -1, &error);
-    stop_on(error);
-}
-
 static struct measure time_process(const char *const *argv)
 {
     g_autoptr(GError) error = NULL;
@@ -80,7 +40,9 @@ static struct measure time_process(const char *const *argv)
     GPid child = 0;
     int status = 0;
 
-    g_spawn_async(NULL, (char **)argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
+    g_spawn_async(NULL, (char **)argv, NULL,
+                  G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL |
+                      G_SPAWN_STDERR_TO_DEV_NULL,
                   NULL, NULL, &child, &error);
     stop_on(error);
     if (wait4(child, &status, 0, &usage) != child || status != 0)
@@ -135,32 +97,63 @@ static bool report(const char *what, bool met)
     return met;
 }
 
-static bool benchmark(const char *self, const char *migsim)
+/* `pods` is 0 for a step that replays none. */
+static struct measure time_median(const char *label, size_t repeats, double pods,
+                                  const char *const *argv)
 {
     struct measure runs[REPEATS];
 
-    write_scenarios();
+    for (size_t i = 0; i < repeats; i++)
+        runs[i] = time_process(argv);
+    qsort(runs, repeats, sizeof *runs, by_time);
+
+    struct measure median = runs[repeats / 2];
+
+    printf("%-22s %6.2f s %10s %5.0f MB", label, median.seconds,
+           pods > 0 ? COUNTED((guint64)(pods / median.seconds), "") : "", median.megabytes);
+    if (repeats > 1)
+        printf("   median of %zu, %.2f to %.2f s", repeats, runs[0].seconds,
+               runs[repeats - 1].seconds);
+    putchar('\n');
+    return median;
+}
+
+static bool benchmark(const char *self, const char *migsim)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (write_benchmark_scenarios(&error))
+        write_pod_list(&error);
+    stop_on(error);
     time_process(KEYS(migsim, "convert", "source.yaml", "--output", "trace.csv"));
-    for (size_t i = 0; i < REPEATS; i++)
-        runs[i] = time_process(KEYS(migsim, "run", "replay.yaml", "--jobs", "1", "--out", "."));
-    qsort(runs, REPEATS, sizeof *runs, by_time);
+    printf("%s (synthetic) on %s\n%-22s %8s %10s %8s\n", COUNTED(BENCHMARK_PODS, "pod"),
+           COUNTED(BENCHMARK_NODES, "node"), "", "time", "pods/s", "memory");
 
-    struct measure median = runs[REPEATS / 2];
-    struct measure scan = time_process(KEYS(self, "--scan"));
+    struct measure best =
+        time_median("best-fit", REPEATS, BENCHMARK_PODS,
+                    KEYS(migsim, "run", "replay.yaml", "--jobs", "1", "--out", "."));
+    struct measure scan =
+        time_median("best-fit by plain scan", 1, BENCHMARK_PODS, KEYS(self, "--scan"));
+    struct measure kube =
+        time_median("kube-default", 3, BENCHMARK_PODS,
+                    KEYS(migsim, "run", "replay.yaml", "--policy", "kube-default"));
+    struct measure list =
+        time_median("a 200 MB pod list", 3, 0, KEYS(migsim, "convert", "pods.json"));
+    bool met = true;
 
-    printf("%s (synthetic) on %s, best-fit, whole process\n", COUNTED(PODS, "pod"),
-           COUNTED(NODES, "node"));
-    printf("migsim      %6.2f s  %5.2f M pods/s  %4.0f MB  (median of %d: %.2f to %.2f s)\n",
-           median.seconds, PODS / median.seconds / 1e6, median.megabytes, REPEATS, runs[0].seconds,
-           runs[REPEATS - 1].seconds);
-    printf("plain scan  %6.2f s  %5.2f M pods/s  %4.0f MB  (%.1f times as long)\n\n", scan.seconds,
-           PODS / scan.seconds / 1e6, scan.megabytes, scan.seconds / median.seconds);
-
-    bool met = report("the same result from both", same_contents("result.json", "scan.json"));
-
-    met &= report("1 M pods/s", PODS / median.seconds >= TARGET_PODS_PER_SECOND);
-    met &= report("10 times the plain scan", scan.seconds >= TARGET_SPEEDUP * median.seconds);
-    met &= report("under 200 MB", median.megabytes < TARGET_MEGABYTES);
+    g_unlink("pods.json");
+    putchar('\n');
+    met &= report("best-fit and its scan give the same result",
+                  same_contents("result.json", "scan.json"));
+    met &= report("best-fit: 1 M pods/s", BENCHMARK_PODS / best.seconds >= TARGET_PODS_PER_SECOND);
+    met &= report(
+        phrase_printf("best-fit: 10 times the plain scan (%.1f)", scan.seconds / best.seconds).text,
+        scan.seconds >= TARGET_SPEEDUP * best.seconds);
+    met &= report("best-fit: under 200 MB", best.megabytes < TARGET_MEGABYTES);
+    met &= report("kube-default: 100,000 pods/s",
+                  BENCHMARK_PODS / kube.seconds >= TARGET_KUBE_PODS_PER_SECOND);
+    met &= report("the pod list: under 3 s and 100 MB",
+                  list.seconds < TARGET_LIST_SECONDS && list.megabytes < TARGET_LIST_MEGABYTES);
     return met;
 }
 

@@ -87,6 +87,7 @@ uint64_t *cluster_replica_set(const struct mig_cluster *cluster, uint32_t node,
 void cluster_refresh_gpu(struct mig_cluster *cluster, uint32_t gpu);
 void cluster_refresh_node(struct mig_cluster *cluster, uint32_t index);
 
+bool request_selects(const struct mig_request_spec *spec, const struct mig_node_spec *node);
 bool request_accepts_model(const struct mig_request_spec *spec, const struct mig_model *model);
 void request_destroy(struct mig_request *request);
 

@@ -82,7 +82,7 @@ bool mig_tolerates(const struct mig_request_spec *spec, const struct mig_taint *
     return false;
 }
 
-static bool selects(const struct mig_request_spec *spec, const struct mig_node_spec *node)
+bool request_selects(const struct mig_request_spec *spec, const struct mig_node_spec *node)
 {
     for (size_t i = 0; i < spec->selector_count; i++) {
         const char *value = mig_node_label(node, spec->selector[i].key);
@@ -116,7 +116,7 @@ enum mig_fit mig_check_constraints(const struct mig_request_spec *spec,
         if (node->taints[i].effect != MIG_EFFECT_PREFER_NO_SCHEDULE &&
             !mig_tolerates(spec, &node->taints[i]))
             return MIG_UNFIT_TAINT;
-    if (!selects(spec, node))
+    if (!request_selects(spec, node))
         return MIG_UNFIT_SELECTOR;
     return request_accepts_model(spec, node->model) ? MIG_FITS : MIG_UNFIT_MODEL;
 }

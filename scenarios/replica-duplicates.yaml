@@ -1,16 +1,19 @@
-# A pod asks for ten time-sliced devices, and sees fewer.
+# A pod asks for ten time-sliced devices, and sees seven.
 #
 # Time-slicing offers each device several times over. Kubernetes counts the replicas and does not
-# know that two of them can be one device, which the container then sees once. replica-aware gives
-# a pod as many distinct devices as it asked for, or lets it wait. See distinct_devices in:
+# know that two of them can be one device, which the container then sees once. The device plugin
+# levels the load, so it gives idle devices twice before it gives a busy one at all.
+# replica-aware gives a pod as many distinct devices as it asked for, or lets it wait.
+# See distinct_devices in:
 #
 #   migsim run scenarios/replica-duplicates.yaml --pods -
 version: 1
-name: Ten replicas, fewer devices
+name: Ten replicas, seven devices
+versions: {device_plugin: "0.14"}
 cluster:
-  - name: mig # sixteen 3g.40gb instances, offered as 64
+  - name: mig # twelve 3g.40gb instances, offered as 48
     gpu: H100-SXM5-80GB
-    gpus: 8
+    gpus: 6
     cpu: 128
     memory: 1Ti
     mig: {3g.40gb: 2}
@@ -31,9 +34,14 @@ cluster:
     plugin_config: *time-slicing
 workload:
   - pods:
-      - {name: notebook, duration: 2h, requests: {cpu: 18, memory: 180Gi, nvidia.com/mig-3g.40gb: 10}}
-      - {name: training, duration: 2h, requests: {nvidia.com/gpu: 4}}
+      # Earlier pods leave seven instances and two GPUs idle, and one replica in use on the rest.
+      - {name: small, replicas: 5, duration: 4h, requests: {nvidia.com/mig-3g.40gb: 1}}
+      - {name: inference, replicas: 6, duration: 4h, requests: {nvidia.com/gpu: 1}}
+      - {name: notebook, at: 1h, duration: 2h, requests: {cpu: 18, memory: 180Gi, nvidia.com/mig-3g.40gb: 10}}
+      - {name: training, at: 1h, duration: 2h, requests: {nvidia.com/gpu: 4}}
+policies: [kube-default, random, first-fit, best-fit, replica-aware]
 expect:
+  - "kube-default: pods.short_of_devices == 2"
   - "random: pods.short_of_devices >= 1"
   - "replica-aware: pods.short_of_devices == 0"
-  - "replica-aware: pods.started == 2"
+  - "replica-aware: pods.still_pending == 0"

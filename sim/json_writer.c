@@ -84,6 +84,18 @@ void json_boolean(yajl_gen json, const char *key, bool value)
     yajl_gen_bool(json, value);
 }
 
+void json_value(yajl_gen json, const char *key, const struct value *value)
+{
+    if (value->kind == VALUE_NULL || value->kind == VALUE_TEXT) {
+        json_text(json, key, value->kind == VALUE_TEXT ? value->text : NULL);
+        return;
+    }
+    (value->kind == VALUE_MAP ? json_open_map : json_open_list)(json, key);
+    FOR_EACH_CHILD(child, value)
+        json_value(json, value->kind == VALUE_MAP ? child->name : NULL, child);
+    (value->kind == VALUE_MAP ? json_close_map : json_close_list)(json);
+}
+
 void json_real(yajl_gen json, const char *key, double value)
 {
     static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <yajl/yajl_gen.h>
 
+#include "traces/input/value.h"
+
 yajl_gen json_begin(void);
 char *json_finish(yajl_gen json); /* Frees the writer; free the text with g_free(). */
 
@@ -18,6 +20,9 @@ void json_text(yajl_gen json, const char *key, const char *text); /* NULL is nul
 void json_count(yajl_gen json, const char *key, uint64_t count);
 void json_boolean(yajl_gen json, const char *key, bool value);
 void json_null(yajl_gen json, const char *key);
+
+/* A tree as it was read. Every scalar is written as a string. */
+void json_value(yajl_gen json, const char *key, const struct value *value);
 
 /* With the fewest digits that read back as the same double. */
 void json_real(yajl_gen json, const char *key, double value);

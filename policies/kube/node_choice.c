@@ -182,7 +182,7 @@ struct ranked_nodes node_choice_rank(struct mig_context *context, const struct m
     if (pod->request->spec.preference_count)
         add_scaled(choice, context, pod, count, preferred_weight, weights[MIG_KUBE_NODE_AFFINITY]);
     if (pod->owner) {
-        spread_score(choice->spread, pod->owner, choice->nodes, count, choice->scores);
+        spread_score(choice->spread, pod, choice->nodes, count, choice->scores);
         for (size_t i = 0; i < count; i++)
             choice->totals[i] += weights[MIG_KUBE_TOPOLOGY_SPREAD] * choice->scores[i];
     }

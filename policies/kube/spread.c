@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "policies/cluster_state.h"
 #include "policies/kube/zones.h"
 
 #define HOST_MAX_SKEW 3
@@ -25,6 +26,7 @@ struct tally {
 };
 
 struct spread {
+    const struct mig_cluster *cluster;
     struct family *families;
     size_t family_count;
     uint32_t *zone_of_node;
@@ -38,6 +40,7 @@ struct spread *spread_create(const struct mig_cluster *cluster)
 
     if (!spread)
         return NULL;
+    spread->cluster = cluster;
     spread->zone_of_node = calloc(nodes + 1, sizeof *spread->zone_of_node);
     spread->tallies = calloc(nodes + 1, sizeof *spread->tallies);
     if (!spread->zone_of_node || !spread->tallies ||
@@ -124,18 +127,22 @@ static double natural_log(double x)
     return halvings * 0.69314718055994530942 + 2 * ratio * sum;
 }
 
-static void count_family(struct spread *spread, uint32_t owner, uint32_t step)
+/* Only siblings on nodes that the pod itself selects are counted. */
+static void count_family(struct spread *spread, const struct mig_pod *pod, uint32_t step)
 {
-    for (size_t i = 0; owner < spread->family_count && i < spread->families[owner].count; i++) {
-        uint32_t node = spread->families[owner].nodes[i];
+    for (size_t i = 0; pod->owner < spread->family_count && i < spread->families[pod->owner].count;
+         i++) {
+        uint32_t node = spread->families[pod->owner].nodes[i];
 
+        if (!request_selects(&pod->request->spec, &spread->cluster->specs[node]))
+            continue;
         spread->tallies[node].on_node += step;
         spread->tallies[spread->zone_of_node[node]].in_zone += step;
     }
 }
 
-void spread_score(struct spread *spread, uint32_t owner, const uint32_t *nodes, size_t count,
-                  int64_t *scores)
+void spread_score(struct spread *spread, const struct mig_pod *pod, const uint32_t *nodes,
+                  size_t count, int64_t *scores)
 {
     int64_t lowest = INT64_MAX;
     int64_t highest = 0;
@@ -151,7 +158,7 @@ void spread_score(struct spread *spread, uint32_t owner, const uint32_t *nodes, 
     double host_weight = natural_log((double)count + 2);
     double zone_weight = natural_log(zones + 2);
 
-    count_family(spread, owner, 1);
+    count_family(spread, pod, 1);
     for (size_t i = 0; i < count; i++) {
         const struct tally *node = &spread->tallies[nodes[i]];
         struct tally *zone = &spread->tallies[spread->zone_of_node[nodes[i]]];
@@ -163,7 +170,7 @@ void spread_score(struct spread *spread, uint32_t owner, const uint32_t *nodes, 
         highest = scores[i] > highest ? scores[i] : highest;
         zone->zone_is_feasible = false;
     }
-    count_family(spread, owner, UINT32_MAX);
+    count_family(spread, pod, UINT32_MAX);
     for (size_t i = 0; i < count; i++)
         scores[i] = highest ? 100 * (highest + lowest - scores[i]) / highest : 100;
 }

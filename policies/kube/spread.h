@@ -12,7 +12,7 @@ bool spread_add(struct spread *spread, uint32_t owner, uint32_t node); /* False 
 void spread_remove(struct spread *spread, uint32_t owner, uint32_t node);
 
 /* Set `scores[i]`, from 0 to 100, for each of the feasible `nodes`. */
-void spread_score(struct spread *spread, uint32_t owner, const uint32_t *nodes, size_t count,
-                  int64_t *scores);
+void spread_score(struct spread *spread, const struct mig_pod *pod, const uint32_t *nodes,
+                  size_t count, int64_t *scores);
 
 #endif

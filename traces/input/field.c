@@ -9,6 +9,8 @@
 
 void field_set_error(struct field field, GError **error, const char *expected)
 {
+    if (!error)
+        return;
     if (*field.text)
         input_set_error(error, field.at, "%s is \"%s\"; expected %s", SHOWN(field.name),
                         SHOWN(field.text), expected);
@@ -64,9 +66,10 @@ bool field_boolean(struct field field, bool *out, GError **error)
 
 bool field_choice(struct field field, const char *const *choices, unsigned *out, GError **error)
 {
-    return find_word(field.text, choices, out) ||
-           INPUT_FAIL(error, field.at, "%s is \"%s\".%s", SHOWN(field.name), SHOWN(field.text),
-                      nearest_of(field.text, choices).text);
+    if (find_word(field.text, choices, out))
+        return true;
+    return error && INPUT_FAIL(error, field.at, "%s is \"%s\".%s", SHOWN(field.name),
+                               SHOWN(field.text), nearest_of(field.text, choices).text);
 }
 
 /* Letter case matters only where it must: m is a thousandth and M a million. */

@@ -1,5 +1,6 @@
 /* One piece of text from the user, wherever it came from, read as a number, quantity or time.
- * All readers are exact, ignore the locale, and name the field and its place when they refuse. */
+ * All readers are exact, ignore the locale, and name the field and its place when they refuse.
+ * With a NULL `error` they only test, and the field needs no name. */
 #ifndef TRACES_INPUT_FIELD_H
 #define TRACES_INPUT_FIELD_H
 

@@ -229,16 +229,19 @@ static struct cel_value read_membership(struct parser *parser, const char *start
 
 static struct cel_value read_relation(struct parser *parser)
 {
-    struct cel_value left = read_unary(parser);
+    struct cel_value value = read_unary(parser);
     const char *start = next_token(parser);
+    const char *const *comparison = KEYS("in", "==", "!=", "<=", ">=", "<", ">");
 
-    if (accept(parser, "in"))
-        return read_membership(parser, start, left);
-    for (const char *const *comparison = KEYS("==", "!=", "<=", ">=", "<", ">"); *comparison;
-         comparison++)
-        if (accept(parser, *comparison))
-            return checked(parser, start, cel_compare(left, *comparison, read_unary(parser)));
-    return left;
+    while (*comparison && !accept(parser, *comparison))
+        comparison++;
+    if (*comparison)
+        value = **comparison == 'i'
+                    ? read_membership(parser, start, value)
+                    : checked(parser, start, cel_compare(value, *comparison, read_unary(parser)));
+    return strchr("&|)", *next_token(parser))
+               ? value
+               : fail(parser, parser->at, "this operator is not supported");
 }
 
 static struct cel_value read_chain(struct parser *parser, bool of_or)
@@ -294,7 +297,7 @@ bool cel_evaluate(const struct value *expression, const struct value *device,
     struct cel_value value = read_expression(&parser);
 
     if (*next_token(&parser))
-        fail(&parser, parser.at, "this operator is not supported");
+        fail(&parser, parser.at, "expected the end of the expression");
     if (value.type != CEL_BOOLEAN && value.type != CEL_UNKNOWN)
         fail(&parser, expression->text, "the result is not true or false");
     if (parser.problem)

@@ -124,7 +124,7 @@ bool kube_workload_read(struct stream *stream, struct trace *trace, GError **err
             error, ((struct location){stream->path, 0}),
             "the file has both pods and Prometheus series; keep them in separate files");
     trace->intake->format = reader.series ? "a Prometheus result" : "Kubernetes pods";
-    trace->intake->unit = reader.series ? "sample row" : "object";
+    trace->intake->unit = reader.series ? "result" : "object";
     return reader.series ? prometheus_finish(prometheus, error)
                          : pod_history_finish(history, error);
 }

@@ -1,5 +1,6 @@
 #include "traces/tests/converting.h"
 
+#include "traces/pods/intake.h"
 #include "traces/pods/native_writer.h"
 #include "traces/pods/workload.h"
 
@@ -8,7 +9,7 @@ static void append(void *text, const char *piece, size_t size)
     g_string_append_len(text, piece, (gssize)size);
 }
 
-char *convert_entries(const char *entries)
+static char *convert(const char *entries, bool with_notes)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Loader) loader = loader_create(".");
@@ -23,9 +24,30 @@ char *convert_entries(const char *entries)
     GString *text = g_string_new(NULL);
 
     native_write(loader, pods, append, text);
+    for (guint i = 0; i < loader->intakes->len && with_notes; i++) {
+        g_autofree char *account = intake_describe(loader->intakes->pdata[i]);
+        const GArray *waits_ms = ((const struct intake *)loader->intakes->pdata[i])->waits_ms;
+
+        g_string_append_printf(text, "note: %s; waits", account);
+        for (guint j = 0; j < MIN(waits_ms->len, 9); j++)
+            g_string_append_printf(text, " %g", g_array_index(waits_ms, double, j) / 1000);
+        g_string_append_c(text, '\n');
+    }
     for (guint i = 0; i < loader->warnings->len; i++)
         g_string_append_printf(text, "warning: %s\n", (const char *)loader->warnings->pdata[i]);
     return g_string_free(text, false);
+}
+
+char *convert_entries(const char *entries)
+{
+    return convert(entries, false);
+}
+
+char *convert_history(const char *path)
+{
+    g_autofree char *entries = g_strdup_printf("[{file: '%s'}]", path);
+
+    return convert(entries, true);
 }
 
 char *convert_trace(const char *text)

@@ -12,4 +12,7 @@ char *convert_entries(const char *entries);
 /* The same for the text of one file, which is called t.csv. */
 char *convert_trace(const char *text);
 
+/* The same for a history, with its account and first recorded waits after the trace. */
+char *convert_history(const char *path);
+
 #endif

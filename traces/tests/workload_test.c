@@ -16,8 +16,9 @@ static void entries_merge_by_arrival_with_ties_in_written_order(void **state)
         convert_entries("[{pods: [{name: web, at: 10s, replicas: 2, duration: 0}]}, {file: t.csv, "
                         "speedup: 2}, {pods: [{name: one, replicas: 1}]}]");
 
-    assert_string_equal(text, NATIVE_HEADER "one,0,,,,,,0,\nweb-0,10,0,,,,,0,\nweb-1,10,0,,,0,"
-                                            "0,0,\ntied,10,,,,,,0,\nlate,20,,,,,,0,\n");
+    assert_string_equal(
+        text, NATIVE_HEADER
+        "one,0,,,,,,0,\nweb-0,10,0,,,,,0,\nweb-1,10,0,,,,,0,\ntied,10,,,,,,0,\nlate,20,,,,,,0,\n");
 }
 
 static void dated_files_share_one_origin(void **state)

@@ -1,0 +1,118 @@
+#!/usr/bin/env bash
+# Feeds random cases to a real kube-scheduler on loopback and to migsim, and prints how far they agree.
+# Usage: run.sh HELPER [SEED]   with etcd, kube-apiserver, kube-scheduler and kubectl on PATH.
+set -euo pipefail
+
+helper=$(realpath "$1")
+seed=${2:-$((RANDOM * 1000))}
+# NODES:PODS. Above 100 nodes the scheduler looks at a sample only.
+readonly CASES=(4:60 6:80 8:100 10:120 12:140 16:160 20:200 24:200 30:240 40:300 60:300 90:300 150:300 400:500 1000:1000)
+readonly PORT=${CONFORMANCE_PORT:-16443}
+
+work=$(mktemp -d)
+servers=()
+scheduler=
+stop() {
+    local pid
+    for pid in $scheduler "${servers[@]}"; do
+        kill -9 "$pid" 2>/dev/null || true
+        wait "$pid" 2>/dev/null || true
+    done
+    rm -rf "$work"
+}
+trap stop EXIT
+cd "$work"
+
+kubectl() {
+    command kubectl --kubeconfig kubeconfig --cache-dir cache "$@"
+}
+
+# await LOG COMMAND...
+await() {
+    local _
+    for _ in $(seq 240); do
+        "${@:2}" >/dev/null 2>&1 && return
+        sleep 0.5
+    done
+    echo "conformance: gave up waiting; $1 ends with:" >&2
+    tail -n 20 "$1" >&2
+    exit 2
+}
+
+start_control_plane() {
+    local token clients=http://127.0.0.1:$((PORT + 1)) peers=http://127.0.0.1:$((PORT + 2))
+    token=$(openssl rand -hex 16)
+    openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=conformance \
+        -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem 2>/dev/null
+    echo "$token,admin,admin,system:masters" >tokens.csv
+    cat >kubeconfig <<END
+apiVersion: v1
+kind: Config
+clusters: [{name: local, cluster: {server: "https://127.0.0.1:$PORT", certificate-authority: cert.pem}}]
+users: [{name: admin, user: {token: "$token"}}]
+contexts: [{name: local, context: {cluster: local, user: admin}}]
+current-context: local
+END
+    etcd --data-dir etcd --unsafe-no-fsync --listen-client-urls "$clients" --advertise-client-urls "$clients" \
+        --listen-peer-urls "$peers" --initial-advertise-peer-urls "$peers" \
+        --initial-cluster "default=$peers" >etcd.log 2>&1 &
+    servers+=($!)
+    # Nothing here makes service accounts or sends heartbeats, so two admission plug-ins are off.
+    kube-apiserver --etcd-servers "$clients" --bind-address 127.0.0.1 --advertise-address 127.0.0.1 \
+        --secure-port "$PORT" --endpoint-reconciler-type none --tls-cert-file cert.pem \
+        --tls-private-key-file key.pem --token-auth-file tokens.csv --authorization-mode RBAC \
+        --service-cluster-ip-range 10.96.0.0/24 --service-account-key-file key.pem \
+        --service-account-signing-key-file key.pem --service-account-issuer "https://127.0.0.1:$PORT" \
+        --disable-admission-plugins ServiceAccount,TaintNodesByCondition >apiserver.log 2>&1 &
+    servers=($! "${servers[@]}")
+    await apiserver.log kubectl get --raw /readyz
+    await apiserver.log kubectl get namespace default
+}
+
+all_decided() {
+    local statuses
+    statuses=$(kubectl get pods -o 'jsonpath={range .items[*]}{.status.conditions[0].status}{"\n"}{end}')
+    [[ $(grep -c . <<<"$statuses") == "$1" ]]
+}
+
+# The seconds from the scheduler's first decision to its last.
+scheduling_seconds() {
+    awk '/Successfully bound pod|Unable to schedule pod/ {
+             split($2, clock, ":"); now = clock[1] * 3600 + clock[2] * 60 + clock[3]
+             if (!seen++) first = now }
+         END { print (now < first ? now + 86400 : now) - first }' scheduler.log
+}
+
+# The scheduler starts last, so that it finds all nodes and takes the pods in the order of their names.
+run_case() {
+    "$helper" write "$1" "$2" "$3"
+    kubectl create --validate=false -f nodes.yaml -f owners.yaml -f pods.yaml >/dev/null
+    kube-scheduler --config scheduler.yaml --secure-port 0 -v 2 >scheduler.log 2>&1 &
+    scheduler=$!
+    await scheduler.log all_decided "$3"
+    kill "$scheduler"
+    wait "$scheduler" || true
+    scheduler=
+    kubectl get pods -o json >decided.json
+    local figures
+    figures=$("$helper" compare)
+    echo "$2 $figures $(scheduling_seconds)" >>figures
+    kubectl delete --raw '/api/v1/namespaces/default/pods?gracePeriodSeconds=0' >/dev/null
+    kubectl delete --raw /apis/apps/v1/namespaces/default/replicasets >/dev/null
+    kubectl delete --raw /api/v1/nodes >/dev/null
+}
+
+row() {
+    awk -v label="$1" '{ pods += $2; agree += $3; tied += $4; nowhere += $5; ours += $6; real += $7; nodes = $1 }
+        END { printf "%6s %6d %6d %6d %8d %12.0f %14.0f\n", label == "" ? nodes : label, pods, agree, tied, nowhere, pods / real, pods / ours }'
+}
+
+start_control_plane
+echo "$(kube-scheduler --version), seed $seed"
+echo " nodes   pods  agree   tied  nowhere  real pods/s  migsim pods/s"
+for case in "${CASES[@]}"; do
+    run_case $((seed++)) "${case%:*}" "${case#*:}"
+    tail -n 1 figures | row ""
+done
+row all <figures
+awk '$2 != $3 { exit 1 }' figures

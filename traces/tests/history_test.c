@@ -1,0 +1,175 @@
+/* Histories: watches, Prometheus results, sacct, Philly and Alibaba 2025. */
+#include "traces/tests/converting.h"
+
+#define EVENT(type, name, metadata, status)                                                        \
+    "{\"type\": \"" type "\", \"object\": {\"kind\": \"Pod\", \"metadata\": {\"name\": \"" name    \
+    "\", " metadata "},\n"                                                                         \
+    " \"spec\": {\"containers\": [{\"resources\": {\"limits\": {\"nvidia.com/gpu\": 1}}}]}, "      \
+    "\"status\": {" status "}}}\n"
+#define CREATED(uid, time)                                                                         \
+    "\"uid\": \"" uid "\", \"creationTimestamp\": \"2026-03-01T10:" time "Z\""
+#define RUNNING                                                                                    \
+    "\"phase\": \"Running\", \"conditions\": [{\"type\": \"PodScheduled\", \"status\": \"True\", " \
+    "\"lastTransitionTime\": \"2026-03-01T10:00:30Z\"}]"
+
+static void a_watch_gives_each_pod_once_with_its_last_state(void **state)
+{
+    g_autofree char *text = convert_history(write_file(
+        "w.json",
+        EVENT("ADDED", "web", CREATED("1", "00:00"), "\"phase\": \"Pending\"") EVENT(
+            "MODIFIED", "web", CREATED("1", "00:00"),
+            RUNNING) "{\"type\": \"BOOKMARK\", \"object\": {}}" EVENT("DELETED", "web",
+                                                                      CREATED(
+                                                                          "1",
+                                                                          "00:00") ", "
+                                                                                   "\"deletionTimes"
+                                                                                   "tamp\": "
+                                                                                   "\"2026-03-"
+                                                                                   "01T10:05:30Z\"",
+                                                                      RUNNING)
+            EVENT("ADDED", "web", CREATED("2", "06:00"), "\"phase\": \"Pending\"")));
+
+    (void)state;
+    assert_string_equal(text, NATIVE_HEADER
+                        "web,0,300,nvidia.com/gpu,1,,,0,\nweb,360,,nvidia.com/gpu,1,,,0,\nnote: "
+                        "w.json, Kubernetes pods: 5 objects read, "
+                        "2 used for 2 pods, 3 skipped (2: a later event of a pod already seen; 1: "
+                        "a watch event that is no change); waits 30\n");
+}
+
+static void broken_json_and_yaml_name_their_line(void **state)
+{
+    g_autofree char *cut =
+        convert_history(write_file("w.json", "{\"kind\": \"List\",\n\"items\": [\n{\"kind\": "));
+    g_autofree char *amount = convert_history(
+        write_file("w.json", "{\"kind\": \"Pod\",\n\"spec\": {\"containers\": [\n{\"resources\": "
+                             "{\"limits\": {\"memory\": \"8GB\"}}}]}}"));
+    g_autofree char *kind =
+        convert_history(write_file("w.yaml", "# a service\nkind: Deploymnet\n"));
+
+    (void)state;
+    assert_contains(cut, "w.json:3: not valid JSON");
+    assert_contains(amount, "w.json:3: memory is \"8GB\"");
+    assert_contains(kind, "w.yaml:2: unknown kind \"Deploymnet\". Did you mean \"Deployment\"?");
+}
+
+#define SERIES(metric, labels, value)                                                              \
+    "{\"metric\": {\"__name__\": \"kube_pod_" metric                                               \
+    "\", \"pod\": \"ksm\", \"exported_pod\": " labels "}, \"values\": [[1772360000, \"" value      \
+    "\"]]}"
+
+static void prometheus_series_join_into_pods(void **state)
+{
+    g_autofree char *text = convert_history(write_file(
+        "p.json",
+        "{\"status\": \"success\", \"data\": {\"resultType\": \"matrix\", \"result\": "
+        "[" SERIES("created", "\"a\"", "1.772359e+09") "," SERIES("start_time", "\"a\"", "1772359010") "," SERIES(
+            "completion_time", "\"a\"",
+            "1772359110") "," SERIES("container_resource_limits", "\"a\", \"resource\": \"cpu\"",
+                                     "9") "," SERIES("container_resource_requests",
+                                                     "\"a\", \"resource\": \"cpu\"",
+                                                     "2") "," SERIES("container_resource_"
+                                                                     "requests",
+                                                                     "\"a\", \"resource\": "
+                                                                     "\"cpu\", "
+                                                                     "\"instance\": "
+                                                                     "\"twin\"",
+                                                                     "2") "," SERIES("conta"
+                                                                                     "iner_"
+                                                                                     "resou"
+                                                                                     "rce_"
+                                                                                     "reque"
+                                                                                     "sts",
+                                                                                     "\"a\""
+                                                                                     ", "
+                                                                                     "\"res"
+                                                                                     "ource"
+                                                                                     "\": "
+                                                                                     "\"nvi"
+                                                                                     "dia_"
+                                                                                     "com_"
+                                                                                     "mig_"
+                                                                                     "1g_"
+                                                                                     "10gb_"
+                                                                                     "me\"",
+                                                                                     "1") "," SERIES("start_time",
+                                                                                                     "\"orphan\"",
+                                                                                                     "1772359010") "," SERIES("info",
+                                                                                                                              "\"a\"",
+                                                                                                                              "1") "]}}"));
+
+    (void)state;
+    assert_string_equal(text,
+                        NATIVE_HEADER "a,0,100,nvidia.com/mig-1g.10gb.me,1,2,,0,\nnote: p.json, a "
+                                      "Prometheus result: 9 results read, 7 used for 1 pod, "
+                                      "2 skipped (1: a metric that migsim does not use; 1: of a "
+                                      "pod without kube_pod_created); waits 10\n");
+}
+
+static void sacct_jobs_keep_their_gpu_types_and_lose_their_steps(void **state)
+{
+    g_autofree char *text = convert_history(write_file(
+        "jobs.txt", "JobID|JobName|Submit|Start|End|AllocTRES|State\n"
+                    "7|say "
+                    "\"hi|2026-03-01T10:00:00|2026-03-01T10:01:00|2026-03-01T11:01:00|billing=8,"
+                    "cpu=8,gres/gpu:t4=2,gres/gpu=2,gres/gpumem=0,mem=62.50G,node=1|COMPLETED\n"
+                    "7.batch|batch|2026-03-01T10:01:00|2026-03-01T10:01:00|2026-03-01T11:01:00|cpu="
+                    "8,gres/gpu=2,mem=64G,node=1|COMPLETED\n"
+                    "8_1|b|2026-03-01T10:02:00|2026-03-01T10:02:00|Unknown|cpu=1,gres/gpu=1,gres/"
+                    "gpu:nvidia_a100_80gb_pcie_1g.10gb=1,mem=500M,node=1|RUNNING\n"
+                    "9|c|2026-03-01T10:03:00|None|2026-03-01T10:04:00||CANCELLED by 1\n"
+                    "10|d|2026-03-01T10:04:00|2026-03-01T10:04:05|2026-03-01T10:04:15|cpu=5,gres/"
+                    "gpu=16,mem=2G,node=2|FAILED\n"));
+
+    (void)state;
+    assert_string_equal(
+        text,
+        "name,arrival,duration,resource,count,cpu,memory,priority,gang,gpu_spec,node,node_selector,"
+        "tolerations\n"
+        "7,0,3600,nvidia.com/gpu,2,8,64000Mi,0,,T4,,,\n8_1,120,,nvidia.com/"
+        "mig-1g.10gb,1,1,500Mi,0,,,,,\n"
+        "10-0,240,10,nvidia.com/gpu,8,3,1Gi,0,10,,,,\n10-1,240,10,nvidia.com/gpu,8,2,1Gi,0,10,,,,\n"
+        "note: jobs.txt, Slurm's sacct output: 5 rows read, 3 used for 4 pods, 2 skipped (1: a job "
+        "step, which runs within its job; "
+        "1: a job that never started, and so has no duration); waits 60 0 5 5\n");
+}
+
+static void an_empty_time_of_alibaba_2025_lies_outside_the_trace(void **state)
+{
+    g_autofree char *text = convert_history(
+        write_file("a.csv", "instance_sn,role,cpu_request,gpu_request,memory_request,creation_time,"
+                            "scheduled_time,deletion_time\n"
+                            "old,HN,12,1,120.0,,,50.0\nnew,CN,64,0,0.5,10.0,14.0,\n"));
+
+    (void)state;
+    assert_contains(text,
+                    NATIVE_HEADER "old,0,50,nvidia.com/gpu,1,12,120Gi,0,\nnew,10,,,,64,512Mi,0,\n");
+    assert_contains(text, "0 skipped; waits 4\n");
+}
+
+static void the_public_histories_are_read_whole(void **state)
+{
+    (void)state;
+    require_shared_file(SHARED_DIR "/traces/philly/philly.csv");
+
+    g_autofree char *philly = convert_history(SHARED_DIR "/traces/philly/philly.csv");
+    g_autofree char *alibaba =
+        convert_history(SHARED_DIR "/traces/alibaba-2025/disaggregated_DLRM_trace.csv");
+
+    assert_contains(philly, "82,247 rows read, 82,247 used");
+    assert_contains(alibaba, "23,871 rows read, 23,871 used");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_watch_gives_each_pod_once_with_its_last_state),
+        cmocka_unit_test(broken_json_and_yaml_name_their_line),
+        cmocka_unit_test(prometheus_series_join_into_pods),
+        cmocka_unit_test(sacct_jobs_keep_their_gpu_types_and_lose_their_steps),
+        cmocka_unit_test(an_empty_time_of_alibaba_2025_lies_outside_the_trace),
+        cmocka_unit_test(the_public_histories_are_read_whole),
+    };
+
+    return RUN_WITH_FILES(tests);
+}
