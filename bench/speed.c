@@ -51,14 +51,15 @@ static struct measure time_process(const char *const *argv)
                             (double)usage.ru_maxrss * 1024 / 1e6};
 }
 
-/* What `migsim run` does, with only the search for a node exchanged. */
+/* What `migsim run` does, with only the policy exchanged. */
 static int replay_by_scan(void)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Scenario) scenario = scenario_load("replay.yaml", NULL, &error);
 
     stop_on(error);
-    g_array_index(scenario->policies, struct policy_choice, 0).placement = &scan_best_fit;
+    g_array_index(scenario->policies, struct policy_choice, 0) =
+        (struct policy_choice){"best-fit", &scan_best_fit, &scan_best_fit};
 
     g_autoptr(GArray) runs = comparison_run(
         &(struct comparison){.scenario = scenario, .first_seed = 1, .seed_count = 1, .threads = 1},

@@ -34,7 +34,8 @@ struct mig_request {
     struct need *needs; /* [type][want] */
     uint32_t profiles_anywhere[MIG_MAX_WANTS];
     bool time_sliced; /* On some type of node. */
-    bool single;      /* It wants one device, and any GPU will do. */
+    bool allowed_everywhere;
+    bool single; /* It wants one device, and any GPU will do. */
     struct mig_request *older;
 };
 

@@ -237,6 +237,7 @@ static void describe_state(const struct builder *builder, size_t number)
 {
     struct mig_geometry *geometry = builder->geometry;
     struct geometry_state *state = &geometry->states[number];
+    unsigned most_options = 0; /* Within one profile, whose placements are listed together. */
 
     state->used = builder->states[number].slices;
     state->compute = (uint8_t)builder->states[number].budgets[BUDGET_COMPUTE];
@@ -248,6 +249,11 @@ static void describe_state(const struct builder *builder, size_t number)
         if (next == MIG_NO_STATE)
             continue;
         geometry->removed[next * geometry->placement_count + i] = (uint16_t)number;
+        if (!(state->cuttable & BIT(instance.profile)) ||
+            geometry->states[next].options > most_options) {
+            most_options = geometry->states[next].options;
+            state->roomiest_start[instance.profile] = instance.start;
+        }
         state->cuttable |= BIT(instance.profile);
         state->starts[instance.profile] |= (uint16_t)BIT(instance.start);
         state->stranded &= (uint16_t)~builder->placements[i].cost.slices;

@@ -16,6 +16,7 @@ struct geometry_state {
     uint8_t stranded_count;
     uint16_t starts[PROFILE_SLOTS];
     uint8_t room[PROFILE_SLOTS];
+    uint8_t roomiest_start[PROFILE_SLOTS]; /* The lowest of those that keep most options. */
 };
 
 struct mig_geometry {

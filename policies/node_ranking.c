@@ -14,6 +14,7 @@ struct node_ranking {
     void *data;
     uint64_t seen;
     size_t leaves;
+    uint64_t *ranked;    /* The nodes in the tree; quicker to ask than the tree itself. */
     struct entry tree[]; /* The root is 1, and the children of n are 2n and 2n + 1. */
 };
 
@@ -27,11 +28,14 @@ struct node_ranking *node_ranking_create(const struct mig_cluster *cluster, rank
     while (leaves < cluster->node_count)
         leaves *= 2;
 
-    struct node_ranking *ranking = malloc(sizeof *ranking + 2 * leaves * sizeof *ranking->tree);
+    struct node_ranking *ranking = calloc(1, sizeof *ranking + 2 * leaves * sizeof *ranking->tree +
+                                                 bitset_words(leaves) * sizeof(uint64_t));
 
     if (!ranking)
         return NULL;
-    *ranking = (struct node_ranking){cluster, rank, data, NEVER_CAUGHT_UP, leaves};
+    *ranking = (struct node_ranking){cluster, rank,
+                                     data,    NEVER_CAUGHT_UP,
+                                     leaves,  (uint64_t *)(void *)&ranking->tree[2 * leaves]};
     for (size_t i = 0; i < 2 * leaves; i++)
         ranking->tree[i] = nobody;
     return ranking;
@@ -63,6 +67,10 @@ static void refresh_node(void *data, uint32_t node)
     struct node_ranking *ranking = data;
     struct entry entry = {ranking->rank(ranking->data, node), node};
 
+    if (bitset_has(ranking->ranked, node) != (entry.rank.offers != 0))
+        bitset_flip(ranking->ranked, node);
+    else if (!entry.rank.offers)
+        return;
     if (!entry.rank.offers)
         entry = nobody;
     for (size_t at = ranking->leaves + node; at && !same(&ranking->tree[at], &entry); at /= 2) {

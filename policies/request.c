@@ -75,9 +75,13 @@ enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig
     request->single = request->device_count == 1;
     for (uint32_t type = 0; type < cluster->type_count; type++)
         resolve_wants(request, &cluster->types[type], &request->needs[type * spec->want_count]);
-    for (uint32_t node = 0; node < cluster->node_count; node++)
+    request->allowed_everywhere = true;
+    for (uint32_t node = 0; node < cluster->node_count; node++) {
         if (mig_check_constraints(spec, &cluster->specs[node]) == MIG_FITS)
             bitset_flip(request->allowed, node);
+        else
+            request->allowed_everywhere = false;
+    }
     request->older = cluster->newest_request;
     request->id = request->older ? request->older->id + 1 : 0;
     cluster->newest_request = request;

@@ -161,12 +161,22 @@ static bool allocate(struct mig_context *context, const struct mig_pod *pod,
     if (most_held < 0)
         return false;
 
-    size_t count =
-        gpu_list_options(&gpus[fullest], &cluster->types[node->type], need, context->options);
+    const struct node_type *type = &cluster->types[node->type];
+    const struct gpu *gpu = &gpus[fullest];
+    unsigned profile = lowest_bit(need.profiles);
+    struct mig_device *device = decision->devices;
 
-    decision->devices[0] =
-        context->options[pick_fullest(context, decision, context->options, count, NULL)].device;
-    decision->devices[0].gpu = (uint16_t)fullest;
+    if (gpu->status.dynamic && !need.share && need.profiles == BIT(profile)) {
+        *device = (struct mig_device){
+            .profile = (uint8_t)profile,
+            .start = type->geometry->states[gpu->status.state].roomiest_start[profile]};
+    } else {
+        size_t count = gpu_list_options(gpu, type, need, context->options);
+
+        *device =
+            context->options[pick_fullest(context, decision, context->options, count, NULL)].device;
+    }
+    device->gpu = (uint16_t)fullest;
     decision->device_count = 1;
     return true;
 }

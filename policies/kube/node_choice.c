@@ -111,42 +111,63 @@ void node_choice_destroy(void *choice)
     free(own);
 }
 
-/* context_fits() for the commonest pods, without a branch: whether a node fits is a coin toss. */
-static bool plainly_fits(const struct mig_cluster *cluster, const struct mig_pod *pod,
-                         uint32_t node)
+/* For the commonest pods, which want one device and may use any node: context_fits() over a run of
+ * nodes, without a branch, since whether a node fits is a coin toss. Stops once `found` is full. */
+static size_t collect_plainly(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                              const uint32_t *run, size_t length, uint32_t **found,
+                              const uint32_t *full)
 {
-    const struct mig_node_status *status = &cluster->nodes[node].status;
+    const struct node *nodes = cluster->nodes;
+    const struct need *needs = pod->request->needs;
+    int64_t cpu_milli = pod->cpu_milli;
+    int64_t memory_bytes = pod->memory_bytes;
+    uint32_t *next = *found;
+    size_t at = 0;
 
-    return (unsigned)(pod->cpu_milli <= status->cpu_free_milli) &
-           (pod->memory_bytes <= status->memory_free_bytes) & (status->pod_slots_free > 0) &
-           bitset_has(pod->request->allowed, node) &
-           ((status->available & pod->request->needs[status->type].profiles) != 0);
+    for (; at < length && next < full; at++) {
+        const struct mig_node_status *status = &nodes[run[at]].status;
+        int64_t lacks = (status->cpu_free_milli - cpu_milli) |
+                        (status->memory_free_bytes - memory_bytes) | (status->pod_slots_free - 1) |
+                        ((int64_t)(status->available & needs[status->type].profiles) - 1);
+
+        *next = run[at];
+        next += lacks >= 0;
+    }
+    *found = next;
+    return at;
+}
+
+static size_t collect(const struct mig_context *context, const struct mig_pod *pod,
+                      const uint32_t *run, size_t length, uint32_t **found, const uint32_t *full)
+{
+    const struct mig_request *request = pod->request;
+    size_t at = 0;
+
+    if (request->single && !request->spec.wants->share && !request->spec.counter_count &&
+        !pod->bound && !context->declined && request->allowed_everywhere)
+        return collect_plainly(context->cluster, pod, run, length, found, full);
+    for (; at < length && *found < full; at++)
+        if (context_fits(context, pod, run[at]))
+            *(*found)++ = run[at];
+    return at;
 }
 
 /* Go round until one node more than wanted is found. The next pod's round begins with that one. */
 static size_t find_feasible(struct node_choice *choice, const struct mig_context *context,
                             const struct mig_pod *pod)
 {
-    const struct mig_cluster *cluster = context->cluster;
-    const struct mig_request *request = pod->request;
-    bool plain = request->single && !request->spec.wants->share && !request->spec.counter_count &&
-                 !pod->bound && !context->declined;
-    uint32_t node_count = cluster->node_count;
-    uint32_t wanted = choice->wanted;
-    uint32_t at = choice->start;
-    size_t count = 0;
+    uint32_t node_count = context->cluster->node_count;
+    const uint32_t *full =
+        choice->nodes + (choice->wanted < node_count ? choice->wanted : node_count) + 1;
+    uint32_t *found = choice->nodes;
+    size_t visited = collect(context, pod, choice->order + choice->start,
+                             node_count - choice->start, &found, full);
 
-    for (uint32_t left = node_count; left > 0; left--, at = at + 1 == node_count ? 0 : at + 1) {
-        uint32_t node = choice->order[at];
-
-        choice->nodes[count] = node;
-        count += plain ? plainly_fits(cluster, pod, node) : context_fits(context, pod, node);
-        if (count > wanted) {
-            choice->start = at;
-            return wanted;
-        }
-    }
-    return count;
+    visited += collect(context, pod, choice->order, choice->start, &found, full);
+    if (found < full)
+        return (size_t)(found - choice->nodes);
+    choice->start = (uint32_t)((choice->start + visited - 1) % node_count);
+    return choice->wanted;
 }
 
 /* Add a count of each node's, scaled so that the highest is worth `weight` times 100. */
@@ -173,10 +194,8 @@ struct ranked_nodes node_choice_rank(struct mig_context *context, const struct m
     const int64_t *weights = choice->profile->weights;
     size_t count = find_feasible(choice, context, pod);
 
-    resource_scores_fill(choice->resources, pod, choice->nodes, count, choice->totals);
-    for (size_t i = 0, untainted = (size_t)weights[MIG_KUBE_TAINT_TOLERATION] * MAX_SCORE;
-         i < count; i++)
-        choice->totals[i] += (int64_t)untainted;
+    resource_scores_fill(choice->resources, pod, choice->nodes, count,
+                         weights[MIG_KUBE_TAINT_TOLERATION] * MAX_SCORE, choice->totals);
     if (choice->has_soft_taints)
         add_scaled(choice, context, pod, count, soft_taints, -weights[MIG_KUBE_TAINT_TOLERATION]);
     if (pod->request->spec.preference_count)
@@ -196,11 +215,12 @@ uint32_t node_choice_place(struct mig_context *context, const struct mig_pod *po
     int64_t highest = INT64_MIN;
     size_t ties = 0;
 
-    for (size_t i = 0; i < ranked.count; i++)
-        highest = ranked.totals[i] > highest ? ranked.totals[i] : highest;
     for (size_t i = 0; i < ranked.count; i++) {
-        choice->nodes[ties] = ranked.nodes[i];
-        ties += ranked.totals[i] == highest;
+        if (ranked.totals[i] < highest)
+            continue;
+        ties = ranked.totals[i] == highest ? ties : 0;
+        highest = ranked.totals[i];
+        choice->nodes[ties++] = ranked.nodes[i];
     }
     return ties ? choice->nodes[mig_random_below(context, ties)] : MIG_NO_NODE;
 }

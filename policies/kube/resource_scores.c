@@ -222,7 +222,7 @@ static void forget_node(void *totals, uint32_t node)
 }
 
 void resource_scores_fill(struct resource_scores *scores, const struct mig_pod *pod,
-                          const uint32_t *nodes, size_t count, int64_t *totals)
+                          const uint32_t *nodes, size_t count, int64_t base, int64_t *totals)
 {
     struct view *view = find_view(scores, pod);
     int32_t *known = view->totals;
@@ -231,6 +231,6 @@ void resource_scores_fill(struct resource_scores *scores, const struct mig_pod *
     for (size_t i = 0; i < count; i++) {
         if (known[nodes[i]] == UNKNOWN)
             known[nodes[i]] = score_node(scores, pod, nodes[i]);
-        totals[i] = known[nodes[i]];
+        totals[i] = base + known[nodes[i]];
     }
 }

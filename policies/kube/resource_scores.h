@@ -13,8 +13,8 @@ void resource_scores_destroy(struct resource_scores *scores); /* Accepts NULL. *
 void resource_scores_count(struct resource_scores *scores, const struct mig_pod *pod, uint32_t node,
                            int sign);
 
-/* Set `totals[i]` to the weighted sum of both scores for `nodes[i]`. */
+/* Set `totals[i]` to `base` plus the weighted sum of both scores for `nodes[i]`. */
 void resource_scores_fill(struct resource_scores *scores, const struct mig_pod *pod,
-                          const uint32_t *nodes, size_t count, int64_t *totals);
+                          const uint32_t *nodes, size_t count, int64_t base, int64_t *totals);
 
 #endif

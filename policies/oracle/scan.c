@@ -145,10 +145,37 @@ static uint32_t place_least_loaded(struct mig_context *context, const struct mig
                                      : place_best(context, pod);
 }
 
+static size_t pick_best(struct mig_context *context, const struct mig_decision *so_far,
+                        const struct mig_option *options, size_t count, unsigned *nth_replica)
+{
+    const struct mig_geometry *geometry = mig_node_geometry(context->cluster, so_far->node);
+    struct key lowest = {{INT64_MAX}};
+    size_t best = 0;
+
+    (void)nth_replica;
+    for (size_t i = 0; i < count; i++) {
+        int64_t kept = mig_open_options(geometry, options[i].move.after);
+        struct key key = {{-options[i].gpu_held_units, options[i].device.gpu,
+                           -kept * (MIG_MAX_REPLICAS + 1) - options[i].used_replicas}};
+
+        if (is_lower(key, lowest)) {
+            lowest = key;
+            best = i;
+        }
+    }
+    return best;
+}
+
+static bool allocate_best(struct mig_context *context, const struct mig_pod *pod,
+                          struct mig_decision *decision)
+{
+    return mig_allocate_by_picks(context, pod, decision, pick_best);
+}
+
 const struct mig_policy scan_first_fit = {
     .abi = MIG_POLICY_ABI, .name = "scan-first-fit", .place = place_first};
 const struct mig_policy scan_best_fit = {
-    .abi = MIG_POLICY_ABI, .name = "scan-best-fit", .place = place_best};
+    .abi = MIG_POLICY_ABI, .name = "scan-best-fit", .place = place_best, .allocate = allocate_best};
 const struct mig_policy scan_replica_aware = {.abi = MIG_POLICY_ABI,
                                               .name = "scan-replica-aware",
                                               .distinct_devices = true,

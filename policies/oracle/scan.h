@@ -5,7 +5,7 @@
 
 #include "migpolicy/policy.h"
 
-/* Each is a placement stage, to be paired with the allocation of the policy that it checks. */
+/* One that has no allocation is paired with that of the policy that it checks. */
 extern const struct mig_policy scan_first_fit;
 extern const struct mig_policy scan_best_fit;
 extern const struct mig_policy scan_replica_aware;

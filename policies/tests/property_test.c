@@ -186,11 +186,13 @@ static void check_policy(const struct mig_policy *policy, const struct mig_polic
                                  &scheduler),
             MIG_OK);
         if (scanning)
-            assert_int_equal(mig_scheduler_create(world->cluster,
-                                                  &(struct mig_scheduler_spec){
-                                                      .placement = scanning, .allocation = policy},
-                                                  &scan),
-                             MIG_OK);
+            assert_int_equal(
+                mig_scheduler_create(
+                    world->cluster,
+                    &(struct mig_scheduler_spec){.placement = scanning,
+                                                 .allocation = scanning->allocate ? NULL : policy},
+                    &scan),
+                MIG_OK);
         for (int step = 0; step < STEPS; step++) {
             if (world->running_count && below(world, 10) < 3) {
                 release_one(world);

@@ -218,7 +218,8 @@ bool table_read(struct table *table, table_row_f *read_row, void *data, GError *
     table->data = data;
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser, (unsigned char)table->header.separator);
-    if (table->layout->open_ended && table->header.separator == '|')
+    if (table->layout->open_ended && table->header.separator == '|' &&
+        stream->data[table->header.end - 1] != '"')
         csv_set_quote(&parser, '\0');
     for (size_t skip = table->header.end; stream->size && !table->error; skip = 0) {
         read_chunk(table, &parser, stream->data + skip);

@@ -11,7 +11,8 @@
 struct table_layout {
     const char *name;           /* "a native trace" */
     const char *const *columns; /* NULL-terminated, in lower case. Their indexes name them below. */
-    bool open_ended;   /* Other columns are usual, and between bars quotes are plain text. */
+    bool open_ended; /* Other columns are usual, and between bars quotes are text unless the header
+                        has them. */
     uint32_t required; /* Mask of the columns by which a header is recognised. */
 };
 

@@ -2,7 +2,7 @@
 
 #include "traces/input/timestamp.h"
 
-#define DAY_NUMBER_OF_2018 43101
+#define DAY_NUMBER_OF_2010 40179
 #define DAY_NUMBER_OF_2040 51136
 
 /* A pod that was given its day-first reading for now. */
@@ -87,7 +87,7 @@ static bool look_like_day_numbers(const GArray *pods)
     for (guint i = 0; i < pods->len; i++) {
         int64_t ms = pod_at(pods, i)->arrival_ms;
 
-        if (ms / 1000 < DAY_NUMBER_OF_2018 || ms / 1000 >= DAY_NUMBER_OF_2040)
+        if (ms / 1000 < DAY_NUMBER_OF_2010 || ms / 1000 >= DAY_NUMBER_OF_2040)
             return false;
         any_fraction |= ms % 1000 != 0;
     }

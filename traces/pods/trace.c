@@ -40,6 +40,9 @@ bool trace_read(struct stream *stream, struct trace *trace, GError **error)
     if (!(stream_holds_objects(stream) ? kube_workload_read : read_table)(stream, trace, error))
         return false;
     trace->intake->pods = trace->pods->len;
+    if (trace->intake->format && trace->intake->read && !trace->pods->len)
+        input_warn(trace->loader->warnings, (struct location){stream->path, 0},
+                   "every row was skipped, so this history gives no pod");
     if (!trace->intake->format)
         g_ptr_array_remove(intakes, g_steal_pointer(&trace->intake));
     for (guint i = 0; trace->default_duration_ms != RUNS_TO_THE_END && i < trace->pods->len; i++)
