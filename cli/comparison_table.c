@@ -6,6 +6,7 @@
 
 #include "cli/text_table.h"
 #include "sim/pod_figures.h"
+#include "traces/pods/intake.h"
 
 enum figure {
     STARTED,
@@ -231,6 +232,17 @@ static void print_resources(const struct view *view)
     text_table_print(table);
 }
 
+static void print_recorded_note(const GPtrArray *intakes)
+{
+    uint64_t never_scheduled = 0;
+
+    for (guint i = 0; i < intakes->len; i++)
+        never_scheduled += ((const struct intake *)intakes->pdata[i])->never_scheduled;
+    if (never_scheduled)
+        printf("the recorded waits leave out %s that the real cluster never scheduled\n",
+               COUNTED(never_scheduled, "pod"));
+}
+
 void comparison_table_print(const struct scenario *scenario, const GArray *runs)
 {
     struct view view = {runs, scenario->policies->len, runs->len / scenario->policies->len};
@@ -250,5 +262,6 @@ void comparison_table_print(const struct scenario *scenario, const GArray *runs)
         printf("means over seeds %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT "\n\n", first_seed,
                first_seed + view.seeds - 1);
     print_policies(&view, pod_figures_recorded(scenario->loader->intakes));
+    print_recorded_note(scenario->loader->intakes);
     print_resources(&view);
 }

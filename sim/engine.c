@@ -99,16 +99,31 @@ static void count_handled(struct engine *engine)
                          (gint)(UINT64_C(1000) * engine->handled / engine->history->submitted));
 }
 
+/* Decide and commit. A pod of the starting state keeps the devices that it really has, if it can.
+ */
+static enum mig_status place(struct engine *engine, const struct compiled_shape *shape,
+                             struct mig_decision *decision)
+{
+    const struct mig_decision *held = shape->pod.bound ? shape->source->held : NULL;
+
+    if (held && mig_cluster_commit(engine->cluster, &shape->pod, held) == MIG_OK) {
+        *decision = *held;
+        return MIG_OK;
+    }
+
+    enum mig_status status = mig_scheduler_decide(engine->scheduler, &shape->pod, decision);
+
+    return status == MIG_OK ? mig_cluster_commit(engine->cluster, &shape->pod, decision) : status;
+}
+
 /* False if the pod has to wait. */
 static bool try_pod(struct engine *engine, uint32_t index)
 {
     const struct pod *pod = pod_at(engine->history->pods, index);
     const struct mig_pod *wanted = &engine->shapes[pod->shape].pod;
     struct mig_decision decision;
-    enum mig_status status = mig_scheduler_decide(engine->scheduler, wanted, &decision);
+    enum mig_status status = place(engine, &engine->shapes[pod->shape], &decision);
 
-    if (status == MIG_OK)
-        status = mig_cluster_commit(engine->cluster, wanted, &decision);
     if (status == MIG_OK) {
         mig_scheduler_observe(engine->scheduler, MIG_POD_PLACED, wanted, &decision);
         run_pod(engine, index, pod, &decision);

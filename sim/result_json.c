@@ -79,6 +79,7 @@ static void write_histories(yajl_gen json, const GPtrArray *intakes)
         json_count(json, "used", intake->read - intake->skipped);
         json_count(json, "skipped", intake->skipped);
         json_count(json, "pods", intake->pods);
+        json_count(json, "never_scheduled", intake->never_scheduled);
         json_open_map(json, "skipped_because");
         for (guint j = 0; j < intake->skips->len; j++)
             json_count(json, g_array_index(intake->skips, struct skip_count, j).reason,

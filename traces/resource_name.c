@@ -120,7 +120,7 @@ bool resource_name_read(const struct loader *loader, const char *text, struct lo
 struct resource_name resource_name_as_given(const struct loader *loader, const char *text)
 {
     struct resource_name name = {RESOURCE_COUNTER, g_intern_string(text)};
-    struct resource_name known;
+    struct resource_name known = {0};
 
     if (strcmp(text, "cpu") == 0 || strcmp(text, "memory") == 0)
         name.kind = *text == 'c' ? RESOURCE_CPU : RESOURCE_MEMORY;

@@ -24,6 +24,14 @@ static int device_of(const struct value *recorded, const char *id)
     return -1;
 }
 
+static unsigned known_device(const struct value *recorded, const char *id)
+{
+    int device = device_of(recorded, id);
+
+    assert_in_range(device, 0, MOST_DEVICES - 1);
+    return (unsigned)device % MOST_DEVICES;
+}
+
 static bool is_listed(const struct value *list, const char *id)
 {
     FOR_EACH_CHILD(entry, list)
@@ -51,7 +59,7 @@ static uint32_t mask_of(const struct value *recorded, const struct value *ids)
     uint32_t mask = 0;
 
     FOR_EACH_CHILD(id, ids)
-        mask |= 1U << (unsigned)MAX(device_of(recorded, id->text), 0);
+        mask |= 1U << known_device(recorded, id->text);
     return mask;
 }
 
@@ -155,7 +163,7 @@ static void set_up_greedy(const struct value *recorded, struct greedy_case *test
         }
     }
     FOR_EACH_CHILD(id, included)
-        test->included[MAX(device_of(recorded, id->text), 0)]++;
+        test->included[known_device(recorded, id->text)]++;
     for (unsigned gpu = 0; gpu < test->node.gpu_count; gpu++)
         for (unsigned replica = 0; replica < test->loads[gpu]; replica++)
             assert_int_equal(

@@ -66,6 +66,8 @@ static void a_dump_as_the_starting_state_gives_the_real_messages(void **state)
     (void)state;
     assert_int_equal(played->run->pods.submitted, 18);
     assert_logged(played, "pretrain", "start node", "0 h100-whole-2");
+    assert_logged(played, "abstract-mig-claim-858bc97679-2w74w", "devices", "0/1g.10gb@0");
+    assert_logged(played, "abstract-mig-claim-858bc97679-lkh5n", "devices", "0/1g.10gb@2");
     assert_logged(played, "pending-too-big", "reason",
                   "\"0/10 nodes are available: 1 node(s) had untolerated taint(s), 1 node(s) were "
                   "unschedulable, 3 node(s) didn't match Pod's node affinity/selector, "
@@ -130,6 +132,59 @@ static void controllers_make_their_pods(void **state)
     assert_ptr_equal(strstr(played->warnings, "topologySpread"),
                      g_strrstr(played->warnings, "topologySpread"));
     assert_contains(played->warnings, "m.yaml:11: topologySpreadConstraints is not modelled");
+}
+
+static void check_rejected(const char *manifest, const char *reason)
+{
+    write_file("m.yaml", manifest);
+
+    g_autoptr(Played) played =
+        play("cluster: [{gpu: T4}]\nworkload: [{file: m.yaml}]", "kube-default");
+
+    assert_int_equal(played->run->pods.rejected, 1);
+    assert_contains(played->log->str, reason);
+}
+
+#define POD "kind: Pod\nmetadata: {name: p}\n"
+
+static void a_slip_in_a_manifest_does_not_run_as_another_pod(void **state)
+{
+    static const char scenario[] = "cluster: [{gpu: T4}]\nworkload: [{file: m.yaml}]";
+
+    (void)state;
+    check_rejected(POD
+                   "spec: {" ONE_GPU
+                   ", affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
+                   "{nodeSelectorTerms: []}}}}",
+                   "at least one node selector term");
+    check_rejected(POD "spec: {" ONE_GPU ", tolerations: [{value: x}]}",
+                   "an empty key needs Exists");
+    check_rejected(POD "spec: {containers: [{name: c}], resources: {limits: {nvidia.com/gpu: 1}}}",
+                   "ask for devices in a container");
+    check_rejected("kind: Pod\nmetadata: {name: Bad_Name}\nspec: {" ONE_GPU "}", "metadata.name");
+    check_rejected("kind: Deployment\nmetadata: {name: d}\nspec: {selector: {matchLabels: {a: b}}, "
+                   "template: {spec: {" ONE_GPU "}}}",
+                   "does not match");
+    write_file("m.yaml",
+               POD "spec:\n  containers:\n  - resources:\n    limits: {nvidia.com/gpu: 1}\n");
+    assert_refused(scenario, "m.yaml:6: \"limits\" does not belong directly in a container");
+    write_file("m.yaml", POD "spec: {" ONE_GPU ", nodeselector: {a: b}}");
+    assert_refused(scenario, "Did you mean \"nodeSelector\"?");
+    assert_refused("cluster: [{}]\nworkload: []\nscheduler_config: {profiles: [{pluginConfig: "
+                   "[{name: NodeResourceFit}]}]}",
+                   "Did you mean \"NodeResourcesFit\"?");
+}
+
+static void a_plugin_config_without_sharing_keeps_that_of_the_labels(void **state)
+{
+    g_autoptr(Played) played =
+        play("cluster: [{file: '" DUMPS "nodes.json.gz', plugin_config: {flags: {plugin: "
+             "{sharedDevicesAllocationPolicy: packed}}}}]\n"
+             "workload: [{pods: [{name: p, replicas: 2, node: l4-shared-1, requests: {gpu: 4}}]}]",
+             "kube-default");
+
+    (void)state;
+    assert_logged(played, "p-1", "start distinct_devices", "0 1");
 }
 
 static unsigned pods_on(const struct played *played, const char *node)
@@ -364,6 +419,8 @@ int main(void)
         cmocka_unit_test(a_dump_as_the_starting_state_gives_the_real_messages),
         cmocka_unit_test(devices_that_fit_no_layout_are_still_counted),
         cmocka_unit_test(controllers_make_their_pods),
+        cmocka_unit_test(a_slip_in_a_manifest_does_not_run_as_another_pod),
+        cmocka_unit_test(a_plugin_config_without_sharing_keeps_that_of_the_labels),
         cmocka_unit_test(a_deployment_is_spread_even_under_bin_packing),
         cmocka_unit_test(bin_packing_follows_only_the_resources_that_it_lists),
         cmocka_unit_test(the_plugin_spreads_or_packs_replicas_and_follows_links),

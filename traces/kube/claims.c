@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "migpolicy/cluster.h"
 #include "traces/kube/cel.h"
 #include "traces/kube/objects.h"
 #include "traces/kube/slices.h"
@@ -205,6 +206,24 @@ static bool read_request(struct loader *loader, const struct value *request, str
     return match(loader, class->text, exactly, want, error);
 }
 
+/* "gpu-N" or "gpu-N-mig-PROFILE-ID-START". What is not understood is left for the policy to place.
+ */
+static void add_held_device(struct want_list *wants, const char *name, size_t want)
+{
+    g_auto(GStrv) parts = g_strsplit(name, "-", -1);
+    guint count = g_strv_length(parts);
+    struct mig_device device = {.profile = MIG_WHOLE_GPU, .want = (uint8_t)want};
+
+    if (count < 2)
+        return;
+    device.gpu = (uint16_t)g_ascii_strtoull(parts[1], NULL, 10);
+    device.start = count > 2 ? (uint8_t)g_ascii_strtoull(parts[count - 1], NULL, 10) : 0;
+    for (size_t i = 0; count > 2 && i < wants->model->profile_count; i++)
+        if (wants->model->profiles[i].id == g_ascii_strtoll(parts[count - 2], NULL, 10))
+            device.profile = (uint8_t)i;
+    g_array_append_val(wants->held, device);
+}
+
 bool claim_add_wants(struct loader *loader, const struct value *spec, struct want_list *wants,
                      GError **error)
 {
@@ -219,8 +238,12 @@ bool claim_add_wants(struct loader *loader, const struct value *spec, struct wan
                           MIG_MAX_WANTS);
     wants->count += requests ? requests->count : 0;
     group_by_parent(loader, devices, wants, at);
-    FOR_EACH_CHILD(request, requests)
+    FOR_EACH_CHILD(request, requests) {
+        FOR_EACH_CHILD(result, wants->held ? value_get(spec, "results") : NULL)
+            if (strcmp(value_text(result, "request", ""), value_text(request, "name", "")) == 0)
+                add_held_device(wants, value_text(result, "device", ""), at);
         if (!read_request(loader, request, &wants->items[at++], error))
             return false;
+    }
     return true;
 }

@@ -7,6 +7,8 @@
 struct want_list {
     struct mig_want items[MIG_MAX_WANTS];
     size_t count;
+    GArray *held; /* If not NULL, gets the struct mig_device of each result that a claim records. */
+    const struct mig_model *model; /* Of the node that holds those. */
 };
 
 /* `spec` is that of a ResourceClaim. Each request becomes a want named after its device class. */

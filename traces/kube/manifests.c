@@ -4,6 +4,7 @@
 
 #include "traces/kube/objects.h"
 #include "traces/kube/pod_spec.h"
+#include "traces/kube/validation.h"
 
 bool kind_makes_pods(const char *kind)
 {
@@ -28,6 +29,15 @@ static bool add_numbered(struct trace *trace, const struct value *object, uint32
     return true;
 }
 
+static bool has_ended(const struct value *job)
+{
+    FOR_EACH_CHILD(condition, value_path(job, "status conditions"))
+        if (g_strv_contains(KEYS("Complete", "Failed"), value_text(condition, "type", "")) &&
+            strcmp(value_text(condition, "status", ""), "True") == 0)
+            return true;
+    return false;
+}
+
 static bool add_job(struct trace *trace, const struct value *object, uint32_t shape, GError **error)
 {
     const struct value *spec = value_get(object, "spec");
@@ -39,9 +49,9 @@ static bool add_job(struct trace *trace, const struct value *object, uint32_t sh
         !value_get_integer(spec, "completions", 0, MAX_PODS, &completions, error) ||
         !value_get_boolean(spec, "suspend", &suspended, error))
         return false;
-    if (suspended || !parallelism) {
+    if (suspended || !parallelism || has_ended(object)) {
         input_warn(trace->loader->warnings, object->at,
-                   "the Job %s is suspended or has no parallelism, so it makes no pod",
+                   "the Job %s has ended, is suspended or has no parallelism, so it makes no pod",
                    SHOWN(kube_name(object)));
         return true;
     }
@@ -106,8 +116,11 @@ bool manifest_read(struct trace *trace, const char *kind, const struct value *ob
 
     if ((strcmp(kind, "Pod") != 0 && !(value_require(object, "spec", &spec, error) &&
                                        value_require(spec, "template", &pod, error))) ||
+        !manifest_check_keys(loader, object, pod, error) ||
         !pod_spec_read(loader, pod, kube_namespace(object), scratch, &draft, error))
         return false;
+    if (!draft.shape.rejection)
+        draft.shape.rejection = manifest_objection(object, pod, &draft.request);
     /* Kubernetes ends most made-up names at random, so only an exact name can be taken twice. */
     draft.shape.space = kube_namespace(object);
     if (pod != object && strcmp(kind, "StatefulSet") != 0)

@@ -71,6 +71,7 @@ static bool add_resource(struct loader *loader, const struct mig_node_spec *node
     bool renamed = g_str_has_suffix(resource, MIG_SHARED_SUFFIX);
     int64_t amount = 0;
     int64_t replicas = 1;
+    int64_t labelled = 0;
 
     if (renamed)
         resource[strlen(resource) - strlen(MIG_SHARED_SUFFIX)] = '\0';
@@ -78,6 +79,14 @@ static bool add_resource(struct loader *loader, const struct mig_node_spec *node
         !number_label(node, resource, "replicas", entry->at, &replicas, error))
         return false;
     replicas = MAX(replicas, 1);
+    if (strcmp(resource, MIG_GPU_RESOURCE) != 0 &&
+        !number_label(node, resource, "count", entry->at, &labelled, error))
+        return false;
+    if (amount && amount < labelled * replicas)
+        input_warn(
+            loader->warnings, entry->at,
+            "node %s offers fewer %s than its label %s.count says; the rest count as stranded",
+            SHOWN(node->name), SHOWN(entry->name), SHOWN(resource));
     if (!amount)
         return true;
     if (amount % replicas || replicas > MIG_MAX_REPLICAS || (renamed && replicas == 1)) {
@@ -165,19 +174,26 @@ static const struct inferred *infer(struct loader *loader, const struct offer *o
         g_array_set_size(g_array_new(false, true, sizeof(struct mig_gpu_spec)), offer->whole);
 
     out->model = models_find_or_add(loader, offer->product);
+
+    int64_t labelled_gpus = gpus_with_instances(offer, out->model);
+
     out->warning = place_instances(loader, offer, out, gpus);
-    if (!offer->single_profile && !out->warning && offer->labelled_count >= 0 &&
-        gpus->len > offer->labelled_count)
+
+    /* Under the single strategy gpu.count counts instances. */
+    int offered = (int)(offer->single_profile ? offer->instances->count : gpus->len);
+    int labelled = (int)offer->labelled_count;
+
+    if (labelled >= 0 && offered > labelled && (offer->single_profile || !out->warning))
         out->warning = arena_printf(loader->arena,
-                                    "it offers %u GPUs, more than its nvidia.com/gpu.count of %d. "
-                                    "Each stays as a plain counted device",
-                                    gpus->len, (int)offer->labelled_count);
-    if (!offer->single_profile && !out->warning && gpus->len && gpus->len < offer->labelled_count)
-        out->warning = arena_printf(
-            loader->arena,
-            "it offers %u of the %d GPUs in its nvidia.com/gpu.count. The rest count as stranded",
-            gpus->len, (int)offer->labelled_count);
-    while (!offer->single_profile && gpus->len < offer->labelled_count)
+                                    "it offers %d devices, more than its nvidia.com/gpu.count of "
+                                    "%d. They stay as plain counted devices",
+                                    offered, labelled);
+    else if (offered && offered < labelled && !out->warning)
+        out->warning = arena_printf(loader->arena,
+                                    "it offers %d of the %d devices in its nvidia.com/gpu.count. "
+                                    "The rest count as stranded",
+                                    offered, labelled);
+    while (gpus->len < (offer->single_profile ? labelled_gpus : offer->labelled_count))
         g_array_append_vals(gpus, &(struct mig_gpu_spec){.mode = MIG_MODE_FIXED}, 1);
     out->gpus = arena_copy(loader->arena, gpus->data, gpus->len * sizeof *out->gpus);
     out->gpu_count = gpus->len;
@@ -189,7 +205,7 @@ static const struct inferred *infer_once(struct loader *loader, const struct off
 {
     g_autoptr(GString) key = g_string_new(offer->product);
 
-    g_string_append_printf(key, " %d %d %u", offer->single_profile != NULL,
+    g_string_append_printf(key, " %s %d %u", offer->single_profile ? offer->single_profile : "",
                            (int)offer->labelled_count, offer->whole);
     for (size_t i = 0; i < offer->kinds; i++)
         g_string_append_printf(key, " %s=%u", offer->instances[i].profile,
@@ -219,6 +235,11 @@ bool node_gpus_infer(struct loader *loader, const struct value *allocatable,
     FOR_EACH_CHILD(entry, allocatable)
         if (is_gpu_resource(entry->name) && !add_resource(loader, node, entry, &offer, error))
             return false;
+    if (g_strcmp0(offer.single_profile, "INVALID") == 0)
+        input_warn(
+            loader->warnings, offer.at,
+            "node %s has a MIG layout that the single strategy cannot offer; its GPUs are left out",
+            SHOWN(node->name));
     if (offer.labelled_count <= 0 && !offer.whole && !offer.kinds)
         return true;
 

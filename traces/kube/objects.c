@@ -97,9 +97,15 @@ bool kube_objects_keep(struct loader *loader, const char *kind, const struct val
             strcmp(kind, "ResourceClaimTemplate") == 0;
     if (!*kept || !value_require(object, "spec", &spec, error))
         return !*kept;
+
+    struct value *copy = value_copy(loader->arena, spec);
+    const struct value *results = value_path(object, "status allocation devices results");
+
+    if (results)
+        value_append(copy, value_copy(loader->arena, results));
     g_hash_table_insert(loader->kube->specs,
                         kube_key(kind, is_class ? "" : kube_namespace(object), kube_name(object)),
-                        value_copy(loader->arena, spec));
+                        copy);
     if (is_class && value_get(spec, "extendedResourceName"))
         g_hash_table_insert(loader->kube->extended,
                             g_strdup(value_text(spec, "extendedResourceName", "")),

@@ -6,7 +6,8 @@
 #include "traces/loader.h"
 
 struct kube_objects {
-    GHashTable *specs;      /* From kube_key() to a copy of the object's spec. */
+    GHashTable *
+        specs; /* From kube_key() to a copy of the object's spec, with a claim's `results` added. */
     GHashTable *priorities; /* From a PriorityClass's name to its value, an int64_t. */
     GHashTable *extended;   /* From a resource to the name of the DeviceClass that serves it. */
     GHashTable *owners;     /* From an owner's key to its number. */

@@ -18,14 +18,15 @@ struct pod_history {
     struct arena *arena;
     GHashTable *by_identity;
     GPtrArray *records;
+    int64_t latest_ms; /* Of all times seen so far. */
 };
 
 struct pod_history *pod_history_create(struct trace *trace)
 {
     struct pod_history *history = g_new(struct pod_history, 1);
 
-    *history = (struct pod_history){trace, arena_create(),
-                                    g_hash_table_new(g_str_hash, g_str_equal), g_ptr_array_new()};
+    *history = (struct pod_history){
+        trace, arena_create(), g_hash_table_new(g_str_hash, g_str_equal), g_ptr_array_new(), 0};
     return history;
 }
 
@@ -135,10 +136,18 @@ bool pod_history_add(struct pod_history *history, const struct value *pod, bool 
         g_ptr_array_add(history->records, record);
     }
     record->gone = completed || deleted;
-    /* A deletion that names no time is taken to follow the last thing known of the pod. */
-    return read_times(pod, completed || (deleted && !value_get(metadata, "deletionTimestamp")),
-                      &record->times, error) &&
-           read_shape(history->trace, pod, scratch, record, error);
+    if (!read_times(pod, completed, &record->times, error))
+        return false;
+
+    struct recorded_times *times = &record->times;
+
+    history->latest_ms = MAX(history->latest_ms, MAX(times->created_ms, times->scheduled_ms));
+    if (completed)
+        history->latest_ms = MAX(history->latest_ms, times->ended_ms);
+    if (deleted &&
+        times->ended_ms == NOT_RECORDED) /* It came after all that the stream has shown. */
+        times->ended_ms = history->latest_ms;
+    return read_shape(history->trace, pod, scratch, record, error);
 }
 
 static int bound_then_oldest(const void *a, const void *b)

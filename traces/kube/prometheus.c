@@ -174,6 +174,10 @@ bool prometheus_add(struct prometheus *history, const struct value *series, GErr
         intake_skip(history->trace->intake, "a metric that migsim does not use");
         return true;
     }
+    if (!resource &&
+        (strstr(label(labels, "resource"), "gpu") || strstr(label(labels, "resource"), "_mig_")))
+        resource = g_intern_string(
+            label(labels, "resource")); /* Without it the pod would run on nothing. */
     if (metric >= REQUESTS && !resource) {
         intake_skip(history->trace->intake, phrase_printf("the resource %s, which no node offers",
                                                           SHOWN(label(labels, "resource")))

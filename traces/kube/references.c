@@ -4,6 +4,7 @@
 
 #include "traces/kube/claims.h"
 #include "traces/kube/objects.h"
+#include "traces/nodes/inventory.h"
 #include "traces/pods/shapes.h"
 
 static void resolve_priority(struct loader *loader, struct shape *shape)
@@ -43,7 +44,14 @@ static bool resolve_devices(struct loader *loader, struct shape *shape, GError *
 {
     struct mig_request_spec request = *shapes_request(loader->shapes, shape->request);
     g_auto(GStrv) claims = g_strsplit(shape->claims ? shape->claims : "", "\n", -1);
-    struct want_list wants = {0};
+    uint32_t node = shape->admitted ? inventory_find(loader, shape->node) : MIG_NO_NODE;
+    g_autoptr(GArray) held = g_array_new(false, false, sizeof(struct mig_device));
+    struct want_list wants = {
+        .model = node == MIG_NO_NODE
+                     ? NULL
+                     : g_array_index(loader->nodes, struct mig_node_spec, node).model};
+
+    wants.held = wants.model ? held : NULL;
 
     for (; wants.count < request.want_count; wants.count++) {
         struct mig_want *want = &wants.items[wants.count];
@@ -58,6 +66,13 @@ static bool resolve_devices(struct loader *loader, struct shape *shape, GError *
     for (char **claim = claims; *claim; claim++)
         if (!add_claim(loader, *claim, &wants, error))
             return false;
+    if (held->len) {
+        struct mig_decision decision = {
+            node, held->len,
+            arena_copy(loader->arena, held->data, held->len * sizeof(struct mig_device))};
+
+        shape->held = arena_copy(loader->arena, &decision, sizeof decision);
+    }
     request.wants = wants.items;
     request.want_count = wants.count;
     shape->request = shapes_add_request(loader->shapes, &request);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "traces/input/nearest.h"
 #include "traces/kube/config_file.h"
 #include "traces/kube/objects.h"
 #include "traces/pods/shapes.h"
@@ -41,9 +42,10 @@ static bool read_plugin_set(struct loader *loader, const struct value *set,
         for (unsigned i = 0; sets_scores && i < MIG_KUBE_PLUGINS; i++)
             profile->weights[i] *= !all && !(known && i == plugin);
         /* Under multiPoint the first three would lose their filters too. */
-        if (!sets_scores || (!all && !known) ||
-            (*set->name == 'm' && (all || plugin < MIG_KUBE_BALANCED_ALLOCATION)))
-            warn_of_plugin(loader, entry, "disabling all but the score of", set->name);
+        if (!sets_scores || (!all && !known))
+            warn_of_plugin(loader, entry, "disabling", set->name);
+        else if (*set->name == 'm' && (all || plugin < MIG_KUBE_BALANCED_ALLOCATION))
+            warn_of_plugin(loader, entry, "disabling the filter of", set->name);
     }
     FOR_EACH_CHILD(entry, value_get(set, "enabled")) {
         int64_t weight = 1;
@@ -127,6 +129,16 @@ static bool read_plugin_config(struct loader *loader, const struct value *entry,
     const char *name = value_text(entry, "name", "");
     const struct value *arguments = value_get(entry, "args");
 
+    for (size_t i = 0; plugin_names[i]; i++)
+        if (strcmp(name, plugin_names[i]) != 0 && edit_distance(name, plugin_names[i]) <= 2)
+            return INPUT_FAIL(error, entry->at, "unknown plug-in \"%s\". Did you mean \"%s\"?",
+                              SHOWN(name), plugin_names[i]);
+    if (!g_strv_contains(plugin_names, name) &&
+        !g_strv_contains(
+            KEYS("DefaultPreemption", "InterPodAffinity", "VolumeBinding", "DynamicResources"),
+            name))
+        kube_warn_unmodelled(loader, entry->at, phrase_printf("the plug-in %s", name).text,
+                             "nodes are chosen without it");
     if (strcmp(name, "NodeResourcesFit") == 0) {
         if (value_first(value_get(arguments, "ignoredResources")) ||
             value_first(value_get(arguments, "ignoredResourceGroups")))

@@ -203,7 +203,7 @@ static bool lay_out_file_nodes(struct loader *loader, const struct value *mig, g
         if (!model->profile_count)
             continue;
         node->model = model;
-        node->plugin = NULL;
+        node->plugin = NULL; /* The labels described the old layout. */
         node->claims_only = false;
         for (guint j = 0; j < examples->len; j++) {
             const struct mig_node_spec *other = examples->pdata[j];

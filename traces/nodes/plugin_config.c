@@ -165,7 +165,8 @@ void plugin_config_warn_if_idle(struct loader *loader, const struct plugin_confi
                                 const struct mig_node_spec *nodes, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (!config->settings.shared_count || shares_any_device(&config->settings, &nodes[i]))
+        if (!config->settings.shared_count ||
+            (nodes[i].plugin && shares_any_device(nodes[i].plugin, &nodes[i])))
             return;
     input_warn(loader->warnings, config->at,
                "these nodes have none of the resources that plugin_config shares, so nothing on "
@@ -193,11 +194,15 @@ bool plugin_config_apply(struct loader *loader, const struct plugin_config *conf
         input_warn(
             loader->warnings, config->at,
             "under the MIG strategy none, instances are ignored and each GPU is offered whole");
-    /* A node that was read with the single strategy keeps it, unless the config names another. */
+    /* What a Node's labels showed stays, unless the config says otherwise. */
     struct mig_plugin_config settings = config->settings;
 
-    if (node->plugin && !config->names_strategy)
-        settings.strategy = node->plugin->strategy;
+    if (node->plugin && !settings.shared_count) {
+        settings = *node->plugin;
+        settings.packed = config->settings.packed;
+    }
+    settings.strategy = node->plugin && !config->names_strategy ? node->plugin->strategy
+                                                                : config->settings.strategy;
     node->plugin = arena_copy(loader->arena, &settings, sizeof settings);
     return true;
 }

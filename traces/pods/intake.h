@@ -18,8 +18,9 @@ struct intake {
     uint64_t read;
     uint64_t skipped;
     uint64_t pods;
-    GArray *skips;    /* Of struct skip_count. */
-    GArray *waits_ms; /* Of double. */
+    uint64_t never_scheduled; /* Pods that are replayed, but have no recorded wait to compare. */
+    GArray *skips;            /* Of struct skip_count. */
+    GArray *waits_ms;         /* Of double. */
 };
 
 struct intake *intake_create(const char *path);

@@ -2,7 +2,7 @@
 #ifndef TRACES_PODS_SHAPES_H
 #define TRACES_PODS_SHAPES_H
 
-#include "migpolicy/request.h"
+#include "migpolicy/cluster.h"
 #include "traces/input/arena.h"
 
 /* What kube-scheduler assumes, when it scores, of a container that does not say. */
@@ -26,6 +26,8 @@ struct shape {
     /* References to objects that may come in a later file; see kube/references.h. */
     const char *priority_class;
     const char *claims;
+    const struct mig_decision
+        *held; /* What the claims of an admitted pod really got, if that is known. */
 };
 
 struct shapes *shapes_create(struct arena *arena);

@@ -38,13 +38,18 @@ static bool read_time(struct table *table, unsigned column, int64_t *ms, GError 
 
 static bool read_times(struct table *table, struct recorded_times *times, GError **error)
 {
-    unsigned elapsed = table_has_column(table, ELAPSED_RAW) ? ELAPSED_RAW : ELAPSED;
+    struct field elapsed =
+        table_cell(table, table_has_column(table, ELAPSED_RAW) ? ELAPSED_RAW : ELAPSED);
+    struct phrase with_hours = phrase_printf("00:%s", elapsed.text);
     int64_t elapsed_ms = 0;
+
+    if (strchr(elapsed.text, ':') && strchr(elapsed.text, ':') == strrchr(elapsed.text, ':'))
+        elapsed.text = with_hours.text; /* To Slurm, two parts are minutes and seconds. */
 
     if (!read_time(table, SUBMIT, &times->created_ms, error) ||
         !read_time(table, START, &times->scheduled_ms, error) ||
         !read_time(table, END, &times->ended_ms, error) ||
-        (table_has_column(table, elapsed) && !table_time_ms(table, elapsed, &elapsed_ms, error)))
+        (!table_has_column(table, END) && !field_time_ms(elapsed, &elapsed_ms, error)))
         return false;
     if (times->created_ms == NOT_RECORDED)
         return FIELD_FAIL(table_cell(table, SUBMIT), error, "the time of submission");

@@ -78,6 +78,27 @@ static const char *find_profile(const char *type)
                                                                                         : NULL;
 }
 
+/* Slurm rounds an instance's memory in its own way, and so calls a 3g.40gb a 3g.39gb. */
+static const char *usual_name(const struct reader *reader, const char *name)
+{
+    char *suffix = NULL;
+    gint64 gigabytes = g_ascii_strtoll(name + strlen("1g."), &suffix, 10);
+
+    for (gint64 more = 0; more <= 1; more++) {
+        g_autofree char *candidate =
+            g_strdup_printf("%.3s%d%s", name, (int)(gigabytes + more), suffix);
+
+        for (guint i = 0; i < reader->loader->models->len; i++) {
+            const struct mig_model *model = reader->loader->models->pdata[i];
+            int profile = mig_model_find_profile(model, candidate);
+
+            if (profile >= 0)
+                return model->profiles[profile].name;
+        }
+    }
+    return name;
+}
+
 static bool read_typed_gpus(struct reader *reader, const char *type, int64_t total, GError **error)
 {
     const char *profile = find_profile(type);
@@ -88,8 +109,12 @@ static bool read_typed_gpus(struct reader *reader, const char *type, int64_t tot
         require_model(reader, type);
         return true;
     }
+
+    g_autofree char *name = g_strndup(profile, strcspn(profile, "_"));
+
     reader->instances += total;
-    return resource_name_read(reader->loader, profile, reader->at, &resource, error) &&
+    return resource_name_read(reader->loader, usual_name(reader, name), reader->at, &resource,
+                              error) &&
            shape_draft_add(reader->draft, resource, own_part(reader, total), reader->at, error);
 }
 

@@ -6,6 +6,7 @@
 #include "traces/pods/as_mig.h"
 #include "traces/pods/generator.h"
 #include "traces/pods/inline_pods.h"
+#include "traces/pods/observation.h"
 #include "traces/pods/shapes.h"
 #include "traces/pods/trace.h"
 
@@ -53,7 +54,7 @@ static bool read_file(struct loader *loader, const struct value *entry, struct s
 
     g_autoptr(Stream) stream = loader_open(loader, value_get(entry, "file"), error);
 
-    if (!stream || !trace_read(stream, &trace, error))
+    if (!stream || !trace_read(stream, &trace, error) || !observation_begin(&trace, entry, error))
         return false;
     source->dated = trace.dated;
     source->names_collide = trace.names_collide;
@@ -89,17 +90,17 @@ static bool read_source(struct workload *workload, struct loader *loader, const 
 
     if (!value_expect_keys(entry,
                            KEYS("file", "pods", "generate", "name", "speedup", "as_mig", "at",
-                                "duration", "dates", "as"),
+                                "duration", "dates", "as", "from"),
                            error))
         return false;
     if (!!file + !!pods + !!generate != 1)
         return INPUT_FAIL(error, entry->at,
                           "a workload entry needs exactly one of file, pods and generate");
-    if (!file &&
-        (value_get(entry, "duration") || value_get(entry, "dates") || value_get(entry, "as")))
+    if (!file && (value_get(entry, "duration") || value_get(entry, "dates") ||
+                  value_get(entry, "as") || value_get(entry, "from")))
         return INPUT_FAIL(
             error, entry->at,
-            "duration, dates and as go beside \"file\" only; is a line indented too little?");
+            "duration, dates, as and from go beside \"file\" only; is a line indented too little?");
     if (!value_get_real(entry, "speedup", 1e-9, 1e12, &source->speedup, error) ||
         !value_get_time_ms(entry, "at", &source->offset_ms, error) ||
         !as_mig_read(loader, value_get(entry, "as_mig"), &model, error))

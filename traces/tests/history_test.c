@@ -134,6 +134,23 @@ static void sacct_jobs_keep_their_gpu_types_and_lose_their_steps(void **state)
         "1: a job that never started, and so has no duration); waits 60 0 5 5\n");
 }
 
+static void old_pods_get_a_warning_and_from_cuts_them_down(void **state)
+{
+    g_autofree char *whole = convert_history(write_file(
+        "jobs.txt", "JobID|Submit|Start|Elapsed|ReqTRES\n"
+                    "old|2026-01-01T00:00:00|2026-01-01T00:00:00|60-00:00:00|gres/"
+                    "gpu:a100_3g.39gb=1\ngone|2026-02-28T00:00:00|2026-02-28T00:00:00|10:00|cpu=1\n"
+                    "a|2026-03-01T01:00:00|2026-03-01T01:00:00|01:30|cpu=1\nb|2026-03-01T02:00:00|"
+                    "2026-03-01T02:00:00|01:30|cpu=1\n"));
+    g_autofree char *cut = convert_entries("[{file: jobs.txt, from: 2026-03-01}]");
+
+    (void)state;
+    assert_contains(whole, "a few old pods stretch this history by 58 d");
+    assert_string_equal(
+        cut, NATIVE_HEADER
+        "old,0,86400,nvidia.com/mig-3g.40gb,1,,,0,\na,3600,90,,,1,,0,\nb,7200,90,,,1,,0,\n");
+}
+
 static void an_empty_time_of_alibaba_2025_lies_outside_the_trace(void **state)
 {
     g_autofree char *text = convert_history(
@@ -167,6 +184,7 @@ int main(void)
         cmocka_unit_test(broken_json_and_yaml_name_their_line),
         cmocka_unit_test(prometheus_series_join_into_pods),
         cmocka_unit_test(sacct_jobs_keep_their_gpu_types_and_lose_their_steps),
+        cmocka_unit_test(old_pods_get_a_warning_and_from_cuts_them_down),
         cmocka_unit_test(an_empty_time_of_alibaba_2025_lies_outside_the_trace),
         cmocka_unit_test(the_public_histories_are_read_whole),
     };

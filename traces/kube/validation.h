@@ -1,0 +1,17 @@
+/* What kubectl and the API server would object to in a manifest, besides its resources. */
+#ifndef TRACES_KUBE_VALIDATION_H
+#define TRACES_KUBE_VALIDATION_H
+
+#include "traces/pods/shape_draft.h"
+
+/* A key that is misspelt or indented wrongly is an error, since dropping it would change the pod.
+ * One that is merely unknown, perhaps newer than migsim, gets a warning. `pod` is the object itself
+ * or its template. */
+bool manifest_check_keys(struct loader *loader, const struct value *object, const struct value *pod,
+                         GError **error);
+
+/* Why the API server would refuse the object, or NULL. */
+const char *manifest_objection(const struct value *object, const struct value *pod,
+                               const struct mig_request_spec *request);
+
+#endif
