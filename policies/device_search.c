@@ -12,6 +12,7 @@
 struct reserve {
     uint32_t supply[MIG_MAX_WANTS];
     int64_t free_units;
+    int64_t free_compute;
 };
 
 struct dead_end {
@@ -23,6 +24,7 @@ struct device_search {
     const struct device_problem *problem;
     uint32_t missing[MIG_MAX_WANTS];
     int64_t least_units[MIG_MAX_WANTS];
+    int64_t least_compute[MIG_MAX_WANTS];
     uint64_t problem_number;
     struct reserve *reserves;
     struct dead_end dead_ends[DEAD_END_SLOTS];
@@ -79,6 +81,23 @@ static uint32_t take_fully(const struct device_search *search, struct gpu *gpu, 
     return taken;
 }
 
+/* Taking more from a GPU never harms the rest, so only the fullest sets need to be followed up. */
+static bool could_give_more(const struct device_search *search, uint32_t index,
+                            const struct gpu *gpu)
+{
+    const struct device_problem *problem = search->problem;
+
+    for (size_t want = 0; want < problem->want_count; want++) {
+        struct need need = problem->needs[want];
+
+        if (search->missing[want] && !problem->same_gpu[want] &&
+            !(problem->distinct && (need.profiles & problem->type->time_sliced)) &&
+            may_use(problem, index, need) && gpu_can_supply(&gpu->status, need))
+            return true;
+    }
+    return false;
+}
+
 /* Try each set of devices on one GPU: by want, and within a want by rising start slice. */
 static bool solve_on(struct device_search *search, uint32_t index, const struct gpu *gpu,
                      size_t want, unsigned first_start)
@@ -86,7 +105,7 @@ static bool solve_on(struct device_search *search, uint32_t index, const struct 
     const struct device_problem *problem = search->problem;
 
     if (want == problem->want_count)
-        return solve_from(search, index + 1);
+        return !could_give_more(search, index, gpu) && solve_from(search, index + 1);
 
     struct need need = problem->needs[want];
     bool wanted = search->missing[want] && may_use(problem, index, need) &&
@@ -130,14 +149,17 @@ static bool solve_from(struct device_search *search, uint32_t gpu)
 {
     const struct reserve *reserve = &search->reserves[gpu];
     int64_t missing_units = 0;
+    int64_t missing_compute = 0;
     uint64_t position = 0;
 
     for (size_t want = 0; want < search->problem->want_count; want++) {
         if (search->missing[want] > reserve->supply[want])
             return false;
         missing_units += search->missing[want] * search->least_units[want];
+        missing_compute += search->missing[want] * search->least_compute[want];
     }
-    if (missing_units == 0 || missing_units > reserve->free_units)
+    if (missing_units == 0 || missing_units > reserve->free_units ||
+        missing_compute > reserve->free_compute)
         return missing_units == 0;
 
     if (splits_a_group(search))
@@ -166,6 +188,26 @@ static int64_t least_units(const struct node_type *type, struct need need)
         if (type->replica_units[profile] < least)
             least = type->replica_units[profile];
     return least;
+}
+
+/* Replicas share their device's slices, so they are left out of this bound, like whole GPUs. */
+static int64_t least_compute(const struct node_type *type, struct need need)
+{
+    int64_t least = MIG_MAX_SLICES;
+
+    if (need.profiles & (type->time_sliced | BIT(MIG_WHOLE_GPU) | BIT(MIG_SHARE_OF_GPU)))
+        return 0;
+    FOR_EACH_BIT(profile, need.profiles)
+        if (type->geometry->model->profiles[profile].compute_slices < least)
+            least = type->geometry->model->profiles[profile].compute_slices;
+    return least;
+}
+
+static int64_t free_compute(const struct node_type *type, const struct gpu *gpu)
+{
+    int64_t all = type->geometry->model->profile_count ? type->geometry->model->compute_slices : 1;
+
+    return gpu->status.dynamic ? all - type->geometry->states[gpu->status.state].compute : all;
 }
 
 uint32_t device_problem_supply(const struct device_problem *problem, uint32_t gpu, size_t want)
@@ -207,12 +249,14 @@ bool device_search_solve(struct device_search *search, const struct device_probl
         struct reserve *reserve = &search->reserves[i];
 
         *reserve = reserve[1];
+        reserve->free_compute += free_compute(problem->type, gpu);
         reserve->free_units += MIG_GPU_UNITS - gpu->status.held_units - gpu->status.stranded_units;
         for (size_t want = 0; want < problem->want_count; want++)
             reserve->supply[want] += device_problem_supply(problem, i, want);
     }
     for (size_t want = 0; want < problem->want_count; want++) {
         search->missing[want] = problem->missing[want];
+        search->least_compute[want] = least_compute(problem->type, problem->needs[want]);
         search->least_units[want] = least_units(problem->type, problem->needs[want]);
     }
     return solve_from(search, 0);

@@ -59,6 +59,20 @@ static void several_kinds_are_fitted_together(void **state)
     }
 }
 
+/* 447 and 470 compute slices of 448. Without its bounds the search for either would not end. */
+static void a_pod_that_nearly_fills_a_huge_node_is_decided(void **state)
+{
+    g_autoptr(Played) played =
+        play("cluster: [{" H100 ", gpus: 64, mig: dynamic}]\nworkload: [{pods: [{name: fits, "
+                                "requests: {1g.10gb: 200, 2g.20gb: 70, 4g.40gb: 20, 3g.40gb: 9}},"
+             " {name: over, requests: {1g.10gb: 250, 2g.20gb: 70, 4g.40gb: 20}}]}]",
+             "best-fit");
+
+    (void)state;
+    assert_logged(played, "fits", "distinct_devices", "299");
+    assert_logged(played, "over", "state", "never-fit");
+}
+
 static void shares_fill_one_gpu_and_keep_whole_requests_off_it(void **state)
 {
     g_autoptr(Played) played =
@@ -206,6 +220,7 @@ int main(void)
         cmocka_unit_test(best_fit_looks_at_the_whole_cluster_before_it_cuts_a_gpu),
         cmocka_unit_test(best_fit_keeps_a_pod_of_several_devices_off_untouched_gpus),
         cmocka_unit_test(several_kinds_are_fitted_together),
+        cmocka_unit_test(a_pod_that_nearly_fills_a_huge_node_is_decided),
         cmocka_unit_test(shares_fill_one_gpu_and_keep_whole_requests_off_it),
         cmocka_unit_test(replica_aware_waits_where_the_others_give_one_gpu_twice),
         cmocka_unit_test(a_time_sliced_dynamic_instance_lasts_until_its_last_pod_leaves),
