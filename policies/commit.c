@@ -1,50 +1,73 @@
 /* Checks decisions and carries them out. Nothing a policy says is trusted. */
 #include "policies/fit.h"
 
-static enum mig_status check_shape(const struct mig_cluster *cluster, const struct mig_pod *pod,
-                                   const struct mig_decision *decision)
+static inline enum mig_status check_device(const struct mig_cluster *cluster,
+                                           const struct mig_request *request,
+                                           const struct mig_node_status *node,
+                                           struct mig_device device)
 {
-    const struct mig_request *request = pod->request;
+    const struct node_type *type = &cluster->types[node->type];
+
+    if (device.want >= request->spec.want_count || device.profile > MIG_WHOLE_GPU)
+        return MIG_WRONG_DEVICE_KIND;
+
+    struct need need = request_need(request, node->type, device.want);
+
+    if ((need.share ? !need.profiles || device.profile != MIG_WHOLE_GPU
+                    : !(need.profiles & BIT(device.profile))) ||
+        !need_allows_gpu(need, device.gpu))
+        return MIG_WRONG_DEVICE_KIND;
+    if (device.gpu >= node->gpu_count || device.start >= type->geometry->slices ||
+        device.replica >= type->replicas[device.profile])
+        return MIG_DEVICE_UNAVAILABLE;
+    return MIG_OK;
+}
+
+static enum mig_status check_devices(const struct mig_cluster *cluster,
+                                     const struct mig_request *request,
+                                     const struct mig_decision *decision)
+{
     uint32_t given[MIG_MAX_WANTS] = {0};
     uint16_t gpu_of_group[MIG_MAX_WANTS + 1] = {0}; /* Plus one. */
 
-    if (decision->node >= cluster->node_count)
-        return MIG_NO_SUCH_NODE;
-    if (decision->device_count != request->device_count)
-        return MIG_WRONG_DEVICE_COUNT;
-
-    const struct mig_node_status *node = &cluster->nodes[decision->node].status;
-    const struct node_type *type = &cluster->types[node->type];
-
     for (uint32_t i = 0; i < decision->device_count; i++) {
         struct mig_device device = decision->devices[i];
+        enum mig_status status =
+            check_device(cluster, request, &cluster->nodes[decision->node].status, device);
 
-        if (device.want >= request->spec.want_count || device.profile > MIG_WHOLE_GPU)
-            return MIG_WRONG_DEVICE_KIND;
-        if (++given[device.want] > request->spec.wants[device.want].count)
+        if (status != MIG_OK)
+            return status;
+
+        const struct mig_want *want = &request->spec.wants[device.want];
+
+        if (++given[device.want] > want->count)
             return MIG_WRONG_DEVICE_COUNT;
-
-        struct need need = request_need(request, node->type, device.want);
-
-        if (need.share ? !need.profiles || device.profile != MIG_WHOLE_GPU
-                       : !(need.profiles & BIT(device.profile)))
+        if (want->same_gpu && gpu_of_group[want->same_gpu] &&
+            gpu_of_group[want->same_gpu] != device.gpu + 1)
             return MIG_WRONG_DEVICE_KIND;
-
-        unsigned group = request->spec.wants[device.want].same_gpu;
-
-        if (!need_allows_gpu(need, device.gpu) ||
-            (group && gpu_of_group[group] && gpu_of_group[group] != device.gpu + 1))
-            return MIG_WRONG_DEVICE_KIND;
-        gpu_of_group[group] = (uint16_t)(device.gpu + 1);
-        if (device.gpu >= node->gpu_count || device.start >= type->geometry->slices ||
-            device.replica >= type->replicas[device.profile])
-            return MIG_DEVICE_UNAVAILABLE;
+        gpu_of_group[want->same_gpu] = (uint16_t)(device.gpu + 1);
     }
     return MIG_OK;
 }
 
-static bool move_device(struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t node,
-                        struct mig_device device, bool take)
+static inline enum mig_status check_shape(const struct mig_cluster *cluster,
+                                          const struct mig_pod *pod,
+                                          const struct mig_decision *decision)
+{
+    if (decision->node >= cluster->node_count)
+        return MIG_NO_SUCH_NODE;
+    if (decision->device_count != pod->request->device_count)
+        return MIG_WRONG_DEVICE_COUNT;
+    if (decision->device_count == 1)
+        return check_device(cluster, pod->request, &cluster->nodes[decision->node].status,
+                            *decision->devices);
+    return check_devices(cluster, pod->request, decision);
+}
+
+__attribute__((always_inline)) static inline bool move_device(struct mig_cluster *cluster,
+                                                              const struct mig_pod *pod,
+                                                              uint32_t node,
+                                                              struct mig_device device, bool take)
 {
     struct gpu *gpu = &gpus_of_node(cluster, node)[device.gpu];
     const struct node_type *type = type_of_node(cluster, node);
@@ -64,9 +87,20 @@ static bool move_device(struct mig_cluster *cluster, const struct mig_pod *pod, 
     return true;
 }
 
+__attribute__((cold, noinline)) static void move_back(struct mig_cluster *cluster,
+                                                      const struct mig_pod *pod,
+                                                      const struct mig_decision *decision,
+                                                      uint32_t count, bool take)
+{
+    while (count-- > 0)
+        move_device(cluster, pod, decision->node, decision->devices[count], !take);
+}
+
 /* Take or give back all that the pod holds, or else nothing. */
-static bool move_pod(struct mig_cluster *cluster, const struct mig_pod *pod,
-                     const struct mig_decision *decision, bool take)
+__attribute__((always_inline)) static inline bool move_pod(struct mig_cluster *cluster,
+                                                           const struct mig_pod *pod,
+                                                           const struct mig_decision *decision,
+                                                           bool take)
 {
     const struct mig_request_spec *spec = &pod->request->spec;
     uint32_t node = decision->node;
@@ -75,8 +109,7 @@ static bool move_pod(struct mig_cluster *cluster, const struct mig_pod *pod,
 
     for (uint32_t i = 0; i < decision->device_count; i++) {
         if (!move_device(cluster, pod, node, decision->devices[i], take)) {
-            while (i-- > 0)
-                move_device(cluster, pod, node, decision->devices[i], !take);
+            move_back(cluster, pod, decision, i, take);
             return false;
         }
     }

@@ -209,3 +209,8 @@ wide_t fragmentation_of_partial_fits(const struct fragmentation *fragmentation, 
     }
     return total;
 }
+
+bool fragmentation_has_partial_fits(const struct fragmentation *fragmentation)
+{
+    return mig_type_count(fragmentation->cluster) && fragmentation->types->several->len;
+}

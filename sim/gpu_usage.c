@@ -22,6 +22,7 @@ struct gpu_usage {
     struct fragmentation *fragmentation;
     struct counted_gpu *gpus;
     wide_t *partial_fits; /* Per node. */
+    bool has_partial_fits;
     struct counted_gpu now;
     struct amounts over_time;
     int64_t peak_held_units;
@@ -62,6 +63,7 @@ struct gpu_usage *gpu_usage_create(const struct testbed *testbed, int64_t from_m
     usage->partial_fits = g_new0(wide_t, mig_node_count(usage->cluster));
     usage->from_ms = usage->counted_to_ms = from_ms;
     usage->to_ms = to_ms;
+    usage->has_partial_fits = fragmentation_has_partial_fits(usage->fragmentation);
     for (uint32_t node = 0; node < mig_node_count(usage->cluster); node++) {
         for (unsigned gpu = 0; gpu < mig_node_status(usage->cluster, node)->gpu_count; gpu++)
             count_gpu(usage, node, gpu);
@@ -97,7 +99,7 @@ void gpu_usage_update(struct gpu_usage *usage, const struct mig_decision *decisi
 {
     for (uint32_t i = 0; i < decision->device_count; i++)
         count_gpu(usage, decision->node, decision->devices[i].gpu);
-    if (decision->device_count)
+    if (decision->device_count && usage->has_partial_fits)
         count_node(usage, decision->node);
 }
 

@@ -64,7 +64,7 @@ static void a_pod_that_nearly_fills_a_huge_node_is_decided(void **state)
 {
     g_autoptr(Played) played =
         play("cluster: [{" H100 ", gpus: 64, mig: dynamic}]\nworkload: [{pods: [{name: fits, "
-                                "requests: {1g.10gb: 200, 2g.20gb: 70, 4g.40gb: 20, 3g.40gb: 9}},"
+             "requests: {1g.10gb: 200, 2g.20gb: 70, 4g.40gb: 20, 3g.40gb: 9}},"
              " {name: over, requests: {1g.10gb: 250, 2g.20gb: 70, 4g.40gb: 20}}]}]",
              "best-fit");
 

@@ -22,10 +22,10 @@ struct table {
     bool after_carriage_return;
     bool warned_of_short_row;
     bool within_row; /* libcsv holds the start of a row. */
-    bool row_has_text;
+
     size_t row_count;
     size_t cell_count;
-    size_t last_filled_cell;
+    size_t filled_cells; /* Up to the last that is not empty. */
     size_t used;
     char *cells[TABLE_MAX_COLUMNS];
     size_t sizes[TABLE_MAX_COLUMNS];
@@ -87,20 +87,24 @@ static void refuse_long_row(struct table *table)
                         "the row is longer than the limit of 1 MiB; is a closing quote missing?");
 }
 
-static inline void add_cell(struct table *table, char *cell, size_t size)
+static inline char *trim(char *cell, size_t *size)
+{
+    while (*size && (unsigned char)cell[*size - 1] <= ' ')
+        --*size;
+    for (; *size && (unsigned char)*cell <= ' '; --*size)
+        cell++;
+    cell[*size] = '\0';
+    return cell;
+}
+
+static void add_cell(struct table *table, char *cell, size_t size)
 {
     const GByteArray *columns = table->header.column_of_cell;
     size_t index = table->cell_count++;
 
-    while (size && (unsigned char)cell[size - 1] <= ' ')
-        size--;
-    for (; size && (unsigned char)*cell <= ' '; size--)
-        cell++;
-    cell[size] = '\0';
-    if (size) {
-        table->row_has_text = true;
-        table->last_filled_cell = index;
-    }
+    cell = trim(cell, &size);
+    if (size)
+        table->filled_cells = index + 1;
     if (index < columns->len && columns->data[index] != UNUSED_CELL) {
         table->cells[columns->data[index]] = cell;
         table->sizes[columns->data[index]] = size;
@@ -128,7 +132,7 @@ static void deliver_row(struct table *table)
 {
     const GByteArray *columns = table->header.column_of_cell;
 
-    if (table->last_filled_cell >= columns->len) {
+    if (table->filled_cells > columns->len) {
         input_set_error(
             &table->error, table_location(table),
             "the row has %zu cells and the header %u; quote any cell that holds a \"%c\"",
@@ -156,12 +160,12 @@ static void take_row(int ending, void *data)
     struct table *table = data;
     bool second_half_of_crlf = ending == '\n' && table->after_carriage_return && !table->cell_count;
 
-    if (table->row_has_text && !table->error)
+    if (table->filled_cells && !table->error)
         deliver_row(table);
     table->line += table->lines_within + !second_half_of_crlf;
     table->after_carriage_return = ending == '\r';
-    table->row_has_text = table->within_row = false;
-    table->lines_within = table->cell_count = table->used = 0;
+    table->within_row = false;
+    table->lines_within = table->cell_count = table->filled_cells = table->used = 0;
 }
 
 static void refuse_quote(struct table *table)
@@ -176,16 +180,32 @@ static void refuse_quote(struct table *table)
  * it in place costs a tenth as much. */
 static void cut_plain_line(struct table *table, char *line, size_t length)
 {
+    const guint8 *columns = table->header.column_of_cell->data;
+    size_t column_count = table->header.column_of_cell->len;
+    char separator = table->header.separator;
     char ending = line[length];
-    bool is_empty = length == 0;
+    char *end = line + length;
+    size_t index = 0;
+    size_t filled = 0;
 
-    for (char *end = line + length; !is_empty && line <= end;) {
-        char *separator = memchr(line, table->header.separator, (size_t)(end - line));
-        size_t size = (size_t)((separator ? separator : end) - line);
+    /* A separator in place of the line ending closes the last cell. */
+    for (*end = separator; length && line <= end; index++) {
+        char *cell = line;
+        size_t size = 0;
 
-        add_cell(table, line, size);
-        line += size + 1;
+        line += *line == separator
+                    ? 0
+                    : (char *)memchr(line, separator, (size_t)(end - line) + 1) - line;
+        size = (size_t)(line++ - cell);
+        cell = trim(cell, &size);
+        filled = size ? index + 1 : filled;
+        if (index < column_count && columns[index] != UNUSED_CELL) {
+            table->cells[columns[index]] = cell;
+            table->sizes[columns[index]] = size;
+        }
     }
+    table->cell_count = index;
+    table->filled_cells = filled;
     take_row(ending, table);
 }
 
@@ -298,9 +318,11 @@ size_t table_join_cells(const struct table *table, uint32_t columns, char *text,
 
         if (used + table->sizes[column] + STREAM_SPARE_BYTES > room)
             return 0;
-        /* Whole blocks are quicker than an exact copy; every buffer has one to spare. */
-        for (size_t at = 0; at <= table->sizes[column]; at += STREAM_SPARE_BYTES)
-            memcpy(text + used + at, table->cells[column] + at, STREAM_SPARE_BYTES);
+        /* A whole block is quicker than an exact copy; every buffer has one to spare. */
+        if (table->sizes[column] < STREAM_SPARE_BYTES)
+            memcpy(text + used, table->cells[column], STREAM_SPARE_BYTES);
+        else
+            memcpy(text + used, table->cells[column], table->sizes[column] + 1);
         used += table->sizes[column] + 1;
     }
     return used;
