@@ -20,8 +20,8 @@ uint32_t fragmentation_pods_refused(struct fragmentation *fragmentation, uint32_
  */
 wide_t fragmentation_of_partial_fits(const struct fragmentation *fragmentation, uint32_t node);
 
-bool fragmentation_has_partial_fits(
-    const struct fragmentation *fragmentation); /* Can it ever be above 0? */
+/* Whether that can ever be above 0. */
+bool fragmentation_has_partial_fits(const struct fragmentation *fragmentation);
 
 static inline int64_t usable_units(const struct mig_gpu_status *gpu)
 {

@@ -191,12 +191,11 @@ static void cut_plain_line(struct table *table, char *line, size_t length)
     /* A separator in place of the line ending closes the last cell. */
     for (*end = separator; length && line <= end; index++) {
         char *cell = line;
-        size_t size = 0;
+        char *cell_end =
+            *cell == separator ? cell : memchr(cell, separator, (size_t)(end - cell) + 1);
+        size_t size = (size_t)(cell_end - cell);
 
-        line += *line == separator
-                    ? 0
-                    : (char *)memchr(line, separator, (size_t)(end - line) + 1) - line;
-        size = (size_t)(line++ - cell);
+        line = cell_end + 1;
         cell = trim(cell, &size);
         filled = size ? index + 1 : filled;
         if (index < column_count && columns[index] != UNUSED_CELL) {
