@@ -8,8 +8,7 @@ struct kube_replay *kube_replay_create(const char *scenario, GError **error)
 
     replay->scenario = scenario_load(scenario, NULL, error);
     replay->pods = replay->scenario ? workload_pods(replay->scenario->workload, 1, error) : NULL;
-    replay->testbed =
-        replay->pods ? testbed_create(replay->scenario->loader, replay->pods, error) : NULL;
+    replay->testbed = replay->pods ? testbed_create(replay->scenario, replay->pods, error) : NULL;
     if (!replay->testbed)
         return NULL;
 

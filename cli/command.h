@@ -18,9 +18,23 @@ struct command {
 };
 
 extern const struct command command_run;
+extern const struct command command_explain;
 extern const struct command command_convert;
 extern const struct command command_gpus;
 extern const struct command command_policies;
+
+/* Entries that fill a struct scenario_options. As file names, arguments reach us byte for byte
+ * whatever the locale. */
+#define POLICY_OPTION(options)                                                                     \
+    {                                                                                              \
+        "policy", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options)->policies,                         \
+            "Run this policy instead of the scenario's; repeatable", "NAME"                        \
+    }
+#define SET_OPTION(options)                                                                        \
+    {                                                                                              \
+        "set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options)->overrides,                           \
+            "Change the scenario, as in cluster.h100.count=12; repeatable", "PATH=VALUE"           \
+    }
 
 /* Parse the options out of `argv`, whose first element is the command's name, and return the other
  * arguments; NULL unless they number from `least` to `most`. Free them with g_strfreev(). */

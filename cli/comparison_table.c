@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/breakdown_tables.h"
 #include "cli/text_table.h"
 #include "sim/pod_figures.h"
 #include "traces/pods/intake.h"
@@ -13,6 +14,7 @@ enum figure {
     STILL_PENDING,
     NEVER_FIT,
     REJECTED,
+    ABANDONED,
     SHORT_OF_DEVICES,
     MEAN,
     P95,
@@ -20,6 +22,7 @@ enum figure {
     ALLOCATION,
     FRAGMENTATION,
     STRANDED,
+    OUT_OF_SERVICE,
     FREE_WHOLE,
     FIGURES
 };
@@ -37,6 +40,7 @@ static const struct {
     [STILL_PENDING] = {{"still", "pending"}, COUNT, true},
     [NEVER_FIT] = {{"never", "fit"}, COUNT, true},
     [REJECTED] = {{"", "rejected"}, COUNT, true},
+    [ABANDONED] = {{"", "abandoned"}, COUNT, true},
     [SHORT_OF_DEVICES] = {{"short of", "devices"}, COUNT, true},
     [MEAN] = {{"pending", "mean"}, TIME, false},
     [P95] = {{"pending", "p95"}, TIME, false},
@@ -44,6 +48,7 @@ static const struct {
     [ALLOCATION] = {{"GPU", "allocation"}, SHARE, false},
     [FRAGMENTATION] = {{"GPU", "fragmentation"}, SHARE, false},
     [STRANDED] = {{"GPU", "stranded"}, SHARE, true},
+    [OUT_OF_SERVICE] = {{"out of", "service"}, SHARE, true},
     [FREE_WHOLE] = {{"free GPUs", "at end"}, COUNT, false},
 };
 
@@ -69,6 +74,7 @@ static double mean_over_seeds(const struct view *view, guint policy, enum figure
                                          (double)pods->still_pending,
                                          (double)pods->never_fit,
                                          (double)pods->rejected,
+                                         (double)pods->abandoned,
                                          (double)pods->short_of_devices,
                                          pods->mean_s,
                                          pods->p95_s,
@@ -76,6 +82,7 @@ static double mean_over_seeds(const struct view *view, guint policy, enum figure
                                          gpu->allocation,
                                          gpu->fragmentation,
                                          gpu->stranded,
+                                         gpu->out_of_service,
                                          (double)gpu->free_whole_at_end};
 
         sum += figures[figure];
@@ -89,12 +96,6 @@ static bool is_shown(const struct view *view, enum figure figure)
         if (mean_over_seeds(view, policy, figure) > 0)
             return true;
     return !columns[figure].only_if_any;
-}
-
-static struct phrase format_count(double count)
-{
-    return count == floor(count) || count >= 100 ? phrase_count((guint64)llround(count), "")
-                                                 : phrase_printf("%.3g", count);
 }
 
 /* A pod that never started has only waited so far, so its figures are lower bounds. */
@@ -120,7 +121,7 @@ static void add_policy_row(struct text_table *table, const struct view *view, gu
         else if (columns[figure].unit == SHARE)
             text_table_cell(table, "%.1f%%", 100 * value);
         else
-            text_table_cell(table, "%s", format_count(value).text);
+            text_table_cell(table, "%s", phrase_mean_count(value).text);
     }
     text_table_end_row(table);
 }
@@ -184,11 +185,11 @@ static void add_resource_row(struct text_table *table, const struct view *view,
                 continue;
             submitted += (double)pods->submitted;
             p95_s += pods->p95_s;
-            measured += pods->started + pods->still_pending > 0;
+            measured += pods->started + pods->still_pending + pods->abandoned > 0;
             unfinished |= pods->still_pending > 0;
         }
         if (policy == 0)
-            text_table_cell(table, "%s", format_count(submitted / view->seeds).text);
+            text_table_cell(table, "%s", phrase_mean_count(submitted / view->seeds).text);
         add_time(table, p95_s / MAX(measured, 1), unfinished, measured > 0);
     }
     text_table_end_row(table);
@@ -263,5 +264,6 @@ void comparison_table_print(const struct scenario *scenario, const GArray *runs)
                first_seed + view.seeds - 1);
     print_policies(&view, pod_figures_recorded(scenario->loader->intakes));
     print_recorded_note(scenario->loader->intakes);
+    breakdown_tables_print(runs, view.policies);
     print_resources(&view);
 }

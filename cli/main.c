@@ -7,10 +7,7 @@
 #include "traces/input/nearest.h"
 
 static const struct command *const commands[] = {
-    &command_run,
-    &command_convert,
-    &command_gpus,
-    &command_policies,
+    &command_run, &command_explain, &command_convert, &command_gpus, &command_policies,
 };
 
 static void print_help(FILE *to)

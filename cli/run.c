@@ -118,15 +118,12 @@ static bool run_scenario(const char *path, const struct options *options, GError
 static bool run(const struct command *command, char **argv, GError **error)
 {
     struct options options = {0};
-    /* As file names, arguments reach us byte for byte whatever the locale. */
     const GOptionEntry entries[] = {
-        {"policy", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.scenario.policies,
-         "Run this policy instead of the scenario's; repeatable", "NAME"},
+        POLICY_OPTION(&options.scenario),
         {"seed", 0, 0, G_OPTION_ARG_FILENAME, &options.seed, "The first seed (default 1)", "N"},
         {"seeds", 0, 0, G_OPTION_ARG_FILENAME, &options.seeds, "How many seeds to run (default 1)",
          "COUNT"},
-        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.scenario.overrides,
-         "Change the scenario, as in cluster.h100.count=12; repeatable", "PATH=VALUE"},
+        SET_OPTION(&options.scenario),
         {"jobs", 0, 0, G_OPTION_ARG_FILENAME, &options.jobs, "Threads (default: one per processor)",
          "N"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options.json,

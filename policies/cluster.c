@@ -26,8 +26,8 @@ static enum mig_status find_geometry(struct mig_cluster *cluster, const struct m
     return MIG_OK;
 }
 
-static enum mig_status find_type(struct mig_cluster *cluster, const struct mig_node_spec *spec,
-                                 uint32_t *out)
+enum mig_status cluster_find_type(struct mig_cluster *cluster, const struct mig_node_spec *spec,
+                                  bool may_add, uint32_t *out)
 {
     const struct mig_model *model = spec->model ? spec->model : &no_gpu;
     const struct mig_geometry *geometry = NULL;
@@ -36,7 +36,7 @@ static enum mig_status find_type(struct mig_cluster *cluster, const struct mig_n
         if (node_type_is(&cluster->types[*out], model, spec))
             return MIG_OK;
 
-    enum mig_status status = find_geometry(cluster, model, &geometry);
+    enum mig_status status = may_add ? find_geometry(cluster, model, &geometry) : MIG_BAD_NODE;
 
     if (status != MIG_OK)
         return status;
@@ -76,7 +76,7 @@ static enum mig_status add_node(struct mig_cluster *cluster, uint32_t index)
                                             .first_gpu = cluster->gpu_count,
                                             .gpu_count = spec->gpu_count};
 
-    enum mig_status status = find_type(cluster, spec, &node->status.type);
+    enum mig_status status = cluster_find_type(cluster, spec, true, &node->status.type);
 
     if (status != MIG_OK)
         return status;
@@ -90,7 +90,6 @@ static enum mig_status add_node(struct mig_cluster *cluster, uint32_t index)
 
         if (!gpu_init(gpu, type, spec->gpus ? &spec->gpus[i] : NULL))
             return MIG_BAD_NODE;
-        node->has_dynamic_gpu |= gpu->status.dynamic;
         cluster->node_of_gpu[cluster->gpu_count] = index;
         cluster_refresh_gpu(cluster, cluster->gpu_count++);
     }
@@ -136,9 +135,10 @@ static enum mig_status build(struct mig_cluster *cluster)
     cluster->nodes_offering = calloc(PROFILE_SLOTS * cluster->node_words, sizeof(uint64_t));
     cluster->briefs = calloc(gpus, sizeof *cluster->briefs);
     cluster->search = device_search_create(cluster->most_gpus);
-    if (!cluster->nodes || !cluster->extras || !cluster->geometries || !cluster->gpus ||
-        !cluster->node_of_gpu || !cluster->nodes_offering || !cluster->briefs || !cluster->search ||
-        !change_log_init(&cluster->changed_nodes, cluster->node_count) ||
+    cluster->scratch_gpus = calloc((size_t)cluster->most_gpus + 1, sizeof *cluster->scratch_gpus);
+    if (!cluster->scratch_gpus || !cluster->nodes || !cluster->extras || !cluster->geometries ||
+        !cluster->gpus || !cluster->node_of_gpu || !cluster->nodes_offering || !cluster->briefs ||
+        !cluster->search || !change_log_init(&cluster->changed_nodes, cluster->node_count) ||
         !change_log_init(&cluster->changed_gpus, (uint32_t)gpus - 1))
         return MIG_NO_MEMORY;
 
@@ -190,6 +190,7 @@ void mig_cluster_destroy(struct mig_cluster *cluster)
     device_search_destroy(cluster->search);
     free(cluster->changed_gpus.ring);
     free(cluster->changed_nodes.ring);
+    free(cluster->scratch_gpus);
     free(cluster->briefs);
     free(cluster->nodes_offering);
     free(cluster->node_of_gpu);
@@ -198,6 +199,7 @@ void mig_cluster_destroy(struct mig_cluster *cluster)
     free(cluster->types);
     free(cluster->extras);
     free(cluster->nodes);
+    free(cluster->own_specs);
     free(cluster);
 }
 
@@ -290,6 +292,18 @@ const struct mig_gpu_status *mig_gpu_status(const struct mig_cluster *cluster, u
                                             unsigned gpu)
 {
     return &gpus_of_node(cluster, node)[gpu].status;
+}
+
+size_t mig_gpu_devices(const struct mig_cluster *cluster, uint32_t node, unsigned gpu,
+                       struct mig_device_status devices[MIG_MAX_SLICES])
+{
+    const struct gpu *own = &gpus_of_node(cluster, node)[gpu];
+    size_t count = 0;
+
+    FOR_EACH_BIT(start, own->devices)
+        devices[count++] = (struct mig_device_status){
+            {own->profile_at[start], (uint8_t)start}, own->used_at[start], own->share_used};
+    return count;
 }
 
 unsigned mig_node_replicas(const struct mig_cluster *cluster, uint32_t node, unsigned profile)

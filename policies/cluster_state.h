@@ -2,6 +2,7 @@
 #ifndef POLICIES_CLUSTER_STATE_H
 #define POLICIES_CLUSTER_STATE_H
 
+#include "migpolicy/health.h"
 #include "policies/bits.h"
 #include "policies/change_log.h"
 #include "policies/gpu.h"
@@ -10,7 +11,8 @@ struct node {
     struct mig_node_status status;
     uint32_t idle_gpus;      /* Those that hold nothing and offer something. */
     uint32_t idle_available; /* Mask of the profiles that they could supply. */
-    bool has_dynamic_gpu;
+    uint16_t withheld_gpus;
+    uint8_t service; /* An enum mig_service. */
 };
 
 /* What a node's summary is made of, packed so that eight GPUs share a cache line. */
@@ -30,17 +32,20 @@ struct mig_request {
     struct mig_request_spec spec;
     uint32_t id;
     uint32_t device_count;
-    uint64_t *allowed;  /* Nodes that pass its taints, selectors and models. */
+    uint64_t *permitted; /* Nodes that pass its taints, selectors and models. */
+    uint64_t *allowed;   /* Those of them that are in service for it now. */
+    uint32_t allowed_count;
     struct need *needs; /* [type][want] */
     uint32_t profiles_anywhere[MIG_MAX_WANTS];
     bool time_sliced; /* On some type of node. */
-    bool allowed_everywhere;
+    bool tolerates_cordon;
     bool single; /* It wants one device, and any GPU will do. */
     struct mig_request *older;
 };
 
 struct mig_cluster {
     const struct mig_node_spec *specs;
+    struct mig_node_spec *own_specs; /* A copy, from the first change of layout on. */
     struct node *nodes;
     struct node_extras *extras;
     struct gpu *gpus;
@@ -61,6 +66,7 @@ struct mig_cluster {
     struct change_log changed_gpus;
 
     struct device_search *search;
+    struct gpu *scratch_gpus; /* Enough for any node. */
     struct mig_request *newest_request;
 };
 
@@ -88,6 +94,14 @@ uint64_t *cluster_replica_set(const struct mig_cluster *cluster, uint32_t node,
 void cluster_refresh_gpu(struct mig_cluster *cluster, uint32_t gpu);
 void cluster_refresh_node(struct mig_cluster *cluster, uint32_t index);
 
+/* The type of such a node. With `may_add`, one is made if there is none. */
+enum mig_status cluster_find_type(struct mig_cluster *cluster, const struct mig_node_spec *spec,
+                                  bool may_add, uint32_t *out);
+
+/* Bring `allowed` up to date with the node's service. */
+void request_refresh_node(struct mig_request *request, const struct mig_cluster *cluster,
+                          uint32_t node);
+bool request_tolerates_cordon(const struct mig_request_spec *spec);
 bool request_selects(const struct mig_request_spec *spec, const struct mig_node_spec *node);
 bool request_accepts_model(const struct mig_request_spec *spec, const struct mig_model *model);
 void request_destroy(struct mig_request *request);

@@ -140,6 +140,40 @@ enum mig_status mig_cluster_commit(struct mig_cluster *cluster, const struct mig
     return move_pod(cluster, pod, decision, true) ? MIG_OK : MIG_DEVICE_UNAVAILABLE;
 }
 
+/* A withheld GPU gives nothing, so it is offered for the moment. */
+static bool move_on_withheld_gpus(struct mig_cluster *cluster, const struct mig_pod *pod,
+                                  const struct mig_decision *decision, bool take)
+{
+    uint32_t gpu_count = cluster->nodes[decision->node].status.gpu_count;
+    bool withheld[MIG_MAX_GPUS_PER_NODE];
+
+    for (unsigned gpu = 0; gpu < gpu_count; gpu++) {
+        withheld[gpu] = gpus_of_node(cluster, decision->node)[gpu].status.withheld;
+        mig_cluster_withhold_gpu(cluster, decision->node, gpu, false);
+    }
+
+    bool moved = move_pod(cluster, pod, decision, take);
+
+    for (unsigned gpu = 0; gpu < gpu_count; gpu++)
+        mig_cluster_withhold_gpu(cluster, decision->node, gpu, withheld[gpu]);
+    return moved;
+}
+
+enum mig_status mig_cluster_restore(struct mig_cluster *cluster, const struct mig_pod *pod,
+                                    const struct mig_decision *decision)
+{
+    enum mig_status status = check_shape(cluster, pod, decision);
+
+    if (status != MIG_OK)
+        return status;
+    if (!fit_amounts(cluster, pod, decision->node))
+        return MIG_NODE_UNFIT;
+    if (cluster->nodes[decision->node].withheld_gpus)
+        return move_on_withheld_gpus(cluster, pod, decision, true) ? MIG_OK
+                                                                   : MIG_DEVICE_UNAVAILABLE;
+    return move_pod(cluster, pod, decision, true) ? MIG_OK : MIG_DEVICE_UNAVAILABLE;
+}
+
 enum mig_status mig_cluster_release(struct mig_cluster *cluster, const struct mig_pod *pod,
                                     const struct mig_decision *decision)
 {
@@ -155,5 +189,7 @@ enum mig_status mig_cluster_release(struct mig_cluster *cluster, const struct mi
         pod->cpu_milli > spec->cpu_milli - node->cpu_free_milli ||
         pod->memory_bytes > spec->memory_bytes - node->memory_free_bytes)
         return MIG_DEVICE_NOT_HELD;
+    if (cluster->nodes[decision->node].withheld_gpus)
+        return move_on_withheld_gpus(cluster, pod, decision, false) ? MIG_OK : MIG_DEVICE_NOT_HELD;
     return move_pod(cluster, pod, decision, false) ? MIG_OK : MIG_DEVICE_NOT_HELD;
 }

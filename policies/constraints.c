@@ -104,13 +104,16 @@ bool request_accepts_model(const struct mig_request_spec *spec, const struct mig
     return spec->model_count == 0 || spec->want_count == 0;
 }
 
+bool request_tolerates_cordon(const struct mig_request_spec *spec)
+{
+    return mig_tolerates(spec, &(struct mig_taint){"node.kubernetes.io/unschedulable", NULL,
+                                                   MIG_EFFECT_NO_SCHEDULE});
+}
+
 enum mig_fit mig_check_constraints(const struct mig_request_spec *spec,
                                    const struct mig_node_spec *node)
 {
-    static const struct mig_taint cordon = {"node.kubernetes.io/unschedulable", NULL,
-                                            MIG_EFFECT_NO_SCHEDULE};
-
-    if (node->cordoned && !mig_tolerates(spec, &cordon))
+    if (node->cordoned && !request_tolerates_cordon(spec))
         return MIG_UNFIT_CORDONED;
     for (size_t i = 0; i < node->taint_count; i++)
         if (node->taints[i].effect != MIG_EFFECT_PREFER_NO_SCHEDULE &&

@@ -178,18 +178,6 @@ static bool solve_from(struct device_search *search, uint32_t gpu)
     return false;
 }
 
-static int64_t least_units(const struct node_type *type, struct need need)
-{
-    int64_t least = MIG_GPU_UNITS;
-
-    if (need.share)
-        return need.share * (MIG_GPU_UNITS / MIG_FULL_SHARE);
-    FOR_EACH_BIT(profile, need.profiles)
-        if (type->replica_units[profile] < least)
-            least = type->replica_units[profile];
-    return least;
-}
-
 /* Replicas share their device's slices, so they are left out of this bound, like whole GPUs. */
 static int64_t least_compute(const struct node_type *type, struct need need)
 {
@@ -257,7 +245,7 @@ bool device_search_solve(struct device_search *search, const struct device_probl
     for (size_t want = 0; want < problem->want_count; want++) {
         search->missing[want] = problem->missing[want];
         search->least_compute[want] = least_compute(problem->type, problem->needs[want]);
-        search->least_units[want] = least_units(problem->type, problem->needs[want]);
+        search->least_units[want] = need_least_units(problem->type, problem->needs[want]);
     }
     return solve_from(search, 0);
 }

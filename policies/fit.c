@@ -121,8 +121,10 @@ enum mig_fit mig_cluster_check(const struct mig_cluster *cluster, const struct m
 
     if (pod->bound && pod->node != node)
         return MIG_UNFIT_BOUND_ELSEWHERE;
-    if (!bitset_has(pod->request->allowed, node))
+    if (!bitset_has(pod->request->permitted, node))
         return mig_check_constraints(&pod->request->spec, &cluster->specs[node]);
+    if (!bitset_has(pod->request->allowed, node))
+        return cluster->nodes[node].service == MIG_CORDONED ? MIG_UNFIT_CORDONED : MIG_UNFIT_DOWN;
     if (!fit_devices(cluster, pod->request, node, false))
         return MIG_UNFIT_DEVICES;
     if (!fit_counters(cluster, pod->request, node))
@@ -145,6 +147,8 @@ struct mig_stock mig_node_stock(const struct mig_cluster *cluster, uint32_t node
     for (unsigned i = 0; need.profiles && i < spec->gpu_count; i++) {
         struct gpu empty;
 
+        if (gpus_of_node(cluster, node)[i].status.withheld)
+            continue;
         gpu_init(&empty, type, spec->gpus ? &spec->gpus[i] : NULL);
         stock.allocatable += gpu_supply(&empty, type, need, false);
         stock.left += gpu_supply(&gpus_of_node(cluster, node)[i], type, need, false);

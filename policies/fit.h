@@ -35,15 +35,21 @@ static inline bool fit_devices(const struct mig_cluster *cluster, const struct m
     return request->single || fit_several_devices(cluster, request, node, distinct);
 }
 
-static inline bool fit_all_but_devices(const struct mig_cluster *cluster, const struct mig_pod *pod,
-                                       uint32_t node)
+static inline bool fit_amounts(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                               uint32_t node)
 {
     const struct mig_node_status *status = &cluster->nodes[node].status;
 
     return pod->cpu_milli <= status->cpu_free_milli &&
            pod->memory_bytes <= status->memory_free_bytes && status->pod_slots_free > 0 &&
-           bitset_has(pod->request->allowed, node) && (!pod->bound || pod->node == node) &&
            (!pod->request->spec.counter_count || fit_counters(cluster, pod->request, node));
+}
+
+static inline bool fit_all_but_devices(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                                       uint32_t node)
+{
+    return fit_amounts(cluster, pod, node) && bitset_has(pod->request->allowed, node) &&
+           (!pod->bound || pod->node == node);
 }
 
 static inline bool fit_pod(const struct mig_cluster *cluster, const struct mig_pod *pod,

@@ -2,7 +2,17 @@
 
 #include "policies/bits.h"
 
-#define UNITS_PER_SHARE (MIG_GPU_UNITS / MIG_FULL_SHARE)
+int64_t need_least_units(const struct node_type *type, struct need need)
+{
+    int64_t least = MIG_GPU_UNITS;
+
+    if (need.share)
+        return need.share * UNITS_PER_SHARE;
+    FOR_EACH_BIT(profile, need.profiles)
+        if (type->replica_units[profile] < least)
+            least = type->replica_units[profile];
+    return least;
+}
 
 static void update_availability(struct gpu *gpu, const struct node_type *type)
 {
@@ -25,6 +35,14 @@ static void update_availability(struct gpu *gpu, const struct node_type *type)
             status->available & ~type->time_sliced & BIT(MIG_WHOLE_GPU) ? MIG_FULL_SHARE : 0;
     if (status->share_room)
         status->available |= BIT(MIG_SHARE_OF_GPU);
+    if (status->withheld)
+        status->available = status->share_room = gpu->spare = 0;
+}
+
+void gpu_withhold(struct gpu *gpu, const struct node_type *type, bool withheld)
+{
+    gpu->status.withheld = withheld;
+    update_availability(gpu, type);
 }
 
 static bool cut(struct gpu *gpu, const struct node_type *type, struct mig_instance device)
@@ -80,6 +98,8 @@ static int64_t replica_units(const struct node_type *type, unsigned profile, uns
 bool gpu_take(struct gpu *gpu, const struct node_type *type, struct mig_instance device,
               uint32_t share)
 {
+    if (gpu->status.withheld)
+        return false;
     if (share && (share > gpu->status.share_room || device.profile != MIG_WHOLE_GPU))
         return false;
     if (!exists(gpu, device) && !(gpu->status.dynamic && cut(gpu, type, device)))

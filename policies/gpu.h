@@ -6,6 +6,8 @@
 #include "migpolicy/policy.h"
 #include "policies/node_type.h"
 
+#define UNITS_PER_SHARE (MIG_GPU_UNITS / MIG_FULL_SHARE)
+
 struct gpu {
     struct mig_gpu_status status;
     uint32_t spare;      /* Mask of the profiles of which an existing device has a free replica. */
@@ -33,6 +35,9 @@ static inline bool gpu_can_supply(const struct mig_gpu_status *gpu, struct need 
     return (gpu->available & need.profiles) && gpu->share_room >= need.share;
 }
 
+/* The least that one device for the need can weigh. */
+int64_t need_least_units(const struct node_type *type, struct need need);
+
 /* False if the layout is illegal. `spec` may be NULL for MIG off. */
 bool gpu_init(struct gpu *gpu, const struct node_type *type, const struct mig_gpu_spec *spec);
 
@@ -42,6 +47,8 @@ bool gpu_take(struct gpu *gpu, const struct node_type *type, struct mig_instance
               uint32_t share);
 bool gpu_give_back(struct gpu *gpu, const struct node_type *type, struct mig_instance device,
                    uint32_t share);
+
+void gpu_withhold(struct gpu *gpu, const struct node_type *type, bool withheld);
 
 /* On a copy: offer no further replica of the device at `start`. */
 void gpu_close_device(struct gpu *gpu, const struct node_type *type, unsigned start);

@@ -53,6 +53,20 @@ static void resolve_wants(struct mig_request *request, const struct node_type *t
     }
 }
 
+void request_refresh_node(struct mig_request *request, const struct mig_cluster *cluster,
+                          uint32_t node)
+{
+    enum mig_service service = cluster->nodes[node].service;
+    bool allowed =
+        bitset_has(request->permitted, node) &&
+        (service == MIG_IN_SERVICE || (service == MIG_CORDONED && request->tolerates_cordon));
+
+    if (allowed == bitset_has(request->allowed, node))
+        return;
+    bitset_flip(request->allowed, node);
+    request->allowed_count += allowed ? 1 : UINT32_MAX;
+}
+
 enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig_request_spec *spec,
                                    const struct mig_request **out)
 {
@@ -64,9 +78,10 @@ enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig
     if (!request)
         return MIG_NO_MEMORY;
     request->spec = *spec;
+    request->permitted = calloc(cluster->node_words, sizeof *request->permitted);
     request->allowed = calloc(cluster->node_words, sizeof *request->allowed);
     request->needs = calloc(cluster->type_count * spec->want_count + 1, sizeof *request->needs);
-    if (!request->allowed || !request->needs) {
+    if (!request->permitted || !request->allowed || !request->needs) {
         request_destroy(request);
         return MIG_NO_MEMORY;
     }
@@ -75,12 +90,11 @@ enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig
     request->single = request->device_count == 1;
     for (uint32_t type = 0; type < cluster->type_count; type++)
         resolve_wants(request, &cluster->types[type], &request->needs[type * spec->want_count]);
-    request->allowed_everywhere = true;
+    request->tolerates_cordon = request_tolerates_cordon(spec);
     for (uint32_t node = 0; node < cluster->node_count; node++) {
         if (mig_check_constraints(spec, &cluster->specs[node]) == MIG_FITS)
-            bitset_flip(request->allowed, node);
-        else
-            request->allowed_everywhere = false;
+            bitset_flip(request->permitted, node);
+        request_refresh_node(request, cluster, node);
     }
     request->older = cluster->newest_request;
     request->id = request->older ? request->older->id + 1 : 0;
@@ -91,6 +105,7 @@ enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig
 
 void request_destroy(struct mig_request *request)
 {
+    free(request->permitted);
     free(request->allowed);
     free(request->needs);
     free(request);

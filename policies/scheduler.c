@@ -17,7 +17,9 @@ struct mig_scheduler {
     struct stage *placement; /* Both point to the first of `stages` if one policy does both. */
     struct stage *allocation;
     struct stage stages[2];
-    uint64_t *declined;
+    uint64_t *declined; /* Between decisions, the same as `avoided`. */
+    uint64_t *avoided;
+    uint32_t avoided_count;
     struct mig_device *devices;
     size_t device_capacity;
 };
@@ -56,7 +58,8 @@ enum mig_status mig_scheduler_create(const struct mig_cluster *cluster,
     scheduler->placement = &scheduler->stages[0];
     scheduler->allocation = &scheduler->stages[paired];
     scheduler->declined = calloc(cluster->node_words, sizeof *scheduler->declined);
-    if (!scheduler->declined ||
+    scheduler->avoided = calloc(cluster->node_words, sizeof *scheduler->avoided);
+    if (!scheduler->declined || !scheduler->avoided ||
         !stage_init(scheduler->placement, cluster, spec->placement, &spec->kube,
                     mix_bits(spec->seed)) ||
         (paired && !stage_init(scheduler->allocation, cluster, allocation, &spec->kube,
@@ -79,6 +82,7 @@ void mig_scheduler_destroy(struct mig_scheduler *scheduler)
         cost_table_destroy(scheduler->stages[i].costs);
     }
     free(scheduler->declined);
+    free(scheduler->avoided);
     free(scheduler->devices);
     free(scheduler);
 }
@@ -169,8 +173,12 @@ enum mig_status mig_scheduler_decide(struct mig_scheduler *scheduler, const stru
     else if (placing->policy->choose(placing, pod, decision))
         status = MIG_OK;
     if (placing->declined) {
-        memset(scheduler->declined, 0, placing->cluster->node_words * sizeof *scheduler->declined);
-        placing->declined = NULL;
+        memcpy(scheduler->declined, scheduler->avoided,
+               placing->cluster->node_words * sizeof *scheduler->declined);
+        placing->declined = scheduler->avoided_count ? scheduler->declined : NULL;
+        if (status == MIG_OK && decision->node < placing->cluster->node_count &&
+            bitset_has(scheduler->avoided, decision->node))
+            status = MIG_NO_PLACE;
     }
     return placing->out_of_memory || scheduler->allocation->context.out_of_memory ? MIG_NO_MEMORY
                                                                                   : status;
@@ -180,6 +188,16 @@ bool mig_scheduler_fits(const struct mig_scheduler *scheduler, const struct mig_
                         uint32_t node)
 {
     return mig_fits(&scheduler->placement->context, pod, node);
+}
+
+void mig_scheduler_avoid(struct mig_scheduler *scheduler, uint32_t node, bool avoid)
+{
+    if (bitset_has(scheduler->avoided, node) == avoid)
+        return;
+    bitset_flip(scheduler->avoided, node);
+    bitset_flip(scheduler->declined, node);
+    scheduler->avoided_count += avoid ? 1 : UINT32_MAX;
+    scheduler->placement->context.declined = scheduler->avoided_count ? scheduler->declined : NULL;
 }
 
 int64_t mig_scheduler_retry_ms(const struct mig_scheduler *scheduler)

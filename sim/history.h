@@ -2,11 +2,16 @@
 #ifndef SIM_HISTORY_H
 #define SIM_HISTORY_H
 
-#include "sim/scenario.h"
+#include "sim/cause.h"
 #include "sim/testbed.h"
 
-#define NOT_STARTED INT64_C(-1)
-#define REFUSED_ON_NODE INT64_C(-2)
+#define STILL_WAITING INT64_MAX
+#define NOT_ENDED INT64_C(-1)
+#define NEVER_RAN SIZE_MAX
+#define NOWHERE ((struct placement){MIG_NO_NODE, 0, NEVER_RAN, NOT_ENDED, NULL})
+#define ADMISSION_ERROR                                                                            \
+    "UnexpectedAdmissionError: the device plugin refuses more than one replica of a shared "       \
+    "resource (failRequestsGreaterThanOne)"
 
 enum pod_state {
     POD_FINISHED,
@@ -14,43 +19,81 @@ enum pod_state {
     POD_PENDING,
     POD_NEVER_FIT,
     POD_REJECTED,
+    POD_RESTARTING, /* It had started, was recreated, and waits again. */
+    POD_PREEMPTED,
+    POD_EVICTED,
+    POD_LOST,
+    POD_DELETED,
+    POD_DEADLINE_EXCEEDED,
+    POD_TIMED_OUT,
+    POD_STATES
 };
 
+extern const char *const pod_state_names[POD_STATES];
+
+struct fate {
+    unsigned char state; /* An enum pod_state. */
+    bool started;
+};
+
+/* A pod's latest place. */
 struct placement {
-    uint32_t node;
+    uint32_t node; /* MIG_NO_NODE unless it is bound, or ended so. */
     uint32_t device_count;
-    size_t first_device;
+    size_t first_device; /* NEVER_RAN unless it has started there. */
+    int64_t end_ms;      /* Or NOT_ENDED. */
+    const char *reason;  /* If it is the pod's own, and not that of all its shape. */
+};
+
+struct logged_device {
+    struct mig_device device;
+    uint8_t created_as; /* The profile of the instance that served it, or MIG_WHOLE_GPU. */
+};
+
+struct cause_times {
+    double ms[CAUSES]; /* Whole numbers. */
 };
 
 struct history {
     const struct scenario *scenario;
-    const struct testbed *testbed; /* In its final state, once the run is over. */
+    struct testbed *testbed; /* In its final state, once the run is over. */
     struct mig_scheduler *scheduler;
     const GArray *pods;
+    uint64_t seed;
     uint32_t submitted; /* The first so many pods arrived before the end. */
     int64_t end_ms;
-    int64_t *start_ms;
+    int64_t *wait_end_ms; /* The first start, or when the pod left without one; or STILL_WAITING. */
+    struct fate *fates;
+    const bool *uncounted;        /* Pods whose wait gets no cause; may be NULL. */
+    struct cause_times *causes;   /* Per request. */
     uint32_t *short_of_devices;   /* Per shape. */
-    uint32_t first_in_queue;      /* The shape that a fifo queue stopped at. */
+    uint32_t first_in_queue;      /* The line that a fifo queue stopped at. */
     struct placement *placements; /* Per pod, or NULL if no log is wanted. */
     /* From a pod's number to what the policy said of it, if it has not been tried again since. */
     GHashTable *last_words;
-    GArray *devices; /* Of struct mig_device. */
+    GArray *devices;     /* Of struct logged_device. */
+    struct story *story; /* Of one pod; may be NULL. */
 };
 
 static inline enum pod_state history_state(const struct history *history, uint32_t index)
 {
-    const struct pod *pod = pod_at(history->pods, index);
-    const struct compiled_shape *shape = &history->testbed->shapes[pod->shape];
-    int64_t start_ms = history->start_ms[index];
-
-    if (start_ms >= 0)
-        return pod->duration_ms != RUNS_TO_THE_END && start_ms + pod->duration_ms <= history->end_ms
-                   ? POD_FINISHED
-                   : POD_RUNNING;
-    if (start_ms == REFUSED_ON_NODE || shape->source->rejection)
-        return POD_REJECTED;
-    return shape->can_run ? POD_PENDING : POD_NEVER_FIT;
+    return history->fates[index].state;
 }
+
+/* Is the pod's wait part of the statistics? */
+static inline bool history_has_wait(const struct history *history, uint32_t index)
+{
+    return history_state(history, index) != POD_NEVER_FIT &&
+           history_state(history, index) != POD_REJECTED;
+}
+
+/* With nothing played yet. It takes over the testbed and the scheduler. */
+struct history *history_create(const struct scenario *scenario, const GArray *pods,
+                               struct testbed *testbed, struct mig_scheduler *scheduler,
+                               bool with_placements);
+void history_destroy(struct history *history); /* Accepts NULL. */
+
+typedef struct history History;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_destroy)
 
 #endif

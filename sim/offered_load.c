@@ -40,7 +40,8 @@ static bool is_confined(const struct mig_cluster *cluster, const struct mig_pod 
 
         while (node != MIG_NO_NODE && nodes[node])
             node = mig_cluster_next_fit(cluster, &probe, node + 1);
-        work->reach = node == MIG_NO_NODE ? CONFINED : NOT_CONFINED;
+        work->reach =
+            node == MIG_NO_NODE && work->example_node != MIG_NO_NODE ? CONFINED : NOT_CONFINED;
     }
     return work->reach == CONFINED;
 }
@@ -130,7 +131,7 @@ struct offered_load offered_load_measure(const struct history *history, const st
         double run_ms = (double)(pod->duration_ms == RUNS_TO_THE_END ? to_ms - pod->arrival_ms
                                                                      : pod->duration_ms);
 
-        if (pod->arrival_ms < from_ms || !shape->can_run ||
+        if (pod->arrival_ms < from_ms || !history_has_wait(history, i) ||
             !is_confined(empty->cluster, &shape->pod, nodes, work))
             continue;
         work->request = shape->pod.request;

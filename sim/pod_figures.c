@@ -11,12 +11,14 @@
 struct tally {
     struct pod_figures figures;
     wide_t total_ms;
+    struct cause_times causes;
     GArray *waits_ms; /* Of double, which holds them exactly. Waits of 0 are only counted. */
 };
 
 /* The tallies that a request's pods go into, ending with NULL. */
 struct destinations {
     struct tally *tallies[MIG_MAX_WANTS + 2];
+    bool has_causes; /* They have been added. */
 };
 
 static struct tally *find_tally(GPtrArray *tallies, const char *resource)
@@ -62,13 +64,19 @@ static struct tally **find_destinations(struct destinations *all, GPtrArray *tal
     return list;
 }
 
-static void add_pod(struct tally *tally, enum pod_state state, int64_t wait_ms)
+static void add_pod(struct tally *tally, struct fate fate, int64_t wait_ms)
 {
     tally->figures.submitted++;
-    tally->figures.started += state == POD_FINISHED || state == POD_RUNNING;
-    tally->figures.still_pending += state == POD_PENDING;
-    tally->figures.never_fit += state == POD_NEVER_FIT;
-    tally->figures.rejected += state == POD_REJECTED;
+    if (fate.started)
+        tally->figures.started++;
+    else if (fate.state == POD_PENDING)
+        tally->figures.still_pending++;
+    else if (fate.state == POD_NEVER_FIT)
+        tally->figures.never_fit++;
+    else if (fate.state == POD_REJECTED)
+        tally->figures.rejected++;
+    else
+        tally->figures.abandoned++;
     if (wait_ms) {
         double wait = (double)wait_ms;
 
@@ -93,7 +101,7 @@ static double percentile_s(struct tally *tally, uint64_t pods, unsigned percent)
 static struct pod_figures finish(struct tally *tally)
 {
     struct pod_figures figures = tally->figures;
-    uint64_t pods = figures.started + figures.still_pending;
+    uint64_t pods = figures.started + figures.still_pending + figures.abandoned;
 
     figures.waited = tally->waits_ms->len;
     figures.total_s = (double)tally->total_ms / 1000;
@@ -102,6 +110,8 @@ static struct pod_figures finish(struct tally *tally)
     figures.p95_s = percentile_s(tally, pods, 95);
     figures.p99_s = percentile_s(tally, pods, 99);
     figures.max_s = percentile_s(tally, pods, 100);
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        figures.by_cause_s[cause] = tally->causes.ms[cause] / 1000;
     return figures;
 }
 
@@ -109,6 +119,23 @@ static int by_resource_name(const void *a, const void *b)
 {
     return strcmp(((const struct pod_figures *)a)->resource,
                   ((const struct pod_figures *)b)->resource);
+}
+
+static void add_shape(const struct history *history, uint32_t shape, struct destinations *all,
+                      GPtrArray *tallies)
+{
+    const struct mig_request *request = history->testbed->shapes[shape].pod.request;
+    struct destinations *own = request ? &all[mig_request_id(request)] : NULL;
+    bool is_successor = request && !history->testbed->shapes[shape].pod_count;
+
+    if (!own || (!*own->tallies && !is_successor))
+        return;
+    for (struct tally **tally = find_destinations(all, tallies, request); *tally; tally++) {
+        (*tally)->figures.short_of_devices += history->short_of_devices[shape];
+        for (enum cause cause = 0; !own->has_causes && cause < CAUSES; cause++)
+            (*tally)->causes.ms[cause] += history->causes[mig_request_id(request)].ms[cause];
+    }
+    own->has_causes = true;
 }
 
 void pod_figures_compute(const struct history *history, struct run_result *result)
@@ -121,21 +148,17 @@ void pod_figures_compute(const struct history *history, struct run_result *resul
 
     for (uint32_t i = 0; i < history->submitted; i++) {
         const struct pod *pod = pod_at(history->pods, i);
-        enum pod_state state = history_state(history, i);
-        int64_t waited_to_ms =
-            state == POD_PENDING ? history->end_ms : MAX(history->start_ms[i], pod->arrival_ms);
+        int64_t waited_to_ms = history_has_wait(history, i)
+                                   ? MIN(history->wait_end_ms[i], history->end_ms)
+                                   : pod->arrival_ms;
 
         for (struct tally **tally =
                  find_destinations(destinations, tallies, testbed->shapes[pod->shape].pod.request);
              *tally; tally++)
-            add_pod(*tally, state, waited_to_ms - pod->arrival_ms);
+            add_pod(*tally, history->fates[i], waited_to_ms - pod->arrival_ms);
     }
     for (uint32_t shape = 0; shape < testbed->shape_count; shape++)
-        if (history->short_of_devices[shape])
-            for (struct tally **tally =
-                     find_destinations(destinations, tallies, testbed->shapes[shape].pod.request);
-                 *tally; tally++)
-                (*tally)->figures.short_of_devices += history->short_of_devices[shape];
+        add_shape(history, shape, destinations, tallies);
     result->pods = finish(overall);
     result->by_resource = g_array_new(false, false, sizeof(struct pod_figures));
     for (guint i = 1; i < tallies->len; i++) {
@@ -155,7 +178,8 @@ struct pod_figures pod_figures_recorded(const GPtrArray *intakes)
         const GArray *waits_ms = ((const struct intake *)intakes->pdata[i])->waits_ms;
 
         for (guint j = 0; j < waits_ms->len; j++)
-            add_pod(tally, POD_FINISHED, (int64_t)g_array_index(waits_ms, double, j));
+            add_pod(tally, (struct fate){POD_FINISHED, true},
+                    (int64_t)g_array_index(waits_ms, double, j));
     }
     return finish(tally);
 }

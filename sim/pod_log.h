@@ -12,4 +12,7 @@
 void pod_log_append(GString *log, const struct history *history, const struct testbed *empty,
                     const struct run_result *run);
 
+/* The log's `devices` of one pod. Returns how many of them are distinct. */
+uint32_t pod_log_append_devices(GString *text, const struct history *history, uint32_t pod);
+
 #endif

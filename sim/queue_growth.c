@@ -29,8 +29,7 @@ static struct trend *measure_trends(const struct history *history, const int64_t
     for (uint32_t i = 0; i < history->submitted; i++) {
         const struct pod *pod = pod_at(history->pods, i);
         struct trend *trend = &trends[mig_request_id(testbed->shapes[pod->shape].pod.request)];
-        int64_t left_ms =
-            history_state(history, i) == POD_PENDING ? INT64_MAX : history->start_ms[i];
+        int64_t left_ms = history_has_wait(history, i) ? history->wait_end_ms[i] : 0;
 
         trend->arrivals++;
         all->arrivals++;
@@ -81,8 +80,7 @@ static uint64_t mark_contended_nodes(const struct history *history, const struct
         struct mig_pod probe = empty->shapes[pod_at(history->pods, i)->shape].pod;
         uint32_t id = mig_request_id(probe.request);
 
-        if (marked[id] ||
-            (history->start_ms[i] < last_ms && history_state(history, i) != POD_PENDING) ||
+        if (marked[id] || history->wait_end_ms[i] < last_ms || !history_has_wait(history, i) ||
             (&trends[id] != worst && !rises_beyond_chance(&trends[id])))
             continue;
         marked[id] = !probe.bound;

@@ -1,8 +1,9 @@
 #include "sim/reason.h"
 
-#include "migpolicy/scheduler.h"
+#include "sim/gangs.h"
+#include "sim/request_text.h"
 
-#define VERDICTS (MIG_UNFIT_POD_LIMIT + 1)
+#define VERDICTS (MIG_UNFIT_DOWN + 1)
 
 static const char *const verdict_texts[VERDICTS] = {
     [MIG_UNFIT_CORDONED] = "cordoned",
@@ -14,21 +15,8 @@ static const char *const verdict_texts[VERDICTS] = {
     [MIG_UNFIT_CPU] = "too little CPU",
     [MIG_UNFIT_MEMORY] = "too little memory",
     [MIG_UNFIT_POD_LIMIT] = "no pod slot",
+    [MIG_UNFIT_DOWN] = "out of service",
 };
-
-static void append_wants(GString *text, const struct mig_request_spec *spec)
-{
-    for (size_t i = 0; i < spec->want_count; i++) {
-        const struct mig_want *want = &spec->wants[i];
-
-        g_string_append(text, i ? " and " : " for ");
-        if (want->share)
-            g_string_append_printf(text, "%g of an unsliced GPU",
-                                   (double)want->share / MIG_FULL_SHARE);
-        else
-            g_string_append_printf(text, "%u %s", want->count, want->resource);
-    }
-}
 
 static char *list_verdicts(const char *lead, const struct mig_cluster *cluster,
                            const struct mig_pod *pod)
@@ -48,7 +36,7 @@ static char *list_verdicts(const char *lead, const struct mig_cluster *cluster,
             g_string_append_printf(text, "%s%s", i ? " or " : " ",
                                    SHOWN(mig_request_spec(pod->request)->counters[i].resource));
         if (verdict == MIG_UNFIT_DEVICES)
-            append_wants(text, mig_request_spec(pod->request));
+            append_wants(g_string_append(text, " for "), mig_request_spec(pod->request));
         g_string_append_printf(text, " (%s)",
                                pod->bound ? mig_node_spec(cluster, pod->node)->name
                                           : COUNTED(nodes[verdict], "node"));
@@ -60,7 +48,8 @@ static char *list_verdicts(const char *lead, const struct mig_cluster *cluster,
 static char *reason_for_waiting(const struct history *history, uint32_t shape)
 {
     const struct mig_cluster *cluster = history->testbed->cluster;
-    const struct mig_pod *pod = &history->testbed->shapes[shape].pod;
+    const struct compiled_shape *own = &history->testbed->shapes[shape];
+    const struct mig_pod *pod = &own->pod;
     uint32_t node = mig_cluster_next_fit(cluster, pod, 0);
 
     if (node == MIG_NO_NODE)
@@ -69,36 +58,58 @@ static char *reason_for_waiting(const struct history *history, uint32_t shape)
         node = mig_cluster_next_fit(cluster, pod, node + 1);
     if (node == MIG_NO_NODE)
         return g_strdup("the policy declines: no node has enough distinct devices");
-    if (history->scenario->queue == QUEUE_FIFO && history->first_in_queue != shape)
-        return g_strdup("it fits, but an earlier pod holds up the fifo queue");
+    if (own->gang && !gang_fits(history->testbed, own->gang))
+        return g_strdup("there is no room for its whole gang");
+    if (history->scenario->queue != QUEUE_KUBERNETES && history->first_in_queue != own->line)
+        return g_strdup(history->scenario->queue == QUEUE_FIFO
+                            ? "it fits, but an earlier pod holds up the fifo queue"
+                            : "it fits, but would put off an earlier pod's reservation");
     return g_strdup("it fits, but the policy declines");
+}
+
+static char *reason_for_gang(const struct testbed *empty, const struct compiled_shape *shape)
+{
+    g_autofree char *gang = gang_describe(empty, shape->gang);
+
+    return g_strdup_printf("its gang \"%s\" of %s has no room at once, even in the empty cluster",
+                           SHOWN(shape->gang->name), gang);
 }
 
 char *reason_for_pod(const struct history *history, const struct testbed *empty, uint32_t pod)
 {
     uint32_t number = pod_at(history->pods, pod)->shape;
     const struct compiled_shape *shape = &empty->shapes[number];
+    uint32_t successor =
+        history_state(history, pod) == POD_RESTARTING ? shape->source->life.successor : 0;
 
-    if (shape->source->rejection)
-        return g_strdup(shape->source->rejection);
-    if (history->start_ms[pod] == REFUSED_ON_NODE)
-        return g_strdup("UnexpectedAdmissionError: the device plugin refuses more than one replica "
-                        "of a shared resource (failRequestsGreaterThanOne)");
+    if (history_state(history, pod) == POD_REJECTED)
+        return g_strdup(shape->source->rejection ? shape->source->rejection : ADMISSION_ERROR);
     if (shape->can_run)
-        return reason_for_waiting(history, number);
+        return reason_for_waiting(history, successor ? successor - 1 : number);
     if (shape->pod.bound && shape->pod.node == MIG_NO_NODE)
         return g_strdup_printf("there is no node \"%s\"", SHOWN(shape->source->node));
+    if (shape->gang && mig_cluster_next_fit(empty->cluster, &shape->pod, 0) != MIG_NO_NODE)
+        return reason_for_gang(empty, shape);
     return list_verdicts("no node could take it even when empty", empty->cluster, &shape->pod);
+}
+
+const char *reason_of_its_own(const struct history *history, uint32_t pod)
+{
+    const char *reason = history->placements[pod].reason;
+
+    return reason ? reason : g_hash_table_lookup(history->last_words, GUINT_TO_POINTER(pod));
 }
 
 char *reason_for_log(const struct history *history, const struct testbed *empty, uint32_t pod)
 {
+    const struct compiled_shape *shape =
+        &history->testbed->shapes[pod_at(history->pods, pod)->shape];
     char text[REASON_SIZE];
 
-    if (history_state(history, pod) != POD_REJECTED &&
-        mig_scheduler_explain(history->scheduler,
-                              &history->testbed->shapes[pod_at(history->pods, pod)->shape].pod,
-                              text, sizeof text))
+    if (reason_of_its_own(history, pod))
+        return g_strdup(reason_of_its_own(history, pod));
+    if (history_state(history, pod) != POD_REJECTED && !shape->gang &&
+        mig_scheduler_explain(history->scheduler, &shape->pod, text, sizeof text))
         return g_strdup(text);
     return reason_for_pod(history, empty, pod);
 }

@@ -1,4 +1,4 @@
-/* Why a pod did not start, in words. */
+/* Why a pod did not start, in words. Free each text with g_free(). */
 #ifndef SIM_REASON_H
 #define SIM_REASON_H
 
@@ -6,11 +6,17 @@
 
 #define REASON_SIZE 4096
 
-/* For a pod that is pending, never fits or was rejected. `empty` is a testbed of the same pods that
- * nothing has run on. Pods of one shape and state have one reason. Free it with g_free(). */
+/* For a pod that is in the queue, never fits or was rejected. `empty` is a testbed of the same pods
+ * that nothing has run on. Pods of one shape and state have one reason. */
 char *reason_for_pod(const struct history *history, const struct testbed *empty, uint32_t pod);
 
-/* The same for the pod log, in the words of the placement policy if it has any. */
+/* A reason that is the pod's own, or NULL. It is not to be freed. */
+const char *reason_of_its_own(const struct history *history, uint32_t pod);
+
+/* That, or else the words of the placement policy if it has any, or else reason_for_pod(). */
 char *reason_for_log(const struct history *history, const struct testbed *empty, uint32_t pod);
+
+/* What each node says to the pod now: a line for each answer, with the nodes that give it. */
+char *reason_by_node(const struct history *history, const struct mig_pod *pod);
 
 #endif

@@ -1,13 +1,11 @@
 #include "sim/replay.h"
 
-#include "sim/engine.h"
+#include "sim/engine/engine.h"
+#include "sim/gangs.h"
 #include "sim/pod_figures.h"
 #include "sim/pod_log.h"
 #include "sim/queue_growth.h"
 #include "sim/reason.h"
-
-typedef struct mig_scheduler Scheduler;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scheduler, mig_scheduler_destroy)
 
 static char *first_example(const struct history *history, const struct testbed *empty,
                            enum pod_state state)
@@ -23,14 +21,29 @@ static char *first_example(const struct history *history, const struct testbed *
     return g_strdup_printf("\"%s\": %s", SHOWN(pod_name(pod_at(history->pods, pod), name)), reason);
 }
 
+static char *find_late_gang(const struct history *history)
+{
+    for (guint i = 0; i < history->testbed->gangs->len; i++) {
+        const struct gang *gang = history->testbed->gangs->pdata[i];
+
+        for (uint32_t at = 1; at < gang->member_count; at++)
+            if (pod_at(history->pods, gang->members[at])->arrival_ms !=
+                pod_at(history->pods, *gang->members)->arrival_ms)
+                return g_strdup(gang->name);
+    }
+    return NULL;
+}
+
 static bool describe(const struct replay *replay, const struct history *history,
                      struct run_result *out, GError **error)
 {
     g_autoptr(Testbed) empty = NULL;
 
     pod_figures_compute(history, out);
-    if (out->pods.waited || out->pods.started < out->pods.submitted) {
-        empty = testbed_create(replay->scenario->loader, replay->pods, error);
+    out->waits_for_ever = replay->scenario->until_ms == NO_END && out->pods.still_pending;
+    out->late_gang = find_late_gang(history);
+    if (out->pods.waited || out->pods.started < out->pods.submitted || out->disruption.still_down) {
+        empty = testbed_create(replay->scenario, replay->pods, error);
         if (!empty)
             return false;
         out->queue = queue_growth_judge(history, empty);
@@ -41,13 +54,16 @@ static bool describe(const struct replay *replay, const struct history *history,
     }
     if (replay->pod_log)
         pod_log_append(replay->pod_log, history, empty, out);
+    if (replay->story)
+        story_conclude(replay->story, history, empty);
     return true;
 }
 
-bool replay_run(const struct replay *replay, struct run_result *out, GError **error)
+static struct history *play(const struct replay *replay, const bool *uncounted,
+                            struct run_result *out, GError **error)
 {
-    g_autoptr(Testbed) testbed = testbed_create(replay->scenario->loader, replay->pods, error);
-    g_autoptr(Scheduler) scheduler = NULL;
+    g_autoptr(Testbed) testbed = testbed_create(replay->scenario, replay->pods, error);
+    struct mig_scheduler *scheduler = NULL;
     struct mig_scheduler_spec spec = {.placement = replay->policy->placement,
                                       .allocation = replay->policy->allocation,
                                       .seed = replay->seed,
@@ -55,31 +71,51 @@ bool replay_run(const struct replay *replay, struct run_result *out, GError **er
 
     *out = (struct run_result){.policy = replay->policy->name, .seed = replay->seed};
     if (!testbed)
-        return false;
+        return NULL;
 
     enum mig_status status = mig_scheduler_create(testbed->cluster, &spec, &scheduler);
 
     if (status != MIG_OK) {
         g_set_error(error, SIM_ERROR, 0, "policy %s: %s", out->policy, mig_status_text(status));
-        return false;
+        return NULL;
     }
 
-    g_autofree int64_t *start_ms = g_new(int64_t, replay->pods->len);
-    g_autofree uint32_t *short_of_devices = g_new0(uint32_t, testbed->shape_count);
-    g_autofree struct placement *placements =
-        replay->pod_log ? g_new0(struct placement, replay->pods->len) : NULL;
-    g_autoptr(GArray) devices = g_array_sized_new(false, false, sizeof(struct mig_device), 1);
-    g_autoptr(GHashTable) last_words = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct history history = {.last_words = last_words,
-                              .scenario = replay->scenario,
-                              .testbed = testbed,
-                              .scheduler = scheduler,
-                              .pods = replay->pods,
-                              .start_ms = start_ms,
-                              .short_of_devices = short_of_devices,
-                              .placements = placements,
-                              .devices = devices};
+    g_autoptr(History) history =
+        history_create(replay->scenario, replay->pods, g_steal_pointer(&testbed), scheduler,
+                       replay->pod_log || replay->story);
 
-    return engine_run(&history, scheduler, out, replay->progress, error) &&
-           describe(replay, &history, out, error);
+    history->seed = replay->seed;
+    history->uncounted = uncounted;
+    history->story = replay->story;
+    return engine_run(history, out, replay->progress, error) ? g_steal_pointer(&history) : NULL;
+}
+
+/* Those that waited and were then refused on their node; NULL if there are none. */
+static bool *find_late_refusals(const struct history *history)
+{
+    bool *refused = NULL;
+
+    for (uint32_t i = 0; i < history->submitted; i++) {
+        if (history_state(history, i) != POD_REJECTED ||
+            history->wait_end_ms[i] == pod_at(history->pods, i)->arrival_ms)
+            continue;
+        if (!refused)
+            refused = g_new0(bool, history->submitted);
+        refused[i] = true;
+    }
+    return refused;
+}
+
+bool replay_run(const struct replay *replay, struct run_result *out, GError **error)
+{
+    g_autoptr(History) history = play(replay, NULL, out, error);
+    g_autofree bool *refused = history && !replay->story ? find_late_refusals(history) : NULL;
+
+    /* A rejected pod has no pending time, but causes are added up before that is known. This is
+     * rare, and playing again is cheaper than keeping every pod's causes apart. */
+    if (refused) {
+        history_destroy(history);
+        history = play(replay, refused, out, error);
+    }
+    return history && describe(replay, history, out, error);
 }

@@ -3,15 +3,16 @@
 #define SIM_REPLAY_H
 
 #include "sim/result.h"
-#include "sim/scenario.h"
+#include "sim/story.h"
 
 struct replay {
     const struct scenario *scenario;
     const GArray *pods;
     const struct policy_choice *policy;
     uint64_t seed;
-    GString *pod_log; /* Gets the run's rows; NULL if they are not wanted. */
-    gint *progress;   /* Kept at the thousandths done, atomically; may be NULL. */
+    GString *pod_log;    /* Gets the run's rows; NULL if they are not wanted. */
+    struct story *story; /* Of one of the pods that arrive; may be NULL. */
+    gint *progress;      /* Kept at the thousandths done, atomically; may be NULL. */
 };
 
 /* Clear `out` with run_result_clear(). */

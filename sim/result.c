@@ -7,6 +7,7 @@ void run_result_clear(void *result)
     g_clear_pointer(&run->by_resource, g_array_unref);
     g_clear_pointer(&run->never_fit_example, g_free);
     g_clear_pointer(&run->rejected_example, g_free);
+    g_clear_pointer(&run->late_gang, g_free);
 }
 
 GArray *run_results_create(void)

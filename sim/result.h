@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "sim/cause.h"
+
 #define RESULT_VERSION 1
 
 struct pod_figures {
@@ -15,6 +17,7 @@ struct pod_figures {
     uint64_t still_pending;
     uint64_t never_fit;
     uint64_t rejected;
+    uint64_t abandoned;
     uint64_t short_of_devices;
     uint64_t waited; /* Pods with any pending time. */
     double mean_s;
@@ -23,6 +26,7 @@ struct pod_figures {
     double p99_s;
     double max_s;
     double total_s;
+    double by_cause_s[CAUSES];
 };
 
 /* Shares of all GPU capacity. */
@@ -32,7 +36,26 @@ struct gpu_figures {
     double peak_allocation;
     double fragmentation;
     double stranded;
+    double out_of_service;
     uint64_t free_whole_at_end;
+};
+
+/* What cut pods short. A pod counts each time. */
+struct disruption {
+    uint64_t preempted;
+    uint64_t evicted;
+    uint64_t lost;
+    uint64_t deleted;
+    uint64_t deadline_exceeded;
+    uint64_t timed_out;
+    uint64_t recreated;
+    uint64_t still_down;
+    double gpu_ms_lost;
+    double gpu_ms_preempted;
+    double down_ms;
+    uint64_t failed_layout_changes;
+    const char *first_failed_node; /* Interned. */
+    int64_t first_failed_ms;
 };
 
 struct queue_growth {
@@ -52,12 +75,14 @@ struct run_result {
     struct pod_figures pods;
     GArray *by_resource; /* Of struct pod_figures, sorted by resource. */
     struct gpu_figures gpu;
+    struct disruption disruption;
     struct queue_growth queue;
     bool waits_for_ever; /* Pods were pending when nothing more could happen. */
     bool gave_instance_for_gpu;
     uint64_t pods_after_end;
     char *never_fit_example; /* A pod's name and its reason, or NULL. */
     char *rejected_example;
+    char *late_gang; /* The name of one whose members arrive apart, or NULL. */
 };
 
 void run_result_clear(void *result);

@@ -11,6 +11,7 @@ static void write_pod_figures(yajl_gen json, const struct pod_figures *pods)
     json_count(json, "still_pending", pods->still_pending);
     json_count(json, "never_fit", pods->never_fit);
     json_count(json, "rejected", pods->rejected);
+    json_count(json, "abandoned", pods->abandoned);
     json_count(json, "short_of_devices", pods->short_of_devices);
     json_count(json, "waited", pods->waited);
     json_close_map(json);
@@ -24,6 +25,33 @@ static void write_pod_figures(yajl_gen json, const struct pod_figures *pods)
     json_close_map(json);
 }
 
+static void write_causes(yajl_gen json, const struct pod_figures *pods)
+{
+    json_open_map(json, "pending_by_cause");
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        if (pods->by_cause_s[cause] > 0)
+            json_real(json, cause_names[cause], pods->by_cause_s[cause]);
+    json_close_map(json);
+}
+
+static void write_disruption(yajl_gen json, const struct disruption *disruption)
+{
+    json_open_map(json, "disruption");
+    json_count(json, "preempted", disruption->preempted);
+    json_count(json, "evicted", disruption->evicted);
+    json_count(json, "lost", disruption->lost);
+    json_count(json, "deleted", disruption->deleted);
+    json_count(json, "deadline_exceeded", disruption->deadline_exceeded);
+    json_count(json, "timed_out", disruption->timed_out);
+    json_count(json, "recreated", disruption->recreated);
+    json_count(json, "still_down", disruption->still_down);
+    json_real(json, "down_seconds", disruption->down_ms / 1000);
+    json_real(json, "gpu_seconds_lost", disruption->gpu_ms_lost / 1000);
+    json_real(json, "gpu_seconds_lost_to_preemption", disruption->gpu_ms_preempted / 1000);
+    json_count(json, "failed_layout_changes", disruption->failed_layout_changes);
+    json_close_map(json);
+}
+
 static void write_gpu_figures(yajl_gen json, const struct gpu_figures *gpu)
 {
     json_open_map(json, "gpu");
@@ -32,6 +60,7 @@ static void write_gpu_figures(yajl_gen json, const struct gpu_figures *gpu)
     json_real(json, "peak_allocation", gpu->peak_allocation);
     json_real(json, "fragmentation", gpu->fragmentation);
     json_real(json, "stranded", gpu->stranded);
+    json_real(json, "out_of_service", gpu->out_of_service);
     json_count(json, "free_whole_at_end", gpu->free_whole_at_end);
     json_close_map(json);
 }
@@ -47,7 +76,9 @@ static void write_run(yajl_gen json, const struct run_result *run)
     json_real(json, NULL, (double)run->window_ms[1] / 1000);
     json_close_list(json);
     write_pod_figures(json, &run->pods);
+    write_causes(json, &run->pods);
     write_gpu_figures(json, &run->gpu);
+    write_disruption(json, &run->disruption);
     json_open_map(json, "queue");
     json_boolean(json, "growing", run->queue.growing);
     json_boolean(json, "waits_for_ever", run->waits_for_ever);
@@ -58,6 +89,7 @@ static void write_run(yajl_gen json, const struct run_result *run)
 
         json_open_map(json, figures->resource);
         write_pod_figures(json, figures);
+        write_causes(json, figures);
         json_close_map(json);
     }
     json_close_map(json);

@@ -1,6 +1,6 @@
 /* What could mislead a reader of the figures, said once for all runs. */
 #include "sim/result.h"
-#include "traces/input/message.h"
+#include "traces/input/field.h"
 
 #define LOW_LOAD 0.5
 
@@ -42,6 +42,26 @@ static uint64_t waiting_for_ever(const struct run_result *run)
 static uint64_t instance_for_gpu(const struct run_result *run)
 {
     return run->gave_instance_for_gpu;
+}
+
+static uint64_t abandoned(const struct run_result *run)
+{
+    return run->pods.abandoned;
+}
+
+static uint64_t still_down(const struct run_result *run)
+{
+    return run->disruption.still_down;
+}
+
+static uint64_t failed_layouts(const struct run_result *run)
+{
+    return run->disruption.failed_layout_changes;
+}
+
+static uint64_t late_gang(const struct run_result *run)
+{
+    return run->late_gang != NULL;
 }
 
 struct finding {
@@ -131,6 +151,41 @@ static void warn_of_growth(const GArray *runs, GPtrArray *warnings)
         found.policies.text, found.up_to, COUNTED(queue->waiting, "pod"), load.text);
 }
 
+static void warn_of_disruption(const GArray *runs, GPtrArray *warnings)
+{
+    struct finding found = find(runs, abandoned);
+
+    if (found.worst)
+        input_warn(warnings, nowhere,
+                   "under %s, %s%s ended without having started. Only the wait until then is "
+                   "counted, which lowers the pending times",
+                   found.policies.text, found.up_to, COUNTED(found.worst->pods.abandoned, "pod"));
+    found = find(runs, still_down);
+    if (found.worst)
+        input_warn(warnings, nowhere,
+                   "under %s, %s%s had not started again by the end. Pending time runs only to a "
+                   "pod's first start; see disruption.down_seconds",
+                   found.policies.text, found.up_to,
+                   COUNTED(found.worst->disruption.still_down, "recreated pod"));
+    found = find(runs, failed_layouts);
+    if (found.worst)
+        input_warn(
+            warnings, nowhere,
+            "under %s, the change of MIG layout failed on %s%s, first on %s at %s, because pods "
+            "were using the GPUs. "
+            "The MIG manager evicts nobody: drain the node first, or set if_busy to wait or evict",
+            found.policies.text, found.up_to,
+            COUNTED(found.worst->disruption.failed_layout_changes, "node"),
+            SHOWN(found.worst->disruption.first_failed_node),
+            phrase_time((double)found.worst->disruption.first_failed_ms / 1000).text);
+    found = find(runs, late_gang);
+    if (found.worst)
+        input_warn(warnings, nowhere,
+                   "the members of the gang \"%s\" arrive at different times, and all wait for the "
+                   "last. If they are separate jobs, give each its own gang name",
+                   SHOWN(found.worst->late_gang));
+}
+
 void results_warn(const GArray *runs, GPtrArray *warnings)
 {
     struct finding found = find(runs, never_fitting);
@@ -153,6 +208,7 @@ void results_warn(const GArray *runs, GPtrArray *warnings)
                    found.up_to, COUNTED(found.worst->pods_after_end, "pod"));
     warn_of_low_load(runs, warnings);
     warn_of_growth(runs, warnings);
+    warn_of_disruption(runs, warnings);
     found = find(runs, waiting_for_ever);
     if (found.worst)
         input_warn(

@@ -46,36 +46,12 @@ static bool read_policies(struct scenario *scenario, char *const *replacements, 
            INPUT_FAIL(error, list->at, "policies is empty; name one, or leave the key out");
 }
 
-/* Running without these would give a plausible answer to another question. */
 static bool refuse_unsupported(const struct value *tree, GError **error)
 {
-    const struct value *queue = value_get(tree, "queue");
+    const struct value *fill = value_get(tree, "fill");
 
-    for (const char *const *key = KEYS("events", "fill"); *key; key++) {
-        const struct value *value = value_get(tree, *key);
-
-        if (value && (value->kind != VALUE_LIST || value->count))
-            return INPUT_FAIL(error, value->at,
-                              "this version of migsim does not simulate \"%s\"; remove the key",
-                              *key);
-    }
-    if (queue && g_str_equal(queue->text, "backfill"))
-        return INPUT_FAIL(
-            error, queue->at,
-            "this version of migsim has no backfill queue; expected kubernetes or fifo");
-    return true;
-}
-
-static void warn_of_gangs(const struct loader *loader)
-{
-    for (uint32_t i = 0; i < shapes_count(loader->shapes); i++) {
-        if (shapes_get(loader->shapes, i)->gang) {
-            input_warn(loader->warnings, (struct location){0},
-                       "gangs are not simulated: their pods start one by one, so their waits are "
-                       "too short");
-            return;
-        }
-    }
+    return !fill || INPUT_FAIL(error, fill->at,
+                               "this version of migsim does not simulate \"fill\"; remove the key");
 }
 
 static bool uses_policy(const struct scenario *scenario, const char *name)
@@ -84,22 +60,6 @@ static bool uses_policy(const struct scenario *scenario, const char *name)
         if (g_array_index(scenario->policies, struct policy_choice, i).placement ==
             mig_builtin_find(name))
             return true;
-    return false;
-}
-
-static bool priorities_differ(const struct shapes *shapes)
-{
-    const struct shape *first = NULL;
-
-    for (uint32_t i = 0; i < shapes_count(shapes); i++) {
-        const struct shape *shape = shapes_get(shapes, i);
-
-        if (shape->node || shape->rejection)
-            continue;
-        if (first && shape->priority != first->priority)
-            return true;
-        first = shape;
-    }
     return false;
 }
 
@@ -115,11 +75,17 @@ static void warn_of_kube_policies(const struct scenario *scenario)
         input_warn(warnings, (struct location){0},
                    "scheduler_config has no effect, since the policy kube-scheduler is not among "
                    "those run");
-    if ((configured || uses_policy(scenario, "kube-default")) &&
-        priorities_differ(scenario->loader->shapes))
-        input_warn(warnings, (struct location){0},
-                   "preemption is not simulated: priorities order the queue, but no pod is evicted "
-                   "for a higher one");
+}
+
+static void warn_of_late_events(const struct scenario *scenario)
+{
+    for (guint i = 0; i < scenario->events->len; i++) {
+        const struct event *event = &g_array_index(scenario->events, struct event, i);
+
+        if (event->at_ms > scenario->until_ms)
+            input_warn(scenario->loader->warnings, event->at,
+                       "this event comes after \"until\", and never happens");
+    }
 }
 
 static bool read_tree(struct scenario *scenario, const struct scenario_options *options,
@@ -140,17 +106,19 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
         return FIELD_FAIL(value_field(version), error, "1, the only format that this migsim reads");
     if (!value_expect_keys(tree,
                            KEYS("version", "name", "gpu_models", "cluster", "workload", "events",
-                                "queue", "until", "policies", "scheduler_config", "versions",
-                                "fill", "sweep", "plan", "expect"),
+                                "delays", "queue", "until", "policies", "scheduler_config",
+                                "versions", "fill", "sweep", "plan", "expect"),
                            error) ||
         !refuse_unsupported(tree, error) || !value_get_text(tree, "name", &scenario->name, error) ||
-        !value_get_choice(tree, "queue", KEYS("kubernetes", "fifo"), &queue, error) ||
+        !value_get_choice(tree, "queue", KEYS("kubernetes", "fifo", "backfill"), &queue, error) ||
+        !delays_read(value_get(tree, "delays"), scenario->delays_ms, error) ||
         !value_get_time_ms(tree, "until", &scenario->until_ms, error) ||
         !read_policies(scenario, options->policies, error) ||
         !value_require(tree, "cluster", &cluster, error) ||
         !value_require(tree, "workload", &workload, error) ||
         !models_define(scenario->loader, value_get(tree, "gpu_models"), error) ||
-        !inventory_read(scenario->loader, cluster, error))
+        !inventory_read(scenario->loader, cluster, error) ||
+        !events_read(scenario->loader, value_get(tree, "events"), scenario->events, error))
         return false;
     scenario->queue = queue;
     scenario->workload = workload_read(scenario->loader, workload, error);
@@ -158,7 +126,7 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
         !kube_settings_read(scenario->loader, value_get(tree, "scheduler_config"),
                             value_get(tree, "versions"), &scenario->kube, error))
         return false;
-    warn_of_gangs(scenario->loader);
+    warn_of_late_events(scenario);
     warn_of_kube_policies(scenario);
     return true;
 }
@@ -173,6 +141,7 @@ static struct scenario *create(const char *path, const char *directory)
     scenario->until_ms = NO_END;
     g_ptr_array_add(scenario->loader->paths, arena_text(scenario->loader->arena, path));
     scenario->policies = g_array_new(false, false, sizeof(struct policy_choice));
+    scenario->events = g_array_new(false, false, sizeof(struct event));
     return scenario;
 }
 
@@ -239,6 +208,7 @@ void scenario_destroy(struct scenario *scenario)
 {
     if (!scenario)
         return;
+    g_array_unref(scenario->events);
     g_array_unref(scenario->policies);
     workload_destroy(scenario->workload);
     loader_destroy(scenario->loader);

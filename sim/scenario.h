@@ -3,6 +3,8 @@
 #define SIM_SCENARIO_H
 
 #include "migpolicy/kubernetes.h"
+#include "sim/delays.h"
+#include "sim/events.h"
 #include "sim/policy_choice.h"
 #include "traces/pods/workload.h"
 
@@ -12,6 +14,7 @@
 enum queue_kind {
     QUEUE_KUBERNETES,
     QUEUE_FIFO,
+    QUEUE_BACKFILL,
 };
 
 struct scenario {
@@ -19,6 +22,8 @@ struct scenario {
     const struct value *tree;
     const char *name;
     struct workload *workload;
+    GArray *events; /* Of struct event. */
+    int64_t delays_ms[DELAYS];
     enum queue_kind queue;
     struct mig_kube_settings kube;
     int64_t until_ms; /* Or NO_END. */

@@ -2,8 +2,8 @@
 #ifndef SIM_TESTBED_H
 #define SIM_TESTBED_H
 
-#include "migpolicy/cluster.h"
-#include "traces/pods/pod.h"
+#include "migpolicy/scheduler.h"
+#include "sim/scenario.h"
 #include "traces/pods/shapes.h"
 
 #define SIM_ERROR (sim_error_quark())
@@ -12,20 +12,34 @@ GQuark sim_error_quark(void);
 struct compiled_shape {
     struct mig_pod pod; /* Its request is NULL if no pod has the shape. */
     const struct shape *source;
+    const struct gang *gang; /* Or NULL. */
     uint32_t pod_count;
-    bool can_run; /* It is not rejected, and some empty node would take it. */
+    uint32_t line;     /* The shape in whose line it waits: its own, unless it is in a gang. */
+    uint32_t stand_in; /* Likewise, the shape that asks for the same in the first such gang. */
+    bool can_run;      /* Empty nodes would take it, with its gang, in some layout that they get. */
+    bool contested;    /* It is rejected unless an earlier pod of its name has been deleted. */
 };
 
 struct testbed {
     struct mig_cluster *cluster;
     struct compiled_shape *shapes; /* Numbered like the loader's. */
     uint32_t shape_count;
-    uint32_t request_count;
+    uint32_t request_count; /* Of the shapes. */
+    GPtrArray *gangs;
     struct arena *arena;
+    const struct mig_request **unconstrained;
+    struct mig_scheduler *plain_scheduler;
 };
 
-struct testbed *testbed_create(const struct loader *loader, const GArray *pods, GError **error);
+struct testbed *testbed_create(const struct scenario *scenario, const GArray *pods, GError **error);
 void testbed_destroy(struct testbed *testbed); /* Accepts NULL. */
+
+/* A shape's request with no selectors, taints or GPU models to mind. */
+const struct mig_request *testbed_unconstrained(struct testbed *testbed,
+                                                const struct mig_request *request);
+
+/* For trials that must not depend on the policy, or disturb it. */
+struct mig_scheduler *testbed_plain_scheduler(struct testbed *testbed);
 
 typedef struct testbed Testbed;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Testbed, testbed_destroy)

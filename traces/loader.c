@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "traces/kube/objects.h"
+#include "traces/nodes/inventory.h"
 #include "traces/pods/intake.h"
 #include "traces/pods/shapes.h"
 
@@ -16,6 +17,8 @@ struct loader *loader_create(const char *directory)
     loader->models = g_ptr_array_new();
     loader->nodes = g_array_new(false, false, sizeof(struct mig_node_spec));
     loader->node_numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    loader->groups = g_array_new(false, false, sizeof(struct node_group));
+    loader->joins_ms = g_array_new(false, true, sizeof(int64_t));
     loader->shapes = shapes_create(loader->arena);
     loader->kube = kube_objects_create();
     loader->intakes = g_ptr_array_new_with_free_func(intake_destroy);
@@ -34,6 +37,8 @@ void loader_destroy(struct loader *loader)
     kube_objects_destroy(loader->kube);
     shapes_destroy(loader->shapes);
     g_hash_table_unref(loader->node_numbers);
+    g_array_unref(loader->joins_ms);
+    g_array_unref(loader->groups);
     g_array_unref(loader->nodes);
     g_ptr_array_unref(loader->models);
     g_ptr_array_unref(loader->warnings);

@@ -12,6 +12,8 @@ struct loader {
     GPtrArray *models;        /* Of struct mig_model: the scenario's own, then the catalogue's. */
     GArray *nodes;            /* Of struct mig_node_spec. */
     GHashTable *node_numbers; /* From a node's name to its index plus one. */
+    GArray *groups;           /* Of struct node_group. */
+    GArray *joins_ms;         /* Of int64_t, by node; see inventory_joins_ms(). */
     size_t gpu_count;
     size_t pod_count;
     struct shapes *shapes;

@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "policies/kube/node_choice.h"
+#include "policies/kube/tenants.h"
 
 #define MOST_REASONS 48
 #define REASON_SIZE 160
+#define NO_VICTIMS "No preemption victims found for incoming pod"
 
 struct reasons {
     size_t count;
@@ -93,13 +95,14 @@ static bool judge_node(const struct mig_cluster *cluster, const struct mig_pod *
                        bool has_claims, struct reasons *reasons)
 {
     struct shortfall shortfall = {.reasons = reasons};
-    enum mig_fit fit = mig_check_constraints(&pod->request->spec, &cluster->specs[node]);
+    enum mig_fit fit = mig_cluster_check(cluster, pod, node);
 
-    if (fit != MIG_FITS) {
+    if (!bitset_has(pod->request->allowed, node)) {
         add_reason(reasons,
                    fit == MIG_UNFIT_CORDONED ? "node(s) were unschedulable"
-                   : fit == MIG_UNFIT_TAINT  ? "node(s) had untolerated taint(s)"
-                                             : "node(s) didn't match Pod's node affinity/selector",
+                   : fit == MIG_UNFIT_TAINT || fit == MIG_UNFIT_DOWN
+                       ? "node(s) had untolerated taint(s)"
+                       : "node(s) didn't match Pod's node affinity/selector",
                    "");
         return false;
     }
@@ -144,12 +147,29 @@ static void append_list(char *text, size_t size, uint32_t node_count, struct rea
     append(text, size, ".", "");
 }
 
-void failed_scheduling_text(struct mig_context *context, const struct mig_pod *pod, char *text,
-                            size_t size)
+/* What would still be lacking without the pods of lower priority; false if there are none. */
+static bool judge_without_lower(const struct mig_tenancy *tenancy, const struct mig_pod *pod,
+                                uint32_t node, bool has_claims, struct reasons *reasons)
 {
-    const struct mig_cluster *cluster = context->cluster;
+    struct mig_tenant *tenants = NULL;
+    size_t count = tenancy ? tenants_lift(tenancy, node, pod->priority, &tenants) : 0;
+
+    if (!count)
+        return false;
+    if (fit_pod(tenancy->cluster, pod, node, false))
+        add_reason(reasons, has_claims ? "cannot allocate all claims" : NO_VICTIMS, "");
+    else
+        judge_node(tenancy->cluster, pod, node, has_claims, reasons);
+    tenants_put_back(tenancy, tenants, count);
+    return true;
+}
+
+static void write_text(const struct mig_cluster *cluster, const struct mig_tenancy *tenancy,
+                       const struct mig_pod *pod, char *text, size_t size)
+{
     struct reasons filters = {0};
     struct reasons preemption = {0};
+    uint32_t node_count = 0;
     bool has_claims = false;
 
     for (size_t i = 0; i < pod->request->spec.want_count; i++)
@@ -157,14 +177,35 @@ void failed_scheduling_text(struct mig_context *context, const struct mig_pod *p
     /* The scheduler never sees a bound pod, and has no words for one that fits. */
     if (pod->bound || (!has_claims && mig_cluster_next_fit(cluster, pod, 0) != MIG_NO_NODE))
         return;
-    for (uint32_t node = 0; node < cluster->node_count; node++)
-        add_reason(&preemption,
-                   judge_node(cluster, pod, node, has_claims, &filters)
-                       ? "No preemption victims found for incoming pod"
-                       : "Preemption is not helpful for scheduling",
-                   "");
-    append_list(text, size, cluster->node_count, &filters);
+    for (uint32_t node = 0; node < cluster->node_count; node++) {
+        if (cluster->nodes[node].service == MIG_ABSENT)
+            continue;
+        node_count++;
+        if (!judge_node(cluster, pod, node, has_claims, &filters))
+            add_reason(&preemption, "Preemption is not helpful for scheduling", "");
+        else if (!judge_without_lower(tenancy, pod, node, has_claims, &preemption))
+            add_reason(&preemption, NO_VICTIMS, "");
+    }
+    if (!node_count)
+        return;
+    append_list(text, size, node_count, &filters);
     append(text, size, has_claims ? " still not schedulable" : " no new claims to deallocate",
            ", preemption: ");
-    append_list(text, size, cluster->node_count, &preemption);
+    append_list(text, size, node_count, &preemption);
+}
+
+void failed_scheduling_text(struct mig_context *context, const struct mig_pod *pod, char *text,
+                            size_t size)
+{
+    write_text(context->cluster, NULL, pod, text, size);
+}
+
+bool mig_preemption_explain(const struct mig_tenancy *tenancy, const struct mig_pod *pod,
+                            char *text, size_t size)
+{
+    if (!size)
+        return false;
+    *text = '\0';
+    write_text(tenancy->cluster, tenancy, pod, text, size);
+    return *text != '\0';
 }

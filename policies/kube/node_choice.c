@@ -144,7 +144,7 @@ static size_t collect(const struct mig_context *context, const struct mig_pod *p
     size_t at = 0;
 
     if (request->single && !request->spec.wants->share && !request->spec.counter_count &&
-        !pod->bound && !context->declined && request->allowed_everywhere)
+        !pod->bound && !context->declined && request->allowed_count == context->cluster->node_count)
         return collect_plainly(context->cluster, pod, run, length, found, full);
     for (; at < length && *found < full; at++)
         if (context_fits(context, pod, run[at]))

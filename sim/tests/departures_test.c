@@ -1,6 +1,6 @@
 /* The departure queue against a plain list, over times of every magnitude. */
 #include "policies/tests/testing.h"
-#include "sim/departures.h"
+#include "sim/engine/departures.h"
 
 #define PODS 3000
 #define GONE INT64_MAX

@@ -1,10 +1,11 @@
 /* The engine against a naive one, on seeded random scenarios. The naive engine offers every waiting
  * pod to the policy after every finish, so no pod waits there while it fits; and it adds up the
- * figures afresh from the whole cluster at each step. */
+ * figures and causes afresh from the whole cluster at each step. */
 #include <string.h>
 
 #include "migpolicy/scheduler.h"
 #include "sim/testbed.h"
+#include "sim/tests/naive_cause.h"
 #include "sim/tests/playing.h"
 
 #define PODS 150
@@ -22,6 +23,7 @@ struct naive {
     struct mig_decision held[PODS];
     struct mig_device devices[PODS][MOST_DEVICES];
     struct gpu_figures sums;
+    double by_cause_s[CAUSES];
 };
 
 static const struct compiled_shape *shape_of(const struct naive *naive, guint pod)
@@ -119,6 +121,26 @@ static void add_up(struct naive *naive, double share_of_window)
     naive->sums.fragmentation += weight * useless / gpu_pods;
 }
 
+static void add_up_causes(struct naive *naive)
+{
+    bool is_first = true;
+
+    for (int priority = 2; priority >= 0; priority--) {
+        for (guint i = 0; i < naive->arrived; i++) {
+            if (naive->start_ms[i] >= 0 || !shape_of(naive, i)->can_run ||
+                shape_of(naive, i)->source->priority != priority)
+                continue;
+
+            enum cause cause = naive_cause(naive->testbed, &shape_of(naive, i)->pod);
+
+            if (cause == CAUSE_QUEUE && (is_first || naive->scenario->queue == QUEUE_KUBERNETES))
+                cause = CAUSE_POLICY;
+            naive->by_cause_s[cause]++;
+            is_first = false;
+        }
+    }
+}
+
 /* All times are whole seconds, so the naive clock simply ticks. */
 static void run_naively(struct naive *naive, int64_t end_ms)
 {
@@ -133,14 +155,11 @@ static void run_naively(struct naive *naive, int64_t end_ms)
             naive->start_ms[naive->arrived++] = -1;
             offer_all_waiting(naive);
         }
+        if (naive->now_ms < end_ms)
+            add_up_causes(naive);
         if (naive->now_ms < last_ms)
             add_up(naive, 1000.0 / (double)(last_ms - first_ms));
     }
-}
-
-static const char *any_of(GRand *random, const char *const *choices)
-{
-    return choices[g_rand_int_range(random, 0, (gint32)g_strv_length((char **)choices))];
 }
 
 static char *random_scenario(guint32 seed)
@@ -186,7 +205,7 @@ static void check_against_naive(guint32 seed, struct played *played)
     const struct policy_choice *policy =
         &g_array_index(played->scenario->policies, struct policy_choice, 0);
     g_autoptr(GArray) pods = workload_pods(played->scenario->workload, seed, NULL);
-    g_autoptr(Testbed) testbed = testbed_create(played->scenario->loader, pods, NULL);
+    g_autoptr(Testbed) testbed = testbed_create(played->scenario, pods, NULL);
     g_autofree struct naive *naive = g_new0(struct naive, 1);
 
     naive->scenario = played->scenario;
@@ -214,6 +233,10 @@ static void check_against_naive(guint32 seed, struct played *played)
     assert_near(played->run->gpu.allocation, naive->sums.allocation, 1e-12);
     assert_near(played->run->gpu.stranded, naive->sums.stranded, 1e-12);
     assert_near(played->run->gpu.fragmentation, naive->sums.fragmentation, 1e-12);
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        if (played->run->pods.by_cause_s[cause] != naive->by_cause_s[cause])
+            fail_msg("seed %u: %s is %g s, and not %g s", seed, cause_names[cause],
+                     played->run->pods.by_cause_s[cause], naive->by_cause_s[cause]);
     mig_scheduler_destroy(naive->scheduler);
 }
 
@@ -222,18 +245,26 @@ static void the_engine_equals_a_naive_one(void **state)
     const char *const *policies =
         KEYS("random", "first-fit", "best-fit", "replica-aware", "random+replica-aware");
     uint64_t waited = 0;
+    double by_cause_s[CAUSES] = {0};
 
     (void)state;
     for (guint32 seed = 1; seed <= 45; seed++) {
-        g_autofree char *scenario = random_scenario(seed);
+        g_autofree char *plain = random_scenario(seed);
+        /* An event that changes nothing takes the run down the engine's other path. */
+        g_autofree char *scenario =
+            g_strconcat(plain, seed % 2 ? "" : "events: [{at: 0, do: recover, nodes: all}]", NULL);
         g_autoptr(Played) played = play_seed(scenario, policies[seed % 5], seed);
         const struct pod_figures *pods = &played->run->pods;
 
         check_against_naive(seed, played);
         assert_int_equal(pods->started + pods->still_pending + pods->never_fit, PODS);
         waited += pods->waited;
+        for (enum cause cause = 0; cause < CAUSES; cause++)
+            by_cause_s[cause] += pods->by_cause_s[cause];
     }
     assert_true(waited > 45 * PODS / 4);
+    for (enum cause cause = OBSTACLES; cause < CAUSES; cause++)
+        assert_true(by_cause_s[cause] > 0);
 }
 
 static uint32_t place_once_node_0_is_empty(struct mig_context *context, const struct mig_pod *pod)

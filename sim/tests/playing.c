@@ -100,3 +100,21 @@ void check_refused(const char *scenario, const char *part, const char *file, int
 
     check_contains(loaded ? "(it loaded)" : error->message, part, true, file, line);
 }
+
+const char *causes_of_run(struct played *played)
+{
+    GString *text = g_string_new(NULL);
+
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        if (played->run->pods.by_cause_s[cause] != 0)
+            g_string_append_printf(text, "%s%s %.10g", text->len ? ", " : "", cause_names[cause],
+                                   played->run->pods.by_cause_s[cause]);
+    g_free(played->found);
+    played->found = g_string_free(text, false);
+    return played->found;
+}
+
+const char *any_of(GRand *random, const char *const *choices)
+{
+    return choices[g_rand_int_range(random, 0, (gint32)g_strv_length((char **)choices))];
+}

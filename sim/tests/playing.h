@@ -29,6 +29,13 @@ const char *logged(struct played *played, const char *pod, const char *columns);
 
 const struct pod_figures *figures_for(const struct played *played, const char *resource);
 
+/* Pending time by cause, in seconds and in the order of testing: "queue 5, capacity 100". The text
+ * lasts until the next call of this or logged(). */
+const char *causes_of_run(struct played *played);
+#define assert_causes(played, expected) assert_string_equal(causes_of_run(played), expected)
+
+const char *any_of(GRand *random, const char *const *choices);
+
 /* Loading the text, as the file s.yaml, fails with a message that holds `part`. */
 #define assert_refused(scenario, part) check_refused(scenario, part, __FILE__, __LINE__)
 void check_refused(const char *scenario, const char *part, const char *file, int line);

@@ -55,14 +55,6 @@ static void impossible_layouts_say_what_is_exceeded(void **state)
         "replicas is \"1\"");
 }
 
-static void what_is_not_simulated_is_refused_and_not_ignored(void **state)
-{
-    (void)state;
-    assert_refused(ONE_NODE NO_PODS "events: [{at: 1h, do: fail-node}]",
-                   "s.yaml:3: this version of migsim does not simulate \"events\"");
-    assert_refused(ONE_NODE NO_PODS "queue: backfill", "no backfill queue");
-}
-
 static void input_past_a_limit_is_refused(void **state)
 {
     g_autofree char *deep = g_strnfill(100000, '[');
@@ -136,7 +128,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mistakes_get_file_line_and_the_nearest_name),
         cmocka_unit_test(impossible_layouts_say_what_is_exceeded),
-        cmocka_unit_test(what_is_not_simulated_is_refused_and_not_ignored),
+
         cmocka_unit_test(input_past_a_limit_is_refused),
         cmocka_unit_test(anchors_merge_and_set_changes_only_its_target),
         cmocka_unit_test(a_mistyped_set_is_refused),

@@ -1,5 +1,6 @@
 #include "traces/input/message.h"
 
+#include <math.h>
 #include <string.h>
 
 #define MOST_SHOWN_CHARACTERS 90
@@ -75,4 +76,10 @@ struct phrase phrase_count(guint64 count, const char *noun)
         g_string_insert_c(text, at, ',');
     return phrase_printf("%s%s%s%s", text->str, *noun ? " " : "", noun,
                          *noun && count != 1 ? "s" : "");
+}
+
+struct phrase phrase_mean_count(double count)
+{
+    return count == floor(count) || count >= 100 ? phrase_count((guint64)llround(count), "")
+                                                 : phrase_printf("%.3g", count);
 }

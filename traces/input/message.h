@@ -38,4 +38,7 @@ struct phrase phrase_printable(const char *text);
 struct phrase phrase_count(guint64 count, const char *noun);
 #define COUNTED(count, noun) (phrase_count(count, noun).text)
 
+/* A mean of counts: "8,152", "2.33". */
+struct phrase phrase_mean_count(double count);
+
 #endif

@@ -29,6 +29,12 @@ struct value {
 #define FOR_EACH_CHILD(child, parent)                                                              \
     for (const struct value *child = value_first(parent); (child) != NULL; (child) = (child)->next)
 
+/* Over a value that is a list, or else over that one value. It may be NULL. */
+#define FOR_EACH_ITEM(item, items)                                                                 \
+    for (const struct value *item = (items) && (items)->kind == VALUE_LIST ? (items)->first        \
+                                                                           : (items);              \
+         (item) != NULL; (item) = (item) == (items) ? NULL : (item)->next)
+
 static inline const struct value *value_first(const struct value *parent)
 {
     return parent ? parent->first : NULL;

@@ -5,10 +5,25 @@
 #include "traces/kube/objects.h"
 #include "traces/kube/pod_spec.h"
 #include "traces/kube/validation.h"
+#include "traces/nodes/inventory.h"
 
 bool kind_makes_pods(const char *kind)
 {
     return kind_is_spread(kind) || g_strv_contains(KEYS("Pod", "Job", "DaemonSet"), kind);
+}
+
+/* False if the Job's deadline has passed by then. */
+static bool begin_next_wave(struct loader *loader, struct pod *pod)
+{
+    struct shape shape = *shapes_get(loader->shapes, pod->shape);
+
+    pod->arrival_ms = MIN(pod->arrival_ms + pod->duration_ms, 2 * TIME_LIMIT_MS);
+    if (!shape.life.lifetime_ms)
+        return true;
+    shape.life.lifetime_ms -= pod->duration_ms;
+    if (shape.life.lifetime_ms > 0)
+        pod->shape = shapes_add(loader->shapes, &shape);
+    return shape.life.lifetime_ms > 0;
 }
 
 /* `count` pods called NAME-0 and so on, `at_once` at a time. */
@@ -22,8 +37,8 @@ static bool add_numbered(struct trace *trace, const struct value *object, uint32
     if (!pods_reserve(trace->loader, (size_t)count, object->at, error))
         return false;
     for (; pod.serial < count; pod.serial++) {
-        if (pod.serial && pod.serial % at_once == 0)
-            pod.arrival_ms = MIN(pod.arrival_ms + pod.duration_ms, 2 * TIME_LIMIT_MS);
+        if (pod.serial && pod.serial % at_once == 0 && !begin_next_wave(trace->loader, &pod))
+            break;
         g_array_append_val(trace->pods, pod);
     }
     return true;
@@ -61,9 +76,6 @@ static bool add_job(struct trace *trace, const struct value *object, uint32_t sh
         kube_warn_unmodelled(
             trace->loader, object->at, "a Job's waiting for one pod before it makes the next",
             "its pods arrive in waves one duration apart, even if earlier ones had to wait");
-    if (value_get(spec, "activeDeadlineSeconds"))
-        kube_warn_unmodelled(trace->loader, object->at, "activeDeadlineSeconds",
-                             "pods run for their whole duration");
     return add_numbered(trace, object, shape, completions, parallelism, error);
 }
 
@@ -95,7 +107,8 @@ static bool add_daemons(struct trace *trace, const struct value *object, struct 
             continue;
         draft->shape.node = node->name;
 
-        struct pod pod = {.duration_ms = trace->default_duration_ms,
+        struct pod pod = {.arrival_ms = inventory_joins_ms(loader, i),
+                          .duration_ms = trace->default_duration_ms,
                           .name = arena_printf(scratch, "%s-%s", kube_name(object), node->name),
                           .shape = shape_draft_finish(draft, loader)};
 
@@ -127,6 +140,11 @@ bool manifest_read(struct trace *trace, const char *kind, const struct value *ob
         draft.shape.space = arena_printf(scratch, "%s %s", draft.shape.space, kind);
     if (pod == object && !value_path(object, "metadata name"))
         draft.shape.space = arena_printf(scratch, "%zu", loader->pod_count);
+    draft.shape.life.owns_name = true;
+    if (pod != object)
+        draft.shape.life.controller = controller_of_kind(kind);
+    if (strcmp(kind, "Job") == 0 && !kube_get_deadline(spec, &draft.shape.life.lifetime_ms, error))
+        return false;
     if (kind_is_spread(kind))
         draft.shape.owner =
             kube_owner_number(loader, kind, kube_namespace(object), kube_name(object));

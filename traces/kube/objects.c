@@ -10,6 +10,12 @@ static GHashTable *by_text(GDestroyNotify free_value)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
 }
 
+static struct priority_class *priority_class(int64_t value, bool never_preempts)
+{
+    return g_memdup2(&(struct priority_class){(int32_t)value, never_preempts},
+                     sizeof(struct priority_class));
+}
+
 struct kube_objects *kube_objects_create(void)
 {
     struct kube_objects *objects = g_new(struct kube_objects, 1);
@@ -18,9 +24,9 @@ struct kube_objects *kube_objects_create(void)
                                      by_text(NULL),     by_text(NULL),     by_text(NULL),
                                      g_ptr_array_new(), g_ptr_array_new(), by_text(NULL)};
     g_hash_table_insert(objects->priorities, g_strdup("system-cluster-critical"),
-                        g_memdup2(&(int64_t){2000000000}, sizeof(int64_t)));
+                        priority_class(2000000000, false));
     g_hash_table_insert(objects->priorities, g_strdup("system-node-critical"),
-                        g_memdup2(&(int64_t){2000001000}, sizeof(int64_t)));
+                        priority_class(2000001000, false));
     return objects;
 }
 
@@ -70,15 +76,18 @@ static bool keep_priority_class(struct kube_objects *objects, const struct value
 {
     int64_t priority = 0;
     bool is_default = false;
+    unsigned never = 0;
 
     if (!value_get_integer(object, "value", INT32_MIN, INT32_MAX, &priority, error) ||
+        !value_get_choice(object, "preemptionPolicy", KEYS("PreemptLowerPriority", "Never"), &never,
+                          error) ||
         !value_get_boolean(object, "globalDefault", &is_default, error))
         return false;
     g_hash_table_insert(objects->priorities, g_strdup(kube_name(object)),
-                        g_memdup2(&priority, sizeof priority));
+                        priority_class(priority, never));
     if (is_default)
         g_hash_table_insert(objects->priorities, g_strdup(DEFAULT_PRIORITY_CLASS),
-                            g_memdup2(&priority, sizeof priority));
+                            priority_class(priority, never));
     return true;
 }
 

@@ -5,10 +5,15 @@
 
 #include "traces/loader.h"
 
+struct priority_class {
+    int32_t value;
+    bool never_preempts;
+};
+
 struct kube_objects {
     GHashTable *
         specs; /* From kube_key() to a copy of the object's spec, with a claim's `results` added. */
-    GHashTable *priorities; /* From a PriorityClass's name to its value, an int64_t. */
+    GHashTable *priorities; /* From a PriorityClass's name to its struct priority_class. */
     GHashTable *extended;   /* From a resource to the name of the DeviceClass that serves it. */
     GHashTable *owners;     /* From an owner's key to its number. */
     GHashTable *unmodelled; /* The fields that have had their warning. */

@@ -99,19 +99,30 @@ static bool read_times(const struct value *pod, bool completed, struct recorded_
 static bool read_shape(const struct trace *trace, const struct value *pod, struct arena *scratch,
                        struct record *record, GError **error)
 {
-    const char *controller = value_text(pod_controller(pod), "kind", "");
     struct shape_draft draft;
+    struct lifecycle *life = &draft.shape.life;
 
     if (!pod_spec_read(trace->loader, pod, kube_namespace(pod), scratch, &draft, error))
         return false;
-    record->bound = draft.shape.node != NULL;
+
+    const char *node = g_steal_pointer(&draft.shape.node);
+    int64_t started_ms = life->recorded_start_ms;
+    bool is_daemon = life->controller == CONTROLLER_DAEMON_SET;
+
+    record->bound = node != NULL;
+    life->controller = MAX(life->controller, CONTROLLER_NONE);
+    life->recorded_start_ms = 0;
+    life->deadline_ms = 0; /* The recorded duration has it in it, and a state has no clock. */
     /* In a replay the policy decides afresh, except for pods that belong to their node. */
-    if (trace->as_state || strcmp(controller, "DaemonSet") == 0 || strcmp(controller, "Node") == 0)
-        draft.shape.admitted = record->bound;
-    else
-        draft.shape.node = NULL;
-    if (draft.shape.admitted) /* Else each DaemonSet pod would be a request of its own. */
-        draft.request.affinity_count = 0;
+    if (node && (trace->as_state || is_daemon)) {
+        if (!is_daemon && life->controller != CONTROLLER_NONE)
+            life->successor = shape_draft_finish(&draft, trace->loader) + 1;
+        life->recorded_start_ms = trace->as_state ? started_ms : 0;
+        draft.shape.node = node;
+        draft.shape.admitted = true;
+        draft.request.affinity_count =
+            0; /* Else each DaemonSet pod would be a request of its own. */
+    }
     record->shape = shape_draft_finish(&draft, trace->loader);
     return true;
 }

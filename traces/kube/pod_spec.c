@@ -120,9 +120,6 @@ static void warn_of_unmodelled(struct loader *loader, const struct value *spec)
         if (value_first(field))
             kube_warn_unmodelled(loader, field->at, field->name, anywhere);
     }
-    if (value_get(spec, "activeDeadlineSeconds"))
-        kube_warn_unmodelled(loader, value_get(spec, "activeDeadlineSeconds")->at,
-                             "activeDeadlineSeconds", "pods run for their whole duration");
     if (strcmp(value_text(spec, "schedulerName", "default-scheduler"), "default-scheduler") != 0)
         kube_warn_unmodelled(loader, value_get(spec, "schedulerName")->at, "schedulerName",
                              "one policy places all pods");
@@ -153,6 +150,40 @@ bool kind_is_spread(const char *kind)
                            kind);
 }
 
+enum controller controller_of_kind(const char *kind)
+{
+    if (strcmp(kind, "DaemonSet") == 0 || strcmp(kind, "Node") == 0)
+        return CONTROLLER_DAEMON_SET;
+    if (kind_is_spread(kind))
+        return CONTROLLER_DEPLOYMENT;
+    return *kind ? CONTROLLER_JOB : CONTROLLER_UNSTATED;
+}
+
+bool kube_get_deadline(const struct value *spec, int64_t *out, GError **error)
+{
+    int64_t seconds = 0;
+    bool read =
+        value_get_integer(spec, "activeDeadlineSeconds", 1, TIME_LIMIT_MS / 1000, &seconds, error);
+
+    *out = 1000 * seconds;
+    return read;
+}
+
+static bool read_lifecycle(const struct value *pod, const struct value *spec,
+                           struct lifecycle *life, GError **error)
+{
+    unsigned never = 0;
+
+    life->controller = controller_of_kind(value_text(pod_controller(pod), "kind", ""));
+    if (!value_get_choice(spec, "preemptionPolicy", KEYS("PreemptLowerPriority", "Never"), &never,
+                          error))
+        return false;
+    life->never_preempts = never;
+    return kube_get_deadline(spec, &life->deadline_ms, error) &&
+           (!value_get(spec, "nodeName") ||
+            kube_get_time(value_get(pod, "status"), "startTime", &life->recorded_start_ms, error));
+}
+
 bool pod_spec_read(struct loader *loader, const struct value *pod, const char *space,
                    struct arena *scratch, struct shape_draft *draft, GError **error)
 {
@@ -171,6 +202,7 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
         !value_expect_keys(value_get(spec, "affinity"),
                            KEYS("nodeAffinity", "podAffinity", "podAntiAffinity"), error) ||
         !read_affinity(scratch, value_path(spec, "affinity nodeAffinity"), request, error) ||
+        !read_lifecycle(pod, spec, &draft->shape.life, error) ||
         !value_get_integer(spec, "priority", INT32_MIN, INT32_MAX, &priority, error))
         return false;
     draft->shape.priority = (int32_t)priority;

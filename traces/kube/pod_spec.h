@@ -15,4 +15,10 @@ const struct value *pod_controller(const struct value *pod);
 /* Is this the kind of controller whose pods kube-scheduler spreads? */
 bool kind_is_spread(const char *kind);
 
+/* How the pods of such a controller are recreated. The kind of a bare pod's is empty. */
+enum controller controller_of_kind(const char *kind);
+
+/* A spec's activeDeadlineSeconds in milliseconds, or 0. */
+bool kube_get_deadline(const struct value *spec, int64_t *out, GError **error);
+
 #endif

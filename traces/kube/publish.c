@@ -149,12 +149,14 @@ static const struct device_set *publish_node(struct loader *loader,
     return device_set_intern(loader, signature, devices, descriptions);
 }
 
+void slices_publish_node(struct loader *loader, struct mig_node_spec *node)
+{
+    if (node->gpu_count && node->gpu_count <= MIG_MAX_GPUS_WITH_SLICES)
+        node->slices = &publish_node(loader, node)->slices;
+}
+
 void slices_publish(struct loader *loader, guint first)
 {
-    for (guint i = first; i < loader->nodes->len; i++) {
-        struct mig_node_spec *node = &g_array_index(loader->nodes, struct mig_node_spec, i);
-
-        if (node->gpu_count && node->gpu_count <= MIG_MAX_GPUS_WITH_SLICES)
-            node->slices = &publish_node(loader, node)->slices;
-    }
+    for (guint i = first; i < loader->nodes->len; i++)
+        slices_publish_node(loader, &g_array_index(loader->nodes, struct mig_node_spec, i));
 }

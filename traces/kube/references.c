@@ -9,9 +9,11 @@
 
 static void resolve_priority(struct loader *loader, struct shape *shape)
 {
-    const int64_t *priority = g_hash_table_lookup(loader->kube->priorities, shape->priority_class);
+    const struct priority_class *priority =
+        g_hash_table_lookup(loader->kube->priorities, shape->priority_class);
 
-    shape->priority = priority ? (int32_t)*priority : 0;
+    shape->priority = priority ? priority->value : 0;
+    shape->life.never_preempts |= priority && priority->never_preempts;
     if (!priority && !shape->rejection &&
         strcmp(shape->priority_class, DEFAULT_PRIORITY_CLASS) != 0)
         shape->rejection =

@@ -19,6 +19,7 @@ bool slices_apply(struct loader *loader, GError **error);
 
 /* Give the nodes from `first` on, which are a node group's, the slices of their GPUs. */
 void slices_publish(struct loader *loader, guint first);
+void slices_publish_node(struct loader *loader, struct mig_node_spec *node);
 
 /* For both: the set of these devices, made if it is new. `signature` must spell them out. */
 const struct device_set *device_set_intern(struct loader *loader, const char *signature,

@@ -1,6 +1,7 @@
 #include "traces/nodes/inventory.h"
 
 #include "migpolicy/cluster.h"
+#include "traces/input/nearest.h"
 #include "traces/kube/node_objects.h"
 #include "traces/kube/slices.h"
 #include "traces/nodes/alibaba_nodes.h"
@@ -79,6 +80,51 @@ uint32_t inventory_find(const struct loader *loader, const char *name)
     return number ? number - 1 : MIG_NO_NODE;
 }
 
+const struct node_group *inventory_group(const struct loader *loader, struct field name,
+                                         GError **error)
+{
+    struct nearest nearest = {.typed = name.text};
+
+    for (guint i = 0; i < loader->groups->len; i++) {
+        const struct node_group *group = &g_array_index(loader->groups, struct node_group, i);
+
+        if (*name.text && g_str_equal(group->name, name.text))
+            return group;
+        nearest_offer(&nearest, group->name);
+    }
+    input_set_error(
+        error, name.at,
+        "the cluster has no node group \"%s\".%s Expected the name of an entry under cluster",
+        SHOWN(name.text), nearest_hint(&nearest).text);
+    return NULL;
+}
+
+bool inventory_grow(struct loader *loader, struct node_group group, guint count, struct location at,
+                    GError **error)
+{
+    struct mig_node_spec node = *group.pattern;
+    guint number = 0;
+
+    for (guint i = 0; i < loader->groups->len; i++)
+        if (g_array_index(loader->groups, struct node_group, i).pattern == group.pattern)
+            number += g_array_index(loader->groups, struct node_group, i).count;
+    group.first = loader->nodes->len;
+    group.count = count;
+    g_array_append_val(loader->groups, group);
+    for (guint i = 0; i < count; i++) {
+        node.name = arena_printf(loader->arena, "%s-%u", group.name, number + i);
+        if (!inventory_add_described(loader, &node, group.product, at, error))
+            return false;
+    }
+    slices_publish(loader, group.first);
+    return true;
+}
+
+int64_t inventory_joins_ms(const struct loader *loader, guint node)
+{
+    return node < loader->joins_ms->len ? g_array_index(loader->joins_ms, int64_t, node) : 0;
+}
+
 static bool read_counters(struct loader *loader, const struct value *map,
                           struct mig_node_spec *node, GError **error)
 {
@@ -150,7 +196,7 @@ static bool read_group(struct loader *loader, const struct value *group, GError 
     const struct value *memory = value_get(group, "memory");
     const char *name = "node";
     int64_t count = 1;
-    double price = 0;
+    double price = NO_PRICE;
 
     if (!value_expect_keys(group,
                            KEYS("name", "count", "gpu", "gpus", "cpu", "memory", "pods",
@@ -172,16 +218,13 @@ static bool read_group(struct loader *loader, const struct value *group, GError 
         !read_plugin_config(loader, group, &node, 1, error))
         return false;
 
-    guint first = loader->nodes->len;
-
-    for (int i = 0; i < count; i++) {
-        node.name = arena_printf(loader->arena, "%s-%d", name, i);
-        if (!inventory_add_described(loader, &node, value_text(group, "gpu", NULL), group->at,
-                                     error))
-            return false;
-    }
-    slices_publish(loader, first);
-    return true;
+    return inventory_grow(
+        loader,
+        (struct node_group){.name = name,
+                            .pattern = arena_copy(loader->arena, &node, sizeof node),
+                            .product = value_text(group, "gpu", NULL),
+                            .price = price},
+        (guint)count, group->at, error);
 }
 
 /* Give `mig` to those of a file's nodes that have MIG, reading it once per model and GPU count. */
@@ -247,6 +290,12 @@ static bool read_file(struct loader *loader, const struct value *entry, GError *
         !read_plugin_config(loader, entry, node_at(loader, first), loader->nodes->len - first,
                             error))
         return false;
+    g_array_append_vals(loader->groups,
+                        &(struct node_group){.name = value_text(entry, "name", ""),
+                                             .first = first,
+                                             .count = loader->nodes->len - first,
+                                             .price = NO_PRICE},
+                        1);
     if (mig || !holds_objects)
         slices_publish(loader, first);
     return true;

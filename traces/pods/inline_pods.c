@@ -28,6 +28,7 @@ bool inline_shape_read(struct loader *loader, const struct value *entry, uint32_
     const struct value *requests = value_get(entry, "requests");
     const struct value *models = value_get(entry, "gpu_spec");
     int64_t priority = 0;
+    bool preempts = true;
 
     if (!value_expect(requests, VALUE_MAP, error))
         return false;
@@ -35,6 +36,8 @@ bool inline_shape_read(struct loader *loader, const struct value *entry, uint32_
         if (!shape_draft_request(&draft, loader, amount->name, value_field(amount), error))
             return false;
     if (!value_get_integer(entry, "priority", INT32_MIN, INT32_MAX, &priority, error) ||
+        !value_get_boolean(entry, "preempts", &preempts, error) ||
+        !lifecycle_read(entry, &draft.shape.life, error) ||
         !value_get_text(entry, "gang", &draft.shape.gang, error) ||
         !value_get_text(entry, "node", &draft.shape.node, error) ||
         (models && !read_models(loader, models, &draft, error)) ||
@@ -44,6 +47,7 @@ bool inline_shape_read(struct loader *loader, const struct value *entry, uint32_
                           &request->toleration_count, error))
         return false;
     draft.shape.priority = (int32_t)priority;
+    draft.shape.life.never_preempts = !preempts;
     *shape = shape_draft_finish(&draft, loader);
     return true;
 }
@@ -60,6 +64,11 @@ static bool read_pod(struct loader *loader, const struct value *entry, GArray *p
         !value_get_integer(entry, "replicas", 0, MAX_PODS, &replicas, error) ||
         !inline_shape_read(loader, entry, &pod.shape, error))
         return false;
+
+    struct shape shape = *shapes_get(loader->shapes, pod.shape);
+
+    shape.life.owns_name = true;
+    pod.shape = shapes_add(loader->shapes, &shape);
     if (!pod.name || !*pod.name)
         pod.name = arena_printf(loader->arena, "unnamed%zu", loader->pod_count);
     if (!pods_reserve(loader, (size_t)replicas, entry->at, error))

@@ -2,11 +2,12 @@
 #ifndef TRACES_PODS_INLINE_PODS_H
 #define TRACES_PODS_INLINE_PODS_H
 
-#include "traces/loader.h"
+#include "traces/pods/lifecycle.h"
 
 /* The keys that inline_shape_read() looks at. */
 #define SHAPE_KEYS                                                                                 \
-    "requests", "priority", "gang", "node", "node_selector", "tolerations", "gpu_spec"
+    "requests", "priority", "gang", "node", "node_selector", "tolerations", "gpu_spec",            \
+        "preempts", LIFECYCLE_KEYS
 
 bool inline_shape_read(struct loader *loader, const struct value *entry, uint32_t *shape,
                        GError **error);

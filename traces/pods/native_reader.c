@@ -4,6 +4,7 @@
 #include "traces/nodes/labels.h"
 #include "traces/nodes/models.h"
 #include "traces/pods/arrival_column.h"
+#include "traces/pods/lifecycle.h"
 #include "traces/pods/shape_cache.h"
 #include "traces/pods/shape_draft.h"
 
@@ -22,6 +23,10 @@ enum {
     NODE,
     NODE_SELECTOR,
     TOLERATIONS,
+    CONTROLLER,
+    DEADLINE,
+    TIMEOUT,
+    SPLIT,
 };
 
 struct reader {
@@ -165,6 +170,19 @@ static bool refuse_double_amounts(const struct table *table, const struct shape 
                       "CPU or memory is given both under resource and in its own column; keep one");
 }
 
+static bool read_lifecycle(struct table *table, struct lifecycle *life, GError **error)
+{
+    life->has_timeout = text_or_null(table, TIMEOUT) != NULL;
+    return (!text_or_null(table, CONTROLLER) ||
+            controller_read(table_cell(table, CONTROLLER), &life->controller, error)) &&
+           (!text_or_null(table, DEADLINE) ||
+            (table_time_ms(table, DEADLINE, &life->deadline_ms, error) &&
+             deadline_check(table_cell(table, DEADLINE), life->deadline_ms, error))) &&
+           (!life->has_timeout || table_time_ms(table, TIMEOUT, &life->timeout_ms, error)) &&
+           (!text_or_null(table, SPLIT) ||
+            field_boolean(table_cell(table, SPLIT), &life->splits, error));
+}
+
 static bool read_shape(struct table *table, void *data, uint32_t *shape, GError **error)
 {
     const struct reader *reader = data;
@@ -181,6 +199,7 @@ static bool read_shape(struct table *table, void *data, uint32_t *shape, GError 
         (*memory.text && !field_quantity(memory, &draft.shape.memory_bytes, error)) ||
         (text_or_null(table, PRIORITY) &&
          !table_integer(table, PRIORITY, INT32_MIN, INT32_MAX, &priority, error)) ||
+        !read_lifecycle(table, &draft.shape.life, error) ||
         !shape_draft_models(&draft, text_field(table, GPU_SPEC), error) ||
         !read_selector(reader->scratch, text_field(table, NODE_SELECTOR), &draft.request, error) ||
         !read_tolerations(reader->scratch, text_field(table, TOLERATIONS), &draft.request, error))
@@ -221,7 +240,8 @@ const struct trace_format native_format = {
     .layout = {.name = "a native trace",
                .columns =
                    KEYS("name", "arrival", "duration", "resource", "count", "cpu", "memory",
-                        "priority", "gang", "gpu_spec", "node", "node_selector", "tolerations"),
+                        "priority", "gang", "gpu_spec", "node", "node_selector", "tolerations",
+                        "recreated_by", "active_deadline", "pending_timeout", "split_job"),
                .required = 1U << ARRIVAL},
     .read = read_trace,
 };

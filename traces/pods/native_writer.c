@@ -5,6 +5,7 @@
 
 #include "traces/input/table.h"
 #include "traces/nodes/labels.h"
+#include "traces/pods/lifecycle.h"
 #include "traces/pods/pod.h"
 #include "traces/pods/shapes.h"
 
@@ -102,7 +103,24 @@ static void append_constraints(GString *row, const struct shape *shape,
     append_cell(row, list->str);
 }
 
-static char *shape_cells(const struct shapes *shapes, uint32_t number, bool with_constraints)
+static void append_lifecycle(GString *row, const struct lifecycle *life)
+{
+    g_string_append_printf(row, ",%s,", controller_names[lifecycle_controller(life)]);
+    if (life->deadline_ms)
+        append_seconds(row, life->deadline_ms);
+    g_string_append_c(row, ',');
+    if (life->has_timeout)
+        append_seconds(row, life->timeout_ms);
+    g_string_append(row, life->splits ? ",true" : ",");
+}
+
+/* The groups of columns that are written only if some pod needs them. */
+struct extras {
+    bool constraints;
+    bool lifecycle;
+};
+
+static char *shape_cells(const struct shapes *shapes, uint32_t number, struct extras extras)
 {
     const struct shape *shape = shapes_get(shapes, number);
     const struct mig_request_spec *request = shapes_request(shapes, shape->request);
@@ -112,22 +130,28 @@ static char *shape_cells(const struct shapes *shapes, uint32_t number, bool with
     append_cpu_and_memory(cells, shape);
     g_string_append_printf(cells, ",%d", shape->priority);
     append_cell(cells, shape->gang);
-    if (with_constraints)
+    if (extras.constraints)
         append_constraints(cells, shape, request);
+    if (extras.lifecycle)
+        append_lifecycle(cells, &shape->life);
     return g_string_free(g_string_append_c(cells, '\n'), false);
 }
 
-static bool any_constraints(const struct shapes *shapes)
+static struct extras extras_needed(const struct shapes *shapes)
 {
+    struct extras extras = {0};
+
     for (uint32_t i = 0; i < shapes_count(shapes); i++) {
         const struct shape *shape = shapes_get(shapes, i);
         const struct mig_request_spec *request = shapes_request(shapes, shape->request);
+        const struct lifecycle *life = &shape->life;
 
-        if (shape->node || request->model_count || request->selector_count ||
-            request->toleration_count)
-            return true;
+        extras.constraints |= shape->node || request->model_count || request->selector_count ||
+                              request->toleration_count;
+        extras.lifecycle |= lifecycle_controller(life) != CONTROLLER_JOB || life->deadline_ms ||
+                            life->has_timeout || life->splits;
     }
-    return false;
+    return extras;
 }
 
 static void warn_of_losses(const struct loader *loader)
@@ -143,6 +167,10 @@ static void warn_of_losses(const struct loader *loader)
         if (request->affinity_count || request->preference_count)
             input_warn(loader->warnings, (struct location){0},
                        "a native trace cannot hold node affinity, which is left out");
+        if (shape->life.lifetime_ms || shape->life.never_preempts)
+            input_warn(loader->warnings, (struct location){0},
+                       "a native trace cannot hold a Job's deadline or a preemptionPolicy, which "
+                       "are left out");
         if (shape->owner)
             input_warn(loader->warnings, (struct location){0},
                        "a native trace does not say which pods are replicas, so the kube policies "
@@ -153,16 +181,19 @@ static void warn_of_losses(const struct loader *loader)
 void native_write(const struct loader *loader, const GArray *pods, text_sink_f *sink, void *data)
 {
     const struct shapes *shapes = loader->shapes;
-    bool with_constraints = any_constraints(shapes);
+    struct extras extras = extras_needed(shapes);
     g_autoptr(GString) text =
         g_string_new("name,arrival,duration,resource,count,cpu,memory,priority,gang");
     g_autoptr(GString) name = g_string_new(NULL);
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     guint rejected = 0;
 
-    g_string_append(text, with_constraints ? ",gpu_spec,node,node_selector,tolerations\n" : "\n");
+    g_string_append(text, extras.constraints ? ",gpu_spec,node,node_selector,tolerations" : "");
+    g_string_append(text, extras.lifecycle
+                              ? ",recreated_by,active_deadline,pending_timeout,split_job\n"
+                              : "\n");
     for (uint32_t i = 0; i < shapes_count(shapes); i++)
-        g_ptr_array_add(cells, shape_cells(shapes, i, with_constraints));
+        g_ptr_array_add(cells, shape_cells(shapes, i, extras));
     for (guint i = 0; i < pods->len; i++) {
         const struct pod *pod = pod_at(pods, i);
 

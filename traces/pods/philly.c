@@ -27,6 +27,7 @@ static bool read_row(struct table *table, void *data, GError **error)
         !shape_draft_add(&draft, (struct resource_name){RESOURCE_DEVICE, MIG_GPU_RESOURCE}, gpus,
                          table_location(table), error))
         return false;
+    draft.shape.life.splits = gpus > 1;
     pod.shape = shape_draft_finish(&draft, trace->loader);
     return pods_add(trace->loader, trace->pods, pod, table_location(table), error);
 }

@@ -1,11 +1,18 @@
 #include "traces/pods/pod.h"
 
+#include "traces/pods/shapes.h"
+
 const char *pod_name(const struct pod *pod, GString *text)
 {
     g_string_assign(text, pod->name);
     if (pod->serial != NO_SERIAL)
         g_string_append_printf(text, "-%u", pod->serial);
     return text->str;
+}
+
+char *pod_name_key(const struct shape *shape, const char *name)
+{
+    return g_strconcat(shape->space ? shape->space : "default", "/", name, NULL);
 }
 
 bool pods_reserve(struct loader *loader, size_t count, struct location at, GError **error)

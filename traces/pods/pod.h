@@ -24,6 +24,10 @@ static inline struct pod *pod_at(const GArray *pods, size_t index)
 /* Overwrite `text` with the pod's full name, and return it. */
 const char *pod_name(const struct pod *pod, GString *text);
 
+/* What no two pods that own their names may share. Free it with g_free(). */
+struct shape;
+char *pod_name_key(const struct shape *shape, const char *name);
+
 /* Count pods toward the limit, before making them. */
 bool pods_reserve(struct loader *loader, size_t count, struct location at, GError **error);
 

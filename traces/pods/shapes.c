@@ -202,6 +202,17 @@ uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec
     return add_thing(shapes, &shapes->requests, &copy, sizeof copy);
 }
 
+static void walk_lifecycle(const struct walk *walk, const struct lifecycle *life)
+{
+    const int64_t numbers[] = {life->controller,  life->has_timeout,      life->never_preempts,
+                               life->splits,      life->owns_name,        life->name_is_taken,
+                               life->successor,   life->timeout_ms,       life->deadline_ms,
+                               life->lifetime_ms, life->recorded_start_ms};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        walk_number(walk, (uint64_t)numbers[i]);
+}
+
 static void walk_shape(const struct walk *walk, struct shape *shape)
 {
     walk_number(walk, shape->request);
@@ -218,6 +229,7 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
     walk_text(walk, &shape->node);
     walk_text(walk, &shape->gang);
     walk_text(walk, &shape->rejection);
+    walk_lifecycle(walk, &shape->life);
 }
 
 uint32_t shapes_add(struct shapes *shapes, const struct shape *shape)

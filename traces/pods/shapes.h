@@ -9,6 +9,30 @@
 #define CPU_PADDING_MILLI 100
 #define MEMORY_PADDING_BYTES (INT64_C(200) << 20)
 
+/* What happens to a pod that loses its node. */
+enum controller {
+    CONTROLLER_UNSTATED,
+    CONTROLLER_NONE,       /* It is gone. */
+    CONTROLLER_JOB,        /* It is recreated, and starts over. */
+    CONTROLLER_DEPLOYMENT, /* It is recreated, and runs for what was left of its duration. */
+    CONTROLLER_DAEMON_SET, /* Likewise, but a drain leaves it alone. */
+};
+
+/* What bears on a pod's life, besides its place. All zeros is a pod with no limits. */
+struct lifecycle {
+    enum controller controller;
+    bool has_timeout;
+    bool never_preempts;
+    bool splits;         /* It is a job, which becomes a gang if it is larger than any node. */
+    bool owns_name;      /* No other such pod may have its name while it exists. */
+    bool name_is_taken;  /* Its rejection holds only if the name's owner still exists. */
+    uint32_t successor;  /* If not 0, the shape in which it is recreated, plus one. */
+    int64_t timeout_ms;  /* It gives up if it has not started by then. */
+    int64_t deadline_ms; /* From its admission on a node. */
+    int64_t lifetime_ms; /* From its arrival: a Job's deadline. */
+    int64_t recorded_start_ms; /* Orders the pods that a dump puts on their nodes at one instant. */
+};
+
 /* The texts are NULL where they do not apply. */
 struct shape {
     uint32_t request;
@@ -28,6 +52,7 @@ struct shape {
     const char *claims;
     const struct mig_decision
         *held; /* What the claims of an admitted pod really got, if that is known. */
+    struct lifecycle life;
 };
 
 struct shapes *shapes_create(struct arena *arena);

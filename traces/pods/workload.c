@@ -6,6 +6,7 @@
 #include "traces/pods/as_mig.h"
 #include "traces/pods/generator.h"
 #include "traces/pods/inline_pods.h"
+#include "traces/pods/job_split.h"
 #include "traces/pods/observation.h"
 #include "traces/pods/shapes.h"
 #include "traces/pods/trace.h"
@@ -65,8 +66,42 @@ static bool read_file(struct loader *loader, const struct value *entry, struct s
                       stream->path);
 }
 
-static void map_to_mig(struct loader *loader, const struct mig_model *model, struct source *source)
+/* What an entry says of all its pods. */
+struct amendments {
+    const struct mig_model *as_mig;
+    struct lifecycle life;
+    bool states_split;
+};
+
+static bool read_amendments(struct loader *loader, const struct value *entry,
+                            struct amendments *out, GError **error)
 {
+    out->states_split = value_get(entry, "split_job") != NULL;
+    return as_mig_read(loader, value_get(entry, "as_mig"), &out->as_mig, error) &&
+           lifecycle_read(entry, &out->life, error) &&
+           value_get_boolean(entry, "split_job", &out->life.splits, error);
+}
+
+static uint32_t amend_shape(struct loader *loader, const struct amendments *amendments,
+                            uint32_t number)
+{
+    struct shape shape =
+        *shapes_get(loader->shapes,
+                    amendments->as_mig ? as_mig_shape(loader, amendments->as_mig, number) : number);
+
+    lifecycle_fill_in(&shape.life, &amendments->life);
+    if (amendments->states_split)
+        shape.life.splits = amendments->life.splits;
+    return shapes_add(loader->shapes, &shape);
+}
+
+static void amend_source(struct loader *loader, const struct amendments *amendments,
+                         struct source *source)
+{
+    if (!amendments->as_mig && !amendments->states_split &&
+        !lifecycle_says_anything(&amendments->life))
+        return;
+
     g_autofree uint32_t *mapped =
         g_new0(uint32_t, shapes_count(loader->shapes) + 1); /* Plus one; 0 if not yet. */
 
@@ -75,7 +110,7 @@ static void map_to_mig(struct loader *loader, const struct mig_model *model, str
             source->pods ? &pod_at(source->pods, i)->shape : &source->generator->shapes[i];
 
         if (!mapped[*shape])
-            mapped[*shape] = as_mig_shape(loader, model, *shape) + 1;
+            mapped[*shape] = amend_shape(loader, amendments, *shape) + 1;
         *shape = mapped[*shape] - 1;
     }
 }
@@ -86,24 +121,26 @@ static bool read_source(struct workload *workload, struct loader *loader, const 
     const struct value *file = value_get(entry, "file");
     const struct value *pods = value_get(entry, "pods");
     const struct value *generate = value_get(entry, "generate");
-    const struct mig_model *model = NULL;
+    struct amendments amendments = {0};
 
     if (!value_expect_keys(entry,
                            KEYS("file", "pods", "generate", "name", "speedup", "as_mig", "at",
-                                "duration", "dates", "as", "from"),
+                                "duration", "dates", "as", "from", "split_job", LIFECYCLE_KEYS),
                            error))
         return false;
     if (!!file + !!pods + !!generate != 1)
         return INPUT_FAIL(error, entry->at,
                           "a workload entry needs exactly one of file, pods and generate");
-    if (!file && (value_get(entry, "duration") || value_get(entry, "dates") ||
-                  value_get(entry, "as") || value_get(entry, "from")))
+    if (!file &&
+        (value_get(entry, "duration") || value_get(entry, "dates") || value_get(entry, "as") ||
+         value_get(entry, "from") || value_get(entry, "split_job")))
         return INPUT_FAIL(
             error, entry->at,
-            "duration, dates, as and from go beside \"file\" only; is a line indented too little?");
+            "duration, dates, as, from and split_job go beside \"file\" only; is a line "
+            "indented too little?");
     if (!value_get_real(entry, "speedup", 1e-9, 1e12, &source->speedup, error) ||
         !value_get_time_ms(entry, "at", &source->offset_ms, error) ||
-        !as_mig_read(loader, value_get(entry, "as_mig"), &model, error))
+        !read_amendments(loader, entry, &amendments, error))
         return false;
     if (generate) {
         source->stream = workload->generator_count++;
@@ -117,9 +154,8 @@ static bool read_source(struct workload *workload, struct loader *loader, const 
                    : inline_pods_read(loader, pods, source->pods, error)))
             return false;
     }
-    if (model)
-        map_to_mig(loader, model, source);
-    return true;
+    amend_source(loader, &amendments, source);
+    return !file || job_split(loader, &source->pods, entry->at, error);
 }
 
 static bool retime(const struct source *source, int64_t origin_ms, GArray *pods, guint first,
@@ -157,7 +193,8 @@ static bool retime_recorded_pods(const struct workload *workload, GError **error
     return true;
 }
 
-/* Of pods with one name the first to arrive keeps it, even after it has completed. */
+/* Of pods with one name the first to arrive keeps it, even after it has completed. A run lifts
+ * the rejection if that pod has been deleted by then. */
 static void reject_repeated_names(const struct workload *workload, struct loader *loader)
 {
     g_autoptr(GHashTable) holders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -169,8 +206,7 @@ static void reject_repeated_names(const struct workload *workload, struct loader
         for (guint j = 0; source->names_collide && j < source->pods->len; j++) {
             struct pod *pod = pod_at(source->pods, j);
             struct shape shape = *shapes_get(loader->shapes, pod->shape);
-            g_autofree char *key =
-                g_strconcat(shape.space ? shape.space : "default", "/", pod_name(pod, name), NULL);
+            g_autofree char *key = pod_name_key(&shape, pod_name(pod, name));
 
             if (shape.rejection)
                 continue;
@@ -188,6 +224,7 @@ static void reject_repeated_names(const struct workload *workload, struct loader
 
             shape = *shapes_get(loader->shapes, loser->shape);
             shape.rejection = reason;
+            shape.life.name_is_taken = true;
             loser->shape = shapes_add(loader->shapes, &shape);
         }
     }

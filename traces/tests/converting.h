@@ -5,6 +5,9 @@
 #include "traces/tests/files.h"
 
 #define NATIVE_HEADER "name,arrival,duration,resource,count,cpu,memory,priority,gang\n"
+#define LIFECYCLE_HEADER                                                                           \
+    "name,arrival,duration,resource,count,cpu,memory,priority,gang,recreated_by,active_deadline,"  \
+    "pending_timeout,split_job\n"
 
 /* The trace followed by any warnings, or else the error. `entries` is a scenario's `workload`. */
 char *convert_entries(const char *entries);

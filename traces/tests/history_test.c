@@ -30,11 +30,12 @@ static void a_watch_gives_each_pod_once_with_its_last_state(void **state)
             EVENT("ADDED", "web", CREATED("2", "06:00"), "\"phase\": \"Pending\"")));
 
     (void)state;
-    assert_string_equal(text, NATIVE_HEADER
-                        "web,0,300,nvidia.com/gpu,1,,,0,\nweb,360,,nvidia.com/gpu,1,,,0,\nnote: "
-                        "w.json, Kubernetes pods: 5 objects read, "
-                        "2 used for 2 pods, 3 skipped (2: a later event of a pod already seen; 1: "
-                        "a watch event that is no change); waits 30\n");
+    assert_string_equal(
+        text, LIFECYCLE_HEADER
+        "web,0,300,nvidia.com/gpu,1,,,0,,none,,,\nweb,360,,nvidia.com/gpu,1,,,0,,none,,,\nnote: "
+        "w.json, Kubernetes pods: 5 objects read, "
+        "2 used for 2 pods, 3 skipped (2: a later event of a pod already seen; 1: "
+        "a watch event that is no change); waits 30\n");
 }
 
 static void broken_json_and_yaml_name_their_line(void **state)

@@ -16,9 +16,9 @@ static void entries_merge_by_arrival_with_ties_in_written_order(void **state)
         convert_entries("[{pods: [{name: web, at: 10s, replicas: 2, duration: 0}]}, {file: t.csv, "
                         "speedup: 2}, {pods: [{name: one, replicas: 1}]}]");
 
-    assert_string_equal(
-        text, NATIVE_HEADER
-        "one,0,,,,,,0,\nweb-0,10,0,,,,,0,\nweb-1,10,0,,,,,0,\ntied,10,,,,,,0,\nlate,20,,,,,,0,\n");
+    assert_string_equal(text, LIFECYCLE_HEADER
+                        "one,0,,,,,,0,,none,,,\nweb-0,10,0,,,,,0,,none,,,\nweb-1,10,0,,,,,0,,none,,"
+                        ",\ntied,10,,,,,,0,,job,,,\nlate,20,,,,,,0,,job,,,\n");
 }
 
 static void dated_files_share_one_origin(void **state)
@@ -35,15 +35,18 @@ static void dated_files_share_one_origin(void **state)
 static void all_that_an_inline_pod_asks_for_survives_conversion(void **state)
 {
     g_autofree char *text = convert_entries(
-        "[{pods: [{name: p, priority: -3, gang: g, node: n-0, gpu_spec: [T4, L4], node_selector: "
+        "[{pods: [{name: p, recreated_by: deployment, active_deadline: 1h, pending_timeout: 0, "
+        "priority: -3, gang: g, node: n-0, gpu_spec: [T4, L4], node_selector: "
         "{a: b, c: d},"
         " tolerations: [{key: k, value: v, effect: NoExecute}, {operator: Exists}],"
         " requests: {1g.10gb+me: 1, rdma/hca: 2, 3g.40gb: 2, cpu: 1.5, memory: 1G}}]}]");
     g_autofree char *again = convert_trace(text);
 
     (void)state;
-    assert_contains(text, "\np,0,,nvidia.com/mig-3g.40gb|nvidia.com/mig-1g.10gb.me|rdma/"
-                          "hca,2|1|2,1500m,1000000000,-3,g,T4|L4,n-0,a=b|c=d,k=v:NoExecute|*\n");
+    assert_contains(
+        text,
+        "\np,0,,nvidia.com/mig-3g.40gb|nvidia.com/mig-1g.10gb.me|rdma/"
+        "hca,2|1|2,1500m,1000000000,-3,g,T4|L4,n-0,a=b|c=d,k=v:NoExecute|*,deployment,3600,0,\n");
     assert_string_equal(again, text);
 }
 

@@ -47,6 +47,14 @@ struct mig_gpu_status {
     uint32_t share_room; /* The largest share that it can still give. */
     uint16_t state;      /* Of its geometry. */
     bool dynamic;
+    bool withheld; /* It offers nothing for now; see migpolicy/health.h. */
+};
+
+/* A device that exists on a GPU. The undivided GPU is one. */
+struct mig_device_status {
+    struct mig_instance instance;
+    uint16_t used_replicas;
+    uint32_t share_used;
 };
 
 /* `nodes`, and all that they point to, must outlive the cluster. */
@@ -64,6 +72,10 @@ const struct mig_geometry *mig_node_geometry(const struct mig_cluster *cluster, 
 const struct mig_node_status *mig_node_status(const struct mig_cluster *cluster, uint32_t node);
 const struct mig_gpu_status *mig_gpu_status(const struct mig_cluster *cluster, uint32_t node,
                                             unsigned gpu);
+
+/* Write a GPU's devices by start slice, and return how many there are. */
+size_t mig_gpu_devices(const struct mig_cluster *cluster, uint32_t node, unsigned gpu,
+                       struct mig_device_status devices[MIG_MAX_SLICES]);
 
 /* Replicas per device of a profile; 1 without time-slicing. */
 unsigned mig_node_replicas(const struct mig_cluster *cluster, uint32_t node, unsigned profile);
@@ -98,6 +110,11 @@ enum mig_status mig_cluster_commit(struct mig_cluster *cluster, const struct mig
 
 /* Undo a commit, given the same pod and decision. On an error nothing has changed. */
 enum mig_status mig_cluster_release(struct mig_cluster *cluster, const struct mig_pod *pod,
+                                    const struct mig_decision *decision);
+
+/* Undo a release, even if the node has since been closed or the GPUs withheld. With it, a caller
+ * can try what would fit if some pods were gone. */
+enum mig_status mig_cluster_restore(struct mig_cluster *cluster, const struct mig_pod *pod,
                                     const struct mig_decision *decision);
 
 /* How many devices the pod's containers see: replicas of one device count once. */

@@ -2,6 +2,9 @@
 #ifndef MIGPOLICY_MIGPOLICY_H
 #define MIGPOLICY_MIGPOLICY_H
 
+#include "migpolicy/health.h"
+#include "migpolicy/preemption.h"
 #include "migpolicy/scheduler.h"
+#include "migpolicy/supply.h"
 
 #endif

@@ -37,9 +37,12 @@ void mig_scheduler_observe(struct mig_scheduler *scheduler, enum mig_event event
 bool mig_scheduler_explain(struct mig_scheduler *scheduler, const struct mig_pod *pod, char *text,
                            size_t size);
 
-/* Is the node one that these policies could use for the pod now? Only a release on that node can
- * turn the answer from no to yes. */
+/* Is the node one that these policies could use for the pod now? Only a release on that node, or a
+ * call of migpolicy/health.h, can turn the answer from no to yes. */
 bool mig_scheduler_fits(const struct mig_scheduler *scheduler, const struct mig_pod *pod,
                         uint32_t node);
+
+/* Keep pods off a node, as if it fitted none, until this is called again with false. */
+void mig_scheduler_avoid(struct mig_scheduler *scheduler, uint32_t node, bool avoid);
 
 #endif

@@ -34,6 +34,7 @@ enum mig_fit {
     MIG_UNFIT_CPU,
     MIG_UNFIT_MEMORY,
     MIG_UNFIT_POD_LIMIT,
+    MIG_UNFIT_DOWN, /* Tested with the taints. Only after mig_cluster_set_service(). */
 };
 
 #endif

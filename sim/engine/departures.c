@@ -1,4 +1,4 @@
-#include "sim/departures.h"
+#include "sim/engine/departures.h"
 
 #include <glib.h>
 #include <string.h>
@@ -7,6 +7,9 @@
 #define ROOT                                                                                       \
     (CHILDREN - 1) /* So that siblings start at a multiple of CHILDREN, in one cache line. */
 #define NO_SLOT UINT32_MAX
+#define CANCELLED                                                                                  \
+    UINT32_MAX /* In place of the pod, until the slot comes to the top of the heap.                \
+                */
 
 struct slot {
     uint32_t shape; /* While the slot is free: the next free one. */
@@ -22,6 +25,7 @@ struct departures {
     uint32_t *slot_at;
     struct slot *slots;
     size_t count;
+    size_t cancelled;
     size_t slot_count;
     size_t capacity;
     uint32_t free_slot;
@@ -95,7 +99,7 @@ static void rise(struct departures *queue, size_t at, int64_t time_ms, uint32_t 
     queue->slot_at[at] = slot;
 }
 
-void departures_add(struct departures *queue, const struct departure *departure)
+uint32_t departures_add(struct departures *queue, const struct departure *departure)
 {
     const struct mig_decision *held = &departure->held;
     uint32_t number = claim_slot(queue);
@@ -112,6 +116,7 @@ void departures_add(struct departures *queue, const struct departure *departure)
         memcpy(slot->devices, held->devices, held->device_count * sizeof *held->devices);
     }
     rise(queue, ROOT + queue->count++, departure->at_ms, number);
+    return number;
 }
 
 int64_t departures_next_ms(const struct departures *queue)
@@ -153,27 +158,79 @@ static void remove_first(struct departures *queue)
     }
 }
 
-bool departures_peek(const struct departures *queue, struct departure *out)
+static struct departure departure_at(const struct departures *queue, size_t at)
 {
-    if (!queue->count)
-        return false;
+    struct slot *slot = &queue->slots[queue->slot_at[at]];
 
-    struct slot *slot = &queue->slots[queue->slot_at[ROOT]];
-
-    *out = (struct departure){departures_next_ms(queue),
+    return (struct departure){queue->times_ms[at],
                               slot->pod,
                               slot->shape,
                               {slot->node, slot->device_count,
                                slot->device_count == 1 ? &slot->only_device : slot->devices}};
-    return true;
+}
+
+bool departures_peek(const struct departures *queue, struct departure *out)
+{
+    if (queue->count)
+        *out = departure_at(queue, ROOT);
+    return queue->count;
+}
+
+static void free_first(struct departures *queue)
+{
+    queue->slots[queue->slot_at[ROOT]].shape = queue->free_slot;
+    queue->free_slot = queue->slot_at[ROOT];
+    remove_first(queue);
+}
+
+static void drop_cancelled(struct departures *queue)
+{
+    for (; queue->cancelled && queue->slots[queue->slot_at[ROOT]].pod == CANCELLED;
+         queue->cancelled--)
+        free_first(queue);
+}
+
+void departures_cancel(struct departures *queue, uint32_t handle)
+{
+    queue->slots[handle].pod = CANCELLED;
+    queue->cancelled++;
+    drop_cancelled(queue);
 }
 
 bool departures_take_due(struct departures *queue, int64_t now_ms, struct departure *out)
 {
     if (departures_next_ms(queue) > now_ms || !departures_peek(queue, out))
         return false;
-    queue->slots[queue->slot_at[ROOT]].shape = queue->free_slot;
-    queue->free_slot = queue->slot_at[ROOT];
-    remove_first(queue);
+    free_first(queue);
+    drop_cancelled(queue);
     return true;
+}
+
+static gint earlier_first(gconstpointer a, gconstpointer b, gpointer unused)
+{
+    (void)unused;
+    if (*(const int64_t *)a != *(const int64_t *)b)
+        return *(const int64_t *)a < *(const int64_t *)b ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+void departures_preview(const struct departures *queue,
+                        bool (*visit)(void *data, const struct departure *departure), void *data)
+{
+    g_autoptr(GSequence) frontier = g_sequence_new(NULL); /* Of pointers into `times_ms`. */
+
+    if (queue->count)
+        g_sequence_append(frontier, &queue->times_ms[ROOT]);
+    while (!g_sequence_is_empty(frontier)) {
+        GSequenceIter *first = g_sequence_get_begin_iter(frontier);
+        size_t at = (size_t)((int64_t *)g_sequence_get(first) - queue->times_ms);
+        struct departure departure = departure_at(queue, at);
+
+        if (departure.pod != CANCELLED && !visit(data, &departure))
+            return;
+        g_sequence_remove(first);
+        for (size_t child = first_child_of(at);
+             child < MIN(first_child_of(at) + CHILDREN, ROOT + queue->count); child++)
+            g_sequence_insert_sorted(frontier, &queue->times_ms[child], earlier_first, NULL);
+    }
 }

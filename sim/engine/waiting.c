@@ -1,6 +1,8 @@
 /* Lines that differ only in CPU, memory and priority form a group. A freed node is tested once per
  * group, and a tournament tree over the group's lines finds the first pod small enough for it. */
-#include "sim/waiting.h"
+#include "sim/engine/waiting.h"
+
+#include "sim/gangs.h"
 
 #define NO_POD UINT32_MAX
 #define LAST UINT64_MAX
@@ -10,7 +12,14 @@ struct line {
     uint32_t last;
     uint32_t group;
     uint32_t leaf;
+    uint32_t position; /* In `full_lines`. */
     bool set_aside;
+};
+
+struct place {
+    uint32_t next;
+    uint32_t previous;
+    uint32_t ticket; /* Counts the pods that joined before. */
 };
 
 /* Over the lines below: the first pod's place in the queue and its shape, and the least needs. */
@@ -25,6 +34,7 @@ struct group {
     struct mig_pod smallest; /* The group's request, with no CPU or memory. */
     struct summary *tree;    /* The root is 1. */
     uint32_t leaves;
+    uint32_t gang_line;   /* A gang is a group by itself. NO_SHAPE for others. */
     uint32_t position;    /* In `busy`. */
     uint32_t spent_nodes; /* So many of the noted nodes are known to be of no use to it. */
 };
@@ -36,11 +46,15 @@ struct waiting {
     struct group *groups;
     uint32_t *busy; /* The groups that have a pod waiting. */
     uint32_t busy_count;
-    uint32_t *next_pod;
+    uint32_t *full_lines;
+    uint32_t full_line_count;
+    struct place *places; /* By pod. */
+    uint32_t tickets;
     size_t count;
     uint32_t *noted;
     uint32_t noted_count;
     bool *is_noted;
+    bool has_spent_nodes;
     GArray *set_aside;
 };
 
@@ -61,9 +75,13 @@ static int compare_groups(const struct mig_pod *a, const struct mig_pod *b)
 /* Similar needs side by side let the search skip whole branches. */
 static int by_group_then_size(const void *a, const void *b)
 {
-    const struct mig_pod *first = &(*(const struct compiled_shape *const *)a)->pod;
-    const struct mig_pod *second = &(*(const struct compiled_shape *const *)b)->pod;
+    const struct compiled_shape *shapes[] = {*(const struct compiled_shape *const *)a,
+                                             *(const struct compiled_shape *const *)b};
+    const struct mig_pod *first = &shapes[0]->pod;
+    const struct mig_pod *second = &shapes[1]->pod;
 
+    if (!shapes[0]->gang != !shapes[1]->gang)
+        return shapes[0]->gang ? 1 : -1;
     if (compare_groups(first, second))
         return compare_groups(first, second);
     return first->cpu_milli != second->cpu_milli
@@ -79,21 +97,23 @@ static void form_groups(struct waiting *waiting)
     struct group *group = NULL;
 
     for (uint32_t i = 0; i < testbed->shape_count; i++)
-        if (testbed->shapes[i].can_run)
+        if (testbed->shapes[i].can_run && testbed->shapes[i].line == i)
             g_ptr_array_add(sorted, &testbed->shapes[i]);
     g_ptr_array_sort(sorted, by_group_then_size);
     for (guint i = 0; i < sorted->len; i++) {
         const struct compiled_shape *shape = sorted->pdata[i];
 
-        if (!group || compare_groups(&group->smallest, &shape->pod)) {
-            struct group fresh = {.smallest = shape->pod};
+        if (!group || shape->gang || group->gang_line != NO_SHAPE ||
+            compare_groups(&group->smallest, &shape->pod)) {
+            struct group fresh = {.smallest = shape->pod,
+                                  .gang_line = shape->gang ? shape->line : NO_SHAPE};
 
             fresh.smallest.cpu_milli = fresh.smallest.memory_bytes = 0;
             g_array_append_val(groups, fresh);
             group = &g_array_index(groups, struct group, groups->len - 1);
         }
         waiting->lines[shape - testbed->shapes] =
-            (struct line){NO_POD, NO_POD, groups->len - 1, group->leaves++, false};
+            (struct line){NO_POD, NO_POD, groups->len - 1, group->leaves++, 0, false};
     }
     waiting->groups = arena_copy(waiting->arena, groups->data, groups->len * sizeof(struct group));
     waiting->busy = ARENA_NEW(waiting->arena, uint32_t, groups->len);
@@ -108,7 +128,8 @@ struct waiting *waiting_create(const struct testbed *testbed, size_t pod_count)
     waiting->lines = ARENA_NEW(waiting->arena, struct line, testbed->shape_count);
     waiting->noted = ARENA_NEW(waiting->arena, uint32_t, mig_node_count(testbed->cluster));
     waiting->is_noted = ARENA_NEW(waiting->arena, bool, mig_node_count(testbed->cluster));
-    waiting->next_pod = g_new(uint32_t, pod_count);
+    waiting->full_lines = ARENA_NEW(waiting->arena, uint32_t, testbed->shape_count);
+    waiting->places = g_new(struct place, pod_count);
     waiting->set_aside = g_array_new(false, false, sizeof(uint32_t));
     form_groups(waiting);
     return waiting;
@@ -119,7 +140,7 @@ void waiting_destroy(struct waiting *waiting)
     if (!waiting)
         return;
     g_array_unref(waiting->set_aside);
-    g_free(waiting->next_pod);
+    g_free(waiting->places);
     arena_destroy(waiting->arena);
     g_free(waiting);
 }
@@ -145,9 +166,8 @@ static void update_line(struct waiting *waiting, uint32_t number)
     bool was_busy = group->tree[1].order != LAST;
 
     if (line->first != NO_POD && !line->set_aside)
-        summary = (struct summary){(uint64_t)((int64_t)INT32_MAX - shape->source->priority) << 32 |
-                                       line->first,
-                                   shape->pod.cpu_milli, shape->pod.memory_bytes, number};
+        summary = (struct summary){waiting_line_order(waiting, number), shape->pod.cpu_milli,
+                                   shape->pod.memory_bytes, number};
     for (size_t at = group->leaves + line->leaf; at; at /= 2) {
         const struct summary *sibling = &group->tree[at ^ 1];
 
@@ -169,26 +189,65 @@ static void update_line(struct waiting *waiting, uint32_t number)
     }
 }
 
-void waiting_add(struct waiting *waiting, uint32_t shape, uint32_t pod)
+void waiting_add(struct waiting *waiting, uint32_t line, uint32_t pod)
 {
-    struct line *line = &waiting->lines[shape];
+    struct line *own = &waiting->lines[line];
 
     waiting->count++;
-    waiting->next_pod[pod] = NO_POD;
-    if (line->first == NO_POD) {
-        line->first = pod;
-        update_line(waiting, shape);
+    waiting->places[pod] = (struct place){NO_POD, own->last, waiting->tickets++};
+    if (own->first == NO_POD) {
+        own->first = pod;
+        own->position = waiting->full_line_count++;
+        waiting->full_lines[own->position] = line;
+        update_line(waiting, line);
     } else {
-        waiting->next_pod[line->last] = pod;
+        waiting->places[own->last].next = pod;
     }
-    line->last = pod;
+    own->last = pod;
 }
 
-void waiting_remove_first(struct waiting *waiting, uint32_t shape)
+void waiting_remove(struct waiting *waiting, uint32_t line, uint32_t pod)
 {
+    struct line *own = &waiting->lines[line];
+    struct place place = waiting->places[pod];
+
     waiting->count--;
-    waiting->lines[shape].first = waiting->next_pod[waiting->lines[shape].first];
-    update_line(waiting, shape);
+    *(place.next == NO_POD ? &own->last : &waiting->places[place.next].previous) = place.previous;
+    if (place.previous != NO_POD) {
+        waiting->places[place.previous].next = place.next;
+        return;
+    }
+    own->first = place.next;
+    if (own->first == NO_POD) {
+        uint32_t moved = waiting->full_lines[--waiting->full_line_count];
+
+        waiting->full_lines[own->position] = moved;
+        waiting->lines[moved].position = own->position;
+    }
+    update_line(waiting, line);
+}
+
+uint64_t waiting_order(const struct waiting *waiting, uint32_t line, uint32_t pod)
+{
+    return (uint64_t)((int64_t)INT32_MAX - waiting->testbed->shapes[line].pod.priority) << 32 |
+           waiting->places[pod].ticket;
+}
+
+uint64_t waiting_line_order(const struct waiting *waiting, uint32_t line)
+{
+    return waiting_order(waiting, line, waiting->lines[line].first);
+}
+
+size_t waiting_lines(const struct waiting *waiting, const uint32_t **lines)
+{
+    *lines = waiting->full_lines;
+    return waiting->full_line_count;
+}
+
+size_t waiting_noted_nodes(const struct waiting *waiting, const uint32_t **nodes)
+{
+    *nodes = waiting->noted;
+    return waiting->noted_count;
 }
 
 size_t waiting_count(const struct waiting *waiting)
@@ -216,10 +275,19 @@ uint32_t waiting_first_shape(const struct waiting *waiting)
     return best->shape;
 }
 
+static void forget_spent_nodes(struct waiting *waiting)
+{
+    for (uint32_t i = 0; i < waiting->busy_count; i++)
+        waiting->groups[waiting->busy[i]].spent_nodes = 0;
+    waiting->has_spent_nodes = false;
+}
+
 void waiting_note_release(struct waiting *waiting, uint32_t node)
 {
     if (!waiting->is_noted[node])
         waiting->noted[waiting->noted_count++] = node;
+    else if (waiting->has_spent_nodes)
+        forget_spent_nodes(waiting);
     waiting->is_noted[node] = true;
 }
 
@@ -274,6 +342,18 @@ static const struct summary *search(const struct group *group, size_t at,
     return search(group, earlier ^ 1, node, search(group, earlier, node, best));
 }
 
+bool waiting_line_may_use(const struct waiting *waiting, const struct mig_scheduler *scheduler,
+                          uint32_t line, uint32_t node)
+{
+    const struct compiled_shape *shapes = waiting->testbed->shapes;
+    const struct gang *gang = shapes[line].gang;
+
+    for (uint32_t i = 1; gang && i < gang->part_count; i++)
+        if (mig_scheduler_fits(scheduler, &shapes[gang->parts[i].shape].pod, node))
+            return true;
+    return mig_scheduler_fits(scheduler, &shapes[line].pod, node);
+}
+
 static const struct summary *search_group(const struct waiting *waiting, struct group *group,
                                           const struct mig_scheduler *scheduler,
                                           const struct summary *best)
@@ -283,7 +363,11 @@ static const struct summary *search_group(const struct waiting *waiting, struct 
         uint32_t node = waiting->noted[i];
         const struct summary *found = &nobody;
 
-        if (mig_scheduler_fits(scheduler, &group->smallest, node))
+        if (group->gang_line != NO_SHAPE)
+            found = waiting_line_may_use(waiting, scheduler, group->gang_line, node)
+                        ? &group->tree[1]
+                        : &nobody;
+        else if (mig_scheduler_fits(scheduler, &group->smallest, node))
             found = search(group, 1, mig_node_status(waiting->testbed->cluster, node), &nobody);
         if (found == &nobody && i == group->spent_nodes)
             group->spent_nodes++;
@@ -299,11 +383,18 @@ uint32_t waiting_next_fitting(struct waiting *waiting, const struct mig_schedule
 
     for (uint32_t i = 0; i < waiting->busy_count; i++)
         best = search_group(waiting, &waiting->groups[waiting->busy[i]], scheduler, best);
-    if (best != &nobody)
-        return best->shape;
-    for (uint32_t i = 0; i < waiting->busy_count; i++)
-        waiting->groups[waiting->busy[i]].spent_nodes = 0;
+    waiting->has_spent_nodes = true;
+    return best->shape;
+}
+
+void waiting_pass_over(struct waiting *waiting, uint32_t line)
+{
+    waiting->groups[waiting->lines[line].group].spent_nodes = waiting->noted_count;
+}
+
+void waiting_forget_nodes(struct waiting *waiting)
+{
+    forget_spent_nodes(waiting);
     while (waiting->noted_count)
         waiting->is_noted[waiting->noted[--waiting->noted_count]] = false;
-    return NO_SHAPE;
 }

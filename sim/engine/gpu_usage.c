@@ -1,5 +1,6 @@
-#include "sim/gpu_usage.h"
+#include "sim/engine/gpu_usage.h"
 
+#include "migpolicy/health.h"
 #include "sim/fragmentation.h"
 
 #define CACHE_LINE_BYTES 64
@@ -15,6 +16,14 @@ struct amounts {
     wide_t held;
     wide_t stranded;
     wide_t fragmented;
+    wide_t capacity;
+    wide_t withheld;
+};
+
+/* A node as it was last counted, in GPUs. */
+struct counted_node {
+    uint32_t present;
+    uint32_t withheld;
 };
 
 struct gpu_usage {
@@ -23,9 +32,12 @@ struct gpu_usage {
     struct counted_gpu *gpus;
     wide_t *partial_fits; /* Per node. */
     bool has_partial_fits;
+    struct counted_node *nodes;
+    struct counted_node all_nodes;
     struct counted_gpu now;
     struct amounts over_time;
-    int64_t peak_held_units;
+    int64_t peak_held_units; /* Since the number of GPUs last changed. */
+    double earlier_peak;
     int64_t from_ms;
     int64_t to_ms;
     int64_t counted_to_ms;
@@ -36,13 +48,16 @@ static void count_gpu(struct gpu_usage *usage, uint32_t node, unsigned index)
     const struct mig_node_status *status = mig_node_status(usage->cluster, node);
     const struct mig_gpu_status *gpu = mig_gpu_status(usage->cluster, node, index);
     struct counted_gpu *counted = &usage->gpus[status->first_gpu + index];
-    wide_t fragmented = (wide_t)usable_units(gpu) *
-                        fragmentation_pods_refused(usage->fragmentation, status->type, gpu);
+    int64_t stranded_units = gpu->withheld ? 0 : gpu->stranded_units;
+    wide_t fragmented =
+        gpu->withheld ? 0
+                      : (wide_t)usable_units(gpu) *
+                            fragmentation_pods_refused(usage->fragmentation, status->type, gpu);
 
     usage->now.held_units += gpu->held_units - counted->held_units;
-    usage->now.stranded_units += gpu->stranded_units - counted->stranded_units;
+    usage->now.stranded_units += stranded_units - counted->stranded_units;
     usage->now.fragmented += fragmented - counted->fragmented;
-    *counted = (struct counted_gpu){gpu->held_units, gpu->stranded_units, fragmented};
+    *counted = (struct counted_gpu){gpu->held_units, stranded_units, fragmented};
 }
 
 static void count_node(struct gpu_usage *usage, uint32_t node)
@@ -64,11 +79,9 @@ struct gpu_usage *gpu_usage_create(const struct testbed *testbed, int64_t from_m
     usage->from_ms = usage->counted_to_ms = from_ms;
     usage->to_ms = to_ms;
     usage->has_partial_fits = fragmentation_has_partial_fits(usage->fragmentation);
-    for (uint32_t node = 0; node < mig_node_count(usage->cluster); node++) {
-        for (unsigned gpu = 0; gpu < mig_node_status(usage->cluster, node)->gpu_count; gpu++)
-            count_gpu(usage, node, gpu);
-        count_node(usage, node);
-    }
+    usage->nodes = g_new0(struct counted_node, mig_node_count(usage->cluster));
+    for (uint32_t node = 0; node < mig_node_count(usage->cluster); node++)
+        gpu_usage_update_node(usage, node);
     return usage;
 }
 
@@ -77,6 +90,7 @@ void gpu_usage_destroy(struct gpu_usage *usage)
     if (!usage)
         return;
     fragmentation_destroy(usage->fragmentation);
+    g_free(usage->nodes);
     g_free(usage->gpus);
     g_free(usage->partial_fits);
     g_free(usage);
@@ -92,6 +106,8 @@ void gpu_usage_advance(struct gpu_usage *usage, int64_t now_ms)
     usage->over_time.held += (wide_t)usage->now.held_units * elapsed_ms;
     usage->over_time.stranded += (wide_t)usage->now.stranded_units * elapsed_ms;
     usage->over_time.fragmented += usage->now.fragmented * elapsed_ms;
+    usage->over_time.capacity += elapsed_ms * (wide_t)usage->all_nodes.present;
+    usage->over_time.withheld += elapsed_ms * (wide_t)usage->all_nodes.withheld;
     usage->counted_to_ms += elapsed_ms;
 }
 
@@ -135,21 +151,47 @@ static double ratio(wide_t part, wide_t whole)
     return (double)part / (double)whole;
 }
 
+static double peak_of(const struct gpu_usage *usage)
+{
+    return MAX(usage->earlier_peak,
+               ratio(usage->peak_held_units, (wide_t)usage->all_nodes.present * MIG_GPU_UNITS));
+}
+
+void gpu_usage_update_node(struct gpu_usage *usage, uint32_t node)
+{
+    struct counted_node now = {0};
+
+    for (unsigned gpu = 0; gpu < mig_node_status(usage->cluster, node)->gpu_count; gpu++) {
+        bool present = mig_node_service(usage->cluster, node) != MIG_ABSENT;
+
+        count_gpu(usage, node, gpu);
+        now.present += present;
+        now.withheld += present && mig_gpu_status(usage->cluster, node, gpu)->withheld;
+    }
+    count_node(usage, node);
+    if (now.present != usage->nodes[node].present) {
+        usage->earlier_peak = peak_of(usage);
+        usage->peak_held_units = 0;
+    }
+    usage->all_nodes.present += now.present - usage->nodes[node].present;
+    usage->all_nodes.withheld += now.withheld - usage->nodes[node].withheld;
+    usage->nodes[node] = now;
+}
+
 struct gpu_figures gpu_usage_figures(const struct gpu_usage *usage)
 {
     const struct mig_cluster *cluster = usage->cluster;
-    wide_t capacity = (wide_t)mig_gpu_count(cluster) * MIG_GPU_UNITS;
-    int64_t window_ms = usage->counted_to_ms - usage->from_ms;
-    struct amounts final = {usage->now.held_units, usage->now.stranded_units,
-                            usage->now.fragmented};
-    struct amounts sums = window_ms ? usage->over_time : final;
-    wide_t whole = capacity * MAX(window_ms, 1);
+    struct amounts final = {usage->now.held_units, usage->now.stranded_units, usage->now.fragmented,
+                            usage->all_nodes.present, usage->all_nodes.withheld};
+    struct amounts sums = usage->counted_to_ms > usage->from_ms ? usage->over_time : final;
+    wide_t whole = sums.capacity * MIG_GPU_UNITS;
     struct gpu_figures figures = {
         .allocation = ratio(sums.held, whole),
-        .allocation_at_end = ratio(final.held, capacity),
-        .peak_allocation = ratio(usage->peak_held_units, capacity),
+        .allocation_at_end = ratio(final.held, final.capacity * MIG_GPU_UNITS),
+        .peak_allocation = peak_of(usage),
         .fragmentation = ratio(sums.fragmented, whole * fragmentation_pods(usage->fragmentation)),
         .stranded = ratio(sums.stranded, whole),
+        .out_of_service = ratio(sums.withheld, sums.capacity),
     };
 
     for (uint32_t node = 0; node < mig_node_count(cluster); node++) {

@@ -1,7 +1,7 @@
 /* Allocation, stranded capacity and fragmentation, integrated over time as GPUs change.
  * The sums are integers, so a figure is exact up to its last division. */
-#ifndef SIM_GPU_USAGE_H
-#define SIM_GPU_USAGE_H
+#ifndef SIM_ENGINE_GPU_USAGE_H
+#define SIM_ENGINE_GPU_USAGE_H
 
 #include "sim/result.h"
 #include "sim/testbed.h"
@@ -15,6 +15,9 @@ void gpu_usage_advance(struct gpu_usage *usage, int64_t now_ms);
 
 /* Take note after a decision has been committed or released. */
 void gpu_usage_update(struct gpu_usage *usage, const struct mig_decision *decision);
+
+/* The same after a node has joined, left or changed in any other way. */
+void gpu_usage_update_node(struct gpu_usage *usage, uint32_t node);
 
 /* Start fetching the memory that releasing this decision will touch. */
 void gpu_usage_prefetch(const struct gpu_usage *usage, const struct mig_decision *decision);

@@ -1,0 +1,28 @@
+/* Why a pod waits. docs/results.md defines each cause. */
+#ifndef SIM_CAUSE_H
+#define SIM_CAUSE_H
+
+/* In the order in which they are tested. */
+enum cause {
+    CAUSE_NODE_FAULT,
+    CAUSE_RECONFIGURATION,
+    CAUSE_STARTUP,
+    CAUSE_QUEUE,
+    CAUSE_POLICY,
+    CAUSE_CPU_MEMORY,
+    CAUSE_GEOMETRY,
+    CAUSE_FRAGMENTATION,
+    CAUSE_LAYOUT,
+    CAUSE_CONSTRAINTS,
+    CAUSE_CAPACITY,
+    CAUSES,
+    NO_CAUSE = CAUSES
+};
+
+/* The first so many are conditions of a node. */
+#define OBSTACLES CAUSE_QUEUE
+
+extern const char *const cause_names[CAUSES];
+extern const char *const cause_meanings[CAUSES];
+
+#endif

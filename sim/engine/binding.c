@@ -1,0 +1,187 @@
+#include "sim/engine/binding.h"
+
+#include "sim/engine/lives.h"
+
+#define PODS_PER_PROGRESS_STEP 4096
+
+static void fail(struct engine *engine, uint32_t pod, const char *lead, enum mig_status status)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) time = g_string_new(NULL);
+
+    append_seconds(time, engine->now_ms);
+    if (!engine->error)
+        g_set_error(&engine->error, SIM_ERROR, 0, "policy %s, pod \"%s\" at %s s: %s: %s",
+                    engine->result->policy,
+                    SHOWN(pod_name(pod_at(engine->history->pods, pod), name)), time->str, lead,
+                    mig_status_text(status));
+}
+
+bool binding_reserve(struct engine *engine, uint32_t pod, const struct mig_pod *wanted,
+                     struct mig_decision *decision)
+{
+    /* A pod of the starting state keeps the devices that it really has, if it can. */
+    const struct mig_decision *held =
+        wanted->bound ? engine->shapes[shape_now(engine, pod)].source->held : NULL;
+    enum mig_status status =
+        held ? mig_cluster_commit(engine->cluster, wanted, held) : MIG_NO_PLACE;
+
+    if (status == MIG_OK)
+        *decision = *held;
+    else if ((status = mig_scheduler_decide(engine->scheduler, wanted, decision)) == MIG_OK)
+        status = mig_cluster_commit(engine->cluster, wanted, decision);
+    if (status == MIG_OK) {
+        mig_scheduler_observe(engine->scheduler, MIG_POD_PLACED, wanted, decision);
+    } else if (status == MIG_NO_PLACE) {
+        int64_t retry_ms = MIN(mig_scheduler_retry_ms(engine->scheduler), TIME_LIMIT_MS);
+
+        if (retry_ms)
+            engine->retry_ms = MIN(engine->retry_ms, engine->now_ms + retry_ms);
+    } else {
+        fail(engine, pod, status == MIG_NO_MEMORY ? "cannot decide" : "illegal decision", status);
+    }
+    return status == MIG_OK;
+}
+
+bool binding_reserve_plainly(struct engine *engine, const struct mig_pod *wanted,
+                             struct mig_decision *decision)
+{
+    if (mig_scheduler_decide(testbed_plain_scheduler(engine->history->testbed), wanted, decision) !=
+            MIG_OK ||
+        mig_distinct_devices(decision) < decision->device_count ||
+        mig_cluster_commit(engine->cluster, wanted, decision) != MIG_OK)
+        return false;
+    mig_scheduler_observe(engine->scheduler, MIG_POD_PLACED, wanted, decision);
+    return true;
+}
+
+static void give_back(struct engine *engine, uint32_t pod, uint32_t shape,
+                      const struct mig_decision *held)
+{
+    enum mig_status status = mig_cluster_release(engine->cluster, &engine->shapes[shape].pod, held);
+
+    if (status != MIG_OK)
+        fail(engine, pod, "cannot release", status);
+    mig_scheduler_observe(engine->scheduler, MIG_POD_RELEASED, &engine->shapes[shape].pod, held);
+}
+
+void binding_undo(struct engine *engine, uint32_t pod, const struct mig_decision *decision)
+{
+    give_back(engine, pod, shape_now(engine, pod), decision);
+}
+
+static void note_change(struct engine *engine, const struct mig_decision *decision)
+{
+    gpu_usage_update(engine->usage, decision);
+    causes_note_node(engine->causes, decision->node);
+}
+
+void binding_note_room(struct engine *engine, uint32_t node)
+{
+    if (!waiting_count(engine->waiting))
+        return;
+    waiting_note_release(engine->waiting, node);
+    engine->must_serve = true;
+}
+
+void binding_release(struct engine *engine, uint32_t pod, uint32_t shape,
+                     const struct mig_decision *held)
+{
+    give_back(engine, pod, shape, held);
+    note_change(engine, held);
+    binding_note_room(engine, held->node);
+}
+
+void binding_record_start(struct engine *engine, uint32_t pod, uint32_t shape,
+                          const struct mig_decision *held)
+{
+    struct history *history = engine->history;
+
+    if (!history->fates[pod].started) {
+        history->wait_end_ms[pod] = engine->now_ms;
+        history->short_of_devices[shape] += mig_distinct_devices(held) < held->device_count;
+    }
+    history->fates[pod] = (struct fate){POD_RUNNING, true};
+    for (uint32_t i = 0; i < held->device_count; i++)
+        engine->result->gave_instance_for_gpu |=
+            mig_device_profile(engine->cluster, held->node, held->devices[i]) !=
+            held->devices[i].profile;
+    if (!history->placements)
+        return;
+    history->placements[pod] =
+        (struct placement){held->node, held->device_count, history->devices->len, NOT_ENDED, NULL};
+    /* As created, since the node's layout may be another by the time that the log is written. */
+    for (uint32_t i = 0; i < held->device_count; i++) {
+        struct logged_device device = {
+            held->devices[i],
+            (uint8_t)mig_device_profile(engine->cluster, held->node, held->devices[i])};
+
+        g_array_append_val(history->devices, device);
+    }
+}
+
+void binding_record_end(struct engine *engine, uint32_t pod, enum pod_state state,
+                        const char *reason)
+{
+    struct history *history = engine->history;
+
+    history->fates[pod].state = (unsigned char)state;
+    if (!history->fates[pod].started)
+        history->wait_end_ms[pod] = engine->now_ms;
+    if (history->placements) {
+        history->placements[pod].end_ms =
+            history_has_wait(history, pod) ? engine->now_ms : NOT_ENDED;
+        history->placements[pod].reason = reason;
+    }
+}
+
+const char *binding_refusal(const struct engine *engine, uint32_t shape,
+                            const struct mig_decision *held)
+{
+    return mig_admission_refuses(engine->cluster, &engine->shapes[shape].pod, held)
+               ? ADMISSION_ERROR
+               : NULL;
+}
+
+/* With nothing to disturb it, all that will happen to the pod is known now. */
+static void run_undisturbed(struct engine *engine, uint32_t index,
+                            const struct mig_decision *decision)
+{
+    const struct pod *pod = pod_at(engine->history->pods, index);
+    const char *refusal = binding_refusal(engine, pod->shape, decision);
+
+    if (!refusal)
+        binding_record_start(engine, index, pod->shape, decision);
+    if (refusal || pod->duration_ms == 0) { /* Finishes come before all else. */
+        binding_record_end(engine, index, refusal ? POD_REJECTED : POD_FINISHED, refusal);
+        give_back(engine, index, pod->shape, decision);
+        return;
+    }
+    note_change(engine, decision);
+    if (pod->duration_ms == RUNS_TO_THE_END)
+        return;
+
+    int64_t end_ms = engine->now_ms + pod->duration_ms;
+
+    departures_add(engine->departures, &(struct departure){end_ms, index, pod->shape, *decision});
+    if (end_ms > engine->scenario->until_ms)
+        return;
+    engine->history->fates[index].state = POD_FINISHED;
+    if (engine->history->placements)
+        engine->history->placements[index].end_ms = end_ms;
+}
+
+void binding_confirm(struct engine *engine, uint32_t pod, const struct mig_decision *decision)
+{
+    if (engine->history->placements)
+        engine->history->placements[pod].node = decision->node;
+    if (++engine->handled % PODS_PER_PROGRESS_STEP == 0 && engine->progress)
+        g_atomic_int_set(engine->progress, (gint)MIN(1000, UINT64_C(1000) * engine->handled /
+                                                               engine->history->submitted));
+    if (engine->lives) {
+        note_change(engine, decision);
+        life_bind(engine, engine->lives[pod], decision);
+    } else {
+        run_undisturbed(engine, pod, decision);
+    }
+}

@@ -1,0 +1,302 @@
+#include "sim/engine/causes.h"
+
+#include "migpolicy/supply.h"
+#include "policies/change_log.h"
+#include "sim/engine/outlook.h"
+#include "sim/gangs.h"
+
+#define MOST_IDLE_RECORDS                                                                          \
+    1000000 /* Outlooks that nobody needs are kept, up to so many nodes in all. */
+
+/* The waiting pods of one request, and of one node if they name it. */
+struct view {
+    struct outlook *outlook;
+    uint64_t seen;
+    GPtrArray *crowds; /* Those that have pods, but for gangs. */
+    uint32_t users;    /* Crowds that have pods, gangs included. */
+    uint32_t counted;  /* Pods in `crowds`. */
+    bool listed;
+    const struct mig_pod *pod;
+    struct cause_times *times;
+};
+
+/* The waiting pods of one shape. */
+struct crowd {
+    struct asker asker;
+    struct view *view;
+    uint32_t shape;
+    uint32_t pods;
+    uint32_t counted;
+    guint position; /* In the view's `crowds`, or in `gangs`. */
+    bool asking;    /* It is in the outlook. */
+    bool is_new;    /* It is in `newcomers`. */
+};
+
+struct causes {
+    struct history *history;
+    struct testbed *testbed;
+    declined_f *declined;
+    void *data;
+    struct crowd **crowds; /* By shape, made when first needed. */
+    GHashTable *views;
+    GPtrArray *active; /* Views that have users, or had at the last advance. */
+    GPtrArray *gangs;  /* Crowds of gangs that have pods. */
+    GPtrArray *newcomers;
+    size_t outlook_count;
+    enum cause *obstacles;
+    struct change_log changes;
+    uint64_t read_to; /* No view has seen the changes from here on. */
+};
+
+static void destroy_view(void *data)
+{
+    struct view *view = data;
+
+    outlook_destroy(view->outlook);
+    g_ptr_array_unref(view->crowds);
+    g_free(view);
+}
+
+struct causes *causes_create(struct history *history, declined_f *declined, void *data)
+{
+    struct causes *causes = g_new(struct causes, 1);
+    uint32_t nodes = mig_node_count(history->testbed->cluster);
+
+    *causes = (struct causes){
+        .history = history,
+        .testbed = history->testbed,
+        .declined = declined,
+        .data = data,
+        .crowds = g_new0(struct crowd *, history->testbed->shape_count),
+        .views = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, destroy_view),
+        .active = g_ptr_array_new(),
+        .gangs = g_ptr_array_new(),
+        .newcomers = g_ptr_array_new(),
+        .obstacles = g_new(enum cause, nodes)};
+    if (!change_log_init(&causes->changes, nodes))
+        g_error("out of memory"); /* As GLib's own allocators do. */
+    for (uint32_t node = 0; node < nodes; node++)
+        causes->obstacles[node] = NO_CAUSE;
+    return causes;
+}
+
+void causes_destroy(struct causes *causes)
+{
+    if (!causes)
+        return;
+    for (uint32_t shape = 0; shape < causes->testbed->shape_count; shape++)
+        g_free(causes->crowds[shape]);
+    g_free(causes->crowds);
+    g_hash_table_unref(causes->views);
+    g_ptr_array_unref(causes->active);
+    g_ptr_array_unref(causes->gangs);
+    g_ptr_array_unref(causes->newcomers);
+    g_free(causes->obstacles);
+    free(causes->changes.ring);
+    g_free(causes);
+}
+
+static struct view *find_view(struct causes *causes, const struct mig_pod *pod)
+{
+    uint32_t request = mig_request_id(pod->request);
+    gint64 key = (gint64)pod->node * causes->testbed->request_count + request;
+    struct view *view = g_hash_table_lookup(causes->views, &key);
+
+    if (!view) {
+        view = g_new(struct view, 1);
+        *view = (struct view){
+            .crowds = g_ptr_array_new(), .pod = pod, .times = &causes->history->causes[request]};
+        g_hash_table_insert(causes->views, g_memdup2(&key, sizeof key), view);
+    }
+    return view;
+}
+
+static struct crowd *find_crowd(struct causes *causes, uint32_t number)
+{
+    const struct compiled_shape *shape = &causes->testbed->shapes[number];
+
+    if (!causes->crowds[number]) {
+        struct crowd crowd = {.asker = {shape->pod.cpu_milli, shape->pod.memory_bytes, 1},
+                              .view = find_view(causes, &shape->pod),
+                              .shape = number};
+
+        for (uint32_t i = 0; shape->gang && i < shape->gang->part_count; i++)
+            if (shape->gang->parts[i].shape == number)
+                crowd.asker.together = shape->gang->parts[i].count;
+        causes->crowds[number] = g_memdup2(&crowd, sizeof crowd);
+    }
+    return causes->crowds[number];
+}
+
+static GPtrArray *list_of(const struct causes *causes, const struct crowd *crowd)
+{
+    return causes->testbed->shapes[crowd->shape].gang ? causes->gangs : crowd->view->crowds;
+}
+
+void causes_join(struct causes *causes, uint32_t shape, bool counted)
+{
+    struct crowd *crowd = find_crowd(causes, causes->testbed->shapes[shape].stand_in);
+    GPtrArray *list = list_of(causes, crowd);
+    struct view *view = crowd->view;
+
+    crowd->counted += counted;
+    view->counted += counted && list != causes->gangs;
+    if (crowd->pods++)
+        return;
+    crowd->position = list->len;
+    g_ptr_array_add(list, crowd);
+    view->users++;
+    if (!view->listed)
+        g_ptr_array_add(causes->active, view);
+    if (!crowd->is_new)
+        g_ptr_array_add(causes->newcomers, crowd);
+    view->listed = crowd->is_new = true;
+}
+
+void causes_leave(struct causes *causes, uint32_t shape, bool counted)
+{
+    struct crowd *crowd = causes->crowds[causes->testbed->shapes[shape].stand_in];
+    GPtrArray *list = list_of(causes, crowd);
+
+    crowd->counted -= counted;
+    crowd->view->counted -= counted && list != causes->gangs;
+    if (--crowd->pods)
+        return;
+    ((struct crowd *)list->pdata[list->len - 1])->position = crowd->position;
+    g_ptr_array_remove_index_fast(list, crowd->position);
+    crowd->view->users--;
+    if (crowd->asking)
+        outlook_remove(crowd->view->outlook, &crowd->asker);
+    crowd->asking = false;
+}
+
+void causes_note_node(struct causes *causes, uint32_t node)
+{
+    struct change_log *log = &causes->changes;
+
+    /* A finish and the starts that follow it are mostly on one node. */
+    if (log->count == causes->read_to || log->ring[(log->count - 1) & log->mask] != node)
+        change_log_add(log, node);
+}
+
+void causes_set_obstacle(struct causes *causes, uint32_t node, enum cause obstacle)
+{
+    causes->obstacles[node] = obstacle;
+    causes_note_node(causes, node);
+}
+
+static void refresh_node(void *outlook, uint32_t node)
+{
+    outlook_refresh(outlook, node);
+}
+
+static void retire(struct causes *causes, guint position)
+{
+    struct view *view = g_ptr_array_steal_index_fast(causes->active, position);
+
+    view->listed = false;
+    if (view->outlook && causes->outlook_count * causes->changes.members > MOST_IDLE_RECORDS) {
+        g_clear_pointer(&view->outlook, outlook_destroy);
+        causes->outlook_count--;
+    }
+}
+
+static void catch_up(struct causes *causes)
+{
+    for (guint i = causes->active->len; i-- > 0;) {
+        struct view *view = causes->active->pdata[i];
+
+        if (!view->users) {
+            retire(causes, i);
+            continue;
+        }
+        if (!view->outlook) {
+            view->outlook = outlook_create(causes->testbed, view->pod, causes->obstacles);
+            view->seen = NEVER_CAUGHT_UP;
+            causes->outlook_count++;
+        }
+        change_log_catch_up(&causes->changes, &view->seen, refresh_node, view->outlook);
+    }
+    causes->read_to = causes->changes.count;
+    while (causes->newcomers->len) {
+        struct crowd *crowd =
+            g_ptr_array_steal_index_fast(causes->newcomers, causes->newcomers->len - 1);
+
+        crowd->is_new = false;
+        crowd->asking = crowd->pods > 0;
+        if (crowd->asking)
+            outlook_add(crowd->view->outlook, &crowd->asker);
+    }
+}
+
+/* That of the part which is furthest from fitting. Parts that fit singly may not fit together. */
+static enum cause cause_of_gang(const struct causes *causes, const struct gang *gang)
+{
+    const struct mig_request *first = causes->testbed->shapes[gang->parts->shape].pod.request;
+    enum cause worst = NO_CAUSE;
+    int64_t free_units = 0;
+    int64_t units = 0;
+
+    for (const struct gang_part *part = gang->parts; part < gang->parts + gang->part_count;
+         part++) {
+        const struct crowd *crowd = causes->crowds[part->shape];
+
+        if (!crowd || !crowd->asking)
+            continue; /* These members had finished before the gang was recreated. */
+
+        enum cause cause = outlook_cause(crowd->view->outlook, &crowd->asker);
+
+        if (cause != CAUSE_QUEUE)
+            worst = worst == NO_CAUSE ? cause : MAX(worst, cause);
+        free_units = MAX(free_units, outlook_free_units(crowd->view->outlook));
+        units +=
+            part->count * mig_request_units(causes->testbed->cluster, crowd->view->pod->request);
+    }
+    if (gang->part_count == 1 && mig_request_spec(first)->want_count < 2)
+        return worst == NO_CAUSE ? CAUSE_QUEUE : worst;
+    if (worst == NO_CAUSE && gang_fits(causes->testbed, gang))
+        return CAUSE_QUEUE;
+    if (worst == NO_CAUSE)
+        worst = units ? CAUSE_FRAGMENTATION : CAUSE_CPU_MEMORY;
+    return worst >= CAUSE_CPU_MEMORY && worst <= CAUSE_LAYOUT && free_units < units ? CAUSE_CAPACITY
+                                                                                    : worst;
+}
+
+enum cause causes_of(const struct causes *causes, uint32_t shape)
+{
+    const struct compiled_shape *own = &causes->testbed->shapes[shape];
+    const struct crowd *crowd = causes->crowds[own->stand_in];
+
+    return own->gang ? cause_of_gang(causes, own->gang)
+                     : outlook_cause(crowd->view->outlook, &crowd->asker);
+}
+
+static void count_crowds(const struct causes *causes, const GPtrArray *crowds, double elapsed_ms)
+{
+    for (guint i = 0; i < crowds->len; i++) {
+        const struct crowd *crowd = crowds->pdata[i];
+        enum cause cause = causes_of(causes, crowd->shape);
+        uint32_t declined =
+            cause == CAUSE_QUEUE ? causes->declined(causes->data, crowd->shape, crowd->counted) : 0;
+
+        crowd->view->times->ms[cause] += elapsed_ms * (crowd->counted - declined);
+        crowd->view->times->ms[CAUSE_POLICY] += elapsed_ms * declined;
+    }
+}
+
+void causes_advance(struct causes *causes, int64_t elapsed_ms)
+{
+    if (!causes->active->len)
+        return;
+    catch_up(causes);
+    for (guint i = 0; i < causes->active->len; i++) {
+        const struct view *view = causes->active->pdata[i];
+
+        if (outlook_is_uniform(view->outlook))
+            view->times->ms[outlook_cause(view->outlook, &(struct asker){.together = 1})] +=
+                (double)elapsed_ms * view->counted;
+        else
+            count_crowds(causes, view->crowds, (double)elapsed_ms);
+    }
+    count_crowds(causes, causes->gangs, (double)elapsed_ms);
+}

@@ -1,0 +1,307 @@
+#include "sim/engine/engine.h"
+
+#include "sim/engine/backfill.h"
+#include "sim/engine/binding.h"
+#include "sim/engine/gang_queue.h"
+#include "sim/engine/gpu_work.h"
+#include "sim/engine/lives.h"
+#include "sim/engine/names.h"
+#include "sim/engine/nodes.h"
+#include "sim/engine/preemption.h"
+#include "sim/engine/timetable.h"
+#include "sim/reason.h"
+
+static void finish_due_pods(struct engine *engine)
+{
+    struct departure departure;
+
+    while (departures_take_due(engine->departures, engine->now_ms, &departure)) {
+        if (engine->lives)
+            life_depart(engine, engine->lives[departure.pod]);
+        else
+            binding_release(engine, departure.pod, departure.shape, &departure.held);
+    }
+    if (departures_peek(engine->departures, &departure))
+        gpu_usage_prefetch(engine->usage, &departure.held);
+    if (engine->history->placements)
+        g_hash_table_remove_all(engine->history->last_words);
+}
+
+static void do_task(struct engine *engine, struct task task)
+{
+    agenda_drop_first(engine->agenda);
+    switch (task.kind) {
+    case TASK_POD_STEP:
+        life_take_step(engine, engine->lives[task.subject]);
+        break;
+    case TASK_REFRESH_NODE:
+        nodes_refresh(engine, task.subject);
+        break;
+    case TASK_EVENT:
+        timetable_strike(engine, task);
+        break;
+    case TASK_GIVE_UP:
+        life_give_up(engine, engine->lives[task.subject]);
+        break;
+    case TASK_RECREATE:
+        engine->lives[task.subject]->step = NULL;
+        story_tell(story_of(engine, task.subject), engine->now_ms, "recreated", NULL);
+        queue_submit(engine, task.subject);
+    }
+    if (engine->history->placements && task.kind != TASK_POD_STEP)
+        g_hash_table_remove_all(engine->history->last_words);
+}
+
+/* Kubernetes keeps the message of a pod's last attempt. */
+static void keep_last_words(struct engine *engine, uint32_t pod, uint32_t shape)
+{
+    char text[REASON_SIZE];
+
+    if (!engine->shapes[shape].gang &&
+        preemption_explain(engine, &engine->shapes[shape].pod, text, sizeof text))
+        g_hash_table_insert(engine->history->last_words, GUINT_TO_POINTER(pod), g_strdup(text));
+}
+
+static bool is_unbound(const struct engine *engine, uint32_t pod)
+{
+    return engine->history->placements[pod].node == MIG_NO_NODE &&
+           (history_state(engine->history, pod) == POD_PENDING ||
+            history_state(engine->history, pod) == POD_NEVER_FIT ||
+            history_state(engine->history, pod) == POD_RESTARTING);
+}
+
+static bool is_rejected(struct engine *engine, uint32_t pod, const struct shape *shape)
+{
+    if (!engine->names || (shape->rejection && !shape->life.name_is_taken))
+        return shape->rejection != NULL;
+    return !names_claim(engine->names, pod);
+}
+
+static void arrive(struct engine *engine, uint32_t pod)
+{
+    struct history *history = engine->history;
+    uint32_t number = pod_at(history->pods, pod)->shape;
+    const struct compiled_shape *shape = &engine->shapes[number];
+    bool rejected = (engine->names || !shape->can_run || shape->contested) &&
+                    is_rejected(engine, pod, shape->source);
+
+    history->wait_end_ms[pod] = STILL_WAITING;
+    history->fates[pod] = (struct fate){POD_PENDING, false};
+    if (history->placements)
+        history->placements[pod] = NOWHERE;
+    if (rejected || !shape->can_run) {
+        binding_record_end(engine, pod, rejected ? POD_REJECTED : POD_NEVER_FIT, NULL);
+        engine->handled++;
+    } else {
+        if (engine->lives)
+            life_begin(engine, pod);
+        story_tell(story_of(engine, pod), engine->now_ms, "arrived", NULL);
+        queue_submit(engine, pod);
+    }
+    /* With no finish to come, this attempt is its last. */
+    if (history->placements && is_unbound(engine, pod) &&
+        departures_next_ms(engine->departures) > engine->scenario->until_ms - 1)
+        keep_last_words(engine, pod, number);
+}
+
+static void follow_story(struct engine *engine, int64_t now_ms)
+{
+    struct story *story = engine->history->story;
+    const struct life *life = story->pod < engine->arrived ? engine->lives[story->pod] : NULL;
+
+    if (!life || life->phase == PHASE_RUNNING)
+        return;
+
+    enum cause cause =
+        life->phase == PHASE_QUEUED ? causes_of(engine->causes, life->shape) : life->cause;
+
+    if (life->phase == PHASE_QUEUED && cause == CAUSE_QUEUE && queue_is_declined(engine, life->pod))
+        cause = CAUSE_POLICY;
+    story_tell_wait(story, engine->now_ms, now_ms, cause, engine->history,
+                    life->phase == PHASE_QUEUED ? &engine->shapes[life->shape].pod : NULL);
+}
+
+static void advance(struct engine *engine, int64_t now_ms)
+{
+    gpu_usage_advance(engine->usage, now_ms);
+    if (now_ms == engine->now_ms)
+        return;
+    causes_advance(engine->causes, now_ms - engine->now_ms);
+    if (engine->history->story)
+        follow_story(engine, now_ms);
+    engine->now_ms = now_ms;
+}
+
+/* Once every pod has come and gone, what happens to the nodes is of no interest. */
+static struct task next_task(const struct engine *engine)
+{
+    if (!engine->lives || (!engine->life_count && engine->arrived == engine->history->submitted &&
+                           engine->scenario->until_ms == NO_END))
+        return (struct task){.at_ms = NO_END};
+    return agenda_peek(engine->agenda);
+}
+
+static void play(struct engine *engine)
+{
+    const struct history *history = engine->history;
+
+    while (!engine->error) {
+        int64_t arrival_ms = engine->arrived < history->submitted
+                                 ? pod_at(history->pods, engine->arrived)->arrival_ms
+                                 : NO_END;
+        int64_t departure_ms = departures_next_ms(engine->departures);
+        int64_t serve_ms = engine->must_serve ? engine->now_ms : engine->retry_ms;
+        struct task task = next_task(engine);
+        int64_t now_ms = MIN(MIN(arrival_ms, departure_ms), MIN(serve_ms, task.at_ms));
+
+        if (now_ms == NO_END || now_ms > engine->scenario->until_ms)
+            return;
+        if (now_ms > TIME_LIMIT_MS) {
+            g_set_error(&engine->error, SIM_ERROR, 0,
+                        "policy %s: the run passes the limit of 1,100 years; set \"until\"",
+                        engine->result->policy);
+            return;
+        }
+        advance(engine, now_ms);
+        if (departure_ms == now_ms)
+            finish_due_pods(engine);
+        else if (task.at_ms == now_ms && (task.kind < TASK_GIVE_UP || serve_ms != now_ms))
+            do_task(engine, task);
+        else if (serve_ms == now_ms)
+            queue_serve(engine);
+        else
+            arrive(engine, engine->arrived++);
+    }
+}
+
+/* The window ends with the arrivals, unless that would leave nothing or `until` says otherwise. */
+static void set_window(const struct history *history, int64_t window_ms[2])
+{
+    int64_t until_ms = history->scenario->until_ms;
+    int64_t last_ms =
+        history->submitted ? pod_at(history->pods, history->submitted - 1)->arrival_ms : 0;
+
+    window_ms[0] = history->submitted ? pod_at(history->pods, 0)->arrival_ms : 0;
+    window_ms[1] = until_ms != NO_END || last_ms == window_ms[0] ? until_ms : last_ms;
+}
+
+static bool needs_lives(const struct engine *engine)
+{
+    const struct testbed *testbed = engine->history->testbed;
+    bool needed = engine->scenario->events->len || engine->scenario->queue == QUEUE_BACKFILL ||
+                  testbed->gangs->len || engine->history->story || engine->preemption;
+
+    for (enum delay delay = 0; delay < DELAYS; delay++)
+        needed |= engine->scenario->delays_ms[delay] > 0;
+    for (uint32_t i = 0; i < testbed->shape_count; i++) {
+        const struct lifecycle *life = &testbed->shapes[i].source->life;
+
+        needed |= life->has_timeout || life->deadline_ms || life->lifetime_ms;
+    }
+    return needed;
+}
+
+static void prepare_for_lives(struct engine *engine)
+{
+    const struct testbed *testbed = engine->history->testbed;
+
+    engine->lives = g_new0(struct life *, engine->history->pods->len + 1);
+    engine->residents = g_new0(GQueue, mig_node_count(engine->cluster));
+    engine->agenda = agenda_create();
+    engine->gpu_work = gpu_work_create(engine->cluster, engine->scenario->delays_ms);
+    engine->gangs = gang_states_create(testbed);
+    engine->backfill = engine->scenario->queue == QUEUE_BACKFILL ? backfill_create(testbed) : NULL;
+    engine->names = names_create(engine->history, &engine->error);
+    nodes_create(engine);
+    if (engine->names)
+        timetable_begin(engine, &engine->error);
+}
+
+/* What only the engine can say of the pods that are left in the queue, since it knows who is on
+ * each node. */
+static void keep_words_on_preemption(struct engine *engine)
+{
+    g_autofree uint32_t *told =
+        g_new0(uint32_t, engine->history->testbed->shape_count); /* A pod plus one. */
+    GHashTable *words = engine->history->last_words;
+
+    for (uint32_t pod = 0; pod < engine->arrived; pod++) {
+        const struct life *life = engine->lives[pod];
+
+        if (!life || life->phase != PHASE_QUEUED ||
+            g_hash_table_contains(words, GUINT_TO_POINTER(pod)))
+            continue;
+        if (told[life->shape])
+            g_hash_table_insert(
+                words, GUINT_TO_POINTER(pod),
+                g_strdup(g_hash_table_lookup(words, GUINT_TO_POINTER(told[life->shape] - 1))));
+        else
+            keep_last_words(engine, pod, life->shape);
+        told[life->shape] = pod + 1;
+    }
+}
+
+static void conclude(struct engine *engine)
+{
+    struct run_result *result = engine->result;
+    struct history *history = engine->history;
+
+    advance(engine,
+            engine->scenario->until_ms == NO_END ? engine->now_ms : engine->scenario->until_ms);
+    history->end_ms = result->end_ms = engine->now_ms;
+    history->first_in_queue = waiting_first_shape(engine->waiting);
+    result->window_ms[1] = MIN(result->window_ms[1], result->end_ms);
+    result->gpu = gpu_usage_figures(engine->usage);
+    result->pods_after_end = history->pods->len - history->submitted;
+    if (engine->preemption && history->placements)
+        keep_words_on_preemption(engine);
+}
+
+static void dismantle(struct engine *engine)
+{
+    lives_close(engine);
+    backfill_destroy(engine->backfill);
+    preemption_destroy(engine->preemption);
+    names_destroy(engine->names);
+    gpu_work_destroy(engine->gpu_work);
+    nodes_destroy(engine->nodes);
+    g_clear_pointer(&engine->agenda, g_sequence_free);
+    g_free(engine->gangs);
+    g_free(engine->residents);
+    g_free(engine->lives);
+    causes_destroy(engine->causes);
+    gpu_usage_destroy(engine->usage);
+    waiting_destroy(engine->waiting);
+    departures_destroy(engine->departures);
+}
+
+bool engine_run(struct history *history, struct run_result *result, gint *progress, GError **error)
+{
+    set_window(history, result->window_ms);
+
+    struct engine engine = {
+        .history = history,
+        .result = result,
+        .scenario = history->scenario,
+        .cluster = history->testbed->cluster,
+        .shapes = history->testbed->shapes,
+        .scheduler = history->scheduler,
+        .departures = departures_create(),
+        .waiting = waiting_create(history->testbed, history->submitted),
+        .usage = gpu_usage_create(history->testbed, result->window_ms[0], result->window_ms[1]),
+        .causes = causes_create(history, queue_count_declined, &engine),
+        .retry_ms = NO_END,
+        .progress = progress};
+
+    if (preemption_applies(&engine))
+        engine.preemption = preemption_create(&engine);
+    if (needs_lives(&engine))
+        prepare_for_lives(&engine);
+    play(&engine);
+    if (!engine.error)
+        conclude(&engine);
+    dismantle(&engine);
+    if (engine.error)
+        g_propagate_error(error, engine.error);
+    return !engine.error;
+}

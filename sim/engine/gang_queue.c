@@ -1,0 +1,128 @@
+#include "sim/engine/gang_queue.h"
+
+#include "sim/engine/binding.h"
+#include "sim/engine/lives.h"
+
+#define DISSOLVED "another member of its gang ended before the gang could start"
+
+struct gang_state {
+    uint32_t missing;
+    bool dissolved;
+    enum pod_state end;
+};
+
+struct gang_state *gang_states_create(const struct testbed *testbed)
+{
+    struct gang_state *states = g_new0(struct gang_state, testbed->gangs->len);
+
+    for (guint i = 0; i < testbed->gangs->len; i++)
+        states[i].missing = ((const struct gang *)testbed->gangs->pdata[i])->member_count;
+    return states;
+}
+
+bool gang_gather(struct engine *engine, const struct gang *gang, uint32_t pod)
+{
+    struct gang_state *state = &engine->gangs[gang->number];
+
+    if (state->dissolved)
+        life_end(engine, engine->lives[pod], state->end, DISSOLVED);
+    return !state->dissolved && --state->missing == 0;
+}
+
+void gang_expect_member(struct engine *engine, const struct gang *gang)
+{
+    if (gang)
+        engine->gangs[gang->number].missing++;
+}
+
+void gang_dissolve(struct engine *engine, const struct gang *gang, enum pod_state state)
+{
+    if (engine->gangs[gang->number].dissolved)
+        return;
+    engine->gangs[gang->number] = (struct gang_state){.dissolved = true, .end = state};
+    for (uint32_t i = 0; i < gang->member_count; i++)
+        if (gang->members[i] < engine->arrived && engine->lives[gang->members[i]])
+            life_end(engine, engine->lives[gang->members[i]], state, DISSOLVED);
+}
+
+uint32_t gang_leader(const struct engine *engine, const struct gang *gang)
+{
+    const uint32_t *member = gang->members;
+
+    while (!engine->lives[*member])
+        member++;
+    return *member;
+}
+
+GArray *gang_seats(const struct engine *engine, uint32_t pod)
+{
+    const struct gang *gang = engine->shapes[shape_now(engine, pod)].gang;
+    const uint32_t *members = gang ? gang->members : &pod;
+    GArray *seats = g_array_new(false, false, sizeof(struct seat));
+
+    for (uint32_t i = 0; i < (gang ? gang->member_count : 1); i++)
+        if (engine->lives[members[i]])
+            g_array_append_vals(seats,
+                                &(struct seat){engine->shapes[shape_now(engine, members[i])].pod,
+                                               .member = members[i]},
+                                1);
+    return seats;
+}
+
+/* A policy places one pod at a time, and may leave a later member no room. Then it is given less
+ * to choose. */
+enum freedom {
+    ANY_NODE,
+    ANY_DEVICES, /* On the nodes that the search found. */
+    NO_CHOICE,
+};
+
+/* Unless it is PLACED, nothing stays reserved. */
+static enum attempt reserve_all(struct engine *engine, const GArray *seats, enum freedom freedom,
+                                struct mig_decision *held)
+{
+    const struct seat *seat = (const void *)seats->data;
+    enum attempt attempt = PLACED;
+    guint count = 0;
+
+    for (; count < seats->len; count++) {
+        struct mig_pod wanted = seat[count].pod;
+
+        wanted.bound |= freedom != ANY_NODE;
+        wanted.node = freedom != ANY_NODE ? seat[count].node : wanted.node;
+        if (!(freedom == NO_CHOICE
+                  ? binding_reserve_plainly(engine, &wanted, &held[count])
+                  : binding_reserve(engine, seat[count].member, &wanted, &held[count]))) {
+            attempt = queue_fits_somewhere(engine, &wanted) ? DECLINED : NO_ROOM;
+            break;
+        }
+        held[count].devices =
+            g_memdup2(held[count].devices, held[count].device_count * sizeof *held->devices);
+    }
+    while (attempt != PLACED && count-- > 0) {
+        binding_undo(engine, seat[count].member, &held[count]);
+        g_free(held[count].devices);
+    }
+    return attempt;
+}
+
+enum attempt gang_try(struct engine *engine, const struct gang *gang)
+{
+    uint32_t leader = gang_leader(engine, gang);
+    g_autoptr(GArray) seats = gang_seats(engine, leader);
+    g_autofree struct mig_decision *held = g_new(struct mig_decision, seats->len);
+    enum attempt attempt = NO_ROOM;
+
+    if (!gang_find_nodes(engine->history->testbed, (void *)seats->data, seats->len))
+        return NO_ROOM;
+    for (enum freedom freedom = ANY_NODE; attempt == NO_ROOM && freedom <= NO_CHOICE; freedom++)
+        attempt = reserve_all(engine, seats, freedom, held);
+    if (attempt != PLACED)
+        return DECLINED;
+    queue_leave(engine, leader);
+    for (guint i = 0; i < seats->len; i++) {
+        binding_confirm(engine, g_array_index(seats, struct seat, i).member, &held[i]);
+        g_free(held[i].devices);
+    }
+    return PLACED;
+}

@@ -1,0 +1,322 @@
+#include "sim/engine/lives.h"
+
+#include "sim/engine/backfill.h"
+#include "sim/engine/binding.h"
+#include "sim/engine/gang_queue.h"
+#include "sim/engine/gpu_work.h"
+#include "sim/engine/names.h"
+#include "sim/engine/nodes.h"
+#include "sim/engine/queueing.h"
+#include "traces/pods/lifecycle.h"
+
+static const struct lifecycle *lifecycle_of(const struct engine *engine, const struct life *life)
+{
+    return &engine->shapes[life->shape].source->life;
+}
+
+static int64_t job_deadline_ms(const struct engine *engine, const struct life *life)
+{
+    int64_t lifetime_ms = lifecycle_of(engine, life)->lifetime_ms;
+
+    return lifetime_ms ? pod_at(engine->history->pods, life->pod)->arrival_ms + lifetime_ms
+                       : NO_END;
+}
+
+static void set_give_up(struct engine *engine, struct life *life)
+{
+    const struct lifecycle *lifecycle = lifecycle_of(engine, life);
+    int64_t at_ms = job_deadline_ms(engine, life);
+
+    if (lifecycle->has_timeout && !engine->history->fates[life->pod].started)
+        at_ms = MIN(at_ms, engine->now_ms + lifecycle->timeout_ms);
+    if (at_ms != NO_END)
+        life->give_up =
+            agenda_add(engine->agenda,
+                       (struct task){.at_ms = MAX(at_ms, engine->now_ms), TASK_GIVE_UP, life->pod});
+}
+
+void life_begin(struct engine *engine, uint32_t pod)
+{
+    struct life *life = engine->lives[pod] = g_new(struct life, 1);
+
+    *life = (struct life){.pod = pod,
+                          .shape = pod_at(engine->history->pods, pod)->shape,
+                          .cause = CAUSE_QUEUE,
+                          .since_ms = engine->now_ms,
+                          .left_ms = pod_at(engine->history->pods, pod)->duration_ms,
+                          .ends_ms = NO_END,
+                          .link = {.data = life}};
+    engine->life_count++;
+    set_give_up(engine, life);
+}
+
+void life_enter(struct engine *engine, struct life *life, enum phase phase, enum cause cause)
+{
+    if (life->cause != NO_CAUSE && wait_is_counted(engine, life->pod))
+        engine->history->causes[mig_request_id(engine->shapes[life->shape].pod.request)]
+            .ms[life->cause] += (double)(engine->now_ms - life->since_ms);
+    life->phase = phase;
+    life->cause = cause;
+    life->since_ms = engine->now_ms;
+}
+
+static void count_downtime(struct engine *engine, const struct life *life)
+{
+    if (history_state(engine->history, life->pod) == POD_RESTARTING)
+        engine->result->disruption.down_ms += (double)(engine->now_ms - life->lost_ms);
+}
+
+static void start(struct engine *engine, struct life *life)
+{
+    life_enter(engine, life, PHASE_RUNNING, NO_CAUSE);
+    agenda_cancel(&life->step);
+    agenda_cancel(&life->give_up);
+    count_downtime(engine, life);
+    binding_record_start(engine, life->pod, life->shape, &life->held);
+    story_tell_start(story_of(engine, life->pod), engine->now_ms, engine->history);
+}
+
+/* Returns the GPU units that it held. */
+static int64_t leave_node(struct engine *engine, struct life *life)
+{
+    uint32_t node = life->held.node;
+    int64_t units = mig_node_status(engine->cluster, node)->held_units;
+
+    if (life->ends_ms != NO_END)
+        departures_cancel(engine->departures, life->departure);
+    life->ends_ms = NO_END;
+    agenda_cancel(&life->step);
+    g_queue_unlink(&engine->residents[node], &life->link);
+    binding_release(engine, life->pod, life->shape, &life->held);
+    gpu_work_clean_up(engine->gpu_work, &life->held, engine->now_ms);
+    g_clear_pointer(&life->held.devices, g_free);
+    nodes_note_release(engine, node);
+    return units - mig_node_status(engine->cluster, node)->held_units;
+}
+
+static void destroy(struct engine *engine, struct life *life)
+{
+    life_enter(engine, life, PHASE_APART, NO_CAUSE);
+    count_downtime(engine, life);
+    agenda_cancel(&life->step);
+    agenda_cancel(&life->give_up);
+    engine->lives[life->pod] = NULL;
+    engine->life_count--;
+    g_free(life->held.devices);
+    g_free(life);
+}
+
+void life_end(struct engine *engine, struct life *life, enum pod_state state, const char *reason)
+{
+    const struct gang *unbound_gang =
+        life->phase <= PHASE_QUEUED ? engine->shapes[life->shape].gang : NULL;
+    uint32_t pod = life->pod;
+
+    if (life->phase == PHASE_QUEUED)
+        queue_withdraw(engine, pod);
+    else if (life->phase >= PHASE_BLOCKED)
+        leave_node(engine, life);
+    if (state != POD_FINISHED)
+        backfill_forget_plans(engine->backfill);
+    destroy(engine, life);
+    binding_record_end(engine, pod, state, reason);
+    story_tell(story_of(engine, pod), engine->now_ms, pod_state_names[state], reason);
+    if (state >= POD_PREEMPTED && state <= POD_DELETED)
+        names_free(engine->names, pod);
+    engine->result->disruption.timed_out += state == POD_TIMED_OUT;
+    engine->result->disruption.deadline_exceeded += state == POD_DEADLINE_EXCEEDED;
+    if (unbound_gang)
+        gang_dissolve(engine, unbound_gang, state);
+}
+
+void life_bind(struct engine *engine, struct life *life, const struct mig_decision *decision)
+{
+    life->held = *decision;
+    life->held.devices =
+        g_memdup2(decision->devices, decision->device_count * sizeof *decision->devices);
+    life->admitted_ms = NO_END;
+    life->start_order = engine->bindings++;
+    g_queue_push_tail_link(&engine->residents[decision->node], &life->link);
+    life_enter(engine, life, PHASE_BLOCKED, CAUSE_NODE_FAULT);
+    story_tell(story_of(engine, life->pod), engine->now_ms, "scheduled",
+               mig_node_spec(engine->cluster, decision->node)->name);
+    life_admit(engine, life);
+}
+
+static void plan_departure(struct engine *engine, struct life *life, int64_t start_ms)
+{
+    int64_t deadline_ms = lifecycle_of(engine, life)->deadline_ms;
+    int64_t limit_ms =
+        MIN(job_deadline_ms(engine, life), deadline_ms ? engine->now_ms + deadline_ms : NO_END);
+    int64_t done_ms = life->left_ms == RUNS_TO_THE_END ? NO_END : start_ms + life->left_ms;
+
+    life->ends_by_deadline = limit_ms < done_ms;
+    life->ends_ms = MIN(done_ms, MAX(limit_ms, engine->now_ms));
+    if (life->ends_ms != NO_END)
+        life->departure =
+            departures_add(engine->departures,
+                           &(struct departure){life->ends_ms, life->pod, life->shape, life->held});
+}
+
+void life_admit(struct engine *engine, struct life *life)
+{
+    const char *refusal = binding_refusal(engine, life->shape, &life->held);
+    /* A pod of the starting state is running already. */
+    bool was_running = engine->shapes[life->shape].source->admitted &&
+                       !engine->history->fates[life->pod].started &&
+                       engine->now_ms == pod_at(engine->history->pods, life->pod)->arrival_ms;
+
+    if (!was_running && nodes_block_admission(engine, life)) {
+        story_tell(story_of(engine, life->pod), engine->now_ms, "blocked",
+                   "the kubelet waits for a hung device plugin");
+        return;
+    }
+    if (refusal) {
+        life_end(engine, life, engine->history->fates[life->pod].started ? POD_LOST : POD_REJECTED,
+                 refusal);
+        return;
+    }
+
+    int64_t ready_ms =
+        gpu_work_prepare(engine->gpu_work, &life->held, was_running ? AT_ONCE : engine->now_ms);
+    int64_t startup_ms = was_running ? 0 : engine->scenario->delays_ms[DELAY_POD_STARTUP];
+
+    ready_ms = MAX(ready_ms, engine->now_ms);
+    life->admitted_ms = engine->now_ms;
+    story_tell(story_of(engine, life->pod), engine->now_ms, "admitted", NULL);
+    plan_departure(engine, life, ready_ms + startup_ms);
+    life_enter(engine, life, startup_ms ? PHASE_PREPARING : PHASE_STARTING, CAUSE_RECONFIGURATION);
+    if (ready_ms > engine->now_ms)
+        life->step =
+            agenda_add(engine->agenda, (struct task){.at_ms = ready_ms, TASK_POD_STEP, life->pod});
+    else
+        life_take_step(engine, life);
+}
+
+void life_take_step(struct engine *engine, struct life *life)
+{
+    life->step = NULL;
+    if (life->phase == PHASE_PREPARING) {
+        life_enter(engine, life, PHASE_STARTING, CAUSE_STARTUP);
+        life->step = agenda_add(
+            engine->agenda,
+            (struct task){.at_ms = engine->now_ms + engine->scenario->delays_ms[DELAY_POD_STARTUP],
+                          TASK_POD_STEP,
+                          life->pod});
+        return;
+    }
+    start(engine, life);
+    if (life->left_ms == 0)
+        life_end(engine, life, POD_FINISHED, NULL);
+}
+
+void life_depart(struct engine *engine, struct life *life)
+{
+    life->ends_ms = NO_END;
+    if (life->ends_by_deadline) {
+        life_end(engine, life, POD_DEADLINE_EXCEEDED, "DeadlineExceeded");
+        return;
+    }
+    if (life->phase != PHASE_RUNNING) /* Its duration is 0. */
+        start(engine, life);
+    life_end(engine, life, POD_FINISHED, NULL);
+}
+
+void life_give_up(struct engine *engine, struct life *life)
+{
+    bool deadline = engine->now_ms >= job_deadline_ms(engine, life);
+
+    life->give_up = NULL;
+    life_end(engine, life, deadline ? POD_DEADLINE_EXCEEDED : POD_TIMED_OUT,
+             deadline ? "DeadlineExceeded" : "it had not started by its timeout");
+}
+
+static void count_disruption(struct disruption *disruption, enum pod_state state,
+                             double gpu_ms_lost)
+{
+    disruption->preempted += state == POD_PREEMPTED;
+    disruption->evicted += state == POD_EVICTED;
+    disruption->lost += state == POD_LOST;
+    disruption->deleted += state == POD_DELETED;
+    disruption->gpu_ms_lost += gpu_ms_lost;
+    disruption->gpu_ms_preempted += state == POD_PREEMPTED ? gpu_ms_lost : 0;
+}
+
+static void recreate(struct engine *engine, struct life *life, int64_t delay_ms)
+{
+    struct fate *fate = &engine->history->fates[life->pod];
+    uint32_t successor = lifecycle_of(engine, life)->successor;
+
+    if (fate->state == POD_RUNNING) {
+        fate->state = POD_RESTARTING;
+        life->lost_ms = engine->now_ms;
+        set_give_up(engine, life);
+    }
+    if (engine->history->placements)
+        engine->history->placements[life->pod] = NOWHERE;
+    if (successor && engine->shapes[successor - 1].can_run)
+        life->shape = successor - 1;
+    engine->result->disruption.recreated++;
+    gang_expect_member(engine, engine->shapes[life->shape].gang);
+    life->step =
+        agenda_add(engine->agenda,
+                   (struct task){.at_ms = engine->now_ms + delay_ms, TASK_RECREATE, life->pod});
+}
+
+static void disrupt_one(struct engine *engine, struct life *life, enum pod_state state,
+                        const char *reason, int64_t delay_ms)
+{
+    enum controller controller = lifecycle_controller(lifecycle_of(engine, life));
+    int64_t ran_ms = life->phase == PHASE_RUNNING ? engine->now_ms - life->since_ms : 0;
+    double gpus = (double)leave_node(engine, life) / MIG_GPU_UNITS;
+    bool resumes = controller >= CONTROLLER_DEPLOYMENT;
+
+    count_disruption(&engine->result->disruption, state, resumes ? 0 : gpus * (double)ran_ms);
+    if (resumes && life->left_ms != RUNS_TO_THE_END)
+        life->left_ms -= ran_ms;
+    if (controller == CONTROLLER_NONE) {
+        life->phase = PHASE_ENDING;
+        life_end(engine, life, state, reason);
+        return;
+    }
+    life_enter(engine, life, PHASE_APART, CAUSE_NODE_FAULT);
+    story_tell(story_of(engine, life->pod), engine->now_ms, pod_state_names[state], reason);
+    recreate(engine, life, delay_ms);
+}
+
+void life_disrupt(struct engine *engine, struct life *life, enum pod_state state,
+                  const char *reason, int64_t delay_ms)
+{
+    const struct gang *gang = engine->shapes[life->shape].gang;
+
+    disrupt_one(engine, life, state, reason, delay_ms);
+    for (uint32_t i = 0; gang && i < gang->member_count; i++) {
+        struct life *member = engine->lives[gang->members[i]];
+
+        if (member && member->phase >= PHASE_BLOCKED)
+            disrupt_one(engine, member, state, "another member of its gang lost its place",
+                        delay_ms);
+    }
+    backfill_forget_plans(engine->backfill);
+}
+
+void lives_close(struct engine *engine)
+{
+    for (uint32_t pod = 0; engine->life_count; pod++) {
+        struct life *life = engine->lives[pod];
+
+        if (!life)
+            continue;
+        engine->result->disruption.still_down +=
+            history_state(engine->history, pod) == POD_RESTARTING;
+        if (engine->history->placements && life->phase != PHASE_RUNNING &&
+            life->phase != PHASE_QUEUED)
+            engine->history->placements[pod].reason =
+                life->phase == PHASE_BLOCKED
+                    ? "bound, but the kubelet waits for a hung device plugin"
+                : life->phase > PHASE_BLOCKED ? "bound, and starting"
+                : life->step ? "its node has failed, and it has not been recreated yet"
+                             : "the rest of its gang has not arrived";
+        destroy(engine, life);
+    }
+}

@@ -1,0 +1,40 @@
+/* The cluster as one request sees it, summed over the nodes and brought up to date node by node. */
+#ifndef SIM_ENGINE_OUTLOOK_H
+#define SIM_ENGINE_OUTLOOK_H
+
+#include "sim/cause.h"
+#include "sim/testbed.h"
+
+/* Pods of the request with one CPU and memory, of which `together` have to fit at once. */
+struct asker {
+    int64_t cpu_milli;
+    int64_t memory_bytes;
+    int64_t together;
+    int64_t fit_now;                /* How many fit, counting at most `together` on a node. */
+    int64_t fit_but_for[OBSTACLES]; /* How many more would. */
+    int64_t fit_elsewhere;
+    guint position; /* In the outlook's list. */
+};
+
+/* `obstacles` has, for each node, what keeps it from serving in full, or NO_CAUSE. */
+struct outlook *outlook_create(struct testbed *testbed, const struct mig_pod *pod,
+                               const enum cause *obstacles);
+void outlook_destroy(struct outlook *outlook); /* Accepts NULL. */
+
+/* Call it for every node at first, and then for each that has changed. */
+void outlook_refresh(struct outlook *outlook, uint32_t node);
+
+/* An asker's counts are kept up to date while it is in the list. */
+void outlook_add(struct outlook *outlook, struct asker *asker);
+void outlook_remove(struct outlook *outlook, struct asker *asker);
+
+/* Does CPU or memory make no difference, since no node at all has the devices? */
+bool outlook_is_uniform(const struct outlook *outlook);
+
+/* CAUSE_QUEUE stands for "it fits". */
+enum cause outlook_cause(const struct outlook *outlook, const struct asker *asker);
+
+/* Of the GPUs in service whose model would do. */
+int64_t outlook_free_units(const struct outlook *outlook);
+
+#endif

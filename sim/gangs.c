@@ -1,0 +1,136 @@
+/* Finds the gangs of a workload, and which of them ask for the same. */
+#include "sim/gangs.h"
+
+#include "migpolicy/supply.h"
+#include "sim/request_text.h"
+
+#define SIZES 6
+
+struct member {
+    uint32_t pod;
+    uint32_t shape;
+    int64_t sizes[SIZES]; /* Members with equal sizes are interchangeable. */
+};
+
+static int compare_sizes(const struct member *a, const struct member *b)
+{
+    for (size_t i = 0; i < SIZES; i++)
+        if (a->sizes[i] != b->sizes[i])
+            return a->sizes[i] > b->sizes[i] ? -1 : 1;
+    return 0;
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    return compare_sizes(a, b);
+}
+
+static struct member member_of(const struct testbed *testbed, const GArray *pods, uint32_t index)
+{
+    uint32_t shape = pod_at(pods, index)->shape;
+    const struct mig_pod *pod = &testbed->shapes[shape].pod;
+
+    return (struct member){index,
+                           shape,
+                           {pod->bound ? pod->node : INT64_C(-1),
+                            mig_request_units(testbed->cluster, pod->request), pod->cpu_milli,
+                            pod->memory_bytes, pod->priority, mig_request_id(pod->request)}};
+}
+
+/* Group the members into parts, and spell those out in `kind`. */
+static GArray *find_parts(const GArray *members, GString *kind)
+{
+    GArray *parts = g_array_new(false, false, sizeof(struct gang_part));
+    const struct member *all = (const void *)members->data;
+
+    for (guint first = 0, end = 0; first < members->len; first = end) {
+        while (end < members->len && !compare_sizes(&all[first], &all[end]))
+            end++;
+        g_array_append_vals(parts, &(struct gang_part){all[first].shape, end - first}, 1);
+        g_string_append_printf(kind, "%u:", end - first);
+        for (size_t i = 0; i < SIZES; i++)
+            g_string_append_printf(kind, "%" G_GINT64_FORMAT " ", all[first].sizes[i]);
+    }
+    return parts;
+}
+
+static void add_gang(struct testbed *testbed, GArray *members, GHashTable *kinds)
+{
+    struct gang *gang = ARENA_NEW(testbed->arena, struct gang, 1);
+    g_autoptr(GString) kind = g_string_new(NULL);
+
+    g_array_sort(members, largest_first);
+
+    g_autoptr(GArray) parts = find_parts(members, kind);
+    const struct member *member = (const void *)members->data;
+
+    if (!g_hash_table_contains(kinds, kind->str))
+        g_hash_table_insert(
+            kinds, g_strdup(kind->str),
+            arena_copy(testbed->arena, parts->data, parts->len * sizeof(struct gang_part)));
+    *gang = (struct gang){.name = testbed->shapes[member->shape].source->gang,
+                          .number = testbed->gangs->len,
+                          .members = ARENA_NEW(testbed->arena, uint32_t, members->len),
+                          .parts = g_hash_table_lookup(kinds, kind->str),
+                          .part_count = parts->len};
+    for (const struct gang_part *part = gang->parts; part < gang->parts + gang->part_count;
+         part++) {
+        for (uint32_t i = 0; i < part->count; i++, member++) {
+            struct compiled_shape *shape = &testbed->shapes[member->shape];
+
+            gang->members[gang->member_count++] = member->pod;
+            shape->gang = gang;
+            shape->line = gang->parts->shape;
+            shape->stand_in = part->shape;
+        }
+    }
+    g_ptr_array_add(testbed->gangs, gang);
+}
+
+static bool has_gangs(const struct testbed *testbed)
+{
+    for (uint32_t i = 0; i < testbed->shape_count; i++)
+        if (testbed->shapes[i].source->gang)
+            return true;
+    return false;
+}
+
+void gangs_form(struct testbed *testbed, const GArray *pods)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    guint pod_count = has_gangs(testbed) ? pods->len : 0;
+
+    for (uint32_t i = 0; i < pod_count; i++) {
+        const struct shape *source = testbed->shapes[pod_at(pods, i)->shape].source;
+
+        if (!source->gang || source->rejection)
+            continue;
+
+        GArray *members = g_hash_table_lookup(by_name, source->gang);
+        struct member member = member_of(testbed, pods, i);
+
+        if (!members) {
+            g_ptr_array_add(lists, members = g_array_new(false, false, sizeof member));
+            g_hash_table_insert(by_name, (gpointer)source->gang, members);
+        }
+        g_array_append_val(members, member);
+    }
+    for (guint i = 0; i < lists->len; i++)
+        if (((GArray *)lists->pdata[i])->len > 1)
+            add_gang(testbed, lists->pdata[i], kinds);
+}
+
+char *gang_describe(const struct testbed *testbed, const struct gang *gang)
+{
+    GString *text = g_string_new(NULL);
+
+    for (uint32_t i = 0; i < gang->part_count; i++) {
+        g_string_append_printf(text, "%s%s with ", i ? " and " : "",
+                               COUNTED(gang->parts[i].count, "pod"));
+        append_requests(text, &testbed->shapes[gang->parts[i].shape].pod);
+        g_string_append(text, gang->parts[i].count > 1 ? " each" : "");
+    }
+    return g_string_free(text, false);
+}

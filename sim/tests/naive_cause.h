@@ -1,0 +1,11 @@
+/* The causes as docs/results.md defines them, worked out afresh from the whole cluster. */
+#ifndef SIM_TESTS_NAIVE_CAUSE_H
+#define SIM_TESTS_NAIVE_CAUSE_H
+
+#include "sim/cause.h"
+#include "sim/testbed.h"
+
+/* For H100s without faults. CAUSE_QUEUE stands for "it fits". */
+enum cause naive_cause(struct testbed *testbed, const struct mig_pod *pod);
+
+#endif
