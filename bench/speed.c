@@ -11,6 +11,7 @@
 #include "policies/oracle/scan.h"
 
 #define REPEATS 5
+#define OVERLOAD "workload.0.speedup=1.5294" /* From 85% to 130%. */
 
 #define TARGET_PODS_PER_SECOND 1e6
 #define TARGET_SPEEDUP 10
@@ -133,6 +134,8 @@ static bool benchmark(const char *self, const char *migsim)
     struct measure best =
         time_median("best-fit", REPEATS, BENCHMARK_PODS,
                     KEYS(migsim, "run", "replay.yaml", "--jobs", "1", "--out", "."));
+    struct measure overload = time_median("best-fit at 130% load", 3, BENCHMARK_PODS,
+                                          KEYS(migsim, "run", "replay.yaml", "--set", OVERLOAD));
     struct measure scan =
         time_median("best-fit by plain scan", 1, BENCHMARK_PODS, KEYS(self, "--scan"));
     struct measure kube =
@@ -150,6 +153,10 @@ static bool benchmark(const char *self, const char *migsim)
     met &= report(
         phrase_printf("best-fit: 10 times the plain scan (%.1f)", scan.seconds / best.seconds).text,
         scan.seconds >= TARGET_SPEEDUP * best.seconds);
+    met &= report(phrase_printf("best-fit: overload at most twice the cost (%.2f)",
+                                overload.seconds / best.seconds)
+                      .text,
+                  overload.seconds <= 2 * best.seconds);
     met &= report("best-fit: under 200 MB", best.megabytes < TARGET_MEGABYTES);
     met &= report("kube-default: 100,000 pods/s",
                   BENCHMARK_PODS / kube.seconds >= TARGET_KUBE_PODS_PER_SECOND);

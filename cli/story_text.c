@@ -61,7 +61,7 @@ static void print_chapter(const struct chapter *chapter)
         printf(" %s for %s: %s", length_of(chapter->to_ms - chapter->from_ms).text,
                cause_names[chapter->cause], cause_meanings[chapter->cause]);
     else if (chapter->detail)
-        printf(": %s", SHOWN(chapter->detail));
+        printf(": %s", chapter->detail);
     putchar('\n');
     print_indented(chapter->refusals);
     print_indented(chapter->drawing);

@@ -82,6 +82,7 @@ static void list_placements(struct builder *builder)
         const struct mig_profile *profile = &model->profiles[p];
 
         geometry->width[p] = (uint8_t)profile->memory_slices;
+        geometry->compute[p] = (uint8_t)(profile->compute_slices ? profile->compute_slices : 1);
         builder->limits[BUDGET_INSTANCES + p] = profile->max_instances;
         FOR_EACH_BIT(start, profile->starts) {
             struct spending *cost = add_placement(builder, p, (unsigned)start);
@@ -101,6 +102,7 @@ static void list_placements(struct builder *builder)
         }
     }
     geometry->width[MIG_WHOLE_GPU] = (uint8_t)geometry->slices;
+    geometry->compute[MIG_WHOLE_GPU] = (uint8_t)builder->limits[BUDGET_COMPUTE];
     add_placement(builder, MIG_WHOLE_GPU, 0)->budgets[BUDGET_COMPUTE] =
         (uint16_t)builder->limits[BUDGET_COMPUTE];
 }
@@ -233,6 +235,19 @@ static enum mig_status explore(struct builder *builder)
 }
 
 /* Needs every state with more slices taken to be described already. */
+static void describe_sizes(const struct mig_geometry *geometry, struct geometry_state *state)
+{
+    state->free_memory = (uint8_t)(geometry->slices - count_bits(state->used));
+    state->free_compute = (uint8_t)(geometry->compute[MIG_WHOLE_GPU] - state->compute);
+    for (unsigned profile = 0; profile < PROFILE_SLOTS; profile++) {
+        int by_memory =
+            geometry->width[profile] ? state->free_memory / geometry->width[profile] : 0;
+        int by_compute = by_memory ? state->free_compute / geometry->compute[profile] : 0;
+
+        state->room_by_size[profile] = (uint8_t)(by_memory < by_compute ? by_memory : by_compute);
+    }
+}
+
 static void describe_state(const struct builder *builder, size_t number)
 {
     struct mig_geometry *geometry = builder->geometry;
@@ -263,6 +278,7 @@ static void describe_state(const struct builder *builder, size_t number)
             state->room[instance.profile] = geometry->states[next].room[instance.profile] + 1;
     }
     state->stranded_count = (uint8_t)count_bits(state->stranded);
+    describe_sizes(geometry, state);
 }
 
 static enum mig_status describe_states(const struct builder *builder)

@@ -13,9 +13,12 @@ struct geometry_state {
     uint16_t stranded;
     uint16_t options;
     uint8_t compute;
+    uint8_t free_memory; /* Slices, like the next. */
+    uint8_t free_compute;
     uint8_t stranded_count;
     uint16_t starts[PROFILE_SLOTS];
     uint8_t room[PROFILE_SLOTS];
+    uint8_t room_by_size[PROFILE_SLOTS];   /* The same if an instance could start anywhere. */
     uint8_t roomiest_start[PROFILE_SLOTS]; /* The lowest of those that keep most options. */
 };
 
@@ -28,7 +31,8 @@ struct mig_geometry {
     uint16_t *added;   /* [state][placement] */
     uint16_t *removed; /* Likewise. */
     uint16_t placement_of[PROFILE_SLOTS][MIG_MAX_SLICES];
-    uint8_t width[PROFILE_SLOTS]; /* Memory slices. */
+    uint8_t width[PROFILE_SLOTS];   /* Memory slices. */
+    uint8_t compute[PROFILE_SLOTS]; /* At least 1. */
 };
 
 #endif

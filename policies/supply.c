@@ -20,23 +20,13 @@ static int64_t least(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-static struct size size_of(const struct mig_geometry *geometry, unsigned profile)
-{
-    const struct mig_model *model = geometry->model;
-
-    if (profile == MIG_WHOLE_GPU)
-        return (struct size){geometry->slices, model->profile_count ? model->compute_slices : 1};
-    return (struct size){geometry->width[profile], model->profiles[profile].compute_slices};
-}
-
 static struct size free_size(const struct mig_geometry *geometry, const struct gpu *gpu)
 {
     const struct geometry_state *state = &geometry->states[gpu->status.state];
-    struct size all = size_of(geometry, MIG_WHOLE_GPU);
 
-    if (!gpu->status.dynamic || gpu->status.withheld)
-        return (struct size){0};
-    return (struct size){all.memory - count_bits(state->used), all.compute - state->compute};
+    return !gpu->status.dynamic || gpu->status.withheld
+               ? (struct size){0}
+               : (struct size){state->free_memory, state->free_compute};
 }
 
 static unsigned smallest_profile(const struct node_type *type, struct need need)
@@ -64,6 +54,14 @@ struct tally {
     int64_t other_units;
 };
 
+static inline void tally_uncut(struct tally *tally, const struct geometry_state *state)
+{
+    tally->free.memory += state->free_memory;
+    tally->free.compute += state->free_compute;
+    tally->cuts += state->room[tally->profile];
+    tally->cuts_by_size += state->room_by_size[tally->profile];
+}
+
 static void tally_gpu(struct tally *tally, const struct gpu *gpu)
 {
     const struct node_type *type = tally->type;
@@ -85,20 +83,10 @@ static void tally_gpu(struct tally *tally, const struct gpu *gpu)
                            type->replica_units[profile] * gpu->used_at[start];
         }
     }
-    if (!gpu->status.dynamic) {
+    if (gpu->status.dynamic)
+        tally_uncut(tally, &type->geometry->states[gpu->status.state]);
+    else
         tally->other_units += other_units;
-        return;
-    }
-
-    struct size free = free_size(type->geometry, gpu);
-
-    tally->free.memory += free.memory;
-    tally->free.compute += free.compute;
-    if (free.memory < tally->size.memory || free.compute < tally->size.compute)
-        return;
-    tally->cuts += type->geometry->states[gpu->status.state].room[tally->profile];
-    tally->cuts_by_size +=
-        (uint32_t)least(free.memory / tally->size.memory, free.compute / tally->size.compute);
 }
 
 static struct tally tally_want(const struct device_problem *problem, size_t want)
@@ -109,7 +97,8 @@ static struct tally tally_want(const struct device_problem *problem, size_t want
         (tally.need.share && problem->type->time_sliced & BIT(MIG_WHOLE_GPU)))
         return (struct tally){.type = problem->type, .profile = MIG_WHOLE_GPU, .size = {1, 1}};
     tally.profile = smallest_profile(problem->type, tally.need);
-    tally.size = size_of(problem->type->geometry, tally.profile);
+    tally.size = (struct size){problem->type->geometry->width[tally.profile],
+                               problem->type->geometry->compute[tally.profile]};
     for (uint32_t i = 0; i < problem->gpu_count; i++) {
         const struct gpu *gpu = &problem->gpus[i];
 
@@ -119,9 +108,16 @@ static struct tally tally_want(const struct device_problem *problem, size_t want
     return tally;
 }
 
+/* Dividing is slow. */
 static int64_t amount_of_slices(unsigned slices, unsigned each)
 {
-    return slices ? MIG_GPU_UNITS / each * slices : 0;
+#define FOUR_FROM(n)                                                                               \
+    MIG_GPU_UNITS / (n), MIG_GPU_UNITS / ((n) + 1), MIG_GPU_UNITS / ((n) + 2),                     \
+        MIG_GPU_UNITS / ((n) + 3)
+    static const int64_t parts[MIG_MAX_SLICES + 1] = {0, FOUR_FROM(1), FOUR_FROM(5), FOUR_FROM(9),
+                                                      FOUR_FROM(13)};
+
+    return parts[each] * slices;
 }
 
 static struct mig_want_supply amounts_of(const struct tally *tally)
@@ -266,8 +262,41 @@ static int64_t free_units_of(const struct mig_cluster *cluster, uint32_t node)
     return units;
 }
 
-void mig_node_supply(const struct mig_cluster *cluster, const struct mig_request *request,
-                     uint32_t node, struct mig_supply *out)
+/* The commonest case: one instance, and only dynamic GPUs with nothing shared or withheld. */
+static bool supply_plainly(const struct mig_cluster *cluster, const struct mig_request *request,
+                           uint32_t node, struct mig_supply *out)
+{
+    const struct mig_node_status *status = &cluster->nodes[node].status;
+    const struct node_type *type = &cluster->types[status->type];
+    const struct gpu *gpus = gpus_of_node(cluster, node);
+    uint32_t profiles = request->single ? request_need(request, status->type, 0).profiles : 0;
+
+    if (!profiles || profiles & (profiles - 1) || profiles == BIT(MIG_SHARE_OF_GPU) ||
+        type->time_sliced || cluster->nodes[node].withheld_gpus)
+        return false;
+
+    struct tally tally = {.profile = lowest_bit(profiles)};
+
+    for (uint32_t i = 0; i < status->gpu_count; i++) {
+        if (!gpus[i].status.dynamic || gpus[i].share_used)
+            return false;
+        tally_uncut(&tally, &type->geometry->states[gpus[i].status.state]);
+    }
+    out->pods = out->pods_if_repaired = tally.cuts;
+    out->pods_by_size = tally.cuts_by_size;
+    out->free_units = status->gpu_count * MIG_GPU_UNITS - status->held_units;
+    out->wants[0] = (struct mig_want_supply){
+        least(amount_of_slices(tally.free.memory, type->geometry->width[tally.profile]),
+              MOST_PER_NODE),
+        least(amount_of_slices(tally.free.compute, type->geometry->compute[tally.profile]),
+              MOST_PER_NODE),
+        0};
+    return true;
+}
+
+__attribute__((noinline)) static void supply_in_general(const struct mig_cluster *cluster,
+                                                        const struct mig_request *request,
+                                                        uint32_t node, struct mig_supply *out)
 {
     struct tally tallies[MIG_MAX_WANTS];
     struct device_problem problem;
@@ -292,8 +321,15 @@ void mig_node_supply(const struct mig_cluster *cluster, const struct mig_request
     }
     out->pods_if_repaired =
         cluster->nodes[node].withheld_gpus ? count_if_repaired(cluster, problem) : out->pods;
-    out->room = count_room(cluster, request, node);
     out->free_units = profiles ? free_units_of(cluster, node) : 0;
+}
+
+void mig_node_supply(const struct mig_cluster *cluster, const struct mig_request *request,
+                     uint32_t node, struct mig_supply *out)
+{
+    if (!supply_plainly(cluster, request, node, out))
+        supply_in_general(cluster, request, node, out);
+    out->room = count_room(cluster, request, node);
 }
 
 int64_t mig_want_amount(const struct mig_want *want)

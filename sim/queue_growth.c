@@ -7,6 +7,7 @@
 #define CHECKPOINTS 10
 #define SMALLEST_QUEUE 5
 #define NEAR_PEAK 0.8
+#define PASSING_LOAD 0.5
 
 /* The queue of one request, or of all, just before each tenth of the time of arrivals. */
 struct trend {
@@ -94,6 +95,17 @@ static uint64_t mark_contended_nodes(const struct history *history, const struct
     return count;
 }
 
+static bool is_mostly_faults(const struct history *history)
+{
+    double lead_ms = 0;
+
+    for (uint32_t i = 0; i < history->testbed->request_count; i++)
+        for (enum cause cause = 0; cause < CAUSES; cause++)
+            lead_ms +=
+                cause < OBSTACLES ? history->causes[i].ms[cause] : -history->causes[i].ms[cause];
+    return lead_ms > 0;
+}
+
 struct queue_growth queue_growth_judge(const struct history *history, const struct testbed *empty)
 {
     const int64_t span_ms[2] = {pod_at(history->pods, 0)->arrival_ms,
@@ -118,8 +130,10 @@ struct queue_growth queue_growth_judge(const struct history *history, const stru
     growth.late_load =
         offered_load_measure(history, empty, contended, checkpoint_ms(span_ms, CHECKPOINTS - 1))
             .load;
-    /* A last small burst on an idle cluster is no trend. */
-    growth.growing = growth.load > 1 ||
-                     (growth.growing && (all->lengths[CHECKPOINTS - 1] || growth.late_load > 1));
+    /* A last small burst on an idle cluster is no trend, and nor is a passing fault. */
+    growth.growing =
+        growth.load > 1 ||
+        (growth.growing && !(is_mostly_faults(history) && growth.late_load < PASSING_LOAD) &&
+         (all->lengths[CHECKPOINTS - 1] || growth.late_load > 1));
     return growth;
 }

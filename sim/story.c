@@ -47,10 +47,10 @@ static struct chapter *last_chapter(const struct story *story)
 void story_tell(struct story *story, int64_t now_ms, const char *what, const char *detail)
 {
     if (story)
-        g_array_append_vals(
-            story->chapters,
-            &(struct chapter){now_ms, now_ms, NO_CAUSE, .what = what, .detail = g_strdup(detail)},
-            1);
+        g_array_append_vals(story->chapters,
+                            &(struct chapter){now_ms, now_ms, NO_CAUSE, .what = what,
+                                              .detail = detail ? g_strdup(SHOWN(detail)) : NULL},
+                            1);
 }
 
 void story_tell_start(struct story *story, int64_t now_ms, const struct history *history)
@@ -62,15 +62,18 @@ void story_tell_start(struct story *story, int64_t now_ms, const struct history 
     const struct logged_device *devices =
         &g_array_index(history->devices, struct logged_device, placement->first_device);
     g_autoptr(GString) text =
-        g_string_new(mig_node_spec(history->testbed->cluster, placement->node)->name);
+        g_string_new(SHOWN(mig_node_spec(history->testbed->cluster, placement->node)->name));
 
     g_string_append(text, placement->device_count ? ", devices " : "");
     story->devices = placement->device_count;
     story->distinct_devices = pod_log_append_devices(text, history, story->pod);
-    story_tell(story, now_ms, "started", text->str);
-    g_array_index(story->chapters, struct chapter, story->chapters->len - 1).drawing =
-        draw_gpus_given(history->testbed->cluster, placement->node, devices,
-                        placement->device_count);
+    g_array_append_vals(
+        story->chapters,
+        &(struct chapter){now_ms, now_ms, NO_CAUSE, .what = "started",
+                          .detail = g_strdup(text->str),
+                          .drawing = draw_gpus_given(history->testbed->cluster, placement->node,
+                                                     devices, placement->device_count)},
+        1);
 }
 
 void story_tell_wait(struct story *story, int64_t from_ms, int64_t to_ms, enum cause cause,

@@ -101,8 +101,10 @@ void backfill_remove(struct engine *engine, uint32_t line, uint32_t pod)
 
 bool backfill_declines(const struct engine *engine, uint32_t line)
 {
+    const struct mig_pod *pod = &engine->shapes[line].pod;
+
     return engine->backfill->lines[line].declined ||
-           !queue_fits_somewhere(engine, &engine->shapes[line].pod);
+           (mig_request_device_count(pod->request) > 1 && !queue_fits_somewhere(engine, pod));
 }
 
 static bool has_reservation(const struct engine *engine)

@@ -35,8 +35,7 @@ struct crowd {
 struct causes {
     struct history *history;
     struct testbed *testbed;
-    declined_f *declined;
-    void *data;
+    enum cause if_it_fits;
     struct crowd **crowds; /* By shape, made when first needed. */
     GHashTable *views;
     GPtrArray *active; /* Views that have users, or had at the last advance. */
@@ -57,7 +56,7 @@ static void destroy_view(void *data)
     g_free(view);
 }
 
-struct causes *causes_create(struct history *history, declined_f *declined, void *data)
+struct causes *causes_create(struct history *history, enum cause if_it_fits)
 {
     struct causes *causes = g_new(struct causes, 1);
     uint32_t nodes = mig_node_count(history->testbed->cluster);
@@ -65,8 +64,7 @@ struct causes *causes_create(struct history *history, declined_f *declined, void
     *causes = (struct causes){
         .history = history,
         .testbed = history->testbed,
-        .declined = declined,
-        .data = data,
+        .if_it_fits = if_it_fits,
         .crowds = g_new0(struct crowd *, history->testbed->shape_count),
         .views = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, destroy_view),
         .active = g_ptr_array_new(),
@@ -271,16 +269,23 @@ enum cause causes_of(const struct causes *causes, uint32_t shape)
                      : outlook_cause(crowd->view->outlook, &crowd->asker);
 }
 
-static void count_crowds(const struct causes *causes, const GPtrArray *crowds, double elapsed_ms)
+static void count(const struct causes *causes, const struct view *view, enum cause cause,
+                  double pod_ms)
 {
-    for (guint i = 0; i < crowds->len; i++) {
-        const struct crowd *crowd = crowds->pdata[i];
-        enum cause cause = causes_of(causes, crowd->shape);
-        uint32_t declined =
-            cause == CAUSE_QUEUE ? causes->declined(causes->data, crowd->shape, crowd->counted) : 0;
+    view->times->ms[cause == CAUSE_QUEUE ? causes->if_it_fits : cause] += pod_ms;
+}
 
-        crowd->view->times->ms[cause] += elapsed_ms * (crowd->counted - declined);
-        crowd->view->times->ms[CAUSE_POLICY] += elapsed_ms * declined;
+static void count_view(const struct causes *causes, const struct view *view, double elapsed_ms)
+{
+    enum cause common = outlook_common_cause(view->outlook);
+
+    if (common != NO_CAUSE)
+        count(causes, view, common, elapsed_ms * view->counted);
+    for (guint i = 0; common == NO_CAUSE && i < view->crowds->len; i++) {
+        const struct crowd *crowd = view->crowds->pdata[i];
+
+        count(causes, view, outlook_cause(view->outlook, &crowd->asker),
+              elapsed_ms * crowd->counted);
     }
 }
 
@@ -288,15 +293,31 @@ void causes_advance(struct causes *causes, int64_t elapsed_ms)
 {
     if (!causes->active->len)
         return;
-    catch_up(causes);
-    for (guint i = 0; i < causes->active->len; i++) {
-        const struct view *view = causes->active->pdata[i];
+    if (causes->newcomers->len || causes->read_to != causes->changes.count)
+        catch_up(causes);
+    for (guint i = 0; i < causes->active->len; i++)
+        count_view(causes, causes->active->pdata[i], (double)elapsed_ms);
+    for (guint i = 0; i < causes->gangs->len; i++) {
+        const struct crowd *crowd = causes->gangs->pdata[i];
 
-        if (outlook_is_uniform(view->outlook))
-            view->times->ms[outlook_cause(view->outlook, &(struct asker){.together = 1})] +=
-                (double)elapsed_ms * view->counted;
-        else
-            count_crowds(causes, view->crowds, (double)elapsed_ms);
+        count(causes, crowd->view, causes_of(causes, crowd->shape),
+              (double)elapsed_ms * crowd->counted);
     }
-    count_crowds(causes, causes->gangs, (double)elapsed_ms);
+}
+
+uint32_t causes_counted_pods(const struct causes *causes, uint32_t shape)
+{
+    return causes->crowds[shape] ? causes->crowds[shape]->counted : 0;
+}
+
+void causes_blame_policy(struct causes *causes, uint32_t shape, uint32_t pods, int64_t elapsed_ms)
+{
+    if (!pods || causes_of(causes, shape) != CAUSE_QUEUE)
+        return;
+
+    struct cause_times *times =
+        causes->crowds[causes->testbed->shapes[shape].stand_in]->view->times;
+
+    times->ms[CAUSE_QUEUE] -= (double)elapsed_ms * pods;
+    times->ms[CAUSE_POLICY] += (double)elapsed_ms * pods;
 }

@@ -5,12 +5,8 @@
 
 #include "sim/history.h"
 
-/* Of so many waiting pods of a shape, which fit, how many does the policy decline? The queue holds
- * the others back. */
-typedef uint32_t declined_f(void *data, uint32_t shape, uint32_t pods);
-
-/* The times go into `history->causes`. */
-struct causes *causes_create(struct history *history, declined_f *declined, void *data);
+/* The times go into `history->causes`. A pod that fits gets the cause `if_it_fits`. */
+struct causes *causes_create(struct history *history, enum cause if_it_fits);
 void causes_destroy(struct causes *causes); /* Accepts NULL. */
 
 /* Only the time of a `counted` pod is added up. */
@@ -23,7 +19,11 @@ void causes_set_obstacle(struct causes *causes, uint32_t node, enum cause obstac
 /* Count the present state for so long. */
 void causes_advance(struct causes *causes, int64_t elapsed_ms);
 
-/* Right after that, for a shape that waits. CAUSE_QUEUE stands for "it fits". */
+/* Right after that: so many pods of a shape were held back by the policy, and not by the queue. */
+void causes_blame_policy(struct causes *causes, uint32_t shape, uint32_t pods, int64_t elapsed_ms);
+uint32_t causes_counted_pods(const struct causes *causes, uint32_t shape);
+
+/* Likewise after it, for a shape that waits. CAUSE_QUEUE stands for "it fits". */
 enum cause causes_of(const struct causes *causes, uint32_t shape);
 
 #endif

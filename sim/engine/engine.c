@@ -126,7 +126,7 @@ static void advance(struct engine *engine, int64_t now_ms)
     gpu_usage_advance(engine->usage, now_ms);
     if (now_ms == engine->now_ms)
         return;
-    causes_advance(engine->causes, now_ms - engine->now_ms);
+    queue_count_causes(engine, now_ms - engine->now_ms);
     if (engine->history->story)
         follow_story(engine, now_ms);
     engine->now_ms = now_ms;
@@ -289,7 +289,8 @@ bool engine_run(struct history *history, struct run_result *result, gint *progre
         .departures = departures_create(),
         .waiting = waiting_create(history->testbed, history->submitted),
         .usage = gpu_usage_create(history->testbed, result->window_ms[0], result->window_ms[1]),
-        .causes = causes_create(history, queue_count_declined, &engine),
+        .causes = causes_create(
+            history, history->scenario->queue == QUEUE_KUBERNETES ? CAUSE_POLICY : CAUSE_QUEUE),
         .retry_ms = NO_END,
         .progress = progress};
 

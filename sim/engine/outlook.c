@@ -28,9 +28,15 @@ struct outlook {
     const struct mig_request_spec *spec;
     const enum cause *obstacles;
     int64_t units; /* The weight of one pod's devices. */
-    GPtrArray *askers;
     struct offer *offers;
-    uint32_t offering_nodes;
+    /* An offer that is large enough for every lone pod is counted once for all of them. The others
+     * are tight, unless they are too small for any. */
+    struct asker smallest;
+    struct asker largest;
+    GPtrArray *askers[2]; /* Lone pods, and parts of gangs. */
+    uint32_t tight_offers;
+    bool is_settled;
+    enum cause common_cause;
     size_t width;
     int64_t *amounts; /* [node][width] */
     int64_t totals[FIRST_WANT + 3 * MIG_MAX_WANTS];
@@ -48,10 +54,22 @@ struct outlook *outlook_create(struct testbed *testbed, const struct mig_pod *po
                                 .spec = mig_request_spec(pod->request),
                                 .obstacles = obstacles,
                                 .units = mig_request_units(testbed->cluster, pod->request),
-                                .askers = g_ptr_array_new(),
+                                .smallest = {INT64_MAX, INT64_MAX, 1},
+                                .largest = {.together = 1},
+                                .askers = {g_ptr_array_new(), g_ptr_array_new()},
                                 .offers = g_new0(struct offer, nodes),
                                 .width = width,
                                 .amounts = g_new0(int64_t, nodes * width)};
+    for (const struct compiled_shape *shape = testbed->shapes;
+         shape < testbed->shapes + testbed->shape_count; shape++) {
+        if (shape->pod.request != pod->request)
+            continue;
+        outlook->smallest.cpu_milli = MIN(outlook->smallest.cpu_milli, shape->pod.cpu_milli);
+        outlook->smallest.memory_bytes =
+            MIN(outlook->smallest.memory_bytes, shape->pod.memory_bytes);
+        outlook->largest.cpu_milli = MAX(outlook->largest.cpu_milli, shape->pod.cpu_milli);
+        outlook->largest.memory_bytes = MAX(outlook->largest.memory_bytes, shape->pod.memory_bytes);
+    }
     return outlook;
 }
 
@@ -59,22 +77,29 @@ void outlook_destroy(struct outlook *outlook)
 {
     if (!outlook)
         return;
-    g_ptr_array_unref(outlook->askers);
+    g_ptr_array_unref(outlook->askers[0]);
+    g_ptr_array_unref(outlook->askers[1]);
     g_free(outlook->offers);
     g_free(outlook->amounts);
     g_free(outlook);
 }
 
-static bool offers_any(const struct offer *offer)
+static bool is_enough_for(const struct offer *offer, const struct asker *asker)
 {
-    return offer->now || offer->but_for_obstacle || offer->elsewhere;
+    return (offer->now | offer->but_for_obstacle | offer->elsewhere) &&
+           asker->cpu_milli <= offer->cpu_milli && asker->memory_bytes <= offer->memory_bytes;
+}
+
+static bool is_tight(const struct outlook *outlook, const struct offer *offer)
+{
+    return is_enough_for(offer, &outlook->smallest) && !is_enough_for(offer, &outlook->largest);
 }
 
 static void count_offer(struct asker *asker, const struct offer *offer, int64_t sign)
 {
     int64_t most = asker->together;
 
-    if (asker->cpu_milli > offer->cpu_milli || asker->memory_bytes > offer->memory_bytes)
+    if (!is_enough_for(offer, asker))
         return;
     if (most > 1 && asker->cpu_milli)
         most = MIN(most, offer->cpu_milli / asker->cpu_milli);
@@ -87,13 +112,18 @@ static void count_offer(struct asker *asker, const struct offer *offer, int64_t 
             sign * (MIN(most, offer->but_for_obstacle) - MIN(most, offer->now));
 }
 
-static void count_for_askers(struct outlook *outlook, const struct offer *offer, int sign)
+static inline void count_for_askers(struct outlook *outlook, const struct offer *offer, int sign)
 {
-    if (!offers_any(offer))
+    if (!is_enough_for(offer, &outlook->smallest))
         return;
-    outlook->offering_nodes += (uint32_t)sign;
-    for (guint i = 0; i < outlook->askers->len; i++)
-        count_offer(outlook->askers->pdata[i], offer, sign);
+
+    bool tight = is_tight(outlook, offer);
+
+    outlook->tight_offers += tight ? (uint32_t)sign : 0;
+    count_offer(&outlook->largest, offer, sign);
+    for (size_t list = !tight; list < 2; list++)
+        for (guint i = 0; i < outlook->askers[list]->len; i++)
+            count_offer(outlook->askers[list]->pdata[i], offer, sign);
 }
 
 /* False if the node is of no use now, and then `supply` is not to be counted. */
@@ -135,6 +165,7 @@ void outlook_refresh(struct outlook *outlook, uint32_t node)
     struct offer *offer = &outlook->offers[node];
     struct mig_supply supply;
 
+    outlook->is_settled = false;
     count_for_askers(outlook, offer, -1);
     if (!look_at(outlook, node, offer, &supply))
         supply = (struct mig_supply){0};
@@ -151,26 +182,25 @@ void outlook_refresh(struct outlook *outlook, uint32_t node)
 
 void outlook_add(struct outlook *outlook, struct asker *asker)
 {
+    bool is_lone = asker->together == 1;
+    GPtrArray *list = outlook->askers[!is_lone];
+
     *asker = (struct asker){asker->cpu_milli, asker->memory_bytes, asker->together,
-                            .position = outlook->askers->len};
-    g_ptr_array_add(outlook->askers, asker);
-    for (uint32_t node = 0, left = outlook->offering_nodes; left; node++) {
-        if (offers_any(&outlook->offers[node])) {
+                            .position = list->len};
+    g_ptr_array_add(list, asker);
+    for (uint32_t node = 0;
+         (!is_lone || outlook->tight_offers) && node < mig_node_count(outlook->testbed->cluster);
+         node++)
+        if (!is_lone || is_tight(outlook, &outlook->offers[node]))
             count_offer(asker, &outlook->offers[node], 1);
-            left--;
-        }
-    }
 }
 
 void outlook_remove(struct outlook *outlook, struct asker *asker)
 {
-    ((struct asker *)outlook->askers->pdata[outlook->askers->len - 1])->position = asker->position;
-    g_ptr_array_remove_index_fast(outlook->askers, asker->position);
-}
+    GPtrArray *list = outlook->askers[asker->together > 1];
 
-bool outlook_is_uniform(const struct outlook *outlook)
-{
-    return !outlook->offering_nodes;
+    ((struct asker *)list->pdata[list->len - 1])->position = asker->position;
+    g_ptr_array_remove_index_fast(list, asker->position);
 }
 
 static bool is_enough_free(const struct outlook *outlook, int64_t pods, bool with_other_profiles)
@@ -185,7 +215,7 @@ static bool is_enough_free(const struct outlook *outlook, int64_t pods, bool wit
            outlook->totals[FREE_UNITS] >= (wide_t)pods * outlook->units;
 }
 
-enum cause outlook_cause(const struct outlook *outlook, const struct asker *asker)
+static enum cause cause_by_counts(const struct outlook *outlook, const struct asker *asker)
 {
     int64_t wanted = asker->together;
     int64_t would_fit = asker->fit_now;
@@ -205,6 +235,30 @@ enum cause outlook_cause(const struct outlook *outlook, const struct asker *aske
     if (is_enough_free(outlook, wanted, true))
         return is_enough_free(outlook, wanted, false) ? CAUSE_FRAGMENTATION : CAUSE_LAYOUT;
     return asker->fit_now + asker->fit_elsewhere >= wanted ? CAUSE_CONSTRAINTS : CAUSE_CAPACITY;
+}
+
+enum cause outlook_common_cause(struct outlook *outlook)
+{
+    if (!outlook->is_settled)
+        outlook->common_cause = cause_by_counts(outlook, &outlook->largest);
+    outlook->is_settled = true;
+    return outlook->tight_offers && outlook->common_cause != CAUSE_QUEUE ? NO_CAUSE
+                                                                         : outlook->common_cause;
+}
+
+enum cause outlook_cause(struct outlook *outlook, const struct asker *asker)
+{
+    int64_t own_offers = asker->fit_elsewhere;
+
+    if (asker->together > 1)
+        return cause_by_counts(outlook, asker);
+    if (outlook_common_cause(outlook) == CAUSE_QUEUE || asker->fit_now)
+        return CAUSE_QUEUE;
+    for (enum cause obstacle = 0; obstacle < OBSTACLES; obstacle++)
+        own_offers += asker->fit_but_for[obstacle];
+    /* The order of the causes is that of their testing. */
+    return own_offers ? MIN(outlook->common_cause, cause_by_counts(outlook, asker))
+                      : outlook->common_cause;
 }
 
 int64_t outlook_free_units(const struct outlook *outlook)

@@ -28,11 +28,11 @@ void outlook_refresh(struct outlook *outlook, uint32_t node);
 void outlook_add(struct outlook *outlook, struct asker *asker);
 void outlook_remove(struct outlook *outlook, struct asker *asker);
 
-/* Does CPU or memory make no difference, since no node at all has the devices? */
-bool outlook_is_uniform(const struct outlook *outlook);
+/* The cause for every lone pod, if its CPU and memory make no difference; else NO_CAUSE. */
+enum cause outlook_common_cause(struct outlook *outlook);
 
 /* CAUSE_QUEUE stands for "it fits". */
-enum cause outlook_cause(const struct outlook *outlook, const struct asker *asker);
+enum cause outlook_cause(struct outlook *outlook, const struct asker *asker);
 
 /* Of the GPUs in service whose model would do. */
 int64_t outlook_free_units(const struct outlook *outlook);

@@ -164,25 +164,47 @@ bool queue_is_declined(const struct engine *engine, uint32_t pod)
                (shape->gang ? gang_leader(engine, shape->gang) : pod);
 }
 
-uint32_t queue_count_declined(void *data, uint32_t shape, uint32_t pods)
+static void blame_policy_for_first(struct engine *engine, int64_t elapsed_ms)
 {
-    const struct engine *engine = data;
-    uint32_t line = engine->shapes[shape].line;
-    uint32_t first = waiting_first_pod(engine->waiting, line);
-
-    if (!queue_is_declined(engine, first))
-        return 0;
-    if (engine->scenario->queue != QUEUE_FIFO)
-        return pods;
-
+    uint32_t first = waiting_first_pod(engine->waiting, waiting_first_shape(engine->waiting));
     const struct gang *gang = engine->shapes[shape_now(engine, first)].gang;
-    uint32_t declined = !gang && wait_is_counted(engine, first);
 
-    for (uint32_t i = 0; gang && i < gang->member_count; i++) {
-        const struct life *member = engine->lives[gang->members[i]];
+    if (causes_of(engine->causes, shape_now(engine, first)) != CAUSE_QUEUE)
+        return;
+    for (uint32_t i = 0; i < (gang ? gang->member_count : 1); i++) {
+        uint32_t pod = gang ? gang->members[i] : first;
 
-        declined += member && engine->shapes[member->shape].stand_in == shape &&
-                    wait_is_counted(engine, member->pod);
+        if (!gang || engine->lives[pod])
+            causes_blame_policy(engine->causes, shape_now(engine, pod),
+                                wait_is_counted(engine, pod), elapsed_ms);
     }
-    return declined;
+}
+
+static void blame_policy_for_lines(struct engine *engine, int64_t elapsed_ms)
+{
+    const uint32_t *lines = NULL;
+
+    for (size_t i = waiting_lines(engine->waiting, &lines); i-- > 0;) {
+        const struct gang *gang = engine->shapes[lines[i]].gang;
+
+        if (!backfill_declines(engine, lines[i]))
+            continue;
+        for (uint32_t part = 0; part < (gang ? gang->part_count : 1); part++) {
+            uint32_t shape = gang ? gang->parts[part].shape : lines[i];
+
+            causes_blame_policy(engine->causes, shape, causes_counted_pods(engine->causes, shape),
+                                elapsed_ms);
+        }
+    }
+}
+
+void queue_count_causes(struct engine *engine, int64_t elapsed_ms)
+{
+    if (!waiting_count(engine->waiting))
+        return;
+    causes_advance(engine->causes, elapsed_ms);
+    if (engine->scenario->queue == QUEUE_FIFO)
+        blame_policy_for_first(engine, elapsed_ms);
+    else if (engine->backfill)
+        blame_policy_for_lines(engine, elapsed_ms);
 }

@@ -27,6 +27,8 @@ bool queue_fits_somewhere(const struct engine *engine, const struct mig_pod *pod
 
 /* Is it the policy, and not the queue, that holds back this waiting pod, which fits? */
 bool queue_is_declined(const struct engine *engine, uint32_t pod);
-declined_f queue_count_declined;
+
+/* Give the coming stretch of time its causes. */
+void queue_count_causes(struct engine *engine, int64_t elapsed_ms);
 
 #endif
