@@ -102,7 +102,8 @@ static void list_placements(struct builder *builder)
         }
     }
     geometry->width[MIG_WHOLE_GPU] = (uint8_t)geometry->slices;
-    geometry->compute[MIG_WHOLE_GPU] = (uint8_t)builder->limits[BUDGET_COMPUTE];
+    geometry->compute[MIG_WHOLE_GPU] =
+        (uint8_t)(builder->limits[BUDGET_COMPUTE] ? builder->limits[BUDGET_COMPUTE] : 1);
     add_placement(builder, MIG_WHOLE_GPU, 0)->budgets[BUDGET_COMPUTE] =
         (uint16_t)builder->limits[BUDGET_COMPUTE];
 }
