@@ -1,15 +1,25 @@
 add_library(migsim_bench STATIC comparison.c)
 target_link_libraries(migsim_bench PUBLIC migsim_sim)
 
-add_executable(speed-benchmark EXCLUDE_FROM_ALL speed.c speed_inputs.c)
-target_link_libraries(speed-benchmark PRIVATE migsim_bench migpolicy_oracle)
+# What only the benchmarks and the tests need.
+add_library(migsim_measuring STATIC EXCLUDE_FROM_ALL tool.c kube_replay.c fgd_experiment.c)
+target_link_libraries(migsim_measuring PUBLIC migsim_bench)
+target_compile_definitions(migsim_measuring PUBLIC ALIBABA_DIRECTORY="${MIGSIM_SHARED_DIR}/traces/alibaba-2023"
+                           PUBLISHED_FIGURES="${CMAKE_CURRENT_SOURCE_DIR}/data/fgd_published.csv.gz")
+add_library(migsim_repacking STATIC EXCLUDE_FROM_ALL repacking.c)
+target_link_libraries(migsim_repacking PUBLIC migsim_measuring glpk)
+
+function(migsim_benchmark name library)
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
+  target_link_libraries(${name} PRIVATE ${library})
+  add_dependencies(tests ${name})
+endfunction()
+
+migsim_benchmark(speed-benchmark "migsim_measuring;migpolicy_oracle" speed.c speed_inputs.c)
 target_compile_definitions(speed-benchmark PRIVATE _DEFAULT_SOURCE)
 add_dependencies(speed-benchmark migsim)
+migsim_benchmark(conformance migsim_measuring conformance/main.c conformance/cases.c)
+migsim_benchmark(fgd-benchmark migsim_measuring fgd.c)
+migsim_benchmark(league migsim_repacking league/main.c league/mig_benchmark.c)
 
-add_library(migsim_kube_replay STATIC EXCLUDE_FROM_ALL kube_replay.c)
-target_link_libraries(migsim_kube_replay PUBLIC migsim_sim)
-add_executable(conformance EXCLUDE_FROM_ALL conformance/main.c conformance/cases.c)
-target_link_libraries(conformance PRIVATE migsim_kube_replay)
-add_dependencies(tests speed-benchmark conformance)
-
-migsim_tests(migsim_kube_replay sim_testing)
+migsim_tests(migsim_repacking sim_testing)

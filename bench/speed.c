@@ -8,6 +8,7 @@
 
 #include "bench/comparison.h"
 #include "bench/speed_inputs.h"
+#include "bench/tool.h"
 #include "policies/oracle/scan.h"
 
 #define REPEATS 5
@@ -17,6 +18,7 @@
 #define TARGET_SPEEDUP 10
 #define TARGET_MEGABYTES 200
 #define TARGET_KUBE_PODS_PER_SECOND 1e5
+#define TARGET_LEAST_LOSS_PODS_PER_SECOND 3e5
 #define TARGET_LIST_SECONDS 3
 #define TARGET_LIST_MEGABYTES 100
 
@@ -24,14 +26,6 @@ struct measure {
     double seconds;
     double megabytes;
 };
-
-static void stop_on(const GError *error)
-{
-    if (error) {
-        (void)fprintf(stderr, "speed-benchmark: %s\n", error->message);
-        exit(2);
-    }
-}
 
 static struct measure time_process(const char *const *argv)
 {
@@ -93,12 +87,6 @@ static int by_time(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static bool report(const char *what, bool met)
-{
-    printf("%-6s %s\n", met ? "met" : "MISSED", what);
-    return met;
-}
-
 /* `pods` is 0 for a step that replays none. */
 static struct measure time_median(const char *label, size_t repeats, double pods,
                                   const char *const *argv)
@@ -141,6 +129,8 @@ static bool benchmark(const char *self, const char *migsim)
     struct measure kube =
         time_median("kube-default", 3, BENCHMARK_PODS,
                     KEYS(migsim, "run", "replay.yaml", "--policy", "kube-default"));
+    struct measure own = time_median("least-loss", 3, BENCHMARK_PODS,
+                                     KEYS(migsim, "run", "replay.yaml", "--policy", "least-loss"));
     struct measure list =
         time_median("a 200 MB pod list", 3, 0, KEYS(migsim, "convert", "pods.json"));
     bool met = true;
@@ -160,6 +150,8 @@ static bool benchmark(const char *self, const char *migsim)
     met &= report("best-fit: under 200 MB", best.megabytes < TARGET_MEGABYTES);
     met &= report("kube-default: 100,000 pods/s",
                   BENCHMARK_PODS / kube.seconds >= TARGET_KUBE_PODS_PER_SECOND);
+    met &= report("least-loss: 300,000 pods/s",
+                  BENCHMARK_PODS / own.seconds >= TARGET_LEAST_LOSS_PODS_PER_SECOND);
     met &= report("the pod list: under 3 s and 100 MB",
                   list.seconds < TARGET_LIST_SECONDS && list.megabytes < TARGET_LIST_MEGABYTES);
     return met;

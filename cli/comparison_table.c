@@ -92,6 +92,8 @@ static double mean_over_seeds(const struct view *view, guint policy, enum figure
 
 static bool is_shown(const struct view *view, enum figure figure)
 {
+    if (run_of(view, 0, 0)->fill_curve && figure >= MEAN && figure <= MAX_WAIT)
+        return false;
     for (guint policy = 0; policy < view->policies; policy++)
         if (mean_over_seeds(view, policy, figure) > 0)
             return true;
@@ -119,7 +121,7 @@ static void add_policy_row(struct text_table *table, const struct view *view, gu
             add_time(table, value, unfinished,
                      unfinished || mean_over_seeds(view, policy, STARTED) > 0);
         else if (columns[figure].unit == SHARE)
-            text_table_cell(table, "%.1f%%", 100 * value);
+            text_table_cell(table, "%.*f%%", run_of(view, 0, 0)->fill_curve ? 2 : 1, 100 * value);
         else
             text_table_cell(table, "%s", phrase_mean_count(value).text);
     }
@@ -262,6 +264,12 @@ void comparison_table_print(const struct scenario *scenario, const GArray *runs)
     else
         printf("means over seeds %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT "\n\n", first_seed,
                first_seed + view.seeds - 1);
+    if (scenario->fill_to > 0) {
+        print_policies(&view, (struct pod_figures){0});
+        printf("filled with pods for %g%% of the GPUs; one that had no place is rejected\n",
+               100 * scenario->fill_to);
+        return;
+    }
     print_policies(&view, pod_figures_recorded(scenario->loader->intakes));
     print_recorded_note(scenario->loader->intakes);
     breakdown_tables_print(runs, view.policies);

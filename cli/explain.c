@@ -117,6 +117,10 @@ static bool explain(const char *path, const struct options *options, GError **er
     g_autoptr(GPtrArray) stories = g_ptr_array_new_with_free_func((GDestroyNotify)story_destroy);
     struct replay replay = {.scenario = scenario, .pods = pods, .seed = (uint64_t)seed};
 
+    if (found && scenario->fill_to > 0)
+        return INPUT_FAIL(error, value_get(scenario->tree, "fill")->at,
+                          "under fill no pod waits, so none has a story; \"migsim run --pods "
+                          "FILE\" shows where each went");
     if (!found || !found->len)
         return found && refuse_name(pods, options->pod, error);
     while (found->len && pod_at(pods, g_array_index(found, uint32_t, found->len - 1))->arrival_ms >

@@ -2,7 +2,7 @@
 #ifndef POLICIES_CONTEXT_H
 #define POLICIES_CONTEXT_H
 
-#include "migpolicy/scheduler.h"
+#include "migpolicy/demand.h"
 #include "policies/fit.h"
 
 struct mig_context {
@@ -10,6 +10,9 @@ struct mig_context {
     const struct mig_policy *policy;
     void *state;
     struct mig_kube_settings kube;
+    const struct mig_demand *mix; /* These three only if the caller has told them. */
+    size_t mix_count;
+    const uint32_t *node_order;
     uint64_t random_state;
     int64_t retry_ms;
     bool distinct;

@@ -16,6 +16,11 @@ struct group {
     uint64_t *members;
 };
 
+struct offer {
+    int64_t cost;
+    const struct group *group;
+};
+
 struct gpu_index {
     const struct mig_cluster *cluster;
     enum gpu_grouping grouping;
@@ -28,6 +33,7 @@ struct gpu_index {
     uint32_t used;
 
     uint32_t *group_of_gpu;
+    struct offer *offers; /* Scratch. */
     uint32_t *buckets;
     size_t bucket_mask;
 };
@@ -51,7 +57,9 @@ struct gpu_index *gpu_index_create(const struct mig_cluster *cluster, enum gpu_g
 
     index->group_of_gpu = calloc(slots, sizeof *index->group_of_gpu);
     index->buckets = calloc(index->bucket_mask + 1, sizeof *index->buckets);
-    if (!index->groups || !index->order || !index->group_of_gpu || !index->buckets) {
+    index->offers = calloc(slots, sizeof *index->offers);
+    if (!index->offers || !index->groups || !index->order || !index->group_of_gpu ||
+        !index->buckets) {
         gpu_index_destroy(index);
         return NULL;
     }
@@ -71,6 +79,7 @@ void gpu_index_destroy(struct gpu_index *index)
     for (uint32_t i = 0; index->groups && i <= index->cluster->gpu_count; i++)
         free(index->groups[i].members);
     free(index->groups);
+    free(index->offers);
     free(index->order);
 
     free(index->group_of_gpu);
@@ -241,6 +250,57 @@ uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context
         }
     }
     return node_of(index, best);
+}
+
+static size_t list_fitting(const struct gpu_index *index, const struct group *group,
+                           const struct mig_context *context, const struct mig_pod *pod,
+                           uint32_t *gpus, size_t most)
+{
+    size_t count = 0;
+
+    for (size_t summary = 0; summary < index->summary_words; summary++) {
+        FOR_EACH_BIT(word, group->members[index->member_words + summary]) {
+            FOR_EACH_BIT(bit, group->members[summary * 64 + word]) {
+                gpus[count] = (uint32_t)((summary * 64 + word) * 64 + bit);
+                if (context_fits(context, pod, index->cluster->node_of_gpu[gpus[count]]) &&
+                    ++count == most)
+                    return count;
+            }
+        }
+    }
+    return count;
+}
+
+size_t gpu_index_shortlist(struct gpu_index *index, struct mig_context *context,
+                           const struct mig_pod *pod, gpu_cost_f *cost, const void *data,
+                           size_t per_group, uint32_t *gpus, size_t most)
+{
+    size_t offer_count = 0;
+    size_t count = 0;
+
+    catch_up(index, context);
+    for (uint32_t i = 0; i < index->used; i++) {
+        const struct group *group = &index->groups[index->order[i]];
+        struct need need = request_need(pod->request, group->likeness.type, 0);
+
+        if (can_supply(&group->likeness, need))
+            index->offers[offer_count++] =
+                (struct offer){cost(data, &group->likeness, need), group};
+    }
+    while (offer_count && count < most) {
+        struct offer *cheapest = index->offers;
+
+        for (struct offer *offer = cheapest + 1; offer < index->offers + offer_count; offer++)
+            cheapest = offer->cost < cheapest->cost ? offer : cheapest;
+
+        size_t wanted = !cheapest->group->likeness.held_units ? 1
+                        : per_group < most - count            ? per_group
+                                                              : most - count;
+
+        count += list_fitting(index, cheapest->group, context, pod, gpus + count, wanted);
+        *cheapest = index->offers[--offer_count];
+    }
+    return count;
 }
 
 uint32_t gpu_index_fullest(struct gpu_index *index, struct mig_context *context,

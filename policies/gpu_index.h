@@ -31,8 +31,15 @@ void gpu_index_destroy(struct gpu_index *index); /* Accepts NULL. */
 uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context,
                             const struct mig_pod *pod, gpu_cost_f *cost, const void *data);
 
-/* The same with the fullest GPU as the cheapest. With `busy_only`, a node fits only if the pod
- * needs none of its idle GPUs. */
+/* Up to `most` GPUs on nodes that fit, the cheapest first: of each group its lowest `per_group`, or
+ * only one if they hold nothing. Returns how many. */
+
+size_t gpu_index_shortlist(struct gpu_index *index, struct mig_context *context,
+                           const struct mig_pod *pod, gpu_cost_f *cost, const void *data,
+                           size_t per_group, uint32_t *gpus, size_t most);
+
+/* Like gpu_index_cheapest(), with the fullest GPU as the cheapest. With `busy_only`, a node fits
+ * only if the pod needs none of its idle GPUs. */
 uint32_t gpu_index_fullest(struct gpu_index *index, struct mig_context *context,
                            const struct mig_pod *pod, bool busy_only);
 

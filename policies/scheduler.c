@@ -200,6 +200,22 @@ void mig_scheduler_avoid(struct mig_scheduler *scheduler, uint32_t node, bool av
     scheduler->placement->context.declined = scheduler->avoided_count ? scheduler->declined : NULL;
 }
 
+void mig_scheduler_tell_mix(struct mig_scheduler *scheduler, const struct mig_policy *policy,
+                            const struct mig_demand *mix, size_t count)
+{
+    for (struct stage *stage = scheduler->placement; stage <= scheduler->allocation; stage++) {
+        if (policy && stage->context.policy != policy)
+            continue;
+        stage->context.mix = mix;
+        stage->context.mix_count = count;
+    }
+}
+
+void mig_scheduler_tell_order(struct mig_scheduler *scheduler, const uint32_t *nodes)
+{
+    scheduler->placement->context.node_order = nodes;
+}
+
 int64_t mig_scheduler_retry_ms(const struct mig_scheduler *scheduler)
 {
     int64_t retry_ms = scheduler->placement->context.retry_ms;

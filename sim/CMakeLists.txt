@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c engine/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c engine/*.c fill/*.c)
 add_library(migsim_sim STATIC ${sources})
 target_link_libraries(migsim_sim PUBLIC migsim_traces PRIVATE ${CMAKE_DL_LIBS})
 

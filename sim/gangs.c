@@ -105,7 +105,7 @@ void gangs_form(struct testbed *testbed, const GArray *pods)
     for (uint32_t i = 0; i < pod_count; i++) {
         const struct shape *source = testbed->shapes[pod_at(pods, i)->shape].source;
 
-        if (!source->gang || source->rejection)
+        if (!source->gang || (source->rejection && !source->life.name_is_taken))
             continue;
 
         GArray *members = g_hash_table_lookup(by_name, source->gang);

@@ -55,3 +55,25 @@ void history_destroy(struct history *history)
     testbed_destroy(history->testbed);
     g_free(history);
 }
+
+void history_note_start(struct history *history, uint32_t pod, uint32_t shape,
+                        const struct mig_decision *held, int64_t now_ms)
+{
+    if (!history->fates[pod].started) {
+        history->wait_end_ms[pod] = now_ms;
+        history->short_of_devices[shape] += mig_distinct_devices(held) < held->device_count;
+    }
+    history->fates[pod] = (struct fate){POD_RUNNING, true};
+    if (history->placements)
+        history->placements[pod] = (struct placement){held->node, held->device_count,
+                                                      history->devices->len, NOT_ENDED, NULL};
+    for (uint32_t i = 0; i < held->device_count; i++) {
+        struct logged_device device = {
+            held->devices[i],
+            (uint8_t)mig_device_profile(history->testbed->cluster, held->node, held->devices[i])};
+
+        history->gave_instance_for_gpu |= device.created_as != device.device.profile;
+        if (history->placements)
+            g_array_append_val(history->devices, device);
+    }
+}

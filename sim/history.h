@@ -3,6 +3,7 @@
 #define SIM_HISTORY_H
 
 #include "sim/cause.h"
+#include "sim/snapshot.h"
 #include "sim/testbed.h"
 
 #define STILL_WAITING INT64_MAX
@@ -64,15 +65,17 @@ struct history {
     int64_t end_ms;
     int64_t *wait_end_ms; /* The first start, or when the pod left without one; or STILL_WAITING. */
     struct fate *fates;
-    const bool *uncounted;        /* Pods whose wait gets no cause; may be NULL. */
-    struct cause_times *causes;   /* Per request. */
-    uint32_t *short_of_devices;   /* Per shape. */
+    const bool *uncounted;      /* Pods whose wait gets no cause; may be NULL. */
+    struct cause_times *causes; /* Per request. */
+    uint32_t *short_of_devices; /* Per shape. */
+    bool gave_instance_for_gpu;
     uint32_t first_in_queue;      /* The line that a fifo queue stopped at. */
     struct placement *placements; /* Per pod, or NULL if no log is wanted. */
     /* From a pod's number to what the policy said of it, if it has not been tried again since. */
     GHashTable *last_words;
-    GArray *devices;     /* Of struct logged_device. */
-    struct story *story; /* Of one pod; may be NULL. */
+    GArray *devices;                   /* Of struct logged_device. */
+    const struct snapshots *snapshots; /* May be NULL. */
+    struct story *story;               /* Of one pod; may be NULL. */
 };
 
 static inline enum pod_state history_state(const struct history *history, uint32_t index)
@@ -92,6 +95,10 @@ struct history *history_create(const struct scenario *scenario, const GArray *po
                                struct testbed *testbed, struct mig_scheduler *scheduler,
                                bool with_placements);
 void history_destroy(struct history *history); /* Accepts NULL. */
+
+/* The pod has started, or started again. */
+void history_note_start(struct history *history, uint32_t pod, uint32_t shape,
+                        const struct mig_decision *held, int64_t now_ms);
 
 typedef struct history History;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_destroy)

@@ -83,7 +83,9 @@ char *reason_for_pod(const struct history *history, const struct testbed *empty,
         history_state(history, pod) == POD_RESTARTING ? shape->source->life.successor : 0;
 
     if (history_state(history, pod) == POD_REJECTED)
-        return g_strdup(shape->source->rejection ? shape->source->rejection : ADMISSION_ERROR);
+        return g_strdup(shape->source->rejection ? shape->source->rejection
+                        : shape->gang ? "its node, or the API server, refused a member of its gang"
+                                      : ADMISSION_ERROR);
     if (shape->can_run)
         return reason_for_waiting(history, successor ? successor - 1 : number);
     if (shape->pod.bound && shape->pod.node == MIG_NO_NODE)

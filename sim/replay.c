@@ -1,6 +1,9 @@
 #include "sim/replay.h"
 
+#include "migpolicy/demand.h"
 #include "sim/engine/engine.h"
+#include "sim/fill/fill.h"
+#include "sim/fill/offers.h"
 #include "sim/gangs.h"
 #include "sim/pod_figures.h"
 #include "sim/pod_log.h"
@@ -41,6 +44,7 @@ static bool describe(const struct replay *replay, const struct history *history,
 
     pod_figures_compute(history, out);
     out->waits_for_ever = replay->scenario->until_ms == NO_END && out->pods.still_pending;
+    out->gave_instance_for_gpu = history->gave_instance_for_gpu;
     out->late_gang = find_late_gang(history);
     if (out->pods.waited || out->pods.started < out->pods.submitted || out->disruption.still_down) {
         empty = testbed_create(replay->scenario, replay->pods, error);
@@ -59,8 +63,24 @@ static bool describe(const struct replay *replay, const struct history *history,
     return true;
 }
 
-static struct history *play(const struct replay *replay, const bool *uncounted,
-                            struct run_result *out, GError **error)
+/* In a replay only FGD is told, whose method rests on it. */
+static void tell_mix(const struct replay *replay, const struct testbed *testbed,
+                     struct mig_scheduler *scheduler)
+{
+    struct mig_demand *mix = ARENA_NEW(testbed->arena, struct mig_demand, testbed->shape_count);
+    size_t count = 0;
+
+    for (const struct compiled_shape *shape = testbed->shapes;
+         shape < testbed->shapes + testbed->shape_count; shape++)
+        if (shape->pod_count && !shape->source->rejection)
+            mix[count++] = (struct mig_demand){shape->pod, shape->pod_count};
+    mig_scheduler_tell_mix(
+        scheduler, replay->scenario->fill_to > 0 ? NULL : mig_builtin_find("fgd"), mix, count);
+}
+
+/* For a fill, `offers` gets what the history will point to. */
+static struct history *set_up(const struct replay *replay, struct offers *offers,
+                              struct run_result *out, GError **error)
 {
     g_autoptr(Testbed) testbed = testbed_create(replay->scenario, replay->pods, error);
     struct mig_scheduler *scheduler = NULL;
@@ -70,7 +90,8 @@ static struct history *play(const struct replay *replay, const bool *uncounted,
                                       .kube = replay->scenario->kube};
 
     *out = (struct run_result){.policy = replay->policy->name, .seed = replay->seed};
-    if (!testbed)
+    if (!testbed || (offers && !offers_draw(testbed, replay->pods, replay->scenario->fill_to,
+                                            replay->seed, offers, error)))
         return NULL;
 
     enum mig_status status = mig_scheduler_create(testbed->cluster, &spec, &scheduler);
@@ -79,15 +100,48 @@ static struct history *play(const struct replay *replay, const bool *uncounted,
         g_set_error(error, SIM_ERROR, 0, "policy %s: %s", out->policy, mig_status_text(status));
         return NULL;
     }
+    tell_mix(replay, testbed, scheduler);
+    mig_scheduler_tell_order(scheduler, offers ? offers->node_order : NULL);
 
-    g_autoptr(History) history =
-        history_create(replay->scenario, replay->pods, g_steal_pointer(&testbed), scheduler,
-                       replay->pod_log || replay->story);
+    struct history *history =
+        history_create(replay->scenario, offers ? offers->pods : replay->pods,
+                       g_steal_pointer(&testbed), scheduler, replay->pod_log || replay->story);
 
     history->seed = replay->seed;
-    history->uncounted = uncounted;
     history->story = replay->story;
-    return engine_run(history, out, replay->progress, error) ? g_steal_pointer(&history) : NULL;
+    history->snapshots = replay->snapshots;
+    return history;
+}
+
+static bool fill(const struct replay *replay, struct run_result *out, GError **error)
+{
+    g_auto(Offers) offers = {0};
+    g_autoptr(History) history = set_up(replay, &offers, out, error);
+    g_autoptr(Testbed) empty = NULL;
+
+    if (!history || !fill_run(history, out, error))
+        return false;
+    pod_figures_compute(history, out);
+    out->gave_instance_for_gpu = history->gave_instance_for_gpu;
+    if ((out->pods.never_fit || replay->pod_log) &&
+        !(empty = testbed_create(replay->scenario, replay->pods, error)))
+        return false;
+    if (out->pods.never_fit)
+        out->never_fit_example = first_example(history, empty, POD_NEVER_FIT);
+    if (replay->pod_log)
+        pod_log_append(replay->pod_log, history, empty, out);
+    return true;
+}
+
+static struct history *play(const struct replay *replay, const bool *uncounted,
+                            struct run_result *out, GError **error)
+{
+    g_autoptr(History) history = set_up(replay, NULL, out, error);
+
+    if (history)
+        history->uncounted = uncounted;
+    return history && engine_run(history, out, replay->progress, error) ? g_steal_pointer(&history)
+                                                                        : NULL;
 }
 
 /* Those that waited and were then refused on their node; NULL if there are none. */
@@ -108,6 +162,9 @@ static bool *find_late_refusals(const struct history *history)
 
 bool replay_run(const struct replay *replay, struct run_result *out, GError **error)
 {
+    if (replay->scenario->fill_to > 0)
+        return fill(replay, out, error);
+
     g_autoptr(History) history = play(replay, NULL, out, error);
     g_autofree bool *refused = history && !replay->story ? find_late_refusals(history) : NULL;
 

@@ -75,6 +75,7 @@ struct run_result {
     struct pod_figures pods;
     GArray *by_resource; /* Of struct pod_figures, sorted by resource. */
     struct gpu_figures gpu;
+    GArray *fill_curve; /* Of double, in percent, by percent offered. NULL for a replay. */
     struct disruption disruption;
     struct queue_growth queue;
     bool waits_for_ever; /* Pods were pending when nothing more could happen. */

@@ -65,6 +65,16 @@ static void write_gpu_figures(yajl_gen json, const struct gpu_figures *gpu)
     json_close_map(json);
 }
 
+static void write_fill(yajl_gen json, const GArray *curve)
+{
+    json_open_map(json, "fill");
+    json_open_list(json, "allocation_percent");
+    for (guint i = 0; i < curve->len; i++)
+        json_real(json, NULL, g_array_index(curve, double, i));
+    json_close_list(json);
+    json_close_map(json);
+}
+
 static void write_run(yajl_gen json, const struct run_result *run)
 {
     json_open_map(json, NULL);
@@ -79,6 +89,8 @@ static void write_run(yajl_gen json, const struct run_result *run)
     write_causes(json, &run->pods);
     write_gpu_figures(json, &run->gpu);
     write_disruption(json, &run->disruption);
+    if (run->fill_curve)
+        write_fill(json, run->fill_curve);
     json_open_map(json, "queue");
     json_boolean(json, "growing", run->queue.growing);
     json_boolean(json, "waits_for_ever", run->waits_for_ever);

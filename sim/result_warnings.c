@@ -21,7 +21,7 @@ static uint64_t never_fitting(const struct run_result *run)
 
 static uint64_t rejected(const struct run_result *run)
 {
-    return run->pods.rejected;
+    return run->rejected_example ? run->pods.rejected : 0;
 }
 
 static uint64_t cut_off(const struct run_result *run)
@@ -111,7 +111,8 @@ static void warn_of_low_load(const GArray *runs, GPtrArray *warnings)
     for (guint i = 0; i < runs->len; i++) {
         const struct run_result *run = run_at(runs, i);
 
-        if (run->pods.waited || run->pods.still_pending || run->pods.short_of_devices)
+        if (run->fill_curve || run->pods.waited || run->pods.still_pending ||
+            run->pods.short_of_devices)
             return;
         peak = MAX(peak, run->gpu.peak_allocation);
         stranded = MAX(stranded, run->gpu.stranded);

@@ -6,6 +6,8 @@
 #include "traces/nodes/models.h"
 #include "traces/pods/shapes.h"
 
+#define PAPERS_FILL 1.3
+
 static const struct scenario_options no_options;
 
 static bool add_policy(struct scenario *scenario, const char *name, struct location at,
@@ -46,12 +48,19 @@ static bool read_policies(struct scenario *scenario, char *const *replacements, 
            INPUT_FAIL(error, list->at, "policies is empty; name one, or leave the key out");
 }
 
-static bool refuse_unsupported(const struct value *tree, GError **error)
+static bool read_fill(struct scenario *scenario, GError **error)
 {
-    const struct value *fill = value_get(tree, "fill");
+    const struct value *fill = value_get(scenario->tree, "fill");
 
-    return !fill || INPUT_FAIL(error, fill->at,
-                               "this version of migsim does not simulate \"fill\"; remove the key");
+    scenario->fill_to = fill ? PAPERS_FILL : 0;
+    for (const char *const *key = KEYS("events", "delays", "queue", "until"); fill && *key; key++)
+        if (value_get(scenario->tree, *key))
+            return INPUT_FAIL(
+                error, value_get(scenario->tree, *key)->at,
+                "fill has no clock and no queue, so \"%s\" has no meaning; remove one of the two",
+                *key);
+    return value_expect_keys(fill, KEYS("to"), error) &&
+           value_get_real(fill, "to", 0.001, MOST_FILL, &scenario->fill_to, error);
 }
 
 static bool uses_policy(const struct scenario *scenario, const char *name)
@@ -109,7 +118,7 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
                                 "delays", "queue", "until", "policies", "scheduler_config",
                                 "versions", "fill", "sweep", "plan", "expect"),
                            error) ||
-        !refuse_unsupported(tree, error) || !value_get_text(tree, "name", &scenario->name, error) ||
+        !read_fill(scenario, error) || !value_get_text(tree, "name", &scenario->name, error) ||
         !value_get_choice(tree, "queue", KEYS("kubernetes", "fifo", "backfill"), &queue, error) ||
         !delays_read(value_get(tree, "delays"), scenario->delays_ms, error) ||
         !value_get_time_ms(tree, "until", &scenario->until_ms, error) ||
@@ -170,6 +179,16 @@ struct scenario *scenario_load(const char *path, const struct scenario_options *
         !read_tree(scenario, options, error))
         return NULL;
     return g_steal_pointer(&scenario);
+}
+
+struct scenario *scenario_from_text(const char *text, GError **error)
+{
+    g_autoptr(Scenario) scenario = create("scenario", ".");
+
+    scenario->tree = document_from_text(text, "the scenario", (struct location){0},
+                                        scenario->loader->arena, error);
+    return scenario->tree && read_tree(scenario, &no_options, error) ? g_steal_pointer(&scenario)
+                                                                     : NULL;
 }
 
 static struct scenario *load_trace(const char *path, const struct scenario_options *options,

@@ -10,6 +10,7 @@
 
 #define SCENARIO_VERSION 1
 #define NO_END INT64_MAX
+#define MOST_FILL 100
 
 enum queue_kind {
     QUEUE_KUBERNETES,
@@ -22,6 +23,7 @@ struct scenario {
     const struct value *tree;
     const char *name;
     struct workload *workload;
+    double fill_to; /* 0 for a replay. */
     GArray *events; /* Of struct event. */
     int64_t delays_ms[DELAYS];
     enum queue_kind queue;
@@ -39,6 +41,9 @@ struct scenario_options {
 /* `options` may be NULL. */
 struct scenario *scenario_load(const char *path, const struct scenario_options *options,
                                GError **error);
+
+/* Its relative paths start at the current directory. */
+struct scenario *scenario_from_text(const char *text, GError **error);
 
 /* Load a scenario, or take a trace as the only entry of one that has no cluster. */
 struct scenario *scenario_load_any(const char *path, const struct scenario_options *options,

@@ -65,3 +65,14 @@ const struct mig_policy policy_random = {
     .place = place,
     .allocate = allocate,
 };
+
+/* The paper gives a whole pod the lowest GPUs, which are all alike to it. */
+const struct mig_policy policy_fgd_random = {
+    .abi = MIG_POLICY_ABI,
+    .name = "fgd-random",
+    .summary = "Its Random, which is the same as random",
+    .create = create,
+    .destroy = free,
+    .place = place,
+    .allocate = allocate,
+};

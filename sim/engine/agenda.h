@@ -12,6 +12,7 @@ enum task_kind {
     TASK_EVENT,
     TASK_GIVE_UP,
     TASK_RECREATE,
+    TASK_GIVE_UP_LATE, /* After the arrivals, for a pod that is one of them. */
 };
 
 struct task {

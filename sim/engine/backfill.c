@@ -56,15 +56,28 @@ void backfill_forget_plans(struct backfill *backfill)
         backfill->era++;
 }
 
+/* As if all its instances had to be made one after the other, on a GPU that is not in MIG mode. */
+static int64_t longest_start_ms(const struct engine *engine, const struct mig_request *request)
+{
+    const struct mig_request_spec *spec = mig_request_spec(request);
+    const int64_t *delays_ms = engine->scenario->delays_ms;
+    int64_t instances = 0;
+
+    for (size_t i = 0; engine->gpu_work && i < spec->want_count; i++)
+        instances += g_str_has_prefix(spec->wants[i].resource, MIG_GPU_RESOURCE)
+                         ? 0
+                         : MIN(spec->wants[i].count, MIG_MAX_SLICES);
+    return delays_ms[DELAY_POD_STARTUP] + instances * delays_ms[DELAY_CREATE_INSTANCE] +
+           (instances ? delays_ms[DELAY_MIG_MODE] : 0);
+}
+
 static int64_t length_of_member(const struct engine *engine, const struct life *life)
 {
     const struct compiled_shape *shape = &engine->shapes[life->shape];
-    const int64_t *delays_ms = engine->scenario->delays_ms;
     int64_t deadline_ms = shape->source->life.deadline_ms;
     int64_t length_ms = life->left_ms == RUNS_TO_THE_END
                             ? NO_END
-                            : life->left_ms + delays_ms[DELAY_POD_STARTUP] +
-                                  delays_ms[DELAY_MIG_MODE] + delays_ms[DELAY_CREATE_INSTANCE];
+                            : life->left_ms + longest_start_ms(engine, shape->pod.request);
 
     return deadline_ms ? MIN(length_ms, deadline_ms) : length_ms;
 }

@@ -92,34 +92,6 @@ void binding_release(struct engine *engine, uint32_t pod, uint32_t shape,
     binding_note_room(engine, held->node);
 }
 
-void binding_record_start(struct engine *engine, uint32_t pod, uint32_t shape,
-                          const struct mig_decision *held)
-{
-    struct history *history = engine->history;
-
-    if (!history->fates[pod].started) {
-        history->wait_end_ms[pod] = engine->now_ms;
-        history->short_of_devices[shape] += mig_distinct_devices(held) < held->device_count;
-    }
-    history->fates[pod] = (struct fate){POD_RUNNING, true};
-    for (uint32_t i = 0; i < held->device_count; i++)
-        engine->result->gave_instance_for_gpu |=
-            mig_device_profile(engine->cluster, held->node, held->devices[i]) !=
-            held->devices[i].profile;
-    if (!history->placements)
-        return;
-    history->placements[pod] =
-        (struct placement){held->node, held->device_count, history->devices->len, NOT_ENDED, NULL};
-    /* As created, since the node's layout may be another by the time that the log is written. */
-    for (uint32_t i = 0; i < held->device_count; i++) {
-        struct logged_device device = {
-            held->devices[i],
-            (uint8_t)mig_device_profile(engine->cluster, held->node, held->devices[i])};
-
-        g_array_append_val(history->devices, device);
-    }
-}
-
 void binding_record_end(struct engine *engine, uint32_t pod, enum pod_state state,
                         const char *reason)
 {
@@ -151,7 +123,7 @@ static void run_undisturbed(struct engine *engine, uint32_t index,
     const char *refusal = binding_refusal(engine, pod->shape, decision);
 
     if (!refusal)
-        binding_record_start(engine, index, pod->shape, decision);
+        history_note_start(engine->history, index, pod->shape, decision, engine->now_ms);
     if (refusal || pod->duration_ms == 0) { /* Finishes come before all else. */
         binding_record_end(engine, index, refusal ? POD_REJECTED : POD_FINISHED, refusal);
         give_back(engine, index, pod->shape, decision);
@@ -181,6 +153,8 @@ void binding_confirm(struct engine *engine, uint32_t pod, const struct mig_decis
     if (engine->lives) {
         note_change(engine, decision);
         life_bind(engine, engine->lives[pod], decision);
+        if (!engine->shapes[engine->lives[pod]->shape].gang)
+            life_admit(engine, engine->lives[pod]);
     } else {
         run_undisturbed(engine, pod, decision);
     }

@@ -13,17 +13,13 @@ bool binding_reserve(struct engine *engine, uint32_t pod, const struct mig_pod *
 bool binding_reserve_plainly(struct engine *engine, const struct mig_pod *wanted,
                              struct mig_decision *decision);
 
-/* Each follows a reservation. */
+/* Each follows a reservation. A confirmed member of a gang is not admitted yet. */
 void binding_undo(struct engine *engine, uint32_t pod, const struct mig_decision *decision);
 void binding_confirm(struct engine *engine, uint32_t pod, const struct mig_decision *decision);
 
 /* Take a pod off its node, and let the waiting pods know. */
 void binding_release(struct engine *engine, uint32_t pod, uint32_t shape,
                      const struct mig_decision *held);
-
-/* Note in the history that the pod has started, or started again. */
-void binding_record_start(struct engine *engine, uint32_t pod, uint32_t shape,
-                          const struct mig_decision *held);
 
 /* Note the state in which the pod has ended. `reason` may be NULL, and must outlast the run. */
 void binding_record_end(struct engine *engine, uint32_t pod, enum pod_state state,

@@ -35,12 +35,13 @@ static void do_task(struct engine *engine, struct task task)
         life_take_step(engine, engine->lives[task.subject]);
         break;
     case TASK_REFRESH_NODE:
-        nodes_refresh(engine, task.subject);
+        nodes_do_refresh_task(engine, task.subject);
         break;
     case TASK_EVENT:
         timetable_strike(engine, task);
         break;
     case TASK_GIVE_UP:
+    case TASK_GIVE_UP_LATE:
         life_give_up(engine, engine->lives[task.subject]);
         break;
     case TASK_RECREATE:
@@ -92,6 +93,8 @@ static void arrive(struct engine *engine, uint32_t pod)
     if (rejected || !shape->can_run) {
         binding_record_end(engine, pod, rejected ? POD_REJECTED : POD_NEVER_FIT, NULL);
         engine->handled++;
+        if (rejected && shape->gang)
+            gang_dissolve(engine, shape->gang, POD_REJECTED);
     } else {
         if (engine->lives)
             life_begin(engine, pod);
@@ -121,12 +124,27 @@ static void follow_story(struct engine *engine, int64_t now_ms)
                     life->phase == PHASE_QUEUED ? &engine->shapes[life->shape].pod : NULL);
 }
 
+static void take_snapshots(struct engine *engine, int64_t before_ms)
+{
+    const struct snapshots *snapshots = engine->history->snapshots;
+    const int64_t *window_ms = engine->result->window_ms;
+
+    for (; engine->snapshots_taken < snapshots->count; engine->snapshots_taken++) {
+        if ((double)(before_ms - window_ms[0]) * snapshots->count <=
+            (double)(window_ms[1] - window_ms[0]) * (engine->snapshots_taken + 0.5))
+            return;
+        snapshots->take(snapshots->data, engine->cluster);
+    }
+}
+
 static void advance(struct engine *engine, int64_t now_ms)
 {
     gpu_usage_advance(engine->usage, now_ms);
     if (now_ms == engine->now_ms)
         return;
     queue_count_causes(engine, now_ms - engine->now_ms);
+    if (engine->history->snapshots)
+        take_snapshots(engine, now_ms);
     if (engine->history->story)
         follow_story(engine, now_ms);
     engine->now_ms = now_ms;
@@ -165,7 +183,8 @@ static void play(struct engine *engine)
         advance(engine, now_ms);
         if (departure_ms == now_ms)
             finish_due_pods(engine);
-        else if (task.at_ms == now_ms && (task.kind < TASK_GIVE_UP || serve_ms != now_ms))
+        else if (task.at_ms == now_ms && (task.kind < TASK_GIVE_UP || serve_ms != now_ms) &&
+                 (task.kind != TASK_GIVE_UP_LATE || arrival_ms != now_ms))
             do_task(engine, task);
         else if (serve_ms == now_ms)
             queue_serve(engine);

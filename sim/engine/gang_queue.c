@@ -3,7 +3,7 @@
 #include "sim/engine/binding.h"
 #include "sim/engine/lives.h"
 
-#define DISSOLVED "another member of its gang ended before the gang could start"
+#define DISSOLVED "another member of its gang could not run"
 
 struct gang_state {
     uint32_t missing;
@@ -35,14 +35,26 @@ void gang_expect_member(struct engine *engine, const struct gang *gang)
         engine->gangs[gang->number].missing++;
 }
 
+void gang_mark_dissolved(struct engine *engine, const struct gang *gang, enum pod_state state)
+{
+    engine->gangs[gang->number] = (struct gang_state){.dissolved = true, .end = state};
+}
+
+static void end_member(struct engine *engine, struct life *life, enum pod_state state)
+{
+    life_end(engine, life,
+             state == POD_REJECTED && engine->history->fates[life->pod].started ? POD_LOST : state,
+             DISSOLVED);
+}
+
 void gang_dissolve(struct engine *engine, const struct gang *gang, enum pod_state state)
 {
     if (engine->gangs[gang->number].dissolved)
         return;
-    engine->gangs[gang->number] = (struct gang_state){.dissolved = true, .end = state};
+    gang_mark_dissolved(engine, gang, state);
     for (uint32_t i = 0; i < gang->member_count; i++)
         if (gang->members[i] < engine->arrived && engine->lives[gang->members[i]])
-            life_end(engine, engine->lives[gang->members[i]], state, DISSOLVED);
+            end_member(engine, engine->lives[gang->members[i]], state);
 }
 
 uint32_t gang_leader(const struct engine *engine, const struct gang *gang)
@@ -123,6 +135,14 @@ enum attempt gang_try(struct engine *engine, const struct gang *gang)
     for (guint i = 0; i < seats->len; i++) {
         binding_confirm(engine, g_array_index(seats, struct seat, i).member, &held[i]);
         g_free(held[i].devices);
+    }
+    /* Those that their node refuses first, so that no other has started by then. */
+    for (guint i = 0; i < 2 * seats->len; i++) {
+        struct life *life = engine->lives[g_array_index(seats, struct seat, i % seats->len).member];
+
+        if (life && life->phase == PHASE_BLOCKED &&
+            (i >= seats->len || binding_refusal(engine, life->shape, &life->held)))
+            life_admit(engine, life);
     }
     return PLACED;
 }

@@ -14,7 +14,9 @@ bool gang_gather(struct engine *engine, const struct gang *gang, uint32_t pod);
 /* A member that has lost its place will come again. `gang` may be NULL. */
 void gang_expect_member(struct engine *engine, const struct gang *gang);
 
-/* A member has ended before the gang was placed, and so do all the others. */
+/* A member has ended without running its course, and so do all the others. After the first of these
+ * the caller ends them. */
+void gang_mark_dissolved(struct engine *engine, const struct gang *gang, enum pod_state state);
 void gang_dissolve(struct engine *engine, const struct gang *gang, enum pod_state state);
 
 /* The member that stands in line for all. */

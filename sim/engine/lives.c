@@ -32,7 +32,9 @@ static void set_give_up(struct engine *engine, struct life *life)
     if (at_ms != NO_END)
         life->give_up =
             agenda_add(engine->agenda,
-                       (struct task){.at_ms = MAX(at_ms, engine->now_ms), TASK_GIVE_UP, life->pod});
+                       (struct task){.at_ms = MAX(at_ms, engine->now_ms),
+                                     at_ms <= engine->now_ms ? TASK_GIVE_UP_LATE : TASK_GIVE_UP,
+                                     life->pod});
 }
 
 void life_begin(struct engine *engine, uint32_t pod)
@@ -72,7 +74,7 @@ static void start(struct engine *engine, struct life *life)
     agenda_cancel(&life->step);
     agenda_cancel(&life->give_up);
     count_downtime(engine, life);
-    binding_record_start(engine, life->pod, life->shape, &life->held);
+    history_note_start(engine->history, life->pod, life->shape, &life->held, engine->now_ms);
     story_tell_start(story_of(engine, life->pod), engine->now_ms, engine->history);
 }
 
@@ -108,8 +110,7 @@ static void destroy(struct engine *engine, struct life *life)
 
 void life_end(struct engine *engine, struct life *life, enum pod_state state, const char *reason)
 {
-    const struct gang *unbound_gang =
-        life->phase <= PHASE_QUEUED ? engine->shapes[life->shape].gang : NULL;
+    const struct gang *gang = engine->shapes[life->shape].gang;
     uint32_t pod = life->pod;
 
     if (life->phase == PHASE_QUEUED)
@@ -125,8 +126,9 @@ void life_end(struct engine *engine, struct life *life, enum pod_state state, co
         names_free(engine->names, pod);
     engine->result->disruption.timed_out += state == POD_TIMED_OUT;
     engine->result->disruption.deadline_exceeded += state == POD_DEADLINE_EXCEEDED;
-    if (unbound_gang)
-        gang_dissolve(engine, unbound_gang, state);
+    if (gang && state != POD_FINISHED &&
+        !(state == POD_DEADLINE_EXCEEDED && engine->history->fates[pod].started))
+        gang_dissolve(engine, gang, state);
 }
 
 void life_bind(struct engine *engine, struct life *life, const struct mig_decision *decision)
@@ -140,7 +142,6 @@ void life_bind(struct engine *engine, struct life *life, const struct mig_decisi
     life_enter(engine, life, PHASE_BLOCKED, CAUSE_NODE_FAULT);
     story_tell(story_of(engine, life->pod), engine->now_ms, "scheduled",
                mig_node_spec(engine->cluster, decision->node)->name);
-    life_admit(engine, life);
 }
 
 static void plan_departure(struct engine *engine, struct life *life, int64_t start_ms)
@@ -263,10 +264,12 @@ static void recreate(struct engine *engine, struct life *life, int64_t delay_ms)
                    (struct task){.at_ms = engine->now_ms + delay_ms, TASK_RECREATE, life->pod});
 }
 
+/* With `for_good`, whatever its controller. */
 static void disrupt_one(struct engine *engine, struct life *life, enum pod_state state,
-                        const char *reason, int64_t delay_ms)
+                        const char *reason, int64_t delay_ms, bool for_good)
 {
-    enum controller controller = lifecycle_controller(lifecycle_of(engine, life));
+    enum controller controller =
+        for_good ? CONTROLLER_NONE : lifecycle_controller(lifecycle_of(engine, life));
     int64_t ran_ms = life->phase == PHASE_RUNNING ? engine->now_ms - life->since_ms : 0;
     double gpus = (double)leave_node(engine, life) / MIG_GPU_UNITS;
     bool resumes = controller >= CONTROLLER_DEPLOYMENT;
@@ -284,18 +287,31 @@ static void disrupt_one(struct engine *engine, struct life *life, enum pod_state
     recreate(engine, life, delay_ms);
 }
 
+static bool has_bare_member(const struct engine *engine, const struct gang *gang)
+{
+    for (uint32_t i = 0; gang && i < gang->member_count; i++)
+        if (engine->lives[gang->members[i]] &&
+            lifecycle_controller(lifecycle_of(engine, engine->lives[gang->members[i]])) ==
+                CONTROLLER_NONE)
+            return true;
+    return false;
+}
+
 void life_disrupt(struct engine *engine, struct life *life, enum pod_state state,
                   const char *reason, int64_t delay_ms)
 {
     const struct gang *gang = engine->shapes[life->shape].gang;
+    bool for_good = has_bare_member(engine, gang);
 
-    disrupt_one(engine, life, state, reason, delay_ms);
+    if (for_good)
+        gang_mark_dissolved(engine, gang, state);
+    disrupt_one(engine, life, state, reason, delay_ms, for_good);
     for (uint32_t i = 0; gang && i < gang->member_count; i++) {
         struct life *member = engine->lives[gang->members[i]];
 
         if (member && member->phase >= PHASE_BLOCKED)
             disrupt_one(engine, member, state, "another member of its gang lost its place",
-                        delay_ms);
+                        delay_ms, for_good);
     }
     backfill_forget_plans(engine->backfill);
 }

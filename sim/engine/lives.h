@@ -10,8 +10,10 @@ void life_begin(struct engine *engine, uint32_t pod);
 /* Close the books on the present phase, and open them on the next. */
 void life_enter(struct engine *engine, struct life *life, enum phase phase, enum cause cause);
 
-/* These may end the life, and free it. */
+/* life_admit() has to follow, once the rest of its gang is bound too. */
 void life_bind(struct engine *engine, struct life *life, const struct mig_decision *decision);
+
+/* These may end the life, and free it. */
 void life_admit(struct engine *engine, struct life *life);
 void life_take_step(struct engine *engine, struct life *life);
 void life_depart(struct engine *engine, struct life *life);

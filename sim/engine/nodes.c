@@ -26,6 +26,7 @@ struct node_state {
     bool absent;
     bool blocked;                            /* The kubelet's loop is stuck. */
     bool drain_stalls;                       /* A drain waits for that to end. */
+    GSequenceIter *refresh;                  /* When its next trouble ends. */
     const struct mig_node_spec *next_layout; /* It waits for GPUs to come free. */
 };
 
@@ -33,6 +34,8 @@ struct nodes {
     struct node_state *states;
     int64_t *unhealthy_until_ms; /* By GPU. */
 };
+
+static void refresh(struct engine *engine, uint32_t node);
 
 void nodes_create(struct engine *engine)
 {
@@ -43,7 +46,7 @@ void nodes_create(struct engine *engine)
     for (uint32_t node = 0; node < mig_node_count(engine->cluster); node++) {
         nodes->states[node].absent = inventory_joins_ms(engine->scenario->loader, node) > 0;
         if (nodes->states[node].absent)
-            nodes_refresh(engine, node);
+            refresh(engine, node);
     }
 }
 
@@ -68,21 +71,36 @@ static int64_t *unhealthy_until_ms(const struct engine *engine, uint32_t node)
 
 static void refresh_at(struct engine *engine, uint32_t node, int64_t at_ms)
 {
-    agenda_add(engine->agenda, (struct task){.at_ms = at_ms, TASK_REFRESH_NODE, node});
+    GSequenceIter **task = &engine->nodes->states[node].refresh;
+
+    agenda_cancel(task);
+    if (at_ms != FOR_GOOD)
+        *task = agenda_add(engine->agenda, (struct task){.at_ms = at_ms, TASK_REFRESH_NODE, node});
 }
 
-static void prolong(struct engine *engine, uint32_t node, int64_t *until_ms, int64_t for_ms)
+static int64_t next_end_ms(const struct engine *engine, const int64_t *until_ms, size_t count,
+                           int64_t earliest_ms)
 {
-    int64_t end_ms = for_ms == FOR_GOOD ? FOR_GOOD : engine->now_ms + for_ms;
+    for (size_t i = 0; i < count; i++)
+        earliest_ms = until_ms[i] > engine->now_ms ? MIN(earliest_ms, until_ms[i]) : earliest_ms;
+    return earliest_ms;
+}
 
-    if (end_ms > *until_ms && end_ms > engine->now_ms && end_ms != FOR_GOOD)
-        refresh_at(engine, node, end_ms);
-    *until_ms = MAX(*until_ms, end_ms);
+static void prolong(const struct engine *engine, int64_t *until_ms, int64_t for_ms)
+{
+    *until_ms = MAX(*until_ms, for_ms == FOR_GOOD ? FOR_GOOD : engine->now_ms + for_ms);
 }
 
 static void afflict(struct engine *engine, uint32_t node, enum trouble trouble, int64_t for_ms)
 {
-    prolong(engine, node, &engine->nodes->states[node].until_ms[trouble], for_ms);
+    prolong(engine, &engine->nodes->states[node].until_ms[trouble], for_ms);
+}
+
+/* The driver and plugin then have to start again. */
+static void stop_plugin(struct engine *engine, uint32_t node, int64_t for_ms)
+{
+    afflict(engine, node, NO_PLUGIN,
+            for_ms == FOR_GOOD ? for_ms : for_ms + engine->scenario->delays_ms[DELAY_NODE_STARTUP]);
 }
 
 static bool is_hung(const struct engine *engine, uint32_t node)
@@ -159,14 +177,18 @@ static void unblock(struct engine *engine, uint32_t node)
     struct node_state *state = &engine->nodes->states[node];
 
     state->blocked = false;
-    if (state->drain_stalls)
+    if (state->drain_stalls && has(engine, node, CORDONED))
         drain(engine, node);
+    state->drain_stalls = false;
 
     g_autoptr(GArray) pods = list_residents(engine, node);
 
-    for (guint i = 0; i < pods->len; i++)
-        if (engine->lives[g_array_index(pods, uint32_t, i)]->phase == PHASE_BLOCKED)
-            life_admit(engine, engine->lives[g_array_index(pods, uint32_t, i)]);
+    for (guint i = 0; i < pods->len; i++) {
+        struct life *life = engine->lives[g_array_index(pods, uint32_t, i)];
+
+        if (life && life->phase == PHASE_BLOCKED)
+            life_admit(engine, life);
+    }
 }
 
 static bool holds_pods(const struct engine *engine, uint32_t node, const struct relayout *plan)
@@ -228,7 +250,7 @@ static void fail_gpus(struct engine *engine, const struct event *event, uint32_t
         failed[draw % gpu_count] = true;
     for (unsigned gpu = 0; gpu < gpu_count; gpu++)
         if (failed[gpu])
-            prolong(engine, node, &unhealthy_until_ms(engine, node)[gpu], event->for_ms);
+            prolong(engine, &unhealthy_until_ms(engine, node)[gpu], event->for_ms);
     if (event->evicts)
         remove_pods(engine, node, failed, POD_LOST, "its GPU failed");
 }
@@ -236,8 +258,7 @@ static void fail_gpus(struct engine *engine, const struct event *event, uint32_t
 static void fail_node(struct engine *engine, uint32_t node, int64_t for_ms)
 {
     afflict(engine, node, DOWN, for_ms);
-    afflict(engine, node, NO_PLUGIN,
-            for_ms == FOR_GOOD ? for_ms : for_ms + engine->scenario->delays_ms[DELAY_NODE_STARTUP]);
+    stop_plugin(engine, node, for_ms);
     remove_pods(engine, node, NULL, POD_LOST, "its node failed");
     engine->nodes->states[node].blocked = engine->nodes->states[node].drain_stalls = false;
 }
@@ -249,8 +270,8 @@ static void recover(struct engine *engine, uint32_t node)
     memset(engine->nodes->states[node].until_ms, 0, FAULTS * sizeof(int64_t));
     memset(unhealthy_until_ms(engine, node), 0,
            mig_node_status(engine->cluster, node)->gpu_count * sizeof(int64_t));
-    afflict(engine, node, NO_PLUGIN,
-            restarts ? engine->scenario->delays_ms[DELAY_NODE_STARTUP] : 0);
+    if (restarts)
+        stop_plugin(engine, node, 0);
 }
 
 void nodes_strike(struct engine *engine, const struct event *event, uint32_t position,
@@ -258,12 +279,14 @@ void nodes_strike(struct engine *engine, const struct event *event, uint32_t pos
 {
     uint32_t node = event->nodes[position];
 
+    if (engine->nodes->states[node].absent && event->action != ADD_NODES)
+        return;
     switch (event->action) {
     case HANG_PLUGIN:
         afflict(engine, node, event->only_mig ? HUNG_WITH_MIG : HUNG, event->for_ms);
         break;
     case STOP_PLUGIN:
-        afflict(engine, node, NO_PLUGIN, event->for_ms);
+        stop_plugin(engine, node, event->for_ms);
         break;
     case FAIL_NODE:
         fail_node(engine, node, event->for_ms);
@@ -290,10 +313,10 @@ void nodes_strike(struct engine *engine, const struct event *event, uint32_t pos
     default:
         set_mig(engine, event, position);
     }
-    nodes_refresh(engine, node);
+    refresh(engine, node);
 }
 
-void nodes_refresh(struct engine *engine, uint32_t node)
+static void refresh(struct engine *engine, uint32_t node)
 {
     struct node_state *state = &engine->nodes->states[node];
 
@@ -323,6 +346,11 @@ void nodes_refresh(struct engine *engine, uint32_t node)
                         : offers_none   ? CAUSE_STARTUP
                                         : NO_CAUSE);
     gpu_usage_update_node(engine->usage, node);
+    refresh_at(
+        engine, node,
+        next_end_ms(engine, state->until_ms, TROUBLES,
+                    next_end_ms(engine, unhealthy_until_ms(engine, node),
+                                mig_node_status(engine->cluster, node)->gpu_count, FOR_GOOD)));
     if (state->blocked && !is_hung(engine, node))
         unblock(engine, node);
     backfill_forget_plans(engine->backfill);
@@ -333,4 +361,15 @@ void nodes_note_release(struct engine *engine, uint32_t node)
 {
     if (engine->nodes->states[node].next_layout)
         refresh_at(engine, node, engine->now_ms);
+}
+
+void nodes_do_refresh_task(struct engine *engine, uint32_t node)
+{
+    engine->nodes->states[node].refresh = NULL;
+    refresh(engine, node);
+}
+
+bool nodes_is_blocked(const struct engine *engine, uint32_t node)
+{
+    return engine->nodes->states[node].blocked;
 }

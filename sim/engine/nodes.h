@@ -13,12 +13,14 @@ void nodes_strike(struct engine *engine, const struct event *event, uint32_t pos
                   uint64_t draw);
 
 /* Bring the cluster in line with the node's troubles, some of which may just have ended. */
-void nodes_refresh(struct engine *engine, uint32_t node);
+void nodes_do_refresh_task(struct engine *engine, uint32_t node);
 
 /* A pod has left the node. */
 void nodes_note_release(struct engine *engine, uint32_t node);
 
 /* Does the kubelet get stuck on this pod, or is it stuck already? */
 bool nodes_block_admission(struct engine *engine, const struct life *life);
+
+bool nodes_is_blocked(const struct engine *engine, uint32_t node);
 
 #endif

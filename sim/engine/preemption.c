@@ -2,6 +2,7 @@
 
 #include "policies/bits.h"
 #include "sim/engine/lives.h"
+#include "sim/engine/nodes.h"
 
 struct preemption {
     struct mig_tenancy tenancy;
@@ -45,6 +46,8 @@ static size_t list_tenants(void *data, uint32_t node, struct mig_tenant **out)
     GArray *tenants = g_array_set_size(engine->preemption->tenants, engine->residents[node].length);
     struct mig_tenant *tenant = *out = (void *)tenants->data;
 
+    if (nodes_is_blocked(engine, node)) /* Its kubelet would not get round to deleting them. */
+        return 0;
     FOR_EACH_LINK(link, &engine->residents[node]) {
         struct life *life = link->data;
         int64_t recorded_ms = engine->shapes[life->shape].source->life.recorded_start_ms;

@@ -58,6 +58,7 @@ struct engine {
     int64_t now_ms;
     int64_t retry_ms; /* When the policy wants to see declined pods again, or NO_END. */
     bool must_serve;  /* Something has happened that the waiting pods should hear of. */
+    unsigned snapshots_taken;
     uint32_t arrived;
     uint32_t handled; /* Pods that have been bound, or never joined the queue. */
     gint *progress;

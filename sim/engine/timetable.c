@@ -61,6 +61,11 @@ bool timetable_begin(struct engine *engine, GError **error)
         if (event->mtbf_ms)
             strikes += (double)event->node_count * (double)engine->strikes_until_ms /
                        (double)(event->mtbf_ms + event->for_ms);
+        if (event->mtbf_ms && scenario->until_ms == NO_END && engine->history->submitted &&
+            engine->strikes_until_ms <= engine->result->window_ms[0])
+            return INPUT_FAIL(error, event->at,
+                              "this random event would never strike, since all pods arrive at once "
+                              "and none has a duration; set \"until\"");
         if (strikes > MOST_STRIKES)
             return INPUT_FAIL(
                 error, event->at,

@@ -268,6 +268,39 @@ static void a_job_longer_than_the_time_between_failures_still_ends(void **state)
     assert_true(played->run->disruption.recreated > 50);
 }
 
+static void events_pass_over_absent_nodes_and_leave_nothing_behind_once_undone(void **state)
+{
+    g_autoptr(Played) replaced =
+        play(TWO_NODES "events: [{at: 0, do: fail-node, nodes: all}, {at: 100, do: add-nodes, "
+                       "like: n}]\nworkload: [{pods: [{name: p}]}]",
+             "first-fit");
+    g_autoptr(Played) undone =
+        play(TWO_NODES "events: [{at: 1, do: cordon, nodes: all, for: 30d}, {at: 2, do: uncordon, "
+                       "nodes: all}]\nworkload: [{pods: [{name: p}]}]",
+             "first-fit");
+    g_autoptr(Played) stalled =
+        play(TWO_NODES "events: [{at: 0, do: hang-plugin, nodes: all, for: 500}, {at: 30, do: "
+                       "drain, nodes: all, for: 30}]\nworkload: [{pods: [{name: p, " GPU "}]}]",
+             "first-fit");
+
+    (void)state;
+    assert_logged(replaced, "p", "start node", "100 n-2");
+    assert_int_equal(undone->run->end_ms, 2000);
+    assert_logged(stalled, "p", "start state", "500 running");
+}
+
+static void nobody_is_preempted_behind_a_hang(void **state)
+{
+    g_autoptr(Played) played =
+        play("cluster: [{gpu: T4, gpus: 2}]\nevents: [{at: 10, do: hang-plugin, nodes: all, for: "
+             "90}]\nworkload: [{pods: [{name: low, " GPU "},"
+             "{name: high, at: 20, replicas: 2, priority: 1, " GPU "}]}]",
+             "kube-default");
+
+    (void)state;
+    assert_logged(played, "low", "end state", "100 preempted");
+}
+
 static void a_bad_event_is_refused_with_its_line(void **state)
 {
     static const char *const cases[][2] = {
@@ -308,6 +341,8 @@ int main(void)
         cmocka_unit_test(the_published_delays_are_the_medians_of_the_catalogues_timings),
         cmocka_unit_test(random_failures_have_the_availability_of_their_means_and_follow_the_seed),
         cmocka_unit_test(a_job_longer_than_the_time_between_failures_still_ends),
+        cmocka_unit_test(events_pass_over_absent_nodes_and_leave_nothing_behind_once_undone),
+        cmocka_unit_test(nobody_is_preempted_behind_a_hang),
         cmocka_unit_test(a_bad_event_is_refused_with_its_line),
     };
 

@@ -72,6 +72,42 @@ static void a_gang_loses_its_place_as_one(void **state)
     assert_near(played->run->disruption.gpu_ms_lost, 16 * 4000, 0);
 }
 
+static void a_gang_never_runs_short(void **state)
+{
+    g_autoptr(Played) again =
+        play(NODES(1) "events: [{at: 50, do: delete-pod, pods: [w-0, w-1]}]\nworkload: [{pods: "
+                      "[{name: w, replicas: 2, gang: a, duration: 1},"
+                      "{at: 20, duration: 500, requests: {gpu: 4}}, {name: w, at: 100, replicas: "
+                      "2, gang: b, pending_timeout: 1h, requests: {gpu: 4}},"
+                      "{name: now, at: 200, replicas: 2, gang: c, pending_timeout: 0}]}]",
+             "first-fit");
+    g_autoptr(Played) hung =
+        play(NODES(2) "events: [{at: 0, do: hang-plugin, nodes: n-1}]\nworkload: [{pods: [{name: "
+                      "g, replicas: 2, gang: g, pending_timeout: 60, requests: {gpu: 8}},"
+                      "{name: taken}, {name: taken, gang: h}, {name: partner, gang: h}]}]",
+             "first-fit");
+
+    (void)state;
+    assert_contains(again->log->str, "w-0,100,520,");
+    assert_logged(again, "now-1", "start", "200");
+    assert_logged(hung, "g-0", "start end state", "0 60 timed-out");
+    assert_logged(hung, "partner", "state", "rejected");
+}
+
+static void backfill_allows_for_the_making_of_instances(void **state)
+{
+    g_autoptr(Played) played =
+        play("queue: backfill\ndelays: {create_instance: 10}\ncluster: [{" H100
+             ", gpus: 2, mig: dynamic}]\nworkload: [{pods: [{duration: 100, requests: {gpu: 1}},"
+             "{name: big, at: 1, duration: 9, requests: {gpu: 2}}, {at: 2, duration: 80, requests: "
+             "{1g.10gb: 7}}, {name: whole, at: 3, duration: 95, requests: {gpu: 1}}]}]",
+             "first-fit");
+
+    (void)state;
+    assert_logged(played, "whole", "start", "3");
+    assert_logged(played, "big", "start", "100");
+}
+
 static void a_job_larger_than_any_node_is_split_and_a_pod_is_not(void **state)
 {
     (void)state;
@@ -173,6 +209,8 @@ int main(void)
         cmocka_unit_test(a_gang_starts_whenever_there_is_a_way),
         cmocka_unit_test(a_gang_that_can_never_fit_says_so_and_holds_up_nobody),
         cmocka_unit_test(a_gang_loses_its_place_as_one),
+        cmocka_unit_test(a_gang_never_runs_short),
+        cmocka_unit_test(backfill_allows_for_the_making_of_instances),
         cmocka_unit_test(a_job_larger_than_any_node_is_split_and_a_pod_is_not),
         cmocka_unit_test(backfill_starts_only_what_does_not_put_off_the_oldest_pod),
         cmocka_unit_test(backfill_steers_a_long_pod_around_the_reserved_gpu),

@@ -2,6 +2,7 @@
 #ifndef MIGPOLICY_MIGPOLICY_H
 #define MIGPOLICY_MIGPOLICY_H
 
+#include "migpolicy/demand.h"
 #include "migpolicy/health.h"
 #include "migpolicy/preemption.h"
 #include "migpolicy/scheduler.h"

@@ -1,0 +1,98 @@
+#include "sim/fill/fill.h"
+
+#include <math.h>
+
+#include "sim/engine/gpu_usage.h"
+#include "sim/fill/offers.h"
+
+/* The published curves have a point for each whole percent of the GPUs that has been asked for: the
+ * mean allocation after the offers that come nearest to it, with both rounded to two decimals. */
+struct curve {
+    GArray *sums;
+    GArray *counts;
+};
+
+static double two_decimals(double value)
+{
+    return nearbyint(value * 100) / 100;
+}
+
+static void add_sample(struct curve *curve, double offered, double placed, uint32_t gpus)
+{
+    guint point = (guint)MIN(nearbyint(offered / gpus / 10), 2 * 100 * MOST_FILL);
+
+    g_array_set_size(curve->sums, MAX(curve->sums->len, point + 1));
+    g_array_set_size(curve->counts, curve->sums->len);
+    g_array_index(curve->sums, double, point) += two_decimals(placed / gpus / 10);
+    g_array_index(curve->counts, double, point)++;
+}
+
+/* A point that no offer came near has what had been placed before it. */
+static GArray *finish_curve(const struct curve *curve)
+{
+    double *points = (void *)curve->sums->data;
+
+    for (guint i = 0; i < curve->sums->len; i++) {
+        double count = g_array_index(curve->counts, double, i);
+
+        points[i] = count > 0 ? two_decimals(points[i] / count) : i ? points[i - 1] : 0;
+    }
+    return g_array_ref(curve->sums);
+}
+
+static enum mig_status offer(struct history *history, uint32_t pod)
+{
+    uint32_t number = pod_at(history->pods, pod)->shape;
+    const struct compiled_shape *shape = &history->testbed->shapes[number];
+    struct mig_decision decision;
+    bool can_run = shape->can_run && !shape->contested;
+    enum mig_status status =
+        can_run ? mig_scheduler_decide(history->scheduler, &shape->pod, &decision) : MIG_NO_PLACE;
+
+    history->wait_end_ms[pod] = 0;
+    history->fates[pod] =
+        (struct fate){can_run || shape->source->rejection ? POD_REJECTED : POD_NEVER_FIT, false};
+    if (history->placements) {
+        history->placements[pod] = NOWHERE;
+        history->placements[pod].reason = can_run ? "it had no place when it was offered" : NULL;
+    }
+    if (status == MIG_OK)
+        status = mig_cluster_commit(history->testbed->cluster, &shape->pod, &decision);
+    if (status == MIG_OK) {
+        mig_scheduler_observe(history->scheduler, MIG_POD_PLACED, &shape->pod, &decision);
+        history_note_start(history, pod, number, &decision, 0);
+    }
+    return status;
+}
+
+bool fill_run(struct history *history, struct run_result *result, GError **error)
+{
+    const struct testbed *testbed = history->testbed;
+    g_autoptr(GArray) sums = g_array_new(false, true, sizeof(double));
+    g_autoptr(GArray) counts = g_array_new(false, true, sizeof(double));
+    struct curve curve = {sums, counts};
+    double offered = 0;
+    double placed = 0;
+
+    for (uint32_t pod = 0; pod < history->submitted; pod++) {
+        double demand = offers_demand(testbed, pod_at(history->pods, pod)->shape);
+        enum mig_status status = offer(history, pod);
+
+        if (status != MIG_OK && status != MIG_NO_PLACE) {
+            g_set_error(error, SIM_ERROR, 0, "policy %s, offer %u: %s", result->policy, pod,
+                        mig_status_text(status));
+            return false;
+        }
+        offered += demand;
+        placed += status == MIG_OK ? demand : 0;
+        add_sample(&curve, offered, placed, mig_gpu_count(testbed->cluster));
+    }
+
+    struct gpu_usage *usage = gpu_usage_create(testbed, 0, 0);
+
+    gpu_usage_advance(usage, 0);
+    result->gpu = gpu_usage_figures(usage);
+    result->fill_curve = finish_curve(&curve);
+    gpu_usage_destroy(usage);
+    return true;
+}

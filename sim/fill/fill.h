@@ -1,0 +1,12 @@
+/* The fill-up experiment of the FGD paper. It has no clock and no queue: each pod is offered once,
+ * and none ever leaves. */
+#ifndef SIM_FILL_FILL_H
+#define SIM_FILL_FILL_H
+
+#include "sim/history.h"
+#include "sim/result.h"
+
+/* Offer `history->pods`, fill in the history, and set the result's GPU figures and curve. */
+bool fill_run(struct history *history, struct run_result *result, GError **error);
+
+#endif
