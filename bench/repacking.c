@@ -41,7 +41,7 @@ static void list_layouts(struct layouts *layouts, unsigned state, unsigned first
 {
     bool is_full = true;
 
-    for (uint8_t profile = 0; profile < mig_profile_count(layouts->geometry); profile++) {
+    for (unsigned profile = 0; profile < mig_profile_count(layouts->geometry); profile++) {
         FOR_EACH_BIT(start, layouts->wanted[profile]
                                 ? mig_free_starts(layouts->geometry, state, profile)
                                 : 0) {
@@ -51,7 +51,7 @@ static void list_layouts(struct layouts *layouts, unsigned state, unsigned first
             layouts->counts[profile]++;
             list_layouts(layouts,
                          mig_state_add(layouts->geometry, state,
-                                       (struct mig_instance){profile, (uint8_t)start}),
+                                       (struct mig_instance){(uint8_t)profile, (uint8_t)start}),
                          (unsigned)start + 1);
             layouts->counts[profile]--;
         }

@@ -114,7 +114,9 @@ static struct crowd *find_crowd(struct causes *causes, uint32_t number)
     const struct compiled_shape *shape = &causes->testbed->shapes[number];
 
     if (!causes->crowds[number]) {
-        struct crowd crowd = {.asker = {shape->pod.cpu_milli, shape->pod.memory_bytes, 1},
+        struct crowd crowd = {.asker = {.cpu_milli = shape->pod.cpu_milli,
+                                        .memory_bytes = shape->pod.memory_bytes,
+                                        .together = 1},
                               .view = find_view(causes, &shape->pod),
                               .shape = number};
 

@@ -49,17 +49,18 @@ struct outlook *outlook_create(struct testbed *testbed, const struct mig_pod *po
     size_t nodes = mig_node_count(testbed->cluster);
     size_t width = FIRST_WANT + 3 * mig_request_spec(pod->request)->want_count;
 
-    *outlook = (struct outlook){.testbed = testbed,
-                                .pod = *pod,
-                                .spec = mig_request_spec(pod->request),
-                                .obstacles = obstacles,
-                                .units = mig_request_units(testbed->cluster, pod->request),
-                                .smallest = {INT64_MAX, INT64_MAX, 1},
-                                .largest = {.together = 1},
-                                .askers = {g_ptr_array_new(), g_ptr_array_new()},
-                                .offers = g_new0(struct offer, nodes),
-                                .width = width,
-                                .amounts = g_new0(int64_t, nodes * width)};
+    *outlook = (struct outlook){
+        .testbed = testbed,
+        .pod = *pod,
+        .spec = mig_request_spec(pod->request),
+        .obstacles = obstacles,
+        .units = mig_request_units(testbed->cluster, pod->request),
+        .smallest = {.cpu_milli = INT64_MAX, .memory_bytes = INT64_MAX, .together = 1},
+        .largest = {.together = 1},
+        .askers = {g_ptr_array_new(), g_ptr_array_new()},
+        .offers = g_new0(struct offer, nodes),
+        .width = width,
+        .amounts = g_new0(int64_t, nodes * width)};
     for (const struct compiled_shape *shape = testbed->shapes;
          shape < testbed->shapes + testbed->shape_count; shape++) {
         if (shape->pod.request != pod->request)
