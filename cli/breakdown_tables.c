@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "cli/text_table.h"
+#include "cli/command.h"
 #include "sim/result.h"
 #include "traces/input/field.h"
 
@@ -101,7 +101,7 @@ static void print(const char *title, const char *const *names, const struct colu
         text_table_end_row(table);
     }
     putchar('\n');
-    text_table_print(table);
+    print_table(table);
 }
 
 void breakdown_tables_print(const GArray *runs, guint policy_count)

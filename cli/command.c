@@ -74,14 +74,29 @@ bool command_integer(const char *option, const char *text, int64_t least, int64_
            field_integer((struct field){.name = option, .text = text}, least, most, out, error);
 }
 
-void print_remarks(const struct loader *loader)
+bool command_unmet(GError **error, const char *message)
+{
+    g_set_error_literal(error, UNMET_ERROR, 0, message);
+    return false;
+}
+
+void print_remarks(const GPtrArray *intakes, const GPtrArray *warnings)
 {
     (void)fflush(stdout);
-    for (guint i = 0; i < loader->intakes->len; i++) {
-        g_autofree char *account = intake_describe(loader->intakes->pdata[i]);
+    for (guint i = 0; intakes && i < intakes->len; i++) {
+        g_autofree char *account = intake_describe(intakes->pdata[i]);
 
         (void)fprintf(stderr, "note: %s\n", account);
     }
-    for (guint i = 0; i < loader->warnings->len; i++)
-        (void)fprintf(stderr, "warning: %s\n", (const char *)loader->warnings->pdata[i]);
+    for (guint i = 0; i < warnings->len; i++)
+        (void)fprintf(stderr, "warning: %s\n", (const char *)warnings->pdata[i]);
+}
+
+void print_table(struct text_table *table)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    text_table_append(table, text);
+    text_table_destroy(table);
+    (void)fputs(text->str, stdout);
 }

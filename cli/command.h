@@ -6,8 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "traces/loader.h"
+#include "plots/text_table.h"
 
+#define EXIT_UNMET 1
 #define EXIT_BAD_INPUT 2
 
 struct command {
@@ -19,6 +20,10 @@ struct command {
 
 extern const struct command command_run;
 extern const struct command command_explain;
+extern const struct command command_check;
+extern const struct command command_sweep;
+extern const struct command command_merge;
+extern const struct command command_plan;
 extern const struct command command_convert;
 extern const struct command command_gpus;
 extern const struct command command_policies;
@@ -51,7 +56,13 @@ bool command_integer(const char *option, const char *text, int64_t least, int64_
 #define MAX_SEED                                                                                   \
     INT64_C(999999999999999) /* Survives a reader that holds JSON numbers as doubles. */
 
-/* The account of each history, and then the warnings. */
-void print_remarks(const struct loader *loader);
+/* The work was done, but a target was not met. Sets an error of this domain, and yields false. */
+#define UNMET_ERROR (g_quark_from_static_string("unmet"))
+bool command_unmet(GError **error, const char *message);
+
+/* The account of each history, if `intakes` is not NULL, and then the warnings. */
+void print_remarks(const GPtrArray *intakes, const GPtrArray *warnings);
+
+void print_table(struct text_table *table); /* Frees it. */
 
 #endif

@@ -2,10 +2,8 @@
 #ifndef CLI_COMPARISON_TABLE_H
 #define CLI_COMPARISON_TABLE_H
 
-#include "sim/result.h"
-#include "sim/scenario.h"
+#include "bench/point.h"
 
-/* `runs` is ordered as comparison_run() returns it. */
-void comparison_table_print(const struct scenario *scenario, const GArray *runs);
+void comparison_table_print(const struct scenario *scenario, const struct point *point);
 
 #endif

@@ -29,7 +29,7 @@ static bool convert(const char *path, const struct options *options, GError **er
     native_write(scenario->loader, pods, output_file_write, output);
     if (!output_file_finish(output, error))
         return false;
-    print_remarks(scenario->loader);
+    print_remarks(scenario->loader->intakes, scenario->loader->warnings);
     return true;
 }
 

@@ -139,7 +139,7 @@ static bool explain(const char *path, const struct options *options, GError **er
     if (!tell_stories(replay, found, stories, error))
         return false;
     print_stories(&replay, stories, options);
-    print_remarks(scenario->loader);
+    print_remarks(scenario->loader->intakes, scenario->loader->warnings);
     return true;
 }
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/text_table.h"
 #include "traces/nodes/models.h"
 
 #define SLICE_WIDTH 3
@@ -62,7 +61,7 @@ static void print_profiles(const struct mig_model *model)
         text_table_cell(table, "%s", figure(profile->multiprocessors).text);
         text_table_end_row(table);
     }
-    text_table_print(table);
+    print_table(table);
 }
 
 static void print_model(const struct mig_model *model)

@@ -7,7 +7,8 @@
 #include "traces/input/nearest.h"
 
 static const struct command *const commands[] = {
-    &command_run, &command_explain, &command_convert, &command_gpus, &command_policies,
+    &command_run,  &command_explain, &command_check, &command_sweep,    &command_merge,
+    &command_plan, &command_convert, &command_gpus,  &command_policies,
 };
 
 static void print_help(FILE *to)
@@ -17,11 +18,11 @@ static void print_help(FILE *to)
                 "policies on fragmentation and pending time.\n\nCommands:\n",
                 to);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        (void)fprintf(to, "  %-9s%-10s%s\n", commands[i]->name, commands[i]->arguments,
+        (void)fprintf(to, "  %-9s%-13s%s\n", commands[i]->name, commands[i]->arguments,
                       commands[i]->summary);
     (void)fputs("\n\"migsim COMMAND --help\" lists a command's options, and \"migsim --version\" "
                 "prints the version.\n"
-                "Exit status: 0 done, 2 bad usage or input.\n",
+                "Exit status: 0 done, 1 an expectation or target not met, 2 bad usage or input.\n",
                 to);
 }
 
@@ -56,11 +57,15 @@ int main(int argc, char **argv)
         print_help(stderr);
         return EXIT_BAD_INPUT;
     }
-    if (dispatch(argv + 1, &error) && (fflush(stdout) != 0 || ferror(stdout)))
+    bool done = dispatch(argv + 1, &error);
+
+    if ((done || error->domain == UNMET_ERROR) && (fflush(stdout) != 0 || ferror(stdout))) {
+        g_clear_error(&error);
         input_set_error(&error, (struct location){0}, "cannot write to standard output: %s",
                         g_strerror(errno));
+    }
     if (!error)
         return EXIT_SUCCESS;
     (void)fprintf(stderr, "migsim: %s\n", error->message);
-    return EXIT_BAD_INPUT;
+    return error->domain == UNMET_ERROR ? EXIT_UNMET : EXIT_BAD_INPUT;
 }

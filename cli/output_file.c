@@ -5,6 +5,7 @@
 #include <glib/gstdio.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "traces/input/message.h"
@@ -80,14 +81,24 @@ void output_file_write(void *file, const char *text, size_t size)
         output->failure = errno;
 }
 
-bool output_file_finish(struct output_file *file, GError **error)
+/* Without the sync, a power cut could leave the new name with no contents. */
+static bool close_file(struct output_file *file, GError **error)
 {
+    if (!file->failure &&
+        (fflush(file->stream) != 0 ||
+         (file->unfinished_path && fsync(fileno(file->stream)) != 0 && errno != EINVAL)))
+        file->failure = errno;
     if (fclose(g_steal_pointer(&file->stream)) != 0 && !file->failure)
         file->failure = errno;
-    if (!file->failure && file->unfinished_path && g_rename(file->unfinished_path, file->path) != 0)
-        file->failure = errno;
-    if (file->failure)
-        return fail(file->path, file->failure, error);
+    return !file->failure || fail(file->path, file->failure, error);
+}
+
+bool output_file_finish(struct output_file *file, GError **error)
+{
+    if (file->stream && !close_file(file, error))
+        return false;
+    if (file->unfinished_path && g_rename(file->unfinished_path, file->path) != 0)
+        return fail(file->path, errno, error);
     g_clear_pointer(&file->unfinished_path, g_free);
     return true;
 }
@@ -103,4 +114,43 @@ void output_file_destroy(struct output_file *file)
     g_free(file->unfinished_path);
     g_free(file->path);
     g_free(file);
+}
+
+struct output_files {
+    const GPtrArray *inputs;
+    GPtrArray *written;
+};
+
+struct output_files *output_files_create(const GPtrArray *inputs)
+{
+    struct output_files files = {
+        inputs, g_ptr_array_new_with_free_func((GDestroyNotify)output_file_destroy)};
+
+    return g_memdup2(&files, sizeof files);
+}
+
+bool output_files_add(struct output_files *files, const char *path, const char *text,
+                      GError **error)
+{
+    struct output_file *file = output_file_open(path, files->inputs, error);
+
+    if (!file)
+        return false;
+    g_ptr_array_add(files->written, file);
+    output_file_write(file, text, strlen(text));
+    return close_file(file, error);
+}
+
+bool output_files_finish(struct output_files *files, GError **error)
+{
+    for (guint i = 0; i < files->written->len; i++)
+        if (!output_file_finish(files->written->pdata[i], error))
+            return false;
+    return true;
+}
+
+void output_files_destroy(struct output_files *files)
+{
+    g_ptr_array_unref(files->written);
+    g_free(files);
 }

@@ -17,7 +17,16 @@ bool output_file_finish(struct output_file *file, GError **error);
 /* Discards the file unless it was finished. Accepts NULL. */
 void output_file_destroy(struct output_file *file);
 
+/* Several files, none of which replaces an earlier one until all are written. */
+struct output_files *output_files_create(const GPtrArray *inputs);
+bool output_files_add(struct output_files *files, const char *path, const char *text,
+                      GError **error);
+bool output_files_finish(struct output_files *files, GError **error);
+void output_files_destroy(struct output_files *files);
+
 typedef struct output_file OutputFile;
+typedef struct output_files OutputFiles;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputFile, output_file_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputFiles, output_files_destroy)
 
 #endif

@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "cli/command.h"
-#include "cli/text_table.h"
 #include "migpolicy/policy.h"
 
 static bool run(const struct command *command, char **argv, GError **error)
@@ -19,7 +18,7 @@ static bool run(const struct command *command, char **argv, GError **error)
         text_table_cell(table, "%s", mig_builtin_policy(i)->summary);
         text_table_end_row(table);
     }
-    text_table_print(table);
+    print_table(table);
     puts("\nPLACEMENT+ALLOCATION lets one policy pick the node and another the devices, as in\n"
          "--policy random+best-fit. A path such as ./mine.so loads a plug-in.");
     return true;

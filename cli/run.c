@@ -1,26 +1,12 @@
 /* migsim run */
-#include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "bench/comparison.h"
-#include "cli/command.h"
+#include "bench/report/finding.h"
 #include "cli/comparison_table.h"
 #include "cli/output_file.h"
 #include "cli/progress.h"
-
-#define MAX_SEEDS 100000
-#define MAX_JOBS 1024
-
-struct options {
-    struct scenario_options scenario;
-    char *seed;
-    char *seeds;
-    char *jobs;
-    char *pod_log;
-    char *directory;
-    gboolean json;
-};
+#include "cli/study_command.h"
 
 struct outputs {
     struct output_file *pod_log;
@@ -34,108 +20,96 @@ static void write_pod_log(void *data, const char *text, size_t size)
 
 static void show_progress(void *data, double share_done)
 {
-    progress_show(&((struct outputs *)data)->progress, share_done);
+    progress_show(&((struct outputs *)data)->progress, "replaying", share_done);
 }
 
-static bool read_counts(const struct options *options, struct comparison *comparison,
-                        GError **error)
+static struct study *compare(const struct scenario *scenario, const struct study_options *options,
+                             struct output_file *pod_log, GError **error)
 {
-    int64_t seed = 1;
-    int64_t seeds = 1;
-    int64_t jobs = g_get_num_processors();
+    struct outputs outputs = {pod_log, progress_start()};
+    GArray *runs =
+        comparison_run(&(struct comparison){.scenario = scenario,
+                                            .first_seed = options->seeds.first,
+                                            .seed_count = options->seeds.count,
+                                            .threads = (unsigned)options->workers.idle + 1,
+                                            .pod_log = pod_log ? write_pod_log : NULL,
+                                            .progress = show_progress,
+                                            .data = &outputs},
+                       error);
 
-    if (!command_integer("--seed", options->seed, 0, MAX_SEED, &seed, error) ||
-        !command_integer("--seeds", options->seeds, 1, MAX_SEEDS, &seeds, error) ||
-        !command_integer("--jobs", options->jobs, 1, MAX_JOBS, &jobs, error))
+    progress_erase(&outputs.progress);
+    if (!runs)
+        return NULL;
+
+    struct study *study = study_of(scenario);
+
+    g_ptr_array_add(study->points, point_create(NULL, runs, scenario->policies->len));
+    results_warn(runs, study->warnings);
+    warn_of_fixed_workload(scenario, options->seeds.count, study->warnings);
+    return study;
+}
+
+static bool report_on(struct study *study, const struct scenario *scenario, const char *json,
+                      struct study_options *options, GError **error)
+{
+    study->command =
+        reproducing_command("run", scenario->loader->paths->pdata[0], options, study->arena);
+    if (!study_add_inputs(study, scenario, error) ||
+        !study_focus(study, study->points->pdata[0], scenario, &options->workers, error))
         return false;
-    comparison->first_seed = (uint64_t)seed;
-    comparison->seed_count = (unsigned)seeds;
-    comparison->threads = (unsigned)jobs;
-    return true;
+
+    g_autoptr(Report) report = report_begin(study);
+    g_autofree char *finding = finding_of(study->focus);
+
+    page_lead(report->page, finding);
+    return write_report(report, json, options->directory, scenario->loader->paths, error);
 }
 
-static struct output_file *open_result_file(const char *directory, const GPtrArray *inputs,
-                                            GError **error)
+static bool run_scenario(const char *path, struct study_options *options, const char *log_path,
+                         GError **error)
 {
-    g_autofree char *path = g_build_filename(directory, "result.json", NULL);
+    bool logs_to_output = g_strcmp0(log_path, "-") == 0;
 
-    if (g_mkdir_with_parents(directory, 0777) == 0)
-        return output_file_open(path, inputs, error);
-    input_set_error(error, (struct location){0}, "cannot create %s: %s", directory,
-                    g_strerror(errno));
-    return NULL;
-}
-
-static bool run_scenario(const char *path, const struct options *options, GError **error)
-{
-    struct outputs outputs = {0};
-    struct comparison comparison = {.pod_log = options->pod_log ? write_pod_log : NULL,
-                                    .progress = show_progress,
-                                    .data = &outputs};
-
-    if (!read_counts(options, &comparison, error))
-        return false;
-    if (options->json && g_strcmp0(options->pod_log, "-") == 0)
+    if (options->json && logs_to_output)
         return INPUT_FAIL(error, (struct location){0},
                           "--json and --pods - both want standard output; give --pods a file");
 
     g_autoptr(Scenario) scenario = scenario_load(path, &options->scenario, error);
-    g_autoptr(OutputFile) result_file = NULL;
-    g_autoptr(OutputFile) pod_log = NULL;
 
-    /* A path that cannot be written should fail before the work, not after it. */
-    if (scenario && options->directory)
-        result_file = open_result_file(options->directory, scenario->loader->paths, error);
-    if (scenario && !*error && options->pod_log)
-        pod_log = output_file_open(options->pod_log, scenario->loader->paths, error);
-    if (!scenario || *error)
+    if (!scenario || !prepare_directory(options->directory, error))
         return false;
-    comparison.scenario = scenario;
-    outputs = (struct outputs){pod_log, progress_start()};
 
-    g_autoptr(GArray) runs = comparison_run(&comparison, error);
+    g_autoptr(OutputFile) pod_log =
+        log_path ? output_file_open(log_path, scenario->loader->paths, error) : NULL;
+    g_autoptr(Study) study = *error ? NULL : compare(scenario, options, pod_log, error);
 
-    progress_erase(&outputs.progress);
-    if (!runs || (pod_log && !output_file_finish(pod_log, error)))
+    if (!study || (pod_log && !output_file_finish(pod_log, error)))
         return false;
-    results_warn(runs, scenario->loader->warnings);
 
-    g_autofree char *json = results_to_json(scenario, runs);
+    g_autofree char *json =
+        options->json || options->directory ? study_json(study, NULL, NULL) : NULL;
 
-    if (result_file) {
-        output_file_write(result_file, json, strlen(json));
-        if (!output_file_finish(result_file, error))
-            return false;
-    }
     if (options->json)
         (void)fputs(json, stdout);
-    else if (g_strcmp0(options->pod_log, "-") != 0)
-        comparison_table_print(scenario, runs);
-    print_remarks(scenario->loader);
-    return true;
+    else if (!logs_to_output)
+        comparison_table_print(scenario, study->points->pdata[0]);
+    print_remarks(study->intakes, study->warnings);
+    return !options->directory || report_on(study, scenario, json, options, error);
 }
 
 static bool run(const struct command *command, char **argv, GError **error)
 {
-    struct options options = {0};
+    struct study_options options = {0};
+    char *pod_log = NULL;
     const GOptionEntry entries[] = {
-        POLICY_OPTION(&options.scenario),
-        {"seed", 0, 0, G_OPTION_ARG_FILENAME, &options.seed, "The first seed (default 1)", "N"},
-        {"seeds", 0, 0, G_OPTION_ARG_FILENAME, &options.seeds, "How many seeds to run (default 1)",
-         "COUNT"},
-        SET_OPTION(&options.scenario),
-        {"jobs", 0, 0, G_OPTION_ARG_FILENAME, &options.jobs, "Threads (default: one per processor)",
-         "N"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &options.json,
-         "Print the result as JSON instead of a table", NULL},
-        {"pods", 0, 0, G_OPTION_ARG_FILENAME, &options.pod_log,
-         "Write a CSV row for each pod; - is standard output", "FILE"},
-        {"out", 0, 0, G_OPTION_ARG_FILENAME, &options.directory,
-         "Write result.json into this directory", "DIR"},
+        STUDY_OPTIONS(&options),
+        TEXT_OPTION("pods", &pod_log, "Write a CSV row for each pod; - is standard output", "FILE"),
+        OUT_OPTION(&options),
         {0},
     };
     g_auto(GStrv) arguments = command_parse(command, argv, entries, 1, 1, error);
-    bool done = arguments && run_scenario(*arguments, &options, error);
+    bool done = arguments && study_options_read(&options, error) &&
+                run_scenario(*arguments, &options, pod_log, error);
 
     command_free_options(entries);
     return done;

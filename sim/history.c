@@ -37,6 +37,9 @@ struct history *history_create(const struct scenario *scenario, const GArray *po
     while (history->submitted &&
            pod_at(pods, history->submitted - 1)->arrival_ms > scenario->until_ms)
         history->submitted--;
+    while (history->warmed_up < history->submitted &&
+           pod_at(pods, history->warmed_up)->arrival_ms < scenario->warmup_ms)
+        history->warmed_up++;
     return history;
 }
 
@@ -61,7 +64,8 @@ void history_note_start(struct history *history, uint32_t pod, uint32_t shape,
 {
     if (!history->fates[pod].started) {
         history->wait_end_ms[pod] = now_ms;
-        history->short_of_devices[shape] += mig_distinct_devices(held) < held->device_count;
+        history->short_of_devices[shape] +=
+            pod >= history->warmed_up && mig_distinct_devices(held) < held->device_count;
     }
     history->fates[pod] = (struct fate){POD_RUNNING, true};
     if (history->placements)

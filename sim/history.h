@@ -62,6 +62,7 @@ struct history {
     const GArray *pods;
     uint64_t seed;
     uint32_t submitted; /* The first so many pods arrived before the end. */
+    uint32_t warmed_up; /* The first so many arrived during the warm-up. */
     int64_t end_ms;
     int64_t *wait_end_ms; /* The first start, or when the pod left without one; or STILL_WAITING. */
     struct fate *fates;

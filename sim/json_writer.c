@@ -84,26 +84,65 @@ void json_boolean(yajl_gen json, const char *key, bool value)
     yajl_gen_bool(json, value);
 }
 
+static void write_tree(yajl_gen json, const char *key, const struct value *value, bool typed)
+{
+    if (value->kind == VALUE_MAP || value->kind == VALUE_LIST) {
+        (value->kind == VALUE_MAP ? json_open_map : json_open_list)(json, key);
+        FOR_EACH_CHILD(child, value)
+            write_tree(json, value->kind == VALUE_MAP ? child->name : NULL, child, typed);
+        (value->kind == VALUE_MAP ? json_close_map : json_close_list)(json);
+    } else if (typed && g_regex_match_simple(
+                            "^(true|false|-?(0|[1-9]\\d*)(\\.\\d+)?([eE][-+]?\\d{1,2})?)\\z",
+                            value->text, G_REGEX_RAW, 0)) {
+        write_text(json, key);
+        yajl_gen_number(json, value->text, strlen(value->text));
+    } else {
+        json_text(json, key, value->kind == VALUE_TEXT ? value->text : NULL);
+    }
+}
+
 void json_value(yajl_gen json, const char *key, const struct value *value)
 {
-    if (value->kind == VALUE_NULL || value->kind == VALUE_TEXT) {
-        json_text(json, key, value->kind == VALUE_TEXT ? value->text : NULL);
-        return;
-    }
-    (value->kind == VALUE_MAP ? json_open_map : json_open_list)(json, key);
-    FOR_EACH_CHILD(child, value)
-        json_value(json, value->kind == VALUE_MAP ? child->name : NULL, child);
-    (value->kind == VALUE_MAP ? json_close_map : json_close_list)(json);
+    write_tree(json, key, value, false);
+}
+
+void json_typed_value(yajl_gen json, const char *key, const struct value *value)
+{
+    write_tree(json, key, value, true);
+}
+
+struct phrase phrase_exact(double value)
+{
+    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
+    struct phrase text;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (g_ascii_strtod(g_ascii_formatd(text.text, G_ASCII_DTOSTR_BUF_SIZE, formats[i], value),
+                           NULL) == value)
+            break;
+    return text;
 }
 
 void json_real(yajl_gen json, const char *key, double value)
 {
-    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    struct phrase text = phrase_exact(value);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, formats[i], value), NULL) == value)
-            break;
     write_text(json, key);
-    yajl_gen_number(json, text, strlen(text));
+    yajl_gen_number(json, text.text, strlen(text.text));
+}
+
+void json_reals(yajl_gen json, const char *key, const double *values, size_t count)
+{
+    json_open_list(json, key);
+    for (size_t i = 0; i < count; i++)
+        json_real(json, NULL, values[i]);
+    json_close_list(json);
+}
+
+void json_texts(yajl_gen json, const char *key, const GPtrArray *texts)
+{
+    json_open_list(json, key);
+    for (guint i = 0; i < texts->len; i++)
+        json_text(json, NULL, texts->pdata[i]);
+    json_close_list(json);
 }

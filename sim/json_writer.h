@@ -24,7 +24,13 @@ void json_null(yajl_gen json, const char *key);
 /* A tree as it was read. Every scalar is written as a string. */
 void json_value(yajl_gen json, const char *key, const struct value *value);
 
+/* The same, but what reads as a number or a boolean is written as one. */
+void json_typed_value(yajl_gen json, const char *key, const struct value *value);
+
 /* With the fewest digits that read back as the same double. */
+struct phrase phrase_exact(double value);
 void json_real(yajl_gen json, const char *key, double value);
+void json_reals(yajl_gen json, const char *key, const double *values, size_t count);
+void json_texts(yajl_gen json, const char *key, const GPtrArray *texts);
 
 #endif

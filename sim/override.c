@@ -82,6 +82,31 @@ static struct value *step_into(struct value *parent, const char **path, struct l
     return child;
 }
 
+static void rename_value(struct value *value, const char *name)
+{
+    value->name = name;
+    for (struct value *item = value->first; item && value->kind == VALUE_LIST; item = item->next)
+        rename_value(item, name);
+}
+
+bool override_set(struct value *root, const char *path, struct value *value, struct arena *arena,
+                  GError **error)
+{
+    struct value *target = root;
+
+    if (!*path)
+        return INPUT_FAIL(error, value->at,
+                          "the path is empty; expected one such as cluster.h100.count");
+    while (target && *path)
+        target = step_into(target, &path, value->at, arena, error);
+    if (!target)
+        return false;
+    rename_value(value, target->name);
+    value->next = target->next;
+    *target = *value;
+    return true;
+}
+
 bool override_apply(struct value *root, const char *assignment, struct arena *arena, GError **error)
 {
     struct location at = {arena_printf(arena, "--set %s", SHOWN(assignment)), 0};
@@ -94,17 +119,7 @@ bool override_apply(struct value *root, const char *assignment, struct arena *ar
         return INPUT_FAIL(error, at, "the value is empty; to remove a key, set it to null");
 
     g_autofree char *whole_path = g_strndup(assignment, (size_t)(equals - assignment));
-    struct value *target = root;
+    struct value *value = document_from_text(equals + 1, whole_path, at, arena, error);
 
-    for (const char *path = whole_path; target && *path;)
-        target = step_into(target, &path, at, arena, error);
-
-    struct value *value =
-        target ? document_from_text(equals + 1, target->name, at, arena, error) : NULL;
-
-    if (!value)
-        return false;
-    value->next = target->next;
-    *target = *value;
-    return true;
+    return value && override_set(root, whole_path, value, arena, error);
 }

@@ -9,4 +9,8 @@
 bool override_apply(struct value *root, const char *assignment, struct arena *arena,
                     GError **error);
 
+/* The same with a value, which becomes part of the tree. */
+bool override_set(struct value *root, const char *path, struct value *value, struct arena *arena,
+                  GError **error);
+
 #endif

@@ -101,7 +101,7 @@ static double percentile_s(struct tally *tally, uint64_t pods, unsigned percent)
 static struct pod_figures finish(struct tally *tally)
 {
     struct pod_figures figures = tally->figures;
-    uint64_t pods = figures.started + figures.still_pending + figures.abandoned;
+    uint64_t pods = pods_with_wait(&figures);
 
     figures.waited = tally->waits_ms->len;
     figures.total_s = (double)tally->total_ms / 1000;
@@ -152,6 +152,12 @@ void pod_figures_compute(const struct history *history, struct run_result *resul
                                    ? MIN(history->wait_end_ms[i], history->end_ms)
                                    : pod->arrival_ms;
 
+        /* A pod that cannot run at all is no passing effect of an empty start. */
+        if (i < history->warmed_up && history_has_wait(history, i)) {
+            result->pending_from_warmup += history_state(history, i) == POD_PENDING;
+            continue;
+        }
+        result->run_ms += (double)MAX(pod->duration_ms, 0);
         for (struct tally **tally =
                  find_destinations(destinations, tallies, testbed->shapes[pod->shape].pod.request);
              *tally; tally++)

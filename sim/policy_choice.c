@@ -10,11 +10,17 @@ static bool is_path(const char *name)
     return strchr(name, '/') || g_str_has_suffix(name, ".so");
 }
 
-static const struct mig_policy *load_plugin(const char *name, const char *directory,
-                                            struct location at, GError **error)
+static const char *plugin_path(struct arena *arena, char *name, const char *directory)
 {
-    g_autofree char *path =
-        g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(directory, name, NULL);
+    if (!name || !is_path(g_strstrip(name)))
+        return NULL;
+    return g_path_is_absolute(name) ? arena_text(arena, name)
+                                    : arena_printf(arena, "%s/%s", directory, name);
+}
+
+static const struct mig_policy *load_plugin(const char *name, const char *path, struct location at,
+                                            GError **error)
+{
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const struct mig_policy *policy = library ? dlsym(library, MIG_PLUGIN_SYMBOL) : NULL;
 
@@ -41,11 +47,11 @@ static const struct mig_policy *load_plugin(const char *name, const char *direct
 }
 
 /* Leaves `name` as the result should spell it. */
-static const struct mig_policy *find_policy(char *name, const char *directory, struct location at,
+static const struct mig_policy *find_policy(char *name, const char *path, struct location at,
                                             GError **error)
 {
-    if (is_path(g_strstrip(name)))
-        return load_plugin(name, directory, at, error);
+    if (path)
+        return load_plugin(name, path, at, error);
 
     g_autofree const char **names = g_new0(const char *, mig_builtin_count() + 1);
 
@@ -85,9 +91,12 @@ bool policy_choice_read(struct arena *arena, const char *text, const char *direc
     if (second && find_join(second))
         return INPUT_FAIL(error, at, "the policy is \"%s\"; expected NAME or PLACEMENT+ALLOCATION",
                           SHOWN(text));
-    out->placement = find_policy(first, directory, at, error);
-    out->allocation =
-        out->placement && second ? find_policy(second, directory, at, error) : out->placement;
+    out->plugin_paths[0] = plugin_path(arena, first, directory);
+    out->plugin_paths[1] = plugin_path(arena, second, directory);
+    out->placement = find_policy(first, out->plugin_paths[0], at, error);
+    out->allocation = out->placement && second
+                          ? find_policy(second, out->plugin_paths[1], at, error)
+                          : out->placement;
     out->name = arena_printf(arena, "%s%s%s", first, second ? "+" : "", second ? second : "");
     return out->placement && out->allocation;
 }

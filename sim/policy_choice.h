@@ -10,6 +10,7 @@ struct policy_choice {
     const char *name;
     const struct mig_policy *placement;
     const struct mig_policy *allocation;
+    const char *plugin_paths[2]; /* NULL for a built-in. */
 };
 
 /* A plug-in's relative path starts at `directory`. It stays loaded until the program ends. */

@@ -9,6 +9,7 @@
 #include "sim/pod_log.h"
 #include "sim/queue_growth.h"
 #include "sim/reason.h"
+#include "traces/nodes/inventory.h"
 
 static char *first_example(const struct history *history, const struct testbed *empty,
                            enum pod_state state)
@@ -43,10 +44,12 @@ static bool describe(const struct replay *replay, const struct history *history,
     g_autoptr(Testbed) empty = NULL;
 
     pod_figures_compute(history, out);
-    out->waits_for_ever = replay->scenario->until_ms == NO_END && out->pods.still_pending;
+    out->waits_for_ever = replay->scenario->until_ms == NO_END &&
+                          (out->pods.still_pending || out->pending_from_warmup);
     out->gave_instance_for_gpu = history->gave_instance_for_gpu;
     out->late_gang = find_late_gang(history);
-    if (out->pods.waited || out->pods.started < out->pods.submitted || out->disruption.still_down) {
+    if (out->pods.waited || out->pending_from_warmup || out->pods.started < out->pods.submitted ||
+        out->disruption.still_down) {
         empty = testbed_create(replay->scenario, replay->pods, error);
         if (!empty)
             return false;
@@ -58,6 +61,8 @@ static bool describe(const struct replay *replay, const struct history *history,
     }
     if (replay->pod_log)
         pod_log_append(replay->pod_log, history, empty, out);
+    if (replay->snapshots && replay->snapshots->conclude)
+        replay->snapshots->conclude(replay->snapshots->data, history);
     if (replay->story)
         story_conclude(replay->story, history, empty);
     return true;
@@ -78,6 +83,18 @@ static void tell_mix(const struct replay *replay, const struct testbed *testbed,
         scheduler, replay->scenario->fill_to > 0 ? NULL : mig_builtin_find("fgd"), mix, count);
 }
 
+static struct cluster_figures measure_cluster(const struct loader *loader)
+{
+    struct cluster_figures figures = {loader->nodes->len, loader->gpu_count, 0};
+
+    for (guint i = 0; i < loader->groups->len; i++) {
+        const struct node_group *group = &g_array_index(loader->groups, struct node_group, i);
+
+        figures.price_per_hour += MAX(group->price, 0) * group->count;
+    }
+    return figures;
+}
+
 /* For a fill, `offers` gets what the history will point to. */
 static struct history *set_up(const struct replay *replay, struct offers *offers,
                               struct run_result *out, GError **error)
@@ -89,7 +106,9 @@ static struct history *set_up(const struct replay *replay, struct offers *offers
                                       .seed = replay->seed,
                                       .kube = replay->scenario->kube};
 
-    *out = (struct run_result){.policy = replay->policy->name, .seed = replay->seed};
+    *out = (struct run_result){.policy = g_intern_string(replay->policy->name),
+                               .seed = replay->seed,
+                               .cluster = measure_cluster(replay->scenario->loader)};
     if (!testbed || (offers && !offers_draw(testbed, replay->pods, replay->scenario->fill_to,
                                             replay->seed, offers, error)))
         return NULL;
@@ -138,10 +157,19 @@ static struct history *play(const struct replay *replay, const bool *uncounted,
 {
     g_autoptr(History) history = set_up(replay, NULL, out, error);
 
-    if (history)
-        history->uncounted = uncounted;
-    return history && engine_run(history, out, replay->progress, error) ? g_steal_pointer(&history)
-                                                                        : NULL;
+    if (!history)
+        return NULL;
+    if (history->warmed_up && history->warmed_up == history->submitted) {
+        input_set_error(
+            error, value_get(replay->scenario->tree, "warmup")->at,
+            "warmup is %s, and the last pod arrives at %s; expected a time before that",
+            phrase_time((double)replay->scenario->warmup_ms / 1000).text,
+            phrase_time((double)pod_at(replay->pods, history->submitted - 1)->arrival_ms / 1000)
+                .text);
+        return NULL;
+    }
+    history->uncounted = uncounted;
+    return engine_run(history, out, replay->progress, error) ? g_steal_pointer(&history) : NULL;
 }
 
 /* Those that waited and were then refused on their node; NULL if there are none. */
@@ -166,7 +194,8 @@ bool replay_run(const struct replay *replay, struct run_result *out, GError **er
         return fill(replay, out, error);
 
     g_autoptr(History) history = play(replay, NULL, out, error);
-    g_autofree bool *refused = history && !replay->story ? find_late_refusals(history) : NULL;
+    g_autofree bool *refused =
+        history && !replay->story && !replay->snapshots ? find_late_refusals(history) : NULL;
 
     /* A rejected pod has no pending time, but causes are added up before that is known. This is
      * rare, and playing again is cheaper than keeping every pod's causes apart. */

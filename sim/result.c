@@ -18,3 +18,11 @@ GArray *run_results_create(void)
     g_array_set_clear_func(runs, run_result_clear);
     return runs;
 }
+
+const struct pod_figures *run_pods_of(const struct run_result *run, const char *resource)
+{
+    for (guint i = 0; resource && i < run->by_resource->len; i++)
+        if (g_array_index(run->by_resource, struct pod_figures, i).resource == resource)
+            return &g_array_index(run->by_resource, struct pod_figures, i);
+    return resource ? NULL : &run->pods;
+}

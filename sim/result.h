@@ -67,8 +67,14 @@ struct queue_growth {
     const char *scarcest; /* What `load` is measured in. */
 };
 
+struct cluster_figures {
+    uint64_t nodes;
+    uint64_t gpus;
+    double price_per_hour; /* Of the groups that have a price. */
+};
+
 struct run_result {
-    const char *policy; /* Lasts as long as the scenario. */
+    const char *policy; /* Interned. */
     uint64_t seed;
     int64_t end_ms;
     int64_t window_ms[2];
@@ -77,10 +83,13 @@ struct run_result {
     struct gpu_figures gpu;
     GArray *fill_curve; /* Of double, in percent, by percent offered. NULL for a replay. */
     struct disruption disruption;
+    struct cluster_figures cluster;
+    double run_ms; /* The durations of the submitted pods, summed. */
     struct queue_growth queue;
     bool waits_for_ever; /* Pods were pending when nothing more could happen. */
     bool gave_instance_for_gpu;
     uint64_t pods_after_end;
+    uint64_t pending_from_warmup;
     char *never_fit_example; /* A pod's name and its reason, or NULL. */
     char *rejected_example;
     char *late_gang; /* The name of one whose members arrive apart, or NULL. */
@@ -88,14 +97,25 @@ struct run_result {
 
 void run_result_clear(void *result);
 
+static inline struct run_result *run_at(const GArray *runs, size_t index)
+{
+    return (struct run_result *)(void *)runs->data + index;
+}
+
+/* The figures of an interned resource, or NULL if no pod asked for it; for NULL, those of all pods.
+ */
+const struct pod_figures *run_pods_of(const struct run_result *run, const char *resource);
+
+/* The pods whose pending times the figures describe. */
+static inline uint64_t pods_with_wait(const struct pod_figures *pods)
+{
+    return pods->started + pods->still_pending + pods->abandoned;
+}
+
 /* An empty array of struct run_result, which clears its elements. */
 GArray *run_results_create(void);
 
 /* Append to `warnings` what a reader of these runs must know. */
 void results_warn(const GArray *runs, GPtrArray *warnings);
-
-/* The result document. Free it with g_free(). */
-struct scenario;
-char *results_to_json(const struct scenario *scenario, const GArray *runs);
 
 #endif

@@ -6,11 +6,6 @@
 
 static const struct location nowhere;
 
-static const struct run_result *run_at(const GArray *runs, guint index)
-{
-    return &g_array_index(runs, struct run_result, index);
-}
-
 /* Each gives 0 for a run that needs no warning, and more the worse it is. */
 typedef uint64_t severity_f(const struct run_result *run);
 
@@ -36,7 +31,7 @@ static uint64_t growing_queue(const struct run_result *run)
 
 static uint64_t waiting_for_ever(const struct run_result *run)
 {
-    return run->waits_for_ever ? run->pods.still_pending : 0;
+    return run->waits_for_ever ? run->pods.still_pending + run->pending_from_warmup : 0;
 }
 
 static uint64_t instance_for_gpu(const struct run_result *run)
@@ -216,7 +211,7 @@ void results_warn(const GArray *runs, GPtrArray *warnings)
             warnings, nowhere,
             "under %s, %s%s would wait for ever: still pending when nothing more can happen. Only "
             "the wait until then is counted, so the pending times are too low",
-            found.policies.text, found.up_to, COUNTED(found.worst->pods.still_pending, "pod"));
+            found.policies.text, found.up_to, COUNTED(waiting_for_ever(found.worst), "pod"));
     if (find(runs, instance_for_gpu).worst)
         input_warn(warnings, nowhere,
                    "an Ampere GPU cannot leave MIG mode without a reset, so with dynamic MIG a "

@@ -23,6 +23,9 @@ static bool add_policy(struct scenario *scenario, const char *name, struct locat
                         choice.name))
             return INPUT_FAIL(error, at, "the policy %s is named twice; keep one",
                               SHOWN(choice.name));
+    for (size_t i = 0; i < G_N_ELEMENTS(choice.plugin_paths); i++)
+        if (choice.plugin_paths[i])
+            g_ptr_array_add(scenario->loader->paths, (gpointer)choice.plugin_paths[i]);
     g_array_append_val(scenario->policies, choice);
     return true;
 }
@@ -53,7 +56,8 @@ static bool read_fill(struct scenario *scenario, GError **error)
     const struct value *fill = value_get(scenario->tree, "fill");
 
     scenario->fill_to = fill ? PAPERS_FILL : 0;
-    for (const char *const *key = KEYS("events", "delays", "queue", "until"); fill && *key; key++)
+    for (const char *const *key = KEYS("events", "delays", "queue", "until", "warmup", "resample");
+         fill && *key; key++)
         if (value_get(scenario->tree, *key))
             return INPUT_FAIL(
                 error, value_get(scenario->tree, *key)->at,
@@ -116,12 +120,14 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
     if (!value_expect_keys(tree,
                            KEYS("version", "name", "gpu_models", "cluster", "workload", "events",
                                 "delays", "queue", "until", "policies", "scheduler_config",
-                                "versions", "fill", "sweep", "plan", "expect"),
+                                "versions", "fill", "warmup", "resample", "growth", "sweep", "plan",
+                                "expect", "tolerances"),
                            error) ||
         !read_fill(scenario, error) || !value_get_text(tree, "name", &scenario->name, error) ||
         !value_get_choice(tree, "queue", KEYS("kubernetes", "fifo", "backfill"), &queue, error) ||
         !delays_read(value_get(tree, "delays"), scenario->delays_ms, error) ||
         !value_get_time_ms(tree, "until", &scenario->until_ms, error) ||
+        !value_get_time_ms(tree, "warmup", &scenario->warmup_ms, error) ||
         !read_policies(scenario, options->policies, error) ||
         !value_require(tree, "cluster", &cluster, error) ||
         !value_require(tree, "workload", &workload, error) ||
@@ -130,7 +136,8 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
         !events_read(scenario->loader, value_get(tree, "events"), scenario->events, error))
         return false;
     scenario->queue = queue;
-    scenario->workload = workload_read(scenario->loader, workload, error);
+    scenario->chosen_policies = g_strdupv(options->policies);
+    scenario->workload = workload_read(scenario->loader, tree, error);
     if (!scenario->workload ||
         !kube_settings_read(scenario->loader, value_get(tree, "scheduler_config"),
                             value_get(tree, "versions"), &scenario->kube, error))
@@ -181,6 +188,22 @@ struct scenario *scenario_load(const char *path, const struct scenario_options *
     return g_steal_pointer(&scenario);
 }
 
+struct scenario *scenario_vary(const struct scenario *base, const struct value *settings,
+                               GError **error)
+{
+    g_autoptr(Scenario) scenario = create(base->loader->paths->pdata[0], base->loader->directory);
+    struct arena *arena = scenario->loader->arena;
+    struct value *tree = value_copy(arena, base->tree);
+
+    scenario->tree = tree;
+    FOR_EACH_CHILD(setting, settings)
+        if (!override_set(tree, setting->name, value_copy(arena, setting), arena, error))
+            return NULL;
+    return read_tree(scenario, &(struct scenario_options){.policies = base->chosen_policies}, error)
+               ? g_steal_pointer(&scenario)
+               : NULL;
+}
+
 struct scenario *scenario_from_text(const char *text, GError **error)
 {
     g_autoptr(Scenario) scenario = create("scenario", ".");
@@ -203,7 +226,7 @@ static struct scenario *load_trace(const char *path, const struct scenario_optio
     if (!apply_overrides(scenario, tree, options, error) ||
         !value_expect_keys(tree, KEYS("workload"), error))
         return NULL;
-    scenario->workload = workload_read(scenario->loader, tree->first, error);
+    scenario->workload = workload_read(scenario->loader, tree, error);
     return scenario->workload ? g_steal_pointer(&scenario) : NULL;
 }
 
@@ -227,6 +250,7 @@ void scenario_destroy(struct scenario *scenario)
 {
     if (!scenario)
         return;
+    g_strfreev(scenario->chosen_policies);
     g_array_unref(scenario->events);
     g_array_unref(scenario->policies);
     workload_destroy(scenario->workload);

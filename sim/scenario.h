@@ -29,7 +29,9 @@ struct scenario {
     enum queue_kind queue;
     struct mig_kube_settings kube;
     int64_t until_ms; /* Or NO_END. */
-    GArray *policies; /* Of struct policy_choice. */
+    int64_t warmup_ms;
+    GArray *policies;       /* Of struct policy_choice. */
+    char **chosen_policies; /* Those of the options, or NULL. */
 };
 
 /* Both lists are NULL-terminated, or NULL. */
@@ -40,6 +42,11 @@ struct scenario_options {
 
 /* `options` may be NULL. */
 struct scenario *scenario_load(const char *path, const struct scenario_options *options,
+                               GError **error);
+
+/* Load it again with changes: a map from `--set` paths to values. `base` and `settings` must
+ * outlive it. */
+struct scenario *scenario_vary(const struct scenario *base, const struct value *settings,
                                GError **error);
 
 /* Its relative paths start at the current directory. */

@@ -1,5 +1,5 @@
 /* A sample of the FGD paper's experiment against its published figures. */
-#include "bench/fgd_experiment.h"
+#include "bench/measure/fgd_experiment.h"
 #include "sim/fill/go_random.h"
 #include "traces/tests/files.h"
 

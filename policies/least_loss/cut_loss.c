@@ -1,23 +1,27 @@
 #include "policies/least_loss/cut_loss.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "policies/gpu_index.h"
+#include "policies/least_loss/block_prices.h"
 
 /* How long a pod will stay, against a new one, is taken to be NEW + OLD * sqrt(age / mean life). */
 #define STAY_NEW 4.4
-#define STAY_OLD 2.5
-#define USUAL_STAY 8
+#define STAY_OLD 6.8
+#define USUAL_STAY 14.0F
+#define STRANDED_GPU 0.18F /* Less than its size, since the cut that strands it may not last. */
 #define AGE_STEPS_PER_LIFE 16
 #define AGE_STEPS 1024
 #define SHORTLIST 16
-#define PER_STATE 6
+#define PER_STATE 8
 
 struct cut_losses {
     const struct mig_cluster *cluster;
     const struct forecast *forecast;
     struct gpu_index *index;
+    struct block_prices *prices;
     uint32_t (*born)[MIG_MAX_SLICES]; /* By GPU and start slice. */
     uint32_t clock;
     uint32_t running; /* By Little's law, also the mean life on this clock. */
@@ -40,12 +44,13 @@ struct cut_losses *cut_losses_create(const struct mig_cluster *cluster,
     losses->cluster = cluster;
     losses->forecast = forecast;
     losses->index = gpu_index_create(cluster, GROUP_BY_STATE);
+    losses->prices = block_prices_create(cluster, forecast);
     losses->born = calloc((size_t)cluster->gpu_count + 1, sizeof *losses->born);
     for (size_t step = 0; step < AGE_STEPS; step++)
         losses->stays[step] =
             (float)(STAY_NEW + STAY_OLD * square_root(((double)step + 0.5) / AGE_STEPS_PER_LIFE));
 
-    bool complete = losses->index && losses->born;
+    bool complete = losses->index && losses->prices && losses->born;
 
     for (uint32_t type = 0; complete && type < cluster->type_count; type++)
         complete = (losses->by_state[type] = calloc(1, table_size(cluster, type))) != NULL;
@@ -62,12 +67,14 @@ void cut_losses_destroy(struct cut_losses *losses)
     for (uint32_t type = 0; type < losses->cluster->type_count; type++)
         free(losses->by_state[type]);
     gpu_index_destroy(losses->index);
+    block_prices_destroy(losses->prices);
     free(losses->born);
     free(losses);
 }
 
 void cut_losses_forget(struct cut_losses *losses)
 {
+    block_prices_forget(losses->prices);
     for (uint32_t type = 0; type < losses->cluster->type_count; type++)
         memset(losses->by_state[type], 0, table_size(losses->cluster, type));
 }
@@ -89,82 +96,115 @@ static uint32_t slices_of(const struct mig_geometry *geometry, unsigned profile,
     return (BIT(geometry->width[profile]) - 1) << start;
 }
 
-/* `stakes` has what each block would lose. */
-static float least_over_starts(const struct type_forecast *forecast, const float *stakes,
-                               const struct mig_geometry *geometry, unsigned profile,
-                               uint32_t starts)
+/* One GPU's state, and for each block how much longer than a new pod its obstacles will stay. */
+struct site {
+    const struct type_forecast *forecast;
+    const struct mig_geometry *geometry;
+    unsigned state;
+    const float *prices;
+    const float *stays; /* NULL if all are of the usual age. */
+};
+
+static struct site site_of(const struct cut_losses *losses, uint32_t type, unsigned state)
 {
-    float least = 2;
+    return (struct site){&losses->forecast->types[type], losses->cluster->types[type].geometry,
+                         state, block_prices_of(losses->prices, type), NULL};
+}
+
+static float least_over_starts(const struct site *site, unsigned profile, uint32_t starts)
+{
+    const struct mig_geometry *geometry = site->geometry;
+    const struct geometry_state *state = &geometry->states[site->state];
+    const uint16_t *added = &geometry->added[(size_t)site->state * geometry->placement_count];
+    uint64_t obstructed = blocks_met(site->forecast, state->used);
+    float least = FLT_MAX;
 
     FOR_EACH_BIT(start, starts) {
-        uint32_t slices = slices_of(geometry, profile, start);
-        float loss = 0;
+        uint64_t met = blocks_met(site->forecast, slices_of(geometry, profile, start));
+        int stranded =
+            geometry->states[added[geometry->placement_of[profile][start]]].stranded_count -
+            state->stranded_count;
+        float loss = stranded ? STRANDED_GPU * (float)stranded / (float)geometry->slices : 0;
 
-        for (size_t i = 0; i < forecast->block_count; i++)
-            loss += forecast->blocks[i].slices & slices ? stakes[i] : 0;
+        FOR_EACH_BIT(block, met & ~obstructed)
+            loss += site->prices[block];
+        FOR_EACH_BIT(block, met & obstructed)
+            loss += site->stays ? site->prices[block] / (1 + site->stays[block])
+                                : site->prices[block] * (1 / (1 + USUAL_STAY));
         least = loss < least ? loss : least;
     }
     return least;
 }
 
+static float least_of_site(const struct site *site, unsigned profile)
+{
+    return least_over_starts(site, profile, site->geometry->states[site->state].starts[profile]);
+}
+
 float cut_loss_by_state(struct cut_losses *losses, uint32_t type, unsigned state, unsigned profile)
 {
-    const struct type_forecast *forecast = &losses->forecast->types[type];
-    const struct mig_geometry *geometry = losses->cluster->types[type].geometry;
     float *loss = &losses->by_state[type][(size_t)state * PROFILE_SLOTS + profile];
-    float stakes[MOST_BLOCKS];
 
     if (*loss > 0)
         return *loss;
-    for (size_t i = 0; i < forecast->block_count; i++)
-        stakes[i] =
-            forecast->blocks[i].weight /
-            (1 +
-             (forecast->blocks[i].slices & geometry->states[state].used ? (float)USUAL_STAY : 0));
-    return *loss = least_over_starts(forecast, stakes, geometry, profile,
-                                     geometry->states[state].starts[profile]);
+
+    struct site site = site_of(losses, type, state);
+    float weights[MOST_BLOCKS];
+
+    for (size_t block = 0; block < MOST_BLOCKS; block++)
+        weights[block] = site.forecast->blocks[block].weight;
+    site.prices = weights;
+    return *loss = least_of_site(&site, profile);
+}
+
+/* However many untouched GPUs there are, one in use goes first. */
+static float last_resort(unsigned state)
+{
+    return state == MIG_EMPTY_STATE ? 1 : 0;
 }
 
 static float loss_on_gpu(const struct cut_losses *losses, uint32_t number, unsigned state,
                          unsigned profile, uint32_t starts)
 {
     const struct mig_cluster *cluster = losses->cluster;
-    uint32_t type = cluster->nodes[cluster->node_of_gpu[number]].status.type;
-    const struct type_forecast *forecast = &losses->forecast->types[type];
-    const struct mig_geometry *geometry = cluster->types[type].geometry;
     const struct gpu *gpu = &cluster->gpus[number];
-    uint32_t own_picks =
-        geometry->states[state].used & ~(uint32_t)geometry->states[gpu->status.state].used;
+    struct site site =
+        site_of(losses, cluster->nodes[cluster->node_of_gpu[number]].status.type, state);
+    uint32_t own_picks = site.geometry->states[state].used &
+                         ~(uint32_t)site.geometry->states[gpu->status.state].used;
     float steps_per_tick = AGE_STEPS_PER_LIFE / ((float)losses->running + 1);
-    float stakes[MOST_BLOCKS];
+    float stays[MOST_BLOCKS];
 
-    for (size_t i = 0; i < forecast->block_count; i++)
-        stakes[i] = forecast->blocks[i].slices & own_picks ? 1 + losses->stays[AGE_STEPS - 1] : 1;
+    memset(stays, 0, site.forecast->block_count * sizeof *stays);
+    FOR_EACH_BIT(block, blocks_met(site.forecast, own_picks))
+        stays[block] = losses->stays[AGE_STEPS - 1];
     FOR_EACH_BIT(start, gpu->devices) {
-        uint32_t slices = slices_of(geometry, gpu->profile_at[start], start);
         float step = (float)(losses->clock - losses->born[number][start]) * steps_per_tick;
         float stay = losses->stays[step < AGE_STEPS ? (size_t)step : AGE_STEPS - 1];
 
-        for (size_t i = 0; i < forecast->block_count; i++)
-            stakes[i] += forecast->blocks[i].slices & slices ? stay : 0;
+        FOR_EACH_BIT(block, blocks_met(site.forecast,
+                                       slices_of(site.geometry, gpu->profile_at[start], start)))
+            stays[block] += stay;
     }
-    for (size_t i = 0; i < forecast->block_count; i++)
-        stakes[i] = forecast->blocks[i].weight / stakes[i];
-    return least_over_starts(forecast, stakes, geometry, profile, starts);
+    site.stays = stays;
+    return last_resort(state) + least_over_starts(&site, profile, starts);
 }
 
-float cut_loss_of_move(const struct cut_losses *losses, uint32_t gpu, struct mig_move move)
+float cut_loss_of_move(struct cut_losses *losses, uint32_t gpu, struct mig_move move)
 {
+    block_prices_catch_up(losses->prices);
     return loss_on_gpu(losses, gpu, move.before, move.profile, BIT(move.start));
 }
 
-static int64_t cost_by_state(const void *data, const struct gpu_likeness *gpu, struct need need)
+static int64_t cost_at_usual_age(const void *data, const struct gpu_likeness *gpu, struct need need)
 {
+    struct site site = site_of(data, gpu->type, gpu->state);
+
     return gpu->spare & need.profiles
                ? 0
-               : (int64_t)(cut_loss_by_state((void *)data, gpu->type, gpu->state,
-                                             lowest_bit(need.profiles)) *
-                           1e6F);
+               : (int64_t)(1e6F *
+                           (last_resort(gpu->state) +
+                            least_of_site(&site, lowest_bit(gpu->available & need.profiles))));
 }
 
 uint32_t cut_losses_best_node(struct cut_losses *losses, struct mig_context *context,
@@ -172,17 +212,20 @@ uint32_t cut_losses_best_node(struct cut_losses *losses, struct mig_context *con
 {
     const struct mig_cluster *cluster = losses->cluster;
     uint32_t gpus[SHORTLIST];
-    size_t count = gpu_index_shortlist(losses->index, context, pod, cost_by_state, losses,
+
+    block_prices_catch_up(losses->prices);
+
+    size_t count = gpu_index_shortlist(losses->index, context, pod, cost_at_usual_age, losses,
                                        PER_STATE, gpus, SHORTLIST);
     uint32_t best = MIG_NO_NODE;
-    float least = 2;
+    float least = FLT_MAX;
 
     for (size_t i = 0; i < count && least > 0; i++) {
         uint32_t node = cluster->node_of_gpu[gpus[i]];
         const struct gpu *gpu = &cluster->gpus[gpus[i]];
         uint32_t profiles =
             request_need(pod->request, cluster->nodes[node].status.type, 0).profiles;
-        unsigned profile = lowest_bit(profiles);
+        unsigned profile = lowest_bit(gpu->status.available & profiles);
         float loss = gpu->spare & profiles
                          ? 0
                          : loss_on_gpu(losses, gpus[i], gpu->status.state, profile,

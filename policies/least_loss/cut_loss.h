@@ -18,11 +18,12 @@ void cut_losses_forget(struct cut_losses *losses);
 void cut_losses_observe(struct cut_losses *losses, enum mig_event event,
                         const struct mig_decision *decision);
 
-/* The best cut of a profile in a state, if the pods there are of the usual age. */
+/* The best cut of a profile in a state, if the pods there are of the usual age. It ignores what is
+ * free elsewhere, so it holds as long as the forecast. */
 float cut_loss_by_state(struct cut_losses *losses, uint32_t type, unsigned state, unsigned profile);
 
 /* One cut of one GPU of the cluster, whose slices in use may be more than it has in the cluster. */
-float cut_loss_of_move(const struct cut_losses *losses, uint32_t gpu, struct mig_move move);
+float cut_loss_of_move(struct cut_losses *losses, uint32_t gpu, struct mig_move move);
 
 /* For a pod that wants one instance of one profile: the node whose GPU loses least, or MIG_NO_NODE.
  */

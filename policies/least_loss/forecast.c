@@ -59,14 +59,20 @@ static void weigh_blocks(struct type_forecast *own, const struct mig_geometry *g
         double width = geometry->width[profile];
 
         FOR_EACH_BIT(start, starts)
-            add_block(own, (BIT(geometry->width[profile]) - 1) << start,
-                      width * square_root((devices[profile] + PRIOR_PODS) * square_root(width) /
-                                          count_bits(starts)));
+            add_block(
+                own, (BIT(geometry->width[profile]) - 1) << start,
+                width * square_root((devices[profile] + PRIOR_PODS) * width / count_bits(starts)));
     }
     for (size_t i = 0; i < own->block_count; i++)
         total += own->blocks[i].weight;
-    for (size_t i = 0; i < own->block_count; i++)
+    for (size_t i = 0; i < own->block_count; i++) {
         own->blocks[i].weight /= total;
+        own->whole_blocks |= (uint64_t)(count_bits(own->blocks[i].slices) == geometry->slices) << i;
+        for (uint32_t byte = 0; byte <= UINT8_MAX; byte++) {
+            own->meeting[0][byte] |= (uint64_t) !!(own->blocks[i].slices & byte) << i;
+            own->meeting[1][byte] |= (uint64_t) !!(own->blocks[i].slices & byte << 8) << i;
+        }
+    }
 }
 
 /* Shares come by until, at random, no more do. A GPU takes those that leave it less to waste. */

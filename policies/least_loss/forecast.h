@@ -20,15 +20,23 @@ struct block {
 struct type_forecast {
     struct block blocks[MOST_BLOCKS]; /* The weights add up to 1. */
     size_t block_count;
-    float instance_demand; /* The part of all demand that is for MIG instances. */
-    float
-        waste[SHARE_STEPS + 1]; /* Of a GPU with so much room for shares, what will stay unused. */
+    uint64_t whole_blocks;              /* Masks of blocks, like the next. */
+    uint64_t meeting[2][UINT8_MAX + 1]; /* By the low and the high byte of some slices. */
+    float instance_demand;              /* The part of all demand that is for MIG instances. */
+    /* Of a GPU with so much room for shares, what will stay unused. */
+    float waste[SHARE_STEPS + 1];
     double gpus_per_cpu[QUANTILES]; /* What the pods make of a millicore, and of a byte. */
     double gpus_per_memory[QUANTILES];
-    double together[MOST_COUNTED_GPUS +
-                    1]; /* Of so many untouched GPUs, those that larger pods will want. */
-    double price;       /* For using this model, which other pods cannot do without. */
+    /* Of so many untouched GPUs, those that larger pods will want. */
+    double together[MOST_COUNTED_GPUS + 1];
+    double price; /* For using this model, which other pods cannot do without. */
 };
+
+/* The mask of the blocks that overlap these slices. */
+static inline uint64_t blocks_met(const struct type_forecast *forecast, uint32_t slices)
+{
+    return forecast->meeting[0][slices & UINT8_MAX] | forecast->meeting[1][slices >> 8];
+}
 
 struct forecast {
     bool only_gpus_matter; /* No node term can tell two cuts apart. */

@@ -127,13 +127,18 @@ static void follow_story(struct engine *engine, int64_t now_ms)
 static void take_snapshots(struct engine *engine, int64_t before_ms)
 {
     const struct snapshots *snapshots = engine->history->snapshots;
-    const int64_t *window_ms = engine->result->window_ms;
+    const int64_t *window_ms =
+        snapshots->span_ms[1] ? snapshots->span_ms : engine->result->window_ms;
 
     for (; engine->snapshots_taken < snapshots->count; engine->snapshots_taken++) {
         if ((double)(before_ms - window_ms[0]) * snapshots->count <=
             (double)(window_ms[1] - window_ms[0]) * (engine->snapshots_taken + 0.5))
             return;
-        snapshots->take(snapshots->data, engine->cluster);
+
+        struct snapshot snapshot = gpu_usage_snapshot(engine->usage);
+
+        snapshot.number = engine->snapshots_taken;
+        snapshots->take(snapshots->data, &snapshot);
     }
 }
 
@@ -201,6 +206,7 @@ static void set_window(const struct history *history, int64_t window_ms[2])
         history->submitted ? pod_at(history->pods, history->submitted - 1)->arrival_ms : 0;
 
     window_ms[0] = history->submitted ? pod_at(history->pods, 0)->arrival_ms : 0;
+    window_ms[0] = MAX(window_ms[0], history->scenario->warmup_ms);
     window_ms[1] = until_ms != NO_END || last_ms == window_ms[0] ? until_ms : last_ms;
 }
 
@@ -267,6 +273,8 @@ static void conclude(struct engine *engine)
 
     advance(engine,
             engine->scenario->until_ms == NO_END ? engine->now_ms : engine->scenario->until_ms);
+    if (history->snapshots)
+        take_snapshots(engine, NO_END);
     history->end_ms = result->end_ms = engine->now_ms;
     history->first_in_queue = waiting_first_shape(engine->waiting);
     result->window_ms[1] = MIN(result->window_ms[1], result->end_ms);

@@ -178,6 +178,17 @@ void gpu_usage_update_node(struct gpu_usage *usage, uint32_t node)
     usage->nodes[node] = now;
 }
 
+struct snapshot gpu_usage_snapshot(const struct gpu_usage *usage)
+{
+    wide_t whole = (wide_t)usage->all_nodes.present * MIG_GPU_UNITS;
+
+    return (struct snapshot){
+        .cluster = usage->cluster,
+        .allocation = ratio(usage->now.held_units, whole),
+        .fragmentation =
+            ratio(usage->now.fragmented, whole * fragmentation_pods(usage->fragmentation))};
+}
+
 struct gpu_figures gpu_usage_figures(const struct gpu_usage *usage)
 {
     const struct mig_cluster *cluster = usage->cluster;

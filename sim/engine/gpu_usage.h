@@ -4,6 +4,7 @@
 #define SIM_ENGINE_GPU_USAGE_H
 
 #include "sim/result.h"
+#include "sim/snapshot.h"
 #include "sim/testbed.h"
 
 /* Time before `from_ms` and after `to_ms` does not count. */
@@ -22,6 +23,7 @@ void gpu_usage_update_node(struct gpu_usage *usage, uint32_t node);
 /* Start fetching the memory that releasing this decision will touch. */
 void gpu_usage_prefetch(const struct gpu_usage *usage, const struct mig_decision *decision);
 
+struct snapshot gpu_usage_snapshot(const struct gpu_usage *usage);
 struct gpu_figures gpu_usage_figures(const struct gpu_usage *usage);
 
 #endif

@@ -88,7 +88,8 @@ static inline bool wait_is_counted(const struct engine *engine, uint32_t pod)
 {
     const struct history *history = engine->history;
 
-    return !history->fates[pod].started && !(history->uncounted && history->uncounted[pod]);
+    return !history->fates[pod].started && pod >= history->warmed_up &&
+           !(history->uncounted && history->uncounted[pod]);
 }
 
 /* The story to tell, if it is this pod's; else NULL. */

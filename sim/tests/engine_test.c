@@ -298,12 +298,13 @@ static char *run_with(const struct mig_policy *policy)
     GString *log = g_string_new(NULL);
     struct run_result result;
 
-    if (!replay_run(
-            &(struct replay){.scenario = scenario,
-                             .pods = pods,
-                             .policy = &(struct policy_choice){policy->name, policy, policy},
-                             .pod_log = log},
-            &result, &error))
+    if (!replay_run(&(struct replay){.scenario = scenario,
+                                     .pods = pods,
+                                     .policy = &(struct policy_choice){.name = policy->name,
+                                                                       .placement = policy,
+                                                                       .allocation = policy},
+                                     .pod_log = log},
+                    &result, &error))
         g_string_assign(log, error->message);
     run_result_clear(&result);
     return g_string_free(log, false);

@@ -39,6 +39,12 @@ void input_warn(GPtrArray *warnings, struct location at, const char *format, ...
         g_ptr_array_add(warnings, g_steal_pointer(&text));
 }
 
+void texts_append(GPtrArray *texts, const GPtrArray *more)
+{
+    for (guint i = 0; i < more->len; i++)
+        input_warn(texts, (struct location){0}, "%s", (const char *)more->pdata[i]);
+}
+
 struct phrase phrase_printf(const char *format, ...)
 {
     struct phrase phrase;

@@ -23,6 +23,9 @@ void input_set_error(GError **error, struct location at, const char *format, ...
 void input_warn(GPtrArray *warnings, struct location at, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
+/* Likewise, a copy of each of `more`. */
+void texts_append(GPtrArray *texts, const GPtrArray *more);
+
 /* A short text returned by value. Use it within one expression. */
 struct phrase {
     char text[400];

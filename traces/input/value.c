@@ -100,6 +100,17 @@ bool value_expect_keys(const struct value *map, const char *const *keys, GError 
     return true;
 }
 
+bool value_reals(const struct value *list, double *out, size_t count, GError **error)
+{
+    if (list->kind != VALUE_LIST || list->count != count)
+        return FIELD_FAIL(value_field(list), error,
+                          phrase_printf("a list of %s", COUNTED(count, "number")).text);
+    FOR_EACH_CHILD(item, list)
+        if (!field_real(value_field(item), -G_MAXDOUBLE, G_MAXDOUBLE, out++, error))
+            return false;
+    return true;
+}
+
 bool value_require(const struct value *map, const char *key, const struct value **out,
                    GError **error)
 {

@@ -68,6 +68,9 @@ bool value_expect(const struct value *value, enum value_kind kind, GError **erro
 bool value_expect_keys(const struct value *map, const char *const *keys, GError **error);
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* A list of exactly so many numbers. */
+bool value_reals(const struct value *list, double *out, size_t count, GError **error);
+
 bool value_require(const struct value *map, const char *key, const struct value **out,
                    GError **error);
 

@@ -5,9 +5,11 @@
 #include "traces/kube/references.h"
 #include "traces/pods/as_mig.h"
 #include "traces/pods/generator.h"
+#include "traces/pods/growth.h"
 #include "traces/pods/inline_pods.h"
 #include "traces/pods/job_split.h"
 #include "traces/pods/observation.h"
+#include "traces/pods/resampling.h"
 #include "traces/pods/shapes.h"
 #include "traces/pods/trace.h"
 
@@ -18,6 +20,7 @@ struct source {
     unsigned stream;
     bool dated;
     bool names_collide;
+    bool is_trace;
     double speedup;
     int64_t offset_ms;
 };
@@ -25,7 +28,8 @@ struct source {
 struct workload {
     GArray *sources;
     unsigned generator_count;
-    GArray *merged; /* Made once if no seed can change it. */
+    struct resampling *resampling; /* Or NULL. */
+    GArray *merged;                /* Made once if no seed can change it. */
 };
 
 static struct source *source_at(const struct workload *workload, guint index)
@@ -59,6 +63,7 @@ static bool read_file(struct loader *loader, const struct value *entry, struct s
         return false;
     source->dated = trace.dated;
     source->names_collide = trace.names_collide;
+    source->is_trace = !trace.names_collide && !as_state;
     return !as_state ||
            (trace.intake && !trace.dated && g_str_equal(trace.intake->unit, "object")) ||
            INPUT_FAIL(error, entry->at,
@@ -232,7 +237,7 @@ static void reject_repeated_names(const struct workload *workload, struct loader
 
 static GArray *merge(const struct workload *workload, uint64_t seed, GError **error)
 {
-    bool reuse = workload->sources->len == 1 && !workload->generator_count;
+    bool reuse = workload->sources->len == 1 && !workload_varies(workload);
     g_autoptr(GArray) pods = reuse ? g_array_ref(source_at(workload, 0)->pods)
                                    : g_array_new(false, false, sizeof(struct pod));
 
@@ -246,13 +251,45 @@ static GArray *merge(const struct workload *workload, uint64_t seed, GError **er
                  !retime(source, 0, pods, first, error))
             return NULL;
     }
+    if (workload->resampling)
+        resampling_draw(workload->resampling, seed, pods);
     pods_sort(pods);
     return g_steal_pointer(&pods);
 }
 
-struct workload *workload_read(struct loader *loader, const struct value *entries, GError **error)
+static bool grow(struct workload *workload, struct loader *loader, const struct value *scenario,
+                 GError **error)
+{
+    double factor = 1;
+
+    if (!value_get_real(scenario, "growth", LEAST_GROWTH, MOST_GROWTH, &factor, error))
+        return false;
+    for (guint i = 0; factor != 1 && i < workload->sources->len; i++) {
+        struct source *source = source_at(workload, i);
+
+        if (!(source->pods ? growth_apply(loader, factor, &source->pods, source->at, error)
+                           : growth_apply_to_generator(loader, factor, source->generator, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool prepare_resampling(struct workload *workload, struct loader *loader,
+                               const struct value *setting, GError **error)
+{
+    g_autoptr(GPtrArray) recorded = g_ptr_array_new();
+
+    for (guint i = 0; i < workload->sources->len; i++)
+        if (source_at(workload, i)->is_trace)
+            g_ptr_array_add(recorded, source_at(workload, i)->pods);
+    workload->resampling = setting ? resampling_create(loader, setting, recorded, error) : NULL;
+    return workload->resampling || !setting;
+}
+
+struct workload *workload_read(struct loader *loader, const struct value *scenario, GError **error)
 {
     g_autoptr(Workload) workload = g_new0(struct workload, 1);
+    const struct value *entries = value_get(scenario, "workload");
 
     workload->sources = g_array_new(false, false, sizeof(struct source));
     g_array_set_clear_func(workload->sources, clear_source);
@@ -266,10 +303,12 @@ struct workload *workload_read(struct loader *loader, const struct value *entrie
         if (!read)
             return NULL;
     }
-    if (!retime_recorded_pods(workload, error) || !references_resolve(loader, error))
+    if (!retime_recorded_pods(workload, error) || !references_resolve(loader, error) ||
+        !grow(workload, loader, scenario, error) ||
+        !prepare_resampling(workload, loader, value_get(scenario, "resample"), error))
         return NULL;
     reject_repeated_names(workload, loader);
-    if (!workload->generator_count) {
+    if (!workload_varies(workload)) {
         workload->merged = merge(workload, 0, error);
         g_array_set_size(workload->sources, 0);
     }
@@ -282,6 +321,7 @@ void workload_destroy(struct workload *workload)
         return;
     g_array_unref(workload->sources);
     g_clear_pointer(&workload->merged, g_array_unref);
+    resampling_destroy(workload->resampling);
     g_free(workload);
 }
 
@@ -293,4 +333,9 @@ GArray *workload_pods(const struct workload *workload, uint64_t seed, GError **e
 bool workload_is_synthetic(const struct workload *workload)
 {
     return workload->generator_count > 0;
+}
+
+bool workload_varies(const struct workload *workload)
+{
+    return workload->generator_count || workload->resampling;
 }

@@ -13,9 +13,14 @@ static char *convert(const char *entries, bool with_notes)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Loader) loader = loader_create(".");
-    struct value *tree = document_from_text(entries, "workload", (struct location){"s.yaml", 1},
-                                            loader->arena, &error);
-    g_autoptr(Workload) workload = tree ? workload_read(loader, tree, &error) : NULL;
+    struct value *tree =
+        value_create(loader->arena, VALUE_MAP, "the scenario", (struct location){"s.yaml", 1});
+    struct value *list = document_from_text(entries, "workload", tree->at, loader->arena, &error);
+
+    if (list)
+        value_append(tree, list);
+
+    g_autoptr(Workload) workload = list ? workload_read(loader, tree, &error) : NULL;
     g_autoptr(GArray) pods = workload ? workload_pods(workload, 1, &error) : NULL;
 
     if (!pods)

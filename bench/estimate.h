@@ -1,0 +1,44 @@
+/* Means over seeds with Student's 95% intervals, and differences between policies paired by seed.
+ */
+#ifndef BENCH_ESTIMATE_H
+#define BENCH_ESTIMATE_H
+
+#include "bench/point.h"
+
+struct estimate {
+    unsigned seeds; /* Those that have the figure. With fewer than two there is no interval. */
+    double mean;
+    double low;
+    double high;
+};
+
+struct estimate estimate_from(const double *values, unsigned count);
+
+/* A run in which no pod of the figure's has a pending time is left out of that time's mean. */
+struct estimate estimate_of(const struct point *point, guint policy, struct figure figure);
+double mean_of(const struct point *point, guint policy, const char *path);
+
+enum verdict {
+    NO_CLEAR_DIFFERENCE,
+    BETTER,
+    WORSE,
+    HIGHER, /* Of a figure that is neither good nor bad. */
+    LOWER,
+    NOT_COMPARABLE, /* Waits, where the two did not serve the same pods. */
+};
+
+extern const char *const verdict_names[];
+
+struct difference {
+    struct estimate estimate;
+    enum verdict verdict;
+};
+
+/* `policy` less `reference`. */
+struct difference difference_of(const struct point *point, guint policy, guint reference,
+                                struct figure figure);
+
+/* "42 s +/- 3 s"; "-" if no seed has the figure. */
+struct phrase phrase_estimate(enum unit unit, struct estimate estimate);
+
+#endif

@@ -1,0 +1,155 @@
+#include "bench/gate/baseline.h"
+
+#include <math.h>
+
+#include "bench/estimate.h"
+#include "sim/result_json.h"
+
+#define ROUNDING 1e-9
+
+static bool take_runs(void *data, const struct value *result, GError **error)
+{
+    struct point *baseline = data;
+    const struct value *first = value_first(value_get(result, "runs"));
+
+    if (!first || value_get(first, "point"))
+        return INPUT_FAIL(error, result->at,
+                          "this result has %s; a baseline is what \"migsim run --json\" prints",
+                          first ? "the points of a sweep or plan" : "no runs");
+    if (!result_read_runs(result, baseline->runs, error))
+        return false;
+
+    const struct run_result *runs = run_at(baseline->runs, 0);
+    bool is_regular = true;
+
+    while (baseline->policies < baseline->runs->len && runs[baseline->policies].seed == runs->seed)
+        baseline->policies++;
+    for (guint i = 0; i < baseline->runs->len; i++)
+        is_regular &= runs[i].policy == runs[i % baseline->policies].policy &&
+                      runs[i].seed == runs->seed + i / baseline->policies;
+    return (is_regular && baseline->runs->len % baseline->policies == 0) ||
+           INPUT_FAIL(error, first->at,
+                      "some runs are missing or out of order; expected every policy for each seed, "
+                      "as \"migsim run --json\" prints them");
+}
+
+struct point *baseline_read(const char *path, GError **error)
+{
+    g_autoptr(Point) baseline = point_create(NULL, run_results_create(), 0);
+
+    return result_file_read(path, take_runs, baseline, error) ? g_steal_pointer(&baseline) : NULL;
+}
+
+struct pair {
+    const struct point *points[2]; /* The baseline, and now. */
+    guint policies[2];
+    const GArray *tolerances;
+    unsigned changed; /* The traits of the figures that cannot be judged. */
+};
+
+/* An older baseline may not state it. */
+static bool differs(const struct pair *pair, const char *path, bool may_be_absent)
+{
+    double before = mean_of(pair->points[0], pair->policies[0], path);
+
+    return (before != 0 || !may_be_absent) &&
+           before != mean_of(pair->points[1], pair->policies[1], path);
+}
+
+static void compare_figure(const struct pair *pair, struct figure figure, GArray *movements)
+{
+    unsigned traits = figure.metric->traits;
+    struct estimate before = estimate_of(pair->points[0], pair->policies[0], figure);
+    struct estimate now = estimate_of(pair->points[1], pair->policies[1], figure);
+    struct tolerance tolerance =
+        g_array_index(pair->tolerances, struct tolerance, figure.metric - metrics);
+    double change = fabs(now.mean - before.mean) - ROUNDING * fabs(before.mean);
+
+    if (!before.seeds || !now.seeds || change <= 0)
+        return;
+
+    struct movement movement = {
+        point_policy(pair->points[1], pair->policies[1]),
+        figure,
+        before.mean,
+        now.mean,
+        tolerance,
+        traits & pair->changed ? MOVED_UNJUDGED
+        : change <= fmax(tolerance.absolute, tolerance.relative * before.mean)
+            ? MOVED_WITHIN_TOLERANCE
+        : (now.mean > before.mean) == !!(traits & HIGH_IS_WORSE) ? MOVED_WORSE
+                                                                 : MOVED_BETTER};
+
+    g_array_append_val(movements, movement);
+}
+
+static void compare_policy(struct pair *pair, const GPtrArray *resources, GArray *movements,
+                           GPtrArray *warnings)
+{
+    if (differs(pair, "cluster.gpus", true)) {
+        pair->changed |= FOLLOWS_CAPACITY;
+        input_warn(
+            warnings, (struct location){0},
+            "the baseline's cluster has another number of GPUs, so shares of them are not judged");
+    }
+    if (differs(pair, "pods.submitted", false) || differs(pair, "workload.run_seconds", true) ||
+        (mean_of(pair->points[0], pair->policies[0], "end_seconds") !=
+             mean_of(pair->points[0], pair->policies[0], "window_seconds.1") &&
+         differs(pair, "window_seconds.1", false))) {
+        pair->changed |= FOLLOWS_WORKLOAD;
+        input_warn(
+            warnings, (struct location){0},
+            "the baseline has another workload, so allocation and the pods started are not judged");
+    }
+    /* With one resource, its figures are those of all pods. */
+    for (guint i = 0; i <= (resources->len > 1 ? resources->len : 0); i++)
+        FOR_EACH_METRIC(metric)
+            if (metric->traits & (HIGH_IS_WORSE | LOW_IS_WORSE) && (!i || metric->traits & OF_PODS))
+                compare_figure(pair,
+                               (struct figure){.metric = metric,
+                                               .resource = i ? resources->pdata[i - 1] : NULL},
+                               movements);
+}
+
+static guint position_of(const struct point *point, const char *policy)
+{
+    guint position = 0;
+
+    while (position < point->policies && point_policy(point, position) != policy)
+        position++;
+    return position;
+}
+
+bool baseline_compare(const struct point *baseline, const char *path, const struct point *now,
+                      const GArray *tolerances, GArray *movements, GPtrArray *warnings,
+                      GError **error)
+{
+    g_autoptr(GPtrArray) resources = point_resources(now);
+    struct location at = {path, 0};
+
+    if (point_seeds(baseline) != point_seeds(now) ||
+        run_at(baseline->runs, 0)->seed != run_at(now->runs, 0)->seed)
+        return INPUT_FAIL(error, at,
+                          "was made with --seed %" G_GUINT64_FORMAT
+                          " --seeds %u, and other seeds would differ by chance; "
+                          "leave those options out, or add --update-baseline",
+                          run_at(baseline->runs, 0)->seed, point_seeds(baseline));
+    for (guint policy = 0; policy < now->policies; policy++) {
+        struct pair pair = {{baseline, now},
+                            {position_of(baseline, point_policy(now, policy)), policy},
+                            tolerances,
+                            0};
+
+        if (pair.policies[0] == baseline->policies)
+            return INPUT_FAIL(error, at,
+                              "has no run of the policy %s; choose those that it has with "
+                              "--policy, or add --update-baseline",
+                              SHOWN(point_policy(now, policy)));
+        compare_policy(&pair, resources, movements, warnings);
+    }
+    for (guint policy = 0; policy < baseline->policies; policy++)
+        if (position_of(now, point_policy(baseline, policy)) == now->policies)
+            input_warn(warnings, at, "its policy %s was not run, and so is not checked",
+                       SHOWN(point_policy(baseline, policy)));
+    return true;
+}

@@ -1,0 +1,109 @@
+#include "bench/gate/gate.h"
+
+static void judge_lines(struct gate *gate, const struct point *point)
+{
+    for (guint i = 0; i < gate->expectations->len; i++) {
+        for (guint policy = 0; policy < point->policies; policy++) {
+            struct checked_line line = {
+                .expectation = &g_array_index(gate->expectations, struct expectation, i),
+                .policy = point_policy(point, policy)};
+
+            if (!expectation_applies(line.expectation, line.policy))
+                continue;
+            line.judgement = expectation_judge(line.expectation, point, policy);
+            gate->missed_lines += !line.judgement.met;
+            g_array_append_val(gate->lines, line);
+        }
+    }
+}
+
+static bool compare(struct gate *gate, const struct point *baseline, const struct point *point,
+                    const GArray *tolerances, GError **error)
+{
+    /* The update is what mends other seeds or policies. */
+    gate->was_compared =
+        baseline_compare(baseline, gate->baseline_path, point, tolerances, gate->movements,
+                         gate->study->warnings, gate->updates_baseline ? NULL : error);
+    if (!gate->was_compared)
+        g_array_set_size(gate->movements, 0);
+    for (guint i = 0; i < gate->movements->len && !gate->updates_baseline; i++)
+        gate->regressions += g_array_index(gate->movements, struct movement, i).kind == MOVED_WORSE;
+    return !*error;
+}
+
+static bool run(struct gate *gate, const struct gate_options *options, GError **error)
+{
+    const char *stored = gate->baseline_path;
+    bool exists = stored && g_file_test(stored, G_FILE_TEST_EXISTS);
+
+    if (stored && !exists && !gate->updates_baseline)
+        return INPUT_FAIL(error, ((struct location){stored, 0}),
+                          "there is no such baseline; make it with --update-baseline");
+    if (!stored && !gate->expectations->len)
+        return INPUT_FAIL(error, ((struct location){gate->path, 0}),
+                          "there is nothing to check; add lines such as \"expect: "
+                          "['pending_seconds.p95 <= 5m']\", or give --baseline");
+
+    g_autoptr(GArray) tolerances = tolerances_read(gate->scenario, options->tolerances, error);
+    g_autoptr(Point) baseline = tolerances && exists ? baseline_read(stored, error) : NULL;
+    struct point_plan plan = {.scenario = gate->scenario,
+                              .seeds = options->seeds,
+                              .policy = ALL_POLICIES,
+                              .workers = options->workers};
+
+    if (baseline && !options->seeds_are_given)
+        plan.seeds = (struct seeds){run_at(baseline->runs, 0)->seed, point_seeds(baseline)};
+
+    struct point *point = *error ? NULL : point_run(&plan, error);
+
+    if (!point)
+        return false;
+    gate->study = study_of(gate->scenario);
+    g_ptr_array_add(gate->study->points, point);
+    results_warn(point->runs, gate->study->warnings);
+    judge_lines(gate, point);
+    return expectations_verify(gate->expectations, point, error) &&
+           (!baseline || compare(gate, baseline, point, tolerances, error));
+}
+
+struct gate *gate_run(const char *path, const char *baseline_path,
+                      const struct gate_options *options, GError **error)
+{
+    struct gate *gate = g_new(struct gate, 1);
+
+    *gate = (struct gate){.path = path,
+                          .baseline_path = g_strdup(baseline_path),
+                          .updates_baseline = options->updates_baseline,
+                          .scenario = scenario_load(path, &options->scenario, error),
+                          .lines = g_array_new(false, false, sizeof(struct checked_line)),
+                          .movements = g_array_new(false, false, sizeof(struct movement))};
+    gate->expectations = gate->scenario ? expectations_read(gate->scenario, error) : NULL;
+    if (gate->expectations && run(gate, options, error))
+        return gate;
+    gate_destroy(gate);
+    return NULL;
+}
+
+void gate_destroy(void *gate)
+{
+    struct gate *own = gate;
+
+    if (!own)
+        return;
+    g_array_unref(own->movements);
+    g_array_unref(own->lines);
+    g_clear_pointer(&own->expectations, g_array_unref);
+    study_destroy(own->study);
+    scenario_destroy(own->scenario);
+    g_free(own->baseline_path);
+    g_free(own);
+}
+
+bool gates_pass(const GPtrArray *gates)
+{
+    for (guint i = 0; i < gates->len; i++)
+        if (((const struct gate *)gates->pdata[i])->missed_lines ||
+            ((const struct gate *)gates->pdata[i])->regressions)
+            return false;
+    return true;
+}

@@ -1,0 +1,20 @@
+# What only the benchmarks and the tests need.
+add_library(migsim_measuring STATIC EXCLUDE_FROM_ALL tool.c kube_replay.c fgd_experiment.c)
+target_link_libraries(migsim_measuring PUBLIC migsim_bench)
+target_compile_definitions(migsim_measuring PUBLIC ALIBABA_DIRECTORY="${MIGSIM_SHARED_DIR}/traces/alibaba-2023"
+                           PUBLISHED_FIGURES="${CMAKE_CURRENT_SOURCE_DIR}/data/fgd_published.csv.gz")
+add_library(migsim_repacking STATIC EXCLUDE_FROM_ALL repacking.c)
+target_link_libraries(migsim_repacking PUBLIC migsim_measuring glpk)
+
+function(migsim_benchmark name library)
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
+  target_link_libraries(${name} PRIVATE ${library})
+  add_dependencies(tests ${name})
+endfunction()
+
+migsim_benchmark(speed-benchmark "migsim_measuring;migpolicy_oracle" speed.c speed_inputs.c)
+target_compile_definitions(speed-benchmark PRIVATE _DEFAULT_SOURCE)
+add_dependencies(speed-benchmark migsim)
+migsim_benchmark(conformance migsim_measuring conformance/main.c conformance/cases.c)
+migsim_benchmark(fgd-benchmark migsim_measuring fgd.c)
+migsim_benchmark(league migsim_repacking league/main.c league/mig_benchmark.c)

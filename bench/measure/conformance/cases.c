@@ -1,0 +1,205 @@
+#include "bench/measure/conformance/cases.h"
+
+#include "traces/input/value.h"
+
+#define OWNERS 3
+
+/* The text so far, and the dice. Each call draws once, so that the order of draws is fixed. */
+struct writer {
+    GRand *random;
+    GString *text;
+};
+
+static bool chance(const struct writer *out, int percent)
+{
+    return g_rand_int_range(out->random, 0, 100) < percent;
+}
+
+static void put(const struct writer *out, const char *text)
+{
+    g_string_append(out->text, text);
+}
+
+static void put_any(const struct writer *out, const char *const *choices)
+{
+    put(out, choices[g_rand_int_range(out->random, 0, (gint32)g_strv_length((char **)choices))]);
+}
+
+static void put_number(const struct writer *out, const char *before, int least, int most,
+                       const char *after)
+{
+    g_string_append_printf(out->text, "%s%d%s", before,
+                           g_rand_int_range(out->random, least, most + 1), after);
+}
+
+static void put_node(const struct writer *out, int index)
+{
+    g_string_append_printf(out->text,
+                           "---\napiVersion: v1\nkind: Node\nmetadata: {name: n%04d, labels: "
+                           "{kubernetes.io/hostname: n%04d, ",
+                           index, index);
+    if (chance(out, 90))
+        put_number(out, "topology.kubernetes.io/zone: z", 1, 3, ", ");
+    put_number(out, "generation: '", 1, 9, "', ");
+    put_any(out, KEYS("pool: a}}\nspec: {", "pool: b}}\nspec: {", "pool: c}}\nspec: {"));
+    put(out, chance(out, 4) ? "unschedulable: true, taints: [" : "taints: [");
+    put_any(out, KEYS("", "", "", "{key: gpu, value: present, effect: NoSchedule}, ",
+                      "{key: drain, effect: NoExecute}, "));
+    put_any(out,
+            KEYS("", "", "", "{key: spot, effect: PreferNoSchedule}",
+                 "{key: spot, effect: PreferNoSchedule}, {key: old, effect: PreferNoSchedule}"));
+    put_number(out, "]}\nstatus: {allocatable: {cpu: ", 8000, 128000, "m, ");
+    put_number(out, "memory: ", 32000, 900000, "Mi, ");
+    put_any(out, KEYS("pods: 110, ", "pods: 110, ", "pods: 6, "));
+    put_any(out, KEYS("", "nvidia.com/gpu: 4", "nvidia.com/gpu: 8",
+                      "nvidia.com/gpu: 8, example.com/nic: 2",
+                      "nvidia.com/gpu: 2, nvidia.com/mig-1g.10gb: 7, nvidia.com/mig-3g.40gb: 2"));
+    put(out, "}}\n");
+}
+
+static void put_container(const struct writer *out, const char *name, const char *more)
+{
+    g_string_append_printf(out->text, "{name: %s, image: app, %sresources: {requests: {", name,
+                           more);
+    if (chance(out, 80))
+        put_number(out, "cpu: ", 0, 9000, "m, ");
+    if (chance(out, 80))
+        put_number(out, "memory: ", 0, 60000, "Mi");
+    put(out, "}, limits: {");
+    put_any(out, KEYS("", "", "", "", "cpu: 9", "nvidia.com/gpu: 1", "nvidia.com/gpu: 1",
+                      "nvidia.com/gpu: 2", "nvidia.com/mig-1g.10gb: 1",
+                      "nvidia.com/mig-3g.40gb: 1, example.com/nic: 0",
+                      "nvidia.com/gpu: 1, example.com/nic: 1"));
+    put(out, "}}}, ");
+}
+
+static void put_term(const struct writer *out)
+{
+    put(out, "{matchExpressions: [");
+    put_any(out, KEYS("{key: pool, operator: In, values: [a, b]}",
+                      "{key: pool, operator: NotIn, values: [a]}",
+                      "{key: generation, operator: Gt, values: ['3']}",
+                      "{key: generation, operator: Lt, values: ['7']}, {key: "
+                      "topology.kubernetes.io/zone, operator: Exists}",
+                      "{key: topology.kubernetes.io/zone, operator: DoesNotExist}"));
+    put(out, "]}");
+}
+
+static void put_affinity(const struct writer *out)
+{
+    put(out, "  affinity: {nodeAffinity: {");
+    if (chance(out, 50)) {
+        put(out, "requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [");
+        put_term(out);
+        put(out, ", ");
+        put_term(out);
+        put(out, "]}, ");
+    }
+    put(out, "preferredDuringSchedulingIgnoredDuringExecution: [");
+    while (chance(out, 55)) {
+        put_number(out, "{weight: ", 1, 100, ", preference: ");
+        put_term(out);
+        put(out, "}, ");
+    }
+    put(out, "]}}\n");
+}
+
+static void put_pod(const struct writer *out, int index)
+{
+    int owner = g_rand_int_range(out->random, 0, 3 * OWNERS);
+
+    g_string_append_printf(out->text, "---\napiVersion: v1\nkind: Pod\nmetadata:\n  name: p%05d\n",
+                           index);
+    if (owner < OWNERS)
+        g_string_append_printf(out->text,
+                               "  labels: {app: r%d}\n  ownerReferences: [{apiVersion: apps/v1, "
+                               "kind: ReplicaSet, name: r%d, uid: r%d, controller: true}]\n",
+                               owner, owner, owner);
+    put(out, "spec:\n  containers: [");
+    put_container(out, "main", "");
+    if (chance(out, 25))
+        put_container(out, "second", "");
+    put(out, "]\n  initContainers: [");
+    if (chance(out, 15))
+        put_container(out, "sidecar", "restartPolicy: Always, ");
+    if (chance(out, 15))
+        put_container(out, "init", "");
+    put(out, "]\n  tolerations: [");
+    put_any(out, KEYS("]\n", "{key: gpu, operator: Exists}]\n",
+                      "{key: gpu, value: present}, {key: spot, operator: Exists}]\n",
+                      "{operator: Exists}]\n"));
+    if (chance(out, 15))
+        put_any(out, KEYS("  nodeSelector: {pool: a}\n", "  nodeSelector: {pool: c}\n"));
+    if (chance(out, 30))
+        put_affinity(out);
+}
+
+static void put_owner(const struct writer *out, int index)
+{
+    g_string_append_printf(out->text,
+                           "---\napiVersion: apps/v1\nkind: ReplicaSet\nmetadata: {name: "
+                           "r%d}\nspec: {replicas: 0, selector: {matchLabels: {app: r%d}}, "
+                           "template: {metadata: {labels: {app: r%d}}, spec: {containers: [{name: "
+                           "main, image: app}]}}}\n",
+                           index, index, index);
+}
+
+/* One worker, because with more the real sample of nodes depends on a race. */
+static void put_config(const struct writer *out, int index)
+{
+    (void)index;
+    put(out, "apiVersion: kubescheduler.config.k8s.io/v1\nkind: "
+             "KubeSchedulerConfiguration\nparallelism: 1\nleaderElection: {leaderElect: false}\n"
+             "clientConnection: {kubeconfig: kubeconfig, qps: 5000, burst: 5000}\n");
+    if (chance(out, 30))
+        return;
+    put(out, "profiles:\n- schedulerName: default-scheduler\n");
+    put_any(out, KEYS("", "",
+                      "  plugins: {score: {disabled: [{name: NodeResourcesBalancedAllocation}]}}\n",
+                      "  plugins: {score: {enabled: [{name: NodeResourcesFit, weight: 7}]}}\n",
+                      "  plugins: {multiPoint: {enabled: [{name: TaintToleration, weight: 1}], "
+                      "disabled: [{name: PodTopologySpread}]}}\n"));
+    put(out, "  pluginConfig:\n  - name: NodeResourcesFit\n    args:\n      scoringStrategy:\n");
+    put_number(out, "        resources: [{name: memory, weight: 1}, {name: cpu, weight: ", 1, 3,
+               "}, ");
+    put_number(out,
+               "{name: nvidia.com/mig-1g.10gb, weight: 2}, {name: example.com/nic}, {name: "
+               "nvidia.com/gpu, weight: ",
+               1, 9, "}]\n");
+    if (chance(out, 60)) {
+        put_any(out, KEYS("        type: MostAllocated\n", "        type: MostAllocated\n",
+                          "        type: LeastAllocated\n"));
+        return;
+    }
+    put_number(out,
+               "        type: RequestedToCapacityRatio\n        requestedToCapacityRatio: {shape: "
+               "[{utilization: ",
+               0, 20, ", score: 0}, ");
+    put_number(out, "{utilization: ", 30, 70, ", score: 10}, ");
+    put_number(out, "{utilization: 90, score: ", 0, 10, "}]}\n");
+}
+
+static bool write_file(GRand *random, const char *name,
+                       void (*put_item)(const struct writer *, int), int count, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (int i = 0; i < count; i++)
+        put_item(&(struct writer){random, text}, i);
+    return g_file_set_contents(name, text->str, -1, error);
+}
+
+bool cases_write(guint32 seed, int node_count, int pod_count, GError **error)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+
+    return write_file(random, "nodes.yaml", put_node, node_count, error) &&
+           write_file(random, "owners.yaml", put_owner, OWNERS, error) &&
+           write_file(random, "pods.yaml", put_pod, pod_count, error) &&
+           write_file(random, "scheduler.yaml", put_config, 1, error) &&
+           g_file_set_contents(
+               "scenario.yaml",
+               "cluster: [{file: nodes.yaml}]\nworkload: [{file: pods.yaml}]\nscheduler_config: "
+               "scheduler.yaml\npolicies: [kube-scheduler]\n",
+               -1, error);
+}

@@ -1,0 +1,177 @@
+/* The league table on the MIG benchmark, and how far each policy is from free repacking. */
+#include <stdio.h>
+
+#include "bench/measure/league/mig_benchmark.h"
+#include "bench/measure/repacking.h"
+#include "bench/measure/tool.h"
+
+#define FIRST_SEED 101 /* least-loss was tuned on seeds below 100. */
+#define SEEDS 5
+#define TUNED_MIXES 4
+#define SNAPSHOTS 200
+#define LEAST_GAP_CLOSED 0.6
+
+static const struct mix mixes[] = {
+    {"uniform", {1, 1, 1, 1, 1, 1}},    {"small", {30, 25, 20, 10, 10, 5}},
+    {"big", {5, 10, 10, 20, 25, 30}},   {"bimodal", {30, 15, 5, 5, 15, 30}},
+    {"serving", {8, 1, 4, 4, 1, 2}},    {"halves", {10, 0, 10, 35, 35, 10}},
+    {"no-7g", {25, 10, 25, 15, 25, 0}},
+};
+
+static const char *const policies[] = {"random",     "kube-default", "instaslice", "hami",
+                                       "fgd",        "mfi",          "first-fit",  "best-fit",
+                                       "least-loss", NO_GEOMETRY};
+
+#define MIXES G_N_ELEMENTS(mixes)
+#define POLICIES G_N_ELEMENTS(policies)
+
+enum {
+    FIRST_FIT = POLICIES - 4,
+    BEST_FIT,
+    LEAST_LOSS,
+    POOL
+};
+
+struct entry {
+    struct trial trial;
+    double fewest_gpus;   /* Means over the seeds, like the rest. */
+    unsigned shared_gpus; /* What the remaining figures are measured on. */
+    double largest_p99_s;
+    double gpus_in_use;
+    double gpus_repacked;
+};
+
+static void find_fewest(gpointer data, gpointer unused)
+{
+    struct entry *entry = data;
+    unsigned sum = 0;
+
+    (void)unused;
+    for (entry->trial.seed = FIRST_SEED; entry->trial.seed < FIRST_SEED + SEEDS;
+         entry->trial.seed++)
+        sum += mig_benchmark_fewest_gpus(entry->trial);
+    entry->fewest_gpus = (double)sum / SEEDS;
+}
+
+static void take_snapshot(void *data, const struct snapshot *snapshot)
+{
+    const struct mig_cluster *cluster = snapshot->cluster;
+    struct entry *entry = data;
+    struct mig_device_status devices[MIG_MAX_SLICES];
+    unsigned counts[MIG_MAX_PROFILES] = {0};
+
+    for (uint32_t node = 0; node < mig_node_count(cluster); node++) {
+        size_t count = mig_gpu_devices(cluster, node, 0, devices);
+
+        entry->gpus_in_use += (count > 0) / (double)(SNAPSHOTS * SEEDS);
+        while (count-- > 0)
+            counts[devices[count].instance.profile]++;
+    }
+
+    int fewest = repacking_fewest_gpus(mig_node_geometry(cluster, 0), counts);
+
+    if (fewest < 0)
+        stop_on(g_error_new(SIM_ERROR, 0, "GLPK found no optimum"));
+    entry->gpus_repacked += fewest / (double)(SNAPSHOTS * SEEDS);
+}
+
+static void look_closer(gpointer data, gpointer unused)
+{
+    struct entry *entry = data;
+
+    (void)unused;
+    for (entry->trial.seed = FIRST_SEED; entry->trial.seed < FIRST_SEED + SEEDS;
+         entry->trial.seed++) {
+        struct run_result result = mig_benchmark_run(
+            entry->trial, entry->shared_gpus,
+            &(struct snapshots){.count = SNAPSHOTS, .take = take_snapshot, .data = entry});
+
+        /* Resources are sorted by name, and so by size. */
+        entry->largest_p99_s +=
+            g_array_index(result.by_resource, struct pod_figures, result.by_resource->len - 1)
+                .p99_s /
+            SEEDS;
+        run_result_clear(&result);
+    }
+}
+
+static struct phrase fewest_cell(const struct entry *entry)
+{
+    return phrase_printf("%.1f", entry->fewest_gpus);
+}
+
+static struct phrase wait_cell(const struct entry *entry)
+{
+    return phrase_time(entry->largest_p99_s);
+}
+
+static struct phrase repacking_cell(const struct entry *entry)
+{
+    return phrase_printf("%.1f / %.1f", entry->gpus_in_use, entry->gpus_repacked);
+}
+
+static void print_table(const char *title, struct entry entries[][MIXES], size_t rows,
+                        struct phrase (*cell)(const struct entry *))
+{
+    printf("\n%s\n%-13s", title, "");
+    for (size_t mix = 0; mix < MIXES; mix++)
+        printf("%15s", mixes[mix].name);
+    for (size_t i = 0; i < rows * MIXES; i++)
+        printf("%s%-*s%15s", i % MIXES ? "" : "\n", i % MIXES ? 0 : 13,
+               i % MIXES ? "" : policies[i / MIXES], cell(&entries[i / MIXES][i % MIXES]).text);
+    putchar('\n');
+}
+
+static double better_basic(struct entry entries[][MIXES], size_t mix)
+{
+    return MIN(entries[FIRST_FIT][mix].fewest_gpus, entries[BEST_FIT][mix].fewest_gpus);
+}
+
+static bool report_on(const char *which, struct entry entries[][MIXES], size_t first, size_t end)
+{
+    bool never_worse = true;
+    double closed = 0;
+    double gap = 0;
+
+    for (size_t mix = first; mix < end; mix++) {
+        closed += better_basic(entries, mix) - entries[LEAST_LOSS][mix].fewest_gpus;
+        gap += better_basic(entries, mix) - entries[POOL][mix].fewest_gpus;
+        for (size_t policy = 0; policy < LEAST_LOSS; policy++)
+            never_worse &= entries[LEAST_LOSS][mix].fewest_gpus <= entries[policy][mix].fewest_gpus;
+    }
+    report(phrase_printf("%s: least-loss needs no more GPUs than any other policy", which).text,
+           never_worse);
+    return report(phrase_printf("%s: it closes 60%% of the gap to no geometry (%.1f%%)", which,
+                                100 * closed / gap)
+                      .text,
+                  closed >= LEAST_GAP_CLOSED * gap) &&
+           never_worse;
+}
+
+int main(void)
+{
+    static struct entry entries[POLICIES][MIXES];
+
+    for (size_t i = 0; i < POLICIES * MIXES; i++)
+        entries[i / MIXES][i % MIXES].trial =
+            (struct trial){&mixes[i % MIXES], policies[i / MIXES], 0};
+    for_each_in_parallel(entries, POLICIES * MIXES, sizeof **entries, find_fewest);
+    for (size_t i = 0; i < POOL * MIXES; i++)
+        entries[i / MIXES][i % MIXES].shared_gpus = (unsigned)better_basic(entries, i % MIXES);
+    for_each_in_parallel(entries, POOL * MIXES, sizeof **entries, look_closer);
+    printf(
+        "Synthetic pods; means over seeds %d to %d. least-loss was tuned on the first %d mixes.\n",
+        FIRST_SEED, FIRST_SEED + SEEDS - 1, TUNED_MIXES);
+    print_table("The fewest GPUs with a p99 pending time within 6 minutes", entries, POLICIES,
+                fewest_cell);
+    puts("\nThe rest is on as many GPUs as the better of first-fit and best-fit needs.");
+    print_table("The p99 pending time of the largest pods", entries, POOL, wait_cell);
+    print_table("GPUs in use / the fewest that could hold the same pods if repacked, which bounds "
+                "a snapshot and not a schedule",
+                entries, POOL, repacking_cell);
+    putchar('\n');
+
+    bool met = report_on("the first mixes", entries, 0, TUNED_MIXES);
+
+    return report_on("the other mixes", entries, TUNED_MIXES, MIXES) && met ? 0 : 1;
+}

@@ -1,0 +1,110 @@
+#include "bench/measure/speed_inputs.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "sim/json_writer.h"
+#include "traces/input/document.h"
+
+#define LOAD 0.85
+#define MEAN_SECONDS 3600
+#define MOST_CPUS 16
+
+static const struct {
+    const char *profile;
+    unsigned weight;
+    unsigned slices;
+} mix[] = {{"1g.10gb", 8, 1}, {"1g.20gb", 1, 2}, {"2g.20gb", 4, 2},
+           {"3g.40gb", 4, 4}, {"4g.40gb", 1, 4}, {"7g.80gb", 2, 8}};
+
+bool write_benchmark_scenarios(GError **error)
+{
+    g_autofree char *cluster =
+        g_strdup_printf("cluster: [{name: h100, count: %d, gpu: H100-SXM5-80GB, gpus: 8, cpu: 384, "
+                        "mig: dynamic}]\n",
+                        BENCHMARK_NODES);
+    g_autofree char *replay =
+        g_strconcat(cluster, "workload: [{file: trace.csv}]\npolicies: [best-fit]\n", NULL);
+    g_autoptr(GString) source = g_string_new(cluster);
+
+    double weights = 0;
+    double slices = 0;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(mix); i++) {
+        weights += mix[i].weight;
+        slices += mix[i].weight * mix[i].slices;
+    }
+    g_string_append_printf(
+        source,
+        "workload:\n- generate:\n    name: pod\n    count: %d\n    arrivals: {poisson: %.9g}\n"
+        "    duration: {lognormal: {mean: %d, sigma: 1.5}}\n    mix:\n",
+        BENCHMARK_PODS, LOAD * BENCHMARK_NODES * 8 * 8 / (slices / weights) / MEAN_SECONDS,
+        MEAN_SECONDS);
+    for (size_t i = 0; i < G_N_ELEMENTS(mix); i++)
+        for (int cpus = 1; cpus <= MOST_CPUS; cpus++)
+            g_string_append_printf(source, "    - {weight: %u, requests: {%s: 1, cpu: %d}}\n",
+                                   mix[i].weight, mix[i].profile, cpus);
+    return g_file_set_contents("source.yaml", source->str, -1, error) &&
+           g_file_set_contents("replay.yaml", replay, -1, error);
+}
+
+/* A running pod of a Deployment, with the fields that the API server and kubelet add. */
+static const char pod_yaml[] =
+    "items: [{apiVersion: v1, kind: Pod, metadata: {creationTimestamp: '2026-03-01T10:00:00Z', "
+    "generateName: serve-, "
+    "labels: {app: serve, pod-template-hash: 5785f57c76}, name: serve-NUMBER, namespace: "
+    "inference, resourceVersion: '371', "
+    "uid: NUMBER, ownerReferences: [{apiVersion: apps/v1, blockOwnerDeletion: true, controller: "
+    "true, kind: ReplicaSet, "
+    "name: serve-5785f57c76, uid: b4a769fc}]}, spec: {containers: [{image: 'serve:3', "
+    "imagePullPolicy: IfNotPresent, name: main, "
+    "env: [{name: MODEL, value: small}, {name: PORT, value: '8080'}], resources: {limits: "
+    "{nvidia.com/mig-1g.10gb: '1'}, "
+    "requests: {cpu: '2', memory: 8Gi, nvidia.com/mig-1g.10gb: '1'}}, terminationMessagePath: "
+    "/dev/termination-log, "
+    "volumeMounts: [{mountPath: /var/run/secrets, name: api-access, readOnly: true}]}], dnsPolicy: "
+    "ClusterFirst, nodeName: h100-0, "
+    "preemptionPolicy: PreemptLowerPriority, priority: 0, restartPolicy: Always, schedulerName: "
+    "default-scheduler, "
+    "serviceAccountName: default, terminationGracePeriodSeconds: 30, tolerations: [{effect: "
+    "NoExecute, "
+    "key: node.kubernetes.io/not-ready, operator: Exists, tolerationSeconds: 300}, {effect: "
+    "NoExecute, "
+    "key: node.kubernetes.io/unreachable, operator: Exists, tolerationSeconds: 300}], volumes: "
+    "[{name: api-access, "
+    "projected: {defaultMode: 420, sources: [{serviceAccountToken: {expirationSeconds: 3607, path: "
+    "token}}, "
+    "{configMap: {name: kube-root-ca.crt, items: [{key: ca.crt, path: ca.crt}]}}]}}]}, status: "
+    "{conditions: ["
+    "{lastTransitionTime: '2026-03-01T10:00:02Z', status: 'True', type: Initialized}, "
+    "{lastTransitionTime: '2026-03-01T10:00:09Z', status: 'True', type: Ready}, "
+    "{lastTransitionTime: '2026-03-01T10:00:01Z', status: 'True', type: PodScheduled}], "
+    "containerStatuses: [{image: 'serve:3', "
+    "name: main, ready: true, restartCount: 0, state: {running: {startedAt: "
+    "'2026-03-01T10:00:08Z'}}}], hostIP: 192.0.2.13, "
+    "phase: Running, qosClass: Burstable, startTime: '2026-03-01T10:00:01Z'}}]";
+
+bool write_pod_list(GError **error)
+{
+    g_autoptr(Arena) arena = arena_create();
+    yajl_gen json = json_begin();
+
+    yajl_gen_config(json, yajl_gen_indent_string, "    ");
+    json_value(json, NULL,
+               document_from_text(pod_yaml, "", (struct location){0}, arena, NULL)->first->first);
+
+    g_autofree char *pod = json_finish(json);
+    g_auto(GStrv) parts = g_strsplit(pod, "NUMBER", 3);
+    FILE *file = fopen("pods.json", "w");
+    int length = 1;
+
+    for (int written = 0, number = 0; file && length > 0 && written < POD_LIST_BYTES;
+         written += length, number++)
+        length =
+            fprintf(file, "%s%s%d%s%d%s", number ? "," : "{\"apiVersion\": \"v1\", \"items\": [",
+                    parts[0], number, parts[1], number, parts[2]);
+    if (file && (fputs("], \"kind\": \"List\"}\n", file) >= 0) + (fclose(file) == 0) == 2 &&
+        length > 0)
+        return true;
+    return INPUT_FAIL(error, ((struct location){"pods.json", 0}), "%s", g_strerror(errno));
+}

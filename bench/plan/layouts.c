@@ -1,0 +1,255 @@
+#include "bench/plan/layouts.h"
+
+#include "bench/plan/device_demand.h"
+#include "traces/nodes/models.h"
+
+#define MOST_CHOICES 400
+#define MOST_NEIGHBOURS 50000
+
+static bool fits(const struct mig_geometry *geometry, const struct gpu_layout *layout)
+{
+    struct mig_instance instances[MIG_MAX_SLICES + 1];
+    size_t count = 0;
+
+    for (uint8_t profile = 0; profile < mig_profile_count(geometry); profile++)
+        for (unsigned i = 0; i < layout->devices[profile]; i++)
+            instances[count++] = (struct mig_instance){profile, 0};
+    return count <= MIG_MAX_SLICES && mig_arrange(geometry, instances, count);
+}
+
+static void list_choices(struct layouts *layouts, const struct mig_geometry *geometry,
+                         struct gpu_layout layout, unsigned first)
+{
+    bool is_full = true;
+
+    for (unsigned profile = 0;
+         profile < mig_profile_count(geometry) && layouts->choices->len < MOST_CHOICES; profile++) {
+        struct gpu_layout larger = layout;
+
+        larger.devices[profile]++;
+        if (!layouts->shortfalls[profile] || !fits(geometry, &larger))
+            continue;
+        is_full = false;
+        if (profile >= first)
+            list_choices(layouts, geometry, larger, profile);
+    }
+    if (is_full && layout.devices[first])
+        g_array_append_val(layouts->choices, layout);
+}
+
+static bool find_node(struct loader *loader, const struct node_group *group, struct location at,
+                      struct layouts *layouts, GError **error)
+{
+    struct mig_node_spec *node = NULL;
+
+    for (guint i = group->first; i < group->first + group->count; i++) {
+        const struct mig_node_spec *own = &g_array_index(loader->nodes, struct mig_node_spec, i);
+        const struct mig_model *model =
+            own->gpu_count ? models_find_or_add(loader, own->model->name) : NULL;
+
+        if (!model || !model->profile_count)
+            continue;
+        if (node && (node->model != model || node->gpu_count != own->gpu_count))
+            return INPUT_FAIL(error, at,
+                              "%s and %s differ in their GPUs, and cannot share a layout; put them "
+                              "in separate files",
+                              SHOWN(node->name), SHOWN(own->name));
+        if (!node)
+            node = arena_copy(loader->arena, own, sizeof *own);
+        node->model = model;
+        layouts->node_count++;
+    }
+    layouts->node = node;
+    if (node && group->pattern && node->plugin && node->plugin->strategy != MIG_STRATEGY_MIXED)
+        return INPUT_FAIL(error, at,
+                          "pods choose their profile only under the MIG strategy mixed, and this "
+                          "group's plugin_config has another");
+    return node || INPUT_FAIL(error, at, "the group %s has no node with a GPU that has MIG",
+                              SHOWN(group->name));
+}
+
+struct layouts *layouts_create(struct loader *loader, const struct node_group *group,
+                               const GArray *pods, int64_t before_ms, struct location at,
+                               GError **error)
+{
+    struct layouts *layouts = g_new0(struct layouts, 1);
+    struct mig_geometry *geometry = NULL;
+
+    layouts->choices = g_array_new(false, false, sizeof(struct gpu_layout));
+    if (find_node(loader, group, at, layouts, error) &&
+        mig_geometry_create(layouts->node->model, &geometry) == MIG_OK) {
+        device_shortfalls(loader->shapes, pods, before_ms, layouts->node, layouts->node_count,
+                          layouts->shortfalls);
+        list_choices(layouts, geometry, (struct gpu_layout){0}, 0);
+        mig_geometry_destroy(geometry);
+    }
+    if (layouts->shortfalls[MIG_WHOLE_GPU])
+        g_array_append_vals(layouts->choices, &(struct gpu_layout){.devices[MIG_WHOLE_GPU] = 1}, 1);
+    if (layouts->choices->len)
+        return layouts;
+    if (!*error)
+        input_set_error(
+            error, at,
+            "no pod asks for a GPU, or a MIG profile of %s, so one layout is as good as another",
+            SHOWN(layouts->node->model->name));
+    layouts_destroy(layouts);
+    return NULL;
+}
+
+void layouts_destroy(struct layouts *layouts)
+{
+    if (!layouts)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(layouts->shortfalls); i++)
+        g_clear_pointer(&layouts->shortfalls[i], g_array_unref);
+    g_array_unref(layouts->choices);
+    g_free(layouts);
+}
+
+static const struct gpu_layout *choice_at(const struct layouts *layouts, guint index)
+{
+    return &g_array_index(layouts->choices, struct gpu_layout, index);
+}
+
+double layout_guess(const struct layouts *layouts, GBytes *layout)
+{
+    const guint *gpus = g_bytes_get_data(layout, NULL);
+    guint devices[MIG_WHOLE_GPU + 1] = {0};
+    double shortfall = 0;
+
+    for (guint choice = 0; choice < layouts->choices->len; choice++)
+        for (unsigned profile = 0; gpus[choice] && profile <= MIG_WHOLE_GPU; profile++)
+            devices[profile] += gpus[choice] * choice_at(layouts, choice)->devices[profile];
+    for (unsigned profile = 0; profile <= MIG_WHOLE_GPU; profile++)
+        if (layouts->shortfalls[profile])
+            shortfall += g_array_index(layouts->shortfalls[profile], double, devices[profile]);
+    return shortfall;
+}
+
+struct neighbour {
+    GBytes *layout;
+    double guess;
+};
+
+static int by_guess(const void *a, const void *b)
+{
+    const struct neighbour *first = a;
+    const struct neighbour *second = b;
+
+    return first->guess != second->guess ? (first->guess > second->guess) * 2 - 1
+                                         : g_bytes_compare(first->layout, second->layout);
+}
+
+static void add_changes(const struct layouts *layouts, GBytes *layout, GHashTable *seen,
+                        GArray *found)
+{
+    gsize size = 0;
+    const guint *gpus = g_bytes_get_data(layout, &size);
+
+    for (guint from = 0; from < layouts->choices->len; from++) {
+        for (guint to = 0; gpus[from] && to < layouts->choices->len; to++) {
+            guint *changed = g_memdup2(gpus, size);
+
+            changed[from]--;
+            changed[to]++;
+
+            g_autoptr(GBytes) other = g_bytes_new_take(changed, size);
+
+            if (g_hash_table_contains(seen, other))
+                continue;
+            g_hash_table_add(seen, g_bytes_ref(other));
+            g_array_append_vals(found, &(struct neighbour){other, layout_guess(layouts, other)}, 1);
+        }
+    }
+}
+
+GPtrArray *layout_neighbours(const struct layouts *layouts, GBytes *layout)
+{
+    g_autoptr(GHashTable) seen =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct neighbour));
+    GPtrArray *neighbours = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+
+    g_hash_table_add(seen, g_bytes_ref(layout));
+    add_changes(layouts, layout, seen, found);
+    g_array_sort(found, by_guess);
+    for (guint i = 0, nearest = found->len; i < nearest && found->len < MOST_NEIGHBOURS; i++)
+        add_changes(layouts, g_array_index(found, struct neighbour, i).layout, seen, found);
+    g_array_sort(found, by_guess);
+    for (guint i = 0; i < found->len; i++)
+        g_ptr_array_add(neighbours, g_bytes_ref(g_array_index(found, struct neighbour, i).layout));
+    return neighbours;
+}
+
+GBytes *layout_best_guess(const struct layouts *layouts)
+{
+    guint count = layouts->choices->len;
+    guint *gpus = g_new0(guint, count);
+
+    for (guint gpu = 0; gpu < layouts->node->gpu_count; gpu++)
+        gpus[(size_t)gpu * count / layouts->node->gpu_count]++;
+
+    GBytes *best = g_bytes_new_take(gpus, count * sizeof *gpus);
+
+    for (;;) {
+        g_autoptr(GPtrArray) neighbours = layout_neighbours(layouts, best);
+
+        if (!neighbours->len ||
+            layout_guess(layouts, neighbours->pdata[0]) >= layout_guess(layouts, best))
+            return best;
+        g_bytes_unref(best);
+        best = g_bytes_ref(neighbours->pdata[0]);
+    }
+}
+
+/* A profile's name needs no quotes in YAML. */
+static void append_devices(GString *text, const struct layouts *layouts,
+                           const struct gpu_layout *layout)
+{
+    const char *before = "{";
+
+    for (size_t profile = 0; profile < layouts->node->model->profile_count; profile++) {
+        if (!layout->devices[profile])
+            continue;
+        g_string_append_printf(text, "%s%s: %u", before,
+                               layouts->node->model->profiles[profile].name,
+                               layout->devices[profile]);
+        before = ", ";
+    }
+    g_string_append(text, layout->devices[MIG_WHOLE_GPU] ? "off" : "}");
+}
+
+char *layout_yaml(const struct layouts *layouts, GBytes *layout)
+{
+    const guint *gpus = g_bytes_get_data(layout, NULL);
+    GString *text = g_string_new("[");
+
+    for (guint choice = 0; choice < layouts->choices->len; choice++) {
+        for (guint i = 0; i < gpus[choice]; i++) {
+            g_string_append(text, text->len > 1 ? ", " : "");
+            append_devices(text, layouts, choice_at(layouts, choice));
+        }
+    }
+    return g_string_free(g_string_append_c(text, ']'), false);
+}
+
+char *layout_mig_parted(const struct layouts *layouts, GBytes *layout)
+{
+    const guint *gpus = g_bytes_get_data(layout, NULL);
+    GString *text = g_string_new("version: v1\nmig-configs:\n  " MIG_PARTED_CONFIG ":\n");
+
+    for (guint choice = 0, gpu = 0; choice < layouts->choices->len; choice++) {
+        if (!gpus[choice])
+            continue;
+        for (guint i = 0; i < gpus[choice]; i++)
+            g_string_append_printf(text, "%s%u", i ? ", " : "    - devices: [", gpu++);
+        if (choice_at(layouts, choice)->devices[MIG_WHOLE_GPU]) {
+            g_string_append(text, "]\n      mig-enabled: false\n");
+            continue;
+        }
+        g_string_append(text, "]\n      mig-enabled: true\n      mig-devices: ");
+        append_devices(text, layouts, choice_at(layouts, choice));
+        g_string_append_c(text, '\n');
+    }
+    return g_string_free(text, false);
+}

@@ -1,0 +1,359 @@
+/* A plan of node counts, for people and as JSON. */
+#include "bench/plan/sizing.h"
+#include "bench/report/tables.h"
+
+#define MOST_DRAWN_GROWTHS 6
+
+/* "12 nodes of h100 and 3 of a100". */
+static struct phrase phrase_counts(const struct brief *brief, struct counts counts)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (unsigned i = 0; i < brief->group_count; i++)
+        g_string_append_printf(text, "%s%s of %s",
+                               !i                           ? ""
+                               : i + 1 < brief->group_count ? ", "
+                                                            : " and ",
+                               COUNTED((guint64)counts.of[i], i ? "" : "node"),
+                               SHOWN(brief->groups[i].group->name));
+    return phrase_printf("%s", text->str);
+}
+
+static struct phrase phrase_future(const struct answer *answer)
+{
+    return phrase_printf(
+        "%s%s",
+        answer->trials->growth ? phrase_printf(" at growth %g", *answer->trials->growth).text : "",
+        answer->spare ? phrase_printf(" with %s down", COUNTED((guint64)answer->spare, "node")).text
+                      : "");
+}
+
+static char *join_misses(const struct trial *trial)
+{
+    GString *text = g_string_new(NULL);
+
+    for (guint i = 0; i < trial->misses->len; i++)
+        g_string_append_printf(text, "%s%s", i ? "; " : "", (const char *)trial->misses->pdata[i]);
+    return g_string_free(text, false);
+}
+
+char *answer_explain_failure(const struct answer *answer)
+{
+    g_autofree char *misses = join_misses(answer->hardest);
+    struct phrase counts = phrase_counts(answer->trials->brief, answer->counts);
+
+    if (answer->hardest->is_enough)
+        return g_strdup_printf(
+            "with %s, the fewest that meet the rest, more nodes would not mend this: %s",
+            counts.text, misses);
+    return g_strdup_printf("even with %s%s: %s", counts.text,
+                           answer->trials->brief->groups->most_is_stated ? ", the plan's max" : "",
+                           misses);
+}
+
+static double cluster_price(const struct answer *answer)
+{
+    const struct point *point = trial_at(answer->trials, answer->counts)->point;
+
+    return point ? run_at(point->runs, 0)->cluster.price_per_hour : 0;
+}
+
+static void write_finding(const struct sizing *sizing, struct page *page)
+{
+    const struct brief *brief = sizing->plan.brief;
+    const struct answer *best = sizing->headline;
+    const struct answer *worst = best;
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (!best->is_found) {
+        g_autofree char *why = answer_explain_failure(best);
+
+        g_string_printf(text, "The target is unreachable%s. Under %s, %s.",
+                        phrase_future(best).text, SHOWN(answer_policy(best)), why);
+        page_lead(page, text->str);
+        return;
+    }
+    for (guint i = 0; i < sizing->answers->len; i += brief->spares->len) {
+        const struct answer *answer = sizing_answer(sizing, i);
+
+        if (answer->is_found && answer->trials->growth == best->trials->growth &&
+            is_cheaper(brief, worst->counts, answer->counts))
+            worst = answer;
+    }
+    g_string_printf(text, "Under %s%s, the target takes %s", SHOWN(answer_policy(best)),
+                    phrase_future(best).text, phrase_counts(brief, best->counts).text);
+    if (cluster_price(best) > 0)
+        g_string_append_printf(text, ", and the cluster costs %s per hour",
+                               phrase_mean_count(cluster_price(best)).text);
+    g_string_append_c(text, '.');
+    if (worst != best)
+        g_string_append_printf(text, " Under %s it takes %s.", SHOWN(answer_policy(worst)),
+                               phrase_counts(brief, worst->counts).text);
+    if (sizing->plan.failure)
+        g_string_append(text, " In some cases below it is unreachable.");
+    if (brief->seeds.count == 1 && workload_varies(brief->scenario->workload))
+        g_string_append(text, " This is one draw of the workload; with --seeds 10, each of ten "
+                              "must meet the target.");
+    page_lead(page, text->str);
+}
+
+static void add_answer_row(struct text_table *table, const struct answer *answer, bool has_spares,
+                           bool has_price)
+{
+    const struct brief *brief = answer->trials->brief;
+
+    text_table_cell(table, "%s", SHOWN(answer_policy(answer)));
+    if (answer->trials->growth)
+        text_table_cell(table, "%g", *answer->trials->growth);
+    if (has_spares)
+        text_table_cell(table, "%s", COUNTED((guint64)answer->spare, ""));
+    if (!answer->is_found) {
+        text_table_row(table, KEYS("unreachable"));
+        return;
+    }
+    for (unsigned i = 0; i < brief->group_count; i++)
+        text_table_cell(table, "%s", COUNTED((guint64)answer->counts.of[i], ""));
+    if (has_price)
+        text_table_cell(table, "%s", phrase_mean_count(cluster_price(answer)).text);
+    for (const char *const *path =
+             KEYS("pending_seconds.p95", "pending_seconds.mean", "gpu.allocation");
+         *path; path++)
+        text_table_cell(table, "%s",
+                        phrase_estimate(figure_named(*path).metric->unit,
+                                        estimate_of(answer->hardest->point, 0, figure_named(*path)))
+                            .text);
+    text_table_end_row(table);
+}
+
+static void write_table(const struct sizing *sizing, struct page *page)
+{
+    const struct brief *brief = sizing->plan.brief;
+    struct text_table *table = text_table_create(1);
+    bool has_spares = brief->spares->len > 1 || sizing_answer(sizing, 0)->spare;
+    bool has_price = brief->groups->group->price > 0;
+
+    text_table_cell(table, "policy");
+    if (brief->growths->len)
+        text_table_cell(table, "growth");
+    if (has_spares)
+        text_table_cell(table, "down");
+    for (unsigned i = 0; i < brief->group_count; i++)
+        text_table_cell(table, "%s nodes", SHOWN(brief->groups[i].group->name));
+    if (has_price)
+        text_table_cell(table, "price per hour");
+    text_table_row(table, KEYS("p95 pending", "mean pending", "allocation"));
+    for (guint i = 0; i < sizing->answers->len; i++)
+        add_answer_row(table, sizing_answer(sizing, i), has_spares, has_price);
+    page_table(page, table);
+    if (has_spares)
+        page_paragraph(
+            page,
+            "The counts include the nodes that are down; the figures are those without them.");
+}
+
+static void add_notes(GPtrArray *notes, const struct answer *answer)
+{
+    const struct brief *brief = answer->trials->brief;
+    struct phrase subject =
+        phrase_printf("%s%s", SHOWN(answer_policy(answer)), phrase_future(answer).text);
+
+    if (!answer->is_found) {
+        g_autofree char *why = answer_explain_failure(answer);
+
+        g_ptr_array_add(notes, g_strdup_printf("%s, %s", subject.text, why));
+    }
+    for (unsigned i = 0; i < brief->group_count; i++) {
+        g_autofree char *misses = answer->one_fewer[i] ? join_misses(answer->one_fewer[i]) : NULL;
+        struct counts fewer = answer->counts;
+
+        fewer.of[i]--;
+        if (misses)
+            g_ptr_array_add(notes, g_strdup_printf("%s, on %s: %s", subject.text,
+                                                   phrase_counts(brief, fewer).text, misses));
+    }
+    if (answer->fails_above)
+        g_ptr_array_add(
+            notes,
+            g_strdup_printf("%s misses again on %s, so its pass on %s owes something to luck",
+                            subject.text, COUNTED((guint64)answer->fails_above, "node"),
+                            COUNTED((guint64)answer->counts.of[0], "")));
+}
+
+void sizing_describe(const struct plan *plan, struct page *page)
+{
+    const struct sizing *sizing = (const struct sizing *)plan;
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) target = g_string_new(NULL);
+    int64_t radius = 0;
+
+    for (guint i = 0; i < plan->brief->expectations->len; i++) {
+        const struct expectation *line =
+            &g_array_index(plan->brief->expectations, struct expectation, i);
+
+        g_string_append_printf(target, "%s%s%s%s", i ? "; " : "",
+                               line->policy ? SHOWN(line->policy) : "", line->policy ? ": " : "",
+                               line->text);
+    }
+    write_finding(sizing, page);
+    page_paragraph(page, "The target%s: %s",
+                   plan->brief->seeds.count > 1
+                       ? phrase_printf(", for each of %u seeds", plan->brief->seeds.count).text
+                       : "",
+                   target->str);
+    write_table(sizing, page);
+    for (guint i = 0; i < sizing->answers->len; i++) {
+        add_notes(notes, sizing_answer(sizing, i));
+        if (sizing_answer(sizing, i)->is_found && !sizing_answer(sizing, i)->is_exhaustive)
+            radius = sizing_answer(sizing, i)->radius;
+    }
+    if (notes->len)
+        page_paragraph(page, "What misses it:");
+    page_list(page, notes);
+    if (sizing->headline->is_found)
+        page_paragraph(
+            page, "Every cheaper cluster%s was tried, and misses.",
+            radius ? phrase_printf(" within %s of an answer", COUNTED((guint64)radius, "node")).text
+                   : "");
+}
+
+/* Far from the answer, a trial would only squeeze the curve. */
+static bool lies_on_curve(const struct trial *trial, const struct answer *answer, unsigned group)
+{
+    for (unsigned i = 0; i < MOST_VARIED; i++)
+        if (i != group && trial->counts.of[i] != answer->counts.of[i])
+            return false;
+    return trial->point &&
+           (!answer->is_found || (trial->counts.of[group] <= 3 * answer->counts.of[group] / 2 + 3 &&
+                                  !mean_of(trial->point, 0, "pods.never_fit")));
+}
+
+static void draw_curve(const struct sizing *sizing, const double *growth, unsigned group,
+                       const char *name, struct report *report)
+{
+    const struct brief *brief = sizing->plan.brief;
+    const struct expectation *line = &g_array_index(brief->expectations, struct expectation, 0);
+    const struct expectation *end = line + brief->expectations->len;
+
+    while (line < end && !metric_is_in(line->figure.metric, "pending_seconds"))
+        line++;
+
+    struct figure figure = line < end ? line->figure : figure_named("pending_seconds.p95");
+    struct phrase nodes =
+        phrase_printf("%s in service (nodes)", SHOWN(brief->groups[group].group->name));
+    struct chart *chart =
+        chart_of_figure(CHART_CURVE, (struct axis){nodes.text, "nodes", SCALE_WHOLE}, figure);
+
+    chart->target = line < end ? &line->bound : NULL;
+    for (guint i = 0; i < sizing->answers->len; i += brief->spares->len) {
+        const struct answer *answer =
+            brief->group_count > 1 ? sizing->headline : sizing_answer(sizing, i);
+        const struct trials *trials = sizing_answer(sizing, i)->trials;
+
+        for (guint j = 0; trials->growth == growth && j < trials->all->len; j++) {
+            const struct trial *trial = trials->all->pdata[j];
+
+            if (lies_on_curve(trial, answer, group))
+                chart_add_estimate(chart, point_policy(trial->point, 0),
+                                   (double)trial->counts.of[group],
+                                   estimate_of(trial->point, 0, figure),
+                                   run_at(trial->point->runs, 0)->cluster.price_per_hour);
+        }
+    }
+    report_add_chart(
+        report, name,
+        phrase_printf("Waits%s%s against nodes%s",
+                      figure.resource ? phrase_printf(" for %s", SHOWN(figure.resource)).text : "",
+                      brief->groups->group->price > 0 ? " and price" : "",
+                      growth ? phrase_printf(", at growth %g", *growth).text : "")
+            .text,
+        chart);
+}
+
+void sizing_draw(const struct plan *plan, struct report *report)
+{
+    const struct brief *brief = plan->brief;
+    guint growths = brief->group_count > 1 ? 1 : CLAMP(brief->growths->len, 1, MOST_DRAWN_GROWTHS);
+
+    page_heading(report->page, "More and fewer nodes");
+    for (guint i = 0; i < growths * brief->group_count; i++)
+        draw_curve((const struct sizing *)plan,
+                   brief->growths->len ? &g_array_index(brief->growths, double, i % growths) : NULL,
+                   i / growths, phrase_printf("nodes-%u", i + 1).text, report);
+}
+
+static void json_counts(yajl_gen json, const struct brief *brief, struct counts counts)
+{
+    json_count(json, "count", (uint64_t)counts_total(counts));
+    json_open_map(json, "counts");
+    for (unsigned i = 0; i < brief->group_count; i++)
+        json_count(json, brief->groups[i].group->name, (uint64_t)counts.of[i]);
+    json_close_map(json);
+}
+
+static void json_trial(yajl_gen json, const struct brief *brief, const struct trial *trial,
+                       struct counts counts)
+{
+    json_open_map(json, NULL);
+    json_counts(json, brief, counts);
+    json_boolean(json, "met", !trial->misses->len);
+    json_texts(json, "misses", trial->misses);
+    if (trial->point)
+        json_pending_means(json, trial->point, 0);
+    json_close_map(json);
+}
+
+static void json_answer(yajl_gen json, const struct answer *answer)
+{
+    const struct brief *brief = answer->trials->brief;
+    g_autofree char *reason = answer->is_found ? NULL : answer_explain_failure(answer);
+
+    if (answer->is_found)
+        json_counts(json, brief, answer->counts);
+    else
+        json_null(json, "count");
+    json_text(json, "policy", answer_policy(answer));
+    if (answer->trials->growth)
+        json_real(json, "growth", *answer->trials->growth);
+    json_count(json, "spare", (uint64_t)answer->spare);
+    if (reason) {
+        json_text(json, "reason", reason);
+        return;
+    }
+    json_real(json, "price_per_hour", cluster_price(answer));
+    json_boolean(json, "exhaustive", answer->is_exhaustive);
+    if (answer->fails_above)
+        json_count(json, "misses_again_at", (uint64_t)answer->fails_above);
+    json_open_list(json, "one_fewer");
+    for (unsigned i = 0; i < brief->group_count; i++) {
+        struct counts fewer = answer->counts;
+
+        fewer.of[i]--;
+        if (answer->one_fewer[i])
+            json_trial(json, brief, answer->one_fewer[i], fewer);
+    }
+    json_close_list(json);
+}
+
+void sizing_write_json(yajl_gen json, const void *plan)
+{
+    const struct sizing *sizing = plan;
+
+    json_open_map(json, "plan");
+    json_answer(json, sizing->headline);
+    json_boolean(json, "met", !sizing->plan.failure);
+    json_open_list(json, "answers");
+    for (guint i = 0; i < sizing->answers->len; i++) {
+        const struct trials *trials = sizing_answer(sizing, i)->trials;
+
+        json_open_map(json, NULL);
+        json_answer(json, sizing_answer(sizing, i));
+        json_open_list(json, "tried");
+        for (guint j = 0; i % sizing->plan.brief->spares->len == 0 && j < trials->all->len; j++)
+            json_trial(json, trials->brief, trials->all->pdata[j],
+                       ((const struct trial *)trials->all->pdata[j])->counts);
+        json_close_list(json);
+        json_close_map(json);
+    }
+    json_close_list(json);
+    json_close_map(json);
+}

@@ -1,0 +1,207 @@
+#include "bench/plan/trials.h"
+
+#include "bench/estimate.h"
+#include "sim/json_writer.h"
+
+int64_t counts_total(struct counts counts)
+{
+    int64_t total = 0;
+
+    for (size_t i = 0; i < MOST_VARIED; i++)
+        total += counts.of[i];
+    return total;
+}
+
+double counts_price(const struct brief *brief, struct counts counts)
+{
+    double price = 0;
+
+    for (unsigned i = 0; i < brief->group_count; i++)
+        price += MAX(brief->groups[i].group->price, 0) * (double)counts.of[i];
+    return price;
+}
+
+static void destroy_trial(void *data)
+{
+    struct trial *trial = data;
+
+    point_destroy(trial->point);
+    g_ptr_array_unref(trial->misses);
+    g_free(trial);
+}
+
+struct trials *trials_create(const struct brief *brief, guint policy, const double *growth)
+{
+    struct trials trials = {
+        brief,
+        policy,
+        growth,
+        arena_create(),
+        g_ptr_array_new_with_free_func(destroy_trial),
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+        NULL};
+
+    return g_memdup2(&trials, sizeof trials);
+}
+
+void trials_destroy(void *trials)
+{
+    struct trials *own = trials;
+
+    g_hash_table_unref(own->by_counts);
+    g_ptr_array_unref(own->all);
+    arena_destroy(own->arena);
+    g_clear_error(&own->error);
+    g_free(own);
+}
+
+static bool is_expected(const GArray *expectations, const char *policy, const char *path)
+{
+    for (guint i = 0; i < expectations->len; i++) {
+        const struct expectation *line = &g_array_index(expectations, struct expectation, i);
+
+        if (expectation_applies(line, policy) && line->figure.metric == figure_named(path).metric)
+            return true;
+    }
+    return false;
+}
+
+/* Each of these makes the waits look better than they are. */
+static void find_disqualifications(const GArray *expectations, const struct point *point,
+                                   guint position, GPtrArray *misses)
+{
+    static const struct {
+        const char *path;
+        const char *text;
+        bool may_be_expected;
+    } faults[] = {{"pods.never_fit", "can never fit", false},
+                  {"queue.growing", "the queue is still growing", false},
+                  {"queue.waits_for_ever", "some pods would wait for ever", false},
+                  {"pods.abandoned", "would end without having started", true},
+                  {"disruption.still_down", "would not start again", true}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        struct figure figure = figure_named(faults[i].path);
+        const struct run_result *worst = point_run_of(point, position, 0);
+
+        for (guint seed = 1; seed < point_seeds(point); seed++)
+            if (figure_or_zero(figure, point_run_of(point, position, seed)) >
+                figure_or_zero(figure, worst))
+                worst = point_run_of(point, position, seed);
+
+        guint64 count = (guint64)figure_or_zero(figure, worst);
+
+        if (!count ||
+            (faults[i].may_be_expected && is_expected(expectations, worst->policy, faults[i].path)))
+            continue;
+        if (figure.metric->unit == UNIT_TRUTH)
+            g_ptr_array_add(misses, g_strdup(faults[i].text));
+        else if (i == 0 && worst->never_fit_example)
+            g_ptr_array_add(misses, g_strdup_printf("%s %s, first %s", COUNTED(count, "pod"),
+                                                    faults[i].text, worst->never_fit_example));
+        else
+            g_ptr_array_add(misses,
+                            g_strdup_printf("%s %s", COUNTED(count, "pod"), faults[i].text));
+    }
+}
+
+bool find_misses(const GArray *expectations, const struct point *point, guint position,
+                 GPtrArray *misses)
+{
+    guint before = misses->len;
+
+    find_disqualifications(expectations, point, position, misses);
+
+    bool is_enough = misses->len == before;
+
+    for (guint i = 0; i < expectations->len; i++) {
+        const struct expectation *line = &g_array_index(expectations, struct expectation, i);
+        struct judgement judgement = expectation_judge(line, point, position);
+
+        if (judgement.met || !expectation_applies(line, point_policy(point, position)))
+            continue;
+        is_enough &= judgement.wants_fewer_nodes;
+        g_ptr_array_add(misses,
+                        g_strdup_printf("expected %s, found %s", line->text, judgement.found.text));
+    }
+    return is_enough;
+}
+
+static void run_trial(struct trials *trials, struct trial *trial)
+{
+    const struct brief *brief = trials->brief;
+    g_autoptr(GError) refusal = NULL;
+    g_autoptr(Scenario) scenario =
+        trials->error ? NULL : scenario_vary(brief->scenario, trial->settings, &refusal);
+
+    if (scenario)
+        trial->point = point_run(&(struct point_plan){.scenario = scenario,
+                                                      .settings = trial->settings,
+                                                      .seeds = brief->seeds,
+                                                      .policy = trials->policy,
+                                                      .workers = brief->workers},
+                                 &trials->error);
+    if (trial->point && expectations_verify(brief->expectations, trial->point, &trials->error))
+        trial->is_enough = find_misses(brief->expectations, trial->point, 0, trial->misses);
+    else
+        g_ptr_array_add(trial->misses, g_strdup(refusal ? refusal->message : "not run"));
+    brief->progress(brief->data);
+}
+
+const struct trial *trial_at(struct trials *trials, struct counts counts)
+{
+    g_autoptr(GBytes) key = g_bytes_new(&counts, sizeof counts);
+    struct trial *trial = g_hash_table_lookup(trials->by_counts, key);
+
+    if (trial)
+        return trial;
+    trial = g_new(struct trial, 1);
+    *trial = (struct trial){
+        .counts = counts,
+        .settings = value_create(trials->arena, VALUE_MAP, "point", (struct location){0}),
+        .misses = g_ptr_array_new_with_free_func(g_free)};
+    for (unsigned i = 0; i < trials->brief->group_count; i++)
+        settings_add(trial->settings,
+                     arena_printf(trials->arena, "%s.count", trials->brief->groups[i].path),
+                     phrase_printf("%" G_GINT64_FORMAT, counts.of[i]).text, trials->arena);
+    if (trials->growth)
+        settings_add(trial->settings, "growth", phrase_exact(*trials->growth).text, trials->arena);
+    g_ptr_array_add(trials->all, trial);
+    g_hash_table_insert(trials->by_counts, g_steal_pointer(&key), trial);
+    run_trial(trials, trial);
+    return trial;
+}
+
+static unsigned gravity(const struct trial *trial)
+{
+    return !trial->is_enough ? 2 : trial->misses->len > 0;
+}
+
+/* Nodes go down in the groups from `first` on, so that each outage is reached once. */
+static const struct trial *worst_outage(struct trials *trials, struct counts counts, int64_t spare,
+                                        unsigned first)
+{
+    const struct trial *worst = NULL;
+
+    for (unsigned group = first; spare && group < trials->brief->group_count; group++) {
+        struct counts fewer = counts;
+
+        if (fewer.of[group]-- == 0)
+            continue;
+
+        const struct trial *own = worst_outage(trials, fewer, spare - 1, group);
+
+        if (!own->is_enough)
+            return own;
+        worst = !worst || gravity(own) > gravity(worst) ? own : worst;
+    }
+
+    const struct trial *whole = trial_at(trials, counts);
+
+    return worst && gravity(worst) >= gravity(whole) ? worst : whole;
+}
+
+const struct trial *trial_with_spares(struct trials *trials, struct counts counts, int64_t spare)
+{
+    return worst_outage(trials, counts, spare, 0);
+}

@@ -1,0 +1,63 @@
+/* The runs of one form of a scenario, and what can be said of them across seeds. */
+#ifndef BENCH_POINT_H
+#define BENCH_POINT_H
+
+#include "bench/workers.h"
+#include "sim/metric.h"
+#include "sim/scenario.h"
+
+struct point {
+    const struct value *settings; /* A map from `--set` paths to values, or NULL. */
+    GArray *runs;                 /* By seed, and then by policy. */
+    guint policies;
+};
+
+struct seeds {
+    uint64_t first;
+    unsigned count;
+};
+
+/* It takes over `runs`. */
+struct point *point_create(const struct value *settings, GArray *runs, guint policies);
+void point_destroy(void *point); /* Accepts NULL. */
+
+#define ALL_POLICIES G_MAXUINT
+
+struct point_plan {
+    const struct scenario *scenario;
+    const struct value *settings;
+    struct seeds seeds;
+    guint policy;      /* Its position in the scenario, or ALL_POLICIES. */
+    int64_t before_ms; /* If not 0, only the pods that arrive before then. */
+    struct workers *workers;
+};
+
+struct point *point_run(const struct point_plan *plan, GError **error);
+
+static inline guint point_seeds(const struct point *point)
+{
+    return point->runs->len / point->policies;
+}
+
+static inline const struct run_result *point_run_of(const struct point *point, guint policy,
+                                                    guint seed)
+{
+    return run_at(point->runs, (size_t)seed * point->policies + policy);
+}
+
+static inline const char *point_policy(const struct point *point, guint policy)
+{
+    return point_run_of(point, policy, 0)->policy;
+}
+
+/* Those that any pod of any run asked for, sorted and interned. */
+GPtrArray *point_resources(const struct point *point);
+
+/* A value in one line of YAML, and a whole map of them as "path=value, ...". Free with g_free(). */
+char *setting_text(const struct value *value);
+char *settings_text(const struct value *settings);
+
+typedef struct point Point;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Point, point_destroy)
+
+#endif

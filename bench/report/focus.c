@@ -1,0 +1,261 @@
+/* The report's sections on one point. */
+#include <math.h>
+
+#include "bench/report/report.h"
+#include "bench/report/tables.h"
+
+#define MOST_RESOURCES 16
+
+static void add_comparison(struct report *report, const struct point *point)
+{
+    const struct run_result *first = run_at(point->runs, 0);
+    g_autofree char *settings = settings_text(point->settings);
+
+    page_heading(report->page,
+                 *settings ? phrase_printf("The policies at %s", settings).text : "The policies");
+    page_paragraph(
+        report->page, "%s%s on %s with %s. %s",
+        COUNTED((guint64)llround(mean_of(point, 0, "pods.submitted")), "pod"),
+        report->study->is_synthetic ? " (synthetic)" : "", COUNTED(first->cluster.nodes, "node"),
+        COUNTED(first->cluster.gpus, "GPU"),
+        point_seeds(point) > 1
+            ? phrase_printf("Means over %u seeds, with 95%% intervals.", point_seeds(point)).text
+            : "One seed, so there are no intervals.");
+    page_table(report->page, table_of_estimates(point));
+    for (const char *const *path = headline_figures(point); *path; path++) {
+        struct figure figure = figure_named(*path);
+        struct phrase name = phrase_printf("compare-%s", metric_name(figure.metric));
+
+        if (g_str_has_suffix(*path, "p99"))
+            continue;
+
+        struct chart *chart = chart_of_figure(CHART_BARS, (struct axis){0}, figure);
+
+        for (guint policy = 0; policy < point->policies; policy++) {
+            g_ptr_array_add(chart->categories, g_strdup(point_policy(point, policy)));
+            chart_add_estimate(chart, point_policy(point, policy), policy,
+                               estimate_of(point, policy, figure), 0);
+        }
+        report_add_chart(report, g_strdelimit(name.text, "_", '-'), figure_title(figure).text,
+                         chart);
+    }
+    if (point_seeds(point) < 2 || point->policies < 2)
+        return;
+    page_paragraph(report->page,
+                   "A seed gives every policy the same pods, so differences are taken seed by "
+                   "seed. One can be clear although the intervals above overlap.");
+    page_table(report->page, table_of_differences(point));
+}
+
+static const struct portrait *portrait_of(const struct report *report, guint policy)
+{
+    return &g_array_index(report->study->portraits, struct portrait, policy);
+}
+
+static void add_distribution(struct report *report, const struct point *point)
+{
+    struct chart *chart = chart_create(
+        (struct chart){.kind = CHART_LINES,
+                       .x = {"pending time (log scale)", "pending_seconds", SCALE_WAIT},
+                       .y = {"pods that waited longer (%)", "share_of_pods", SCALE_RARE}});
+
+    for (guint policy = 0; policy < point->policies; policy++) {
+        const double *shares = portrait_of(report, policy)->waited_over;
+
+        for (unsigned step = 0; step < PORTRAIT_WAITS && shares[step] > 0; step++)
+            chart_add(chart,
+                      (struct chart_point){point_policy(point, policy), portrait_wait_s(step),
+                                           shares[step], shares[step], shares[step], 0});
+    }
+    report_add_chart(report, "pending-distribution",
+                     "The distribution of pending time, in the first seed", chart);
+}
+
+static void add_causes(struct report *report, const struct point *point)
+{
+    struct chart *chart = chart_create((struct chart){
+        .kind = CHART_BARS,
+        .unit = UNIT_SECONDS,
+        .x.column = "cause",
+        .y = {"pending time, summed over all pods", "pending_seconds", SCALE_PLAIN}});
+    g_autoptr(GPtrArray) meanings = g_ptr_array_new_with_free_func(g_free);
+
+    for (enum cause cause = 0; cause < CAUSES; cause++) {
+        struct phrase path = phrase_printf("pending_by_cause.%s", cause_names[cause]);
+        double sum_s = 0;
+
+        for (guint policy = 0; policy < point->policies; policy++)
+            sum_s += mean_of(point, policy, path.text);
+        if (sum_s == 0)
+            continue;
+        for (guint policy = 0; policy < point->policies; policy++)
+            chart_add_estimate(chart, point_policy(point, policy), meanings->len,
+                               estimate_of(point, policy, figure_named(path.text)), 0);
+        g_ptr_array_add(chart->categories, g_strdup(cause_names[cause]));
+        g_ptr_array_add(meanings,
+                        g_strdup_printf("%s: %s.", cause_names[cause], cause_meanings[cause]));
+    }
+    report_add_chart(report, "pending-by-cause", "Pending time by cause", chart);
+    page_list(report->page, meanings);
+}
+
+static void add_resources(struct report *report, const struct point *point)
+{
+    g_autoptr(GPtrArray) resources = point_resources(point);
+    struct figure figure =
+        figure_named(mean_of(point, 0, "pending_seconds.p95") > 0 ? "pending_seconds.p95"
+                                                                  : "pending_seconds.mean");
+    struct phrase caption =
+        phrase_printf("%s by resource%s", figure_title(figure).text,
+                      resources->len > MOST_RESOURCES ? "; by_resource.csv has more" : "");
+    struct chart *chart = chart_of_figure(CHART_BARS, (struct axis){.column = "resource"}, figure);
+
+    for (guint i = 0; i < MIN(resources->len, MOST_RESOURCES); i++) {
+        figure.resource = resources->pdata[i];
+        g_ptr_array_add(
+            chart->categories,
+            g_strdup(figure.resource +
+                     (g_str_has_prefix(figure.resource, "nvidia.com/") ? sizeof "nvidia.com" : 0)));
+        for (guint policy = 0; policy < point->policies; policy++)
+            chart_add_estimate(chart, point_policy(point, policy), i,
+                               estimate_of(point, policy, figure), 0);
+    }
+    report_add_chart(report, "pending-by-resource", caption.text, chart);
+}
+
+static void add_waits(struct report *report, const struct point *point)
+{
+    double waited = 0;
+
+    for (guint policy = 0; policy < point->policies; policy++)
+        waited += mean_of(point, policy, "pods.waited");
+    page_heading(report->page, "Who waits, and why");
+    if (waited == 0) {
+        page_paragraph(report->page, "No pod waits.");
+        return;
+    }
+    add_distribution(report, point);
+    add_resources(report, point);
+    add_causes(report, point);
+}
+
+static struct chart over_time(const struct portrait *portrait, enum chart_kind kind)
+{
+    static const struct {
+        struct axis axis;
+        double seconds;
+    } units[] = {{{"time (days)", "days", SCALE_PLAIN}, 86400},
+                 {{"time (hours)", "hours", SCALE_PLAIN}, 3600},
+                 {{"time (minutes)", "minutes", SCALE_PLAIN}, 60},
+                 {{"time (seconds)", "seconds", SCALE_PLAIN}, 1}};
+    size_t unit = 0;
+
+    while (unit + 1 < G_N_ELEMENTS(units) &&
+           portrait->span_s[1] - portrait->span_s[0] < 3 * units[unit].seconds)
+        unit++;
+    return (struct chart){
+        .kind = kind, .x = units[unit].axis, .seconds_per_x = units[unit].seconds};
+}
+
+static void add_course(struct report *report, const struct point *point)
+{
+    static const struct {
+        const char *name;
+        const char *caption;
+        struct axis axis;
+        size_t offset;
+    } series[] = {{"allocation-over-time",
+                   "GPU allocation",
+                   {"held by pods (% of capacity)", "allocation", SCALE_SHARE},
+                   offsetof(struct portrait, allocation)},
+                  {"fragmentation-over-time",
+                   "GPU fragmentation",
+                   {"free, of no use (% of capacity)", "fragmentation", SCALE_SHARE},
+                   offsetof(struct portrait, fragmentation)},
+                  {"queue-over-time",
+                   "Queue length",
+                   {"pending (pods)", "pending_pods", SCALE_PLAIN},
+                   offsetof(struct portrait, pending)}};
+
+    page_heading(report->page, "Over time");
+    page_paragraph(report->page, "The first seed, as means over %d equal steps.", PORTRAIT_STEPS);
+    for (size_t i = 0; i < G_N_ELEMENTS(series); i++) {
+        struct chart *chart = chart_create(over_time(portrait_of(report, 0), CHART_LINES));
+
+        chart->y = series[i].axis;
+        for (guint policy = 0; policy < point->policies; policy++) {
+            const struct portrait *portrait = portrait_of(report, policy);
+            const double *values = G_STRUCT_MEMBER_P(portrait, series[i].offset);
+
+            for (unsigned step = 0; step < PORTRAIT_STEPS; step++)
+                chart_add(chart, (struct chart_point){point_policy(point, policy),
+                                                      portrait_time_s(portrait, step) /
+                                                          chart->seconds_per_x,
+                                                      values[step], values[step], values[step], 0});
+        }
+        report_add_chart(report, series[i].name, series[i].caption, chart);
+    }
+}
+
+static void add_slices(struct report *report, const struct point *point)
+{
+    guint drawn = portrait_of(report, 0)->gpu_count;
+
+    if (!drawn)
+        return;
+    page_heading(report->page, "Each GPU's slices");
+    page_paragraph(
+        report->page,
+        "A band is one GPU, with its lowest memory slice on top, at %d instants of the first seed. "
+        "Where small instances "
+        "are scattered over many bands, no GPU is left whole.%s",
+        PORTRAIT_STEPS,
+        drawn < run_at(point->runs, 0)->cluster.gpus
+            ? phrase_printf(" These %u GPUs are evenly spaced through the cluster.", drawn).text
+            : "");
+    for (guint policy = 0; policy < point->policies; policy++) {
+        struct chart *chart = chart_create(over_time(portrait_of(report, policy), CHART_SLICES));
+
+        chart->portrait = portrait_of(report, policy);
+        chart->y.title = "node/GPU";
+        report_add_chart(report, phrase_printf("slices-%u", policy + 1).text,
+                         point_policy(point, policy), chart);
+    }
+}
+
+static void add_fill_curve(struct report *report, const struct point *point)
+{
+    struct chart *chart =
+        chart_create((struct chart){.kind = CHART_LINES,
+                                    .x = {"offered (% of capacity)", "offered", SCALE_SHARE},
+                                    .y = {"idle (% of capacity)", "idle", SCALE_SHARE}});
+
+    /* Allocation itself would be nearly the diagonal under every policy. */
+    for (guint policy = 0; policy < point->policies; policy++) {
+        for (unsigned percent = 0; percent < point_run_of(point, policy, 0)->fill_curve->len;
+             percent++) {
+            double allocated =
+                mean_of(point, policy, phrase_printf("fill.allocation_percent.%u", percent).text);
+            double idle = MAX(MIN(percent, 100) - allocated, 0) / 100;
+
+            chart_add(chart, (struct chart_point){point_policy(point, policy), percent / 100.0,
+                                                  idle, idle, idle, 0});
+        }
+    }
+    page_heading(report->page, "As the cluster fills");
+    report_add_chart(report, "fill-curve", "Capacity that is asked for, but stays idle", chart);
+}
+
+void report_add_focus(struct report *report)
+{
+    const struct point *point = report->study->focus;
+
+    add_comparison(report, point);
+    if (run_at(point->runs, 0)->fill_curve)
+        add_fill_curve(report, point);
+    if (!report->study->portraits->len)
+        return;
+    add_waits(report, point);
+    add_course(report, point);
+    add_slices(report, point);
+}

@@ -1,0 +1,144 @@
+#include "bench/report/report.h"
+
+#include "bench/report/tables.h"
+#include "plots/gnuplot.h"
+
+/* A curve of waits that differ by more than this factor gets a logarithmic axis. */
+#define WIDEST_PLAIN_SPREAD 30
+
+static void add_policies(GPtrArray *policies, const struct point *point)
+{
+    for (guint i = 0; i < point->policies; i++)
+        if (!g_ptr_array_find(policies, point_policy(point, i), NULL))
+            g_ptr_array_add(policies, (gpointer)point_policy(point, i));
+}
+
+struct report *report_begin(const struct study *study)
+{
+    struct report *report = g_new(struct report, 1);
+
+    *report = (struct report){.study = study,
+                              .page = page_create(PAGE_HTML, study->name),
+                              .policies = g_ptr_array_new(),
+                              .names = g_ptr_array_new_with_free_func(g_free),
+                              .texts = g_ptr_array_new_with_free_func(g_free)};
+    add_policies(report->policies, study->focus);
+    for (guint i = 0; i < study->points->len; i++)
+        add_policies(report->policies, study->points->pdata[i]);
+    report_add_file(report, "result.csv", study_runs_csv(study));
+    report_add_file(report, "by_resource.csv", study_resources_csv(study));
+    report_add_file(report, "summary.csv", study_summary_csv(study));
+    return report;
+}
+
+void report_destroy(struct report *report)
+{
+    if (!report)
+        return;
+    if (report->page)
+        g_free(page_finish(report->page));
+    g_ptr_array_unref(report->policies);
+    g_ptr_array_unref(report->names);
+    g_ptr_array_unref(report->texts);
+    g_clear_error(&report->undrawn);
+    g_free(report);
+}
+
+void report_add_file(struct report *report, const char *name, char *text)
+{
+    g_ptr_array_add(report->names, g_strdup(name));
+    g_ptr_array_add(report->texts, text);
+}
+
+struct chart *chart_of_figure(enum chart_kind kind, struct axis x, struct figure figure)
+{
+    enum unit unit = figure.metric->unit;
+    struct phrase title = phrase_printf("%s%s", figure_title(figure).text,
+                                        unit == UNIT_SHARE ? " (% of capacity)" : "");
+
+    return chart_create(
+        (struct chart){.kind = kind,
+                       .x = x,
+                       .unit = unit,
+                       .y = {g_intern_string(title.text), g_intern_string(figure_path(figure).text),
+                             unit == UNIT_SHARE ? SCALE_SHARE : SCALE_PLAIN}});
+}
+
+void chart_add_estimate(struct chart *chart, const char *policy, double x, struct estimate estimate,
+                        double price)
+{
+    if (estimate.seeds)
+        chart_add(chart, (struct chart_point){policy, x, estimate.mean, estimate.low, estimate.high,
+                                              price});
+}
+
+static void choose_scale_of_waits(struct chart *chart)
+{
+    static const char *const units[] = {[SCALE_PLAIN] = "seconds",
+                                        [SCALE_WAIT] = "log scale",
+                                        [SCALE_MINUTES] = "minutes",
+                                        [SCALE_HOURS] = "hours",
+                                        [SCALE_DAYS] = "days"};
+    double least = G_MAXDOUBLE;
+    double most = 0;
+
+    for (guint i = 0; i < chart->points->len; i++) {
+        double wait_s = g_array_index(chart->points, struct chart_point, i).y;
+
+        least = MIN(least, MAX(wait_s, 10));
+        most = MAX(most, wait_s);
+    }
+    chart->y.scale = chart->kind != CHART_BARS && most > WIDEST_PLAIN_SPREAD * least ? SCALE_WAIT
+                     : most > 4 * 86400                                              ? SCALE_DAYS
+                     : most > 4 * 3600                                               ? SCALE_HOURS
+                     : most > 4 * 60                                                 ? SCALE_MINUTES
+                                                                                     : SCALE_PLAIN;
+    chart->y.title =
+        g_intern_string(phrase_printf("%s (%s)", chart->y.title, units[chart->y.scale]).text);
+}
+
+void report_add_chart(struct report *report, const char *name, const char *caption,
+                      struct chart *chart)
+{
+    chart->policies = report->policies;
+    if (chart->unit == UNIT_SECONDS)
+        choose_scale_of_waits(chart);
+    if (chart->points->len || (chart->portrait && chart->portrait->gpu_count)) {
+        g_autofree char *script = chart_script(chart);
+        char *svg = report->undrawn ? NULL : gnuplot_draw(script, &report->undrawn);
+
+        page_figure(report->page, name, caption, svg);
+        report_add_file(report, phrase_printf("%s.csv", name).text, chart_csv(chart));
+        if (svg)
+            report_add_file(report, phrase_printf("%s.svg", name).text, svg);
+    }
+    chart_destroy(chart);
+}
+
+static void add_provenance(const struct report *report)
+{
+    g_autoptr(GString) inputs = g_string_new(NULL);
+
+    for (guint i = 0; i < report->study->inputs->len; i++)
+        g_string_append_printf(inputs, "%s\n", (const char *)report->study->inputs->pdata[i]);
+    page_heading(report->page, "To reproduce");
+    page_paragraph(report->page, "With migsim " MIGSIM_VERSION ", in the scenario's folder:");
+    page_code(report->page, report->study->command);
+    page_paragraph(report->page, "The SHA-256 hashes of the inputs:");
+    page_code(report->page, inputs->str);
+}
+
+void report_finish(struct report *report)
+{
+    report_add_focus(report);
+    page_heading(report->page, "Warnings");
+    page_list(report->page, report->study->warnings);
+    if (report->undrawn)
+        page_paragraph(report->page, "Plots are missing: %s.", report->undrawn->message);
+    else if (!report->study->warnings->len)
+        page_paragraph(report->page, "None.");
+    page_heading(report->page, "Assumptions");
+    page_list(report->page, report->study->assumptions);
+    add_provenance(report);
+    report_add_file(report, REPORT_PAGE, page_finish(g_steal_pointer(&report->page)));
+}

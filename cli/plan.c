@@ -1,0 +1,117 @@
+/* migsim plan */
+#include "bench/plan/plan.h"
+
+#include <stdio.h>
+
+#include "cli/progress.h"
+#include "cli/study_command.h"
+
+struct tally {
+    GMutex lock;
+    struct progress progress;
+    guint64 trials;
+};
+
+static void count_trial(void *data)
+{
+    struct tally *tally = data;
+
+    g_mutex_lock(&tally->lock);
+    progress_show(&tally->progress,
+                  phrase_printf("searching: %s", COUNTED(++tally->trials, "trial")).text,
+                  NO_ESTIMATE);
+    g_mutex_unlock(&tally->lock);
+}
+
+static bool report_on(const struct plan *plan, const char *json, struct study_options *options,
+                      GError **error)
+{
+    const struct scenario *base = plan->brief->scenario;
+    g_autoptr(Scenario) scenario = scenario_vary(base, plan->chosen, error);
+    g_autoptr(Point) point =
+        scenario
+            ? point_run(
+                  &(struct point_plan){.scenario = scenario,
+                                       .settings = plan->brief->seeks_layout ? NULL : plan->chosen,
+                                       .seeds = options->seeds,
+                                       .policy = ALL_POLICIES,
+                                       .workers = &options->workers},
+                  error)
+            : NULL;
+
+    plan->study->command =
+        reproducing_command("plan", base->loader->paths->pdata[0], options, plan->study->arena);
+    if (!point || !study_add_inputs(plan->study, base, error) ||
+        !study_focus(plan->study, point, scenario, &options->workers, error))
+        return false;
+
+    g_autoptr(Report) report = report_begin(plan->study);
+
+    plan->describe(plan, report->page);
+    plan->draw(plan, report);
+    return write_report(report, json, options->directory, base->loader->paths, error);
+}
+
+static bool present(const struct plan *plan, struct study_options *options, GError **error)
+{
+    warn_of_fixed_workload(plan->brief->scenario, options->seeds.count, plan->study->warnings);
+
+    g_autofree char *json = study_json(plan->study, plan->write_json, plan);
+
+    if (options->json) {
+        (void)fputs(json, stdout);
+    } else {
+        struct page *page = page_create(PAGE_TEXT, NULL);
+
+        plan->describe(plan, page);
+        print_page(page);
+    }
+    print_remarks(plan->study->intakes, plan->study->warnings);
+    return (!options->directory || report_on(plan, json, options, error)) &&
+           (!plan->failure || command_unmet(error, plan->failure));
+}
+
+static bool make_plan(const char *path, struct study_options *options, GError **error)
+{
+    static struct tally tally; /* A static mutex needs no setting up. */
+    g_autoptr(Scenario) scenario = scenario_load(path, &options->scenario, error);
+    g_auto(Brief) brief = {.scenario = scenario,
+                           .seeds = options->seeds,
+                           .workers = &options->workers,
+                           .progress = count_trial,
+                           .data = &tally};
+
+    if (!scenario || !brief_read(&brief, error) || !prepare_directory(options->directory, error))
+        return false;
+    tally.progress = progress_start();
+
+    struct plan *plan = (brief.seeks_layout ? plan_layout : plan_counts)(&brief, error);
+
+    progress_erase(&tally.progress);
+    if (!plan)
+        return false;
+
+    bool done = present(plan, options, error);
+
+    plan->destroy(plan);
+    return done;
+}
+
+static bool run(const struct command *command, char **argv, GError **error)
+{
+    struct study_options options = {0};
+    const GOptionEntry entries[] = {STUDY_OPTIONS(&options), OUT_OPTION(&options), {0}};
+    g_auto(GStrv) arguments = command_parse(command, argv, entries, 1, 1, error);
+    bool done =
+        arguments && study_options_read(&options, error) && make_plan(*arguments, &options, error);
+
+    command_free_options(entries);
+    return done;
+}
+
+const struct command command_plan = {
+    .name = "plan",
+    .arguments = "SCENARIO",
+    .summary = "Find the cheapest cluster, or best MIG layout, that meets expect",
+    .run = run,
+};

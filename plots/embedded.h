@@ -1,0 +1,11 @@
+/* The texts of this folder's scripts and page head, which the build puts into the program. */
+#ifndef PLOTS_EMBEDDED_H
+#define PLOTS_EMBEDDED_H
+
+extern const char embedded_head_html[];
+extern const char embedded_common_gp[];
+extern const char embedded_bars_gp[];
+extern const char embedded_lines_gp[];
+extern const char embedded_slices_gp[];
+
+#endif
