@@ -11,6 +11,6 @@ target_link_options(migsim PRIVATE "LINKER:--export-dynamic-symbol=mig_*"
 
 migsim_tests(sim_testing)
 if(CMOCKA_FOUND)
-  target_compile_definitions(cli_testing PUBLIC
+  target_compile_definitions(cli_testing PUBLIC _XOPEN_SOURCE=700
     BUILD_FLAGS="$<$<BOOL:${MIGSIM_SANITIZE}>:-fsanitize=address$<COMMA>undefined>")
 endif()

@@ -6,6 +6,7 @@
 #include "plots/embedded.h"
 
 #define LONGEST_NAME 28
+#define KEY_ROW_HEIGHT 23
 #define GPU_STRIDE (PORTRAIT_ROWS + 1)
 
 /* Those of Okabe and Ito, and then of Paul Tol's muted scheme. Lines also differ by their dashes.
@@ -67,11 +68,11 @@ static const struct chart_point *point_at(const struct chart *chart, guint index
 /* Returns its height. */
 static guint set_key(GString *script, guint entries, glong longest)
 {
-    guint columns = (guint)MAX(1, 54 / (longest + 6));
-    guint height = 23 * ((entries + columns - 1) / columns);
+    guint columns = (guint)MAX(1, 54 / (longest + 7));
+    guint rows = (entries + columns - 1) / columns;
 
-    g_string_append_printf(script, "key_columns = %u\nkey_height = %u\n", columns, height);
-    return height;
+    g_string_append_printf(script, "key_rows = %u\nkey_height = %u\n", rows, KEY_ROW_HEIGHT * rows);
+    return KEY_ROW_HEIGHT * rows;
 }
 
 /* The policies that have points, and the height that their key needs. */
@@ -79,6 +80,7 @@ static GPtrArray *set_series(GString *script, const struct chart *chart, guint *
 {
     g_autoptr(GPtrArray) colours = g_ptr_array_new();
     GPtrArray *series = g_ptr_array_new();
+    bool has_price = point_at(chart, chart->points->len - 1)->price > 0;
     glong longest = 0;
 
     for (guint policy = 0; policy < chart->policies->len; policy++) {
@@ -97,7 +99,7 @@ static GPtrArray *set_series(GString *script, const struct chart *chart, guint *
     g_string_append_printf(script, "series = %u\n", series->len);
     set_array(script, "names", (const void *)series->pdata, series->len, false);
     set_array(script, "colours", (const void *)colours->pdata, colours->len, false);
-    *key_height = set_key(script, series->len, longest);
+    *key_height = set_key(script, series->len + has_price, MAX(longest, has_price ? 13 : 0));
     return series;
 }
 
@@ -175,7 +177,7 @@ static void set_lines(GString *script, const struct chart *chart)
                            cost->str, cost->len > 0, chart->kind != CHART_LINES,
                            chart->kind != CHART_POINTS, chart->target ? *chart->target : -1,
                            largest > 0 ? largest : 1, smallest, points->x - widening,
-                           points[sorted->len - 1].x + widening, 300 + key_height);
+                           points[sorted->len - 1].x + widening, 320 + key_height);
     set_axis(script, 'x', chart->x);
     set_axis(script, 'y', chart->y);
 }
@@ -208,7 +210,7 @@ static void set_slices(GString *script, const struct chart *chart)
         PORTRAIT_STEPS, portrait->span_s[0] / chart->seconds_per_x,
         portrait->span_s[1] / chart->seconds_per_x,
         130 + portrait->gpu_count * GPU_STRIDE * (portrait->gpu_count > 8 ? 2 : 4));
-    set_key(script, SLICE_USES, 7);
+    set_key(script, SLICE_USES, 6);
     set_array(script, "names", names, SLICE_USES, false);
     set_array(script, "colours", colours, SLICE_USES, false);
     set_array(script, "labels", labels, portrait->gpu_count, true);

@@ -1,12 +1,13 @@
 # Comes before each chart's script, and after the variables that chart_script.c sets:
-#   height, key_height, key_columns, x_title, y_title, x_scale, y_scale, series, and the arrays names, colours and labels.
+#   height, key_height, key_rows, x_title, y_title, x_scale, y_scale, series, and the arrays names, colours and labels.
 set encoding utf8
 set terminal svg size 540,height dynamic noenhanced font "sans-serif,15" background "white"
 set border 3 linecolor rgb "#8a94a3"
 set tics nomirror out scale 0.5 textcolor rgb "#1c2430"
 set style line 99 linecolor rgb "#e6e9ee" linewidth 1 dashtype solid
-set key at screen 0.02, screen 0.995 top left horizontal maxcolumns key_columns Left reverse samplen 2
+set key at screen 0.02, screen 0.995 top left vertical maxrows key_rows Left reverse samplen 2
 set tmargin at screen 1 - (key_height + 14.) / height
+set pointintervalbox 0
 set xlabel x_title
 set ylabel y_title
 

@@ -22,6 +22,7 @@ workload:
         - {weight: 6, requests: {nvidia.com/mig-4g.40gb: 1, cpu: 8, memory: 64Gi}}
         - {weight: 13, requests: {nvidia.com/gpu: 1, cpu: 16, memory: 128Gi}}
         - {weight: 3, requests: {nvidia.com/gpu: 2, cpu: 32, memory: 256Gi}}
+policies: [random, first-fit, best-fit, replica-aware, least-loss]
 expect:
   - "pods.started == 47000"
   - "best-fit: pending_seconds.p95 <= 300"

@@ -199,7 +199,8 @@ static struct judgement judge_run(const struct expectation *expectation,
 
     return (struct judgement){
         .met = met,
-        .wants_fewer_nodes = !met && !why && is_too_low == !(metric->traits & RISES_WITH_NODES),
+        .wants_fewer_nodes = !met && !why && expectation->accepted != (IS_BELOW | IS_ABOVE) &&
+                             is_too_low == !(metric->traits & RISES_WITH_NODES),
         .value = value,
         .found = why ? phrase_printf("%s", why)
                      : phrase_against(metric->unit, value, expectation->bound)};

@@ -113,6 +113,7 @@ bool brief_read(struct brief *brief, GError **error)
     const struct value *plan = value_get(tree, "plan");
     const struct value *layout = value_get(plan, "layout");
 
+    brief->variants = variants_create(brief->scenario);
     brief->growths = g_array_new(false, false, sizeof(double));
     brief->spares = g_array_new(false, false, sizeof(int64_t));
     brief->expectations = expectations_read(brief->scenario, error);
@@ -144,6 +145,7 @@ bool brief_read(struct brief *brief, GError **error)
 
 void brief_clear(struct brief *brief)
 {
+    variants_destroy(brief->variants);
     g_clear_pointer(&brief->expectations, g_array_unref);
     g_clear_pointer(&brief->growths, g_array_unref);
     g_clear_pointer(&brief->spares, g_array_unref);

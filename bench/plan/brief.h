@@ -3,6 +3,7 @@
 #define BENCH_PLAN_BRIEF_H
 
 #include "bench/gate/expectation.h"
+#include "bench/plan/variants.h"
 #include "traces/nodes/inventory.h"
 
 #define MOST_VARIED 6
@@ -20,6 +21,7 @@ struct brief {
     const struct scenario *scenario;
     struct seeds seeds;
     struct workers *workers;
+    struct variants *variants;
     GArray *expectations;
     struct varied_group groups[MOST_VARIED];
     unsigned group_count;

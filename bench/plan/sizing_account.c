@@ -4,18 +4,21 @@
 
 #define MOST_DRAWN_GROWTHS 6
 
-/* "12 nodes of h100 and 3 of a100". */
+/* "12 h100 and 3 a100 nodes". */
 static struct phrase phrase_counts(const struct brief *brief, struct counts counts)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
     for (unsigned i = 0; i < brief->group_count; i++)
-        g_string_append_printf(text, "%s%s of %s",
+        g_string_append_printf(text, "%s%s %s%s",
                                !i                           ? ""
                                : i + 1 < brief->group_count ? ", "
                                                             : " and ",
-                               COUNTED((guint64)counts.of[i], i ? "" : "node"),
-                               SHOWN(brief->groups[i].group->name));
+                               COUNTED((guint64)counts.of[i], ""),
+                               SHOWN(brief->groups[i].group->name),
+                               i + 1 < brief->group_count ? ""
+                               : counts.of[i] == 1        ? " node"
+                                                          : " nodes");
     return phrase_printf("%s", text->str);
 }
 
@@ -151,7 +154,8 @@ static void write_table(const struct sizing *sizing, struct page *page)
             "The counts include the nodes that are down; the figures are those without them.");
 }
 
-static void add_notes(GPtrArray *notes, const struct answer *answer)
+/* `told` has the trials that earlier notes are about; spare nodes mostly lead to the same ones. */
+static void add_notes(GPtrArray *notes, const struct answer *answer, GHashTable *told)
 {
     const struct brief *brief = answer->trials->brief;
     struct phrase subject =
@@ -167,7 +171,7 @@ static void add_notes(GPtrArray *notes, const struct answer *answer)
         struct counts fewer = answer->counts;
 
         fewer.of[i]--;
-        if (misses)
+        if (misses && g_hash_table_add(told, (gpointer)answer->one_fewer[i]))
             g_ptr_array_add(notes, g_strdup_printf("%s, on %s: %s", subject.text,
                                                    phrase_counts(brief, fewer).text, misses));
     }
@@ -184,6 +188,7 @@ void sizing_describe(const struct plan *plan, struct page *page)
     const struct sizing *sizing = (const struct sizing *)plan;
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) target = g_string_new(NULL);
+    g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
     int64_t radius = 0;
 
     for (guint i = 0; i < plan->brief->expectations->len; i++) {
@@ -202,7 +207,7 @@ void sizing_describe(const struct plan *plan, struct page *page)
                    target->str);
     write_table(sizing, page);
     for (guint i = 0; i < sizing->answers->len; i++) {
-        add_notes(notes, sizing_answer(sizing, i));
+        add_notes(notes, sizing_answer(sizing, i), told);
         if (sizing_answer(sizing, i)->is_found && !sizing_answer(sizing, i)->is_exhaustive)
             radius = sizing_answer(sizing, i)->radius;
     }
@@ -223,7 +228,8 @@ static bool lies_on_curve(const struct trial *trial, const struct answer *answer
         if (i != group && trial->counts.of[i] != answer->counts.of[i])
             return false;
     return trial->point &&
-           (!answer->is_found || (trial->counts.of[group] <= 3 * answer->counts.of[group] / 2 + 3 &&
+           (!answer->is_found || (trial->counts.of[group] >= answer->counts.of[group] / 2 &&
+                                  trial->counts.of[group] <= 3 * answer->counts.of[group] / 2 + 3 &&
                                   !mean_of(trial->point, 0, "pods.never_fit")));
 }
 

@@ -131,8 +131,9 @@ static void run_trial(struct trials *trials, struct trial *trial)
 {
     const struct brief *brief = trials->brief;
     g_autoptr(GError) refusal = NULL;
-    g_autoptr(Scenario) scenario =
-        trials->error ? NULL : scenario_vary(brief->scenario, trial->settings, &refusal);
+    g_autoptr(Scenario) owned = NULL;
+    const struct scenario *scenario =
+        trials->error ? NULL : variants_get(brief->variants, trial->settings, &owned, &refusal);
 
     if (scenario)
         trial->point = point_run(&(struct point_plan){.scenario = scenario,

@@ -57,7 +57,7 @@ static void add_distribution(struct report *report, const struct point *point)
     struct chart *chart = chart_create(
         (struct chart){.kind = CHART_LINES,
                        .x = {"pending time (log scale)", "pending_seconds", SCALE_WAIT},
-                       .y = {"pods that waited longer (%)", "share_of_pods", SCALE_RARE}});
+                       .y = {"waited longer (% of pods)", "share_of_pods", SCALE_RARE}});
 
     for (guint policy = 0; policy < point->policies; policy++) {
         const double *shares = portrait_of(report, policy)->waited_over;
@@ -166,11 +166,11 @@ static void add_course(struct report *report, const struct point *point)
         size_t offset;
     } series[] = {{"allocation-over-time",
                    "GPU allocation",
-                   {"held by pods (% of capacity)", "allocation", SCALE_SHARE},
+                   {"held (% of GPUs)", "allocation", SCALE_SHARE},
                    offsetof(struct portrait, allocation)},
                   {"fragmentation-over-time",
                    "GPU fragmentation",
-                   {"free, of no use (% of capacity)", "fragmentation", SCALE_SHARE},
+                   {"fragmented (% of GPUs)", "fragmentation", SCALE_SHARE},
                    offsetof(struct portrait, fragmentation)},
                   {"queue-over-time",
                    "Queue length",
@@ -227,8 +227,8 @@ static void add_fill_curve(struct report *report, const struct point *point)
 {
     struct chart *chart =
         chart_create((struct chart){.kind = CHART_LINES,
-                                    .x = {"offered (% of capacity)", "offered", SCALE_SHARE},
-                                    .y = {"idle (% of capacity)", "idle", SCALE_SHARE}});
+                                    .x = {"offered (% of GPUs)", "offered", SCALE_SHARE},
+                                    .y = {"idle (% of GPUs)", "idle", SCALE_SHARE}});
 
     /* Allocation itself would be nearly the diagonal under every policy. */
     for (guint policy = 0; policy < point->policies; policy++) {

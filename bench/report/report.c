@@ -53,8 +53,8 @@ void report_add_file(struct report *report, const char *name, char *text)
 struct chart *chart_of_figure(enum chart_kind kind, struct axis x, struct figure figure)
 {
     enum unit unit = figure.metric->unit;
-    struct phrase title = phrase_printf("%s%s", figure_title(figure).text,
-                                        unit == UNIT_SHARE ? " (% of capacity)" : "");
+    struct phrase title =
+        phrase_printf("%s%s", figure_title(figure).text, unit == UNIT_SHARE ? " (%)" : "");
 
     return chart_create(
         (struct chart){.kind = kind,

@@ -1,5 +1,7 @@
 #include "bench/report/tables.h"
 
+#include <math.h>
+
 #include "bench/estimate.h"
 
 const char *const *headline_figures(const struct point *point)
@@ -50,7 +52,9 @@ struct text_table *table_of_estimates(const struct point *point)
 static struct phrase phrase_difference(enum unit unit, double value)
 {
     if (unit == UNIT_SHARE)
-        return phrase_printf(value == 0 ? "%.0f" : "%+.3g", 100 * value);
+        return value == 0 ? phrase_printf("0")
+                          : phrase_printf("%+.*f", (int)CLAMP(-floor(log10(fabs(value))) - 1, 2, 6),
+                                          100 * value);
     return phrase_printf("%s%s", value > 0 ? "+" : "", phrase_amount(unit, value).text);
 }
 

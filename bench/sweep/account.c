@@ -58,25 +58,24 @@ static void write_finding(const struct study *study, struct figure figure, struc
         g_string_printf(text, "The %s is %s throughout. ", figure_title(figure).text,
                         phrase_amount(figure.metric->unit, least.value).text);
     if (doubtful)
-        g_string_append_printf(
-            text,
-            "%s %u of %s, where under some policy the queue is still growing or pods go unserved.",
-            least.point ? "That leaves out runs at" : "The waits say little at", doubtful,
-            COUNTED(study->points->len, "point"));
+        g_string_append_printf(text,
+                               "%s the runs marked *, at %u of %s: their queue is still growing or "
+                               "pods go unserved, so their waits understate the trouble.",
+                               least.point ? "That leaves out" : "Nothing can be concluded from",
+                               doubtful, COUNTED(study->points->len, "point"));
     page_lead(page, g_strchomp(text->str));
 }
 
 static void add_row(struct text_table *table, const struct point *point, guint policy,
                     const char *const *paths, bool has_price)
 {
-    const char *caveat = caveat_of(point, policy);
-
     FOR_EACH_CHILD(setting, point->settings) {
         g_autofree char *text = setting_text(setting);
 
         text_table_cell(table, "%s", SHOWN(text));
     }
-    text_table_cell(table, "%s", SHOWN(point_policy(point, policy)));
+    text_table_cell(table, "%s%s", SHOWN(point_policy(point, policy)),
+                    caveat_of(point, policy) ? " *" : "");
     for (; *paths; paths++)
         text_table_cell(table, "%s",
                         phrase_estimate(figure_named(*paths).metric->unit,
@@ -85,7 +84,7 @@ static void add_row(struct text_table *table, const struct point *point, guint p
     if (has_price)
         text_table_cell(table, "%s",
                         phrase_mean_count(run_at(point->runs, 0)->cluster.price_per_hour).text);
-    text_table_row(table, KEYS(caveat ? caveat : ""));
+    text_table_end_row(table);
 }
 
 static const char *const *swept_figures(const struct point *point)
@@ -109,7 +108,7 @@ void sweep_describe(const struct study *study, struct page *page)
     text_table_cell(table, "policy");
     for (const char *const *path = paths; *path; path++)
         text_table_cell(table, "%s", figure_title(figure_named(*path)).text);
-    text_table_row(table, has_price ? KEYS("price per hour", "") : KEYS(""));
+    text_table_row(table, has_price ? KEYS("price per hour") : KEYS(NULL));
     for (guint rows = 0; shown < study->points->len && rows < MOST_ROWS; shown++) {
         const struct point *point = study->points->pdata[shown];
 

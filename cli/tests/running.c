@@ -23,3 +23,30 @@ void outcome_destroy(struct outcome *outcome)
     g_free(outcome->err);
     g_free(outcome);
 }
+
+void check_outcome(struct outcome *outcome, int status, const char *part, const char *file,
+                   int line)
+{
+    g_autoptr(Outcome) owned = outcome;
+    g_autofree char *both = g_strconcat(owned->out, owned->err, NULL);
+
+    check_contains(both, part, true, file, line);
+    check_near(owned->status, status, 0, both, file, line);
+}
+
+yajl_val json_of(struct outcome *outcome)
+{
+    g_autoptr(Outcome) owned = outcome;
+
+    if (owned->status > 1)
+        fail_msg("%s", owned->err);
+    return json_parse(owned->out);
+}
+
+void assert_same_file(const char *path, const char *other)
+{
+    g_autofree char *first = read_file(path);
+    g_autofree char *second = read_file(other);
+
+    assert_string_equal(first, second);
+}

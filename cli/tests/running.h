@@ -19,6 +19,18 @@ void outcome_destroy(struct outcome *outcome);
 #define MIGSIM(...) RUN(migsim_path, __VA_ARGS__)
 extern const char migsim_path[];
 
+/* Run migsim, and check its exit status and a part of what it says on either stream. */
+#define assert_migsim(status, part, ...)                                                           \
+    check_outcome(MIGSIM(__VA_ARGS__), status, part, __FILE__, __LINE__)
+void check_outcome(struct outcome *outcome, int status, const char *part, const char *file,
+                   int line);
+
+/* What migsim prints when --json is added. */
+#define MIGSIM_JSON(...) json_of(MIGSIM(__VA_ARGS__, "--json"))
+yajl_val json_of(struct outcome *outcome);
+
+void assert_same_file(const char *path, const char *other);
+
 typedef struct outcome Outcome;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcome, outcome_destroy)
 

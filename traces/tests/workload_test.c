@@ -69,12 +69,12 @@ static void a_share_becomes_the_smallest_profile_then_the_nearest_in_compute(voi
 static GArray *generate(const char *arrivals, const char *duration, uint64_t seed)
 {
     g_autoptr(Loader) loader = loader_create(".");
-    g_autofree char *text =
-        g_strdup_printf("[{generate: {count: %d, arrivals: %s, duration: %s, mix: [{weight: 3, "
-                        "requests: {gpu: 1}}, {requests: {cpu: 1}}]}}]",
-                        DRAWS, arrivals, duration);
+    g_autofree char *text = g_strdup_printf(
+        "workload: [{generate: {count: %d, arrivals: %s, duration: %s, mix: [{weight: 3, "
+        "requests: {gpu: 1}}, {requests: {cpu: 1}}]}}]",
+        DRAWS, arrivals, duration);
     g_autoptr(Workload) workload = workload_read(
-        loader, document_from_text(text, "workload", (struct location){0}, loader->arena, NULL),
+        loader, document_from_text(text, "the scenario", (struct location){0}, loader->arena, NULL),
         NULL);
 
     assert_non_null(workload);

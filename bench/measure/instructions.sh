@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Holds the instructions that each policy spends on a pod to its budget. Unlike time, they do not depend on the machine's load.
+# Usage: instructions.sh MIGSIM   with valgrind on PATH.
+set -euo pipefail
+
+migsim=$(realpath "$1")
+cd "$(dirname "$0")"
+readonly PODS=20000
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+"$migsim" convert instructions.yaml --set "workload.0.generate.count=$PODS" --output "$work/trace.csv"
+status=0
+echo "instructions per pod  measured  budget"
+while read -r policy speedup budget; do
+    valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file="$work/counts" --log-file="$work/log" \
+        "$migsim" run instructions.yaml --set "workload=[{file: '$work/trace.csv', speedup: $speedup}]" \
+        --policy "$policy" --jobs 1 >/dev/null 2>&1
+    measured=$(($(awk '/^summary:/ { print $2 }' "$work/counts") / PODS))
+    verdict=
+    ((measured <= budget)) || verdict='  OVER' status=1
+    printf '%-13s at %-4s %8d %7d%s\n' "$policy" "${speedup}x" "$measured" "$budget" "$verdict"
+done < <(grep -v '^#' instruction_budgets.txt)
+exit "$status"
