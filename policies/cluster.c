@@ -133,12 +133,14 @@ static enum mig_status build(struct mig_cluster *cluster)
     cluster->gpus = calloc(gpus, sizeof *cluster->gpus);
     cluster->node_of_gpu = calloc(gpus, sizeof *cluster->node_of_gpu);
     cluster->nodes_offering = calloc(PROFILE_SLOTS * cluster->node_words, sizeof(uint64_t));
+    cluster->dynamic_states = calloc(gpus, sizeof *cluster->dynamic_states);
     cluster->briefs = calloc(gpus, sizeof *cluster->briefs);
     cluster->search = device_search_create(cluster->most_gpus);
     cluster->scratch_gpus = calloc((size_t)cluster->most_gpus + 1, sizeof *cluster->scratch_gpus);
     if (!cluster->scratch_gpus || !cluster->nodes || !cluster->extras || !cluster->geometries ||
         !cluster->gpus || !cluster->node_of_gpu || !cluster->nodes_offering || !cluster->briefs ||
-        !cluster->search || !change_log_init(&cluster->changed_nodes, cluster->node_count) ||
+        !cluster->dynamic_states || !cluster->search ||
+        !change_log_init(&cluster->changed_nodes, cluster->node_count) ||
         !change_log_init(&cluster->changed_gpus, (uint32_t)gpus - 1))
         return MIG_NO_MEMORY;
 
@@ -192,6 +194,7 @@ void mig_cluster_destroy(struct mig_cluster *cluster)
     free(cluster->changed_nodes.ring);
     free(cluster->scratch_gpus);
     free(cluster->briefs);
+    free(cluster->dynamic_states);
     free(cluster->nodes_offering);
     free(cluster->node_of_gpu);
     free(cluster->gpus);
@@ -212,6 +215,8 @@ void cluster_refresh_gpu(struct mig_cluster *cluster, uint32_t gpu)
     node->idle_gpus +=
         (uint32_t)(brief.idle_available != 0) - (cluster->briefs[gpu].idle_available != 0);
     cluster->briefs[gpu] = brief;
+    cluster->dynamic_states[gpu] =
+        status->dynamic && !cluster->gpus[gpu].share_used ? status->state : MIG_NO_STATE;
     change_log_add(&cluster->changed_gpus, gpu);
 }
 
@@ -227,7 +232,8 @@ static uint32_t largest_share_room(const struct gpu *gpus, uint32_t count)
 void cluster_refresh_node(struct mig_cluster *cluster, uint32_t index)
 {
     struct node *node = &cluster->nodes[index];
-    const struct gpu_brief *briefs = &cluster->briefs[node->status.first_gpu];
+    /* Volatile, since a vector load of the brief that was just stored would stall. */
+    const volatile struct gpu_brief *briefs = &cluster->briefs[node->status.first_gpu];
     struct gpu_brief all = {0};
 
     for (size_t i = 0; i < node->status.gpu_count; i++) {

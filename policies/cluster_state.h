@@ -50,6 +50,7 @@ struct mig_cluster {
     struct node_extras *extras;
     struct gpu *gpus;
     struct gpu_brief *briefs;
+    uint16_t *dynamic_states; /* By GPU; MIG_NO_STATE unless it is dynamic, and gives no shares. */
     uint32_t *node_of_gpu;
     struct node_type *types;
     struct mig_geometry **geometries;

@@ -32,7 +32,12 @@ static inline bool fit_devices(const struct mig_cluster *cluster, const struct m
 
     if (!(status->available & first.profiles) || status->share_room < first.share)
         return false;
-    return request->single || fit_several_devices(cluster, request, node, distinct);
+    if (request->single)
+        return true;
+    if (first.profiles == BIT(MIG_WHOLE_GPU) && !request->time_sliced &&
+        cluster->nodes[node].idle_gpus < request->spec.wants->count)
+        return false;
+    return fit_several_devices(cluster, request, node, distinct);
 }
 
 static inline bool fit_amounts(const struct mig_cluster *cluster, const struct mig_pod *pod,

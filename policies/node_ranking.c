@@ -128,15 +128,3 @@ uint32_t node_ranking_best(struct node_ranking *ranking, const struct mig_contex
     search(ranking, 1, &query, MIG_NO_NODE);
     return query.best->node;
 }
-
-void node_ranking_destroy_state(void *state)
-{
-    node_ranking_destroy(state);
-}
-
-uint32_t node_ranking_place(struct mig_context *context, const struct mig_pod *pod)
-{
-    return node_ranking_best(
-        context->state, context, pod,
-        pod->request->device_count ? pod->request->profiles_anywhere[0] : UINT32_MAX, 0);
-}

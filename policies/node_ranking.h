@@ -24,9 +24,4 @@ void node_ranking_destroy(struct node_ranking *ranking); /* Accepts NULL. */
 uint32_t node_ranking_best(struct node_ranking *ranking, const struct mig_context *context,
                            const struct mig_pod *pod, uint32_t offers, uint32_t amount);
 
-/* For a policy whose state is just a ranking. Its `offers` are a node's available profiles, and
- * MIG_SHARE_OF_GPU in any case, so that no node is left out. */
-void node_ranking_destroy_state(void *state);
-uint32_t node_ranking_place(struct mig_context *context, const struct mig_pod *pod);
-
 #endif

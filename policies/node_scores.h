@@ -15,6 +15,10 @@ struct node_scores *node_scores_create(struct mig_context *context, score_node_f
                                        const uint32_t *marks);
 void node_scores_destroy(struct node_scores *scores); /* Accepts NULL. */
 
+/* Promise that CPU and memory play no part in the score of a node that keeps at least `cpu_milli`
+ * after the pod. On such nodes, pods of one request then share their scores. */
+void node_scores_ignore_cpu_above(struct node_scores *scores, int64_t cpu_milli);
+
 /* The scoring function itself has changed. */
 void node_scores_forget(struct node_scores *scores);
 

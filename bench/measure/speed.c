@@ -1,5 +1,4 @@
-/* The speed benchmark: a million pods from a CSV file on 8,000 dynamic H100s, and the reading of a
- * large pod list. It times whole processes, on one core each. */
+/* Speed and peak memory of whole processes, and how the cost of a pod grows with scale. */
 #include <glib/gstdio.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,15 +11,20 @@
 #include "policies/oracle/scan.h"
 
 #define REPEATS 5
-#define OVERLOAD "workload.0.speedup=1.5294" /* From 85% to 130%. */
 
-#define TARGET_PODS_PER_SECOND 1e6
-#define TARGET_SPEEDUP 10
-#define TARGET_MEGABYTES 200
-#define TARGET_KUBE_PODS_PER_SECOND 1e5
-#define TARGET_LEAST_LOSS_PODS_PER_SECOND 3e5
-#define TARGET_LIST_SECONDS 3
-#define TARGET_LIST_MEGABYTES 100
+static const struct benchmark base = {"base", 1000000, 1000, 0.85, false, 0};
+
+static const struct {
+    const char *label;
+    struct benchmark benchmark;
+    double most_ratio;
+} changes[] = {
+    {"10 times the pods", {"pods", 10000000, 1000, 0.85, false, 0}, 1.3},
+    {"10 times the nodes", {"nodes", 1000000, 10000, 0.85, false, 0}, 2},
+    {"130% load", {"overload", 1000000, 1000, 1.3, false, 0}, 2},
+    {"130% load, multi-GPU pods", {"multi", 1000000, 1000, 1.3, true, 0}, 2},
+    {"2,016 shapes at 105% load", {"shapes", 1000000, 1000, 1.05, false, 21}, 3},
+};
 
 struct measure {
     double seconds;
@@ -50,7 +54,7 @@ static struct measure time_process(const char *const *argv)
 static int replay_by_scan(void)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Scenario) scenario = scenario_load("replay.yaml", NULL, &error);
+    g_autoptr(Scenario) scenario = scenario_load("base.yaml", NULL, &error);
 
     stop_on(error);
     g_array_index(scenario->policies, struct policy_choice, 0) = (struct policy_choice){
@@ -91,7 +95,20 @@ static int by_time(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+static struct measure median_of(struct measure *runs, size_t count)
+{
+    qsort(runs, count, sizeof *runs, by_time);
+    return runs[count / 2];
+}
+
 /* `pods` is 0 for a step that replays none. */
+static void print_row(const char *label, struct measure measure, double pods)
+{
+    printf("%-28s %6.2f s %10s %5.0f MB\n", label, measure.seconds,
+           pods > 0 ? COUNTED((guint64)(pods / measure.seconds), "") : "", measure.megabytes);
+    (void)fflush(stdout);
+}
+
 static struct measure time_median(const char *label, size_t repeats, double pods,
                                   const char *const *argv)
 {
@@ -99,65 +116,162 @@ static struct measure time_median(const char *label, size_t repeats, double pods
 
     for (size_t i = 0; i < repeats; i++)
         runs[i] = time_process(argv);
-    qsort(runs, repeats, sizeof *runs, by_time);
+    print_row(label, median_of(runs, repeats), pods);
+    return median_of(runs, repeats);
+}
 
-    struct measure median = runs[repeats / 2];
+static void prepare(const char *migsim, const struct benchmark *benchmark)
+{
+    g_autoptr(GError) error = NULL;
 
-    printf("%-22s %6.2f s %10s %5.0f MB", label, median.seconds,
-           pods > 0 ? COUNTED((guint64)(pods / median.seconds), "") : "", median.megabytes);
-    if (repeats > 1)
-        printf("   median of %zu, %.2f to %.2f s", repeats, runs[0].seconds,
-               runs[repeats - 1].seconds);
-    putchar('\n');
-    return median;
+    write_benchmark_scenarios(benchmark, &error);
+    stop_on(error);
+    time_process(KEYS(migsim, "convert", phrase_printf("%s-generated.yaml", benchmark->name).text,
+                      "--output", phrase_printf("%s.csv", benchmark->name).text));
+}
+
+static bool measure_policies(const char *migsim)
+{
+    static const struct {
+        const char *policy;
+        guint64 pods_per_second;
+    } targets[] = {{"best-fit", 1000000}, {"kube-default", 100000}, {"least-loss", 300000}};
+    struct measure measures[G_N_ELEMENTS(targets)] = {0};
+    bool met = true;
+
+    for (size_t i = 0; i < mig_builtin_count(); i++) {
+        const char *policy = mig_builtin_policy(i)->name;
+        size_t at = 0;
+
+        while (at < G_N_ELEMENTS(targets) && !g_str_equal(targets[at].policy, policy))
+            at++;
+
+        struct measure measure =
+            time_median(policy, at < G_N_ELEMENTS(targets) ? REPEATS : 1, base.pods,
+                        KEYS(migsim, "run", "base.yaml", "--policy", policy));
+
+        if (at < G_N_ELEMENTS(targets))
+            measures[at] = measure;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
+        met &= report(
+            phrase_printf("%s: %s/s", targets[i].policy, COUNTED(targets[i].pods_per_second, "pod"))
+                .text,
+            base.pods / measures[i].seconds >= (double)targets[i].pods_per_second);
+    return report("best-fit: under 200 MB", measures->megabytes < 200) && met;
+}
+
+/* The machine's speed drifts, so each run is divided by a run of `reference` just before it. */
+static double time_ratio(const char *const *reference, const char *const *argv, size_t repeats,
+                         struct measure *out)
+{
+    struct measure runs[REPEATS];
+    struct measure ratios[REPEATS];
+
+    for (size_t i = 0; i < repeats; i++) {
+        double before = time_process(reference).seconds;
+
+        runs[i] = time_process(argv);
+        ratios[i] = (struct measure){.seconds = runs[i].seconds / before};
+    }
+    *out = median_of(runs, repeats);
+    return median_of(ratios, repeats).seconds;
+}
+
+static bool measure_scale(const char *migsim)
+{
+    bool met = true;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
+        const struct benchmark *benchmark = &changes[i].benchmark;
+        struct measure measure;
+
+        prepare(migsim, benchmark);
+
+        double ratio =
+            time_ratio(KEYS(migsim, "run", "base.yaml"),
+                       KEYS(migsim, "run", phrase_printf("%s.yaml", benchmark->name).text),
+                       benchmark->pods > base.pods ? 3 : REPEATS, &measure) *
+            base.pods / benchmark->pods;
+
+        g_unlink(phrase_printf("%s.csv", benchmark->name).text);
+        print_row(changes[i].label, measure, benchmark->pods);
+        met &= report(phrase_printf("a pod costs at most %g times as much (%.2f), in under 1 GB",
+                                    changes[i].most_ratio, ratio)
+                          .text,
+                      ratio <= changes[i].most_ratio && measure.megabytes < 1000);
+    }
+    return met;
+}
+
+static double time_sweep(const char *migsim, const char *jobs)
+{
+    g_autofree char *directory = g_mkdtemp(g_strdup("sweep-XXXXXX"));
+    double seconds =
+        time_process(KEYS(migsim, "sweep", "base-generated.yaml", "--set",
+                          "sweep={cluster.h100.count: {from: 1000, to: 1110, step: 10}}", "--out",
+                          directory, "--jobs", jobs))
+            .seconds;
+
+    time_process(KEYS("/bin/rm", "-r", directory));
+    return seconds;
+}
+
+static bool measure_threads(const char *migsim)
+{
+    struct measure speedups[3];
+
+    for (size_t i = 0; i < G_N_ELEMENTS(speedups); i++) {
+        double alone = time_sweep(migsim, "1");
+
+        speedups[i] = (struct measure){.seconds = alone / time_sweep(migsim, "2")};
+    }
+
+    double speedup = median_of(speedups, G_N_ELEMENTS(speedups)).seconds;
+
+    return report(
+        phrase_printf("a sweep of 12 points: 1.8 times as fast on two threads (%.2f)", speedup)
+            .text,
+        speedup >= 1.8);
+}
+
+static bool measure_rest(const char *self, const char *migsim)
+{
+    g_autoptr(GError) error = NULL;
+    struct measure scan;
+    double speedup = time_ratio(KEYS(migsim, "run", "base.yaml"), KEYS(self, "--scan"), 1, &scan);
+
+    time_median("best-fit on generated pods", REPEATS, base.pods,
+                KEYS(migsim, "run", "base-generated.yaml"));
+    print_row("best-fit by plain scan", scan, base.pods);
+    write_pod_list(&error);
+    stop_on(error);
+
+    struct measure list =
+        time_median("reading a 200 MB pod list", 3, 0, KEYS(migsim, "convert", "pods.json"));
+    bool met = report("best-fit and its scan give the same result",
+                      prints_file(KEYS(migsim, "run", "base.yaml", "--json"), "scan.json"));
+
+    g_unlink("pods.json");
+    met &= report(phrase_printf("best-fit: 10 times the plain scan (%.1f)", speedup).text,
+                  speedup >= 10);
+    return report("the pod list: under 3 s and 100 MB", list.seconds < 3 && list.megabytes < 100) &&
+           met;
 }
 
 static bool benchmark(const char *self, const char *migsim)
 {
-    g_autoptr(GError) error = NULL;
+    prepare(migsim, &base);
+    printf("%s (synthetic) on %s\n%-28s %8s %10s %8s\n", COUNTED(base.pods, "pod"),
+           COUNTED(base.nodes, "node"), "", "time", "pods/s", "memory");
 
-    if (write_benchmark_scenarios(&error))
-        write_pod_list(&error);
-    stop_on(error);
-    time_process(KEYS(migsim, "convert", "source.yaml", "--output", "trace.csv"));
-    printf("%s (synthetic) on %s\n%-22s %8s %10s %8s\n", COUNTED(BENCHMARK_PODS, "pod"),
-           COUNTED(BENCHMARK_NODES, "node"), "", "time", "pods/s", "memory");
+    bool met = measure_policies(migsim);
 
-    struct measure best =
-        time_median("best-fit", REPEATS, BENCHMARK_PODS, KEYS(migsim, "run", "replay.yaml"));
-    struct measure overload = time_median("best-fit at 130% load", 3, BENCHMARK_PODS,
-                                          KEYS(migsim, "run", "replay.yaml", "--set", OVERLOAD));
-    struct measure scan =
-        time_median("best-fit by plain scan", 1, BENCHMARK_PODS, KEYS(self, "--scan"));
-    struct measure kube =
-        time_median("kube-default", 3, BENCHMARK_PODS,
-                    KEYS(migsim, "run", "replay.yaml", "--policy", "kube-default"));
-    struct measure own = time_median("least-loss", 3, BENCHMARK_PODS,
-                                     KEYS(migsim, "run", "replay.yaml", "--policy", "least-loss"));
-    struct measure list =
-        time_median("a 200 MB pod list", 3, 0, KEYS(migsim, "convert", "pods.json"));
-    bool met = true;
-
-    g_unlink("pods.json");
+    puts("\nbest-fit, with one thing changed");
+    met &= measure_scale(migsim);
     putchar('\n');
-    met &= report("best-fit and its scan give the same result",
-                  prints_file(KEYS(migsim, "run", "replay.yaml", "--json"), "scan.json"));
-    met &= report("best-fit: 1 M pods/s", BENCHMARK_PODS / best.seconds >= TARGET_PODS_PER_SECOND);
-    met &= report(
-        phrase_printf("best-fit: 10 times the plain scan (%.1f)", scan.seconds / best.seconds).text,
-        scan.seconds >= TARGET_SPEEDUP * best.seconds);
-    met &= report(phrase_printf("best-fit: overload at most twice the cost (%.2f)",
-                                overload.seconds / best.seconds)
-                      .text,
-                  overload.seconds <= 2 * best.seconds);
-    met &= report("best-fit: under 200 MB", best.megabytes < TARGET_MEGABYTES);
-    met &= report("kube-default: 100,000 pods/s",
-                  BENCHMARK_PODS / kube.seconds >= TARGET_KUBE_PODS_PER_SECOND);
-    met &= report("least-loss: 300,000 pods/s",
-                  BENCHMARK_PODS / own.seconds >= TARGET_LEAST_LOSS_PODS_PER_SECOND);
-    met &= report("the pod list: under 3 s and 100 MB",
-                  list.seconds < TARGET_LIST_SECONDS && list.megabytes < TARGET_LIST_MEGABYTES);
-    return met;
+    met &= measure_threads(migsim);
+    return measure_rest(self, migsim) && met;
 }
 
 int main(int argc, char **argv)

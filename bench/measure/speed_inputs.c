@@ -6,46 +6,60 @@
 #include "sim/json_writer.h"
 #include "traces/input/document.h"
 
-#define LOAD 0.85
 #define MEAN_SECONDS 3600
 #define MOST_CPUS 16
+#define SINGLE_KINDS 6
 
 static const struct {
-    const char *profile;
-    unsigned weight;
+    const char *request;
+    double weight;
     unsigned slices;
-} mix[] = {{"1g.10gb", 8, 1}, {"1g.20gb", 1, 2}, {"2g.20gb", 4, 2},
-           {"3g.40gb", 4, 4}, {"4g.40gb", 1, 4}, {"7g.80gb", 2, 8}};
+} mix[] = {{"1g.10gb: 1", 8, 1}, {"1g.20gb: 1", 1, 2}, {"2g.20gb: 1", 4, 2},
+           {"3g.40gb: 1", 4, 4}, {"4g.40gb: 1", 1, 4}, {"7g.80gb: 1", 2, 8},
+           {"gpu: 2", 0.6, 16},  {"gpu: 4", 0.3, 32},  {"gpu: 8", 0.1, 64}};
 
-bool write_benchmark_scenarios(GError **error)
+static void append_generator(GString *text, const struct benchmark *benchmark)
 {
-    g_autofree char *cluster =
-        g_strdup_printf("cluster: [{name: h100, count: %d, gpu: H100-SXM5-80GB, gpus: 8, cpu: 384, "
-                        "mig: dynamic}]\n",
-                        BENCHMARK_NODES);
-    g_autofree char *replay =
-        g_strconcat(cluster, "workload: [{file: trace.csv}]\npolicies: [best-fit]\n", NULL);
-    g_autoptr(GString) source = g_string_new(cluster);
-
+    size_t kinds = benchmark->has_multi_gpu_pods ? G_N_ELEMENTS(mix) : SINGLE_KINDS;
     double weights = 0;
     double slices = 0;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(mix); i++) {
+    for (size_t i = 0; i < kinds; i++) {
         weights += mix[i].weight;
         slices += mix[i].weight * mix[i].slices;
     }
     g_string_append_printf(
-        source,
-        "workload:\n- generate:\n    name: pod\n    count: %d\n    arrivals: {poisson: %.9g}\n"
+        text,
+        "workload:\n- generate:\n    name: pod\n    count: %u\n    arrivals: {poisson: %.9g}\n"
         "    duration: {lognormal: {mean: %d, sigma: 1.5}}\n    mix:\n",
-        BENCHMARK_PODS, LOAD * BENCHMARK_NODES * 8 * 8 / (slices / weights) / MEAN_SECONDS,
+        benchmark->pods,
+        benchmark->load * benchmark->nodes * 8 * 8 / (slices / weights) / MEAN_SECONDS,
         MEAN_SECONDS);
-    for (size_t i = 0; i < G_N_ELEMENTS(mix); i++)
+    for (size_t i = 0; i < kinds; i++)
         for (int cpus = 1; cpus <= MOST_CPUS; cpus++)
-            g_string_append_printf(source, "    - {weight: %u, requests: {%s: 1, cpu: %d}}\n",
-                                   mix[i].weight, mix[i].profile, cpus);
-    return g_file_set_contents("source.yaml", source->str, -1, error) &&
-           g_file_set_contents("replay.yaml", replay, -1, error);
+            for (unsigned size = benchmark->memory_sizes > 0; size <= benchmark->memory_sizes;
+                 size++)
+                g_string_append_printf(
+                    text, "    - {weight: %g, requests: {%s, cpu: %d, memory: %uGi}}\n",
+                    mix[i].weight, mix[i].request, cpus, 4 * size);
+}
+
+bool write_benchmark_scenarios(const struct benchmark *benchmark, GError **error)
+{
+    g_autoptr(GString) generated = g_string_new(NULL);
+
+    g_string_printf(generated,
+                    "policies: [best-fit]\ncluster: [{name: h100, count: %u, gpu: H100-SXM5-80GB, "
+                    "gpus: 8, cpu: 384, memory: 2Ti, mig: dynamic}]\n",
+                    benchmark->nodes);
+
+    g_autofree char *replay =
+        g_strdup_printf("%sworkload: [{file: %s.csv}]\n", generated->str, benchmark->name);
+
+    append_generator(generated, benchmark);
+    return g_file_set_contents(phrase_printf("%s-generated.yaml", benchmark->name).text,
+                               generated->str, -1, error) &&
+           g_file_set_contents(phrase_printf("%s.yaml", benchmark->name).text, replay, -1, error);
 }
 
 /* A running pod of a Deployment, with the fields that the API server and kubelet add. */

@@ -5,12 +5,19 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define BENCHMARK_PODS 1000000
-#define BENCHMARK_NODES 1000
 #define POD_LIST_BYTES 200000000
 
-/* source.yaml generates the pods, and replay.yaml replays them from trace.csv. */
-bool write_benchmark_scenarios(GError **error);
+struct benchmark {
+    const char *name;
+    unsigned pods;
+    unsigned nodes;
+    double load;
+    bool has_multi_gpu_pods;
+    unsigned memory_sizes; /* Each makes 96 more shapes; with 0, pods ask for no memory. */
+};
+
+/* NAME-generated.yaml generates the pods, and NAME.yaml replays them from NAME.csv. */
+bool write_benchmark_scenarios(const struct benchmark *benchmark, GError **error);
 
 /* pods.json, as `kubectl get pods -A -o json` lays it out. */
 bool write_pod_list(GError **error);

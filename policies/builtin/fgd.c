@@ -100,8 +100,9 @@ static bool catch_up(struct mig_context *context)
 {
     struct fgd *fgd = context->state;
 
-    if (!fgd->typical)
-        fgd->typical = typical_pods_create(context->cluster, context->mix, context->mix_count);
+    if (!fgd->typical &&
+        (fgd->typical = typical_pods_create(context->cluster, context->mix, context->mix_count)))
+        node_scores_ignore_cpu_above(fgd->scores, typical_pods_most_cpu(fgd->typical));
     if (fgd->typical)
         change_log_catch_up(&context->cluster->changed_nodes, &fgd->seen, measure_node, fgd);
     context->out_of_memory |= !fgd->typical;

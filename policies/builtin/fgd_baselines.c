@@ -77,7 +77,11 @@ static void *create_dot_product(struct mig_context *context)
 
 static void *create_packing(struct mig_context *context)
 {
-    return node_scores_create(context, score_packing, NULL);
+    struct node_scores *scores = node_scores_create(context, score_packing, NULL);
+
+    if (scores)
+        node_scores_ignore_cpu_above(scores, 0);
+    return scores;
 }
 
 #define BASELINE(policy_name, text, create_scores)                                                 \

@@ -5,9 +5,8 @@
 #include "policies/fgd/paper_terms.h"
 #include "policies/node_scores.h"
 
-#define CLASSES                                                                                    \
-    17 /* Parts of a GPU, and then by whole GPUs; the last takes all that are larger.              \
-        */
+/* Parts of a GPU, and then by whole GPUs; the last takes all that are larger. */
+#define CLASSES 17
 #define STEP 25
 
 struct clustering {
@@ -77,6 +76,8 @@ static void *create(struct mig_context *context)
     policy->classes = calloc(nodes, sizeof *policy->classes);
     policy->pods = calloc(nodes, sizeof *policy->pods);
     policy->scores = node_scores_create(context, score_node, policy->classes);
+    if (policy->scores)
+        node_scores_ignore_cpu_above(policy->scores, 0);
     if (policy->classes && policy->pods && policy->scores)
         return policy;
     destroy(policy);

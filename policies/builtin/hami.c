@@ -1,18 +1,57 @@
 /* HAMi's defaults: pack the nodes, and spread over a node's GPUs. */
+#include <stdlib.h>
+
 #include "policies/builtin/builtin.h"
 #include "policies/node_ranking.h"
 
+#define ANY_POD PROFILE_SLOTS
+
+/* The fullest nodes offer least, so one ranking of all would mostly be searched in vain. */
+struct candidates {
+    const struct mig_cluster *cluster;
+    uint32_t profiles; /* Nodes that offer none of them are left out. */
+    struct node_ranking *ranking;
+};
+
 static struct rank rank_fullest(void *data, uint32_t node)
 {
-    const struct mig_node_status *status = mig_node_status(data, node);
+    const struct candidates *candidates = data;
+    const struct mig_node_status *status = mig_node_status(candidates->cluster, node);
+    uint32_t offers = candidates->profiles == UINT32_MAX ? status->available | BIT(MIG_SHARE_OF_GPU)
+                                                         : status->available & candidates->profiles;
 
-    return (struct rank){.first = -node_fullness(status),
-                         .offers = status->available | BIT(MIG_SHARE_OF_GPU)};
+    return offers ? (struct rank){.first = -node_fullness(status), .offers = offers}
+                  : (struct rank){0};
 }
 
 static void *create(struct mig_context *context)
 {
-    return node_ranking_create(context->cluster, rank_fullest, (void *)context->cluster);
+    (void)context;
+    return calloc(ANY_POD + 1, sizeof(struct candidates));
+}
+
+static void destroy(void *state)
+{
+    for (size_t i = 0; i <= ANY_POD; i++)
+        node_ranking_destroy(((struct candidates *)state)[i].ranking);
+    free(state);
+}
+
+static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
+{
+    uint32_t profiles =
+        pod->request->device_count ? pod->request->profiles_anywhere[0] : UINT32_MAX;
+    bool is_one = count_bits(profiles) == 1;
+    struct candidates *candidates =
+        (struct candidates *)context->state + (is_one ? lowest_bit(profiles) : ANY_POD);
+
+    if (!candidates->ranking)
+        *candidates =
+            (struct candidates){context->cluster, is_one ? profiles : UINT32_MAX,
+                                node_ranking_create(context->cluster, rank_fullest, candidates)};
+    context->out_of_memory |= !candidates->ranking;
+    return candidates->ranking ? node_ranking_best(candidates->ranking, context, pod, profiles, 0)
+                               : MIG_NO_NODE;
 }
 
 static bool starts_high(const struct mig_model *model, unsigned profile)
@@ -47,7 +86,7 @@ const struct mig_policy policy_hami = {
     .name = "hami",
     .summary = "HAMi: the fullest node, its emptiest GPU; 1g and 3g start high, others low",
     .create = create,
-    .destroy = node_ranking_destroy_state,
-    .place = node_ranking_place,
+    .destroy = destroy,
+    .place = place,
     .allocate = allocate,
 };

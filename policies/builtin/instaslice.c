@@ -15,11 +15,23 @@ static void *create(struct mig_context *context)
     return node_ranking_create(context->cluster, rank_emptiest, (void *)context->cluster);
 }
 
+static void destroy(void *state)
+{
+    node_ranking_destroy(state);
+}
+
+static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
+{
+    return node_ranking_best(
+        context->state, context, pod,
+        pod->request->device_count ? pod->request->profiles_anywhere[0] : UINT32_MAX, 0);
+}
+
 const struct mig_policy policy_instaslice = {
     .abi = MIG_POLICY_ABI,
     .name = "instaslice",
     .summary = "InstaSlice: the emptiest node, its first GPU that fits, the lowest start",
     .create = create,
-    .destroy = node_ranking_destroy_state,
-    .place = node_ranking_place,
+    .destroy = destroy,
+    .place = place,
 };

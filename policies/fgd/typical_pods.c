@@ -113,6 +113,15 @@ struct typical_pods *typical_pods_create(const struct mig_cluster *cluster,
     return typical;
 }
 
+int64_t typical_pods_most_cpu(const struct typical_pods *typical)
+{
+    int64_t most = 0;
+
+    for (size_t i = 0; i < typical->count; i++)
+        most = typical->pods[i].pod.cpu_milli > most ? typical->pods[i].pod.cpu_milli : most;
+    return most;
+}
+
 /* The six partial sums of the paper's code. */
 enum {
     LACKS_BOTH,

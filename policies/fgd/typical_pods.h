@@ -9,6 +9,8 @@
 struct typical_pods *typical_pods_create(const struct mig_cluster *cluster,
                                          const struct mig_demand *mix, size_t count);
 
+int64_t typical_pods_most_cpu(const struct typical_pods *typical);
+
 /* The free units of a node of this type that a typical pod could not use, on average. */
 double typical_pods_fragmentation(struct typical_pods *typical, uint32_t type,
                                   const struct fgd_node *node);

@@ -215,12 +215,11 @@ uint32_t node_choice_place(struct mig_context *context, const struct mig_pod *po
     int64_t highest = INT64_MIN;
     size_t ties = 0;
 
+    for (size_t i = 0; i < ranked.count; i++)
+        highest = ranked.totals[i] > highest ? ranked.totals[i] : highest;
     for (size_t i = 0; i < ranked.count; i++) {
-        if (ranked.totals[i] < highest)
-            continue;
-        ties = ranked.totals[i] == highest ? ties : 0;
-        highest = ranked.totals[i];
-        choice->nodes[ties++] = ranked.nodes[i];
+        choice->nodes[ties] = ranked.nodes[i];
+        ties += ranked.totals[i] == highest;
     }
     return ties ? choice->nodes[mig_random_below(context, ties)] : MIG_NO_NODE;
 }

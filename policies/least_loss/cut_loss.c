@@ -220,6 +220,11 @@ uint32_t cut_losses_best_node(struct cut_losses *losses, struct mig_context *con
     uint32_t best = MIG_NO_NODE;
     float least = FLT_MAX;
 
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&cluster->gpus[gpus[i]]);
+        __builtin_prefetch(cluster->gpus[gpus[i]].profile_at);
+        __builtin_prefetch(losses->born[gpus[i]]);
+    }
     for (size_t i = 0; i < count && least > 0; i++) {
         uint32_t node = cluster->node_of_gpu[gpus[i]];
         const struct gpu *gpu = &cluster->gpus[gpus[i]];

@@ -1,17 +1,15 @@
 #include "sim/engine/causes.h"
 
 #include "migpolicy/supply.h"
-#include "policies/change_log.h"
 #include "sim/engine/outlook.h"
 #include "sim/gangs.h"
 
-#define MOST_IDLE_RECORDS                                                                          \
-    1000000 /* Outlooks that nobody needs are kept, up to so many nodes in all. */
+/* Outlooks that nobody needs are kept, up to so many nodes in all. */
+#define MOST_IDLE_RECORDS 1000000
 
 /* The waiting pods of one request, and of one node if they name it. */
 struct view {
     struct outlook *outlook;
-    uint64_t seen;
     GPtrArray *crowds; /* Those that have pods, but for gangs. */
     uint32_t users;    /* Crowds that have pods, gangs included. */
     uint32_t counted;  /* Pods in `crowds`. */
@@ -24,10 +22,11 @@ struct view {
 struct crowd {
     struct asker asker;
     struct view *view;
+    GPtrArray *list; /* The view's `crowds`, or `gangs`. */
     uint32_t shape;
     uint32_t pods;
     uint32_t counted;
-    guint position; /* In the view's `crowds`, or in `gangs`. */
+    guint position; /* In `list`. */
     bool asking;    /* It is in the outlook. */
     bool is_new;    /* It is in `newcomers`. */
 };
@@ -43,6 +42,8 @@ struct causes {
     GPtrArray *newcomers;
     size_t outlook_count;
     enum cause *obstacles;
+    struct sketches *sketches;
+    uint64_t sketched_to;
     struct change_log changes;
     uint64_t read_to; /* No view has seen the changes from here on. */
 };
@@ -70,7 +71,9 @@ struct causes *causes_create(struct history *history, enum cause if_it_fits)
         .active = g_ptr_array_new(),
         .gangs = g_ptr_array_new(),
         .newcomers = g_ptr_array_new(),
-        .obstacles = g_new(enum cause, nodes)};
+        .obstacles = g_new(enum cause, nodes),
+        .sketched_to = NEVER_CAUGHT_UP};
+    causes->sketches = sketches_create(history->testbed->cluster, causes->obstacles);
     if (!change_log_init(&causes->changes, nodes))
         g_error("out of memory"); /* As GLib's own allocators do. */
     for (uint32_t node = 0; node < nodes; node++)
@@ -89,6 +92,7 @@ void causes_destroy(struct causes *causes)
     g_ptr_array_unref(causes->active);
     g_ptr_array_unref(causes->gangs);
     g_ptr_array_unref(causes->newcomers);
+    sketches_destroy(causes->sketches);
     g_free(causes->obstacles);
     free(causes->changes.ring);
     g_free(causes);
@@ -123,20 +127,16 @@ static struct crowd *find_crowd(struct causes *causes, uint32_t number)
         for (uint32_t i = 0; shape->gang && i < shape->gang->part_count; i++)
             if (shape->gang->parts[i].shape == number)
                 crowd.asker.together = shape->gang->parts[i].count;
+        crowd.list = shape->gang ? causes->gangs : crowd.view->crowds;
         causes->crowds[number] = g_memdup2(&crowd, sizeof crowd);
     }
     return causes->crowds[number];
 }
 
-static GPtrArray *list_of(const struct causes *causes, const struct crowd *crowd)
-{
-    return causes->testbed->shapes[crowd->shape].gang ? causes->gangs : crowd->view->crowds;
-}
-
 void causes_join(struct causes *causes, uint32_t shape, bool counted)
 {
     struct crowd *crowd = find_crowd(causes, causes->testbed->shapes[shape].stand_in);
-    GPtrArray *list = list_of(causes, crowd);
+    GPtrArray *list = crowd->list;
     struct view *view = crowd->view;
 
     crowd->counted += counted;
@@ -156,7 +156,7 @@ void causes_join(struct causes *causes, uint32_t shape, bool counted)
 void causes_leave(struct causes *causes, uint32_t shape, bool counted)
 {
     struct crowd *crowd = causes->crowds[causes->testbed->shapes[shape].stand_in];
-    GPtrArray *list = list_of(causes, crowd);
+    GPtrArray *list = crowd->list;
 
     crowd->counted -= counted;
     crowd->view->counted -= counted && list != causes->gangs;
@@ -185,11 +185,6 @@ void causes_set_obstacle(struct causes *causes, uint32_t node, enum cause obstac
     causes_note_node(causes, node);
 }
 
-static void refresh_node(void *outlook, uint32_t node)
-{
-    outlook_refresh(outlook, node);
-}
-
 static void retire(struct causes *causes, guint position)
 {
     struct view *view = g_ptr_array_steal_index_fast(causes->active, position);
@@ -203,6 +198,7 @@ static void retire(struct causes *causes, guint position)
 
 static void catch_up(struct causes *causes)
 {
+    change_log_catch_up(&causes->changes, &causes->sketched_to, sketches_refresh, causes->sketches);
     for (guint i = causes->active->len; i-- > 0;) {
         struct view *view = causes->active->pdata[i];
 
@@ -211,11 +207,10 @@ static void catch_up(struct causes *causes)
             continue;
         }
         if (!view->outlook) {
-            view->outlook = outlook_create(causes->testbed, view->pod, causes->obstacles);
-            view->seen = NEVER_CAUGHT_UP;
+            view->outlook = outlook_create(causes->testbed, view->pod, causes->sketches);
             causes->outlook_count++;
         }
-        change_log_catch_up(&causes->changes, &view->seen, refresh_node, view->outlook);
+        outlook_catch_up(view->outlook, &causes->changes);
     }
     causes->read_to = causes->changes.count;
     while (causes->newcomers->len) {

@@ -4,12 +4,11 @@
 #include <string.h>
 
 #define CHILDREN ((size_t)4)
-#define ROOT                                                                                       \
-    (CHILDREN - 1) /* So that siblings start at a multiple of CHILDREN, in one cache line. */
+/* So that siblings start at a multiple of CHILDREN, in one cache line. */
+#define ROOT (CHILDREN - 1)
 #define NO_SLOT UINT32_MAX
-#define CANCELLED                                                                                  \
-    UINT32_MAX /* In place of the pod, until the slot comes to the top of the heap.                \
-                */
+/* In place of the pod, until the slot comes to the top of the heap. */
+#define CANCELLED UINT32_MAX
 
 struct slot {
     uint32_t shape; /* While the slot is free: the next free one. */
@@ -154,7 +153,9 @@ static void remove_first(struct departures *queue)
     }
     if (queue->count) {
         rise(queue, hole, last_ms, queue->slot_at[last]);
-        __builtin_prefetch(&queue->slots[queue->slot_at[ROOT]]);
+        for (size_t next = first_child_of(ROOT); next < MIN(first_child_of(ROOT) + CHILDREN, last);
+             next++)
+            __builtin_prefetch(&queue->slots[queue->slot_at[next]]);
     }
 }
 

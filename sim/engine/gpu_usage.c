@@ -1,9 +1,8 @@
 #include "sim/engine/gpu_usage.h"
 
 #include "migpolicy/health.h"
+#include "policies/prefetch.h"
 #include "sim/fragmentation.h"
-
-#define CACHE_LINE_BYTES 64
 
 /* A GPU as it was last counted. */
 struct counted_gpu {
@@ -24,6 +23,7 @@ struct amounts {
 struct counted_node {
     uint32_t present;
     uint32_t withheld;
+    uint32_t first_gpu; /* Nearer at hand than the node's status. */
 };
 
 struct gpu_usage {
@@ -124,13 +124,11 @@ void gpu_usage_prefetch(const struct gpu_usage *usage, const struct mig_decision
     if (!decision->device_count)
         return;
 
-    unsigned gpu = decision->devices->gpu;
-    const char *status = (const char *)mig_gpu_status(usage->cluster, decision->node, gpu);
+    uint32_t gpu = usage->nodes[decision->node].first_gpu + decision->devices->gpu;
 
-    __builtin_prefetch(status);
-    __builtin_prefetch(status + CACHE_LINE_BYTES);
-    __builtin_prefetch(
-        &usage->gpus[mig_node_status(usage->cluster, decision->node)->first_gpu + gpu]);
+    cluster_prefetch(usage->cluster, decision->node, gpu);
+    __builtin_prefetch(&usage->gpus[gpu]);
+    __asm__ volatile(""); /* Or GCC finds the function free of effects, and drops the call. */
 }
 
 /* Reduced first, so that one third comes out as the same double on every processor. */
@@ -159,7 +157,7 @@ static double peak_of(const struct gpu_usage *usage)
 
 void gpu_usage_update_node(struct gpu_usage *usage, uint32_t node)
 {
-    struct counted_node now = {0};
+    struct counted_node now = {.first_gpu = mig_node_status(usage->cluster, node)->first_gpu};
 
     for (unsigned gpu = 0; gpu < mig_node_status(usage->cluster, node)->gpu_count; gpu++) {
         bool present = mig_node_service(usage->cluster, node) != MIG_ABSENT;

@@ -2,6 +2,7 @@
 
 #include "migpolicy/health.h"
 #include "migpolicy/supply.h"
+#include "policies/bits.h"
 #include "sim/fragmentation.h"
 
 /* What is summed over the nodes. Three more follow for each want. */
@@ -26,7 +27,12 @@ struct outlook {
     struct testbed *testbed;
     struct mig_pod pod;
     const struct mig_request_spec *spec;
-    const enum cause *obstacles;
+    const struct sketches *sketches;
+    struct sketch_key *keys; /* By type; NULL if the sketches are of no use to the request. */
+    uint32_t key_count;
+    uint64_t *looked_at; /* The nodes that have an offer and amounts here. */
+    uint32_t obstructed_offers;
+    uint64_t seen;
     int64_t units; /* The weight of one pod's devices. */
     struct offer *offers;
     /* An offer that is large enough for every lone pod is counted once for all of them. The others
@@ -42,8 +48,20 @@ struct outlook {
     int64_t totals[FIRST_WANT + 3 * MIG_MAX_WANTS];
 };
 
+static struct sketch_key *find_keys(const struct mig_cluster *cluster, const struct mig_pod *pod)
+{
+    g_autofree struct sketch_key *keys = g_new(struct sketch_key, mig_type_count(cluster));
+    bool usable = !pod->bound;
+
+    for (uint32_t type = 0; usable && type < mig_type_count(cluster); type++)
+        usable = sketch_key(cluster, pod->request, type, &keys[type]);
+    for (uint32_t node = 0; usable && node < mig_node_count(cluster); node++)
+        usable = mig_request_permits(pod->request, node);
+    return usable ? g_steal_pointer(&keys) : NULL;
+}
+
 struct outlook *outlook_create(struct testbed *testbed, const struct mig_pod *pod,
-                               const enum cause *obstacles)
+                               const struct sketches *sketches)
 {
     struct outlook *outlook = g_new(struct outlook, 1);
     size_t nodes = mig_node_count(testbed->cluster);
@@ -53,7 +71,10 @@ struct outlook *outlook_create(struct testbed *testbed, const struct mig_pod *po
         .testbed = testbed,
         .pod = *pod,
         .spec = mig_request_spec(pod->request),
-        .obstacles = obstacles,
+        .sketches = sketches,
+        .keys = find_keys(testbed->cluster, pod),
+        .looked_at = g_new0(uint64_t, bitset_words(nodes)),
+        .seen = NEVER_CAUGHT_UP,
         .units = mig_request_units(testbed->cluster, pod->request),
         .smallest = {.cpu_milli = INT64_MAX, .memory_bytes = INT64_MAX, .together = 1},
         .largest = {.together = 1},
@@ -61,6 +82,7 @@ struct outlook *outlook_create(struct testbed *testbed, const struct mig_pod *po
         .offers = g_new0(struct offer, nodes),
         .width = width,
         .amounts = g_new0(int64_t, nodes * width)};
+    outlook->key_count = outlook->keys ? mig_type_count(testbed->cluster) : 0;
     for (const struct compiled_shape *shape = testbed->shapes;
          shape < testbed->shapes + testbed->shape_count; shape++) {
         if (shape->pod.request != pod->request)
@@ -80,6 +102,8 @@ void outlook_destroy(struct outlook *outlook)
         return;
     g_ptr_array_unref(outlook->askers[0]);
     g_ptr_array_unref(outlook->askers[1]);
+    g_free(outlook->keys);
+    g_free(outlook->looked_at);
     g_free(outlook->offers);
     g_free(outlook->amounts);
     g_free(outlook);
@@ -120,6 +144,7 @@ static inline void count_for_askers(struct outlook *outlook, const struct offer 
 
     bool tight = is_tight(outlook, offer);
 
+    outlook->obstructed_offers += offer->but_for_obstacle ? (uint32_t)sign : 0;
     outlook->tight_offers += tight ? (uint32_t)sign : 0;
     count_offer(&outlook->largest, offer, sign);
     for (size_t list = !tight; list < 2; list++)
@@ -136,7 +161,7 @@ static bool look_at(const struct outlook *outlook, uint32_t node, struct offer *
     const struct mig_node_status *status = mig_node_status(cluster, node);
 
     *offer = (struct offer){status->cpu_free_milli, status->memory_free_bytes,
-                            .obstacle = outlook->obstacles[node]};
+                            .obstacle = outlook->sketches->obstacles[node]};
     if (!mig_request_permits(request, node) || (outlook->pod.bound && outlook->pod.node != node)) {
         if (mig_node_service(cluster, node) == MIG_IN_SERVICE) {
             mig_node_supply(cluster, testbed_unconstrained(outlook->testbed, request), node,
@@ -160,25 +185,53 @@ static void set_amount(struct outlook *outlook, int64_t *amounts, size_t at, int
     amounts[at] = amount;
 }
 
-void outlook_refresh(struct outlook *outlook, uint32_t node)
+__attribute__((noinline)) static void recount_node(struct outlook *outlook, uint32_t node,
+                                                   bool is_sketched, bool needs_look)
 {
     int64_t *amounts = &outlook->amounts[node * outlook->width];
     struct offer *offer = &outlook->offers[node];
     struct mig_supply supply;
 
-    outlook->is_settled = false;
+    if (bitset_has(outlook->looked_at, node) != needs_look)
+        bitset_flip(outlook->looked_at, node);
     count_for_askers(outlook, offer, -1);
-    if (!look_at(outlook, node, offer, &supply))
-        supply = (struct mig_supply){0};
+    *offer = (struct offer){0};
+
+    bool serves = needs_look && look_at(outlook, node, offer, &supply);
+    bool counts = serves && !is_sketched;
+
     count_for_askers(outlook, offer, 1);
-    set_amount(outlook, amounts, WITH_DEVICES, supply.pods);
-    set_amount(outlook, amounts, BY_SIZE, supply.pods_by_size);
-    set_amount(outlook, amounts, FREE_UNITS, supply.free_units);
+    set_amount(outlook, amounts, WITH_DEVICES, serves ? supply.pods : 0);
+    set_amount(outlook, amounts, BY_SIZE, serves ? supply.pods_by_size : 0);
+    set_amount(outlook, amounts, FREE_UNITS, counts ? supply.free_units : 0);
     for (size_t want = 0, at = FIRST_WANT; at < outlook->width; want++) {
-        set_amount(outlook, amounts, at++, supply.wants[want].by_memory);
-        set_amount(outlook, amounts, at++, supply.wants[want].by_compute);
-        set_amount(outlook, amounts, at++, supply.wants[want].as_other_profiles);
+        set_amount(outlook, amounts, at++, counts ? supply.wants[want].by_memory : 0);
+        set_amount(outlook, amounts, at++, counts ? supply.wants[want].by_compute : 0);
+        set_amount(outlook, amounts, at++, counts ? supply.wants[want].as_other_profiles : 0);
     }
+}
+
+/* While pods wait, nearly every node is too full to need more than its sketch. */
+static inline void refresh_node(void *data, uint32_t node)
+{
+    struct outlook *outlook = data;
+    const struct sketched_node *own = &outlook->sketches->nodes[node];
+    bool is_sketched = outlook->keys && own->is_plain;
+    unsigned slot = is_sketched ? outlook->keys[own->type].slot : NO_SLOT;
+    bool needs_look = !is_sketched ||
+                      (slot != NO_SLOT && own->sketch.by_size[slot] >= outlook->spec->wants->count);
+
+    if (needs_look || bitset_has(outlook->looked_at, node))
+        recount_node(outlook, node, is_sketched, needs_look);
+}
+
+void outlook_catch_up(struct outlook *outlook, const struct change_log *changes)
+{
+    const struct change_log *log = outlook->keys ? &outlook->sketches->notable : changes;
+
+    outlook->is_settled = false;
+    if (outlook->seen != log->count)
+        change_log_catch_up(log, &outlook->seen, refresh_node, outlook);
 }
 
 void outlook_add(struct outlook *outlook, struct asker *asker)
@@ -204,37 +257,79 @@ void outlook_remove(struct outlook *outlook, struct asker *asker)
     g_ptr_array_remove_index_fast(list, asker->position);
 }
 
-static bool is_enough_free(const struct outlook *outlook, int64_t pods, bool with_other_profiles)
+/* What the sketches add to the totals of the first want, and to the free units. */
+static inline int64_t add_sketches(const struct outlook *outlook, struct mig_want_supply *supply)
 {
-    const int64_t *sums = &outlook->totals[FIRST_WANT];
+    int64_t free_units = 0;
 
-    for (size_t want = 0; want < outlook->spec->want_count; want++, sums += 3)
-        if (MIN(sums[0], sums[1]) + (with_other_profiles ? sums[2] : 0) <
-            (wide_t)pods * mig_want_amount(&outlook->spec->wants[want]))
-            return false;
-    return outlook->spec->want_count &&
-           outlook->totals[FREE_UNITS] >= (wide_t)pods * outlook->units;
+    for (uint32_t type = 0; type < outlook->key_count; type++) {
+        const struct sketch_key *key = &outlook->keys[type];
+        const struct sketch_sum *sum = &outlook->sketches->sums[type];
+
+        if (key->slot == NO_SLOT)
+            continue;
+
+        int64_t spare = sum->spare[key->slot];
+
+        free_units += sum->slices[FREE_IN_ALL] * key->slice_units;
+        supply->by_memory +=
+            spare * MIG_GPU_UNITS + sum->slices[UNCUT_MEMORY] * key->per_memory_slice;
+        supply->by_compute +=
+            spare * MIG_GPU_UNITS + sum->slices[UNCUT_COMPUTE] * key->per_compute_slice;
+        supply->as_other_profiles +=
+            (sum->slices[FREE_IN_LAYOUTS] - spare * key->width) * key->per_memory_slice;
+    }
+    return free_units;
 }
 
-static enum cause cause_by_counts(const struct outlook *outlook, const struct asker *asker)
+/* NO_CAUSE if too little is free in all. */
+static inline enum cause cause_by_amounts(const struct outlook *outlook, int64_t pods)
 {
-    int64_t wanted = asker->together;
+    const int64_t *sums = &outlook->totals[FIRST_WANT];
+    int64_t free_units = outlook->totals[FREE_UNITS];
+    enum cause cause = outlook->spec->want_count ? CAUSE_FRAGMENTATION : NO_CAUSE;
+
+    for (size_t want = 0; want < outlook->spec->want_count; want++, sums += 3) {
+        struct mig_want_supply supply = {sums[0], sums[1], sums[2]};
+        wide_t wanted = (wide_t)pods * mig_want_amount(&outlook->spec->wants[want]);
+
+        free_units += add_sketches(outlook, &supply);
+        if (MIN(supply.by_memory, supply.by_compute) + supply.as_other_profiles < wanted)
+            return NO_CAUSE;
+        if (MIN(supply.by_memory, supply.by_compute) < wanted)
+            cause = CAUSE_LAYOUT;
+    }
+    return free_units >= (wide_t)pods * outlook->units ? cause : NO_CAUSE;
+}
+
+static enum cause cause_by_obstacles(const struct asker *asker)
+{
     int64_t would_fit = asker->fit_now;
 
-    if (would_fit >= wanted)
-        return CAUSE_QUEUE;
     for (enum cause obstacle = 0; obstacle < OBSTACLES; obstacle++)
-        if (asker->fit_now + asker->fit_but_for[obstacle] >= wanted)
+        if (asker->fit_now + asker->fit_but_for[obstacle] >= asker->together)
             return obstacle;
     for (enum cause obstacle = OBSTACLES; obstacle-- > 0;) /* A gang may need several gone. */
-        if ((would_fit += asker->fit_but_for[obstacle]) >= wanted)
+        if ((would_fit += asker->fit_but_for[obstacle]) >= asker->together)
             return obstacle;
+    return NO_CAUSE;
+}
+
+static inline enum cause cause_by_counts(const struct outlook *outlook, const struct asker *asker)
+{
+    int64_t wanted = asker->together;
+    enum cause cause = NO_CAUSE;
+
+    if (asker->fit_now >= wanted)
+        return CAUSE_QUEUE;
+    if (outlook->obstructed_offers && (cause = cause_by_obstacles(asker)) != NO_CAUSE)
+        return cause;
     if (outlook->totals[WITH_DEVICES] >= wanted)
         return CAUSE_CPU_MEMORY;
     if (outlook->totals[BY_SIZE] >= wanted)
         return CAUSE_GEOMETRY;
-    if (is_enough_free(outlook, wanted, true))
-        return is_enough_free(outlook, wanted, false) ? CAUSE_FRAGMENTATION : CAUSE_LAYOUT;
+    if ((cause = cause_by_amounts(outlook, wanted)) != NO_CAUSE)
+        return cause;
     return asker->fit_now + asker->fit_elsewhere >= wanted ? CAUSE_CONSTRAINTS : CAUSE_CAPACITY;
 }
 
@@ -264,5 +359,5 @@ enum cause outlook_cause(struct outlook *outlook, const struct asker *asker)
 
 int64_t outlook_free_units(const struct outlook *outlook)
 {
-    return outlook->totals[FREE_UNITS];
+    return outlook->totals[FREE_UNITS] + add_sketches(outlook, &(struct mig_want_supply){0});
 }

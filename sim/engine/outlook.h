@@ -2,7 +2,8 @@
 #ifndef SIM_ENGINE_OUTLOOK_H
 #define SIM_ENGINE_OUTLOOK_H
 
-#include "sim/cause.h"
+#include "policies/change_log.h"
+#include "sim/engine/sketches.h"
 #include "sim/testbed.h"
 
 /* Pods of the request with one CPU and memory, of which `together` have to fit at once. */
@@ -16,13 +17,12 @@ struct asker {
     guint position; /* In the outlook's list. */
 };
 
-/* `obstacles` has, for each node, what keeps it from serving in full, or NO_CAUSE. */
 struct outlook *outlook_create(struct testbed *testbed, const struct mig_pod *pod,
-                               const enum cause *obstacles);
+                               const struct sketches *sketches);
 void outlook_destroy(struct outlook *outlook); /* Accepts NULL. */
 
-/* Call it for every node at first, and then for each that has changed. */
-void outlook_refresh(struct outlook *outlook, uint32_t node);
+/* The sketches must have caught up with the same log. */
+void outlook_catch_up(struct outlook *outlook, const struct change_log *changes);
 
 /* An asker's counts are kept up to date while it is in the list. */
 void outlook_add(struct outlook *outlook, struct asker *asker);

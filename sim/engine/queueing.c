@@ -29,9 +29,25 @@ static void move(struct engine *engine, uint32_t pod, bool joins)
             move_member(engine, shape->gang->members[i], joins);
 }
 
+/* The next of a long line arrived so long ago that nothing of it is in the processor's cache. */
+__attribute__((always_inline)) static inline void prefetch_next(const struct engine *engine,
+                                                                uint32_t line)
+{
+    if (!waiting_has_line(engine->waiting, line))
+        return;
+
+    uint32_t pod = waiting_first_pod(engine->waiting, line);
+
+    __builtin_prefetch(pod_at(engine->history->pods, pod));
+    __builtin_prefetch(&pod_at(engine->history->pods, pod)->shape);
+    __builtin_prefetch(&engine->history->fates[pod]);
+    __builtin_prefetch(&engine->history->wait_end_ms[pod]);
+}
+
 void queue_leave(struct engine *engine, uint32_t pod)
 {
     move(engine, pod, false);
+    prefetch_next(engine, engine->shapes[shape_now(engine, pod)].line);
 }
 
 void queue_withdraw(struct engine *engine, uint32_t pod)

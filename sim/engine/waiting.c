@@ -34,6 +34,7 @@ struct group {
     struct mig_pod smallest; /* The group's request, with no CPU or memory. */
     struct summary *tree;    /* The root is 1. */
     uint32_t leaves;
+    uint32_t profiles;    /* A node must offer one of them; 0 if that is not known. */
     uint32_t gang_line;   /* A gang is a group by itself. NO_SHAPE for others. */
     uint32_t position;    /* In `busy`. */
     uint32_t spent_nodes; /* So many of the noted nodes are known to be of no use to it. */
@@ -109,6 +110,10 @@ static void form_groups(struct waiting *waiting)
                                   .gang_line = shape->gang ? shape->line : NO_SHAPE};
 
             fresh.smallest.cpu_milli = fresh.smallest.memory_bytes = 0;
+            for (uint32_t type = 0; !shape->gang && mig_request_device_count(shape->pod.request) &&
+                                    type < mig_type_count(testbed->cluster);
+                 type++)
+                fresh.profiles |= mig_want_profiles(shape->pod.request, type, 0);
             g_array_append_val(groups, fresh);
             group = &g_array_index(groups, struct group, groups->len - 1);
         }
@@ -218,6 +223,8 @@ void waiting_remove(struct waiting *waiting, uint32_t line, uint32_t pod)
         return;
     }
     own->first = place.next;
+    if (own->first != NO_POD && waiting->places[own->first].next != NO_POD)
+        __builtin_prefetch(&waiting->places[waiting->places[own->first].next]);
     if (own->first == NO_POD) {
         uint32_t moved = waiting->full_lines[--waiting->full_line_count];
 
@@ -380,9 +387,16 @@ static const struct summary *search_group(const struct waiting *waiting, struct 
 uint32_t waiting_next_fitting(struct waiting *waiting, const struct mig_scheduler *scheduler)
 {
     const struct summary *best = &nobody;
+    uint32_t offered = waiting->noted_count == 1
+                           ? mig_node_status(waiting->testbed->cluster, *waiting->noted)->available
+                           : UINT32_MAX;
 
-    for (uint32_t i = 0; i < waiting->busy_count; i++)
-        best = search_group(waiting, &waiting->groups[waiting->busy[i]], scheduler, best);
+    for (uint32_t i = 0; i < waiting->busy_count; i++) {
+        struct group *group = &waiting->groups[waiting->busy[i]];
+
+        if (!group->profiles || group->profiles & offered)
+            best = search_group(waiting, group, scheduler, best);
+    }
     waiting->has_spent_nodes = true;
     return best->shape;
 }
