@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
+#include "cli/signals.h"
 #include "traces/input/nearest.h"
 
 static const struct command *const commands[] = {
@@ -53,6 +54,7 @@ int main(int argc, char **argv)
 
     /* The character set only: numbers and messages are the same everywhere. */
     (void)setlocale(LC_CTYPE, "");
+    signals_set_up();
     if (argc < 2) {
         print_help(stderr);
         return EXIT_BAD_INPUT;

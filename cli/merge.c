@@ -7,18 +7,18 @@
 #include "bench/sweep/sweep.h"
 #include "cli/study_command.h"
 
-bool merge_and_report(const char *parts, const char *directory, bool as_json,
-                      const GPtrArray *inputs, GError **error)
+bool merge_and_report(const char *parts, struct study_options *options, const GPtrArray *inputs,
+                      GError **error)
 {
     g_autoptr(Study) study = sweep_merge(parts, error);
 
-    if (!study || !prepare_directory(directory, error))
+    if (!study || !prepare_directory(options->directory, error))
         return false;
 
     g_autofree char *json = study_json(study, NULL, NULL);
     g_autoptr(Report) report = report_begin(study);
 
-    if (as_json) {
+    if (options->json) {
         (void)fputs(json, stdout);
     } else {
         struct page *page = page_create(PAGE_TEXT, NULL);
@@ -29,7 +29,7 @@ bool merge_and_report(const char *parts, const char *directory, bool as_json,
     print_remarks(NULL, study->warnings);
     sweep_describe(study, report->page);
     sweep_draw(report);
-    return write_report(report, json, directory, inputs, error);
+    return write_report(report, json, options, inputs, error);
 }
 
 static bool run(const struct command *command, char **argv, GError **error)
@@ -43,9 +43,12 @@ static bool run(const struct command *command, char **argv, GError **error)
     };
     g_auto(GStrv) arguments = command_parse(command, argv, entries, 1, 1, error);
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
-    bool done = arguments &&
-                merge_and_report(*arguments, options.directory ? options.directory : *arguments,
-                                 options.json, inputs, error);
+
+    if (arguments && !options.directory)
+        options.directory = g_strdup(*arguments);
+
+    bool done = arguments && study_options_read(&options, error) &&
+                merge_and_report(*arguments, &options, inputs, error);
 
     command_free_options(entries);
     return done;

@@ -2,11 +2,10 @@
 #ifndef CLI_MERGE_H
 #define CLI_MERGE_H
 
-#include <glib.h>
-#include <stdbool.h>
+#include "cli/study_command.h"
 
-/* Join the parts in `parts`, print the result, and write it and the report into `directory`. */
-bool merge_and_report(const char *parts, const char *directory, bool as_json,
-                      const GPtrArray *inputs, GError **error);
+/* Join the parts in `parts`, print the result, and write it and the report as the options say. */
+bool merge_and_report(const char *parts, struct study_options *options, const GPtrArray *inputs,
+                      GError **error);
 
 #endif

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/signals.h"
 #include "traces/input/message.h"
 
 struct output_file {
@@ -39,12 +40,17 @@ static FILE *open_stream(struct output_file *file, const char *path)
     }
 
     g_autofree char *unfinished = g_strconcat(file->path, ".unfinished-XXXXXX", NULL);
+
+    signals_hold(true);
+
     int descriptor = g_mkstemp_full(unfinished, O_WRONLY, 0666);
 
-    if (descriptor < 0)
-        return NULL;
-    file->unfinished_path = g_steal_pointer(&unfinished);
-    return fdopen(descriptor, "w");
+    if (descriptor >= 0) {
+        signals_remove_on_exit(unfinished);
+        file->unfinished_path = g_steal_pointer(&unfinished);
+    }
+    signals_hold(false);
+    return descriptor < 0 ? NULL : fdopen(descriptor, "w");
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -143,10 +149,13 @@ bool output_files_add(struct output_files *files, const char *path, const char *
 
 bool output_files_finish(struct output_files *files, GError **error)
 {
-    for (guint i = 0; i < files->written->len; i++)
-        if (!output_file_finish(files->written->pdata[i], error))
-            return false;
-    return true;
+    bool done = true;
+
+    signals_hold(true);
+    for (guint i = 0; done && i < files->written->len; i++)
+        done = output_file_finish(files->written->pdata[i], error);
+    signals_hold(false);
+    return done;
 }
 
 void output_files_destroy(struct output_files *files)

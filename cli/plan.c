@@ -49,7 +49,7 @@ static bool report_on(const struct plan *plan, const char *json, struct study_op
 
     plan->describe(plan, report->page);
     plan->draw(plan, report);
-    return write_report(report, json, options->directory, base->loader->paths, error);
+    return write_report(report, json, options, base->loader->paths, error);
 }
 
 static bool present(const struct plan *plan, struct study_options *options, GError **error)

@@ -62,7 +62,7 @@ static bool report_on(struct study *study, const struct scenario *scenario, cons
     g_autofree char *finding = finding_of(study->focus);
 
     page_lead(report->page, finding);
-    return write_report(report, json, options->directory, scenario->loader->paths, error);
+    return write_report(report, json, options, scenario->loader->paths, error);
 }
 
 static bool run_scenario(const char *path, struct study_options *options, const char *log_path,

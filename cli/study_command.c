@@ -74,9 +74,10 @@ static void remove_stale_plots(const struct report *report, const char *director
     }
 }
 
-bool write_report(struct report *report, const char *result, const char *directory,
+bool write_report(struct report *report, const char *result, struct study_options *options,
                   const GPtrArray *inputs, GError **error)
 {
+    const char *directory = options->directory;
     g_autoptr(OutputFiles) files = output_files_create(inputs);
     g_autofree char *page_path = g_build_filename(directory, REPORT_PAGE, NULL);
     g_autofree char *old_page = NULL;
@@ -84,7 +85,7 @@ bool write_report(struct report *report, const char *result, const char *directo
     if (g_file_test(page_path, G_FILE_TEST_IS_REGULAR))
         g_file_get_contents(page_path, &old_page, NULL, NULL);
     report_add_file(report, "result.json", g_strdup(result));
-    report_finish(report);
+    report_finish(report, &options->workers);
     for (guint i = 0; i < report->names->len; i++) {
         g_autofree char *path = g_build_filename(directory, report->names->pdata[i], NULL);
 

@@ -49,7 +49,7 @@ const char *reproducing_command(const char *command, const char *path,
 bool prepare_directory(const char *directory, GError **error);
 
 /* Finish the report, and write its files and the result. `inputs` lists paths to leave alone. */
-bool write_report(struct report *report, const char *result, const char *directory,
+bool write_report(struct report *report, const char *result, struct study_options *options,
                   const GPtrArray *inputs, GError **error);
 
 void print_page(struct page *page); /* Frees it. */

@@ -64,8 +64,7 @@ static bool run_sweep(const char *path, struct study_options *options, const cha
             ? phrase_printf(", and found %s already done", COUNTED(account.found, "")).text
             : "");
     if (sweep.shards == 1)
-        return merge_and_report(options->directory, options->directory, options->json,
-                                scenario->loader->paths, error);
+        return merge_and_report(options->directory, options, scenario->loader->paths, error);
     (void)fprintf(stderr, "when all shards are done: migsim merge %s\n", SHOWN(options->directory));
     if (options->json)
         printf("{\"shard\": %" G_GINT64_FORMAT ", \"shards\": %" G_GINT64_FORMAT

@@ -169,11 +169,16 @@ void page_table(struct page *page, struct text_table *table)
     text_table_destroy(table);
 }
 
-void page_figure(struct page *page, const char *name, const char *caption, const char *svg)
+size_t page_place_figure(struct page *page)
 {
-    g_string_append_printf(page->text, "%s<figure id=\"%s\"><figcaption>",
-                           page->in_figures ? "" : "<div class=\"figures\">\n", name);
+    g_string_append(page->text, page->in_figures ? "" : "<div class=\"figures\">\n");
     page->in_figures = true;
+    return page->text->len;
+}
+
+static void append_figure(struct page *page, const char *name, const char *caption, const char *svg)
+{
+    g_string_append_printf(page->text, "<figure id=\"%s\"><figcaption>", name);
     append_text(page, caption);
     if (!svg) {
         g_string_append_printf(
@@ -187,6 +192,15 @@ void page_figure(struct page *page, const char *name, const char *caption, const
     append_marked(page, (marks_t){[PAGE_HTML] = {"</figcaption><img alt=\"", "\""}}, caption);
     g_string_append_printf(page->text, " src=\"data:image/svg+xml;base64,%s\"></figure>\n",
                            encoded);
+}
+
+void page_fill_figure(struct page *page, size_t place, const char *name, const char *caption,
+                      const char *svg)
+{
+    g_autoptr(GString) figure = g_string_new(NULL);
+
+    append_figure(&(struct page){.format = page->format, .text = figure}, name, caption, svg);
+    g_string_insert(page->text, (gssize)place, figure->str);
 }
 
 char **page_figure_names(const char *html)

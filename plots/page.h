@@ -28,8 +28,11 @@ void page_list(struct page *page, const GPtrArray *items);
 void page_code(struct page *page, const char *text);
 void page_table(struct page *page, struct text_table *table); /* Frees the table. */
 
-/* In HTML only. `name` is that of its files, and `svg` is NULL if it could not be drawn. */
-void page_figure(struct page *page, const char *name, const char *caption, const char *svg);
+/* In HTML only: keep a place for a figure, and fill the places later, the last one first. `name` is
+ * that of its files, and `svg` is NULL if it could not be drawn. */
+size_t page_place_figure(struct page *page);
+void page_fill_figure(struct page *page, size_t place, const char *name, const char *caption,
+                      const char *svg);
 
 /* The names of the figures of a finished HTML page. Free them with g_strfreev(). */
 char **page_figure_names(const char *html);

@@ -1,5 +1,5 @@
 # What only the benchmarks and the tests need.
-add_library(migsim_measuring STATIC EXCLUDE_FROM_ALL tool.c kube_replay.c fgd_experiment.c)
+add_library(migsim_measuring STATIC EXCLUDE_FROM_ALL tool.c kube_replay.c fgd_experiment.c fuzz/targets.c)
 target_link_libraries(migsim_measuring PUBLIC migsim_bench)
 target_compile_definitions(migsim_measuring PUBLIC ALIBABA_DIRECTORY="${MIGSIM_SHARED_DIR}/traces/alibaba-2023"
                            PUBLISHED_FIGURES="${CMAKE_CURRENT_SOURCE_DIR}/data/fgd_published.csv.gz")
@@ -9,7 +9,9 @@ target_link_libraries(migsim_repacking PUBLIC migsim_measuring glpk)
 function(migsim_benchmark name library)
   add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
   target_link_libraries(${name} PRIVATE ${library})
-  add_dependencies(tests ${name})
+  if(MIGSIM_SANITIZE) # So that CI compiles them once, where linking is quick.
+    add_dependencies(tests ${name})
+  endif()
 endfunction()
 
 migsim_benchmark(speed-benchmark "migsim_measuring;migpolicy_oracle" speed.c speed_inputs.c)
@@ -18,3 +20,7 @@ add_dependencies(speed-benchmark migsim)
 migsim_benchmark(conformance migsim_measuring conformance/main.c conformance/cases.c)
 migsim_benchmark(fgd-benchmark migsim_measuring fgd.c)
 migsim_benchmark(league migsim_repacking league/main.c league/mig_benchmark.c)
+
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/main.c)
+target_link_libraries(fuzzer PRIVATE migsim_measuring)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

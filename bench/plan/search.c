@@ -181,7 +181,7 @@ static void find_cheapest_mix(struct search *search)
 static void try_all(struct search *search, const struct box *box, struct counts counts,
                     unsigned group)
 {
-    if (group == search->brief->group_count) {
+    if (group == search->brief->group_count || group == MOST_VARIED) {
         attempt(search, counts);
         return;
     }

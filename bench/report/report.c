@@ -6,6 +6,24 @@
 /* A curve of waits that differ by more than this factor gets a logarithmic axis. */
 #define WIDEST_PLAIN_SPREAD 30
 
+struct drawing {
+    char *name;
+    char *caption;
+    char *script;
+    size_t place;
+    char *svg;
+};
+
+static void clear_drawing(void *data)
+{
+    struct drawing *drawing = data;
+
+    g_free(drawing->name);
+    g_free(drawing->caption);
+    g_free(drawing->script);
+    g_free(drawing->svg);
+}
+
 static void add_policies(GPtrArray *policies, const struct point *point)
 {
     for (guint i = 0; i < point->policies; i++)
@@ -21,7 +39,9 @@ struct report *report_begin(const struct study *study)
                               .page = page_create(PAGE_HTML, study->name),
                               .policies = g_ptr_array_new(),
                               .names = g_ptr_array_new_with_free_func(g_free),
-                              .texts = g_ptr_array_new_with_free_func(g_free)};
+                              .texts = g_ptr_array_new_with_free_func(g_free),
+                              .drawings = g_array_new(false, false, sizeof(struct drawing))};
+    g_array_set_clear_func(report->drawings, clear_drawing);
     add_policies(report->policies, study->focus);
     for (guint i = 0; i < study->points->len; i++)
         add_policies(report->policies, study->points->pdata[i]);
@@ -40,6 +60,7 @@ void report_destroy(struct report *report)
     g_ptr_array_unref(report->policies);
     g_ptr_array_unref(report->names);
     g_ptr_array_unref(report->texts);
+    g_array_unref(report->drawings);
     g_clear_error(&report->undrawn);
     g_free(report);
 }
@@ -104,15 +125,37 @@ void report_add_chart(struct report *report, const char *name, const char *capti
     if (chart->unit == UNIT_SECONDS)
         choose_scale_of_waits(chart);
     if (chart->points->len || (chart->portrait && chart->portrait->gpu_count)) {
-        g_autofree char *script = chart_script(chart);
-        char *svg = report->undrawn ? NULL : gnuplot_draw(script, &report->undrawn);
+        struct drawing drawing = {.name = g_strdup(name),
+                                  .caption = g_strdup(caption),
+                                  .script = chart_script(chart),
+                                  .place = page_place_figure(report->page)};
 
-        page_figure(report->page, name, caption, svg);
+        g_array_append_val(report->drawings, drawing);
         report_add_file(report, phrase_printf("%s.csv", name).text, chart_csv(chart));
-        if (svg)
-            report_add_file(report, phrase_printf("%s.svg", name).text, svg);
     }
     chart_destroy(chart);
+}
+
+static bool draw(void *drawings, size_t item, GError **error)
+{
+    struct drawing *drawing = (struct drawing *)drawings + item;
+
+    drawing->svg = gnuplot_draw(drawing->script, error);
+    return drawing->svg;
+}
+
+static void add_drawings(struct report *report, struct workers *workers)
+{
+    workers_for(workers, report->drawings->len, draw, report->drawings->data, &report->undrawn);
+    for (guint i = report->drawings->len; i--;) {
+        struct drawing *drawing = &g_array_index(report->drawings, struct drawing, i);
+
+        page_fill_figure(report->page, drawing->place, drawing->name, drawing->caption,
+                         drawing->svg);
+        if (drawing->svg)
+            report_add_file(report, phrase_printf("%s.svg", drawing->name).text,
+                            g_steal_pointer(&drawing->svg));
+    }
 }
 
 static void add_provenance(const struct report *report)
@@ -128,9 +171,10 @@ static void add_provenance(const struct report *report)
     page_code(report->page, inputs->str);
 }
 
-void report_finish(struct report *report)
+void report_finish(struct report *report, struct workers *workers)
 {
     report_add_focus(report);
+    add_drawings(report, workers);
     page_heading(report->page, "Warnings");
     page_list(report->page, report->study->warnings);
     if (report->undrawn)

@@ -15,12 +15,13 @@ struct report {
     GPtrArray *policies;
     GPtrArray *names; /* Of the files, the page last. */
     GPtrArray *texts;
-    GError *undrawn; /* Why there are no plots, or NULL. */
+    GArray *drawings; /* The plots, which are drawn together at the end. */
+    GError *undrawn;  /* Why there are no plots, or NULL. */
 };
 
 /* The study must have a focus. A command adds its finding to the page, and then finishes. */
 struct report *report_begin(const struct study *study);
-void report_finish(struct report *report);
+void report_finish(struct report *report, struct workers *workers);
 void report_destroy(struct report *report); /* Accepts NULL. */
 
 void report_add_file(struct report *report, const char *name, char *text); /* Takes the text. */

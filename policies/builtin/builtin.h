@@ -4,25 +4,29 @@
 
 #include "migpolicy/policy.h"
 
-extern const struct mig_policy policy_random;
-extern const struct mig_policy policy_first_fit;
-extern const struct mig_policy policy_best_fit;
-extern const struct mig_policy policy_replica_aware;
+/* One line registers a policy. This is the order of `migsim policies`. */
+#define FOR_EACH_BUILTIN(DO)                                                                       \
+    DO(policy_random)                                                                              \
+    DO(policy_first_fit)                                                                           \
+    DO(policy_best_fit)                                                                            \
+    DO(policy_replica_aware)                                                                       \
+    DO(policy_kube_default)                                                                        \
+    DO(policy_kube_scheduler)                                                                      \
+    DO(policy_nvidia_distributed)                                                                  \
+    DO(policy_nvidia_packed)                                                                       \
+    DO(policy_fgd)                                                                                 \
+    DO(policy_fgd_best_fit)                                                                        \
+    DO(policy_fgd_dot_product)                                                                     \
+    DO(policy_fgd_gpu_packing)                                                                     \
+    DO(policy_fgd_gpu_clustering)                                                                  \
+    DO(policy_fgd_random)                                                                          \
+    DO(policy_hami)                                                                                \
+    DO(policy_instaslice)                                                                          \
+    DO(policy_mfi)                                                                                 \
+    DO(policy_least_loss)
 
-extern const struct mig_policy policy_kube_default;
-extern const struct mig_policy policy_kube_scheduler;
-extern const struct mig_policy policy_nvidia_distributed;
-extern const struct mig_policy policy_nvidia_packed;
-extern const struct mig_policy policy_fgd;
-extern const struct mig_policy policy_fgd_best_fit;
-extern const struct mig_policy policy_fgd_dot_product;
-extern const struct mig_policy policy_fgd_gpu_packing;
-extern const struct mig_policy policy_fgd_gpu_clustering;
-extern const struct mig_policy policy_fgd_random;
-extern const struct mig_policy policy_hami;
-extern const struct mig_policy policy_instaslice;
-extern const struct mig_policy policy_mfi;
-extern const struct mig_policy policy_least_loss;
+#define DECLARE_POLICY(name) extern const struct mig_policy name;
+FOR_EACH_BUILTIN(DECLARE_POLICY)
 
 struct best_fit *best_fit_create(const struct mig_cluster *cluster);
 void best_fit_destroy(struct best_fit *policy); /* Accepts NULL. */

@@ -2,26 +2,8 @@
 
 #include "policies/builtin/builtin.h"
 
-static const struct mig_policy *const builtins[] = {
-    &policy_random,
-    &policy_first_fit,
-    &policy_best_fit,
-    &policy_replica_aware,
-    &policy_kube_default,
-    &policy_kube_scheduler,
-    &policy_nvidia_distributed,
-    &policy_nvidia_packed,
-    &policy_fgd,
-    &policy_fgd_best_fit,
-    &policy_fgd_dot_product,
-    &policy_fgd_gpu_packing,
-    &policy_fgd_gpu_clustering,
-    &policy_fgd_random,
-    &policy_hami,
-    &policy_instaslice,
-    &policy_mfi,
-    &policy_least_loss,
-};
+#define ADDRESS_OF(name) &(name),
+static const struct mig_policy *const builtins[] = {FOR_EACH_BUILTIN(ADDRESS_OF)};
 
 size_t mig_builtin_count(void)
 {

@@ -11,6 +11,8 @@ struct reader {
     yaml_event_t event;
     struct stream *stream; /* NULL when reading text. */
     size_t offset;
+    size_t bytes_since_event;
+    size_t event_line;
     struct location origin;
     bool in_block; /* The text starts on the line after `origin`. */
     struct arena *arena;
@@ -30,7 +32,12 @@ static int supply_bytes(void *data, unsigned char *buffer, size_t size, size_t *
         if (!stream_next(stream, &reader->stream_error))
             return 0;
     }
+    if (!value_check_length(reader->bytes_since_event,
+                            (struct location){stream->path, reader->event_line + 1},
+                            &reader->stream_error))
+        return 0;
     *supplied = MIN(size, stream->size - reader->offset);
+    reader->bytes_since_event += *supplied;
     memcpy(buffer, stream->data + reader->offset, *supplied);
     reader->offset += *supplied;
     return 1;
@@ -52,6 +59,8 @@ static bool advance(struct reader *reader, GError **error)
 {
     const yaml_parser_t *parser = &reader->parser;
 
+    reader->bytes_since_event = 0;
+    reader->event_line = reader->event.end_mark.line;
     yaml_event_delete(&reader->event);
     if (yaml_parser_parse(&reader->parser, &reader->event))
         return true;

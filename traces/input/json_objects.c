@@ -10,6 +10,7 @@ struct reader {
     yajl_handle parser;
     size_t counted; /* Bytes of the chunk whose line breaks are in `line`. */
     size_t line;
+    size_t bytes_since_value; /* In whole chunks. */
     struct arena *document_arena;
     struct arena *item_arena;
     struct value *open[VALUE_MAX_DEPTH];
@@ -49,6 +50,7 @@ static struct value *begin_value(struct reader *reader, enum value_kind kind)
                                                    : parent->name;
     struct value *value = value_create(current_arena(reader), kind, name, here(reader));
 
+    reader->bytes_since_value = 0;
     if (parent && !is_item)
         value_append(parent, value);
     return value;
@@ -165,9 +167,11 @@ bool json_stream_objects(struct stream *stream, const struct object_sink *sink, 
     while (stream->size && !reader.error) {
         check_status(&reader,
                      yajl_parse(reader.parser, (const unsigned char *)stream->data, stream->size));
-        locate(&reader, stream->size);
+        struct location at = locate(&reader, stream->size);
+
         reader.counted = 0;
-        if (!reader.error)
+        reader.bytes_since_value += stream->size;
+        if (!reader.error && value_check_length(reader.bytes_since_value, at, &reader.error))
             stream_next(stream, &reader.error);
     }
     if (!reader.error)

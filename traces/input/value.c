@@ -77,6 +77,14 @@ struct field value_field(const struct value *value)
     return (struct field){value->name, text, value->at};
 }
 
+bool value_check_length(size_t bytes, struct location at, GError **error)
+{
+    return bytes <= (size_t)VALUE_MAX_MIB << 20 ||
+           INPUT_FAIL(error, at,
+                      "a value is longer than the limit of %d MiB; is a quote never closed?",
+                      VALUE_MAX_MIB);
+}
+
 bool value_expect(const struct value *value, enum value_kind kind, GError **error)
 {
     static const char *const descriptions[] = {[VALUE_NULL] = "nothing",

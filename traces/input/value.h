@@ -6,6 +6,7 @@
 #include "traces/input/field.h"
 
 #define VALUE_MAX_DEPTH 64
+#define VALUE_MAX_MIB 4 /* Of one scalar. A whole Kubernetes object may have 1.5. */
 
 enum value_kind {
     VALUE_NULL,
@@ -60,6 +61,9 @@ const char *value_text(const struct value *map, const char *key, const char *fal
 
 /* For the readers of field.h, which refuse a list or map by its description. */
 struct field value_field(const struct value *value);
+
+/* For a parser that has been given `bytes` since it last finished a value, at `at`. */
+bool value_check_length(size_t bytes, struct location at, GError **error);
 
 /* The checks below pass for NULL: an absent value is for value_require() to refuse. */
 bool value_expect(const struct value *value, enum value_kind kind, GError **error);

@@ -2,9 +2,8 @@
 
 #include "traces/kube/workload_file.h"
 
-static const struct trace_format *const formats[] = {
-    &native_format, &alibaba_2023_format, &alibaba_2025_format, &philly_format, &slurm_format,
-};
+#define ADDRESS_OF(name) &(name),
+static const struct trace_format *const formats[] = {FOR_EACH_FORMAT(ADDRESS_OF)};
 
 static bool read_table(struct stream *stream, struct trace *trace, GError **error)
 {

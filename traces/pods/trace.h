@@ -29,11 +29,16 @@ struct trace_format {
     bool is_history; /* Its rows are accounted for to the user. */
 };
 
-extern const struct trace_format native_format;
-extern const struct trace_format alibaba_2023_format;
-extern const struct trace_format alibaba_2025_format;
-extern const struct trace_format philly_format;
-extern const struct trace_format slurm_format;
+/* One line registers a format. */
+#define FOR_EACH_FORMAT(DO)                                                                        \
+    DO(native_format)                                                                              \
+    DO(alibaba_2023_format)                                                                        \
+    DO(alibaba_2025_format)                                                                        \
+    DO(philly_format)                                                                              \
+    DO(slurm_format)
+
+#define DECLARE_FORMAT(name) extern const struct trace_format name;
+FOR_EACH_FORMAT(DECLARE_FORMAT)
 
 /* Append the file's pods, in the file's order. */
 bool trace_read(struct stream *stream, struct trace *trace, GError **error);

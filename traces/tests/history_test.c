@@ -1,33 +1,12 @@
 /* Histories: watches, Prometheus results, sacct, Philly and Alibaba 2025. */
 #include "traces/tests/converting.h"
 
-#define EVENT(type, name, metadata, status)                                                        \
-    "{\"type\": \"" type "\", \"object\": {\"kind\": \"Pod\", \"metadata\": {\"name\": \"" name    \
-    "\", " metadata "},\n"                                                                         \
-    " \"spec\": {\"containers\": [{\"resources\": {\"limits\": {\"nvidia.com/gpu\": 1}}}]}, "      \
-    "\"status\": {" status "}}}\n"
-#define CREATED(uid, time)                                                                         \
-    "\"uid\": \"" uid "\", \"creationTimestamp\": \"2026-03-01T10:" time "Z\""
-#define RUNNING                                                                                    \
-    "\"phase\": \"Running\", \"conditions\": [{\"type\": \"PodScheduled\", \"status\": \"True\", " \
-    "\"lastTransitionTime\": \"2026-03-01T10:00:30Z\"}]"
+#define SAMPLES SOURCE_DIR "/bench/tests/data/parsers/"
 
 static void a_watch_gives_each_pod_once_with_its_last_state(void **state)
 {
-    g_autofree char *text = convert_history(write_file(
-        "w.json",
-        EVENT("ADDED", "web", CREATED("1", "00:00"), "\"phase\": \"Pending\"") EVENT(
-            "MODIFIED", "web", CREATED("1", "00:00"),
-            RUNNING) "{\"type\": \"BOOKMARK\", \"object\": {}}" EVENT("DELETED", "web",
-                                                                      CREATED(
-                                                                          "1",
-                                                                          "00:00") ", "
-                                                                                   "\"deletionTimes"
-                                                                                   "tamp\": "
-                                                                                   "\"2026-03-"
-                                                                                   "01T10:05:30Z\"",
-                                                                      RUNNING)
-            EVENT("ADDED", "web", CREATED("2", "06:00"), "\"phase\": \"Pending\"")));
+    g_autofree char *events = read_file(SAMPLES "pods/watch.json");
+    g_autofree char *text = convert_history(write_file("w.json", events));
 
     (void)state;
     assert_string_equal(
@@ -54,50 +33,10 @@ static void broken_json_and_yaml_name_their_line(void **state)
     assert_contains(kind, "w.yaml:2: unknown kind \"Deploymnet\". Did you mean \"Deployment\"?");
 }
 
-#define SERIES(metric, labels, value)                                                              \
-    "{\"metric\": {\"__name__\": \"kube_pod_" metric                                               \
-    "\", \"pod\": \"ksm\", \"exported_pod\": " labels "}, \"values\": [[1772360000, \"" value      \
-    "\"]]}"
-
 static void prometheus_series_join_into_pods(void **state)
 {
-    g_autofree char *text = convert_history(write_file(
-        "p.json",
-        "{\"status\": \"success\", \"data\": {\"resultType\": \"matrix\", \"result\": "
-        "[" SERIES("created", "\"a\"", "1.772359e+09") "," SERIES("start_time", "\"a\"", "1772359010") "," SERIES(
-            "completion_time", "\"a\"",
-            "1772359110") "," SERIES("container_resource_limits", "\"a\", \"resource\": \"cpu\"",
-                                     "9") "," SERIES("container_resource_requests",
-                                                     "\"a\", \"resource\": \"cpu\"",
-                                                     "2") "," SERIES("container_resource_"
-                                                                     "requests",
-                                                                     "\"a\", \"resource\": "
-                                                                     "\"cpu\", "
-                                                                     "\"instance\": "
-                                                                     "\"twin\"",
-                                                                     "2") "," SERIES("conta"
-                                                                                     "iner_"
-                                                                                     "resou"
-                                                                                     "rce_"
-                                                                                     "reque"
-                                                                                     "sts",
-                                                                                     "\"a\""
-                                                                                     ", "
-                                                                                     "\"res"
-                                                                                     "ource"
-                                                                                     "\": "
-                                                                                     "\"nvi"
-                                                                                     "dia_"
-                                                                                     "com_"
-                                                                                     "mig_"
-                                                                                     "1g_"
-                                                                                     "10gb_"
-                                                                                     "me\"",
-                                                                                     "1") "," SERIES("start_time",
-                                                                                                     "\"orphan\"",
-                                                                                                     "1772359010") "," SERIES("info",
-                                                                                                                              "\"a\"",
-                                                                                                                              "1") "]}}"));
+    g_autofree char *series = read_file(SAMPLES "prometheus/range.json");
+    g_autofree char *text = convert_history(write_file("p.json", series));
 
     (void)state;
     assert_string_equal(text,

@@ -1,0 +1,240 @@
+#include "bench/measure/fuzz/targets.h"
+
+#include <math.h>
+
+#include "bench/gate/baseline.h"
+#include "bench/gate/expectation.h"
+#include "sim/replay.h"
+#include "traces/input/document.h"
+#include "traces/input/timestamp.h"
+#include "traces/kube/cel.h"
+#include "traces/pods/native_writer.h"
+#include "traces/pods/pod.h"
+
+/* Larger inputs are only read, so that the fuzzer's time goes to the parsers. */
+#define MOST_REPLAYED 64
+
+#define NODE "{name: h100, gpu: H100-SXM5-80GB, gpus: 2, cpu: 64, memory: 256Gi"
+#define CLUSTER "cluster: [" NODE ", count: 2, mig: dynamic}, {name: t4, gpu: T4, gpus: 2}]\n"
+#define WORKLOAD                                                                                   \
+    "workload: [{pods: [{name: a, replicas: 3, duration: 5, requests: {gpu: 1}}, {name: b, "       \
+    "requests: {1g.10gb: 2, cpu: 1}}]}]\n"
+#define POLICIES "policies: [best-fit, kube-scheduler, least-loss]\n"
+
+static void save(const char *path, const char *text)
+{
+    g_assert(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL));
+}
+
+/* A refusal comes with a message, and nothing else does. */
+static bool judge(bool accepted, const GError *error)
+{
+    g_assert(accepted == !error);
+    g_assert(accepted || (*error->message && g_utf8_validate(error->message, -1, NULL)));
+    return accepted;
+}
+
+static bool quantity(const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    struct field field = {.name = "memory", .text = text};
+    int64_t whole = 0;
+    int64_t milli = 0;
+    int64_t millionths = 0;
+    char *end = NULL;
+    double real = g_ascii_strtod(text, &end);
+    bool accepted = field_quantity(field, &whole, &error);
+
+    if (field_cpu_milli(field, &milli, NULL) && accepted)
+        g_assert(whole == milli / 1000 + (milli % 1000 > 0));
+    if (field_millionths(field, &millionths, NULL) && accepted)
+        g_assert(millionths >= 0 && millionths / 1000000 <= whole);
+    if (accepted && !*end)
+        g_assert(fabs((double)whole - real) <= 1 + real * 1e-12);
+    if (field_real(field, -1e30, 1e30, &real, NULL))
+        g_assert(isfinite(real));
+    return judge(accepted, error);
+}
+
+static bool time_or_date(const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) seconds = g_string_new(NULL);
+    struct timestamp date;
+    int64_t ms = 0;
+    int64_t again_ms = 0;
+    char *end = NULL;
+    double real = g_ascii_strtod(text, &end);
+    bool is_time = field_time_ms((struct field){.name = "at", .text = text}, &ms, &error);
+    bool is_date = timestamp_parse(text, &date);
+
+    if (is_date)
+        g_assert(date.day_first_ms != NO_TIMESTAMP || date.month_first_ms != NO_TIMESTAMP);
+    if (!judge(is_time, error))
+        return is_date;
+    append_seconds(seconds, ms);
+    g_assert(ms >= 0 && field_time_ms((struct field){.text = seconds->str}, &again_ms, NULL));
+    g_assert(again_ms == ms && (*end || fabs((double)ms - real * 1000) <= 0.51));
+    return true;
+}
+
+static bool cel(const char *text)
+{
+    g_autoptr(Arena) arena = arena_create();
+    g_autoptr(GError) error = NULL;
+    struct value expression = {.kind = VALUE_TEXT, .text = text, .at = {"claim", 1}};
+    const struct value *device = document_from_text(
+        "{attributes: {profile: {string: 1g.10gb}, index: {int: 2}, on: {bool: true}, "
+        "driverVersion: {version: 580.105.8}}, capacity: {memory: {value: 9984Mi}}}",
+        "device", expression.at, arena, NULL);
+    enum cel_verdict verdict = CEL_REJECTS;
+    struct phrase missing = {""};
+    bool in_subset = cel_evaluate(&expression, NULL, &verdict, &missing, NULL);
+    bool accepted = cel_evaluate(&expression, device, &verdict, &missing, &error);
+
+    g_assert(in_subset || !accepted);
+    return judge(accepted, error);
+}
+
+static bool expect(const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Scenario) scenario = scenario_from_text(CLUSTER WORKLOAD "expect: [LINE]", NULL);
+
+    value_get(scenario->tree, "expect")->first->text = text;
+
+    g_autoptr(GArray) lines = expectations_read(scenario, &error);
+
+    for (guint i = 0; lines && i < lines->len; i++) {
+        const struct expectation *line = &g_array_index(lines, struct expectation, i);
+
+        g_assert(isfinite(line->bound) && line->accepted);
+    }
+    return judge(lines, error);
+}
+
+static void replay(const struct scenario *scenario, const GArray *pods)
+{
+    if (pods->len > MOST_REPLAYED || scenario->loader->gpu_count > MOST_REPLAYED ||
+        scenario->loader->nodes->len > MOST_REPLAYED)
+        return;
+    for (guint i = 0; i < scenario->policies->len; i++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GString) log = g_string_new(NULL);
+        struct replay run = {.scenario = scenario,
+                             .pods = pods,
+                             .seed = 1,
+                             .pod_log = log,
+                             .policy = &g_array_index(scenario->policies, struct policy_choice, i)};
+        struct run_result result = {0};
+        bool done = replay_run(&run, &result, &error);
+
+        if (judge(done, error))
+            run_result_clear(&result);
+    }
+}
+
+/* The pods of a scenario that loads, once they have been replayed; or NULL. */
+static GArray *play(const struct scenario *scenario, GError **error)
+{
+    GArray *pods = scenario ? workload_pods(scenario->workload, 1, error) : NULL;
+
+    if (!judge(pods, *error))
+        return NULL;
+    for (guint i = 0; i < pods->len; i++)
+        g_assert(pod_at(pods, i)->arrival_ms >= (i ? pod_at(pods, i - 1)->arrival_ms : 0));
+    replay(scenario, pods);
+    return pods;
+}
+
+static void append_text(void *string, const char *text, size_t size)
+{
+    g_string_append_len(string, text, (gssize)size);
+}
+
+/* The native trace of a scenario that names the file `input`; NULL if it is refused. */
+static GString *convert(const char *scenario_text, const char *input)
+{
+    g_autoptr(GError) error = NULL;
+
+    save("input", input);
+
+    g_autoptr(Scenario) scenario = scenario_from_text(scenario_text, &error);
+    g_autoptr(GArray) pods = play(scenario, &error);
+    GString *native = pods ? g_string_new(NULL) : NULL;
+
+    if (pods)
+        native_write(scenario->loader, pods, append_text, native);
+    return native;
+}
+
+static bool loads(const char *scenario_text, const char *input)
+{
+    g_autoptr(GString) native = convert(scenario_text, input);
+
+    return native;
+}
+
+/* Whatever is read can be written as a native trace, which reads back as the same pods. */
+static bool workload(const char *text)
+{
+    static const char scenario[] = CLUSTER POLICIES "workload: [{file: input}]";
+    g_autoptr(GString) native = convert(scenario, text);
+    g_autoptr(GString) again = native ? convert(scenario, native->str) : NULL;
+
+    if (native)
+        g_assert_cmpstr(native->str, ==, again ? again->str : NULL);
+    return native;
+}
+
+static bool nodes(const char *text)
+{
+    return loads("cluster: [{file: input}]\n" WORKLOAD POLICIES, text);
+}
+
+static bool config(const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    bool accepted = loads("cluster: [" NODE ", mig: {file: input}}]\n" WORKLOAD, text);
+
+    accepted |= loads("cluster: [" NODE ", plugin_config: input}]\n" WORKLOAD, text);
+    accepted |= loads(CLUSTER WORKLOAD POLICIES "scheduler_config: input", text);
+
+    g_autoptr(Point) baseline = baseline_read("input", &error);
+
+    return judge(baseline, error) || accepted;
+}
+
+/* The policies are replaced, or the text could load any library as a plug-in. */
+static bool whole_scenario(const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    struct scenario_options options = {.policies = (char *[]){"kube-default", "least-loss", NULL}};
+
+    save("input", text);
+
+    g_autoptr(Scenario) scenario = scenario_load("input", &options, &error);
+    g_autoptr(GArray) pods = play(scenario, &error);
+
+    return pods;
+}
+
+/* The importers of pods differ only in their samples, since a file is recognised by its content. */
+static const struct {
+    const char *name;
+    bool (*parse)(const char *text);
+} parsers[] = {
+    {"quantity", quantity},     {"time", time_or_date},       {"cel", cel},
+    {"expect", expect},         {"native", workload},         {"alibaba-2023", workload},
+    {"alibaba-2025", workload}, {"philly", workload},         {"slurm", workload},
+    {"prometheus", workload},   {"pods", workload},           {"nodes", nodes},
+    {"config", config},         {"scenario", whole_scenario},
+};
+
+bool fuzz_parser(const char *name, const char *text)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(parsers); i++)
+        if (g_str_equal(parsers[i].name, name))
+            return parsers[i].parse(text);
+    g_error("there is no parser called %s", name);
+}
