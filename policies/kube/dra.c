@@ -23,10 +23,12 @@ bool dra_serves(const struct mig_cluster *cluster, const struct mig_request *req
 
     if (!type->slices)
         return false;
-    for (const struct mig_want *want = request->spec.wants;
-         want < request->spec.wants + request->spec.want_count; want++)
+    for (size_t i = 0; i < request->spec.want_count; i++) {
+        const struct mig_want *want = &request->spec.wants[i];
+
         if (!want->match_count || (!type->claims_only && node_type_profiles(type, want->resource)))
             return false;
+    }
     return request->device_count > 0;
 }
 

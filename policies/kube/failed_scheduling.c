@@ -69,16 +69,17 @@ static void check_resources(const struct mig_cluster *cluster, const struct mig_
     check_amount(shortfall, "cpu", pod->cpu_milli, status->cpu_free_milli, spec->cpu_milli);
     check_amount(shortfall, "memory", pod->memory_bytes, status->memory_free_bytes,
                  spec->memory_bytes);
-    for (const struct mig_counter *counter = request->counters;
-         counter < request->counters + request->counter_count; counter++) {
+    for (size_t i = 0; i < request->counter_count; i++) {
+        const struct mig_counter *counter = &request->counters[i];
         int at = fit_find_counter(spec, counter->resource);
         int64_t amount = at < 0 ? 0 : spec->counters[at].amount;
 
         check_amount(shortfall, counter->resource, counter->amount,
                      at < 0 ? 0 : amount - cluster->extras[node].counters_used[at], amount);
     }
-    for (const struct mig_want *want = request->wants; want < request->wants + request->want_count;
-         want++) {
+    for (size_t i = 0; i < request->want_count; i++) {
+        const struct mig_want *want = &request->wants[i];
+
         if (is_claim(want) || (want->match_count && spec->claims_only))
             continue;
 

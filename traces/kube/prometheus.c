@@ -75,6 +75,7 @@ struct prometheus *prometheus_create(struct trace *trace)
                                    .records = g_ptr_array_new()};
     learn_resource(history, "cpu");
     learn_resource(history, "memory");
+    learn_resource(history, "ephemeral-storage");
     learn_device(history, MIG_GPU_RESOURCE);
     for (guint i = 0; i < loader->models->len; i++) {
         const struct mig_model *model = loader->models->pdata[i];

@@ -229,8 +229,8 @@ static void warn_of_unscored(struct loader *loader, const struct mig_kube_profil
          i++) {
         const struct mig_request_spec *request = shapes_request(loader->shapes, i);
 
-        for (const struct mig_want *want = request->wants;
-             want < request->wants + request->want_count; want++) {
+        for (size_t at_want = 0; at_want < request->want_count; at_want++) {
+            const struct mig_want *want = &request->wants[at_want];
             bool scored = !strchr(want->resource, '/'); /* A claim cannot be listed. */
 
             for (size_t j = 0; j < profile->resource_count; j++)

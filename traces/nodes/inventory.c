@@ -287,8 +287,8 @@ static bool read_file(struct loader *loader, const struct value *entry, GError *
     for (guint i = first; label_count && i < loader->nodes->len; i++)
         add_labels(loader, node_at(loader, i), labels, label_count);
     if ((mig && !lay_out_file_nodes(loader, mig, first, error)) ||
-        !read_plugin_config(loader, entry, node_at(loader, first), loader->nodes->len - first,
-                            error))
+        !read_plugin_config(loader, entry, loader->nodes->len ? node_at(loader, first) : NULL,
+                            loader->nodes->len - first, error))
         return false;
     g_array_append_vals(loader->groups,
                         &(struct node_group){.name = value_text(entry, "name", ""),

@@ -8,6 +8,7 @@
 #include "traces/pods/lifecycle.h"
 #include "traces/pods/pod.h"
 #include "traces/pods/shapes.h"
+#include "traces/resource_name.h"
 
 #define PIECE_BYTES 65536
 
@@ -137,15 +138,17 @@ static char *shape_cells(const struct shapes *shapes, uint32_t number, struct ex
     return g_string_free(g_string_append_c(cells, '\n'), false);
 }
 
-static struct extras extras_needed(const struct shapes *shapes)
+static struct extras extras_needed(const struct shapes *shapes, const GArray *pods)
 {
     struct extras extras = {0};
 
-    for (uint32_t i = 0; i < shapes_count(shapes); i++) {
-        const struct shape *shape = shapes_get(shapes, i);
+    for (guint i = 0; i < pods->len; i++) {
+        const struct shape *shape = shapes_get(shapes, pod_at(pods, i)->shape);
         const struct mig_request_spec *request = shapes_request(shapes, shape->request);
         const struct lifecycle *life = &shape->life;
 
+        if (shape->rejection)
+            continue;
         extras.constraints |= shape->node || request->model_count || request->selector_count ||
                               request->toleration_count;
         extras.lifecycle |= lifecycle_controller(life) != CONTROLLER_JOB || life->deadline_ms ||
@@ -154,12 +157,29 @@ static struct extras extras_needed(const struct shapes *shapes)
     return extras;
 }
 
+static void warn_of_unknown_resources(const struct loader *loader,
+                                      const struct mig_request_spec *request)
+{
+    for (size_t i = 0; i < request->counter_count; i++) {
+        const char *resource = request->counters[i].resource;
+        struct resource_name name = {0};
+
+        if (!resource_name_read(loader, resource, (struct location){0}, &name, NULL) ||
+            name.name != resource)
+            input_warn(loader->warnings, (struct location){0},
+                       "pods ask for \"%s\", which a native trace will take for a slip; check its "
+                       "spelling, and that a node offers it",
+                       SHOWN(resource));
+    }
+}
+
 static void warn_of_losses(const struct loader *loader)
 {
     for (uint32_t i = 0; i < shapes_count(loader->shapes); i++) {
         const struct shape *shape = shapes_get(loader->shapes, i);
         const struct mig_request_spec *request = shapes_request(loader->shapes, shape->request);
 
+        warn_of_unknown_resources(loader, request);
         if (shape->claims)
             input_warn(loader->warnings, (struct location){0},
                        "a native trace cannot hold DRA claims; their device classes are written as "
@@ -181,7 +201,7 @@ static void warn_of_losses(const struct loader *loader)
 void native_write(const struct loader *loader, const GArray *pods, text_sink_f *sink, void *data)
 {
     const struct shapes *shapes = loader->shapes;
-    struct extras extras = extras_needed(shapes);
+    struct extras extras = extras_needed(shapes, pods);
     g_autoptr(GString) text =
         g_string_new("name,arrival,duration,resource,count,cpu,memory,priority,gang");
     g_autoptr(GString) name = g_string_new(NULL);

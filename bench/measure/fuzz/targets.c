@@ -1,5 +1,6 @@
 #include "bench/measure/fuzz/targets.h"
 
+#include <glib/gstdio.h>
 #include <math.h>
 
 #include "bench/gate/baseline.h"
@@ -14,15 +15,18 @@
 /* Larger inputs are only read, so that the fuzzer's time goes to the parsers. */
 #define MOST_REPLAYED 64
 
-#define NODE "{name: h100, gpu: H100-SXM5-80GB, gpus: 2, cpu: 64, memory: 256Gi"
+/* The A30 has the smallest tables of geometry, which are made anew for each input. */
+#define NODE "{name: a30, gpu: A30-24GB, gpus: 2, cpu: 64, memory: 256Gi"
 #define CLUSTER "cluster: [" NODE ", count: 2, mig: dynamic}, {name: t4, gpu: T4, gpus: 2}]\n"
 #define WORKLOAD                                                                                   \
     "workload: [{pods: [{name: a, replicas: 3, duration: 5, requests: {gpu: 1}}, {name: b, "       \
-    "requests: {1g.10gb: 2, cpu: 1}}]}]\n"
+    "requests: {1g.6gb: 2, cpu: 1}}]}]\n"
 #define POLICIES "policies: [best-fit, kube-scheduler, least-loss]\n"
 
+/* Not synced, for speed. GLib 2.74 then writes over a file without cutting it short. */
 static void save(const char *path, const char *text)
 {
+    g_remove(path);
     g_assert(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL));
 }
 
@@ -118,20 +122,21 @@ static void replay(const struct scenario *scenario, const GArray *pods)
     if (pods->len > MOST_REPLAYED || scenario->loader->gpu_count > MOST_REPLAYED ||
         scenario->loader->nodes->len > MOST_REPLAYED)
         return;
-    for (guint i = 0; i < scenario->policies->len; i++) {
-        g_autoptr(GError) error = NULL;
-        g_autoptr(GString) log = g_string_new(NULL);
-        struct replay run = {.scenario = scenario,
-                             .pods = pods,
-                             .seed = 1,
-                             .pod_log = log,
-                             .policy = &g_array_index(scenario->policies, struct policy_choice, i)};
-        struct run_result result = {0};
-        bool done = replay_run(&run, &result, &error);
 
-        if (judge(done, error))
-            run_result_clear(&result);
-    }
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) log = g_string_new(NULL);
+    guint policy = pods->len % scenario->policies->len; /* One is enough for each input. */
+    struct replay run = {.scenario = scenario,
+                         .pods = pods,
+                         .seed = 1,
+                         .pod_log = log,
+                         .policy =
+                             &g_array_index(scenario->policies, struct policy_choice, policy)};
+    struct run_result result = {0};
+    bool done = replay_run(&run, &result, &error);
+
+    if (judge(done, error))
+        run_result_clear(&result);
 }
 
 /* The pods of a scenario that loads, once they have been replayed; or NULL. */
@@ -152,8 +157,13 @@ static void append_text(void *string, const char *text, size_t size)
     g_string_append_len(string, text, (gssize)size);
 }
 
-/* The native trace of a scenario that names the file `input`; NULL if it is refused. */
-static GString *convert(const char *scenario_text, const char *input)
+struct conversion {
+    GString *native; /* NULL if the input was refused. */
+    bool warned;
+};
+
+/* Of a scenario that names the file `input`. */
+static struct conversion convert(const char *scenario_text, const char *input)
 {
     g_autoptr(GError) error = NULL;
 
@@ -161,29 +171,36 @@ static GString *convert(const char *scenario_text, const char *input)
 
     g_autoptr(Scenario) scenario = scenario_from_text(scenario_text, &error);
     g_autoptr(GArray) pods = play(scenario, &error);
-    GString *native = pods ? g_string_new(NULL) : NULL;
 
-    if (pods)
-        native_write(scenario->loader, pods, append_text, native);
-    return native;
+    if (!pods)
+        return (struct conversion){0};
+
+    GString *native = g_string_new(NULL);
+    guint earlier_warnings = scenario->loader->warnings->len;
+
+    native_write(scenario->loader, pods, append_text, native);
+    return (struct conversion){native, scenario->loader->warnings->len > earlier_warnings};
 }
 
 static bool loads(const char *scenario_text, const char *input)
 {
-    g_autoptr(GString) native = convert(scenario_text, input);
+    g_autoptr(GString) native = convert(scenario_text, input).native;
 
     return native;
 }
 
-/* Whatever is read can be written as a native trace, which reads back as the same pods. */
+/* What is written as a native trace without a warning reads back as the same pods. */
 static bool workload(const char *text)
 {
     static const char scenario[] = CLUSTER POLICIES "workload: [{file: input}]";
-    g_autoptr(GString) native = convert(scenario, text);
-    g_autoptr(GString) again = native ? convert(scenario, native->str) : NULL;
+    struct conversion first = convert(scenario, text);
+    g_autoptr(GString) native = first.native;
 
-    if (native)
+    if (native && !first.warned) {
+        g_autoptr(GString) again = convert(scenario, native->str).native;
+
         g_assert_cmpstr(native->str, ==, again ? again->str : NULL);
+    }
     return native;
 }
 

@@ -9,7 +9,7 @@ spec:
           exactly:
             deviceClassName: mig.nvidia.com
             count: 2
-            selectors: [{cel: {expression: "device.attributes['gpu.nvidia.com'].profile == '1g.10gb'"}}]
+            selectors: [{cel: {expression: "device.attributes['gpu.nvidia.com'].profile == '1g.6gb'"}}]
       constraints: [{matchAttribute: gpu.nvidia.com/parentUUID}]
 ---
 apiVersion: v1

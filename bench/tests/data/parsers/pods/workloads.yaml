@@ -11,7 +11,7 @@ spec:
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
-            nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [h100-0]}]}]
+            nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [a30-0]}]}]
           preferredDuringSchedulingIgnoredDuringExecution:
             - {weight: 5, preference: {matchExpressions: [{key: rank, operator: Gt, values: ["3"]}]}}
       initContainers: [{name: fetch, restartPolicy: Always, resources: {requests: {cpu: 500m}}}]
@@ -27,4 +27,4 @@ items:
       selector: {matchLabels: &app {app: serve}}
       template:
         metadata: {labels: *app}
-        spec: {containers: [{name: main, resources: {limits: {nvidia.com/mig-1g.10gb: 1}}}]}
+        spec: {containers: [{name: main, resources: {limits: {nvidia.com/mig-1g.6gb: 1}}}]}
