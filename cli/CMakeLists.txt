@@ -14,3 +14,11 @@ if(CMOCKA_FOUND)
   target_compile_definitions(cli_testing PUBLIC _XOPEN_SOURCE=700
     BUILD_FLAGS="$<$<BOOL:${MIGSIM_SANITIZE}>:-fsanitize=address$<COMMA>undefined>")
 endif()
+
+# Debian's Python, and not another on PATH, has the modules that "./dev test" installs.
+find_program(PYTHON python3 HINTS /usr/bin)
+if(PYTHON AND NOT MIGSIM_SANITIZE)
+  add_test(NAME cli/schema_test
+           COMMAND ${PYTHON} "${CMAKE_CURRENT_SOURCE_DIR}/tests/schema_test.py" $<TARGET_FILE:migsim>)
+  set_tests_properties(cli/schema_test PROPERTIES SKIP_RETURN_CODE 77)
+endif()

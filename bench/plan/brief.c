@@ -134,7 +134,10 @@ bool brief_read(struct brief *brief, GError **error)
                value_expect(layout, VALUE_TEXT, error) &&
                value_get_real(plan, "train", 0.01, 1, &brief->training_share, error) &&
                read_groups(brief, layout, error);
-    return value_expect_keys(plan, KEYS("vary", "min", "max", "growth", "spare", "layout"),
+    if (value_get(plan, "train"))
+        return INPUT_FAIL(error, value_get(plan, "train")->at,
+                          "train is for a plan of a layout; add \"layout: GROUP\", or remove it");
+    return value_expect_keys(plan, KEYS("vary", "min", "max", "growth", "spare", "layout", "train"),
                              error) &&
            (brief->expectations->len || INPUT_FAIL(error, plan ? plan->at : tree->at,
                                                    "a plan needs a target; add one such as "

@@ -10,8 +10,12 @@ import sys
 import tempfile
 import unittest
 
-import yaml
-from jsonschema import Draft202012Validator
+try:
+    import yaml
+    from jsonschema import Draft202012Validator
+except ImportError as lack:
+    print(f"skipped: the schema's test: {lack}")
+    sys.exit(77)
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 MIGSIM = pathlib.Path(sys.argv.pop()).resolve()
@@ -116,7 +120,7 @@ class SchemaTest(unittest.TestCase):
             if "enum" in schema:
                 with self.subTest(path):
                     complaint = self.complaint(changed(sample, path, "zzz"))
-                    listed = re.search(r"one of:? (.*)", complaint)
+                    listed = re.search(r"one of:? (.*?)(,? or a |$)", complaint)
                     ours = actions if path[-1] == "do" else {str(name) for name in schema["enum"] if name}
                     words = set(re.findall(r"[-\w]+", listed[1] if listed else complaint))
                     self.assertEqual(ours, words if listed else ours & words)

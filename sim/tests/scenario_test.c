@@ -59,13 +59,25 @@ static void input_past_a_limit_is_refused(void **state)
 {
     g_autofree char *deep = g_strnfill(100000, '[');
     g_autoptr(GString) bomb = g_string_new("a0: &a0 [x, x]\n");
+    g_autofree char *endless = g_strnfill(5 << 20, 'x');
+    g_autofree char *in_yaml = g_strconcat("kind: ", endless, NULL);
+    g_autofree char *in_json = g_strconcat("{\"kind\": \"", endless, NULL);
+    g_autofree char *in_csv = g_strconcat("arrival,name\n0,", endless, NULL);
 
     (void)state;
+    write_file("long.yaml", in_yaml);
+    write_file("long.json", in_json);
+    write_file("long.csv", in_csv);
     for (int i = 1; i < 40; i++)
         g_string_append_printf(bomb, "a%d: &a%d [*a%d, *a%d]\n", i, i, i - 1, i - 1);
     assert_refused(deep, "nested deeper than the limit");
+    assert_refused(ONE_NODE "workload: [{file: long.yaml}]", "longer than the limit of 4 MiB");
+    assert_refused(ONE_NODE "workload: [{file: long.json}]", "longer than the limit of 4 MiB");
+    assert_refused(ONE_NODE "workload: [{file: long.csv}]", "1 MiB");
     assert_refused(bomb->str, "aliases expand past the limit");
     assert_refused(NO_PODS "cluster: [{count: 200000, " H100 ", gpus: 1000}]", "passes the limit");
+    assert_refused(ONE_NODE "workload: [{pods: [{replicas: 3e7}]}, {pods: [{replicas: 3e7}]}]",
+                   "passes the limit of 50,000,000 pods");
     assert_refused(ONE_NODE "workload: [{pods: [{replicas: 1e9}]}]", "replicas is \"1e9\"");
 }
 

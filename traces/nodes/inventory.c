@@ -273,6 +273,7 @@ static bool read_file(struct loader *loader, const struct value *entry, GError *
     guint first = loader->nodes->len;
 
     if (!value_expect_keys(entry, KEYS("file", "name", "labels", "mig", "plugin_config"), error) ||
+        !value_expect(value_get(entry, "name"), VALUE_TEXT, error) ||
         !labels_read(loader->arena, value_get(entry, "labels"), &labels, &label_count, error))
         return false;
 

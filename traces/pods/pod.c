@@ -15,11 +15,16 @@ char *pod_name_key(const struct shape *shape, const char *name)
     return g_strconcat(shape->space ? shape->space : "default", "/", name, NULL);
 }
 
+bool pods_check_count(size_t count, struct location at, GError **error)
+{
+    return count <= MAX_PODS ||
+           INPUT_FAIL(error, at, "the workload passes the limit of %s", COUNTED(MAX_PODS, "pod"));
+}
+
 bool pods_reserve(struct loader *loader, size_t count, struct location at, GError **error)
 {
     loader->pod_count += count;
-    return loader->pod_count <= MAX_PODS ||
-           INPUT_FAIL(error, at, "the workload passes the limit of %s", COUNTED(MAX_PODS, "pod"));
+    return pods_check_count(loader->pod_count, at, error);
 }
 
 bool pods_add(struct loader *loader, GArray *pods, struct pod pod, struct location at,

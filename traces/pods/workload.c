@@ -131,7 +131,8 @@ static bool read_source(struct workload *workload, struct loader *loader, const 
     if (!value_expect_keys(entry,
                            KEYS("file", "pods", "generate", "name", "speedup", "as_mig", "at",
                                 "duration", "dates", "as", "from", "split_job", LIFECYCLE_KEYS),
-                           error))
+                           error) ||
+        !value_expect(value_get(entry, "name"), VALUE_TEXT, error))
         return false;
     if (!!file + !!pods + !!generate != 1)
         return INPUT_FAIL(error, entry->at,
@@ -286,6 +287,27 @@ static bool prepare_resampling(struct workload *workload, struct loader *loader,
     return workload->resampling || !setting;
 }
 
+/* Before any memory goes to them. What is not a count is left to the entry's reader. */
+static bool check_stated_counts(const struct value *entries, GError **error)
+{
+    size_t total = 0;
+
+    FOR_EACH_CHILD(entry, entries) {
+        int64_t count = 0;
+
+        value_get_integer(value_get(entry, "generate"), "count", 0, MAX_PODS, &count, NULL);
+        total += (size_t)count;
+        FOR_EACH_CHILD(pod, value_get(entry, "pods")) {
+            count = 1;
+            value_get_integer(pod, "replicas", 0, MAX_PODS, &count, NULL);
+            total += (size_t)count;
+        }
+        if (!pods_check_count(total, entry->at, error))
+            return false;
+    }
+    return true;
+}
+
 struct workload *workload_read(struct loader *loader, const struct value *scenario, GError **error)
 {
     g_autoptr(Workload) workload = g_new0(struct workload, 1);
@@ -293,7 +315,7 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
 
     workload->sources = g_array_new(false, false, sizeof(struct source));
     g_array_set_clear_func(workload->sources, clear_source);
-    if (!value_expect(entries, VALUE_LIST, error))
+    if (!value_expect(entries, VALUE_LIST, error) || !check_stated_counts(entries, error))
         return NULL;
     FOR_EACH_CHILD(entry, entries) {
         struct source source = {.at = entry->at, .speedup = 1};

@@ -21,7 +21,7 @@ cluster:
     plugin_config: {flags: {migStrategy: mixed}}
     topology: {pcie: [[X, PIX], [PIX, X]], nvlink: [[0, 12], [12, 0]]}
     price: 30
-  - {name: b, gpu: H100-SXM5-80GB, gpus: 2, mig: {file: mig-parted.yaml, config: mine}}
+  - {name: b, gpu: A30-24GB, gpus: 2, mig: {file: mig-parted.yaml, config: mine}}
   - {name: c, file: nodes.yaml, labels: {pool: new}}
 workload:
   - {file: plain.csv, name: recorded, speedup: 2, at: 1m, duration: 1h, dates: day-first, split_job: false}
@@ -85,9 +85,9 @@ policies: best-fit
 delays: published
 sweep: {cluster.a.count: {from: 1, to: 2, step: 1}, queue: [fifo]}
 ---
-cluster: [{name: a, gpu: H100-SXM5-80GB, gpus: 2, mig: dynamic}]
-workload: [{file: plain.csv}]
+cluster: [{name: a30, gpu: A30-24GB, gpus: 4, mig: dynamic}, {name: t4, gpu: T4, gpus: 4}]
+workload: [{file: dated.csv}]
 policies: best-fit
 resample: days
 expect: [pods.started > 0]
-plan: {vary: [a], min: 1, max: {a: 3}, growth: [1], spare: 0}
+plan: {vary: [a30], min: 1, max: {a30: 3}, growth: [1], spare: 0}
