@@ -165,7 +165,7 @@ static void warn_of_unknown_resources(const struct loader *loader,
         struct resource_name name = {0};
 
         if (!resource_name_read(loader, resource, (struct location){0}, &name, NULL) ||
-            name.name != resource)
+            strcmp(name.name, resource) != 0)
             input_warn(loader->warnings, (struct location){0},
                        "pods ask for \"%s\", which a native trace will take for a slip; check its "
                        "spelling, and that a node offers it",

@@ -28,8 +28,9 @@ const char *pod_name(const struct pod *pod, GString *text);
 struct shape;
 char *pod_name_key(const struct shape *shape, const char *name);
 
-/* Count pods toward the limit, before making them. */
 bool pods_check_count(size_t count, struct location at, GError **error);
+
+/* Count pods toward the limit, before making them. */
 bool pods_reserve(struct loader *loader, size_t count, struct location at, GError **error);
 
 /* Add one pod of a trace. An empty name becomes "pod-N", N counting from 0. */

@@ -287,21 +287,23 @@ static bool prepare_resampling(struct workload *workload, struct loader *loader,
     return workload->resampling || !setting;
 }
 
-/* Before any memory goes to them. What is not a count is left to the entry's reader. */
+/* What is not a count is left to the entry's reader. */
+static size_t stated_count(const struct value *map, const char *key)
+{
+    int64_t count = 0;
+
+    return value_get_integer(map, key, 0, MAX_PODS, &count, NULL) ? (size_t)count : 0;
+}
+
+/* Before any memory goes to them. */
 static bool check_stated_counts(const struct value *entries, GError **error)
 {
     size_t total = 0;
 
     FOR_EACH_CHILD(entry, entries) {
-        int64_t count = 0;
-
-        value_get_integer(value_get(entry, "generate"), "count", 0, MAX_PODS, &count, NULL);
-        total += (size_t)count;
-        FOR_EACH_CHILD(pod, value_get(entry, "pods")) {
-            count = 1;
-            value_get_integer(pod, "replicas", 0, MAX_PODS, &count, NULL);
-            total += (size_t)count;
-        }
+        total += stated_count(value_get(entry, "generate"), "count");
+        FOR_EACH_CHILD(pod, value_get(entry, "pods"))
+            total += stated_count(pod, "replicas");
         if (!pods_check_count(total, entry->at, error))
             return false;
     }
