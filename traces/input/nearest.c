@@ -78,7 +78,7 @@ struct phrase nearest_of(const char *typed, const char *const *names)
 
     for (size_t i = 0; names[i]; i++) {
         nearest_offer(&nearest, names[i]);
-        g_string_append_printf(list, "%s%s", i ? ", " : "", SHOWN(names[i]));
+        g_string_append_printf(list, "%s%s", list->len ? ", " : "", SHOWN(names[i]));
     }
     return phrase_printf("%s Expected one of: %s", nearest_hint(&nearest).text, list->str);
 }

@@ -32,6 +32,9 @@ static bool read_row(struct table *table, void *data, GError **error)
         !table_number(table, MEMORY_GIB, &memory, error))
         return false;
 
+    if (!field_real(memory, 0, 1 << 20, &(double){0}, error))
+        return false;
+
     g_autofree char *with_unit = g_strconcat(memory.text, "Gi", NULL);
 
     memory.text = with_unit;

@@ -105,8 +105,7 @@ bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct ta
         return INPUT_FAIL(
             error, arrivals->first_doubt,
             "the date \"%s\" is ambiguous: the day or the month may come first, and no "
-            "other date in the file settles it. Write YYYY-MM-DD, or give the workload "
-            "entry \"dates: day-first\" or \"dates: month-first\"",
+            "other date in the file settles it. " DATE_ORDER_ADVICE,
             arrivals->doubtful_text.text);
     for (guint i = 0; doubts && arrivals->month_first_line && i < doubts->len; i++) {
         struct doubt doubt = g_array_index(doubts, struct doubt, i);

@@ -3,7 +3,6 @@
 
 #include "traces/input/timestamp.h"
 #include "traces/nodes/inventory.h"
-
 #include "traces/pods/slurm_tres.h"
 #include "traces/pods/trace.h"
 
@@ -20,23 +19,40 @@ enum {
     NODES
 };
 
-static bool read_time(struct table *table, unsigned column, int64_t *ms, GError **error)
+/* The first date that has only one reading settles the order for those after it. */
+static bool read_date(struct trace *trace, struct field field, int64_t *ms, GError **error)
 {
-    struct field field = table_cell(table, column);
     struct timestamp date;
 
-    *ms = NOT_RECORDED;
-    if (g_strv_contains(KEYS("", "Unknown", "None"), field.text) ||
-        table_plain_time_ms(table, column, ms))
-        return true;
-    if (!timestamp_parse(field.text, &date) || date.day_first_ms != date.month_first_ms)
+    if (!timestamp_parse(field.text, &date))
         return FIELD_FAIL(field, error,
                           "a time such as 2026-03-01T14:30:00; unset SLURM_TIME_FORMAT");
-    *ms = date.day_first_ms;
-    return true;
+    if (trace->date_order == DATES_UNSTATED && date.day_first_ms != date.month_first_ms) {
+        if (date.day_first_ms != NO_TIMESTAMP && date.month_first_ms != NO_TIMESTAMP)
+            return INPUT_FAIL(error, field.at,
+                              "the date \"%s\" is ambiguous: the day or the month may come "
+                              "first. " DATE_ORDER_ADVICE,
+                              SHOWN(field.text));
+        trace->date_order = date.day_first_ms == NO_TIMESTAMP ? DATES_MONTH_FIRST : DATES_DAY_FIRST;
+    }
+    *ms = trace->date_order == DATES_MONTH_FIRST ? date.month_first_ms : date.day_first_ms;
+    return *ms != NO_TIMESTAMP ||
+           FIELD_FAIL(field, error,
+                      "day and month in the order of the earlier dates, or of \"dates\"");
 }
 
-static bool read_times(struct table *table, struct recorded_times *times, GError **error)
+static bool read_time(struct table *table, struct trace *trace, unsigned column, int64_t *ms,
+                      GError **error)
+{
+    struct field field = table_cell(table, column);
+
+    *ms = NOT_RECORDED;
+    return g_strv_contains(KEYS("", "Unknown", "None"), field.text) ||
+           table_plain_time_ms(table, column, ms) || read_date(trace, field, ms, error);
+}
+
+static bool read_times(struct table *table, struct trace *trace, struct recorded_times *times,
+                       GError **error)
 {
     struct field elapsed =
         table_cell(table, table_has_column(table, ELAPSED_RAW) ? ELAPSED_RAW : ELAPSED);
@@ -46,9 +62,9 @@ static bool read_times(struct table *table, struct recorded_times *times, GError
     if (strchr(elapsed.text, ':') && strchr(elapsed.text, ':') == strrchr(elapsed.text, ':'))
         elapsed.text = with_hours.text; /* To Slurm, two parts are minutes and seconds. */
 
-    if (!read_time(table, SUBMIT, &times->created_ms, error) ||
-        !read_time(table, START, &times->scheduled_ms, error) ||
-        !read_time(table, END, &times->ended_ms, error) ||
+    if (!read_time(table, trace, SUBMIT, &times->created_ms, error) ||
+        !read_time(table, trace, START, &times->scheduled_ms, error) ||
+        !read_time(table, trace, END, &times->ended_ms, error) ||
         (!table_has_column(table, END) && !field_time_ms(elapsed, &elapsed_ms, error)))
         return false;
     if (times->created_ms == NOT_RECORDED)
@@ -90,7 +106,7 @@ static bool read_row(struct table *table, void *data, GError **error)
         intake_skip(trace->intake, "a job step, which runs within its job");
         return true;
     }
-    if (!read_times(table, &times, error))
+    if (!read_times(table, trace, &times, error))
         return false;
     /* Slurm gives a job that was cancelled in the queue a start, but nothing to run on. */
     if (times.scheduled_ms == NOT_RECORDED ||

@@ -5,6 +5,17 @@
 #define ADDRESS_OF(name) &(name),
 static const struct trace_format *const formats[] = {FOR_EACH_FORMAT(ADDRESS_OF)};
 
+static void warn_of_total_row(const struct trace *trace, const char *path)
+{
+    const char *name = trace->pods->len ? pod_at(trace->pods, trace->pods->len - 1)->name : "";
+
+    if (g_regex_match_simple("^((grand )?totals?|sum):?$", name, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        input_warn(
+            trace->loader->warnings, (struct location){path, 0},
+            "the last row is replayed as a pod called \"%s\"; remove it if it sums the others",
+            name);
+}
+
 static bool read_table(struct stream *stream, struct trace *trace, GError **error)
 {
     const struct table_layout *layouts[G_N_ELEMENTS(formats)];
@@ -27,6 +38,7 @@ static bool read_table(struct stream *stream, struct trace *trace, GError **erro
     trace->intake->read = table_row_count(table);
     if (!trace->intake->read)
         input_warn(trace->loader->warnings, header, "there are no pods below the header");
+    warn_of_total_row(trace, header.path);
     return true;
 }
 
@@ -62,6 +74,10 @@ bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
 
     if (times.ended_ms != NOT_RECORDED)
         pod.duration_ms = MAX(times.ended_ms - started_ms, 0);
+    if (MAX(times.ended_ms, started_ms) - pod.arrival_ms > TIME_LIMIT_MS)
+        return INPUT_FAIL(error, ((struct location){trace->intake->path, 0}),
+                          "the dates of \"%s\" lie more than 1,100 years apart; check their years",
+                          SHOWN(name));
     if (times.created_ms != NOT_RECORDED && times.scheduled_ms != NOT_RECORDED)
         g_array_append_vals(trace->intake->waits_ms,
                             &(double){(double)(started_ms - pod.arrival_ms)}, 1);

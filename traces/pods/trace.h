@@ -12,6 +12,9 @@ enum date_order {
     DATES_UNSTATED,
 };
 
+#define DATE_ORDER_ADVICE                                                                          \
+    "Write YYYY-MM-DD, or give the workload entry \"dates: day-first\" or \"dates: month-first\""
+
 struct trace {
     struct loader *loader;
     enum date_order date_order;

@@ -117,6 +117,34 @@ static void the_public_histories_are_read_whole(void **state)
     assert_contains(alibaba, "23,871 rows read, 23,871 used");
 }
 
+static void sacct_dates_may_have_passed_through_a_spreadsheet(void **state)
+{
+    static const char header[] = "JobID;Submit;Start;End;AllocTRES\n";
+    g_autofree char *settled =
+        g_strconcat(header, "1;28/02/2026 23:00;01/03/2026 00:00;01/03/2026 00:01;cpu=1\n", NULL);
+    g_autofree char *open =
+        g_strconcat(header, "1;03/04/2026 23:00;03/04/2026 23:00;04/04/2026 23:00;cpu=1\n", NULL);
+    g_autofree char *read = convert_history(write_file("settled.txt", settled));
+    g_autofree char *refused = convert_history(write_file("open.txt", open));
+    g_autofree char *stated = convert_entries("[{file: open.txt, dates: month-first}]");
+
+    (void)state;
+    assert_contains(read, "\n1,0,60,");
+    assert_contains(read, "waits 3600\n");
+    assert_contains(refused, "open.txt:2: the date \"03/04/2026 23:00\" is ambiguous");
+    assert_contains(stated, "\n1,0,2678400,"); /* The 31 days from March 4. */
+}
+
+static void a_job_of_millennia_is_refused(void **state)
+{
+    g_autofree char *text = convert_history(write_file(
+        "jobs.txt", "JobID|Submit|Start|End|AllocTRES\n"
+                    "1|2026-03-01T10:00:00|2026-03-01T10:00:00|5451-03-01T10:00:00|cpu=1\n"));
+
+    (void)state;
+    assert_contains(text, "the dates of \"1\" lie more than 1,100 years apart");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -127,6 +155,8 @@ int main(void)
         cmocka_unit_test(old_pods_get_a_warning_and_from_cuts_them_down),
         cmocka_unit_test(an_empty_time_of_alibaba_2025_lies_outside_the_trace),
         cmocka_unit_test(the_public_histories_are_read_whole),
+        cmocka_unit_test(sacct_dates_may_have_passed_through_a_spreadsheet),
+        cmocka_unit_test(a_job_of_millennia_is_refused),
     };
 
     return RUN_WITH_FILES(tests);

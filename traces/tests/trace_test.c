@@ -162,6 +162,14 @@ static void alibaba_pods_last_from_scheduling_or_else_creation(void **state)
                   "t.csv:2: gpu_milli is \"500\"");
 }
 
+static void a_row_of_totals_gets_a_warning(void **state)
+{
+    g_autofree char *text = convert_trace("name,arrival,duration\na,1,5\nb,2,5\nTotal,3,10\n");
+
+    (void)state;
+    assert_contains(text, "the last row is replayed as a pod called \"Total\"");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -173,6 +181,7 @@ int main(void)
         cmocka_unit_test(names_that_look_like_formulas_stay_text_and_read_back),
         cmocka_unit_test(quoting_changes_nothing_in_a_long_file),
         cmocka_unit_test(alibaba_pods_last_from_scheduling_or_else_creation),
+        cmocka_unit_test(a_row_of_totals_gets_a_warning),
     };
 
     return RUN_WITH_FILES(tests);
