@@ -13,7 +13,7 @@ const char *const verdict_names[] = {
 };
 
 /* Not GSL's mean and variance, which use long double and so differ between processors. */
-struct estimate estimate_from(const double *values, unsigned count)
+static struct estimate estimate_from(const double *values, unsigned count)
 {
     double offsets = 0;
     double squares = 0;

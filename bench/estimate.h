@@ -12,8 +12,6 @@ struct estimate {
     double high;
 };
 
-struct estimate estimate_from(const double *values, unsigned count);
-
 /* A run in which no pod of the figure's has a pending time is left out of that time's mean. */
 struct estimate estimate_of(const struct point *point, guint policy, struct figure figure);
 double mean_of(const struct point *point, guint policy, const char *path);

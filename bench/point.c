@@ -33,7 +33,8 @@ static bool run_policy(void *data, size_t policy, GError **error)
                                        .policy = &g_array_index(
                                            plan->scenario->policies, struct policy_choice,
                                            plan->policy == ALL_POLICIES ? policy : plan->policy),
-                                       .seed = plan->seeds.first + job->seed},
+                                       .seed = plan->seeds.first + job->seed,
+                                       .is_part = plan->before_ms != 0},
                       run_at(job->point->runs, job->seed * job->point->policies + policy), error);
 }
 
@@ -86,41 +87,4 @@ GPtrArray *point_resources(const struct point *point)
     }
     g_ptr_array_sort(resources, by_name);
     return resources;
-}
-
-static void append_value(GString *text, const struct value *value)
-{
-    if (value->kind == VALUE_TEXT || value->kind == VALUE_NULL) {
-        g_string_append(text, value->kind == VALUE_TEXT ? value->text : "null");
-        return;
-    }
-    g_string_append_c(text, value->kind == VALUE_MAP ? '{' : '[');
-    FOR_EACH_CHILD(child, value) {
-        if (value->kind == VALUE_MAP)
-            g_string_append_printf(text, "%s: ", child->name);
-        append_value(text, child);
-        g_string_append(text, child->next ? ", " : "");
-    }
-    g_string_append_c(text, value->kind == VALUE_MAP ? '}' : ']');
-}
-
-char *setting_text(const struct value *value)
-{
-    GString *text = g_string_new(NULL);
-
-    append_value(text, value);
-    return g_string_free(text, false);
-}
-
-char *settings_text(const struct value *settings)
-{
-    GString *text = g_string_new(NULL);
-
-    FOR_EACH_CHILD(setting, settings) {
-        g_autofree char *value = setting_text(setting);
-
-        g_string_append_printf(text, "%s=%s%s", SHOWN(setting->name), SHOWN(value),
-                               setting->next ? ", " : "");
-    }
-    return g_string_free(text, false);
 }

@@ -2,12 +2,13 @@
 #ifndef BENCH_POINT_H
 #define BENCH_POINT_H
 
+#include "bench/settings.h"
 #include "bench/workers.h"
 #include "sim/metric.h"
 #include "sim/scenario.h"
 
 struct point {
-    const struct value *settings; /* A map from `--set` paths to values, or NULL. */
+    const struct value *settings; /* Or NULL. */
     GArray *runs;                 /* By seed, and then by policy. */
     guint policies;
 };
@@ -52,10 +53,6 @@ static inline const char *point_policy(const struct point *point, guint policy)
 
 /* Those that any pod of any run asked for, sorted and interned. */
 GPtrArray *point_resources(const struct point *point);
-
-/* A value in one line of YAML, and a whole map of them as "path=value, ...". Free with g_free(). */
-char *setting_text(const struct value *value);
-char *settings_text(const struct value *settings);
 
 typedef struct point Point;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Point, point_destroy)

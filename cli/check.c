@@ -114,7 +114,7 @@ static bool check(struct options *options, char *const *paths, GError **error)
 
     g_autofree char *text = options->study.json ? gates_json(gates) : gates_page(gates, PAGE_TEXT);
 
-    if (g_strcmp0(options->junit, "-") != 0 && g_strcmp0(options->markdown, "-") != 0)
+    if (!is_standard_output(options->junit) && !is_standard_output(options->markdown))
         (void)fputs(text, stdout);
     (void)fflush(stdout);
     for (guint i = 0; i < gates->len; i++) {

@@ -5,9 +5,7 @@
 #include "cli/story_text.h"
 #include "sim/json_writer.h"
 #include "sim/replay.h"
-#include "traces/input/nearest.h"
 
-#define NAMES_COMPARED 100000
 #define MOST_NAMESAKES 10
 
 struct options {
@@ -33,17 +31,10 @@ static GArray *find_pods(const GArray *pods, const char *wanted)
 
 static bool refuse_name(const GArray *pods, const char *wanted, GError **error)
 {
-    g_autoptr(GString) name = g_string_new(NULL);
-    g_autoptr(Arena) arena = arena_create();
-    struct nearest nearest = {.typed = wanted};
-
-    for (uint32_t i = 0; i < pods->len; i++)
-        if (i < NAMES_COMPARED || g_str_equal(pod_at(pods, i)->name, wanted))
-            nearest_offer(&nearest, arena_text(arena, pod_name(pod_at(pods, i), name)));
     return INPUT_FAIL(
         error, ((struct location){"--pod", 0}),
         "the workload has no pod \"%s\".%s \"migsim run SCENARIO --pods -\" lists them all",
-        SHOWN(wanted), nearest_hint(&nearest).text);
+        SHOWN(wanted), pods_nearest_name(pods, wanted).text);
 }
 
 static bool tell_stories(struct replay replay, const GArray *found, GPtrArray *stories,

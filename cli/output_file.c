@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/signals.h"
@@ -24,9 +25,24 @@ static bool fail(const char *path, int failure, GError **error)
                       g_strerror(failure));
 }
 
+bool is_standard_output(const char *path)
+{
+    return path && (g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout"));
+}
+
+/* False if this command has already begun a file of that name. */
+static bool claim(const char *path)
+{
+    static GHashTable *claimed;
+
+    if (!claimed)
+        claimed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return g_hash_table_add(claimed, g_canonicalize_filename(path, NULL));
+}
+
 static FILE *open_stream(struct output_file *file, const char *path)
 {
-    if (g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout"))
+    if (is_standard_output(path))
         return fdopen(dup(STDOUT_FILENO), "w");
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return fopen(path, "w");
@@ -44,8 +60,11 @@ static FILE *open_stream(struct output_file *file, const char *path)
     signals_hold(true);
 
     int descriptor = g_mkstemp_full(unfinished, O_WRONLY, 0666);
+    GStatBuf earlier;
 
     if (descriptor >= 0) {
+        if (g_stat(file->path, &earlier) == 0)
+            fchmod(descriptor, earlier.st_mode & 0777);
         signals_remove_on_exit(unfinished);
         file->unfinished_path = g_steal_pointer(&unfinished);
     }
@@ -76,7 +95,14 @@ struct output_file *output_file_open(const char *path, const GPtrArray *inputs, 
 
     file->path = g_strdup(path);
     file->stream = open_stream(file, path);
-    return file->stream || fail(path, errno, error) ? g_steal_pointer(&file) : NULL;
+    if (!file->stream)
+        fail(path, errno, error);
+    else if (file->unfinished_path && !claim(path))
+        input_set_error(error, (struct location){0},
+                        "%s is named for two outputs; give each its own file", path);
+    else
+        return g_steal_pointer(&file);
+    return NULL;
 }
 
 void output_file_write(void *file, const char *text, size_t size)

@@ -9,6 +9,8 @@
 /* The path "-" is standard output. It is an error to name one of the `inputs`, a list of paths. */
 struct output_file *output_file_open(const char *path, const GPtrArray *inputs, GError **error);
 
+bool is_standard_output(const char *path); /* Accepts NULL. */
+
 /* A failure is kept for output_file_finish() to report. */
 void output_file_write(void *file, const char *text, size_t size);
 

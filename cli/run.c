@@ -68,7 +68,7 @@ static bool report_on(struct study *study, const struct scenario *scenario, cons
 static bool run_scenario(const char *path, struct study_options *options, const char *log_path,
                          GError **error)
 {
-    bool logs_to_output = g_strcmp0(log_path, "-") == 0;
+    bool logs_to_output = is_standard_output(log_path);
 
     if (options->json && logs_to_output)
         return INPUT_FAIL(error, (struct location){0},

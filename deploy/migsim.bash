@@ -20,7 +20,7 @@ _migsim() {
     elif [[ $command == gpus ]]; then
         choices=$("$program" gpus | sed -n 's/^\([^ :]*\): .*/\1/p')
     fi
-    mapfile -t COMPREPLY < <(compgen -W "${choices-}" -- "$word")
+    read -d '' -ra COMPREPLY <<<"$(compgen -W "${choices-}" -- "$word")" || true
 }
 
 # Where nothing else fits, bash offers file names.

@@ -61,6 +61,7 @@ struct history {
     struct mig_scheduler *scheduler;
     const GArray *pods;
     uint64_t seed;
+    bool is_part;       /* As in struct replay. */
     uint32_t submitted; /* The first so many pods arrived before the end. */
     uint32_t warmed_up; /* The first so many arrived during the warm-up. */
     int64_t end_ms;

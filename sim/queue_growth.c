@@ -8,6 +8,8 @@
 #define SMALLEST_QUEUE 5
 #define NEAR_PEAK 0.8
 #define PASSING_LOAD 0.5
+#define PODS_PER_STRAGGLER 50
+#define LEAST_TAIL 0.05 /* Of the time of arrivals. */
 
 /* The queue of one request, or of all, just before each tenth of the time of arrivals. */
 struct trend {
@@ -106,7 +108,8 @@ static bool is_mostly_faults(const struct history *history)
     return lead_ms > 0;
 }
 
-struct queue_growth queue_growth_judge(const struct history *history, const struct testbed *empty)
+static struct queue_growth judge_at_last_arrival(const struct history *history,
+                                                 const struct testbed *empty)
 {
     const int64_t span_ms[2] = {pod_at(history->pods, 0)->arrival_ms,
                                 pod_at(history->pods, history->submitted - 1)->arrival_ms};
@@ -136,4 +139,26 @@ struct queue_growth queue_growth_judge(const struct history *history, const stru
         (growth.growing && !(is_mostly_faults(history) && growth.late_load < PASSING_LOAD) &&
          (all->lengths[CHECKPOINTS - 1] || growth.late_load > 1));
     return growth;
+}
+
+struct queue_growth queue_growth_judge(const struct history *history, const struct testbed *empty)
+{
+    struct queue_growth growth = judge_at_last_arrival(history, empty);
+    struct history bulk = *history;
+
+    if (growth.growing || history->submitted <= SMALLEST_QUEUE)
+        return growth;
+
+    /* A few stragglers, long after the rest, would give an overloaded cluster time to catch up. */
+    bulk.submitted -= history->submitted / PODS_PER_STRAGGLER + 1;
+
+    int64_t last_ms = pod_at(history->pods, history->submitted - 1)->arrival_ms;
+    int64_t tail_ms = last_ms - pod_at(history->pods, bulk.submitted - 1)->arrival_ms;
+
+    if ((double)tail_ms <= LEAST_TAIL * (double)(last_ms - pod_at(history->pods, 0)->arrival_ms))
+        return growth;
+
+    struct queue_growth earlier = judge_at_last_arrival(&bulk, empty);
+
+    return earlier.growing && earlier.load > 1 ? earlier : growth;
 }

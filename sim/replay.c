@@ -127,6 +127,7 @@ static struct history *set_up(const struct replay *replay, struct offers *offers
                        g_steal_pointer(&testbed), scheduler, replay->pod_log || replay->story);
 
     history->seed = replay->seed;
+    history->is_part = replay->is_part;
     history->story = replay->story;
     history->snapshots = replay->snapshots;
     return history;

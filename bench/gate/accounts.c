@@ -23,7 +23,7 @@ static struct phrase phrase_change(const struct movement *movement)
     double change = movement->now - movement->before;
 
     if (movement->figure.metric->unit == UNIT_SHARE)
-        return phrase_printf("%+.2g points", 100 * change);
+        return phrase_printf("%+.3g points", 100 * change);
     if (movement->figure.metric->unit == UNIT_SECONDS && movement->before > 0)
         return phrase_printf("%+.1f%%", 100 * change / movement->before);
     return phrase_printf(
@@ -193,6 +193,11 @@ static void add_suite(struct suite *all, const struct gate *gate)
     for (guint policy = 0;
          gate->was_compared && !gate->updates_baseline && policy < point->policies; policy++)
         add_baseline_case(&suite, gate, point_policy(point, policy));
+    for (guint i = 0; i < gate->study->warnings->len; i++) {
+        g_string_append(cases, i ? "\n" : "    <system-err>");
+        append_markup_text(cases, gate->study->warnings->pdata[i]);
+        g_string_append(cases, i + 1 < gate->study->warnings->len ? "" : "</system-err>\n");
+    }
     g_string_append(all->cases, "  <testsuite name=\"");
     append_markup_text(all->cases, gate->study->name);
     g_string_append_printf(all->cases,

@@ -149,7 +149,8 @@ bool baseline_compare(const struct point *baseline, const char *path, const stru
     }
     for (guint policy = 0; policy < baseline->policies; policy++)
         if (position_of(now, point_policy(baseline, policy)) == now->policies)
-            input_warn(warnings, at, "its policy %s was not run, and so is not checked",
+            input_warn(warnings, at,
+                       "its policy %s was not run, so it is not checked, and an update drops it",
                        SHOWN(point_policy(baseline, policy)));
     return true;
 }

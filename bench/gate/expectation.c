@@ -19,9 +19,13 @@ bool amount_read(struct field field, enum unit unit, double *out, GError **error
                                         [UNIT_PLAIN] = "a number"};
     bool is_percent = unit == UNIT_SHARE && g_str_has_suffix(field.text, "%");
     g_autofree char *number = g_strchomp(g_strndup(field.text, strlen(field.text) - is_percent));
+    g_autofree char *share = g_strconcat(number, "e-2", NULL); /* 1.1 / 100 is not 0.011. */
     int64_t ms = 0;
     bool truth = false;
 
+    if (is_percent &&
+        field_real((struct field){.text = share}, -G_MAXDOUBLE, G_MAXDOUBLE, out, NULL))
+        return true;
     if (field_real((struct field){.text = number}, -G_MAXDOUBLE, G_MAXDOUBLE, out, NULL))
         *out /= is_percent ? 100 : 1;
     else if (unit == UNIT_SECONDS && field_time_ms(field, &ms, NULL))

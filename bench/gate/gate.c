@@ -1,5 +1,7 @@
 #include "bench/gate/gate.h"
 
+#include "bench/estimate.h"
+
 static void judge_lines(struct gate *gate, const struct point *point)
 {
     for (guint i = 0; i < gate->expectations->len; i++) {
@@ -28,6 +30,17 @@ static bool compare(struct gate *gate, const struct point *baseline, const struc
         g_array_set_size(gate->movements, 0);
     for (guint i = 0; i < gate->movements->len && !gate->updates_baseline; i++)
         gate->regressions += g_array_index(gate->movements, struct movement, i).kind == MOVED_WORSE;
+
+    double before = mean_of(baseline, 0, "pods.submitted");
+    double now = mean_of(point, 0, "pods.submitted");
+
+    /* A trace that was cut short must not pass for an improvement. */
+    if (!*error && !gate->updates_baseline && !gate->regressions && !gate->missed_lines &&
+        2 * now < before)
+        return INPUT_FAIL(error, ((struct location){gate->baseline_path, 0}),
+                          "has %s and the scenario only %s, so they cannot be compared; if that is "
+                          "meant, add --update-baseline",
+                          COUNTED((guint64)before, "pod"), COUNTED((guint64)now, ""));
     return !*error;
 }
 
@@ -51,6 +64,8 @@ static bool run(struct gate *gate, const struct gate_options *options, GError **
                               .policy = ALL_POLICIES,
                               .workers = options->workers};
 
+    if (tolerances && exists && !baseline && gate->updates_baseline)
+        g_prefix_error(error, "only a result is updated; delete this file to make it anew. ");
     if (baseline && !options->seeds_are_given)
         plan.seeds = (struct seeds){run_at(baseline->runs, 0)->seed, point_seeds(baseline)};
 
@@ -60,6 +75,9 @@ static bool run(struct gate *gate, const struct gate_options *options, GError **
         return false;
     gate->study = study_of(gate->scenario);
     g_ptr_array_add(gate->study->points, point);
+    if (!mean_of(point, 0, "pods.submitted"))
+        return INPUT_FAIL(error, ((struct location){gate->path, 0}),
+                          "no pod is submitted, so there is nothing to check");
     results_warn(point->runs, gate->study->warnings);
     judge_lines(gate, point);
     return expectations_verify(gate->expectations, point, error) &&

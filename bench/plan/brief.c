@@ -158,9 +158,3 @@ unsigned brief_cheap_trials(const struct brief *brief, size_t pods)
 {
     return (unsigned)(PODS_PER_SECOND / (double)((pods + SET_UP_IN_PODS) * brief->seeds.count));
 }
-
-void settings_add(struct value *settings, const char *path, const char *yaml, struct arena *arena)
-{
-    value_append(settings, document_from_text(yaml, arena_text(arena, path),
-                                              (struct location){"plan", 0}, arena, NULL));
-}

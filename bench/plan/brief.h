@@ -42,9 +42,6 @@ void brief_clear(struct brief *brief);
 /* How many trials of one policy take about a second together. */
 unsigned brief_cheap_trials(const struct brief *brief, size_t pods);
 
-/* Add a setting to a map of them. The value is YAML that is known to be right. */
-void settings_add(struct value *settings, const char *path, const char *yaml, struct arena *arena);
-
 typedef struct brief Brief;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Brief, brief_clear)
 

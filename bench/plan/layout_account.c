@@ -1,4 +1,5 @@
 /* A plan of a layout, for people and as JSON. */
+#include "bench/caveats.h"
 #include "bench/plan/layout_plan.h"
 #include "bench/report/tables.h"
 

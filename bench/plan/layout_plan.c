@@ -220,6 +220,22 @@ static int64_t find_split(const struct brief *brief, const GArray *pods)
                : 0;
 }
 
+/* The earliest of the seeds' splits, so that each seed has pods to hold out. */
+static int64_t common_split(const struct brief *brief, const GArray *first_pods)
+{
+    int64_t split_ms = find_split(brief, first_pods);
+
+    for (unsigned i = 1; workload_varies(brief->scenario->workload) && i < brief->seeds.count;
+         i++) {
+        g_autoptr(GArray) pods =
+            workload_pods(brief->scenario->workload, brief->seeds.first + i, NULL);
+        int64_t own_ms = pods ? find_split(brief, pods) : split_ms;
+
+        split_ms = MIN(split_ms, own_ms);
+    }
+    return split_ms;
+}
+
 static guint choose_policy(const GArray *policies)
 {
     for (guint i = 0; i < policies->len; i++)
@@ -257,7 +273,7 @@ struct plan *plan_layout(const struct brief *brief, GError **error)
                                           .write_json = layout_plan_write_json,
                                           .destroy = destroy},
                                  .policy = choose_policy(scenario->policies),
-                                 .split_ms = find_split(brief, pods),
+                                 .split_ms = common_split(brief, pods),
                                  .misses = g_ptr_array_new_with_free_func(g_free)};
     plan->layouts = layouts_create(
         scenario->loader, brief->groups->group, pods,

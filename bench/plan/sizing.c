@@ -1,5 +1,7 @@
 #include "bench/plan/sizing.h"
 
+#include "bench/estimate.h"
+
 const char *answer_policy(const struct answer *answer)
 {
     return g_intern_string(g_array_index(answer->trials->brief->scenario->policies,
@@ -39,6 +41,17 @@ static bool search(void *data, size_t item, GError **error)
     for (guint i = 0; i < spares->len; i++)
         *sizing_answer(sizing, item * spares->len + i) =
             search_counts(trials, g_array_index(spares, int64_t, i), sizing->cheap_trials);
+
+    const struct trial *first = trials->all->pdata[0];
+    bool any_ran = false;
+
+    for (guint i = 0; i < trials->all->len; i++)
+        any_ran |= ((const struct trial *)trials->all->pdata[i])->point != NULL;
+    if (!any_ran && !trials->error)
+        return INPUT_FAIL(error, (struct location){0},
+                          "%s\nThe plan could try no cluster. It reads its files anew for each, so "
+                          "none may be a pipe",
+                          (const char *)first->misses->pdata[0]);
     if (trials->error)
         g_propagate_error(error, g_steal_pointer(&trials->error));
     return !*error;
@@ -61,6 +74,10 @@ static void record(struct sizing *sizing, const struct answer *answer)
     g_ptr_array_add(study->points, point_create(point->settings, g_array_ref(point->runs), 1));
     if (answer->is_found)
         results_warn(point->runs, warnings);
+    if (answer->is_found && mean_of(point, 0, "pods.still_pending") > 0)
+        input_warn(study->warnings, (struct location){0},
+                   "some pods are still pending at \"until\", and count only with their waits so "
+                   "far; expect pods.still_pending == 0 to rule that out");
     /* It is a plan's business to choose the load. */
     for (guint i = 0; i < warnings->len; i++)
         if (!g_str_has_prefix(warnings->pdata[i], "low load"))
@@ -68,11 +85,26 @@ static void record(struct sizing *sizing, const struct answer *answer)
                        (const char *)warnings->pdata[i]);
 }
 
+static void warn_of_missing_prices(const struct brief *brief, GPtrArray *warnings)
+{
+    const GArray *groups = brief->scenario->loader->groups;
+
+    for (guint i = 0; brief->groups->group->price > 0 && i < groups->len; i++) {
+        const struct node_group *group = &g_array_index(groups, struct node_group, i);
+
+        if (group->price == NO_PRICE && group->count)
+            input_warn(warnings, (struct location){0},
+                       "the group \"%s\" has no price, and is left out of the cluster's",
+                       SHOWN(group->name));
+    }
+}
+
 static void conclude(struct sizing *sizing)
 {
     const struct brief *brief = sizing->plan.brief;
 
     sizing->plan.study = study_of(brief->scenario);
+    warn_of_missing_prices(brief, sizing->plan.study->warnings);
     sizing->headline = sizing_answer(sizing, 0);
     for (guint i = 0; i < sizing->answers->len; i++) {
         const struct answer *answer = sizing_answer(sizing, i);

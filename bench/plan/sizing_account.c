@@ -1,6 +1,6 @@
 /* A plan of node counts, for people and as JSON. */
+#include "bench/estimate.h"
 #include "bench/plan/sizing.h"
-#include "bench/report/tables.h"
 
 #define MOST_DRAWN_GROWTHS 6
 
@@ -216,7 +216,11 @@ void sizing_describe(const struct plan *plan, struct page *page)
     page_list(page, notes);
     if (sizing->headline->is_found)
         page_paragraph(
-            page, "Every cheaper cluster%s was tried, and misses.",
+            page, "Every cheaper cluster%s%s was tried, and misses.",
+            value_path(plan->brief->scenario->tree, "plan min") ||
+                    value_path(plan->brief->scenario->tree, "plan max")
+                ? " that the plan allows"
+                : "",
             radius ? phrase_printf(" within %s of an answer", COUNTED((guint64)radius, "node")).text
                    : "");
 }

@@ -1,5 +1,6 @@
 #include "bench/plan/trials.h"
 
+#include "bench/caveats.h"
 #include "bench/estimate.h"
 #include "sim/json_writer.h"
 
@@ -66,22 +67,11 @@ static bool is_expected(const GArray *expectations, const char *policy, const ch
     return false;
 }
 
-/* Each of these makes the waits look better than they are. */
 static void find_disqualifications(const GArray *expectations, const struct point *point,
                                    guint position, GPtrArray *misses)
 {
-    static const struct {
-        const char *path;
-        const char *text;
-        bool may_be_expected;
-    } faults[] = {{"pods.never_fit", "can never fit", false},
-                  {"queue.growing", "the queue is still growing", false},
-                  {"queue.waits_for_ever", "some pods would wait for ever", false},
-                  {"pods.abandoned", "would end without having started", true},
-                  {"disruption.still_down", "would not start again", true}};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
-        struct figure figure = figure_named(faults[i].path);
+    for (const struct caveat *caveat = caveats; caveat->path; caveat++) {
+        struct figure figure = figure_named(caveat->path);
         const struct run_result *worst = point_run_of(point, position, 0);
 
         for (guint seed = 1; seed < point_seeds(point); seed++)
@@ -90,18 +80,20 @@ static void find_disqualifications(const GArray *expectations, const struct poin
                 worst = point_run_of(point, position, seed);
 
         guint64 count = (guint64)figure_or_zero(figure, worst);
+        const char *example = g_str_equal(caveat->path, "pods.never_fit") ? worst->never_fit_example
+                              : g_str_equal(caveat->path, "pods.rejected") ? worst->rejected_example
+                                                                           : NULL;
 
         if (!count ||
-            (faults[i].may_be_expected && is_expected(expectations, worst->policy, faults[i].path)))
+            (caveat->may_be_expected && is_expected(expectations, worst->policy, caveat->path)))
             continue;
         if (figure.metric->unit == UNIT_TRUTH)
-            g_ptr_array_add(misses, g_strdup(faults[i].text));
-        else if (i == 0 && worst->never_fit_example)
+            g_ptr_array_add(misses, g_strdup(caveat->text));
+        else if (example)
             g_ptr_array_add(misses, g_strdup_printf("%s %s, first %s", COUNTED(count, "pod"),
-                                                    faults[i].text, worst->never_fit_example));
+                                                    caveat->text, example));
         else
-            g_ptr_array_add(misses,
-                            g_strdup_printf("%s %s", COUNTED(count, "pod"), faults[i].text));
+            g_ptr_array_add(misses, g_strdup_printf("%s %s", COUNTED(count, "pod"), caveat->text));
     }
 }
 
@@ -127,25 +119,56 @@ bool find_misses(const GArray *expectations, const struct point *point, guint po
     return is_enough;
 }
 
+/* NULL with `refusal` set if the scenario cannot have these settings. */
+static struct point *run_with(struct trials *trials, const struct value *settings, GError **refusal)
+{
+    const struct brief *brief = trials->brief;
+    g_autoptr(Scenario) owned = NULL;
+    const struct scenario *scenario =
+        trials->error ? NULL : variants_get(brief->variants, settings, &owned, refusal);
+
+    return scenario ? point_run(&(struct point_plan){.scenario = scenario,
+                                                     .settings = settings,
+                                                     .seeds = brief->seeds,
+                                                     .policy = trials->policy,
+                                                     .workers = brief->workers},
+                                &trials->error)
+                    : NULL;
+}
+
+/* A cluster that lacks the node of some event cannot be judged. If it might do, calling it a miss
+ * would buy nodes for the sake of a name. */
+static void refuse_if_only_events_object(struct trials *trials, const struct trial *trial,
+                                         const GError *refusal)
+{
+    struct value *settings = value_copy(trials->arena, trial->settings);
+    g_autoptr(GPtrArray) misses = g_ptr_array_new_with_free_func(g_free);
+
+    settings_add(settings, "events", "null", trials->arena);
+
+    g_autoptr(Point) point = run_with(trials, settings, NULL);
+    g_autofree char *text = settings_text(trial->settings);
+
+    if (point && find_misses(trials->brief->expectations, point, 0, misses) && !misses->len)
+        input_set_error(
+            &trials->error, (struct location){0},
+            "%s\nSo the plan cannot try %s, which would do without the events. Aim them "
+            "at the first nodes of a group, or give the plan a min",
+            refusal->message, text);
+}
+
 static void run_trial(struct trials *trials, struct trial *trial)
 {
     const struct brief *brief = trials->brief;
     g_autoptr(GError) refusal = NULL;
-    g_autoptr(Scenario) owned = NULL;
-    const struct scenario *scenario =
-        trials->error ? NULL : variants_get(brief->variants, trial->settings, &owned, &refusal);
 
-    if (scenario)
-        trial->point = point_run(&(struct point_plan){.scenario = scenario,
-                                                      .settings = trial->settings,
-                                                      .seeds = brief->seeds,
-                                                      .policy = trials->policy,
-                                                      .workers = brief->workers},
-                                 &trials->error);
+    trial->point = run_with(trials, trial->settings, &refusal);
     if (trial->point && expectations_verify(brief->expectations, trial->point, &trials->error))
         trial->is_enough = find_misses(brief->expectations, trial->point, 0, trial->misses);
     else
         g_ptr_array_add(trial->misses, g_strdup(refusal ? refusal->message : "not run"));
+    if (refusal && brief->scenario->events->len)
+        refuse_if_only_events_object(trials, trial, refusal);
     brief->progress(brief->data);
 }
 
@@ -178,6 +201,14 @@ static unsigned gravity(const struct trial *trial)
     return !trial->is_enough ? 2 : trial->misses->len > 0;
 }
 
+static bool speaks_worse(const struct trial *trial, const struct trial *other)
+{
+    if (gravity(trial) != gravity(other) || !trial->point || !other->point)
+        return gravity(trial) > gravity(other);
+    return mean_of(trial->point, 0, "pending_seconds.total") >
+           mean_of(other->point, 0, "pending_seconds.total");
+}
+
 /* Nodes go down in the groups from `first` on, so that each outage is reached once. */
 static const struct trial *worst_outage(struct trials *trials, struct counts counts, int64_t spare,
                                         unsigned first)
@@ -194,7 +225,7 @@ static const struct trial *worst_outage(struct trials *trials, struct counts cou
 
         if (!own->is_enough)
             return own;
-        worst = !worst || gravity(own) > gravity(worst) ? own : worst;
+        worst = !worst || speaks_worse(own, worst) ? own : worst;
     }
 
     const struct trial *whole = trial_at(trials, counts);

@@ -2,8 +2,9 @@
 
 #include "sim/json_writer.h"
 
+/* Memory is counted in pods. */
 #define MOST_KEPT_PODS 4000000
-#define SET_UP_IN_PODS 5000
+#define SCENARIO_IN_PODS 5000
 #define NODE_IN_PODS 10
 
 struct variant {
@@ -69,7 +70,7 @@ static bool make_room(struct variants *variants, const struct loader *loader)
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&variants->lock);
 
     variants->kept_pods +=
-        loader->pod_count + NODE_IN_PODS * (size_t)loader->nodes->len + SET_UP_IN_PODS;
+        loader->pod_count + NODE_IN_PODS * (size_t)loader->nodes->len + SCENARIO_IN_PODS;
     return variants->base->policies->len > 1 && variants->kept_pods <= MOST_KEPT_PODS;
 }
 

@@ -1,5 +1,6 @@
 #include "bench/report/finding.h"
 
+#include "bench/caveats.h"
 #include "bench/estimate.h"
 #include "bench/report/tables.h"
 
@@ -94,7 +95,7 @@ static void append_ranking(GString *text, const struct point *point, struct figu
 static void append_caveats(GString *text, const struct point *point, guint best)
 {
     g_autoptr(GString) failing = g_string_new(NULL);
-    const char *caveat = run_at(point->runs, 0)->fill_curve ? NULL : caveat_on_waits(point, best);
+    const char *caveat = caveat_on_waits(point, best);
 
     for (guint policy = 0; policy < point->policies; policy++)
         if (unserved(point, policy) > unserved(point, best))

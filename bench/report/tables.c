@@ -87,19 +87,3 @@ struct text_table *table_of_differences(const struct point *point)
     }
     return table;
 }
-
-const char *caveat_on_waits(const struct point *point, guint policy)
-{
-    static const char *const caveats[][2] = {
-        {"queue.waits_for_ever", "some pods would wait for ever"},
-        {"pods.never_fit", "some pods can never fit"},
-        {"queue.growing", "the queue is still growing"},
-        {"pods.abandoned", "some pods end before they start"},
-        {"disruption.still_down", "some pods never start again"},
-    };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(caveats); i++)
-        if (mean_of(point, policy, caveats[i][0]) > 0)
-            return caveats[i][1];
-    return NULL;
-}

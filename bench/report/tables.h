@@ -17,7 +17,4 @@ struct text_table *table_of_estimates(const struct point *point);
 /* A row for each policy but the first, and each headline figure. */
 struct text_table *table_of_differences(const struct point *point);
 
-/* Why the waits of a policy understate the trouble, as in "the queue is still growing"; or NULL. */
-const char *caveat_on_waits(const struct point *point, guint policy);
-
 #endif

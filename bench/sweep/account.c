@@ -1,5 +1,6 @@
 #include "bench/sweep/account.h"
 
+#include "bench/caveats.h"
 #include "bench/report/tables.h"
 
 #define MOST_ROWS 200
@@ -11,11 +12,6 @@ struct cell {
     guint policy;
     double value;
 };
-
-static const char *caveat_of(const struct point *point, guint policy)
-{
-    return run_at(point->runs, 0)->fill_curve ? NULL : caveat_on_waits(point, policy);
-}
 
 static struct phrase phrase_cell(struct cell cell, enum unit unit)
 {
@@ -38,8 +34,8 @@ static void write_finding(const struct study *study, struct figure figure, struc
         for (guint policy = 0; policy < point->policies; policy++) {
             struct cell cell = {point, policy, estimate_of(point, policy, figure).mean};
 
-            has_caveat |= caveat_of(point, policy) != NULL;
-            if (caveat_of(point, policy))
+            has_caveat |= caveat_on_waits(point, policy) != NULL;
+            if (caveat_on_waits(point, policy))
                 continue;
             least = !least.point || cell.value < least.value ? cell : least;
             most = !most.point || cell.value > most.value ? cell : most;
@@ -75,7 +71,7 @@ static void add_row(struct text_table *table, const struct point *point, guint p
         text_table_cell(table, "%s", SHOWN(text));
     }
     text_table_cell(table, "%s%s", SHOWN(point_policy(point, policy)),
-                    caveat_of(point, policy) ? " *" : "");
+                    caveat_on_waits(point, policy) ? " *" : "");
     for (; *paths; paths++)
         text_table_cell(table, "%s",
                         phrase_estimate(figure_named(*paths).metric->unit,

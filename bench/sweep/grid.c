@@ -33,6 +33,23 @@ static bool expand_range(const struct value *range, struct value *list, struct a
     return true;
 }
 
+/* Each of these would label rows with a value that did not decide them, or set waits beside a
+ * fill's none. */
+static bool check_meaning(const struct scenario *scenario, const struct value *axis, GError **error)
+{
+    size_t nulls = 0;
+
+    FOR_EACH_CHILD(value, axis)
+        nulls += value->kind == VALUE_NULL;
+    if (g_str_equal(axis->name, "fill") && nulls && nulls < axis->count)
+        return INPUT_FAIL(error, axis->at,
+                          "fills and replays have no figures to compare; sweep them apart");
+    return !g_str_equal(axis->name, "policies") || !scenario->chosen_policies ||
+           INPUT_FAIL(
+               error, axis->at,
+               "--policy would replace the policies that are swept; leave one of the two out");
+}
+
 bool grid_read(const struct scenario *scenario, struct grid *out, GError **error)
 {
     struct arena *arena = scenario->loader->arena;
@@ -57,6 +74,8 @@ bool grid_read(const struct scenario *scenario, struct grid *out, GError **error
         if (list->kind != VALUE_LIST || !list->count)
             return FIELD_FAIL(value_field(axis), error,
                               "a list of values, or a range such as {from: 4, to: 12, step: 2}");
+        if (!check_meaning(scenario, list, error))
+            return false;
         value_append(axes, list);
         out->point_count *= list->count;
         if (out->point_count > MOST_PARTS)

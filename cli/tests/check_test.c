@@ -129,6 +129,35 @@ static void junit_and_markdown_keep_names_as_text(void **state)
     assert_contains(markdown, "| MISSED | first-fit | pods.started \\< 3 | 3 |");
 }
 
+static void a_trace_that_was_cut_short_does_not_pass(void **state)
+{
+    (void)state;
+    assert_migsim(0, "Passed", "check", write_file("s.yaml", two_pods), "--baseline", "whole.json",
+                  "--update-baseline");
+    assert_migsim(2, "has 3 pods and the scenario only 1", "check", "s.yaml", "--baseline",
+                  "whole.json", "--set", "workload.0.pods.a.replicas=0");
+    assert_migsim(2, "no pod is submitted", "check", "s.yaml", "--set",
+                  "expect=[pods.never_fit == 0]", "--set", "workload.0.pods=[]");
+}
+
+static void a_percentage_is_the_same_bound_as_its_share(void **state)
+{
+    (void)state;
+    write_file(
+        "s.yaml",
+        "cluster: [{gpu: T4, gpus: 1000}]\nworkload: [{pods: [{name: a, requests: {gpu: 11}}]}]\n"
+        "expect: [gpu.allocation == 0.011, gpu.allocation == 1.1%]\npolicies: best-fit\n");
+    assert_migsim(0, "2 of 2", "check", "s.yaml");
+}
+
+static void two_outputs_cannot_share_a_file(void **state)
+{
+    (void)state;
+    assert_migsim(2, "named for two outputs", "check", write_file("s.yaml", two_pods), "--baseline",
+                  "new.json", "--update-baseline", "--junit", "./new.json");
+    assert_false(g_file_test("new.json", G_FILE_TEST_EXISTS));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -139,6 +168,9 @@ int main(void)
         cmocka_unit_test(a_baseline_knows_which_way_is_worse),
         cmocka_unit_test(a_saved_run_is_a_baseline_and_a_failed_update_keeps_it),
         cmocka_unit_test(junit_and_markdown_keep_names_as_text),
+        cmocka_unit_test(a_trace_that_was_cut_short_does_not_pass),
+        cmocka_unit_test(a_percentage_is_the_same_bound_as_its_share),
+        cmocka_unit_test(two_outputs_cannot_share_a_file),
     };
 
     return RUN_WITH_FILES(tests);

@@ -78,6 +78,8 @@ static void a_pass_below_a_miss_is_found(void **state)
                   "cluster.g.count=2");
     assert_near(planned_count(anomaly, "plan.vary=g"), 1, 0);
     assert_migsim(0, "misses again on 2 nodes", "plan", "s.yaml");
+    /* A bisection from 4 tries 2, and so would end at 3. */
+    assert_near(planned_count(anomaly, "cluster.g.count=4"), 1, 0);
 }
 
 static void a_growing_queue_or_a_pod_that_never_fits_is_never_accepted(void **state)
@@ -151,6 +153,63 @@ static void a_layout_is_not_chosen_with_the_held_out_pods(void **state)
                   write_file("s.yaml", waves), "--set", "workload.1.pods.h2.requests={2g.20gb: 1}");
 }
 
+static void a_straggler_does_not_hide_an_overload(void **state)
+{
+    g_autoptr(GString) trace = g_string_new("arrival,duration,resource\n30d,1,gpu\n");
+
+    (void)state;
+    for (int hour = 0; hour < 168; hour++)
+        g_string_append_printf(trace, "%dh,150m,gpu\n", hour); /* A load of 2.5 GPUs. */
+    write_file("t.csv", trace->str);
+    assert_near(planned_count("cluster: [{name: g, gpu: T4}]\nworkload: [{file: t.csv}]\nexpect: "
+                              "[pending_seconds.max <= 100d]\n",
+                              "policies=first-fit"),
+                3, 0);
+}
+
+static void rejected_pods_fail_a_plan_unless_they_are_expected(void **state)
+{
+    static const char namesakes[] =
+        "workload=[{pods: [{name: a, requests: {gpu: 1}}, {name: a, requests: {gpu: 1}}]}]";
+
+    (void)state;
+    assert_migsim(1, "1 pod would be rejected", "plan", write_file("s.yaml", twenty), "--set",
+                  namesakes);
+    assert_migsim(0, "takes 1 g node", "plan", "s.yaml", "--set", namesakes, "--set",
+                  "expect=[pods.rejected <= 1]");
+}
+
+static void no_node_is_bought_because_an_event_names_it(void **state)
+{
+    (void)state;
+    assert_migsim(2, "would do without the events", "plan", write_file("s.yaml", twenty), "--set",
+                  "cluster.g.count=8", "--set", "events=[{at: 0, do: cordon, nodes: [g-7]}]");
+    assert_near(planned_count(twenty, "events=[{at: 0, do: cordon, nodes: [g-0]}]"), 6, 0);
+}
+
+static void the_figures_with_a_spare_are_those_of_the_worst_outage(void **state)
+{
+    /* Of 9 GPUs, 8 or 5 are left for 8 pods. */
+    static const char mix[] =
+        "cluster: [{name: small, gpu: T4, price: 1}, {name: big, gpu: T4, gpus: 4, price: 3}]\n"
+        "policies: [best-fit]\nexpect: [pending_seconds.max <= 100]\n"
+        "workload: [{pods: [{name: a, replicas: 8, duration: 100, requests: {gpu: 1}}]}]\n"
+        "plan: {vary: [small, big], spare: 1, min: {small: 1, big: 2}}\n";
+
+    (void)state;
+    assert_migsim(0, " 100 s ", "plan", write_file("s.yaml", mix));
+}
+
+static void an_event_may_name_a_held_out_pod(void **state)
+{
+    (void)state;
+    write_file("s.yaml", "cluster: [{name: g, gpu: A30-24GB, mig: dynamic}]\nplan: {layout: g}\n"
+                         "workload: [{pods: [{name: a, duration: 9, requests: {1g.6gb: 1}}, {name: "
+                         "b, at: 100, duration: 90, requests: {1g.6gb: 1}}]}]\n"
+                         "events: [{at: 150, do: delete-pod, pods: [b]}]\n");
+    assert_migsim(0, "planned", "plan", "s.yaml");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -162,6 +221,11 @@ int main(void)
         cmocka_unit_test(an_unreachable_target_says_why),
         cmocka_unit_test(the_planned_layout_reads_back_to_the_same_result),
         cmocka_unit_test(a_layout_is_not_chosen_with_the_held_out_pods),
+        cmocka_unit_test(a_straggler_does_not_hide_an_overload),
+        cmocka_unit_test(rejected_pods_fail_a_plan_unless_they_are_expected),
+        cmocka_unit_test(no_node_is_bought_because_an_event_names_it),
+        cmocka_unit_test(the_figures_with_a_spare_are_those_of_the_worst_outage),
+        cmocka_unit_test(an_event_may_name_a_held_out_pod),
     };
 
     return RUN_WITH_FILES(tests);

@@ -131,6 +131,53 @@ static void growth_repeats_pods_at_their_own_times(void **state)
     assert_near(json_number(result, "runs 0 pending_seconds total"), 200, 0);
 }
 
+static void growth_is_fair_to_short_and_long_pods_that_alternate(void **state)
+{
+    g_autoptr(GString) trace = g_string_new("arrival,duration,resource\n");
+
+    (void)state;
+    for (int hour = 0; hour < 10; hour++)
+        g_string_append_printf(trace, "%dh,1,gpu\n%dh10m,100,gpu\n", hour, hour);
+    write_file("t.csv", trace->str);
+    write_file("s.yaml", "cluster: [{gpu: T4}]\nworkload: [{file: t.csv}]\n");
+
+    g_autoptr(Json) more = MIGSIM_JSON("run", "s.yaml", "--set", "growth=1.5");
+    g_autoptr(Json) less = MIGSIM_JSON("run", "s.yaml", "--set", "growth=0.5");
+
+    assert_near(json_number(more, "runs 0 workload run_seconds"), 1.5 * 1010, 0);
+    assert_near(json_number(less, "runs 0 workload run_seconds"), 0.5 * 1010, 0);
+}
+
+static void like_days_give_the_same_week_however_they_are_drawn(void **state)
+{
+    g_autoptr(GString) trace = g_string_new("arrival,duration,resource\n");
+
+    (void)state;
+    for (int day = 1; day <= 7; day++)
+        g_string_append_printf(trace, "2026-03-0%d 02:00,1h,gpu\n", day);
+    write_file("t.csv", trace->str);
+    write_file("s.yaml", "cluster: [{gpu: T4}]\nworkload: [{file: t.csv}]\nresample: days\n"
+                         "expect: [pods.started == 7, pods.waited == 0]\n");
+    assert_migsim(0, "Passed", "check", "s.yaml", "--seeds", "10");
+}
+
+static void a_policy_that_strands_pods_is_not_called_better(void **state)
+{
+    /* Only best-fit gives out both replicas of the one GPU. Under replica-aware that pod waits for
+     * ever, with 0 s so far. */
+    (void)state;
+    write_file("s.yaml",
+               "cluster: [{gpu: T4, plugin_config: {sharing: {timeSlicing: {resources: [{name: "
+               "nvidia.com/gpu, replicas: 2}]}}}}]\n"
+               "policies: [best-fit, replica-aware]\n"
+               "workload: [{pods: [{name: a, replicas: 2, duration: 100, requests: {gpu: 2}}]}]\n");
+
+    g_autoptr(Json) result = MIGSIM_JSON("run", "s.yaml", "--seeds", "2");
+
+    assert_near(json_number(result, "summary 1 pending_seconds mean difference mean"), -50, 0);
+    assert_migsim(0, "not comparable", "run", "s.yaml", "--seeds", "2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -139,6 +186,9 @@ int main(void)
         cmocka_unit_test(the_warm_up_holds_gpus_but_is_not_counted),
         cmocka_unit_test(seeds_draw_whole_days_of_a_trace),
         cmocka_unit_test(growth_repeats_pods_at_their_own_times),
+        cmocka_unit_test(growth_is_fair_to_short_and_long_pods_that_alternate),
+        cmocka_unit_test(like_days_give_the_same_week_however_they_are_drawn),
+        cmocka_unit_test(a_policy_that_strands_pods_is_not_called_better),
     };
 
     return RUN_WITH_FILES(tests);

@@ -110,6 +110,15 @@ static void a_bad_grid_is_refused_before_anything_is_written(void **state)
     assert_false(g_file_test("bad", G_FILE_TEST_EXISTS));
 }
 
+static void an_axis_that_would_mislead_is_refused(void **state)
+{
+    (void)state;
+    assert_migsim(2, "--policy would replace", "sweep", write_file("s.yaml", grid), "--out", "x",
+                  "--policy", "random", "--set", "sweep={policies: [best-fit, first-fit]}");
+    assert_migsim(2, "sweep them apart", "sweep", "s.yaml", "--out", "x", "--set",
+                  "sweep={fill: [{to: 1}, null]}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +128,7 @@ int main(void)
         cmocka_unit_test(a_changed_trace_makes_another_sweep),
         cmocka_unit_test(a_killed_sweep_resumes),
         cmocka_unit_test(a_bad_grid_is_refused_before_anything_is_written),
+        cmocka_unit_test(an_axis_that_would_mislead_is_refused),
     };
 
     return RUN_WITH_FILES(tests);

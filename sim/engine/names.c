@@ -1,7 +1,6 @@
 #include "sim/engine/names.h"
 
 #include "sim/engine/lives.h"
-#include "traces/input/nearest.h"
 #include "traces/pods/lifecycle.h"
 
 #define BY_EVENT "deleted by an event"
@@ -16,18 +15,6 @@ struct names {
 static const char *name_of(const struct names *names, uint32_t pod)
 {
     return pod_name(pod_at(names->history->pods, pod), names->scratch);
-}
-
-static bool refuse_name(const struct names *names, const struct value *name, GError **error)
-{
-    g_autoptr(Arena) arena = arena_create();
-    struct nearest nearest = {.typed = name->text};
-
-    for (uint32_t pod = 0; pod < MIN(names->history->pods->len, 10000); pod++)
-        nearest_offer(&nearest, arena_text(arena, name_of(names, pod)));
-    return INPUT_FAIL(error, name->at,
-                      "the event names the pod \"%s\", which is not in the workload.%s",
-                      SHOWN(name->text), nearest_hint(&nearest).text);
 }
 
 static bool find_doomed(struct names *names, GError **error)
@@ -45,10 +32,13 @@ static bool find_doomed(struct names *names, GError **error)
         if (pods)
             g_array_append_val(pods, pod);
     }
-    for (guint i = 0; i < events->len; i++)
+    for (guint i = 0; !names->history->is_part && i < events->len; i++)
         FOR_EACH_ITEM(name, g_array_index(events, struct event, i).pods)
             if (!((GArray *)g_hash_table_lookup(names->doomed, name->text))->len)
-                return refuse_name(names, name, error);
+                return INPUT_FAIL(error, name->at,
+                                  "the event names the pod \"%s\", which is not in the workload.%s",
+                                  SHOWN(name->text),
+                                  pods_nearest_name(names->history->pods, name->text).text);
     return true;
 }
 

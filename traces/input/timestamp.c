@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "traces/input/message.h"
+
 #define DAYS_BEFORE_1970 719163 /* In GDate's count. */
 #define MINUTE_MS INT64_C(60000)
 
@@ -171,7 +173,7 @@ static bool take_zone(const char **at, int *minutes, bool *found)
     return hour <= 14 && minute < 60;
 }
 
-bool timestamp_parse(const char *text, struct timestamp *out)
+static bool parse_date_then_time(const char *text, struct timestamp *out)
 {
     int64_t time_ms = 0;
     int zone_minutes = 0;
@@ -181,7 +183,7 @@ bool timestamp_parse(const char *text, struct timestamp *out)
 
     const char *after_date = text;
 
-    skip(&text, "Tt, _");
+    skip(&text, "Tt, _@");
     if (*after_date && (text == after_date || !take_time_of_day(&text, &time_ms)))
         return false;
     if (!take_zone(&text, &zone_minutes, &out->has_zone) || *text)
@@ -192,4 +194,32 @@ bool timestamp_parse(const char *text, struct timestamp *out)
     if (out->month_first_ms != NO_TIMESTAMP)
         out->month_first_ms += time_ms;
     return out->day_first_ms != NO_TIMESTAMP || out->month_first_ms != NO_TIMESTAMP;
+}
+
+/* 20260301T143000Z. */
+static struct phrase with_separators(const char *text)
+{
+    if (strspn(text, "0123456789") != 8 || text[8] != 'T' || strspn(text + 9, "0123456789") != 6)
+        return (struct phrase){""};
+    return phrase_printf("%.4s-%.2s-%.5s:%.2s:%s", text, text + 4, text + 6, text + 11, text + 13);
+}
+
+/* As date(1) prints it: Sun Mar  1 14:30:00 UTC 2026. */
+static struct phrase with_year_before_time(const char *text)
+{
+    const char *year = strrchr(text, ' ');
+    const char *time = strchr(text, ':');
+
+    if (!year || !time || year < time || strlen(year) != 5)
+        return (struct phrase){""};
+    while (time > text && *time != ' ')
+        time--;
+    return phrase_printf("%.*s%s%.*s", (int)(time - text), text, year, (int)(year - time), time);
+}
+
+bool timestamp_parse(const char *text, struct timestamp *out)
+{
+    return parse_date_then_time(text, out) ||
+           parse_date_then_time(with_separators(text).text, out) ||
+           parse_date_then_time(with_year_before_time(text).text, out);
 }

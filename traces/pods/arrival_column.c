@@ -2,9 +2,6 @@
 
 #include "traces/input/timestamp.h"
 
-#define DAY_NUMBER_OF_2010 40179
-#define DAY_NUMBER_OF_2040 51136
-
 /* A pod that was given its day-first reading for now. */
 struct doubt {
     guint pod;
@@ -20,7 +17,7 @@ static void note_line(size_t *first, size_t line)
 static bool read_date(struct arrival_column *arrivals, struct field field, struct timestamp date,
                       struct trace *trace, int64_t *ms, GError **error)
 {
-    if (trace->date_order != DATES_UNSTATED) {
+    if (trace->date_order == DATES_DAY_FIRST || trace->date_order == DATES_MONTH_FIRST) {
         *ms = trace->date_order == DATES_DAY_FIRST ? date.day_first_ms : date.month_first_ms;
         return *ms != NO_TIMESTAMP ||
                FIELD_FAIL(field, error, "a date in the order that \"dates\" states");
@@ -79,19 +76,27 @@ bool arrival_column_read(struct arrival_column *arrivals, struct table *table, u
                       MAX(arrivals->zoned_line, arrivals->zoneless_line), arrivals->time_line);
 }
 
-/* A spreadsheet that loses a date's format shows days since 1900, with the time as a fraction. */
-static bool look_like_day_numbers(const GArray *pods)
+/* Numbers that may well be dates of 2010 to 2039, and what to do if they are; or NULL. */
+static const char *date_in_disguise(const GArray *pods)
 {
+    int64_t least_s = INT64_MAX;
+    int64_t most_s = 0;
     bool any_fraction = false;
 
     for (guint i = 0; i < pods->len; i++) {
-        int64_t ms = pod_at(pods, i)->arrival_ms;
-
-        if (ms / 1000 < DAY_NUMBER_OF_2010 || ms / 1000 >= DAY_NUMBER_OF_2040)
-            return false;
-        any_fraction |= ms % 1000 != 0;
+        least_s = MIN(least_s, pod_at(pods, i)->arrival_ms / 1000);
+        most_s = MAX(most_s, pod_at(pods, i)->arrival_ms / 1000);
+        any_fraction |= pod_at(pods, i)->arrival_ms % 1000 != 0;
     }
-    return any_fraction;
+    /* Days since 1900, with the time of day as a fraction. */
+    if (least_s >= 40179 && most_s < 51136 && any_fraction)
+        return "a spreadsheet's day numbers; if they are, format the column as dates";
+    if (least_s >= 20100101 && most_s <= 20391231 && !any_fraction)
+        return "dates without dashes; if they are, write YYYY-MM-DD";
+    if (least_s >= 1262304000 && most_s < INT64_C(2208988800))
+        return "Unix times, so events and a warm-up would come decades before them; if they are, "
+               "give the workload entry \"dates: unix\"";
+    return NULL;
 }
 
 bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct table *table,
@@ -112,11 +117,15 @@ bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct ta
 
         pod_at(trace->pods, doubt.pod)->arrival_ms = doubt.month_first_ms;
     }
-    if (arrivals->time_line && look_like_day_numbers(trace->pods))
+    trace->dated |= trace->date_order == DATES_UNIX;
+
+    const char *disguise =
+        arrivals->time_line && !trace->dated ? date_in_disguise(trace->pods) : NULL;
+
+    if (disguise)
         input_warn(trace->loader->warnings,
                    (struct location){table_location(table).path, arrivals->time_line},
-                   "the arrivals are read as seconds, but look like a spreadsheet's day numbers; "
-                   "if they are, format the column as dates");
+                   "the arrivals are read as seconds, but look like %s", disguise);
     if (arrivals->zoned_line && arrivals->zoneless_line)
         input_warn(trace->loader->warnings,
                    (struct location){table_location(table).path, arrivals->zoneless_line},

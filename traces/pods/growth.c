@@ -1,6 +1,7 @@
 #include "traces/pods/growth.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "traces/pods/pod.h"
 #include "traces/pods/shapes.h"
@@ -23,22 +24,52 @@ uint32_t shape_of_copy(struct loader *loader, uint32_t shape, char mark, unsigne
     return shapes_add(loader->shapes, &own);
 }
 
-/* `owed` carries the fraction from one pod of a request to the next. A gang's first member decides
- * for all. */
-static unsigned times_to_appear(const struct shape *shape, double factor, double *owed,
-                                GHashTable *gangs)
+struct likeness {
+    uint32_t request;
+    int64_t duration_ms;
+    uint32_t shape;
+    guint pod;
+};
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int alike_together(const void *a, const void *b)
 {
-    gpointer decided = NULL;
+    const struct likeness *first = a;
+    const struct likeness *second = b;
 
-    if (shape->gang && g_hash_table_lookup_extended(gangs, shape->gang, NULL, &decided))
-        return GPOINTER_TO_UINT(decided);
+    return 8 * ORDER(first->request, second->request) +
+           4 * ORDER(first->duration_ms, second->duration_ms) +
+           2 * ORDER(first->shape, second->shape) + ORDER(first->pod, second->pod);
+}
 
-    double times = floor((owed[shape->request] += factor) + 0.5);
+/* How often each pod appears. The fraction is carried from one pod to the one most like it, so that
+ * every request and every duration gets its share. One member of a gang decides for all. */
+static unsigned *count_appearances(const struct loader *loader, const GArray *pods, double factor)
+{
+    g_autoptr(GHashTable) gangs = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree struct likeness *order = g_new(struct likeness, pods->len + 1);
+    unsigned *times = g_new0(unsigned, pods->len + 1);
+    double owed = 0;
 
-    owed[shape->request] -= times;
-    if (shape->gang)
-        g_hash_table_insert(gangs, (gpointer)shape->gang, GUINT_TO_POINTER((unsigned)times));
-    return (unsigned)times;
+    for (guint i = 0; i < pods->len; i++) {
+        const struct pod *pod = pod_at(pods, i);
+
+        order[i] = (struct likeness){shapes_get(loader->shapes, pod->shape)->request,
+                                     pod->duration_ms, pod->shape, i};
+    }
+    qsort(order, pods->len, sizeof *order, alike_together);
+    for (guint i = 0; i < pods->len; i++) {
+        const char *gang = shapes_get(loader->shapes, order[i].shape)->gang;
+        const unsigned *decided = gang ? g_hash_table_lookup(gangs, gang) : NULL;
+        unsigned *own = &times[order[i].pod];
+
+        *own = decided ? *decided : (unsigned)floor((owed += factor) + 0.5);
+        owed -= decided ? 0 : *own;
+        if (gang)
+            g_hash_table_insert(gangs, (gpointer)gang, own);
+    }
+    return times;
 }
 
 bool growth_apply(struct loader *loader, double factor, GArray **pods, struct location at,
@@ -48,18 +79,17 @@ bool growth_apply(struct loader *loader, double factor, GArray **pods, struct lo
         return false;
 
     g_autoptr(GArray) originals = *pods;
-    g_autoptr(GHashTable) gangs = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) name = g_string_new(NULL);
-    g_autofree double *owed = g_new0(double, shapes_request_count(loader->shapes) + 1);
 
     *pods = g_array_new(false, false, sizeof(struct pod));
     pods_sort(originals);
+
+    g_autofree unsigned *times = count_appearances(loader, originals, factor);
+
     for (guint i = 0; i < originals->len; i++) {
         const struct pod *original = pod_at(originals, i);
-        unsigned times =
-            times_to_appear(shapes_get(loader->shapes, original->shape), factor, owed, gangs);
 
-        for (unsigned copy = 0; copy < times; copy++) {
+        for (unsigned copy = 0; copy < times[i]; copy++) {
             struct pod pod = *original;
 
             if (copy) {

@@ -14,6 +14,7 @@ static void cut_at(struct trace *trace, int64_t from_ms)
 
         if (pod.duration_ms != RUNS_TO_THE_END && before_ms && pod.duration_ms <= before_ms)
             continue;
+        trace->begins_running |= before_ms > 0;
         pod.arrival_ms += before_ms;
         pod.duration_ms -= pod.duration_ms == RUNS_TO_THE_END ? 0 : before_ms;
         *pod_at(trace->pods, kept++) = pod;

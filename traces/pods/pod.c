@@ -1,6 +1,9 @@
 #include "traces/pods/pod.h"
 
+#include "traces/input/nearest.h"
 #include "traces/pods/shapes.h"
+
+#define NAMES_COMPARED 100000
 
 const char *pod_name(const struct pod *pod, GString *text)
 {
@@ -8,6 +11,18 @@ const char *pod_name(const struct pod *pod, GString *text)
     if (pod->serial != NO_SERIAL)
         g_string_append_printf(text, "-%u", pod->serial);
     return text->str;
+}
+
+struct phrase pods_nearest_name(const GArray *pods, const char *typed)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(Arena) arena = arena_create();
+    struct nearest nearest = {.typed = typed};
+
+    for (guint i = 0; i < pods->len; i++)
+        if (i < NAMES_COMPARED || g_str_equal(pod_at(pods, i)->name, typed))
+            nearest_offer(&nearest, arena_text(arena, pod_name(pod_at(pods, i), name)));
+    return nearest_hint(&nearest);
 }
 
 char *pod_name_key(const struct shape *shape, const char *name)

@@ -28,6 +28,9 @@ const char *pod_name(const struct pod *pod, GString *text);
 struct shape;
 char *pod_name_key(const struct shape *shape, const char *name);
 
+/* " Did you mean ...?", or nothing. */
+struct phrase pods_nearest_name(const GArray *pods, const char *typed);
+
 bool pods_check_count(size_t count, struct location at, GError **error);
 
 /* Count pods toward the limit, before making them. */

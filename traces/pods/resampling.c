@@ -12,6 +12,7 @@
 struct resampling {
     int64_t origin_ms;
     int64_t block_ms;
+    bool begins_running;
     GPtrArray *blocks; /* Of pod arrays. */
     uint32_t (*shapes)[MOST_DRAWS];
 };
@@ -49,8 +50,8 @@ static int64_t count_whole_blocks(struct resampling *resampling, const GPtrArray
            resampling->block_ms;
 }
 
-/* A gang goes with its first member. Pods that were there from the start, or have no end, are the
- * trace's setting, and would pile up if they were repeated. */
+/* A gang goes with its first member. Pods that were running before the trace began, or have no end,
+ * are its setting, and would pile up if they were repeated. */
 static void take_pods(struct resampling *resampling, const struct loader *loader, GArray *pods,
                       GHashTable *gangs)
 {
@@ -61,8 +62,10 @@ static void take_pods(struct resampling *resampling, const struct loader *loader
         struct pod pod = *pod_at(pods, i);
         const char *gang = shapes_get(loader->shapes, pod.shape)->gang;
         int64_t number = (pod.arrival_ms - resampling->origin_ms) / resampling->block_ms;
-        bool stays = !pod.arrival_ms || pod.duration_ms == RUNS_TO_THE_END ||
-                     number >= resampling->blocks->len;
+        bool was_running = !pod.arrival_ms &&
+                           (resampling->begins_running || pod.duration_ms >= resampling->block_ms);
+        bool stays =
+            was_running || pod.duration_ms == RUNS_TO_THE_END || number >= resampling->blocks->len;
         gpointer block = stays ? NULL : resampling->blocks->pdata[number];
 
         if (gang && !g_hash_table_lookup_extended(gangs, gang, NULL, &block))
@@ -76,12 +79,13 @@ static void take_pods(struct resampling *resampling, const struct loader *loader
 }
 
 struct resampling *resampling_create(struct loader *loader, const struct value *setting,
-                                     const GPtrArray *recorded, GError **error)
+                                     const GPtrArray *recorded, bool begins_running, GError **error)
 {
     g_autoptr(Resampling) resampling = g_new0(struct resampling, 1);
     g_autoptr(GHashTable) gangs = g_hash_table_new(g_str_hash, g_str_equal);
     uint32_t shape_count = shapes_count(loader->shapes);
 
+    resampling->begins_running = begins_running;
     resampling->blocks = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     if (!read_block_ms(setting, &resampling->block_ms, error))
         return NULL;

@@ -5,9 +5,10 @@
 #include "traces/pods/pod.h"
 
 /* `setting` is the scenario's `resample`; `recorded` is a list of pod arrays. The pods that will be
- * drawn are taken out of those. */
+ * drawn are taken out of those. `begins_running` is as in struct trace, for any of them. */
 struct resampling *resampling_create(struct loader *loader, const struct value *setting,
-                                     const GPtrArray *recorded, GError **error);
+                                     const GPtrArray *recorded, bool begins_running,
+                                     GError **error);
 void resampling_destroy(struct resampling *resampling); /* Accepts NULL. */
 
 /* Append one seed's pods. */

@@ -81,6 +81,7 @@ bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
     if (times.created_ms != NOT_RECORDED && times.scheduled_ms != NOT_RECORDED)
         g_array_append_vals(trace->intake->waits_ms,
                             &(double){(double)(started_ms - pod.arrival_ms)}, 1);
+    trace->begins_running |= times.created_ms == NOT_RECORDED;
     trace->intake->never_scheduled +=
         times.created_ms != NOT_RECORDED && times.scheduled_ms == NOT_RECORDED && !trace->as_state;
     return pods_add(trace->loader, trace->pods, pod, (struct location){trace->intake->path, 0},

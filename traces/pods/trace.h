@@ -9,6 +9,7 @@
 enum date_order {
     DATES_DAY_FIRST,
     DATES_MONTH_FIRST,
+    DATES_UNIX,
     DATES_UNSTATED,
 };
 
@@ -23,7 +24,8 @@ struct trace {
     struct intake *intake;
     bool names_collide;
     GArray *pods;
-    bool dated; /* Arrivals count from 1970, until the workload has found its earliest. */
+    bool begins_running; /* Some of its first pods are older than it. */
+    bool dated;          /* Arrivals count from 1970, until the workload has found its earliest. */
 };
 
 struct trace_format {

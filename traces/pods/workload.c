@@ -21,6 +21,7 @@ struct source {
     bool dated;
     bool names_collide;
     bool is_trace;
+    bool begins_running;
     double speedup;
     int64_t offset_ms;
 };
@@ -50,7 +51,8 @@ static bool read_file(struct loader *loader, const struct value *entry, struct s
     unsigned date_order = DATES_UNSTATED;
     unsigned as_state = 0;
 
-    if (!value_get_choice(entry, "dates", KEYS("day-first", "month-first"), &date_order, error) ||
+    if (!value_get_choice(entry, "dates", KEYS("day-first", "month-first", "unix"), &date_order,
+                          error) ||
         !value_get_choice(entry, "as", KEYS("history", "state"), &as_state, error) ||
         !value_get_time_ms(entry, "duration", &trace.default_duration_ms, error))
         return false;
@@ -62,6 +64,7 @@ static bool read_file(struct loader *loader, const struct value *entry, struct s
     if (!stream || !trace_read(stream, &trace, error) || !observation_begin(&trace, entry, error))
         return false;
     source->dated = trace.dated;
+    source->begins_running = trace.begins_running;
     source->names_collide = trace.names_collide;
     source->is_trace = !trace.names_collide && !as_state;
     return !as_state ||
@@ -279,11 +282,15 @@ static bool prepare_resampling(struct workload *workload, struct loader *loader,
                                const struct value *setting, GError **error)
 {
     g_autoptr(GPtrArray) recorded = g_ptr_array_new();
+    bool begins_running = false;
 
-    for (guint i = 0; i < workload->sources->len; i++)
+    for (guint i = 0; i < workload->sources->len; i++) {
         if (source_at(workload, i)->is_trace)
             g_ptr_array_add(recorded, source_at(workload, i)->pods);
-    workload->resampling = setting ? resampling_create(loader, setting, recorded, error) : NULL;
+        begins_running |= source_at(workload, i)->begins_running;
+    }
+    workload->resampling =
+        setting ? resampling_create(loader, setting, recorded, begins_running, error) : NULL;
     return workload->resampling || !setting;
 }
 

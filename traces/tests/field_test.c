@@ -114,7 +114,9 @@ static void one_instant_has_many_spellings(void **state)
                               "2026-03-01T15:30:00+01:00", "2026-03-01 09:30:00 -0500",
                               "2026-03-01 14:30:00 +0000 UTC", "01.03.2026 15:30 CET",
                               "1 Mar 2026 14:30", "March 1, 2026 2:30 PM",
-                              "Sun, 01 Mar 2026 14:30:00 GMT", "01-MAR-2026 14:30", NULL};
+                              "Sun, 01 Mar 2026 14:30:00 GMT", "01-MAR-2026 14:30",
+                              "Sun Mar  1 14:30:00 UTC 2026", "20260301T143000Z",
+                              "Mar 1, 2026 @ 14:30:00.000", NULL};
          *text; text++) {
         if (!timestamp_parse(*text, &date) || date.day_first_ms != expected_ms ||
             date.month_first_ms != expected_ms)

@@ -170,6 +170,16 @@ static void a_row_of_totals_gets_a_warning(void **state)
     assert_contains(text, "the last row is replayed as a pod called \"Total\"");
 }
 
+static void unix_times_get_a_warning_unless_the_entry_names_them(void **state)
+{
+    g_autofree char *bare = convert_trace("name,arrival\na,1772323200\nb,1772323260\n");
+    g_autofree char *named = convert_entries("[{file: t.csv, dates: unix}]");
+
+    (void)state;
+    assert_contains(bare, "look like Unix times");
+    assert_string_equal(named, NATIVE_HEADER "a,0,,,,,,0,\nb,60,,,,,,0,\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +192,7 @@ int main(void)
         cmocka_unit_test(quoting_changes_nothing_in_a_long_file),
         cmocka_unit_test(alibaba_pods_last_from_scheduling_or_else_creation),
         cmocka_unit_test(a_row_of_totals_gets_a_warning),
+        cmocka_unit_test(unix_times_get_a_warning_unless_the_entry_names_them),
     };
 
     return RUN_WITH_FILES(tests);
