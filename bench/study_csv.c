@@ -8,9 +8,10 @@ typedef void rows_f(GString *csv, const char *lead, const struct point *point);
 static char *tabulate(const struct study *study, const char *columns, rows_f *append_rows)
 {
     GString *csv = g_string_new(NULL);
-    const struct point *first = study->points->len ? study->points->pdata[0] : NULL;
+    const struct value *keys =
+        study->points->len ? ((const struct point *)study->points->pdata[0])->settings : NULL;
 
-    FOR_EACH_CHILD(setting, first ? first->settings : NULL) {
+    FOR_EACH_CHILD(setting, keys) {
         csv_append_text(csv, setting->name);
         g_string_append_c(csv, ',');
     }

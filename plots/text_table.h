@@ -19,6 +19,6 @@ void text_table_end_row(struct text_table *table);
 void text_table_row(struct text_table *table, const char *const *cells); /* NULL-terminated. */
 
 /* Lined up for a terminal. */
-void text_table_append(const struct text_table *table, GString *text);
+void text_table_append(const struct text_table *table, GString *out);
 
 #endif

@@ -151,8 +151,9 @@ struct phrase phrase_amount(enum unit unit, double value)
         unit == UNIT_SECONDS ? phrase_time(size)
         : unit == UNIT_SHARE
             ? phrase_printf(size > 0 && size < 0.001 ? "%.2g%%" : "%.1f%%", 100 * size)
-        : unit == UNIT_TRUTH && (value == 0 || value == 1) ? phrase_printf(value ? "true" : "false")
-                                                           : phrase_mean_count(size);
+        : unit == UNIT_TRUTH && (value == 0 || value == 1)
+            ? phrase_printf(value == 1 ? "true" : "false")
+            : phrase_mean_count(size);
 
     return phrase_printf("%s%s", value < 0 ? "-" : "", text.text);
 }

@@ -75,7 +75,7 @@ static bool run(struct gate *gate, const struct gate_options *options, GError **
         return false;
     gate->study = study_of(gate->scenario);
     g_ptr_array_add(gate->study->points, point);
-    if (!mean_of(point, 0, "pods.submitted"))
+    if (mean_of(point, 0, "pods.submitted") == 0)
         return INPUT_FAIL(error, ((struct location){gate->path, 0}),
                           "no pod is submitted, so there is nothing to check");
     results_warn(point->runs, gate->study->warnings);

@@ -46,7 +46,7 @@ static bool read_groups(struct brief *brief, const struct value *names, GError *
         if (!group || !add_group(brief, group, name->at, error))
             return false;
     }
-    for (unsigned i = 0; brief->group_count > 1 && i < brief->group_count; i++)
+    for (unsigned i = 0; names && brief->group_count > 1 && i < brief->group_count; i++)
         if (brief->groups[i].group->price <= 0)
             return INPUT_FAIL(error, names->at,
                               "the group %s has no price, so no mix is the cheapest; give it one "

@@ -32,8 +32,8 @@ struct layout_plan {
     GPtrArray *misses;                          /* Of the planned layout. */
 };
 
-void layout_plan_describe(const struct plan *plan, struct page *page);
-void layout_plan_draw(const struct plan *plan, struct report *report);
-void layout_plan_write_json(yajl_gen json, const void *plan);
+void layout_plan_describe(const struct plan *base, struct page *page);
+void layout_plan_draw(const struct plan *base, struct report *report);
+void layout_plan_write_json(yajl_gen json, const void *base);
 
 #endif

@@ -11,9 +11,9 @@ static bool fits(const struct mig_geometry *geometry, const struct gpu_layout *l
     struct mig_instance instances[MIG_MAX_SLICES + 1];
     size_t count = 0;
 
-    for (uint8_t profile = 0; profile < mig_profile_count(geometry); profile++)
+    for (unsigned profile = 0; profile < mig_profile_count(geometry); profile++)
         for (unsigned i = 0; i < layout->devices[profile]; i++)
-            instances[count++] = (struct mig_instance){profile, 0};
+            instances[count++] = (struct mig_instance){(uint8_t)profile, 0};
     return count <= MIG_MAX_SLICES && mig_arrange(geometry, instances, count);
 }
 
@@ -76,8 +76,11 @@ struct layouts *layouts_create(struct loader *loader, const struct node_group *g
     struct mig_geometry *geometry = NULL;
 
     layouts->choices = g_array_new(false, false, sizeof(struct gpu_layout));
-    if (find_node(loader, group, at, layouts, error) &&
-        mig_geometry_create(layouts->node->model, &geometry) == MIG_OK) {
+    if (!find_node(loader, group, at, layouts, error)) {
+        layouts_destroy(layouts);
+        return NULL;
+    }
+    if (mig_geometry_create(layouts->node->model, &geometry) == MIG_OK) {
         device_shortfalls(loader->shapes, pods, before_ms, layouts->node, layouts->node_count,
                           layouts->shortfalls);
         list_choices(layouts, geometry, (struct gpu_layout){0}, 0);
@@ -87,11 +90,10 @@ struct layouts *layouts_create(struct loader *loader, const struct node_group *g
         g_array_append_vals(layouts->choices, &(struct gpu_layout){.devices[MIG_WHOLE_GPU] = 1}, 1);
     if (layouts->choices->len)
         return layouts;
-    if (!*error)
-        input_set_error(
-            error, at,
-            "no pod asks for a GPU, or a MIG profile of %s, so one layout is as good as another",
-            SHOWN(layouts->node->model->name));
+    input_set_error(
+        error, at,
+        "no pod asks for a GPU, or a MIG profile of %s, so one layout is as good as another",
+        SHOWN(layouts->node->model->name));
     layouts_destroy(layouts);
     return NULL;
 }

@@ -234,7 +234,7 @@ static bool lies_on_curve(const struct trial *trial, const struct answer *answer
     return trial->point &&
            (!answer->is_found || (trial->counts.of[group] >= answer->counts.of[group] / 2 &&
                                   trial->counts.of[group] <= 3 * answer->counts.of[group] / 2 + 3 &&
-                                  !mean_of(trial->point, 0, "pods.never_fit")));
+                                  mean_of(trial->point, 0, "pods.never_fit") == 0));
 }
 
 static void draw_curve(const struct sizing *sizing, const double *growth, unsigned group,

@@ -232,9 +232,9 @@ bool sweep_run(const struct sweep *sweep, struct sweep_account *out, GError **er
                           COUNTED(MOST_PARTS, ""));
 
     g_autoptr(Study) base = study_create(NULL);
-    g_autoptr(GArray) cross = work.cross = grid_cross(&work.grid);
-    g_autoptr(GArray) to_do = work.to_do = g_array_new(false, false, sizeof(int64_t));
-    g_autoptr(GPtrArray) studies = work.cross_inputs =
+    g_autoptr(GArray) cross G_GNUC_UNUSED = work.cross = grid_cross(&work.grid);
+    g_autoptr(GArray) to_do G_GNUC_UNUSED = work.to_do = g_array_new(false, false, sizeof(int64_t));
+    g_autoptr(GPtrArray) studies G_GNUC_UNUSED = work.cross_inputs =
         g_ptr_array_new_with_free_func((GDestroyNotify)study_destroy);
 
     work.inputs = base->inputs;

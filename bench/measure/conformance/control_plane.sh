@@ -15,7 +15,7 @@ stop() {
     rm -rf "$work"
 }
 trap stop EXIT
-cd "$work"
+cd "$work" || exit
 
 kubectl() {
     command kubectl --kubeconfig kubeconfig --cache-dir cache "$@"
