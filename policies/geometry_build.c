@@ -30,6 +30,7 @@ struct builder {
     struct mig_geometry *geometry;
     struct placement placements[MAX_PLACEMENTS];
     unsigned limits[BUDGET_KINDS];
+    unsigned budget_count; /* Once the idle ones are dropped. */
     struct spending *states;
     uint16_t *slots; /* Open addressing, twice `capacity`: a state's number plus one. */
     size_t capacity;
@@ -135,12 +136,23 @@ static unsigned most_spent(const struct builder *builder, unsigned budget)
     return from[0][1];
 }
 
+/* Those that can run out move to the front. */
 static void drop_idle_budgets(struct builder *builder)
 {
-    for (unsigned budget = BUDGET_ENGINES; budget < BUDGET_KINDS; budget++)
+    unsigned kept = BUDGET_ENGINES;
+
+    for (unsigned budget = BUDGET_ENGINES; budget < BUDGET_KINDS; budget++) {
         if (most_spent(builder, budget) <= builder->limits[budget])
-            for (unsigned i = 0; i < builder->geometry->placement_count; i++)
-                builder->placements[i].cost.budgets[budget] = 0;
+            continue;
+        builder->limits[kept] = builder->limits[budget];
+        for (unsigned i = 0; i < builder->geometry->placement_count; i++) {
+            uint16_t *costs = builder->placements[i].cost.budgets;
+
+            costs[kept] = costs[budget];
+        }
+        kept++;
+    }
+    builder->budget_count = kept;
 }
 
 static uint16_t *find_slot(const struct builder *builder, const struct spending *state)
@@ -148,7 +160,7 @@ static uint16_t *find_slot(const struct builder *builder, const struct spending 
     uint64_t hash = state->slices;
     size_t mask = 2 * builder->capacity - 1;
 
-    for (unsigned budget = 0; budget < BUDGET_KINDS; budget++)
+    for (unsigned budget = 0; budget < builder->budget_count; budget++)
         hash = hash * 31 + state->budgets[budget];
     for (size_t at = mix_bits(hash) & mask;; at = (at + 1) & mask) {
         uint16_t *slot = &builder->slots[at];
@@ -205,10 +217,8 @@ static enum mig_status number_state(struct builder *builder, const struct spendi
 static bool spend(const struct builder *builder, struct spending *state,
                   const struct spending *cost)
 {
-    if (state->slices & cost->slices)
-        return false;
     state->slices |= cost->slices;
-    for (unsigned budget = 0; budget < BUDGET_KINDS; budget++) {
+    for (unsigned budget = 0; budget < builder->budget_count; budget++) {
         state->budgets[budget] += cost->budgets[budget];
         if (state->budgets[budget] > builder->limits[budget])
             return false;
@@ -224,11 +234,15 @@ static enum mig_status explore(struct builder *builder)
 
     for (size_t state = 0; status == MIG_OK && state < geometry->state_count; state++) {
         for (unsigned i = 0; status == MIG_OK && i < geometry->placement_count; i++) {
-            struct spending next = builder->states[state];
+            const struct spending *cost = &builder->placements[i].cost;
 
             number = MIG_NO_STATE;
-            if (spend(builder, &next, &builder->placements[i].cost))
-                status = number_state(builder, &next, &number);
+            if (!(builder->states[state].slices & cost->slices)) {
+                struct spending next = builder->states[state];
+
+                if (spend(builder, &next, cost))
+                    status = number_state(builder, &next, &number);
+            }
             geometry->added[state * geometry->placement_count + i] = number;
         }
     }
