@@ -7,7 +7,7 @@ set tics nomirror out scale 0.5 textcolor rgb "#1c2430"
 set style line 99 linecolor rgb "#e6e9ee" linewidth 1 dashtype solid
 set key at screen 0.02, screen 0.995 top left vertical maxrows key_rows Left reverse samplen 2
 set tmargin at screen 1 - (key_height + 14.) / height
-set pointintervalbox 0
+set pointintervalbox 0.001 # Or an error bar blanks out its point; gnuplot 5.4 takes 0 for 1.
 set xlabel x_title
 set ylabel y_title
 
