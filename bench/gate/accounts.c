@@ -23,7 +23,8 @@ static struct phrase phrase_change(const struct movement *movement)
     double change = movement->now - movement->before;
 
     if (movement->figure.metric->unit == UNIT_SHARE)
-        return phrase_printf("%+.3g points", 100 * change);
+        return change > -0.1 && change < 0.1 ? phrase_printf("%+.2g points", 100 * change)
+                                             : phrase_printf("%+.0f points", 100 * change);
     if (movement->figure.metric->unit == UNIT_SECONDS && movement->before > 0)
         return phrase_printf("%+.1f%%", 100 * change / movement->before);
     return phrase_printf(
