@@ -303,7 +303,7 @@ static enum mig_status describe_states(const struct builder *builder)
         sizeof *geometry->removed * geometry->state_count * geometry->placement_count;
 
     geometry->states = calloc(geometry->state_count, sizeof *geometry->states);
-    geometry->removed = malloc(table_size);
+    geometry->removed = malloc(table_size + 1);
     if (!geometry->states || !geometry->removed)
         return MIG_NO_MEMORY;
     memset(geometry->removed, 0xFF, table_size);
