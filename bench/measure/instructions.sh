@@ -10,15 +10,23 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 "$migsim" convert instructions.yaml --set "workload.0.generate.count=$PODS" --output "$work/trace.csv"
+budgets=$(grep -v '^#' instruction_budgets.txt)
+while read -r policy speedup _; do
+    valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file="$work/$policy-$speedup" --log-file=/dev/null \
+        "$migsim" run instructions.yaml --set "workload=[{file: '$work/trace.csv', speedup: $speedup}]" \
+        --policy "$policy" --jobs 1 >/dev/null 2>&1 &
+    runs+=($!)
+done <<<"$budgets"
+for run in "${runs[@]}"; do
+    wait "$run"
+done
+
 status=0
 echo "instructions per pod  measured  budget"
 while read -r policy speedup budget; do
-    valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file="$work/counts" --log-file="$work/log" \
-        "$migsim" run instructions.yaml --set "workload=[{file: '$work/trace.csv', speedup: $speedup}]" \
-        --policy "$policy" --jobs 1 >/dev/null 2>&1
-    measured=$(($(awk '/^summary:/ { print $2 }' "$work/counts") / PODS))
+    measured=$(($(awk '/^summary:/ { print $2 }' "$work/$policy-$speedup") / PODS))
     verdict=
     ((measured <= budget)) || verdict='  OVER' status=1
     printf '%-13s at %-4s %8d %7d%s\n' "$policy" "${speedup}x" "$measured" "$budget" "$verdict"
-done < <(grep -v '^#' instruction_budgets.txt)
+done <<<"$budgets"
 exit "$status"

@@ -2,7 +2,11 @@
 #include "sim/tests/playing.h"
 
 #define PODS 120
+#ifdef __SANITIZE_ADDRESS__
+#define SCENARIOS 120 /* Each takes ten times as long there. */
+#else
 #define SCENARIOS 400
+#endif
 
 static void add_events(GString *text, GRand *random)
 {
