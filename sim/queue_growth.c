@@ -146,11 +146,11 @@ struct queue_growth queue_growth_judge(const struct history *history, const stru
     struct queue_growth growth = judge_at_last_arrival(history, empty);
     struct history bulk = *history;
 
-    if (growth.growing || history->submitted <= SMALLEST_QUEUE)
+    if (growth.growing || history->submitted < PODS_PER_STRAGGLER)
         return growth;
 
     /* A few stragglers, long after the rest, would give an overloaded cluster time to catch up. */
-    bulk.submitted -= history->submitted / PODS_PER_STRAGGLER + 1;
+    bulk.submitted -= history->submitted / PODS_PER_STRAGGLER;
 
     int64_t last_ms = pod_at(history->pods, history->submitted - 1)->arrival_ms;
     int64_t tail_ms = last_ms - pod_at(history->pods, bulk.submitted - 1)->arrival_ms;
