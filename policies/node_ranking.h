@@ -24,4 +24,10 @@ void node_ranking_destroy(struct node_ranking *ranking); /* Accepts NULL. */
 uint32_t node_ranking_best(struct node_ranking *ranking, const struct mig_context *context,
                            const struct mig_pod *pod, uint32_t offers, uint32_t amount);
 
+/* The profiles that could serve a pod's first want, as `offers`; all, if it wants no device. */
+static inline uint32_t offers_wanted_by(const struct mig_pod *pod)
+{
+    return pod->request->device_count ? pod->request->profiles_anywhere[0] : UINT32_MAX;
+}
+
 #endif

@@ -18,8 +18,8 @@ enum {
 };
 
 struct sketch {
-    uint8_t
-        by_size[SKETCH_SLOTS]; /* Devices that it could give if an instance could start anywhere. */
+    /* Devices that it could give if an instance could start anywhere. */
+    uint8_t by_size[SKETCH_SLOTS];
     uint8_t spare[SKETCH_SLOTS]; /* Those of them that exist. */
     uint8_t slices[SKETCH_SUMS];
 };

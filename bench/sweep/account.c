@@ -34,9 +34,10 @@ static void write_finding(const struct study *study, struct figure figure, struc
         for (guint policy = 0; policy < point->policies; policy++) {
             struct cell cell = {point, policy, estimate_of(point, policy, figure).mean};
 
-            has_caveat |= caveat_on_waits(point, policy) != NULL;
-            if (caveat_on_waits(point, policy))
+            if (caveat_on_waits(point, policy)) {
+                has_caveat = true;
                 continue;
+            }
             least = !least.point || cell.value < least.value ? cell : least;
             most = !most.point || cell.value > most.value ? cell : most;
         }

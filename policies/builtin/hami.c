@@ -39,8 +39,7 @@ static void destroy(void *state)
 
 static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
 {
-    uint32_t profiles =
-        pod->request->device_count ? pod->request->profiles_anywhere[0] : UINT32_MAX;
+    uint32_t profiles = offers_wanted_by(pod);
     bool is_one = count_bits(profiles) == 1;
     struct candidates *candidates =
         (struct candidates *)context->state + (is_one ? lowest_bit(profiles) : ANY_POD);

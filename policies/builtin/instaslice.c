@@ -22,9 +22,7 @@ static void destroy(void *state)
 
 static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
 {
-    return node_ranking_best(
-        context->state, context, pod,
-        pod->request->device_count ? pod->request->profiles_anywhere[0] : UINT32_MAX, 0);
+    return node_ranking_best(context->state, context, pod, offers_wanted_by(pod), 0);
 }
 
 const struct mig_policy policy_instaslice = {

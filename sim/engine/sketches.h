@@ -20,12 +20,12 @@ struct sketch_sum {
 
 struct sketches {
     const struct mig_cluster *cluster;
-    const enum cause
-        *obstacles; /* For each node, what keeps it from serving in full, or NO_CAUSE. */
+    /* For each node, what keeps it from serving in full, or NO_CAUSE. */
+    const enum cause *obstacles;
     struct sketched_node *nodes;
     struct sketch_sum *sums;
-    struct change_log
-        notable; /* Leaves out changes from a plain node with no device to give to another such. */
+    /* Leaves out changes from a plain node with no device to give to another such. */
+    struct change_log notable;
 };
 
 struct sketches *sketches_create(const struct mig_cluster *cluster, const enum cause *obstacles);

@@ -17,7 +17,7 @@ static void note_line(size_t *first, size_t line)
 static bool read_date(struct arrival_column *arrivals, struct field field, struct timestamp date,
                       struct trace *trace, int64_t *ms, GError **error)
 {
-    if (trace->date_order == DATES_DAY_FIRST || trace->date_order == DATES_MONTH_FIRST) {
+    if (trace->date_order != DATES_UNSTATED) {
         *ms = trace->date_order == DATES_DAY_FIRST ? date.day_first_ms : date.month_first_ms;
         return *ms != NO_TIMESTAMP ||
                FIELD_FAIL(field, error, "a date in the order that \"dates\" states");
@@ -117,7 +117,7 @@ bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct ta
 
         pod_at(trace->pods, doubt.pod)->arrival_ms = doubt.month_first_ms;
     }
-    trace->dated |= trace->date_order == DATES_UNIX;
+    trace->dated |= trace->unix_times;
 
     const char *disguise =
         arrivals->time_line && !trace->dated ? date_in_disguise(trace->pods) : NULL;

@@ -175,11 +175,12 @@ static void warn_of_unknown_resources(const struct loader *loader,
 
 static void warn_of_losses(const struct loader *loader)
 {
+    for (uint32_t i = 0; i < shapes_request_count(loader->shapes); i++)
+        warn_of_unknown_resources(loader, shapes_request(loader->shapes, i));
     for (uint32_t i = 0; i < shapes_count(loader->shapes); i++) {
         const struct shape *shape = shapes_get(loader->shapes, i);
         const struct mig_request_spec *request = shapes_request(loader->shapes, shape->request);
 
-        warn_of_unknown_resources(loader, request);
         if (shape->claims)
             input_warn(loader->warnings, (struct location){0},
                        "a native trace cannot hold DRA claims; their device classes are written as "

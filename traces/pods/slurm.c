@@ -27,7 +27,7 @@ static bool read_date(struct trace *trace, struct field field, int64_t *ms, GErr
     if (!timestamp_parse(field.text, &date))
         return FIELD_FAIL(field, error,
                           "a time such as 2026-03-01T14:30:00; unset SLURM_TIME_FORMAT");
-    if (trace->date_order >= DATES_UNIX && date.day_first_ms != date.month_first_ms) {
+    if (trace->date_order == DATES_UNSTATED && date.day_first_ms != date.month_first_ms) {
         if (date.day_first_ms != NO_TIMESTAMP && date.month_first_ms != NO_TIMESTAMP)
             return INPUT_FAIL(error, field.at,
                               "the date \"%s\" is ambiguous: the day or the month may come "

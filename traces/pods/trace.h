@@ -9,7 +9,6 @@
 enum date_order {
     DATES_DAY_FIRST,
     DATES_MONTH_FIRST,
-    DATES_UNIX,
     DATES_UNSTATED,
 };
 
@@ -19,6 +18,7 @@ enum date_order {
 struct trace {
     struct loader *loader;
     enum date_order date_order;
+    bool unix_times;             /* Arrivals that are numbers count from 1970. */
     int64_t default_duration_ms; /* For pods that have none. */
     bool as_state;               /* Take a dump as the state to start from, and not as a history. */
     struct intake *intake;

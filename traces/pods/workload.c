@@ -48,15 +48,24 @@ static bool read_file(struct loader *loader, const struct value *entry, struct s
 {
     struct trace trace = {
         .loader = loader, .pods = source->pods, .default_duration_ms = RUNS_TO_THE_END};
-    unsigned date_order = DATES_UNSTATED;
+    enum {
+        DAY_FIRST,
+        MONTH_FIRST,
+        UNIX,
+        UNSTATED
+    };
+    unsigned dates = UNSTATED;
     unsigned as_state = 0;
 
-    if (!value_get_choice(entry, "dates", KEYS("day-first", "month-first", "unix"), &date_order,
+    if (!value_get_choice(entry, "dates", KEYS("day-first", "month-first", "unix"), &dates,
                           error) ||
         !value_get_choice(entry, "as", KEYS("history", "state"), &as_state, error) ||
         !value_get_time_ms(entry, "duration", &trace.default_duration_ms, error))
         return false;
-    trace.date_order = date_order;
+    trace.date_order = dates == DAY_FIRST     ? DATES_DAY_FIRST
+                       : dates == MONTH_FIRST ? DATES_MONTH_FIRST
+                                              : DATES_UNSTATED;
+    trace.unix_times = dates == UNIX;
     trace.as_state = as_state;
 
     g_autoptr(Stream) stream = loader_open(loader, value_get(entry, "file"), error);
