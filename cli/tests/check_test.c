@@ -158,6 +158,21 @@ static void two_outputs_cannot_share_a_file(void **state)
     assert_false(g_file_test("new.json", G_FILE_TEST_EXISTS));
 }
 
+static void junit_has_the_warnings_and_keeps_its_files_mode(void **state)
+{
+    (void)state;
+    check_outcome(RUN("chmod", "600", write_file("private.xml", "")), 0, "", __FILE__, __LINE__);
+    assert_migsim(0, "Passed", "check", write_file("s.yaml", two_pods), "--junit", "private.xml",
+                  "--set", "expect=[pods.never_fit == 2]", "--set",
+                  "workload.0.pods.a.requests.gpu=2");
+
+    g_autofree char *xml = read_file("private.xml");
+
+    assert_contains(xml, "<system-err>");
+    assert_contains(xml, "can never fit");
+    check_outcome(RUN("stat", "-c", "%a", "private.xml"), 0, "600\n", __FILE__, __LINE__);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -171,6 +186,7 @@ int main(void)
         cmocka_unit_test(a_trace_that_was_cut_short_does_not_pass),
         cmocka_unit_test(a_percentage_is_the_same_bound_as_its_share),
         cmocka_unit_test(two_outputs_cannot_share_a_file),
+        cmocka_unit_test(junit_has_the_warnings_and_keeps_its_files_mode),
     };
 
     return RUN_WITH_FILES(tests);

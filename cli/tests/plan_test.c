@@ -210,6 +210,41 @@ static void an_event_may_name_a_held_out_pod(void **state)
     assert_migsim(0, "planned", "plan", "s.yaml");
 }
 
+static void a_plan_says_what_its_figures_leave_out(void **state)
+{
+    (void)state;
+    assert_migsim(0, "still pending at \"until\"", "plan", write_file("s.yaml", twenty), "--set",
+                  "until=50", "--set", "expect=[pending_seconds.max <= 60]");
+    assert_migsim(0, "the group \"old\" has no price", "plan", "s.yaml", "--set",
+                  "cluster=[{name: g, gpu: T4, gpus: 4, price: 10}, {name: old, gpu: T4}]");
+    assert_migsim(0, "cluster that the plan allows was tried", "plan", "s.yaml", "--set",
+                  "plan.min=7");
+}
+
+static void a_trace_on_a_pipe_is_bad_input_and_no_missed_target(void **state)
+{
+    (void)state;
+    write_file("s.yaml", "cluster: [{name: g, gpu: T4}]\nworkload: [{file: /dev/stdin}]\nexpect: "
+                         "[pods.waited == 0]\n");
+    if (!g_file_test("/dev/stdin", G_FILE_TEST_EXISTS)) {
+        print_message("skipped: there is no /dev/stdin\n");
+        skip();
+    }
+    check_outcome(RUN("sh", "-c", "printf 'arrival\\n0\\n' | \"$0\" plan s.yaml", migsim_path), 2,
+                  "none may be a pipe", __FILE__, __LINE__);
+}
+
+static void every_seed_has_pods_to_hold_out(void **state)
+{
+    (void)state;
+    write_file(
+        "s.yaml",
+        "cluster: [{name: g, gpu: A30-24GB}]\npolicies: best-fit\nplan: {layout: g, train: 0.9}\n"
+        "workload: [{generate: {count: 100, arrivals: {poisson: 0.1}, duration: 1, mix: "
+        "[{requests: {1g.6gb: 1}}]}}]\n");
+    assert_migsim(0, "held-out", "plan", "s.yaml", "--seeds", "10");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -226,6 +261,9 @@ int main(void)
         cmocka_unit_test(no_node_is_bought_because_an_event_names_it),
         cmocka_unit_test(the_figures_with_a_spare_are_those_of_the_worst_outage),
         cmocka_unit_test(an_event_may_name_a_held_out_pod),
+        cmocka_unit_test(a_plan_says_what_its_figures_leave_out),
+        cmocka_unit_test(a_trace_on_a_pipe_is_bad_input_and_no_missed_target),
+        cmocka_unit_test(every_seed_has_pods_to_hold_out),
     };
 
     return RUN_WITH_FILES(tests);

@@ -178,6 +178,17 @@ static void a_policy_that_strands_pods_is_not_called_better(void **state)
     assert_migsim(0, "not comparable", "run", "s.yaml", "--seeds", "2");
 }
 
+static void pods_that_ran_before_a_trace_began_are_not_drawn_again(void **state)
+{
+    (void)state;
+    write_file("t.csv", "arrival,duration,resource\n2026-02-28 23:00,2h,1g.6gb\n2026-03-01 "
+                        "12:00,1,gpu\n2026-03-02 12:00,1,gpu\n2026-03-03 23:00,1,gpu\n");
+    write_file("s.yaml", "cluster: [{gpu: A30-24GB, mig: dynamic}]\nworkload: [{file: t.csv, from: "
+                         "2026-03-01}]\nresample: days\n"
+                         "expect: [pods.submitted == 4]\n");
+    assert_migsim(0, "Passed", "check", "s.yaml", "--seeds", "10");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -189,6 +200,7 @@ int main(void)
         cmocka_unit_test(growth_is_fair_to_short_and_long_pods_that_alternate),
         cmocka_unit_test(like_days_give_the_same_week_however_they_are_drawn),
         cmocka_unit_test(a_policy_that_strands_pods_is_not_called_better),
+        cmocka_unit_test(pods_that_ran_before_a_trace_began_are_not_drawn_again),
     };
 
     return RUN_WITH_FILES(tests);
