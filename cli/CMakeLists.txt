@@ -22,3 +22,14 @@ if(PYTHON AND NOT MIGSIM_SANITIZE)
            COMMAND ${PYTHON} "${CMAKE_CURRENT_SOURCE_DIR}/tests/schema_test.py" $<TARGET_FILE:migsim>)
   set_tests_properties(cli/schema_test PROPERTIES SKIP_RETURN_CODE 77)
 endif()
+
+# Each folder of tests/cases is one kind of real-world input.
+file(GLOB kinds LIST_DIRECTORIES true CONFIGURE_DEPENDS tests/cases/*)
+foreach(kind IN LISTS kinds)
+  if(IS_DIRECTORY "${kind}")
+    get_filename_component(name "${kind}" NAME)
+    add_test(NAME cases/${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tests/cases/run" $<TARGET_FILE:migsim> "${kind}")
+    set_tests_properties(cases/${name} PROPERTIES ENVIRONMENT
+      "SHARED=${MIGSIM_SHARED_DIR};SANITIZED=$<$<BOOL:${MIGSIM_SANITIZE}>:yes>;G_SLICE=always-malloc;G_DEBUG=fatal-criticals")
+  endif()
+endforeach()

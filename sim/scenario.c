@@ -121,9 +121,10 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
                            KEYS("version", "name", "gpu_models", "cluster", "workload", "events",
                                 "delays", "queue", "until", "policies", "scheduler_config",
                                 "versions", "fill", "warmup", "resample", "growth", "sweep", "plan",
-                                "expect", "tolerances"),
+                                "expect", "tolerances", "ignore", "team_label", "kinds"),
                            error) ||
-        !read_fill(scenario, error) || !value_get_text(tree, "name", &scenario->name, error) ||
+        !loader_configure(scenario->loader, tree, error) || !read_fill(scenario, error) ||
+        !value_get_text(tree, "name", &scenario->name, error) ||
         !value_get_choice(tree, "queue", KEYS("kubernetes", "fifo", "backfill"), &queue, error) ||
         !delays_read(value_get(tree, "delays"), scenario->delays_ms, error) ||
         !value_get_time_ms(tree, "until", &scenario->until_ms, error) ||
@@ -224,7 +225,8 @@ static struct scenario *load_trace(const char *path, const struct scenario_optio
 
     tree->first->first->first->text = path;
     if (!apply_overrides(scenario, tree, options, error) ||
-        !value_expect_keys(tree, KEYS("workload"), error))
+        !value_expect_keys(tree, KEYS("workload", "ignore", "team_label", "kinds"), error) ||
+        !loader_configure(scenario->loader, tree, error))
         return NULL;
     scenario->workload = workload_read(scenario->loader, tree, error);
     return scenario->workload ? g_steal_pointer(&scenario) : NULL;

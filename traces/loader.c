@@ -60,3 +60,37 @@ struct stream *loader_open(struct loader *loader, const struct value *path, GErr
     g_ptr_array_add(loader->paths, kept);
     return stream_open(kept, path->at, error);
 }
+
+bool loader_configure(struct loader *loader, const struct value *scenario, GError **error)
+{
+    loader->scenario = scenario;
+    FOR_EACH_ITEM(name, value_get(scenario, "ignore"))
+        if (!value_expect(name, VALUE_TEXT, error))
+            return false;
+    return value_get_text(scenario, "team_label", &loader->team_label, error);
+}
+
+static bool lists(const struct value *names, const char *wanted)
+{
+    FOR_EACH_ITEM(name, names)
+        if (g_ascii_strcasecmp(name->text, wanted) == 0)
+            return true;
+    return false;
+}
+
+bool loader_ignores(const struct loader *loader, const char *name)
+{
+    return lists(value_get(loader->scenario, "ignore"), name) ||
+           lists(value_get(loader->entry, "ignore"), name);
+}
+
+bool loader_refuse_unless_ignored(struct loader *loader, struct location at, const char *name,
+                                  const char *problem, const char *effect, GError **error)
+{
+    if (!loader_ignores(loader, name))
+        return INPUT_FAIL(error, at, "%s. With \"ignore: [%s]\" in the scenario, %s", problem,
+                          SHOWN(name), effect);
+    input_warn(loader->warnings, (struct location){0}, "%s is listed under ignore, so %s",
+               SHOWN(name), effect);
+    return true;
+}

@@ -20,6 +20,9 @@ struct loader {
     struct kube_objects *kube; /* What one Kubernetes object may need of another. */
     GPtrArray *intakes;        /* Of struct intake, one for each history read. */
     GPtrArray *paths;          /* Of the files read. */
+    const struct value *scenario;
+    const struct value *entry; /* Of `cluster` or `workload`, while it is being read. */
+    const char *team_label;    /* Or NULL. */
 };
 
 struct loader *loader_create(const char *directory);
@@ -27,6 +30,18 @@ void loader_destroy(struct loader *loader); /* Accepts NULL. */
 
 /* Open the file that a value names. */
 struct stream *loader_open(struct loader *loader, const struct value *path, GError **error);
+
+/* Take in the keys of the scenario that bear on every reader: `ignore` and `team_label`. */
+bool loader_configure(struct loader *loader, const struct value *scenario, GError **error);
+
+/* Is `name` listed under `ignore`, in the scenario or in the entry that is being read? */
+bool loader_ignores(const struct loader *loader, const char *name);
+
+/* For input that cannot be replayed rightly. It is refused, unless `name` is ignored; then it gets
+ * one warning. `problem` says what was found, and `effect` what ignoring it does: "its pods are
+ * left out". */
+bool loader_refuse_unless_ignored(struct loader *loader, struct location at, const char *name,
+                                  const char *problem, const char *effect, GError **error);
 
 typedef struct loader Loader;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_destroy)

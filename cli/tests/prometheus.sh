@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Stores two hours of synthetic kube-state-metrics in a real Prometheus on loopback, saves the query
-# that docs/histories.md shows, and checks what migsim reads from it.
+# that docs/prometheus.md shows, and checks what migsim reads from it.
 # Usage: prometheus.sh MIGSIM   with prometheus, promtool and curl on PATH.
 set -euo pipefail
 
 migsim=$(realpath "$1")
-manual=$(realpath "$(dirname "$0")/../../docs/histories.md")
+manual=$(realpath "$(dirname "$0")/../../docs/prometheus.md")
 work=$(mktemp -d)
 server=
 trap '[[ -z $server ]] || { kill "$server"; wait "$server" || true; }; rm -rf "$work"' EXIT

@@ -279,7 +279,7 @@ static bool refuse(const struct value *expression, const struct parser *parser, 
         column = *at == '\n' ? 1 : column + 1;
     }
     return INPUT_FAIL(error, expression->at,
-                      "CEL selector, line %u, column %u, at \"%s\": %s; docs/kubernetes.md lists "
+                      "CEL selector, line %u, column %u, at \"%s\": %s; docs/dra.md lists "
                       "the subset of CEL that migsim reads",
                       line, column, SHOWN(rest), parser->problem);
 }

@@ -1,4 +1,4 @@
-/* The part of CEL that DRA selectors use; docs/kubernetes.md lists it. Anything else is refused
+/* The part of CEL that DRA selectors use; docs/dra.md lists it. Anything else is refused
  * with its position, whatever the device. */
 #ifndef TRACES_KUBE_CEL_H
 #define TRACES_KUBE_CEL_H

@@ -135,11 +135,10 @@ bool manifest_read(struct trace *trace, const char *kind, const struct value *ob
     if (!draft.shape.rejection)
         draft.shape.rejection = manifest_objection(object, pod, &draft.request);
     /* Kubernetes ends most made-up names at random, so only an exact name can be taken twice. */
-    draft.shape.space = kube_namespace(object);
     if (pod != object && strcmp(kind, "StatefulSet") != 0)
-        draft.shape.space = arena_printf(scratch, "%s %s", draft.shape.space, kind);
+        draft.shape.name_scope = arena_printf(scratch, "%s %s", draft.shape.space, kind);
     if (pod == object && !value_path(object, "metadata name"))
-        draft.shape.space = arena_printf(scratch, "%zu", loader->pod_count);
+        draft.shape.name_scope = arena_printf(scratch, "%zu", loader->pod_count);
     draft.shape.life.owns_name = true;
     if (pod != object)
         draft.shape.life.controller = controller_of_kind(kind);

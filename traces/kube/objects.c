@@ -102,8 +102,9 @@ bool kube_objects_keep(struct loader *loader, const char *kind, const struct val
         return keep_priority_class(loader->kube, object, error);
     if (strcmp(kind, "ResourceSlice") == 0)
         return slices_keep(loader, object, error);
-    *kept = is_class || strcmp(kind, "ResourceClaim") == 0 ||
-            strcmp(kind, "ResourceClaimTemplate") == 0;
+    *kept = is_class ||
+            g_strv_contains(
+                KEYS("ResourceClaim", "ResourceClaimTemplate", "ComputeDomain", "PodGroup"), kind);
     if (!*kept || !value_require(object, "spec", &spec, error))
         return !*kept;
 

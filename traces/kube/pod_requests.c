@@ -208,9 +208,10 @@ static bool apply_pod_limits(struct reader *reader, const struct value *limits, 
     return true;
 }
 
-bool pod_requests_read(struct loader *loader, const struct value *spec, struct arena *scratch,
+bool pod_requests_read(struct loader *loader, const struct value *pod, struct arena *scratch,
                        struct shape_draft *draft, GError **error)
 {
+    const struct value *spec = value_get(pod, "spec");
     struct reader reader = {
         .loader = loader, .scratch = scratch, .shape = &draft->shape, .count = MEMORY + 1};
     int64_t paddings[MEMORY + 1] = {0};

@@ -194,7 +194,7 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
 
     *draft = (struct shape_draft){0};
     if (!value_require(pod, "spec", &spec, error) || !value_expect(spec, VALUE_MAP, error) ||
-        !pod_requests_read(loader, spec, scratch, draft, error) ||
+        !pod_requests_read(loader, pod, scratch, draft, error) ||
         !labels_read(scratch, value_get(spec, "nodeSelector"), &request->selector,
                      &request->selector_count, error) ||
         !tolerations_read(scratch, value_get(spec, "tolerations"), &request->tolerations,
@@ -205,6 +205,10 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
         !read_lifecycle(pod, spec, &draft->shape.life, error) ||
         !value_get_integer(spec, "priority", INT32_MIN, INT32_MAX, &priority, error))
         return false;
+    draft->shape.space = space;
+    if (loader->team_label)
+        draft->shape.team =
+            value_text(value_path(pod, "metadata labels"), loader->team_label, NULL);
     draft->shape.priority = (int32_t)priority;
     draft->shape.priority_class =
         value_get(spec, "priority") ? NULL : value_text(spec, "priorityClassName", "");

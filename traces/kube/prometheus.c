@@ -166,7 +166,7 @@ bool prometheus_add(struct prometheus *history, const struct value *series, GErr
     if (!name)
         return INPUT_FAIL(error, series->at,
                           "the series has no __name__, which sums and most functions drop; save "
-                          "the query of docs/histories.md as it is");
+                          "the query of docs/prometheus.md as it is");
     if (!sample || sample->count != 2)
         return INPUT_FAIL(
             error, series->at,

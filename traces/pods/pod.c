@@ -27,7 +27,8 @@ struct phrase pods_nearest_name(const GArray *pods, const char *typed)
 
 char *pod_name_key(const struct shape *shape, const char *name)
 {
-    return g_strconcat(shape->space ? shape->space : "default", "/", name, NULL);
+    return g_strconcat(shape->name_scope ? shape->name_scope : shape_namespace(shape), "/", name,
+                       NULL);
 }
 
 bool pods_check_count(size_t count, struct location at, GError **error)

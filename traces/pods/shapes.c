@@ -223,7 +223,14 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
     walk_number(walk, (uint64_t)shape->memory_padding_bytes);
     walk_number(walk, shape->owner);
     walk_number(walk, shape->admitted);
+    walk_number(walk, shape->gang_minimum);
+    walk_number(walk, shape->needs_own_node);
+    walk_text(walk, &shape->gate);
+    walk_text(walk, &shape->stall);
     walk_text(walk, &shape->space);
+    walk_text(walk, &shape->team);
+    walk_text(walk, &shape->name_scope);
+    walk_text(walk, &shape->scheduler);
     walk_text(walk, &shape->priority_class);
     walk_text(walk, &shape->claims);
     walk_text(walk, &shape->node);

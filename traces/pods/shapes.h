@@ -42,11 +42,18 @@ struct shape {
     int64_t cpu_padding_milli; /* These three as in struct mig_pod. */
     int64_t memory_padding_bytes;
     uint32_t owner;
-    bool admitted;    /* It is on `node` already, so no constraint can keep it off. */
-    const char *node; /* It runs there or waits. */
-    const char *gang;
-    const char *rejection; /* Why the API server refuses it. */
-    const char *space;     /* The namespace of its name. */
+    bool admitted;          /* It is on `node` already, so no constraint can keep it off. */
+    const char *node;       /* It runs there or waits. */
+    const char *gang;       /* Its name, which is one for all namespaces. */
+    uint32_t gang_minimum;  /* So many members must start together; 0 for all. */
+    bool needs_own_node;    /* No other member of its gang may share its node. */
+    const char *rejection;  /* Why the API server refuses it. */
+    const char *gate;       /* What holds it back from scheduling, for as long as it exists. */
+    const char *stall;      /* Why it never starts, although it holds its place on `node`. */
+    const char *space;      /* Its namespace; NULL is "default". */
+    const char *team;       /* NULL is its namespace. */
+    const char *name_scope; /* Where its name is unique, if that is not its namespace. */
+    const char *scheduler;  /* The profile of kube-scheduler that it names. */
     /* References to objects that may come in a later file; see kube/references.h. */
     const char *priority_class;
     const char *claims;
@@ -54,6 +61,18 @@ struct shape {
         *held; /* What the claims of an admitted pod really got, if that is known. */
     struct lifecycle life;
 };
+
+#define DEFAULT_NAMESPACE "default"
+
+static inline const char *shape_namespace(const struct shape *shape)
+{
+    return shape->space ? shape->space : DEFAULT_NAMESPACE;
+}
+
+static inline const char *shape_team(const struct shape *shape)
+{
+    return shape->team ? shape->team : shape_namespace(shape);
+}
 
 struct shapes *shapes_create(struct arena *arena);
 void shapes_destroy(struct shapes *shapes);

@@ -88,6 +88,8 @@ struct amendments {
     const struct mig_model *as_mig;
     struct lifecycle life;
     bool states_split;
+    const char *space; /* These two for the pods that have none. */
+    const char *team;
 };
 
 static bool read_amendments(struct loader *loader, const struct value *entry,
@@ -96,6 +98,8 @@ static bool read_amendments(struct loader *loader, const struct value *entry,
     out->states_split = value_get(entry, "split_job") != NULL;
     return as_mig_read(loader, value_get(entry, "as_mig"), &out->as_mig, error) &&
            lifecycle_read(entry, &out->life, error) &&
+           value_get_text(entry, "namespace", &out->space, error) &&
+           value_get_text(entry, "team", &out->team, error) &&
            value_get_boolean(entry, "split_job", &out->life.splits, error);
 }
 
@@ -107,6 +111,10 @@ static uint32_t amend_shape(struct loader *loader, const struct amendments *amen
                     amendments->as_mig ? as_mig_shape(loader, amendments->as_mig, number) : number);
 
     lifecycle_fill_in(&shape.life, &amendments->life);
+    if (!shape.space)
+        shape.space = amendments->space;
+    if (!shape.team)
+        shape.team = amendments->team;
     if (amendments->states_split)
         shape.life.splits = amendments->life.splits;
     return shapes_add(loader->shapes, &shape);
@@ -115,8 +123,8 @@ static uint32_t amend_shape(struct loader *loader, const struct amendments *amen
 static void amend_source(struct loader *loader, const struct amendments *amendments,
                          struct source *source)
 {
-    if (!amendments->as_mig && !amendments->states_split &&
-        !lifecycle_says_anything(&amendments->life))
+    if (!amendments->as_mig && !amendments->states_split && !amendments->space &&
+        !amendments->team && !lifecycle_says_anything(&amendments->life))
         return;
 
     g_autofree uint32_t *mapped =
@@ -142,7 +150,8 @@ static bool read_source(struct workload *workload, struct loader *loader, const 
 
     if (!value_expect_keys(entry,
                            KEYS("file", "pods", "generate", "name", "speedup", "as_mig", "at",
-                                "duration", "dates", "as", "from", "split_job", LIFECYCLE_KEYS),
+                                "duration", "dates", "as", "from", "split_job", "namespace", "team",
+                                "ignore", LIFECYCLE_KEYS),
                            error) ||
         !value_expect(value_get(entry, "name"), VALUE_TEXT, error))
         return false;
@@ -337,8 +346,12 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
         return NULL;
     FOR_EACH_CHILD(entry, entries) {
         struct source source = {.at = entry->at, .speedup = 1};
+
+        loader->entry = entry;
+
         bool read = read_source(workload, loader, entry, &source, error);
 
+        loader->entry = NULL;
         g_array_append_val(workload->sources, source);
         if (!read)
             return NULL;
