@@ -10,6 +10,7 @@ struct arena {
 
     char *next;
     size_t left;
+    size_t size;
 };
 
 struct arena *arena_create(void)
@@ -34,6 +35,12 @@ void arena_empty(struct arena *arena)
 {
     g_ptr_array_set_size(arena->blocks, 0);
     arena->left = 0;
+    arena->size = 0;
+}
+
+size_t arena_size(const struct arena *arena)
+{
+    return arena->size;
 }
 
 /* Aligned memory comes from the front of a block, and text from its back. */
@@ -42,6 +49,7 @@ static void make_room(struct arena *arena, size_t size)
     if (size < arena->left)
         return;
     arena->left = MAX(size, BLOCK_BYTES);
+    arena->size += arena->left;
     arena->next = g_malloc(arena->left);
     g_ptr_array_add(arena->blocks, arena->next);
 }

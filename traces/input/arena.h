@@ -7,7 +7,8 @@
 struct arena *arena_create(void);
 void arena_destroy(struct arena *arena); /* Accepts NULL. */
 
-void arena_empty(struct arena *arena); /* Frees all that it has given out. */
+void arena_empty(struct arena *arena);        /* Frees all that it has given out. */
+size_t arena_size(const struct arena *arena); /* The bytes that it holds. */
 
 void *arena_alloc(struct arena *arena, size_t size); /* Zeroed, and never NULL. */
 void *arena_copy(struct arena *arena, const void *data, size_t size);

@@ -16,6 +16,7 @@ struct reader {
     struct location origin;
     bool in_block; /* The text starts on the line after `origin`. */
     struct arena *arena;
+    size_t bytes_before; /* What the arena held of other things. */
     GHashTable *anchors;
     size_t values_from_aliases;
     GError *stream_error;
@@ -155,7 +156,7 @@ static bool stream_items(struct reader *reader, const struct value *list, GError
 
         struct value *item = read_value(reader, "an item", 1, error);
 
-        read = item && reader->sink->take(reader->sink->data, item, list, error);
+        read = item && object_sink_take(reader->sink, item, list, error);
         if (!g_hash_table_size(reader->anchors))
             arena_empty(scratch);
     }
@@ -236,6 +237,8 @@ static struct value *read_value(struct reader *reader, const char *name, unsigne
                         VALUE_MAX_DEPTH);
         return NULL;
     }
+    if (!value_check_tree_size(arena_size(reader->arena) - reader->bytes_before, value->at, error))
+        return NULL;
     if (event->type == YAML_ALIAS_EVENT)
         return read_alias(reader, name, depth, error);
     if (event->type == YAML_SCALAR_EVENT) {
@@ -250,7 +253,8 @@ static struct value *read_value(struct reader *reader, const char *name, unsigne
     } else if (event->type == YAML_SEQUENCE_START_EVENT) {
         anchor = arena_text(reader->arena, (const char *)event->data.sequence_start.anchor);
         value->kind = VALUE_LIST;
-        read = read_list(reader, value, depth, error);
+        read = reader->sink && depth == 0 ? stream_items(reader, value, error)
+                                          : read_list(reader, value, depth, error);
     } else {
         anchor = arena_text(reader->arena, (const char *)event->data.mapping_start.anchor);
         value->kind = VALUE_MAP;
@@ -289,6 +293,7 @@ static struct value *read_only_document(struct reader *reader, const char *name,
 static struct value *read_and_clean_up(struct reader *reader, const char *name, GError **error)
 {
     reader->anchors = g_hash_table_new(g_str_hash, g_str_equal);
+    reader->bytes_before = arena_size(reader->arena);
 
     struct value *root = read_only_document(reader, name, error);
 
@@ -349,7 +354,7 @@ bool document_stream_objects(struct stream *stream, const struct object_sink *si
         struct value *document =
             advance(&reader, error) ? read_value(&reader, "an object", 0, error) : NULL;
 
-        read = document && object_sink_take_document(sink, document, error);
+        read = document && object_sink_take(sink, document, NULL, error);
         g_hash_table_remove_all(anchors);
         arena_empty(arena);
     }

@@ -59,10 +59,10 @@ static struct value *begin_value(struct reader *reader, enum value_kind kind)
 static int end_value(struct reader *reader, const struct value *value)
 {
     if (reader->depth == 0) {
-        object_sink_take_document(reader->sink, value, &reader->error);
+        object_sink_take(reader->sink, value, NULL, &reader->error);
         arena_empty(reader->document_arena);
     } else if (reader->depth == reader->item_depth) {
-        reader->sink->take(reader->sink->data, value, reader->open[0], &reader->error);
+        object_sink_take(reader->sink, value, reader->open[0], &reader->error);
         arena_empty(reader->item_arena);
     }
     return !reader->error;
@@ -171,7 +171,9 @@ bool json_stream_objects(struct stream *stream, const struct object_sink *sink, 
 
         reader.counted = 0;
         reader.bytes_since_value += stream->size;
-        if (!reader.error && value_check_length(reader.bytes_since_value, at, &reader.error))
+        if (!reader.error && value_check_length(reader.bytes_since_value, at, &reader.error) &&
+            value_check_tree_size(arena_size(document_arena) + arena_size(item_arena), at,
+                                  &reader.error))
             stream_next(stream, &reader.error);
     }
     if (!reader.error)

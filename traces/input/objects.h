@@ -1,5 +1,6 @@
 /* Reads YAML or JSON of any size one object at a time: documents one after another, the `items` of
- * a Kubernetes List, or the `result` of a Prometheus query. */
+ * a Kubernetes List, the `result` of a Prometheus query, or the entries of a plain list. A list or
+ * result that says that it is incomplete is refused. */
 #ifndef TRACES_INPUT_OBJECTS_H
 #define TRACES_INPUT_OBJECTS_H
 
@@ -18,9 +19,10 @@ bool stream_holds_objects(const struct stream *stream);
 
 bool objects_read(struct stream *stream, const struct object_sink *sink, GError **error);
 
-/* For the two parsers: pass on a whole document, unless its items have been passed on already. */
-bool object_sink_take_document(const struct object_sink *sink, const struct value *document,
-                               GError **error);
+/* For the two parsers: pass on a finished document or item. Of a list, that is the items which
+ * have not been streamed. */
+bool object_sink_take(const struct object_sink *sink, const struct value *object,
+                      const struct value *list, GError **error);
 bool json_stream_objects(struct stream *stream, const struct object_sink *sink, GError **error);
 
 #endif

@@ -85,6 +85,15 @@ bool value_check_length(size_t bytes, struct location at, GError **error)
                       VALUE_MAX_MIB);
 }
 
+bool value_check_tree_size(size_t bytes, struct location at, GError **error)
+{
+    return bytes <= (size_t)TREE_MAX_MIB << 20 ||
+           INPUT_FAIL(error, at,
+                      "one document or item passes the limit of %d MiB of memory, which holds "
+                      "about 3 million values; is this the right file? If so, split it",
+                      TREE_MAX_MIB);
+}
+
 bool value_expect(const struct value *value, enum value_kind kind, GError **error)
 {
     static const char *const descriptions[] = {[VALUE_NULL] = "nothing",

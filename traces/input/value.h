@@ -6,7 +6,8 @@
 #include "traces/input/field.h"
 
 #define VALUE_MAX_DEPTH 64
-#define VALUE_MAX_MIB 4 /* Of one scalar. A whole Kubernetes object may have 1.5. */
+#define VALUE_MAX_MIB 4  /* Of one scalar. A whole Kubernetes object may have 1.5. */
+#define TREE_MAX_MIB 192 /* Of the memory for one document, or one item of a streamed list. */
 
 enum value_kind {
     VALUE_NULL,
@@ -64,6 +65,9 @@ struct field value_field(const struct value *value);
 
 /* For a parser that has been given `bytes` since it last finished a value, at `at`. */
 bool value_check_length(size_t bytes, struct location at, GError **error);
+
+/* For a parser whose unfinished tree takes `bytes` of memory. */
+bool value_check_tree_size(size_t bytes, struct location at, GError **error);
 
 /* The checks below pass for NULL: an absent value is for value_require() to refuse. */
 bool value_expect(const struct value *value, enum value_kind kind, GError **error);
