@@ -20,9 +20,10 @@ struct kube_objects *kube_objects_create(void)
 {
     struct kube_objects *objects = g_new(struct kube_objects, 1);
 
-    *objects = (struct kube_objects){by_text(NULL),     by_text(g_free),   by_text(NULL),
-                                     by_text(NULL),     by_text(NULL),     by_text(NULL),
-                                     g_ptr_array_new(), g_ptr_array_new(), by_text(NULL)};
+    *objects =
+        (struct kube_objects){by_text(NULL), by_text(g_free), by_text(NULL),     by_text(NULL),
+                              by_text(NULL), by_text(NULL),   g_ptr_array_new(), g_ptr_array_new(),
+                              by_text(NULL), by_text(NULL),   g_ptr_array_new()};
     g_hash_table_insert(objects->priorities, g_strdup("system-cluster-critical"),
                         priority_class(2000000000, false));
     g_hash_table_insert(objects->priorities, g_strdup("system-node-critical"),
@@ -32,14 +33,15 @@ struct kube_objects *kube_objects_create(void)
 
 void kube_objects_destroy(struct kube_objects *objects)
 {
-    GHashTable *tables[] = {objects->specs,  objects->priorities, objects->extended,
-                            objects->owners, objects->unmodelled, objects->layouts,
-                            objects->matches};
+    GHashTable *tables[] = {objects->specs,   objects->priorities, objects->extended,
+                            objects->owners,  objects->unmodelled, objects->layouts,
+                            objects->matches, objects->pod_groups};
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     g_ptr_array_unref(objects->slices);
     g_ptr_array_unref(objects->device_sets);
+    g_ptr_array_unref(objects->files);
     g_free(objects);
 }
 
@@ -64,6 +66,13 @@ const char *kube_name(const struct value *object)
 const char *kube_namespace(const struct value *object)
 {
     return value_text(value_get(object, "metadata"), "namespace", "default");
+}
+
+const char *kube_namespace_in(const struct loader *loader, const struct value *object)
+{
+    const char *own = value_text(value_get(object, "metadata"), "namespace", "");
+
+    return *own ? own : value_text(loader->entry, "namespace", "default");
 }
 
 char *kube_key(const char *kind, const char *space, const char *name)
@@ -113,9 +122,9 @@ bool kube_objects_keep(struct loader *loader, const char *kind, const struct val
 
     if (results)
         value_append(copy, value_copy(loader->arena, results));
-    g_hash_table_insert(loader->kube->specs,
-                        kube_key(kind, is_class ? "" : kube_namespace(object), kube_name(object)),
-                        copy);
+    g_hash_table_insert(
+        loader->kube->specs,
+        kube_key(kind, is_class ? "" : kube_namespace_in(loader, object), kube_name(object)), copy);
     if (is_class && value_get(spec, "extendedResourceName"))
         g_hash_table_insert(loader->kube->extended,
                             g_strdup(value_text(spec, "extendedResourceName", "")),

@@ -21,6 +21,8 @@ struct kube_objects {
     GPtrArray *slices;      /* Of struct resource_slice, in the order read. */
     GPtrArray *device_sets; /* Of struct device_set. */
     GHashTable *matches;    /* From a request's selectors to the devices that they accept. */
+    GHashTable *pod_groups; /* From a gang's name to its struct pod_group. */
+    GPtrArray *files;       /* Of struct workload_file, until their pods are made. */
 };
 
 #define DEFAULT_PRIORITY_CLASS "(default)" /* Stands for the one with globalDefault. */
@@ -32,6 +34,8 @@ void kube_objects_destroy(struct kube_objects *objects);
 struct phrase kube_kind(const struct value *object, const struct value *list);
 const char *kube_name(const struct value *object); /* Empty if it has none. */
 const char *kube_namespace(const struct value *object);
+/* The same, but the entry's `namespace` stands in for a missing one, like that of `kubectl -n`. */
+const char *kube_namespace_in(const struct loader *loader, const struct value *object);
 char *kube_key(const char *kind, const char *space, const char *name); /* Free it with g_free(). */
 
 /* Keep a PriorityClass, DeviceClass, claim, template or ResourceSlice; `*kept` says if it was one.

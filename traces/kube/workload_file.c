@@ -5,9 +5,15 @@
 #include "traces/input/nearest.h"
 #include "traces/kube/manifests.h"
 #include "traces/kube/objects.h"
+#include "traces/kube/pod_groups.h"
 #include "traces/kube/pod_history.h"
 #include "traces/kube/pod_spec.h"
 #include "traces/kube/prometheus.h"
+
+struct workload_file {
+    GArray *pods;
+    const struct value *entry;
+};
 
 struct reader {
     struct trace *trace;
@@ -106,6 +112,10 @@ bool kube_workload_read(struct stream *stream, struct trace *trace, GError **err
     struct reader reader = {
         .trace = trace, .history = history, .prometheus = prometheus, .scratch = scratch};
 
+    struct workload_file file = {trace->pods, trace->loader->entry};
+
+    g_ptr_array_add(trace->loader->kube->files,
+                    arena_copy(trace->loader->arena, &file, sizeof file));
     if (!objects_read(stream, &(struct object_sink){take, &reader}, error))
         return false;
     if (!trace->intake->read)
@@ -127,4 +137,14 @@ bool kube_workload_read(struct stream *stream, struct trace *trace, GError **err
     trace->intake->unit = reader.series ? "result" : "object";
     return reader.series ? prometheus_finish(prometheus, error)
                          : pod_history_finish(history, error);
+}
+
+bool kube_workload_finish(struct loader *loader, GError **error)
+{
+    for (guint i = 0; i < loader->kube->files->len; i++) {
+        const struct workload_file *file = loader->kube->files->pdata[i];
+
+        pod_groups_count(loader, file->pods, file->entry);
+    }
+    return pod_groups_resolve(loader, error);
 }

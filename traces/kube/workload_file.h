@@ -6,4 +6,8 @@
 
 bool kube_workload_read(struct stream *stream, struct trace *trace, GError **error);
 
+/* Objects refer to each other across files, so the pods of all files are completed at once. Call it
+ * when every entry has been read, before any list of pods is amended or replaced. */
+bool kube_workload_finish(struct loader *loader, GError **error);
+
 #endif

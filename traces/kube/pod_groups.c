@@ -1,0 +1,119 @@
+#include "traces/kube/pod_groups.h"
+
+#include "traces/kube/objects.h"
+
+struct pod_group {
+    const char *gang;
+    const char *key; /* Of its object. */
+    struct location at;
+    const struct value *entry;
+    bool recorded;
+    const char *implied_minimum; /* Of a group that the scheduler makes by itself, or NULL. */
+    int64_t bound;
+    int64_t unbound;
+};
+
+void pod_group_join(struct loader *loader, const struct value *pod, struct shape *shape)
+{
+    const struct value *labels = value_path(pod, "metadata labels");
+    const struct value *annotations = value_path(pod, "metadata annotations");
+    const struct value *names[] = {value_get(labels, "scheduling.x-k8s.io/pod-group"),
+                                   value_get(labels, "pod-group.scheduling.sigs.k8s.io"),
+                                   value_get(annotations, "scheduling.k8s.io/group-name"),
+                                   value_get(annotations, "scheduling.volcano.sh/group-name"),
+                                   value_get(annotations, "pod-group-name")};
+    const struct value *name = NULL;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names) && !name; i++)
+        name = names[i] && *names[i]->text ? names[i] : NULL;
+    if (!name)
+        return;
+
+    g_autofree char *gang = g_strconcat(shape_namespace(shape), "/", name->text, NULL);
+    struct pod_group *group = g_hash_table_lookup(loader->kube->pod_groups, gang);
+
+    if (!group) {
+        g_autofree char *key = kube_key("PodGroup", shape_namespace(shape), name->text);
+
+        group = ARENA_NEW(loader->arena, struct pod_group, 1);
+        *group = (struct pod_group){.gang = arena_text(loader->arena, gang),
+                                    .key = arena_text(loader->arena, key),
+                                    .at = name->at};
+        g_hash_table_insert(loader->kube->pod_groups, g_steal_pointer(&gang), group);
+    }
+    group->recorded |= value_path(pod, "status phase") != NULL;
+    /* Volcano makes podgroup-UID for the pods that come to it without a group. */
+    if (group->recorded && !group->implied_minimum && g_str_has_prefix(name->text, "podgroup-"))
+        group->implied_minimum = arena_text(
+            loader->arena, value_text(annotations, "scheduling.volcano.sh/group-min-member", "1"));
+    shape->gang = group->gang;
+}
+
+static struct pod_group *group_of(const struct loader *loader, const struct shape *shape)
+{
+    return shape->gang ? g_hash_table_lookup(loader->kube->pod_groups, shape->gang) : NULL;
+}
+
+void pod_groups_count(struct loader *loader, GArray *pods, const struct value *entry)
+{
+    for (guint i = 0; g_hash_table_size(loader->kube->pod_groups) && i < pods->len; i++) {
+        const struct shape *shape = shapes_get(loader->shapes, pod_at(pods, i)->shape);
+        struct pod_group *group = group_of(loader, shape);
+
+        if (group) {
+            ++*(shape->admitted ? &group->bound : &group->unbound);
+            group->entry = entry;
+        }
+    }
+}
+
+/* How many of the members that are not bound yet must start together. */
+static bool find_minimum(struct loader *loader, const struct pod_group *group, int64_t *minimum,
+                         GError **error)
+{
+    const struct value *spec = g_hash_table_lookup(loader->kube->specs, group->key);
+    bool found = true;
+
+    if (spec) {
+        found = value_get_integer(spec, "minMember", 0, MAX_PODS, minimum, error);
+    } else if (group->implied_minimum) {
+        found = field_integer((struct field){"group-min-member", group->implied_minimum, group->at},
+                              0, MAX_PODS, minimum, error);
+    } else if (group->unbound > group->recorded && !group->bound) {
+        loader->entry = group->entry;
+        found = loader_refuse_unless_ignored(
+            loader, group->at, "PodGroup",
+            phrase_printf("the %s is in no file, so it is not known how many of its pods must "
+                          "start together; add the output of \"kubectl get podgroups -A -o yaml\" "
+                          "to the workload",
+                          SHOWN(group->key))
+                .text,
+            "the pods of a missing PodGroup start one by one", error);
+        loader->entry = NULL;
+    }
+    *minimum -= group->bound;
+    /* Members that have finished are missing from a dump. */
+    if (group->recorded && group->bound)
+        *minimum = MIN(*minimum, group->unbound);
+    return found;
+}
+
+bool pod_groups_resolve(struct loader *loader, GError **error)
+{
+    for (uint32_t i = 0; i < shapes_count(loader->shapes); i++) {
+        struct shape shape = *shapes_get(loader->shapes, i);
+        const struct pod_group *group = group_of(loader, &shape);
+        int64_t minimum = 0;
+
+        if (!group)
+            continue;
+        if (!find_minimum(loader, group, &minimum, error))
+            return false;
+        if (shape.admitted || minimum <= 1)
+            shape.gang = NULL;
+        else
+            shape.gang_minimum = (uint32_t)minimum;
+        shapes_amend(loader->shapes, i, &shape);
+    }
+    return true;
+}
