@@ -2,6 +2,8 @@
 #ifndef TRACES_INPUT_STREAM_H
 #define TRACES_INPUT_STREAM_H
 
+#include <stdio.h>
+
 #include "traces/input/message.h"
 
 #define STREAM_CHUNK_BYTES 65536
@@ -12,7 +14,8 @@ struct stream {
     const char *path;
     char *data;  /* The current chunk, followed by a NUL. */
     size_t size; /* 0 at the end of the file. */
-    struct gzFile_s *file;
+    FILE *file;
+    struct gunzip *gunzip; /* NULL for a plain file. */
     char *buffer;
 };
 
@@ -20,6 +23,12 @@ struct stream {
 struct stream *stream_open(const char *path, struct location named_at, GError **error);
 bool stream_next(struct stream *stream, GError **error);
 void stream_close(struct stream *stream); /* Accepts NULL. */
+
+/* Call `read_line` for each line from the current chunk on, until it fails. The line has no ending,
+ * may be changed, and lasts for the call. */
+#define STREAM_MAX_LINE_BYTES 1048576
+typedef bool stream_line_f(char *line, struct location at, void *data, GError **error);
+bool stream_read_lines(struct stream *stream, stream_line_f *read_line, void *data, GError **error);
 
 typedef struct stream Stream;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_close)

@@ -118,6 +118,7 @@ bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct ta
         pod_at(trace->pods, doubt.pod)->arrival_ms = doubt.month_first_ms;
     }
     trace->dated |= trace->unix_times;
+    trace->local_times = arrivals->zoneless_line && !arrivals->zoned_line;
 
     const char *disguise =
         arrivals->time_line && !trace->dated ? date_in_disguise(trace->pods) : NULL;

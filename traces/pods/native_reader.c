@@ -5,6 +5,7 @@
 #include "traces/nodes/models.h"
 #include "traces/pods/arrival_column.h"
 #include "traces/pods/lifecycle.h"
+#include "traces/pods/native_columns.h"
 #include "traces/pods/shape_cache.h"
 #include "traces/pods/shape_draft.h"
 
@@ -27,6 +28,7 @@ enum {
     DEADLINE,
     TIMEOUT,
     SPLIT,
+    FIRST_MEMBER, /* See native_columns.h. */
 };
 
 struct reader {
@@ -200,6 +202,7 @@ static bool read_shape(struct table *table, void *data, uint32_t *shape, GError 
         (text_or_null(table, PRIORITY) &&
          !table_integer(table, PRIORITY, INT32_MIN, INT32_MAX, &priority, error)) ||
         !read_lifecycle(table, &draft.shape.life, error) ||
+        !member_columns_read(table, FIRST_MEMBER, &draft.shape, error) ||
         !shape_draft_models(&draft, text_field(table, GPU_SPEC), error) ||
         !read_selector(reader->scratch, text_field(table, NODE_SELECTOR), &draft.request, error) ||
         !read_tolerations(reader->scratch, text_field(table, TOLERATIONS), &draft.request, error))
@@ -236,12 +239,13 @@ static bool read_trace(struct table *table, struct trace *trace, GError **error)
                                  table, trace, error);
 }
 
+#define NAME_OF(name, kind, member) , name
 const struct trace_format native_format = {
     .layout = {.name = "a native trace",
-               .columns =
-                   KEYS("name", "arrival", "duration", "resource", "count", "cpu", "memory",
-                        "priority", "gang", "gpu_spec", "node", "node_selector", "tolerations",
-                        "recreated_by", "active_deadline", "pending_timeout", "split_job"),
+               .columns = KEYS("name", "arrival", "duration", "resource", "count", "cpu", "memory",
+                               "priority", "gang", "gpu_spec", "node", "node_selector",
+                               "tolerations", "recreated_by", "active_deadline", "pending_timeout",
+                               "split_job" FOR_EACH_MEMBER_COLUMN(NAME_OF)),
                .required = 1U << ARRIVAL},
     .read = read_trace,
 };

@@ -6,6 +6,7 @@
 #include "traces/input/table.h"
 #include "traces/nodes/labels.h"
 #include "traces/pods/lifecycle.h"
+#include "traces/pods/native_columns.h"
 #include "traces/pods/pod.h"
 #include "traces/pods/shapes.h"
 #include "traces/resource_name.h"
@@ -119,6 +120,7 @@ static void append_lifecycle(GString *row, const struct lifecycle *life)
 struct extras {
     bool constraints;
     bool lifecycle;
+    uint32_t members;
 };
 
 static char *shape_cells(const struct shapes *shapes, uint32_t number, struct extras extras)
@@ -135,26 +137,20 @@ static char *shape_cells(const struct shapes *shapes, uint32_t number, struct ex
         append_constraints(cells, shape, request);
     if (extras.lifecycle)
         append_lifecycle(cells, &shape->life);
+    member_columns_append_cells(cells, extras.members, shape);
     return g_string_free(g_string_append_c(cells, '\n'), false);
 }
 
-static struct extras extras_needed(const struct shapes *shapes, const GArray *pods)
+static void note_extras(struct extras *extras, const struct shape *shape,
+                        const struct mig_request_spec *request)
 {
-    struct extras extras = {0};
+    const struct lifecycle *life = &shape->life;
 
-    for (guint i = 0; i < pods->len; i++) {
-        const struct shape *shape = shapes_get(shapes, pod_at(pods, i)->shape);
-        const struct mig_request_spec *request = shapes_request(shapes, shape->request);
-        const struct lifecycle *life = &shape->life;
-
-        if (shape->rejection)
-            continue;
-        extras.constraints |= shape->node || request->model_count || request->selector_count ||
-                              request->toleration_count;
-        extras.lifecycle |= lifecycle_controller(life) != CONTROLLER_JOB || life->deadline_ms ||
-                            life->has_timeout || life->splits;
-    }
-    return extras;
+    extras->constraints |=
+        shape->node || request->model_count || request->selector_count || request->toleration_count;
+    extras->lifecycle |= lifecycle_controller(life) != CONTROLLER_JOB || life->deadline_ms ||
+                         life->has_timeout || life->splits;
+    extras->members |= member_columns_needed(shape);
 }
 
 static void warn_of_unknown_resources(const struct loader *loader,
@@ -173,36 +169,66 @@ static void warn_of_unknown_resources(const struct loader *loader,
     }
 }
 
-static void warn_of_losses(const struct loader *loader)
+static void warn_of_losses(const struct loader *loader, const struct shape *shape,
+                           const struct mig_request_spec *request)
 {
-    for (uint32_t i = 0; i < shapes_request_count(loader->shapes); i++)
-        warn_of_unknown_resources(loader, shapes_request(loader->shapes, i));
-    for (uint32_t i = 0; i < shapes_count(loader->shapes); i++) {
-        const struct shape *shape = shapes_get(loader->shapes, i);
+    bool one_per_container = false;
+
+    for (size_t i = 0; i < request->want_count; i++)
+        one_per_container |= request->wants[i].one_per_container && request->wants[i].count > 1;
+
+    const struct {
+        bool applies;
+        const char *text;
+    } losses[] = {
+        {shape->claims, "cannot hold DRA claims; their device classes are written as resources, "
+                        "which no node offers"},
+        {request->affinity_count || request->preference_count,
+         "cannot hold node affinity, which is left out"},
+        {shape->owner, "does not say which pods are replicas, so the kube policies will not "
+                       "spread them"},
+        {one_per_container, "has no containers, so a node with failRequestsGreaterThanOne will "
+                            "refuse a pod whose containers ask for one device each"},
+        {shape->admitted || shape->held || shape->life.successor,
+         "cannot hold the state of a cluster: pods that were on a node must fit there anew, may "
+         "get other devices, and are recreated on that node only"},
+        {shape->stall, "cannot hold a pod that is bound but never starts; it will run"},
+    };
+
+    warn_of_unknown_resources(loader, request);
+    for (size_t i = 0; i < G_N_ELEMENTS(losses); i++)
+        if (losses[i].applies)
+            input_warn(loader->warnings, (struct location){0}, "a native trace %s", losses[i].text);
+}
+
+/* Look once at each shape that will be written. */
+static struct extras survey(const struct loader *loader, const GArray *pods)
+{
+    g_autofree bool *seen = g_new0(bool, shapes_count(loader->shapes) + 1);
+    struct extras extras = {0};
+
+    for (guint i = 0; i < pods->len; i++) {
+        uint32_t number = pod_at(pods, i)->shape;
+
+        if (seen[number])
+            continue;
+        seen[number] = true;
+
+        const struct shape *shape = shapes_get(loader->shapes, number);
         const struct mig_request_spec *request = shapes_request(loader->shapes, shape->request);
 
-        if (shape->claims)
-            input_warn(loader->warnings, (struct location){0},
-                       "a native trace cannot hold DRA claims; their device classes are written as "
-                       "resources, which no node offers");
-        if (request->affinity_count || request->preference_count)
-            input_warn(loader->warnings, (struct location){0},
-                       "a native trace cannot hold node affinity, which is left out");
-        if (shape->life.lifetime_ms || shape->life.never_preempts)
-            input_warn(loader->warnings, (struct location){0},
-                       "a native trace cannot hold a Job's deadline or a preemptionPolicy, which "
-                       "are left out");
-        if (shape->owner)
-            input_warn(loader->warnings, (struct location){0},
-                       "a native trace does not say which pods are replicas, so the kube policies "
-                       "will not spread them");
+        if (!shape->rejection) {
+            note_extras(&extras, shape, request);
+            warn_of_losses(loader, shape, request);
+        }
     }
+    return extras;
 }
 
 void native_write(const struct loader *loader, const GArray *pods, text_sink_f *sink, void *data)
 {
     const struct shapes *shapes = loader->shapes;
-    struct extras extras = extras_needed(shapes, pods);
+    struct extras extras = survey(loader, pods);
     g_autoptr(GString) text =
         g_string_new("name,arrival,duration,resource,count,cpu,memory,priority,gang");
     g_autoptr(GString) name = g_string_new(NULL);
@@ -210,9 +236,10 @@ void native_write(const struct loader *loader, const GArray *pods, text_sink_f *
     guint rejected = 0;
 
     g_string_append(text, extras.constraints ? ",gpu_spec,node,node_selector,tolerations" : "");
-    g_string_append(text, extras.lifecycle
-                              ? ",recreated_by,active_deadline,pending_timeout,split_job\n"
-                              : "\n");
+    g_string_append(
+        text, extras.lifecycle ? ",recreated_by,active_deadline,pending_timeout,split_job" : "");
+    member_columns_append_names(text, extras.members);
+    g_string_append_c(text, '\n');
     for (uint32_t i = 0; i < shapes_count(shapes); i++)
         g_ptr_array_add(cells, shape_cells(shapes, i, extras));
     for (guint i = 0; i < pods->len; i++) {
@@ -235,7 +262,6 @@ void native_write(const struct loader *loader, const GArray *pods, text_sink_f *
         }
     }
     sink(data, text->str, text->len);
-    warn_of_losses(loader);
     if (rejected)
         input_warn(loader->warnings, (struct location){0},
                    "left out %s that the API server would reject", COUNTED(rejected, "pod"));

@@ -25,6 +25,7 @@ struct trace {
     bool names_collide;
     GArray *pods;
     bool begins_running; /* Some of its first pods are older than it. */
+    bool local_times;    /* Its dates name no zone, and were read as if in UTC. */
     bool dated;          /* Arrivals count from 1970, until the workload has found its earliest. */
 };
 

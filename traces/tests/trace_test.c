@@ -89,8 +89,9 @@ static void bad_rows_name_their_line_and_the_cure(void **state)
 static void nothing_is_dropped_or_guessed_without_a_word(void **state)
 {
     (void)state;
-    check_message("arrival,team\n0,vision\n",
-                  "warning: t.csv:1: ignoring columns that a native trace does not have: \"team\"");
+    check_message(
+        "arrival,project\n0,vision\n",
+        "warning: t.csv:1: ignoring columns that a native trace does not have: \"project\"");
     check_message("arrival,duration\n0,5\n1\n", "warning: t.csv:3: the row has 1 cells");
     check_message("arrival,duration\n0,\"1,234\"\n", "could be a decimal mark or group thousands");
     check_message("arrival;duration\n0,5;1.234\n", "may group thousands");
