@@ -6,9 +6,19 @@
 struct publication {
     struct loader *loader;
     const struct mig_node_spec *node;
-    GArray *devices;
-    GPtrArray *descriptions;
 };
+
+static const struct mig_product *product_of(const struct mig_node_spec *node)
+{
+    const char *label = mig_node_label(node, "nvidia.com/gpu.product");
+
+    return mig_model_product(node->model, label ? label : "");
+}
+
+static struct mig_gpu_spec gpu_of(const struct mig_node_spec *node, unsigned index)
+{
+    return node->gpus ? node->gpus[index] : (struct mig_gpu_spec){0};
+}
 
 static struct value *add_child(struct arena *arena, struct value *map, enum value_kind kind,
                                const char *name)
@@ -41,10 +51,12 @@ static const struct value *describe(const struct publication *publication,
                                                           "jpegEngines", "ofaEngines"};
     struct arena *arena = publication->loader->arena;
     const struct mig_model *model = publication->node->model;
-    const char *label = mig_node_label(publication->node, "nvidia.com/gpu.product");
-    const struct mig_product *product = mig_model_product(model, label ? label : "");
+    const struct mig_product *product = product_of(publication->node);
     bool whole = device.profile == MIG_WHOLE_GPU;
     int index = whole ? mig_model_largest_profile(model) : device.profile;
+    /* With dynamic MIG, the driver gives the whole GPU the capacities of its largest profile. */
+    bool has_all_memory =
+        index < 0 || (whole && gpu_of(publication->node, device.gpu).mode == MIG_MODE_OFF);
     struct value *root = value_create(arena, VALUE_MAP, "device", (struct location){0});
     struct value *attributes = add_child(arena, root, VALUE_MAP, "attributes");
     struct value *capacity = add_child(arena, root, VALUE_MAP, "capacity");
@@ -64,7 +76,7 @@ static const struct value *describe(const struct publication *publication,
               model->compute_capability ? arena_printf(arena, "%s.0", model->compute_capability)
                                         : NULL);
     add_capacity(arena, capacity, "memory",
-                 index < 0 ? model->memory_mib : model->profiles[index].memory_mib, "Mi");
+                 has_all_memory ? model->memory_mib : model->profiles[index].memory_mib, "Mi");
     add_capacity(arena, capacity, "multiprocessors",
                  index < 0 ? model->multiprocessors : model->profiles[index].multiprocessors, "");
     for (size_t engine = 0; index >= 0 && engine < MIG_ENGINE_KINDS; engine++)
@@ -104,7 +116,7 @@ static void list_devices(const struct mig_node_spec *node, GArray *devices)
     for (unsigned i = 0; node->gpus && i < node->gpu_count; i++)
         slice_per_gpu |= node->gpus[i].mode == MIG_MODE_DYNAMIC;
     for (unsigned i = 0; i < node->gpu_count; i++) {
-        struct mig_gpu_spec gpu = node->gpus ? node->gpus[i] : (struct mig_gpu_spec){0};
+        struct mig_gpu_spec gpu = gpu_of(node, i);
         struct mig_published_device device = {
             .gpu = (uint16_t)i, .profile = MIG_WHOLE_GPU, .slice = slice_per_gpu ? (uint16_t)i : 0};
 
@@ -125,13 +137,28 @@ static void list_devices(const struct mig_node_spec *node, GArray *devices)
     g_array_sort_with_data(devices, by_gpu_then_name, (gpointer)node->model);
 }
 
+/* All that the devices depend on, by content: nodes with different sets are of different kinds. */
+static char *signature_of(const struct mig_node_spec *node)
+{
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "%p %p ", (const void *)node->model, (const void *)product_of(node));
+    for (unsigned i = 0; i < node->gpu_count; i++) {
+        struct mig_gpu_spec gpu = gpu_of(node, i);
+        char profiles[MIG_MAX_SLICES + 1] = "";
+
+        memset(profiles, '.', gpu.instance_count ? MIG_MAX_SLICES : 0);
+        for (size_t j = 0; j < gpu.instance_count; j++)
+            profiles[gpu.instances[j].start] = (char)('A' + gpu.instances[j].profile);
+        g_string_append(g_string_append_c(text, (char)('0' + gpu.mode)), profiles);
+    }
+    return g_string_free(text, false);
+}
+
 static const struct device_set *publish_node(struct loader *loader,
                                              const struct mig_node_spec *node)
 {
-    const char *product = mig_node_label(node, "nvidia.com/gpu.product");
-    g_autofree char *signature =
-        g_strdup_printf("%p %p %u %s", (const void *)node->model, (const void *)node->gpus,
-                        node->gpu_count, product ? product : "");
+    g_autofree char *signature = signature_of(node);
     const struct device_set *known = device_set_find(loader, signature);
 
     if (known)
@@ -139,7 +166,7 @@ static const struct device_set *publish_node(struct loader *loader,
 
     g_autoptr(GArray) devices = g_array_new(false, false, sizeof(struct mig_published_device));
     g_autoptr(GPtrArray) descriptions = g_ptr_array_new();
-    struct publication publication = {loader, node, devices, descriptions};
+    struct publication publication = {loader, node};
 
     list_devices(node, devices);
     for (guint i = 0; i < devices->len; i++)
