@@ -95,3 +95,11 @@ bool references_resolve(struct loader *loader, GError **error)
     }
     return true;
 }
+
+bool references_settle(struct loader *loader, const struct pod_list *lists, size_t count,
+                       GError **error)
+{
+    (void)lists;
+    (void)count;
+    return references_resolve(loader, error);
+}
