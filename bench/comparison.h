@@ -3,17 +3,15 @@
 #ifndef BENCH_COMPARISON_H
 #define BENCH_COMPARISON_H
 
-#include "sim/result.h"
-#include "sim/scenario.h"
+#include "bench/point.h"
 #include "traces/pods/native_writer.h"
 
 struct comparison {
     const struct scenario *scenario;
-    uint64_t first_seed;
-    unsigned seed_count;
-    unsigned threads;
+    struct seeds seeds;
+    struct workers *workers;
 
-    /* Both may be NULL, and both are called on the caller's thread. */
+    /* Both may be NULL. They are called on any thread, but never two at once. */
     text_sink_f *pod_log;
     void (*progress)(void *data, double share_done);
     void *data;

@@ -21,6 +21,16 @@ static bool claim_thread(struct workers *workers)
     return idle > 0 && g_atomic_int_compare_and_exchange(&workers->idle, idle, idle - 1);
 }
 
+/* A thread that cannot start keeps its claim, so the work goes on with a smaller budget. */
+static void start_helper(struct loop *loop)
+{
+    GThread *helper =
+        claim_thread(loop->workers) ? g_thread_try_new("worker", help, loop, NULL) : NULL;
+
+    if (helper)
+        g_ptr_array_add(loop->helpers, helper);
+}
+
 static void work_through(struct loop *loop)
 {
     g_mutex_lock(&loop->lock);
@@ -28,8 +38,8 @@ static void work_through(struct loop *loop)
         size_t item = loop->next++;
         g_autoptr(GError) error = NULL;
 
-        if (loop->next < loop->count && claim_thread(loop->workers))
-            g_ptr_array_add(loop->helpers, g_thread_new("worker", help, loop));
+        if (loop->next < loop->count)
+            start_helper(loop);
         g_mutex_unlock(&loop->lock);
         loop->work(loop->data, item, &error);
         g_mutex_lock(&loop->lock);

@@ -108,12 +108,14 @@ static bool check(struct options *options, char *const *paths, GError **error)
 {
     g_autoptr(GPtrArray) gates = g_ptr_array_new_with_free_func(gate_destroy);
 
-    if (!check_options(options, paths, error) || !run_gates(options, paths, gates, error) ||
-        !write_files(options, gates, error))
+    if (!check_options(options, paths, error) || !run_gates(options, paths, gates, error))
         return false;
 
     g_autofree char *text = options->study.json ? gates_json(gates) : gates_page(gates, PAGE_TEXT);
 
+    /* The files come last, so that memory cannot run out once they report a pass. */
+    if (!write_files(options, gates, error))
+        return false;
     if (!is_standard_output(options->junit) && !is_standard_output(options->markdown))
         (void)fputs(text, stdout);
     (void)fflush(stdout);

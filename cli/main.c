@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/signals.h"
+#include "cli/stale_reports.h"
 #include "traces/input/nearest.h"
 
 static const struct command *const commands[] = {
@@ -59,6 +60,8 @@ int main(int argc, char **argv)
         print_help(stderr);
         return EXIT_BAD_INPUT;
     }
+    stale_reports_replace(argv + 1, "it was interrupted, or ran out of memory");
+
     bool done = dispatch(argv + 1, &error);
 
     if ((done || error->domain == UNMET_ERROR) && (fflush(stdout) != 0 || ferror(stdout))) {
@@ -69,5 +72,8 @@ int main(int argc, char **argv)
     if (!error)
         return EXIT_SUCCESS;
     (void)fprintf(stderr, "migsim: %s\n", error->message);
-    return error->domain == UNMET_ERROR ? EXIT_UNMET : EXIT_BAD_INPUT;
+    if (error->domain == UNMET_ERROR)
+        return EXIT_UNMET;
+    stale_reports_replace(argv + 1, error->message);
+    return EXIT_BAD_INPUT;
 }

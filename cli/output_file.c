@@ -14,7 +14,7 @@
 
 struct output_file {
     char *path;
-    char *unfinished_path; /* NULL when writing directly, or once renamed. */
+    const char *unfinished_path; /* NULL when writing directly, or once renamed. */
     FILE *stream;
     int failure; /* The first errno. */
 };
@@ -55,9 +55,10 @@ static FILE *open_stream(struct output_file *file, const char *path)
         free(target);
     }
 
-    g_autofree char *unfinished = g_strconcat(file->path, ".unfinished-XXXXXX", NULL);
+    char *unfinished = g_strconcat(file->path, ".unfinished-XXXXXX", NULL);
 
     signals_hold(true);
+    signals_remove_on_exit(unfinished);
 
     int descriptor = g_mkstemp_full(unfinished, O_WRONLY, 0666);
     GStatBuf earlier;
@@ -65,8 +66,7 @@ static FILE *open_stream(struct output_file *file, const char *path)
     if (descriptor >= 0) {
         if (g_stat(file->path, &earlier) == 0)
             fchmod(descriptor, earlier.st_mode & 0777);
-        signals_remove_on_exit(unfinished);
-        file->unfinished_path = g_steal_pointer(&unfinished);
+        file->unfinished_path = unfinished;
     }
     signals_hold(false);
     return descriptor < 0 ? NULL : fdopen(descriptor, "w");
@@ -131,7 +131,7 @@ bool output_file_finish(struct output_file *file, GError **error)
         return false;
     if (file->unfinished_path && g_rename(file->unfinished_path, file->path) != 0)
         return fail(file->path, errno, error);
-    g_clear_pointer(&file->unfinished_path, g_free);
+    file->unfinished_path = NULL;
     return true;
 }
 
@@ -143,7 +143,6 @@ void output_file_destroy(struct output_file *file)
         (void)fclose(file->stream);
     if (file->unfinished_path)
         g_unlink(file->unfinished_path);
-    g_free(file->unfinished_path);
     g_free(file->path);
     g_free(file);
 }

@@ -23,19 +23,18 @@ static void show_progress(void *data, double share_done)
     progress_show(&((struct outputs *)data)->progress, "replaying", share_done);
 }
 
-static struct study *compare(const struct scenario *scenario, const struct study_options *options,
+static struct study *compare(const struct scenario *scenario, struct study_options *options,
                              struct output_file *pod_log, GError **error)
 {
     struct outputs outputs = {pod_log, progress_start()};
-    GArray *runs =
-        comparison_run(&(struct comparison){.scenario = scenario,
-                                            .first_seed = options->seeds.first,
-                                            .seed_count = options->seeds.count,
-                                            .threads = (unsigned)options->workers.idle + 1,
-                                            .pod_log = pod_log ? write_pod_log : NULL,
-                                            .progress = show_progress,
-                                            .data = &outputs},
-                       error);
+    GArray *runs = comparison_run(
+        &(struct comparison){.scenario = scenario,
+                             .seeds = options->seeds,
+                             .workers = &options->workers,
+                             .pod_log = pod_log ? write_pod_log : NULL,
+                             .progress = outputs.progress.on_terminal ? show_progress : NULL,
+                             .data = &outputs},
+        error);
 
     progress_erase(&outputs.progress);
     if (!runs)

@@ -1,4 +1,5 @@
-/* Ctrl-C and its like end the program at once, but leave no unfinished file behind. */
+/* Ctrl-C and its like end the program at once, and so does a lack of memory, with status 2. Neither
+ * leaves an unfinished file behind. */
 #ifndef CLI_SIGNALS_H
 #define CLI_SIGNALS_H
 
@@ -6,8 +7,9 @@
 
 void signals_set_up(void);
 
-/* The file is removed if a signal ends the program and it is still there. Main thread only. */
-void signals_remove_on_exit(const char *path);
+/* The file is removed if the program ends so, and it is still there. It keeps `path`, which
+ * may still be filled in, so that no memory is needed once the file exists. Main thread only. */
+void signals_remove_on_exit(char *path);
 
 /* Hold those signals back for a step that must not be cut in two, and then let them through. */
 void signals_hold(bool held);

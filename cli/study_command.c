@@ -3,12 +3,25 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/output_file.h"
 
 #define MAX_SEEDS 100000
 #define MAX_JOBS 1024
+
+/* A thread reserves about 72 MiB of addresses for its stack and heap. Under `ulimit -v`, threads
+ * get a quarter of the limit, and the work keeps the rest. */
+#define ADDRESSES_PER_THREAD ((rlim_t)4 * 72 * 1024 * 1024)
+
+static gint affordable_helpers(int64_t wanted)
+{
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+
+    getrlimit(RLIMIT_AS, &limit);
+    return (gint)MIN((rlim_t)wanted, limit.rlim_cur / ADDRESSES_PER_THREAD);
+}
 
 bool study_options_read(struct study_options *options, GError **error)
 {
@@ -21,7 +34,7 @@ bool study_options_read(struct study_options *options, GError **error)
         !command_integer("--jobs", options->jobs, 1, MAX_JOBS, &jobs, error))
         return false;
     options->seeds = (struct seeds){(uint64_t)seed, (unsigned)seeds};
-    options->workers.idle = (gint)jobs - 1;
+    options->workers.idle = affordable_helpers(jobs - 1);
     return true;
 }
 

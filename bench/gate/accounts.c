@@ -2,6 +2,7 @@
 #include "bench/gate/gate.h"
 
 #define MOST_ROWS_OF_A_KIND 20
+#define JUNIT_HEAD "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"migsim check\""
 
 static const char *const movement_names[] = {[MOVED_WORSE] = "WORSE",
                                              [MOVED_BETTER] = "better",
@@ -215,9 +216,36 @@ char *gates_junit(const GPtrArray *gates)
 
     for (guint i = 0; i < gates->len; i++)
         add_suite(&all, gates->pdata[i]);
-    return g_strdup_printf("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"migsim "
-                           "check\" tests=\"%u\" failures=\"%u\">\n%s</testsuites>\n",
+    return g_strdup_printf(JUNIT_HEAD " tests=\"%u\" failures=\"%u\">\n%s</testsuites>\n",
                            all.count, all.failures, suites->str);
+}
+
+char *unfinished_junit(const char *why)
+{
+    GString *xml = g_string_new(
+        JUNIT_HEAD " tests=\"1\" failures=\"0\" errors=\"1\">\n"
+                   "  <testsuite name=\"migsim check\" tests=\"1\" failures=\"0\" errors=\"1\">\n"
+                   "    <testcase classname=\"migsim\" name=\"the check finishes\">\n"
+                   "      <error message=\"");
+
+    append_markup_text(xml, why);
+    g_string_append(xml, "\"/>\n    </testcase>\n  </testsuite>\n</testsuites>\n");
+    return g_string_free(xml, false);
+}
+
+char *unfinished_markdown(const char *why)
+{
+    struct page *page = page_create(PAGE_MARKDOWN, NULL);
+
+    page_lead(page, "Failed: the check did not finish");
+    page_paragraph(page, "%s", why);
+    return page_finish(page);
+}
+
+bool is_gate_account(const char *text)
+{
+    return g_regex_match_simple("^(<\\?xml[^>]*>\\s*)?<testsuite|^\\*\\*(Passed|Failed): ", text,
+                                G_REGEX_RAW, 0);
 }
 
 static void json_gate(yajl_gen json, const struct gate *gate)

@@ -47,4 +47,11 @@ char *gates_page(const GPtrArray *gates, enum page_format format);
 char *gates_junit(const GPtrArray *gates);
 char *gates_json(const GPtrArray *gates);
 
+/* What stands in for those accounts when a check did not finish. */
+char *unfinished_markdown(const char *why);
+char *unfinished_junit(const char *why);
+
+/* Does the text begin as any JUnit report does, or one of our summaries? */
+bool is_gate_account(const char *text);
+
 #endif
