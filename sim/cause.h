@@ -4,6 +4,7 @@
 
 /* In the order in which they are tested. */
 enum cause {
+    CAUSE_GATED,
     CAUSE_NODE_FAULT,
     CAUSE_RECONFIGURATION,
     CAUSE_STARTUP,
@@ -19,8 +20,13 @@ enum cause {
     NO_CAUSE = CAUSES
 };
 
-/* The first so many are conditions of a node. */
+/* Those from the first up to the second are conditions of a node. */
+#define FIRST_OBSTACLE CAUSE_NODE_FAULT
 #define OBSTACLES CAUSE_QUEUE
+
+struct cause_times {
+    double ms[CAUSES]; /* Whole numbers. */
+};
 
 extern const char *const cause_names[CAUSES];
 extern const char *const cause_meanings[CAUSES];

@@ -51,10 +51,6 @@ struct logged_device {
     uint8_t created_as; /* The profile of the instance that served it, or MIG_WHOLE_GPU. */
 };
 
-struct cause_times {
-    double ms[CAUSES]; /* Whole numbers. */
-};
-
 struct history {
     const struct scenario *scenario;
     struct testbed *testbed; /* In its final state, once the run is over. */

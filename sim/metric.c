@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "migpolicy/model.h"
 #include "traces/input/field.h"
 #include "traces/input/nearest.h"
 
-#define BY_RESOURCE "by_resource"
 #define FILL_CURVE "fill.allocation_percent."
 
 #define OF_RUN(member) offsetof(struct run_result, member)
@@ -39,6 +39,8 @@
     }
 
 const struct metric metrics[] = {
+    {NULL, "gpu_hours", offsetof(struct pod_figures, gpu_hours), AS_REAL, UNIT_PLAIN,
+     OF_PODS | FOLLOWS_WORKLOAD},
     {NULL, "end_seconds", OF_RUN(end_ms), AS_WHOLE_MS, UNIT_SECONDS, 0},
     {"window_seconds", "0", OF_RUN(window_ms[0]), AS_WHOLE_MS, UNIT_SECONDS, 0},
     {"window_seconds", "1", OF_RUN(window_ms[1]), AS_WHOLE_MS, UNIT_SECONDS, 0},
@@ -56,6 +58,7 @@ const struct metric metrics[] = {
     WAIT(p99),
     WAIT(max),
     WAIT(total),
+    BY_CAUSE(CAUSE_GATED),
     BY_CAUSE(CAUSE_NODE_FAULT),
     BY_CAUSE(CAUSE_RECONFIGURATION),
     BY_CAUSE(CAUSE_STARTUP),
@@ -158,60 +161,66 @@ struct phrase phrase_amount(enum unit unit, double value)
     return phrase_printf("%s%s", value < 0 ? "-" : "", text.text);
 }
 
-struct phrase figure_path(struct figure figure)
+static struct phrase metric_path(const struct metric *metric)
 {
-    const char *group = figure.metric->group;
-
-    if (figure.metric == &fill_point)
-        return phrase_printf(FILL_CURVE "%u", figure.percent);
-    if (figure.resource)
-        return phrase_printf(BY_RESOURCE ".%s.%s.%s", SHOWN(figure.resource), group,
-                             metric_name(figure.metric));
-    return phrase_printf("%s%s%s", group ? group : "", group ? "." : "",
-                         metric_name(figure.metric));
+    return phrase_printf("%s%s%s", metric->group ? metric->group : "", metric->group ? "." : "",
+                         metric_name(metric));
 }
 
-static bool find_metric(const char *path, unsigned traits, struct location at, struct figure *out,
-                        GError **error)
+struct phrase figure_path(struct figure figure)
+{
+    if (figure.metric == &fill_point)
+        return phrase_printf(FILL_CURVE "%u", figure.percent);
+    if (figure.key)
+        return phrase_printf("%s.%s.%s", breakdown_names[figure.breakdown], SHOWN(figure.key),
+                             metric_path(figure.metric).text);
+    return metric_path(figure.metric);
+}
+
+static bool find_metric(const char *path, struct location at, struct figure *out, GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     struct nearest nearest = {.typed = path};
 
-    FOR_EACH_METRIC(metric) {
-        if ((metric->traits & traits) != traits)
+    FOR_EACH_METRIC_FROM(metric, metrics + (out->breakdown != BY_TEAM)) {
+        if (out->key && !(metric->traits & OF_PODS))
             continue;
         out->metric = metric;
-        g_ptr_array_add(paths, g_strdup(figure_path((struct figure){.metric = metric}).text));
+        g_ptr_array_add(paths, g_strdup(metric_path(metric).text));
         if (g_ascii_strcasecmp(paths->pdata[paths->len - 1], path) == 0)
             return true;
         nearest_offer(&nearest, paths->pdata[paths->len - 1]);
     }
-    return INPUT_FAIL(error, at, "the result has no figure \"%s\"%s.%s Expected one such as %s",
-                      SHOWN(path), traits ? " for a resource" : "", nearest_hint(&nearest).text,
-                      traits ? "pending_seconds.p95 or pods.started"
-                             : "pending_seconds.p95, gpu.fragmentation or "
-                               "by_resource.nvidia.com/gpu.pods.started");
+    return INPUT_FAIL(error, at, "the result has no figure \"%s\"%s%s.%s Expected one such as %s",
+                      SHOWN(path), out->key ? " for a " : "",
+                      out->key ? breakdown_names[out->breakdown] + strlen("by_") : "",
+                      nearest_hint(&nearest).text,
+                      out->key ? "pending_seconds.p95 or pods.started"
+                               : "pending_seconds.p95, gpu.fragmentation or "
+                                 "by_resource.nvidia.com/gpu.pods.started");
 }
 
-/* A resource's name has dots of its own, so the metric is the last two steps. */
-static bool parse_by_resource(const char *path, struct location at, struct figure *out,
-                              GError **error)
+/* A key may have dots of its own, so the metric is found from the end. */
+static bool parse_breakdown(const char *path, struct location at, struct figure *out,
+                            GError **error)
 {
-    g_autoptr(GRegex) form = g_regex_new("^" BY_RESOURCE "[.[\"']+(.+?)[]\"']*\\.([^.]+\\.[^.]+)$",
-                                         G_REGEX_RAW, 0, NULL);
+    static const char *const examples[BREAKDOWNS] = {MIG_GPU_RESOURCE, "research", "8"};
+    g_autoptr(GRegex) form =
+        g_regex_new("^[.[\"']+(.+?)[]\"']*\\.(gpu_hours|[^.]+\\.(?!gpu_hours$)[^.]+)$",
+                    G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
+    const char *name = breakdown_names[out->breakdown];
 
-    if (!g_regex_match(form, path, 0, &match))
+    if (!g_regex_match(form, path + strlen(name), 0, &match))
         return INPUT_FAIL(error, at,
-                          "the figure is \"%s\"; expected one such as "
-                          "by_resource.nvidia.com/gpu.pending_seconds.p95",
-                          SHOWN(path));
+                          "the figure is \"%s\"; expected one such as %s.%s.pending_seconds.p95",
+                          SHOWN(path), name, examples[out->breakdown]);
 
-    g_autofree char *resource = g_match_info_fetch(match, 1);
+    g_autofree char *key = g_match_info_fetch(match, 1);
     g_autofree char *metric = g_match_info_fetch(match, 2);
 
-    out->resource = g_intern_string(resource);
-    return find_metric(metric, OF_PODS, at, out, error);
+    out->key = g_intern_string(key);
+    return find_metric(metric, at, out, error);
 }
 
 bool figure_parse(const char *path, struct location at, struct figure *out, GError **error)
@@ -219,11 +228,15 @@ bool figure_parse(const char *path, struct location at, struct figure *out, GErr
     guint64 percent = 0;
 
     *out = (struct figure){0};
-    if (g_str_has_prefix(path, BY_RESOURCE))
-        return parse_by_resource(path, at, out, error);
+    FOR_EACH_BREAKDOWN(breakdown) {
+        if (g_str_has_prefix(path, breakdown_names[breakdown])) {
+            out->breakdown = breakdown;
+            return parse_breakdown(path, at, out, error);
+        }
+    }
     if (!g_str_has_prefix(path, FILL_CURVE) ||
         !g_ascii_string_to_unsigned(path + strlen(FILL_CURVE), 10, 0, G_MAXINT, &percent, NULL))
-        return find_metric(path, 0, at, out, error);
+        return find_metric(path, at, out, error);
     *out = (struct figure){.metric = &fill_point, .percent = (unsigned)percent};
     return true;
 }
@@ -248,7 +261,7 @@ bool figure_get(struct figure figure, const struct run_result *run, double *out)
         return true;
     }
     if (figure.metric->traits & OF_PODS)
-        owner = run_pods_of(run, figure.resource);
+        owner = run_pods_by(run, figure.breakdown, figure.key);
     if (owner)
         *out = metric_get(figure.metric, owner);
     return owner != NULL;

@@ -1,37 +1,26 @@
 #include "sim/pod_figures.h"
 
 #include <gsl/gsl_statistics_double.h>
-#include <string.h>
 
-#include "sim/fragmentation.h"
 #include "traces/pods/intake.h"
 
 #define WITHOUT_DEVICES "cpu"
+#define MS_PER_HOUR 3600000
 
 struct tally {
     struct pod_figures figures;
     wide_t total_ms;
+    wide_t unit_ms;
     struct cause_times causes;
     GArray *waits_ms; /* Of double, which holds them exactly. Waits of 0 are only counted. */
 };
 
-/* The tallies that a request's pods go into, ending with NULL. */
-struct destinations {
-    struct tally *tallies[MIG_MAX_WANTS + 2];
-    bool has_causes; /* They have been added. */
-};
-
-static struct tally *find_tally(GPtrArray *tallies, const char *resource)
+static struct tally *create_tally(const char *key)
 {
-    for (guint i = 0; i < tallies->len; i++)
-        if (((struct tally *)tallies->pdata[i])->figures.resource == resource)
-            return tallies->pdata[i];
-
     struct tally *tally = g_new0(struct tally, 1);
 
-    tally->figures.resource = resource;
+    tally->figures.key = key;
     tally->waits_ms = g_array_new(false, false, sizeof(double));
-    g_ptr_array_add(tallies, tally);
     return tally;
 }
 
@@ -41,28 +30,8 @@ static void destroy_tally(void *data)
     g_free(data);
 }
 
-static struct tally **find_destinations(struct destinations *all, GPtrArray *tallies,
-                                        const struct mig_request *request)
-{
-    struct tally **list = all[mig_request_id(request)].tallies;
-    const struct mig_request_spec *spec = mig_request_spec(request);
-
-    if (list[0])
-        return list;
-    list[0] = find_tally(tallies, NULL);
-    if (!spec->want_count)
-        list[1] = find_tally(tallies, g_intern_static_string(WITHOUT_DEVICES));
-    for (size_t i = 0; i < spec->want_count; i++) {
-        struct tally *tally = find_tally(tallies, g_intern_string(spec->wants[i].resource));
-
-        size_t at = 0;
-
-        while (list[at] && list[at] != tally)
-            at++;
-        list[at] = tally;
-    }
-    return list;
-}
+typedef struct tally Tally;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, destroy_tally)
 
 static void add_pod(struct tally *tally, struct fate fate, int64_t wait_ms)
 {
@@ -112,40 +81,29 @@ static struct pod_figures finish(struct tally *tally)
     figures.max_s = percentile_s(tally, pods, 100);
     for (enum cause cause = 0; cause < CAUSES; cause++)
         figures.by_cause_s[cause] = tally->causes.ms[cause] / 1000;
+    figures.gpu_hours = (double)(tally->unit_ms / MIG_GPU_UNITS) / MS_PER_HOUR +
+                        (double)(tally->unit_ms % MIG_GPU_UNITS) / MIG_GPU_UNITS / MS_PER_HOUR;
     return figures;
 }
 
-static int by_resource_name(const void *a, const void *b)
-{
-    return strcmp(((const struct pod_figures *)a)->resource,
-                  ((const struct pod_figures *)b)->resource);
-}
-
-static void add_shape(const struct history *history, uint32_t shape, struct destinations *all,
-                      GPtrArray *tallies)
-{
-    const struct mig_request *request = history->testbed->shapes[shape].pod.request;
-    struct destinations *own = request ? &all[mig_request_id(request)] : NULL;
-    bool is_successor = request && !history->testbed->shapes[shape].pod_count;
-
-    if (!own || (!*own->tallies && !is_successor))
-        return;
-    for (struct tally **tally = find_destinations(all, tallies, request); *tally; tally++) {
-        (*tally)->figures.short_of_devices += history->short_of_devices[shape];
-        for (enum cause cause = 0; !own->has_causes && cause < CAUSES; cause++)
-            (*tally)->causes.ms[cause] += history->causes[mig_request_id(request)].ms[cause];
-    }
-    own->has_causes = true;
-}
-
-void pod_figures_compute(const struct history *history, struct run_result *result)
+/* One for each category. */
+static GPtrArray *tally_categories(const struct history *history, struct run_result *result)
 {
     const struct testbed *testbed = history->testbed;
-    g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(destroy_tally);
-    g_autofree struct destinations *destinations =
-        g_new0(struct destinations, testbed->request_count + 1);
-    struct tally *overall = find_tally(tallies, NULL);
+    GPtrArray *tallies = g_ptr_array_new_with_free_func(destroy_tally);
 
+    for (guint i = 0; i < testbed->categories->len; i++) {
+        const struct category *category = testbed->categories->pdata[i];
+        struct tally *tally = create_tally(NULL);
+
+        tally->causes = category->waits;
+        tally->unit_ms = category_unit_ms(category, history->end_ms);
+        g_ptr_array_add(tallies, tally);
+    }
+    for (uint32_t i = 0; i < testbed->shape_count; i++)
+        if (history->short_of_devices[i])
+            ((struct tally *)tallies->pdata[testbed->shapes[i].category->number])
+                ->figures.short_of_devices += history->short_of_devices[i];
     for (uint32_t i = 0; i < history->submitted; i++) {
         const struct pod *pod = pod_at(history->pods, i);
         int64_t waited_to_ms = history_has_wait(history, i)
@@ -158,27 +116,99 @@ void pod_figures_compute(const struct history *history, struct run_result *resul
             continue;
         }
         result->run_ms += (double)MAX(pod->duration_ms, 0);
-        for (struct tally **tally =
-                 find_destinations(destinations, tallies, testbed->shapes[pod->shape].pod.request);
-             *tally; tally++)
-            add_pod(*tally, history->fates[i], waited_to_ms - pod->arrival_ms);
+        add_pod(tallies->pdata[testbed->shapes[pod->shape].category->number], history->fates[i],
+                waited_to_ms - pod->arrival_ms);
     }
-    for (uint32_t shape = 0; shape < testbed->shape_count; shape++)
-        add_shape(history, shape, destinations, tallies);
-    result->pods = finish(overall);
-    result->by_resource = g_array_new(false, false, sizeof(struct pod_figures));
-    for (guint i = 1; i < tallies->len; i++) {
-        struct pod_figures figures = finish(tallies->pdata[i]);
+    return tallies;
+}
 
-        g_array_append_val(result->by_resource, figures);
+static void add_tally(struct tally *sum, const struct tally *part)
+{
+    sum->figures.submitted += part->figures.submitted;
+    sum->figures.started += part->figures.started;
+    sum->figures.still_pending += part->figures.still_pending;
+    sum->figures.never_fit += part->figures.never_fit;
+    sum->figures.rejected += part->figures.rejected;
+    sum->figures.abandoned += part->figures.abandoned;
+    sum->figures.short_of_devices += part->figures.short_of_devices;
+    sum->total_ms += part->total_ms;
+    sum->unit_ms += part->unit_ms;
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        sum->causes.ms[cause] += part->causes.ms[cause];
+    g_array_append_vals(sum->waits_ms, part->waits_ms->data, part->waits_ms->len);
+}
+
+/* Returns how many there are. A pod counts once under each resource that it asks for. */
+static size_t find_keys(const struct category *category, enum breakdown breakdown,
+                        const char *keys[MIG_MAX_WANTS])
+{
+    const struct mig_request_spec *spec = mig_request_spec(category->request);
+    size_t count = 0;
+
+    keys[0] = breakdown == BY_TEAM   ? category->team
+              : breakdown == BY_SIZE ? category->size
+                                     : g_intern_static_string(WITHOUT_DEVICES);
+    for (size_t i = 0; breakdown == BY_RESOURCE && i < spec->want_count; i++) {
+        size_t at = 0;
+
+        keys[count] = g_intern_string(spec->wants[i].resource);
+        while (keys[at] != keys[count])
+            at++;
+        count += at == count;
     }
-    g_array_sort(result->by_resource, by_resource_name);
+    return MAX(count, 1);
+}
+
+static GArray *break_down(const struct testbed *testbed, const GPtrArray *tallies,
+                          const struct pod_figures *all, enum breakdown breakdown)
+{
+    g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, destroy_tally);
+    GArray *figures = g_array_new(false, false, sizeof(struct pod_figures));
+    GHashTableIter each;
+    gpointer sum = NULL;
+
+    for (guint i = 0; i < tallies->len; i++) {
+        const char *keys[MIG_MAX_WANTS];
+
+        for (size_t at = find_keys(testbed->categories->pdata[i], breakdown, keys); at-- > 0;) {
+            if (!(sum = g_hash_table_lookup(sums, keys[at])))
+                g_hash_table_insert(sums, (gpointer)keys[at], sum = create_tally(keys[at]));
+            add_tally(sum, tallies->pdata[i]);
+        }
+    }
+    for (g_hash_table_iter_init(&each, sums); g_hash_table_iter_next(&each, NULL, &sum);) {
+        /* Most workloads have one team, whose percentiles need not be found again. */
+        struct pod_figures own = g_hash_table_size(sums) == 1 ? *all : finish(sum);
+
+        own.key = ((struct tally *)sum)->figures.key;
+        if (own.submitted || (breakdown == BY_TEAM && own.gpu_hours > 0))
+            g_array_append_val(figures, own);
+    }
+    breakdown_sort(breakdown, figures);
+    return figures;
+}
+
+static struct pod_figures sum_up(const GPtrArray *tallies)
+{
+    g_autoptr(Tally) all = create_tally(NULL);
+
+    for (guint i = 0; i < tallies->len; i++)
+        add_tally(all, tallies->pdata[i]);
+    return finish(all);
+}
+
+void pod_figures_compute(const struct history *history, struct run_result *result)
+{
+    g_autoptr(GPtrArray) tallies = tally_categories(history, result);
+
+    result->pods = sum_up(tallies);
+    FOR_EACH_BREAKDOWN(breakdown)
+        result->by[breakdown] = break_down(history->testbed, tallies, &result->pods, breakdown);
 }
 
 struct pod_figures pod_figures_recorded(const GPtrArray *intakes)
 {
-    g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(destroy_tally);
-    struct tally *tally = find_tally(tallies, NULL);
+    g_autoptr(Tally) tally = create_tally(NULL);
 
     for (guint i = 0; i < intakes->len; i++) {
         const GArray *waits_ms = ((const struct intake *)intakes->pdata[i])->waits_ms;

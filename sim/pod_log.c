@@ -104,6 +104,7 @@ void pod_log_append(GString *log, const struct history *history, const struct te
     g_string_append_printf(lead, ",%" G_GUINT64_FORMAT ",", run->seed);
     for (uint32_t i = 0; i < history->submitted; i++) {
         const struct pod *pod = pod_at(history->pods, i);
+        const struct shape *shape = history->testbed->shapes[pod->shape].source;
 
         g_string_append_len(log, lead->str, (gssize)lead->len);
         csv_append_text(log, pod_name(pod, name));
@@ -118,6 +119,10 @@ void pod_log_append(GString *log, const struct history *history, const struct te
                 *shared = reason_for_log(history, empty, i);
             csv_append_text(log, own ? own : *shared);
         }
+        g_string_append_c(log, ',');
+        csv_append_text(log, shape_namespace(shape));
+        g_string_append_c(log, ',');
+        csv_append_text(log, shape_team(shape));
         g_string_append_c(log, '\n');
     }
 }

@@ -6,7 +6,8 @@
 #include "sim/result.h"
 
 #define POD_LOG_HEADER                                                                             \
-    "policy,seed,name,arrival,start,end,state,node,devices,distinct_devices,reason\n"
+    "policy,seed,name,arrival,start,end,state,node,devices,distinct_devices,reason,namespace,"     \
+    "team\n"
 
 /* `empty` is as for reason_for_pod(), and may be NULL if every pod started. */
 void pod_log_append(GString *log, const struct history *history, const struct testbed *empty,

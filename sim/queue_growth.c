@@ -101,10 +101,11 @@ static bool is_mostly_faults(const struct history *history)
 {
     double lead_ms = 0;
 
-    for (uint32_t i = 0; i < history->testbed->request_count; i++)
+    for (uint32_t i = 0; i < history->testbed->categories->len; i++)
         for (enum cause cause = 0; cause < CAUSES; cause++)
             lead_ms +=
-                cause < OBSTACLES ? history->causes[i].ms[cause] : -history->causes[i].ms[cause];
+                (cause < OBSTACLES ? 1 : -1) *
+                ((const struct category *)history->testbed->categories->pdata[i])->waits.ms[cause];
     return lead_ms > 0;
 }
 

@@ -38,12 +38,39 @@ static char *find_late_gang(const struct history *history)
     return NULL;
 }
 
+/* Of the nodes that have joined by the end. A sum that lacked some nodes' prices would mislead. */
+static struct cluster_figures measure_cluster(const struct loader *loader, int64_t end_ms)
+{
+    struct cluster_figures figures = {0};
+    uint64_t priced = 0;
+
+    for (guint node = 0; node < loader->nodes->len; node++) {
+        if (inventory_joins_ms(loader, node) <= end_ms) {
+            figures.nodes++;
+            figures.gpus += g_array_index(loader->nodes, struct mig_node_spec, node).gpu_count;
+        }
+    }
+    for (guint i = 0; i < loader->groups->len; i++) {
+        const struct node_group *group = &g_array_index(loader->groups, struct node_group, i);
+        guint joined = 0;
+
+        for (guint at = 0; group->price != NO_PRICE && at < group->count; at++)
+            joined += inventory_joins_ms(loader, group->first + at) <= end_ms;
+        figures.price_per_hour += group->price * joined;
+        priced += joined;
+    }
+    if (priced < figures.nodes)
+        figures.price_per_hour = 0;
+    return figures;
+}
+
 static bool describe(const struct replay *replay, const struct history *history,
                      struct run_result *out, GError **error)
 {
     g_autoptr(Testbed) empty = NULL;
 
     pod_figures_compute(history, out);
+    out->cluster = measure_cluster(replay->scenario->loader, history->end_ms);
     out->waits_for_ever = replay->scenario->until_ms == NO_END &&
                           (out->pods.still_pending || out->pending_from_warmup);
     out->gave_instance_for_gpu = history->gave_instance_for_gpu;
@@ -83,18 +110,6 @@ static void tell_mix(const struct replay *replay, const struct testbed *testbed,
         scheduler, replay->scenario->fill_to > 0 ? NULL : mig_builtin_find("fgd"), mix, count);
 }
 
-static struct cluster_figures measure_cluster(const struct loader *loader)
-{
-    struct cluster_figures figures = {loader->nodes->len, loader->gpu_count, 0};
-
-    for (guint i = 0; i < loader->groups->len; i++) {
-        const struct node_group *group = &g_array_index(loader->groups, struct node_group, i);
-
-        figures.price_per_hour += MAX(group->price, 0) * group->count;
-    }
-    return figures;
-}
-
 /* For a fill, `offers` gets what the history will point to. */
 static struct history *set_up(const struct replay *replay, struct offers *offers,
                               struct run_result *out, GError **error)
@@ -106,9 +121,8 @@ static struct history *set_up(const struct replay *replay, struct offers *offers
                                       .seed = replay->seed,
                                       .kube = replay->scenario->kube};
 
-    *out = (struct run_result){.policy = g_intern_string(replay->policy->name),
-                               .seed = replay->seed,
-                               .cluster = measure_cluster(replay->scenario->loader)};
+    *out =
+        (struct run_result){.policy = g_intern_string(replay->policy->name), .seed = replay->seed};
     if (!testbed || (offers && !offers_draw(testbed, replay->pods, replay->scenario->fill_to,
                                             replay->seed, offers, error)))
         return NULL;
@@ -142,6 +156,7 @@ static bool fill(const struct replay *replay, struct run_result *out, GError **e
     if (!history || !fill_run(history, out, error))
         return false;
     pod_figures_compute(history, out);
+    out->cluster = measure_cluster(replay->scenario->loader, history->end_ms);
     out->gave_instance_for_gpu = history->gave_instance_for_gpu;
     if ((out->pods.never_fit || replay->pod_log) &&
         !(empty = testbed_create(replay->scenario, replay->pods, error)))

@@ -10,8 +10,24 @@
 
 #define RESULT_VERSION 1
 
+/* The ways in which a run's pods are divided. */
+enum breakdown {
+    BY_RESOURCE,
+    BY_TEAM,
+    BY_SIZE,
+    BREAKDOWNS
+};
+
+extern const char *const breakdown_names[BREAKDOWNS]; /* "by_resource" and so on. */
+
+#define FOR_EACH_BREAKDOWN(breakdown)                                                              \
+    for (enum breakdown breakdown = 0; (breakdown) < BREAKDOWNS; (breakdown)++)
+
 struct pod_figures {
-    const char *resource; /* Interned; NULL for all pods. */
+    union {
+        const char *key; /* Interned: a resource, team or size. NULL for all pods. */
+        const char *resource;
+    };
     uint64_t submitted;
     uint64_t started;
     uint64_t still_pending;
@@ -27,6 +43,7 @@ struct pod_figures {
     double max_s;
     double total_s;
     double by_cause_s[CAUSES];
+    double gpu_hours; /* Of a team. */
 };
 
 /* Shares of all GPU capacity. */
@@ -70,7 +87,7 @@ struct queue_growth {
 struct cluster_figures {
     uint64_t nodes;
     uint64_t gpus;
-    double price_per_hour; /* Of the groups that have a price. */
+    double price_per_hour; /* 0 unless every node has a price. */
 };
 
 struct run_result {
@@ -79,7 +96,10 @@ struct run_result {
     int64_t end_ms;
     int64_t window_ms[2];
     struct pod_figures pods;
-    GArray *by_resource; /* Of struct pod_figures, sorted by resource. */
+    union {
+        GArray *by[BREAKDOWNS]; /* Of struct pod_figures, in the order of breakdown_compare(). */
+        GArray *by_resource;
+    };
     struct gpu_figures gpu;
     GArray *fill_curve; /* Of double, in percent, by percent offered. NULL for a replay. */
     struct disruption disruption;
@@ -105,6 +125,15 @@ static inline struct run_result *run_at(const GArray *runs, size_t index)
 /* The figures of an interned resource, or NULL if no pod asked for it; for NULL, those of all pods.
  */
 const struct pod_figures *run_pods_of(const struct run_result *run, const char *resource);
+
+/* The figures under an interned key, or NULL if no pod falls under it; for NULL, those of all pods.
+ */
+const struct pod_figures *run_pods_by(const struct run_result *run, enum breakdown breakdown,
+                                      const char *key);
+
+/* Sizes rise, and other keys are in the order of strcmp(). */
+int breakdown_compare(enum breakdown breakdown, const char *a, const char *b);
+void breakdown_sort(enum breakdown breakdown, GArray *figures);
 
 /* The pods whose pending times the figures describe. */
 static inline uint64_t pods_with_wait(const struct pod_figures *pods)

@@ -21,6 +21,14 @@ void json_metrics(yajl_gen json, unsigned traits, metric_writer_f *write, const 
         json_close_map(json);
 }
 
+void json_metrics_by(yajl_gen json, enum breakdown breakdown, metric_writer_f *write,
+                     const void *data)
+{
+    json_metrics(json, OF_PODS, write, data);
+    if (breakdown == BY_TEAM)
+        write(json, metric_name(TEAM_GPU_HOURS), TEAM_GPU_HOURS, data);
+}
+
 static void write_value(yajl_gen json, const char *key, const struct metric *metric,
                         const void *owner)
 {
@@ -53,15 +61,18 @@ void json_run(yajl_gen json, const struct run_result *run)
                    run->fill_curve->len);
         json_close_map(json);
     }
-    json_open_map(json, "by_resource");
-    for (guint i = 0; i < run->by_resource->len; i++) {
-        const struct pod_figures *figures = &g_array_index(run->by_resource, struct pod_figures, i);
+    FOR_EACH_BREAKDOWN(breakdown) {
+        json_open_map(json, breakdown_names[breakdown]);
+        for (guint i = 0; i < run->by[breakdown]->len; i++) {
+            const struct pod_figures *figures =
+                &g_array_index(run->by[breakdown], struct pod_figures, i);
 
-        json_open_map(json, figures->resource);
-        json_metrics(json, OF_PODS, write_value, figures);
+            json_open_map(json, figures->key);
+            json_metrics_by(json, breakdown, write_value, figures);
+            json_close_map(json);
+        }
         json_close_map(json);
     }
-    json_close_map(json);
 }
 
 static void write_history(yajl_gen json, const struct intake *intake)

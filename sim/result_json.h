@@ -11,6 +11,10 @@ typedef void metric_writer_f(yajl_gen json, const char *key, const struct metric
                              const void *data);
 void json_metrics(yajl_gen json, unsigned traits, metric_writer_f *write, const void *data);
 
+/* Likewise for those of one key of a breakdown. */
+void json_metrics_by(yajl_gen json, enum breakdown breakdown, metric_writer_f *write,
+                     const void *data);
+
 /* The members of a run, into a map that is open. */
 void json_run(yajl_gen json, const struct run_result *run);
 

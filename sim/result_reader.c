@@ -50,7 +50,7 @@ static const struct value *stored_value(const struct value *owner, const struct 
 
 static bool read_metrics(const struct value *stored, unsigned of_pods, void *owner, GError **error)
 {
-    FOR_EACH_METRIC(metric) {
+    FOR_EACH_METRIC_FROM(metric, metrics) {
         const struct value *value =
             (metric->traits & OF_PODS) == of_pods ? stored_value(stored, metric) : NULL;
         bool is_whole = metric->storage == AS_COUNT || metric->storage == AS_WHOLE_MS;
@@ -86,7 +86,8 @@ static bool read_run(const struct value *stored, struct run_result *run, GError 
     const struct value *seed = NULL;
     int64_t number = 0;
 
-    run->by_resource = g_array_new(false, false, sizeof(struct pod_figures));
+    FOR_EACH_BREAKDOWN(breakdown)
+        run->by[breakdown] = g_array_new(false, false, sizeof(struct pod_figures));
     if (!value_require(stored, "policy", &policy, error) ||
         !value_require(stored, "seed", &seed, error) ||
         !field_integer(value_field(seed), 0, INT64_MAX, &number, error) ||
@@ -94,12 +95,15 @@ static bool read_run(const struct value *stored, struct run_result *run, GError 
         return false;
     run->policy = g_intern_string(policy->text);
     run->seed = (uint64_t)number;
-    FOR_EACH_CHILD(resource, value_get(stored, "by_resource")) {
-        struct pod_figures figures = {.resource = g_intern_string(resource->name)};
+    FOR_EACH_BREAKDOWN(breakdown) {
+        FOR_EACH_CHILD(part, value_get(stored, breakdown_names[breakdown])) {
+            struct pod_figures figures = {.key = g_intern_string(part->name)};
 
-        if (!read_pod_figures(resource, &figures, error))
-            return false;
-        g_array_append_val(run->by_resource, figures);
+            if (!read_pod_figures(part, &figures, error))
+                return false;
+            g_array_append_val(run->by[breakdown], figures);
+        }
+        breakdown_sort(breakdown, run->by[breakdown]);
     }
     if (!curve)
         return true;

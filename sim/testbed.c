@@ -70,6 +70,48 @@ static enum mig_status compile_shapes(struct testbed *testbed, const struct load
     return MIG_OK;
 }
 
+static guint hash_pod(gconstpointer key)
+{
+    const struct mig_pod *pod = &((const struct compiled_shape *)key)->pod;
+
+    return ((mig_request_id(pod->request) * 31 + g_int64_hash(&pod->cpu_milli)) * 31 +
+            g_int64_hash(&pod->memory_bytes)) *
+               31 +
+           (guint)pod->priority + 7919 * pod->owner;
+}
+
+static gboolean queue_alike(gconstpointer a, gconstpointer b)
+{
+    const struct compiled_shape *shapes[] = {a, b};
+    const struct mig_pod *first = &shapes[0]->pod;
+    const struct mig_pod *second = &shapes[1]->pod;
+
+    return first->request == second->request && first->cpu_milli == second->cpu_milli &&
+           first->memory_bytes == second->memory_bytes && first->priority == second->priority &&
+           first->owner == second->owner && first->cpu_padding_milli == second->cpu_padding_milli &&
+           first->memory_padding_bytes == second->memory_padding_bytes &&
+           shapes[0]->source->life.never_preempts == shapes[1]->source->life.never_preempts;
+}
+
+/* Whose a pod is must change neither its place nor the cost of a run. */
+static void share_lines(struct testbed *testbed)
+{
+    g_autoptr(GHashTable) lines = g_hash_table_new(hash_pod, queue_alike);
+
+    for (struct compiled_shape *shape = testbed->shapes;
+         shape < testbed->shapes + testbed->shape_count; shape++) {
+        if (!shape->pod.request || shape->gang || shape->pod.bound || shape->source->rejection)
+            continue;
+
+        const struct compiled_shape *first = g_hash_table_lookup(lines, shape);
+
+        if (first)
+            shape->line = shape->stand_in = first->line;
+        else
+            g_hash_table_add(lines, shape);
+    }
+}
+
 /* Gangs that ask for the same share one answer, which the first of them holds. */
 static void find_those_that_fit(struct testbed *testbed)
 {
@@ -82,7 +124,7 @@ static void find_those_that_fit(struct testbed *testbed)
     }
     for (struct compiled_shape *shape = testbed->shapes;
          shape < testbed->shapes + testbed->shape_count; shape++) {
-        if (shape->gang)
+        if (shape->gang || shape != &testbed->shapes[shape->line])
             shape->can_run = testbed->shapes[shape->line].can_run;
         else if (shape->pod.request && !shape->can_run &&
                  (!shape->source->rejection || shape->contested))
@@ -138,6 +180,7 @@ struct testbed *testbed_create(const struct scenario *scenario, const GArray *po
 
     testbed->arena = arena_create();
     testbed->gangs = g_ptr_array_new();
+    testbed->categories = g_ptr_array_new_with_free_func(g_free);
     testbed->shape_count = shapes_count(loader->shapes);
     testbed->shapes = ARENA_NEW(testbed->arena, struct compiled_shape, testbed->shape_count);
     for (guint i = 0; i < pods->len; i++)
@@ -157,6 +200,8 @@ struct testbed *testbed_create(const struct scenario *scenario, const GArray *po
     testbed->unconstrained =
         ARENA_NEW(testbed->arena, const struct mig_request *, testbed->request_count);
     gangs_form(testbed, pods);
+    share_lines(testbed);
+    categories_assign(testbed);
     try_every_layout(testbed, scenario);
     return g_steal_pointer(&testbed);
 }
@@ -168,6 +213,7 @@ void testbed_destroy(struct testbed *testbed)
     mig_scheduler_destroy(testbed->plain_scheduler);
     mig_cluster_destroy(testbed->cluster);
     g_ptr_array_unref(testbed->gangs);
+    g_ptr_array_unref(testbed->categories);
     arena_destroy(testbed->arena);
     g_free(testbed);
 }

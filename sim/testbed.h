@@ -3,6 +3,7 @@
 #define SIM_TESTBED_H
 
 #include "migpolicy/scheduler.h"
+#include "sim/category.h"
 #include "sim/scenario.h"
 #include "traces/pods/shapes.h"
 
@@ -13,9 +14,11 @@ struct compiled_shape {
     struct mig_pod pod; /* Its request is NULL if no pod has the shape. */
     const struct shape *source;
     const struct gang *gang; /* Or NULL. */
+    struct category *category;
+    int64_t units; /* What one pod asks for, where MIG_GPU_UNITS is a GPU. */
     uint32_t pod_count;
-    uint32_t line;     /* The shape in whose line it waits: its own, unless it is in a gang. */
-    uint32_t stand_in; /* Likewise, the shape that asks for the same in the first such gang. */
+    uint32_t line;     /* The shape in whose line it waits. Teams and like gangs share a line. */
+    uint32_t stand_in; /* The first shape that asks for the same, alone or in a like gang. */
     bool can_run;      /* Empty nodes would take it, with its gang, in some layout that they get. */
     bool contested;    /* It is rejected unless an earlier pod of its name has been deleted. */
 };
@@ -26,6 +29,7 @@ struct testbed {
     uint32_t shape_count;
     uint32_t request_count; /* Of the shapes. */
     GPtrArray *gangs;
+    GPtrArray *categories;
     struct arena *arena;
     const struct mig_request **unconstrained;
     struct mig_scheduler *plain_scheduler;

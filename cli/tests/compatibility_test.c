@@ -84,9 +84,9 @@ static void a_plugin_of_abi_1_builds_and_decides(void **state)
 
     g_autoptr(Outcome) run = MIGSIM("run", "s.yaml", "--policy", "./old.so", "--pods", "-");
 
-    assert_contains(run->out, "p-0,0,0,10,finished,g-1,1/2g.20gb@4,1,\n");
-    assert_contains(run->out, "p-1,0,10,,running,g-1,1/2g.20gb@4,1,\n");
-    assert_contains(run->out, "p-2,0,,,pending,,,,one at a time\n");
+    assert_contains(run->out, "p-0,0,0,10,finished,g-1,1/2g.20gb@4,1,,");
+    assert_contains(run->out, "p-1,0,10,,running,g-1,1/2g.20gb@4,1,,");
+    assert_contains(run->out, "p-2,0,,,pending,,,,one at a time,");
 }
 
 static GStrv lines_of(const char *path)

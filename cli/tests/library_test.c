@@ -47,8 +47,8 @@ static void the_manuals_plugin_builds_and_decides(void **state)
     g_autoptr(Outcome) run = RUN("prefix/bin/migsim", "run", "s.yaml", "--policy", "./mine.so",
                                  "--policy", "first-fit+./mine.so", "--pods", "-");
 
-    assert_contains(run->out, "\n./mine.so,1,p-0,0,0,,running,h100-0,0/1g.10gb@6,1,\n");
-    assert_contains(run->out, "\nfirst-fit+./mine.so,1,p-0,0,0,,running,h100-0,0/1g.10gb@6,1,\n");
+    assert_contains(run->out, "\n./mine.so,1,p-0,0,0,,running,h100-0,0/1g.10gb@6,1,,");
+    assert_contains(run->out, "\nfirst-fit+./mine.so,1,p-0,0,0,,running,h100-0,0/1g.10gb@6,1,,");
 }
 
 static void check_plugin_refused(const char *members, const char *message)

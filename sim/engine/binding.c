@@ -17,19 +17,30 @@ static void fail(struct engine *engine, uint32_t pod, const char *lead, enum mig
                     mig_status_text(status));
 }
 
+static enum mig_status commit(struct engine *engine, uint32_t pod, const struct mig_pod *wanted,
+                              const struct mig_decision *decision)
+{
+    const struct mig_node_status *node = mig_node_status(engine->cluster, decision->node);
+    int64_t before = node->held_units;
+    enum mig_status status = mig_cluster_commit(engine->cluster, wanted, decision);
+
+    category_hold(engine->shapes[shape_now(engine, pod)].category, node->held_units - before,
+                  engine->now_ms);
+    return status;
+}
+
 bool binding_reserve(struct engine *engine, uint32_t pod, const struct mig_pod *wanted,
                      struct mig_decision *decision)
 {
     /* A pod of the starting state keeps the devices that it really has, if it can. */
     const struct mig_decision *held =
         wanted->bound ? engine->shapes[shape_now(engine, pod)].source->held : NULL;
-    enum mig_status status =
-        held ? mig_cluster_commit(engine->cluster, wanted, held) : MIG_NO_PLACE;
+    enum mig_status status = held ? commit(engine, pod, wanted, held) : MIG_NO_PLACE;
 
     if (status == MIG_OK)
         *decision = *held;
     else if ((status = mig_scheduler_decide(engine->scheduler, wanted, decision)) == MIG_OK)
-        status = mig_cluster_commit(engine->cluster, wanted, decision);
+        status = commit(engine, pod, wanted, decision);
     if (status == MIG_OK) {
         mig_scheduler_observe(engine->scheduler, MIG_POD_PLACED, wanted, decision);
     } else if (status == MIG_NO_PLACE) {
@@ -43,13 +54,13 @@ bool binding_reserve(struct engine *engine, uint32_t pod, const struct mig_pod *
     return status == MIG_OK;
 }
 
-bool binding_reserve_plainly(struct engine *engine, const struct mig_pod *wanted,
+bool binding_reserve_plainly(struct engine *engine, uint32_t pod, const struct mig_pod *wanted,
                              struct mig_decision *decision)
 {
     if (mig_scheduler_decide(testbed_plain_scheduler(engine->history->testbed), wanted, decision) !=
             MIG_OK ||
         mig_distinct_devices(decision) < decision->device_count ||
-        mig_cluster_commit(engine->cluster, wanted, decision) != MIG_OK)
+        commit(engine, pod, wanted, decision) != MIG_OK)
         return false;
     mig_scheduler_observe(engine->scheduler, MIG_POD_PLACED, wanted, decision);
     return true;
@@ -58,8 +69,11 @@ bool binding_reserve_plainly(struct engine *engine, const struct mig_pod *wanted
 static void give_back(struct engine *engine, uint32_t pod, uint32_t shape,
                       const struct mig_decision *held)
 {
+    const struct mig_node_status *node = mig_node_status(engine->cluster, held->node);
+    int64_t before = node->held_units;
     enum mig_status status = mig_cluster_release(engine->cluster, &engine->shapes[shape].pod, held);
 
+    category_hold(engine->shapes[shape].category, node->held_units - before, engine->now_ms);
     if (status != MIG_OK)
         fail(engine, pod, "cannot release", status);
     mig_scheduler_observe(engine->scheduler, MIG_POD_RELEASED, &engine->shapes[shape].pod, held);

@@ -10,7 +10,7 @@ bool binding_reserve(struct engine *engine, uint32_t pod, const struct mig_pod *
                      struct mig_decision *decision);
 
 /* The same with the devices that the gang search would take, if they are all distinct. */
-bool binding_reserve_plainly(struct engine *engine, const struct mig_pod *wanted,
+bool binding_reserve_plainly(struct engine *engine, uint32_t pod, const struct mig_pod *wanted,
                              struct mig_decision *decision);
 
 /* Each follows a reservation. A confirmed member of a gang is not admitted yet. */

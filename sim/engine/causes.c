@@ -12,10 +12,9 @@ struct view {
     struct outlook *outlook;
     GPtrArray *crowds; /* Those that have pods, but for gangs. */
     uint32_t users;    /* Crowds that have pods, gangs included. */
-    uint32_t counted;  /* Pods in `crowds`. */
     bool listed;
     const struct mig_pod *pod;
-    struct cause_times *times;
+    struct cause_times clock; /* How long each cause has held for all of `crowds` at once. */
 };
 
 /* The waiting pods of one shape. */
@@ -25,10 +24,10 @@ struct crowd {
     GPtrArray *list; /* The view's `crowds`, or `gangs`. */
     uint32_t shape;
     uint32_t pods;
-    uint32_t counted;
-    guint position; /* In `list`. */
-    bool asking;    /* It is in the outlook. */
-    bool is_new;    /* It is in `newcomers`. */
+    struct cause_times clock; /* How long each has held for it, besides. */
+    guint position;           /* In `list`. */
+    bool asking;              /* It is in the outlook. */
+    bool is_new;              /* It is in `newcomers`. */
 };
 
 struct causes {
@@ -36,6 +35,7 @@ struct causes {
     struct testbed *testbed;
     enum cause if_it_fits;
     struct crowd **crowds; /* By shape, made when first needed. */
+    uint32_t *counted;     /* By shape: the waiting pods whose time is added up. */
     GHashTable *views;
     GPtrArray *active; /* Views that have users, or had at the last advance. */
     GPtrArray *gangs;  /* Crowds of gangs that have pods. */
@@ -67,6 +67,7 @@ struct causes *causes_create(struct history *history, enum cause if_it_fits)
         .testbed = history->testbed,
         .if_it_fits = if_it_fits,
         .crowds = g_new0(struct crowd *, history->testbed->shape_count),
+        .counted = g_new0(uint32_t, history->testbed->shape_count),
         .views = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, destroy_view),
         .active = g_ptr_array_new(),
         .gangs = g_ptr_array_new(),
@@ -81,10 +82,27 @@ struct causes *causes_create(struct history *history, enum cause if_it_fits)
     return causes;
 }
 
+/* A pod's times are what the clocks show when it leaves, less what they showed when it joined. */
+static inline void read_clocks(const struct causes *causes, uint32_t shape, double pods)
+{
+    const struct compiled_shape *own = &causes->testbed->shapes[shape];
+    const struct crowd *crowd = causes->crowds[own->stand_in];
+    struct cause_times shown = crowd->clock;
+
+    for (enum cause cause = 0; !own->gang && cause < CAUSES; cause++)
+        shown.ms[cause] += crowd->view->clock.ms[cause];
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        own->category->waits.ms[cause] += pods * shown.ms[cause];
+}
+
 void causes_destroy(struct causes *causes)
 {
     if (!causes)
         return;
+    for (uint32_t shape = 0; shape < causes->testbed->shape_count; shape++)
+        if (causes->counted[shape])
+            read_clocks(causes, shape, causes->counted[shape]);
+    g_free(causes->counted);
     for (uint32_t shape = 0; shape < causes->testbed->shape_count; shape++)
         g_free(causes->crowds[shape]);
     g_free(causes->crowds);
@@ -106,8 +124,7 @@ static struct view *find_view(struct causes *causes, const struct mig_pod *pod)
 
     if (!view) {
         view = g_new(struct view, 1);
-        *view = (struct view){
-            .crowds = g_ptr_array_new(), .pod = pod, .times = &causes->history->causes[request]};
+        *view = (struct view){.crowds = g_ptr_array_new(), .pod = pod};
         g_hash_table_insert(causes->views, g_memdup2(&key, sizeof key), view);
     }
     return view;
@@ -139,8 +156,9 @@ void causes_join(struct causes *causes, uint32_t shape, bool counted)
     GPtrArray *list = crowd->list;
     struct view *view = crowd->view;
 
-    crowd->counted += counted;
-    view->counted += counted && list != causes->gangs;
+    causes->counted[shape] += counted;
+    if (counted)
+        read_clocks(causes, shape, -1);
     if (crowd->pods++)
         return;
     crowd->position = list->len;
@@ -158,8 +176,9 @@ void causes_leave(struct causes *causes, uint32_t shape, bool counted)
     struct crowd *crowd = causes->crowds[causes->testbed->shapes[shape].stand_in];
     GPtrArray *list = crowd->list;
 
-    crowd->counted -= counted;
-    crowd->view->counted -= counted && list != causes->gangs;
+    causes->counted[shape] -= counted;
+    if (counted)
+        read_clocks(causes, shape, 1);
     if (--crowd->pods)
         return;
     ((struct crowd *)list->pdata[list->len - 1])->position = crowd->position;
@@ -266,23 +285,22 @@ enum cause causes_of(const struct causes *causes, uint32_t shape)
                      : outlook_cause(crowd->view->outlook, &crowd->asker);
 }
 
-static void count(const struct causes *causes, const struct view *view, enum cause cause,
-                  double pod_ms)
+static void count(const struct causes *causes, struct cause_times *clock, enum cause cause,
+                  double elapsed_ms)
 {
-    view->times->ms[cause == CAUSE_QUEUE ? causes->if_it_fits : cause] += pod_ms;
+    clock->ms[cause == CAUSE_QUEUE ? causes->if_it_fits : cause] += elapsed_ms;
 }
 
-static void count_view(const struct causes *causes, const struct view *view, double elapsed_ms)
+static void count_view(const struct causes *causes, struct view *view, double elapsed_ms)
 {
     enum cause common = outlook_common_cause(view->outlook);
 
     if (common != NO_CAUSE)
-        count(causes, view, common, elapsed_ms * view->counted);
+        count(causes, &view->clock, common, elapsed_ms);
     for (guint i = 0; common == NO_CAUSE && i < view->crowds->len; i++) {
-        const struct crowd *crowd = view->crowds->pdata[i];
+        struct crowd *crowd = view->crowds->pdata[i];
 
-        count(causes, view, outlook_cause(view->outlook, &crowd->asker),
-              elapsed_ms * crowd->counted);
+        count(causes, &crowd->clock, outlook_cause(view->outlook, &crowd->asker), elapsed_ms);
     }
 }
 
@@ -295,26 +313,28 @@ void causes_advance(struct causes *causes, int64_t elapsed_ms)
     for (guint i = 0; i < causes->active->len; i++)
         count_view(causes, causes->active->pdata[i], (double)elapsed_ms);
     for (guint i = 0; i < causes->gangs->len; i++) {
-        const struct crowd *crowd = causes->gangs->pdata[i];
+        struct crowd *crowd = causes->gangs->pdata[i];
 
-        count(causes, crowd->view, causes_of(causes, crowd->shape),
-              (double)elapsed_ms * crowd->counted);
+        count(causes, &crowd->clock, causes_of(causes, crowd->shape), (double)elapsed_ms);
     }
 }
 
-uint32_t causes_counted_pods(const struct causes *causes, uint32_t shape)
+static void blame_policy(const struct causes *causes, uint32_t shape, struct cause_times *times,
+                         int64_t elapsed_ms)
 {
-    return causes->crowds[shape] ? causes->crowds[shape]->counted : 0;
+    if (causes_of(causes, shape) != CAUSE_QUEUE)
+        return;
+    times->ms[CAUSE_QUEUE] -= (double)elapsed_ms;
+    times->ms[CAUSE_POLICY] += (double)elapsed_ms;
 }
 
-void causes_blame_policy(struct causes *causes, uint32_t shape, uint32_t pods, int64_t elapsed_ms)
+void causes_blame_policy_for_one(struct causes *causes, uint32_t shape, int64_t elapsed_ms)
 {
-    if (!pods || causes_of(causes, shape) != CAUSE_QUEUE)
-        return;
+    blame_policy(causes, shape, &causes->testbed->shapes[shape].category->waits, elapsed_ms);
+}
 
-    struct cause_times *times =
-        causes->crowds[causes->testbed->shapes[shape].stand_in]->view->times;
-
-    times->ms[CAUSE_QUEUE] -= (double)elapsed_ms * pods;
-    times->ms[CAUSE_POLICY] += (double)elapsed_ms * pods;
+void causes_blame_policy_for_all(struct causes *causes, uint32_t shape, int64_t elapsed_ms)
+{
+    if (causes->crowds[shape] && causes->crowds[shape]->pods)
+        blame_policy(causes, shape, &causes->crowds[shape]->clock, elapsed_ms);
 }

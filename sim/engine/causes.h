@@ -5,7 +5,8 @@
 
 #include "sim/history.h"
 
-/* The times go into `history->causes`. A pod that fits gets the cause `if_it_fits`. */
+/* The times go to the pods' categories, and are complete after causes_destroy(). A pod that fits
+ * gets the cause `if_it_fits`. */
 struct causes *causes_create(struct history *history, enum cause if_it_fits);
 void causes_destroy(struct causes *causes); /* Accepts NULL. */
 
@@ -19,9 +20,10 @@ void causes_set_obstacle(struct causes *causes, uint32_t node, enum cause obstac
 /* Count the present state for so long. */
 void causes_advance(struct causes *causes, int64_t elapsed_ms);
 
-/* Right after that: so many pods of a shape were held back by the policy, and not by the queue. */
-void causes_blame_policy(struct causes *causes, uint32_t shape, uint32_t pods, int64_t elapsed_ms);
-uint32_t causes_counted_pods(const struct causes *causes, uint32_t shape);
+/* Right after that: the policy, and not the queue, held back one counted pod of a shape; or all
+ * those for which the shape stands in. */
+void causes_blame_policy_for_one(struct causes *causes, uint32_t shape, int64_t elapsed_ms);
+void causes_blame_policy_for_all(struct causes *causes, uint32_t shape, int64_t elapsed_ms);
 
 /* Likewise after it, for a shape that waits. CAUSE_QUEUE stands for "it fits". */
 enum cause causes_of(const struct causes *causes, uint32_t shape);

@@ -103,7 +103,7 @@ static enum attempt reserve_all(struct engine *engine, const GArray *seats, enum
         wanted.bound |= freedom != ANY_NODE;
         wanted.node = freedom != ANY_NODE ? seat[count].node : wanted.node;
         if (!(freedom == NO_CHOICE
-                  ? binding_reserve_plainly(engine, &wanted, &held[count])
+                  ? binding_reserve_plainly(engine, seat[count].member, &wanted, &held[count])
                   : binding_reserve(engine, seat[count].member, &wanted, &held[count]))) {
             attempt = queue_fits_somewhere(engine, &wanted) ? DECLINED : NO_ROOM;
             break;

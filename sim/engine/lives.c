@@ -55,8 +55,8 @@ void life_begin(struct engine *engine, uint32_t pod)
 void life_enter(struct engine *engine, struct life *life, enum phase phase, enum cause cause)
 {
     if (life->cause != NO_CAUSE && wait_is_counted(engine, life->pod))
-        engine->history->causes[mig_request_id(engine->shapes[life->shape].pod.request)]
-            .ms[life->cause] += (double)(engine->now_ms - life->since_ms);
+        engine->shapes[life->shape].category->waits.ms[life->cause] +=
+            (double)(engine->now_ms - life->since_ms);
     life->phase = phase;
     life->cause = cause;
     life->since_ms = engine->now_ms;

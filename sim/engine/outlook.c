@@ -306,10 +306,11 @@ static enum cause cause_by_obstacles(const struct asker *asker)
 {
     int64_t would_fit = asker->fit_now;
 
-    for (enum cause obstacle = 0; obstacle < OBSTACLES; obstacle++)
+    for (enum cause obstacle = FIRST_OBSTACLE; obstacle < OBSTACLES; obstacle++)
         if (asker->fit_now + asker->fit_but_for[obstacle] >= asker->together)
             return obstacle;
-    for (enum cause obstacle = OBSTACLES; obstacle-- > 0;) /* A gang may need several gone. */
+    for (enum cause obstacle = OBSTACLES;
+         obstacle-- > FIRST_OBSTACLE;) /* A gang may need several gone. */
         if ((would_fit += asker->fit_but_for[obstacle]) >= asker->together)
             return obstacle;
     return NO_CAUSE;
@@ -350,7 +351,7 @@ enum cause outlook_cause(struct outlook *outlook, const struct asker *asker)
         return cause_by_counts(outlook, asker);
     if (outlook_common_cause(outlook) == CAUSE_QUEUE || asker->fit_now)
         return CAUSE_QUEUE;
-    for (enum cause obstacle = 0; obstacle < OBSTACLES; obstacle++)
+    for (enum cause obstacle = FIRST_OBSTACLE; obstacle < OBSTACLES; obstacle++)
         own_offers += asker->fit_but_for[obstacle];
     /* The order of the causes is that of their testing. */
     return own_offers ? MIN(outlook->common_cause, cause_by_counts(outlook, asker))

@@ -190,9 +190,8 @@ static void blame_policy_for_first(struct engine *engine, int64_t elapsed_ms)
     for (uint32_t i = 0; i < (gang ? gang->member_count : 1); i++) {
         uint32_t pod = gang ? gang->members[i] : first;
 
-        if (!gang || engine->lives[pod])
-            causes_blame_policy(engine->causes, shape_now(engine, pod),
-                                wait_is_counted(engine, pod), elapsed_ms);
+        if ((!gang || engine->lives[pod]) && wait_is_counted(engine, pod))
+            causes_blame_policy_for_one(engine->causes, shape_now(engine, pod), elapsed_ms);
     }
 }
 
@@ -205,12 +204,9 @@ static void blame_policy_for_lines(struct engine *engine, int64_t elapsed_ms)
 
         if (!backfill_declines(engine, lines[i]))
             continue;
-        for (uint32_t part = 0; part < (gang ? gang->part_count : 1); part++) {
-            uint32_t shape = gang ? gang->parts[part].shape : lines[i];
-
-            causes_blame_policy(engine->causes, shape, causes_counted_pods(engine->causes, shape),
-                                elapsed_ms);
-        }
+        for (uint32_t part = 0; part < (gang ? gang->part_count : 1); part++)
+            causes_blame_policy_for_all(engine->causes, gang ? gang->parts[part].shape : lines[i],
+                                        elapsed_ms);
     }
 }
 

@@ -35,7 +35,7 @@ static void add_events(GString *text, GRand *random)
     g_string_append(text, "- {at: 500, do: set-mig, nodes: all, mig: dynamic, if_busy: evict}\n");
 }
 
-static char *random_scenario(guint32 seed)
+static char *random_scenario(guint32 seed, int teams)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     GString *text = g_string_new(
@@ -57,6 +57,7 @@ static char *random_scenario(guint32 seed)
     for (int pod = 0, at = 0; pod < PODS; pod++, at += pod % 3 == 0) {
         g_string_append_printf(text, "  - {name: p%d, at: %d, duration: %d, ", pod, at,
                                g_rand_int_range(random, 0, 9));
+        g_string_append_printf(text, "team: t%d, ", pod % teams);
         if (pod / 4 % 4 == 0)
             g_string_append_printf(text, "gang: g%d, ", pod / (2 + pod / 16 % 2 * 2));
         g_string_append_printf(text, "recreated_by: %s, ",
@@ -126,12 +127,13 @@ static void every_pod_is_accounted_for_and_nothing_is_left_held(void **state)
 
     (void)state;
     for (guint32 seed = 1; seed <= SCENARIOS; seed++) {
-        g_autofree char *scenario = random_scenario(seed);
+        g_autofree char *scenario = random_scenario(seed, 3);
         g_autoptr(Played) played = play_seed(scenario, policies[seed % 5], seed);
 
         check_figures(&played->run->pods);
-        for (guint i = 0; i < played->run->by_resource->len; i++)
-            check_figures(&g_array_index(played->run->by_resource, struct pod_figures, i));
+        FOR_EACH_BREAKDOWN(breakdown)
+            for (guint i = 0; i < played->run->by[breakdown]->len; i++)
+                check_figures(&g_array_index(played->run->by[breakdown], struct pod_figures, i));
         check_log(played, states);
         if (played->scenario->until_ms == NO_END)
             assert_near(played->run->gpu.allocation_at_end, 0, 0);
@@ -139,6 +141,34 @@ static void every_pod_is_accounted_for_and_nothing_is_left_held(void **state)
     for (enum pod_state each = 0; each < POD_STATES; each++)
         if (!states[each])
             fail_msg("no pod was ever %s", pod_state_names[each]);
+}
+
+static void teams_divide_the_figures_and_change_none(void **state)
+{
+    g_autoptr(GRegex) team = g_regex_new(",t[0-9]$", G_REGEX_MULTILINE, 0, NULL);
+
+    (void)state;
+    for (guint32 seed = 1; seed <= SCENARIOS / 8; seed++) {
+        g_autofree char *one_team = random_scenario(seed, 1);
+        g_autofree char *five_teams = random_scenario(seed, 5);
+        g_autoptr(Played) one = play_seed(one_team, "kube-default", seed);
+        g_autoptr(Played) five = play_seed(five_teams, "kube-default", seed);
+        g_autofree char *log = g_regex_replace(team, five->log->str, -1, 0, ",t0", 0, NULL);
+        struct pod_figures sum = {0};
+
+        assert_string_equal(log, one->log->str);
+        for (guint i = 0; i < five->run->by[BY_TEAM]->len; i++) {
+            const struct pod_figures *own =
+                &g_array_index(five->run->by[BY_TEAM], struct pod_figures, i);
+
+            sum.gpu_hours += own->gpu_hours;
+            for (enum cause cause = 0; cause < CAUSES; cause++)
+                sum.by_cause_s[cause] += own->by_cause_s[cause];
+        }
+        assert_near(sum.gpu_hours, figures_by(one, BY_TEAM, "t0")->gpu_hours, 1e-9);
+        for (enum cause cause = 0; cause < CAUSES; cause++)
+            assert_near(sum.by_cause_s[cause], one->run->pods.by_cause_s[cause], 1e-9);
+    }
 }
 
 /* Nothing overtakes it under fifo, so there it starts as early as it can. */
@@ -177,6 +207,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pod_is_accounted_for_and_nothing_is_left_held),
+        cmocka_unit_test(teams_divide_the_figures_and_change_none),
         cmocka_unit_test(backfill_never_puts_off_the_first_pod_that_waits),
     };
 

@@ -67,7 +67,9 @@ const char *logged(struct played *played, const char *pod, const char *columns)
 
     g_autofree char *line = g_strndup(row, strcspn(row, "\n"));
     g_auto(GStrv) headings = g_strsplit_set(POD_LOG_HEADER, ",\n", -1);
-    g_auto(GStrv) cells = g_strsplit(line, ",", (gint)g_strv_length(headings) - 1);
+    /* At the commas that an even number of quotes follow. */
+    g_auto(GStrv) cells =
+        g_regex_split_simple(",(?=(?:[^\"]*\"[^\"]*\")*[^\"]*$)", line, G_REGEX_RAW, 0);
     g_auto(GStrv) wanted = g_strsplit(columns, " ", -1);
     GString *text = g_string_new(NULL);
 
@@ -81,16 +83,15 @@ const char *logged(struct played *played, const char *pod, const char *columns)
     return played->found;
 }
 
-const struct pod_figures *figures_for(const struct played *played, const char *resource)
+const struct pod_figures *figures_by(const struct played *played, enum breakdown breakdown,
+                                     const char *key)
 {
     static const struct pod_figures none;
+    const struct pod_figures *figures = run_pods_by(played->run, breakdown, g_intern_string(key));
 
-    for (guint i = 0; i < played->run->by_resource->len; i++)
-        if (g_str_equal(g_array_index(played->run->by_resource, struct pod_figures, i).resource,
-                        resource))
-            return &g_array_index(played->run->by_resource, struct pod_figures, i);
-    fail_msg("no figures for %s", resource);
-    return &none;
+    if (!figures)
+        fail_msg("no figures for %s", key);
+    return figures ? figures : &none;
 }
 
 void check_refused(const char *scenario, const char *part, const char *file, int line)

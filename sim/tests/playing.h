@@ -27,7 +27,9 @@ const char *logged(struct played *played, const char *pod, const char *columns);
 #define assert_logged(played, pod, columns, expected)                                              \
     assert_string_equal(logged(played, pod, columns), expected)
 
-const struct pod_figures *figures_for(const struct played *played, const char *resource);
+const struct pod_figures *figures_by(const struct played *played, enum breakdown breakdown,
+                                     const char *key);
+#define figures_for(played, resource) figures_by(played, BY_RESOURCE, resource)
 
 /* Pending time by cause, in seconds and in the order of testing: "queue 5, capacity 100". The text
  * lasts until the next call of this or logged(). */
