@@ -37,6 +37,12 @@ void intake_skip(struct intake *intake, const char *reason)
     intake->skipped++;
 }
 
+void intake_skip_work(struct intake *intake, const char *reason)
+{
+    intake_skip(intake, reason);
+    intake->skipped_work++;
+}
+
 char *intake_describe(const struct intake *intake)
 {
     GString *text = g_string_new(NULL);

@@ -17,6 +17,7 @@ struct intake {
     const char *unit;   /* What `read` counts. */
     uint64_t read;
     uint64_t skipped;
+    uint64_t skipped_work; /* Of those, the ones that asked for something and are not ignored. */
     uint64_t pods;
     uint64_t never_scheduled; /* Pods that are replayed, but have no recorded wait to compare. */
     GArray *skips;            /* Of struct skip_count. */
@@ -26,6 +27,9 @@ struct intake {
 struct intake *intake_create(const char *path);
 void intake_destroy(void *intake);
 void intake_skip(struct intake *intake, const char *reason);
+
+/* The same for demand that is not replayed, as opposed to a step, a repeat or what is ignored. */
+void intake_skip_work(struct intake *intake, const char *reason);
 
 /* One line for people. Free it with g_free(). */
 char *intake_describe(const struct intake *intake);

@@ -12,7 +12,6 @@
 struct resampling {
     int64_t origin_ms;
     int64_t block_ms;
-    bool begins_running;
     GPtrArray *blocks; /* Of pod arrays. */
     uint32_t (*shapes)[MOST_DRAWS];
 };
@@ -32,13 +31,13 @@ static bool read_block_ms(const struct value *setting, int64_t *out, GError **er
 }
 
 /* A last block that the trace does not nearly fill would be a false lull wherever it was put. */
-static int64_t count_whole_blocks(struct resampling *resampling, const GPtrArray *recorded)
+static int64_t count_whole_blocks(struct resampling *resampling, const GArray *traces)
 {
     int64_t first_ms = INT64_MAX;
     int64_t last_ms = 0;
 
-    for (guint i = 0; i < recorded->len; i++) {
-        const GArray *pods = recorded->pdata[i];
+    for (guint i = 0; i < traces->len; i++) {
+        const GArray *pods = g_array_index(traces, struct resampled_trace, i).pods;
 
         for (guint j = 0; j < pods->len; j++) {
             first_ms = MIN(first_ms, pod_at(pods, j)->arrival_ms);
@@ -52,9 +51,10 @@ static int64_t count_whole_blocks(struct resampling *resampling, const GPtrArray
 
 /* A gang goes with its first member. Pods that were running before the trace began, or have no end,
  * are its setting, and would pile up if they were repeated. */
-static void take_pods(struct resampling *resampling, const struct loader *loader, GArray *pods,
-                      GHashTable *gangs)
+static void take_pods(struct resampling *resampling, const struct loader *loader,
+                      struct resampled_trace trace, GHashTable *gangs)
 {
+    GArray *pods = trace.pods;
     guint kept = 0;
 
     pods_sort(pods);
@@ -62,8 +62,8 @@ static void take_pods(struct resampling *resampling, const struct loader *loader
         struct pod pod = *pod_at(pods, i);
         const char *gang = shapes_get(loader->shapes, pod.shape)->gang;
         int64_t number = (pod.arrival_ms - resampling->origin_ms) / resampling->block_ms;
-        bool was_running = !pod.arrival_ms &&
-                           (resampling->begins_running || pod.duration_ms >= resampling->block_ms);
+        bool was_running = pod.arrival_ms == trace.start_ms &&
+                           (trace.begins_running || pod.duration_ms >= resampling->block_ms);
         bool stays =
             was_running || pod.duration_ms == RUNS_TO_THE_END || number >= resampling->blocks->len;
         gpointer block = stays ? NULL : resampling->blocks->pdata[number];
@@ -79,18 +79,17 @@ static void take_pods(struct resampling *resampling, const struct loader *loader
 }
 
 struct resampling *resampling_create(struct loader *loader, const struct value *setting,
-                                     const GPtrArray *recorded, bool begins_running, GError **error)
+                                     const GArray *traces, GError **error)
 {
     g_autoptr(Resampling) resampling = g_new0(struct resampling, 1);
     g_autoptr(GHashTable) gangs = g_hash_table_new(g_str_hash, g_str_equal);
     uint32_t shape_count = shapes_count(loader->shapes);
 
-    resampling->begins_running = begins_running;
     resampling->blocks = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     if (!read_block_ms(setting, &resampling->block_ms, error))
         return NULL;
 
-    int64_t count = count_whole_blocks(resampling, recorded);
+    int64_t count = count_whole_blocks(resampling, traces);
 
     if (count < 2 || count > MOST_BLOCKS) {
         input_set_error(error, setting->at,
@@ -103,8 +102,8 @@ struct resampling *resampling_create(struct loader *loader, const struct value *
     }
     while (resampling->blocks->len < count)
         g_ptr_array_add(resampling->blocks, g_array_new(false, false, sizeof(struct pod)));
-    for (guint i = 0; i < recorded->len; i++)
-        take_pods(resampling, loader, recorded->pdata[i], gangs);
+    for (guint i = 0; i < traces->len; i++)
+        take_pods(resampling, loader, g_array_index(traces, struct resampled_trace, i), gangs);
     resampling->shapes = g_malloc_n(shape_count, sizeof *resampling->shapes);
     for (uint32_t shape = 0; shape < shape_count; shape++)
         for (unsigned draw = 0; draw < MOST_DRAWS; draw++)

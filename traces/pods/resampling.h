@@ -4,11 +4,16 @@
 
 #include "traces/pods/pod.h"
 
-/* `setting` is the scenario's `resample`; `recorded` is a list of pod arrays. The pods that will be
- * drawn are taken out of those. `begins_running` is as in struct trace, for any of them. */
+struct resampled_trace {
+    GArray *pods;
+    int64_t start_ms;    /* Where its own beginning lies on the clock of the run. */
+    bool begins_running; /* As in struct trace. */
+};
+
+/* `setting` is the scenario's `resample`; `traces` holds struct resampled_trace. The pods that will
+ * be drawn are taken out of those. */
 struct resampling *resampling_create(struct loader *loader, const struct value *setting,
-                                     const GPtrArray *recorded, bool begins_running,
-                                     GError **error);
+                                     const GArray *traces, GError **error);
 void resampling_destroy(struct resampling *resampling); /* Accepts NULL. */
 
 /* Append one seed's pods. */

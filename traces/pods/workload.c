@@ -3,28 +3,12 @@
 #include <math.h>
 
 #include "traces/kube/references.h"
-#include "traces/pods/as_mig.h"
-#include "traces/pods/generator.h"
+#include "traces/kube/workload_file.h"
+#include "traces/pods/gang_names.h"
 #include "traces/pods/growth.h"
-#include "traces/pods/inline_pods.h"
-#include "traces/pods/job_split.h"
-#include "traces/pods/observation.h"
 #include "traces/pods/resampling.h"
-#include "traces/pods/shapes.h"
-#include "traces/pods/trace.h"
-
-struct source {
-    struct location at;
-    GArray *pods; /* NULL for a generator. */
-    struct generator *generator;
-    unsigned stream;
-    bool dated;
-    bool names_collide;
-    bool is_trace;
-    bool begins_running;
-    double speedup;
-    int64_t offset_ms;
-};
+#include "traces/pods/source.h"
+#include "traces/pods/time_zone.h"
 
 struct workload {
     GArray *sources;
@@ -43,148 +27,6 @@ static void clear_source(void *data)
     g_clear_pointer(&((struct source *)data)->pods, g_array_unref);
 }
 
-static bool read_file(struct loader *loader, const struct value *entry, struct source *source,
-                      GError **error)
-{
-    struct trace trace = {
-        .loader = loader, .pods = source->pods, .default_duration_ms = RUNS_TO_THE_END};
-    enum {
-        DAY_FIRST,
-        MONTH_FIRST,
-        UNIX,
-        UNSTATED
-    };
-    unsigned dates = UNSTATED;
-    unsigned as_state = 0;
-
-    if (!value_get_choice(entry, "dates", KEYS("day-first", "month-first", "unix"), &dates,
-                          error) ||
-        !value_get_choice(entry, "as", KEYS("history", "state"), &as_state, error) ||
-        !value_get_time_ms(entry, "duration", &trace.default_duration_ms, error))
-        return false;
-    trace.date_order = dates == DAY_FIRST     ? DATES_DAY_FIRST
-                       : dates == MONTH_FIRST ? DATES_MONTH_FIRST
-                                              : DATES_UNSTATED;
-    trace.unix_times = dates == UNIX;
-    trace.as_state = as_state;
-
-    g_autoptr(Stream) stream = loader_open(loader, value_get(entry, "file"), error);
-
-    if (!stream || !trace_read(stream, &trace, error) || !observation_begin(&trace, entry, error))
-        return false;
-    source->dated = trace.dated;
-    source->begins_running = trace.begins_running;
-    source->names_collide = trace.names_collide;
-    source->is_trace = !trace.names_collide && !as_state;
-    return !as_state ||
-           (trace.intake && !trace.dated && g_str_equal(trace.intake->unit, "object")) ||
-           INPUT_FAIL(error, entry->at,
-                      "\"as: state\" is for the output of kubectl get pods, which %s is not",
-                      stream->path);
-}
-
-/* What an entry says of all its pods. */
-struct amendments {
-    const struct mig_model *as_mig;
-    struct lifecycle life;
-    bool states_split;
-    const char *space; /* These two for the pods that have none. */
-    const char *team;
-};
-
-static bool read_amendments(struct loader *loader, const struct value *entry,
-                            struct amendments *out, GError **error)
-{
-    out->states_split = value_get(entry, "split_job") != NULL;
-    return as_mig_read(loader, value_get(entry, "as_mig"), &out->as_mig, error) &&
-           lifecycle_read(entry, &out->life, error) &&
-           value_get_text(entry, "namespace", &out->space, error) &&
-           value_get_text(entry, "team", &out->team, error) &&
-           value_get_boolean(entry, "split_job", &out->life.splits, error);
-}
-
-static uint32_t amend_shape(struct loader *loader, const struct amendments *amendments,
-                            uint32_t number)
-{
-    struct shape shape =
-        *shapes_get(loader->shapes,
-                    amendments->as_mig ? as_mig_shape(loader, amendments->as_mig, number) : number);
-
-    lifecycle_fill_in(&shape.life, &amendments->life);
-    if (!shape.space)
-        shape.space = amendments->space;
-    if (!shape.team)
-        shape.team = amendments->team;
-    if (amendments->states_split)
-        shape.life.splits = amendments->life.splits;
-    return shapes_add(loader->shapes, &shape);
-}
-
-static void amend_source(struct loader *loader, const struct amendments *amendments,
-                         struct source *source)
-{
-    if (!amendments->as_mig && !amendments->states_split && !amendments->space &&
-        !amendments->team && !lifecycle_says_anything(&amendments->life))
-        return;
-
-    g_autofree uint32_t *mapped =
-        g_new0(uint32_t, shapes_count(loader->shapes) + 1); /* Plus one; 0 if not yet. */
-
-    for (size_t i = 0; i < (source->pods ? source->pods->len : source->generator->mix_count); i++) {
-        uint32_t *shape =
-            source->pods ? &pod_at(source->pods, i)->shape : &source->generator->shapes[i];
-
-        if (!mapped[*shape])
-            mapped[*shape] = amend_shape(loader, amendments, *shape) + 1;
-        *shape = mapped[*shape] - 1;
-    }
-}
-
-static bool read_source(struct workload *workload, struct loader *loader, const struct value *entry,
-                        struct source *source, GError **error)
-{
-    const struct value *file = value_get(entry, "file");
-    const struct value *pods = value_get(entry, "pods");
-    const struct value *generate = value_get(entry, "generate");
-    struct amendments amendments = {0};
-
-    if (!value_expect_keys(entry,
-                           KEYS("file", "pods", "generate", "name", "speedup", "as_mig", "at",
-                                "duration", "dates", "as", "from", "split_job", "namespace", "team",
-                                "ignore", LIFECYCLE_KEYS),
-                           error) ||
-        !value_expect(value_get(entry, "name"), VALUE_TEXT, error))
-        return false;
-    if (!!file + !!pods + !!generate != 1)
-        return INPUT_FAIL(error, entry->at,
-                          "a workload entry needs exactly one of file, pods and generate");
-    if (!file &&
-        (value_get(entry, "duration") || value_get(entry, "dates") || value_get(entry, "as") ||
-         value_get(entry, "from") || value_get(entry, "split_job")))
-        return INPUT_FAIL(
-            error, entry->at,
-            "duration, dates, as, from and split_job go beside \"file\" only; is a line "
-            "indented too little?");
-    if (!value_get_real(entry, "speedup", 1e-9, 1e12, &source->speedup, error) ||
-        !value_get_time_ms(entry, "at", &source->offset_ms, error) ||
-        !read_amendments(loader, entry, &amendments, error))
-        return false;
-    if (generate) {
-        source->stream = workload->generator_count++;
-        source->generator = generator_read(loader, generate, source->stream, error);
-        if (!source->generator)
-            return false;
-    } else {
-        source->pods = g_array_new(false, false, sizeof(struct pod));
-        source->names_collide = pods != NULL;
-        if (!(file ? read_file(loader, entry, source, error)
-                   : inline_pods_read(loader, pods, source->pods, error)))
-            return false;
-    }
-    amend_source(loader, &amendments, source);
-    return !file || job_split(loader, &source->pods, entry->at, error);
-}
-
 static bool retime(const struct source *source, int64_t origin_ms, GArray *pods, guint first,
                    GError **error)
 {
@@ -200,6 +42,35 @@ static bool retime(const struct source *source, int64_t origin_ms, GArray *pods,
     return true;
 }
 
+static bool check_zones(const struct workload *workload, GError **error)
+{
+    const struct source *local = NULL;
+    const struct source *zoned = NULL;
+
+    for (guint i = workload->sources->len; i-- > 0;) {
+        const struct source *source = source_at(workload, i);
+
+        if (source->trace.dated && source->pods->len)
+            *(source->trace.local_times ? &local : &zoned) = source;
+    }
+    return !local || !zoned ||
+           INPUT_FAIL(error, local->entry->at,
+                      "the dates of %s name no time zone and those of %s have one, so the two "
+                      "cannot be aligned; " TIME_ZONE_ADVICE
+                      ", or export them with one: for sacct, SLURM_TIME_FORMAT=%%FT%%T%%z or %%s",
+                      SHOWN(value_text(local->entry, "file", "")),
+                      SHOWN(value_text(zoned->entry, "file", "")));
+}
+
+static int64_t earliest_arrival_ms(const GArray *pods)
+{
+    int64_t earliest_ms = INT64_MAX;
+
+    for (guint i = 0; i < pods->len; i++)
+        earliest_ms = MIN(earliest_ms, pod_at(pods, i)->arrival_ms);
+    return earliest_ms;
+}
+
 /* Dates count from the earliest in any file, so that two exports of one cluster stay aligned. */
 static bool retime_recorded_pods(const struct workload *workload, GError **error)
 {
@@ -207,17 +78,29 @@ static bool retime_recorded_pods(const struct workload *workload, GError **error
 
     for (guint i = 0; i < workload->sources->len; i++) {
         const struct source *source = source_at(workload, i);
+        int64_t earliest_ms = source->trace.dated ? earliest_arrival_ms(source->pods) : INT64_MAX;
 
-        for (guint j = 0; source->dated && j < source->pods->len; j++)
-            origin_ms = MIN(origin_ms, pod_at(source->pods, j)->arrival_ms);
+        origin_ms = MIN(origin_ms, earliest_ms);
     }
     for (guint i = 0; i < workload->sources->len; i++) {
-        const struct source *source = source_at(workload, i);
+        struct source *source = source_at(workload, i);
+        bool dated = source->trace.dated;
 
-        if (source->pods && !retime(source, source->dated ? origin_ms : 0, source->pods, 0, error))
+        if (source->pods && !retime(source, dated ? origin_ms : 0, source->pods, 0, error))
             return false;
+        source->start_ms = dated ? earliest_arrival_ms(source->pods) : source->offset_ms;
     }
     return true;
+}
+
+static bool settle_references(const struct workload *workload, struct loader *loader,
+                              GError **error)
+{
+    g_autofree struct pod_list *lists = g_new(struct pod_list, workload->sources->len + 1);
+
+    for (guint i = 0; i < workload->sources->len; i++)
+        lists[i] = (struct pod_list){source_at(workload, i)->pods, source_at(workload, i)->at};
+    return references_settle(loader, lists, workload->sources->len, error);
 }
 
 /* Of pods with one name the first to arrive keeps it, even after it has completed. A run lifts
@@ -299,16 +182,17 @@ static bool grow(struct workload *workload, struct loader *loader, const struct 
 static bool prepare_resampling(struct workload *workload, struct loader *loader,
                                const struct value *setting, GError **error)
 {
-    g_autoptr(GPtrArray) recorded = g_ptr_array_new();
-    bool begins_running = false;
+    g_autoptr(GArray) traces = g_array_new(false, false, sizeof(struct resampled_trace));
 
     for (guint i = 0; i < workload->sources->len; i++) {
-        if (source_at(workload, i)->is_trace)
-            g_ptr_array_add(recorded, source_at(workload, i)->pods);
-        begins_running |= source_at(workload, i)->begins_running;
+        const struct source *source = source_at(workload, i);
+        struct resampled_trace trace = {source->pods, source->start_ms,
+                                        source->trace.begins_running};
+
+        if (source->is_trace)
+            g_array_append_val(traces, trace);
     }
-    workload->resampling =
-        setting ? resampling_create(loader, setting, recorded, begins_running, error) : NULL;
+    workload->resampling = setting ? resampling_create(loader, setting, traces, error) : NULL;
     return workload->resampling || !setting;
 }
 
@@ -335,29 +219,54 @@ static bool check_stated_counts(const struct value *entries, GError **error)
     return true;
 }
 
+static bool read_sources(struct workload *workload, struct loader *loader,
+                         const struct value *entries, GError **error)
+{
+    guint count = 0;
+
+    g_array_set_size(workload->sources, entries ? (guint)entries->count : 0);
+    FOR_EACH_CHILD(entry, entries) {
+        struct source *source = source_at(workload, count++);
+
+        *source =
+            (struct source){.entry = entry, .at = entry->at, .stream = workload->generator_count};
+        loader->entry = entry;
+        if (!source_read(loader, source, error))
+            return false;
+        workload->generator_count += source->generator != NULL;
+    }
+    loader->entry = NULL;
+    return true;
+}
+
+static bool finish_sources(const struct workload *workload, struct loader *loader, GError **error)
+{
+    g_autoptr(GHashTable) gang_names = gang_names_create(loader);
+
+    for (guint i = 0; i < workload->sources->len; i++) {
+        loader->entry = source_at(workload, i)->entry;
+        if (!source_finish(loader, source_at(workload, i), gang_names, i + 1, error))
+            return false;
+    }
+    return true;
+}
+
 struct workload *workload_read(struct loader *loader, const struct value *scenario, GError **error)
 {
     g_autoptr(Workload) workload = g_new0(struct workload, 1);
     const struct value *entries = value_get(scenario, "workload");
 
-    workload->sources = g_array_new(false, false, sizeof(struct source));
+    workload->sources = g_array_new(false, true, sizeof(struct source));
     g_array_set_clear_func(workload->sources, clear_source);
     if (!value_expect(entries, VALUE_LIST, error) || !check_stated_counts(entries, error))
         return NULL;
-    FOR_EACH_CHILD(entry, entries) {
-        struct source source = {.at = entry->at, .speedup = 1};
 
-        loader->entry = entry;
+    bool read = read_sources(workload, loader, entries, error) &&
+                kube_workload_finish(loader, error) && finish_sources(workload, loader, error);
 
-        bool read = read_source(workload, loader, entry, &source, error);
-
-        loader->entry = NULL;
-        g_array_append_val(workload->sources, source);
-        if (!read)
-            return NULL;
-    }
-    if (!retime_recorded_pods(workload, error) || !references_resolve(loader, error) ||
-        !grow(workload, loader, scenario, error) ||
+    loader->entry = NULL;
+    if (!read || !check_zones(workload, error) || !retime_recorded_pods(workload, error) ||
+        !settle_references(workload, loader, error) || !grow(workload, loader, scenario, error) ||
         !prepare_resampling(workload, loader, value_get(scenario, "resample"), error))
         return NULL;
     reject_repeated_names(workload, loader);
