@@ -22,7 +22,8 @@ bool number_style_normalise(struct number_style *style, struct field field, char
 /* True if one more decimal point could teach nothing and contradict nothing. */
 static inline bool number_style_trusts_point(const struct number_style *style)
 {
-    return style->point.doubtful_line && !style->comma.certain_line && !style->comma.doubtful_line;
+    return style->point.doubtful_line && (!style->comma_is_decimal || style->point.certain_line) &&
+           !style->comma.certain_line && !style->comma.doubtful_line;
 }
 
 #endif

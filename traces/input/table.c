@@ -14,12 +14,13 @@ struct table {
     struct stream *stream;
     const struct table_layout *layout;
     struct table_header header;
-    GPtrArray *warnings;
+    struct table_listener listener;
     struct number_style style;
 
     size_t line;         /* Where the current row starts. */
     size_t lines_within; /* Line breaks in its quoted cells. */
     bool after_carriage_return;
+    bool accepts_short_rows;
     bool warned_of_short_row;
     bool within_row; /* libcsv holds the start of a row. */
 
@@ -37,23 +38,37 @@ struct table {
     GError *error;
 };
 
-struct table *table_open(struct stream *stream, const struct table_layout *const *layouts,
-                         size_t layout_count, size_t *which, GPtrArray *warnings, GError **error)
+struct table *table_open_for(struct stream *stream, const struct table_layout *const *layouts,
+                             size_t layout_count, size_t *which, struct table_listener listener,
+                             GError **error)
 {
     g_autoptr(Table) table = g_new0(struct table, 1);
 
-    if (!table_header_find(stream, layouts, layout_count, &table->header, warnings, error))
+    if (!table_header_find(stream, layouts, layout_count, &table->header, listener, error))
         return NULL;
     *which = table->header.layout;
     table->stream = stream;
     table->layout = layouts[*which];
-    table->warnings = warnings;
+    table->listener = listener;
     table->line = table->header.line;
     table->style.comma_is_decimal = table->header.separator == ';';
     table->text = g_malloc(MAX_ROW_BYTES + STREAM_SPARE_BYTES);
     for (size_t i = 0; i < TABLE_MAX_COLUMNS; i++)
         table->cells[i] = table->empty;
     return g_steal_pointer(&table);
+}
+
+static bool refuse(void *data, struct table_doubt doubt, GError **error)
+{
+    (void)data;
+    return INPUT_FAIL(error, doubt.at, "%s", doubt.problem);
+}
+
+struct table *table_open(struct stream *stream, const struct table_layout *const *layouts,
+                         size_t layout_count, size_t *which, GPtrArray *warnings, GError **error)
+{
+    return table_open_for(stream, layouts, layout_count, which,
+                          (struct table_listener){warnings, refuse, NULL}, error);
 }
 
 void table_close(struct table *table)
@@ -128,7 +143,49 @@ static void take_parsed_cell(void *bytes, size_t size, void *data)
     add_cell(table, cell, size);
 }
 
-static void deliver_row(struct table *table)
+/* People leave empty cells off the end of a row. But a row that lacks a cell of weight, or with
+ * which the file breaks off, has more likely lost it. */
+static bool fill_short_row(struct table *table, bool ends_the_file)
+{
+    const GByteArray *columns = table->header.column_of_cell;
+    uint32_t missing = 0;
+
+    for (size_t i = table->cell_count; i < columns->len; i++) {
+        if (columns->data[i] == UNUSED_CELL)
+            continue;
+        table->cells[columns->data[i]] = table->empty;
+        table->sizes[columns->data[i]] = 0;
+        missing |= 1U << columns->data[i];
+    }
+
+    bool breaks_off = ends_the_file && !table->warned_of_short_row;
+    bool is_doubtful = missing & ~(breaks_off ? 0 : table->layout->omissible);
+
+    if (!missing || table->accepts_short_rows || (!is_doubtful && table->warned_of_short_row))
+        return true;
+
+    struct phrase found = phrase_printf("the row has %s and the header %u",
+                                        COUNTED(table->cell_count, "cell"), columns->len);
+
+    if (!is_doubtful) {
+        input_warn(table->listener.warnings, table_location(table),
+                   "%s; here and below, missing cells count as empty", found.text);
+        return table->warned_of_short_row = true;
+    }
+
+    struct phrase problem = phrase_printf(
+        "%s, so it has no %s; %s", found.text, table->layout->columns[__builtin_ctz(missing)],
+        breaks_off ? "is the file cut short? If not, write every cell"
+                   : "write every cell, even an empty one");
+
+    return table->accepts_short_rows = table->listener.settle(
+               table->listener.data,
+               (struct table_doubt){table_location(table), "short-rows", problem.text,
+                                    "missing cells count as empty"},
+               &table->error);
+}
+
+static void deliver_row(struct table *table, bool ends_the_file)
 {
     const GByteArray *columns = table->header.column_of_cell;
 
@@ -139,18 +196,8 @@ static void deliver_row(struct table *table)
             table->cell_count, columns->len, table->header.separator);
         return;
     }
-    for (size_t i = table->cell_count; i < columns->len; i++) {
-        if (columns->data[i] == UNUSED_CELL)
-            continue;
-        table->cells[columns->data[i]] = table->empty;
-        table->sizes[columns->data[i]] = 0;
-        if (!table->warned_of_short_row)
-            input_warn(table->warnings, table_location(table),
-                       "the row has %zu cells and the header %u; here and below, missing cells "
-                       "count as empty",
-                       table->cell_count, columns->len);
-        table->warned_of_short_row = true;
-    }
+    if (table->cell_count < columns->len && !fill_short_row(table, ends_the_file))
+        return;
     table->row_count++;
     table->read_row(table, table->data, &table->error);
 }
@@ -161,7 +208,7 @@ static void take_row(int ending, void *data)
     bool second_half_of_crlf = ending == '\n' && table->after_carriage_return && !table->cell_count;
 
     if (table->filled_cells && !table->error)
-        deliver_row(table);
+        deliver_row(table, ending < 0);
     table->line += table->lines_within + !second_half_of_crlf;
     table->after_carriage_return = ending == '\r';
     table->within_row = false;
@@ -237,7 +284,7 @@ bool table_read(struct table *table, table_row_f *read_row, void *data, GError *
     table->data = data;
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser, (unsigned char)table->header.separator);
-    if (table->layout->open_ended && table->header.separator == '|' &&
+    if (table->layout->open_ended && table->header.separator == '|' && table->header.end &&
         stream->data[table->header.end - 1] != '"')
         csv_set_quote(&parser, '\0');
     for (size_t skip = table->header.end; stream->size && !table->error; skip = 0) {
@@ -248,12 +295,16 @@ bool table_read(struct table *table, table_row_f *read_row, void *data, GError *
     if (!table->error && csv_fini(&parser, take_parsed_cell, take_row, table) != 0)
         refuse_quote(table);
     csv_free(&parser);
-    if (table->style.comma_is_decimal && table->style.point.doubtful_line &&
+    if (!table->error && table->style.comma_is_decimal && table->style.point.doubtful_line &&
         !table->style.point.certain_line)
-        input_warn(table->warnings,
-                   (struct location){stream->path, table->style.point.doubtful_line},
-                   "a number like 7.200 is read as 7.2, though files with semicolons often mean "
-                   "7200; if this one does, save it without grouping");
+        table->listener.settle(
+            table->listener.data,
+            (struct table_doubt){{stream->path, table->style.point.doubtful_line},
+                                 "digit-grouping",
+                                 "a number like 7.200 may be 7.2 or, as is usual between "
+                                 "semicolons, 7200; save the file without grouping",
+                                 "a point is a decimal point"},
+            &table->error);
     if (!table->error)
         return true;
     g_propagate_error(error, g_steal_pointer(&table->error));

@@ -8,16 +8,49 @@
 
 #define TABLE_MAX_COLUMNS 32
 
+/* Names that plainly stand for a column. If that is missing, a table that has one is misread. */
+struct column_alias {
+    unsigned column;
+    const char *pattern; /* A regular expression for the name in lower case, without underscores. */
+    const char *cure;    /* Or NULL, for renaming it. */
+};
+
 struct table_layout {
     const char *name;           /* "a native trace" */
     const char *const *columns; /* NULL-terminated, in lower case. Their indexes name them below. */
+    unsigned column_count;      /* If not 0, `columns` is so long, with NULL for those it lacks. */
     bool open_ended; /* Other columns are usual, and between bars quotes are text unless the header
                         has them. */
-    uint32_t required; /* Mask of the columns by which a header is recognised. */
+    uint32_t required;                  /* Mask of the columns by which a header is recognised. */
+    uint32_t omissible;                 /* Mask of the columns that a row may leave off its end. */
+    const struct column_alias *aliases; /* Ended by one without a pattern. May be NULL. */
+    /* For a table that is published without its header: that header, and a regular expression for
+     * a row in lower case, with commas between its cells. */
+    const char *implied_header;
+    const char *first_row;
+};
+
+/* A sign that the table is being misread. The members are as for loader_refuse_unless_ignored(). */
+struct table_doubt {
+    struct location at;
+    const char *name;
+    const char *problem;
+    const char *effect;
+};
+
+struct table_listener {
+    GPtrArray *warnings;
+    bool (*settle)(void *data, struct table_doubt doubt, GError **error); /* True to read on. */
+    void *data;
 };
 
 /* Find the header among the first lines, as the one of `layouts` that it matches best. The stream
  * must be at its start, and outlive the table. */
+struct table *table_open_for(struct stream *stream, const struct table_layout *const *layouts,
+                             size_t layout_count, size_t *which, struct table_listener listener,
+                             GError **error);
+
+/* The same, where every doubt is an error. */
 struct table *table_open(struct stream *stream, const struct table_layout *const *layouts,
                          size_t layout_count, size_t *which, GPtrArray *warnings, GError **error);
 void table_close(struct table *table); /* Accepts NULL. */

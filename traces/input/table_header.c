@@ -6,6 +6,7 @@
 #include "traces/input/nearest.h"
 
 #define MOST_LINES_ABOVE_HEADER 50
+#define SEPARATORS ",;\t|"
 
 /* "GPU Spec" and "gpu-spec" both become "gpu_spec". */
 static void add_name(void *cell, size_t size, void *names)
@@ -39,10 +40,15 @@ static bool same_column(const char *a, const char *b)
     }
 }
 
+static bool has_place(const struct table_layout *layout, unsigned column)
+{
+    return layout->column_count ? column < layout->column_count : layout->columns[column] != NULL;
+}
+
 static unsigned find_column(const struct table_layout *layout, const char *name)
 {
-    for (unsigned column = 0; layout->columns[column]; column++)
-        if (same_column(layout->columns[column], name))
+    for (unsigned column = 0; has_place(layout, column); column++)
+        if (layout->columns[column] && same_column(layout->columns[column], name))
             return column;
     return UNUSED_CELL;
 }
@@ -76,7 +82,7 @@ static int find_best_line(const struct stream *stream, const struct table_layout
          *line && number <= MOST_LINES_ABOVE_HEADER && best_score <= TABLE_MAX_COLUMNS; number++) {
         size_t length = strcspn(line, "\r\n");
 
-        for (const char *separator = ",;\t|"; *separator; separator++) {
+        for (const char *separator = SEPARATORS; *separator; separator++) {
             g_autoptr(GPtrArray) names = split_names(line, length, *separator);
 
             for (size_t i = 0; i < layout_count; i++) {
@@ -97,23 +103,64 @@ static int find_best_line(const struct stream *stream, const struct table_layout
     return best_score;
 }
 
-/* The absent column that an unknown name is probably a slip for, or NULL. */
-static const char *probably_meant(const struct table_layout *layout, uint32_t present,
-                                  const char *name)
+/* A table that is published without its header is known by its first row. */
+static GPtrArray *imply_header(const struct stream *stream,
+                               const struct table_layout *const *layouts, size_t layout_count,
+                               struct table_header *out)
 {
-    for (unsigned column = 0; layout->columns[column]; column++) {
-        const char *known = layout->columns[column];
+    const char *line = stream->data + strspn(stream->data, "\r\n");
 
-        if (!(present & 1U << column) &&
-            edit_distance(name, known) <= (strlen(known) > 6 ? 2U : 1U))
-            return known;
+    for (const char *separator = SEPARATORS; *separator; separator++) {
+        g_autoptr(GPtrArray) cells = split_names(line, strcspn(line, "\r\n"), *separator);
+
+        g_ptr_array_add(cells, NULL);
+
+        g_autofree char *row = g_strjoinv(",", (char **)cells->pdata);
+
+        for (size_t i = 0; i < layout_count; i++) {
+            const char *header = layouts[i]->implied_header;
+
+            if (!header || !g_regex_match_simple(layouts[i]->first_row, row, G_REGEX_RAW, 0))
+                continue;
+
+            GPtrArray *names = split_names(header, strlen(header), ',');
+
+            *out =
+                (struct table_header){i, *separator, 1, 0, columns_among(layouts[i], names), NULL};
+            return names;
+        }
     }
     return NULL;
 }
 
+/* If an unknown name is a slip for an absent column, or plainly stands for one, what to say. */
+static struct phrase describe_misnaming(const struct table_layout *layout, uint32_t present,
+                                        const char *name)
+{
+    g_autoptr(GString) joined = g_string_new(name);
+
+    for (unsigned column = 0; has_place(layout, column); column++) {
+        const char *known = layout->columns[column];
+
+        if (known && !(present & 1U << column) &&
+            edit_distance(name, known) <= (strlen(known) > 6 ? 2U : 1U))
+            return phrase_printf("unknown column \"%s\". Did you mean \"%s\"? If so, rename it",
+                                 SHOWN(name), known);
+    }
+    g_string_replace(joined, "_", "", 0);
+    for (const struct column_alias *alias = layout->aliases; alias && alias->pattern; alias++)
+        if (!(present & 1U << alias->column) &&
+            g_regex_match_simple(alias->pattern, joined->str, G_REGEX_RAW, 0))
+            return phrase_printf(
+                "unknown column \"%s\" seems to hold what the missing column \"%s\" should; %s",
+                SHOWN(name), layout->columns[alias->column],
+                alias->cure ? alias->cure : "rename it");
+    return (struct phrase){""};
+}
+
 static bool map_columns(const struct table_layout *layout, const GPtrArray *names,
-                        struct table_header *header, struct location at, GPtrArray *warnings,
-                        GError **error)
+                        struct table_header *header, struct location at,
+                        struct table_listener listener, GError **error)
 {
     g_autoptr(GString) ignored = g_string_new(NULL);
     uint32_t seen = 0;
@@ -130,23 +177,24 @@ static bool map_columns(const struct table_layout *layout, const GPtrArray *name
                                   SHOWN(name));
             seen |= 1U << column;
         } else if (*name && !layout->open_ended) {
-            const char *meant = probably_meant(layout, header->present, name);
+            struct phrase problem = describe_misnaming(layout, header->present, name);
 
-            if (meant)
-                return INPUT_FAIL(error, at,
-                                  "unknown column \"%s\". Did you mean \"%s\"? If not, give it a "
-                                  "less similar name",
-                                  SHOWN(name), meant);
-            g_string_append_printf(ignored, "%s\"%s\"", ignored->len ? ", " : "", SHOWN(name));
+            if (!*problem.text)
+                g_string_append_printf(ignored, "%s\"%s\"", ignored->len ? ", " : "", SHOWN(name));
+            else if (!listener.settle(
+                         listener.data,
+                         (struct table_doubt){at, name, problem.text, "that column is not read"},
+                         error))
+                return false;
         }
     }
-    for (unsigned column = 0; layout->columns[column]; column++)
+    for (unsigned column = 0; has_place(layout, column); column++)
         if (layout->required & ~header->present & 1U << column)
             return INPUT_FAIL(error, at, "the header has no column \"%s\", which %s needs",
                               layout->columns[column], layout->name);
     if (ignored->len)
-        input_warn(warnings, at, "ignoring columns that %s does not have: %s", layout->name,
-                   ignored->str);
+        input_warn(listener.warnings, at, "ignoring columns that %s does not have: %s",
+                   layout->name, ignored->str);
     return true;
 }
 
@@ -161,7 +209,7 @@ static bool refuse_unknown_format(const struct stream *stream,
         const char *lead = " (";
 
         g_string_append_printf(expected, "%s%s", i ? ", or " : "", layouts[i]->name);
-        for (unsigned column = 0; layouts[i]->columns[column]; column++) {
+        for (unsigned column = 0; has_place(layouts[i], column); column++) {
             if (layouts[i]->required & 1U << column) {
                 g_string_append_printf(expected, "%s%s", lead, layouts[i]->columns[column]);
                 lead = ", ";
@@ -176,38 +224,61 @@ static bool refuse_unknown_format(const struct stream *stream,
                       "found \"%s\"; expected the header of %s", SHOWN(first_line), expected->str);
 }
 
-/* A title is skipped without a word, but not what may be data. */
-static void warn_of_rows_above(const struct stream *stream, const struct table_header *header,
-                               guint width, GPtrArray *warnings)
+/* As wide as the header, mostly filled, and not all words. */
+static bool looks_like_data(const GPtrArray *cells, guint width)
 {
-    for (const char *line = stream->data; width > 1;) {
+    guint filled = 0;
+    bool has_number = false;
+
+    for (guint i = 0; i < cells->len; i++) {
+        filled += *(const char *)cells->pdata[i] != '\0';
+        has_number |= g_ascii_isdigit(*(const char *)cells->pdata[i]);
+    }
+    return width > 1 && cells->len == width && 2 * filled > width && has_number;
+}
+
+/* A title is skipped without a word, but not what may be data, as after sorting a whole file. */
+static bool check_rows_above(const struct stream *stream, const struct table_header *header,
+                             guint width, struct table_listener listener, GError **error)
+{
+    for (const char *line = stream->data;;) {
         size_t length = strcspn(line, "\r\n");
 
         if (line + length >= stream->data + header->end)
-            return;
+            return true;
 
         g_autoptr(GPtrArray) cells = split_names(line, length, header->separator);
-        guint filled = 0;
 
-        for (guint i = 0; i < cells->len; i++)
-            filled += *(const char *)cells->pdata[i] != '\0';
-        if (cells->len == width && 2 * filled > width)
-            input_warn(warnings, (struct location){stream->path, header->line},
-                       "the header is on this line, and rows above it are skipped although they "
-                       "look like data");
+        if (looks_like_data(cells, width))
+            return listener.settle(
+                listener.data,
+                (struct table_doubt){{stream->path, header->line},
+                                     "rows-above-header",
+                                     "the header is on this line, but rows above it look like "
+                                     "data; move it to the top",
+                                     "the rows above the header are skipped"},
+                error);
         line += length + 1;
     }
 }
 
 bool table_header_find(const struct stream *stream, const struct table_layout *const *layouts,
-                       size_t layout_count, struct table_header *out, GPtrArray *warnings,
-                       GError **error)
+                       size_t layout_count, struct table_header *out,
+                       struct table_listener listener, GError **error)
 {
     g_autoptr(GPtrArray) names = NULL;
 
-    if (!find_best_line(stream, layouts, layout_count, out, &names))
+    if (find_best_line(stream, layouts, layout_count, out, &names) < TABLE_MAX_COLUMNS) {
+        GPtrArray *implied = imply_header(stream, layouts, layout_count, out);
+
+        if (implied) {
+            g_clear_pointer(&names, g_ptr_array_unref);
+            names = implied;
+        }
+    }
+    if (!names)
         return refuse_unknown_format(stream, layouts, layout_count, error);
-    warn_of_rows_above(stream, out, names->len, warnings);
-    return map_columns(layouts[out->layout], names, out, (struct location){stream->path, out->line},
-                       warnings, error);
+    return check_rows_above(stream, out, names->len, listener, error) &&
+           map_columns(layouts[out->layout], names, out, (struct location){stream->path, out->line},
+                       listener, error);
 }

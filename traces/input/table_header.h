@@ -10,13 +10,13 @@ struct table_header {
     size_t layout;
     char separator;
     size_t line;
-    size_t end;                 /* Offset of its line ending in the stream's first chunk. */
-    uint32_t present;           /* Mask of the layout's columns. */
+    size_t end;       /* Offset of its line ending in the stream's first chunk; 0 if implied. */
+    uint32_t present; /* Mask of the layout's columns. */
     GByteArray *column_of_cell; /* The caller frees it, also after a failure. */
 };
 
 bool table_header_find(const struct stream *stream, const struct table_layout *const *layouts,
-                       size_t layout_count, struct table_header *out, GPtrArray *warnings,
-                       GError **error);
+                       size_t layout_count, struct table_header *out,
+                       struct table_listener listener, GError **error);
 
 #endif

@@ -188,6 +188,7 @@ static bool parse_date_then_time(const char *text, struct timestamp *out)
         return false;
     if (!take_zone(&text, &zone_minutes, &out->has_zone) || *text)
         return false;
+    out->zone_minutes = zone_minutes;
     time_ms -= zone_minutes * MINUTE_MS;
     if (out->day_first_ms != NO_TIMESTAMP)
         out->day_first_ms += time_ms;

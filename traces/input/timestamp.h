@@ -12,7 +12,8 @@
 struct timestamp {
     int64_t day_first_ms;
     int64_t month_first_ms;
-    bool has_zone; /* If not, UTC was assumed. */
+    int zone_minutes; /* East of UTC. */
+    bool has_zone;    /* If not, UTC was assumed. */
 };
 
 bool timestamp_parse(const char *text, struct timestamp *out);

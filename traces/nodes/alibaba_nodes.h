@@ -1,4 +1,4 @@
-/* The node lists of Alibaba's 2023 GPU trace. */
+/* The node lists of Alibaba's GPU traces of 2020, 2023 and 2026. */
 #ifndef TRACES_NODES_ALIBABA_NODES_H
 #define TRACES_NODES_ALIBABA_NODES_H
 

@@ -69,21 +69,36 @@ static bool read_row(struct table *table, void *data, GError **error)
 
 static bool read_trace(struct table *table, struct trace *trace, GError **error)
 {
+    const char *stay = trace->default_duration_ms == RUNS_TO_THE_END ? "runs to the end"
+                                                                     : "has the entry's duration";
+
+    if (value_get(trace->loader->scenario, "fill")) /* It has no use for times. */
+        return table_read(table, read_row, trace, error);
+    if (!table_has_column(table, CREATED) && table_has_column(table, DELETED))
+        return INPUT_FAIL(error, table_location(table),
+                          "the header has deletion_time but no creation_time; give both");
     if (!table_has_column(table, CREATED))
         input_warn(trace->loader->warnings, table_location(table),
-                   "this list has no times: every pod arrives at 0 and runs to the end");
+                   "this list has no times: every pod arrives at 0 and %s", stay);
     else if (!table_has_column(table, DELETED))
         input_warn(trace->loader->warnings, table_location(table),
-                   "this list has no deletion_time: every pod runs to the end");
+                   "this list has no deletion_time: every pod %s", stay);
     return table_read(table, read_row, trace, error);
 }
+
+static const struct column_alias aliases[] = {
+    {CREATED, "^(creat|submi|arriv)", NULL},
+    {DELETED, "^(delet|end|finish|duration|runtime)", "give the time at which each pod ends"},
+    {0},
+};
 
 const struct trace_format alibaba_2023_format = {
     .layout = {.name = "an Alibaba 2023 pod list",
                .columns =
                    KEYS("name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli", "gpu_spec",
                         "creation_time", "deletion_time", "scheduled_time", "qos", "pod_phase"),
-               .required = 1U << CPU_MILLI | 1U << MEMORY_MIB | 1U << NUM_GPU | 1U << GPU_MILLI},
+               .required = 1U << CPU_MILLI | 1U << MEMORY_MIB | 1U << NUM_GPU | 1U << GPU_MILLI,
+               .aliases = aliases},
     .read = read_trace,
     .is_history = true,
 };

@@ -1,6 +1,9 @@
 #include "traces/pods/arrival_column.h"
 
-#include "traces/input/timestamp.h"
+#include <string.h>
+
+#include "traces/pods/disguised_dates.h"
+#include "traces/pods/recorded_date.h"
 
 /* A pod that was given its day-first reading for now. */
 struct doubt {
@@ -57,6 +60,7 @@ bool arrival_column_read(struct arrival_column *arrivals, struct table *table, u
             return FIELD_FAIL(field, error,
                               "a date from 1970 on; an earlier one usually stands for \"never\"");
         trace->dated = true;
+        arrivals->has_offset |= date.zone_minutes != 0;
         note_line(date.has_zone ? &arrivals->zoned_line : &arrivals->zoneless_line, field.at.line);
         if (!read_date(arrivals, field, date, trace, ms, error))
             return false;
@@ -69,6 +73,7 @@ bool arrival_column_read(struct arrival_column *arrivals, struct table *table, u
                 field, error,
                 "a time from 0 to 1,100 years such as 90, 12.5s or 1h30m, or a date with a "
                 "four-digit year such as 2026-03-01 09:30:00+01:00");
+        arrivals->has_unit |= field.text[strspn(field.text, "0123456789.+-eE")] != '\0';
     }
     return !trace->dated || !arrivals->time_line ||
            INPUT_FAIL(error, field.at,
@@ -76,33 +81,11 @@ bool arrival_column_read(struct arrival_column *arrivals, struct table *table, u
                       MAX(arrivals->zoned_line, arrivals->zoneless_line), arrivals->time_line);
 }
 
-/* Numbers that may well be dates of 2010 to 2039, and what to do if they are; or NULL. */
-static const char *date_in_disguise(const GArray *pods)
-{
-    int64_t least_s = INT64_MAX;
-    int64_t most_s = 0;
-    bool any_fraction = false;
-
-    for (guint i = 0; i < pods->len; i++) {
-        least_s = MIN(least_s, pod_at(pods, i)->arrival_ms / 1000);
-        most_s = MAX(most_s, pod_at(pods, i)->arrival_ms / 1000);
-        any_fraction |= pod_at(pods, i)->arrival_ms % 1000 != 0;
-    }
-    /* Days since 1900, with the time of day as a fraction. */
-    if (least_s >= 40179 && most_s < 51136 && any_fraction)
-        return "a spreadsheet's day numbers; if they are, format the column as dates";
-    if (least_s >= 20100101 && most_s <= 20391231 && !any_fraction)
-        return "dates without dashes; if they are, write YYYY-MM-DD";
-    if (least_s >= 1262304000 && most_s < INT64_C(2208988800))
-        return "Unix times, so events and a warm-up would come decades before them; if they are, "
-               "give the workload entry \"dates: unix\"";
-    return NULL;
-}
-
 bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct table *table,
                            struct trace *trace, GError **error)
 {
     g_autoptr(GArray) doubts = g_steal_pointer(&arrivals->doubts);
+    const char *path = table_location(table).path;
 
     if (!read)
         return false;
@@ -119,17 +102,8 @@ bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct ta
     }
     trace->dated |= trace->unix_times;
     trace->local_times = arrivals->zoneless_line && !arrivals->zoned_line;
-
-    const char *disguise =
-        arrivals->time_line && !trace->dated ? date_in_disguise(trace->pods) : NULL;
-
-    if (disguise)
-        input_warn(trace->loader->warnings,
-                   (struct location){table_location(table).path, arrivals->time_line},
-                   "the arrivals are read as seconds, but look like %s", disguise);
-    if (arrivals->zoned_line && arrivals->zoneless_line)
-        input_warn(trace->loader->warnings,
-                   (struct location){table_location(table).path, arrivals->zoneless_line},
-                   "this date has no time zone and others do; dates without one are taken as UTC");
-    return true;
+    if (arrivals->has_offset && arrivals->zoneless_line)
+        return refuse_mixed_zones(trace, (struct location){path, arrivals->zoneless_line}, error);
+    return !arrivals->time_line || arrivals->has_unit ||
+           disguised_dates_settle(trace, (struct location){path, arrivals->time_line}, error);
 }

@@ -239,6 +239,31 @@ static bool read_trace(struct table *table, struct trace *trace, GError **error)
                                  table, trace, error);
 }
 
+static const struct column_alias aliases[] = {
+    {RESOURCE, "gpu|^mig|profile|device|accelerator|^gres|^(n|num)?cards$",
+     "give that a name such as gpu or 1g.10gb, and put the numbers under \"count\""},
+    {COUNT,
+     "^(n|num|number|no|#|req|requested|alloc|allocated|total)?(of)?(nvidia\\.com/"
+     ")?(gpu|device|accelerator|card|slice)s?(count|cnt|num|number|req|requests?|requested|limits?|"
+     "perpod)?$|^(amount|quantity|qty|num|number)$",
+     NULL},
+    {DURATION,
+     "duration|^dur$|(run|running|wall|exec|execution|service|life)time|elapsed|^(length|seconds|"
+     "minutes|hours)$",
+     NULL},
+    {DURATION,
+     "^(end|finish|stop|completion|complete|deletion|delete|departure)(e?d)?(at|time|timestamp|"
+     "date)?$",
+     "give the time for which each pod runs"},
+    {CPU, "^(n|num|req|requested)?(v?cpu|core)s?(cores|count|num|milli|req|requests?|requested)?$",
+     NULL},
+    {MEMORY,
+     "^(req|requested)?(mem|memory|ram)(\\(?[kmgt]i?b?\\)?|bytes|req|requests?|requested)?$",
+     "rename it, and give each amount its unit, as in 8Gi"},
+    {PRIORITY, "^prio$", NULL},
+    {0},
+};
+
 #define NAME_OF(name, kind, member) , name
 const struct trace_format native_format = {
     .layout = {.name = "a native trace",
@@ -246,6 +271,8 @@ const struct trace_format native_format = {
                                "priority", "gang", "gpu_spec", "node", "node_selector",
                                "tolerations", "recreated_by", "active_deadline", "pending_timeout",
                                "split_job" FOR_EACH_MEMBER_COLUMN(NAME_OF)),
-               .required = 1U << ARRIVAL},
+               .required = 1U << ARRIVAL,
+               .omissible = UINT32_MAX << CPU,
+               .aliases = aliases},
     .read = read_trace,
 };

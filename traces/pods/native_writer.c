@@ -5,6 +5,7 @@
 
 #include "traces/input/table.h"
 #include "traces/nodes/labels.h"
+#include "traces/pods/disguised_dates.h"
 #include "traces/pods/lifecycle.h"
 #include "traces/pods/native_columns.h"
 #include "traces/pods/pod.h"
@@ -233,6 +234,7 @@ void native_write(const struct loader *loader, const GArray *pods, text_sink_f *
         g_string_new("name,arrival,duration,resource,count,cpu,memory,priority,gang");
     g_autoptr(GString) name = g_string_new(NULL);
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    bool needs_unit = arrivals_look_like_dates(pods);
     guint rejected = 0;
 
     g_string_append(text, extras.constraints ? ",gpu_spec,node,node_selector,tolerations" : "");
@@ -252,6 +254,8 @@ void native_write(const struct loader *loader, const GArray *pods, text_sink_f *
         csv_append_text(text, pod_name(pod, name));
         g_string_append_c(text, ',');
         append_seconds(text, pod->arrival_ms);
+        if (needs_unit)
+            g_string_append_c(text, 's');
         g_string_append_c(text, ',');
         if (pod->duration_ms != RUNS_TO_THE_END)
             append_seconds(text, pod->duration_ms);

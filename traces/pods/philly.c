@@ -5,7 +5,9 @@
 enum {
     TIMESTAMP,
     DURATION,
-    NUM_GPUS
+    NUM_GPUS,
+    GPU_TIME,
+    VIRTUAL_CLUSTER
 };
 
 struct reader {
@@ -19,6 +21,7 @@ static bool read_row(struct table *table, void *data, GError **error)
     struct trace *trace = reader->trace;
     struct shape_draft draft = {0};
     struct pod pod = {.name = ""};
+    const char *team = table_text(table, VIRTUAL_CLUSTER);
     int64_t gpus = 0;
 
     if (!arrival_column_read(&reader->arrivals, table, TIMESTAMP, trace, &pod.arrival_ms, error) ||
@@ -27,6 +30,7 @@ static bool read_row(struct table *table, void *data, GError **error)
         !shape_draft_add(&draft, (struct resource_name){RESOURCE_DEVICE, MIG_GPU_RESOURCE}, gpus,
                          table_location(table), error))
         return false;
+    draft.shape.team = *team ? team : NULL;
     draft.shape.life.splits = gpus > 1;
     pod.shape = shape_draft_finish(&draft, trace->loader);
     return pods_add(trace->loader, trace->pods, pod, table_location(table), error);
@@ -43,7 +47,8 @@ static bool read_trace(struct table *table, struct trace *trace, GError **error)
 const struct trace_format philly_format = {
     .layout = {.name = "a Philly job list",
                .columns = KEYS("timestamp", "duration", "num_gpus", "gpu_time", "cluster"),
-               .required = 1U << TIMESTAMP | 1U << DURATION | 1U << NUM_GPUS},
+               .required = 1U << TIMESTAMP | 1U << DURATION | 1U << NUM_GPUS,
+               .omissible = 1U << GPU_TIME | 1U << VIRTUAL_CLUSTER},
     .read = read_trace,
     .is_history = true,
 };

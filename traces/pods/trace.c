@@ -1,20 +1,13 @@
 #include "traces/pods/trace.h"
 
 #include "traces/kube/workload_file.h"
+#include "traces/loader_table.h"
+#include "traces/pods/philly_log.h"
+#include "traces/pods/swf.h"
+#include "traces/pods/total_row.h"
 
 #define ADDRESS_OF(name) &(name),
 static const struct trace_format *const formats[] = {FOR_EACH_FORMAT(ADDRESS_OF)};
-
-static void warn_of_total_row(const struct trace *trace, const char *path)
-{
-    const char *name = trace->pods->len ? pod_at(trace->pods, trace->pods->len - 1)->name : "";
-
-    if (g_regex_match_simple("^((grand )?totals?|sum):?$", name, G_REGEX_CASELESS | G_REGEX_RAW, 0))
-        input_warn(
-            trace->loader->warnings, (struct location){path, 0},
-            "the last row is replayed as a pod called \"%s\"; remove it if it sums the others",
-            name);
-}
 
 static bool read_table(struct stream *stream, struct trace *trace, GError **error)
 {
@@ -25,21 +18,32 @@ static bool read_table(struct stream *stream, struct trace *trace, GError **erro
         layouts[i] = &formats[i]->layout;
 
     g_autoptr(Table) table =
-        table_open(stream, layouts, G_N_ELEMENTS(formats), &which, trace->loader->warnings, error);
+        loader_open_table(trace->loader, stream, layouts, G_N_ELEMENTS(formats), &which, error);
 
     if (!table)
         return false;
 
     struct location header = table_location(table);
 
+    if (value_get(trace->loader->entry, "job_table") && formats[which] != &alibaba_2020_format)
+        return INPUT_FAIL(error, header, "job_table goes with %s, but this is %s",
+                          alibaba_2020_format.layout.name, formats[which]->layout.name);
     if (!formats[which]->read(table, trace, error))
         return false;
     trace->intake->format = formats[which]->is_history ? formats[which]->layout.name : NULL;
     trace->intake->read = table_row_count(table);
     if (!trace->intake->read)
         input_warn(trace->loader->warnings, header, "there are no pods below the header");
-    warn_of_total_row(trace, header.path);
-    return true;
+    return total_row_refuse(trace, header.path, error);
+}
+
+static bool read_any(struct stream *stream, struct trace *trace, GError **error)
+{
+    if (philly_log_is(stream))
+        return philly_log_read(stream, trace, error);
+    if (swf_is(stream))
+        return swf_read(stream, trace, error);
+    return (stream_holds_objects(stream) ? kube_workload_read : read_table)(stream, trace, error);
 }
 
 bool trace_read(struct stream *stream, struct trace *trace, GError **error)
@@ -48,7 +52,7 @@ bool trace_read(struct stream *stream, struct trace *trace, GError **error)
 
     trace->intake = intake_create(stream->path);
     g_ptr_array_add(intakes, trace->intake);
-    if (!(stream_holds_objects(stream) ? kube_workload_read : read_table)(stream, trace, error))
+    if (!read_any(stream, trace, error))
         return false;
     trace->intake->pods = trace->pods->len;
     if (trace->intake->format && trace->intake->read && !trace->pods->len)
@@ -78,7 +82,7 @@ bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
         return INPUT_FAIL(error, ((struct location){trace->intake->path, 0}),
                           "the dates of \"%s\" lie more than 1,100 years apart; check their years",
                           SHOWN(name));
-    if (times.created_ms != NOT_RECORDED && times.scheduled_ms != NOT_RECORDED)
+    if (times.created_ms != NOT_RECORDED && times.scheduled_ms >= 0)
         g_array_append_vals(trace->intake->waits_ms,
                             &(double){(double)(started_ms - pod.arrival_ms)}, 1);
     trace->begins_running |= times.created_ms == NOT_RECORDED;

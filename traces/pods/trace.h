@@ -1,4 +1,4 @@
-/* A recorded trace in any supported format, recognised by its header. */
+/* A recorded trace in any supported format, recognised by its first lines. */
 #ifndef TRACES_PODS_TRACE_H
 #define TRACES_PODS_TRACE_H
 
@@ -22,6 +22,7 @@ struct trace {
     int64_t default_duration_ms; /* For pods that have none. */
     bool as_state;               /* Take a dump as the state to start from, and not as a history. */
     struct intake *intake;
+    struct slurm_records *slurm_records; /* Of all the workload's exports, which may overlap. */
     bool names_collide;
     GArray *pods;
     bool begins_running; /* Some of its first pods are older than it. */
@@ -38,8 +39,11 @@ struct trace_format {
 /* One line registers a format. */
 #define FOR_EACH_FORMAT(DO)                                                                        \
     DO(native_format)                                                                              \
+    DO(alibaba_2020_format)                                                                        \
     DO(alibaba_2023_format)                                                                        \
     DO(alibaba_2025_format)                                                                        \
+    DO(alibaba_2026_format)                                                                        \
+    DO(helios_format)                                                                              \
     DO(philly_format)                                                                              \
     DO(slurm_format)
 
@@ -50,6 +54,7 @@ FOR_EACH_FORMAT(DECLARE_FORMAT)
 bool trace_read(struct stream *stream, struct trace *trace, GError **error);
 
 #define NOT_RECORDED INT64_C(-1)
+#define WAIT_NOT_KNOWN INT64_C(-2) /* As `scheduled_ms`: the pod did start. */
 
 struct recorded_times {
     int64_t created_ms;

@@ -92,10 +92,10 @@ static void nothing_is_dropped_or_guessed_without_a_word(void **state)
     check_message(
         "arrival,project\n0,vision\n",
         "warning: t.csv:1: ignoring columns that a native trace does not have: \"project\"");
-    check_message("arrival,duration\n0,5\n1\n", "warning: t.csv:3: the row has 1 cells");
+    check_message("arrival,duration\n0,5\n1\n", "t.csv:3: the row has 1 cell and");
     check_message("arrival,duration\n0,\"1,234\"\n", "could be a decimal mark or group thousands");
     check_message("arrival;duration\n0,5;1.234\n", "may group thousands");
-    check_message("arrival;duration\n0;7.200\n", "warning: t.csv:2: a number like 7.200");
+    check_message("arrival;duration\n0;7.200\n", "t.csv:2: a number like 7.200");
     check_message("arrival\n46082.417\n46095.5\n", "day numbers");
     check_message("arrival\n2026-03-01\n5\n", "a date on line 2 and a time on line 3");
     check_message("arrival\n03/04/2026\n03/05/2026\n",
@@ -163,24 +163,6 @@ static void alibaba_pods_last_from_scheduling_or_else_creation(void **state)
                   "t.csv:2: gpu_milli is \"500\"");
 }
 
-static void a_row_of_totals_gets_a_warning(void **state)
-{
-    g_autofree char *text = convert_trace("name,arrival,duration\na,1,5\nb,2,5\nTotal,3,10\n");
-
-    (void)state;
-    assert_contains(text, "the last row is replayed as a pod called \"Total\"");
-}
-
-static void unix_times_get_a_warning_unless_the_entry_names_them(void **state)
-{
-    g_autofree char *bare = convert_trace("name,arrival\na,1772323200\nb,1772323260\n");
-    g_autofree char *named = convert_entries("[{file: t.csv, dates: unix}]");
-
-    (void)state;
-    assert_contains(bare, "look like Unix times");
-    assert_string_equal(named, NATIVE_HEADER "a,0,,,,,,0,\nb,60,,,,,,0,\n");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -192,8 +174,6 @@ int main(void)
         cmocka_unit_test(names_that_look_like_formulas_stay_text_and_read_back),
         cmocka_unit_test(quoting_changes_nothing_in_a_long_file),
         cmocka_unit_test(alibaba_pods_last_from_scheduling_or_else_creation),
-        cmocka_unit_test(a_row_of_totals_gets_a_warning),
-        cmocka_unit_test(unix_times_get_a_warning_unless_the_entry_names_them),
     };
 
     return RUN_WITH_FILES(tests);

@@ -1,0 +1,59 @@
+#include "traces/pods/recorded_date.h"
+
+bool recorded_date_choose(struct trace *trace, struct field field, struct timestamp date,
+                          int64_t *ms, GError **error)
+{
+    if (trace->date_order == DATES_UNSTATED && date.day_first_ms != date.month_first_ms) {
+        if (date.day_first_ms != NO_TIMESTAMP && date.month_first_ms != NO_TIMESTAMP)
+            return INPUT_FAIL(error, field.at,
+                              "the date \"%s\" is ambiguous: the day or the month may come "
+                              "first. " DATE_ORDER_ADVICE,
+                              SHOWN(field.text));
+        trace->date_order = date.day_first_ms == NO_TIMESTAMP ? DATES_MONTH_FIRST : DATES_DAY_FIRST;
+    }
+    *ms = trace->date_order == DATES_MONTH_FIRST ? date.month_first_ms : date.day_first_ms;
+    return *ms != NO_TIMESTAMP ||
+           FIELD_FAIL(field, error,
+                      "day and month in the order of the earlier dates, or of \"dates\"");
+}
+
+bool is_unrecorded(const char *text)
+{
+    for (const char *const *word = KEYS("", "None", "Unknown", "NaN", "NaT", "NA", "N/A", "null");
+         *word && !g_ascii_isdigit(*text); word++)
+        if (g_ascii_strcasecmp(text, *word) == 0)
+            return true;
+    return false;
+}
+
+bool refuse_mixed_zones(struct trace *trace, struct location at, GError **error)
+{
+    return loader_refuse_unless_ignored(
+        trace->loader, at, "missing-zones",
+        "some dates have a time zone and others have none, so they may be hours apart; give each "
+        "its zone",
+        "dates without a zone are taken as UTC", error);
+}
+
+bool recorded_date_read(struct trace *trace, struct field field, int64_t *ms, GError **error)
+{
+    struct timestamp date;
+
+    *ms = NOT_RECORDED;
+    if (is_unrecorded(field.text))
+        return true;
+    if (!timestamp_parse(field.text, &date) || MAX(date.day_first_ms, date.month_first_ms) < 0)
+        return FIELD_FAIL(field, error, "a date from 1970 on, such as 2026-03-01 14:30:00");
+    if (trace->dated && trace->local_times == date.has_zone &&
+        !refuse_mixed_zones(trace, field.at, error))
+        return false;
+    trace->local_times = !date.has_zone && (trace->local_times || !trace->dated);
+    trace->dated = true;
+    return recorded_date_choose(trace, field, date, ms, error);
+}
+
+bool recorded_seconds_read(struct table *table, unsigned column, int64_t *ms, GError **error)
+{
+    *ms = NOT_RECORDED;
+    return is_unrecorded(table_text(table, column)) || table_time_ms(table, column, ms, error);
+}
