@@ -1,5 +1,6 @@
 #include "traces/pods/trace.h"
 
+#include "traces/kube/objects.h"
 #include "traces/kube/workload_file.h"
 #include "traces/loader_table.h"
 #include "traces/pods/philly_log.h"
@@ -52,7 +53,8 @@ bool trace_read(struct stream *stream, struct trace *trace, GError **error)
 
     trace->intake = intake_create(stream->path);
     g_ptr_array_add(intakes, trace->intake);
-    if (!read_any(stream, trace, error))
+    if (!kube_get_time(trace->loader->entry, "from", &trace->from_ms, error) ||
+        !read_any(stream, trace, error))
         return false;
     trace->intake->pods = trace->pods->len;
     if (trace->intake->format && trace->intake->read && !trace->pods->len)
@@ -69,6 +71,13 @@ bool trace_read(struct stream *stream, struct trace *trace, GError **error)
 bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
                         struct recorded_times times, GError **error)
 {
+    bool has_wait = times.created_ms != NOT_RECORDED && times.scheduled_ms >= trace->from_ms;
+    bool was_over = times.ended_ms != NOT_RECORDED && times.ended_ms < trace->from_ms;
+
+    /* One that was waiting when the recording began arrives then. */
+    if (has_wait)
+        times.created_ms = MAX(times.created_ms, trace->from_ms);
+
     struct pod pod = {.arrival_ms = MAX(times.created_ms, 0),
                       .duration_ms = RUNS_TO_THE_END,
                       .name = name,
@@ -82,12 +91,13 @@ bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
         return INPUT_FAIL(error, ((struct location){trace->intake->path, 0}),
                           "the dates of \"%s\" lie more than 1,100 years apart; check their years",
                           SHOWN(name));
-    if (times.created_ms != NOT_RECORDED && times.scheduled_ms >= 0)
+    if (has_wait)
         g_array_append_vals(trace->intake->waits_ms,
                             &(double){(double)(started_ms - pod.arrival_ms)}, 1);
     trace->begins_running |= times.created_ms == NOT_RECORDED;
-    trace->intake->never_scheduled +=
-        times.created_ms != NOT_RECORDED && times.scheduled_ms == NOT_RECORDED && !trace->as_state;
+    trace->intake->never_scheduled += times.created_ms != NOT_RECORDED &&
+                                      times.scheduled_ms == NOT_RECORDED && !trace->as_state &&
+                                      !was_over;
     return pods_add(trace->loader, trace->pods, pod, (struct location){trace->intake->path, 0},
                     error);
 }

@@ -20,6 +20,7 @@ struct trace {
     enum date_order date_order;
     bool unix_times;             /* Arrivals that are numbers count from 1970. */
     int64_t default_duration_ms; /* For pods that have none. */
+    int64_t from_ms;             /* When the recording began, since 1970; 0 if that is not known. */
     bool as_state;               /* Take a dump as the state to start from, and not as a history. */
     struct intake *intake;
     struct slurm_records *slurm_records; /* Of all the workload's exports, which may overlap. */

@@ -45,6 +45,17 @@ static void helios_totals_are_spread_over_nodes_and_the_vc_is_the_team(void **st
           "t:2: some dates have a time zone");
 }
 
+static void a_job_that_waited_across_from_keeps_its_duration(void **state)
+{
+    write_file("t", HELIOS_HEADER
+               "1,u,v,1,1,1,FAILED,2020-06-01 09:00,2020-06-01 11:00,2020-06-01 11:10\n");
+
+    g_autofree char *read = convert_entries("[{file: t, from: '2020-06-01 10:00'}]");
+
+    (void)state;
+    assert_contains(read, "\n1,0,600,");
+}
+
 static void kalos_memory_is_per_pod_and_its_duration_is_not_believed(void **state)
 {
     (void)state;
@@ -164,6 +175,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(helios_totals_are_spread_over_nodes_and_the_vc_is_the_team),
+        cmocka_unit_test(a_job_that_waited_across_from_keeps_its_duration),
         cmocka_unit_test(kalos_memory_is_per_pod_and_its_duration_is_not_believed),
         cmocka_unit_test(pai_tasks_are_in_percent_with_or_without_their_header),
         cmocka_unit_test(spot_jobs_keep_their_model_and_rank_below_the_others),
