@@ -31,9 +31,10 @@ enum mig_status cluster_find_type(struct mig_cluster *cluster, const struct mig_
 {
     const struct mig_model *model = spec->model ? spec->model : &no_gpu;
     const struct mig_geometry *geometry = NULL;
+    struct sharing sharing = sharing_of(spec);
 
     for (*out = 0; *out < cluster->type_count; ++*out)
-        if (node_type_is(&cluster->types[*out], model, spec))
+        if (node_type_is(&cluster->types[*out], model, spec, &sharing))
             return MIG_OK;
 
     enum mig_status status = may_add ? find_geometry(cluster, model, &geometry) : MIG_BAD_NODE;

@@ -31,15 +31,17 @@ struct node_extras {
 struct mig_request {
     struct mig_request_spec spec;
     uint32_t id;
-    uint32_t device_count;
-    uint64_t *permitted; /* Nodes that pass its taints, selectors and models. */
-    uint64_t *allowed;   /* Those of them that are in service for it now. */
+    uint32_t device_count; /* The most on any type of node. */
+    uint64_t *permitted;   /* Nodes that pass its taints, selectors and models. */
+    uint64_t *allowed;     /* Those of them that are in service for it now. */
     uint32_t allowed_count;
     struct need *needs; /* [type][want] */
+    struct part *parts; /* Likewise. */
     uint32_t profiles_anywhere[MIG_MAX_WANTS];
     bool time_sliced; /* On some type of node. */
     bool tolerates_cordon;
-    bool single; /* It wants one device, and any GPU will do. */
+    bool single;   /* It wants one device, and any GPU that can supply its need will do. */
+    bool detailed; /* Some want has details. */
     struct mig_request *older;
 };
 
@@ -63,12 +65,14 @@ struct mig_cluster {
     size_t node_words;
     uint64_t *nodes_offering; /* [profile][node_words]: nodes where one more can be had. */
 
+    uint64_t membership; /* Counts the nodes that have joined or left. */
     struct change_log changed_nodes;
     struct change_log changed_gpus;
 
     struct device_search *search;
     struct gpu *scratch_gpus; /* Enough for any node. */
     struct mig_request *newest_request;
+    bool has_detailed_requests;
 };
 
 static inline const struct node_type *type_of_node(const struct mig_cluster *cluster, uint32_t node)
@@ -85,6 +89,22 @@ static inline struct need request_need(const struct mig_request *request, uint32
                                        size_t want)
 {
     return request->needs[type * request->spec.want_count + want];
+}
+
+static inline const struct part *request_parts(const struct mig_request *request, uint32_t type)
+{
+    return &request->parts[type * request->spec.want_count];
+}
+
+static inline uint32_t request_device_count_on(const struct mig_request *request, uint32_t type)
+{
+    uint32_t count = 0;
+
+    if (!request->detailed)
+        return request->device_count;
+    for (size_t want = 0; want < request->spec.want_count; want++)
+        count += request_parts(request, type)[want].count;
+    return count;
 }
 
 /* NULL if the device is not time-sliced. */

@@ -20,6 +20,45 @@ uint32_t mig_distinct_devices(const struct mig_decision *decision)
     return distinct;
 }
 
+/* A want's devices go to its containers in the order of the decision. */
+static bool repeats_in_a_container(const struct mig_want *wanted, size_t want,
+                                   const struct mig_decision *decision)
+{
+    const struct mig_want_details *details = mig_want_details(wanted);
+    size_t containers = details ? details->container_count : 0;
+    uint16_t seen[MIG_MAX_GPUS_PER_NODE] = {0};
+    size_t container = 0;
+    uint32_t given = 0;
+
+    for (uint32_t i = 0; i < decision->device_count; i++) {
+        struct mig_device device = decision->devices[i];
+
+        if (device.want != want)
+            continue;
+        if (seen[device.gpu] & BIT(device.start))
+            return true;
+        seen[device.gpu] |= (uint16_t)BIT(device.start);
+        if (container < containers && ++given == details->containers[container]) {
+            memset(seen, 0, sizeof seen);
+            container++;
+            given = 0;
+        }
+    }
+    return false;
+}
+
+bool mig_short_of_devices(const struct mig_request *request, const struct mig_decision *decision)
+{
+    for (size_t i = 0; request->time_sliced && i < request->spec.want_count; i++) {
+        const struct mig_want *want = &request->spec.wants[i];
+
+        if (want->count > 1 && !want->one_per_container &&
+            repeats_in_a_container(want, i, decision))
+            return true;
+    }
+    return false;
+}
+
 unsigned mig_device_profile(const struct mig_cluster *cluster, uint32_t node,
                             struct mig_device device)
 {

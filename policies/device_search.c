@@ -73,12 +73,19 @@ static uint32_t take_fully(const struct device_search *search, struct gpu *gpu, 
                            struct mig_instance device)
 {
     const struct device_problem *problem = search->problem;
-    uint32_t most = problem->distinct ? 1 : search->missing[want];
+    uint32_t most = problem->distinct || problem->needs[want].share ? 1 : search->missing[want];
     uint32_t taken = 0;
 
-    while (taken < most && gpu_take(gpu, problem->type, device, problem->needs[want].share))
+    while (taken < most && gpu_take(gpu, problem->type, device, problem_part(problem, want)))
         taken++;
     return taken;
+}
+
+/* False for a part that the GPU may have given already, or whose cores could shut out another. */
+static bool may_come_last(const struct device_problem *problem, size_t want)
+{
+    return !problem->needs[want].share ||
+           (problem->missing[want] == 1 && !problem->parts[want].amounts[PART_CORES]);
 }
 
 /* Taking more from a GPU never harms the rest, so only the fullest sets need to be followed up. */
@@ -92,7 +99,8 @@ static bool could_give_more(const struct device_search *search, uint32_t index,
 
         if (search->missing[want] && !problem->same_gpu[want] &&
             !(problem->distinct && (need.profiles & problem->type->time_sliced)) &&
-            may_use(problem, index, need) && gpu_can_supply(&gpu->status, need))
+            may_use(problem, index, need) && gpu_can_supply(&gpu->status, need) &&
+            may_come_last(problem, want) && problem_admits(problem, gpu, want))
             return true;
     }
     return false;
@@ -109,7 +117,7 @@ static bool solve_on(struct device_search *search, uint32_t index, const struct 
 
     struct need need = problem->needs[want];
     bool wanted = search->missing[want] && may_use(problem, index, need) &&
-                  gpu_can_supply(&gpu->status, need);
+                  gpu_can_supply(&gpu->status, need) && problem_admits(problem, gpu, want);
     uint32_t profiles = need.share ? BIT(MIG_WHOLE_GPU) : need.profiles & gpu->status.available;
 
     FOR_EACH_BIT(profile, wanted ? profiles : 0) {
@@ -202,7 +210,7 @@ uint32_t device_problem_supply(const struct device_problem *problem, uint32_t gp
 {
     struct need need = problem->needs[want];
 
-    return may_use(problem, gpu, need)
+    return may_use(problem, gpu, need) && problem_admits(problem, &problem->gpus[gpu], want)
                ? gpu_supply(&problem->gpus[gpu], problem->type, need, problem->distinct)
                : 0;
 }

@@ -9,6 +9,7 @@ struct device_problem {
     const struct node_type *type;
     const struct gpu *gpus;
     const struct gpu_brief *briefs; /* Of the node as it stands, even if `gpus` is a draft. */
+    const struct part *parts;       /* By want. */
     uint32_t gpu_count;
     bool distinct;  /* At most one replica of each device. */
     bool busy_only; /* Leave idle GPUs out. */
@@ -17,6 +18,21 @@ struct device_problem {
     uint32_t missing[MIG_MAX_WANTS];
     uint8_t same_gpu[MIG_MAX_WANTS];
 };
+
+/* NULL if the want takes its devices whole. */
+static inline const struct part *problem_part(const struct device_problem *problem, size_t want)
+{
+    return problem->needs[want].share ? &problem->parts[want] : NULL;
+}
+
+/* Does `gpu` pass the tests that only a part has? A want gets at most one part of a GPU. */
+static inline bool problem_admits(const struct device_problem *problem, const struct gpu *gpu,
+                                  size_t want)
+{
+    return !problem->needs[want].share ||
+           (gpu_admits_part(gpu, problem->type, &problem->parts[want]) &&
+            !(gpu->parts.served_wants >> want & 1));
+}
 
 /* Scratch space for nodes of up to `most_gpus`; NULL for no memory. */
 struct device_search *device_search_create(uint32_t most_gpus);

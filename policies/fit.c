@@ -10,6 +10,7 @@ void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_re
     problem->type = &cluster->types[status->type];
     problem->gpus = gpus_of_node(cluster, node);
     problem->briefs = &cluster->briefs[status->first_gpu];
+    problem->parts = request_parts(request, status->type);
     problem->gpu_count = status->gpu_count;
     problem->distinct = distinct;
     problem->busy_only = false;
@@ -17,7 +18,7 @@ void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_re
     for (size_t want = 0; want < problem->want_count; want++) {
         problem->needs[want] = request_need(request, status->type, want);
         problem->same_gpu[want] = request->spec.wants[want].same_gpu;
-        problem->missing[want] = request->spec.wants[want].count;
+        problem->missing[want] = problem->parts[want].count;
     }
 }
 
@@ -38,6 +39,18 @@ bool fit_on_busy_gpus(const struct mig_cluster *cluster, const struct mig_reques
     fit_describe_problem(cluster, request, node, distinct, &problem);
     problem.busy_only = true;
     return device_search_solve(cluster->search, &problem);
+}
+
+bool mig_gpu_serves(const struct mig_cluster *cluster, const struct mig_request *request,
+                    uint32_t node, unsigned gpu, unsigned want)
+{
+    uint32_t type = cluster->nodes[node].status.type;
+    struct need need = request_need(request, type, want);
+    const struct gpu *own = &gpus_of_node(cluster, node)[gpu];
+
+    return need_allows_gpu(need, gpu) && gpu_can_supply(&own->status, need) &&
+           (!request->detailed || !need.share ||
+            gpu_admits_part(own, &cluster->types[type], &request_parts(request, type)[want]));
 }
 
 int fit_find_counter(const struct mig_node_spec *node, const char *resource)

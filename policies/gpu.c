@@ -14,6 +14,16 @@ int64_t need_least_units(const struct node_type *type, struct need need)
     return least;
 }
 
+static uint32_t room_beside_parts(const struct gpu *gpu, const struct node_type *type)
+{
+    const uint32_t *used = gpu->parts.amounts;
+    const uint32_t *limits = type->sharing.limits;
+
+    if (used[PART_SLOTS] == limits[PART_SLOTS] || used[PART_CORES] == limits[PART_CORES])
+        return 0;
+    return (MIG_FULL_CAPACITY - used[PART_MEMORY]) / (MIG_FULL_CAPACITY / MIG_FULL_SHARE);
+}
+
 static void update_availability(struct gpu *gpu, const struct node_type *type)
 {
     struct mig_gpu_status *status = &gpu->status;
@@ -29,7 +39,7 @@ static void update_availability(struct gpu *gpu, const struct node_type *type)
         status->stranded_units = state->stranded_count * type->slice_units;
     }
     if (gpu->share_used)
-        status->share_room = MIG_FULL_SHARE - gpu->share_used;
+        status->share_room = room_beside_parts(gpu, type);
     else
         status->share_room =
             status->available & ~type->time_sliced & BIT(MIG_WHOLE_GPU) ? MIG_FULL_SHARE : 0;
@@ -95,39 +105,88 @@ static int64_t replica_units(const struct node_type *type, unsigned profile, uns
     return type->slice_units * type->geometry->width[profile] - each * (nth - 1);
 }
 
+uint32_t gpu_left_for_parts(const struct gpu *gpu, const struct node_type *type, size_t amount)
+{
+    return gpu->status.share_room ? type->sharing.limits[amount] - gpu->parts.amounts[amount] : 0;
+}
+
+static bool has_room_for(const struct gpu *gpu, const struct node_type *type,
+                         const struct part *part)
+{
+    bool exceeds = false;
+
+    for (size_t i = 0; i < PART_AMOUNTS; i++)
+        exceeds |= gpu->parts.amounts[i] + part->amounts[i] > type->sharing.limits[i];
+    return !exceeds;
+}
+
+bool gpu_admits_part(const struct gpu *gpu, const struct node_type *type, const struct part *part)
+{
+    bool exclusive = part->amounts[PART_CORES] == MIG_ALL_CORES &&
+                     type->sharing.limits[PART_CORES] == MIG_ALL_CORES;
+
+    return gpu->status.share_room && !(exclusive && gpu->share_used) &&
+           has_room_for(gpu, type, part);
+}
+
+/* The rules that depend on the order of arrival are gpu_admits_part()'s, so that any release can be
+ * undone. */
+__attribute__((noinline)) static bool take_part(struct gpu *gpu, const struct node_type *type,
+                                                struct mig_instance device, const struct part *part)
+{
+    if (device.profile != MIG_WHOLE_GPU || !(gpu->share_used || gpu->status.share_room) ||
+        !has_room_for(gpu, type, part) ||
+        (!exists(gpu, device) && !(gpu->status.dynamic && cut(gpu, type, device))))
+        return false;
+    for (size_t i = 0; i < PART_AMOUNTS; i++)
+        gpu->parts.amounts[i] += part->amounts[i];
+    gpu->share_used += part->share;
+    gpu->status.held_units += part->share * UNITS_PER_SHARE;
+    gpu->used_at[0] = 1;
+    gpu->open = 0;
+    update_availability(gpu, type);
+    return true;
+}
+
 bool gpu_take(struct gpu *gpu, const struct node_type *type, struct mig_instance device,
-              uint32_t share)
+              const struct part *part)
 {
     if (gpu->status.withheld)
         return false;
-    if (share && (share > gpu->status.share_room || device.profile != MIG_WHOLE_GPU))
-        return false;
+    if (part)
+        return take_part(gpu, type, device, part);
     if (!exists(gpu, device) && !(gpu->status.dynamic && cut(gpu, type, device)))
         return false;
-    if (share) {
-        gpu->share_used += share;
-        gpu->status.held_units += share * UNITS_PER_SHARE;
-        gpu->used_at[0] = 1;
-    } else {
-        if (!(gpu->open & BIT(device.start)))
-            return false;
-        gpu->status.held_units += replica_units(type, device.profile, ++gpu->used_at[device.start]);
-    }
+    if (!(gpu->open & BIT(device.start)))
+        return false;
+    gpu->status.held_units += replica_units(type, device.profile, ++gpu->used_at[device.start]);
     if (gpu->used_at[device.start] == type->replicas[device.profile])
         gpu->open &= (uint16_t)~BIT(device.start);
     update_availability(gpu, type);
     return true;
 }
 
+static bool holds_part(const struct gpu *gpu, const struct part *part)
+{
+    bool lacks = part->share > gpu->share_used;
+
+    for (size_t i = 0; i < PART_AMOUNTS; i++)
+        lacks |= part->amounts[i] > gpu->parts.amounts[i] ||
+                 (part->share == gpu->share_used && part->amounts[i] != gpu->parts.amounts[i]);
+    return !lacks;
+}
+
 bool gpu_give_back(struct gpu *gpu, const struct node_type *type, struct mig_instance device,
-                   uint32_t share)
+                   const struct part *part)
 {
     if (!exists(gpu, device) || !gpu->used_at[device.start] ||
-        (share ? share > gpu->share_used : gpu->share_used != 0))
+        (part ? !holds_part(gpu, part) : gpu->share_used != 0))
         return false;
-    if (share) {
-        gpu->share_used -= share;
-        gpu->status.held_units -= share * UNITS_PER_SHARE;
+    if (part) {
+        for (size_t i = 0; i < PART_AMOUNTS; i++)
+            gpu->parts.amounts[i] -= part->amounts[i];
+        gpu->share_used -= part->share;
+        gpu->status.held_units -= part->share * UNITS_PER_SHARE;
         gpu->used_at[0] = gpu->share_used != 0;
     } else {
         gpu->status.held_units -= replica_units(type, device.profile, gpu->used_at[device.start]--);

@@ -183,6 +183,13 @@ static void refresh_gpu(void *data, uint32_t number)
                                    .spare = by_state ? gpu->spare : 0});
 }
 
+static bool serves_first_want(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                              uint32_t node, uint32_t gpu)
+{
+    return mig_gpu_serves(cluster, pod->request, node, gpu - cluster->nodes[node].status.first_gpu,
+                          0);
+}
+
 /* The group's lowest GPU below `limit` on a node that fits; else `limit`. */
 static uint32_t first_fitting(const struct gpu_index *index, const struct group *group,
                               const struct mig_context *context, const struct mig_pod *pod,
@@ -198,6 +205,8 @@ static uint32_t first_fitting(const struct gpu_index *index, const struct group 
 
                 if (gpu >= limit)
                     return limit;
+                if (pod->request->detailed && !serves_first_want(index->cluster, pod, node, gpu))
+                    continue;
                 if (node != unfit_node && context_fits(context, pod, node) &&
                     (!busy_only ||
                      fit_on_busy_gpus(index->cluster, pod->request, node, context->distinct)))

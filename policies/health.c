@@ -9,6 +9,7 @@ void mig_cluster_set_service(struct mig_cluster *cluster, uint32_t node, enum mi
 {
     if (cluster->nodes[node].service == service)
         return;
+    cluster->membership += service == MIG_ABSENT || cluster->nodes[node].service == MIG_ABSENT;
     cluster->nodes[node].service = (uint8_t)service;
     for (struct mig_request *request = cluster->newest_request; request; request = request->older)
         request_refresh_node(request, cluster, node);

@@ -109,6 +109,10 @@ static void sign_node(void *data, uint32_t node)
         signature = mix_bits(mix_bits(signature + (uint64_t)gpu->status.held_units) +
                              ((uint64_t)gpu->status.available << 32 |
                               (uint64_t)gpu->status.state << 16 | gpu->open));
+    for (uint32_t i = 0; scores->context->cluster->has_detailed_requests && i < status->gpu_count;
+         i++)
+        for (size_t amount = 0; gpus[i].share_used && amount < PART_AMOUNTS; amount++)
+            signature = mix_bits(signature + gpus[i].parts.amounts[amount]);
     scores->signatures[node] = signature;
 
     bool is_tight = status->available &&

@@ -12,7 +12,8 @@ size_t context_list_options(struct mig_context *context, const struct device_pro
     for (uint32_t gpu = 0; gpu < problem->gpu_count; gpu++) {
         /* A draft never offers more than its node, whose briefs are quicker to reach. */
         if (!(problem->briefs[gpu].available & problem->needs[want].profiles) ||
-            !need_allows_gpu(problem->needs[want], gpu))
+            !need_allows_gpu(problem->needs[want], gpu) ||
+            !problem_admits(problem, &problem->gpus[gpu], want))
             continue;
 
         size_t end = count + gpu_list_options(&problem->gpus[gpu], problem->type,
@@ -58,7 +59,9 @@ static bool try_in_draft(struct mig_context *context, struct device_problem *pro
     struct gpu before = *gpu;
 
     gpu_take(gpu, problem->type, (struct mig_instance){device.profile, device.start},
-             problem->needs[device.want].share);
+             problem_part(problem, device.want));
+    if (problem->needs[device.want].share)
+        gpu->parts.served_wants |= (uint16_t)BIT(device.want);
     if (problem->distinct)
         gpu_close_device(gpu, problem->type, device.start);
     problem->missing[device.want]--;
@@ -114,10 +117,14 @@ bool mig_allocate_by_picks(struct mig_context *context, const struct mig_pod *po
         return false;
     fit_describe_problem(context->cluster, request, decision->node,
                          context->policy->distinct_devices, &problem);
+
+    uint32_t total =
+        request_device_count_on(request, context->cluster->nodes[decision->node].status.type);
+
     for (size_t want = 0; want < request->spec.want_count; want++)
-        for (uint32_t i = 0; i < request->spec.wants[want].count; i++)
-            if (!pick_one(context, &problem, want, decision,
-                          decision->device_count + 1 == request->device_count, pick))
+        for (uint32_t i = 0; i < problem.parts[want].count; i++)
+            if (!pick_one(context, &problem, want, decision, decision->device_count + 1 == total,
+                          pick))
                 return false;
     return true;
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "policies/cluster_state.h"
+#include "policies/details.h"
 
 static bool spec_is_valid(const struct mig_request_spec *spec)
 {
@@ -11,8 +12,7 @@ static bool spec_is_valid(const struct mig_request_spec *spec)
         const struct mig_want *want = &spec->wants[i];
 
         if (!want->resource || !want->count || want->count > MIG_MAX_DEVICE_COUNT ||
-            want->share > MIG_FULL_SHARE ||
-            (want->share && (want->count != 1 || want->match_count)) ||
+            want->share > MIG_FULL_SHARE || !details_are_valid(want) ||
             want->same_gpu > MIG_MAX_WANTS)
             return false;
     }
@@ -22,35 +22,25 @@ static bool spec_is_valid(const struct mig_request_spec *spec)
     return true;
 }
 
-static struct need resolve_want(const struct mig_want *want, const struct node_type *type)
+static void resolve_wants(struct mig_request *request, const struct mig_cluster *cluster,
+                          uint32_t index)
 {
-    struct need need = {.profiles =
-                            type->claims_only ? 0 : node_type_profiles(type, want->resource),
-                        .share = want->share};
-
-    if (want->share)
-        need.profiles = need.profiles & BIT(MIG_WHOLE_GPU) ? BIT(MIG_SHARE_OF_GPU) : 0;
-    for (size_t i = 0; type->slices && !need.profiles && i < want->match_count; i++) {
-        if (want->matches[i].slices == type->slices) {
-            /* A claim takes a device outright, so not one that the plugin slices. */
-            need.profiles = want->matches[i].profiles & ~type->time_sliced & ~BIT(MIG_SHARE_OF_GPU);
-            need.barred_gpus = ~want->matches[i].gpus;
-        }
-    }
-    return need;
-}
-
-static void resolve_wants(struct mig_request *request, const struct node_type *type,
-                          struct need *needs)
-{
+    const struct node_type *type = &cluster->types[index];
+    struct need *needs = &request->needs[index * request->spec.want_count];
+    struct part *parts = &request->parts[index * request->spec.want_count];
     bool accepted = request_accepts_model(&request->spec, type->geometry->model);
 
-    for (size_t i = 0; accepted && i < request->spec.want_count; i++) {
-        needs[i] = resolve_want(&request->spec.wants[i], type);
+    for (size_t i = 0; i < request->spec.want_count; i++) {
+        parts[i].count = request->spec.wants[i].count;
+        if (!accepted)
+            continue;
+        needs[i] = details_resolve(&request->spec.wants[i], type, &parts[i]);
         request->profiles_anywhere[i] |= needs[i].profiles;
         request->time_sliced |= (needs[i].profiles & type->time_sliced) != 0;
         request->single &= !needs[i].barred_gpus;
     }
+    if (request_device_count_on(request, index) > request->device_count)
+        request->device_count = request_device_count_on(request, index);
 }
 
 void request_refresh_node(struct mig_request *request, const struct mig_cluster *cluster,
@@ -81,15 +71,19 @@ enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig
     request->permitted = calloc(cluster->node_words, sizeof *request->permitted);
     request->allowed = calloc(cluster->node_words, sizeof *request->allowed);
     request->needs = calloc(cluster->type_count * spec->want_count + 1, sizeof *request->needs);
-    if (!request->permitted || !request->allowed || !request->needs) {
+    request->parts = calloc(cluster->type_count * spec->want_count + 1, sizeof *request->parts);
+    if (!request->permitted || !request->allowed || !request->needs || !request->parts) {
         request_destroy(request);
         return MIG_NO_MEMORY;
     }
-    for (size_t i = 0; i < spec->want_count; i++)
+    for (size_t i = 0; i < spec->want_count; i++) {
         request->device_count += spec->wants[i].count;
-    request->single = request->device_count == 1;
+        request->detailed |= mig_want_details(&spec->wants[i]) != NULL;
+    }
+    request->single = request->device_count == 1 && !request->detailed;
+    cluster->has_detailed_requests |= request->detailed;
     for (uint32_t type = 0; type < cluster->type_count; type++)
-        resolve_wants(request, &cluster->types[type], &request->needs[type * spec->want_count]);
+        resolve_wants(request, cluster, type);
     request->tolerates_cordon = request_tolerates_cordon(spec);
     for (uint32_t node = 0; node < cluster->node_count; node++) {
         if (mig_check_constraints(spec, &cluster->specs[node]) == MIG_FITS)
@@ -108,6 +102,7 @@ void request_destroy(struct mig_request *request)
     free(request->permitted);
     free(request->allowed);
     free(request->needs);
+    free(request->parts);
     free(request);
 }
 
@@ -129,4 +124,14 @@ uint32_t mig_request_device_count(const struct mig_request *request)
 uint32_t mig_want_profiles(const struct mig_request *request, uint32_t type, unsigned want)
 {
     return request_need(request, type, want).profiles;
+}
+
+uint32_t mig_want_count(const struct mig_request *request, uint32_t type, unsigned want)
+{
+    return request_parts(request, type)[want].count;
+}
+
+uint32_t mig_want_share(const struct mig_request *request, uint32_t type, unsigned want)
+{
+    return request_need(request, type, want).share;
 }

@@ -1,5 +1,7 @@
 #include "sim/fragmentation.h"
 
+#include "migpolicy/parts.h"
+
 #define REMEMBERED_BITS 12
 
 /* Pods that ask for the same devices, as one type of node sees them. */
@@ -8,13 +10,14 @@ struct kind {
     uint32_t profiles; /* Of any of its wants but a share. */
     uint32_t share;    /* 0 if it wants none, or this type gives none. */
     uint32_t pods;
+    bool uses_more; /* Its share comes with cores, or with a claim's other capacities. */
 };
 
 struct type_kinds {
     GArray
         *shares; /* Those that want only a share, smallest first; `pods` counts the larger too. */
     GArray *others;
-    GArray *several; /* Those that want more than one device, or claim one. */
+    GArray *several; /* Those that want more than one device, claim one, or use more. */
 };
 
 struct remembered {
@@ -47,9 +50,22 @@ static bool same_devices(const struct mig_request *a, const struct mig_request *
     return same;
 }
 
+static bool uses_more(const struct mig_request *request)
+{
+    const struct mig_request_spec *spec = mig_request_spec(request);
+
+    for (size_t i = 0; i < spec->want_count; i++) {
+        const struct mig_want_details *details = mig_want_details(&spec->wants[i]);
+
+        if (spec->wants[i].share && details && (details->cores || details->uses))
+            return true;
+    }
+    return false;
+}
+
 static bool wants_only_a_share(const struct mig_request *request, uint32_t type)
 {
-    return mig_request_device_count(request) == 1 && mig_request_spec(request)->wants->share &&
+    return mig_request_device_count(request) == 1 && mig_want_share(request, type, 0) &&
            mig_want_profiles(request, type, 0);
 }
 
@@ -85,7 +101,7 @@ static uint32_t pods_with_larger_share(const GArray *shares, uint32_t room)
 static void add_kind(GArray *kinds, uint32_t type, const struct mig_request *request, uint32_t pods)
 {
     const struct mig_request_spec *spec = mig_request_spec(request);
-    struct kind kind = {.request = request, .pods = pods};
+    struct kind kind = {.request = request, .pods = pods, .uses_more = uses_more(request)};
 
     for (guint i = 0; i < kinds->len; i++) {
         if (same_devices(g_array_index(kinds, struct kind, i).request, request, type)) {
@@ -94,10 +110,12 @@ static void add_kind(GArray *kinds, uint32_t type, const struct mig_request *req
         }
     }
     for (unsigned i = 0; i < spec->want_count; i++) {
-        if (!spec->wants[i].share)
+        uint32_t share = mig_want_share(request, type, i);
+
+        if (!share)
             kind.profiles |= mig_want_profiles(request, type, i);
-        else if (mig_want_profiles(request, type, i))
-            kind.share = spec->wants[i].share;
+        else if (mig_want_profiles(request, type, i) && (!kind.share || share < kind.share))
+            kind.share = share;
     }
     g_array_append_val(kinds, kind);
 }
@@ -133,10 +151,13 @@ struct fragmentation *fragmentation_create(const struct testbed *testbed)
 
             if (wants_only_a_share(each->request, type))
                 g_array_append_vals(kinds->shares,
-                                    &(struct kind){.share = first->share, .pods = each->pods}, 1);
+                                    &(struct kind){.share = mig_want_share(each->request, type, 0),
+                                                   .pods = each->pods},
+                                    1);
             else
                 add_kind(kinds->others, type, each->request, each->pods);
-            if (mig_request_device_count(each->request) > 1 || first->match_count)
+            if (mig_request_device_count(each->request) > 1 || mig_want_claim_matches(first) ||
+                uses_more(each->request))
                 add_kind(kinds->several, type, each->request, each->pods);
         }
         accumulate_shares(kinds->shares);
@@ -186,6 +207,15 @@ uint32_t fragmentation_pods_refused(struct fragmentation *fragmentation, uint32_
     return known->pods_refused;
 }
 
+static bool serves_some_want(const struct mig_cluster *cluster, const struct mig_request *request,
+                             uint32_t node, unsigned gpu)
+{
+    for (unsigned want = 0; want < mig_request_spec(request)->want_count; want++)
+        if (mig_gpu_serves(cluster, request, node, gpu, want))
+            return true;
+    return false;
+}
+
 wide_t fragmentation_of_partial_fits(const struct fragmentation *fragmentation, uint32_t node)
 {
     const struct mig_cluster *cluster = fragmentation->cluster;
@@ -197,13 +227,19 @@ wide_t fragmentation_of_partial_fits(const struct fragmentation *fragmentation, 
         const struct kind *kind = &g_array_index(kinds, struct kind, i);
         int64_t units = 0;
 
-        if (!supplies_one(kind, status->available, status->share_room) ||
-            mig_devices_fit(cluster, kind->request, node))
+        if (!supplies_one(kind, status->available, status->share_room))
+            continue;
+
+        bool fits = mig_devices_fit(cluster, kind->request, node);
+
+        if (fits && !kind->uses_more)
             continue;
         for (unsigned index = 0; index < status->gpu_count; index++) {
             const struct mig_gpu_status *gpu = mig_gpu_status(cluster, node, index);
 
-            units += supplies_one(kind, gpu->available, gpu->share_room) ? usable_units(gpu) : 0;
+            if (supplies_one(kind, gpu->available, gpu->share_room) &&
+                !(fits && serves_some_want(cluster, kind->request, node, index)))
+                units += usable_units(gpu);
         }
         total += (wide_t)units * kind->pods;
     }

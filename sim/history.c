@@ -1,5 +1,7 @@
 #include "sim/history.h"
 
+#include "migpolicy/parts.h"
+
 const char *const pod_state_names[POD_STATES] = {
     [POD_FINISHED] = "finished",
     [POD_RUNNING] = "running",
@@ -65,7 +67,8 @@ void history_note_start(struct history *history, uint32_t pod, uint32_t shape,
     if (!history->fates[pod].started) {
         history->wait_end_ms[pod] = now_ms;
         history->short_of_devices[shape] +=
-            pod >= history->warmed_up && mig_distinct_devices(held) < held->device_count;
+            pod >= history->warmed_up && held->device_count > 1 &&
+            mig_short_of_devices(history->testbed->shapes[shape].pod.request, held);
     }
     history->fates[pod] = (struct fate){POD_RUNNING, true};
     if (history->placements)

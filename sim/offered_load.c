@@ -1,6 +1,9 @@
 /* Each resource gives a lower bound on the load, and the highest is reported. */
 #include "sim/offered_load.h"
 
+#include "migpolicy/parts.h"
+#include "migpolicy/supply.h"
+
 /* Amounts times milliseconds, and amounts. */
 struct balance {
     const char *name;
@@ -102,11 +105,11 @@ static void add_devices(GArray *balances, const struct mig_cluster *cluster,
 
     for (unsigned i = 0; i < spec->want_count; i++) {
         const struct mig_want *want = &spec->wants[i];
-        double devices = want->share ? (double)want->share / MIG_FULL_SHARE : want->count;
+        double devices = (double)mig_want_amount(want) / MIG_GPU_UNITS;
 
         g_array_index(balances, struct balance, GPU_CAPACITY).asked +=
             work->run_ms * want->count * weight_of(cluster, work, i);
-        if (!want->match_count)
+        if (!want->match_count || (!want->share && !mig_want_claim_matches(want)))
             balance_of(balances, want->resource, cluster, nodes)->asked += work->run_ms * devices;
     }
 }

@@ -1,6 +1,23 @@
 #include "sim/request_text.h"
 
+#include "migpolicy/parts.h"
 #include "traces/input/message.h"
+
+static void append_part(GString *text, const struct mig_want *want)
+{
+    const struct mig_want_details *details = mig_want_details(want);
+
+    if (details && details->memory_mib)
+        g_string_append_printf(text, "%u MiB", details->memory_mib);
+    else
+        g_string_append_printf(text, "%g", (double)want->share / MIG_FULL_SHARE);
+    if (details && details->cores)
+        g_string_append_printf(text, " and %u%% of the cores", details->cores);
+    if (want->count > 1)
+        g_string_append_printf(text, " of each of %u unsliced GPUs", want->count);
+    else
+        g_string_append(text, " of an unsliced GPU");
+}
 
 void append_wants(GString *text, const struct mig_request_spec *spec)
 {
@@ -9,8 +26,7 @@ void append_wants(GString *text, const struct mig_request_spec *spec)
 
         g_string_append(text, i ? " and " : "");
         if (want->share)
-            g_string_append_printf(text, "%g of an unsliced GPU",
-                                   (double)want->share / MIG_FULL_SHARE);
+            append_part(text, want);
         else
             g_string_append_printf(text, "%u %s", want->count, SHOWN(want->resource));
     }

@@ -56,7 +56,7 @@ static bool repeats_earlier_gpu(const struct mig_cluster *cluster, const struct 
 static int32_t score_node(struct mig_context *context, const struct mig_pod *pod, uint32_t node)
 {
     struct fgd *fgd = context->state;
-    struct fgd_pod wanted = fgd_pod_of(context->cluster, pod);
+    struct fgd_pod wanted = fgd_pod_on(context->cluster, pod, node);
     struct fgd_node state;
     int32_t best = -1;
 

@@ -16,7 +16,7 @@ static int32_t truncated(double score)
 
 static int32_t score_best_fit(struct mig_context *context, const struct mig_pod *pod, uint32_t node)
 {
-    struct fgd_pod wanted = fgd_pod_of(context->cluster, pod);
+    struct fgd_pod wanted = fgd_pod_on(context->cluster, pod, node);
     struct fgd_node state;
 
     fgd_node_of(context->cluster, node, &state);
@@ -30,7 +30,7 @@ static int32_t score_best_fit(struct mig_context *context, const struct mig_pod 
 static int32_t score_dot_product(struct mig_context *context, const struct mig_pod *pod,
                                  uint32_t node)
 {
-    struct fgd_pod wanted = fgd_pod_of(context->cluster, pod);
+    struct fgd_pod wanted = fgd_pod_on(context->cluster, pod, node);
     struct fgd_node state;
 
     fgd_node_of(context->cluster, node, &state);

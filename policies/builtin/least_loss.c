@@ -109,9 +109,10 @@ static bool allocate(struct mig_context *context, const struct mig_pod *pod,
     struct least_loss *policy = context->state;
 
     update_forecast(context);
-    policy->share = pod->request->device_count == 1 && decision->node < context->cluster->node_count
-                        ? pod->request->spec.wants->share
-                        : 0;
+    policy->share =
+        pod->request->device_count == 1 && decision->node < context->cluster->node_count
+            ? mig_want_share(pod->request, context->cluster->nodes[decision->node].status.type, 0)
+            : 0;
     if (policy->share)
         policy->prospect = prospect_of(context->cluster, policy->forecast, pod, decision->node);
     return mig_allocate_by_picks(context, pod, decision, pick);

@@ -14,6 +14,24 @@ struct fgd_pod fgd_pod_of(const struct mig_cluster *cluster, const struct mig_po
         gpus ? (double)mig_request_units(cluster, pod->request) / UNITS_PER_THOUSANDTH / gpus : 0};
 }
 
+struct fgd_pod fgd_pod_on(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                          uint32_t node)
+{
+    const struct mig_request *request = pod->request;
+    uint32_t type = cluster->nodes[node].status.type;
+    int64_t units = 0;
+
+    if (!request->detailed)
+        return fgd_pod_of(cluster, pod);
+    for (unsigned want = 0; want < request->spec.want_count; want++)
+        units += mig_want_count(request, type, want) *
+                 need_least_units(&cluster->types[type], request_need(request, type, want));
+
+    uint32_t gpus = request_device_count_on(request, type);
+
+    return (struct fgd_pod){pod->cpu_milli, gpus, (double)units / UNITS_PER_THOUSANDTH / gpus};
+}
+
 void fgd_node_of(const struct mig_cluster *cluster, uint32_t node, struct fgd_node *out)
 {
     const struct gpu *gpus = gpus_of_node(cluster, node);
@@ -38,10 +56,7 @@ double fgd_free_cpu(const struct fgd_node *node)
 bool fgd_gpu_serves(const struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t node,
                     uint32_t gpu)
 {
-    struct need need = request_need(pod->request, cluster->nodes[node].status.type, 0);
-
-    return need_allows_gpu(need, gpu) &&
-           gpu_can_supply(&gpus_of_node(cluster, node)[gpu].status, need);
+    return mig_gpu_serves(cluster, pod->request, node, gpu, 0);
 }
 
 static size_t pick_tightest(struct mig_context *context, const struct mig_decision *so_far,

@@ -23,6 +23,10 @@ struct fgd_node {
 };
 
 struct fgd_pod fgd_pod_of(const struct mig_cluster *cluster, const struct mig_pod *pod);
+
+/* The same on one node, where an amount of memory may be a larger share. */
+struct fgd_pod fgd_pod_on(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                          uint32_t node);
 void fgd_node_of(const struct mig_cluster *cluster, uint32_t node, struct fgd_node *out);
 
 /* Free CPU for a score. A node without a limit counts as the paper's largest, and empty. */

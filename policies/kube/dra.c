@@ -26,7 +26,8 @@ bool dra_serves(const struct mig_cluster *cluster, const struct mig_request *req
     for (size_t i = 0; i < request->spec.want_count; i++) {
         const struct mig_want *want = &request->spec.wants[i];
 
-        if (!want->match_count || (!type->claims_only && node_type_profiles(type, want->resource)))
+        if (!mig_want_claim_matches(want) ||
+            (!type->claims_only && node_type_profiles(type, want->resource)))
             return false;
     }
     return request->device_count > 0;
@@ -42,6 +43,15 @@ static bool meets_constraint(const struct attempt *attempt, size_t want, unsigne
     return true;
 }
 
+/* The parts of one want lie on distinct GPUs. */
+static bool has_gpu_already(const struct mig_decision *decision, size_t want, unsigned gpu)
+{
+    for (uint32_t i = 0; i < decision->device_count; i++)
+        if (decision->devices[i].want == want && decision->devices[i].gpu == gpu)
+            return true;
+    return false;
+}
+
 static bool fill_slots(struct attempt *attempt, size_t want, uint32_t filled)
 {
     const struct device_problem *problem = &attempt->problem;
@@ -51,15 +61,19 @@ static bool fill_slots(struct attempt *attempt, size_t want, uint32_t filled)
         return true;
     if (filled == problem->missing[want])
         return fill_slots(attempt, want + 1, 0);
+
+    const struct part *part = problem_part(problem, want);
+
     for (size_t i = 0; i < attempt->slices->device_count && attempt->steps_left-- > 0; i++) {
         struct mig_published_device device =
             attempt->slices->devices[(attempt->first_device + i) % attempt->slices->device_count];
         struct mig_instance instance = {device.profile, device.start};
         struct gpu *gpu = &attempt->gpus[device.gpu];
 
-        if (!(problem->needs[want].profiles & BIT(device.profile)) ||
+        if (!need_accepts_profile(problem->needs[want], device.profile) ||
             !need_allows_gpu(problem->needs[want], device.gpu) ||
-            !gpu_take(gpu, problem->type, instance, 0))
+            (part && has_gpu_already(decision, want, device.gpu)) ||
+            !gpu_take(gpu, problem->type, instance, part))
             continue;
         if (meets_constraint(attempt, want, device.gpu)) {
             decision->devices[decision->device_count++] =
@@ -74,7 +88,7 @@ static bool fill_slots(struct attempt *attempt, size_t want, uint32_t filled)
             continue; /* Kubernetes issue 140436: the device's counters stay spent for this attempt.
                        */
         }
-        gpu_give_back(gpu, problem->type, instance, 0);
+        gpu_give_back(gpu, problem->type, instance, part);
     }
     return false;
 }

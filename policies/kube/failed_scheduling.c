@@ -80,14 +80,20 @@ static void check_resources(const struct mig_cluster *cluster, const struct mig_
     for (size_t i = 0; i < request->want_count; i++) {
         const struct mig_want *want = &request->wants[i];
 
-        if (is_claim(want) || (want->match_count && spec->claims_only))
+        if (is_claim(want) || (mig_want_claim_matches(want) && spec->claims_only))
             continue;
 
         struct mig_stock stock = mig_node_stock(cluster, node, want->resource);
 
-        check_amount(shortfall, want->resource, want->count,
-                     want->share ? status->share_room >= want->share : stock.left,
-                     stock.allocatable);
+        if (want->share) {
+            stock = (struct mig_stock){
+                .allocatable = mig_want_profiles(pod->request, status->type, (unsigned)i)
+                                   ? spec->gpu_count
+                                   : 0};
+            for (unsigned gpu = 0; gpu < spec->gpu_count; gpu++)
+                stock.left += mig_gpu_serves(cluster, pod->request, node, gpu, (unsigned)i);
+        }
+        check_amount(shortfall, want->resource, want->count, stock.left, stock.allocatable);
     }
 }
 

@@ -152,7 +152,7 @@ static void tally_wants(struct tallies *tallies, const struct mig_demand *demand
         struct need need = request_need(request, type, i);
         unsigned profile =
             need.share ? MIG_WHOLE_GPU : lowest_bit(need.profiles | BIT(MIG_WHOLE_GPU));
-        uint32_t count = request->spec.wants[i].count;
+        uint32_t count = request_parts(request, type)[i].count;
 
         tallies->devices[profile] += (double)demand->count * count;
         tallies

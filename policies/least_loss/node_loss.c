@@ -132,14 +132,15 @@ double node_loss(const struct mig_cluster *cluster, const struct forecast *forec
         for (uint32_t i = 0; i < status->gpu_count; i++) {
             if (!need_allows_gpu(need, i) || !gpu_can_supply(&gpus[i].status, need) ||
                 (i && gpus[i].status.held_units + gpus[i - 1].status.held_units == 0 &&
-                 gpus[i].status.available == gpus[i - 1].status.available && !need.barred_gpus))
+                 gpus[i].status.available == gpus[i - 1].status.available && !need.barred_gpus) ||
+                (request->detailed && !mig_gpu_serves(cluster, request, node, i, (unsigned)want)))
                 continue;
 
             uint32_t touched = weight >= 1 ? (uint32_t)weight : is_untouched(&gpus[i].status);
             double loss =
                 need.share && request->device_count == 1
                     ? loss_by_share(&prospect, &gpus[i].status, need.share)
-                    : request->spec.wants[want].count *
+                    : request_parts(request, status->type)[want].count *
                               loss_of_device(&prospect, cuts, status->type, &gpus[i], need) +
                           (want ? 0
                                 : loss_beyond_gpus(

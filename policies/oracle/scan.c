@@ -55,8 +55,7 @@ static struct key best_fit_key(struct mig_context *context, const struct mig_pod
     for (unsigned i = 0; pod->request->device_count && i < status->gpu_count; i++) {
         const struct mig_gpu_status *gpu = mig_gpu_status(context->cluster, node, i);
 
-        if (gpu_can_supply(gpu, request_need(pod->request, status->type, 0)) &&
-            gpu->held_units > fullest)
+        if (mig_gpu_serves(context->cluster, pod->request, node, i, 0) && gpu->held_units > fullest)
             fullest = gpu->held_units;
     }
     if (fullest)

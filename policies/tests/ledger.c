@@ -59,15 +59,61 @@ static bool can_exist(const struct mig_node_spec *node, struct mig_device device
     return false;
 }
 
+static int64_t label_or(const struct mig_node_spec *node, const char *key, int64_t fallback)
+{
+    return mig_node_label(node, key) ? g_ascii_strtoll(mig_node_label(node, key), NULL, 10)
+                                     : fallback;
+}
+
+static int64_t gpu_mib(const struct mig_node_spec *node)
+{
+    return label_or(node, MIG_LABEL_MEMORY, MAX(node->model->memory_mib, 1));
+}
+
+static struct held held_for(const struct mig_node_spec *node, const struct mig_want *want,
+                            struct mig_device device)
+{
+    const struct mig_want_details *details = mig_want_details(want);
+    struct held held = {device, want->share * gpu_mib(node), details ? details->cores : 0};
+
+    if (details && details->memory_mib)
+        held.memory = (int64_t)details->memory_mib * MIG_FULL_SHARE;
+    else if (details && details->memory_percent)
+        held.memory = gpu_mib(node) * details->memory_percent / 100 * MIG_FULL_SHARE;
+    return held;
+}
+
+/* HAMi's rules. */
+static bool has_room_for_part(const struct ledger *ledger, struct held wanted, size_t own)
+{
+    int64_t all_cores = label_or(ledger->node, MIG_LABEL_CORES, 100);
+    int64_t memory = 0;
+    int64_t cores = 0;
+    int64_t parts = 0;
+
+    for (size_t i = 0; i < ledger->count; i++) {
+        if (ledger->held[i].device.gpu != wanted.device.gpu)
+            continue;
+        if (i >= own && ledger->held[i].device.want == wanted.device.want)
+            return false;
+        memory += ledger->held[i].memory;
+        cores += ledger->held[i].cores;
+        parts++;
+    }
+    return memory + wanted.memory <= gpu_mib(ledger->node) * MIG_FULL_SHARE &&
+           cores + wanted.cores <= all_cores && cores < all_cores &&
+           !(parts && wanted.cores == 100 && all_cores == 100) &&
+           parts < label_or(ledger->node, MIG_LABEL_SPLIT, INT64_MAX);
+}
+
 /* Entries from `own` on are the pod's own; with `distinct` it may not share a device with those. */
 static bool may_take(const struct ledger *ledger, struct held wanted, size_t own, bool distinct)
 {
     const struct mig_node_spec *node = ledger->node;
     struct mig_device device = wanted.device;
-    uint32_t shares = wanted.share;
 
     if (!can_exist(node, device) || device.replica >= replicas_of(node, device.profile) ||
-        (wanted.share && replicas_of(node, device.profile) > 1))
+        (wanted.memory && replicas_of(node, device.profile) > 1))
         return false;
     for (size_t i = 0; i < ledger->count; i++) {
         struct held other = ledger->held[i];
@@ -78,13 +124,13 @@ static bool may_take(const struct ledger *ledger, struct held wanted, size_t own
             if (slices_of(node, other.device) & slices_of(node, device) ||
                 (is_media(node, device) && is_media(node, other.device)))
                 return false;
-        } else if (wanted.share && other.share) {
-            shares += other.share;
+        } else if (wanted.memory && other.memory) {
+            continue;
         } else if (other.device.replica == device.replica || (distinct && i >= own)) {
             return false;
         }
     }
-    return shares <= MIG_FULL_SHARE;
+    return !wanted.memory || has_room_for_part(ledger, wanted, own);
 }
 
 void ledger_take(struct ledger *ledger, const struct mig_pod *pod,
@@ -94,11 +140,13 @@ void ledger_take(struct ledger *ledger, const struct mig_pod *pod,
     uint32_t given[MIG_MAX_WANTS] = {0};
 
     for (uint32_t i = 0; i < decision->device_count; i++) {
-        struct held held = {decision->devices[i], spec->wants[decision->devices[i].want].share};
+        struct held held =
+            held_for(ledger->node, &spec->wants[decision->devices[i].want], decision->devices[i]);
 
         assert_int_equal(held.device.profile,
                          profile_for(ledger->node, spec->wants[held.device.want].resource));
-        assert_true(held.device.gpu < ledger->node->gpu_count && may_take(ledger, held, 0, false));
+        assert_true(held.device.gpu < ledger->node->gpu_count &&
+                    may_take(ledger, held, ledger->count - i, false));
         ledger->held[ledger->count++] = held;
         given[held.device.want]++;
     }
@@ -115,11 +163,13 @@ void ledger_give_back(struct ledger *ledger, const struct mig_pod *pod,
 {
     for (uint32_t i = 0; i < decision->device_count; i++) {
         struct mig_device device = decision->devices[i];
-        uint32_t share = mig_request_spec(pod->request)->wants[device.want].share;
+        struct held own =
+            held_for(ledger->node, &mig_request_spec(pod->request)->wants[device.want], device);
         struct held *held = ledger->held;
 
         while (held->device.gpu != device.gpu || held->device.start != device.start ||
-               held->device.replica != device.replica || held->share != share)
+               held->device.replica != device.replica || held->memory != own.memory ||
+               held->cores != own.cores)
             held++;
         *held = ledger->held[--ledger->count];
     }
@@ -151,11 +201,12 @@ static bool can_complete(const struct search *search, size_t want, uint32_t take
     unsigned replicas = profile < 0 ? 0 : replicas_of(ledger->node, (unsigned)profile);
 
     for (unsigned unit = first_unit; unit < ledger->node->gpu_count * 8 * replicas; unit++) {
-        struct held held = {{.gpu = (uint16_t)(unit / replicas / 8),
-                             .profile = (uint8_t)profile,
-                             .start = (uint8_t)(unit / replicas % 8),
-                             .replica = (uint16_t)(unit % replicas)},
-                            search->spec->wants[want].share};
+        struct held held = held_for(ledger->node, &search->spec->wants[want],
+                                    (struct mig_device){.want = (uint8_t)want,
+                                                        .gpu = (uint16_t)(unit / replicas / 8),
+                                                        .profile = (uint8_t)profile,
+                                                        .start = (uint8_t)(unit / replicas % 8),
+                                                        .replica = (uint16_t)(unit % replicas)});
 
         if (!may_take(ledger, held, search->own, search->distinct))
             continue;
@@ -191,8 +242,9 @@ double ledger_gpus_held(const struct ledger *ledger)
                           ? 1
                           : (double)model->profiles[profile].memory_slices / model->memory_slices;
 
-        gpus += held->share ? (double)held->share / MIG_FULL_SHARE
-                            : size / replicas_of(ledger->node, profile);
+        int64_t share = held->memory / gpu_mib(ledger->node);
+
+        gpus += share ? (double)share / MIG_FULL_SHARE : size / replicas_of(ledger->node, profile);
     }
     return gpus;
 }

@@ -4,7 +4,7 @@
 #ifndef POLICIES_TESTS_LEDGER_H
 #define POLICIES_TESTS_LEDGER_H
 
-#include "migpolicy/cluster.h"
+#include "migpolicy/parts.h"
 
 #define LEDGER_MOST_HELD 512
 
@@ -15,7 +15,8 @@ struct ledger {
     size_t count;
     struct held {
         struct mig_device device;
-        uint32_t share;
+        int64_t memory; /* Of a part, in millionths of a MiB; 0 for any other device. */
+        uint32_t cores;
     } held[LEDGER_MOST_HELD];
 };
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "migpolicy/scheduler.h"
+#include "migpolicy/supply.h"
 #include "policies/oracle/scan.h"
 #include "policies/tests/ledger.h"
 #include "policies/tests/testing.h"
@@ -12,14 +13,18 @@
 #define REQUESTS 24
 #define MOST_RUNNING 600
 #define MOST_DEVICES 9
+#define PLAIN_SEEDS 24
 
 struct world {
     GRand *random;
+    bool has_parts; /* Most requests are for parts of GPUs, with memory and cores. */
     uint32_t node_count;
     struct mig_node_spec nodes[MOST_NODES];
     struct mig_gpu_spec gpus[MOST_NODES][MOST_GPUS];
     struct ledger ledgers[MOST_NODES];
     struct mig_want wants[REQUESTS][3];
+    struct mig_want_details details[REQUESTS][3];
+    struct mig_claim_match matches[REQUESTS][3];
     const struct mig_request *requests[REQUESTS];
     struct mig_cluster *cluster;
     size_t running_count;
@@ -60,7 +65,35 @@ static void make_node(struct world *world, uint32_t index)
     for (unsigned gpu = 0; gpu < node->gpu_count; gpu++)
         world->gpus[index][gpu] =
             modes[node->model->profile_count ? below(world, G_N_ELEMENTS(modes)) : 0];
+    if (world->has_parts) {
+        static const struct mig_label labels[][2] = {
+            {{MIG_LABEL_MEMORY, "15360"}, {MIG_LABEL_SPLIT, "2"}},
+            {{MIG_LABEL_MEMORY, "23028"}, {MIG_LABEL_SPLIT, "10"}},
+            {{MIG_LABEL_MEMORY, "287999"}, {MIG_LABEL_CORES, "150"}}};
+
+        node->labels = labels[below(world, G_N_ELEMENTS(labels))];
+        node->label_count = below(world, 4) ? 2 : 1;
+    }
     world->ledgers[index].node = node;
+}
+
+static void make_part(struct world *world, size_t index, size_t want)
+{
+    static const uint32_t sizes[] = {1000, 5120, 7676, 7681, 20000, 96000};
+    static const uint32_t cores[] = {0, 0, 0, 30, 50, 50, 100};
+    struct mig_want_details *details = &world->details[index][want];
+
+    details->cores = cores[below(world, G_N_ELEMENTS(cores))];
+    if (below(world, 4))
+        details->memory_mib = sizes[below(world, G_N_ELEMENTS(sizes))];
+    else
+        details->memory_percent = 25 * (1 + below(world, 4));
+    world->matches[index][want] = mig_details_match(details);
+    world->wants[index][want] = (struct mig_want){.resource = MIG_GPU_RESOURCE,
+                                                  .count = below(world, 4) ? 1 : 2,
+                                                  .share = below(world, 5) ? 1 : 300000,
+                                                  .matches = &world->matches[index][want]};
+    world->wants[index][want].match_count = world->wants[index][want].share == 1;
 }
 
 static void make_request(struct world *world, size_t index)
@@ -85,7 +118,9 @@ static void make_request(struct world *world, size_t index)
         struct mig_want *want = &world->wants[index][i];
 
         *want = (struct mig_want){.resource = resources[resource], .count = 1};
-        if (resource == 0 && below(world, 2))
+        if (world->has_parts && below(world, 4))
+            make_part(world, index, i);
+        else if (resource == 0 && below(world, 2))
             want->share = (1 + below(world, 9)) * 100000;
         else if (below(world, 2))
             want->count += below(world, spec.want_count == 1 ? 3 : 2);
@@ -98,6 +133,7 @@ static struct world *make_world(guint32 seed)
     struct world *world = g_new0(struct world, 1);
 
     world->random = g_rand_new_with_seed(seed);
+    world->has_parts = seed > PLAIN_SEEDS;
     world->node_count = 1 + below(world, seed % 8 ? 6 : MOST_NODES);
     for (uint32_t i = 0; i < world->node_count; i++)
         make_node(world, i);
@@ -113,6 +149,8 @@ static void release_one(struct world *world)
     struct mig_decision held = {running->node, mig_request_device_count(running->pod.request),
                                 running->devices};
 
+    assert_int_equal(mig_cluster_release(world->cluster, &running->pod, &held), MIG_OK);
+    assert_int_equal(mig_cluster_restore(world->cluster, &running->pod, &held), MIG_OK);
     assert_int_equal(mig_cluster_release(world->cluster, &running->pod, &held), MIG_OK);
     ledger_give_back(&world->ledgers[held.node], &running->pod, &held);
     *running = world->running[--world->running_count];
@@ -130,6 +168,19 @@ static void check_same_decision(struct mig_scheduler *scan, const struct mig_pod
                     decision->devices[i].start == expected.devices[i].start);
 }
 
+/* Where the devices can be had, the amounts must not say that too little is free. */
+static void check_supply(const struct world *world, const struct mig_pod *pod, uint32_t node)
+{
+    const struct mig_request_spec *spec = mig_request_spec(pod->request);
+    struct mig_supply supply;
+
+    mig_node_supply(world->cluster, pod->request, node, &supply);
+    assert_int_equal(supply.pods > 0, mig_devices_fit(world->cluster, pod->request, node));
+    for (size_t i = 0; supply.pods && i < spec->want_count; i++)
+        assert_true(MIN(supply.wants[i].by_memory, supply.wants[i].by_compute) >=
+                    mig_want_amount(&spec->wants[i]));
+}
+
 /* True if the pod was placed. */
 static bool offer_one(struct world *world, struct mig_scheduler *scheduler,
                       struct mig_scheduler *scan, bool distinct)
@@ -143,6 +194,7 @@ static bool offer_one(struct world *world, struct mig_scheduler *scheduler,
         bool expected = ledger_fits(&world->ledgers[node], &pod, distinct);
 
         assert_int_equal(mig_scheduler_fits(scheduler, &pod, node), expected);
+        check_supply(world, &pod, node);
         fits |= expected;
     }
 
@@ -157,7 +209,7 @@ static bool offer_one(struct world *world, struct mig_scheduler *scheduler,
     assert_int_equal(mig_cluster_commit(world->cluster, &pod, &decision), MIG_OK);
     assert_near((double)mig_node_status(world->cluster, decision.node)->held_units / MIG_GPU_UNITS,
                 ledger_gpus_held(&world->ledgers[decision.node]), 1e-9);
-    assert_true(!distinct || mig_distinct_devices(&decision) == decision.device_count);
+    assert_true(!distinct || !mig_short_of_devices(pod.request, &decision));
 
     struct running *running = &world->running[world->running_count++];
 
@@ -169,7 +221,7 @@ static bool offer_one(struct world *world, struct mig_scheduler *scheduler,
 static void check_policy(const struct mig_policy *policy, const struct mig_policy *scanning)
 {
     enum {
-        SEEDS = 24,
+        SEEDS = 2 * PLAIN_SEEDS,
         STEPS = 300
     };
     unsigned offered = 0;
@@ -263,10 +315,21 @@ static void the_kube_policies_are_legal_and_place_whatever_fits(void **state)
     check_policy(mig_builtin_find("nvidia-packed"), NULL);
 }
 
+static void the_scoring_policies_are_legal_and_place_whatever_fits(void **state)
+{
+    static const char *const names[] = {
+        "hami", "instaslice", "mfi", "least-loss", "fgd", "fgd-best-fit", "fgd-gpu-packing"};
+
+    (void)state;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        check_policy(mig_builtin_find(names[i]), NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_kube_policies_are_legal_and_place_whatever_fits),
+        cmocka_unit_test(the_scoring_policies_are_legal_and_place_whatever_fits),
         cmocka_unit_test(random_is_legal_and_places_whatever_fits),
         cmocka_unit_test(first_fit_is_legal_and_equals_its_scan),
         cmocka_unit_test(best_fit_is_legal_and_equals_its_scan),

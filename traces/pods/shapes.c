@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "migpolicy/parts.h"
+
 /* Things numbered in the order of their first appearance, found by a text that spells them out. */
 struct numbering {
     GHashTable *numbers;
@@ -106,6 +108,34 @@ static void walk_term(const struct walk *walk, const struct mig_term *original)
         *(struct mig_term *)original = term;
 }
 
+/* A claim's matches last, and are not copied. Details that come alone are. */
+static void walk_matches(const struct walk *walk, const struct mig_want *want)
+{
+    if (!want->match_count || mig_want_claim_matches(want)) {
+        walk_number(walk, (uintptr_t)want->matches);
+        return;
+    }
+
+    struct mig_want_details details = *mig_want_details(want);
+    const uint32_t numbers[] = {details.any_scheme, details.memory_mib, details.memory_percent,
+                                details.memory_step_mib, details.cores};
+
+    walk_number(walk, 1);
+    walk_text(walk, &details.scheme);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        walk_number(walk, numbers[i]);
+    details.containers =
+        walk_array(walk, details.containers, details.container_count, sizeof *details.containers);
+    for (size_t i = 0; i < details.container_count; i++)
+        walk_number(walk, details.containers[i]);
+    if (walk->arena) {
+        struct mig_claim_match match =
+            mig_details_match(arena_copy(walk->arena, &details, sizeof details));
+
+        ((struct mig_want *)want)->matches = arena_copy(walk->arena, &match, sizeof match);
+    }
+}
+
 static void walk_request(const struct walk *walk, struct mig_request_spec *spec)
 {
     spec->wants = walk_array(walk, spec->wants, spec->want_count, sizeof *spec->wants);
@@ -113,7 +143,7 @@ static void walk_request(const struct walk *walk, struct mig_request_spec *spec)
         walk_text(walk, &spec->wants[i].resource);
         walk_number(walk, spec->wants[i].count);
         walk_number(walk, spec->wants[i].share);
-        walk_number(walk, (uintptr_t)spec->wants[i].matches); /* These last, and are not copied. */
+        walk_matches(walk, &spec->wants[i]);
         walk_number(walk, spec->wants[i].same_gpu);
         walk_number(walk, spec->wants[i].one_per_container);
     }
@@ -186,13 +216,13 @@ uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec
     struct mig_request_spec copy = *spec;
     struct mig_want wants[MIG_MAX_WANTS];
     uint32_t number = 0;
-    bool has_claims = false;
+    bool keeps_order = false;
 
     for (size_t i = 0; i < spec->want_count; i++) {
         wants[i] = spec->wants[i];
-        has_claims |= wants[i].matches != NULL;
+        keeps_order |= wants[i].matches != NULL;
     }
-    if (!has_claims)
+    if (!keeps_order)
         qsort(wants, spec->want_count, sizeof *wants, largest_first);
     copy.wants = wants;
     walk_request(&(struct walk){.key = g_string_truncate(shapes->key, 0)}, &copy);
@@ -204,10 +234,10 @@ uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec
 
 static void walk_lifecycle(const struct walk *walk, const struct lifecycle *life)
 {
-    const int64_t numbers[] = {life->controller,  life->has_timeout,      life->never_preempts,
-                               life->splits,      life->owns_name,        life->name_is_taken,
-                               life->successor,   life->timeout_ms,       life->deadline_ms,
-                               life->lifetime_ms, life->recorded_start_ms};
+    const int64_t numbers[] = {life->controller,  life->has_timeout,       life->never_preempts,
+                               life->splits,      life->owns_name,         life->name_is_taken,
+                               life->successor,   life->timeout_ms,        life->deadline_ms,
+                               life->lifetime_ms, life->recorded_start_ms, life->is_starting};
 
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         walk_number(walk, (uint64_t)numbers[i]);
@@ -224,6 +254,7 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
     walk_number(walk, shape->owner);
     walk_number(walk, shape->admitted);
     walk_number(walk, shape->gang_minimum);
+    walk_number(walk, shape->follows_gang);
     walk_number(walk, shape->needs_own_node);
     walk_text(walk, &shape->gate);
     walk_text(walk, &shape->stall);

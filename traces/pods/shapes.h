@@ -26,6 +26,7 @@ struct lifecycle {
     bool splits;         /* It is a job, which becomes a gang if it is larger than any node. */
     bool owns_name;      /* No other such pod may have its name while it exists. */
     bool name_is_taken;  /* Its rejection holds only if the name's owner still exists. */
+    bool is_starting;    /* It is on its node already, but has not started yet. */
     uint32_t successor;  /* If not 0, the shape in which it is recreated, plus one. */
     int64_t timeout_ms;  /* It gives up if it has not started by then. */
     int64_t deadline_ms; /* From its admission on a node. */
@@ -42,10 +43,11 @@ struct shape {
     int64_t cpu_padding_milli; /* These three as in struct mig_pod. */
     int64_t memory_padding_bytes;
     uint32_t owner;
-    bool admitted;          /* It is on `node` already, so no constraint can keep it off. */
-    const char *node;       /* It runs there or waits. */
-    const char *gang;       /* Its name, which is one for all namespaces. */
-    uint32_t gang_minimum;  /* So many members must start together; 0 for all. */
+    bool admitted;         /* It is on `node` already, so no constraint can keep it off. */
+    const char *node;      /* It runs there or waits. */
+    const char *gang;      /* Its name, which is one for all namespaces. */
+    uint32_t gang_minimum; /* So many members must start together; 0 for all. */
+    bool follows_gang; /* It is beyond the minimum, and is queued alone once the gang is placed. */
     bool needs_own_node;    /* No other member of its gang may share its node. */
     const char *rejection;  /* Why the API server refuses it. */
     const char *gate;       /* What holds it back from scheduling, for as long as it exists. */
@@ -78,7 +80,8 @@ struct shapes *shapes_create(struct arena *arena);
 void shapes_destroy(struct shapes *shapes);
 
 /* Both copy what they are given, and return the same number for the same content. Wants are put in
- * one order, largest device first, whatever order they were written in, unless some are claims. */
+ * one order, largest device first, whatever order they were written in, unless some are claims or
+ * have details. */
 uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec *spec);
 uint32_t shapes_add(struct shapes *shapes, const struct shape *shape);
 

@@ -4,6 +4,7 @@
 
 #include "migpolicy/demand.h"
 #include "migpolicy/health.h"
+#include "migpolicy/parts.h"
 #include "migpolicy/preemption.h"
 #include "migpolicy/scheduler.h"
 #include "migpolicy/supply.h"

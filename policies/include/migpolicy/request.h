@@ -19,11 +19,11 @@ struct mig_claim_match {
     uint64_t gpus;     /* Likewise. */
 };
 
-/* Some number of devices of one kind. */
+/* Some number of devices of one kind. With migpolicy/parts.h it can say more. */
 struct mig_want {
     const char *resource;
     uint32_t count;
-    uint32_t share; /* If not 0: this much of one whole, unsliced GPU. `count` must be 1. */
+    uint32_t share; /* If not 0: this much of each of `count` distinct, unsliced GPUs. */
     const struct mig_claim_match *matches; /* Devices that serve it besides `resource`. */
     size_t match_count;
     uint8_t same_gpu; /* Wants with the same number here, if not 0, are all served by one GPU. */
