@@ -5,8 +5,8 @@
 #include "traces/pods/pod.h"
 
 /* May replace `*pods`. The job NAME becomes NAME-0, NAME-1 and so on, and the last takes what is
- * left over. CPU and memory are divided like the devices. A job that is too large for the whole
- * cluster stays as it is. */
+ * left over. CPU and memory are divided like the devices, and a job without devices by its cores. A
+ * job that is too large for the whole cluster stays as it is. */
 bool job_split(struct loader *loader, GArray **pods, struct location at, GError **error);
 
 #endif

@@ -1,141 +1,135 @@
-/* The output of Slurm's `sacct -P`. A job on several nodes becomes a gang of one pod for each. */
+#include "traces/pods/slurm.h"
+
 #include <string.h>
 
-#include "traces/input/timestamp.h"
-#include "traces/nodes/inventory.h"
+#include "traces/pods/slurm_layout.h"
+#include "traces/pods/slurm_records.h"
+#include "traces/pods/slurm_times.h"
 #include "traces/pods/slurm_tres.h"
-#include "traces/pods/trace.h"
+#include "traces/pods/time_zone.h"
 
-enum {
-    SUBMIT,
-    START,
-    END,
-    ELAPSED,
-    ELAPSED_RAW,
-    JOB_ID,
-    JOB_ID_RAW,
-    ALLOC_TRES,
-    REQ_TRES,
-    NODES
+struct reader {
+    struct trace *trace;
+    struct slurm_clock clock;
+    struct slurm_gpu_types *types;
+    int64_t offset_ms;
 };
 
-/* The first date that has only one reading settles the order for those after it. */
-static bool read_date(struct trace *trace, struct field field, int64_t *ms, GError **error)
+static bool check_columns(const struct slurm_row *row, GError **error)
 {
-    struct timestamp date;
+    const char *const *has = row->cells;
 
-    if (!timestamp_parse(field.text, &date))
-        return FIELD_FAIL(field, error,
-                          "a time such as 2026-03-01T14:30:00; unset SLURM_TIME_FORMAT");
-    if (trace->date_order == DATES_UNSTATED && date.day_first_ms != date.month_first_ms) {
-        if (date.day_first_ms != NO_TIMESTAMP && date.month_first_ms != NO_TIMESTAMP)
-            return INPUT_FAIL(error, field.at,
-                              "the date \"%s\" is ambiguous: the day or the month may come "
-                              "first. " DATE_ORDER_ADVICE,
-                              SHOWN(field.text));
-        trace->date_order = date.day_first_ms == NO_TIMESTAMP ? DATES_MONTH_FIRST : DATES_DAY_FIRST;
-    }
-    *ms = trace->date_order == DATES_MONTH_FIRST ? date.month_first_ms : date.day_first_ms;
-    return *ms != NO_TIMESTAMP ||
-           FIELD_FAIL(field, error,
-                      "day and month in the order of the earlier dates, or of \"dates\"");
+    return (has[SLURM_SUBMIT] && has[SLURM_START] && (has[SLURM_JOB_ID] || has[SLURM_JOB_ID_RAW]) &&
+            (has[SLURM_END] || has[SLURM_ELAPSED] || has[SLURM_ELAPSED_RAW]) &&
+            (has[SLURM_ALLOC_TRES] || has[SLURM_REQ_TRES] || has[SLURM_ALLOC_GRES] ||
+             has[SLURM_REQ_GRES])) ||
+           INPUT_FAIL(error, ((struct location){row->at.path, 0}),
+                      "columns are missing; run " SACCT_ADVICE);
 }
 
-static bool read_time(struct table *table, struct trace *trace, unsigned column, int64_t *ms,
-                      GError **error)
+/* An id that is cut short may be a step's, which only the raw id can tell. */
+static struct field job_id(const struct slurm_row *row)
 {
-    struct field field = table_cell(table, column);
+    struct field id = slurm_cell_or(row, SLURM_JOB_ID, SLURM_JOB_ID_RAW);
 
-    *ms = NOT_RECORDED;
-    return g_strv_contains(KEYS("", "Unknown", "None"), field.text) ||
-           table_plain_time_ms(table, column, ms) || read_date(trace, field, ms, error);
+    return slurm_cell_is_cut(id) ? slurm_cell_or(row, SLURM_JOB_ID_RAW, SLURM_JOB_ID) : id;
 }
 
-static bool read_times(struct table *table, struct trace *trace, struct recorded_times *times,
-                       GError **error)
+static bool read_row(const struct slurm_row *row, void *data, GError **error)
 {
-    struct field elapsed =
-        table_cell(table, table_has_column(table, ELAPSED_RAW) ? ELAPSED_RAW : ELAPSED);
-    struct phrase with_hours = phrase_printf("00:%s", elapsed.text);
-    int64_t elapsed_ms = 0;
+    struct reader *reader = data;
+    struct trace *trace = reader->trace;
+    struct field id = job_id(row);
+    const char *account = slurm_cell(row, SLURM_ACCOUNT).text;
+    struct slurm_times times;
 
-    if (strchr(elapsed.text, ':') && strchr(elapsed.text, ':') == strrchr(elapsed.text, ':'))
-        elapsed.text = with_hours.text; /* To Slurm, two parts are minutes and seconds. */
-
-    if (!read_time(table, trace, SUBMIT, &times->created_ms, error) ||
-        !read_time(table, trace, START, &times->scheduled_ms, error) ||
-        !read_time(table, trace, END, &times->ended_ms, error) ||
-        (!table_has_column(table, END) && !field_time_ms(elapsed, &elapsed_ms, error)))
+    if (!trace->intake->read++ && !check_columns(row, error))
         return false;
-    if (times->created_ms == NOT_RECORDED)
-        return FIELD_FAIL(table_cell(table, SUBMIT), error, "the time of submission");
-    if (!table_has_column(table, END) && times->scheduled_ms != NOT_RECORDED)
-        times->ended_ms = times->scheduled_ms + elapsed_ms;
-    return true;
-}
-
-static bool add_pods(struct table *table, struct trace *trace, const char *job,
-                     struct recorded_times times, GError **error)
-{
-    struct field tres = table_cell(table, *table_text(table, ALLOC_TRES) ? ALLOC_TRES : REQ_TRES);
-    int64_t nodes = 1;
-
-    if (*table_text(table, NODES) && !table_integer(table, NODES, 1, MAX_NODES, &nodes, error))
-        return false;
-    for (int64_t index = 0; index < nodes; index++) {
-        struct shape_draft draft = {0};
-
-        if (!slurm_tres_read(trace->loader, tres, index, &nodes, &draft, error))
-            return false;
-        draft.shape.gang = nodes > 1 ? job : NULL;
-        if (!trace_add_recorded(trace,
-                                nodes > 1 ? phrase_printf("%s-%d", job, (int)index).text : job,
-                                shape_draft_finish(&draft, trace->loader), times, error))
-            return false;
-    }
-    return true;
-}
-
-static bool read_row(struct table *table, void *data, GError **error)
-{
-    struct trace *trace = data;
-    const char *job = table_text(table, table_has_column(table, JOB_ID) ? JOB_ID : JOB_ID_RAW);
-    struct recorded_times times;
-
-    if (strchr(job, '.')) {
+    if (strchr(id.text, '.')) {
         intake_skip(trace->intake, "a job step, which runs within its job");
         return true;
     }
-    if (!read_times(table, trace, &times, error))
+    if (!slurm_times_read(&reader->clock, row, &times, error))
         return false;
-    /* Slurm gives a job that was cancelled in the queue a start, but nothing to run on. */
-    if (times.scheduled_ms == NOT_RECORDED ||
-        (table_has_column(table, ALLOC_TRES) && !*table_text(table, ALLOC_TRES))) {
-        intake_skip(trace->intake, "a job that never started, and so has no duration");
+    if (times.run.scheduled_ms == NOT_RECORDED) {
+        if (row->cells[SLURM_ALLOC_TRES] &&
+            strstr(slurm_cell(row, SLURM_REQ_TRES).text, "gres/gpu"))
+            slurm_records_note_gpus(trace->slurm_records);
+        (loader_ignores(trace->loader, "never-started") ? intake_skip : intake_skip_work)(
+            trace->intake, "a job that never started, and so has no duration");
         return true;
     }
-    return add_pods(table, trace, job, times, error);
+    if (!*id.text)
+        return FIELD_FAIL(id, error, "the job's id");
+
+    struct shape_draft totals = {.shape.team = *account ? account : NULL};
+    struct recorded_job job = {.name = id.text, .times = times.run};
+    struct slurm_identity identity = {slurm_cell(row, SLURM_CLUSTER).text, id.text,
+                                      times.submitted_ms, reader->offset_ms};
+
+    return slurm_cell_check_whole(id, error) &&
+           slurm_tres_read(trace->loader, reader->types, row, &totals, &job.nodes, error) &&
+           slurm_records_add(trace, identity, job, &totals, error);
 }
 
-static bool read_trace(struct table *table, struct trace *trace, GError **error)
+static bool read_table_row(struct table *table, void *data, GError **error)
 {
-    if (!(table_has_column(table, JOB_ID) || table_has_column(table, JOB_ID_RAW)) ||
-        !(table_has_column(table, ALLOC_TRES) || table_has_column(table, REQ_TRES)) ||
-        !(table_has_column(table, END) || table_has_column(table, ELAPSED) ||
-          table_has_column(table, ELAPSED_RAW)))
-        return INPUT_FAIL(
-            error, table_location(table),
-            "columns are missing; run sacct -P --format=JobID,Submit,Start,End,AllocTRES");
+    struct slurm_row row = {.at = table_location(table)};
+
+    for (unsigned column = 0; column < SLURM_COLUMNS; column++)
+        if (table_has_column(table, column))
+            row.cells[column] = table_text(table, column);
+    return read_row(&row, data, error);
+}
+
+/* From `table`, or else from `stream`. */
+static bool read_rows(struct table *table, struct stream *stream, struct trace *trace,
+                      GError **error)
+{
+    const struct value *entry = trace->loader->entry;
+    g_autoptr(SlurmGpuTypes) types = slurm_gpu_types_create(trace->loader);
+    g_autoptr(GTimeZone) zone = NULL;
+    struct reader reader = {.trace = trace, .types = types};
+
+    if (!time_zone_read(entry, &zone, error) ||
+        !value_expect(value_get(entry, "gpu_types"), VALUE_MAP, error) ||
+        !value_get_time_ms(entry, "at", &reader.offset_ms, error))
+        return false;
+    reader.clock = (struct slurm_clock){.trace = trace, .zone = zone};
+    if (!(table ? table_read(table, read_table_row, &reader, error)
+                : slurm_layout_read(stream, read_row, &reader, error)))
+        return false;
     trace->dated = true;
-    return table_read(table, read_row, trace, error);
+    trace->local_times = reader.clock.local_line && !zone;
+    return true;
+}
+
+static bool read_table(struct table *table, struct trace *trace, GError **error)
+{
+    return read_rows(table, NULL, trace, error);
 }
 
 const struct trace_format slurm_format = {
     .layout = {.name = "Slurm's sacct output",
-               .columns = KEYS("submit", "start", "end", "elapsed", "elapsedraw", "jobid",
-                               "jobidraw", "alloctres", "reqtres", "nnodes"),
+               .columns = slurm_column_names,
                .open_ended = true,
-               .required = 1U << SUBMIT | 1U << START},
-    .read = read_trace,
+               .required = 1U << SLURM_SUBMIT | 1U << SLURM_START},
+    .read = read_table,
     .is_history = true,
 };
+
+bool slurm_is_raw_output(const struct stream *stream)
+{
+    return slurm_layout_matches(stream);
+}
+
+bool slurm_read_raw(struct stream *stream, struct trace *trace, GError **error)
+{
+    trace->intake->format = slurm_format.layout.name;
+    if (!read_rows(NULL, stream, trace, error))
+        return false;
+    if (!trace->intake->read)
+        input_warn(trace->loader->warnings, (struct location){stream->path, 0},
+                   "there are no jobs below the header");
+    return true;
+}

@@ -4,176 +4,326 @@
 
 #include "traces/nodes/inventory.h"
 
-#define GPU_TRES "gres/gpu"
+#define MOST_ENTRIES 64
+#define MOST_UNITS_PER_GPU 1000000
+#define GPU_PLUGIN_ID "7696487" /* Some releases print it in AllocGRES in place of "gpu". */
+
+/* A generic resource: "gres/gpu:a100=4" or "gpu:a100:4". */
+struct gres {
+    const char *name;
+    const char *type; /* NULL for the entry that also counts all the typed ones. */
+    int64_t total;
+};
 
 struct reader {
     struct loader *loader;
-    struct location at;
+    struct slurm_gpu_types *types;
+    const struct slurm_row *row;
     struct shape_draft *draft;
-    int64_t index;
     int64_t nodes;
-    int64_t all_gpus; /* The untyped entry, which repeats the typed ones. */
-    int64_t instances;
-    int64_t typed_gpus;
+    struct gres entries[MOST_ENTRIES];
+    size_t count;
 };
 
-static int64_t own_part(const struct reader *reader, int64_t total)
+/* Slurm's K, M and G are binary. */
+static bool read_amount(struct field field, const char *default_unit, int64_t *out, GError **error)
 {
-    return total / reader->nodes + (reader->index < total % reader->nodes);
+    size_t length = strlen(field.text);
+    bool has_unit = length && strchr("kmgtp", g_ascii_tolower(field.text[length - 1]));
+    g_autofree char *upper = g_ascii_strup(field.text, -1);
+    g_autofree char *binary = g_strconcat(upper, has_unit ? "i" : default_unit, NULL);
+
+    return field_quantity((struct field){.text = binary}, out, NULL) ||
+           FIELD_FAIL(field, error, "an amount such as 8 or 62.50G");
 }
 
-/* Types are the site's own words, such as "a100" or "nvidia_h100_80gb_hbm3". */
-static bool type_names(const char *type, const char *name)
+static bool add_gres(struct reader *reader, struct gres gres, GError **error)
 {
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    g_autofree char *words = g_strconcat("_", g_strdelimit(lower, "- ", '_'), "_", NULL);
-    g_auto(GStrv) parts = g_strsplit_set(type, "_-", -1);
-
-    for (char **part = parts; *part; part++)
-        if (strcmp(*part, "nvidia") != 0 && strcmp(*part, "tesla") != 0 &&
-            !strstr(words, phrase_printf("_%s_", *part).text))
-            return false;
+    if (reader->count == MOST_ENTRIES)
+        return INPUT_FAIL(error, reader->row->at, "a job may hold at most %d generic resources",
+                          MOST_ENTRIES);
+    if (gres.total)
+        reader->entries[reader->count++] = gres;
     return true;
 }
 
-static bool model_has_type(const struct mig_model *model, const char *type)
+/* Cut `*text` at the first of `separators`, and move it past that; NULL at the end. */
+static char *next_part(char **text, const char *separators)
 {
-    for (size_t i = 0; i < model->product_count; i++)
-        if (type_names(type, model->products[i].label))
-            return true;
-    return type_names(type, model->name);
+    char *part = *text;
+    char *end = part ? strpbrk(part, separators) : NULL;
+
+    if (end)
+        *end = '\0';
+    *text = end ? end + 1 : NULL;
+    return part;
 }
 
-static bool cluster_has(const struct loader *loader, const struct mig_model *model)
+static bool add_cores(struct reader *reader, struct field cores, GError **error)
 {
-    for (guint i = 0; i < loader->nodes->len; i++)
-        if (g_array_index(loader->nodes, struct mig_node_spec, i).model == model)
-            return true;
-    return !loader->nodes->len;
-}
-
-static void require_model(struct reader *reader, const char *type)
-{
-    struct mig_request_spec *request = &reader->draft->request;
-    size_t before = request->model_count;
-
-    for (guint i = 0; i < reader->loader->models->len && request->model_count < MAX_MODELS; i++) {
-        const struct mig_model *model = reader->loader->models->pdata[i];
-
-        if (cluster_has(reader->loader, model) && model_has_type(model, type))
-            reader->draft->models[request->model_count++] = model->name;
-    }
-    if (request->model_count == before)
-        input_warn(reader->loader->warnings, (struct location){reader->at.path, 0},
-                   "no GPU of the cluster is of the type \"%s\", so its jobs take any GPU",
-                   SHOWN(type));
-}
-
-/* Where a profile such as 1g.10gb begins in a type's name, or NULL. */
-static const char *find_profile(const char *type)
-{
-    const char *mark = strstr(type, "g.");
-
-    return mark && mark > type && g_ascii_isdigit(mark[-1]) && g_ascii_isdigit(mark[2]) ? mark - 1
-                                                                                        : NULL;
-}
-
-/* Slurm rounds an instance's memory in its own way, and so calls a 3g.40gb a 3g.39gb. */
-static const char *usual_name(const struct reader *reader, const char *name)
-{
-    char *suffix = NULL;
-    gint64 gigabytes = g_ascii_strtoll(name + strlen("1g."), &suffix, 10);
-
-    for (gint64 more = 0; more <= 1; more++) {
-        g_autofree char *candidate =
-            g_strdup_printf("%.3s%d%s", name, (int)(gigabytes + more), suffix);
-
-        for (guint i = 0; i < reader->loader->models->len; i++) {
-            const struct mig_model *model = reader->loader->models->pdata[i];
-            int profile = mig_model_find_profile(model, candidate);
-
-            if (profile >= 0)
-                return model->profiles[profile].name;
-        }
-    }
-    return name;
-}
-
-static bool read_typed_gpus(struct reader *reader, const char *type, int64_t total, GError **error)
-{
-    const char *profile = find_profile(type);
-    struct resource_name resource;
-
-    if (!profile) {
-        reader->typed_gpus += total;
-        require_model(reader, type);
-        return true;
-    }
-
-    g_autofree char *name = g_strndup(profile, strcspn(profile, "_"));
-
-    reader->instances += total;
-    return resource_name_read(reader->loader, usual_name(reader, name), reader->at, &resource,
-                              error) &&
-           shape_draft_add(reader->draft, resource, own_part(reader, total), reader->at, error);
-}
-
-static bool read_entry(struct reader *reader, const char *name, const char *text, GError **error)
-{
-    /* Slurm's K, M and G are binary, and memory without one is in megabytes. */
-    g_autofree char *binary = g_strconcat(text,
-                                          !*text || !g_ascii_isdigit(text[strlen(text) - 1]) ? "i"
-                                          : *name == 'm'                                     ? "Mi"
-                                                                                             : "",
-                                          NULL);
-    bool is_cpu = strcmp(name, "cpu") == 0;
     int64_t total = 0;
 
-    if (!is_cpu && strcmp(name, "mem") != 0 && strcmp(name, GPU_TRES) != 0 &&
-        !g_str_has_prefix(name, GPU_TRES ":")) {
-        if (g_str_has_prefix(name, "gres/") && !g_str_has_prefix(name, GPU_TRES))
-            input_warn(reader->loader->warnings, (struct location){reader->at.path, 0},
-                       "%s is not modelled, and is left out of the jobs that ask for it",
-                       SHOWN(name));
-        return true;
-    }
-    if (!field_quantity((struct field){name, binary, reader->at}, &total, error))
-        return false;
-    if (*name != 'g')
-        return shape_draft_add(
-            reader->draft, (struct resource_name){is_cpu ? RESOURCE_CPU : RESOURCE_MEMORY, name},
-            own_part(reader, total) * (is_cpu ? 1000 : 1), reader->at, error);
-    if (strcmp(name, GPU_TRES) == 0) {
-        reader->all_gpus = total;
-        return true;
-    }
-    return read_typed_gpus(reader, name + strlen(GPU_TRES ":"), total, error);
+    return read_amount(cores, "", &total, error) &&
+           shape_draft_add(reader->draft, (struct resource_name){RESOURCE_CPU, "cpu"}, total * 1000,
+                           cores.at, error);
 }
 
-bool slurm_tres_read(struct loader *loader, struct field tres, int64_t index, int64_t *nodes,
-                     struct shape_draft *draft, GError **error)
+static bool read_tres_entry(struct reader *reader, char *name, struct field amount, GError **error)
 {
-    g_autofree char *lower = g_ascii_strdown(tres.text, -1);
-    g_auto(GStrv) entries = g_strsplit(lower, ",", -1);
-    struct reader reader = {.loader = loader, .at = tres.at, .draft = draft, .index = index};
+    int64_t total = 0;
 
-    for (char **entry = entries; *entry; entry++)
-        if (g_str_has_prefix(*entry, "node=") &&
-            !field_integer((struct field){"node", *entry + strlen("node="), tres.at}, 1, MAX_NODES,
-                           nodes, error))
-            return false;
-    reader.nodes = *nodes;
-    for (char **entry = entries; *entry; entry++) {
-        char *equals = strchr(*entry, '=');
+    if (strcmp(name, "cpu") == 0)
+        return add_cores(reader, amount, error);
+    if (strcmp(name, "node") == 0)
+        return field_integer(amount, 1, MAX_NODES, &reader->nodes, error);
+    if (strcmp(name, "mem") == 0)
+        return read_amount(amount, "Mi", &total, error) &&
+               shape_draft_add(reader->draft, (struct resource_name){RESOURCE_MEMORY, name}, total,
+                               amount.at, error);
+    /* These two measure use, and are not given out. */
+    if (!g_str_has_prefix(name, "gres/") ||
+        g_strv_contains(KEYS("gres/gpumem", "gres/gpuutil"), name))
+        return true;
 
-        if (!equals)
+    char *type = name + strlen("gres/");
+    const char *kind = next_part(&type, ":");
+
+    return read_amount(amount, "", &total, error) &&
+           add_gres(reader, (struct gres){kind, type, total}, error);
+}
+
+static bool read_tres(struct reader *reader, struct field tres, char *text, GError **error)
+{
+    if (!slurm_cell_check_whole(tres, error))
+        return false;
+    for (char *rest = *text ? text : NULL; rest;) {
+        char *amount = next_part(&rest, ",");
+        char *name = g_strstrip(next_part(&amount, "="));
+
+        if (!amount)
             return FIELD_FAIL(tres, error, "a list such as cpu=8,mem=64G,node=1,gres/gpu:a100=2");
-        *equals = '\0';
-        if (!read_entry(&reader, *entry, equals + 1, error))
+        if (!read_tres_entry(reader, name, (struct field){name, amount, tres.at}, error))
             return false;
     }
-    return shape_draft_add(
-        draft, (struct resource_name){RESOURCE_DEVICE, MIG_GPU_RESOURCE},
-        own_part(&reader, MAX(reader.all_gpus - reader.instances, reader.typed_gpus)), tres.at,
-        error);
+    return true;
+}
+
+/* What was allocated wins over what a list of requests says. */
+static bool read_counts(struct reader *reader, bool requested, GError **error)
+{
+    struct field nodes = slurm_cell_or(reader->row, SLURM_NNODES, SLURM_ALLOC_NODES);
+    struct field cores = slurm_cell_or(reader->row, SLURM_ALLOC_CPUS, SLURM_NCPUS);
+
+    if (*cores.text && (requested || !reader->draft->has_cpu) && !add_cores(reader, cores, error))
+        return false;
+    if (*nodes.text && !read_amount(nodes, "", &reader->nodes, error))
+        return false;
+    return (reader->nodes >= 1 && reader->nodes <= MAX_NODES) ||
+           FIELD_FAIL(nodes, error, "from 1 to 200,000 nodes");
+}
+
+/* "gpu", "gpu:2", "gpu:v100" or "gpu:v100:2". A type may begin with a digit too. */
+static bool read_gres_entry(struct reader *reader, struct field cell, char *entry, int64_t times,
+                            GError **error)
+{
+    entry[strcspn(entry, "(")] = '\0';
+
+    const char *name = next_part(&entry, ":");
+    const char *type = next_part(&entry, ":");
+    int64_t count = 1;
+
+    if (entry ? !read_amount((struct field){.text = entry}, "", &count, NULL) : !*name)
+        return FIELD_FAIL(cell, error, "a list such as gpu:2 or gpu:v100:2");
+    if (!entry && type && !read_amount((struct field){.text = type}, "", &count, NULL))
+        count = 1;
+    else if (!entry)
+        type = NULL;
+    return add_gres(reader,
+                    (struct gres){strcmp(name, GPU_PLUGIN_ID) == 0 ? "gpu" : name, type,
+                                  MIN(count, QUANTITY_LIMIT / times) * times},
+                    error);
+}
+
+static bool has_gres(const struct reader *reader, const char *name)
+{
+    for (size_t i = 0; i < reader->count; i++)
+        if (strcmp(reader->entries[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool shows_gpus(const struct reader *reader)
+{
+    return has_gres(reader, "gpu") || has_gres(reader, "shard") || has_gres(reader, "mps");
+}
+
+/* How often the job got what follows a scope such as "per_node:", which is taken off `*list`. */
+static bool read_scope(const struct reader *reader, struct field cell, char **list, int64_t *times,
+                       GError **error)
+{
+    const char *scope = g_str_has_prefix(*list, "per_") ? next_part(list, ":") : "per_job";
+
+    *times = strcmp(scope, "per_node") == 0 ? reader->nodes : 1;
+    return g_strv_contains(KEYS("per_job", "per_node"), scope) ||
+           (strcmp(scope, "per_task") == 0 &&
+            field_integer(slurm_cell(reader->row, SLURM_NTASKS), 1, INT32_MAX, times, NULL)) ||
+           INPUT_FAIL(error, cell.at,
+                      "%s is \"%s\", and the row does not say how many tasks or sockets the job "
+                      "had; export AllocGRES too",
+                      cell.name, SHOWN(cell.text));
+}
+
+/* Slurm lists the widest scope first, and that one settles the total. */
+static bool read_gres(struct reader *reader, struct field cell, char *text, GError **error)
+{
+    if (g_strv_contains(KEYS("", "none", "(null)"), text))
+        return true;
+    if (!slurm_cell_check_whole(cell, error))
+        return false;
+    while (text && !shows_gpus(reader)) {
+        char *list = next_part(&text, " ");
+        int64_t times = 1;
+
+        if (!read_scope(reader, cell, &list, &times, error))
+            return false;
+        while (list)
+            if (!read_gres_entry(reader, cell, next_part(&list, ","), times, error))
+                return false;
+    }
+    return true;
+}
+
+static const struct slurm_gpu_type *require_type(struct reader *reader, const char *name,
+                                                 GError **error)
+{
+    const struct slurm_gpu_type *type =
+        slurm_gpu_types_find(reader->types, name, reader->row->at, error);
+    size_t *count = &reader->draft->request.model_count;
+
+    for (size_t i = 0; type && i < type->model_count && *count < MAX_MODELS; i++)
+        reader->draft->models[(*count)++] = type->models[i];
+    return type;
+}
+
+static bool draft_gpus(struct reader *reader, GError **error)
+{
+    struct location at = reader->row->at;
+    int64_t all = 0;
+    int64_t instances = 0;
+    int64_t typed = 0;
+
+    for (const struct gres *gres = reader->entries; gres < reader->entries + reader->count;
+         gres++) {
+        struct resource_name resource;
+
+        if (strcmp(gres->name, "gpu") != 0)
+            continue;
+        if (!gres->type) {
+            all = gres->total;
+            continue;
+        }
+
+        const struct slurm_gpu_type *type = require_type(reader, gres->type, error);
+
+        if (!type || (type->profile &&
+                      !(resource_name_read(reader->loader, type->profile, at, &resource, error) &&
+                        shape_draft_add(reader->draft, resource, gres->total, at, error))))
+            return false;
+        *(type->profile ? &instances : &typed) += gres->total;
+    }
+    return shape_draft_add(reader->draft, (struct resource_name){RESOURCE_DEVICE, MIG_GPU_RESOURCE},
+                           MAX(all - instances, typed), at, error);
+}
+
+static bool read_units_per_gpu(const struct reader *reader, struct gres gres, const char *key,
+                               int64_t *units, GError **error)
+{
+    const struct value *stated = value_get(reader->loader->entry, key);
+
+    if (stated && stated->kind == VALUE_MAP)
+        stated = gres.type ? slurm_value_for_type(stated, gres.type) : NULL;
+    if (stated)
+        return field_integer(value_field(stated), 1, MOST_UNITS_PER_GPU, units, error);
+    return INPUT_FAIL(error, reader->row->at,
+                      "the job holds gres/%s%s%s, a part of a GPU, and sacct does not say how many "
+                      "a GPU has; give the workload entry \"%s: N\", with N from gres.conf or "
+                      "slurm.conf",
+                      gres.name, gres.type ? ":" : "", gres.type ? SHOWN(gres.type) : "", key);
+}
+
+/* Shards and MPS units are parts of one GPU on each node. */
+static bool draft_share(struct reader *reader, const char *name, const char *key, GError **error)
+{
+    struct location at = reader->row->at;
+    struct gres all = {.name = name};
+    int64_t units = 0;
+
+    for (const struct gres *gres = reader->entries; gres < reader->entries + reader->count;
+         gres++) {
+        if (strcmp(gres->name, name) != 0)
+            continue;
+
+        const struct slurm_gpu_type *type =
+            gres->type ? require_type(reader, gres->type, error) : NULL;
+
+        if (gres->type && !type)
+            return false;
+        if (type && type->profile)
+            return INPUT_FAIL(error, at,
+                              "the job holds gres/%s of a MIG instance, and only whole GPUs come "
+                              "in shares; leave such jobs out of the export",
+                              name);
+        all = (struct gres){name, type ? gres->type : all.type, MAX(all.total, gres->total)};
+    }
+    if (!read_units_per_gpu(reader, all, key, &units, error))
+        return false;
+    if (all.total > units * reader->nodes)
+        return INPUT_FAIL(
+            error, at, "the job holds %s of gres/%s on %s, but %s says that a GPU has only %s",
+            COUNTED((guint64)all.total, "unit"), name, COUNTED((guint64)reader->nodes, "node"), key,
+            COUNTED((guint64)units, ""));
+
+    int share = (int)MAX(all.total * MIG_FULL_SHARE / (units * reader->nodes), 1);
+    struct phrase amount = share == MIG_FULL_SHARE ? phrase_printf("%d", (int)reader->nodes)
+                                                   : phrase_printf("0.%06d", share);
+
+    return shape_draft_request(reader->draft, reader->loader, MIG_GPU_RESOURCE,
+                               (struct field){key, amount.text, at}, error);
+}
+
+/* The scenario's nodes say what is scarce, so nothing else is asked of them. */
+static void warn_of_other_gres(const struct reader *reader)
+{
+    for (size_t i = 0; i < reader->count; i++)
+        if (!g_strv_contains(KEYS("gpu", "shard", "mps"), reader->entries[i].name))
+            input_warn(reader->loader->warnings, (struct location){reader->row->at.path, 0},
+                       "gres/%s is not modelled, so no job waits for it",
+                       SHOWN(reader->entries[i].name));
+}
+
+bool slurm_tres_read(struct loader *loader, struct slurm_gpu_types *types,
+                     const struct slurm_row *row, struct shape_draft *totals, int64_t *nodes,
+                     GError **error)
+{
+    struct reader reader = {
+        .loader = loader, .types = types, .row = row, .draft = totals, .nodes = 1};
+    struct field tres = slurm_cell_or(row, SLURM_ALLOC_TRES, SLURM_REQ_TRES);
+    struct field gres = slurm_cell_or(row, SLURM_ALLOC_GRES, SLURM_REQ_GRES);
+    g_autofree char *tres_text = g_ascii_strdown(tres.text, -1);
+    g_autofree char *gres_text = g_ascii_strdown(gres.text, -1);
+    bool requested = !row->cells[SLURM_ALLOC_TRES];
+
+    if (!read_tres(&reader, tres, tres_text, error) || !read_counts(&reader, requested, error))
+        return false;
+    if (requested && *slurm_cell(row, SLURM_ALLOC_GRES).text)
+        reader.count = 0;
+    if (!shows_gpus(&reader) && !read_gres(&reader, gres, gres_text, error))
+        return false;
+    *nodes = reader.nodes;
+    warn_of_other_gres(&reader);
+    if (has_gres(&reader, "shard"))
+        return draft_share(&reader, "shard", "shards_per_gpu", error);
+    if (has_gres(&reader, "mps"))
+        return draft_share(&reader, "mps", "mps_per_gpu", error);
+    return draft_gpus(&reader, error);
 }

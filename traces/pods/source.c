@@ -4,9 +4,11 @@
 #include "traces/pods/inline_pods.h"
 #include "traces/pods/job_split.h"
 #include "traces/pods/observation.h"
+#include "traces/pods/slurm.h"
 #include "traces/pods/time_zone.h"
 
-#define FILE_KEYS "duration", "dates", "timezone", "as", "from", "split_job", "job_table"
+#define FILE_KEYS                                                                                  \
+    "duration", "dates", "timezone", "as", "from", "split_job", "job_table", SLURM_KEYS
 
 static bool read_file(struct loader *loader, struct source *source, GError **error)
 {

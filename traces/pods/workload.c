@@ -7,6 +7,7 @@
 #include "traces/pods/gang_names.h"
 #include "traces/pods/growth.h"
 #include "traces/pods/resampling.h"
+#include "traces/pods/slurm_records.h"
 #include "traces/pods/source.h"
 #include "traces/pods/time_zone.h"
 
@@ -220,7 +221,7 @@ static bool check_stated_counts(const struct value *entries, GError **error)
 }
 
 static bool read_sources(struct workload *workload, struct loader *loader,
-                         const struct value *entries, GError **error)
+                         const struct value *entries, struct slurm_records *records, GError **error)
 {
     guint count = 0;
 
@@ -230,6 +231,7 @@ static bool read_sources(struct workload *workload, struct loader *loader,
 
         *source =
             (struct source){.entry = entry, .at = entry->at, .stream = workload->generator_count};
+        source->trace.slurm_records = records;
         loader->entry = entry;
         if (!source_read(loader, source, error))
             return false;
@@ -261,12 +263,15 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
     if (!value_expect(entries, VALUE_LIST, error) || !check_stated_counts(entries, error))
         return NULL;
 
-    bool read = read_sources(workload, loader, entries, error) &&
+    g_autoptr(SlurmRecords) records = slurm_records_create();
+    bool read = read_sources(workload, loader, entries, records, error) &&
                 kube_workload_finish(loader, error) && finish_sources(workload, loader, error);
 
     loader->entry = NULL;
     if (!read || !check_zones(workload, error) || !retime_recorded_pods(workload, error) ||
-        !settle_references(workload, loader, error) || !grow(workload, loader, scenario, error) ||
+        !settle_references(workload, loader, error) ||
+        !slurm_records_check_gpus(records, loader, error) ||
+        !grow(workload, loader, scenario, error) ||
         !prepare_resampling(workload, loader, value_get(scenario, "resample"), error))
         return NULL;
     reject_repeated_names(workload, loader);

@@ -1,0 +1,34 @@
+/* The jobs of all the sacct exports of one workload. Consecutive exports repeat those that cross
+ * their boundary, and the components of a heterogeneous job are rows of their own. */
+#ifndef TRACES_PODS_SLURM_RECORDS_H
+#define TRACES_PODS_SLURM_RECORDS_H
+
+#include "traces/pods/job_pods.h"
+
+struct slurm_identity {
+    const char *cluster;
+    const char *id;
+    int64_t submitted_ms;
+    int64_t offset_ms; /* The entry's `at`. */
+};
+
+struct slurm_records *slurm_records_create(void);
+void slurm_records_destroy(struct slurm_records *records);
+
+/* Add a job's pods to the trace, unless the record is known: then the pods that it has get what
+ * this export adds to their times. So no pod of any trace may move until all have been read. */
+bool slurm_records_add(struct trace *trace, struct slurm_identity identity, struct recorded_job job,
+                       const struct shape_draft *totals, GError **error);
+
+/* Note that Slurm accounts for GPUs, as a job that is not replayed shows. */
+void slurm_records_note_gpus(struct slurm_records *records);
+
+/* Once the workload is read: refuse it if it has Slurm's jobs, and the cluster has GPUs, but
+ * nothing asks for one. */
+bool slurm_records_check_gpus(const struct slurm_records *records, struct loader *loader,
+                              GError **error);
+
+typedef struct slurm_records SlurmRecords;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlurmRecords, slurm_records_destroy)
+
+#endif
