@@ -16,6 +16,7 @@ uint32_t shape_of_copy(struct loader *loader, uint32_t shape, char mark, unsigne
         own.admitted = false;
         own.node = NULL;
         own.held = NULL;
+        own.stall = NULL;
     }
 
     g_autofree char *gang = own.gang ? g_strdup_printf("%s%c%u", own.gang, mark, copy) : NULL;

@@ -5,6 +5,8 @@
 
 #define DAY_MS INT64_C(86400000)
 #define MOST_BLOCKS 1000000
+#define LEAST_PODS_WITH_STRAYS 10
+#define PODS_PER_STRAY 50
 /* Each drawing of a gang needs a shape of its own, made in advance. Fewer than two days in a
  * million would be drawn more often. */
 #define MOST_DRAWS 8
@@ -30,20 +32,49 @@ static bool read_block_ms(const struct value *setting, int64_t *out, GError **er
     return true;
 }
 
+static int earlier_first(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* The first and last arrival, but for a few strays beyond a gap that is far longer than any among
+ * the rest. The empty blocks between would dilute every drawing. */
+static void find_span(const GArray *arrivals, int64_t block_ms, int64_t *first_ms, int64_t *last_ms)
+{
+    const int64_t *ms = (const void *)arrivals->data;
+    guint first =
+        arrivals->len < LEAST_PODS_WITH_STRAYS ? 0 : MAX(arrivals->len / PODS_PER_STRAY, 1);
+    guint last = arrivals->len - 1 - first;
+    int64_t usual_gap_ms = MAX(block_ms, (ms[last] - ms[first]) / 40);
+
+    for (guint i = first; i < last; i++)
+        usual_gap_ms = MAX(usual_gap_ms, ms[i + 1] - ms[i]);
+    while (first && ms[first] - ms[first - 1] <= 4 * usual_gap_ms)
+        first--;
+    while (last + 1 < arrivals->len && ms[last + 1] - ms[last] <= 4 * usual_gap_ms)
+        last++;
+    *first_ms = ms[first];
+    *last_ms = ms[last];
+}
+
 /* A last block that the trace does not nearly fill would be a false lull wherever it was put. */
 static int64_t count_whole_blocks(struct resampling *resampling, const GArray *traces)
 {
-    int64_t first_ms = INT64_MAX;
+    g_autoptr(GArray) arrivals = g_array_new(false, false, sizeof(int64_t));
+    int64_t first_ms = 0;
     int64_t last_ms = 0;
 
     for (guint i = 0; i < traces->len; i++) {
         const GArray *pods = g_array_index(traces, struct resampled_trace, i).pods;
 
-        for (guint j = 0; j < pods->len; j++) {
-            first_ms = MIN(first_ms, pod_at(pods, j)->arrival_ms);
-            last_ms = MAX(last_ms, pod_at(pods, j)->arrival_ms);
-        }
+        for (guint j = 0; j < pods->len; j++)
+            g_array_append_val(arrivals, pod_at(pods, j)->arrival_ms);
     }
+    if (!arrivals->len)
+        return 0;
+    g_array_sort(arrivals, earlier_first);
+    find_span(arrivals, resampling->block_ms, &first_ms, &last_ms);
     resampling->origin_ms = first_ms - first_ms % resampling->block_ms;
     return MAX(0, last_ms - resampling->origin_ms + resampling->block_ms / 10) /
            resampling->block_ms;
@@ -64,8 +95,8 @@ static void take_pods(struct resampling *resampling, const struct loader *loader
         int64_t number = (pod.arrival_ms - resampling->origin_ms) / resampling->block_ms;
         bool was_running = pod.arrival_ms == trace.start_ms &&
                            (trace.begins_running || pod.duration_ms >= resampling->block_ms);
-        bool stays =
-            was_running || pod.duration_ms == RUNS_TO_THE_END || number >= resampling->blocks->len;
+        bool stays = was_running || pod.duration_ms == RUNS_TO_THE_END ||
+                     pod.arrival_ms < resampling->origin_ms || number >= resampling->blocks->len;
         gpointer block = stays ? NULL : resampling->blocks->pdata[number];
 
         if (gang && !g_hash_table_lookup_extended(gangs, gang, NULL, &block))
