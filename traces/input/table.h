@@ -25,7 +25,7 @@ struct table_layout {
     uint32_t omissible;                 /* Mask of the columns that a row may leave off its end. */
     const struct column_alias *aliases; /* Ended by one without a pattern. May be NULL. */
     /* For a table that is published without its header: that header, and a regular expression for
-     * a row in lower case, with commas between its cells. */
+     * a row in lower case, with line breaks between its cells. */
     const char *implied_header;
     const char *first_row;
 };

@@ -115,7 +115,7 @@ static GPtrArray *imply_header(const struct stream *stream,
 
         g_ptr_array_add(cells, NULL);
 
-        g_autofree char *row = g_strjoinv(",", (char **)cells->pdata);
+        g_autofree char *row = g_strjoinv("\n", (char **)cells->pdata);
 
         for (size_t i = 0; i < layout_count; i++) {
             const char *header = layouts[i]->implied_header;

@@ -37,6 +37,7 @@ enum {
 struct dialect {
     double unit;            /* Of GPUS and CPUS: so much is one GPU or one core. */
     bool has_dates;         /* If not, its times are seconds. */
+    bool omits_zeros;       /* An amount of 0 is an empty cell. */
     bool model_is_assigned; /* It is what the job got, and not what it asked for. */
 };
 
@@ -47,18 +48,19 @@ struct reader {
     GHashTable *node_models; /* The set of the cluster's models. */
 };
 
-static bool read_amount(struct table *table, unsigned column, double unit, double *out,
-                        GError **error)
+static bool read_amount(const struct reader *reader, struct table *table, unsigned column,
+                        double *out, GError **error)
 {
     struct field field;
 
     *out = 0;
-    if (is_unrecorded(table_text(table, column)))
+    if (is_unrecorded(table_text(table, column)) &&
+        (reader->dialect.omits_zeros || column == POD_MEMORY_GIB))
         return true;
     if (!table_number(table, column, &field, error) ||
         !field_real(field, 0, MIG_MAX_DEVICE_COUNT, out, error))
         return false;
-    *out /= unit;
+    *out /= column == POD_MEMORY_GIB ? 1 : reader->dialect.unit;
     return true;
 }
 
@@ -86,9 +88,9 @@ static bool read_request(const struct reader *reader, struct table *table,
     double memory_gib = 0;
     unsigned is_spot = 0;
 
-    if (!read_amount(table, GPUS, reader->dialect.unit, &gpus, error) ||
-        !read_amount(table, CPUS, reader->dialect.unit, &cpus, error) ||
-        !read_amount(table, POD_MEMORY_GIB, 1, &memory_gib, error) ||
+    if (!read_amount(reader, table, GPUS, &gpus, error) ||
+        !read_amount(reader, table, CPUS, &cpus, error) ||
+        !read_amount(reader, table, POD_MEMORY_GIB, &memory_gib, error) ||
         (gpus > 0 && !read_model(reader, table_cell(table, MODEL), draft, error)) ||
         (table_has_column(table, CLASS) &&
          !field_choice(table_cell(table, CLASS), KEYS("HP", "Spot"), &is_spot, error)))
@@ -272,11 +274,12 @@ static bool read_pai(struct table *table, struct trace *trace, GError **error)
                    "the tasks arrive when they were launched, after any wait; for the times of "
                    "submission, give the entry \"job_table: pai_job_table.csv\"");
     trace->dated = true; /* Unix times less a constant, which lie weeks after 0. */
-    return read_rows(table,
-                     (struct reader){.trace = trace,
-                                     .dialect = {.unit = 100, .model_is_assigned = true},
-                                     .jobs = jobs},
-                     error);
+    return read_rows(
+        table,
+        (struct reader){.trace = trace,
+                        .dialect = {.unit = 100, .omits_zeros = true, .model_is_assigned = true},
+                        .jobs = jobs},
+        error);
 }
 
 #define COLUMNS(...)                                                                               \
@@ -308,7 +311,7 @@ const struct trace_format alibaba_2020_format = {
                            1U << POD_MEMORY_GIB | 1U << START | 1U << END,
                .implied_header = "job_name,task_name,inst_num,status,start_time,end_time,plan_cpu,"
                                  "plan_mem,plan_gpu,gpu_type",
-               .first_row = "^\\w+,[^,]*,[0-9.]+," PAI_STATUS "(,[0-9.]*){5},[^,]*$"},
+               .first_row = "^(.*\n){3}" PAI_STATUS "(\n.*){6}\n*$"},
     .read = read_pai,
     .is_history = true,
 };
@@ -320,7 +323,7 @@ const struct trace_format alibaba_2026_format = {
                        [MODEL] = "gpu_model", [SUBMIT] = "submit_time", [DURATION] = "duration"),
                .open_ended = true,
                .required = 1U << NAME | 1U << INSTANCES | 1U << GPUS | 1U << CPUS | 1U << SUBMIT |
-                           1U << DURATION},
+                           1U << DURATION | 1U << MODEL},
     .read = read_spot,
     .is_history = true,
 };

@@ -17,7 +17,7 @@ static const struct table_layout layout = {
     .open_ended = true,
     .required = 1U << NAME | 1U << USER | 1U << SUBMITTED,
     .implied_header = "job_name,inst_id,user,status,start_time,end_time",
-    .first_row = "^\\w+,\\w*,\\w*," PAI_STATUS "(,[0-9.]*){2}$",
+    .first_row = "^(.*\n){3}" PAI_STATUS "(\n.*){2}$",
 };
 
 static bool read_row(struct table *table, void *jobs, GError **error)

@@ -35,7 +35,7 @@ static bool add_attempt(struct trace *trace, struct recorded_job job, const stru
 
     job.nodes = (int64_t)servers->count;
     FOR_EACH_CHILD(server, servers) {
-        struct shape_draft draft = {.shape.team = team};
+        struct shape_draft draft = {.shape.team = *team ? team : NULL};
         const struct value *gpus = NULL;
 
         if (!value_expect(server, VALUE_MAP, error) ||
@@ -54,7 +54,7 @@ static bool add_attempts(struct trace *trace, const struct value *job, int64_t a
                          GError **error)
 {
     const char *id = value_text(job, "jobid", "");
-    const char *team = value_text(job, "vc", value_text(job, "user", NULL));
+    const char *team = value_text(job, "vc", value_text(job, "user", ""));
     unsigned number = 0;
 
     FOR_EACH_CHILD(attempt, value_get(job, "attempts")) {

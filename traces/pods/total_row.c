@@ -1,12 +1,21 @@
 #include "traces/pods/total_row.h"
 
+#include <string.h>
+
+#include "traces/pods/shapes.h"
+
 /* A total may be followed by an average, a minimum and the like. */
 #define LAST_ROWS 5
 
-static bool is_called_a_total(const struct pod *pod)
+static bool is_called_a_total(const struct loader *loader, const struct pod *pod)
 {
     g_autofree char *name = g_utf8_make_valid(pod->name, -1);
+    const char *gang = shapes_get(loader->shapes, pod->shape)->gang;
+    size_t stem = strcspn(name, "-");
 
+    /* A row of several instances has become NAME-0, NAME-1 and so on, of the gang NAME/N. */
+    if (gang && strncmp(gang, name, stem) == 0 && gang[stem] == '/')
+        name[stem] = '\0';
     return g_regex_match_simple(
         "^((grand|sub)[ _-]?)?(totals?|sum|average|totale|totaal|total général|summe|somme|suma|"
         "gesamt(summe|ergebnis)?|ergebnis|итого|合计|总计|合計|総計|합계)( ?:| [(a-z].*)?$",
@@ -43,7 +52,7 @@ bool total_row_refuse(const struct trace *trace, const char *path, GError **erro
     const GArray *pods = trace->pods;
 
     for (guint i = 0; i < pods->len; i = MAX(i + 1, pods->len - MIN(pods->len, LAST_ROWS)))
-        if (is_called_a_total(pod_at(pods, i)))
+        if (is_called_a_total(trace->loader, pod_at(pods, i)))
             return refuse(trace, path,
                           phrase_printf("the row \"%s\"", SHOWN(pod_at(pods, i)->name)).text,
                           error);

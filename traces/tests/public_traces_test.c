@@ -81,6 +81,7 @@ static void pai_tasks_are_in_percent_with_or_without_their_header(void **state)
                             "a1-ps,10,90,,,500m,1Gi,0,\nb2-train,200,,nvidia.com/gpu,2,6,2Gi,0,\n",
               "5 rows read, 3 used for 4 pods", "whose end was not recorded); waits\n",
               "the tasks arrive when they were launched");
+    CHECK("a;w;1,0;Terminated;5,0;9,5;100,0;1,0;;\n", "\na-w,0,4.5,,,1,1Gi,");
 }
 
 static void spot_jobs_keep_their_model_and_rank_below_the_others(void **state)
@@ -90,6 +91,8 @@ static void spot_jobs_keep_their_model_and_rank_below_the_others(void **state)
           "1,13,A10,20.0,0.5,1,0.0,60.0,HP\n2,57,GPU-series-2,15.0,8.0,2,30.0,9.0,Spot\n",
           "\n1,0,60,nvidia.com/gpu,0.5,20,,0,,A10,,,,13\n",
           "\n2-1,30,9,nvidia.com/gpu,8,15,,-1,2/1,GPU-series-2,,,,57\n", "0 skipped; waits\n");
+    CHECK(SPOT_HEADER "1,13,A10,20,,1,0,60,HP\n", "t:2: gpu_request is empty");
+    CHECK(SPOT_HEADER "1,13,A10,2,1,9,0,60,HP\nTotal,,,2,1,9,0,60,HP\n", "a total of the others");
     CHECK(SPOT_HEADER "1,13,A10,20,1,1,0,60,Best\n", "t:2: job_type is \"Best\"");
     CHECK(SPOT_HEADER "1,13,A10,20,1,1,0", "t:2: the row has 7 cells", "cut short");
 }
