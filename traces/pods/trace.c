@@ -4,6 +4,7 @@
 #include "traces/kube/workload_file.h"
 #include "traces/loader_table.h"
 #include "traces/pods/philly_log.h"
+#include "traces/pods/slurm.h"
 #include "traces/pods/swf.h"
 #include "traces/pods/total_row.h"
 
@@ -40,6 +41,8 @@ static bool read_table(struct stream *stream, struct trace *trace, GError **erro
 
 static bool read_any(struct stream *stream, struct trace *trace, GError **error)
 {
+    if (slurm_is_raw_output(stream))
+        return slurm_read_raw(stream, trace, error);
     if (philly_log_is(stream))
         return philly_log_read(stream, trace, error);
     if (swf_is(stream))
