@@ -51,12 +51,13 @@ static bool read_row(const struct slurm_row *row, void *data, GError **error)
     }
     if (!slurm_times_read(&reader->clock, row, &times, error))
         return false;
+
+    struct slurm_identity identity = {slurm_cell(row, SLURM_CLUSTER).text, id.text,
+                                      times.submitted_ms, reader->offset_ms};
+
     if (times.run.scheduled_ms == NOT_RECORDED) {
-        if (row->cells[SLURM_ALLOC_TRES] &&
-            strstr(slurm_cell(row, SLURM_REQ_TRES).text, "gres/gpu"))
-            slurm_records_note_gpus(trace->slurm_records);
-        (loader_ignores(trace->loader, "never-started") ? intake_skip : intake_skip_work)(
-            trace->intake, "a job that never started, and so has no duration");
+        slurm_records_skip(trace, identity,
+                           strstr(slurm_cell(row, SLURM_REQ_TRES).text, "gres/gpu") != NULL);
         return true;
     }
     if (!*id.text)
@@ -64,8 +65,6 @@ static bool read_row(const struct slurm_row *row, void *data, GError **error)
 
     struct shape_draft totals = {.shape.team = *account ? account : NULL};
     struct recorded_job job = {.name = id.text, .times = times.run};
-    struct slurm_identity identity = {slurm_cell(row, SLURM_CLUSTER).text, id.text,
-                                      times.submitted_ms, reader->offset_ms};
 
     return slurm_cell_check_whole(id, error) &&
            slurm_tres_read(trace->loader, reader->types, row, &totals, &job.nodes, error) &&

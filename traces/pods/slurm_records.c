@@ -5,6 +5,8 @@
 /* Slurm stamps each component of a heterogeneous job as it gets to it. */
 #define MOST_SECONDS_BETWEEN_COMPONENTS 60
 
+#define READ_ALREADY "a job that was read already"
+
 struct record {
     struct recorded_times times;
     GArray *pods;
@@ -22,7 +24,8 @@ struct run {
 
 struct slurm_records {
     struct arena *arena;
-    GHashTable *records; /* Both by key_of(). */
+    GHashTable *records;   /* These three by key_of(). */
+    GHashTable *unstarted; /* To the intake that counts it as skipped work. */
     GHashTable *runs;
     GHashTable *taken; /* The names of gangs, and "GANG+N" for each component. */
     GString *key;
@@ -37,6 +40,7 @@ struct slurm_records *slurm_records_create(void)
 
     *records = (struct slurm_records){.arena = arena_create(),
                                       .records = g_hash_table_new(g_str_hash, g_str_equal),
+                                      .unstarted = g_hash_table_new(g_str_hash, g_str_equal),
                                       .runs = g_hash_table_new(g_str_hash, g_str_equal),
                                       .taken = g_hash_table_new(g_str_hash, g_str_equal),
                                       .key = g_string_new(NULL)};
@@ -46,6 +50,7 @@ struct slurm_records *slurm_records_create(void)
 void slurm_records_destroy(struct slurm_records *records)
 {
     g_hash_table_unref(records->records);
+    g_hash_table_unref(records->unstarted);
     g_hash_table_unref(records->runs);
     g_hash_table_unref(records->taken);
     g_string_free(records->key, true);
@@ -137,9 +142,14 @@ bool slurm_records_add(struct trace *trace, struct slurm_identity identity, stru
 
     if (record) {
         complete(record, job.times);
-        intake_skip(trace->intake, "a job that was read already");
+        intake_skip(trace->intake, READ_ALREADY);
         return true;
     }
+
+    struct intake *skipped_by = g_hash_table_lookup(records->unstarted, records->key->str);
+
+    if (skipped_by)
+        skipped_by->skipped_work--;
     record = ARENA_NEW(records->arena, struct record, 1);
     g_hash_table_insert(records->records, arena_text(records->arena, records->key->str), record);
     if (component) {
@@ -163,9 +173,22 @@ bool slurm_records_add(struct trace *trace, struct slurm_identity identity, stru
     return job_pods_add(trace, job, totals, error);
 }
 
-void slurm_records_note_gpus(struct slurm_records *records)
+void slurm_records_skip(struct trace *trace, struct slurm_identity identity, bool asks_for_gpus)
 {
-    records->shows_gpus = true;
+    struct slurm_records *records = trace->slurm_records;
+    const char *key = key_of(records, identity);
+    const char *reason = "a job that never started, and so has no duration";
+
+    records->shows_gpus |= asks_for_gpus;
+    if (g_hash_table_contains(records->records, key) ||
+        g_hash_table_contains(records->unstarted, key)) {
+        intake_skip(trace->intake, READ_ALREADY);
+    } else if (loader_ignores(trace->loader, "never-started")) {
+        intake_skip(trace->intake, reason);
+    } else {
+        intake_skip_work(trace->intake, reason);
+        g_hash_table_insert(records->unstarted, arena_text(records->arena, key), trace->intake);
+    }
 }
 
 bool slurm_records_check_gpus(const struct slurm_records *records, struct loader *loader,

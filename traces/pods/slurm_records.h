@@ -20,8 +20,9 @@ void slurm_records_destroy(struct slurm_records *records);
 bool slurm_records_add(struct trace *trace, struct slurm_identity identity, struct recorded_job job,
                        const struct shape_draft *totals, GError **error);
 
-/* Note that Slurm accounts for GPUs, as a job that is not replayed shows. */
-void slurm_records_note_gpus(struct slurm_records *records);
+/* Skip a job that has not started, though another export may show that it did. `asks_for_gpus` is
+ * evidence that Slurm accounts for them. */
+void slurm_records_skip(struct trace *trace, struct slurm_identity identity, bool asks_for_gpus);
 
 /* Once the workload is read: refuse it if it has Slurm's jobs, and the cluster has GPUs, but
  * nothing asks for one. */

@@ -36,7 +36,9 @@ static bool read_time(struct slurm_clock *clock, struct field field, int64_t ear
                       int64_t *ms, GError **error)
 {
     bool has_zone = true;
-    bool is_unix = !field.text[strspn(field.text, "0123456789.")];
+    size_t digits = strspn(field.text, "0123456789");
+    /* A short number with a fraction is a spreadsheet's count of days. */
+    bool is_unix = !field.text[digits] || (digits > 8 && field.text[digits] == '.');
 
     *ms = NOT_RECORDED;
     if (g_strv_contains(KEYS("", "Unknown", "None"), field.text))
@@ -87,7 +89,10 @@ static bool correct_end(struct slurm_clock *clock, const struct slurm_row *row,
         return false;
 
     int64_t counted_end_ms = run->scheduled_ms + elapsed_ms + suspended_ms;
-    bool clocks_changed = ABS(run->ended_ms - counted_end_ms) == HOUR_MS;
+    bool clocks_changed =
+        ABS(run->ended_ms - counted_end_ms) == HOUR_MS &&
+        (!clock->zone ||
+         time_zone_changes(clock->zone, run->scheduled_ms - HOUR_MS, run->ended_ms + HOUR_MS));
 
     if (clocks_changed && row->cells[SLURM_END] && !clock->zone && !clock->warned_of_change) {
         input_warn(

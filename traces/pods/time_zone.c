@@ -36,3 +36,8 @@ int64_t time_zone_to_utc_ms(GTimeZone *zone, int64_t local_ms, int64_t earliest_
                ? by_old_ms
                : by_new_ms;
 }
+
+bool time_zone_changes(GTimeZone *zone, int64_t from_ms, int64_t to_ms)
+{
+    return offset_ms_at(zone, from_ms) != offset_ms_at(zone, to_ms);
+}

@@ -13,4 +13,7 @@ bool time_zone_read(const struct value *entry, GTimeZone **zone, GError **error)
  * twice; the first is meant, unless it lies before `earliest_ms`. */
 int64_t time_zone_to_utc_ms(GTimeZone *zone, int64_t local_ms, int64_t earliest_ms);
 
+/* Do its clocks differ from UTC by another amount at one instant than at the other? */
+bool time_zone_changes(GTimeZone *zone, int64_t from_ms, int64_t to_ms);
+
 #endif
