@@ -78,10 +78,10 @@ static int64_t part_of(int64_t amount, uint32_t part, uint32_t whole)
     return amount / whole * part + (int64_t)((uint64_t)(amount % whole) * part / whole);
 }
 
-static uint32_t shape_of_part(struct shapes *shapes, struct shape shape, uint32_t units)
+static uint32_t shape_of_part(struct shapes *shapes, struct shape shape, uint32_t units,
+                              uint32_t whole)
 {
     struct mig_request_spec request = *shapes_request(shapes, shape.request);
-    uint32_t whole = units_of(shapes, &shape);
 
     shape.cpu_milli = part_of(shape.cpu_milli, units, whole);
     shape.memory_bytes = part_of(shape.memory_bytes, units, whole);
@@ -101,7 +101,8 @@ static bool add_parts(struct loader *loader, GArray *pods, struct pod pod, uint3
 {
     g_autoptr(GString) name = g_string_new(NULL);
     struct shape shape = *shapes_get(loader->shapes, pod.shape);
-    uint32_t left = units_of(loader->shapes, &shape);
+    uint32_t whole = units_of(loader->shapes, &shape);
+    uint32_t left = whole;
 
     if (!pods_reserve(loader, (left - 1) / part, at, error))
         return false;
@@ -110,7 +111,7 @@ static bool add_parts(struct loader *loader, GArray *pods, struct pod pod, uint3
     if (!shape.gang)
         shape.gang = arena_printf(loader->arena, "%s/%u", pod.name, shapes_count(loader->shapes));
     for (pod.serial = 0; left; pod.serial++, left -= MIN(left, part)) {
-        pod.shape = shape_of_part(loader->shapes, shape, MIN(left, part));
+        pod.shape = shape_of_part(loader->shapes, shape, MIN(left, part), whole);
         g_array_append_val(pods, pod);
     }
     return true;

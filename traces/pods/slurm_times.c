@@ -62,10 +62,12 @@ static bool read_time(struct slurm_clock *clock, struct field field, int64_t ear
 static bool read_length(struct field field, int64_t *ms, GError **error)
 {
     const char *colon = strchr(field.text, ':');
-    g_autofree char *with_hours = NULL;
+    struct phrase with_hours = {""};
 
-    if (colon && colon == strrchr(field.text, ':')) /* To Slurm, these are minutes and seconds. */
-        field.text = with_hours = g_strconcat("00:", field.text, NULL);
+    if (colon && colon == strrchr(field.text, ':')) { /* To Slurm, these are minutes and seconds. */
+        with_hours = phrase_printf("00:%s", field.text);
+        field.text = with_hours.text;
+    }
     return !*field.text ||
            (slurm_cell_check_whole(field, error) && field_time_ms(field, ms, error));
 }
