@@ -23,6 +23,12 @@ struct reader {
     const struct object_sink *sink; /* NULL unless objects are streamed. */
 };
 
+static void start_parser(struct reader *reader)
+{
+    if (!yaml_parser_initialize(&reader->parser))
+        g_error("out of memory");
+}
+
 static int supply_bytes(void *data, unsigned char *buffer, size_t size, size_t *supplied)
 {
     struct reader *reader = data;
@@ -65,6 +71,8 @@ static bool advance(struct reader *reader, GError **error)
     yaml_event_delete(&reader->event);
     if (yaml_parser_parse(&reader->parser, &reader->event))
         return true;
+    if (parser->error == YAML_MEMORY_ERROR)
+        g_error("out of memory"); /* As GLib's own allocators do. */
     if (reader->stream_error) {
         g_propagate_error(error, g_steal_pointer(&reader->stream_error));
         return false;
@@ -309,7 +317,7 @@ struct value *document_read(struct stream *stream, const char *name, struct aren
     struct reader reader = {
         .stream = stream, .origin = {arena_text(arena, stream->path), 0}, .arena = arena};
 
-    yaml_parser_initialize(&reader.parser);
+    start_parser(&reader);
     yaml_parser_set_input(&reader.parser, supply_bytes, &reader);
     return read_and_clean_up(&reader, name, error);
 }
@@ -319,7 +327,7 @@ struct value *document_from_text(const char *text, const char *name, struct loca
 {
     struct reader reader = {.origin = at, .arena = arena};
 
-    yaml_parser_initialize(&reader.parser);
+    start_parser(&reader);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, strlen(text));
     return read_and_clean_up(&reader, name, error);
 }
@@ -329,7 +337,7 @@ struct value *document_from_block(const char *text, const char *name, struct loc
 {
     struct reader reader = {.origin = at, .in_block = true, .arena = arena};
 
-    yaml_parser_initialize(&reader.parser);
+    start_parser(&reader);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, strlen(text));
     return read_and_clean_up(&reader, name, error);
 }
@@ -345,7 +353,7 @@ bool document_stream_objects(struct stream *stream, const struct object_sink *si
                             .sink = sink};
     bool read = true;
 
-    yaml_parser_initialize(&reader.parser);
+    start_parser(&reader);
     yaml_parser_set_input(&reader.parser, supply_bytes, &reader);
     while (read && (read = advance(&reader, error)) && reader.event.type != YAML_STREAM_END_EVENT) {
         if (reader.event.type != YAML_DOCUMENT_START_EVENT)

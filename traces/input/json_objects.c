@@ -20,6 +20,23 @@ struct reader {
     GError *error;
 };
 
+static void *allocate(void *context G_GNUC_UNUSED, size_t size)
+{
+    return g_malloc(size);
+}
+
+static void *reallocate(void *context G_GNUC_UNUSED, void *memory, size_t size)
+{
+    return g_realloc(memory, size);
+}
+
+static void release(void *context G_GNUC_UNUSED, void *memory)
+{
+    g_free(memory);
+}
+
+yajl_alloc_funcs json_allocator = {allocate, reallocate, release, NULL};
+
 static struct location locate(struct reader *reader, size_t offset)
 {
     const char *end = reader->stream->data + offset;
@@ -161,7 +178,7 @@ bool json_stream_objects(struct stream *stream, const struct object_sink *sink, 
                             .document_arena = document_arena,
                             .item_arena = item_arena};
 
-    reader.parser = yajl_alloc(&callbacks, NULL, &reader);
+    reader.parser = yajl_alloc(&callbacks, &json_allocator, &reader);
     yajl_config(reader.parser, yajl_allow_multiple_values, 1);
     yajl_config(reader.parser, yajl_dont_validate_strings, 1);
     while (stream->size && !reader.error) {

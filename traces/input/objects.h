@@ -4,6 +4,8 @@
 #ifndef TRACES_INPUT_OBJECTS_H
 #define TRACES_INPUT_OBJECTS_H
 
+#include <yajl/yajl_common.h>
+
 #include "traces/input/stream.h"
 #include "traces/input/value.h"
 
@@ -24,5 +26,8 @@ bool objects_read(struct stream *stream, const struct object_sink *sink, GError 
 bool object_sink_take(const struct object_sink *sink, const struct value *object,
                       const struct value *list, GError **error);
 bool json_stream_objects(struct stream *stream, const struct object_sink *sink, GError **error);
+
+/* GLib's allocator, for yajl, which does not check for a failure. */
+extern yajl_alloc_funcs json_allocator;
 
 #endif

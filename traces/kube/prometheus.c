@@ -2,266 +2,251 @@
 
 #include <string.h>
 
-#include "traces/pods/shape_draft.h"
-
-/* The metrics whose value is a time, then the two that list a container's resources. */
-enum metric {
-    CREATED,
-    SCHEDULED,
-    STARTED,
-    COMPLETED,
-    DELETED,
-    REQUESTS,
-    LIMITS
-};
-
-static const char *const metric_names[] = {"kube_pod_created",
-                                           "kube_pod_status_scheduled_time",
-                                           "kube_pod_start_time",
-                                           "kube_pod_completion_time",
-                                           "kube_pod_deletion_timestamp",
-                                           "kube_pod_container_resource_requests",
-                                           "kube_pod_container_resource_limits",
-                                           NULL};
-
-struct amount {
-    const char *container;
-    struct resource_name resource;
-    int64_t value;
-    struct amount *next;
-};
-
-struct record {
-    const char *name;
-    int64_t times_ms[REQUESTS];
-    int64_t last_seen_ms;
-    struct amount *amounts;
-    unsigned series;
-};
+#include "traces/kube/node_pools.h"
+#include "traces/kube/objects.h"
+#include "traces/kube/pod_spec.h"
+#include "traces/kube/prometheus_times.h"
+#include "traces/nodes/inventory.h"
 
 struct prometheus {
     struct trace *trace;
-    struct arena *arena;
-    GHashTable *by_identity;
-    GHashTable *resources; /* From a name as a label spells it to the real one. */
-    GPtrArray *records;
-    int64_t last_seen_ms;
-    bool has_ranges;
+    struct series_pods *all; /* NULL until the first series, which most files never have. */
+    const struct node_pool *pools;
+    bool shows_scheduling; /* So a pod with no sign of it was never scheduled. */
 };
-
-static void learn_resource(struct prometheus *history, const char *name)
-{
-    g_hash_table_insert(history->resources,
-                        g_strcanon(g_strdup(name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_'),
-                        (gpointer)g_intern_string(name));
-}
-
-static void learn_device(struct prometheus *history, const char *name)
-{
-    learn_resource(history, name);
-    learn_resource(history, phrase_printf("%s" MIG_SHARED_SUFFIX, name).text);
-}
 
 struct prometheus *prometheus_create(struct trace *trace)
 {
-    const struct loader *loader = trace->loader;
-    struct prometheus *history = g_new(struct prometheus, 1);
-
-    *history = (struct prometheus){.trace = trace,
-                                   .arena = arena_create(),
-                                   .by_identity = g_hash_table_new(g_str_hash, g_str_equal),
-                                   .resources =
-                                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                                   .records = g_ptr_array_new()};
-    learn_resource(history, "cpu");
-    learn_resource(history, "memory");
-    learn_resource(history, "ephemeral-storage");
-    learn_device(history, MIG_GPU_RESOURCE);
-    for (guint i = 0; i < loader->models->len; i++) {
-        const struct mig_model *model = loader->models->pdata[i];
-        char name[MIG_RESOURCE_NAME_SIZE];
-
-        for (size_t profile = 0; profile < model->profile_count; profile++) {
-            mig_profile_resource(&model->profiles[profile], name);
-            learn_device(history, name);
-        }
-    }
-    for (guint i = 0; i < loader->nodes->len; i++)
-        for (size_t j = 0; j < g_array_index(loader->nodes, struct mig_node_spec, i).counter_count;
-             j++)
-            learn_resource(
-                history,
-                g_array_index(loader->nodes, struct mig_node_spec, i).counters[j].resource);
-    return history;
+    return g_memdup2(&(struct prometheus){.trace = trace}, sizeof(struct prometheus));
 }
 
 void prometheus_destroy(struct prometheus *history)
 {
-    g_ptr_array_unref(history->records);
-    g_hash_table_unref(history->resources);
-    g_hash_table_unref(history->by_identity);
-    arena_destroy(history->arena);
+    series_pods_destroy(history->all);
     g_free(history);
-}
-
-/* Without honor_labels, Prometheus keeps `pod` for the exporter's own pod and renames this one. */
-static const char *label(const struct value *labels, const char *name)
-{
-    return value_text(labels, phrase_printf("exported_%s", name).text,
-                      value_text(labels, name, ""));
-}
-
-static struct record *find_record(struct prometheus *history, const struct value *labels)
-{
-    g_autofree char *identity = g_strjoin("/", label(labels, "namespace"), label(labels, "pod"),
-                                          label(labels, "uid"), NULL);
-    struct record *record = g_hash_table_lookup(history->by_identity, identity);
-
-    if (record)
-        return record;
-    record = ARENA_NEW(history->arena, struct record, 1);
-    record->name = arena_text(history->arena, label(labels, "pod"));
-    for (size_t i = 0; i < REQUESTS; i++)
-        record->times_ms[i] = NOT_RECORDED;
-    g_hash_table_insert(history->by_identity, arena_text(history->arena, identity), record);
-    g_ptr_array_add(history->records, record);
-    return record;
-}
-
-/* A request wins over a limit, and a series seen twice counts once. */
-static bool add_amount(struct prometheus *history, struct record *record,
-                       const struct value *labels, const char *resource, struct field value,
-                       bool is_request, GError **error)
-{
-    struct amount read = {label(labels, "container"),
-                          resource_name_as_given(history->trace->loader, resource), 0,
-                          record->amounts};
-    struct amount *amount = record->amounts;
-
-    if (!(read.resource.kind == RESOURCE_CPU ? field_cpu_milli : field_quantity)(value, &read.value,
-                                                                                 error))
-        return false;
-    while (amount && (amount->resource.name != read.resource.name ||
-                      strcmp(amount->container, read.container) != 0))
-        amount = amount->next;
-    if (amount) {
-        amount->value = is_request ? read.value : amount->value;
-    } else {
-        read.container = arena_text(history->arena, read.container);
-        record->amounts = arena_copy(history->arena, &read, sizeof read);
-    }
-    return true;
 }
 
 bool prometheus_add(struct prometheus *history, const struct value *series, GError **error)
 {
-    const struct value *labels = value_get(series, "metric");
-    const struct value *range = value_get(series, "values");
-    const struct value *sample = range ? range->last : value_get(series, "value");
-    const char *name = value_text(labels, "__name__", NULL);
-    const char *resource = g_hash_table_lookup(history->resources, label(labels, "resource"));
-    unsigned metric = 0;
-    int64_t seen_ms = 0;
-
-    if (!name)
-        return INPUT_FAIL(error, series->at,
-                          "the series has no __name__, which sums and most functions drop; save "
-                          "the query of docs/prometheus.md as it is");
-    if (!sample || sample->count != 2)
-        return INPUT_FAIL(
-            error, series->at,
-            "the series has no sample; expected \"value\" or \"values\" with [time, value]");
-    if (!field_choice((struct field){.text = name}, metric_names, &metric, NULL)) {
-        intake_skip(history->trace->intake, "a metric that migsim does not use");
-        return true;
-    }
-    if (!resource &&
-        (strstr(label(labels, "resource"), "gpu") || strstr(label(labels, "resource"), "_mig_")))
-        resource = g_intern_string(
-            label(labels, "resource")); /* Without it the pod would run on nothing. */
-    if (metric >= REQUESTS && !resource) {
-        intake_skip(history->trace->intake, phrase_printf("the resource %s, which no node offers",
-                                                          SHOWN(label(labels, "resource")))
-                                                .text);
-        return true;
-    }
-    if (!field_time_ms(value_field(sample->first), &seen_ms, error))
-        return false;
-
-    struct record *record = find_record(history, labels);
-    struct field value = {name, sample->last->text, sample->at};
-
-    record->series++;
-    record->last_seen_ms = MAX(record->last_seen_ms, seen_ms);
-    history->last_seen_ms = MAX(history->last_seen_ms, seen_ms);
-    history->has_ranges |= range != NULL;
-    return metric < REQUESTS
-               ? field_time_ms(value, &record->times_ms[metric], error)
-               : add_amount(history, record, labels, resource, value, metric == REQUESTS, error);
+    if (!history->all)
+        history->all = series_pods_create(history->trace);
+    return series_pods_add(history->all, series, error);
 }
 
-static bool shape_of(struct loader *loader, const struct record *record, struct location at,
-                     uint32_t *shape, GError **error)
+static const char *node_of(const struct series_pods *all, const struct series_pod *pod)
 {
-    struct shape_draft draft = {0};
+    return all->has_exported_nodes ? pod->exported_node : pod->plain_node;
+}
 
-    for (const struct amount *amount = record->amounts; amount; amount = amount->next) {
-        int64_t total = 0;
-        bool is_first = true;
-        bool passed = false;
+static bool was_scheduled(const struct series_pods *all, const struct series_pod *pod)
+{
+    return pod->ran || node_of(all, pod) || pod->times_ms[TIME_SCHEDULED] != NOT_RECORDED ||
+           pod->times_ms[TIME_STARTED] != NOT_RECORDED ||
+           pod->times_ms[TIME_COMPLETED] != NOT_RECORDED;
+}
 
-        for (const struct amount *other = record->amounts; other; other = other->next) {
-            passed |= other == amount;
-            if (other->resource.name == amount->resource.name) {
-                total += other->value;
-                is_first &= passed;
-            }
-        }
-        if (is_first && !shape_draft_add(&draft, amount->resource, total, at, error))
-            return false;
+static const struct priority_class *priority_of(const struct loader *loader,
+                                                const struct series_pod *pod)
+{
+    return pod->priority_class ? g_hash_table_lookup(loader->kube->priorities, pod->priority_class)
+                               : NULL;
+}
+
+/* No metric has a class's value. It matters unless all pods but the system's are of one class. */
+static bool check_priorities(const struct series_pods *all, GError **error)
+{
+    struct loader *loader = all->trace->loader;
+    const struct series_pod *first = NULL;
+    const struct series_pod *unknown = NULL;
+    bool differ = false;
+
+    for (guint i = 0; i < all->pods->len; i++) {
+        const struct series_pod *pod = all->pods->pdata[i];
+
+        if (pod->times_ms[TIME_CREATED] == NOT_RECORDED ||
+            (pod->priority_class && g_str_has_prefix(pod->priority_class, "system-")))
+            continue;
+        first = first ? first : pod;
+        differ |= pod->priority_class != first->priority_class;
+        if (!unknown && pod->priority_class && !priority_of(loader, pod))
+            unknown = pod;
     }
-    *shape = shape_draft_finish(&draft, loader);
+    return !unknown || !differ ||
+           loader_refuse_unless_ignored(
+               loader, unknown->at, "priority-classes",
+               phrase_printf("no metric has the value of the priority class \"%s\"; list the "
+                             "output of \"kubectl get priorityclasses -o json\" under workload "
+                             "before this file",
+                             SHOWN(unknown->priority_class))
+                   .text,
+               "a pod of an unknown class has the priority 0", error);
+}
+
+static void tolerate_taints(const struct mig_node_spec *node, struct mig_request_spec *request,
+                            struct arena *scratch)
+{
+    struct mig_toleration *tolerations =
+        ARENA_NEW(scratch, struct mig_toleration, request->toleration_count + node->taint_count);
+
+    for (size_t i = 0; i < request->toleration_count; i++)
+        tolerations[i] = request->tolerations[i];
+    request->tolerations = tolerations;
+    for (size_t i = 0; i < node->taint_count; i++) {
+        const struct mig_taint *taint = &node->taints[i];
+
+        if (taint->effect != MIG_EFFECT_PREFER_NO_SCHEDULE && !mig_tolerates(request, taint))
+            tolerations[request->toleration_count++] =
+                (struct mig_toleration){taint->key, taint->value, false, taint->effect};
+    }
+}
+
+static bool read_draft(const struct prometheus *history, const struct series_pod *pod,
+                       struct arena *scratch, struct shape_draft *draft, GError **error)
+{
+    struct loader *loader = history->trace->loader;
+    const char *space = *pod->space ? pod->space : DEFAULT_NAMESPACE;
+    const struct priority_class *priority = priority_of(loader, pod);
+    const char *node = node_of(history->all, pod);
+    uint32_t index = node ? inventory_find(loader, node) : MIG_NO_NODE;
+
+    if (!pod_spec_read(loader, facts_as_pod(pod->facts, pod->name, space, pod->at, scratch), space,
+                       scratch, draft, error))
+        return false;
+    draft->shape.space = *pod->space ? pod->space : NULL;
+    draft->shape.priority_class = NULL; /* Admission has put any default class on the pod. */
+    draft->shape.priority = priority ? priority->value : 0;
+    draft->shape.life.never_preempts = priority && priority->never_preempts;
+    if (pod->is_bare)
+        draft->shape.life.controller = MAX(draft->shape.life.controller, CONTROLLER_NONE);
+    if (node && draft->shape.life.controller == CONTROLLER_DAEMON_SET) {
+        draft->shape.node = node;
+        draft->shape.admitted = true;
+    } else if (index != MIG_NO_NODE) {
+        tolerate_taints(&g_array_index(loader->nodes, struct mig_node_spec, index), &draft->request,
+                        scratch);
+        if (history->pools)
+            node_pool_confine(history->pools[index], draft, scratch);
+    }
     return true;
 }
 
-static struct recorded_times times_of(const struct prometheus *history, const struct record *record)
+static void skip_pod(struct trace *trace, const struct series_pod *pod, const char *reason)
 {
-    const int64_t *ms = record->times_ms;
-    struct recorded_times times = {ms[CREATED],
-                                   ms[SCHEDULED] != NOT_RECORDED ? ms[SCHEDULED] : ms[STARTED],
-                                   ms[COMPLETED] != NOT_RECORDED ? ms[COMPLETED] : ms[DELETED]};
+    for (unsigned i = 0; i < pod->series; i++)
+        intake_skip(trace->intake, reason);
+}
 
-    if (times.ended_ms == NOT_RECORDED && record->last_seen_ms < history->last_seen_ms)
-        times.ended_ms = record->last_seen_ms; /* Its series stop before the others do. */
-    return times;
+static bool add_pod(const struct prometheus *history, const struct series_pod *pod,
+                    struct arena *scratch, bool *guessed, GError **error)
+{
+    struct trace *trace = history->trace;
+    struct recorded_times times = series_pod_times(history->all, pod, guessed);
+    struct shape_draft draft;
+
+    if (times.created_ms == NOT_RECORDED) {
+        skip_pod(trace, pod, "of a pod without kube_pod_created");
+        return !facts_have(pod->facts, FACT_CONTAINER, NULL) ||
+               loader_refuse_unless_ignored(
+                   trace->loader, pod->at, "pods-without-creation",
+                   phrase_printf("the pod \"%s\" has requests, but no kube_pod_created with the "
+                                 "same namespace, pod and uid",
+                                 SHOWN(pod->name))
+                       .text,
+                   "such pods are left out", error);
+    }
+    if (times.created_ms < trace->from_ms) {
+        if (times.ended_ms != NOT_RECORDED && times.ended_ms <= trace->from_ms) {
+            skip_pod(trace, pod, "of a pod that ended before the history begins");
+            return true;
+        }
+        /* The wait of one that was scheduled before then is no part of the history. */
+        times.created_ms = trace->from_ms;
+        trace->begins_running = true;
+    }
+    if (!read_draft(history, pod, scratch, &draft, error))
+        return false;
+    if (history->shows_scheduling && !was_scheduled(history->all, pod) &&
+        times.ended_ms != NOT_RECORDED) {
+        draft.shape.life.has_timeout = true;
+        draft.shape.life.timeout_ms = MAX(times.ended_ms - times.created_ms, 0);
+        times.ended_ms = times.created_ms;
+    }
+    return trace_add_recorded(trace, pod->name, shape_draft_finish(&draft, trace->loader), times,
+                              error);
+}
+
+/* Pods older than the history all arrive at its start, in the order in which they got their nodes.
+ */
+static int64_t place_at_start(const struct prometheus *history, const struct series_pod *pod)
+{
+    struct recorded_times times = series_pod_times(history->all, pod, &(bool){false});
+
+    if (times.created_ms >= history->trace->from_ms)
+        return INT64_MAX;
+    if (times.scheduled_ms != NOT_RECORDED)
+        return times.scheduled_ms;
+    return times.created_ms + (was_scheduled(history->all, pod) ? 0 : TIME_LIMIT_MS);
+}
+
+static int by_place_at_start(const void *a, const void *b, void *history)
+{
+    int64_t first = place_at_start(history, *(const struct series_pod *const *)a);
+    int64_t second = place_at_start(history, *(const struct series_pod *const *)b);
+
+    return (first > second) - (first < second);
+}
+
+static bool check_metrics(const struct series_pods *all, struct location at, GError **error)
+{
+    struct loader *loader = all->trace->loader;
+    bool has_creation = false;
+
+    for (guint i = 0; i < all->pods->len; i++)
+        has_creation |=
+            ((struct series_pod *)all->pods->pdata[i])->times_ms[TIME_CREATED] != NOT_RECORDED;
+    if (!has_creation || !all->has_requests)
+        return INPUT_FAIL(error, at,
+                          "one file must hold both kube_pod_created and "
+                          "kube_pod_container_resource_requests; join saved results with cat");
+    return !loader->team_label || all->has_teams ||
+           loader_refuse_unless_ignored(
+               loader, at, "team_label",
+               phrase_printf("no series of kube_pod_labels has the team_label; kube-state-metrics "
+                             "shows it only with --metric-labels-allowlist=pods=[%s]",
+                             SHOWN(loader->team_label))
+                   .text,
+               "the team of a pod from Prometheus is its namespace", error);
 }
 
 bool prometheus_finish(struct prometheus *history, GError **error)
 {
     struct trace *trace = history->trace;
+    struct series_pods *all = history->all;
     struct location at = {trace->intake->path, 0};
-    bool any_amount = false;
+    g_autoptr(Arena) scratch = arena_create();
+    bool guessed = false;
 
-    for (guint i = 0; i < history->records->len; i++) {
-        const struct record *record = history->records->pdata[i];
-        uint32_t shape = 0;
-
-        any_amount |= record->amounts != NULL;
-        for (unsigned j = 0; record->times_ms[CREATED] == NOT_RECORDED && j < record->series; j++)
-            intake_skip(trace->intake, "of a pod without kube_pod_created");
-        if (record->times_ms[CREATED] != NOT_RECORDED &&
-            !(shape_of(trace->loader, record, at, &shape, error) &&
-              trace_add_recorded(trace, record->name, shape, times_of(history, record), error)))
+    if (!trace->from_ms)
+        trace->from_ms = series_pods_start_ms(all);
+    if (!check_metrics(all, at, error) || !series_pods_check_coverage(all, error) ||
+        !check_priorities(all, error))
+        return false;
+    if (!loader_ignores(trace->loader, "node-pools"))
+        history->pools = node_pools_find(trace->loader, all->arena);
+    history->shows_scheduling = all->has_other_phases;
+    for (guint i = 0; i < all->pods->len; i++)
+        history->shows_scheduling |= was_scheduled(all, all->pods->pdata[i]);
+    g_ptr_array_sort_with_data(all->pods, by_place_at_start, history);
+    for (guint i = 0; i < all->pods->len; i++) {
+        arena_empty(scratch);
+        if (!add_pod(history, all->pods->pdata[i], scratch, &guessed, error))
             return false;
     }
-    if (!trace->pods->len || !any_amount)
-        return INPUT_FAIL(error, at,
-                          "one file must hold both kube_pod_created and "
-                          "kube_pod_container_resource_requests; join saved results with cat");
-    if (!history->has_ranges)
+    if (guessed)
         input_warn(trace->loader->warnings, at,
-                   "an instant query does not show when a deleted pod vanished, so such pods may "
-                   "run to the end; use query_range");
+                   "there is no kube_pod_status_phase, so a pod ends with a container that exits "
+                   "and is not restarted, even if another runs on; migsim-export-prometheus saves "
+                   "the phases");
     trace->dated = true;
     return true;
 }

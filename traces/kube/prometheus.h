@@ -1,4 +1,4 @@
-/* Saved Prometheus query results of kube-state-metrics; docs/prometheus.md gives the query. */
+/* Saved Prometheus query results of kube-state-metrics; docs/prometheus.md has the rules. */
 #ifndef TRACES_KUBE_PROMETHEUS_H
 #define TRACES_KUBE_PROMETHEUS_H
 

@@ -41,7 +41,7 @@ static void prometheus_series_join_into_pods(void **state)
     (void)state;
     assert_string_equal(text,
                         NATIVE_HEADER "a,0,100,nvidia.com/mig-1g.6gb.me,1,2,,0,\nnote: p.json, a "
-                                      "Prometheus result: 9 results read, 7 used for 1 pod, "
+                                      "Prometheus result: 10 results read, 8 used for 1 pod, "
                                       "2 skipped (1: a metric that migsim does not use; 1: of a "
                                       "pod without kube_pod_created); waits 10\n");
 }

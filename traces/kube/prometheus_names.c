@@ -1,0 +1,135 @@
+#include "traces/kube/prometheus_names.h"
+
+#include <string.h>
+
+#define ALPHANUMERIC G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
+
+/* Each table leads from a spelling to an interned name. */
+struct prometheus_names {
+    GHashTable *resources;
+    GHashTable *devices; /* What follows a vendor's "/". */
+    GHashTable *keys;
+};
+
+/* Usual in selectors, for a history that is converted without its nodes; then those of a pod's own
+ * labels and annotations that bear on scheduling. */
+static const char *const known_keys[] = {"kubernetes.io/os",
+                                         "kubernetes.io/arch",
+                                         "kubernetes.io/hostname",
+                                         "node.kubernetes.io/instance-type",
+                                         "topology.kubernetes.io/zone",
+                                         "nvidia.com/gpu.present",
+                                         "nvidia.com/gpu.product",
+                                         "cloud.google.com/gke-accelerator",
+                                         "cloud.google.com/gke-nodepool",
+                                         "eks.amazonaws.com/nodegroup",
+                                         "karpenter.sh/nodepool",
+                                         "kubernetes.azure.com/agentpool",
+                                         "gpu-fraction",
+                                         "gpu-fraction-num-devices",
+                                         "gpu-memory"};
+
+static void learn_resource(GHashTable *table, const char *name)
+{
+    g_hash_table_insert(table, g_strcanon(g_strdup(name), ALPHANUMERIC, '_'),
+                        (gpointer)g_intern_string(name));
+}
+
+static void learn_device(struct prometheus_names *names, const char *name)
+{
+    learn_resource(names->devices, name);
+    learn_resource(names->devices, phrase_printf("%s" MIG_SHARED_SUFFIX, name).text);
+}
+
+/* In a key, camelCase also turns into snake_case. */
+static void learn_key(struct prometheus_names *names, const char *key)
+{
+    GString *spelt = g_string_new(NULL);
+
+    for (const char *at = key; *at; at++) {
+        g_string_append_c(spelt, g_ascii_isalnum(*at) ? g_ascii_tolower(*at) : '_');
+        if ((g_ascii_islower(*at) || g_ascii_isdigit(*at)) && g_ascii_isupper(at[1]))
+            g_string_append_c(spelt, '_');
+    }
+    g_hash_table_insert(names->keys, g_string_free(spelt, false), (gpointer)g_intern_string(key));
+}
+
+static GHashTable *by_spelling(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+struct prometheus_names *prometheus_names_create(const struct loader *loader)
+{
+    struct prometheus_names *names = g_new(struct prometheus_names, 1);
+
+    *names = (struct prometheus_names){by_spelling(), by_spelling(), by_spelling()};
+    for (const char *const *name = KEYS("cpu", "memory", "ephemeral-storage"); *name; name++)
+        learn_resource(names->resources, *name);
+    for (size_t i = 0; i < G_N_ELEMENTS(known_keys); i++)
+        learn_key(names, known_keys[i]);
+    learn_device(names, "gpu");
+    for (guint i = 0; i < loader->models->len; i++) {
+        const struct mig_model *model = loader->models->pdata[i];
+        char resource[MIG_RESOURCE_NAME_SIZE];
+
+        for (size_t profile = 0; profile < model->profile_count; profile++) {
+            mig_profile_resource(&model->profiles[profile], resource);
+            learn_device(names, strchr(resource, '/') + 1);
+            learn_device(names, strchr(resource, '-') + 1);
+        }
+    }
+    for (guint i = 0; i < loader->nodes->len; i++) {
+        const struct mig_node_spec *node = &g_array_index(loader->nodes, struct mig_node_spec, i);
+
+        for (size_t j = 0; j < node->counter_count; j++)
+            learn_resource(names->resources, node->counters[j].resource);
+        for (size_t j = 0; j < node->label_count; j++)
+            learn_key(names, node->labels[j].key);
+    }
+    if (loader->team_label)
+        learn_key(names, loader->team_label);
+    return names;
+}
+
+void prometheus_names_destroy(struct prometheus_names *names)
+{
+    if (!names)
+        return;
+    g_hash_table_unref(names->resources);
+    g_hash_table_unref(names->devices);
+    g_hash_table_unref(names->keys);
+    g_free(names);
+}
+
+/* Every vendor writes a domain, a slash, and then a device or words with hyphens. */
+static const char *gpu_resource(const struct prometheus_names *names, const char *spelt)
+{
+    g_auto(GStrv) parts =
+        g_regex_split_simple("^(.*?_(?:com|io|sh|ai|org|net)|[^_]*)_(.+)", spelt, G_REGEX_RAW, 0);
+
+    if (g_strv_length(parts) < 3)
+        return NULL;
+
+    const char *device = g_hash_table_lookup(names->devices, parts[2]);
+
+    return g_intern_string(phrase_printf("%s/%s", g_strdelimit(parts[1], "_", '.'),
+                                         device ? device : g_strdelimit(parts[2], "_", '-'))
+                               .text);
+}
+
+const char *prometheus_resource(struct prometheus_names *names, const char *spelt)
+{
+    const char *name = g_hash_table_lookup(names->resources, spelt);
+
+    if (!name && (strstr(spelt, "gpu") || strstr(spelt, "mig_"))) {
+        name = gpu_resource(names, spelt);
+        g_hash_table_insert(names->resources, g_strdup(spelt), (gpointer)name);
+    }
+    return name;
+}
+
+const char *prometheus_key(const struct prometheus_names *names, const char *spelt)
+{
+    return g_hash_table_lookup(names->keys, spelt);
+}
