@@ -2,12 +2,10 @@
 #ifndef TRACES_KUBE_MANIFESTS_H
 #define TRACES_KUBE_MANIFESTS_H
 
-#include "traces/pods/trace.h"
+#include "traces/kube/manifest.h"
 
-bool kind_makes_pods(const char *kind);
-
-/* Add the pods that the object would make, arriving at 0 and lasting the trace's default. */
-bool manifest_read(struct trace *trace, const char *kind, const struct value *object,
-                   struct arena *scratch, GError **error);
+/* Append to the manifest's file the pods that it would make. Its kind must be in the table. */
+bool manifest_make_pods(struct loader *loader, const struct manifest *manifest,
+                        struct arena *scratch, GError **error);
 
 #endif

@@ -20,10 +20,24 @@ struct kube_objects *kube_objects_create(void)
 {
     struct kube_objects *objects = g_new(struct kube_objects, 1);
 
-    *objects =
-        (struct kube_objects){by_text(NULL), by_text(g_free), by_text(NULL),     by_text(NULL),
-                              by_text(NULL), by_text(NULL),   g_ptr_array_new(), g_ptr_array_new(),
-                              by_text(NULL), by_text(NULL),   g_ptr_array_new()};
+    *objects = (struct kube_objects){.specs = by_text(NULL),
+                                     .priorities = by_text(g_free),
+                                     .extended = by_text(NULL),
+                                     .owners = by_text(NULL),
+                                     .unmodelled = by_text(NULL),
+                                     .layouts = by_text(NULL),
+                                     .slices = g_ptr_array_new(),
+                                     .device_sets = g_ptr_array_new(),
+                                     .matches = by_text(NULL),
+                                     .pod_groups = by_text(NULL),
+                                     .files = g_ptr_array_new(),
+                                     .devices = by_text(NULL),
+                                     .kinds = by_text(NULL),
+                                     .labelled_kinds = g_ptr_array_new(),
+                                     .manifests = g_ptr_array_new(),
+                                     .manifests_by_key = by_text(NULL),
+                                     .recorded = by_text(NULL),
+                                     .gangs = by_text(NULL)};
     g_hash_table_insert(objects->priorities, g_strdup("system-cluster-critical"),
                         priority_class(2000000000, false));
     g_hash_table_insert(objects->priorities, g_strdup("system-node-critical"),
@@ -33,15 +47,19 @@ struct kube_objects *kube_objects_create(void)
 
 void kube_objects_destroy(struct kube_objects *objects)
 {
-    GHashTable *tables[] = {objects->specs,   objects->priorities, objects->extended,
-                            objects->owners,  objects->unmodelled, objects->layouts,
-                            objects->matches, objects->pod_groups};
+    GHashTable *tables[] = {objects->specs,   objects->priorities,       objects->extended,
+                            objects->owners,  objects->unmodelled,       objects->layouts,
+                            objects->matches, objects->pod_groups,       objects->devices,
+                            objects->kinds,   objects->manifests_by_key, objects->recorded,
+                            objects->gangs};
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     g_ptr_array_unref(objects->slices);
     g_ptr_array_unref(objects->device_sets);
     g_ptr_array_unref(objects->files);
+    g_ptr_array_unref(objects->labelled_kinds);
+    g_ptr_array_unref(objects->manifests);
     g_free(objects);
 }
 
@@ -100,32 +118,84 @@ static bool keep_priority_class(struct kube_objects *objects, const struct value
     return true;
 }
 
+static bool is_of_the_cluster(const char *kind)
+{
+    return g_strv_contains(KEYS("DeviceClass", "DeviceTaintRule", "RuntimeClass",
+                                "ClusterTrainingRuntime", "ClusterServingRuntime"),
+                           kind);
+}
+
+const struct value *kube_find(const struct loader *loader, const char *kind, const char *space,
+                              const char *name)
+{
+    g_autofree char *key = kube_key(kind, is_of_the_cluster(kind) ? "" : space, name);
+
+    return g_hash_table_lookup(loader->kube->specs, key);
+}
+
+static void add_to_all(struct loader *loader, const char *kind, const char *space,
+                       struct value *spec)
+{
+    struct value *all = (struct value *)kube_find(loader, kind, space, ALL_OF_A_KIND);
+
+    if (!all) {
+        all = value_create(loader->arena, VALUE_LIST, spec->name, spec->at);
+        g_hash_table_insert(loader->kube->specs, kube_key(kind, space, ALL_OF_A_KIND), all);
+    }
+    value_append(all, spec);
+}
+
+static bool keep_autoscaler(struct loader *loader, const struct value *object, GError **error)
+{
+    const struct value *spec = NULL;
+    const struct value *target = NULL;
+
+    if (!value_require(object, "spec", &spec, error) ||
+        !value_require(spec, "scaleTargetRef", &target, error))
+        return false;
+
+    struct phrase name = phrase_printf("%s/%s", value_text(target, "kind", "Deployment"),
+                                       value_text(target, "name", ""));
+
+    g_hash_table_insert(loader->kube->specs,
+                        kube_key(AUTOSCALER, kube_namespace_in(loader, object), name.text),
+                        value_copy(loader->arena, spec));
+    return true;
+}
+
 bool kube_objects_keep(struct loader *loader, const char *kind, const struct value *object,
                        bool *kept, GError **error)
 {
-    bool is_class = strcmp(kind, "DeviceClass") == 0;
-    const struct value *spec = NULL;
+    bool is_listed =
+        g_strv_contains(KEYS("LimitRange", "ServingRuntime", "ClusterServingRuntime"), kind);
+    const struct value *spec = object; /* A RuntimeClass has none. */
 
     *kept = true;
     if (strcmp(kind, "PriorityClass") == 0)
         return keep_priority_class(loader->kube, object, error);
     if (strcmp(kind, "ResourceSlice") == 0)
         return slices_keep(loader, object, error);
-    *kept = is_class ||
-            g_strv_contains(
-                KEYS("ResourceClaim", "ResourceClaimTemplate", "ComputeDomain", "PodGroup"), kind);
-    if (!*kept || !value_require(object, "spec", &spec, error))
+    if (g_strv_contains(KEYS("HorizontalPodAutoscaler", "ScaledObject"), kind))
+        return keep_autoscaler(loader, object, error);
+    *kept = is_listed || is_of_the_cluster(kind) ||
+            g_strv_contains(KEYS("ResourceClaim", "ResourceClaimTemplate", "ComputeDomain",
+                                 "PodGroup", "TrainingRuntime"),
+                            kind);
+    if (!*kept ||
+        (strcmp(kind, "RuntimeClass") != 0 && !value_require(object, "spec", &spec, error)))
         return !*kept;
 
     struct value *copy = value_copy(loader->arena, spec);
     const struct value *results = value_path(object, "status allocation devices results");
+    const char *space = is_of_the_cluster(kind) ? "" : kube_namespace_in(loader, object);
 
     if (results)
         value_append(copy, value_copy(loader->arena, results));
-    g_hash_table_insert(
-        loader->kube->specs,
-        kube_key(kind, is_class ? "" : kube_namespace_in(loader, object), kube_name(object)), copy);
-    if (is_class && value_get(spec, "extendedResourceName"))
+    if (is_listed)
+        add_to_all(loader, kind, space, arena_copy(loader->arena, copy, sizeof *copy));
+    if (strcmp(kube_name(object), ALL_OF_A_KIND) != 0)
+        g_hash_table_insert(loader->kube->specs, kube_key(kind, space, kube_name(object)), copy);
+    if (strcmp(kind, "DeviceClass") == 0 && value_get(spec, "extendedResourceName"))
         g_hash_table_insert(loader->kube->extended,
                             g_strdup(value_text(spec, "extendedResourceName", "")),
                             arena_text(loader->arena, kube_name(object)));

@@ -23,6 +23,16 @@ struct kube_objects {
     GHashTable *matches;    /* From a request's selectors to the devices that they accept. */
     GHashTable *pod_groups; /* From a gang's name to its struct pod_group. */
     GPtrArray *files;       /* Of struct workload_file, until their pods are made. */
+    GHashTable *
+        devices; /* What kube/slices.c keeps once: descriptions of devices, their sets and names. */
+    GHashTable *kinds;         /* From a kind and group to its entry in the table of kinds. */
+    GPtrArray *labelled_kinds; /* The entries that have a `label`. */
+    GPtrArray *manifests;      /* Of struct manifest, in the order read. */
+    GHashTable *manifests_by_key;
+    GHashTable *recorded; /* From the key of a recorded pod's owner to the pod's file. */
+    GHashTable *gangs;    /* From the name of an operator's gang to its struct manifest. */
+    bool toleration_seen; /* See admission_observe(). */
+    bool toleration_lacking;
 };
 
 #define DEFAULT_PRIORITY_CLASS "(default)" /* Stands for the one with globalDefault. */
@@ -38,10 +48,16 @@ const char *kube_namespace(const struct value *object);
 const char *kube_namespace_in(const struct loader *loader, const struct value *object);
 char *kube_key(const char *kind, const char *space, const char *name); /* Free it with g_free(). */
 
-/* Keep a PriorityClass, DeviceClass, claim, template or ResourceSlice; `*kept` says if it was one.
- */
+/* Keep an object that makes no pods, but that others refer to; `*kept` says if it was one. */
 bool kube_objects_keep(struct loader *loader, const char *kind, const struct value *object,
                        bool *kept, GError **error);
+
+/* The spec of an object that was kept, or NULL. The namespace of a cluster's object is ignored. */
+const struct value *kube_find(const struct loader *loader, const char *kind, const char *space,
+                              const char *name);
+#define ALL_OF_A_KIND "*"          /* As the name: a list of the specs of a namespace. */
+#define AUTOSCALER "Autoscaler"    /* As the kind: the spec of what scales the object KIND/NAME. */
+#define TEMPLATE_OF "Template of " /* Before a controller's kind: its pod template. */
 
 /* A number from 1 for the controller of this key. */
 uint32_t kube_owner_number(struct loader *loader, const char *kind, const char *space,

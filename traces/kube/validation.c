@@ -131,22 +131,23 @@ static bool check_keys(struct loader *loader, const struct value *map, const cha
     return true;
 }
 
-bool manifest_check_keys(struct loader *loader, const struct value *object, const struct value *pod,
-                         GError **error)
+bool is_pod_field(const char *key)
+{
+    return g_strv_contains(pod_keys, key);
+}
+
+bool manifest_check_keys(struct loader *loader, const struct value *controller,
+                         const struct value *pod, GError **error)
 {
     const struct value *spec = value_get(pod, "spec");
 
-    if (strcmp(value_text(spec, "runtimeClassName", "nvidia"), "nvidia") !=
-        0) /* NVIDIA's adds neither. */
-        kube_warn_unmodelled(loader, spec->at, "runtimeClassName",
-                             "the class's overhead and node selector are left out");
     for (const char *const *list = KEYS("initContainers", "containers"); *list; list++)
         FOR_EACH_CHILD(container, value_get(spec, *list))
             if (!check_keys(loader, container, container_keys, "a container", error))
                 return false;
     return check_keys(loader, spec, pod_keys, "a pod's spec", error) &&
-           (pod == object || check_keys(loader, value_get(object, "spec"), controller_keys,
-                                        "a controller's spec", error));
+           check_keys(loader, value_get(controller, "spec"), controller_keys, "a controller's spec",
+                      error);
 }
 
 static bool is_valid_name(const char *name)
@@ -191,15 +192,15 @@ static const char *constraints_objection(const struct value *spec,
     return NULL;
 }
 
-const char *manifest_objection(const struct value *object, const struct value *pod,
-                               const struct mig_request_spec *request)
+const char *manifest_objection(const struct value *object, const struct value *controller,
+                               const struct value *pod, const struct mig_request_spec *request)
 {
     const struct value *spec = value_get(pod, "spec");
 
     if (value_path(object, "metadata name") && !is_valid_name(kube_name(object)))
         return "Invalid: metadata.name: must be lower-case letters, digits, '-' and '.', and start "
                "and end with a letter or digit";
-    FOR_EACH_CHILD(label, pod == object ? NULL : value_path(object, "spec selector matchLabels"))
+    FOR_EACH_CHILD(label, value_path(controller, "spec selector matchLabels"))
         if (strcmp(value_text(value_path(pod, "metadata labels"), label->name, ""), label->text) !=
             0)
             return "Invalid: spec.template.metadata.labels: the selector does not match the "

@@ -5,13 +5,15 @@
 #include "traces/pods/shape_draft.h"
 
 /* A key that is misspelt or indented wrongly is an error, since dropping it would change the pod.
- * One that is merely unknown, perhaps newer than migsim, gets a warning. `pod` is the object itself
- * or its template. */
-bool manifest_check_keys(struct loader *loader, const struct value *object, const struct value *pod,
-                         GError **error);
+ * One that is merely unknown, perhaps newer than migsim, gets a warning. `controller` is NULL
+ * unless `pod` is the template of one of Kubernetes' own kinds. */
+bool manifest_check_keys(struct loader *loader, const struct value *controller,
+                         const struct value *pod, GError **error);
 
-/* Why the API server would refuse the object, or NULL. */
-const char *manifest_objection(const struct value *object, const struct value *pod,
-                               const struct mig_request_spec *request);
+bool is_pod_field(const char *key); /* Of a pod's spec. */
+
+/* Why the API server would refuse the object or its pods, or NULL. */
+const char *manifest_objection(const struct value *object, const struct value *controller,
+                               const struct value *pod, const struct mig_request_spec *request);
 
 #endif
