@@ -76,6 +76,8 @@ static void print_model(const struct mig_model *model)
     for (size_t i = 0; i < model->product_count; i++)
         printf("%s %s", i ? "," : "", model->products[i].label);
     putchar('\n');
+    if (model->profile_count && model->profiles->id == MIG_UNKNOWN)
+        puts("  no source gives its starts, so they are inferred from a like board");
     if (model->profile_count)
         print_profiles(model);
     putchar('\n');

@@ -138,6 +138,49 @@ static const struct mig_profile rtx_pro_6000_96gb[] = {
     {"4g.96gb+gfx", 32, 4, 12, 0x01, 1, 97280, 188, {4, 4, 4, 4, 1}, false},
 };
 
+/* Boards for which the sources give only the profiles' names and counts. The slices and starts are
+ * inferred from a like board; tests/data/inferred_models.json says from which. */
+#define NAMED(name, compute, memory, starts, most, media)                                          \
+    {                                                                                              \
+        name, UNK, compute, memory, starts, most, UNK, UNK, {UNK, UNK, UNK, UNK, UNK}, media       \
+    }
+#define SEVEN_SLICES(eighth, quarter, half, all)                                                   \
+    NAMED("1g." #eighth "gb", 1, 1, 0x7F, 7, false),                                               \
+        NAMED("1g." #eighth "gb+me", 1, 1, 0x7F, 1, true),                                         \
+        NAMED("1g." #quarter "gb", 1, 2, 0x55, 4, false),                                          \
+        NAMED("2g." #quarter "gb", 2, 2, 0x15, 3, false),                                          \
+        NAMED("3g." #half "gb", 3, 4, 0x11, 2, false),                                             \
+        NAMED("4g." #half "gb", 4, 4, 0x01, 1, false),                                             \
+        NAMED("7g." #all "gb", 7, 8, 0x01, 1, false)
+#define TWO_SLICES(half, all)                                                                      \
+    NAMED("1g." #half "gb", 1, 1, 0x03, 2, false), NAMED("2g." #all "gb", 2, 2, 0x01, 1, false)
+#define INFERRED(model_name, family, capability, mib, compute, memory, array, ...)                 \
+    {                                                                                              \
+        .name = (model_name), .architecture = (family), .compute_capability = (capability),        \
+        .memory_mib = (mib), .multiprocessors = UNK, .compute_slices = (compute),                  \
+        .memory_slices = (memory), PROFILES(array), PRODUCTS(__VA_ARGS__)                          \
+    }
+
+static const struct mig_profile seven_in_40gb[] = {SEVEN_SLICES(5, 10, 20, 40)};
+static const struct mig_profile seven_in_80gb[] = {SEVEN_SLICES(10, 20, 40, 80)};
+static const struct mig_profile seven_in_94gb[] = {SEVEN_SLICES(12, 24, 47, 94)};
+static const struct mig_profile seven_in_96gb[] = {SEVEN_SLICES(12, 24, 48, 96)};
+static const struct mig_profile seven_in_141gb[] = {SEVEN_SLICES(18, 35, 71, 141)};
+static const struct mig_profile seven_in_189gb[] = {SEVEN_SLICES(24, 47, 95, 189)};
+static const struct mig_profile seven_in_269gb[] = {SEVEN_SLICES(34, 67, 135, 269)};
+static const struct mig_profile seven_in_278gb[] = {SEVEN_SLICES(35, 70, 139, 278)};
+static const struct mig_profile two_in_32gb[] = {TWO_SLICES(16, 32)};
+static const struct mig_profile two_in_48gb[] = {TWO_SLICES(24, 48)};
+static const struct mig_profile two_in_72gb[] = {TWO_SLICES(36, 72)};
+static const struct mig_profile four_in_96gb[] = {
+    NAMED("1g.24gb", 1, 3, 0x249, 4, false),     NAMED("1g.24gb+me", 1, 3, 0x249, 1, true),
+    NAMED("1g.24gb+gfx", 1, 3, 0x249, 4, false), NAMED("1g.24gb+me.all", 1, 3, 0x249, 1, true),
+    NAMED("1g.24gb-me", 1, 3, 0x249, 4, false),  NAMED("2g.48gb", 2, 6, 0x41, 2, false),
+    NAMED("2g.48gb+gfx", 2, 6, 0x41, 2, false),  NAMED("2g.48gb+me.all", 2, 6, 0x41, 1, true),
+    NAMED("2g.48gb-me", 2, 6, 0x41, 2, false),   NAMED("4g.96gb", 4, 12, 0x01, 1, false),
+    NAMED("4g.96gb+gfx", 4, 12, 0x01, 1, false),
+};
+
 static const struct mig_model catalogue[] = {
     {.name = "A100-SXM4-40GB",
      .short_name = "a100-40gb",
@@ -242,7 +285,7 @@ static const struct mig_model catalogue[] = {
      .compute_slices = 7,
      .memory_slices = 8,
      PROFILES(b200_180gb),
-     PRODUCTS({"NVIDIA B200", "NVIDIA-B200", {0x290110DE}})},
+     PRODUCTS({"NVIDIA B200", "NVIDIA-B200", {0x290110DE, 0x290910DE}})},
     {.name = "GB200-186GB",
      .short_name = "gb200-186gb",
      .architecture = "blackwell",
@@ -265,6 +308,54 @@ static const struct mig_model catalogue[] = {
      PRODUCTS({"NVIDIA RTX PRO 6000 Blackwell Server Edition",
                "NVIDIA-RTX-PRO-6000-Blackwell-Server-Edition",
                {0x2BB510DE}})},
+    INFERRED("A800-40GB", "ampere", "8.0", UNK, 7, 8, seven_in_40gb,
+             {"NVIDIA A800 40GB Active", "NVIDIA-A800-40GB-Active", {0x20F610DE}},
+             {"NVIDIA A800-SXM4-40GB", "NVIDIA-A800-SXM4-40GB", {0x20BD10DE}}),
+    INFERRED("A800-80GB", "ampere", "8.0", UNK, 7, 8, seven_in_80gb,
+             {"NVIDIA A800-SXM4-80GB", "NVIDIA-A800-SXM4-80GB", {0x20F310DE}},
+             {"NVIDIA A800 80GB PCIe", "NVIDIA-A800-80GB-PCIe", {0x20F510DE}},
+             {"NVIDIA A800 80GB PCIe LC", "NVIDIA-A800-80GB-PCIe-LC", {0x20F510DE}}),
+    INFERRED("PG509-210", "ampere", "8.0", UNK, 7, 8, seven_in_80gb,
+             {"NVIDIA PG509-210", "NVIDIA-PG509-210", {0x20B210DE}}),
+    INFERRED("PG506-232", "ampere", "8.0", UNK, 7, 8, seven_in_96gb,
+             {"NVIDIA PG506-232", "NVIDIA-PG506-232", {0x20B610DE}}),
+    INFERRED("H800-SXM-80GB", "hopper", "9.0", UNK, 7, 8, seven_in_80gb,
+             {"NVIDIA H800", "NVIDIA-H800", {0x232410DE}}),
+    INFERRED("H800-PCIe-80GB", "hopper", "9.0", UNK, 7, 8, seven_in_80gb,
+             {"NVIDIA H800 PCIe", "NVIDIA-H800-PCIe", {0x232210DE}}),
+    INFERRED("H800-NVL-94GB", "hopper", "9.0", UNK, 7, 8, seven_in_94gb,
+             {"NVIDIA H800 NVL", "NVIDIA-H800-NVL", {0x233A10DE}}),
+    INFERRED("H100-SXM5-94GB", "hopper", "9.0", UNK, 7, 8, seven_in_94gb,
+             {"NVIDIA H100", "NVIDIA-H100", {0x233910DE}}),
+    INFERRED("H100-96GB", "hopper", "9.0", UNK, 7, 8, seven_in_96gb,
+             {"NVIDIA H100 96GB", "NVIDIA-H100-96GB", {0x233D10DE}}),
+    INFERRED("H20-96GB", "hopper", "9.0", UNK, 7, 8, seven_in_96gb,
+             {"NVIDIA H20", "NVIDIA-H20", {0x232910DE}}),
+    INFERRED("H20-141GB", "hopper", "9.0", 143771, 7, 8, seven_in_141gb,
+             {"NVIDIA H20-3e", "NVIDIA-H20-3e", {0x232C10DE}}),
+    INFERRED("GB200-189GB", "blackwell", "10.0", UNK, 7, 8, seven_in_189gb,
+             {"NVIDIA GB200", "NVIDIA-GB200", {0x294110DE}}),
+    INFERRED("B300-269GB", "blackwell", "10.3", UNK, 7, 8, seven_in_269gb,
+             {"NVIDIA B300 SXM6 AC", "NVIDIA-B300-SXM6-AC", {0x318210DE}}),
+    INFERRED("GB300-278GB", "blackwell", "10.3", UNK, 7, 8, seven_in_278gb,
+             {"NVIDIA GB300", "NVIDIA-GB300", {0x31C210DE, 0x31C310DE}}),
+    INFERRED("RTX-PRO-6000-Workstation-96GB", "blackwell", "12.0", UNK, 4, 12, four_in_96gb,
+             {"NVIDIA RTX PRO 6000 Blackwell Workstation Edition",
+              "NVIDIA-RTX-PRO-6000-Blackwell-Workstation-Edition",
+              {0x2BB110DE}},
+             {"NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition",
+              "NVIDIA-RTX-PRO-6000-Blackwell-Max-Q-Workstation-Edition",
+              {0x2BB410DE}}),
+    INFERRED("RTX-PRO-5000-48GB", "blackwell", "12.0", UNK, 2, 2, two_in_48gb,
+             {"NVIDIA RTX PRO 5000 Blackwell", "NVIDIA-RTX-PRO-5000-Blackwell", {0x2BB310DE}}),
+    INFERRED(
+        "RTX-PRO-5000-72GB", "blackwell", "12.0", UNK, 2, 2, two_in_72gb,
+        {"NVIDIA RTX PRO 5000 72GB Blackwell", "NVIDIA-RTX-PRO-5000-72GB-Blackwell", {0x2BB310DE}}),
+    INFERRED("RTX-PRO-4500-32GB", "blackwell", "12.0", UNK, 2, 2, two_in_32gb,
+             {"NVIDIA RTX PRO 4500 Blackwell", "NVIDIA-RTX-PRO-4500-Blackwell", {0x2C3110DE}},
+             {"NVIDIA RTX PRO 4500 Blackwell Server Edition",
+              "NVIDIA-RTX-PRO-4500-Blackwell-Server-Edition",
+              {0x2C3A10DE}}),
     WITHOUT_MIG("P100", "pascal", "6.0", {"Tesla P100-PCIE-16GB", "Tesla-P100-PCIE-16GB", {0}},
                 {"Tesla P100-SXM2-16GB", "Tesla-P100-SXM2-16GB", {0}}),
     WITHOUT_MIG("V100", "volta", "7.0", {"Tesla V100-SXM2-16GB", "Tesla-V100-SXM2-16GB", {0}},

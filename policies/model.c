@@ -40,15 +40,29 @@ static const char *without_brand(const char *name)
     return name;
 }
 
+/* The driver calls one rare board just "NVIDIA H100", but "H100" alone means any of the family. */
 static bool same_model_name(const char *known, const char *name)
 {
+    if (known && same_name(known, "nvidia-h100"))
+        return same_name(known, name);
     return known && same_name(without_brand(known), without_brand(name));
+}
+
+/* Is `name` this label with what GPU Feature Discovery adds for MIG or sharing? */
+static bool extends_label(const char *label, const char *name)
+{
+    size_t length = label ? strlen(label) : 0;
+
+    return length && strncmp(label, name, length) == 0 &&
+           (strncmp(name + length, "-MIG-", strlen("-MIG-")) == 0 ||
+            strcmp(name + length, "-SHARED") == 0);
 }
 
 const struct mig_product *mig_model_product(const struct mig_model *model, const char *name)
 {
     for (size_t i = 0; i < model->product_count; i++)
-        if (same_model_name(model->products[i].label, name))
+        if (same_model_name(model->products[i].label, name) ||
+            extends_label(model->products[i].label, name))
             return &model->products[i];
     return model->product_count ? model->products : NULL;
 }

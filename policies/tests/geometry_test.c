@@ -80,6 +80,62 @@ static void the_catalogue_equals_the_reference(void **state)
     }
 }
 
+static void check_inferred_profiles(const struct mig_model *model, yajl_val expected)
+{
+    g_auto(GStrv) names = g_strsplit(json_string(expected, "profiles"), " ", -1);
+    const char *like_name = YAJL_GET_STRING(json_at(expected, "like"));
+    const struct mig_model *like = like_name ? mig_catalogue_find(like_name) : NULL;
+
+    assert_int_equal(model->profile_count, g_strv_length(names));
+    for (size_t i = 0; i < model->profile_count; i++) {
+        const struct mig_profile *profile = &model->profiles[i];
+
+        assert_string_equal(profile->name, names[i]);
+        assert_int_equal(profile->multiprocessors, MIG_UNKNOWN);
+        assert_int_equal(profile->max_instances, like ? like->profiles[i].max_instances : 2 - i);
+        if (!like)
+            continue;
+        assert_int_equal(profile->starts, like->profiles[i].starts);
+        assert_int_equal(profile->compute_slices, like->profiles[i].compute_slices);
+        assert_int_equal(profile->memory_slices, like->profiles[i].memory_slices);
+        assert_int_equal(profile->media_extension, like->profiles[i].media_extension);
+    }
+}
+
+static void inferred_models_are_cut_like_their_siblings(void **state)
+{
+    yajl_val evidence = json_load(SOURCE_DIR "/policies/tests/data/inferred_models.json");
+    size_t with_mig = 0;
+
+    for (size_t i = 0; i < mig_catalogue_size(); i++)
+        with_mig += mig_catalogue_model(i)->profile_count > 0;
+    assert_int_equal(with_mig, json_length(*state, "models") + json_length(evidence, "models"));
+    for (size_t i = 0; i < json_length(evidence, "models"); i++) {
+        yajl_val expected = json_item(evidence, "models", i);
+        const struct mig_model *model = mig_catalogue_find(json_string(expected, "name"));
+
+        mig_geometry_destroy(geometry_of(model));
+        assert_string_equal(model->architecture, json_string(expected, "architecture"));
+        check_inferred_profiles(model, expected);
+        for (size_t j = 0; j < json_length(expected, "products"); j++) {
+            yajl_val product = json_item(expected, "products", j);
+            const char *label = json_string(product, "gfd_product");
+
+            assert_true(mig_model_is_called(model, label));
+            assert_int_equal(mig_model_product(model, label)->pci_ids[0],
+                             g_ascii_strtoull(json_string(product, "pci_device_id"), NULL, 0));
+        }
+    }
+    yajl_tree_free(evidence);
+}
+
+static void h100_alone_names_no_model(void **state)
+{
+    (void)state;
+    assert_null(mig_catalogue_find("H100"));
+    assert_string_equal(mig_catalogue_find("NVIDIA H100")->name, "H100-SXM5-94GB");
+}
+
 struct census {
     const struct mig_geometry *geometry;
     uint32_t profiles;
@@ -245,6 +301,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_catalogue_equals_the_reference),
+        cmocka_unit_test(inferred_models_are_cut_like_their_siblings),
+        cmocka_unit_test(h100_alone_names_no_model),
         cmocka_unit_test(an_h100_has_298_classic_layouts_and_723_with_the_two_slice_1g),
         cmocka_unit_test(every_model_has_the_reference_layout_counts),
         cmocka_unit_test(fixed_layouts_get_the_starts_that_the_driver_gives),
