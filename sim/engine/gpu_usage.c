@@ -3,6 +3,7 @@
 #include "migpolicy/health.h"
 #include "policies/prefetch.h"
 #include "sim/fragmentation.h"
+#include "traces/nodes/labels.h"
 
 /* A GPU as it was last counted. */
 struct counted_gpu {
@@ -24,6 +25,7 @@ struct counted_node {
     uint32_t present;
     uint32_t withheld;
     uint32_t first_gpu; /* Nearer at hand than the node's status. */
+    bool closed;        /* It takes no ordinary pod, so its GPUs are out of service. */
 };
 
 struct gpu_usage {
@@ -48,11 +50,12 @@ static void count_gpu(struct gpu_usage *usage, uint32_t node, unsigned index)
     const struct mig_node_status *status = mig_node_status(usage->cluster, node);
     const struct mig_gpu_status *gpu = mig_gpu_status(usage->cluster, node, index);
     struct counted_gpu *counted = &usage->gpus[status->first_gpu + index];
-    int64_t stranded_units = gpu->withheld ? 0 : gpu->stranded_units;
+    bool out_of_service = gpu->withheld || usage->nodes[node].closed;
+    int64_t stranded_units = out_of_service ? 0 : gpu->stranded_units;
     wide_t fragmented =
-        gpu->withheld ? 0
-                      : (wide_t)usable_units(gpu) *
-                            fragmentation_pods_refused(usage->fragmentation, status->type, gpu);
+        out_of_service ? 0
+                       : (wide_t)usable_units(gpu) *
+                             fragmentation_pods_refused(usage->fragmentation, status->type, gpu);
 
     usage->now.held_units += gpu->held_units - counted->held_units;
     usage->now.stranded_units += stranded_units - counted->stranded_units;
@@ -62,7 +65,8 @@ static void count_gpu(struct gpu_usage *usage, uint32_t node, unsigned index)
 
 static void count_node(struct gpu_usage *usage, uint32_t node)
 {
-    wide_t fragmented = fragmentation_of_partial_fits(usage->fragmentation, node);
+    wide_t fragmented =
+        usage->nodes[node].closed ? 0 : fragmentation_of_partial_fits(usage->fragmentation, node);
 
     usage->now.fragmented += fragmented - usage->partial_fits[node];
     usage->partial_fits[node] = fragmented;
@@ -157,14 +161,18 @@ static double peak_of(const struct gpu_usage *usage)
 
 void gpu_usage_update_node(struct gpu_usage *usage, uint32_t node)
 {
-    struct counted_node now = {.first_gpu = mig_node_status(usage->cluster, node)->first_gpu};
+    struct counted_node now = {.first_gpu = mig_node_status(usage->cluster, node)->first_gpu,
+                               .closed = mig_node_service(usage->cluster, node) != MIG_IN_SERVICE ||
+                                         node_is_closed(mig_node_spec(usage->cluster, node))};
 
+    usage->nodes[node].closed = now.closed;
     for (unsigned gpu = 0; gpu < mig_node_status(usage->cluster, node)->gpu_count; gpu++) {
         bool present = mig_node_service(usage->cluster, node) != MIG_ABSENT;
 
         count_gpu(usage, node, gpu);
         now.present += present;
-        now.withheld += present && mig_gpu_status(usage->cluster, node, gpu)->withheld;
+        now.withheld +=
+            present && (now.closed || mig_gpu_status(usage->cluster, node, gpu)->withheld);
     }
     count_node(usage, node);
     if (now.present != usage->nodes[node].present) {
@@ -207,7 +215,8 @@ struct gpu_figures gpu_usage_figures(const struct gpu_usage *usage)
         for (unsigned index = 0; index < mig_node_status(cluster, node)->gpu_count; index++) {
             const struct mig_gpu_status *gpu = mig_gpu_status(cluster, node, index);
 
-            figures.free_whole_at_end += !gpu->held_units && gpu->available >> MIG_WHOLE_GPU & 1;
+            figures.free_whole_at_end += !usage->nodes[node].closed && !gpu->held_units &&
+                                         gpu->available >> MIG_WHOLE_GPU & 1;
         }
     }
     return figures;

@@ -75,3 +75,14 @@ bool tolerations_read(struct arena *arena, const struct value *list,
     }
     return true;
 }
+
+bool node_is_closed(const struct mig_node_spec *node)
+{
+    for (size_t i = 0; i < node->taint_count; i++)
+        if (node->taints[i].effect != MIG_EFFECT_PREFER_NO_SCHEDULE &&
+            g_strv_contains(
+                KEYS(NOT_READY_TAINT, UNREACHABLE_TAINT, "node.kubernetes.io/unschedulable"),
+                node->taints[i].key))
+            return true;
+    return node->cordoned;
+}

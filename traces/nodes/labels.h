@@ -12,6 +12,12 @@ bool taints_read(struct arena *arena, const struct value *list, const struct mig
 bool tolerations_read(struct arena *arena, const struct value *list,
                       const struct mig_toleration **out, size_t *count, GError **error);
 
+#define NOT_READY_TAINT "node.kubernetes.io/not-ready"
+#define UNREACHABLE_TAINT "node.kubernetes.io/unreachable"
+
+/* Is the node cordoned or not Ready, as it is described? */
+bool node_is_closed(const struct mig_node_spec *node);
+
 /* Kubernetes' names, in the order of enum mig_effect; the first is empty. */
 extern const char *const effect_names[];
 
