@@ -17,6 +17,7 @@ uint32_t shape_of_copy(struct loader *loader, uint32_t shape, char mark, unsigne
         own.node = NULL;
         own.held = NULL;
         own.stall = NULL;
+        own.life.is_starting = false;
     }
 
     g_autofree char *gang = own.gang ? g_strdup_printf("%s%c%u", own.gang, mark, copy) : NULL;

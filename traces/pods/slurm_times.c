@@ -2,12 +2,11 @@
 
 #include <string.h>
 
-#include "traces/input/timestamp.h"
+#include "traces/pods/recorded_date.h"
 #include "traces/pods/time_zone.h"
 
 #define HOUR_MS INT64_C(3600000)
 
-/* The first date that has only one reading settles the order for those after it. */
 static bool read_date(struct trace *trace, struct field field, int64_t *ms, bool *has_zone,
                       GError **error)
 {
@@ -17,19 +16,8 @@ static bool read_date(struct trace *trace, struct field field, int64_t *ms, bool
         return FIELD_FAIL(field, error,
                           "a time such as 2026-03-01T14:30:00+0100; run sacct with -P and "
                           "SLURM_TIME_FORMAT=%FT%T%z");
-    if (trace->date_order == DATES_UNSTATED && date.day_first_ms != date.month_first_ms) {
-        if (date.day_first_ms != NO_TIMESTAMP && date.month_first_ms != NO_TIMESTAMP)
-            return INPUT_FAIL(error, field.at,
-                              "the date \"%s\" is ambiguous: the day or the month may come "
-                              "first. " DATE_ORDER_ADVICE,
-                              SHOWN(field.text));
-        trace->date_order = date.day_first_ms == NO_TIMESTAMP ? DATES_MONTH_FIRST : DATES_DAY_FIRST;
-    }
     *has_zone = date.has_zone;
-    *ms = trace->date_order == DATES_MONTH_FIRST ? date.month_first_ms : date.day_first_ms;
-    return *ms != NO_TIMESTAMP ||
-           FIELD_FAIL(field, error,
-                      "day and month in the order of the earlier dates, or of \"dates\"");
+    return recorded_date_choose(trace, field, date, ms, error);
 }
 
 static bool read_time(struct slurm_clock *clock, struct field field, int64_t earliest_ms,
@@ -62,7 +50,7 @@ static bool read_time(struct slurm_clock *clock, struct field field, int64_t ear
 static bool read_length(struct field field, int64_t *ms, GError **error)
 {
     const char *colon = strchr(field.text, ':');
-    struct phrase with_hours = {""};
+    struct phrase with_hours;
 
     if (colon && colon == strrchr(field.text, ':')) { /* To Slurm, these are minutes and seconds. */
         with_hours = phrase_printf("00:%s", field.text);

@@ -65,10 +65,11 @@ static void sacct_jobs_keep_their_gpu_types_and_lose_their_steps(void **state)
     assert_string_equal(
         text,
         "name,arrival,duration,resource,count,cpu,memory,priority,gang,gpu_spec,node,node_selector,"
-        "tolerations\n"
-        "7,0,3600,nvidia.com/gpu,2,8,64000Mi,0,,T4,,,\n8_1,120,,nvidia.com/"
-        "mig-1g.10gb,1,1,500Mi,0,,,,,\n"
-        "10-0,240,10,nvidia.com/gpu,8,3,1Gi,0,10,,,,\n10-1,240,10,nvidia.com/gpu,8,2,1Gi,0,10,,,,\n"
+        "tolerations,own_node\n"
+        "7,0,3600,nvidia.com/gpu,2,8,64000Mi,0,,T4,,,,\n"
+        "8_1,120,,nvidia.com/mig-1g.10gb,1,1,500Mi,0,,,,,,\n"
+        "10-0,240,10,nvidia.com/gpu,8,3,1Gi,0,10,,,,,true\n"
+        "10-1,240,10,nvidia.com/gpu,8,2,1Gi,0,10,,,,,true\n"
         "note: jobs.txt, Slurm's sacct output: 5 rows read, 3 used for 4 pods, 2 skipped (1: a job "
         "step, which runs within its job; "
         "1: a job that never started, and so has no duration); waits 60 0 5 5\n");
