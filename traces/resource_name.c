@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "traces/input/nearest.h"
+#include "traces/sharing_schemes.h"
 
 #define VENDOR_PREFIX "nvidia.com/"
 
@@ -78,6 +79,41 @@ static bool read_other_vendor(const char *text, struct location at, struct resou
     return true;
 }
 
+static bool is_note(const char *text)
+{
+    return g_strv_contains(KEYS("instaslice.redhat.com/accelerator-memory-quota", "mig.das.com/mem",
+                                "gpu.das.com/mem", "nvidia.com/priority"),
+                           text);
+}
+
+const char *resource_on_demand_profile(const char *text)
+{
+    const char *profile = after(after(text, "mig.das.com/"), "instaslice.redhat.com/mig-");
+
+    return profile != text && g_ascii_isdigit(*profile) ? profile : NULL;
+}
+
+/* The names of the schedulers that share GPUs or cut them on demand. */
+static bool read_sharing_name(const struct loader *loader, const char *text,
+                              struct resource_name *out)
+{
+    const char *on_demand = resource_on_demand_profile(text);
+    const struct mig_profile *profile = on_demand ? find_profile(loader, on_demand) : NULL;
+    char name[MIG_RESOURCE_NAME_SIZE];
+
+    if (profile) {
+        mig_profile_resource(profile, name);
+        *out = (struct resource_name){RESOURCE_DEVICE, g_intern_string(name)};
+    } else if (is_note(text)) {
+        *out = (struct resource_name){RESOURCE_NOTE, g_intern_string(text)};
+    } else if (sharing_scheme_of(text, &(enum part_key){0})) {
+        *out = (struct resource_name){RESOURCE_OF_PART, g_intern_string(text)};
+    } else {
+        return false;
+    }
+    return true;
+}
+
 bool resource_name_read(const struct loader *loader, const char *text, struct location at,
                         struct resource_name *out, GError **error)
 {
@@ -88,6 +124,8 @@ bool resource_name_read(const struct loader *loader, const char *text, struct lo
                                       g_intern_string(lower)};
         return true;
     }
+    if (read_sharing_name(loader, lower, out))
+        return true;
     if ((strchr(lower, '/') && !g_str_has_prefix(lower, VENDOR_PREFIX)) ||
         strcmp(lower, "ephemeral-storage") == 0 || g_str_has_prefix(lower, "hugepages-"))
         return read_other_vendor(text, at, out, error);
@@ -130,5 +168,61 @@ struct resource_name resource_name_as_given(const struct loader *loader, const c
              resource_name_read(loader, text, (struct location){0}, &known, NULL) &&
              known.name == name.name)
         name.kind = known.kind;
+    else if (strchr(text, '/') && read_sharing_name(loader, text, &known))
+        name = known;
     return name;
+}
+
+static bool names_a_model(const struct loader *loader, const char *text)
+{
+    for (guint i = 0; i < loader->models->len; i++)
+        if (mig_model_is_called(loader->models->pdata[i], text))
+            return true;
+    return false;
+}
+
+static bool starts_with_any(const char *text, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (g_str_has_prefix(text, *prefixes))
+            return true;
+    return false;
+}
+
+/* Network cards are often named after the GPUs that they serve. */
+static bool mentions_only_gpus(const char *name)
+{
+    for (const char *const *word = KEYS("rdma", "net", "nic", "roce", "sriov", "deviceclass");
+         *word; word++)
+        if (strstr(name, *word))
+            return false;
+    return strstr(strchr(name, '/'), "gpu") != NULL;
+}
+
+bool resource_check_counted_gpu(struct loader *loader, const char *text, struct location at,
+                                GError **error)
+{
+    if (!strchr(text, '/'))
+        return true;
+
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+
+    if (starts_with_any(lower,
+                        KEYS("amd.com/", "gpu.intel.com/", "habana.ai/", "google.com/tpu",
+                             "aws.amazon.com/neuron", "huawei.com/ascend", "cambricon.com/",
+                             "hygon.com/", "iluvatar.ai/", "mthreads.com/", "metax-tech.com/"))) {
+        input_warn(loader->warnings, (struct location){0},
+                   "%s is counted for each node as a whole; the GPU figures are of NVIDIA's GPUs "
+                   "alone",
+                   SHOWN(text));
+        return true;
+    }
+    if (!mentions_only_gpus(lower) && !g_str_has_prefix(lower, "tencent.com/vcuda-") &&
+        !(g_str_has_prefix(lower, VENDOR_PREFIX) &&
+          names_a_model(loader, after(lower, VENDOR_PREFIX))))
+        return true;
+    return loader_refuse_unless_ignored(
+        loader, at, text,
+        phrase_printf("%s hands out GPUs by rules that are not modelled", SHOWN(text)).text,
+        "it is counted for each node as a whole, and the GPU figures leave it out", error);
 }

@@ -9,6 +9,8 @@ enum resource_kind {
     RESOURCE_MEMORY,
     RESOURCE_DEVICE,
     RESOURCE_COUNTER,
+    RESOURCE_OF_PART, /* A key of sharing_schemes.h. */
+    RESOURCE_NOTE,    /* It tells some controller something, and takes nothing of a node. */
 };
 
 struct resource_name {
@@ -23,5 +25,13 @@ bool resource_name_read(const struct loader *loader, const char *text, struct lo
 
 /* For names that a program wrote: whatever is not known to be a GPU is merely counted. */
 struct resource_name resource_name_as_given(const struct loader *loader, const char *text);
+
+/* The profile in one of InstaSlice's names for an instance, or NULL for any other name. */
+const char *resource_on_demand_profile(const char *text);
+
+/* For a resource that is merely counted. If it stands for NVIDIA's GPUs, which would then seem
+ * idle, it is refused unless ignored. Another vendor's get a warning. */
+bool resource_check_counted_gpu(struct loader *loader, const char *text, struct location at,
+                                GError **error);
 
 #endif

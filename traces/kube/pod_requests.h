@@ -5,7 +5,8 @@
 
 #include "traces/pods/shape_draft.h"
 
-/* Sets the draft's amounts, padding and rejection. The rejection's text goes into `scratch`. */
+/* Sets the draft's amounts, padding and rejection. The rejection's text and the wants' details go
+ * into `scratch`. */
 bool pod_requests_read(struct loader *loader, const struct value *pod, struct arena *scratch,
                        struct shape_draft *draft, GError **error);
 

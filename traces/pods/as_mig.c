@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "migpolicy/parts.h"
 #include "traces/nodes/models.h"
 #include "traces/pods/shapes.h"
 
@@ -101,6 +102,17 @@ const struct mig_profile *as_mig_profile(const struct mig_model *model, uint32_t
     return best;
 }
 
+static uint32_t share_on_model(const struct mig_want *want, const struct mig_model *model)
+{
+    const struct mig_want_details *details = mig_want_details(want);
+
+    if (!details || !details->memory_mib || model->memory_mib <= 0)
+        return want->share;
+    return (uint32_t)MIN((uint64_t)details->memory_mib * MIG_FULL_SHARE /
+                             (uint64_t)model->memory_mib,
+                         MIG_FULL_SHARE);
+}
+
 uint32_t as_mig_shape(struct loader *loader, const struct mig_model *model, uint32_t shape)
 {
     struct shape changed = *shapes_get(loader->shapes, shape);
@@ -112,19 +124,21 @@ uint32_t as_mig_shape(struct loader *loader, const struct mig_model *model, uint
     for (size_t i = 0; i < request.want_count; i++) {
         struct mig_want want = request.wants[i];
 
-        if (want.share) {
-            const struct mig_profile *profile = as_mig_profile(model, want.share);
+        if (want.share && !mig_want_claim_matches(&want)) {
+            const struct mig_profile *profile = as_mig_profile(model, share_on_model(&want, model));
 
-            want.share = 0; /* Too large for any profile, it takes the whole GPU. */
+            /* Too large for any profile, it takes the whole GPU. */
+            want = (struct mig_want){.resource = want.resource, .count = want.count};
             if (profile) {
                 mig_profile_resource(profile, resource);
-                want.resource = resource;
+                want.resource = g_intern_string(resource);
             }
         }
 
         size_t at = 0;
 
-        while (at < count && strcmp(wants[at].resource, want.resource) != 0)
+        while (at < count && (want.match_count || wants[at].match_count ||
+                              strcmp(wants[at].resource, want.resource) != 0))
             at++;
         if (at < count)
             wants[at].count += want.count;

@@ -2,12 +2,12 @@
 #ifndef TRACES_PODS_SHAPE_DRAFT_H
 #define TRACES_PODS_SHAPE_DRAFT_H
 
-#include "traces/loader.h"
+#include "traces/pods/gpu_survey.h"
+#include "traces/pods/part_request.h"
 #include "traces/pods/shapes.h"
 #include "traces/resource_name.h"
 
 #define MAX_COUNTERS 16
-#define MAX_MODELS 64
 
 /* Start zeroed. The arrays of `request` that have no storage here may point anywhere. */
 struct shape_draft {
@@ -16,7 +16,8 @@ struct shape_draft {
     struct mig_want wants[MIG_MAX_WANTS];
     struct mig_counter counters[MAX_COUNTERS];
     const char *models[MAX_MODELS];
-    bool has_cpu; /* If not, the shape gets the padding of one container. */
+    struct part_request part; /* It becomes the last want when the draft is finished. */
+    bool has_cpu;             /* If not, the shape gets the padding of one container. */
     bool has_memory;
 };
 
@@ -24,9 +25,13 @@ struct shape_draft {
 bool shape_draft_request(struct shape_draft *draft, const struct loader *loader,
                          const char *resource, struct field amount, GError **error);
 
-/* The same for an amount that has been read already. */
+/* The same for an amount that has been read already, of any kind but RESOURCE_OF_PART. */
 bool shape_draft_add(struct shape_draft *draft, struct resource_name resource, int64_t amount,
                      struct location at, GError **error);
+
+/* One more want, though there may be others of its resource. */
+bool shape_draft_append(struct shape_draft *draft, struct mig_want want, struct location at,
+                        GError **error);
 
 /* Accept only these GPU models, separated by "|". */
 bool shape_draft_models(struct shape_draft *draft, struct field list, GError **error);

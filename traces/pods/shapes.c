@@ -17,6 +17,7 @@ struct shapes {
     struct numbering requests;
     struct numbering shapes;
     GString *key;
+    void *survey;
 };
 
 struct shapes *shapes_create(struct arena *arena)
@@ -26,7 +27,8 @@ struct shapes *shapes_create(struct arena *arena)
     *shapes = (struct shapes){arena,
                               {g_hash_table_new(g_str_hash, g_str_equal), g_ptr_array_new()},
                               {g_hash_table_new(g_str_hash, g_str_equal), g_ptr_array_new()},
-                              g_string_new(NULL)};
+                              g_string_new(NULL),
+                              NULL};
     return shapes;
 }
 
@@ -285,6 +287,13 @@ uint32_t shapes_add(struct shapes *shapes, const struct shape *shape)
 void shapes_amend(struct shapes *shapes, uint32_t number, const struct shape *shape)
 {
     *(struct shape *)shapes->shapes.things->pdata[number] = *shape;
+}
+
+void *shapes_survey(struct shapes *shapes, size_t size)
+{
+    if (!shapes->survey)
+        shapes->survey = arena_alloc(shapes->arena, size);
+    return shapes->survey;
 }
 
 uint32_t shapes_count(const struct shapes *shapes)

@@ -88,6 +88,9 @@ uint32_t shapes_add(struct shapes *shapes, const struct shape *shape);
 /* Change a shape for all the pods that have it. Its texts must last as long as the arena. */
 void shapes_amend(struct shapes *shapes, uint32_t number, const struct shape *shape);
 
+/* Zeroed room, the same at each call, in which gpu_survey.h keeps what wants are made from. */
+void *shapes_survey(struct shapes *shapes, size_t size);
+
 uint32_t shapes_count(const struct shapes *shapes);
 uint32_t shapes_request_count(const struct shapes *shapes);
 const struct shape *shapes_get(const struct shapes *shapes, uint32_t shape);
