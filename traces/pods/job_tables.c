@@ -148,7 +148,7 @@ static const char *reason_to_skip(const struct table *table, struct recorded_tim
     if (times.scheduled_ms == NOT_RECORDED ||
         (times.scheduled_ms == times.ended_ms && state_is(table, "cancel")) ||
         (times.ended_ms == NOT_RECORDED && state_is(table, "waiting")))
-        return "a job that never started, and so has no duration";
+        return NEVER_STARTED;
     if (times.ended_ms == NOT_RECORDED)
         return !*table_text(table, STATE) || state_is(table, "running")
                    ? NULL
@@ -230,7 +230,7 @@ static bool read_row(struct table *table, void *data, GError **error)
     const char *skip = reason_to_skip(table, job.times);
 
     if (skip) {
-        intake_skip(reader->trace->intake, skip);
+        trace_skip_job(reader->trace, skip);
         return true;
     }
     draft.shape.team = *team ? team : NULL;

@@ -3,11 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "migpolicy/parts.h"
 #include "traces/input/table.h"
 #include "traces/nodes/labels.h"
 #include "traces/pods/disguised_dates.h"
 #include "traces/pods/lifecycle.h"
 #include "traces/pods/native_columns.h"
+#include "traces/pods/native_part.h"
 #include "traces/pods/pod.h"
 #include "traces/pods/shapes.h"
 #include "traces/resource_name.h"
@@ -20,6 +22,11 @@ static void separate(GString *list)
         g_string_append_c(list, '|');
 }
 
+static bool has_part(const struct mig_request_spec *request)
+{
+    return request->want_count == 1 && native_part_is_needed(request->wants);
+}
+
 static void append_resources(GString *row, const struct mig_request_spec *request)
 {
     g_autoptr(GString) names = g_string_new(NULL);
@@ -27,15 +34,16 @@ static void append_resources(GString *row, const struct mig_request_spec *reques
 
     for (size_t i = 0; i < request->want_count; i++) {
         const struct mig_want *want = &request->wants[i];
+        bool as_share = want->share && want->share < MIG_FULL_SHARE && !has_part(request);
 
         separate(names);
         separate(counts);
         g_string_append_printf(
             names, strchr(want->resource, '/') ? "%s" : "deviceclass.resource.kubernetes.io/%s",
             want->resource);
-        g_string_append_printf(counts, want->share ? "0.%06u" : "%u",
-                               want->share ? want->share : want->count);
-        while (want->share && counts->str[counts->len - 1] == '0')
+        g_string_append_printf(counts, as_share ? "0.%06u" : "%u",
+                               as_share ? want->share : want->count);
+        while (as_share && counts->str[counts->len - 1] == '0')
             g_string_truncate(counts, counts->len - 1);
     }
     for (size_t i = 0; i < request->counter_count; i++) {
@@ -121,6 +129,7 @@ static void append_lifecycle(GString *row, const struct lifecycle *life)
 struct extras {
     bool constraints;
     bool lifecycle;
+    bool part;
     uint32_t members;
 };
 
@@ -138,6 +147,13 @@ static char *shape_cells(const struct shapes *shapes, uint32_t number, struct ex
         append_constraints(cells, shape, request);
     if (extras.lifecycle)
         append_lifecycle(cells, &shape->life);
+    if (extras.part) {
+        g_autoptr(GString) part = g_string_new(NULL);
+
+        if (has_part(request))
+            native_part_append(part, request->wants);
+        append_cell(cells, part->str);
+    }
     member_columns_append_cells(cells, extras.members, shape);
     return g_string_free(g_string_append_c(cells, '\n'), false);
 }
@@ -151,6 +167,7 @@ static void note_extras(struct extras *extras, const struct shape *shape,
         shape->node || request->model_count || request->selector_count || request->toleration_count;
     extras->lifecycle |= lifecycle_controller(life) != CONTROLLER_JOB || life->deadline_ms ||
                          life->has_timeout || life->splits;
+    extras->part |= has_part(request);
     extras->members |= member_columns_needed(shape);
 }
 
@@ -173,10 +190,17 @@ static void warn_of_unknown_resources(const struct loader *loader,
 static void warn_of_losses(const struct loader *loader, const struct shape *shape,
                            const struct mig_request_spec *request)
 {
-    bool one_per_container = false;
+    bool has_containers = false;
+    bool loses_part = false;
 
-    for (size_t i = 0; i < request->want_count; i++)
-        one_per_container |= request->wants[i].one_per_container && request->wants[i].count > 1;
+    for (size_t i = 0; i < request->want_count; i++) {
+        const struct mig_want *want = &request->wants[i];
+        const struct mig_want_details *details = mig_want_details(want);
+
+        has_containers |= (want->one_per_container && want->count > 1) ||
+                          (details && details->container_count > 1);
+        loses_part |= native_part_is_needed(want) && !has_part(request);
+    }
 
     const struct {
         bool applies;
@@ -188,8 +212,11 @@ static void warn_of_losses(const struct loader *loader, const struct shape *shap
          "cannot hold node affinity, which is left out"},
         {shape->owner, "does not say which pods are replicas, so the kube policies will not "
                        "spread them"},
-        {one_per_container, "has no containers, so a node with failRequestsGreaterThanOne will "
-                            "refuse a pod whose containers ask for one device each"},
+        {has_containers, "has no containers, so on nodes that share GPUs a pod is admitted, and "
+                         "found short of devices, as if one container asked for them all"},
+        {loses_part,
+         "holds a part of a GPU in full only if it is the pod's one request for devices; "
+         "the others become plain shares of one GPU"},
         {shape->admitted || shape->held || shape->life.successor,
          "cannot hold the state of a cluster: pods that were on a node must fit there anew, may "
          "get other devices, and are recreated on that node only"},
@@ -240,6 +267,7 @@ void native_write(const struct loader *loader, const GArray *pods, text_sink_f *
     g_string_append(text, extras.constraints ? ",gpu_spec,node,node_selector,tolerations" : "");
     g_string_append(
         text, extras.lifecycle ? ",recreated_by,active_deadline,pending_timeout,split_job" : "");
+    g_string_append(text, extras.part ? ",gpu_part" : "");
     member_columns_append_names(text, extras.members);
     g_string_append_c(text, '\n');
     for (uint32_t i = 0; i < shapes_count(shapes); i++)

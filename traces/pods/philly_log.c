@@ -74,7 +74,7 @@ static bool add_attempts(struct trace *trace, const struct value *job, int64_t a
         if (arrival_ms == NOT_RECORDED)
             times = (struct recorded_times){times.scheduled_ms, WAIT_NOT_KNOWN, times.ended_ms};
         if (skip)
-            intake_skip(trace->intake, skip);
+            trace_skip_job(trace, skip);
         else if (!add_attempt(trace, (struct recorded_job){.name = name, .times = times}, servers,
                               team, error))
             return false;
@@ -97,7 +97,7 @@ static bool take_job(void *data, const struct value *job, const struct value *li
         return false;
     if (!value_first(attempts)) {
         trace->intake->read++;
-        intake_skip(trace->intake, "a job that never started, and so has no duration");
+        trace_skip_job(trace, NEVER_STARTED);
     }
     return add_attempts(trace, job, submitted_ms, error);
 }

@@ -90,7 +90,7 @@ static const char *reason_to_skip(const double *fields)
 {
     if (fields[STATUS] == CANCELLED &&
         (fields[RUN] < 0 || (!fields[RUN] && fields[ALLOCATED] <= 0)))
-        return "a job that never started, and so has no duration";
+        return NEVER_STARTED;
     if (fields[SUBMIT] < 0 || fields[RUN] < 0 || processors(fields) <= 0)
         return "a job whose submit time, run time or processors are unknown";
     return NULL;
@@ -136,7 +136,7 @@ static bool take_job(struct reader *reader, const double *fields, struct locatio
     if (earlier && (is_part || earlier != WHOLE_JOB))
         return true;
     if (reason_to_skip(fields)) {
-        intake_skip(trace->intake, reason_to_skip(fields));
+        trace_skip_job(trace, reason_to_skip(fields));
         return true;
     }
     g_hash_table_insert(reader->jobs, number,

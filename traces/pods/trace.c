@@ -71,6 +71,13 @@ bool trace_read(struct stream *stream, struct trace *trace, GError **error)
     return true;
 }
 
+void trace_skip_job(struct trace *trace, const char *reason)
+{
+    const char *name = g_str_equal(reason, NEVER_STARTED) ? "never-started" : "incomplete-records";
+
+    (loader_ignores(trace->loader, name) ? intake_skip : intake_skip_work)(trace->intake, reason);
+}
+
 bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
                         struct recorded_times times, GError **error)
 {

@@ -54,6 +54,12 @@ FOR_EACH_FORMAT(DECLARE_FORMAT)
 /* Append the file's pods, in the file's order. */
 bool trace_read(struct stream *stream, struct trace *trace, GError **error);
 
+/* Account for a job of a history that cannot be replayed, on which `check` fails unless the
+ * scenario ignores it. NEVER_STARTED is one reason; any other means that its record is incomplete.
+ */
+#define NEVER_STARTED "a job that never started, and so has no duration"
+void trace_skip_job(struct trace *trace, const char *reason);
+
 #define NOT_RECORDED INT64_C(-1)
 #define WAIT_NOT_KNOWN INT64_C(-2) /* As `scheduled_ms`: the pod did start. */
 

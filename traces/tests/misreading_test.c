@@ -173,6 +173,25 @@ static void who_a_pod_is_and_how_it_is_scheduled_read_back(void **state)
     assert_string_equal(plain, NATIVE_HEADER "a,0,,,,,,0,\n");
 }
 
+static void a_part_of_each_gpu_reads_back(void **state)
+{
+    static const char trace[] =
+        "name,arrival,duration,resource,count,cpu,memory,priority,gang,gpu_part\n"
+        "a,0,,nvidia.com/gpu,2,,,0,,share=0.123456\n"
+        "b,0,,nvidia.com/"
+        "gpu,1,,,0,,share=1e-06|scheme=hami|any_scheme=true|memory_mib=3000|cores=30\n"
+        "c,0,,nvidia.com/gpu,1,,,0,,share=1|memory_percent=100|memory_step_mib=100\n"
+        "d,0,,nvidia.com/gpu,0.5,,,0,,\n";
+    g_autofree char *again = convert_trace(trace);
+    g_autofree char *no_share = convert_trace("arrival,resource,gpu_part\n0,gpu,cores=30\n");
+    g_autofree char *no_gpu = convert_trace("arrival,gpu_part\n0,share=0.5\n");
+
+    (void)state;
+    assert_string_equal(again, trace);
+    assert_contains(no_share, "t.csv:2: gpu_part is \"cores=30\"; expected a share");
+    assert_contains(no_gpu, "unless GPUs are the pod's only devices");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +205,7 @@ int main(void)
         cmocka_unit_test(dates_without_a_zone_do_not_mix_with_offsets),
         cmocka_unit_test(gzip_members_join_up_and_only_padding_may_follow),
         cmocka_unit_test(who_a_pod_is_and_how_it_is_scheduled_read_back),
+        cmocka_unit_test(a_part_of_each_gpu_reads_back),
     };
 
     return RUN_WITH_FILES(tests);
