@@ -11,8 +11,13 @@
     "gang: {when: spec.runPolicy.schedulingPolicy=*,"                                              \
     "       minimum: spec.runPolicy.schedulingPolicy.minAvailable},"
 
+#define MIN_MEMBER "metadata.annotations.scheduling.volcano.sh/group-min-member"
+#define VOLCANO_GANG                                                                               \
+    "gang: {when: [" MIN_MEMBER "=*, spec.template." MIN_MEMBER "=*],"                             \
+    "       minimum: [" MIN_MEMBER ", spec.template." MIN_MEMBER "]},"
+
 #define KSERVE_COMPONENT                                                                           \
-    "pod_spec: ., metadata: ., replicas: minReplicas, recreated_by: deployment,"                   \
+    "pod_spec: ., metadata: [$.metadata, .], replicas: minReplicas, recreated_by: deployment,"     \
     "container: [model, sklearn, xgboost, tensorflow, pytorch, triton, onnx, huggingface, pmml,"   \
     "            lightgbm, paddle, art, alibi]"
 
@@ -23,16 +28,18 @@ static const char *const built_in[] = {
 
     "{kind: Pod, pods: {template: .}}",
 
-    "{kind: Deployment, group: [apps, extensions], paused: spec.paused,"
+    "{kind: Deployment, group: [apps, extensions], paused: spec.paused," VOLCANO_GANG
     " pods: {template: spec.template, replicas: spec.replicas, recreated_by: deployment}}",
 
-    "{kind: [ReplicaSet, ReplicationController, StatefulSet], group: [apps, extensions],"
+    "{kind: [ReplicaSet, ReplicationController, StatefulSet], group: [apps, "
+    "extensions]," VOLCANO_GANG
     " pods: {template: spec.template, replicas: spec.replicas, recreated_by: deployment}}",
 
     "{kind: DaemonSet, group: [apps, extensions],"
     " pods: {template: spec.template, recreated_by: daemonset}}",
 
-    "{kind: Job, group: batch, suspend: spec.suspend, deadline: spec.activeDeadlineSeconds,"
+    "{kind: Job, group: batch, suspend: spec.suspend, deadline: "
+    "spec.activeDeadlineSeconds," VOLCANO_GANG
     " pods: {template: spec.template, replicas: spec.parallelism, completions: spec.completions,"
     "        completed: status.succeeded}}",
 
@@ -52,7 +59,7 @@ static const char *const built_in[] = {
 
     "{kind: Notebook, group: kubeflow.org, label: notebook-name,"
     " suspend: metadata.annotations.kubeflow-resource-stopped=*,"
-    " pods: {template: spec.template, recreated_by: deployment}}",
+    " pods: {template: spec.template, metadata: metadata, recreated_by: deployment}}",
 
     /* completion.c puts the runtime's spec under `runtime`. */
     "{kind: TrainJob, group: trainer.kubeflow.org, suspend: spec.suspend,"
@@ -214,11 +221,16 @@ static void index_first(GHashTable *table, const char *group, const char *kind,
         g_hash_table_insert(table, g_steal_pointer(&key), (gpointer)entry);
 }
 
-static void add_entry(struct kube_objects *objects, const struct value *entry)
+/* Without `group` it goes under `fallback`. */
+static void add_entry(struct kube_objects *objects, const struct value *entry, const char *fallback)
 {
-    FOR_EACH_ITEM(kind, value_get(entry, "kind")) {
-        index_first(objects->kinds, "", kind->text, entry);
-        FOR_EACH_ITEM(group, value_get(entry, "group"))
+    const struct value *kinds = value_get(entry, "kind");
+    const struct value *groups = value_get(entry, "group");
+
+    FOR_EACH_ITEM(kind, kinds) {
+        if (!groups)
+            index_first(objects->kinds, fallback, kind->text, entry);
+        FOR_EACH_ITEM(group, groups)
             index_first(objects->kinds,
                         strchr(group->text, '/') ? kube_group(group->text).text : group->text,
                         kind->text, entry);
@@ -227,25 +239,34 @@ static void add_entry(struct kube_objects *objects, const struct value *entry)
         g_ptr_array_add(objects->labelled_kinds, (gpointer)entry);
 }
 
+/* For objects that state no group. */
+static void add_by_kind_alone(struct kube_objects *objects, const struct value *entry)
+{
+    const struct value *kinds = value_get(entry, "kind");
+
+    FOR_EACH_ITEM(kind, kinds)
+        index_first(objects->kinds, "", kind->text, entry);
+}
+
 bool kinds_load(struct loader *loader, GError **error)
 {
     if (g_hash_table_size(loader->kube->kinds))
         return true;
     if (!kinds_check(loader, error))
         return false;
-    FOR_EACH_CHILD(entry, value_get(loader->scenario, "kinds")) {
-        add_entry(loader->kube, entry);
-        FOR_EACH_ITEM(kind, value_get(entry, "group") ? NULL : value_get(entry, "kind"))
-            index_first(loader->kube->kinds, "*", kind->text, entry);
-    }
+    FOR_EACH_CHILD(entry, value_get(loader->scenario, "kinds"))
+        add_entry(loader->kube, entry, "*");
     for (size_t i = 0; i < G_N_ELEMENTS(built_in); i++) {
         const struct value *entry = document_from_text(
             built_in[i], "kinds", (struct location){"the built-in kinds", 0}, loader->arena, error);
 
         if (!entry || !check_entry(entry, error))
             return false;
-        add_entry(loader->kube, entry);
+        add_entry(loader->kube, entry, "");
+        add_by_kind_alone(loader->kube, entry);
     }
+    FOR_EACH_CHILD(entry, value_get(loader->scenario, "kinds"))
+        add_by_kind_alone(loader->kube, entry);
     return true;
 }
 

@@ -8,6 +8,7 @@ struct pod_group {
     struct location at;
     const struct value *entry;
     bool recorded;
+    bool has_run;
     const char *implied_minimum; /* Of a group that the scheduler makes by itself, or NULL. */
     int64_t bound;
     int64_t unbound;
@@ -42,6 +43,7 @@ void pod_group_join(struct loader *loader, const struct value *pod, struct shape
         g_hash_table_insert(loader->kube->pod_groups, g_steal_pointer(&gang), group);
     }
     group->recorded |= value_path(pod, "status phase") != NULL;
+    group->has_run |= value_path(pod, "status phase") && value_path(pod, "spec nodeName");
     /* Volcano makes podgroup-UID for the pods that come to it without a group. */
     if (group->recorded && !group->implied_minimum && g_str_has_prefix(name->text, "podgroup-"))
         group->implied_minimum = arena_text(
@@ -93,7 +95,7 @@ static bool find_minimum(struct loader *loader, const struct pod_group *group, i
     }
     *minimum -= group->bound;
     /* Members that have finished are missing from a dump. */
-    if (group->recorded && group->bound)
+    if (group->has_run)
         *minimum = MIN(*minimum, group->unbound);
     return found;
 }

@@ -129,11 +129,26 @@ static const struct value *assemble_template(struct search *search, const struct
     } else if (!value_get(spec, "containers")) {
         return NULL;
     }
-    return value_with(scratch,
-                      value_with(scratch, value_with(scratch, NULL, "spec", spec),
-                                 "spec containers",
-                                 value_joined(scratch, value_get(spec, "containers"), containers)),
-                      "metadata", use(search, path_find(scope, value_get(role, "metadata"))));
+    return value_with(scratch, value_with(scratch, NULL, "spec", spec), "spec containers",
+                      value_joined(scratch, value_get(spec, "containers"), containers));
+}
+
+/* The labels and annotations that an operator passes on. Later ones win, and the template's own. */
+static const struct value *with_metadata(struct search *search, const struct value *template,
+                                         const struct value *paths, struct path_scope scope)
+{
+    for (const char *const *key = KEYS("labels", "annotations"); template && paths && *key; key++) {
+        struct phrase place = phrase_printf("metadata %s", *key);
+        const struct value *passed = NULL;
+
+        FOR_EACH_ITEM(path, paths)
+            passed = value_overlay(search->scratch, passed,
+                                   use(search, value_get(path_find(scope, path), *key)));
+        template =
+            value_with(search->scratch, template, place.text,
+                       value_overlay(search->scratch, passed, value_path(template, place.text)));
+    }
+    return template;
 }
 
 static bool add_nested(struct search *search, struct level level, const struct value *role,
@@ -213,6 +228,7 @@ static bool add_role(struct search *search, const struct level *level, const str
     set.template = value_get(role, "template")
                        ? use(search, path_find(scope, value_get(role, "template")))
                        : assemble_template(search, role, scope);
+    set.template = with_metadata(search, set.template, value_get(role, "metadata"), scope);
     if (set.template)
         g_array_append_val(search->sets, set);
     for (const char *const *key = KEYS("template", "container", "pod_spec");

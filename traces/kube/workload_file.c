@@ -178,15 +178,18 @@ bool kube_workload_read(struct stream *stream, struct trace *trace, GError **err
         return true;
     }
     file->intake = trace->intake;
-    file->as_state = trace->as_state;
+
     if (reader.recorded_pods && reader.series)
         return INPUT_FAIL(
             error, ((struct location){stream->path, 0}),
             "the file has both pods and Prometheus series; keep them in separate files");
     trace->intake->format = reader.series ? "a Prometheus result" : "Kubernetes pods";
     trace->intake->unit = reader.series ? "result" : "object";
-    return reader.series ? prometheus_finish(prometheus, error)
-                         : pod_history_finish(history, error);
+    if (!(reader.series ? prometheus_finish(prometheus, error)
+                        : pod_history_finish(history, error)))
+        return false;
+    file->as_state = trace->as_state;
+    return true;
 }
 
 static bool check_unknown(struct loader *loader, const struct manifest *manifest, GError **error)
