@@ -86,7 +86,8 @@ bool pod_annotations_read(struct loader *loader, const struct value *pod, struct
     const struct value *metadata = value_get(pod, "metadata");
     const struct value *annotations = value_get(metadata, "annotations");
 
-    if (draft->request.want_count && reserves_for_parts(metadata))
+    if (draft->request.want_count && reserves_for_parts(metadata) &&
+        !value_get(annotations, ANNOTATION_KEEPS_GPU))
         draft->request.want_count = 0;
     if (!annotations || annotations->kind != VALUE_MAP)
         return true;

@@ -3,7 +3,8 @@
 
 # node NAME ALLOCATABLE [ANNOTATIONS [LABELS]]: the last three are the insides of YAML maps.
 node() {
-  echo "--- {apiVersion: v1, kind: Node, metadata: {name: $1, annotations: {${3:-}}, labels: {${4:-}}},
+  echo "---
+{apiVersion: v1, kind: Node, metadata: {name: $1, annotations: {${3:-}}, labels: {${4:-}}},
   status: {allocatable: {cpu: 96, memory: 900Gi, pods: 110, $2}}}"
 }
 
@@ -19,7 +20,8 @@ manifest() {
   local name=$1 annotations=$2 containers='' number=0 limits
   shift 2
   for limits in "$@"; do containers+="{name: c$((number++)), image: x, resources: {limits: {$limits}}}, "; done
-  echo "--- {apiVersion: v1, kind: Pod, metadata: {name: $name, annotations: {$annotations}}, spec: {containers: [$containers]}}"
+  echo "---
+{apiVersion: v1, kind: Pod, metadata: {name: $name, annotations: {$annotations}}, spec: {containers: [$containers]}}"
 }
 
 echo '{cluster: [{file: nodes.yaml}], workload: [{file: pods.yaml}]}' >scenario.yaml
