@@ -8,10 +8,10 @@
 #define PRODUCTS(...)                                                                              \
     .products = (const struct mig_product[]){__VA_ARGS__},                                         \
     .product_count = COUNT(((const struct mig_product[]){__VA_ARGS__}))
-#define WITHOUT_MIG(model_name, family, capability, ...)                                           \
+#define WITHOUT_MIG(model_name, family, capability, mib, ...)                                      \
     {                                                                                              \
         .name = (model_name), .architecture = (family), .compute_capability = (capability),        \
-        .memory_mib = UNK, .multiprocessors = UNK, PRODUCTS(__VA_ARGS__)                           \
+        .memory_mib = (mib), .multiprocessors = UNK, PRODUCTS(__VA_ARGS__)                         \
     }
 
 /* Columns: name, id, compute slices, memory slices, starts, most instances, MiB, multiprocessors,
@@ -308,38 +308,38 @@ static const struct mig_model catalogue[] = {
      PRODUCTS({"NVIDIA RTX PRO 6000 Blackwell Server Edition",
                "NVIDIA-RTX-PRO-6000-Blackwell-Server-Edition",
                {0x2BB510DE}})},
-    INFERRED("A800-40GB", "ampere", "8.0", UNK, 7, 8, seven_in_40gb,
+    INFERRED("A800-40GB", "ampere", "8.0", 40960, 7, 8, seven_in_40gb,
              {"NVIDIA A800 40GB Active", "NVIDIA-A800-40GB-Active", {0x20F610DE}},
              {"NVIDIA A800-SXM4-40GB", "NVIDIA-A800-SXM4-40GB", {0x20BD10DE}}),
-    INFERRED("A800-80GB", "ampere", "8.0", UNK, 7, 8, seven_in_80gb,
+    INFERRED("A800-80GB", "ampere", "8.0", 81920, 7, 8, seven_in_80gb,
              {"NVIDIA A800-SXM4-80GB", "NVIDIA-A800-SXM4-80GB", {0x20F310DE}},
              {"NVIDIA A800 80GB PCIe", "NVIDIA-A800-80GB-PCIe", {0x20F510DE}},
              {"NVIDIA A800 80GB PCIe LC", "NVIDIA-A800-80GB-PCIe-LC", {0x20F510DE}}),
-    INFERRED("PG509-210", "ampere", "8.0", UNK, 7, 8, seven_in_80gb,
+    INFERRED("PG509-210", "ampere", "8.0", 81920, 7, 8, seven_in_80gb,
              {"NVIDIA PG509-210", "NVIDIA-PG509-210", {0x20B210DE}}),
     INFERRED("PG506-232", "ampere", "8.0", UNK, 7, 8, seven_in_96gb,
              {"NVIDIA PG506-232", "NVIDIA-PG506-232", {0x20B610DE}}),
-    INFERRED("H800-SXM-80GB", "hopper", "9.0", UNK, 7, 8, seven_in_80gb,
+    INFERRED("H800-SXM-80GB", "hopper", "9.0", 81559, 7, 8, seven_in_80gb,
              {"NVIDIA H800", "NVIDIA-H800", {0x232410DE}}),
-    INFERRED("H800-PCIe-80GB", "hopper", "9.0", UNK, 7, 8, seven_in_80gb,
+    INFERRED("H800-PCIe-80GB", "hopper", "9.0", 81559, 7, 8, seven_in_80gb,
              {"NVIDIA H800 PCIe", "NVIDIA-H800-PCIe", {0x232210DE}}),
-    INFERRED("H800-NVL-94GB", "hopper", "9.0", UNK, 7, 8, seven_in_94gb,
+    INFERRED("H800-NVL-94GB", "hopper", "9.0", 95830, 7, 8, seven_in_94gb,
              {"NVIDIA H800 NVL", "NVIDIA-H800-NVL", {0x233A10DE}}),
-    INFERRED("H100-SXM5-94GB", "hopper", "9.0", UNK, 7, 8, seven_in_94gb,
+    INFERRED("H100-SXM5-94GB", "hopper", "9.0", 95830, 7, 8, seven_in_94gb,
              {"NVIDIA H100", "NVIDIA-H100", {0x233910DE}}),
-    INFERRED("H100-96GB", "hopper", "9.0", UNK, 7, 8, seven_in_96gb,
+    INFERRED("H100-96GB", "hopper", "9.0", 97871, 7, 8, seven_in_96gb,
              {"NVIDIA H100 96GB", "NVIDIA-H100-96GB", {0x233D10DE}}),
-    INFERRED("H20-96GB", "hopper", "9.0", UNK, 7, 8, seven_in_96gb,
+    INFERRED("H20-96GB", "hopper", "9.0", 97871, 7, 8, seven_in_96gb,
              {"NVIDIA H20", "NVIDIA-H20", {0x232910DE}}),
     INFERRED("H20-141GB", "hopper", "9.0", 143771, 7, 8, seven_in_141gb,
              {"NVIDIA H20-3e", "NVIDIA-H20-3e", {0x232C10DE}}),
-    INFERRED("GB200-189GB", "blackwell", "10.0", UNK, 7, 8, seven_in_189gb,
+    INFERRED("GB200-189GB", "blackwell", "10.0", 189471, 7, 8, seven_in_189gb,
              {"NVIDIA GB200", "NVIDIA-GB200", {0x294110DE}}),
     INFERRED("B300-269GB", "blackwell", "10.3", UNK, 7, 8, seven_in_269gb,
              {"NVIDIA B300 SXM6 AC", "NVIDIA-B300-SXM6-AC", {0x318210DE}}),
     INFERRED("GB300-278GB", "blackwell", "10.3", UNK, 7, 8, seven_in_278gb,
              {"NVIDIA GB300", "NVIDIA-GB300", {0x31C210DE, 0x31C310DE}}),
-    INFERRED("RTX-PRO-6000-Workstation-96GB", "blackwell", "12.0", UNK, 4, 12, four_in_96gb,
+    INFERRED("RTX-PRO-6000-Workstation-96GB", "blackwell", "12.0", 97887, 4, 12, four_in_96gb,
              {"NVIDIA RTX PRO 6000 Blackwell Workstation Edition",
               "NVIDIA-RTX-PRO-6000-Blackwell-Workstation-Edition",
               {0x2BB110DE}},
@@ -356,19 +356,21 @@ static const struct mig_model catalogue[] = {
              {"NVIDIA RTX PRO 4500 Blackwell Server Edition",
               "NVIDIA-RTX-PRO-4500-Blackwell-Server-Edition",
               {0x2C3A10DE}}),
-    WITHOUT_MIG("P100", "pascal", "6.0", {"Tesla P100-PCIE-16GB", "Tesla-P100-PCIE-16GB", {0}},
+    /* The memory is what nvidia-smi shows with ECC on. The V100 comes in two sizes. */
+    WITHOUT_MIG("P100", "pascal", "6.0", 16384,
+                {"Tesla P100-PCIE-16GB", "Tesla-P100-PCIE-16GB", {0}},
                 {"Tesla P100-SXM2-16GB", "Tesla-P100-SXM2-16GB", {0}}),
-    WITHOUT_MIG("V100", "volta", "7.0", {"Tesla V100-SXM2-16GB", "Tesla-V100-SXM2-16GB", {0}},
+    WITHOUT_MIG("V100", "volta", "7.0", UNK, {"Tesla V100-SXM2-16GB", "Tesla-V100-SXM2-16GB", {0}},
                 {"Tesla V100-SXM2-32GB", "Tesla-V100-SXM2-32GB", {0}},
                 {"Tesla V100-PCIE-16GB", "Tesla-V100-PCIE-16GB", {0}},
                 {"Tesla V100-PCIE-32GB", "Tesla-V100-PCIE-32GB", {0}}),
-    WITHOUT_MIG("T4", "turing", "7.5", {"Tesla T4", "Tesla-T4", {0}}),
-    WITHOUT_MIG("A10", "ampere", "8.6", {"NVIDIA A10", "NVIDIA-A10", {0}}),
-    WITHOUT_MIG("A10G", "ampere", "8.6", {"NVIDIA A10G", "NVIDIA-A10G", {0}}),
-    WITHOUT_MIG("A40", "ampere", "8.6", {"NVIDIA A40", "NVIDIA-A40", {0}}),
-    WITHOUT_MIG("L4", "ada-lovelace", "8.9", {"NVIDIA L4", "NVIDIA-L4", {0}}),
-    WITHOUT_MIG("L40", "ada-lovelace", "8.9", {"NVIDIA L40", "NVIDIA-L40", {0}}),
-    WITHOUT_MIG("L40S", "ada-lovelace", "8.9", {"NVIDIA L40S", "NVIDIA-L40S", {0}}),
+    WITHOUT_MIG("T4", "turing", "7.5", 15360, {"Tesla T4", "Tesla-T4", {0}}),
+    WITHOUT_MIG("A10", "ampere", "8.6", 23028, {"NVIDIA A10", "NVIDIA-A10", {0}}),
+    WITHOUT_MIG("A10G", "ampere", "8.6", 23028, {"NVIDIA A10G", "NVIDIA-A10G", {0}}),
+    WITHOUT_MIG("A40", "ampere", "8.6", 46068, {"NVIDIA A40", "NVIDIA-A40", {0}}),
+    WITHOUT_MIG("L4", "ada-lovelace", "8.9", 23034, {"NVIDIA L4", "NVIDIA-L4", {0}}),
+    WITHOUT_MIG("L40", "ada-lovelace", "8.9", 46068, {"NVIDIA L40", "NVIDIA-L40", {0}}),
+    WITHOUT_MIG("L40S", "ada-lovelace", "8.9", 46068, {"NVIDIA L40S", "NVIDIA-L40S", {0}}),
 };
 
 size_t mig_catalogue_size(void)

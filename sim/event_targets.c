@@ -12,15 +12,10 @@ struct targets {
     bool *listed;
 };
 
-static const struct mig_node_spec *node_at(const struct loader *loader, guint index)
-{
-    return &g_array_index(loader->nodes, struct mig_node_spec, index);
-}
-
 static void add_range(struct targets *targets, guint first, guint count)
 {
     for (guint node = first; node < first + count; node++) {
-        struct mig_node_spec plain = *node_at(targets->loader, node);
+        struct mig_node_spec plain = *inventory_node(targets->loader, node);
 
         plain.taint_count = 0;
         plain.cordoned = false;
@@ -36,13 +31,13 @@ static bool refuse_name(const struct loader *loader, const struct value *name, G
     struct nearest nearest = {.typed = name->text};
 
     for (guint i = 0; i < loader->nodes->len; i++)
-        nearest_offer(&nearest, node_at(loader, i)->name);
+        nearest_offer(&nearest, inventory_node(loader, i)->name);
     return INPUT_FAIL(
         error, name->at,
         "the event names the node \"%s\", which is not in the cluster.%s Expected a node "
         "(they run from %s to %s), a node group, or all",
-        SHOWN(name->text), nearest_hint(&nearest).text, SHOWN(node_at(loader, 0)->name),
-        SHOWN(node_at(loader, loader->nodes->len - 1)->name));
+        SHOWN(name->text), nearest_hint(&nearest).text, SHOWN(inventory_node(loader, 0)->name),
+        SHOWN(inventory_node(loader, loader->nodes->len - 1)->name));
 }
 
 static bool add_named(struct targets *targets, const struct value *name, GError **error)

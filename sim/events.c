@@ -5,6 +5,7 @@
 #include "traces/nodes/inventory.h"
 #include "traces/nodes/mig_layout.h"
 #include "traces/nodes/plugin_config.h"
+#include "traces/nodes/product_label.h"
 
 #define ON_NODES "at", "do", "nodes", "labels", "every", "batch"
 #define PASSING ON_NODES, "for", "mtbf"
@@ -30,7 +31,7 @@ static const char *const *const keys_of[] = {
 static const struct mig_node_spec *target_of(const struct loader *loader, const struct event *event,
                                              size_t position)
 {
-    return &g_array_index(loader->nodes, struct mig_node_spec, event->nodes[position]);
+    return inventory_node(loader, event->nodes[position]);
 }
 
 static bool read_basics(const struct value *entry, struct event *event, GError **error)
@@ -89,21 +90,25 @@ static bool check_gpus(const struct loader *loader, const struct event *event, G
 static bool read_layout(struct loader *loader, const struct value *mig, struct mig_node_spec *node,
                         GError **error)
 {
-    const struct mig_plugin_config *plugin = node->plugin;
+    const struct mig_model *model = node->model;
 
-    if (!mig_layout_read(loader, mig, mig_node_label(node, "nvidia.com/gpu.product"), node,
-                         error) ||
-        (plugin &&
-         !plugin_config_apply(loader, &(struct plugin_config){.settings = *plugin, .at = mig->at},
-                              node, error)))
+    if (!mig_layout_read(loader, mig,
+                         product_label_read(mig_node_label(node, PRODUCT_LABEL)).product, node,
+                         error))
         return false;
-    node->plugin = plugin;
+    if (node->model != model)
+        return INPUT_FAIL(error, mig->at,
+                          "set-mig cannot take %s to or from compute instances, or to the profile "
+                          "names of another driver; "
+                          "drain it, and use add-nodes for a group that has the layout",
+                          SHOWN(node->name));
+    if (!plugin_check(loader, node, mig->at, error))
+        return false;
     if (node->slices)
         slices_publish_node(loader, node);
     return true;
 }
 
-/* Neighbours are mostly alike, and then share one reading. */
 static bool read_layouts(struct loader *loader, const struct value *entry, struct event *event,
                          GError **error)
 {
@@ -115,17 +120,9 @@ static bool read_layouts(struct loader *loader, const struct value *entry, struc
     if (!value_require(entry, "mig", &mig, error))
         return false;
     for (size_t i = 0; i < event->node_count; i++) {
-        const struct mig_node_spec *node = target_of(loader, event, i);
-        const struct mig_node_spec *last = i ? target_of(loader, event, i - 1) : NULL;
-
-        layouts[i] = *node;
-        if (last && last->model == node->model && last->gpu_count == node->gpu_count &&
-            last->plugin == node->plugin && last->slices == node->slices) {
-            layouts[i].gpus = layouts[i - 1].gpus;
-            layouts[i].slices = layouts[i - 1].slices;
-        } else if (node->gpu_count && !read_layout(loader, mig, &layouts[i], error)) {
+        layouts[i] = *target_of(loader, event, i);
+        if (layouts[i].gpu_count && !read_layout(loader, mig, &layouts[i], error))
             return false;
-        }
     }
     return true;
 }

@@ -88,15 +88,13 @@ static void devices_that_fit_no_layout_are_still_counted(void **state)
         "nvidia.com/mig-1g.34gb: 9}}\n");
 
     g_autoptr(Played) played =
-        play("cluster: [{file: n.yaml}]\nworkload: [{pods: [{replicas: 4, requests: {3g.40gb: 1}}, "
+        play("ignore: [gpu-labels]\n"
+             "cluster: [{file: n.yaml}]\nworkload: [{pods: [{replicas: 4, requests: {3g.40gb: 1}}, "
              "{replicas: 3, requests: {gpu: 1}}, {replicas: 10, requests: {1g.34gb: 1}}]}]",
              "best-fit");
 
     assert_int_equal(played->run->pods.started, 3 + 2 + 9);
-    assert_contains(played->warnings, "node over, and any like it: its resources add up to more "
-                                      "GPUs than its nvidia.com/gpu.count of 2");
-    assert_contains(played->warnings,
-                    "node novel, and any like it: its MIG devices fit no known layout");
+    assert_contains(played->warnings, "the GPU figures rough");
 }
 
 static void controllers_make_their_pods(void **state)

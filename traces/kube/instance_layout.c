@@ -51,9 +51,9 @@ static bool pack(struct arena *arena, const struct mig_model *model,
     return packed;
 }
 
-bool instance_layout_fit(struct arena *arena, const struct mig_model *model,
-                         const struct instance_count *instances, size_t kinds, unsigned gpu_count,
-                         GArray *gpus)
+static bool fit(struct arena *arena, const struct mig_model *model,
+                const struct instance_count *instances, size_t kinds, unsigned gpu_count,
+                GArray *gpus)
 {
     char resources[MIG_MAX_PROFILES][MIG_RESOURCE_NAME_SIZE];
     struct mig_want all[MIG_MAX_PROFILES];
@@ -88,6 +88,59 @@ bool instance_layout_fit(struct arena *arena, const struct mig_model *model,
     }
     g_array_append_vals(gpus, layouts, gpu_count);
     return true;
+}
+
+/* A bound from the totals alone; 0 if the model lacks a profile. */
+static unsigned fewest_gpus(const struct mig_model *model, const struct instance_count *instances,
+                            size_t kinds)
+{
+    unsigned fewest = 0;
+    unsigned memory = 0;
+    unsigned compute = 0;
+
+    for (size_t i = 0; i < kinds; i++) {
+        int index = mig_model_find_profile(model, instances[i].profile);
+
+        if (index < 0)
+            return 0;
+
+        const struct mig_profile *profile = &model->profiles[index];
+
+        memory += instances[i].count * profile->memory_slices;
+        compute += instances[i].count * profile->compute_slices;
+        fewest =
+            MAX(fewest, (instances[i].count + profile->max_instances - 1) / profile->max_instances);
+    }
+    fewest = MAX(fewest, (memory + model->memory_slices - 1) / model->memory_slices);
+    return MAX(fewest, (compute + model->compute_slices - 1) / model->compute_slices);
+}
+
+bool instance_layout_fit(struct arena *arena, const struct mig_model *model,
+                         const struct instance_count *instances, size_t kinds, int64_t gpu_count,
+                         GArray *gpus)
+{
+    unsigned fewest = fewest_gpus(model, instances, kinds);
+
+    return fewest && gpu_count >= fewest && gpu_count <= MIG_MAX_GPUS_PER_NODE &&
+           fit(arena, model, instances, kinds, (unsigned)gpu_count, gpus);
+}
+
+unsigned instance_layout_filled_gpus(struct arena *arena, const struct mig_model *model,
+                                     const struct instance_count *instances, size_t kinds)
+{
+    g_autoptr(GArray) gpus = g_array_new(false, false, sizeof(struct mig_gpu_spec));
+    g_autofree struct instance_count *more = g_memdup2(instances, kinds * sizeof *instances);
+    unsigned count = fewest_gpus(model, instances, kinds);
+
+    if (!instance_layout_fit(arena, model, instances, kinds, count, gpus))
+        return 0;
+    for (size_t i = 0; i < kinds; i++) {
+        more[i].count++;
+        if (instance_layout_fit(arena, model, more, kinds, count, gpus))
+            return 0;
+        more[i].count--;
+    }
+    return count;
 }
 
 static unsigned slices_of(const struct mig_model *like, const char *profile)

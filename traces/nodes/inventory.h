@@ -8,6 +8,7 @@
 #define MAX_GPUS 1000000
 
 #define NO_PRICE (-1.0)
+#define MAX_PRICE 1e12
 
 /* An entry of `cluster`, or nodes added to one later. */
 struct node_group {
@@ -28,6 +29,11 @@ bool inventory_add(struct loader *loader, const struct mig_node_spec *node, stru
  * its name and its GPU `product`, and room for ephemeral storage. */
 bool inventory_add_described(struct loader *loader, const struct mig_node_spec *node,
                              const char *product, struct location at, GError **error);
+
+struct mig_node_spec *inventory_node(const struct loader *loader, guint index);
+
+/* Put the nodes from `first` on in the order of their names, as the API server lists them. */
+void inventory_sort(struct loader *loader, guint first);
 
 /* A node's index, or MIG_NO_NODE. */
 uint32_t inventory_find(const struct loader *loader, const char *name);

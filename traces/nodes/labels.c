@@ -20,6 +20,21 @@ bool labels_read(struct arena *arena, const struct value *map, const struct mig_
     return true;
 }
 
+void labels_add(struct arena *arena, struct mig_node_spec *node, const struct mig_label *labels,
+                size_t count)
+{
+    struct mig_label *all = ARENA_NEW(arena, struct mig_label, node->label_count + count);
+    size_t total = 0;
+
+    for (; total < node->label_count; total++)
+        all[total] = node->labels[total];
+    for (size_t i = 0; i < count; i++)
+        if (!mig_node_label(node, labels[i].key))
+            all[total++] = labels[i];
+    node->labels = all;
+    node->label_count = total;
+}
+
 bool taints_read(struct arena *arena, const struct value *list, const struct mig_taint **out,
                  size_t *count, GError **error)
 {

@@ -12,6 +12,10 @@ bool taints_read(struct arena *arena, const struct value *list, const struct mig
 bool tolerations_read(struct arena *arena, const struct value *list,
                       const struct mig_toleration **out, size_t *count, GError **error);
 
+/* Where a key is in both lists, the node's present value stays. */
+void labels_add(struct arena *arena, struct mig_node_spec *node, const struct mig_label *labels,
+                size_t count);
+
 #define NOT_READY_TAINT "node.kubernetes.io/not-ready"
 #define UNREACHABLE_TAINT "node.kubernetes.io/unreachable"
 

@@ -1,18 +1,27 @@
 #include "traces/nodes/mig_layout.h"
 
 #include "traces/input/nearest.h"
+#include "traces/nodes/memo.h"
 #include "traces/nodes/mig_parted.h"
+#include "traces/nodes/models.h"
+#include "traces/nodes/profile_names.h"
 
 struct layout_reader {
     struct loader *loader;
     const struct mig_model *model;
     struct mig_geometry *geometry;
+    const struct mig_gpu_spec *before; /* What stays where mig-parted reaches no GPU. */
 };
 
 static bool refuse_profile(const struct mig_model *model, const struct value *entry, GError **error)
 {
     const char *names[MIG_MAX_PROFILES + 1] = {0};
 
+    if (model_has_compute_instances(model))
+        return INPUT_FAIL(error, entry->at,
+                          "the layout has \"%s\" beside the compute instance %s; the device plugin "
+                          "starts only if all of a node's are alike",
+                          SHOWN(entry->name), model->profiles->name);
     for (size_t i = 0; i < model->profile_count; i++)
         names[i] = model->profiles[i].name;
     return INPUT_FAIL(error, entry->at, "%s has no MIG profile \"%s\".%s", SHOWN(model->name),
@@ -60,7 +69,7 @@ static bool read_fixed(const struct layout_reader *reader, const struct value *m
     unsigned counts[MIG_MAX_PROFILES] = {0};
 
     FOR_EACH_CHILD(entry, map) {
-        int profile = mig_model_find_profile(model, entry->name);
+        int profile = mig_model_find_profile(model, profile_usual_name(entry->name));
         int64_t count = 0;
 
         if (profile < 0)
@@ -115,31 +124,78 @@ static bool read_gpus(const struct layout_reader *reader, const struct value *mi
     if (mig->count != gpu_count)
         return INPUT_FAIL(error, mig->at, "mig lists %s for %s; expected one for each",
                           COUNTED(mig->count, "layout"), COUNTED(gpu_count, "GPU"));
-    FOR_EACH_CHILD(entry, mig)
-        if (!read_one_gpu(reader, entry, gpus++, error))
+
+    unsigned index = 0;
+
+    FOR_EACH_CHILD(entry, mig) {
+        if (entry->kind == VALUE_NULL && reader->before)
+            gpus[index] = reader->before[index];
+        else if (!read_one_gpu(reader, entry, &gpus[index], error))
             return false;
+        index++;
+    }
     return true;
+}
+
+static const struct mig_model *model_for_layout(struct loader *loader,
+                                                const struct mig_model *model, const char *product,
+                                                const struct value *mig)
+{
+    FOR_EACH_ITEM(layout, mig)
+        FOR_EACH_CHILD(entry, layout)
+            model = model_for_profile(loader, model, product, entry->name);
+    return model;
+}
+
+static bool read_layout(struct loader *loader, const struct value *mig, const char *product,
+                        struct mig_node_spec *node, GError **error)
+{
+    /* The real model, if the node's was made up or cut finer. */
+    const struct mig_model *model = models_find_or_add(loader, node->model->name);
+    bool is_selected = value_get(mig, "file") != NULL;
+
+    if (is_selected)
+        mig = mig_parted_select(loader, mig, model, product, node->gpu_count, error);
+    if (!mig)
+        return false;
+    if (is_selected && mig->kind == VALUE_NULL)
+        return true;
+
+    struct layout_reader reader = {.loader = loader,
+                                   .model = model_for_layout(loader, model, product, mig)};
+    struct mig_gpu_spec *gpus = ARENA_NEW(loader->arena, struct mig_gpu_spec, node->gpu_count + 1);
+    enum mig_status status = mig_geometry_create(reader.model, &reader.geometry);
+
+    if (status != MIG_OK)
+        return INPUT_FAIL(error, mig->at, "%s", mig_status_text(status));
+    if (is_selected)
+        reader.before = node->gpus && reader.model == node->model ? node->gpus : gpus;
+
+    bool read = read_gpus(&reader, mig, gpus, node->gpu_count, error);
+
+    mig_geometry_destroy(reader.geometry);
+    node->model = reader.model;
+    node->gpus = gpus;
+    return read;
 }
 
 bool mig_layout_read(struct loader *loader, const struct value *mig, const char *product,
                      struct mig_node_spec *node, GError **error)
 {
-    if (value_get(mig, "file"))
-        mig = mig_parted_select(loader, mig, node->model, product ? product : "", node->gpu_count,
-                                error);
-    if (!mig)
-        return false;
+    g_autoptr(GString) key = g_string_new(NULL);
 
-    struct layout_reader reader = {.loader = loader, .model = node->model};
-    struct mig_gpu_spec *gpus = ARENA_NEW(loader->arena, struct mig_gpu_spec, node->gpu_count + 1);
-    enum mig_status status = mig_geometry_create(node->model, &reader.geometry);
+    product = product ? product : node->model->name;
+    g_string_printf(key, "layout %p %p %u %s", (const void *)node->model, (const void *)node->gpus,
+                    node->gpu_count, product);
+    memo_spell(key, mig);
 
-    if (status != MIG_OK)
-        return INPUT_FAIL(error, mig->at, "%s", mig_status_text(status));
+    const struct mig_node_spec *like = memo_find(loader, key->str);
 
-    bool read = read_gpus(&reader, mig, gpus, node->gpu_count, error);
-
-    mig_geometry_destroy(reader.geometry);
-    node->gpus = gpus;
-    return read;
+    if (like) {
+        node->model = like->model;
+        node->gpus = like->gpus;
+    } else if (read_layout(loader, mig, product, node, error)) {
+        like = memo_keep(loader, key->str, node, sizeof *node);
+    }
+    return like != NULL;
 }

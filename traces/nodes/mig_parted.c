@@ -5,14 +5,24 @@
 #include "traces/input/nearest.h"
 #include "traces/kube/config_file.h"
 
+static const struct config_kind mig_parted_kind = {.mark = "mig-configs",
+                                                   .in_helm = KEYS("migManager config data")};
+
 static const struct value *find_config(struct loader *loader, const struct value *mig,
                                        GError **error)
 {
-    const struct value *root = value_expect_keys(mig, KEYS("file", "config", "key"), error)
-                                   ? config_file_read(loader, mig, "mig-configs", error)
-                                   : NULL;
+    struct config_source source;
+
+    if (!value_expect_keys(mig, KEYS("file", "config", "key"), error) ||
+        !config_file_list(loader, mig, &mig_parted_kind, &source, error))
+        return NULL;
+
+    const struct value *root = config_file_pick(loader, &source, mig, &mig_parted_kind,
+                                                value_text(mig, "key", NULL), error);
     const struct value *configs = NULL;
-    const struct value *name = NULL;
+    const struct value *name = value_get(mig, "config")
+                                   ? value_get(mig, "config")
+                                   : value_path(source.values, "migManager config default");
     unsigned version = 0;
 
     if (!root || !value_expect_keys(root, KEYS("version", "mig-configs"), error) ||
@@ -22,7 +32,7 @@ static const struct value *find_config(struct loader *loader, const struct value
         return NULL;
     if (configs->count == 1 && !value_get(mig, "config"))
         return configs->first;
-    if (!value_require(mig, "config", &name, error))
+    if (!name && !value_require(mig, "config", &name, error))
         return NULL;
 
     g_autofree const char **names = g_new0(const char *, configs->count + 1);
@@ -65,7 +75,7 @@ struct selection {
     const struct mig_model *model;
     const struct mig_product *product;
     unsigned gpu_count;
-    const struct value **layouts; /* NULL for MIG off. */
+    const struct value **layouts; /* NULL until an entry reaches the GPU. */
     bool reached;
 };
 
@@ -73,6 +83,7 @@ static bool apply_entry(struct selection *selection, const struct value *entry, 
 {
     const struct value *devices = NULL;
     const struct value *enabled = NULL;
+    static const struct value off = {.kind = VALUE_TEXT, .name = "mig", .text = "off"};
     const struct value *layout = NULL;
     bool mig_on = false;
     bool passes = false;
@@ -91,6 +102,7 @@ static bool apply_entry(struct selection *selection, const struct value *entry, 
                           "mig-devices is set although mig-enabled is false; remove one");
     if (devices->kind != VALUE_LIST && strcmp(devices->text, "all") != 0)
         return FIELD_FAIL(value_field(devices), error, "all, or a list of GPU indices");
+    layout = layout ? layout : &off;
     selection->reached |= passes;
     /* A GPU without MIG is skipped, unless it is named by its index. */
     for (unsigned gpu = 0; passes && devices->kind != VALUE_LIST &&
@@ -117,18 +129,28 @@ const struct value *mig_parted_select(struct loader *loader, const struct value 
     struct selection selection = {model, mig_model_product(model, product), gpu_count, layouts,
                                   false};
     struct value *list = value_create(loader->arena, VALUE_LIST, "mig", mig->at);
-    const struct value off = {.kind = VALUE_TEXT, .name = "mig", .text = "off"};
+    const struct value *untouched = value_create(loader->arena, VALUE_NULL, "mig", mig->at);
 
     if (!config || !value_expect(config, VALUE_LIST, error))
         return NULL;
     FOR_EACH_CHILD(entry, config)
         if (!apply_entry(&selection, entry, error))
             return NULL;
-    if (!selection.reached)
+    if (!selection.reached && model->profile_count && !selection.product) {
+        input_set_error(error, mig->at,
+                        "the config %s goes by device-filter, and the model %s has no PCI id; "
+                        "write its layout under mig itself",
+                        SHOWN(config->name), SHOWN(model->name));
+        return NULL;
+    }
+    if (!selection.reached) {
         input_warn(loader->warnings, mig->at,
-                   "no entry of the config %s passes the device-filter for %s, so MIG stays off",
+                   "no entry of the config %s passes the device-filter for %s, so its GPUs stay as "
+                   "they are",
                    SHOWN(config->name), SHOWN(model->name));
+        return untouched;
+    }
     for (unsigned gpu = 0; gpu < gpu_count; gpu++)
-        value_append(list, value_copy(loader->arena, layouts[gpu] ? layouts[gpu] : &off));
+        value_append(list, value_copy(loader->arena, layouts[gpu] ? layouts[gpu] : untouched));
     return list;
 }

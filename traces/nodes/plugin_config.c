@@ -1,8 +1,10 @@
 #include "traces/nodes/plugin_config.h"
 
-#include "migpolicy/cluster.h"
-#include "traces/kube/config_file.h"
+#include "traces/nodes/memo.h"
+#include "traces/nodes/profile_names.h"
 #include "traces/resource_name.h"
+
+const char *const strategy_names[] = {"mixed", "single", "none", NULL};
 
 static bool read_shared_resource(struct loader *loader, const struct value *entry,
                                  struct mig_shared_resource *shared, GError **error)
@@ -80,8 +82,7 @@ static bool read_flags(const struct value *flags, struct plugin_config *config, 
                                 "mofedEnabled", "useNodeFeatureAPI", "deviceDiscoveryStrategy",
                                 "plugin", "gfd"),
                            error) ||
-        !value_get_choice(flags, "migStrategy", KEYS("mixed", "single", "none"), &strategy,
-                          error) ||
+        !value_get_choice(flags, "migStrategy", strategy_names, &strategy, error) ||
         !value_get_choice(value_get(flags, "plugin"), "sharedDevicesAllocationPolicy",
                           KEYS("distributed", "packed"), &packed, error))
         return false;
@@ -91,26 +92,88 @@ static bool read_flags(const struct value *flags, struct plugin_config *config, 
     return true;
 }
 
-const struct plugin_config *plugin_config_read(struct loader *loader, const struct value *value,
-                                               GError **error)
+bool plugin_config_read(struct loader *loader, const struct value *root, struct plugin_config *out,
+                        GError **error)
 {
-    struct plugin_config *config = ARENA_NEW(loader->arena, struct plugin_config, 1);
-    const struct value *root = config_file_read(loader, value, "version", error);
     const struct value *sharing = value_get(root, "sharing");
     unsigned version = 0;
 
-    if (!root ||
-        !value_expect_keys(root, KEYS("version", "flags", "sharing", "resources", "imex"), error) ||
+    if (!value_expect_keys(root, KEYS("version", "flags", "sharing", "resources", "imex"), error) ||
         !value_get_choice(root, "version", KEYS("v1"), &version, error) ||
-        !read_flags(value_get(root, "flags"), config, error) ||
+        !read_flags(value_get(root, "flags"), out, error) ||
         !value_expect_keys(sharing, KEYS("timeSlicing", "mps"), error) ||
-        !read_sharing(loader, sharing, config, error))
-        return NULL;
+        !read_sharing(loader, sharing, out, error))
+        return false;
     if (value_get(root, "resources"))
         input_warn(loader->warnings, value_get(root, "resources")->at,
                    "the resources section is ignored, as the device plugin ignores it");
-    config->at = value->at;
-    return config;
+    return true;
+}
+
+bool labelled_strategy(const struct mig_node_spec *node, enum mig_strategy *out)
+{
+    const char *label = mig_node_label(node, "nvidia.com/mig.strategy");
+    unsigned strategy = 0;
+
+    if (!label || !field_choice((struct field){.text = label}, strategy_names, &strategy, NULL))
+        return false;
+    *out = strategy;
+    return true;
+}
+
+unsigned plugin_replicas(const struct mig_plugin_config *settings, const char *resource)
+{
+    for (size_t i = 0; i < settings->shared_count; i++)
+        if (g_str_equal(settings->shared[i].resource, resource))
+            return settings->shared[i].replicas;
+    return 1;
+}
+
+/* The library's settings do not tell MPS from time-slicing, so the memo notes which are which. */
+static struct phrase mps_key(const struct mig_plugin_config *interned)
+{
+    return phrase_printf("mps %p", (const void *)interned);
+}
+
+bool plugin_uses_mps(const struct loader *loader, const struct mig_plugin_config *interned)
+{
+    return memo_find(loader, mps_key(interned).text) != NULL;
+}
+
+const struct mig_plugin_config *
+plugin_intern(struct loader *loader, const struct mig_plugin_config *settings, bool uses_mps)
+{
+    g_autoptr(GString) key = g_string_new(NULL);
+    struct mig_plugin_config copy = *settings;
+
+    g_string_printf(key, "plugin %d %d %d %d %d", copy.strategy, copy.rename_shared,
+                    copy.refuse_several_replicas, copy.packed, uses_mps);
+    for (size_t i = 0; i < copy.shared_count; i++)
+        g_string_append_printf(key, " %s=%u", copy.shared[i].resource, copy.shared[i].replicas);
+
+    const struct mig_plugin_config *interned = memo_find(loader, key->str);
+
+    if (interned)
+        return interned;
+    copy.shared = arena_copy(loader->arena, copy.shared, copy.shared_count * sizeof *copy.shared);
+    interned = memo_keep(loader, key->str, &copy, sizeof copy);
+    if (uses_mps)
+        memo_keep(loader, mps_key(interned).text, &uses_mps, sizeof uses_mps);
+    return interned;
+}
+
+void plugin_config_apply(struct loader *loader, const struct plugin_config *config,
+                         struct mig_node_spec *node)
+{
+    bool keeps_sharing = node->plugin && !config->settings.shared_count;
+    struct mig_plugin_config settings = keeps_sharing ? *node->plugin : config->settings;
+
+    settings.packed = config->settings.packed;
+    settings.strategy = node->plugin && !config->names_strategy ? node->plugin->strategy
+                                                                : config->settings.strategy;
+    node->plugin =
+        plugin_intern(loader, &settings,
+                      keeps_sharing ? plugin_uses_mps(loader, node->plugin) : config->uses_mps);
 }
 
 static bool suits_single_strategy(const struct mig_node_spec *node)
@@ -127,82 +190,75 @@ static bool suits_single_strategy(const struct mig_node_spec *node)
     return true;
 }
 
-static bool check_mps(const struct plugin_config *config, const struct mig_node_spec *node,
-                      bool mig_is_on, GError **error)
+static bool check_mps(const struct mig_node_spec *node, bool mig_is_on, struct location at,
+                      GError **error)
 {
     const char *capability = node->model->compute_capability;
     unsigned most = capability && g_ascii_strtod(capability, NULL) < 7.5 ? 16 : 48;
+    unsigned replicas = plugin_replicas(node->plugin, MIG_GPU_RESOURCE);
 
-    if (mig_is_on || (config->names_strategy && config->settings.strategy == MIG_STRATEGY_MIXED))
-        return INPUT_FAIL(error, config->at,
-                          "the device plugin does not start with MPS and MIG, or MPS and the mixed "
-                          "strategy; use timeSlicing, or turn MIG off");
-    for (size_t i = 0; i < config->settings.shared_count; i++)
-        if (config->settings.shared[i].replicas > most)
-            return INPUT_FAIL(error, config->at, "MPS has %u replicas; %s allows at most %u",
-                              config->settings.shared[i].replicas, SHOWN(node->model->name), most);
-    return true;
+    if (mig_is_on)
+        return INPUT_FAIL(
+            error, at,
+            "the device plugin does not start with MPS and MIG; use timeSlicing, or turn MIG off");
+    return replicas <= most || INPUT_FAIL(error, at, "MPS has %u replicas; %s allows at most %u",
+                                          replicas, SHOWN(node->model->name), most);
 }
 
-static bool shares_any_device(const struct mig_plugin_config *settings,
-                              const struct mig_node_spec *node)
+bool plugin_check(struct loader *loader, const struct mig_node_spec *node, struct location at,
+                  GError **error)
 {
-    struct mig_cluster *cluster = NULL;
-    struct mig_plugin_config unshared = {.strategy = settings->strategy};
-    struct mig_node_spec alone = {.model = node->model,
-                                  .gpu_count = node->gpu_count,
-                                  .gpus = node->gpus,
-                                  .plugin = &unshared};
-    bool any = mig_cluster_create(&alone, 1, &cluster) != MIG_OK;
-
-    for (size_t i = 0; !any && i < settings->shared_count; i++)
-        any = mig_node_stock(cluster, 0, settings->shared[i].resource).allocatable > 0;
-    mig_cluster_destroy(cluster);
-    return any;
-}
-
-void plugin_config_warn_if_idle(struct loader *loader, const struct plugin_config *config,
-                                const struct mig_node_spec *nodes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!config->settings.shared_count ||
-            (nodes[i].plugin && shares_any_device(nodes[i].plugin, &nodes[i])))
-            return;
-    input_warn(loader->warnings, config->at,
-               "these nodes have none of the resources that plugin_config shares, so nothing on "
-               "them is shared");
-}
-
-bool plugin_config_apply(struct loader *loader, const struct plugin_config *config,
-                         struct mig_node_spec *node, GError **error)
-{
+    enum mig_strategy strategy = node->plugin ? node->plugin->strategy : MIG_STRATEGY_MIXED;
     bool mig_is_on = false;
 
-    if (!node->gpu_count)
-        return true;
     for (unsigned i = 0; node->gpus && i < node->gpu_count; i++)
         mig_is_on |= node->gpus[i].mode != MIG_MODE_OFF;
-    if (config->uses_mps && !check_mps(config, node, mig_is_on, error))
+    if (node->plugin && plugin_uses_mps(loader, node->plugin) &&
+        !check_mps(node, mig_is_on, at, error))
         return false;
-    if (mig_is_on && config->settings.strategy == MIG_STRATEGY_SINGLE &&
-        !suits_single_strategy(node))
+    if (!mig_is_on)
+        return true;
+    if (strategy == MIG_STRATEGY_SINGLE && !suits_single_strategy(node))
         return INPUT_FAIL(
-            error, config->at,
+            error, at,
             "under the single strategy the device plugin starts only if MIG is off, or "
-            "every GPU has fixed instances of one profile; use mixed for this layout");
-    if (mig_is_on && config->settings.strategy == MIG_STRATEGY_NONE)
+            "every GPU has fixed instances of one profile; use mixed for this layout, "
+            "with \"plugin_config: {mig: {strategy: mixed}}\"");
+    if (strategy == MIG_STRATEGY_MIXED && model_has_compute_instances(node->model))
+        return INPUT_FAIL(error, at,
+                          "under the mixed strategy the device plugin does not start with compute "
+                          "instances such as %s; "
+                          "use single, with \"plugin_config: {mig: {strategy: single}}\"",
+                          node->model->profiles->name);
+    if (strategy == MIG_STRATEGY_NONE)
         input_warn(
-            loader->warnings, config->at,
+            loader->warnings, at,
             "under the MIG strategy none, instances are ignored and each GPU is offered whole");
-    /* What a Node's labels showed stays, unless the config says otherwise. */
-    struct mig_plugin_config settings = config->settings;
-
-    if (node->plugin && !settings.shared_count) {
-        settings = *node->plugin;
-        settings.packed = config->settings.packed;
-    }
-    settings.strategy = node->plugin && !config->names_strategy ? node->plugin->strategy
-                                                                : config->settings.strategy;
-    node->plugin = arena_copy(loader->arena, &settings, sizeof settings);
     return true;
+}
+
+static bool shares_profile(const struct mig_node_spec *node, unsigned profile)
+{
+    char resource[MIG_RESOURCE_NAME_SIZE] = MIG_GPU_RESOURCE;
+
+    if (node->plugin->strategy == MIG_STRATEGY_MIXED)
+        mig_profile_resource(&node->model->profiles[profile], resource);
+    return plugin_replicas(node->plugin, resource) > 1;
+}
+
+bool plugin_shares_a_device(const struct mig_node_spec *node)
+{
+    bool any = false;
+
+    for (unsigned i = 0; !any && i < node->gpu_count; i++) {
+        struct mig_gpu_spec gpu = node->gpus ? node->gpus[i] : (struct mig_gpu_spec){0};
+
+        any = gpu.mode != MIG_MODE_FIXED && plugin_replicas(node->plugin, MIG_GPU_RESOURCE) > 1;
+        for (size_t j = 0; j < gpu.instance_count; j++)
+            any |= shares_profile(node, gpu.instances[j].profile);
+        for (unsigned profile = 0;
+             gpu.mode == MIG_MODE_DYNAMIC && profile < node->model->profile_count; profile++)
+            any |= shares_profile(node, profile);
+    }
+    return any;
 }

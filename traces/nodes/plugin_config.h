@@ -6,20 +6,36 @@
 
 struct plugin_config {
     struct mig_plugin_config settings;
-    struct location at;
     bool names_strategy;
     bool uses_mps;
 };
 
-/* `value` is the config itself or its path. */
-const struct plugin_config *plugin_config_read(struct loader *loader, const struct value *value,
-                                               GError **error);
+extern const char *const strategy_names[]; /* In the order of enum mig_strategy. */
 
-/* Give a node the config, unless the real plugin would fail to start with it there. */
-bool plugin_config_apply(struct loader *loader, const struct plugin_config *config,
-                         struct mig_node_spec *node, GError **error);
+bool plugin_config_read(struct loader *loader, const struct value *root, struct plugin_config *out,
+                        GError **error);
 
-void plugin_config_warn_if_idle(struct loader *loader, const struct plugin_config *config,
-                                const struct mig_node_spec *nodes, size_t count);
+/* Give a node with GPUs the config. What its Node showed stays, unless the config says otherwise.
+ */
+void plugin_config_apply(struct loader *loader, const struct plugin_config *config,
+                         struct mig_node_spec *node);
+
+/* Would the real plugin start with the node's config and layout? `at` is what changed them. */
+bool plugin_check(struct loader *loader, const struct mig_node_spec *node, struct location at,
+                  GError **error);
+
+/* Does the node have any of the resources that its config shares? */
+bool plugin_shares_a_device(const struct mig_node_spec *node);
+
+/* The one copy of these settings. */
+const struct mig_plugin_config *
+plugin_intern(struct loader *loader, const struct mig_plugin_config *settings, bool uses_mps);
+bool plugin_uses_mps(const struct loader *loader, const struct mig_plugin_config *interned);
+
+unsigned plugin_replicas(const struct mig_plugin_config *settings,
+                         const char *resource); /* 1 if not shared. */
+
+/* The label nvidia.com/mig.strategy; false if the node has none. */
+bool labelled_strategy(const struct mig_node_spec *node, enum mig_strategy *out);
 
 #endif

@@ -1,0 +1,160 @@
+#include "traces/nodes/node_file.h"
+
+#include "traces/kube/node_description.h"
+#include "traces/kube/node_objects.h"
+#include "traces/kube/slices.h"
+#include "traces/nodes/alibaba_nodes.h"
+#include "traces/nodes/labels.h"
+#include "traces/nodes/mig_layout.h"
+#include "traces/nodes/models.h"
+#include "traces/nodes/product_label.h"
+
+static bool read_hints(struct loader *loader, const struct value *entry, struct node_hints *hints,
+                       GError **error)
+{
+    const struct value *gpu = value_get(entry, "gpu");
+    const struct value *config = value_get(entry, "plugin_config");
+
+    hints->product = gpu ? gpu->text : NULL;
+    return (!gpu || models_find(loader, value_field(gpu), error)) &&
+           value_get_integer(entry, "gpus", 1, MIG_MAX_GPUS_PER_NODE, &hints->gpus, error) &&
+           labels_read(loader->arena, value_get(entry, "labels"), &hints->labels,
+                       &hints->label_count, error) &&
+           (!config || (hints->configs = plugin_choice_read(loader, config, error)) != NULL);
+}
+
+static bool read_list(struct loader *loader, struct stream *stream, const struct node_hints *hints,
+                      GError **error)
+{
+    struct location at = loader->entry->at;
+    guint first = loader->nodes->len;
+
+    if (hints->product || hints->gpus)
+        return INPUT_FAIL(error, at,
+                          "gpu and gpus are for a file of Node objects; %s states its own",
+                          stream->path);
+    if (!alibaba_nodes_read(loader, stream, error))
+        return false;
+    for (guint i = first; hints->label_count && i < loader->nodes->len; i++)
+        labels_add(loader->arena, inventory_node(loader, i), hints->labels, hints->label_count);
+    slices_publish(loader, first);
+    return loader->nodes->len > first || INPUT_FAIL(error, at, "%s lists no node", stream->path);
+}
+
+bool node_file_read(struct loader *loader, const struct value *entry, GError **error)
+{
+    struct node_hints hints = {0};
+    struct node_group group = {.name = "", .first = loader->nodes->len, .price = NO_PRICE};
+
+    if (!value_expect_keys(entry,
+                           KEYS("file", "name", "labels", "mig", "plugin_config", "gpu", "gpus",
+                                "price", "ignore"),
+                           error) ||
+        !value_get_text(entry, "name", &group.name, error) ||
+        !value_get_real(entry, "price", 0, MAX_PRICE, &group.price, error) ||
+        !read_hints(loader, entry, &hints, error))
+        return false;
+
+    g_autoptr(Stream) stream = loader_open(loader, value_get(entry, "file"), error);
+
+    if (!stream || !(stream_describes_nodes(stream) || stream_holds_objects(stream)
+                         ? node_objects_read
+                         : read_list)(loader, stream, &hints, error))
+        return false;
+    group.count = loader->nodes->len - group.first;
+    g_array_append_val(loader->groups, group);
+    return true;
+}
+
+/* The device plugin has no dynamic MIG, so there is no strategy to keep. Pods name their profile.
+ */
+static void allow_dynamic_mig(struct loader *loader, struct mig_node_spec *node, struct location at)
+{
+    bool is_dynamic = false;
+
+    for (unsigned i = 0; node->gpus && i < node->gpu_count; i++)
+        is_dynamic |= node->gpus[i].mode == MIG_MODE_DYNAMIC;
+    if (!is_dynamic || !node->plugin || node->plugin->strategy == MIG_STRATEGY_MIXED)
+        return;
+    if (product_label_read(mig_node_label(node, PRODUCT_LABEL)).profile)
+        input_warn(loader->warnings, at,
+                   "with dynamic MIG, nvidia.com/gpu is a whole GPU also on the nodes where it was "
+                   "an instance");
+    plugin_config_apply(
+        loader,
+        &(struct plugin_config){.settings.strategy = MIG_STRATEGY_MIXED, .names_strategy = true},
+        node);
+}
+
+/* GPU Feature Discovery would write the label anew. One that is stale and stays so is left alone.
+ */
+static void relabel(struct loader *loader, const struct mig_node_spec *before,
+                    struct mig_node_spec *node)
+{
+    const char *product = product_label_read(mig_node_label(node, PRODUCT_LABEL)).product;
+    struct phrase suffix = product_label_suffix(node);
+
+    if (!product || g_str_equal(suffix.text, product_label_suffix(before).text))
+        return;
+
+    struct mig_label label = {PRODUCT_LABEL,
+                              arena_printf(loader->arena, "%s%s", product, suffix.text)};
+
+    node->labels = NULL;
+    node->label_count = 0;
+    labels_add(loader->arena, node, &label, 1);
+    labels_add(loader->arena, node, before->labels, before->label_count);
+}
+
+static bool has_mig(struct loader *loader, const struct mig_node_spec *node)
+{
+    return node->gpu_count && models_find_or_add(loader, node->model->name)->profile_count;
+}
+
+static bool lay_out(struct loader *loader, const struct value *mig, struct mig_node_spec *node,
+                    GError **error)
+{
+    const char *product = product_label_read(mig_node_label(node, PRODUCT_LABEL)).product;
+
+    if (!mig_layout_read(loader, mig, product, node, error))
+        return false;
+    node->claims_only = false;
+    allow_dynamic_mig(loader, node, mig->at);
+    return true;
+}
+
+bool node_file_configure(struct loader *loader, const struct value *entry,
+                         const struct node_group *group, GError **error)
+{
+    const struct value *mig = value_get(entry, "mig");
+    const struct value *config = value_get(entry, "plugin_config");
+    const struct plugin_choice *choice = config ? plugin_choice_read(loader, config, error) : NULL;
+    struct plugin_use use = {0};
+    bool any_has_mig = false;
+
+    if (config && !choice)
+        return false;
+    for (guint i = group->first; (mig || config) && i < group->first + group->count; i++) {
+        struct mig_node_spec *node = inventory_node(loader, i);
+        struct mig_node_spec before = *node;
+        bool gets_layout = mig && has_mig(loader, node);
+
+        if (!node->gpu_count)
+            continue;
+        any_has_mig |= gets_layout;
+        if ((gets_layout && !lay_out(loader, mig, node, error)) ||
+            !plugin_choice_apply(loader, choice, node, &use, error))
+            return false;
+        /* A node that is left as it was does run its plugin, even if it has lost some devices. */
+        if ((gets_layout || !before.plugin || before.plugin->strategy != node->plugin->strategy ||
+             plugin_uses_mps(loader, node->plugin)) &&
+            !plugin_check(loader, node, (config ? config : mig)->at, error))
+            return false;
+        relabel(loader, &before, node);
+        if (gets_layout || (mig && !node->slices))
+            slices_publish_node(loader, node);
+    }
+    plugin_choice_warn_if_idle(loader, config, use);
+    return !mig || any_has_mig ||
+           INPUT_FAIL(error, mig->at, "mig is set, but no node of the file has a GPU with MIG");
+}

@@ -1,0 +1,47 @@
+#include "traces/nodes/product_label.h"
+
+#include <string.h>
+
+#include "traces/nodes/plugin_config.h"
+
+#define MIG_INFIX "-MIG-"
+#define SHARED_SUFFIX "-SHARED"
+
+struct product_label product_label_read(const char *label)
+{
+    if (!label || !*label)
+        return (struct product_label){0};
+
+    g_autofree char *product = g_strdup(label);
+
+    if (g_str_has_suffix(product, SHARED_SUFFIX))
+        product[strlen(product) - strlen(SHARED_SUFFIX)] = '\0';
+
+    char *mig = strstr(product, MIG_INFIX);
+
+    if (mig)
+        *mig = '\0';
+    return (struct product_label){g_intern_string(product),
+                                  mig ? g_intern_string(mig + strlen(MIG_INFIX)) : NULL};
+}
+
+struct phrase product_label_suffix(const struct mig_node_spec *node)
+{
+    const struct mig_plugin_config *plugin = node->plugin;
+    struct phrase suffix = {""};
+    bool any_is_whole = !node->gpus;
+
+    if (!plugin)
+        return suffix;
+    for (unsigned i = 0; node->gpus && i < node->gpu_count; i++)
+        any_is_whole |= node->gpus[i].mode != MIG_MODE_FIXED;
+    if (plugin->strategy == MIG_STRATEGY_SINGLE && node->gpus && node->gpus->instance_count) {
+        suffix = phrase_printf(MIG_INFIX "%s",
+                               node->model->profiles[node->gpus->instances->profile].name);
+        g_strdelimit(suffix.text, "+", '.');
+    }
+    if ((any_is_whole || *suffix.text) && !plugin->rename_shared &&
+        plugin_replicas(plugin, MIG_GPU_RESOURCE) > 1)
+        g_strlcat(suffix.text, SHARED_SUFFIX, sizeof suffix.text);
+    return suffix;
+}
