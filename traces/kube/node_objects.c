@@ -4,6 +4,7 @@
 
 #include "traces/kube/node_description.h"
 #include "traces/kube/node_offer.h"
+#include "traces/kube/node_shares.h"
 #include "traces/kube/objects.h"
 #include "traces/nodes/inventory.h"
 #include "traces/nodes/labels.h"
@@ -92,7 +93,11 @@ static bool read_node(struct loader *loader, const struct node_hints *hints,
     taint_unless_ready(loader->arena, value_path(object, "status conditions"), &node);
     if (hints->label_count)
         labels_add(loader->arena, &node, hints->labels, hints->label_count);
-    return node_gpus_infer(loader, hints, allocatable, capacity, &node, error) &&
+
+    bool shared = false;
+
+    return node_shares_read(loader, object, allocatable, &node, &shared, error) &&
+           (shared || node_gpus_infer(loader, hints, allocatable, capacity, &node, error)) &&
            inventory_add(loader, &node, object->at, error);
 }
 

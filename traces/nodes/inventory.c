@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "migpolicy/cluster.h"
+#include "migpolicy/parts.h"
 #include "traces/input/nearest.h"
 #include "traces/kube/slices.h"
 #include "traces/nodes/labels.h"
@@ -245,7 +246,8 @@ static void warn_of_idle_gpus(const struct loader *loader, struct location at)
     for (guint i = 0; i < loader->nodes->len; i++) {
         const struct mig_node_spec *node = inventory_node(loader, i);
 
-        if (node->claims_only && !node->slices && !node_is_closed(node)) {
+        if (node->claims_only && !node->slices && !node_is_closed(node) &&
+            !mig_node_label(node, MIG_LABEL_SCHEME)) {
             input_warn(loader->warnings, at,
                        "node %s, and any like it, has GPUs by its labels but offers none, so they "
                        "count as stranded; if it runs the DRA driver, add its ResourceSlices",
