@@ -1,5 +1,6 @@
 /* migsim explain */
 #include <stdio.h>
+#include <string.h>
 
 #include "cli/command.h"
 #include "cli/story_text.h"
@@ -17,16 +18,39 @@ struct options {
 };
 
 /* A name may be used more than once. */
-static GArray *find_pods(const GArray *pods, const char *wanted)
+static GArray *find_pods(const struct loader *loader, const GArray *pods, const char *wanted)
 {
     GArray *found = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GString) name = g_string_new(NULL);
 
     for (uint32_t i = 0; i < pods->len; i++)
-        if (g_str_has_prefix(wanted, pod_at(pods, i)->name) &&
-            g_str_equal(pod_name(pod_at(pods, i), name), wanted))
+        if (strstr(wanted, pod_at(pods, i)->name) &&
+            pod_is_called(loader, pod_at(pods, i), wanted, name))
             g_array_append_val(found, i);
     return found;
+}
+
+/* Pods of one name in one namespace follow each other, and each gets its story. */
+static bool check_one_namespace(const struct loader *loader, const GArray *pods,
+                                const GArray *found, const char *wanted, GError **error)
+{
+    g_autoptr(GHashTable) spaces = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) candidates = g_string_new(NULL);
+
+    for (guint i = 0; i < found->len; i++) {
+        const char *space = shape_namespace(
+            shapes_get(loader->shapes, pod_at(pods, g_array_index(found, uint32_t, i))->shape));
+
+        if (g_hash_table_add(spaces, (gpointer)space) &&
+            g_hash_table_size(spaces) <= MOST_NAMESAKES)
+            g_string_append_printf(candidates, "%s%s/%s", i ? ", " : "", SHOWN(space),
+                                   SHOWN(wanted));
+    }
+    return g_hash_table_size(spaces) <= 1 ||
+           INPUT_FAIL(
+               error, ((struct location){"--pod", 0}), "%s have a pod \"%s\"; expected one of %s%s",
+               COUNTED(g_hash_table_size(spaces), "namespace"), SHOWN(wanted), candidates->str,
+               g_hash_table_size(spaces) > MOST_NAMESAKES ? " and so on" : "");
 }
 
 static bool refuse_name(const GArray *pods, const char *wanted, GError **error)
@@ -104,7 +128,7 @@ static bool explain(const char *path, const struct options *options, GError **er
     g_autoptr(Scenario) scenario = scenario_load(path, &options->scenario, error);
     g_autoptr(GArray) pods =
         scenario ? workload_pods(scenario->workload, (uint64_t)seed, error) : NULL;
-    g_autoptr(GArray) found = pods ? find_pods(pods, options->pod) : NULL;
+    g_autoptr(GArray) found = pods ? find_pods(scenario->loader, pods, options->pod) : NULL;
     g_autoptr(GPtrArray) stories = g_ptr_array_new_with_free_func((GDestroyNotify)story_destroy);
     struct replay replay = {.scenario = scenario, .pods = pods, .seed = (uint64_t)seed};
 
@@ -114,6 +138,8 @@ static bool explain(const char *path, const struct options *options, GError **er
                           "FILE\" shows where each went");
     if (!found || !found->len)
         return found && refuse_name(pods, options->pod, error);
+    if (!check_one_namespace(scenario->loader, pods, found, options->pod, error))
+        return false;
     while (found->len && pod_at(pods, g_array_index(found, uint32_t, found->len - 1))->arrival_ms >
                              scenario->until_ms)
         g_array_set_size(found, found->len - 1);
@@ -138,8 +164,8 @@ static bool run(const struct command *command, char **argv, GError **error)
 {
     struct options options = {0};
     const GOptionEntry entries[] = {
-        {"pod", 0, 0, G_OPTION_ARG_FILENAME, &options.pod, "The pod's name, as in the pod log",
-         "NAME"},
+        {"pod", 0, 0, G_OPTION_ARG_FILENAME, &options.pod,
+         "The pod's NAME or NAMESPACE/NAME, as in the pod log", "NAME"},
         POLICY_OPTION(&options.scenario),
         {"seed", 0, 0, G_OPTION_ARG_FILENAME, &options.seed, "The seed (default 1)", "N"},
         SET_OPTION(&options.scenario),

@@ -7,12 +7,17 @@ struct search {
     struct testbed *testbed;
     struct seat *seats;
     struct mig_decision *held;
+    GHashTable *owned; /* The nodes, plus one, of the seated members that need their own. */
 };
 
-static bool ask_the_same(const struct mig_pod *a, const struct mig_pod *b)
+static bool ask_the_same(const struct seat *first, const struct seat *second)
 {
+    const struct mig_pod *a = &first->pod;
+    const struct mig_pod *b = &second->pod;
+
     return a->request == b->request && a->cpu_milli == b->cpu_milli &&
-           a->memory_bytes == b->memory_bytes && a->bound == b->bound && a->node == b->node;
+           a->memory_bytes == b->memory_bytes && a->bound == b->bound && a->node == b->node &&
+           first->needs_own_node == second->needs_own_node;
 }
 
 static bool sit_down(const struct search *search, size_t at, uint32_t from)
@@ -26,10 +31,15 @@ static bool sit_down(const struct search *search, size_t at, uint32_t from)
     bound.bound = true;
     for (bound.node = mig_cluster_next_fit(cluster, &seat->pod, from); bound.node != MIG_NO_NODE;
          bound.node = mig_cluster_next_fit(cluster, &seat->pod, bound.node + 1)) {
+        if (seat->needs_own_node &&
+            g_hash_table_contains(search->owned, GUINT_TO_POINTER(bound.node + 1)))
+            continue;
         if (mig_scheduler_decide(scheduler, &bound, held) == MIG_OK &&
             mig_cluster_commit(cluster, &bound, held) == MIG_OK) {
             held->devices = g_memdup2(held->devices, held->device_count * sizeof *held->devices);
             seat->node = bound.node;
+            if (seat->needs_own_node)
+                g_hash_table_add(search->owned, GUINT_TO_POINTER(bound.node + 1));
             return true;
         }
     }
@@ -40,12 +50,14 @@ static void stand_up(const struct search *search, size_t at)
 {
     mig_cluster_release(search->testbed->cluster, &search->seats[at].pod, &search->held[at]);
     g_free(search->held[at].devices);
+    if (search->seats[at].needs_own_node)
+        g_hash_table_remove(search->owned, GUINT_TO_POINTER(search->seats[at].node + 1));
 }
 
 /* Where the seats that ask for the same as this one begin. */
 static size_t start_of_part(const struct seat *seats, size_t at)
 {
-    while (at && ask_the_same(&seats[at - 1].pod, &seats[at].pod))
+    while (at && ask_the_same(&seats[at - 1], &seats[at]))
         at--;
     return at;
 }
@@ -55,12 +67,13 @@ static size_t start_of_part(const struct seat *seats, size_t at)
 static bool seat_all(struct testbed *testbed, struct seat *seats, size_t count)
 {
     g_autofree struct mig_decision *held = g_new(struct mig_decision, count);
-    struct search search = {testbed, seats, held};
+    g_autoptr(GHashTable) owned = g_hash_table_new(NULL, NULL);
+    struct search search = {testbed, seats, held, owned};
     bool retreating = false;
     size_t seated = 0;
 
     for (unsigned steps_back = 0; seated < count && steps_back < MOST_STEPS_BACK;) {
-        bool follows = seated && ask_the_same(&seats[seated - 1].pod, &seats[seated].pod);
+        bool follows = seated && ask_the_same(&seats[seated - 1], &seats[seated]);
         uint32_t from = retreating ? seats[seated].node + 1 : follows ? seats[seated - 1].node : 0;
 
         if (sit_down(&search, seated, from)) {
@@ -102,6 +115,6 @@ bool gang_fits(struct testbed *testbed, const struct gang *gang)
 
     for (uint32_t part = 0; part < gang->part_count; part++)
         for (uint32_t i = 0; i < gang->parts[part].count; i++)
-            seats[count++].pod = testbed->shapes[gang->parts[part].shape].pod;
+            seats[count++] = seat_for(&testbed->shapes[gang->parts[part].shape], 0);
     return gang_find_nodes(testbed, seats, count);
 }

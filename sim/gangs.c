@@ -4,7 +4,7 @@
 #include "migpolicy/supply.h"
 #include "sim/request_text.h"
 
-#define SIZES 6
+#define SIZES 7
 
 struct member {
     uint32_t pod;
@@ -34,7 +34,8 @@ static struct member member_of(const struct testbed *testbed, const GArray *pods
                            shape,
                            {pod->bound ? pod->node : INT64_C(-1),
                             mig_request_units(testbed->cluster, pod->request), pod->cpu_milli,
-                            pod->memory_bytes, pod->priority, mig_request_id(pod->request)}};
+                            pod->memory_bytes, pod->priority, mig_request_id(pod->request),
+                            testbed->shapes[shape].source->needs_own_node}};
 }
 
 /* Group the members into parts, and spell those out in `kind`. */
@@ -54,11 +55,32 @@ static GArray *find_parts(const GArray *members, GString *kind)
     return parts;
 }
 
+static void take_out_followers(struct testbed *testbed, GArray *members, struct gang *gang)
+{
+    struct member *all = (void *)members->data;
+    guint kept = 0;
+
+    for (guint i = 0; i < members->len; i++) {
+        struct compiled_shape *shape = &testbed->shapes[all[i].shape];
+
+        if (!shape->source->follows_gang) {
+            all[kept++] = all[i];
+            continue;
+        }
+        if (!gang->followers)
+            gang->followers = ARENA_NEW(testbed->arena, uint32_t, members->len - i);
+        gang->followers[gang->follower_count++] = all[i].pod;
+        shape->follows = gang;
+    }
+    g_array_set_size(members, kept);
+}
+
 static void add_gang(struct testbed *testbed, GArray *members, GHashTable *kinds)
 {
     struct gang *gang = ARENA_NEW(testbed->arena, struct gang, 1);
     g_autoptr(GString) kind = g_string_new(NULL);
 
+    take_out_followers(testbed, members, gang);
     g_array_sort(members, largest_first);
 
     g_autoptr(GArray) parts = find_parts(members, kind);
@@ -68,11 +90,15 @@ static void add_gang(struct testbed *testbed, GArray *members, GHashTable *kinds
         g_hash_table_insert(
             kinds, g_strdup(kind->str),
             arena_copy(testbed->arena, parts->data, parts->len * sizeof(struct gang_part)));
-    *gang = (struct gang){.name = testbed->shapes[member->shape].source->gang,
-                          .number = testbed->gangs->len,
-                          .members = ARENA_NEW(testbed->arena, uint32_t, members->len),
-                          .parts = g_hash_table_lookup(kinds, kind->str),
-                          .part_count = parts->len};
+
+    const struct shape *source = testbed->shapes[member->shape].source;
+
+    gang->name = source->gang;
+    gang->number = testbed->gangs->len;
+    gang->members = ARENA_NEW(testbed->arena, uint32_t, members->len);
+    gang->lacking = MAX(source->gang_minimum, members->len) - members->len;
+    gang->parts = g_hash_table_lookup(kinds, kind->str);
+    gang->part_count = parts->len;
     for (const struct gang_part *part = gang->parts; part < gang->parts + gang->part_count;
          part++) {
         for (uint32_t i = 0; i < part->count; i++, member++) {
@@ -92,6 +118,18 @@ static bool has_gangs(const struct testbed *testbed)
     for (uint32_t i = 0; i < testbed->shape_count; i++)
         if (testbed->shapes[i].source->gang)
             return true;
+    return false;
+}
+
+static bool is_gang(const struct testbed *testbed, const GArray *members)
+{
+    for (guint i = 0; i < members->len; i++) {
+        const struct shape *source =
+            testbed->shapes[g_array_index(members, struct member, i).shape].source;
+
+        if (!source->follows_gang)
+            return members->len > 1 || source->gang_minimum > 1;
+    }
     return false;
 }
 
@@ -118,7 +156,7 @@ void gangs_form(struct testbed *testbed, const GArray *pods)
         g_array_append_val(members, member);
     }
     for (guint i = 0; i < lists->len; i++)
-        if (((GArray *)lists->pdata[i])->len > 1)
+        if (is_gang(testbed, lists->pdata[i]))
             add_gang(testbed, lists->pdata[i], kinds);
 }
 
@@ -131,6 +169,8 @@ char *gang_describe(const struct testbed *testbed, const struct gang *gang)
                                COUNTED(gang->parts[i].count, "pod"));
         append_requests(text, &testbed->shapes[gang->parts[i].shape].pod);
         g_string_append(text, gang->parts[i].count > 1 ? " each" : "");
+        if (testbed->shapes[gang->parts[i].shape].source->needs_own_node)
+            g_string_append(text, ", on different nodes");
     }
     return g_string_free(text, false);
 }

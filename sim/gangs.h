@@ -15,12 +15,15 @@ struct gang {
     uint32_t number;
     uint32_t member_count;
     uint32_t *members; /* Pods, the largest first. */
+    uint32_t lacking;  /* So many more would have to exist for it ever to start. */
+    uint32_t follower_count;
+    uint32_t *followers; /* Pods beyond its minimum, which are queued alone once it is placed. */
     /* Gangs that ask for the same share these, and wait in the line of the first part's shape. */
     const struct gang_part *parts;
     uint32_t part_count;
 };
 
-/* Set the testbed's gangs, and each shape's `gang`, `line` and `stand_in`. */
+/* Set the testbed's gangs, and each shape's `gang`, `follows`, `line` and `stand_in`. */
 void gangs_form(struct testbed *testbed, const GArray *pods);
 
 /* A member, and where it could go. */
@@ -28,7 +31,14 @@ struct seat {
     struct mig_pod pod;
     uint32_t node;
     uint32_t member; /* The pod's number, for the caller. */
+    bool needs_own_node;
 };
+
+static inline struct seat seat_for(const struct compiled_shape *shape, uint32_t member)
+{
+    return (struct seat){shape->pod, .member = member,
+                         .needs_own_node = shape->source->needs_own_node};
+}
 
 /* Find a node for every seat at once, whatever the policy, and leave the cluster as it was. The
  * answer is exact if all ask for the same; otherwise the search gives up after some thousands of

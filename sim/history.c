@@ -31,7 +31,6 @@ struct history *history_create(const struct scenario *scenario, const GArray *po
         .submitted = pods->len,
         .wait_end_ms = g_new(int64_t, pods->len),
         .fates = g_new(struct fate, pods->len),
-        .causes = g_new0(struct cause_times, testbed->request_count + 1),
         .short_of_devices = g_new0(uint32_t, testbed->shape_count),
         .placements = with_placements ? g_new(struct placement, pods->len + 1) : NULL,
         .last_words = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -53,7 +52,6 @@ void history_destroy(struct history *history)
     g_hash_table_unref(history->last_words);
     g_free(history->placements);
     g_free(history->short_of_devices);
-    g_free(history->causes);
     g_free(history->fates);
     g_free(history->wait_end_ms);
     mig_scheduler_destroy(history->scheduler);

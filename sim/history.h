@@ -64,7 +64,6 @@ struct history {
     int64_t *wait_end_ms; /* The first start, or when the pod left without one; or STILL_WAITING. */
     struct fate *fates;
     const bool *uncounted;      /* Pods whose wait gets no cause; may be NULL. */
-    struct cause_times *causes; /* Per request. */
     uint32_t *short_of_devices; /* Per shape. */
     bool gave_instance_for_gpu;
     uint32_t first_in_queue;      /* The line that a fifo queue stopped at. */

@@ -1,6 +1,7 @@
 #include "sim/pod_figures.h"
 
 #include <gsl/gsl_statistics_double.h>
+#include <math.h>
 
 #include "traces/pods/intake.h"
 
@@ -12,7 +13,8 @@ struct tally {
     wide_t total_ms;
     wide_t unit_ms;
     struct cause_times causes;
-    GArray *waits_ms; /* Of double, which holds them exactly. Waits of 0 are only counted. */
+    GArray *waits_ms;      /* Of double, which holds them exactly. Waits of 0 are only counted. */
+    GArray *open_waits_ms; /* Likewise, those of the pods that are still pending. */
 };
 
 static struct tally *create_tally(const char *key)
@@ -21,12 +23,14 @@ static struct tally *create_tally(const char *key)
 
     tally->figures.key = key;
     tally->waits_ms = g_array_new(false, false, sizeof(double));
+    tally->open_waits_ms = g_array_new(false, false, sizeof(double));
     return tally;
 }
 
 static void destroy_tally(void *data)
 {
     g_array_unref(((struct tally *)data)->waits_ms);
+    g_array_unref(((struct tally *)data)->open_waits_ms);
     g_free(data);
 }
 
@@ -50,19 +54,22 @@ static void add_pod(struct tally *tally, struct fate fate, int64_t wait_ms)
         double wait = (double)wait_ms;
 
         tally->total_ms += wait_ms;
-        g_array_append_val(tally->waits_ms, wait);
+        g_array_append_val(!fate.started && fate.state == POD_PENDING ? tally->open_waits_ms
+                                                                      : tally->waits_ms,
+                           wait);
     }
 }
 
-/* Nearest rank: the smallest wait that at least `percent` of the pods do not exceed. */
-static double percentile_s(struct tally *tally, uint64_t pods, unsigned percent)
+/* Nearest rank: the smallest wait that at least `percent` of the pods do not exceed. So many of
+ * them are `endless`, and those that are not in `waits_ms` either did not wait. */
+static double percentile_s(GArray *waits_ms, uint64_t pods, uint64_t endless, unsigned percent)
 {
     uint64_t rank = (pods * percent + 99) / 100;
-    uint64_t without_wait = pods - tally->waits_ms->len;
+    uint64_t without_wait = pods - endless - waits_ms->len;
 
-    if (rank <= without_wait)
-        return 0;
-    return gsl_stats_select((double *)(void *)tally->waits_ms->data, 1, tally->waits_ms->len,
+    if (rank <= without_wait || rank > pods - endless)
+        return rank <= without_wait ? 0 : INFINITY;
+    return gsl_stats_select((double *)(void *)waits_ms->data, 1, waits_ms->len,
                             rank - without_wait - 1) /
            1000;
 }
@@ -71,14 +78,19 @@ static struct pod_figures finish(struct tally *tally)
 {
     struct pod_figures figures = tally->figures;
     uint64_t pods = pods_with_wait(&figures);
+    uint64_t pending = figures.still_pending;
 
+    figures.p50_at_most_s = percentile_s(tally->waits_ms, pods, pending, 50);
+    figures.p95_at_most_s = percentile_s(tally->waits_ms, pods, pending, 95);
+    figures.p99_at_most_s = percentile_s(tally->waits_ms, pods, pending, 99);
+    g_array_append_vals(tally->waits_ms, tally->open_waits_ms->data, tally->open_waits_ms->len);
     figures.waited = tally->waits_ms->len;
     figures.total_s = (double)tally->total_ms / 1000;
     figures.mean_s = pods ? (double)tally->total_ms / (1000 * (double)pods) : 0;
-    figures.p50_s = percentile_s(tally, pods, 50);
-    figures.p95_s = percentile_s(tally, pods, 95);
-    figures.p99_s = percentile_s(tally, pods, 99);
-    figures.max_s = percentile_s(tally, pods, 100);
+    figures.p50_s = pending ? percentile_s(tally->waits_ms, pods, 0, 50) : figures.p50_at_most_s;
+    figures.p95_s = pending ? percentile_s(tally->waits_ms, pods, 0, 95) : figures.p95_at_most_s;
+    figures.p99_s = pending ? percentile_s(tally->waits_ms, pods, 0, 99) : figures.p99_at_most_s;
+    figures.max_s = percentile_s(tally->waits_ms, pods, 0, 100);
     for (enum cause cause = 0; cause < CAUSES; cause++)
         figures.by_cause_s[cause] = tally->causes.ms[cause] / 1000;
     figures.gpu_hours = (double)(tally->unit_ms / MIG_GPU_UNITS) / MS_PER_HOUR +
@@ -136,6 +148,7 @@ static void add_tally(struct tally *sum, const struct tally *part)
     for (enum cause cause = 0; cause < CAUSES; cause++)
         sum->causes.ms[cause] += part->causes.ms[cause];
     g_array_append_vals(sum->waits_ms, part->waits_ms->data, part->waits_ms->len);
+    g_array_append_vals(sum->open_waits_ms, part->open_waits_ms->data, part->open_waits_ms->len);
 }
 
 /* Returns how many there are. A pod counts once under each resource that it asks for. */

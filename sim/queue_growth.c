@@ -8,7 +8,6 @@
 #define SMALLEST_QUEUE 5
 #define NEAR_PEAK 0.8
 #define PASSING_LOAD 0.5
-#define PODS_PER_STRAGGLER 50
 #define LEAST_TAIL 0.05 /* Of the time of arrivals. */
 
 /* The queue of one request, or of all, just before each tenth of the time of arrivals. */
@@ -147,11 +146,11 @@ struct queue_growth queue_growth_judge(const struct history *history, const stru
     struct queue_growth growth = judge_at_last_arrival(history, empty);
     struct history bulk = *history;
 
-    if (growth.growing || history->submitted < PODS_PER_STRAGGLER)
+    if (growth.growing || history->submitted < PODS_PER_STRAY)
         return growth;
 
     /* A few stragglers, long after the rest, would give an overloaded cluster time to catch up. */
-    bulk.submitted -= history->submitted / PODS_PER_STRAGGLER;
+    bulk.submitted -= history->submitted / PODS_PER_STRAY;
 
     int64_t last_ms = pod_at(history->pods, history->submitted - 1)->arrival_ms;
     int64_t tail_ms = last_ms - pod_at(history->pods, bulk.submitted - 1)->arrival_ms;

@@ -67,12 +67,12 @@ static char *reason_for_waiting(const struct history *history, uint32_t shape)
     return g_strdup("it fits, but the policy declines");
 }
 
-static char *reason_for_gang(const struct testbed *empty, const struct compiled_shape *shape)
+static char *reason_for_gang(const struct testbed *empty, const struct gang *gang)
 {
-    g_autofree char *gang = gang_describe(empty, shape->gang);
+    g_autofree char *parts = gang_describe(empty, gang);
 
     return g_strdup_printf("its gang \"%s\" of %s has no room at once, even in the empty cluster",
-                           SHOWN(shape->gang->name), gang);
+                           SHOWN(gang->name), parts);
 }
 
 char *reason_for_pod(const struct history *history, const struct testbed *empty, uint32_t pod)
@@ -90,8 +90,9 @@ char *reason_for_pod(const struct history *history, const struct testbed *empty,
         return reason_for_waiting(history, successor ? successor - 1 : number);
     if (shape->pod.bound && shape->pod.node == MIG_NO_NODE)
         return g_strdup_printf("there is no node \"%s\"", SHOWN(shape->source->node));
-    if (shape->gang && mig_cluster_next_fit(empty->cluster, &shape->pod, 0) != MIG_NO_NODE)
-        return reason_for_gang(empty, shape);
+    if ((shape->gang || shape->follows) &&
+        mig_cluster_next_fit(empty->cluster, &shape->pod, 0) != MIG_NO_NODE)
+        return reason_for_gang(empty, shape->gang ? shape->gang : shape->follows);
     return list_verdicts("no node could take it even when empty", empty->cluster, &shape->pod);
 }
 
@@ -110,7 +111,7 @@ char *reason_for_log(const struct history *history, const struct testbed *empty,
 
     if (reason_of_its_own(history, pod))
         return g_strdup(reason_of_its_own(history, pod));
-    if (history_state(history, pod) != POD_REJECTED && !shape->gang &&
+    if (history_state(history, pod) != POD_REJECTED && !shape->gang && !shape->follows &&
         mig_scheduler_explain(history->scheduler, &shape->pod, text, sizeof text))
         return g_strdup(text);
     return reason_for_pod(history, empty, pod);

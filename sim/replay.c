@@ -1,6 +1,7 @@
 #include "sim/replay.h"
 
 #include "migpolicy/demand.h"
+#include "migpolicy/profiles.h"
 #include "sim/engine/engine.h"
 #include "sim/fill/fill.h"
 #include "sim/fill/offers.h"
@@ -110,6 +111,22 @@ static void tell_mix(const struct replay *replay, const struct testbed *testbed,
         scheduler, replay->scenario->fill_to > 0 ? NULL : mig_builtin_find("fgd"), mix, count);
 }
 
+static enum mig_status set_profiles(const struct scheduler_config *config,
+                                    const struct testbed *testbed, struct mig_scheduler *scheduler)
+{
+    enum mig_status status = MIG_OK;
+
+    for (uint32_t i = 0; status == MIG_OK && i < testbed->shape_count; i++) {
+        const struct compiled_shape *shape = &testbed->shapes[i];
+        size_t profile = scheduler_config_profile(config, shape->source->scheduler);
+
+        if (profile && shape->pod.request && !shape->pod.bound)
+            status = mig_scheduler_set_profile(scheduler, shape->pod.request,
+                                               &config->profiles[profile - 1]);
+    }
+    return status;
+}
+
 /* For a fill, `offers` gets what the history will point to. */
 static struct history *set_up(const struct replay *replay, struct offers *offers,
                               struct run_result *out, GError **error)
@@ -119,7 +136,7 @@ static struct history *set_up(const struct replay *replay, struct offers *offers
     struct mig_scheduler_spec spec = {.placement = replay->policy->placement,
                                       .allocation = replay->policy->allocation,
                                       .seed = replay->seed,
-                                      .kube = replay->scenario->kube};
+                                      .kube = replay->scenario->kube.settings};
 
     *out =
         (struct run_result){.policy = g_intern_string(replay->policy->name), .seed = replay->seed};
@@ -129,7 +146,10 @@ static struct history *set_up(const struct replay *replay, struct offers *offers
 
     enum mig_status status = mig_scheduler_create(testbed->cluster, &spec, &scheduler);
 
+    if (status == MIG_OK)
+        status = set_profiles(&replay->scenario->kube, testbed, scheduler);
     if (status != MIG_OK) {
+        mig_scheduler_destroy(scheduler);
         g_set_error(error, SIM_ERROR, 0, "policy %s: %s", out->policy, mig_status_text(status));
         return NULL;
     }

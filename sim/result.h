@@ -41,6 +41,9 @@ struct pod_figures {
     double p95_s;
     double p99_s;
     double max_s;
+    double p50_at_most_s; /* These three if no pending pod ever started; may be INFINITY. */
+    double p95_at_most_s;
+    double p99_at_most_s;
     double total_s;
     double by_cause_s[CAUSES];
     double gpu_hours; /* Of a team. */
@@ -90,11 +93,18 @@ struct cluster_figures {
     double price_per_hour; /* 0 unless every node has a price. */
 };
 
+/* How many of the first and of the last pods the window leaves out. */
+struct strays {
+    uint32_t early;
+    uint32_t late;
+};
+
 struct run_result {
     const char *policy; /* Interned. */
     uint64_t seed;
     int64_t end_ms;
     int64_t window_ms[2];
+    struct strays strays;
     struct pod_figures pods;
     union {
         GArray *by[BREAKDOWNS]; /* Of struct pod_figures, in the order of breakdown_compare(). */

@@ -59,6 +59,11 @@ static uint64_t late_gang(const struct run_result *run)
     return run->late_gang != NULL;
 }
 
+static uint64_t strays(const struct run_result *run)
+{
+    return run->strays.early + run->strays.late;
+}
+
 struct finding {
     const struct run_result *worst; /* NULL if no run is affected. */
     const char *up_to;              /* "up to " if the affected runs differ. */
@@ -106,8 +111,9 @@ static void warn_of_low_load(const GArray *runs, GPtrArray *warnings)
     for (guint i = 0; i < runs->len; i++) {
         const struct run_result *run = run_at(runs, i);
 
-        if (run->fill_curve || run->pods.waited || run->pods.still_pending ||
-            run->pods.short_of_devices)
+        if (run->fill_curve || run->pods.waited || run->pods.started < run->pods.submitted ||
+            run->pods.short_of_devices || run->disruption.still_down || run->pending_from_warmup ||
+            (run->pods_after_end && run->pods.submitted))
             return;
         peak = MAX(peak, run->gpu.peak_allocation);
         stranded = MAX(stranded, run->gpu.stranded);
@@ -117,11 +123,11 @@ static void warn_of_low_load(const GArray *runs, GPtrArray *warnings)
         input_warn(warnings, nowhere,
                    "no pod arrives before the end of the run, so the figures say nothing");
     else if (peak < LOW_LOAD * (1 - stranded) && peak > 0)
-        input_warn(
-            warnings, nowhere,
-            "low load: pods hold at most %.3g%% of the GPUs and none ever waits, so the policies "
-            "cannot differ in pending time; use fewer nodes, or give the workload a speedup",
-            100 * peak);
+        input_warn(warnings, nowhere,
+                   "low load: pods hold at most %.3g%% of the GPUs and every replayed pod starts "
+                   "at once, so the policies "
+                   "cannot differ in pending time; use fewer nodes, or give the workload a speedup",
+                   100 * peak);
 }
 
 static void warn_of_growth(const GArray *runs, GPtrArray *warnings)
@@ -202,6 +208,14 @@ void results_warn(const GArray *runs, GPtrArray *warnings)
                    "%s%s would arrive after \"until\"; they count only in the mix of requests by "
                    "which fragmentation is judged",
                    found.up_to, COUNTED(found.worst->pods_after_end, "pod"));
+    found = find(runs, strays);
+    if (found.worst)
+        input_warn(warnings, nowhere,
+                   "the GPU averages run from %s to %s, and leave out the time to %s%s far from "
+                   "all others",
+                   phrase_time((double)found.worst->window_ms[0] / 1000).text,
+                   phrase_time((double)found.worst->window_ms[1] / 1000).text, found.up_to,
+                   COUNTED(strays(found.worst), "arrival"));
     warn_of_low_load(runs, warnings);
     warn_of_growth(runs, warnings);
     warn_of_disruption(runs, warnings);
@@ -209,8 +223,8 @@ void results_warn(const GArray *runs, GPtrArray *warnings)
     if (found.worst)
         input_warn(
             warnings, nowhere,
-            "under %s, %s%s would wait for ever: still pending when nothing more can happen. Only "
-            "the wait until then is counted, so the pending times are too low",
+            "under %s, %s%s would wait for ever: still pending when nothing more can happen. The "
+            "pending times count each wait up to then",
             found.policies.text, found.up_to, COUNTED(waiting_for_ever(found.worst), "pod"));
     if (find(runs, instance_for_gpu).worst)
         input_warn(warnings, nowhere,

@@ -1,7 +1,6 @@
 #include "sim/scenario.h"
 
 #include "sim/override.h"
-#include "traces/kube/scheduler_config.h"
 #include "traces/nodes/inventory.h"
 #include "traces/nodes/models.h"
 #include "traces/pods/shapes.h"
@@ -81,10 +80,10 @@ static void warn_of_kube_policies(const struct scenario *scenario)
     GPtrArray *warnings = scenario->loader->warnings;
     bool configured = uses_policy(scenario, "kube-scheduler");
 
-    if (configured && !scenario->kube.profile)
+    if (configured && !scenario->kube.profile_count)
         input_warn(warnings, (struct location){0},
                    "there is no scheduler_config, so kube-scheduler is the same as kube-default");
-    if (!configured && scenario->kube.profile)
+    if (!configured && scenario->kube.profile_count)
         input_warn(warnings, (struct location){0},
                    "scheduler_config has no effect, since the policy kube-scheduler is not among "
                    "those run");
@@ -121,7 +120,8 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
                            KEYS("version", "name", "gpu_models", "cluster", "workload", "events",
                                 "delays", "queue", "until", "policies", "scheduler_config",
                                 "versions", "fill", "warmup", "resample", "growth", "sweep", "plan",
-                                "expect", "tolerances", "ignore", "team_label", "kinds"),
+                                "expect", "tolerances", "ignore", "team_label", "kinds",
+                                "extended_resource_toleration"),
                            error) ||
         !loader_configure(scenario->loader, tree, error) || !read_fill(scenario, error) ||
         !value_get_text(tree, "name", &scenario->name, error) ||
@@ -140,8 +140,8 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
     scenario->chosen_policies = g_strdupv(options->policies);
     scenario->workload = workload_read(scenario->loader, tree, error);
     if (!scenario->workload ||
-        !kube_settings_read(scenario->loader, value_get(tree, "scheduler_config"),
-                            value_get(tree, "versions"), &scenario->kube, error))
+        !scheduler_config_read(scenario->loader, uses_policy(scenario, "kube-scheduler"),
+                               &scenario->kube, error))
         return false;
     warn_of_late_events(scenario);
     warn_of_kube_policies(scenario);
@@ -225,7 +225,9 @@ static struct scenario *load_trace(const char *path, const struct scenario_optio
 
     tree->first->first->first->text = path;
     if (!apply_overrides(scenario, tree, options, error) ||
-        !value_expect_keys(tree, KEYS("workload", "ignore", "team_label", "kinds"), error) ||
+        !value_expect_keys(
+            tree, KEYS("workload", "ignore", "team_label", "kinds", "extended_resource_toleration"),
+            error) ||
         !loader_configure(scenario->loader, tree, error))
         return NULL;
     scenario->workload = workload_read(scenario->loader, tree, error);

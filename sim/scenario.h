@@ -2,10 +2,10 @@
 #ifndef SIM_SCENARIO_H
 #define SIM_SCENARIO_H
 
-#include "migpolicy/kubernetes.h"
 #include "sim/delays.h"
 #include "sim/events.h"
 #include "sim/policy_choice.h"
+#include "traces/kube/scheduler_config.h"
 #include "traces/pods/workload.h"
 
 #define SCENARIO_VERSION 1
@@ -27,7 +27,7 @@ struct scenario {
     GArray *events; /* Of struct event. */
     int64_t delays_ms[DELAYS];
     enum queue_kind queue;
-    struct mig_kube_settings kube;
+    struct scheduler_config kube;
     int64_t until_ms; /* Or NO_END. */
     int64_t warmup_ms;
     GArray *policies;       /* Of struct policy_choice. */

@@ -21,12 +21,14 @@ static void bypass_scheduler(struct arena *arena, struct mig_request_spec *spec,
         spec->selector_count = spec->affinity_count = 0;
 }
 
-static enum mig_status compile_shapes(struct testbed *testbed, const struct loader *loader)
+static enum mig_status compile_shapes(struct testbed *testbed, const struct scenario *scenario)
 {
-    /* Three for each of the loader's requests: as the scheduler sees it, bound, and admitted. */
+    /* For each of the loader's requests: bound, admitted, and as each profile of the scheduler
+     * sees it. */
+    const struct loader *loader = scenario->loader;
+    size_t forms = 3 + scenario->kube.profile_count;
     g_autofree const struct mig_request **requests =
-        g_new0(const struct mig_request *, 3 * (size_t)shapes_request_count(loader->shapes) + 1);
-
+        g_new0(const struct mig_request *, forms *shapes_request_count(loader->shapes) + 1);
     g_autofree bool *is_successor = g_new0(bool, testbed->shape_count + 1);
 
     for (uint32_t i = 0; i < testbed->shape_count; i++) {
@@ -38,8 +40,10 @@ static enum mig_status compile_shapes(struct testbed *testbed, const struct load
     for (uint32_t i = 0; i < testbed->shape_count; i++) {
         struct compiled_shape *shape = &testbed->shapes[i];
         const struct shape *source = shape->source;
-        const struct mig_request **request =
-            &requests[3 * (size_t)source->request + (source->node != NULL) + source->admitted];
+        size_t form = source->node
+                          ? source->admitted
+                          : 2 + scheduler_config_profile(&scenario->kube, source->scheduler);
+        const struct mig_request **request = &requests[forms * source->request + form];
 
         if (!shape->pod_count && !is_successor[i])
             continue;
@@ -100,7 +104,8 @@ static void share_lines(struct testbed *testbed)
 
     for (struct compiled_shape *shape = testbed->shapes;
          shape < testbed->shapes + testbed->shape_count; shape++) {
-        if (!shape->pod.request || shape->gang || shape->pod.bound || shape->source->rejection)
+        if (!shape->pod.request || shape->gang || shape->follows || shape->pod.bound ||
+            shape->source->rejection)
             continue;
 
         const struct compiled_shape *first = g_hash_table_lookup(lines, shape);
@@ -163,6 +168,10 @@ static void try_every_layout(struct testbed *testbed, const struct scenario *sce
         if (event->layouts)
             find_those_that_fit(testbed);
     }
+    for (uint32_t i = 0; i < testbed->shape_count; i++)
+        if (testbed->shapes[i].follows)
+            testbed->shapes[i].can_run &=
+                testbed->shapes[testbed->shapes[i].follows->parts->shape].can_run;
     for (guint i = 0; i < scenario->events->len; i++) {
         const struct event *event = event_at(scenario, i);
 
@@ -192,7 +201,7 @@ struct testbed *testbed_create(const struct scenario *scenario, const GArray *po
     if (status == MIG_OK)
         status = expect_layouts(testbed, scenario);
     if (status == MIG_OK)
-        status = compile_shapes(testbed, loader);
+        status = compile_shapes(testbed, scenario);
     if (status != MIG_OK) {
         g_set_error(error, SIM_ERROR, 0, "cannot build the cluster: %s", mig_status_text(status));
         return NULL;

@@ -13,7 +13,8 @@ GQuark sim_error_quark(void);
 struct compiled_shape {
     struct mig_pod pod; /* Its request is NULL if no pod has the shape. */
     const struct shape *source;
-    const struct gang *gang; /* Or NULL. */
+    const struct gang *gang; /* Or NULL, like the next. */
+    const struct gang *follows;
     struct category *category;
     int64_t units; /* What one pod asks for, where MIG_GPU_UNITS is a GPU. */
     uint32_t pod_count;

@@ -13,7 +13,7 @@ struct kube_replay *kube_replay_create(const char *scenario, GError **error)
         return NULL;
 
     struct mig_scheduler_spec spec = {.placement = mig_builtin_find("kube-scheduler"),
-                                      .kube = replay->scenario->kube};
+                                      .kube = replay->scenario->kube.settings};
     enum mig_status status =
         mig_scheduler_create(replay->testbed->cluster, &spec, &replay->scheduler);
 

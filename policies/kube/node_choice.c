@@ -9,13 +9,21 @@
 #define MAX_SCORE 100
 #define FEWEST_TO_SCORE 100
 
-struct node_choice {
+struct scoring {
     const struct mig_kube_profile *profile;
     struct resource_scores *resources;
+    struct scoring *next;
+};
+
+struct node_choice {
+    struct scoring scoring;      /* The default one, and the head of the list. */
+    struct scoring **of_request; /* NULL for the default. */
+    uint32_t request_count;
     struct spread *spread;
-    uint32_t *order;
-    uint32_t start; /* In `order`. */
-    uint32_t wanted;
+    uint32_t *order; /* The nodes that have joined. */
+    uint32_t order_count;
+    uint64_t membership; /* Of the cluster, when `order` was made. */
+    uint32_t start;      /* In `order`. */
     bool has_soft_taints;
     uint32_t *nodes;
     int64_t *totals;
@@ -77,20 +85,20 @@ struct node_choice *node_choice_create(const struct mig_cluster *cluster,
 
     if (!choice)
         return NULL;
-    *choice = (struct node_choice){
-        .profile = profile,
-        .resources = resource_scores_create(cluster, profile),
-        .spread = spread_create(cluster),
-        .order = calloc(nodes, sizeof *choice->order),
-        .wanted = nodes_to_score(cluster->node_count, profile->percentage_to_score),
-        .nodes = calloc(nodes, sizeof *choice->nodes),
-        .totals = calloc(nodes, sizeof *choice->totals),
-        .scores = calloc(nodes, sizeof *choice->scores)};
+    *choice =
+        (struct node_choice){.scoring = {profile, resource_scores_create(cluster, profile), NULL},
+                             .membership = cluster->membership,
+                             .spread = spread_create(cluster),
+                             .order = calloc(nodes, sizeof *choice->order),
+                             .nodes = calloc(nodes, sizeof *choice->nodes),
+                             .totals = calloc(nodes, sizeof *choice->totals),
+                             .scores = calloc(nodes, sizeof *choice->scores)};
     for (uint32_t node = 0; node < cluster->node_count; node++)
         choice->has_soft_taints |=
             soft_taints(&(struct mig_request_spec){0}, &cluster->specs[node]) > 0;
-    if (choice->resources && choice->spread && choice->order && choice->nodes && choice->totals &&
-        choice->scores && zones_order_nodes(cluster, choice->order))
+    if (choice->scoring.resources && choice->spread && choice->order && choice->nodes &&
+        choice->totals && choice->scores &&
+        zones_order_nodes(cluster, choice->order, &choice->order_count))
         return choice;
     node_choice_destroy(choice);
     return NULL;
@@ -102,13 +110,49 @@ void node_choice_destroy(void *choice)
 
     if (!own)
         return;
-    resource_scores_destroy(own->resources);
+    for (struct scoring *scoring = &own->scoring, *next = NULL; scoring; scoring = next) {
+        next = scoring->next;
+        resource_scores_destroy(scoring->resources);
+        if (scoring != &own->scoring)
+            free(scoring);
+    }
+    free(own->of_request);
     spread_destroy(own->spread);
     free(own->order);
     free(own->nodes);
     free(own->totals);
     free(own->scores);
     free(own);
+}
+
+bool node_choice_set_profile(struct node_choice *choice, const struct mig_cluster *cluster,
+                             const struct mig_request *request,
+                             const struct mig_kube_profile *profile)
+{
+    struct scoring *scoring = &choice->scoring;
+
+    if (request->id >= choice->request_count) {
+        uint32_t count = cluster->newest_request->id + 1;
+        struct scoring **grown = realloc(choice->of_request, count * sizeof(struct scoring *));
+
+        if (!grown)
+            return false;
+        for (choice->of_request = grown; choice->request_count < count;)
+            grown[choice->request_count++] = NULL;
+    }
+    while (scoring->profile != profile && scoring->next)
+        scoring = scoring->next;
+    if (scoring->profile != profile) {
+        struct scoring fresh = {profile, resource_scores_create(cluster, profile), NULL};
+
+        if (!fresh.resources || !(scoring = scoring->next = malloc(sizeof fresh))) {
+            resource_scores_destroy(fresh.resources);
+            return false;
+        }
+        *scoring = fresh;
+    }
+    choice->of_request[request->id] = scoring;
+    return true;
 }
 
 /* For the commonest pods, which want one device and may use any node: context_fits() over a run of
@@ -153,12 +197,19 @@ static size_t collect(const struct mig_context *context, const struct mig_pod *p
 }
 
 /* Go round until one node more than wanted is found. The next pod's round begins with that one. */
-static size_t find_feasible(struct node_choice *choice, const struct mig_context *context,
-                            const struct mig_pod *pod)
+static size_t find_feasible(struct node_choice *choice, struct mig_context *context,
+                            const struct mig_pod *pod, unsigned percentage)
 {
-    uint32_t node_count = context->cluster->node_count;
-    const uint32_t *full =
-        choice->nodes + (choice->wanted < node_count ? choice->wanted : node_count) + 1;
+    if (choice->membership != context->cluster->membership) {
+        choice->membership = context->cluster->membership;
+        context->out_of_memory |=
+            !zones_order_nodes(context->cluster, choice->order, &choice->order_count);
+        choice->start = choice->start < choice->order_count ? choice->start : 0;
+    }
+
+    uint32_t node_count = choice->order_count;
+    uint32_t wanted = nodes_to_score(node_count, percentage);
+    const uint32_t *full = choice->nodes + (wanted < node_count ? wanted : node_count) + 1;
     uint32_t *found = choice->nodes;
     size_t visited = collect(context, pod, choice->order + choice->start,
                              node_count - choice->start, &found, full);
@@ -167,7 +218,7 @@ static size_t find_feasible(struct node_choice *choice, const struct mig_context
     if (found < full)
         return (size_t)(found - choice->nodes);
     choice->start = (uint32_t)((choice->start + visited - 1) % node_count);
-    return choice->wanted;
+    return wanted;
 }
 
 /* Add a count of each node's, scaled so that the highest is worth `weight` times 100. */
@@ -191,10 +242,13 @@ static void add_scaled(struct node_choice *choice, const struct mig_context *con
 struct ranked_nodes node_choice_rank(struct mig_context *context, const struct mig_pod *pod)
 {
     struct node_choice *choice = context->state;
-    const int64_t *weights = choice->profile->weights;
-    size_t count = find_feasible(choice, context, pod);
+    const struct scoring *own =
+        pod->request->id < choice->request_count ? choice->of_request[pod->request->id] : NULL;
+    const struct scoring *scoring = own ? own : &choice->scoring;
+    const int64_t *weights = scoring->profile->weights;
+    size_t count = find_feasible(choice, context, pod, scoring->profile->percentage_to_score);
 
-    resource_scores_fill(choice->resources, pod, choice->nodes, count,
+    resource_scores_fill(scoring->resources, pod, choice->nodes, count,
                          weights[MIG_KUBE_TAINT_TOLERATION] * MAX_SCORE, choice->totals);
     if (choice->has_soft_taints)
         add_scaled(choice, context, pod, count, soft_taints, -weights[MIG_KUBE_TAINT_TOLERATION]);
@@ -229,7 +283,9 @@ void node_choice_observe(struct mig_context *context, enum mig_event event,
 {
     struct node_choice *choice = context->state;
 
-    resource_scores_count(choice->resources, pod, decision->node, event == MIG_POD_PLACED ? 1 : -1);
+    for (struct scoring *scoring = &choice->scoring; scoring; scoring = scoring->next)
+        resource_scores_count(scoring->resources, pod, decision->node,
+                              event == MIG_POD_PLACED ? 1 : -1);
     if (pod->owner && event == MIG_POD_PLACED)
         context->out_of_memory |= !spread_add(choice->spread, pod->owner, decision->node);
     else if (pod->owner)

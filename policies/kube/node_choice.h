@@ -8,6 +8,11 @@ struct node_choice *node_choice_create(const struct mig_cluster *cluster,
                                        const struct mig_kube_profile *profile);
 void node_choice_destroy(void *choice); /* Accepts NULL. */
 
+/* False if there is no memory. */
+bool node_choice_set_profile(struct node_choice *choice, const struct mig_cluster *cluster,
+                             const struct mig_request *request,
+                             const struct mig_kube_profile *profile);
+
 /* The feasible nodes that were found, and their totals. It lasts until the next call. */
 struct ranked_nodes {
     const uint32_t *nodes;

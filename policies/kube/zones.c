@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "migpolicy/health.h"
+
 #define REGION_LABEL "topology.kubernetes.io/region"
 
 static bool same_label(const struct mig_node_spec *a, const struct mig_node_spec *b,
@@ -53,18 +55,20 @@ static int earlier_turn(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-bool zones_order_nodes(const struct mig_cluster *cluster, uint32_t *order)
+bool zones_order_nodes(const struct mig_cluster *cluster, uint32_t *order, uint32_t *count)
 {
-    size_t count = mig_node_count(cluster);
-    struct turn *turns = calloc(count + 1, sizeof *turns);
-    uint64_t *members = calloc(count + 1, sizeof *members);
+    size_t nodes = mig_node_count(cluster);
+    struct turn *turns = calloc(nodes + 1, sizeof *turns);
+    uint64_t *members = calloc(nodes + 1, sizeof *members);
     bool ready = turns && members && zones_number(cluster, true, order);
 
-    for (uint32_t node = 0; ready && node < count; node++)
-        turns[node] = (struct turn){members[order[node]]++ << 32 | order[node], node};
+    *count = 0;
+    for (uint32_t node = 0; ready && node < nodes; node++)
+        if (mig_node_service(cluster, node) != MIG_ABSENT)
+            turns[(*count)++] = (struct turn){members[order[node]]++ << 32 | order[node], node};
     if (ready)
-        qsort(turns, count, sizeof *turns, earlier_turn);
-    for (size_t i = 0; ready && i < count; i++)
+        qsort(turns, *count, sizeof *turns, earlier_turn);
+    for (size_t i = 0; i < *count; i++)
         order[i] = turns[i].node;
     free(turns);
     free(members);

@@ -11,6 +11,6 @@
  * `by_region`, zones of one name in different regions differ. False for no memory. */
 bool zones_number(const struct mig_cluster *cluster, bool by_region, uint32_t *zone_of_node);
 
-bool zones_order_nodes(const struct mig_cluster *cluster, uint32_t *order);
+bool zones_order_nodes(const struct mig_cluster *cluster, uint32_t *order, uint32_t *count);
 
 #endif

@@ -11,6 +11,7 @@ enum task_kind {
     TASK_REFRESH_NODE,
     TASK_EVENT,
     TASK_GIVE_UP,
+    TASK_FOLLOW_GANG,
     TASK_RECREATE,
     TASK_GIVE_UP_LATE, /* After the arrivals, for a pod that is one of them. */
 };

@@ -59,7 +59,7 @@ bool binding_reserve_plainly(struct engine *engine, uint32_t pod, const struct m
 {
     if (mig_scheduler_decide(testbed_plain_scheduler(engine->history->testbed), wanted, decision) !=
             MIG_OK ||
-        mig_distinct_devices(decision) < decision->device_count ||
+        mig_short_of_devices(wanted->request, decision) ||
         commit(engine, pod, wanted, decision) != MIG_OK)
         return false;
     mig_scheduler_observe(engine->scheduler, MIG_POD_PLACED, wanted, decision);

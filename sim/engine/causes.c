@@ -137,7 +137,8 @@ static struct crowd *find_crowd(struct causes *causes, uint32_t number)
     if (!causes->crowds[number]) {
         struct crowd crowd = {.asker = {.cpu_milli = shape->pod.cpu_milli,
                                         .memory_bytes = shape->pod.memory_bytes,
-                                        .together = 1},
+                                        .together = 1,
+                                        .on_own_nodes = shape->source->needs_own_node},
                               .view = find_view(causes, &shape->pod),
                               .shape = number};
 

@@ -10,6 +10,7 @@
 #include "sim/engine/preemption.h"
 #include "sim/engine/timetable.h"
 #include "sim/reason.h"
+#include "sim/window.h"
 
 static void finish_due_pods(struct engine *engine)
 {
@@ -44,9 +45,11 @@ static void do_task(struct engine *engine, struct task task)
     case TASK_GIVE_UP_LATE:
         life_give_up(engine, engine->lives[task.subject]);
         break;
+    case TASK_FOLLOW_GANG:
     case TASK_RECREATE:
         engine->lives[task.subject]->step = NULL;
-        story_tell(story_of(engine, task.subject), engine->now_ms, "recreated", NULL);
+        if (task.kind == TASK_RECREATE)
+            story_tell(story_of(engine, task.subject), engine->now_ms, "recreated", NULL);
         queue_submit(engine, task.subject);
     }
     if (engine->history->placements && task.kind != TASK_POD_STEP)
@@ -58,7 +61,7 @@ static void keep_last_words(struct engine *engine, uint32_t pod, uint32_t shape)
 {
     char text[REASON_SIZE];
 
-    if (!engine->shapes[shape].gang &&
+    if (!engine->shapes[shape].gang && !engine->shapes[shape].follows &&
         preemption_explain(engine, &engine->shapes[shape].pod, text, sizeof text))
         g_hash_table_insert(engine->history->last_words, GUINT_TO_POINTER(pod), g_strdup(text));
 }
@@ -90,7 +93,7 @@ static void arrive(struct engine *engine, uint32_t pod)
     history->fates[pod] = (struct fate){POD_PENDING, false};
     if (history->placements)
         history->placements[pod] = NOWHERE;
-    if (rejected || !shape->can_run) {
+    if (rejected || (!shape->can_run && !shape->source->gate)) {
         binding_record_end(engine, pod, rejected ? POD_REJECTED : POD_NEVER_FIT, NULL);
         engine->handled++;
         if (rejected && shape->gang)
@@ -99,7 +102,10 @@ static void arrive(struct engine *engine, uint32_t pod)
         if (engine->lives)
             life_begin(engine, pod);
         story_tell(story_of(engine, pod), engine->now_ms, "arrived", NULL);
-        queue_submit(engine, pod);
+        if (engine->lives && shape->source->gate)
+            life_enter(engine, engine->lives[pod], PHASE_APART, CAUSE_GATED);
+        else
+            queue_submit(engine, pod);
     }
     /* With no finish to come, this attempt is its last. */
     if (history->placements && is_unbound(engine, pod) &&
@@ -198,18 +204,6 @@ static void play(struct engine *engine)
     }
 }
 
-/* The window ends with the arrivals, unless that would leave nothing or `until` says otherwise. */
-static void set_window(const struct history *history, int64_t window_ms[2])
-{
-    int64_t until_ms = history->scenario->until_ms;
-    int64_t last_ms =
-        history->submitted ? pod_at(history->pods, history->submitted - 1)->arrival_ms : 0;
-
-    window_ms[0] = history->submitted ? pod_at(history->pods, 0)->arrival_ms : 0;
-    window_ms[0] = MAX(window_ms[0], history->scenario->warmup_ms);
-    window_ms[1] = until_ms != NO_END || last_ms == window_ms[0] ? until_ms : last_ms;
-}
-
 static bool needs_lives(const struct engine *engine)
 {
     const struct testbed *testbed = engine->history->testbed;
@@ -219,9 +213,10 @@ static bool needs_lives(const struct engine *engine)
     for (enum delay delay = 0; delay < DELAYS; delay++)
         needed |= engine->scenario->delays_ms[delay] > 0;
     for (uint32_t i = 0; i < testbed->shape_count; i++) {
-        const struct lifecycle *life = &testbed->shapes[i].source->life;
+        const struct shape *shape = testbed->shapes[i].source;
 
-        needed |= life->has_timeout || life->deadline_ms || life->lifetime_ms;
+        needed |= shape->life.has_timeout || shape->life.deadline_ms || shape->life.lifetime_ms ||
+                  shape->gate || shape->stall;
     }
     return needed;
 }
@@ -304,7 +299,7 @@ static void dismantle(struct engine *engine)
 
 bool engine_run(struct history *history, struct run_result *result, gint *progress, GError **error)
 {
-    set_window(history, result->window_ms);
+    window_find(history, result);
 
     struct engine engine = {
         .history = history,

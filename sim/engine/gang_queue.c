@@ -7,6 +7,7 @@
 
 struct gang_state {
     uint32_t missing;
+    bool was_placed;
     bool dissolved;
     enum pod_state end;
 };
@@ -15,8 +16,11 @@ struct gang_state *gang_states_create(const struct testbed *testbed)
 {
     struct gang_state *states = g_new0(struct gang_state, testbed->gangs->len);
 
-    for (guint i = 0; i < testbed->gangs->len; i++)
-        states[i].missing = ((const struct gang *)testbed->gangs->pdata[i])->member_count;
+    for (guint i = 0; i < testbed->gangs->len; i++) {
+        const struct gang *gang = testbed->gangs->pdata[i];
+
+        states[i].missing = gang->member_count + gang->lacking;
+    }
     return states;
 }
 
@@ -29,6 +33,15 @@ bool gang_gather(struct engine *engine, const struct gang *gang, uint32_t pod)
     return !state->dissolved && --state->missing == 0;
 }
 
+bool gang_lets_follow(struct engine *engine, const struct gang *gang, uint32_t pod)
+{
+    const struct gang_state *state = &engine->gangs[gang->number];
+
+    if (state->dissolved && !state->was_placed)
+        life_end(engine, engine->lives[pod], state->end, DISSOLVED);
+    return state->was_placed;
+}
+
 void gang_expect_member(struct engine *engine, const struct gang *gang)
 {
     if (gang)
@@ -37,7 +50,8 @@ void gang_expect_member(struct engine *engine, const struct gang *gang)
 
 void gang_mark_dissolved(struct engine *engine, const struct gang *gang, enum pod_state state)
 {
-    engine->gangs[gang->number] = (struct gang_state){.dissolved = true, .end = state};
+    engine->gangs[gang->number].dissolved = true;
+    engine->gangs[gang->number].end = state;
 }
 
 static void end_member(struct engine *engine, struct life *life, enum pod_state state)
@@ -55,6 +69,9 @@ void gang_dissolve(struct engine *engine, const struct gang *gang, enum pod_stat
     for (uint32_t i = 0; i < gang->member_count; i++)
         if (gang->members[i] < engine->arrived && engine->lives[gang->members[i]])
             end_member(engine, engine->lives[gang->members[i]], state);
+    for (uint32_t i = 0; !engine->gangs[gang->number].was_placed && i < gang->follower_count; i++)
+        if (engine->lives[gang->followers[i]])
+            end_member(engine, engine->lives[gang->followers[i]], state);
 }
 
 uint32_t gang_leader(const struct engine *engine, const struct gang *gang)
@@ -72,12 +89,13 @@ GArray *gang_seats(const struct engine *engine, uint32_t pod)
     const uint32_t *members = gang ? gang->members : &pod;
     GArray *seats = g_array_new(false, false, sizeof(struct seat));
 
-    for (uint32_t i = 0; i < (gang ? gang->member_count : 1); i++)
-        if (engine->lives[members[i]])
-            g_array_append_vals(seats,
-                                &(struct seat){engine->shapes[shape_now(engine, members[i])].pod,
-                                               .member = members[i]},
-                                1);
+    for (uint32_t i = 0; i < (gang ? gang->member_count : 1); i++) {
+        if (engine->lives[members[i]]) {
+            struct seat seat = seat_for(&engine->shapes[shape_now(engine, members[i])], members[i]);
+
+            g_array_append_val(seats, seat);
+        }
+    }
     return seats;
 }
 
@@ -110,12 +128,32 @@ static enum attempt reserve_all(struct engine *engine, const GArray *seats, enum
         }
         held[count].devices =
             g_memdup2(held[count].devices, held[count].device_count * sizeof *held->devices);
+        if (freedom == ANY_NODE && seat[count].needs_own_node)
+            mig_scheduler_avoid(engine->scheduler, held[count].node, true);
     }
+    for (guint i = 0; freedom == ANY_NODE && i < count; i++)
+        if (seat[i].needs_own_node)
+            mig_scheduler_avoid(engine->scheduler, held[i].node, false);
     while (attempt != PLACED && count-- > 0) {
         binding_undo(engine, seat[count].member, &held[count]);
         g_free(held[count].devices);
     }
     return attempt;
+}
+
+static void release_followers(struct engine *engine, const struct gang *gang)
+{
+    struct gang_state *state = &engine->gangs[gang->number];
+
+    if (state->was_placed || state->dissolved)
+        return;
+    state->was_placed = true;
+    for (uint32_t i = 0; i < gang->follower_count; i++) {
+        const struct life *life = engine->lives[gang->followers[i]];
+
+        if (life && life->cause != CAUSE_GATED)
+            queue_follow_gang(engine, life->pod);
+    }
 }
 
 enum attempt gang_try(struct engine *engine, const struct gang *gang)
@@ -144,5 +182,6 @@ enum attempt gang_try(struct engine *engine, const struct gang *gang)
             (i >= seats->len || binding_refusal(engine, life->shape, &life->held)))
             life_admit(engine, life);
     }
+    release_followers(engine, gang);
     return PLACED;
 }

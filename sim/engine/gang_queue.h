@@ -11,6 +11,9 @@ struct gang_state *gang_states_create(const struct testbed *testbed); /* Free it
 /* A member has come. True if the gang is complete now. */
 bool gang_gather(struct engine *engine, const struct gang *gang, uint32_t pod);
 
+/* A pod beyond the gang's minimum has come. True if it may be queued now. */
+bool gang_lets_follow(struct engine *engine, const struct gang *gang, uint32_t pod);
+
 /* A member that has lost its place will come again. `gang` may be NULL. */
 void gang_expect_member(struct engine *engine, const struct gang *gang);
 

@@ -161,9 +161,10 @@ static void plan_departure(struct engine *engine, struct life *life, int64_t sta
 
 void life_admit(struct engine *engine, struct life *life)
 {
+    const struct shape *shape = engine->shapes[life->shape].source;
     const char *refusal = binding_refusal(engine, life->shape, &life->held);
     /* A pod of the starting state is running already. */
-    bool was_running = engine->shapes[life->shape].source->admitted &&
+    bool was_running = shape->admitted && !shape->life.is_starting &&
                        !engine->history->fates[life->pod].started &&
                        engine->now_ms == pod_at(engine->history->pods, life->pod)->arrival_ms;
 
@@ -186,6 +187,10 @@ void life_admit(struct engine *engine, struct life *life)
     life->admitted_ms = engine->now_ms;
     story_tell(story_of(engine, life->pod), engine->now_ms, "admitted", NULL);
     plan_departure(engine, life, ready_ms + startup_ms);
+    if (shape->stall) {
+        life_enter(engine, life, PHASE_STARTING, CAUSE_STARTUP);
+        return;
+    }
     life_enter(engine, life, startup_ms ? PHASE_PREPARING : PHASE_STARTING, CAUSE_RECONFIGURATION);
     if (ready_ms > engine->now_ms)
         life->step =
@@ -213,9 +218,12 @@ void life_take_step(struct engine *engine, struct life *life)
 
 void life_depart(struct engine *engine, struct life *life)
 {
+    const char *stall = engine->shapes[life->shape].source->stall;
+
     life->ends_ms = NO_END;
-    if (life->ends_by_deadline) {
-        life_end(engine, life, POD_DEADLINE_EXCEEDED, "DeadlineExceeded");
+    if (life->ends_by_deadline || stall) {
+        life_end(engine, life, life->ends_by_deadline ? POD_DEADLINE_EXCEEDED : POD_DELETED,
+                 life->ends_by_deadline ? "DeadlineExceeded" : stall);
         return;
     }
     if (life->phase != PHASE_RUNNING) /* Its duration is 0. */
@@ -316,6 +324,24 @@ void life_disrupt(struct engine *engine, struct life *life, enum pod_state state
     backfill_forget_plans(engine->backfill);
 }
 
+static const char *why_it_does_not_run(const struct engine *engine, const struct life *life)
+{
+    const struct compiled_shape *shape = &engine->shapes[life->shape];
+
+    if (life->phase == PHASE_BLOCKED)
+        return "bound, but the kubelet waits for a hung device plugin";
+    if (life->phase > PHASE_BLOCKED)
+        return shape->source->stall ? shape->source->stall : "bound, and starting";
+    if (life->cause == CAUSE_GATED)
+        return shape->source->gate;
+    if (life->step)
+        return "its node has failed, and it has not been recreated yet";
+    if (shape->follows)
+        return "the minimum of its gang has not been placed";
+    return shape->gang && shape->gang->lacking ? "its gang has fewer members than its minimum"
+                                               : "the rest of its gang has not arrived";
+}
+
 void lives_close(struct engine *engine)
 {
     for (uint32_t pod = 0; engine->life_count; pod++) {
@@ -327,12 +353,7 @@ void lives_close(struct engine *engine)
             history_state(engine->history, pod) == POD_RESTARTING;
         if (engine->history->placements && life->phase != PHASE_RUNNING &&
             life->phase != PHASE_QUEUED)
-            engine->history->placements[pod].reason =
-                life->phase == PHASE_BLOCKED
-                    ? "bound, but the kubelet waits for a hung device plugin"
-                : life->phase > PHASE_BLOCKED ? "bound, and starting"
-                : life->step ? "its node has failed, and it has not been recreated yet"
-                             : "the rest of its gang has not arrived";
+            engine->history->placements[pod].reason = why_it_does_not_run(engine, life);
         destroy(engine, life);
     }
 }

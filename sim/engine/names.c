@@ -27,10 +27,17 @@ static bool find_doomed(struct names *names, GError **error)
                                 g_array_new(false, false, sizeof(uint32_t)));
     for (uint32_t pod = 0; g_hash_table_size(names->doomed) && pod < names->history->pods->len;
          pod++) {
-        GArray *pods = g_hash_table_lookup(names->doomed, name_of(names, pod));
+        const struct pod *own = pod_at(names->history->pods, pod);
+        g_autofree char *full =
+            g_strconcat(shape_namespace(names->history->testbed->shapes[own->shape].source), "/",
+                        name_of(names, pod), NULL);
 
-        if (pods)
-            g_array_append_val(pods, pod);
+        for (const char *const *name = KEYS(full, name_of(names, pod)); *name; name++) {
+            GArray *pods = g_hash_table_lookup(names->doomed, *name);
+
+            if (pods)
+                g_array_append_val(pods, pod);
+        }
     }
     for (guint i = 0; !names->history->is_part && i < events->len; i++)
         FOR_EACH_ITEM(name, g_array_index(events, struct event, i).pods)

@@ -43,6 +43,7 @@ struct outlook {
     uint32_t tight_offers;
     bool is_settled;
     enum cause common_cause;
+    int64_t nodes_with[FREE_UNITS]; /* Those whose amounts before FREE_UNITS are not 0. */
     size_t width;
     int64_t *amounts; /* [node][width] */
     int64_t totals[FIRST_WANT + 3 * MIG_MAX_WANTS];
@@ -122,7 +123,7 @@ static bool is_tight(const struct outlook *outlook, const struct offer *offer)
 
 static void count_offer(struct asker *asker, const struct offer *offer, int64_t sign)
 {
-    int64_t most = asker->together;
+    int64_t most = asker->on_own_nodes ? 1 : asker->together;
 
     if (!is_enough_for(offer, asker))
         return;
@@ -181,6 +182,8 @@ static bool look_at(const struct outlook *outlook, uint32_t node, struct offer *
 
 static void set_amount(struct outlook *outlook, int64_t *amounts, size_t at, int64_t amount)
 {
+    if (at < FREE_UNITS)
+        outlook->nodes_with[at] += (amount > 0) - (amounts[at] > 0);
     outlook->totals[at] += amount - amounts[at];
     amounts[at] = amount;
 }
@@ -240,7 +243,7 @@ void outlook_add(struct outlook *outlook, struct asker *asker)
     GPtrArray *list = outlook->askers[!is_lone];
 
     *asker = (struct asker){asker->cpu_milli, asker->memory_bytes, asker->together,
-                            .position = list->len};
+                            asker->on_own_nodes, .position = list->len};
     g_ptr_array_add(list, asker);
     for (uint32_t node = 0;
          (!is_lone || outlook->tight_offers) && node < mig_node_count(outlook->testbed->cluster);
@@ -318,6 +321,7 @@ static enum cause cause_by_obstacles(const struct asker *asker)
 
 static inline enum cause cause_by_counts(const struct outlook *outlook, const struct asker *asker)
 {
+    const int64_t *pods = asker->on_own_nodes ? outlook->nodes_with : outlook->totals;
     int64_t wanted = asker->together;
     enum cause cause = NO_CAUSE;
 
@@ -325,9 +329,9 @@ static inline enum cause cause_by_counts(const struct outlook *outlook, const st
         return CAUSE_QUEUE;
     if (outlook->obstructed_offers && (cause = cause_by_obstacles(asker)) != NO_CAUSE)
         return cause;
-    if (outlook->totals[WITH_DEVICES] >= wanted)
+    if (pods[WITH_DEVICES] >= wanted)
         return CAUSE_CPU_MEMORY;
-    if (outlook->totals[BY_SIZE] >= wanted)
+    if (pods[BY_SIZE] >= wanted)
         return CAUSE_GEOMETRY;
     if ((cause = cause_by_amounts(outlook, wanted)) != NO_CAUSE)
         return cause;

@@ -11,6 +11,7 @@ struct asker {
     int64_t cpu_milli;
     int64_t memory_bytes;
     int64_t together;
+    bool on_own_nodes;
     int64_t fit_now;                /* How many fit, counting at most `together` on a node. */
     int64_t fit_but_for[OBSTACLES]; /* How many more would. */
     int64_t fit_elsewhere;

@@ -144,20 +144,10 @@ static bool must_queue(const struct engine *engine, uint32_t line)
            engine->shapes[line].pod.priority;
 }
 
-void queue_submit(struct engine *engine, uint32_t pod)
+static inline void try_or_queue(struct engine *engine, uint32_t pod, bool may_try)
 {
     const struct compiled_shape *shape = &engine->shapes[shape_now(engine, pod)];
     enum attempt attempt = NO_ROOM;
-
-    if (shape->gang && !gang_gather(engine, shape->gang, pod))
-        return;
-    if (engine->backfill) {
-        move(engine, pod, true);
-        backfill_submit(engine, shape->line, shape->gang ? gang_leader(engine, shape->gang) : pod);
-        return;
-    }
-
-    bool may_try = !must_queue(engine, shape->line);
 
     if (may_try && !shape->gang)
         attempt = try_alone(engine, pod, false, true);
@@ -167,6 +157,31 @@ void queue_submit(struct engine *engine, uint32_t pod)
         attempt = gang_try(engine, shape->gang);
     if (attempt == DECLINED && engine->scenario->queue == QUEUE_KUBERNETES)
         waiting_set_aside(engine->waiting, shape->line);
+}
+
+void queue_submit(struct engine *engine, uint32_t pod)
+{
+    const struct compiled_shape *shape = &engine->shapes[shape_now(engine, pod)];
+
+    if (shape->gang ? !gang_gather(engine, shape->gang, pod)
+                    : shape->follows && !gang_lets_follow(engine, shape->follows, pod))
+        return;
+    if (engine->backfill) {
+        move(engine, pod, true);
+        backfill_submit(engine, shape->line, shape->gang ? gang_leader(engine, shape->gang) : pod);
+    } else {
+        try_or_queue(engine, pod, !must_queue(engine, shape->line));
+    }
+}
+
+void queue_follow_gang(struct engine *engine, uint32_t pod)
+{
+    /* Backfill is in the middle of a round, and must weigh the pod against its reservation. */
+    if (engine->backfill)
+        engine->lives[pod]->step = agenda_add(
+            engine->agenda, (struct task){.at_ms = engine->now_ms, TASK_FOLLOW_GANG, pod});
+    else
+        try_or_queue(engine, pod, true);
 }
 
 bool queue_is_declined(const struct engine *engine, uint32_t pod)

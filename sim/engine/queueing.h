@@ -13,6 +13,9 @@ enum attempt {
 /* A pod that is new or has been recreated. It is tried at once if the queue's order allows. */
 void queue_submit(struct engine *engine, uint32_t pod);
 
+/* Its gang has just been placed, so it is tried at once. */
+void queue_follow_gang(struct engine *engine, uint32_t pod);
+
 /* Try the waiting pods, after nodes have gained room. */
 void queue_serve(struct engine *engine);
 

@@ -11,7 +11,7 @@
 #include "sim/story.h"
 
 enum phase {
-    PHASE_APART, /* Not in the queue yet: its gang is incomplete, or it is being recreated. */
+    PHASE_APART, /* Not in the queue yet: it is gated, waits for its gang, or is being recreated. */
     PHASE_QUEUED,
     PHASE_ENDING,  /* Taken off its node, and about to be freed. */
     PHASE_BLOCKED, /* From here on it is bound. */

@@ -45,8 +45,10 @@ static void dumped_nodes_offer_what_is_allocatable(void **state)
 
 static void a_dump_replays_alike_from_yaml_and_json(void **state)
 {
-    g_autoptr(Played) yaml = play(DUMPED_CLUSTER("yaml") DUMPED_PODS("yaml", ""), "kube-default");
-    g_autoptr(Played) json = play(DUMPED_CLUSTER("json") DUMPED_PODS("json", ""), "kube-default");
+    g_autoptr(Played) yaml =
+        play(DUMPED_CLUSTER("yaml") DUMPED_PODS("yaml", ", as: history"), "kube-default");
+    g_autoptr(Played) json =
+        play(DUMPED_CLUSTER("json") DUMPED_PODS("json", ", as: history"), "kube-default");
 
     (void)state;
     assert_string_equal(yaml->log->str, json->log->str);
@@ -55,7 +57,7 @@ static void a_dump_replays_alike_from_yaml_and_json(void **state)
     assert_logged(json, "waited-for-gpus", "arrival start node",
                   "9 17 h100-whole-1"); /* As recorded. */
     assert_logged(json, "abstract-mig-claim-858bc97679-2w74w", "node", "h100-dra-1");
-    assert_contains(json->warnings, "schedulingGates is not modelled");
+    assert_true(json->run->pods.by_cause_s[CAUSE_GATED] > 0);
 }
 
 static void a_dump_as_the_starting_state_gives_the_real_messages(void **state)

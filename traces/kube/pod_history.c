@@ -3,14 +3,21 @@
 #include <string.h>
 
 #include "traces/kube/objects.h"
+#include "traces/kube/pod_groups.h"
 #include "traces/kube/pod_spec.h"
+#include "traces/kube/pod_status.h"
+#include "traces/kube/recorded_pod.h"
+#include "traces/nodes/inventory.h"
+
+#define DEFAULT_GRACE_SECONDS 30
 
 struct record {
-    const char *name;
-    uint32_t shape;
+    struct recorded_pod pod;
+    size_t line;
     bool gone;
-    bool bound;
-    struct recorded_times times;
+    bool is_pending;
+    int64_t started_ms;
+    int64_t grace_ms; /* Of a pod that is being deleted. */
 };
 
 struct pod_history {
@@ -18,7 +25,8 @@ struct pod_history {
     struct arena *arena;
     GHashTable *by_identity;
     GPtrArray *records;
-    int64_t latest_ms; /* Of all times seen so far. */
+    int64_t latest_ms; /* Of all times that are known to have passed. */
+    bool is_watch;
 };
 
 struct pod_history *pod_history_create(struct trace *trace)
@@ -26,7 +34,8 @@ struct pod_history *pod_history_create(struct trace *trace)
     struct pod_history *history = g_new(struct pod_history, 1);
 
     *history = (struct pod_history){
-        trace, arena_create(), g_hash_table_new(g_str_hash, g_str_equal), g_ptr_array_new(), 0};
+        trace, arena_create(), g_hash_table_new(g_str_hash, g_str_equal), g_ptr_array_new(),
+        0,     false};
     return history;
 }
 
@@ -43,151 +52,178 @@ bool pod_is_recorded(const struct value *pod)
     return value_path(pod, "metadata creationTimestamp") && value_path(pod, "status phase");
 }
 
-static bool read_scheduling(const struct value *status, int64_t *scheduled_ms, GError **error)
-{
-    if (!kube_get_time(status, "startTime", scheduled_ms, error))
-        return false;
-    FOR_EACH_CHILD(condition, value_get(status, "conditions"))
-        if (strcmp(value_text(condition, "type", ""), "PodScheduled") == 0 &&
-            strcmp(value_text(condition, "status", ""), "True") == 0)
-            return kube_get_time(condition, "lastTransitionTime", scheduled_ms, error);
-    return true;
-}
-
-static bool keep_latest(const struct value *map, const char *key, int64_t *latest_ms,
-                        GError **error)
-{
-    int64_t time_ms = *latest_ms;
-    bool read = kube_get_time(map, key, &time_ms, error);
-
-    *latest_ms = MAX(*latest_ms, time_ms);
-    return read;
-}
-
-/* When the last container stopped; failing that, the last thing known of the pod. */
-static bool read_completion(const struct value *status, struct recorded_times *times,
-                            GError **error)
-{
-    for (const char *const *list = KEYS("initContainerStatuses", "containerStatuses"); *list;
-         list++)
-        FOR_EACH_CHILD(container, value_get(status, *list))
-            if (!keep_latest(value_path(container, "state terminated"), "finishedAt",
-                             &times->ended_ms, error))
-                return false;
-    if (times->ended_ms != NOT_RECORDED)
-        return true;
-    times->ended_ms = MAX(times->created_ms, times->scheduled_ms);
-    FOR_EACH_CHILD(condition, value_get(status, "conditions"))
-        if (!keep_latest(condition, "lastTransitionTime", &times->ended_ms, error))
-            return false;
-    return true;
-}
-
-static bool read_times(const struct value *pod, bool completed, struct recorded_times *times,
-                       GError **error)
-{
-    const struct value *metadata = value_get(pod, "metadata");
-    const struct value *status = value_get(pod, "status");
-
-    *times = (struct recorded_times){NOT_RECORDED, NOT_RECORDED, NOT_RECORDED};
-    return kube_get_time(metadata, "creationTimestamp", &times->created_ms, error) &&
-           read_scheduling(status, &times->scheduled_ms, error) &&
-           (completed ? read_completion(status, times, error)
-                      : kube_get_time(metadata, "deletionTimestamp", &times->ended_ms, error));
-}
-
-static bool read_shape(const struct trace *trace, const struct value *pod, struct arena *scratch,
+static bool read_shape(struct pod_history *history, const struct value *pod, struct arena *scratch,
                        struct record *record, GError **error)
 {
+    struct loader *loader = history->trace->loader;
     struct shape_draft draft;
-    struct lifecycle *life = &draft.shape.life;
+    struct shape *shape = &draft.shape;
 
-    if (!pod_spec_read(trace->loader, pod, kube_namespace(pod), scratch, &draft, error))
+    if (!pod_spec_read(loader, pod, kube_namespace_in(loader, pod), scratch, &draft, error))
         return false;
-
-    const char *node = g_steal_pointer(&draft.shape.node);
-    int64_t started_ms = life->recorded_start_ms;
-    bool is_daemon = life->controller == CONTROLLER_DAEMON_SET;
-
-    record->bound = node != NULL;
-    life->controller = MAX(life->controller, CONTROLLER_NONE);
-    life->recorded_start_ms = 0;
-    life->deadline_ms = 0; /* The recorded duration has it in it, and a state has no clock. */
-    /* In a replay the policy decides afresh, except for pods that belong to their node. */
-    if (node && (trace->as_state || is_daemon)) {
-        if (!is_daemon && life->controller != CONTROLLER_NONE)
-            life->successor = shape_draft_finish(&draft, trace->loader) + 1;
-        life->recorded_start_ms = trace->as_state ? started_ms : 0;
-        draft.shape.node = node;
-        draft.shape.admitted = true;
-        draft.request.affinity_count =
-            0; /* Else each DaemonSet pod would be a request of its own. */
-    }
-    record->shape = shape_draft_finish(&draft, trace->loader);
+    record->pod.node = g_intern_string(g_steal_pointer(&shape->node));
+    record->started_ms = shape->life.recorded_start_ms;
+    shape->life.recorded_start_ms = 0;
+    shape->life.controller = MAX(shape->life.controller, CONTROLLER_NONE);
+    shape->life.deadline_ms = 0; /* The recorded duration has it in it, and a state has no clock. */
+    shape->rejection = NULL;     /* The API server did take it. */
+    if (record->pod.node && shape->life.controller == CONTROLLER_DAEMON_SET)
+        draft.request.affinity_count = 0; /* Else each of its pods would be a request of its own. */
+    if (record->is_pending && record->pod.node && pod_start_trouble(pod))
+        shape->stall = arena_printf(scratch, "bound, but stuck in %s", pod_start_trouble(pod));
+    if (record->is_pending && !record->pod.node && !shape->gate)
+        shape->gate = pod_volume_trouble(pod);
+    pod_group_join(loader, pod, shape);
+    record->pod.shape = shape_draft_finish(&draft, loader);
     return true;
 }
 
-bool pod_history_add(struct pod_history *history, const struct value *pod, bool deleted,
-                     struct arena *scratch, GError **error)
+static struct record *find_record(struct pod_history *history, const struct value *pod)
 {
     const struct value *metadata = value_get(pod, "metadata");
-    const char *phase = value_text(value_get(pod, "status"), "phase", "");
-    bool completed = strcmp(phase, "Succeeded") == 0 || strcmp(phase, "Failed") == 0;
     g_autofree char *key = kube_key(value_text(metadata, "creationTimestamp", ""),
                                     kube_namespace(pod), kube_name(pod));
     const char *identity = value_text(metadata, "uid", key);
     struct record *record = g_hash_table_lookup(history->by_identity, identity);
 
     if (record) {
+        history->is_watch = true;
         intake_skip(history->trace->intake, "a later event of a pod already seen");
-    } else {
-        record = ARENA_NEW(history->arena, struct record, 1);
-        record->name = arena_text(history->arena, kube_name(pod));
-        g_hash_table_insert(history->by_identity, arena_text(history->arena, identity), record);
-        g_ptr_array_add(history->records, record);
+        return record;
     }
-    record->gone = completed || deleted;
-    if (!read_times(pod, completed, &record->times, error))
+    record = ARENA_NEW(history->arena, struct record, 1);
+    record->pod.name = arena_text(history->arena, kube_name(pod));
+    g_hash_table_insert(history->by_identity, arena_text(history->arena, identity), record);
+    g_ptr_array_add(history->records, record);
+    return record;
+}
+
+bool pod_history_add(struct pod_history *history, const struct value *pod, bool deleted,
+                     struct arena *scratch, GError **error)
+{
+    struct record *record = find_record(history, pod);
+    struct recorded_times *times = &record->pod.times;
+    const char *phase = value_text(value_get(pod, "status"), "phase", "");
+    bool completed = pod_has_completed(pod);
+    int64_t grace_seconds = DEFAULT_GRACE_SECONDS;
+
+    history->is_watch |= g_strcmp0(pod->name, "object") == 0; /* Of an event. */
+    if (!pod_times_read(pod, times, error) ||
+        !value_get_integer(value_get(pod, "metadata"), "deletionGracePeriodSeconds", 0,
+                           TIME_LIMIT_MS / 1000, &grace_seconds, error))
         return false;
-
-    struct recorded_times *times = &record->times;
-
-    history->latest_ms = MAX(history->latest_ms, MAX(times->created_ms, times->scheduled_ms));
-    if (completed)
-        history->latest_ms = MAX(history->latest_ms, times->ended_ms);
+    record->line = pod->at.line;
+    record->gone = completed || deleted;
+    record->is_pending = strcmp(phase, "Pending") == 0;
+    record->grace_ms = completed ? 0 : 1000 * grace_seconds;
+    history->latest_ms = MAX(MAX(history->latest_ms, times->ended_ms - record->grace_ms),
+                             MAX(times->created_ms, times->scheduled_ms));
     if (deleted &&
-        times->ended_ms == NOT_RECORDED) /* It came after all that the stream has shown. */
+        times->ended_ms == NOT_RECORDED) /* It came after all that the watch has shown. */
         times->ended_ms = history->latest_ms;
-    return read_shape(history->trace, pod, scratch, record, error);
+    record->pod.was_deleted = (deleted || value_path(pod, "metadata deletionTimestamp")) &&
+                              !g_strv_contains(KEYS("Running", "Succeeded"), phase);
+    return read_shape(history, pod, scratch, record, error);
+}
+
+/* A list has only the pods that have survived, so it says how things stand and not how they went.
+ */
+static bool shows_a_state(const struct pod_history *history)
+{
+    const struct loader *loader = history->trace->loader;
+
+    if (history->is_watch || !loader->nodes->len || value_get(loader->entry, "as") ||
+        value_get(loader->entry, "from"))
+        return history->trace->as_state;
+    for (guint i = 0; i < history->records->len; i++)
+        if (!((const struct record *)history->records->pdata[i])->gone)
+            return true;
+    return false;
 }
 
 static int bound_then_oldest(const void *a, const void *b)
 {
-    const struct record *first = *(const struct record *const *)a;
-    const struct record *second = *(const struct record *const *)b;
+    const struct recorded_pod *first = &(*(const struct record *const *)a)->pod;
+    const struct recorded_pod *second = &(*(const struct record *const *)b)->pod;
 
-    if (first->bound != second->bound)
-        return second->bound - first->bound;
+    if (!first->node != !second->node)
+        return first->node ? -1 : 1;
     return (first->times.created_ms > second->times.created_ms) -
            (first->times.created_ms < second->times.created_ms);
+}
+
+static bool is_on_a_listed_node(const struct loader *loader, const struct record *record)
+{
+    return record->pod.node &&
+           (!loader->nodes->len || inventory_find(loader, record->pod.node) != MIG_NO_NODE);
+}
+
+static bool skip_unlisted(struct trace *trace, const struct record *record, GError **error)
+{
+    const struct shape *shape = shapes_get(trace->loader->shapes, record->pod.shape);
+
+    intake_skip(trace->intake, "on a node that the cluster lacks");
+    return shape->life.controller == CONTROLLER_DAEMON_SET ||
+           (!shape->claims && !shapes_request(trace->loader->shapes, shape->request)->want_count) ||
+           loader_refuse_unless_ignored(
+               trace->loader, (struct location){trace->intake->path, record->line},
+               "unlisted-nodes",
+               phrase_printf(
+                   "the pod %s holds devices on the node %s, which is not in the cluster; "
+                   "list all nodes, at the same time as the pods",
+                   SHOWN(record->pod.name), SHOWN(record->pod.node))
+                   .text,
+               "the pods of such nodes are left out", error);
+}
+
+/* On another cluster than the dump's, the policy finds the bound pods new places. */
+static bool add_to_state(const struct pod_history *history, const struct record *record,
+                         bool is_same_cluster, GError **error)
+{
+    struct trace *trace = history->trace;
+    struct shape shape = *shapes_get(trace->loader->shapes, record->pod.shape);
+    struct recorded_times times = {0, NOT_RECORDED, NOT_RECORDED};
+
+    if (record->gone || (record->pod.was_deleted && !record->pod.node)) {
+        intake_skip(trace->intake, "completed or deleted, so no part of the state");
+        return true;
+    }
+    if (is_on_a_listed_node(trace->loader, record)) {
+        shape = recorded_pod_bound(trace->loader, record->pod.shape, record->pod.node);
+        shape.life.recorded_start_ms = record->started_ms;
+        shape.life.is_starting = record->is_pending;
+    } else if (record->pod.node &&
+               (is_same_cluster || shape.life.controller == CONTROLLER_DAEMON_SET)) {
+        return skip_unlisted(trace, record, error);
+    }
+    if (record->pod.times.ended_ms !=
+        NOT_RECORDED) { /* Its controller has made the replacement already. */
+        times.ended_ms =
+            CLAMP(record->pod.times.ended_ms - history->latest_ms, 1, MAX(record->grace_ms, 1));
+        shape.life.controller = CONTROLLER_NONE;
+        shape.life.successor = 0;
+    }
+    return trace_add_recorded(trace, record->pod.name, shapes_add(trace->loader->shapes, &shape),
+                              times, error);
 }
 
 bool pod_history_finish(struct pod_history *history, GError **error)
 {
     struct trace *trace = history->trace;
+    bool is_same_cluster = false;
 
+    trace->as_state = shows_a_state(history);
+    trace->dated = !trace->as_state;
     if (trace->as_state)
         g_ptr_array_sort(history->records, bound_then_oldest);
+    for (guint i = 0; i < history->records->len && !is_same_cluster; i++)
+        is_same_cluster = is_on_a_listed_node(trace->loader, history->records->pdata[i]);
     for (guint i = 0; i < history->records->len; i++) {
         const struct record *record = history->records->pdata[i];
-        struct recorded_times now = {0, NOT_RECORDED, NOT_RECORDED};
 
-        if (trace->as_state && record->gone)
-            intake_skip(trace->intake, "completed or deleted, so no part of the state");
-        else if (!trace_add_recorded(trace, record->name, record->shape,
-                                     trace->as_state ? now : record->times, error))
+        if (!(trace->as_state ? add_to_state(history, record, is_same_cluster, error)
+                              : recorded_pod_add(trace, record->pod, error)))
             return false;
     }
-    trace->dated = !trace->as_state;
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include "traces/kube/objects.h"
 #include "traces/kube/pod_requests.h"
+#include "traces/kube/scheduler_config.h"
 #include "traces/nodes/labels.h"
 
 static bool read_expression(struct arena *arena, const struct value *entry, bool on_name,
@@ -78,8 +79,7 @@ static bool read_affinity(struct arena *arena, const struct value *affinity,
                       &request->preference_count, error);
 }
 
-static const char *read_claims(struct loader *loader, const struct value *pod, const char *space,
-                               struct arena *arena)
+static const char *read_claims(const struct value *pod, const char *space, struct arena *arena)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
@@ -101,9 +101,6 @@ static const char *read_claims(struct loader *loader, const struct value *pod, c
                 g_string_append_printf(text, "%s\t", own);
         }
         g_string_append(text, key);
-        if (shared && !g_hash_table_add(loader->kube->unmodelled, g_strdup(key)))
-            kube_warn_unmodelled(loader, claim->at, "a ResourceClaim that several pods share",
-                                 "each pod gets devices of its own");
     }
     return text->len ? arena_text(arena, text->str) : NULL;
 }
@@ -112,17 +109,14 @@ static void warn_of_unmodelled(struct loader *loader, const struct value *spec)
 {
     static const char anywhere[] = "pods are placed as if it were absent";
 
-    for (const char *const *path = KEYS("affinity podAffinity", "affinity podAntiAffinity",
-                                        "topologySpreadConstraints", "schedulingGates");
+    for (const char *const *path =
+             KEYS("affinity podAffinity", "affinity podAntiAffinity", "topologySpreadConstraints");
          *path; path++) {
         const struct value *field = value_path(spec, *path);
 
         if (value_first(field))
             kube_warn_unmodelled(loader, field->at, field->name, anywhere);
     }
-    if (strcmp(value_text(spec, "schedulerName", "default-scheduler"), "default-scheduler") != 0)
-        kube_warn_unmodelled(loader, value_get(spec, "schedulerName")->at, "schedulerName",
-                             "one policy places all pods");
     FOR_EACH_CHILD(volume, value_get(spec, "volumes"))
         if (value_get(volume, "persistentVolumeClaim") || value_get(volume, "ephemeral"))
             kube_warn_unmodelled(loader, volume->at, "the node or zone of a persistentVolumeClaim",
@@ -206,6 +200,13 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
         !value_get_integer(spec, "priority", INT32_MIN, INT32_MAX, &priority, error))
         return false;
     draft->shape.space = space;
+    draft->shape.scheduler = value_text(spec, "schedulerName", DEFAULT_SCHEDULER);
+    if (strcmp(draft->shape.scheduler, DEFAULT_SCHEDULER) == 0)
+        draft->shape.scheduler = NULL;
+    if (value_first(value_get(spec, "schedulingGates")))
+        draft->shape.gate =
+            arena_printf(scratch, "SchedulingGated: held by the scheduling gate %s",
+                         value_text(value_first(value_get(spec, "schedulingGates")), "name", ""));
     if (loader->team_label)
         draft->shape.team =
             value_text(value_path(pod, "metadata labels"), loader->team_label, NULL);
@@ -215,7 +216,7 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
     if (draft->shape.priority_class && !*draft->shape.priority_class)
         draft->shape.priority_class = DEFAULT_PRIORITY_CLASS;
     draft->shape.node = *value_text(spec, "nodeName", "") ? value_text(spec, "nodeName", "") : NULL;
-    draft->shape.claims = read_claims(loader, pod, space, scratch);
+    draft->shape.claims = read_claims(pod, space, scratch);
     if (kind_is_spread(value_text(controller, "kind", "")))
         draft->shape.owner = kube_owner_number(loader, value_text(controller, "kind", ""), space,
                                                value_text(controller, "name", ""));

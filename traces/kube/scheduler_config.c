@@ -7,6 +7,7 @@
 #include "traces/kube/objects.h"
 #include "traces/pods/shapes.h"
 
+#define MOST_PROFILES 64
 #define AS_DEFAULT "it stays as in the default profile"
 
 static const char *const plugin_names[] = {"TaintToleration",   "NodeAffinity",
@@ -18,18 +19,36 @@ static bool find_plugin(const char *name, unsigned *plugin)
     return field_choice((struct field){.text = name}, plugin_names, plugin, NULL);
 }
 
-static void warn_of_plugin(struct loader *loader, const struct value *entry, const char *verb,
-                           const char *point)
+struct reader {
+    struct loader *loader;
+    bool is_used;
+    GError *refusal; /* The first. */
+};
+
+/* For a setting under which the real scheduler would choose other nodes. */
+static void refuse(struct reader *reader, struct location at, const char *name, const char *what,
+                   const char *effect)
+{
+    if (reader->is_used && !reader->refusal)
+        loader_refuse_unless_ignored(reader->loader, at, name,
+                                     phrase_printf("%s is not modelled", SHOWN(what)).text, effect,
+                                     &reader->refusal);
+}
+
+static void refuse_plugin(struct reader *reader, const struct value *entry, const char *verb,
+                          const char *point)
 {
     const char *name = value_text(entry, "name", "");
 
-    /* These two add nothing here, so turning them on or off changes nothing. */
-    if (!g_strv_contains(KEYS("ImageLocality", "InterPodAffinity"), name))
-        kube_warn_unmodelled(loader, entry->at,
-                             phrase_printf("%s %s under %s", verb, name, point).text, AS_DEFAULT);
+    /* These add nothing here, so turning them on or off changes nothing. */
+    if (!g_strv_contains(KEYS("ImageLocality", "InterPodAffinity", "VolumeRestrictions",
+                              "NodeVolumeLimits", "VolumeBinding", "VolumeZone"),
+                         name))
+        refuse(reader, entry->at, strcmp(name, "*") == 0 ? point : name,
+               phrase_printf("%s %s under %s", verb, name, point).text, AS_DEFAULT);
 }
 
-static bool read_plugin_set(struct loader *loader, const struct value *set,
+static bool read_plugin_set(struct reader *reader, const struct value *set,
                             struct mig_kube_profile *profile, GError **error)
 {
     bool sets_scores = strcmp(set->name, "score") == 0 || strcmp(set->name, "multiPoint") == 0;
@@ -42,10 +61,12 @@ static bool read_plugin_set(struct loader *loader, const struct value *set,
         for (unsigned i = 0; sets_scores && i < MIG_KUBE_PLUGINS; i++)
             profile->weights[i] *= !all && !(known && i == plugin);
         /* Under multiPoint the first three would lose their filters too. */
+        if (strcmp(set->name, "preScore") == 0 && (all || known))
+            continue;
         if (!sets_scores || (!all && !known))
-            warn_of_plugin(loader, entry, "disabling", set->name);
+            refuse_plugin(reader, entry, "disabling", set->name);
         else if (*set->name == 'm' && (all || plugin < MIG_KUBE_BALANCED_ALLOCATION))
-            warn_of_plugin(loader, entry, "disabling the filter of", set->name);
+            refuse_plugin(reader, entry, "disabling the filter of", set->name);
     }
     FOR_EACH_CHILD(entry, value_get(set, "enabled")) {
         int64_t weight = 1;
@@ -54,12 +75,12 @@ static bool read_plugin_set(struct loader *loader, const struct value *set,
             return false;
         if (sets_scores && find_plugin(value_text(entry, "name", ""), &plugin))
             profile->weights[plugin] = MAX(weight, 1);
-        else if (!g_strv_contains(KEYS("SchedulingGates", "PrioritySort", "NodeUnschedulable",
-                                       "NodeName", "NodePorts", "VolumeRestrictions",
-                                       "NodeVolumeLimits", "VolumeBinding", "VolumeZone",
-                                       "DefaultPreemption", "DefaultBinder", "DynamicResources"),
+        else if (!g_strv_contains(plugin_names, value_text(entry, "name", "")) &&
+                 !g_strv_contains(KEYS("SchedulingGates", "PrioritySort", "NodeUnschedulable",
+                                       "NodeName", "NodePorts", "DefaultPreemption",
+                                       "DefaultBinder", "DynamicResources"),
                                   value_text(entry, "name", "")))
-            warn_of_plugin(loader, entry, "enabling", set->name);
+            refuse_plugin(reader, entry, "enabling", set->name);
     }
     return value_expect_keys(set, KEYS("enabled", "disabled"), error);
 }
@@ -123,7 +144,7 @@ static bool read_strategy(struct loader *loader, const struct value *strategy,
     return read_shape(loader, strategy, profile, error);
 }
 
-static bool read_plugin_config(struct loader *loader, const struct value *entry,
+static bool read_plugin_config(struct reader *reader, const struct value *entry,
                                struct mig_kube_profile *profile, GError **error)
 {
     const char *name = value_text(entry, "name", "");
@@ -137,59 +158,73 @@ static bool read_plugin_config(struct loader *loader, const struct value *entry,
         !g_strv_contains(
             KEYS("DefaultPreemption", "InterPodAffinity", "VolumeBinding", "DynamicResources"),
             name))
-        kube_warn_unmodelled(loader, entry->at, phrase_printf("the plug-in %s", name).text,
-                             "nodes are chosen without it");
+        refuse(reader, entry->at, name, phrase_printf("the plug-in %s", name).text,
+               "nodes are chosen without it");
     if (strcmp(name, "NodeResourcesFit") == 0) {
         if (value_first(value_get(arguments, "ignoredResources")) ||
             value_first(value_get(arguments, "ignoredResourceGroups")))
-            kube_warn_unmodelled(loader, entry->at, "ignoredResources", "every resource must fit");
+            refuse(reader, entry->at, "ignoredResources", "ignoredResources",
+                   "every resource must fit");
         return value_expect_keys(arguments,
                                  KEYS("apiVersion", "kind", "scoringStrategy", "ignoredResources",
                                       "ignoredResourceGroups"),
                                  error) &&
-               read_strategy(loader, value_get(arguments, "scoringStrategy"), profile, error);
+               read_strategy(reader->loader, value_get(arguments, "scoringStrategy"), profile,
+                             error);
     }
     if (strcmp(name, "PodTopologySpread") == 0 &&
         strcmp(value_text(arguments, "defaultingType", ""), "List") == 0) {
         profile->weights[MIG_KUBE_TOPOLOGY_SPREAD] = 0;
         if (value_first(value_get(arguments, "defaultConstraints")))
-            kube_warn_unmodelled(loader, entry->at, "defaultConstraints",
+            kube_warn_unmodelled(reader->loader, entry->at, "defaultConstraints",
                                  "replicas are not spread at all");
     }
     if (value_get(arguments, "addedAffinity"))
-        kube_warn_unmodelled(loader, entry->at, "addedAffinity",
-                             "pods are placed as if it were absent");
+        refuse(reader, entry->at, "addedAffinity", "addedAffinity",
+               "pods are placed as if it were absent");
     if (strcmp(name, "NodeResourcesBalancedAllocation") == 0)
         FOR_EACH_CHILD(resource, value_get(arguments, "resources"))
             if (!g_strv_contains(KEYS("cpu", "memory"), value_text(resource, "name", "")))
-                kube_warn_unmodelled(loader, entry->at,
-                                     "balancing other resources than CPU and memory", AS_DEFAULT);
+                refuse(reader, entry->at, name, "balancing other resources than CPU and memory",
+                       AS_DEFAULT);
     return true;
 }
 
-static const struct value *choose_profile(struct loader *loader, const struct value *profiles)
+/* `chosen` is NULL for a config that lists no profile. */
+static bool read_profile(struct reader *reader, const struct value *config,
+                         const struct value *chosen, struct mig_kube_profile *profile,
+                         GError **error)
 {
-    const struct value *chosen = value_first(profiles);
-
-    FOR_EACH_CHILD(profile, profiles)
-        if (strcmp(value_text(profile, "schedulerName", "default-scheduler"),
-                   "default-scheduler") == 0)
-            chosen = profile;
-    if (chosen && profiles->count > 1)
-        input_warn(loader->warnings, chosen->at, "of %zu profiles only %s is used, for all pods",
-                   profiles->count,
-                   SHOWN(value_text(chosen, "schedulerName", "default-scheduler")));
-    return chosen;
-}
-
-static bool read_profile(struct loader *loader, const struct value *config,
-                         struct mig_kube_profile *profile, GError **error)
-{
-    const struct value *chosen = choose_profile(loader, value_get(config, "profiles"));
     const struct value *plugins = value_get(chosen, "plugins");
     int64_t percentage = 0;
 
     *profile = *mig_kube_default_profile();
+    if (!value_expect_keys(
+            chosen, KEYS("schedulerName", "plugins", "pluginConfig", "percentageOfNodesToScore"),
+            error) ||
+        !value_get_integer(config, "percentageOfNodesToScore", 0, 100, &percentage, error) ||
+        !value_get_integer(chosen, "percentageOfNodesToScore", 0, 100, &percentage, error) ||
+        (value_get(plugins, "multiPoint") &&
+         !read_plugin_set(reader, value_get(plugins, "multiPoint"), profile, error)))
+        return false;
+    profile->percentage_to_score = (unsigned)percentage;
+    FOR_EACH_CHILD(set, plugins)
+        if (strcmp(set->name, "multiPoint") != 0 && set->kind != VALUE_NULL &&
+            !read_plugin_set(reader, set, profile, error))
+            return false;
+    FOR_EACH_CHILD(entry, value_get(chosen, "pluginConfig"))
+        if (!value_expect_keys(entry, KEYS("name", "args"), error) ||
+            !read_plugin_config(reader, entry, profile, error))
+            return false;
+    return true;
+}
+
+static bool read_profiles(struct reader *reader, const struct value *config,
+                          struct scheduler_config *out, GError **error)
+{
+    const struct value *list = value_get(config, "profiles");
+    const struct value *entry = value_first(list);
+
     if (!value_expect_keys(config,
                            KEYS("apiVersion", "kind", "profiles", "percentageOfNodesToScore",
                                 "parallelism", "leaderElection", "clientConnection", "extenders",
@@ -197,50 +232,76 @@ static bool read_profile(struct loader *loader, const struct value *config,
                                 "podInitialBackoffSeconds", "podMaxBackoffSeconds",
                                 "delayCacheUntilActive"),
                            error) ||
-        !value_expect(value_get(config, "profiles"), VALUE_LIST, error) ||
-        !value_expect_keys(
-            chosen, KEYS("schedulerName", "plugins", "pluginConfig", "percentageOfNodesToScore"),
-            error) ||
-        !value_get_integer(config, "percentageOfNodesToScore", 0, 100, &percentage, error) ||
-        !value_get_integer(chosen, "percentageOfNodesToScore", 0, 100, &percentage, error) ||
-        (value_get(plugins, "multiPoint") &&
-         !read_plugin_set(loader, value_get(plugins, "multiPoint"), profile, error)))
+        !value_expect(list, VALUE_LIST, error))
         return false;
-    profile->percentage_to_score = (unsigned)percentage;
+    if (entry && list->count > MOST_PROFILES)
+        return INPUT_FAIL(error, list->at, "there are %zu profiles; the limit is %d", list->count,
+                          MOST_PROFILES);
     if (value_first(value_get(config, "extenders")))
-        kube_warn_unmodelled(loader, value_get(config, "extenders")->at, "a scheduler extender",
-                             "nodes are chosen without it");
-    FOR_EACH_CHILD(set, plugins)
-        if (strcmp(set->name, "multiPoint") != 0 && set->kind != VALUE_NULL &&
-            !read_plugin_set(loader, set, profile, error))
+        refuse(reader, value_get(config, "extenders")->at, "extenders", "a scheduler extender",
+               "nodes are chosen without it");
+    out->profile_count = entry ? list->count : 1;
+    out->names = ARENA_NEW(reader->loader->arena, const char *, out->profile_count);
+    out->settings.profile = out->profiles =
+        ARENA_NEW(reader->loader->arena, struct mig_kube_profile, out->profile_count);
+    for (size_t i = 0; i < out->profile_count; i++, entry = entry ? entry->next : NULL) {
+        out->names[i] = value_text(entry, "schedulerName", DEFAULT_SCHEDULER);
+        if (strcmp(out->names[i], DEFAULT_SCHEDULER) == 0)
+            out->settings.profile = &out->profiles[i];
+        if (!read_profile(reader, config, entry, &out->profiles[i], error))
             return false;
-    FOR_EACH_CHILD(entry, value_get(chosen, "pluginConfig"))
-        if (!value_expect_keys(entry, KEYS("name", "args"), error) ||
-            !read_plugin_config(loader, entry, profile, error))
-            return false;
+    }
     return true;
 }
 
-static void warn_of_unscored(struct loader *loader, const struct mig_kube_profile *profile,
-                             struct location at)
+size_t scheduler_config_profile(const struct scheduler_config *config, const char *name)
 {
-    for (uint32_t i = 0;
-         profile->strategy != MIG_KUBE_LEAST_ALLOCATED && i < shapes_request_count(loader->shapes);
+    for (size_t i = 0; name && i < config->profile_count; i++)
+        if (strcmp(config->names[i], name) == 0)
+            return &config->profiles[i] == config->settings.profile ? 0 : i + 1;
+    return 0;
+}
+
+static void warn_of_unscored(struct loader *loader, const struct mig_kube_profile *profile,
+                             const struct mig_request_spec *request, struct location at)
+{
+    for (size_t i = 0; profile->strategy != MIG_KUBE_LEAST_ALLOCATED && i < request->want_count;
          i++) {
-        const struct mig_request_spec *request = shapes_request(loader->shapes, i);
+        const struct mig_want *want = &request->wants[i];
+        bool scored = !strchr(want->resource, '/'); /* A claim cannot be listed. */
 
-        for (size_t at_want = 0; at_want < request->want_count; at_want++) {
-            const struct mig_want *want = &request->wants[at_want];
-            bool scored = !strchr(want->resource, '/'); /* A claim cannot be listed. */
+        for (size_t j = 0; j < profile->resource_count; j++)
+            scored |= strcmp(profile->resources[j].name, want->resource) == 0;
+        if (!scored)
+            input_warn(loader->warnings, at,
+                       "pods ask for %s, which scoringStrategy.resources does not list, so it "
+                       "is not scored and they are not packed by it",
+                       want->resource);
+    }
+}
 
-            for (size_t j = 0; j < profile->resource_count; j++)
-                scored |= strcmp(profile->resources[j].name, want->resource) == 0;
-            if (!scored)
-                input_warn(loader->warnings, at,
-                           "pods ask for %s, which scoringStrategy.resources does not list, so it "
-                           "is not scored and they are not packed by it",
-                           want->resource);
-        }
+static void warn_of_pods(struct loader *loader, const struct scheduler_config *config,
+                         const struct value *value)
+{
+    g_autofree bool *seen =
+        g_new0(bool, (config->profile_count + 1) * shapes_request_count(loader->shapes) + 1);
+
+    for (uint32_t i = 0; i < shapes_count(loader->shapes); i++) {
+        const struct shape *shape = shapes_get(loader->shapes, i);
+        size_t profile = scheduler_config_profile(config, shape->scheduler);
+        bool *was_seen = &seen[shape->request * (config->profile_count + 1) + profile];
+
+        if (shape->scheduler && !profile &&
+            (!value || strcmp(config->names[config->settings.profile - config->profiles],
+                              shape->scheduler) != 0))
+            input_warn(loader->warnings, (struct location){0},
+                       "pods name the scheduler %s; here each policy places them like all others",
+                       SHOWN(shape->scheduler));
+        if (value && !*was_seen)
+            warn_of_unscored(loader,
+                             profile ? &config->profiles[profile - 1] : config->settings.profile,
+                             shapes_request(loader->shapes, shape->request), value->at);
+        *was_seen = true;
     }
 }
 
@@ -260,9 +321,12 @@ static bool read_minor_version(const struct value *versions, const char *key, co
                           .text);
 }
 
-bool kube_settings_read(struct loader *loader, const struct value *config,
-                        const struct value *versions, struct mig_kube_settings *out, GError **error)
+bool scheduler_config_read(struct loader *loader, bool is_used, struct scheduler_config *out,
+                           GError **error)
 {
+    const struct value *config = value_get(loader->scenario, "scheduler_config");
+    const struct value *versions = value_get(loader->scenario, "versions");
+    struct reader reader = {loader, is_used, NULL};
     guint64 kubernetes = 34;
     guint64 plugin = 20;
 
@@ -270,18 +334,19 @@ bool kube_settings_read(struct loader *loader, const struct value *config,
         !read_minor_version(versions, "kubernetes", "1", 34, 36, &kubernetes, error) ||
         !read_minor_version(versions, "device_plugin", "0", 14, 20, &plugin, error))
         return false;
-    *out = (struct mig_kube_settings){.sorts_slices = kubernetes >= 36,
-                                      .old_device_plugin = plugin < 20};
-    if (!config)
-        return true;
+    *out = (struct scheduler_config){
+        .settings = {.sorts_slices = kubernetes >= 36, .old_device_plugin = plugin < 20}};
 
-    struct mig_kube_profile *profile = ARENA_NEW(loader->arena, struct mig_kube_profile, 1);
     const struct value *root =
-        config_file_read(loader, config, "KubeSchedulerConfiguration", error);
+        config ? config_file_read(loader, config, "KubeSchedulerConfiguration", error) : NULL;
+    bool read = !config || (root && read_profiles(&reader, root, out, error));
 
-    if (!root || !read_profile(loader, root, profile, error))
+    if (read && reader.refusal) {
+        g_propagate_error(error, reader.refusal);
         return false;
-    warn_of_unscored(loader, profile, config->at);
-    out->profile = profile;
-    return true;
+    }
+    g_clear_error(&reader.refusal);
+    if (read)
+        warn_of_pods(loader, out, config);
+    return read;
 }

@@ -5,10 +5,21 @@
 #include "migpolicy/kubernetes.h"
 #include "traces/loader.h"
 
-/* Either value may be NULL. Call it after the workload has been read, to be warned of requests that
- * a bin-packing config leaves unscored. */
-bool kube_settings_read(struct loader *loader, const struct value *config,
-                        const struct value *versions, struct mig_kube_settings *out,
-                        GError **error);
+#define DEFAULT_SCHEDULER "default-scheduler"
+
+struct scheduler_config {
+    struct mig_kube_settings settings; /* Its profile is for the pods that name no other. */
+    const char **names;                /* Of all profiles. */
+    struct mig_kube_profile *profiles;
+    size_t profile_count;
+};
+
+/* From the scenario's `scheduler_config` and `versions`. Call it after the workload has been read.
+ * What migsim does not model is refused only if the config `is_used`. */
+bool scheduler_config_read(struct loader *loader, bool is_used, struct scheduler_config *out,
+                           GError **error);
+
+/* The index of the profile that a pod's schedulerName picks, plus one; 0 for the default. */
+size_t scheduler_config_profile(const struct scheduler_config *config, const char *name);
 
 #endif

@@ -1,8 +1,7 @@
 #include "traces/pods/observation.h"
 
-#include "traces/kube/objects.h"
-
 #define DAY_MS INT64_C(86400000)
+#define FEWEST_PODS 5
 
 static void cut_at(struct trace *trace, int64_t from_ms)
 {
@@ -22,41 +21,48 @@ static void cut_at(struct trace *trace, int64_t from_ms)
     g_array_set_size(trace->pods, kept);
 }
 
-static void warn_if_stretched(struct trace *trace, struct location at)
+/* The very first pods do not count, since the window of the averages leaves strays out. */
+static bool check_stretch(struct trace *trace, struct location at, GError **error)
 {
     guint count = trace->pods->len;
+    guint strays = MAX(count / PODS_PER_STRAY, 1);
 
     pods_sort(trace->pods);
 
-    int64_t first_ms = pod_at(trace->pods, 0)->arrival_ms;
+    int64_t first_ms = pod_at(trace->pods, strays)->arrival_ms;
     int64_t bulk_ms = pod_at(trace->pods, count / 5 + 1)->arrival_ms;
-    int64_t last_ms = pod_at(trace->pods, count - 1)->arrival_ms;
+    int64_t last_ms = pod_at(trace->pods, count - 1 - strays)->arrival_ms;
 
     if (bulk_ms - first_ms < DAY_MS || bulk_ms - first_ms < last_ms - bulk_ms)
-        return;
+        return true;
+    /* A pod that ended before the others came was seen, so the recording had begun by then. */
+    for (guint i = 0; i < count && pod_at(trace->pods, i)->arrival_ms < bulk_ms; i++) {
+        const struct pod *pod = pod_at(trace->pods, i);
+
+        if (i >= strays && pod->duration_ms != RUNS_TO_THE_END &&
+            2 * (pod->arrival_ms + pod->duration_ms - first_ms) < bulk_ms - first_ms)
+            return true;
+    }
 
     g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(bulk_ms / 1000);
     g_autofree char *text = g_date_time_format_iso8601(date);
 
-    input_warn(trace->loader->warnings, at,
-               "a few old pods stretch this history by %s, which dilutes the GPU figures; give the "
-               "entry \"from: DATE\", "
-               "the start of the recording. Most pods arrive from %s on",
-               phrase_time((double)(bulk_ms - first_ms) / 1000).text, text);
+    return INPUT_FAIL(
+        error, at,
+        "a few old pods stretch this history by %s, and averages over that time would "
+        "mean nothing. Give the entry the start of the recording, such as \"from: "
+        "%s\", from when on most pods arrive",
+        phrase_time((double)(bulk_ms - first_ms) / 1000).text, text);
 }
 
 bool observation_begin(struct trace *trace, const struct value *entry, GError **error)
 {
     const struct value *from = value_get(entry, "from");
-    int64_t from_ms = 0;
 
     if (from && !trace->dated)
         return INPUT_FAIL(error, from->at, "\"from\" is for a file whose pods have dates");
-    if (!kube_get_time(entry, "from", &from_ms, error))
-        return false;
-    if (from)
-        cut_at(trace, from_ms);
-    else if (trace->dated && trace->intake && trace->pods->len > 2)
-        warn_if_stretched(trace, entry->at);
-    return true;
+    if (trace->dated && trace->from_ms)
+        cut_at(trace, trace->from_ms);
+    return trace->from_ms || !trace->dated || !trace->intake || trace->pods->len < FEWEST_PODS ||
+           !trace->loader->nodes->len || check_stretch(trace, entry->at, error);
 }

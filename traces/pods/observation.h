@@ -5,8 +5,9 @@
 
 #include "traces/pods/trace.h"
 
-/* With `from`, a date: drop the pods that ended before it, and let older ones arrive at it with
- * what is left of their duration. Without: warn if a few old pods stretch the trace. */
+/* If the start of the recording is known, drop the pods that ended before it, and let older ones
+ * arrive at it with what is left of their duration. If not, refuse a history that old pods stretch.
+ */
 bool observation_begin(struct trace *trace, const struct value *entry, GError **error);
 
 #endif

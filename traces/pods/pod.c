@@ -13,6 +13,16 @@ const char *pod_name(const struct pod *pod, GString *text)
     return text->str;
 }
 
+bool pod_is_called(const struct loader *loader, const struct pod *pod, const char *wanted,
+                   GString *scratch)
+{
+    if (g_str_equal(pod_name(pod, scratch), wanted))
+        return true;
+    g_string_prepend(g_string_prepend_c(scratch, '/'),
+                     shape_namespace(shapes_get(loader->shapes, pod->shape)));
+    return g_str_equal(scratch->str, wanted);
+}
+
 struct phrase pods_nearest_name(const GArray *pods, const char *typed)
 {
     g_autoptr(GString) name = g_string_new(NULL);

@@ -7,6 +7,7 @@
 #define MAX_PODS 50000000
 #define RUNS_TO_THE_END INT64_C(-1)
 #define NO_SERIAL UINT32_MAX
+#define PODS_PER_STRAY 50 /* At most one in so many can be a stray, far from all the others. */
 
 struct pod {
     int64_t arrival_ms;
@@ -23,6 +24,10 @@ static inline struct pod *pod_at(const GArray *pods, size_t index)
 
 /* Overwrite `text` with the pod's full name, and return it. */
 const char *pod_name(const struct pod *pod, GString *text);
+
+/* Is `wanted` its NAME or its NAMESPACE/NAME? `scratch` is overwritten. */
+bool pod_is_called(const struct loader *loader, const struct pod *pod, const char *wanted,
+                   GString *scratch);
 
 /* What no two pods that own their names may share. Free it with g_free(). */
 struct shape;

@@ -75,7 +75,7 @@ static void sacct_jobs_keep_their_gpu_types_and_lose_their_steps(void **state)
         "1: a job that never started, and so has no duration); waits 60 0 5 5\n");
 }
 
-static void old_pods_get_a_warning_and_from_cuts_them_down(void **state)
+static void from_cuts_old_pods_down(void **state)
 {
     g_autofree char *whole = convert_history(write_file(
         "jobs.txt", "JobID|Submit|Start|Elapsed|ReqTRES\n"
@@ -86,7 +86,7 @@ static void old_pods_get_a_warning_and_from_cuts_them_down(void **state)
     g_autofree char *cut = convert_entries("[{file: jobs.txt, from: 2026-03-01}]");
 
     (void)state;
-    assert_contains(whole, "a few old pods stretch this history by 58 d");
+    assert_contains(whole, "old,0,5184000,");
     assert_string_equal(
         cut, NATIVE_HEADER
         "old,0,86400,nvidia.com/mig-3g.40gb,1,,,0,\na,3600,90,,,1,,0,\nb,7200,90,,,1,,0,\n");
@@ -153,7 +153,7 @@ int main(void)
         cmocka_unit_test(broken_json_and_yaml_name_their_line),
         cmocka_unit_test(prometheus_series_join_into_pods),
         cmocka_unit_test(sacct_jobs_keep_their_gpu_types_and_lose_their_steps),
-        cmocka_unit_test(old_pods_get_a_warning_and_from_cuts_them_down),
+        cmocka_unit_test(from_cuts_old_pods_down),
         cmocka_unit_test(an_empty_time_of_alibaba_2025_lies_outside_the_trace),
         cmocka_unit_test(the_public_histories_are_read_whole),
         cmocka_unit_test(sacct_dates_may_have_passed_through_a_spreadsheet),

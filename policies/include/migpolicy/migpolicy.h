@@ -6,6 +6,7 @@
 #include "migpolicy/health.h"
 #include "migpolicy/parts.h"
 #include "migpolicy/preemption.h"
+#include "migpolicy/profiles.h"
 #include "migpolicy/scheduler.h"
 #include "migpolicy/supply.h"
 
