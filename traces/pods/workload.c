@@ -4,6 +4,7 @@
 
 #include "traces/kube/references.h"
 #include "traces/kube/workload_file.h"
+#include "traces/pods/gang_minimum.h"
 #include "traces/pods/gang_names.h"
 #include "traces/pods/growth.h"
 #include "traces/pods/resampling.h"
@@ -163,6 +164,16 @@ static GArray *merge(const struct workload *workload, uint64_t seed, GError **er
     return g_steal_pointer(&pods);
 }
 
+static void split_gangs(const struct workload *workload, struct loader *loader)
+{
+    g_autoptr(GPtrArray) lists = g_ptr_array_new();
+
+    for (guint i = 0; i < workload->sources->len; i++)
+        if (source_at(workload, i)->pods)
+            g_ptr_array_add(lists, source_at(workload, i)->pods);
+    gangs_split_at_minimum(loader, lists);
+}
+
 static bool grow(struct workload *workload, struct loader *loader, const struct value *scenario,
                  GError **error)
 {
@@ -270,8 +281,10 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
     loader->entry = NULL;
     if (!read || !check_zones(workload, error) || !retime_recorded_pods(workload, error) ||
         !settle_references(workload, loader, error) ||
-        !slurm_records_check_gpus(records, loader, error) ||
-        !grow(workload, loader, scenario, error) ||
+        !slurm_records_check_gpus(records, loader, error))
+        return NULL;
+    split_gangs(workload, loader);
+    if (!grow(workload, loader, scenario, error) ||
         !prepare_resampling(workload, loader, value_get(scenario, "resample"), error))
         return NULL;
     reject_repeated_names(workload, loader);
