@@ -7,6 +7,7 @@
 #include "policies/builtin/builtin.h"
 #include "policies/context.h"
 #include "policies/cost_table.h"
+#include "policies/kube/dra.h"
 
 struct stage {
     struct mig_context context;
@@ -172,6 +173,8 @@ enum mig_status mig_scheduler_decide(struct mig_scheduler *scheduler, const stru
         status = decide_in_stages(scheduler, pod, decision);
     else if (placing->policy->choose(placing, pod, decision))
         status = MIG_OK;
+    if (status == MIG_OK && pod->request->spec.want_count && pod->request->spec.wants->match_count)
+        dra_follow_choices(&scheduler->allocation->context, pod, decision);
     if (placing->declined) {
         memcpy(scheduler->declined, scheduler->avoided,
                placing->cluster->node_words * sizeof *scheduler->declined);

@@ -18,4 +18,10 @@ bool dra_attempt(struct mig_context *context, const struct mig_pod *pod,
 bool dra_allocate(struct mig_context *context, const struct mig_pod *pod,
                   struct mig_decision *decision);
 
+/* A request with firstAvailable has several matches in a row for the same slices: first all that it
+ * accepts, then each choice in its order. Policies see only the first. This gives the pod the
+ * allocator's devices instead of the decision's, if they meet an earlier choice. */
+void dra_follow_choices(struct mig_context *context, const struct mig_pod *pod,
+                        struct mig_decision *decision);
+
 #endif

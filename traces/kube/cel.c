@@ -108,7 +108,35 @@ static const char *read_key(struct parser *parser)
 bool cel_is_identity(const char *attribute)
 {
     return g_str_has_prefix(attribute, "resource.kubernetes.io/") ||
-           g_strv_contains(KEYS("uuid", "parentUUID", "pcieBusID"), attribute);
+           g_strv_contains(KEYS("uuid", "parentUUID", "pcieBusID", "pciBusID"), attribute);
+}
+
+const char *device_driver(const struct value *device)
+{
+    return value_text(device, "driver", NVIDIA_DRIVER);
+}
+
+bool device_is_shareable(const struct value *device)
+{
+    return strcmp(value_text(device, "allowMultipleAllocations", ""), "true") == 0;
+}
+
+static const char *without_domain(const char *name, const char *domain)
+{
+    size_t length = strlen(domain);
+
+    return strncmp(name, domain, length) == 0 && name[length] == '/' ? name + length + 1 : name;
+}
+
+const struct value *device_entry(const struct value *device, const struct value *map,
+                                 const char *name)
+{
+    const char *driver = device_driver(device);
+
+    FOR_EACH_CHILD(entry, map)
+        if (strcmp(without_domain(entry->name, driver), without_domain(name, driver)) == 0)
+            return entry;
+    return NULL;
 }
 
 static struct cel_value read_device(struct parser *parser, const char *start)
@@ -117,16 +145,18 @@ static struct cel_value read_device(struct parser *parser, const char *start)
     bool is_capacity = strcmp(part, "capacity") == 0;
 
     if (strcmp(part, "driver") == 0)
-        return (struct cel_value){.type = CEL_STRING, .text = NVIDIA_DRIVER};
+        return (struct cel_value){.type = CEL_STRING, .text = device_driver(parser->device)};
+    if (strcmp(part, "allowMultipleAllocations") == 0)
+        return cel_boolean(device_is_shareable(parser->device));
     if (!is_capacity && strcmp(part, "attributes") != 0)
         return fail(parser, start, "expected device.driver, device.attributes or device.capacity");
 
     const char *domain = read_key(parser);
     const char *key = read_key(parser);
-    const char *name = strcmp(domain, NVIDIA_DRIVER) == 0
+    const char *name = strcmp(domain, device_driver(parser->device)) == 0
                            ? key
                            : arena_printf(parser->arena, "%s/%s", domain, key);
-    const struct value *entry = value_get(value_get(parser->device, part), name);
+    const struct value *entry = device_entry(parser->device, value_get(parser->device, part), name);
 
     if (cel_is_identity(name))
         return fail(parser, start, "selecting by a UUID or PCI address is not supported");

@@ -2,248 +2,442 @@
 
 #include <string.h>
 
-#include "migpolicy/cluster.h"
 #include "traces/kube/cel.h"
+#include "traces/kube/claim_constraints.h"
+#include "traces/kube/counted_devices.h"
+#include "traces/kube/gpu_claims.h"
 #include "traces/kube/objects.h"
+#include "traces/kube/shared_claims.h"
 #include "traces/kube/slices.h"
+#include "traces/nodes/inventory.h"
 
-#define PARENT_ATTRIBUTE NVIDIA_DRIVER "/parentUUID"
+#define MAX_CHOICES 8 /* Kubernetes' own limit. */
 
-/* The classes that the driver installs, for scenarios that do not list them. */
-static const struct value *class_spec(struct loader *loader, const char *name)
+/* What a request comes to: a want if that has a count, or a counter if that has an amount. */
+struct outcome {
+    struct mig_want want;
+    struct mig_counter counter;
+};
+
+struct claims {
+    struct loader *loader;
+    struct counted_devices *counted;
+    GHashTable *outcomes;  /* From the spelling of a request's choices. */
+    GHashTable *templates; /* Those that ComputeDomains make, by kube_key(). */
+    const struct value *taint_rule;
+    bool uses_slices;
+};
+
+static void note_object(gpointer key, gpointer spec, gpointer data)
 {
-    g_autofree char *key = kube_key("DeviceClass", "", name);
-    bool is_gpu = strcmp(name, NVIDIA_DRIVER) == 0;
+    struct claims *claims = data;
+    const struct value *name = value_path(spec, "channel resourceClaimTemplate name");
 
-    if (!g_hash_table_contains(loader->kube->specs, key) &&
-        (is_gpu || strcmp(name, "mig.nvidia.com") == 0)) {
-        g_autofree char *text =
-            g_strdup_printf("selectors: [{cel: {expression: \"device.attributes['" NVIDIA_DRIVER
-                            "'].type == '%s'\"}}]",
-                            is_gpu ? "gpu" : "mig");
+    if (g_str_has_prefix(key, "DeviceTaintRule ") &&
+        strcmp(value_text(value_get(spec, "taint"), "effect", ""), "None") != 0)
+        claims->taint_rule = spec;
+    if (!g_str_has_prefix(key, "ComputeDomain ") || !name)
+        return;
 
-        g_hash_table_insert(
-            loader->kube->specs, g_strdup(key),
-            document_from_text(text, name, (struct location){0}, loader->arena, NULL));
-    }
-    return g_hash_table_lookup(loader->kube->specs, key);
+    const char *path = strchr(key, ' ') + 1;
+    g_autofree char *space = g_strndup(path, strcspn(path, "/"));
+
+    g_hash_table_insert(
+        claims->templates, kube_key("ResourceClaimTemplate", space, name->text),
+        document_from_text("devices: {requests: [{name: channel, deviceClassName: " CHANNEL_CLASS
+                           "}]}",
+                           "a ComputeDomain's template", name->at, claims->loader->arena, NULL));
 }
 
-static bool add_expressions(GPtrArray *expressions, const struct value *owner, GString *key,
-                            GError **error)
+struct claims *claims_create(struct loader *loader)
 {
-    FOR_EACH_CHILD(selector, value_get(owner, "selectors")) {
-        const struct value *expression = value_path(selector, "cel expression");
-        enum cel_verdict verdict;
-        struct phrase missing;
+    struct claims *claims = g_new(struct claims, 1);
 
-        if (!expression)
-            return INPUT_FAIL(error, selector->at, "a selector needs cel.expression");
-        if (!cel_evaluate(expression, NULL, &verdict, &missing, error))
-            return false;
-        g_ptr_array_add(expressions, (gpointer)expression);
-        g_string_append_printf(key, "%zu:%s", strlen(expression->text), expression->text);
-    }
-    return true;
+    *claims =
+        (struct claims){.loader = loader,
+                        .counted = counted_devices_create(loader),
+                        .outcomes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                        .templates = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    g_hash_table_foreach(loader->kube->specs, note_object, claims);
+    return claims;
 }
 
-static bool accepts(struct loader *loader, const GPtrArray *expressions, const struct value *device,
-                    bool *accepted, GError **error)
+void claims_destroy(struct claims *claims)
 {
-    enum cel_verdict verdict = CEL_ACCEPTS;
-
-    for (guint i = 0; verdict == CEL_ACCEPTS && i < expressions->len; i++) {
-        const struct value *expression = expressions->pdata[i];
-        struct phrase missing;
-
-        if (!cel_evaluate(expression, device, &verdict, &missing, error))
-            return false;
-        if (verdict == CEL_LACKS_A_KEY)
-            input_warn(
-                loader->warnings, expression->at,
-                "the selector reads \"%s\", which some devices lack or migsim does not know for "
-                "them. They are passed over; the real scheduler fails the pod if one lacks it",
-                missing.text);
-    }
-    *accepted = verdict == CEL_ACCEPTS;
-    return true;
+    g_hash_table_unref(claims->templates);
+    g_hash_table_unref(claims->outcomes);
+    counted_devices_destroy(claims->counted);
+    g_free(claims);
 }
 
-static bool match_set(struct loader *loader, const GPtrArray *expressions,
-                      const struct device_set *set, bool instances_only,
-                      struct mig_claim_match *match, GError **error)
+bool claims_use_slices(const struct claims *claims)
 {
-    const struct mig_published_device *devices = set->slices.devices;
-    g_autofree bool *accepted = g_new0(bool, set->slices.device_count + 1);
-    bool all_gpus_alike = true;
-
-    *match = (struct mig_claim_match){.slices = &set->slices};
-    for (size_t i = 0; i < set->slices.device_count; i++) {
-        if (!(instances_only && devices[i].profile == MIG_WHOLE_GPU) &&
-            !accepts(loader, expressions, set->descriptions[i], &accepted[i], error))
-            return false;
-        match->profiles |= (uint32_t)accepted[i] << devices[i].profile;
-        match->gpus |= (uint64_t)accepted[i] << devices[i].gpu;
-    }
-    for (size_t i = 0; i < set->slices.device_count; i++) {
-        if (accepted[i] || !(match->profiles >> devices[i].profile & 1))
-            continue;
-        if (match->gpus >> devices[i].gpu & 1)
-            return INPUT_FAIL(error,
-                              ((const struct value *)expressions->pdata[expressions->len - 1])->at,
-                              "the selectors accept different profiles on different GPUs, or only "
-                              "some starts of a profile, which is not supported");
-        all_gpus_alike = false;
-    }
-    if (all_gpus_alike)
-        match->gpus = UINT64_MAX;
-    return true;
+    return claims->uses_slices;
 }
 
-/* `request` may be NULL. An instance has a parent, and a whole GPU has none to match. */
-static bool match(struct loader *loader, const char *class, const struct value *request,
-                  struct mig_want *want, GError **error)
+static const char *class_resource(const char *class)
 {
-    const GPtrArray *sets = loader->kube->device_sets;
-    const struct value *spec = class_spec(loader, class);
-    g_autoptr(GPtrArray) expressions = g_ptr_array_new();
-    g_autoptr(GString) key = g_string_new(want->same_gpu ? "parent " : "any ");
+    g_autofree char *name = g_strconcat(CLASS_RESOURCE_PREFIX, class, NULL);
 
-    if (!spec) {
-        input_warn(
-            loader->warnings, request ? request->at : (struct location){0},
-            "the DeviceClass %s is in no file of the scenario, so its claims can never be met",
-            SHOWN(class));
+    return g_intern_string(name);
+}
+
+/* For a class whose devices are in no slice. Node groups may say how many of them they have. */
+static bool count_unpublished(struct claims *claims, const struct selection *selection,
+                              struct mig_counter *counter, GError **error)
+{
+    const char *resource = class_resource(selection->class);
+
+    if (!claims->loader->nodes->len ||
+        (counted_devices_is_listed(claims->counted, resource) && !selection->takes_all)) {
+        *counter = (struct mig_counter){resource, selection->is_admin ? 0 : selection->count};
         return true;
     }
-    if (!add_expressions(expressions, spec, key, error) ||
-        !add_expressions(expressions, request, key, error))
-        return false;
-    if (!g_hash_table_contains(loader->kube->matches, key->str)) {
-        struct mig_claim_match *matches =
-            ARENA_NEW(loader->arena, struct mig_claim_match, sets->len + 1);
+    return loader_refuse_unless_ignored(
+        claims->loader, selection->at, selection->class,
+        phrase_printf("%s DeviceClass %s. Add the output of \"" GET_SLICES "\" under cluster, or "
+                      "give a node group \"resources: {%s: N}\"",
+                      selection->class_spec ? "no ResourceSlice has a device of the"
+                                            : "no file has the",
+                      SHOWN(selection->class), SHOWN(resource))
+            .text,
+        "such requests ask for nothing", error);
+}
 
-        for (guint i = 0; i < sets->len; i++)
-            if (!match_set(loader, expressions, sets->pdata[i], want->same_gpu != 0, &matches[i],
-                           error))
-                return false;
-        g_hash_table_insert(loader->kube->matches, g_strdup(key->str), matches);
+/* Is the selection's class one of GPUs, or of other devices that some slice lists? */
+static bool classify(struct claims *claims, const struct selection *selection, bool *of_gpus,
+                     bool *of_others, GError **error)
+{
+    const GPtrArray *sets = claims->loader->kube->device_sets;
+    struct selection class = {
+        .at = selection->at, .class_spec = selection->class_spec, .count = 1, .is_admin = true};
+
+    if (!selection_check(selection, error) ||
+        !counted_devices_match(claims->counted, &class, of_others, error))
+        return false;
+    *of_gpus = !*of_others && selection_is_of_gpus(selection);
+    if (*of_others && !value_first(value_get(selection->class_spec, "selectors")))
+        class = *selection; /* A class of all devices leaves it to the request. */
+    for (guint i = 0; class.class_spec && !*of_gpus && i < sets->len; i++) {
+        struct set_match match;
+
+        if (!gpu_claims_match_set(claims->loader, &class, sets->pdata[i], &match, error))
+            return false;
+        *of_gpus = match.match.profiles != 0;
     }
-    want->matches = g_hash_table_lookup(loader->kube->matches, key->str);
-    want->match_count = sets->len;
     return true;
 }
 
-bool claim_match_class(struct loader *loader, const char *class, struct mig_want *want,
-                       GError **error)
+static bool match_gpus(struct claims *claims, const struct selection *choices, size_t count,
+                       struct mig_want *want, GError **error)
 {
-    return match(loader, class, NULL, want, error);
+    struct loader *loader = claims->loader;
+
+    claims->uses_slices = true;
+    if (choices->request && loader->nodes->len && !loader->kube->device_sets->len &&
+        !loader_refuse_unless_ignored(loader, choices->at, "ResourceSlice",
+                                      "pods claim GPUs through DRA, but no node publishes any. Add "
+                                      "the output of \"" GET_SLICES "\" under cluster",
+                                      "those pods never fit", error))
+        return false;
+    return gpu_claims_match(loader, choices, count, want, error);
 }
 
-static bool covers(const struct value *constraint, const struct value *request)
+static bool work_out(struct claims *claims, const struct selection *choices, size_t count,
+                     struct outcome *outcome, GError **error)
 {
-    const struct value *names = value_get(constraint, "requests");
+    bool of_gpus[MAX_CHOICES] = {true};
+    bool of_others[MAX_CHOICES] = {false};
+    size_t usable = 0;
 
-    FOR_EACH_CHILD(name, names)
-        if (strcmp(name->text, value_text(request, "name", "")) == 0)
-            return true;
-    return !value_first(names);
+    for (size_t i = 0; !choices->recorded_profiles && i < count; i++)
+        if (!classify(claims, &choices[i], &of_gpus[i], &of_others[i], error))
+            return false;
+    while (usable < count && of_gpus[usable])
+        usable++;
+    if (count > 1 && usable < count &&
+        !loader_refuse_unless_ignored(
+            claims->loader, choices[usable].at, "firstAvailable",
+            "this choice of firstAvailable is not of a known class of NVIDIA GPUs, and migsim "
+            "follows only such choices",
+            "a node offers such a request no more than the choices that migsim can follow", error))
+        return false;
+    if (usable && !choices->is_admin)
+        return match_gpus(claims, choices, usable, &outcome->want, error);
+    outcome->want.count = 0;
+    return usable || *of_others
+               ? counted_devices_request(claims->counted, choices, &outcome->counter, error)
+               : count_unpublished(claims, choices, &outcome->counter, error);
 }
 
-/* Requests under one parentUUID constraint get one number, and constraints that overlap merge. */
-static void group_by_parent(struct loader *loader, const struct value *devices,
-                            struct want_list *wants, size_t first)
+static bool add_counter(struct demand *demand, struct mig_counter counter, GError **error)
 {
-    FOR_EACH_CHILD(constraint, value_get(devices, "constraints")) {
-        const char *attribute = value_text(constraint, "matchAttribute", "distinctAttribute");
-        uint8_t number = 0;
-        size_t at = first;
+    size_t at = 0;
 
-        if (strcmp(attribute, PARENT_ATTRIBUTE) != 0) {
-            if (!g_str_has_suffix(attribute, "/productName") &&
-                !g_str_has_suffix(attribute, "/architecture"))
-                kube_warn_unmodelled(loader, constraint->at,
-                                     phrase_printf("a constraint on %s", attribute).text,
-                                     "any devices of the node pass it");
+    while (at < demand->counter_count &&
+           strcmp(demand->counters[at].resource, counter.resource) != 0)
+        at++;
+    if (at == G_N_ELEMENTS(demand->counters))
+        return INPUT_FAIL(error, demand->at, "the pod %s asks for more than %zu kinds of resources",
+                          SHOWN(demand->pod), at);
+    if (at == demand->counter_count)
+        demand->counters[demand->counter_count++] = counter;
+    else
+        demand->counters[at].amount += counter.amount;
+    return true;
+}
+
+static bool add_want(struct demand *demand, struct mig_want want, GError **error)
+{
+    if (demand->want_count == MIG_MAX_WANTS)
+        return INPUT_FAIL(error, demand->at, "the pod %s makes more than %d requests for devices",
+                          SHOWN(demand->pod), MIG_MAX_WANTS);
+    demand->wants[demand->want_count++] = want;
+    return true;
+}
+
+/* `want` has what the choices do not settle, such as its name. */
+static bool add_request(struct claims *claims, const struct selection *choices, size_t count,
+                        struct mig_want want, struct demand *demand, GError **error)
+{
+    g_autoptr(GString) key = g_string_new(NULL);
+
+    g_string_printf(key, "%p %d ", (const void *)want.matches, choices->request != NULL);
+    for (size_t i = 0; i < count; i++)
+        selection_spell(key, &choices[i]);
+    if (!g_hash_table_contains(claims->outcomes, key->str)) {
+        struct outcome outcome = {.want = want};
+
+        if (!work_out(claims, choices, count, &outcome, error))
+            return false;
+        g_hash_table_insert(claims->outcomes, g_strdup(key->str),
+                            g_memdup2(&outcome, sizeof outcome));
+    }
+
+    const struct outcome *outcome = g_hash_table_lookup(claims->outcomes, key->str);
+
+    want.count = outcome->want.count;
+    want.share = outcome->want.share;
+    want.matches = outcome->want.matches;
+    want.match_count = outcome->want.match_count;
+    return want.count ? add_want(demand, want, error)
+                      : !outcome->counter.amount || add_counter(demand, outcome->counter, error);
+}
+
+static bool add_extended(struct claims *claims, const char *class, struct mig_want want,
+                         struct demand *demand, GError **error)
+{
+    struct selection selection = {.at = demand->at,
+                                  .class = class,
+                                  .class_spec = selection_class(claims->loader, class),
+                                  .count = want.count,
+                                  .is_allocated = demand->node != NULL};
+
+    return add_request(claims, &selection, 1, want, demand, error);
+}
+
+bool claims_add_resources(struct claims *claims, const struct mig_request_spec *request,
+                          struct demand *demand, GError **error)
+{
+    GHashTable *extended = claims->loader->kube->extended;
+
+    for (size_t i = 0; i < request->want_count; i++) {
+        struct mig_want want = request->wants[i];
+        const char *class = want.share ? NULL : g_hash_table_lookup(extended, want.resource);
+
+        if (!(class ? add_extended(claims, class, want, demand, error)
+                    : add_want(demand, want, error)))
+            return false;
+    }
+    for (size_t i = 0; i < request->counter_count; i++) {
+        struct mig_counter counter = request->counters[i];
+        const char *class = g_str_has_prefix(counter.resource, CLASS_RESOURCE_PREFIX)
+                                ? counter.resource + strlen(CLASS_RESOURCE_PREFIX)
+                                : g_hash_table_lookup(extended, counter.resource);
+        struct mig_want want = {.resource = class,
+                                .count = (uint32_t)MIN(counter.amount, MIG_MAX_DEVICE_COUNT)};
+
+        if (!(class && want.count && !counted_devices_is_listed(claims->counted, counter.resource)
+                  ? add_extended(claims, class, want, demand, error)
+                  : add_counter(demand, counter, error)))
+            return false;
+    }
+    demand->request_count = demand->want_count;
+    return true;
+}
+
+/* A result names its request, or the choice that was taken as REQUEST/CHOICE. */
+static bool is_result_of(const struct value *result, const struct value *request,
+                         const struct selection *choice)
+{
+    g_autofree char *name = g_strconcat(value_text(request, "name", ""),
+                                        value_get(request, "firstAvailable") ? "/" : NULL,
+                                        value_text(choice->request, "name", ""), NULL);
+
+    return strcmp(value_text(result, "request", ""), name) == 0;
+}
+
+/* Add what the claim records for a choice. `*recorded` stays false if that is nothing, or is not
+ * to be found on the pod's node. */
+static bool add_recorded(struct claims *claims, const struct value *results,
+                         const struct value *request, struct selection choice,
+                         struct demand *demand, bool *recorded, GError **error)
+{
+    const char *listed = class_resource(choice.class);
+    guint first = demand->held->len;
+
+    FOR_EACH_CHILD(result, results) {
+        struct mig_device device;
+
+        if (!is_result_of(result, request, &choice))
             continue;
-        }
-        FOR_EACH_CHILD(request, value_get(devices, "requests")) {
-            uint8_t old = wants->items[at++].same_gpu;
+        *recorded = true;
+        if (strcmp(value_text(result, "driver", NVIDIA_DRIVER), NVIDIA_DRIVER) != 0) {
+            const char *resource = counted_devices_counter_of(claims->counted, result);
 
-            if (!covers(constraint, request))
-                continue;
-            number = number ? number : old ? old : (uint8_t)at;
-            for (size_t i = first; i < wants->count; i++)
-                if (i == at - 1 || (old && wants->items[i].same_gpu == old))
-                    wants->items[i].same_gpu = number;
+            if (!resource && counted_devices_is_listed(claims->counted, listed))
+                resource = listed;
+            if (resource && !add_counter(demand, (struct mig_counter){resource, 1}, error))
+                return false;
+        } else if (device_set_locate(claims->loader, demand->node, value_text(result, "device", ""),
+                                     &device)) {
+            device.want = (uint8_t)demand->want_count;
+            g_array_append_val(demand->held, device);
+            choice.recorded_profiles |= UINT32_C(1) << device.profile;
+        } else {
+            g_array_set_size(demand->held, first);
+            *recorded = false;
+            return true;
         }
     }
+    choice.recorded_model = demand->node->model;
+    choice.count = demand->held->len - first;
+    choice.takes_all = false;
+    return !choice.count || add_request(claims, &choice, 1,
+                                        (struct mig_want){.resource = choice.class}, demand, error);
 }
 
-static bool read_request(struct loader *loader, const struct value *request, struct mig_want *want,
-                         GError **error)
+static bool read_choices(struct loader *loader, const struct value *request,
+                         struct selection choices[MAX_CHOICES], size_t *count, GError **error)
 {
-    const struct value *exactly =
-        value_get(request, "exactly") ? value_get(request, "exactly") : request; /* v1beta1 */
-    const struct value *class = NULL;
-    int64_t count = 1;
-    unsigned mode = 0;
+    const struct value *list = value_get(request, "firstAvailable");
+    const struct value *exactly = value_get(request, "exactly"); /* v1beta1 has none. */
 
-    if (value_get(request, "firstAvailable"))
-        return INPUT_FAIL(error, request->at,
-                          "firstAvailable is not supported; use exactly, with a selector that "
-                          "accepts each choice");
-    if (!value_require(exactly, "deviceClassName", &class, error) ||
-        !value_get_choice(exactly, "allocationMode", KEYS("ExactCount"), &mode, error) ||
-        !value_get_integer(exactly, "count", 1, MIG_MAX_DEVICE_COUNT, &count, error))
+    if (!value_expect(list, VALUE_LIST, error))
         return false;
-    if (strcmp(value_text(exactly, "adminAccess", ""), "true") == 0 ||
-        value_get(exactly, "capacity"))
-        kube_warn_unmodelled(loader, request->at, "a request's adminAccess or capacity",
-                             "it takes whole devices for itself");
-    want->resource = class->text;
-    want->count = (uint32_t)count;
-    return match(loader, class->text, exactly, want, error);
+    if (list && (!list->count || list->count > MAX_CHOICES || exactly))
+        return INPUT_FAIL(error, list->at,
+                          "a request has either exactly, or firstAvailable with 1 "
+                          "to %d choices",
+                          MAX_CHOICES);
+    FOR_EACH_ITEM(choice, list ? list : exactly ? exactly : request)
+        if (*count < MAX_CHOICES && !selection_read(loader, choice, &choices[(*count)++], error))
+            return false;
+    return *count || INPUT_FAIL(error, request->at, "a request needs exactly or firstAvailable");
 }
 
-/* "gpu-N" or "gpu-N-mig-PROFILE-ID-START". What is not understood is left for the policy to place.
- */
-static void add_held_device(struct want_list *wants, const char *name, size_t want)
+/* A pod that runs on a node shows that the node has the devices. */
+static bool check_node(struct claims *claims, const struct selection *choice,
+                       const struct demand *demand, GError **error)
 {
-    g_auto(GStrv) parts = g_strsplit(name, "-", -1);
-    guint count = g_strv_length(parts);
-    struct mig_device device = {.profile = MIG_WHOLE_GPU, .want = (uint8_t)want};
-
-    if (count < 2)
-        return;
-    device.gpu = (uint16_t)g_ascii_strtoull(parts[1], NULL, 10);
-    device.start = count > 2 ? (uint8_t)g_ascii_strtoull(parts[count - 1], NULL, 10) : 0;
-    for (size_t i = 0; count > 2 && i < wants->model->profile_count; i++)
-        if (wants->model->profiles[i].id == g_ascii_strtoll(parts[count - 2], NULL, 10))
-            device.profile = (uint8_t)i;
-    g_array_append_val(wants->held, device);
+    return !demand->node || demand->node->slices || !selection_is_of_gpus(choice) ||
+           loader_refuse_unless_ignored(
+               claims->loader, choice->at, "ResourceSlice",
+               phrase_printf(
+                   "the pod %s has this claim on the node %s, whose ResourceSlices are in "
+                   "no file. Add the output of \"" GET_SLICES "\" under cluster",
+                   SHOWN(demand->pod), SHOWN(demand->node->name))
+                   .text,
+               "those pods never fit", error);
 }
 
-bool claim_add_wants(struct loader *loader, const struct value *spec, struct want_list *wants,
-                     GError **error)
+static bool add_claim(struct claims *claims, const struct value *spec, struct demand *demand,
+                      GError **error)
 {
     const struct value *devices = value_get(spec, "devices");
     const struct value *requests = value_get(devices, "requests");
-    size_t at = wants->count;
+    const struct value *results = demand->node ? value_get(spec, "results") : NULL;
+    uint8_t same_gpu[MIG_MAX_WANTS] = {0};
+    size_t first = demand->request_count;
 
-    if (!value_expect(requests, VALUE_LIST, error))
+    if (!value_expect_keys(devices, KEYS("requests", "constraints", "config"), error) ||
+        !value_expect(requests, VALUE_LIST, error) ||
+        (!results && !constraints_check(claims->loader, devices, error)))
         return false;
-    if (requests && requests->count > MIG_MAX_WANTS - at)
+    if (requests && requests->count > MIG_MAX_WANTS - first)
         return INPUT_FAIL(error, requests->at, "a pod may make at most %d requests for devices",
                           MIG_MAX_WANTS);
-    wants->count += requests ? requests->count : 0;
-    group_by_parent(loader, devices, wants, at);
+    constraints_group(devices, same_gpu);
     FOR_EACH_CHILD(request, requests) {
-        FOR_EACH_CHILD(result, wants->held ? value_get(spec, "results") : NULL)
-            if (strcmp(value_text(result, "request", ""), value_text(request, "name", "")) == 0)
-                add_held_device(wants, value_text(result, "device", ""), at);
-        if (!read_request(loader, request, &wants->items[at++], error))
+        struct selection choices[MAX_CHOICES];
+        size_t count = 0;
+        uint8_t group = same_gpu[demand->request_count++ - first];
+
+        if (!read_choices(claims->loader, request, choices, &count, error))
+            return false;
+
+        bool settled = demand->node && choices->is_admin;
+
+        for (size_t i = 0; !settled && i < count; i++) {
+            choices[i].is_allocated = demand->node != NULL;
+            if (results &&
+                !add_recorded(claims, results, request, choices[i], demand, &settled, error))
+                return false;
+            choices[i].instances_only = group != 0;
+        }
+        if (!settled &&
+            (!check_node(claims, choices, demand, error) ||
+             !add_request(claims, choices, count,
+                          (struct mig_want){.resource = choices->class,
+                                            .same_gpu = group ? (uint8_t)(first + group) : 0},
+                          demand, error)))
             return false;
     }
     return true;
+}
+
+static bool add_missing(struct claims *claims, const char *key, struct demand *demand,
+                        GError **error)
+{
+    return loader_refuse_unless_ignored(
+               claims->loader, demand->at, "ResourceClaim",
+               phrase_printf(
+                   "the pod %s needs the %s, which is in no file. Add the output of "
+                   "\"kubectl get resourceclaims,resourceclaimtemplates -A -o yaml\" under "
+                   "workload",
+                   SHOWN(demand->pod), SHOWN(key))
+                   .text,
+               "a missing claim holds nothing for a pod that is on its node, and other pods that "
+               "need one never fit",
+               error) &&
+           (demand->node || add_want(demand, UNMET_CLAIM, error));
+}
+
+bool claims_add(struct claims *claims, const char *line, struct demand *demand, GError **error)
+{
+    g_auto(GStrv) keys = g_strsplit(line, "\t", -1);
+
+    if (*line == HELD_BY_ANOTHER) {
+        uint32_t node = line[1] ? inventory_find(claims->loader, line + 1) : MIG_NO_NODE;
+
+        return node == MIG_NO_NODE ||
+               add_counter(demand,
+                           (struct mig_counter){counted_devices_pin(claims->counted, node), 1},
+                           error);
+    }
+    if (claims->taint_rule && !demand->node &&
+        !loader_refuse_unless_ignored(claims->loader, claims->taint_rule->at, "DeviceTaintRule",
+                                      "migsim reads the taints of devices only from their "
+                                      "ResourceSlices, and not from a DeviceTaintRule",
+                                      "claims get the devices that such a rule taints", error))
+        return false;
+    for (char **key = keys; *key; key++) {
+        const struct value *spec = g_hash_table_lookup(claims->loader->kube->specs, *key);
+
+        spec = spec ? spec : g_hash_table_lookup(claims->templates, *key);
+        if (spec)
+            return add_claim(claims, value_get(spec, "spec") ? value_get(spec, "spec") : spec,
+                             demand, error);
+    }
+    return add_missing(claims, strrchr(line, '\t') ? strrchr(line, '\t') + 1 : line, demand, error);
 }

@@ -1,22 +1,41 @@
-/* Turns a DRA claim into wants. Selectors are evaluated once for each set of alike nodes. */
+/* Turns DRA claims into wants and counters. Each request is matched against the devices once,
+ * however many pods make it. */
 #ifndef TRACES_KUBE_CLAIMS_H
 #define TRACES_KUBE_CLAIMS_H
 
-#include "traces/loader.h"
+#include "traces/pods/shape_draft.h"
 
-struct want_list {
-    struct mig_want items[MIG_MAX_WANTS];
-    size_t count;
-    GArray *held; /* If not NULL, gets the struct mig_device of each result that a claim records. */
-    const struct mig_model *model; /* Of the node that holds those. */
+/* All that one pod asks for, while its claims are added. */
+struct demand {
+    struct location at; /* Of the pod's entry in the scenario. */
+    const char *pod;
+    const struct mig_node_spec *node; /* Not NULL if it is on this node already. */
+    struct mig_want wants[MIG_MAX_WANTS];
+    size_t want_count;
+    size_t request_count; /* Wants, and requests of claims that did not become one. */
+    struct mig_counter counters[MAX_COUNTERS + MIG_MAX_WANTS];
+    size_t counter_count;
+    GArray *held; /* Gets the struct mig_device of each GPU or instance that a claim records. */
 };
 
-/* `spec` is that of a ResourceClaim. Each request becomes a want named after its device class. */
-bool claim_add_wants(struct loader *loader, const struct value *spec, struct want_list *wants,
-                     GError **error);
+/* Call this when all files have been read. */
+struct claims *claims_create(struct loader *loader);
+void claims_destroy(struct claims *claims);
 
-/* Let the devices of a class serve the want too. */
-bool claim_match_class(struct loader *loader, const char *class, struct mig_want *want,
-                       GError **error);
+/* Start from what the pod's containers ask for, which device classes may serve too. */
+bool claims_add_resources(struct claims *claims, const struct mig_request_spec *request,
+                          struct demand *demand, GError **error);
+
+/* `line` is one of a shape's `claims`. */
+bool claims_add(struct claims *claims, const char *line, struct demand *demand, GError **error);
+
+/* Have the nodes' slices been matched against any request? */
+bool claims_use_slices(const struct claims *claims);
+
+/* A want that no node can meet. */
+#define UNMET_CLAIM ((struct mig_want){.resource = "missing-claim", .count = 1})
+
+typedef struct claims Claims;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Claims, claims_destroy)
 
 #endif

@@ -1,6 +1,7 @@
 /* Writes a node group's devices as the NVIDIA DRA driver would publish them. */
 #include <string.h>
 
+#include "traces/kube/device_sets.h"
 #include "traces/kube/slices.h"
 
 struct publication {
@@ -142,7 +143,8 @@ static char *signature_of(const struct mig_node_spec *node)
 {
     GString *text = g_string_new(NULL);
 
-    g_string_printf(text, "%p %p ", (const void *)node->model, (const void *)product_of(node));
+    g_string_printf(text, "published %p %p ", (const void *)node->model,
+                    (const void *)product_of(node));
     for (unsigned i = 0; i < node->gpu_count; i++) {
         struct mig_gpu_spec gpu = gpu_of(node, i);
         char profiles[MIG_MAX_SLICES + 1] = "";
@@ -173,7 +175,7 @@ static const struct device_set *publish_node(struct loader *loader,
         g_ptr_array_add(descriptions,
                         (gpointer)describe(&publication,
                                            g_array_index(devices, struct mig_published_device, i)));
-    return device_set_intern(loader, signature, devices, descriptions);
+    return device_set_add(loader, signature, node->model, devices, descriptions);
 }
 
 void slices_publish_node(struct loader *loader, struct mig_node_spec *node)

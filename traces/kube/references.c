@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "traces/kube/claims.h"
+#include "traces/kube/counted_devices.h"
 #include "traces/kube/objects.h"
+#include "traces/kube/slices.h"
 #include "traces/nodes/inventory.h"
-#include "traces/pods/shapes.h"
+#include "traces/pods/pod.h"
 
 static void resolve_priority(struct loader *loader, struct shape *shape)
 {
@@ -21,53 +23,85 @@ static void resolve_priority(struct loader *loader, struct shape *shape)
                          shape->priority_class);
 }
 
-static bool add_claim(struct loader *loader, const char *line, struct want_list *wants,
-                      GError **error)
+/* In this order: pods on their nodes take from the counters that the requests of the others made.
+ */
+enum turn {
+    TURN_TO_BE_PLACED,
+    TURN_IF_RECREATED,
+    TURN_ON_ITS_NODE,
+    TURNS
+};
+
+/* Who has a shape. */
+struct usage {
+    const struct pod *pod; /* The first that has it, or that is recreated in it; or NULL. */
+    struct location at;
+    enum turn turn;
+};
+
+static struct usage *find_usages(const struct loader *loader, const struct pod_list *lists,
+                                 size_t count)
 {
-    g_auto(GStrv) keys = g_strsplit(line, "\t", -1);
-    const char *last = "";
+    struct usage *usages = g_new0(struct usage, shapes_count(loader->shapes) + 1);
 
-    for (char **key = keys; *key; last = *key++) {
-        const struct value *spec = g_hash_table_lookup(loader->kube->specs, *key);
+    for (const struct pod_list *list = lists; list < lists + count; list++) {
+        for (guint i = 0; list->pods && i < list->pods->len; i++) {
+            const struct pod *pod = pod_at(list->pods, i);
+            const struct shape *shape = shapes_get(loader->shapes, pod->shape);
+            struct usage *own = &usages[pod->shape];
 
-        if (spec)
-            return claim_add_wants(loader, value_get(spec, "spec") ? value_get(spec, "spec") : spec,
-                                   wants, error);
+            if (!own->pod || own->turn == TURN_IF_RECREATED)
+                *own = (struct usage){pod, list->at,
+                                      shape->admitted ? TURN_ON_ITS_NODE : TURN_TO_BE_PLACED};
+            if (shape->life.successor && !usages[shape->life.successor - 1].pod)
+                usages[shape->life.successor - 1] =
+                    (struct usage){pod, list->at, TURN_IF_RECREATED};
+        }
     }
-    input_warn(loader->warnings, (struct location){0},
-               "pods need the %s, which is in no file of the scenario, so they can never fit",
-               SHOWN(last));
-    if (wants->count < MIG_MAX_WANTS)
-        wants->items[wants->count++] = (struct mig_want){.resource = "missing-claim", .count = 1};
+    return usages;
+}
+
+static bool add_claims(struct claims *claims, const struct shape *shape, struct demand *demand,
+                       GError **error)
+{
+    g_auto(GStrv) lines = g_strsplit(shape->claims, "\n", -1);
+
+    for (char **line = lines; *line; line++)
+        if (!claims_add(claims, *line, demand, error))
+            return false;
     return true;
 }
 
-static bool resolve_devices(struct loader *loader, struct shape *shape, GError **error)
+static bool resolve_devices(struct loader *loader, struct claims *claims, const struct usage *usage,
+                            struct shape *shape, GError **error)
 {
     struct mig_request_spec request = *shapes_request(loader->shapes, shape->request);
-    g_auto(GStrv) claims = g_strsplit(shape->claims ? shape->claims : "", "\n", -1);
     uint32_t node = shape->admitted ? inventory_find(loader, shape->node) : MIG_NO_NODE;
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(struct mig_device));
-    struct want_list wants = {
-        .model = node == MIG_NO_NODE
-                     ? NULL
-                     : g_array_index(loader->nodes, struct mig_node_spec, node).model};
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GError) problem = NULL;
+    struct demand demand = {.at = usage->at,
+                            .pod = usage->pod ? pod_name(usage->pod, name) : "",
+                            .node = node == MIG_NO_NODE
+                                        ? NULL
+                                        : &g_array_index(loader->nodes, struct mig_node_spec, node),
+                            .held = held};
 
-    wants.held = wants.model ? held : NULL;
-
-    for (; wants.count < request.want_count; wants.count++) {
-        struct mig_want *want = &wants.items[wants.count];
-
-        *want = request.wants[wants.count];
-
-        const char *class = g_hash_table_lookup(loader->kube->extended, want->resource);
-
-        if (class && !want->share && !claim_match_class(loader, class, want, error))
+    if (!claims_add_resources(claims, &request, &demand, error))
+        return false;
+    if (shape->claims && usage->pod && !add_claims(claims, shape, &demand, &problem)) {
+        /* Without events, only preemption could make it matter. */
+        if (usage->turn != TURN_IF_RECREATED || value_get(loader->scenario, "events")) {
+            g_propagate_error(error, g_steal_pointer(&problem));
             return false;
+        }
+        if (g_hash_table_add(loader->kube->unmodelled, g_strdup(UNMET_CLAIM.resource)))
+            input_warn(loader->warnings, (struct location){0},
+                       "if the pod %s or one like it is preempted, its replacement stays down: %s",
+                       SHOWN(demand.pod), problem->message);
+        demand.wants[0] = UNMET_CLAIM;
+        demand.want_count = 1;
     }
-    for (char **claim = claims; *claim; claim++)
-        if (!add_claim(loader, *claim, &wants, error))
-            return false;
     if (held->len) {
         struct mig_decision decision = {
             node, held->len,
@@ -75,31 +109,71 @@ static bool resolve_devices(struct loader *loader, struct shape *shape, GError *
 
         shape->held = arena_copy(loader->arena, &decision, sizeof decision);
     }
-    request.wants = wants.items;
-    request.want_count = wants.count;
+    request.wants = demand.wants;
+    request.want_count = demand.want_count;
+    request.counters = demand.counters;
+    request.counter_count = demand.counter_count;
     shape->request = shapes_add_request(loader->shapes, &request);
     return true;
 }
 
-bool references_resolve(struct loader *loader, GError **error)
+static bool needs_dra(const struct loader *loader, const struct shape *shape)
 {
-    for (uint32_t i = 0; i < shapes_count(loader->shapes); i++) {
-        struct shape shape = *shapes_get(loader->shapes, i);
+    const struct mig_request_spec *request = shapes_request(loader->shapes, shape->request);
+    GHashTable *extended = loader->kube->extended;
+    bool needs = shape->claims != NULL;
 
-        if (shape.priority_class)
-            resolve_priority(loader, &shape);
-        if ((shape.claims || g_hash_table_size(loader->kube->extended)) &&
-            !resolve_devices(loader, &shape, error))
-            return false;
-        shapes_amend(loader->shapes, i, &shape);
+    for (size_t i = 0; i < request->want_count; i++)
+        needs |= g_hash_table_contains(extended, request->wants[i].resource) != 0;
+    for (size_t i = 0; i < request->counter_count; i++)
+        needs |= g_hash_table_contains(extended, request->counters[i].resource) ||
+                 g_str_has_prefix(request->counters[i].resource, CLASS_RESOURCE_PREFIX);
+    return needs;
+}
+
+static bool resolve_claims(struct loader *loader, const struct pod_list *lists, size_t count,
+                           bool *uses_slices, GError **error)
+{
+    if (!shared_claims_assign(loader, lists, count, error))
+        return false;
+
+    g_autoptr(Claims) claims = claims_create(loader);
+    g_autofree struct usage *usages = find_usages(loader, lists, count);
+
+    for (enum turn turn = 0; turn < TURNS; turn++) {
+        for (uint32_t i = 0; i < shapes_count(loader->shapes); i++) {
+            struct shape shape = *shapes_get(loader->shapes, i);
+
+            if (usages[i].turn != turn || !needs_dra(loader, &shape))
+                continue;
+            if (!resolve_devices(loader, claims, &usages[i], &shape, error))
+                return false;
+            shapes_amend(loader->shapes, i, &shape);
+        }
     }
+    *uses_slices = claims_use_slices(claims);
     return true;
 }
 
 bool references_settle(struct loader *loader, const struct pod_list *lists, size_t count,
                        GError **error)
 {
-    (void)lists;
-    (void)count;
-    return references_resolve(loader, error);
+    bool any_needs_dra = false;
+    bool uses_slices = false;
+
+    for (uint32_t i = 0; i < shapes_count(loader->shapes); i++) {
+        struct shape shape = *shapes_get(loader->shapes, i);
+
+        any_needs_dra = any_needs_dra || needs_dra(loader, &shape);
+        if (shape.priority_class) {
+            resolve_priority(loader, &shape);
+            shapes_amend(loader->shapes, i, &shape);
+        }
+    }
+    if (any_needs_dra && !resolve_claims(loader, lists, count, &uses_slices, error))
+        return false;
+    /* Slices that no pod looks at must not set the nodes of a file apart from those of a group. */
+    if (!uses_slices)
+        slices_publish(loader, 0);
+    return true;
 }

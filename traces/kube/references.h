@@ -2,17 +2,11 @@
 #ifndef TRACES_KUBE_REFERENCES_H
 #define TRACES_KUBE_REFERENCES_H
 
-#include "traces/loader.h"
-
-/* The pods of one entry of `workload`. */
-struct pod_list {
-    GArray *pods; /* NULL for a generator. */
-    struct location at;
-};
+#include "traces/kube/shared_claims.h"
 
 /* A shape's `claims` has a line per claim: the kube_key()s of the objects that could describe it,
- * separated by tabs, the best first. Call this once, when all files have been read. */
-bool references_resolve(struct loader *loader, GError **error);
+ * separated by tabs, the best first. Call this once, when all files have been read and the pods
+ * have their times. */
 bool references_settle(struct loader *loader, const struct pod_list *lists, size_t count,
                        GError **error);
 

@@ -1,29 +1,60 @@
-/* The devices that the NVIDIA DRA driver publishes: read from ResourceSlices, or, for a node group,
- * written as the driver would write them. */
+/* ResourceSlices: the devices that DRA drivers publish. Those of NVIDIA's driver become GPUs. */
 #ifndef TRACES_KUBE_SLICES_H
 #define TRACES_KUBE_SLICES_H
 
 #include "traces/loader.h"
 
-/* One for all nodes whose devices are alike. */
-struct device_set {
-    struct mig_slices slices;
-    const struct value **descriptions; /* Each device's `attributes` and `capacity`. */
-    const char *signature;
+#define DOMAIN_DRIVER "compute-domain.nvidia.com"
+#define CHANNEL_CLASS "compute-domain-default-channel.nvidia.com"
+#define GET_SLICES "kubectl get resourceslices,deviceclasses -o yaml"
+
+/* What the name of a device of NVIDIA's driver tells. */
+struct gpu_name {
+    unsigned minor;
+    int profile_id; /* -1 for the whole GPU. */
+    uint8_t start;
 };
+
+struct listed_device {
+    const char *name; /* NULL for a GPU or an instance, which has `gpu` instead. */
+    struct gpu_name gpu;
+    bool partitionable;
+    const struct value *description; /* One for all devices that no claim can tell apart. */
+};
+
+struct resource_slice {
+    struct location at;
+    const char *driver;
+    const char *node; /* NULL if its devices are not those of one node. */
+    struct resource_pool *pool;
+    int64_t generation;
+    size_t gpu_device_count;
+    size_t count;
+    struct listed_device *devices;
+};
+
+/* The newest generation of a pool. Slices of older ones do not count. */
+struct resource_pool {
+    const char *name;
+    int64_t generation;
+    int64_t slices_stated;
+    int64_t slices_read;
+};
+
+bool gpu_name_read(const char *text, struct gpu_name *name);
+
+/* Append a text that is the same only for equal values. `value` may be NULL. */
+void slices_spell(GString *text, const struct value *value);
 
 bool slices_keep(struct loader *loader, const struct value *object, GError **error);
 
 /* Give each node that has slices the GPUs that they describe; make the node if there is none. */
 bool slices_apply(struct loader *loader, GError **error);
 
-/* Give the nodes from `first` on, which are a node group's, the slices of their GPUs. */
+void slices_warn_of_other_drivers(struct loader *loader);
+
+/* Give the nodes from `first` on the slices that NVIDIA's driver would publish for their GPUs. */
 void slices_publish(struct loader *loader, guint first);
 void slices_publish_node(struct loader *loader, struct mig_node_spec *node);
-
-/* For both: the set of these devices, made if it is new. `signature` must spell them out. */
-const struct device_set *device_set_intern(struct loader *loader, const char *signature,
-                                           const GArray *devices, const GPtrArray *descriptions);
-const struct device_set *device_set_find(const struct loader *loader, const char *signature);
 
 #endif
