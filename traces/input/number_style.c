@@ -65,6 +65,8 @@ bool number_style_normalise(struct number_style *style, struct field field, char
     size_t comma_line = MAX(style->comma.certain_line, style->comma.doubtful_line);
     size_t point_line = MAX(style->point.certain_line, style->point.doubtful_line);
 
+    style->trusts_point = style->point.doubtful_line && !comma_line &&
+                          (!style->comma_is_decimal || style->point.certain_line);
     if (comma_line && point_line && (style->point.doubtful_line || style->comma.doubtful_line))
         return INPUT_FAIL(error, field.at,
                           "numbers have a comma on line %zu and a point on line %zu, so one of the "

@@ -12,18 +12,12 @@ struct number_style {
         size_t certain_line;  /* Where the mark was surely a decimal one, or 0. */
         size_t doubtful_line; /* Where it was taken as one but could group digits. */
     } point, comma;
+    bool trusts_point; /* One more decimal point could teach nothing and contradict nothing. */
 };
 
 /* Rewrite `text`, which is the field's, in place as a plain number with a decimal point. Text that
  * is no number is left for the field's reader to refuse. */
 bool number_style_normalise(struct number_style *style, struct field field, char *text,
                             GError **error);
-
-/* True if one more decimal point could teach nothing and contradict nothing. */
-static inline bool number_style_trusts_point(const struct number_style *style)
-{
-    return style->point.doubtful_line && (!style->comma_is_decimal || style->point.certain_line) &&
-           !style->comma.certain_line && !style->comma.doubtful_line;
-}
 
 #endif

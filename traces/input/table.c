@@ -347,8 +347,7 @@ bool table_plain_time_ms(const struct table *table, unsigned column, int64_t *ou
 
         if (digit < 10)
             digits = digits * 10 + digit;
-        else if (text[i] == '.' && !decimals && i + 1 < size &&
-                 number_style_trusts_point(&table->style))
+        else if (text[i] == '.' && !decimals && i + 1 < size && table->style.trusts_point)
             decimals = size - i - 1;
         else
             return false;

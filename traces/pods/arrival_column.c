@@ -47,15 +47,15 @@ static bool read_date(struct arrival_column *arrivals, struct field field, struc
                       arrivals->day_first_line, arrivals->month_first_line);
 }
 
-bool arrival_column_read(struct arrival_column *arrivals, struct table *table, unsigned column,
-                         struct trace *trace, int64_t *ms, GError **error)
+/* Kept out of line, so that a plain number costs no more than its digits. */
+G_GNUC_NO_INLINE static bool read_any_arrival(struct arrival_column *arrivals, struct table *table,
+                                              unsigned column, struct trace *trace, int64_t *ms,
+                                              GError **error)
 {
     struct field field = table_cell(table, column);
     struct timestamp date;
 
-    if (table_plain_time_ms(table, column, ms)) {
-        note_line(&arrivals->time_line, field.at.line);
-    } else if (timestamp_parse(field.text, &date)) {
+    if (timestamp_parse(field.text, &date)) {
         if (MAX(date.day_first_ms, date.month_first_ms) < 0)
             return FIELD_FAIL(field, error,
                               "a date from 1970 on; an earlier one usually stands for \"never\"");
@@ -79,6 +79,15 @@ bool arrival_column_read(struct arrival_column *arrivals, struct table *table, u
            INPUT_FAIL(error, field.at,
                       "%s is a date on line %zu and a time on line %zu; use one form", field.name,
                       MAX(arrivals->zoned_line, arrivals->zoneless_line), arrivals->time_line);
+}
+
+bool arrival_column_read(struct arrival_column *arrivals, struct table *table, unsigned column,
+                         struct trace *trace, int64_t *ms, GError **error)
+{
+    if (trace->dated || !table_plain_time_ms(table, column, ms))
+        return read_any_arrival(arrivals, table, column, trace, ms, error);
+    note_line(&arrivals->time_line, table_location(table).line);
+    return true;
 }
 
 bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct table *table,

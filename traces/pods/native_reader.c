@@ -6,7 +6,6 @@
 #include "traces/pods/arrival_column.h"
 #include "traces/pods/lifecycle.h"
 #include "traces/pods/native_columns.h"
-#include "traces/pods/native_part.h"
 #include "traces/pods/shape_cache.h"
 #include "traces/pods/shape_draft.h"
 
@@ -29,7 +28,6 @@ enum {
     DEADLINE,
     TIMEOUT,
     SPLIT,
-    GPU_PART,
     FIRST_MEMBER, /* See native_columns.h. */
 };
 
@@ -204,8 +202,6 @@ static bool read_shape(struct table *table, void *data, uint32_t *shape, GError 
         (text_or_null(table, PRIORITY) &&
          !table_integer(table, PRIORITY, INT32_MIN, INT32_MAX, &priority, error)) ||
         !read_lifecycle(table, &draft.shape.life, error) ||
-        (text_or_null(table, GPU_PART) &&
-         !native_part_read(table_cell(table, GPU_PART), reader->scratch, &draft, error)) ||
         !member_columns_read(table, FIRST_MEMBER, &draft.shape, error) ||
         !shape_draft_models(&draft, text_field(table, GPU_SPEC), error) ||
         !read_selector(reader->scratch, text_field(table, NODE_SELECTOR), &draft.request, error) ||
@@ -274,7 +270,7 @@ const struct trace_format native_format = {
                .columns = KEYS("name", "arrival", "duration", "resource", "count", "cpu", "memory",
                                "priority", "gang", "gpu_spec", "node", "node_selector",
                                "tolerations", "recreated_by", "active_deadline", "pending_timeout",
-                               "split_job", "gpu_part" FOR_EACH_MEMBER_COLUMN(NAME_OF)),
+                               "split_job" FOR_EACH_MEMBER_COLUMN(NAME_OF)),
                .required = 1U << ARRIVAL,
                .omissible = UINT32_MAX << CPU,
                .aliases = aliases},

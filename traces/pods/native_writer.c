@@ -3,13 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "migpolicy/parts.h"
 #include "traces/input/table.h"
 #include "traces/nodes/labels.h"
 #include "traces/pods/disguised_dates.h"
 #include "traces/pods/lifecycle.h"
 #include "traces/pods/native_columns.h"
-#include "traces/pods/native_part.h"
+#include "traces/pods/part_request.h"
 #include "traces/pods/pod.h"
 #include "traces/pods/shapes.h"
 #include "traces/resource_name.h"
@@ -22,36 +21,55 @@ static void separate(GString *list)
         g_string_append_c(list, '|');
 }
 
-static bool has_part(const struct mig_request_spec *request)
+static void add_resource(GString *names, GString *counts, const char *resource, int64_t amount,
+                         bool in_millionths)
 {
-    return request->want_count == 1 && native_part_is_needed(request->wants);
+    separate(names);
+    separate(counts);
+    g_string_append(names, resource);
+    if (!in_millionths || amount == MIG_FULL_SHARE) {
+        g_string_append_printf(counts, "%" PRId64, in_millionths ? 1 : amount);
+        return;
+    }
+    g_string_append_printf(counts, "0.%06" PRId64, amount);
+    while (counts->str[counts->len - 1] == '0')
+        g_string_truncate(counts, counts->len - 1);
 }
 
-static void append_resources(GString *row, const struct mig_request_spec *request)
+/* A part of a GPU that is more than a plain share is written in its scheme's own words. */
+static void add_want(GString *names, GString *counts, const struct loader *loader,
+                     const struct mig_want *want)
+{
+    struct part_request part = {0};
+
+    if (want->share && !mig_want_claim_matches(want))
+        part = part_request_of(want, loader);
+    if (!part.scheme) {
+        g_autofree char *name =
+            g_strconcat(strchr(want->resource, '/') ? "" : "deviceclass.resource.kubernetes.io/",
+                        want->resource, NULL);
+        bool is_share = want->share && !mig_want_claim_matches(want);
+
+        add_resource(names, counts, name, is_share ? want->share : want->count, is_share);
+        return;
+    }
+    for (enum part_key key = 0; key < PART_KEYS; key++)
+        if (part.amounts[key] && part.scheme->keys[key])
+            add_resource(names, counts, part.scheme->keys[key], part.amounts[key],
+                         key == KEY_FRACTION);
+}
+
+static void append_resources(GString *row, const struct loader *loader,
+                             const struct mig_request_spec *request)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) counts = g_string_new(NULL);
 
-    for (size_t i = 0; i < request->want_count; i++) {
-        const struct mig_want *want = &request->wants[i];
-        bool as_share = want->share && want->share < MIG_FULL_SHARE && !has_part(request);
-
-        separate(names);
-        separate(counts);
-        g_string_append_printf(
-            names, strchr(want->resource, '/') ? "%s" : "deviceclass.resource.kubernetes.io/%s",
-            want->resource);
-        g_string_append_printf(counts, as_share ? "0.%06u" : "%u",
-                               as_share ? want->share : want->count);
-        while (as_share && counts->str[counts->len - 1] == '0')
-            g_string_truncate(counts, counts->len - 1);
-    }
-    for (size_t i = 0; i < request->counter_count; i++) {
-        separate(names);
-        separate(counts);
-        g_string_append(names, request->counters[i].resource);
-        g_string_append_printf(counts, "%" PRId64, request->counters[i].amount);
-    }
+    for (size_t i = 0; i < request->want_count; i++)
+        add_want(names, counts, loader, &request->wants[i]);
+    for (size_t i = 0; i < request->counter_count; i++)
+        add_resource(names, counts, request->counters[i].resource, request->counters[i].amount,
+                     false);
     csv_append_text(row, names->str);
     g_string_append_printf(row, ",%s", counts->str);
 }
@@ -129,17 +147,17 @@ static void append_lifecycle(GString *row, const struct lifecycle *life)
 struct extras {
     bool constraints;
     bool lifecycle;
-    bool part;
     uint32_t members;
 };
 
-static char *shape_cells(const struct shapes *shapes, uint32_t number, struct extras extras)
+static char *shape_cells(const struct loader *loader, uint32_t number, struct extras extras)
 {
+    const struct shapes *shapes = loader->shapes;
     const struct shape *shape = shapes_get(shapes, number);
     const struct mig_request_spec *request = shapes_request(shapes, shape->request);
     GString *cells = g_string_new(",");
 
-    append_resources(cells, request);
+    append_resources(cells, loader, request);
     append_cpu_and_memory(cells, shape);
     g_string_append_printf(cells, ",%d", shape->priority);
     append_cell(cells, shape->gang);
@@ -147,13 +165,6 @@ static char *shape_cells(const struct shapes *shapes, uint32_t number, struct ex
         append_constraints(cells, shape, request);
     if (extras.lifecycle)
         append_lifecycle(cells, &shape->life);
-    if (extras.part) {
-        g_autoptr(GString) part = g_string_new(NULL);
-
-        if (has_part(request))
-            native_part_append(part, request->wants);
-        append_cell(cells, part->str);
-    }
     member_columns_append_cells(cells, extras.members, shape);
     return g_string_free(g_string_append_c(cells, '\n'), false);
 }
@@ -167,7 +178,6 @@ static void note_extras(struct extras *extras, const struct shape *shape,
         shape->node || request->model_count || request->selector_count || request->toleration_count;
     extras->lifecycle |= lifecycle_controller(life) != CONTROLLER_JOB || life->deadline_ms ||
                          life->has_timeout || life->splits;
-    extras->part |= has_part(request);
     extras->members |= member_columns_needed(shape);
 }
 
@@ -191,7 +201,7 @@ static void warn_of_losses(const struct loader *loader, const struct shape *shap
                            const struct mig_request_spec *request)
 {
     bool has_containers = false;
-    bool loses_part = false;
+    unsigned gpu_wants = 0;
 
     for (size_t i = 0; i < request->want_count; i++) {
         const struct mig_want *want = &request->wants[i];
@@ -199,7 +209,7 @@ static void warn_of_losses(const struct loader *loader, const struct shape *shap
 
         has_containers |= (want->one_per_container && want->count > 1) ||
                           (details && details->container_count > 1);
-        loses_part |= native_part_is_needed(want) && !has_part(request);
+        gpu_wants += g_str_equal(want->resource, MIG_GPU_RESOURCE) && !mig_want_claim_matches(want);
     }
 
     const struct {
@@ -214,9 +224,8 @@ static void warn_of_losses(const struct loader *loader, const struct shape *shap
                        "spread them"},
         {has_containers, "has no containers, so on nodes that share GPUs a pod is admitted, and "
                          "found short of devices, as if one container asked for them all"},
-        {loses_part,
-         "holds a part of a GPU in full only if it is the pod's one request for devices; "
-         "the others become plain shares of one GPU"},
+        {gpu_wants > 1, "has one request for GPUs to a pod, so a pod with parts of GPUs in several "
+                        "containers will be refused or misread; edit its row"},
         {shape->admitted || shape->held || shape->life.successor,
          "cannot hold the state of a cluster: pods that were on a node must fit there anew, may "
          "get other devices, and are recreated on that node only"},
@@ -267,11 +276,10 @@ void native_write(const struct loader *loader, const GArray *pods, text_sink_f *
     g_string_append(text, extras.constraints ? ",gpu_spec,node,node_selector,tolerations" : "");
     g_string_append(
         text, extras.lifecycle ? ",recreated_by,active_deadline,pending_timeout,split_job" : "");
-    g_string_append(text, extras.part ? ",gpu_part" : "");
     member_columns_append_names(text, extras.members);
     g_string_append_c(text, '\n');
     for (uint32_t i = 0; i < shapes_count(shapes); i++)
-        g_ptr_array_add(cells, shape_cells(shapes, i, extras));
+        g_ptr_array_add(cells, shape_cells(loader, i, extras));
     for (guint i = 0; i < pods->len; i++) {
         const struct pod *pod = pod_at(pods, i);
 

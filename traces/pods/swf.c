@@ -89,7 +89,7 @@ static double processors(const double *fields)
 static const char *reason_to_skip(const double *fields)
 {
     if (fields[STATUS] == CANCELLED &&
-        (fields[RUN] < 0 || (!fields[RUN] && fields[ALLOCATED] <= 0)))
+        (fields[RUN] < 0 || (fields[RUN] == 0 && fields[ALLOCATED] <= 0)))
         return NEVER_STARTED;
     if (fields[SUBMIT] < 0 || fields[RUN] < 0 || processors(fields) <= 0)
         return "a job whose submit time, run time or processors are unknown";

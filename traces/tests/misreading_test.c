@@ -176,20 +176,14 @@ static void who_a_pod_is_and_how_it_is_scheduled_read_back(void **state)
 static void a_part_of_each_gpu_reads_back(void **state)
 {
     static const char trace[] =
-        "name,arrival,duration,resource,count,cpu,memory,priority,gang,gpu_part\n"
-        "a,0,,nvidia.com/gpu,2,,,0,,share=0.123456\n"
-        "b,0,,nvidia.com/"
-        "gpu,1,,,0,,share=1e-06|scheme=hami|any_scheme=true|memory_mib=3000|cores=30\n"
-        "c,0,,nvidia.com/gpu,1,,,0,,share=1|memory_percent=100|memory_step_mib=100\n"
-        "d,0,,nvidia.com/gpu,0.5,,,0,,\n";
+        NATIVE_HEADER "a,0,,nvidia.com/gpu|nvidia.com/gpumem|nvidia.com/gpucores,2|6000|30,,,0,\n"
+                      "b,0,,aliyun.com/gpu-mem,4,,,0,\n"
+                      "c,0,,gpu-fraction-num-devices|gpu-fraction,2|0.25,,,0,\n"
+                      "d,0,,nvidia.com/gpu,0.5,,,0,\n";
     g_autofree char *again = convert_trace(trace);
-    g_autofree char *no_share = convert_trace("arrival,resource,gpu_part\n0,gpu,cores=30\n");
-    g_autofree char *no_gpu = convert_trace("arrival,gpu_part\n0,share=0.5\n");
 
     (void)state;
     assert_string_equal(again, trace);
-    assert_contains(no_share, "t.csv:2: gpu_part is \"cores=30\"; expected a share");
-    assert_contains(no_gpu, "unless GPUs are the pod's only devices");
 }
 
 int main(void)
