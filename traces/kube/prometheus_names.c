@@ -122,7 +122,7 @@ const char *prometheus_resource(struct prometheus_names *names, const char *spel
 {
     const char *name = g_hash_table_lookup(names->resources, spelt);
 
-    if (!name && (strstr(spelt, "gpu") || strstr(spelt, "mig_"))) {
+    if (!name && (strstr(spelt, "gpu") || strstr(spelt, "mig_") || strstr(spelt, "nvidia"))) {
         name = gpu_resource(names, spelt);
         g_hash_table_insert(names->resources, g_strdup(spelt), (gpointer)name);
     }
