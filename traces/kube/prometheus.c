@@ -1,11 +1,11 @@
 #include "traces/kube/prometheus.h"
 
-#include <string.h>
-
 #include "traces/kube/node_pools.h"
-#include "traces/kube/objects.h"
+#include "traces/kube/pod_groups.h"
 #include "traces/kube/pod_spec.h"
+#include "traces/kube/prometheus_checks.h"
 #include "traces/kube/prometheus_times.h"
+#include "traces/kube/recorded_pod.h"
 #include "traces/nodes/inventory.h"
 
 struct prometheus {
@@ -45,43 +45,7 @@ static bool was_scheduled(const struct series_pods *all, const struct series_pod
            pod->times_ms[TIME_COMPLETED] != NOT_RECORDED;
 }
 
-static const struct priority_class *priority_of(const struct loader *loader,
-                                                const struct series_pod *pod)
-{
-    return pod->priority_class ? g_hash_table_lookup(loader->kube->priorities, pod->priority_class)
-                               : NULL;
-}
-
-/* No metric has a class's value. It matters unless all pods but the system's are of one class. */
-static bool check_priorities(const struct series_pods *all, GError **error)
-{
-    struct loader *loader = all->trace->loader;
-    const struct series_pod *first = NULL;
-    const struct series_pod *unknown = NULL;
-    bool differ = false;
-
-    for (guint i = 0; i < all->pods->len; i++) {
-        const struct series_pod *pod = all->pods->pdata[i];
-
-        if (pod->times_ms[TIME_CREATED] == NOT_RECORDED ||
-            (pod->priority_class && g_str_has_prefix(pod->priority_class, "system-")))
-            continue;
-        first = first ? first : pod;
-        differ |= pod->priority_class != first->priority_class;
-        if (!unknown && pod->priority_class && !priority_of(loader, pod))
-            unknown = pod;
-    }
-    return !unknown || !differ ||
-           loader_refuse_unless_ignored(
-               loader, unknown->at, "priority-classes",
-               phrase_printf("no metric has the value of the priority class \"%s\"; list the "
-                             "output of \"kubectl get priorityclasses -o json\" under workload "
-                             "before this file",
-                             SHOWN(unknown->priority_class))
-                   .text,
-               "a pod of an unknown class has the priority 0", error);
-}
-
+/* The taints of Kubernetes itself tell of the node's present health, and not of the pod. */
 static void tolerate_taints(const struct mig_node_spec *node, struct mig_request_spec *request,
                             struct arena *scratch)
 {
@@ -94,7 +58,8 @@ static void tolerate_taints(const struct mig_node_spec *node, struct mig_request
     for (size_t i = 0; i < node->taint_count; i++) {
         const struct mig_taint *taint = &node->taints[i];
 
-        if (taint->effect != MIG_EFFECT_PREFER_NO_SCHEDULE && !mig_tolerates(request, taint))
+        if (taint->effect != MIG_EFFECT_PREFER_NO_SCHEDULE &&
+            !g_str_has_prefix(taint->key, "node.kubernetes.io/") && !mig_tolerates(request, taint))
             tolerations[request->toleration_count++] =
                 (struct mig_toleration){taint->key, taint->value, false, taint->effect};
     }
@@ -104,24 +69,21 @@ static bool read_draft(const struct prometheus *history, const struct series_pod
                        struct arena *scratch, struct shape_draft *draft, GError **error)
 {
     struct loader *loader = history->trace->loader;
-    const char *space = *pod->space ? pod->space : DEFAULT_NAMESPACE;
-    const struct priority_class *priority = priority_of(loader, pod);
+    const struct value *object = facts_as_pod(pod->facts, pod->name, pod->space, pod->at, scratch);
+    const struct priority_class *priority = series_pod_priority(history->all, pod);
     const char *node = node_of(history->all, pod);
     uint32_t index = node ? inventory_find(loader, node) : MIG_NO_NODE;
 
-    if (!pod_spec_read(loader, facts_as_pod(pod->facts, pod->name, space, pod->at, scratch), space,
-                       scratch, draft, error))
+    if (!pod_spec_read(loader, object, kube_namespace_in(loader, object), scratch, draft, error))
         return false;
-    draft->shape.space = *pod->space ? pod->space : NULL;
+    pod_group_join(loader, object, &draft->shape);
+    draft->shape.rejection = NULL;
     draft->shape.priority_class = NULL; /* Admission has put any default class on the pod. */
     draft->shape.priority = priority ? priority->value : 0;
     draft->shape.life.never_preempts = priority && priority->never_preempts;
     if (pod->is_bare)
         draft->shape.life.controller = MAX(draft->shape.life.controller, CONTROLLER_NONE);
-    if (node && draft->shape.life.controller == CONTROLLER_DAEMON_SET) {
-        draft->shape.node = node;
-        draft->shape.admitted = true;
-    } else if (index != MIG_NO_NODE) {
+    if (index != MIG_NO_NODE && draft->shape.life.controller != CONTROLLER_DAEMON_SET) {
         tolerate_taints(&g_array_index(loader->nodes, struct mig_node_spec, index), &draft->request,
                         scratch);
         if (history->pools)
@@ -165,14 +127,16 @@ static bool add_pod(const struct prometheus *history, const struct series_pod *p
     }
     if (!read_draft(history, pod, scratch, &draft, error))
         return false;
-    if (history->shows_scheduling && !was_scheduled(history->all, pod) &&
-        times.ended_ms != NOT_RECORDED) {
-        draft.shape.life.has_timeout = true;
-        draft.shape.life.timeout_ms = MAX(times.ended_ms - times.created_ms, 0);
-        times.ended_ms = times.created_ms;
-    }
-    return trace_add_recorded(trace, pod->name, shape_draft_finish(&draft, trace->loader), times,
-                              error);
+    return recorded_pod_add(
+        trace,
+        (struct recorded_pod){.name = pod->name,
+                              .node = node_of(history->all, pod),
+                              .shape = shape_draft_finish(&draft, trace->loader),
+                              .was_deleted = history->shows_scheduling &&
+                                             !was_scheduled(history->all, pod) &&
+                                             times.ended_ms != NOT_RECORDED,
+                              .times = times},
+        error);
 }
 
 /* Pods older than the history all arrive at its start, in the order in which they got their nodes.
@@ -196,28 +160,6 @@ static int by_place_at_start(const void *a, const void *b, void *history)
     return (first > second) - (first < second);
 }
 
-static bool check_metrics(const struct series_pods *all, struct location at, GError **error)
-{
-    struct loader *loader = all->trace->loader;
-    bool has_creation = false;
-
-    for (guint i = 0; i < all->pods->len; i++)
-        has_creation |=
-            ((struct series_pod *)all->pods->pdata[i])->times_ms[TIME_CREATED] != NOT_RECORDED;
-    if (!has_creation || !all->has_requests)
-        return INPUT_FAIL(error, at,
-                          "one file must hold both kube_pod_created and "
-                          "kube_pod_container_resource_requests; join saved results with cat");
-    return !loader->team_label || all->has_teams ||
-           loader_refuse_unless_ignored(
-               loader, at, "team_label",
-               phrase_printf("no series of kube_pod_labels has the team_label; kube-state-metrics "
-                             "shows it only with --metric-labels-allowlist=pods=[%s]",
-                             SHOWN(loader->team_label))
-                   .text,
-               "the team of a pod from Prometheus is its namespace", error);
-}
-
 bool prometheus_finish(struct prometheus *history, GError **error)
 {
     struct trace *trace = history->trace;
@@ -226,11 +168,10 @@ bool prometheus_finish(struct prometheus *history, GError **error)
     g_autoptr(Arena) scratch = arena_create();
     bool guessed = false;
 
+    if (!series_pods_check(all, error))
+        return false;
     if (!trace->from_ms)
         trace->from_ms = series_pods_start_ms(all);
-    if (!check_metrics(all, at, error) || !series_pods_check_coverage(all, error) ||
-        !check_priorities(all, error))
-        return false;
     if (!loader_ignores(trace->loader, "node-pools"))
         history->pools = node_pools_find(trace->loader, all->arena);
     history->shows_scheduling = all->has_other_phases;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "traces/sharing_schemes.h"
+
 #define ALPHANUMERIC G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
 
 /* Each table leads from a spelling to an interned name. */
@@ -25,9 +27,13 @@ static const char *const known_keys[] = {"kubernetes.io/os",
                                          "eks.amazonaws.com/nodegroup",
                                          "karpenter.sh/nodepool",
                                          "kubernetes.azure.com/agentpool",
-                                         "gpu-fraction",
-                                         "gpu-fraction-num-devices",
-                                         "gpu-memory"};
+                                         "nvidia.com/use-gputype",
+                                         "nvidia.com/nouse-gputype",
+                                         "scheduling.x-k8s.io/pod-group",
+                                         "scheduling.k8s.io/group-name",
+                                         "scheduling.volcano.sh/group-name",
+                                         "scheduling.volcano.sh/group-min-member",
+                                         "pod-group-name"};
 
 static void learn_resource(GHashTable *table, const char *name)
 {
@@ -68,6 +74,10 @@ struct prometheus_names *prometheus_names_create(const struct loader *loader)
         learn_resource(names->resources, *name);
     for (size_t i = 0; i < G_N_ELEMENTS(known_keys); i++)
         learn_key(names, known_keys[i]);
+    for (size_t i = 0; i < SCHEMES; i++)
+        for (size_t j = 0; sharing_schemes[i].in_annotations && j < PART_KEYS; j++)
+            if (sharing_schemes[i].keys[j])
+                learn_key(names, sharing_schemes[i].keys[j]);
     learn_device(names, "gpu");
     for (guint i = 0; i < loader->models->len; i++) {
         const struct mig_model *model = loader->models->pdata[i];

@@ -142,6 +142,7 @@ const struct value *facts_as_pod(const struct fact *facts, const char *name, con
 
     set(arena, metadata, "name", name);
     set(arena, metadata, "namespace", space);
+    set(arena, child(arena, pod, "status", VALUE_MAP), "phase", "Unknown"); /* It did exist. */
     for (int sidecars = 0; sidecars <= 1; sidecars++)
         for (const struct fact *fact = facts; fact; fact = fact->next)
             if (is_of_sidecar(facts, fact) == sidecars)

@@ -36,7 +36,7 @@ bool facts_add(struct fact **facts, struct fact fact, struct arena *arena);
 /* Is there a fact of that kind with `key` as its first part? NULL stands for any. */
 bool facts_have(const struct fact *facts, enum fact_kind kind, const char *key);
 
-/* A Pod with `metadata` and `spec`, all of which is said to be at `at`. */
+/* A Pod, all of which is said to be at `at`. */
 const struct value *facts_as_pod(const struct fact *facts, const char *name, const char *space,
                                  struct location at, struct arena *arena);
 

@@ -8,10 +8,9 @@
 struct recorded_times series_pod_times(const struct series_pods *all, const struct series_pod *pod,
                                        bool *guessed);
 
-/* The history's first sample if some pod is older than that, and otherwise 0. */
-int64_t series_pods_start_ms(const struct series_pods *all);
+int64_t series_pod_last_seen_ms(const struct series_pod *pod);
 
-/* Refuse a history that cannot show the pods of some of its time. */
-bool series_pods_check_coverage(struct series_pods *all, GError **error);
+/* When the history begins; 0 if all its samples are of one instant. */
+int64_t series_pods_start_ms(const struct series_pods *all);
 
 #endif

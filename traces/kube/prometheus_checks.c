@@ -1,0 +1,158 @@
+#include "traces/kube/prometheus_checks.h"
+
+#include "traces/kube/prometheus_times.h"
+
+/* A restart of Prometheus or of the exporter is shorter, and hides few pods. */
+#define LONGEST_GAP_MS (INT64_C(30) * 60 * 1000)
+
+static bool check_metrics(const struct series_pods *all, struct location at, GError **error)
+{
+    struct loader *loader = all->trace->loader;
+    bool has_creation = false;
+
+    for (guint i = 0; i < all->pods->len; i++)
+        has_creation |=
+            ((struct series_pod *)all->pods->pdata[i])->times_ms[TIME_CREATED] != NOT_RECORDED;
+    if (!has_creation || !all->has_requests)
+        return INPUT_FAIL(error, at,
+                          "one file must hold both kube_pod_created and "
+                          "kube_pod_container_resource_requests; join saved results with cat");
+    return !loader->team_label || all->has_teams ||
+           loader_refuse_unless_ignored(
+               loader, at, "team_label",
+               phrase_printf("no series of kube_pod_labels has the team_label; kube-state-metrics "
+                             "shows it only with --metric-labels-allowlist=pods=[%s]",
+                             SHOWN(loader->team_label))
+                   .text,
+               "the team of a pod from Prometheus is its namespace", error);
+}
+
+/* No metric has a class's value. It matters unless all pods but the system's are of one class. */
+static bool check_priorities(const struct series_pods *all, GError **error)
+{
+    struct loader *loader = all->trace->loader;
+    const struct series_pod *first = NULL;
+    const struct series_pod *unknown = NULL;
+    bool differ = false;
+
+    for (guint i = 0; i < all->pods->len; i++) {
+        const struct series_pod *pod = all->pods->pdata[i];
+
+        if (pod->times_ms[TIME_CREATED] == NOT_RECORDED ||
+            (pod->priority_class && g_str_has_prefix(pod->priority_class, "system-")))
+            continue;
+        first = first ? first : pod;
+        differ |= pod->priority_class != first->priority_class;
+        if (!unknown && pod->priority_class && !series_pod_priority(all, pod))
+            unknown = pod;
+    }
+    return !unknown || !differ ||
+           loader_refuse_unless_ignored(
+               loader, unknown->at, "priority-classes",
+               phrase_printf("no metric has the value of the priority class \"%s\"; list the "
+                             "output of \"kubectl get priorityclasses -o json\" under workload "
+                             "before this file",
+                             SHOWN(unknown->priority_class))
+                   .text,
+               "a pod of an unknown class has the priority 0", error);
+}
+
+/* The pods that hold KAI's shared GPUs count for nothing, since the parts are what is in use. */
+static bool check_annotations(const struct series_pods *all, GError **error)
+{
+    const struct series_pod *reservation = NULL;
+
+    for (guint i = 0; i < all->pods->len; i++) {
+        const struct series_pod *pod = all->pods->pdata[i];
+
+        if (facts_have(pod->facts, FACT_ANNOTATION, "gpu-fraction") ||
+            facts_have(pod->facts, FACT_ANNOTATION, "gpu-memory"))
+            return true;
+        if (g_strv_contains(KEYS("kai-resource-reservation", "runai-reservation"), pod->space))
+            reservation = pod;
+    }
+    return !reservation ||
+           loader_refuse_unless_ignored(
+               all->trace->loader, reservation->at, "gpu-annotations",
+               "pods share GPUs through KAI or Run:ai, but no series has their parts; "
+               "kube-state-metrics shows them only with --metric-annotations-allowlist="
+               "pods=[gpu-fraction,gpu-fraction-num-devices,gpu-memory]",
+               "such pods ask for no GPU", error);
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* How many of the sorted times are not after this one. */
+static guint count_until(const GArray *times_ms, int64_t time_ms)
+{
+    guint low = 0;
+
+    for (guint high = times_ms->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+
+        if (g_array_index(times_ms, int64_t, middle) <= time_ms)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* A time without samples is a gap, and not an empty cluster, if some pod lived through it. */
+static bool check_gaps(struct series_pods *all, struct location at, GError **error)
+{
+    g_autoptr(GArray) ends_ms = g_array_new(false, false, sizeof(int64_t));
+    g_autoptr(GArray) starts_ms = g_array_new(false, false, sizeof(int64_t));
+
+    g_array_sort(all->steps_ms, earliest_first);
+    for (guint i = 1; i < all->steps_ms->len; i++) {
+        const int64_t *step_ms = &g_array_index(all->steps_ms, int64_t, i);
+
+        if (*step_ms - step_ms[-1] > LONGEST_GAP_MS + all->step_ms) {
+            g_array_append_vals(starts_ms, step_ms - 1, 1);
+            g_array_append_vals(ends_ms, step_ms, 1);
+        }
+    }
+    for (guint i = 0; i < all->pods->len; i++) {
+        const struct series_pod *pod = all->pods->pdata[i];
+        guint gaps = count_until(ends_ms, series_pod_last_seen_ms(pod));
+        int64_t start_ms = gaps ? g_array_index(starts_ms, int64_t, gaps - 1) : NOT_RECORDED;
+
+        if (pod->times_ms[TIME_CREATED] != NOT_RECORDED && pod->times_ms[TIME_CREATED] <= start_ms)
+            return loader_refuse_unless_ignored(
+                all->trace->loader, at, "gaps",
+                phrase_printf(
+                    "Prometheus has no samples for %s after the Unix time %" G_GINT64_FORMAT
+                    "; export a time before or after that",
+                    phrase_time((double)(g_array_index(ends_ms, int64_t, gaps - 1) - start_ms) /
+                                1000)
+                        .text,
+                    start_ms / 1000)
+                    .text,
+                "the pods that came and went in such a gap are missing", error);
+    }
+    return true;
+}
+
+static bool check_coverage(struct series_pods *all, struct location at, GError **error)
+{
+    if (!all->has_ranges && all->first_ms == all->last_ms)
+        return loader_refuse_unless_ignored(
+            all->trace->loader, at, "instant-query",
+            "an instant query has only the pods that still exist; save a history with "
+            "migsim-export-prometheus",
+            "the pods that had been deleted are missing", error);
+    return check_gaps(all, at, error);
+}
+
+bool series_pods_check(struct series_pods *all, GError **error)
+{
+    struct location at = {all->trace->intake->path, 0};
+
+    return check_metrics(all, at, error) && check_coverage(all, at, error) &&
+           check_priorities(all, error) && check_annotations(all, error);
+}
