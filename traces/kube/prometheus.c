@@ -1,6 +1,7 @@
 #include "traces/kube/prometheus.h"
 
 #include "traces/kube/node_pools.h"
+#include "traces/kube/pod_annotations.h"
 #include "traces/kube/pod_groups.h"
 #include "traces/kube/pod_spec.h"
 #include "traces/kube/prometheus_checks.h"
@@ -13,6 +14,7 @@ struct prometheus {
     struct series_pods *all; /* NULL until the first series, which most files never have. */
     const struct node_pool *pools;
     bool shows_scheduling; /* So a pod with no sign of it was never scheduled. */
+    bool shows_parts;      /* Else the whole GPUs of KAI's reservation pods stand for them. */
 };
 
 struct prometheus *prometheus_create(struct trace *trace)
@@ -69,7 +71,9 @@ static bool read_draft(const struct prometheus *history, const struct series_pod
                        struct arena *scratch, struct shape_draft *draft, GError **error)
 {
     struct loader *loader = history->trace->loader;
-    const struct value *object = facts_as_pod(pod->facts, pod->name, pod->space, pod->at, scratch);
+    struct fact keeps_gpu = {FACT_ANNOTATION, {ANNOTATION_KEEPS_GPU, "true"}, 0, pod->facts};
+    const struct value *object = facts_as_pod(history->shows_parts ? pod->facts : &keeps_gpu,
+                                              pod->name, pod->space, pod->at, scratch);
     const struct priority_class *priority = series_pod_priority(history->all, pod);
     const char *node = node_of(history->all, pod);
     uint32_t index = node ? inventory_find(loader, node) : MIG_NO_NODE;
@@ -175,8 +179,13 @@ bool prometheus_finish(struct prometheus *history, GError **error)
     if (!loader_ignores(trace->loader, "node-pools"))
         history->pools = node_pools_find(trace->loader, all->arena);
     history->shows_scheduling = all->has_other_phases;
-    for (guint i = 0; i < all->pods->len; i++)
-        history->shows_scheduling |= was_scheduled(all, all->pods->pdata[i]);
+    for (guint i = 0; i < all->pods->len; i++) {
+        const struct series_pod *pod = all->pods->pdata[i];
+
+        history->shows_scheduling |= was_scheduled(all, pod);
+        history->shows_parts |= facts_have(pod->facts, FACT_ANNOTATION, "gpu-fraction") ||
+                                facts_have(pod->facts, FACT_ANNOTATION, "gpu-memory");
+    }
     g_ptr_array_sort_with_data(all->pods, by_place_at_start, history);
     for (guint i = 0; i < all->pods->len; i++) {
         arena_empty(scratch);

@@ -57,29 +57,6 @@ static bool check_priorities(const struct series_pods *all, GError **error)
                "a pod of an unknown class has the priority 0", error);
 }
 
-/* The pods that hold KAI's shared GPUs count for nothing, since the parts are what is in use. */
-static bool check_annotations(const struct series_pods *all, GError **error)
-{
-    const struct series_pod *reservation = NULL;
-
-    for (guint i = 0; i < all->pods->len; i++) {
-        const struct series_pod *pod = all->pods->pdata[i];
-
-        if (facts_have(pod->facts, FACT_ANNOTATION, "gpu-fraction") ||
-            facts_have(pod->facts, FACT_ANNOTATION, "gpu-memory"))
-            return true;
-        if (g_strv_contains(KEYS("kai-resource-reservation", "runai-reservation"), pod->space))
-            reservation = pod;
-    }
-    return !reservation ||
-           loader_refuse_unless_ignored(
-               all->trace->loader, reservation->at, "gpu-annotations",
-               "pods share GPUs through KAI or Run:ai, but no series has their parts; "
-               "kube-state-metrics shows them only with --metric-annotations-allowlist="
-               "pods=[gpu-fraction,gpu-fraction-num-devices,gpu-memory]",
-               "such pods ask for no GPU", error);
-}
-
 static int earliest_first(const void *a, const void *b)
 {
     return (*(const int64_t *)a > *(const int64_t *)b) -
@@ -154,5 +131,5 @@ bool series_pods_check(struct series_pods *all, GError **error)
     struct location at = {all->trace->intake->path, 0};
 
     return check_metrics(all, at, error) && check_coverage(all, at, error) &&
-           check_priorities(all, error) && check_annotations(all, error);
+           check_priorities(all, error);
 }
