@@ -2,24 +2,22 @@
 
 #include "bench/estimate.h"
 
-const struct caveat caveats[] = {
-    {"pods.never_fit", "can never fit", false},
-    {"queue.waits_for_ever", "some pods would wait for ever", false},
-    {"queue.growing", "the queue is still growing", false},
-    {"pods.rejected", "would be rejected", true},
-    {"pods.abandoned", "would end without having started", true},
-    {"disruption.still_down", "would not start again", true},
-    {0},
+static const struct caveat {
+    const char *path; /* Of a figure that is 0 if all is well. */
+    const char *text;
+} caveats[] = {
+    {"pods.never_fit", "some pods can never fit"},
+    {"queue.waits_for_ever", "some pods would wait for ever"},
+    {"queue.growing", "the queue is still growing"},
+    {"pods.rejected", "some pods would be rejected"},
+    {"pods.abandoned", "some pods would end without having started"},
+    {"disruption.still_down", "some pods would not start again"},
 };
 
 const char *caveat_on_waits(const struct point *point, guint policy)
 {
-    if (run_at(point->runs, 0)->fill_curve)
-        return NULL;
-    for (const struct caveat *caveat = caveats; caveat->path; caveat++)
-        if (mean_of(point, policy, caveat->path) > 0)
-            return figure_named(caveat->path).metric->unit == UNIT_TRUTH
-                       ? caveat->text
-                       : g_intern_string(phrase_printf("some pods %s", caveat->text).text);
+    for (size_t i = 0; !run_at(point->runs, 0)->fill_curve && i < G_N_ELEMENTS(caveats); i++)
+        if (mean_of(point, policy, caveats[i].path) > 0)
+            return caveats[i].text;
     return NULL;
 }

@@ -35,12 +35,55 @@ static struct estimate estimate_from(const double *values, unsigned count)
     return (struct estimate){count, mean, mean - half, mean + half};
 }
 
+bool metric_is_price(const struct metric *metric)
+{
+    return g_str_equal(metric_name(metric), "price_per_hour");
+}
+
 static bool observe(struct figure figure, const struct run_result *run, double *out)
 {
     if (!figure_get(figure, run, out))
-        return figure.metric->unit == UNIT_COUNT && (*out = 0, true);
+        return (figure.metric->unit == UNIT_COUNT || figure.metric == TEAM_GPU_HOURS) &&
+               (*out = 0, true);
+    if (metric_is_price(figure.metric))
+        return *out > 0;
     return !metric_is_in(figure.metric, "pending_seconds") ||
-           pods_with_wait(run_pods_of(run, figure.resource));
+           pods_with_wait(run_pods_by(run, figure.breakdown, figure.key));
+}
+
+/* The most that a figure can be in a run. None is ever below 0. */
+static double limit_in(struct figure figure, const struct run_result *run)
+{
+    const struct metric *metric = figure.metric;
+    const struct pod_figures *pods = run_pods_by(run, figure.breakdown, figure.key);
+
+    if (metric->unit == UNIT_SHARE || metric->unit == UNIT_TRUTH)
+        return 1;
+    if (metric->storage == AS_FILL_POINT)
+        return 100;
+    if (metric_is_in(metric, "pods") && !g_str_equal(metric->name, "submitted"))
+        return pods ? (double)pods->submitted : 0;
+    return metric_is_in(metric, "gpu") ? (double)run->cluster.gpus : INFINITY;
+}
+
+/* Where the limit itself varies with the seed, so may its mean. */
+static double limit_of(const struct point *point, guint policy, struct figure figure)
+{
+    if (isinf(limit_in(figure, point_run_of(point, policy, 0))))
+        return INFINITY;
+
+    g_autofree double *limits = g_new(double, point_seeds(point));
+
+    for (guint seed = 0; seed < point_seeds(point); seed++)
+        limits[seed] = limit_in(figure, point_run_of(point, policy, seed));
+    return estimate_from(limits, point_seeds(point)).high;
+}
+
+static struct estimate within(struct estimate estimate, double least, double most)
+{
+    estimate.low = fmin(fmax(estimate.low, least), estimate.mean);
+    estimate.high = fmax(fmin(estimate.high, most), estimate.mean);
+    return estimate;
 }
 
 struct estimate estimate_of(const struct point *point, guint policy, struct figure figure)
@@ -50,7 +93,7 @@ struct estimate estimate_of(const struct point *point, guint policy, struct figu
 
     for (guint seed = 0; seed < point_seeds(point); seed++)
         count += observe(figure, point_run_of(point, policy, seed), &values[count]);
-    return estimate_from(values, count);
+    return within(estimate_from(values, count), 0, limit_of(point, policy, figure));
 }
 
 double mean_of(const struct point *point, guint policy, const char *path)
@@ -63,6 +106,24 @@ static bool flatters(const struct run_result *run, const struct run_result *othe
 {
     return run->waits_for_ever ||
            run->pods.rejected + run->pods.abandoned > other->pods.rejected + other->pods.abandoned;
+}
+
+static uint64_t pending_in_all(const struct point *point, guint policy, struct figure figure)
+{
+    uint64_t count = 0;
+
+    for (guint seed = 0; seed < point_seeds(point); seed++) {
+        const struct pod_figures *pods =
+            run_pods_by(point_run_of(point, policy, seed), figure.breakdown, figure.key);
+
+        count += pods ? pods->still_pending : 0;
+    }
+    return count;
+}
+
+bool figure_is_cut_off(const struct point *point, guint policy, struct figure figure)
+{
+    return metric_is_in(figure.metric, "pending_seconds") && pending_in_all(point, policy, figure);
 }
 
 struct difference difference_of(const struct point *point, guint policy, guint reference,
@@ -83,13 +144,18 @@ struct difference difference_of(const struct point *point, guint policy, guint r
         flattered[1] |= flatters(other, own);
     }
 
-    struct estimate estimate = estimate_from(values, count);
+    struct estimate estimate =
+        within(estimate_from(values, count), -limit_of(point, reference, figure),
+               limit_of(point, policy, figure));
+    uint64_t pending[2] = {pending_in_all(point, policy, figure),
+                           pending_in_all(point, reference, figure)};
     unsigned traits = figure.metric->traits;
     bool is_higher = estimate.mean > 0;
     bool is_clear = count > 1 && (estimate.low > 0 || estimate.high < 0);
 
     if (metric_is_in(figure.metric, "pending_seconds") &&
-        (flattered[is_higher] || (!is_clear && flattered[!is_higher])))
+        (flattered[is_higher] ||
+         (is_clear ? pending[is_higher] > pending[!is_higher] : flattered[!is_higher])))
         return (struct difference){estimate, NOT_COMPARABLE};
     if (!is_clear)
         return (struct difference){estimate, NO_CLEAR_DIFFERENCE};
@@ -98,10 +164,19 @@ struct difference difference_of(const struct point *point, guint policy, guint r
     return (struct difference){estimate, is_higher == !!(traits & HIGH_IS_WORSE) ? WORSE : BETTER};
 }
 
-struct phrase phrase_estimate(enum unit unit, struct estimate estimate)
+struct phrase phrase_figure(const struct point *point, guint policy, struct figure figure)
 {
+    struct estimate estimate = estimate_of(point, policy, figure);
+    enum unit unit = figure.metric->unit;
+    double above = estimate.high - estimate.mean;
+    struct phrase mean =
+        phrase_printf("%s%s", figure_is_cut_off(point, policy, figure) ? "\xE2\x89\xA5 " : "",
+                      phrase_amount(unit, estimate.mean).text);
+
     if (estimate.seeds < 2)
-        return estimate.seeds ? phrase_amount(unit, estimate.mean) : phrase_printf("-");
-    return phrase_printf("%s \xC2\xB1 %s", phrase_amount(unit, estimate.mean).text,
-                         phrase_amount(unit, estimate.high - estimate.mean).text);
+        return estimate.seeds ? mean : phrase_printf("-");
+    if (fabs(estimate.mean - estimate.low - above) > 1e-9 * estimate.high)
+        return phrase_printf("%s (%s to %s)", mean.text, phrase_amount(unit, estimate.low).text,
+                             phrase_amount(unit, estimate.high).text);
+    return phrase_printf("%s \xC2\xB1 %s", mean.text, phrase_amount(unit, above).text);
 }

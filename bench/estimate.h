@@ -1,5 +1,5 @@
-/* Means over seeds with Student's 95% intervals, and differences between policies paired by seed.
- */
+/* Means over seeds with 95% intervals, and differences between policies paired by seed. An interval
+ * is Student's, less the part that the figure cannot reach; the true mean is never in that part. */
 #ifndef BENCH_ESTIMATE_H
 #define BENCH_ESTIMATE_H
 
@@ -36,7 +36,14 @@ struct difference {
 struct difference difference_of(const struct point *point, guint policy, guint reference,
                                 struct figure figure);
 
-/* "42 s +/- 3 s"; "-" if no seed has the figure. */
-struct phrase phrase_estimate(enum unit unit, struct estimate estimate);
+/* The one figure that is unknown, and not nothing, when it is 0. */
+bool metric_is_price(const struct metric *metric);
+
+/* Is it a pending time of pods of which some are still pending, and so only a lower bound? */
+bool figure_is_cut_off(const struct point *point, guint policy, struct figure figure);
+
+/* "42 s +/- 3 s", or "4 s (0 s to 11 s)" if the range cut it; "-" if no seed has the figure. A
+ * lower bound has a sign for "at least" before it. */
+struct phrase phrase_figure(const struct point *point, guint policy, struct figure figure);
 
 #endif

@@ -1,7 +1,5 @@
 #include "bench/point.h"
 
-#include <string.h>
-
 #include "sim/replay.h"
 
 struct point *point_create(const struct value *settings, GArray *runs, guint policies)
@@ -66,25 +64,27 @@ struct point *point_run(const struct point_plan *plan, GError **error)
                : NULL;
 }
 
-static int by_name(const void *a, const void *b)
+static int by_key(const void *a, const void *b, void *breakdown)
 {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    return breakdown_compare(*(enum breakdown *)breakdown, *(const char *const *)a,
+                             *(const char *const *)b);
 }
 
-GPtrArray *point_resources(const struct point *point)
+GPtrArray *point_keys(const struct point *point, enum breakdown breakdown)
 {
-    GPtrArray *resources = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GPtrArray *keys = g_ptr_array_new();
 
     for (guint i = 0; i < point->runs->len; i++) {
-        const GArray *figures = run_at(point->runs, i)->by_resource;
+        const GArray *figures = run_at(point->runs, i)->by[breakdown];
 
         for (guint j = 0; j < figures->len; j++) {
-            const char *resource = g_array_index(figures, struct pod_figures, j).resource;
+            gpointer key = (gpointer)g_array_index(figures, struct pod_figures, j).key;
 
-            if (!g_ptr_array_find(resources, resource, NULL))
-                g_ptr_array_add(resources, (gpointer)resource);
+            if (g_hash_table_add(seen, key))
+                g_ptr_array_add(keys, key);
         }
     }
-    g_ptr_array_sort(resources, by_name);
-    return resources;
+    g_ptr_array_sort_with_data(keys, by_key, &breakdown);
+    return keys;
 }

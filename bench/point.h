@@ -51,8 +51,14 @@ static inline const char *point_policy(const struct point *point, guint policy)
     return point_run_of(point, policy, 0)->policy;
 }
 
-/* Those that any pod of any run asked for, sorted and interned. */
-GPtrArray *point_resources(const struct point *point);
+/* The resources, teams or sizes that any run has, sorted and interned. */
+GPtrArray *point_keys(const struct point *point, enum breakdown breakdown);
+
+/* "resource", "team" or "size". */
+static inline const char *breakdown_noun(enum breakdown breakdown)
+{
+    return breakdown_names[breakdown] + sizeof "by";
+}
 
 typedef struct point Point;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Point, point_destroy)

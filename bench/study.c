@@ -1,5 +1,7 @@
 #include "bench/study.h"
 
+#include "traces/pods/intake.h"
+
 struct study *study_create(const char *name)
 {
     struct study *study = g_new0(struct study, 1);
@@ -34,6 +36,14 @@ struct study *study_of(const struct scenario *scenario)
     study->intakes = scenario->loader->intakes;
     study->is_synthetic = workload_is_synthetic(scenario->workload);
     texts_append(study->warnings, scenario->loader->warnings);
+    for (guint i = 0; i < study->intakes->len; i++) {
+        const struct intake *intake = study->intakes->pdata[i];
+
+        if (intake->skipped_work)
+            input_warn(study->warnings, (struct location){intake->path, 0},
+                       "the figures leave out the work of %s that could not be replayed",
+                       COUNTED(intake->skipped_work, intake->unit));
+    }
     return study;
 }
 

@@ -45,9 +45,10 @@ char *study_json(const struct study *study, void (*more)(yajl_gen json, const vo
 /* The member `pending_seconds`, as means over the seeds. */
 void json_pending_means(yajl_gen json, const struct point *point, guint policy);
 
-/* Tidy tables, with a row for each run, each run and resource, and each policy and figure. */
+/* Tidy tables, with a row for each run, each run and key of a breakdown, and each policy and
+ * figure. */
 char *study_runs_csv(const struct study *study);
-char *study_resources_csv(const struct study *study);
+char *study_breakdown_csv(const struct study *study, enum breakdown breakdown);
 char *study_summary_csv(const struct study *study);
 
 typedef struct study Study;

@@ -3,9 +3,10 @@
 #include "bench/study.h"
 #include "traces/input/table.h"
 
-typedef void rows_f(GString *csv, const char *lead, const struct point *point);
+typedef void rows_f(GString *csv, const char *lead, const struct point *point, const void *data);
 
-static char *tabulate(const struct study *study, const char *columns, rows_f *append_rows)
+static char *tabulate(const struct study *study, const char *columns, rows_f *append_rows,
+                      const void *data)
 {
     GString *csv = g_string_new(NULL);
     const struct value *keys =
@@ -26,56 +27,61 @@ static char *tabulate(const struct study *study, const char *columns, rows_f *ap
             csv_append_text(lead, text);
             g_string_append_c(lead, ',');
         }
-        append_rows(csv, lead->str, point);
+        append_rows(csv, lead->str, point, data);
     }
     return g_string_free(csv, false);
 }
 
-static char *tabulate_metrics(const struct study *study, const char *first_columns, unsigned traits,
-                              rows_f *append_rows)
+static void append_heading(GString *columns, const struct metric *metric)
 {
-    g_autoptr(GString) columns = g_string_new(first_columns);
-
-    FOR_EACH_METRIC(metric)
-        if ((metric->traits & traits) == traits)
-            g_string_append_printf(columns, ",%s",
-                                   figure_path((struct figure){.metric = metric}).text);
-    return tabulate(study, columns->str, append_rows);
+    g_string_append_printf(columns, ",%s", figure_path((struct figure){.metric = metric}).text);
 }
 
-static void append_run(GString *csv, const char *lead, const struct run_result *run,
-                       const char *resource)
+static void begin_row(GString *csv, const char *lead, const struct run_result *run)
 {
     g_string_append(csv, lead);
     csv_append_text(csv, run->policy);
-    g_string_append_printf(csv, ",%" G_GUINT64_FORMAT "%s", run->seed, resource ? "," : "");
-    csv_append_text(csv, resource ? resource : "");
-    FOR_EACH_METRIC(metric) {
-        if (resource && !(metric->traits & OF_PODS))
-            continue;
-        g_string_append_c(csv, ',');
-        g_string_append(
-            csv, phrase_exact(
-                     figure_or_zero((struct figure){.metric = metric, .resource = resource}, run))
-                     .text);
-    }
-    g_string_append_c(csv, '\n');
+    g_string_append_printf(csv, ",%" G_GUINT64_FORMAT, run->seed);
 }
 
-static void append_runs(GString *csv, const char *lead, const struct point *point)
+static void append_number(GString *csv, const struct metric *metric, double value)
 {
-    for (guint i = 0; i < point->runs->len; i++)
-        append_run(csv, lead, run_at(point->runs, i), NULL);
+    g_string_append_c(csv, ',');
+    if (value > 0 || !metric_is_price(metric))
+        g_string_append(csv, phrase_exact(value).text);
 }
 
-static void append_resources(GString *csv, const char *lead, const struct point *point)
+static void append_runs(GString *csv, const char *lead, const struct point *point,
+                        G_GNUC_UNUSED const void *data)
 {
     for (guint i = 0; i < point->runs->len; i++) {
         const struct run_result *run = run_at(point->runs, i);
 
-        for (guint j = 0; j < run->by_resource->len; j++)
-            append_run(csv, lead, run,
-                       g_array_index(run->by_resource, struct pod_figures, j).resource);
+        begin_row(csv, lead, run);
+        FOR_EACH_METRIC(metric)
+            append_number(csv, metric, figure_or_zero((struct figure){.metric = metric}, run));
+        g_string_append_c(csv, '\n');
+    }
+}
+
+static void append_keys(GString *csv, const char *lead, const struct point *point, const void *data)
+{
+    enum breakdown breakdown = *(const enum breakdown *)data;
+
+    for (guint i = 0; i < point->runs->len; i++) {
+        const struct run_result *run = run_at(point->runs, i);
+
+        for (guint j = 0; j < run->by[breakdown]->len; j++) {
+            const struct pod_figures *pods =
+                &g_array_index(run->by[breakdown], struct pod_figures, j);
+
+            begin_row(csv, lead, run);
+            g_string_append_c(csv, ',');
+            csv_append_text(csv, pods->key);
+            FOR_EACH_METRIC_BY(metric, breakdown)
+                append_number(csv, metric, metric_get(metric, pods));
+            g_string_append_c(csv, '\n');
+        }
     }
 }
 
@@ -86,35 +92,61 @@ static void append_estimate(GString *csv, struct estimate estimate)
                            estimate.seeds > 1 ? phrase_exact(estimate.high).text : "");
 }
 
-static void append_summaries(GString *csv, const char *lead, const struct point *point)
+static void append_summary(GString *csv, const char *lead, const struct point *point, guint policy,
+                           struct figure figure)
+{
+    struct estimate estimate = estimate_of(point, policy, figure);
+    struct difference difference =
+        policy ? difference_of(point, policy, 0, figure) : (struct difference){0};
+
+    g_string_append(csv, lead);
+    csv_append_text(csv, point_policy(point, policy));
+    g_string_append_c(csv, ',');
+    csv_append_text(csv, figure_path(figure).text);
+    g_string_append_printf(csv, ",%u", estimate.seeds);
+    append_estimate(csv, estimate);
+    append_estimate(csv, difference.estimate);
+    g_string_append_printf(csv, ",%s\n",
+                           difference.estimate.seeds > 1 ? verdict_names[difference.verdict] : "");
+}
+
+static void append_summaries(GString *csv, const char *lead, const struct point *point,
+                             G_GNUC_UNUSED const void *data)
 {
     for (guint policy = 0; policy < point->policies; policy++) {
-        FOR_EACH_METRIC(metric) {
-            struct figure figure = {.metric = metric};
-            struct estimate estimate = estimate_of(point, policy, figure);
-            struct difference difference =
-                policy ? difference_of(point, policy, 0, figure) : (struct difference){0};
+        FOR_EACH_METRIC(metric)
+            append_summary(csv, lead, point, policy, (struct figure){.metric = metric});
+        FOR_EACH_BREAKDOWN(breakdown) {
+            g_autoptr(GPtrArray) keys = point_keys(point, breakdown);
 
-            g_string_append(csv, lead);
-            csv_append_text(csv, point_policy(point, policy));
-            g_string_append_printf(csv, ",%s,%u", figure_path(figure).text, estimate.seeds);
-            append_estimate(csv, estimate);
-            append_estimate(csv, difference.estimate);
-            g_string_append_printf(csv, ",%s\n",
-                                   difference.estimate.seeds > 1 ? verdict_names[difference.verdict]
-                                                                 : "");
+            /* With one key, its figures are those of all pods. */
+            for (guint i = 0; keys->len > 1 && i < keys->len; i++)
+                FOR_EACH_METRIC_BY(metric, breakdown)
+                    append_summary(csv, lead, point, policy,
+                                   (struct figure){.metric = metric,
+                                                   .key = keys->pdata[i],
+                                                   .breakdown = breakdown});
         }
     }
 }
 
 char *study_runs_csv(const struct study *study)
 {
-    return tabulate_metrics(study, "policy,seed", 0, append_runs);
+    g_autoptr(GString) columns = g_string_new("policy,seed");
+
+    FOR_EACH_METRIC(metric)
+        append_heading(columns, metric);
+    return tabulate(study, columns->str, append_runs, NULL);
 }
 
-char *study_resources_csv(const struct study *study)
+char *study_breakdown_csv(const struct study *study, enum breakdown breakdown)
 {
-    return tabulate_metrics(study, "policy,seed,resource", OF_PODS, append_resources);
+    g_autoptr(GString) columns = g_string_new("policy,seed,");
+
+    g_string_append(columns, breakdown_noun(breakdown));
+    FOR_EACH_METRIC_BY(metric, breakdown)
+        append_heading(columns, metric);
+    return tabulate(study, columns->str, append_keys, &breakdown);
 }
 
 char *study_summary_csv(const struct study *study)
@@ -122,5 +154,5 @@ char *study_summary_csv(const struct study *study)
     return tabulate(study,
                     "policy,figure,seeds,mean,ci95_low,ci95_high,difference,difference_ci95_low,"
                     "difference_ci95_high,verdict",
-                    append_summaries);
+                    append_summaries, NULL);
 }

@@ -6,7 +6,8 @@
 struct subject {
     const struct point *point;
     guint policy;
-    const char *resource;
+    enum breakdown breakdown;
+    const char *key;
 };
 
 static void write_estimate(yajl_gen json, struct estimate estimate)
@@ -22,7 +23,7 @@ static void write_figure(yajl_gen json, const char *key, const struct metric *me
                          const void *data)
 {
     const struct subject *subject = data;
-    struct figure figure = {.metric = metric, .resource = subject->resource};
+    struct figure figure = {.metric = metric, .key = subject->key, .breakdown = subject->breakdown};
     struct estimate estimate = estimate_of(subject->point, subject->policy, figure);
     struct difference difference = difference_of(subject->point, subject->policy, 0, figure);
 
@@ -52,8 +53,6 @@ void json_pending_means(yajl_gen json, const struct point *point, guint policy)
 
 static void write_summary(yajl_gen json, const struct point *point, guint policy)
 {
-    g_autoptr(GPtrArray) resources = point_resources(point);
-
     json_open_map(json, NULL);
     if (point->settings)
         json_typed_value(json, "point", point->settings);
@@ -61,15 +60,19 @@ static void write_summary(yajl_gen json, const struct point *point, guint policy
     json_count(json, "seeds", point_seeds(point));
     if (policy)
         json_text(json, "compared_with", point_policy(point, 0));
-    json_metrics(json, 0, write_figure, &(struct subject){point, policy, NULL});
-    json_open_map(json, "by_resource");
-    for (guint i = 0; i < resources->len; i++) {
-        json_open_map(json, resources->pdata[i]);
-        json_metrics(json, OF_PODS, write_figure,
-                     &(struct subject){point, policy, resources->pdata[i]});
+    json_metrics(json, 0, write_figure, &(struct subject){.point = point, .policy = policy});
+    FOR_EACH_BREAKDOWN(breakdown) {
+        g_autoptr(GPtrArray) keys = point_keys(point, breakdown);
+
+        json_open_map(json, breakdown_names[breakdown]);
+        for (guint i = 0; i < keys->len; i++) {
+            json_open_map(json, keys->pdata[i]);
+            json_metrics_by(json, breakdown, write_figure,
+                            &(struct subject){point, policy, breakdown, keys->pdata[i]});
+            json_close_map(json);
+        }
         json_close_map(json);
     }
-    json_close_map(json);
     json_close_map(json);
 }
 

@@ -130,7 +130,7 @@ static bool check(struct options *options, char *const *paths, GError **error)
     }
     return gates_pass(gates) ||
            command_unmet(error, options->updates_baseline
-                                    ? "an expectation is not met, so no baseline is updated"
+                                    ? "the check failed, so no baseline is updated"
                                     : "the check failed");
 }
 

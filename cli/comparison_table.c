@@ -4,11 +4,13 @@
 #include <stdio.h>
 
 #include "bench/estimate.h"
+#include "bench/report/by_key.h"
+#include "bench/report/recorded.h"
 #include "bench/report/tables.h"
 #include "cli/breakdown_tables.h"
 #include "cli/command.h"
+#include "cli/study_command.h"
 #include "sim/pod_figures.h"
-#include "traces/pods/intake.h"
 
 static const struct column {
     const char *heading[2];
@@ -59,13 +61,9 @@ static void add_figure(struct text_table *table, const struct point *point, guin
                        struct figure figure)
 {
     struct estimate estimate = estimate_of(point, policy, figure);
-    struct figure still_pending = {.metric = figure_named("pods.still_pending").metric,
-                                   .resource = figure.resource};
 
-    /* A pod that never started has only waited so far, so its figures are lower bounds. */
     if (figure.metric->unit == UNIT_SECONDS)
-        text_table_cell(table, "%s%s", estimate.seeds ? phrase_time(estimate.mean).text : "-",
-                        estimate_of(point, policy, still_pending).mean > 0 ? "+" : "");
+        text_table_cell(table, "%s", phrase_wait(point, policy, figure).text);
     else if (figure.metric->unit == UNIT_SHARE)
         text_table_cell(table, "%.*f%%", is_fill(point) ? 2 : 1, 100 * estimate.mean);
     else
@@ -113,43 +111,27 @@ static void print_policies(const struct point *point, struct pod_figures recorde
         puts("+ at least: pods still pending count with their wait so far");
 }
 
-static void print_resources(const struct point *point)
+static void print_remarks_on_waits(const struct scenario *scenario, const struct point *point)
 {
-    g_autoptr(GPtrArray) resources = point_resources(point);
+    g_autofree char *unstarted = unstarted_pods(point);
+    g_autofree char *trust = trust_in_model(scenario, point);
 
-    if (resources->len < 2 || !has_any(point, "pods.waited"))
-        return;
-
-    struct text_table *table = text_table_create(1);
-    struct figure submitted = figure_named("pods.submitted");
-    struct figure wait = figure_named("pending_seconds.p95");
-
-    text_table_cell(table, "pending p95 by resource");
-    text_table_cell(table, "pods");
-    for (guint policy = 0; policy < point->policies; policy++)
-        text_table_cell(table, "%s", SHOWN(point_policy(point, policy)));
-    text_table_end_row(table);
-    for (guint i = 0; i < resources->len; i++) {
-        submitted.resource = wait.resource = resources->pdata[i];
-        text_table_cell(table, "%s", SHOWN(wait.resource));
-        add_figure(table, point, 0, submitted);
-        for (guint policy = 0; policy < point->policies; policy++)
-            add_figure(table, point, policy, wait);
-        text_table_end_row(table);
-    }
-    putchar('\n');
-    print_table(table);
+    if (unstarted)
+        printf("\n%s\n", unstarted);
+    if (trust)
+        printf("\n%s\n", trust);
 }
 
-static void print_recorded_note(const GPtrArray *intakes)
+static void print_keys(const struct point *point)
 {
-    uint64_t never_scheduled = 0;
+    struct page *page = page_create(PAGE_TEXT, NULL);
 
-    for (guint i = 0; i < intakes->len; i++)
-        never_scheduled += ((const struct intake *)intakes->pdata[i])->never_scheduled;
-    if (never_scheduled)
-        printf("the recorded waits leave out %s that the real cluster never scheduled\n",
-               COUNTED(never_scheduled, "pod"));
+    if (has_any(point, "pods.waited"))
+        resources_describe(point, page);
+    teams_describe(point, page);
+    if (page->text->len)
+        putchar('\n');
+    print_page(page);
 }
 
 static void print_intervals(const struct point *point)
@@ -183,9 +165,9 @@ void comparison_table_print(const struct scenario *scenario, const struct point 
                100 * scenario->fill_to);
     } else {
         print_policies(point, pod_figures_recorded(scenario->loader->intakes));
-        print_recorded_note(scenario->loader->intakes);
+        print_remarks_on_waits(scenario, point);
         breakdown_tables_print(point->runs, point->policies);
-        print_resources(point);
+        print_keys(point);
     }
     if (point_seeds(point) > 1)
         print_intervals(point);

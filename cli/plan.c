@@ -3,8 +3,10 @@
 
 #include <stdio.h>
 
+#include "bench/report/recorded.h"
 #include "cli/progress.h"
 #include "cli/study_command.h"
+#include "sim/pod_figures.h"
 
 struct tally {
     GMutex lock;
@@ -23,8 +25,29 @@ static void count_trial(void *data)
     g_mutex_unlock(&tally->lock);
 }
 
-static bool report_on(const struct plan *plan, const char *json, struct study_options *options,
-                      GError **error)
+/* The scenario as it stands, to hold against its history. NULL if it has none, or cannot run. */
+static struct point *replay_history(const struct brief *brief)
+{
+    g_autoptr(GError) refusal = NULL;
+
+    return pod_figures_recorded(brief->scenario->loader->intakes).started
+               ? point_run(&(struct point_plan){.scenario = brief->scenario,
+                                                .seeds = {brief->seeds.first, 1},
+                                                .policy = policy_of_record(brief->scenario),
+                                                .workers = brief->workers},
+                           &refusal)
+               : NULL;
+}
+
+static void describe(const struct plan *plan, const struct point *today, struct page *page)
+{
+    plan->describe(plan, page);
+    if (today)
+        recorded_describe(plan->brief->scenario, today, page);
+}
+
+static bool report_on(const struct plan *plan, const struct point *today, const char *json,
+                      struct study_options *options, GError **error)
 {
     const struct scenario *base = plan->brief->scenario;
     g_autoptr(Scenario) scenario = scenario_vary(base, plan->chosen, error);
@@ -47,7 +70,7 @@ static bool report_on(const struct plan *plan, const char *json, struct study_op
 
     g_autoptr(Report) report = report_begin(plan->study);
 
-    plan->describe(plan, report->page);
+    describe(plan, today, report->page);
     plan->draw(plan, report);
     return write_report(report, json, options, base->loader->paths, error);
 }
@@ -57,17 +80,18 @@ static bool present(const struct plan *plan, struct study_options *options, GErr
     warn_of_fixed_workload(plan->brief->scenario, options->seeds.count, plan->study->warnings);
 
     g_autofree char *json = study_json(plan->study, plan->write_json, plan);
+    g_autoptr(Point) today = replay_history(plan->brief);
 
     if (options->json) {
         (void)fputs(json, stdout);
     } else {
         struct page *page = page_create(PAGE_TEXT, NULL);
 
-        plan->describe(plan, page);
+        describe(plan, today, page);
         print_page(page);
     }
     print_remarks(plan->study->intakes, plan->study->warnings);
-    return (!options->directory || report_on(plan, json, options, error)) &&
+    return (!options->directory || report_on(plan, today, json, options, error)) &&
            (!plan->failure || command_unmet(error, plan->failure));
 }
 

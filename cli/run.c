@@ -3,6 +3,7 @@
 
 #include "bench/comparison.h"
 #include "bench/report/finding.h"
+#include "bench/report/recorded.h"
 #include "cli/comparison_table.h"
 #include "cli/output_file.h"
 #include "cli/progress.h"
@@ -61,6 +62,7 @@ static bool report_on(struct study *study, const struct scenario *scenario, cons
     g_autofree char *finding = finding_of(study->focus);
 
     page_lead(report->page, finding);
+    recorded_describe(scenario, study->focus, report->page);
     return write_report(report, json, options, scenario->loader->paths, error);
 }
 

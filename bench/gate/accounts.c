@@ -46,7 +46,7 @@ static void add_movement(struct text_table *table, const struct movement *moveme
                     phrase_tolerance(unit, movement->tolerance).text));
 }
 
-/* The figures of all pods go before those of a resource. */
+/* The figures of all pods go before those of a resource, team or size. */
 static void write_movements(struct page *page, const struct gate *gate)
 {
     struct text_table *table = text_table_create(3);
@@ -59,8 +59,7 @@ static void write_movements(struct page *page, const struct gate *gate)
         for (guint i = 0; i < 2 * gate->movements->len; i++) {
             const struct movement *movement = movement_at(gate, i % gate->movements->len);
 
-            if (movement->kind == kind &&
-                !movement->figure.resource == (i < gate->movements->len) &&
+            if (movement->kind == kind && !movement->figure.key == (i < gate->movements->len) &&
                 ++count <= MOST_ROWS_OF_A_KIND)
                 add_movement(table, movement);
         }
@@ -75,10 +74,8 @@ static void write_movements(struct page *page, const struct gate *gate)
 
 static void write_gate(struct page *page, const struct gate *gate)
 {
-    page_heading(page,
-                 phrase_printf("%s %s", gate->missed_lines || gate->regressions ? "FAIL" : "PASS",
-                               SHOWN(gate->path))
-                     .text);
+    page_heading(
+        page, phrase_printf("%s %s", gate_passes(gate) ? "PASS" : "FAIL", SHOWN(gate->path)).text);
     if (gate->lines->len) {
         struct text_table *table = text_table_create(4);
 
@@ -90,6 +87,9 @@ static void write_gate(struct page *page, const struct gate *gate)
                                        line_at(gate, i)->judgement.found.text));
         page_table(page, table);
     }
+    if (gate->unserved->len)
+        page_paragraph(page, "Not every pod is served:");
+    page_list(page, gate->unserved);
     if (gate->movements->len)
         write_movements(page, gate);
     else if (gate->was_compared)
@@ -105,22 +105,25 @@ char *gates_page(const GPtrArray *gates, enum page_format format)
     guint missed = 0;
     guint regressions = 0;
     bool has_baseline = false;
+    bool has_unserved = false;
 
     for (guint i = 0; i < gates->len; i++) {
         const struct gate *gate = gates->pdata[i];
 
         lines += gate->lines->len;
         missed += gate->missed_lines;
+        has_unserved |= gate->unserved->len > 0;
         regressions += gate->regressions;
         has_baseline |= gate->was_compared && !gate->updates_baseline;
     }
 
     struct phrase verdict = phrase_printf(
-        "%s: %u of %s met%s", gates_pass(gates) ? "Passed" : "Failed", lines - missed,
+        "%s: %u of %s met%s%s", gates_pass(gates) ? "Passed" : "Failed", lines - missed,
         COUNTED(lines, "expectation"),
         has_baseline
             ? phrase_printf("; %s worse than the baseline", COUNTED(regressions, "figure")).text
-            : "");
+            : "",
+        has_unserved ? "; not every pod is served" : "");
 
     /* A page is read from its top, and a terminal from its bottom. */
     if (format != PAGE_TEXT)
@@ -192,6 +195,9 @@ static void add_suite(struct suite *all, const struct gate *gate)
                                      line->judgement.found.text)
                            .text);
     }
+    for (guint i = 0; i < gate->unserved->len; i++)
+        add_case(&suite, gate, phrase_printf("every pod is served (%u)", i + 1).text,
+                 gate->unserved->pdata[i]);
     for (guint policy = 0;
          gate->was_compared && !gate->updates_baseline && policy < point->policies; policy++)
         add_baseline_case(&suite, gate, point_policy(point, policy));
@@ -252,7 +258,8 @@ static void json_gate(yajl_gen json, const struct gate *gate)
 {
     json_open_map(json, NULL);
     json_text(json, "scenario", gate->path);
-    json_boolean(json, "passed", !gate->missed_lines && !gate->regressions);
+    json_boolean(json, "passed", gate_passes(gate));
+    json_texts(json, "unserved", gate->unserved);
     json_texts(json, "warnings", gate->study->warnings);
     json_open_list(json, "expectations");
     for (guint i = 0; i < gate->lines->len; i++) {

@@ -80,11 +80,33 @@ static void compare_figure(const struct pair *pair, struct figure figure, GArray
         : (now.mean > before.mean) == !!(traits & HIGH_IS_WORSE) ? MOVED_WORSE
                                                                  : MOVED_BETTER};
 
+    if (movement.kind == MOVED_BETTER &&
+        figure_is_cut_off(pair->points[1], pair->policies[1], figure))
+        movement.kind = MOVED_UNJUDGED;
     g_array_append_val(movements, movement);
 }
 
-static void compare_policy(struct pair *pair, const GPtrArray *resources, GArray *movements,
-                           GPtrArray *warnings)
+static void compare_key(struct pair pair, struct figure figure, GArray *movements)
+{
+    figure.metric = figure_named("pods.submitted").metric;
+
+    double before = estimate_of(pair.points[0], pair.policies[0], figure).mean;
+
+    /* A team or size may be new, or the baseline older than those figures. Its pods are still
+     * guarded among all pods. */
+    if (figure.breakdown != BY_RESOURCE && before == 0)
+        return;
+    if (figure.breakdown != BY_RESOURCE &&
+        before != estimate_of(pair.points[1], pair.policies[1], figure).mean)
+        pair.changed |= FOLLOWS_WORKLOAD;
+    FOR_EACH_METRIC_BY(metric, figure.breakdown) {
+        figure.metric = metric;
+        if (metric->traits & (HIGH_IS_WORSE | LOW_IS_WORSE))
+            compare_figure(&pair, figure, movements);
+    }
+}
+
+static void compare_policy(struct pair *pair, GArray *movements, GPtrArray *warnings)
 {
     if (differs(pair, "cluster.gpus", true)) {
         pair->changed |= FOLLOWS_CAPACITY;
@@ -101,14 +123,17 @@ static void compare_policy(struct pair *pair, const GPtrArray *resources, GArray
             warnings, (struct location){0},
             "the baseline has another workload, so allocation and the pods started are not judged");
     }
-    /* With one resource, its figures are those of all pods. */
-    for (guint i = 0; i <= (resources->len > 1 ? resources->len : 0); i++)
-        FOR_EACH_METRIC(metric)
-            if (metric->traits & (HIGH_IS_WORSE | LOW_IS_WORSE) && (!i || metric->traits & OF_PODS))
-                compare_figure(pair,
-                               (struct figure){.metric = metric,
-                                               .resource = i ? resources->pdata[i - 1] : NULL},
-                               movements);
+    FOR_EACH_METRIC(metric)
+        if (metric->traits & (HIGH_IS_WORSE | LOW_IS_WORSE))
+            compare_figure(pair, (struct figure){.metric = metric}, movements);
+    FOR_EACH_BREAKDOWN(breakdown) {
+        g_autoptr(GPtrArray) keys = point_keys(pair->points[1], breakdown);
+
+        /* With one key, its figures are those of all pods. */
+        for (guint i = 0; keys->len > 1 && i < keys->len; i++)
+            compare_key(*pair, (struct figure){.key = keys->pdata[i], .breakdown = breakdown},
+                        movements);
+    }
 }
 
 static guint position_of(const struct point *point, const char *policy)
@@ -120,11 +145,19 @@ static guint position_of(const struct point *point, const char *policy)
     return position;
 }
 
+bool baseline_waits_longer(const struct point *baseline, const struct point *now, guint policy)
+{
+    guint position = position_of(baseline, point_policy(now, policy));
+
+    return position < baseline->policies && mean_of(now, policy, "pods.still_pending") > 0 &&
+           mean_of(now, policy, "queue.waits_for_ever") == 0 &&
+           mean_of(now, policy, "end_seconds") < mean_of(baseline, position, "end_seconds");
+}
+
 bool baseline_compare(const struct point *baseline, const char *path, const struct point *now,
                       const GArray *tolerances, GArray *movements, GPtrArray *warnings,
                       GError **error)
 {
-    g_autoptr(GPtrArray) resources = point_resources(now);
     struct location at = {path, 0};
 
     if (point_seeds(baseline) != point_seeds(now) ||
@@ -145,7 +178,7 @@ bool baseline_compare(const struct point *baseline, const char *path, const stru
                               "has no run of the policy %s; choose those that it has with "
                               "--policy, or add --update-baseline",
                               SHOWN(point_policy(now, policy)));
-        compare_policy(&pair, resources, movements, warnings);
+        compare_policy(&pair, movements, warnings);
     }
     for (guint policy = 0; policy < baseline->policies; policy++)
         if (position_of(now, point_policy(baseline, policy)) == now->policies)

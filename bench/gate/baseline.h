@@ -12,7 +12,9 @@ enum movement_kind {
     MOVED_WORSE, /* The only kind that fails the gate. */
     MOVED_BETTER,
     MOVED_WITHIN_TOLERANCE,
-    MOVED_UNJUDGED, /* The cluster or the workload is another, and the figure follows it. */
+    /* The cluster or the workload is another, and the figure follows it; or it is a wait that
+     * looks shorter while pods are still pending. */
+    MOVED_UNJUDGED,
 };
 
 struct movement {
@@ -29,5 +31,8 @@ struct movement {
 bool baseline_compare(const struct point *baseline, const char *path, const struct point *now,
                       const GArray *tolerances, GArray *movements, GPtrArray *warnings,
                       GError **error);
+
+/* Are pods still pending under the `policy`th of now, at an end that is before the baseline's? */
+bool baseline_waits_longer(const struct point *baseline, const struct point *now, guint policy);
 
 #endif

@@ -1,14 +1,18 @@
 #include "bench/gate/expectation.h"
 
-#include <math.h>
 #include <string.h>
 
+#include "bench/estimate.h"
 #include "traces/input/nearest.h"
 #include "traces/resource_name.h"
 
 #define FORM                                                                                       \
     "a line such as \"pending_seconds.p95 <= 5m\" or \"best-fit: gpu.fragmentation < 0.05\", "     \
     "with one of < <= == != >= >"
+
+/* A key may be "<1", and in quotes it may hold anything. */
+#define FIGURE "(?:\"[^\"]*\"|'[^']*'|\\.<1\\.|[^<>=!:\"'])+?"
+#define LINE "^\\s*(?:([^<>=!\"']+?)\\s*:)?\\s*(" FIGURE ")\\s*([<>]=?|[=!]=)\\s*([^<>=!]+?)\\s*$"
 
 bool amount_read(struct field field, enum unit unit, double *out, GError **error)
 {
@@ -70,9 +74,9 @@ static bool read_test(const struct scenario *scenario, char *const *parts, struc
                                     parts[2], out->at},
                      out->figure.metric->unit, &out->bound, error))
         return false;
-    if (out->figure.resource &&
-        resource_name_read(scenario->loader, out->figure.resource, out->at, &resource, NULL))
-        out->figure.resource = resource.name;
+    if (out->figure.key && out->figure.breakdown == BY_RESOURCE && !expectation_is_for_each(out) &&
+        resource_name_read(scenario->loader, out->figure.key, out->at, &resource, NULL))
+        out->figure.key = resource.name;
     out->accepted = *parts[1] == '!'
                         ? IS_BELOW | IS_ABOVE
                         : (*parts[1] == '<') * IS_BELOW | (*parts[1] == '>') * IS_ABOVE |
@@ -80,9 +84,8 @@ static bool read_test(const struct scenario *scenario, char *const *parts, struc
     out->text = arena_printf(scenario->loader->arena, "%s %s %s", SHOWN(parts[0]), parts[1],
                              SHOWN(parts[2]));
     if (out->figure.metric->unit == UNIT_SHARE && out->bound > 1)
-        input_warn(scenario->loader->warnings, out->at,
-                   "%s is a share from 0 to 1; for a percentage write %s%%", SHOWN(parts[0]),
-                   SHOWN(parts[2]));
+        return INPUT_FAIL(error, out->at, "%s is a share from 0 to 1; for a percentage write %s%%",
+                          SHOWN(parts[0]), SHOWN(parts[2]));
     return scenario->fill_to == 0 ||
            !g_str_has_prefix(figure_path((struct figure){.metric = out->figure.metric}).text,
                              "pending") ||
@@ -93,9 +96,7 @@ static bool read_test(const struct scenario *scenario, char *const *parts, struc
 static bool read_line(const struct scenario *scenario, const char *text, struct location at,
                       GArray *all, GError **error)
 {
-    g_auto(GStrv) parts = g_regex_split_simple(
-        "^\\s*(?:([^<>=!]+?)\\s*:)?\\s*([^\\s<>=!:]+)\\s*([<>]=?|[=!]=)\\s*([^<>=!]+?)\\s*$", text,
-        G_REGEX_RAW, 0);
+    g_auto(GStrv) parts = g_regex_split_simple(LINE, text, G_REGEX_RAW, 0);
     struct expectation expectation = {.at = at};
 
     if (g_strv_length(parts) < 5)
@@ -128,26 +129,54 @@ GArray *expectations_read(const struct scenario *scenario, GError **error)
             }
         }
     }
+    for (guint i = 0; i < scenario->loader->groups->len; i++) {
+        const struct node_group *group =
+            &g_array_index(scenario->loader->groups, struct node_group, i);
+
+        if (group->count && !expectations_need_no_price(all, group, error))
+            return NULL;
+    }
     return g_steal_pointer(&all);
+}
+
+bool expectations_need_no_price(const GArray *expectations, const struct node_group *group,
+                                GError **error)
+{
+    for (guint i = 0; i < expectations->len; i++)
+        if (group->price == NO_PRICE &&
+            metric_is_price(expectation_at(expectations, i)->figure.metric))
+            return INPUT_FAIL(error, expectation_at(expectations, i)->at,
+                              "the cluster's price is unknown, since the group \"%s\" has none; "
+                              "give it one, or \"price: 0\" if it costs nothing",
+                              SHOWN(group->name));
+    return true;
+}
+
+static bool verify_key(const struct expectation *line, const struct point *point, GError **error)
+{
+    static const char *const absences[BREAKDOWNS] = {[BY_RESOURCE] = "asks for",
+                                                     [BY_TEAM] = "belongs to the team",
+                                                     [BY_SIZE] = "or gang has the size"};
+    g_autoptr(GPtrArray) keys = point_keys(point, line->figure.breakdown);
+
+    if (expectation_is_for_each(line) || g_ptr_array_find(keys, line->figure.key, NULL))
+        return true;
+    g_ptr_array_add(keys, NULL);
+    return INPUT_FAIL(error, line->at, "no pod %s \"%s\", so nothing can be expected of it.%s",
+                      absences[line->figure.breakdown], SHOWN(line->figure.key),
+                      keys->len > 1 ? nearest_of(line->figure.key, (const void *)keys->pdata).text
+                                    : "");
 }
 
 bool expectations_verify(const GArray *expectations, const struct point *point, GError **error)
 {
-    g_autoptr(GPtrArray) resources = point_resources(point);
-
-    g_ptr_array_add(resources, NULL);
     for (guint i = 0; i < expectations->len; i++) {
-        const struct expectation *line = &g_array_index(expectations, struct expectation, i);
-        const char *resource = line->figure.resource;
+        const struct expectation *line = expectation_at(expectations, i);
         double value = 0;
 
-        if (resource && !g_ptr_array_find(resources, resource, NULL))
-            return INPUT_FAIL(
-                error, line->at, "no pod asks for \"%s\", so nothing can be expected of it.%s",
-                SHOWN(resource),
-                resources->len > 1 ? nearest_of(resource, (const void *)resources->pdata).text
-                                   : "");
-        if (!resource && !figure_get(line->figure, run_at(point->runs, 0), &value))
+        if (line->figure.key && !verify_key(line, point, error))
+            return false;
+        if (!line->figure.key && !figure_get(line->figure, run_at(point->runs, 0), &value))
             return INPUT_FAIL(error, line->at,
                               "the result has no %s; it needs a fill that goes so far",
                               figure_path(line->figure).text);
@@ -160,78 +189,7 @@ bool expectation_applies(const struct expectation *expectation, const char *poli
     return !expectation->policy || expectation->policy == policy;
 }
 
-/* Why the figure cannot be trusted, or NULL. */
-static const char *objection(const struct expectation *expectation, const struct run_result *run)
+bool expectation_is_for_each(const struct expectation *expectation)
 {
-    const struct pod_figures *pods = run_pods_of(run, expectation->figure.resource);
-    bool is_wait = metric_is_in(expectation->figure.metric, "pending_seconds");
-    bool is_cause = metric_is_in(expectation->figure.metric, "pending_by_cause");
-
-    if (!pods)
-        return "no pod asks for this resource";
-    if (run->waits_for_ever && (is_wait || (is_cause && expectation->accepted & IS_BELOW)))
-        return "some pods would wait for ever";
-    return (is_wait || is_cause) && !pods_with_wait(pods)
-               ? "none of these pods can run, so none has a pending time"
-               : NULL;
-}
-
-/* Rounded for people, unless that would hide which side of the bound it is on. */
-static struct phrase phrase_against(enum unit unit, double value, double bound)
-{
-    struct phrase rounded = phrase_amount(unit, value);
-
-    if (value != bound && g_str_equal(rounded.text, phrase_amount(unit, bound).text))
-        return phrase_printf("%.12g", value);
-    return unit == UNIT_SECONDS && value >= 120
-               ? phrase_printf("%.10g s (%s)", round(value * 10) / 10, rounded.text)
-               : rounded;
-}
-
-static struct judgement judge_run(const struct expectation *expectation,
-                                  const struct run_result *run)
-{
-    const struct metric *metric = expectation->figure.metric;
-    const char *why = objection(expectation, run);
-    double value = figure_or_zero(expectation->figure, run);
-    unsigned outcome = value < expectation->bound   ? IS_BELOW
-                       : value > expectation->bound ? IS_ABOVE
-                                                    : IS_EQUAL;
-    bool met = !why && outcome & expectation->accepted;
-    bool is_too_low =
-        outcome == IS_BELOW || (outcome == IS_EQUAL && expectation->accepted & IS_ABOVE);
-
-    return (struct judgement){
-        .met = met,
-        .wants_fewer_nodes = !met && !why && expectation->accepted != (IS_BELOW | IS_ABOVE) &&
-                             is_too_low == !(metric->traits & RISES_WITH_NODES),
-        .value = value,
-        .found = why ? phrase_printf("%s", why)
-                     : phrase_against(metric->unit, value, expectation->bound)};
-}
-
-struct judgement expectation_judge(const struct expectation *expectation, const struct point *point,
-                                   guint policy)
-{
-    struct judgement worst = {0};
-    guint worst_seed = 0;
-    guint misses = 0;
-
-    for (guint seed = 0; seed < point_seeds(point); seed++) {
-        struct judgement own = judge_run(expectation, point_run_of(point, policy, seed));
-        bool is_further =
-            expectation->accepted & IS_ABOVE ? own.value < worst.value : own.value > worst.value;
-
-        misses += !own.met;
-        if (!seed || own.met < worst.met || (own.met == worst.met && is_further)) {
-            worst = own;
-            worst_seed = seed;
-        }
-    }
-    if (point_seeds(point) > 1)
-        worst.found = phrase_printf(
-            "%s at seed %" G_GUINT64_FORMAT ", the worst%s", worst.found.text,
-            point_run_of(point, policy, worst_seed)->seed,
-            misses ? phrase_printf("; %u of %u seeds miss", misses, point_seeds(point)).text : "");
-    return worst;
+    return g_strcmp0(expectation->figure.key, "*") == 0;
 }

@@ -3,6 +3,7 @@
 #define BENCH_GATE_EXPECTATION_H
 
 #include "bench/point.h"
+#include "traces/nodes/inventory.h"
 
 enum comparison_outcome {
     IS_BELOW = 1 << 0,
@@ -19,25 +20,26 @@ struct expectation {
     double bound;
 };
 
+static inline const struct expectation *expectation_at(const GArray *expectations, guint index)
+{
+    return &g_array_index(expectations, struct expectation, index);
+}
+
 /* An array of them, which lasts as long as the scenario. A line about a policy that --policy has
  * set aside is left out, with a warning. */
 GArray *expectations_read(const struct scenario *scenario, GError **error);
 
-/* Refuse a line about a figure that none of these runs has, such as a resource without pods. */
+/* Refuse a line about a figure that none of these runs has, such as a team without pods. */
 bool expectations_verify(const GArray *expectations, const struct point *point, GError **error);
 
 bool expectation_applies(const struct expectation *expectation, const char *policy);
 
-/* A line is met only if it holds for every seed. */
-struct judgement {
-    bool met;
-    bool wants_fewer_nodes; /* It is missed, and more nodes would take it further off. */
-    double value;           /* Of the seed that does worst. */
-    struct phrase found;
-};
+/* Its key is "*", so it holds for each resource, team or size. */
+bool expectation_is_for_each(const struct expectation *expectation);
 
-struct judgement expectation_judge(const struct expectation *expectation, const struct point *point,
-                                   guint policy);
+/* Refuse a line on the price of a cluster whose `group` has none. */
+bool expectations_need_no_price(const GArray *expectations, const struct node_group *group,
+                                GError **error);
 
 /* A number in a figure's unit: a time, a share or percentage, or true or false. */
 bool amount_read(struct field field, enum unit unit, double *out, GError **error);

@@ -1,21 +1,39 @@
 #include "bench/gate/gate.h"
 
 #include "bench/estimate.h"
+#include "bench/gate/unserved.h"
 
 static void judge_lines(struct gate *gate, const struct point *point)
 {
     for (guint i = 0; i < gate->expectations->len; i++) {
         for (guint policy = 0; policy < point->policies; policy++) {
-            struct checked_line line = {
-                .expectation = &g_array_index(gate->expectations, struct expectation, i),
-                .policy = point_policy(point, policy)};
+            struct checked_line line = {.expectation = expectation_at(gate->expectations, i),
+                                        .policy = point_policy(point, policy)};
 
             if (!expectation_applies(line.expectation, line.policy))
                 continue;
-            line.judgement = expectation_judge(line.expectation, point, policy);
+            line.judgement = expectation_judge(gate->expectations, line.expectation, point, policy);
             gate->missed_lines += !line.judgement.met;
             g_array_append_val(gate->lines, line);
         }
+    }
+}
+
+static void list_unserved(struct gate *gate, const struct point *baseline,
+                          const struct point *point)
+{
+    for (guint policy = 0; policy < point->policies; policy++) {
+        g_autoptr(GPtrArray) misses = g_ptr_array_new_with_free_func(g_free);
+
+        find_unserved(gate->expectations, point, policy, misses);
+        if (baseline && !gate->updates_baseline && baseline_waits_longer(baseline, point, policy))
+            g_ptr_array_add(misses,
+                            g_strdup("pods are still pending at \"until\", which is earlier "
+                                     "than the baseline's end, so their waits are cut shorter"));
+        for (guint i = 0; i < misses->len; i++)
+            g_ptr_array_add(gate->unserved,
+                            g_strdup_printf("%s: %s", SHOWN(point_policy(point, policy)),
+                                            (const char *)misses->pdata[i]));
     }
 }
 
@@ -35,8 +53,7 @@ static bool compare(struct gate *gate, const struct point *baseline, const struc
     double now = mean_of(point, 0, "pods.submitted");
 
     /* A trace that was cut short must not pass for an improvement. */
-    if (!*error && !gate->updates_baseline && !gate->regressions && !gate->missed_lines &&
-        2 * now < before)
+    if (!*error && !gate->updates_baseline && gate_passes(gate) && 2 * now < before)
         return INPUT_FAIL(error, ((struct location){gate->baseline_path, 0}),
                           "has %s and the scenario only %s, so they cannot be compared; if that is "
                           "meant, add --update-baseline",
@@ -56,6 +73,8 @@ static bool run(struct gate *gate, const struct gate_options *options, GError **
         return INPUT_FAIL(error, ((struct location){gate->path, 0}),
                           "there is nothing to check; add lines such as \"expect: "
                           "['pending_seconds.p95 <= 5m']\", or give --baseline");
+    if (!refuse_skipped_work(gate->scenario, error))
+        return false;
 
     g_autoptr(GArray) tolerances = tolerances_read(gate->scenario, options->tolerances, error);
     g_autoptr(Point) baseline = tolerances && exists ? baseline_read(stored, error) : NULL;
@@ -80,6 +99,7 @@ static bool run(struct gate *gate, const struct gate_options *options, GError **
                           "no pod is submitted, so there is nothing to check");
     results_warn(point->runs, gate->study->warnings);
     judge_lines(gate, point);
+    list_unserved(gate, baseline, point);
     return expectations_verify(gate->expectations, point, error) &&
            (!baseline || compare(gate, baseline, point, tolerances, error));
 }
@@ -93,6 +113,7 @@ struct gate *gate_run(const char *path, const char *baseline_path,
                           .baseline_path = g_strdup(baseline_path),
                           .updates_baseline = options->updates_baseline,
                           .scenario = scenario_load(path, &options->scenario, error),
+                          .unserved = g_ptr_array_new_with_free_func(g_free),
                           .lines = g_array_new(false, false, sizeof(struct checked_line)),
                           .movements = g_array_new(false, false, sizeof(struct movement))};
     gate->expectations = gate->scenario ? expectations_read(gate->scenario, error) : NULL;
@@ -110,6 +131,7 @@ void gate_destroy(void *gate)
         return;
     g_array_unref(own->movements);
     g_array_unref(own->lines);
+    g_ptr_array_unref(own->unserved);
     g_clear_pointer(&own->expectations, g_array_unref);
     study_destroy(own->study);
     scenario_destroy(own->scenario);
@@ -117,11 +139,15 @@ void gate_destroy(void *gate)
     g_free(own);
 }
 
+bool gate_passes(const struct gate *gate)
+{
+    return !gate->missed_lines && !gate->regressions && !gate->unserved->len;
+}
+
 bool gates_pass(const GPtrArray *gates)
 {
     for (guint i = 0; i < gates->len; i++)
-        if (((const struct gate *)gates->pdata[i])->missed_lines ||
-            ((const struct gate *)gates->pdata[i])->regressions)
+        if (!gate_passes(gates->pdata[i]))
             return false;
     return true;
 }

@@ -3,7 +3,7 @@
 #define BENCH_GATE_GATE_H
 
 #include "bench/gate/baseline.h"
-#include "bench/gate/expectation.h"
+#include "bench/gate/judgement.h"
 #include "bench/study.h"
 #include "plots/page.h"
 
@@ -30,8 +30,9 @@ struct gate {
     struct scenario *scenario;
     struct study *study;
     GArray *expectations;
-    GArray *lines;     /* Of struct checked_line. */
-    GArray *movements; /* Of struct movement. */
+    GArray *lines;       /* Of struct checked_line. */
+    GArray *movements;   /* Of struct movement. */
+    GPtrArray *unserved; /* Texts, each of which fails the gate. */
     guint missed_lines;
     guint regressions;
 };
@@ -40,6 +41,8 @@ struct gate {
 struct gate *gate_run(const char *path, const char *baseline_path,
                       const struct gate_options *options, GError **error);
 void gate_destroy(void *gate); /* Accepts NULL. */
+
+bool gate_passes(const struct gate *gate);
 
 /* These take a list of gates. Free the texts with g_free(). */
 bool gates_pass(const GPtrArray *gates);

@@ -55,10 +55,10 @@ static bool apply(GArray *tolerances, struct field field, GError **error)
     }
     return found || (figure_parse(field.name, field.at, &figure, error) &&
                      INPUT_FAIL(error, field.at,
-                                figure.resource ? "%s is of one resource; a tolerance such as that "
-                                                  "of pending_seconds.p95 holds for all"
-                                                : "%s is neither good nor bad, so a baseline does "
-                                                  "not guard it; use an expect line",
+                                figure.key ? "%s is of one resource, team or size; a tolerance "
+                                             "such as that of pending_seconds.p95 holds for all"
+                                           : "%s is neither good nor bad, so a baseline does "
+                                             "not guard it; use an expect line",
                                 SHOWN(field.name)));
 }
 
@@ -87,7 +87,7 @@ GArray *tolerances_read(const struct scenario *scenario, char *const *options, G
     g_autoptr(GArray) fields = g_array_new(false, false, sizeof(struct field));
     const struct value *stated = value_get(scenario->tree, "tolerances");
 
-    FOR_EACH_METRIC(metric)
+    FOR_EACH_METRIC_FROM(metric, metrics)
         g_array_append_val(tolerances, defaults[metric->unit]);
     if (!value_expect(stated, VALUE_MAP, error))
         return NULL;

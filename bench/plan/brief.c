@@ -1,5 +1,6 @@
 #include "bench/plan/brief.h"
 
+#include "bench/gate/unserved.h"
 #include "traces/pods/growth.h"
 
 #define PODS_PER_SECOND 1e6
@@ -29,7 +30,7 @@ static bool add_group(struct brief *brief, const struct node_group *group, struc
         .path = value_get(entry, "name") ? arena_printf(loader->arena, "cluster.%s", group->name)
                                          : arena_printf(loader->arena, "cluster.%zu", position),
         .most = MIN(MAX_NODES, MAX_GPUS / MAX(group->pattern ? group->pattern->gpu_count : 1, 1))};
-    return true;
+    return expectations_need_no_price(brief->expectations, group, error);
 }
 
 static bool read_groups(struct brief *brief, const struct value *names, GError **error)
@@ -119,7 +120,7 @@ bool brief_read(struct brief *brief, GError **error)
     brief->expectations = expectations_read(brief->scenario, error);
     brief->seeks_layout = layout != NULL;
     brief->training_share = 0.5;
-    if (!brief->expectations)
+    if (!brief->expectations || !refuse_skipped_work(brief->scenario, error))
         return false;
     if (brief->scenario->fill_to > 0)
         return INPUT_FAIL(error, value_get(tree, "fill")->at,

@@ -54,8 +54,8 @@ static void add_pod(const struct pod *pod, const struct mig_request_spec *reques
             continue;
 
         struct demand *demand = &demands[profile];
-        double devices =
-            want->share ? (double)want->share / MIG_FULL_SHARE : (double)want->count / replicas;
+        double devices = want->share ? (double)want->count * want->share / MIG_FULL_SHARE
+                                     : (double)want->count / replicas;
         guint size = (guint)ceil(devices);
 
         if (!demand->changes)

@@ -16,9 +16,8 @@ static struct phrase phrase_outcome(const struct layout_plan *plan, enum contend
     const struct point *point = plan->points[contender][test_portion(plan)];
     const char *caveat = caveat_on_waits(point, plan->policy);
 
-    return phrase_printf(
-        "%s%s", phrase_estimate(UNIT_SECONDS, estimate_of(point, plan->policy, figure)).text,
-        caveat ? phrase_printf(" (but %s)", caveat).text : "");
+    return phrase_printf("%s%s", phrase_figure(point, plan->policy, figure).text,
+                         caveat ? phrase_printf(" (but %s)", caveat).text : "");
 }
 
 static void write_table(const struct layout_plan *plan, struct page *page)
@@ -40,9 +39,7 @@ static void write_table(const struct layout_plan *plan, struct page *page)
                 for (const char *const *path = paths; points[portion] && *path; path++)
                     text_table_cell(
                         table, "%s",
-                        phrase_estimate(UNIT_SECONDS,
-                                        estimate_of(points[portion], policy, figure_named(*path)))
-                            .text);
+                        phrase_figure(points[portion], policy, figure_named(*path)).text);
             text_table_row(table, KEYS(caveat ? caveat : ""));
         }
     }

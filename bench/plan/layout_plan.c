@@ -1,5 +1,6 @@
 #include "bench/plan/layout_plan.h"
 
+#include "bench/gate/judgement.h"
 #include "bench/plan/trials.h"
 
 #define LEAST_BATCH 12
@@ -85,11 +86,11 @@ static bool score_candidate(void *data, size_t item, GError **error)
                                       ? 0
                                       : mean_of(point, 0, "pods.still_pending"));
     for (guint i = 0; i < lines->len; i++) {
-        const struct expectation *line = &g_array_index(lines, struct expectation, i);
+        const struct expectation *line = expectation_at(lines, i);
 
         candidate->score[MISSED_LINES] += expectation_applies(line, point_policy(point, 0)) &&
                                           (!plan->split_ms || holds_for_parts(line)) &&
-                                          !expectation_judge(line, point, 0).met;
+                                          !expectation_judge(lines, line, point, 0).met;
     }
     candidate->score[MEAN_WAIT] = mean_of(point, 0, "pending_seconds.mean");
     candidate->score[GUESS] = layout_guess(plan->layouts, candidate->layout);
@@ -161,13 +162,13 @@ static void judge(struct layout_plan *plan, enum portion portion)
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct expectation));
 
     for (guint i = 0; i < all->len; i++)
-        if (portion == WHOLE || holds_for_parts(&g_array_index(all, struct expectation, i)) ||
+        if (portion == WHOLE || holds_for_parts(expectation_at(all, i)) ||
             g_array_index(all, struct expectation, i).figure.metric->traits & HIGH_IS_WORSE)
             g_array_append_val(lines, g_array_index(all, struct expectation, i));
     for (guint policy = 0; point && policy < point->policies; policy++) {
         g_autoptr(GPtrArray) misses = g_ptr_array_new_with_free_func(g_free);
 
-        find_misses(lines, point, policy, misses);
+        find_misses(all, lines, point, policy, misses);
         for (guint i = 0; i < misses->len; i++)
             g_ptr_array_add(plan->misses, g_strdup_printf("%s, on %s pods: %s",
                                                           SHOWN(point_policy(point, policy)),

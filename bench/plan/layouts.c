@@ -60,10 +60,10 @@ static bool find_node(struct loader *loader, const struct node_group *group, str
         layouts->node_count++;
     }
     layouts->node = node;
-    if (node && group->pattern && node->plugin && node->plugin->strategy != MIG_STRATEGY_MIXED)
+    if (node && node->plugin && node->plugin->strategy != MIG_STRATEGY_MIXED)
         return INPUT_FAIL(error, at,
                           "pods choose their profile only under the MIG strategy mixed, and this "
-                          "group's plugin_config has another");
+                          "group has another; give it \"plugin_config: {mig: {strategy: mixed}}\"");
     return node || INPUT_FAIL(error, at, "the group %s has no node with a GPU that has MIG",
                               SHOWN(group->name));
 }

@@ -25,7 +25,7 @@ static bool has_target(const struct brief *brief, guint policy)
         g_array_index(brief->scenario->policies, struct policy_choice, policy).name);
 
     for (guint i = 0; i < brief->expectations->len; i++)
-        if (expectation_applies(&g_array_index(brief->expectations, struct expectation, i), name))
+        if (expectation_applies(expectation_at(brief->expectations, i), name))
             return true;
     input_warn(brief->scenario->loader->warnings, (struct location){0},
                "no expect line applies to %s, so it is not planned for", SHOWN(name));
@@ -76,8 +76,8 @@ static void record(struct sizing *sizing, const struct answer *answer)
         results_warn(point->runs, warnings);
     if (answer->is_found && mean_of(point, 0, "pods.still_pending") > 0)
         input_warn(study->warnings, (struct location){0},
-                   "some pods are still pending at \"until\", and count only with their waits so "
-                   "far; expect pods.still_pending == 0 to rule that out");
+                   "some pods are still pending at \"until\". The target holds however long they "
+                   "wait; expect pods.still_pending == 0 to rule them out");
     /* It is a plan's business to choose the load. */
     for (guint i = 0; i < warnings->len; i++)
         if (!g_str_has_prefix(warnings->pdata[i], "low load"))
@@ -94,7 +94,8 @@ static void warn_of_missing_prices(const struct brief *brief, GPtrArray *warning
 
         if (group->price == NO_PRICE && group->count)
             input_warn(warnings, (struct location){0},
-                       "the group \"%s\" has no price, and is left out of the cluster's",
+                       "the group \"%s\" has no price, so the cluster's is unknown; give it one, "
+                       "or \"price: 0\" if it costs nothing",
                        SHOWN(group->name));
     }
 }

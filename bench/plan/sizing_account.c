@@ -54,6 +54,7 @@ char *answer_explain_failure(const struct answer *answer)
                            misses);
 }
 
+/* 0 if it is unknown. */
 static double cluster_price(const struct answer *answer)
 {
     const struct point *point = trial_at(answer->trials, answer->counts)->point;
@@ -117,14 +118,14 @@ static void add_answer_row(struct text_table *table, const struct answer *answer
     for (unsigned i = 0; i < brief->group_count; i++)
         text_table_cell(table, "%s", COUNTED((guint64)answer->counts.of[i], ""));
     if (has_price)
-        text_table_cell(table, "%s", phrase_mean_count(cluster_price(answer)).text);
+        text_table_cell(table, "%s",
+                        cluster_price(answer) > 0 ? phrase_mean_count(cluster_price(answer)).text
+                                                  : "-");
     for (const char *const *path =
              KEYS("pending_seconds.p95", "pending_seconds.mean", "gpu.allocation");
          *path; path++)
         text_table_cell(table, "%s",
-                        phrase_estimate(figure_named(*path).metric->unit,
-                                        estimate_of(answer->hardest->point, 0, figure_named(*path)))
-                            .text);
+                        phrase_figure(answer->hardest->point, 0, figure_named(*path)).text);
     text_table_end_row(table);
 }
 
@@ -133,8 +134,10 @@ static void write_table(const struct sizing *sizing, struct page *page)
     const struct brief *brief = sizing->plan.brief;
     struct text_table *table = text_table_create(1);
     bool has_spares = brief->spares->len > 1 || sizing_answer(sizing, 0)->spare;
-    bool has_price = brief->groups->group->price > 0;
+    bool has_price = false;
 
+    for (guint i = 0; i < sizing->answers->len; i++)
+        has_price |= cluster_price(sizing_answer(sizing, i)) > 0;
     text_table_cell(table, "policy");
     if (brief->growths->len)
         text_table_cell(table, "growth");
@@ -192,8 +195,7 @@ void sizing_describe(const struct plan *plan, struct page *page)
     int64_t radius = 0;
 
     for (guint i = 0; i < plan->brief->expectations->len; i++) {
-        const struct expectation *line =
-            &g_array_index(plan->brief->expectations, struct expectation, i);
+        const struct expectation *line = expectation_at(plan->brief->expectations, i);
 
         g_string_append_printf(target, "%s%s%s%s", i ? "; " : "",
                                line->policy ? SHOWN(line->policy) : "", line->policy ? ": " : "",
@@ -241,10 +243,11 @@ static void draw_curve(const struct sizing *sizing, const double *growth, unsign
                        const char *name, struct report *report)
 {
     const struct brief *brief = sizing->plan.brief;
-    const struct expectation *line = &g_array_index(brief->expectations, struct expectation, 0);
+    const struct expectation *line = expectation_at(brief->expectations, 0);
     const struct expectation *end = line + brief->expectations->len;
 
-    while (line < end && !metric_is_in(line->figure.metric, "pending_seconds"))
+    while (line < end &&
+           (!metric_is_in(line->figure.metric, "pending_seconds") || expectation_is_for_each(line)))
         line++;
 
     struct figure figure = line < end ? line->figure : figure_named("pending_seconds.p95");
@@ -272,8 +275,11 @@ static void draw_curve(const struct sizing *sizing, const double *growth, unsign
     report_add_chart(
         report, name,
         phrase_printf("Waits%s%s against nodes%s",
-                      figure.resource ? phrase_printf(" for %s", SHOWN(figure.resource)).text : "",
-                      brief->groups->group->price > 0 ? " and price" : "",
+                      figure.key ? phrase_printf(" for the %s %s", breakdown_noun(figure.breakdown),
+                                                 SHOWN(figure.key))
+                                       .text
+                                 : "",
+                      cluster_price(sizing->headline) > 0 ? " and price" : "",
                       growth ? phrase_printf(", at growth %g", *growth).text : "")
             .text,
         chart);
@@ -329,7 +335,10 @@ static void json_answer(yajl_gen json, const struct answer *answer)
         json_text(json, "reason", reason);
         return;
     }
-    json_real(json, "price_per_hour", cluster_price(answer));
+    if (cluster_price(answer) > 0)
+        json_real(json, "price_per_hour", cluster_price(answer));
+    else
+        json_null(json, "price_per_hour");
     json_boolean(json, "exhaustive", answer->is_exhaustive);
     if (answer->fails_above)
         json_count(json, "misses_again_at", (uint64_t)answer->fails_above);

@@ -1,7 +1,8 @@
 #include "bench/plan/trials.h"
 
-#include "bench/caveats.h"
 #include "bench/estimate.h"
+#include "bench/gate/judgement.h"
+#include "bench/gate/unserved.h"
 #include "sim/json_writer.h"
 
 int64_t counts_total(struct counts counts)
@@ -56,59 +57,20 @@ void trials_destroy(void *trials)
     g_free(own);
 }
 
-static bool is_expected(const GArray *expectations, const char *policy, const char *path)
-{
-    for (guint i = 0; i < expectations->len; i++) {
-        const struct expectation *line = &g_array_index(expectations, struct expectation, i);
-
-        if (expectation_applies(line, policy) && line->figure.metric == figure_named(path).metric)
-            return true;
-    }
-    return false;
-}
-
-static void find_disqualifications(const GArray *expectations, const struct point *point,
-                                   guint position, GPtrArray *misses)
-{
-    for (const struct caveat *caveat = caveats; caveat->path; caveat++) {
-        struct figure figure = figure_named(caveat->path);
-        const struct run_result *worst = point_run_of(point, position, 0);
-
-        for (guint seed = 1; seed < point_seeds(point); seed++)
-            if (figure_or_zero(figure, point_run_of(point, position, seed)) >
-                figure_or_zero(figure, worst))
-                worst = point_run_of(point, position, seed);
-
-        guint64 count = (guint64)figure_or_zero(figure, worst);
-        const char *example = g_str_equal(caveat->path, "pods.never_fit") ? worst->never_fit_example
-                              : g_str_equal(caveat->path, "pods.rejected") ? worst->rejected_example
-                                                                           : NULL;
-
-        if (!count ||
-            (caveat->may_be_expected && is_expected(expectations, worst->policy, caveat->path)))
-            continue;
-        if (figure.metric->unit == UNIT_TRUTH)
-            g_ptr_array_add(misses, g_strdup(caveat->text));
-        else if (example)
-            g_ptr_array_add(misses, g_strdup_printf("%s %s, first %s", COUNTED(count, "pod"),
-                                                    caveat->text, example));
-        else
-            g_ptr_array_add(misses, g_strdup_printf("%s %s", COUNTED(count, "pod"), caveat->text));
-    }
-}
-
-bool find_misses(const GArray *expectations, const struct point *point, guint position,
-                 GPtrArray *misses)
+bool find_misses(const GArray *expectations, const GArray *lines, const struct point *point,
+                 guint position, GPtrArray *misses)
 {
     guint before = misses->len;
 
-    find_disqualifications(expectations, point, position, misses);
+    find_unserved(expectations, point, position, misses);
+    if (mean_of(point, position, "queue.growing") > 0)
+        g_ptr_array_add(misses, g_strdup("the queue is still growing"));
 
     bool is_enough = misses->len == before;
 
-    for (guint i = 0; i < expectations->len; i++) {
-        const struct expectation *line = &g_array_index(expectations, struct expectation, i);
-        struct judgement judgement = expectation_judge(line, point, position);
+    for (guint i = 0; i < lines->len; i++) {
+        const struct expectation *line = expectation_at(lines, i);
+        struct judgement judgement = expectation_judge(expectations, line, point, position);
 
         if (judgement.met || !expectation_applies(line, point_policy(point, position)))
             continue;
@@ -148,8 +110,9 @@ static void refuse_if_only_events_object(struct trials *trials, const struct tri
 
     g_autoptr(Point) point = run_with(trials, settings, NULL);
     g_autofree char *text = settings_text(trial->settings);
+    const GArray *lines = trials->brief->expectations;
 
-    if (point && find_misses(trials->brief->expectations, point, 0, misses) && !misses->len)
+    if (point && find_misses(lines, lines, point, 0, misses) && !misses->len)
         input_set_error(
             &trials->error, (struct location){0},
             "%s\nSo the plan cannot try %s, which would do without the events. Aim them "
@@ -164,7 +127,8 @@ static void run_trial(struct trials *trials, struct trial *trial)
 
     trial->point = run_with(trials, trial->settings, &refusal);
     if (trial->point && expectations_verify(brief->expectations, trial->point, &trials->error))
-        trial->is_enough = find_misses(brief->expectations, trial->point, 0, trial->misses);
+        trial->is_enough =
+            find_misses(brief->expectations, brief->expectations, trial->point, 0, trial->misses);
     else
         g_ptr_array_add(trial->misses, g_strdup(refusal ? refusal->message : "not run"));
     if (refusal && brief->scenario->events->len)

@@ -10,7 +10,7 @@ struct counts {
 };
 
 int64_t counts_total(struct counts counts);
-double counts_price(const struct brief *brief, struct counts counts); /* Of those that have one. */
+double counts_price(const struct brief *brief, struct counts counts); /* Only to rank them by. */
 
 struct trial {
     struct counts counts;
@@ -39,8 +39,8 @@ const struct trial *trial_at(struct trials *trials, struct counts counts);
 const struct trial *trial_with_spares(struct trials *trials, struct counts counts, int64_t spare);
 
 /* Add to `misses` what a policy's runs fail in, and return whether more nodes would mend none of
- * it. The policy is the point's `position`th. */
-bool find_misses(const GArray *expectations, const struct point *point, guint position,
-                 GPtrArray *misses);
+ * it. The policy is the point's `position`th. `lines` are those of the `expectations` to judge. */
+bool find_misses(const GArray *expectations, const GArray *lines, const struct point *point,
+                 guint position, GPtrArray *misses);
 
 #endif

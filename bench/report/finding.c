@@ -42,11 +42,6 @@ static guint find_best(const struct point *point, struct figure figure)
     return best;
 }
 
-static struct phrase phrase_figure(const struct point *point, guint policy, struct figure figure)
-{
-    return phrase_estimate(figure.metric->unit, estimate_of(point, policy, figure));
-}
-
 static void append_name(GString *names, const char *name)
 {
     g_string_replace(names, " and ", ", ", 0);
@@ -104,6 +99,9 @@ static void append_caveats(GString *text, const struct point *point, guint best)
         g_string_append_printf(text, " More pods go unserved under %s.", failing->str);
     if (caveat)
         g_string_append_printf(text, " But %s, so the waits understate the trouble.", caveat);
+    else if (mean_of(point, best, "pods.still_pending") > 0)
+        g_string_append(text, " But some pods are still pending at the end, and count only with "
+                              "their waits so far.");
     if (mean_of(point, best, "pods.short_of_devices") > 0)
         g_string_append_printf(text, " Under %s, some pods see fewer devices than they ask for.",
                                SHOWN(point_policy(point, best)));

@@ -1,6 +1,7 @@
 /* The report's sections on one point. */
 #include <math.h>
 
+#include "bench/report/by_key.h"
 #include "bench/report/report.h"
 #include "bench/report/tables.h"
 
@@ -101,7 +102,7 @@ static void add_causes(struct report *report, const struct point *point)
 
 static void add_resources(struct report *report, const struct point *point)
 {
-    g_autoptr(GPtrArray) resources = point_resources(point);
+    g_autoptr(GPtrArray) resources = point_keys(point, BY_RESOURCE);
     struct figure figure =
         figure_named(mean_of(point, 0, "pending_seconds.p95") > 0 ? "pending_seconds.p95"
                                                                   : "pending_seconds.mean");
@@ -111,11 +112,11 @@ static void add_resources(struct report *report, const struct point *point)
     struct chart *chart = chart_of_figure(CHART_BARS, (struct axis){.column = "resource"}, figure);
 
     for (guint i = 0; i < MIN(resources->len, MOST_RESOURCES); i++) {
-        figure.resource = resources->pdata[i];
+        figure.key = resources->pdata[i];
         g_ptr_array_add(
             chart->categories,
-            g_strdup(figure.resource +
-                     (g_str_has_prefix(figure.resource, "nvidia.com/") ? sizeof "nvidia.com" : 0)));
+            g_strdup(figure.key +
+                     (g_str_has_prefix(figure.key, "nvidia.com/") ? sizeof "nvidia.com" : 0)));
         for (guint policy = 0; policy < point->policies; policy++)
             chart_add_estimate(chart, point_policy(point, policy), i,
                                estimate_of(point, policy, figure), 0);
@@ -125,15 +126,19 @@ static void add_resources(struct report *report, const struct point *point)
 
 static void add_waits(struct report *report, const struct point *point)
 {
+    g_autofree char *unstarted = unstarted_pods(point);
     double waited = 0;
 
     for (guint policy = 0; policy < point->policies; policy++)
         waited += mean_of(point, policy, "pods.waited");
     page_heading(report->page, "Who waits, and why");
-    if (waited == 0) {
-        page_paragraph(report->page, "No pod waits.");
+    if (unstarted)
+        page_paragraph(report->page, "%s", unstarted);
+    else if (waited == 0)
+        page_paragraph(report->page, "Every pod that is replayed starts at once.");
+    teams_describe(point, report->page);
+    if (waited == 0)
         return;
-    }
     add_distribution(report, point);
     add_resources(report, point);
     add_causes(report, point);

@@ -46,7 +46,9 @@ struct report *report_begin(const struct study *study)
     for (guint i = 0; i < study->points->len; i++)
         add_policies(report->policies, study->points->pdata[i]);
     report_add_file(report, "result.csv", study_runs_csv(study));
-    report_add_file(report, "by_resource.csv", study_resources_csv(study));
+    FOR_EACH_BREAKDOWN(breakdown)
+        report_add_file(report, phrase_printf("%s.csv", breakdown_names[breakdown]).text,
+                        study_breakdown_csv(study, breakdown));
     report_add_file(report, "summary.csv", study_summary_csv(study));
     return report;
 }

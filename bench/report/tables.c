@@ -37,13 +37,8 @@ struct text_table *table_of_estimates(const struct point *point)
     text_table_end_row(table);
     for (guint policy = 0; policy < point->policies; policy++) {
         text_table_cell(table, "%s", SHOWN(point_policy(point, policy)));
-        for (const char *const *path = headline_figures(point); *path; path++) {
-            struct figure figure = figure_named(*path);
-
-            text_table_cell(
-                table, "%s",
-                phrase_estimate(figure.metric->unit, estimate_of(point, policy, figure)).text);
-        }
+        for (const char *const *path = headline_figures(point); *path; path++)
+            text_table_cell(table, "%s", phrase_figure(point, policy, figure_named(*path)).text);
         text_table_end_row(table);
     }
     return table;
@@ -86,4 +81,30 @@ struct text_table *table_of_differences(const struct point *point)
         }
     }
     return table;
+}
+
+char *unstarted_pods(const struct point *point)
+{
+    static const char *const fates[][2] = {{"pods.still_pending", "still Pending at the end"},
+                                           {"pods.never_fit", "can never fit"},
+                                           {"pods.rejected", "rejected"},
+                                           {"pods.abandoned", "ended while waiting"}};
+    guint worst = 0;
+
+    for (guint policy = 1; policy < point->policies; policy++)
+        if (mean_of(point, policy, "pods.started") < mean_of(point, worst, "pods.started"))
+            worst = policy;
+
+    g_autoptr(GString) counts = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(fates); i++) {
+        double count = mean_of(point, worst, fates[i][0]);
+
+        if (count > 0)
+            g_string_append_printf(counts, "%s%s %s", counts->len ? ", " : "",
+                                   phrase_mean_count(count).text, fates[i][1]);
+    }
+    return counts->len ? g_strdup_printf("Not every pod starts under %s: %s.",
+                                         SHOWN(point_policy(point, worst)), counts->str)
+                       : NULL;
 }

@@ -17,4 +17,8 @@ struct text_table *table_of_estimates(const struct point *point);
 /* A row for each policy but the first, and each headline figure. */
 struct text_table *table_of_differences(const struct point *point);
 
+/* A sentence on the pods that did not start, under the policy with most of them; or NULL if all
+ * did. Free it with g_free(). */
+char *unstarted_pods(const struct point *point);
+
 #endif

@@ -26,6 +26,7 @@ static void write_finding(const struct study *study, struct figure figure, struc
     struct cell least = {0};
     struct cell most = {0};
     guint doubtful = 0;
+    bool is_cut_off = false;
 
     for (guint i = 0; i < study->points->len; i++) {
         const struct point *point = study->points->pdata[i];
@@ -38,6 +39,7 @@ static void write_finding(const struct study *study, struct figure figure, struc
                 has_caveat = true;
                 continue;
             }
+            is_cut_off |= figure_is_cut_off(point, policy, figure);
             least = !least.point || cell.value < least.value ? cell : least;
             most = !most.point || cell.value > most.value ? cell : most;
         }
@@ -54,6 +56,9 @@ static void write_finding(const struct study *study, struct figure figure, struc
     else if (least.point)
         g_string_printf(text, "The %s is %s throughout. ", figure_title(figure).text,
                         phrase_amount(figure.metric->unit, least.value).text);
+    if (is_cut_off)
+        g_string_append(text, "In some runs pods are still pending at the end, and count only with "
+                              "their waits so far. ");
     if (doubtful)
         g_string_append_printf(text,
                                "%s the runs marked *, at %u of %s: their queue is still growing or "
@@ -66,6 +71,8 @@ static void write_finding(const struct study *study, struct figure figure, struc
 static void add_row(struct text_table *table, const struct point *point, guint policy,
                     const char *const *paths, bool has_price)
 {
+    double price = mean_of(point, policy, "cluster.price_per_hour");
+
     FOR_EACH_CHILD(setting, point->settings) {
         g_autofree char *text = setting_text(setting);
 
@@ -74,13 +81,9 @@ static void add_row(struct text_table *table, const struct point *point, guint p
     text_table_cell(table, "%s%s", SHOWN(point_policy(point, policy)),
                     caveat_on_waits(point, policy) ? " *" : "");
     for (; *paths; paths++)
-        text_table_cell(table, "%s",
-                        phrase_estimate(figure_named(*paths).metric->unit,
-                                        estimate_of(point, policy, figure_named(*paths)))
-                            .text);
+        text_table_cell(table, "%s", phrase_figure(point, policy, figure_named(*paths)).text);
     if (has_price)
-        text_table_cell(table, "%s",
-                        phrase_mean_count(run_at(point->runs, 0)->cluster.price_per_hour).text);
+        text_table_cell(table, "%s", price > 0 ? phrase_mean_count(price).text : "-");
     text_table_end_row(table);
 }
 
@@ -96,9 +99,11 @@ void sweep_describe(const struct study *study, struct page *page)
 {
     const char *const *paths = swept_figures(study->focus);
     struct text_table *table = text_table_create((unsigned)study->focus->settings->count + 1);
-    bool has_price = run_at(study->focus->runs, 0)->cluster.price_per_hour > 0;
+    bool has_price = false;
     guint shown = 0;
 
+    for (guint i = 0; i < study->points->len; i++)
+        has_price |= mean_of(study->points->pdata[i], 0, "cluster.price_per_hour") > 0;
     write_finding(study, figure_named(*paths), page);
     FOR_EACH_CHILD(setting, study->focus->settings)
         text_table_cell(table, "%s", SHOWN(setting->name));

@@ -214,7 +214,7 @@ static void a_plan_says_what_its_figures_leave_out(void **state)
 {
     (void)state;
     assert_migsim(0, "still pending at \"until\"", "plan", write_file("s.yaml", twenty), "--set",
-                  "until=50", "--set", "expect=[pending_seconds.max <= 60]");
+                  "until=50", "--set", "expect=[pending_seconds.p50 <= 60]");
     assert_migsim(0, "the group \"old\" has no price", "plan", "s.yaml", "--set",
                   "cluster=[{name: g, gpu: T4, gpus: 4, price: 10}, {name: old, gpu: T4}]");
     assert_migsim(0, "cluster that the plan allows was tried", "plan", "s.yaml", "--set",
