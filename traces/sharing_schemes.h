@@ -36,6 +36,7 @@ struct sharing_scheme {
     bool per_container; /* Else a pod's containers share one part. */
     uint32_t memory_unit_mib;
     uint32_t memory_step_mib;
+    const char *pod_gpus; /* The annotation that lists the GPUs which a pod got. */
     /* A node lists its GPUs in this annotation, each with these fields at least. */
     const char *node_register;
     const char *register_fields;

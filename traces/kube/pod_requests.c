@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "traces/kube/held_gpus.h"
 #include "traces/kube/objects.h"
 #include "traces/kube/pod_annotations.h"
 
@@ -375,6 +376,9 @@ bool pod_requests_read(struct loader *loader, const struct value *pod, struct ar
     }
     draft->shape.cpu_padding_milli = paddings[CPU];
     draft->shape.memory_padding_bytes = paddings[MEMORY];
-    return add_parts(&reader, spec->at, draft, error) &&
-           pod_annotations_read(loader, pod, draft, error);
+    if (!add_parts(&reader, spec->at, draft, error) ||
+        !pod_annotations_read(loader, pod, draft, error))
+        return false;
+    held_gpus_read(loader, pod, scratch, draft);
+    return true;
 }

@@ -63,7 +63,7 @@ static void note_model(struct gpu_survey *survey, const struct mig_model *model)
         survey->models[survey->model_count++] = model;
 }
 
-const struct gpu_survey *gpu_survey(const struct loader *loader)
+static struct gpu_survey *survey_once(const struct loader *loader)
 {
     struct gpu_survey *survey = shapes_survey(loader->shapes, sizeof *survey);
 
@@ -80,4 +80,32 @@ const struct gpu_survey *gpu_survey(const struct loader *loader)
             note_model(survey, node->model);
     }
     return survey;
+}
+
+const struct gpu_survey *gpu_survey(const struct loader *loader)
+{
+    return survey_once(loader);
+}
+
+int gpu_survey_number(const struct loader *loader, uint32_t node, const char *id)
+{
+    const struct mig_node_spec *spec = &g_array_index(loader->nodes, struct mig_node_spec, node);
+    struct gpu_survey *survey = survey_once(loader);
+
+    if (!survey->ids)
+        survey->ids = ARENA_NEW(loader->arena, const char **, loader->nodes->len);
+    if (!survey->ids[node])
+        survey->ids[node] = ARENA_NEW(loader->arena, const char *, spec->gpu_count + 1);
+    for (unsigned gpu = 0; gpu < spec->gpu_count; gpu++) {
+        const char **known = &survey->ids[node][gpu];
+
+        if (spec->gpus && spec->gpus[gpu].mode == MIG_MODE_FIXED)
+            continue;
+        if (!*known)
+            *known = id ? arena_text(loader->arena, id) : "";
+        else if (g_strcmp0(*known, id) != 0)
+            continue;
+        return (int)gpu;
+    }
+    return -1;
 }

@@ -23,8 +23,13 @@ struct gpu_survey {
     struct scheme_survey schemes[SCHEMES];
     const struct mig_model *models[MAX_MODELS]; /* Of the nodes that have a scheme. */
     size_t model_count;
+    const char ***ids; /* By node and GPU, as far as pods have named them. */
 };
 
 const struct gpu_survey *gpu_survey(const struct loader *loader);
+
+/* Number a node's undivided GPUs in the order in which pods name them. An `id` of NULL is one that
+ * no other pod has. -1 if the node has no GPU left for it. */
+int gpu_survey_number(const struct loader *loader, uint32_t node, const char *id);
 
 #endif

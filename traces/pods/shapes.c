@@ -245,6 +245,19 @@ static void walk_lifecycle(const struct walk *walk, const struct lifecycle *life
         walk_number(walk, (uint64_t)numbers[i]);
 }
 
+static void walk_held(const struct walk *walk, struct shape *shape)
+{
+    struct mig_decision held = *shape->held;
+
+    walk_number(walk, held.node);
+    held.devices = (struct mig_device *)walk_array(walk, held.devices, held.device_count,
+                                                   sizeof *held.devices);
+    for (uint32_t i = 0; i < held.device_count; i++)
+        walk_number(walk, held.devices[i].gpu);
+    if (walk->arena)
+        shape->held = arena_copy(walk->arena, &held, sizeof held);
+}
+
 static void walk_shape(const struct walk *walk, struct shape *shape)
 {
     walk_number(walk, shape->request);
@@ -270,6 +283,8 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
     walk_text(walk, &shape->gang);
     walk_text(walk, &shape->rejection);
     walk_lifecycle(walk, &shape->life);
+    if (shape->held)
+        walk_held(walk, shape);
 }
 
 uint32_t shapes_add(struct shapes *shapes, const struct shape *shape)
