@@ -84,6 +84,17 @@ static void accept_models(struct slurm_gpu_type *out, const GPtrArray *models)
         out->models[out->model_count++] = ((const struct mig_model *)models->pdata[i])->name;
 }
 
+/* A model that is cut into compute instances is listed again under its name. */
+static bool differ_in_name(const GPtrArray *models)
+{
+    const struct mig_model *const *all = (const void *)models->pdata;
+
+    for (guint i = 1; i < models->len; i++)
+        if (strcmp(all[i]->name, all[0]->name) != 0)
+            return true;
+    return false;
+}
+
 static bool find_models(const struct slurm_gpu_types *types, const char *type, struct location at,
                         struct slurm_gpu_type *out, GError **error)
 {
@@ -93,7 +104,7 @@ static bool find_models(const struct slurm_gpu_types *types, const char *type, s
         accept_models(out, models);
     if (models->len)
         return true;
-    if (types->models->len > 1 && types->loader->nodes->len)
+    if (differ_in_name(types->models) && types->loader->nodes->len)
         return loader_refuse_unless_ignored(
             types->loader, at, type,
             phrase_printf("none of the cluster's GPU models is of the type \"%s\"; say which it is "
@@ -115,6 +126,7 @@ enum naming {
 };
 
 struct instance_name {
+    const char *compute; /* The "1c." of a compute instance, or empty. */
     const char *slices;
     int gigabytes;
     const char *variant;
@@ -138,8 +150,8 @@ static const char *find_profile(const GPtrArray *models, struct instance_name na
     const char *found = NULL;
 
     for (int above = -1; above <= MOST_GB_BELOW_NAME; above++) {
-        struct phrase usual =
-            phrase_printf("%sg.%dgb%s", name.slices, name.gigabytes + above, name.variant);
+        struct phrase usual = phrase_printf("%s%sg.%dgb%s", name.compute, name.slices,
+                                            name.gigabytes + above, name.variant);
 
         for (guint i = 0; i < models->len; i++) {
             const struct mig_model *model = models->pdata[i];
@@ -162,7 +174,8 @@ static bool find_instance(const struct slurm_gpu_types *types, const GMatchInfo 
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
     g_autoptr(GPtrArray) named = models_of_type(types->models, parts[1]);
     const GPtrArray *models = named->len ? named : types->models;
-    struct instance_name name = {parts[3], (int)g_ascii_strtoll(parts[4], NULL, 10), parts[5]};
+    struct instance_name name = {parts[2], parts[3], (int)g_ascii_strtoll(parts[4], NULL, 10),
+                                 parts[5]};
 
     out->profile = find_profile(models, name, BY_DRIVER);
     if (!out->profile)
@@ -171,14 +184,12 @@ static bool find_instance(const struct slurm_gpu_types *types, const GMatchInfo 
         out->profile = find_profile(types->loader->models, name, BY_DRIVER);
     if (!out->profile)
         out->profile = find_profile(models, name, BY_NEARBY_MEMORY);
-    if (!out->profile || *parts[2])
+    if (!out->profile)
         return INPUT_FAIL(error, at,
-                          "the GPU type \"%s\" %s; say which profile it stands for with "
+                          "the GPU type \"%s\" is not clearly one MIG profile of the cluster's "
+                          "models; say which it stands for with "
                           "\"gpu_types: {%s: PROFILE}\" in the workload entry",
-                          SHOWN(type),
-                          *parts[2] ? "is a compute instance, which is not modelled"
-                                    : "is not clearly one MIG profile of the cluster's models",
-                          SHOWN(type));
+                          SHOWN(type), SHOWN(type));
     if (types->loader->nodes->len && models->len < types->models->len)
         accept_models(out, models);
     return true;
