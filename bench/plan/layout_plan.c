@@ -161,10 +161,16 @@ static void judge(struct layout_plan *plan, enum portion portion)
     const struct point *point = plan->points[PLANNED][portion];
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct expectation));
 
-    for (guint i = 0; i < all->len; i++)
-        if (portion == WHOLE || holds_for_parts(expectation_at(all, i)) ||
-            g_array_index(all, struct expectation, i).figure.metric->traits & HIGH_IS_WORSE)
-            g_array_append_val(lines, g_array_index(all, struct expectation, i));
+    for (guint i = 0; point && i < all->len; i++) {
+        const struct expectation *line = expectation_at(all, i);
+        bool has_pods =
+            expectation_is_for_each(line) ||
+            run_pods_by(run_at(point->runs, 0), line->figure.breakdown, line->figure.key);
+
+        if (portion == WHOLE ||
+            (has_pods && (holds_for_parts(line) || line->figure.metric->traits & HIGH_IS_WORSE)))
+            g_array_append_val(lines, *line);
+    }
     for (guint policy = 0; point && policy < point->policies; policy++) {
         g_autoptr(GPtrArray) misses = g_ptr_array_new_with_free_func(g_free);
 

@@ -239,6 +239,22 @@ static bool lies_on_curve(const struct trial *trial, const struct answer *answer
                                   mean_of(trial->point, 0, "pods.never_fit") == 0));
 }
 
+/* A line for each team, size or resource is met when the one that waits longest meets it. */
+static struct estimate longest_wait(const struct point *point, struct figure figure)
+{
+    g_autoptr(GPtrArray) keys = point_keys(point, figure.breakdown);
+    struct estimate longest = {0};
+
+    for (guint i = 0; i < keys->len; i++) {
+        figure.key = keys->pdata[i];
+
+        struct estimate own = estimate_of(point, 0, figure);
+
+        longest = own.seeds && own.mean >= longest.mean ? own : longest;
+    }
+    return longest;
+}
+
 static void draw_curve(const struct sizing *sizing, const double *growth, unsigned group,
                        const char *name, struct report *report)
 {
@@ -246,11 +262,16 @@ static void draw_curve(const struct sizing *sizing, const double *growth, unsign
     const struct expectation *line = expectation_at(brief->expectations, 0);
     const struct expectation *end = line + brief->expectations->len;
 
-    while (line < end &&
-           (!metric_is_in(line->figure.metric, "pending_seconds") || expectation_is_for_each(line)))
+    while (line < end && !metric_is_in(line->figure.metric, "pending_seconds"))
         line++;
 
     struct figure figure = line < end ? line->figure : figure_named("pending_seconds.p95");
+    bool is_for_each = line < end && expectation_is_for_each(line);
+    struct phrase whose =
+        !figure.key ? (struct phrase){""}
+        : is_for_each
+            ? phrase_printf(" for the worst %s", breakdown_noun(figure.breakdown))
+            : phrase_printf(" for the %s %s", breakdown_noun(figure.breakdown), SHOWN(figure.key));
     struct phrase nodes =
         phrase_printf("%s in service (nodes)", SHOWN(brief->groups[group].group->name));
     struct chart *chart =
@@ -268,21 +289,17 @@ static void draw_curve(const struct sizing *sizing, const double *growth, unsign
             if (lies_on_curve(trial, answer, group))
                 chart_add_estimate(chart, point_policy(trial->point, 0),
                                    (double)trial->counts.of[group],
-                                   estimate_of(trial->point, 0, figure),
+                                   is_for_each ? longest_wait(trial->point, figure)
+                                               : estimate_of(trial->point, 0, figure),
                                    run_at(trial->point->runs, 0)->cluster.price_per_hour);
         }
     }
-    report_add_chart(
-        report, name,
-        phrase_printf("Waits%s%s against nodes%s",
-                      figure.key ? phrase_printf(" for the %s %s", breakdown_noun(figure.breakdown),
-                                                 SHOWN(figure.key))
-                                       .text
-                                 : "",
-                      cluster_price(sizing->headline) > 0 ? " and price" : "",
-                      growth ? phrase_printf(", at growth %g", *growth).text : "")
-            .text,
-        chart);
+    report_add_chart(report, name,
+                     phrase_printf("Waits%s%s against nodes%s", whose.text,
+                                   cluster_price(sizing->headline) > 0 ? " and price" : "",
+                                   growth ? phrase_printf(", at growth %g", *growth).text : "")
+                         .text,
+                     chart);
 }
 
 void sizing_draw(const struct plan *plan, struct report *report)

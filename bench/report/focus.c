@@ -4,6 +4,7 @@
 #include "bench/report/by_key.h"
 #include "bench/report/report.h"
 #include "bench/report/tables.h"
+#include "traces/pods/intake.h"
 
 #define MOST_RESOURCES 16
 
@@ -124,6 +125,14 @@ static void add_resources(struct report *report, const struct point *point)
     report_add_chart(report, "pending-by-resource", caption.text, chart);
 }
 
+static bool intakes_skipped_work(const GPtrArray *intakes)
+{
+    for (guint i = 0; intakes && i < intakes->len; i++)
+        if (((const struct intake *)intakes->pdata[i])->skipped_work)
+            return true;
+    return false;
+}
+
 static void add_waits(struct report *report, const struct point *point)
 {
     g_autofree char *unstarted = unstarted_pods(point);
@@ -135,7 +144,9 @@ static void add_waits(struct report *report, const struct point *point)
     if (unstarted)
         page_paragraph(report->page, "%s", unstarted);
     else if (waited == 0)
-        page_paragraph(report->page, "Every pod that is replayed starts at once.");
+        page_paragraph(report->page, "Every pod in the figures starts at once.");
+    if (intakes_skipped_work(report->study->intakes))
+        page_paragraph(report->page, "Some work could not be replayed; see the warnings.");
     teams_describe(point, report->page);
     if (waited == 0)
         return;

@@ -6,9 +6,10 @@
 #include "sim/pod_figures.h"
 #include "traces/pods/intake.h"
 
-#define NO_QUEUE_S 60 /* A scheduler's own latency explains a wait or a gap below this. */
+#define NO_QUEUE_S 60 /* A scheduler's own latency explains a wait below this. */
 #define CLOSE_FACTOR 1.25
 #define ROUGH_FACTOR 2
+#define MOST_PODS_FACTOR 1.1 /* Of the history's; with more, the replay is of another workload. */
 
 guint policy_of_record(const struct scenario *scenario)
 {
@@ -60,47 +61,48 @@ static struct phrase phrase_verdict(struct gap mean, struct gap p95)
             : "Check that the scenario has all the nodes and sharing that the cluster had");
 }
 
-/* The key by which the replay departs from the history on purpose, or NULL. */
-static const char *alteration_of(const struct scenario *scenario)
-{
-    for (const char *const *key = KEYS("resample", "growth"); *key; key++)
-        if (value_get(scenario->tree, *key))
-            return *key;
-    FOR_EACH_ITEM(entry, value_get(scenario->tree, "workload"))
-        for (const char *const *key = KEYS("speedup", "as_mig"); *key; key++)
-            if (value_get(entry, *key))
-                return *key;
-    return NULL;
-}
+struct history_pods {
+    double all;
+    double never_scheduled;
+};
 
-static void append_reservations(GString *text, const GPtrArray *intakes, double submitted)
+static struct history_pods count_pods(const GPtrArray *intakes)
 {
-    uint64_t pods = 0;
-    uint64_t never_scheduled = 0;
+    struct history_pods pods = {0};
 
     for (guint i = 0; i < intakes->len; i++) {
-        pods += ((const struct intake *)intakes->pdata[i])->pods;
-        never_scheduled += ((const struct intake *)intakes->pdata[i])->never_scheduled;
+        pods.all += (double)((const struct intake *)intakes->pdata[i])->pods;
+        pods.never_scheduled += (double)((const struct intake *)intakes->pdata[i])->never_scheduled;
     }
-    if (never_scheduled)
-        g_string_append_printf(
-            text, " The recorded waits leave out %s that the real cluster never scheduled.",
-            COUNTED(never_scheduled, "pod"));
-    if (submitted != (double)pods)
-        g_string_append_printf(
-            text, " The replay counts %s and the history %s, so the two are not quite alike.",
-            COUNTED((guint64)llround(submitted), "pod"), COUNTED(pods, ""));
+    return pods;
 }
 
-/* Pods that the real cluster did not schedule either are no fault of the model's. */
-static double wrongly_unstarted(const GPtrArray *intakes, const struct point *point, guint policy)
+/* What makes the replay depart from the history on purpose, or NULL. */
+static const char *alteration_of(const struct scenario *scenario, bool has_more_pods)
 {
-    double count =
-        mean_of(point, policy, "pods.submitted") - mean_of(point, policy, "pods.started");
+    if (value_get(scenario->tree, "growth"))
+        return "\"growth\"";
+    FOR_EACH_ITEM(entry, value_get(scenario->tree, "workload"))
+        if (value_get(entry, "speedup") || value_get(entry, "as_mig"))
+            return value_get(entry, "speedup") ? "\"speedup\"" : "\"as_mig\"";
+    if (!has_more_pods)
+        return NULL;
+    return value_get(scenario->tree, "resample") ? "\"resample\"" : "the rest of the workload";
+}
 
-    for (guint i = 0; i < intakes->len; i++)
-        count -= (double)((const struct intake *)intakes->pdata[i])->never_scheduled;
-    return count;
+static void append_reservations(GString *text, const struct scenario *scenario,
+                                struct history_pods pods, double submitted)
+{
+    if (pods.never_scheduled > 0)
+        g_string_append_printf(
+            text, " The recorded waits leave out %s that the real cluster never scheduled.",
+            COUNTED((guint64)pods.never_scheduled, "pod"));
+    if (value_get(scenario->tree, "resample"))
+        g_string_append(text, " With \"resample\", part of the gap is chance.");
+    else if (submitted != pods.all)
+        g_string_append_printf(
+            text, " The replay counts %s and the history %s, so the two are not quite alike.",
+            COUNTED((guint64)llround(submitted), "pod"), COUNTED((guint64)pods.all, ""));
 }
 
 char *trust_in_model(const struct scenario *scenario, const struct point *point)
@@ -114,8 +116,10 @@ char *trust_in_model(const struct scenario *scenario, const struct point *point)
     guint policy = point->policies > 1 ? policy_of_record(scenario) : 0;
     struct gap mean = {recorded.mean_s, mean_of(point, policy, "pending_seconds.mean")};
     struct gap p95 = {recorded.p95_s, mean_of(point, policy, "pending_seconds.p95")};
-    double unstarted = wrongly_unstarted(intakes, point, policy);
-    const char *alteration = alteration_of(scenario);
+    struct history_pods pods = count_pods(intakes);
+    double submitted = mean_of(point, policy, "pods.submitted");
+    double unstarted = submitted - mean_of(point, policy, "pods.started") - pods.never_scheduled;
+    const char *alteration = alteration_of(scenario, submitted > MOST_PODS_FACTOR * pods.all);
     GString *text = g_string_new(NULL);
 
     g_string_printf(text,
@@ -126,7 +130,7 @@ char *trust_in_model(const struct scenario *scenario, const struct point *point)
                     phrase_time(p95.recorded_s).text);
     if (alteration)
         g_string_append_printf(text,
-                               "; but \"%s\" changes the pods, so run without it to see how far to "
+                               "; but %s changes the pods, so run without it to see how far to "
                                "trust the model.",
                                alteration);
     else if (unstarted > 1e-6)
@@ -137,7 +141,7 @@ char *trust_in_model(const struct scenario *scenario, const struct point *point)
     else
         g_string_append_printf(text, ", so %s.", phrase_verdict(mean, p95).text);
     if (!alteration)
-        append_reservations(text, intakes, mean_of(point, policy, "pods.submitted"));
+        append_reservations(text, scenario, pods, submitted);
     return g_string_free(text, false);
 }
 
