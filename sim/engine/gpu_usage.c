@@ -115,6 +115,11 @@ void gpu_usage_advance(struct gpu_usage *usage, int64_t now_ms)
     usage->counted_to_ms += elapsed_ms;
 }
 
+void gpu_usage_end_window(struct gpu_usage *usage)
+{
+    usage->to_ms = MIN(usage->to_ms, usage->counted_to_ms);
+}
+
 void gpu_usage_update(struct gpu_usage *usage, const struct mig_decision *decision)
 {
     for (uint32_t i = 0; i < decision->device_count; i++)

@@ -14,6 +14,9 @@ void gpu_usage_destroy(struct gpu_usage *usage); /* Accepts NULL. */
 /* Count the present state up to `now_ms`. Call it before the changes of that instant. */
 void gpu_usage_advance(struct gpu_usage *usage, int64_t now_ms);
 
+/* End the window at the last advance. */
+void gpu_usage_end_window(struct gpu_usage *usage);
+
 /* Take note after a decision has been committed or released. */
 void gpu_usage_update(struct gpu_usage *usage, const struct mig_decision *decision);
 
