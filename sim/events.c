@@ -6,6 +6,7 @@
 #include "traces/nodes/mig_layout.h"
 #include "traces/nodes/plugin_config.h"
 #include "traces/nodes/product_label.h"
+#include "traces/pods/shapes.h"
 
 #define ON_NODES "at", "do", "nodes", "labels", "every", "batch"
 #define PASSING ON_NODES, "for", "mtbf"
@@ -90,13 +91,13 @@ static bool check_gpus(const struct loader *loader, const struct event *event, G
 static bool read_layout(struct loader *loader, const struct value *mig, struct mig_node_spec *node,
                         GError **error)
 {
-    const struct mig_model *model = node->model;
+    struct mig_node_spec before = *node;
 
     if (!mig_layout_read(loader, mig,
                          product_label_read(mig_node_label(node, PRODUCT_LABEL)).product, node,
                          error))
         return false;
-    if (node->model != model)
+    if (node->model != before.model)
         return INPUT_FAIL(error, mig->at,
                           "set-mig cannot take %s to or from compute instances, or to the profile "
                           "names of another driver; "
@@ -104,6 +105,7 @@ static bool read_layout(struct loader *loader, const struct value *mig, struct m
                           SHOWN(node->name));
     if (!plugin_check(loader, node, mig->at, error))
         return false;
+    product_label_renew(loader->arena, &before, node);
     if (node->slices)
         slices_publish_node(loader, node);
     return true;
@@ -197,5 +199,29 @@ bool events_read(struct loader *loader, const struct value *list, GArray *events
     FOR_EACH_CHILD(entry, list)
         if (!aim(loader, entry, &g_array_index(events, struct event, index++), error))
             return false;
+    return true;
+}
+
+bool event_check_labels(const struct loader *loader, const struct event *event, GError **error)
+{
+    for (uint32_t i = 0; event->layouts && i < shapes_request_count(loader->shapes); i++) {
+        const struct mig_request_spec *request = shapes_request(loader->shapes, i);
+
+        for (size_t at = 0;
+             (request->selector_count || request->affinity_count) && at < event->node_count; at++) {
+            const struct mig_node_spec *before = target_of(loader, event, at);
+            const struct mig_node_spec *after = &event->layouts[at];
+
+            if (after->labels != before->labels &&
+                mig_check_constraints(request, before) != mig_check_constraints(request, after))
+                return INPUT_FAIL(
+                    error, event->at,
+                    "set-mig changes the label " PRODUCT_LABEL
+                    " of %s, by which some pods choose their node, and a replay cannot follow "
+                    "that; "
+                    "drain the node, and use add-nodes for a group that has the layout",
+                    SHOWN(before->name));
+        }
+    }
     return true;
 }

@@ -58,6 +58,8 @@ bool timetable_begin(struct engine *engine, GError **error)
          task.subject++) {
         const struct event *event = event_of(engine, task);
 
+        if (!event_check_labels(scenario->loader, event, error))
+            return false;
         if (event->mtbf_ms)
             strikes += (double)event->node_count * (double)engine->strikes_until_ms /
                        (double)(event->mtbf_ms + event->for_ms);

@@ -86,26 +86,6 @@ static void allow_dynamic_mig(struct loader *loader, struct mig_node_spec *node,
         node);
 }
 
-/* GPU Feature Discovery would write the label anew. One that is stale and stays so is left alone.
- */
-static void relabel(struct loader *loader, const struct mig_node_spec *before,
-                    struct mig_node_spec *node)
-{
-    const char *product = product_label_read(mig_node_label(node, PRODUCT_LABEL)).product;
-    struct phrase suffix = product_label_suffix(node);
-
-    if (!product || g_str_equal(suffix.text, product_label_suffix(before).text))
-        return;
-
-    struct mig_label label = {PRODUCT_LABEL,
-                              arena_printf(loader->arena, "%s%s", product, suffix.text)};
-
-    node->labels = NULL;
-    node->label_count = 0;
-    labels_add(loader->arena, node, &label, 1);
-    labels_add(loader->arena, node, before->labels, before->label_count);
-}
-
 static bool has_mig(struct loader *loader, const struct mig_node_spec *node)
 {
     return node->gpu_count && models_find_or_add(loader, node->model->name)->profile_count;
@@ -150,7 +130,7 @@ bool node_file_configure(struct loader *loader, const struct value *entry,
              plugin_uses_mps(loader, node->plugin)) &&
             !plugin_check(loader, node, (config ? config : mig)->at, error))
             return false;
-        relabel(loader, &before, node);
+        product_label_renew(loader->arena, &before, node);
         if (gets_layout || (mig && !node->slices))
             slices_publish_node(loader, node);
     }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "traces/nodes/labels.h"
 #include "traces/nodes/plugin_config.h"
 
 #define MIG_INFIX "-MIG-"
@@ -44,4 +45,21 @@ struct phrase product_label_suffix(const struct mig_node_spec *node)
         plugin_replicas(plugin, MIG_GPU_RESOURCE) > 1)
         g_strlcat(suffix.text, SHARED_SUFFIX, sizeof suffix.text);
     return suffix;
+}
+
+void product_label_renew(struct arena *arena, const struct mig_node_spec *before,
+                         struct mig_node_spec *node)
+{
+    const char *product = product_label_read(mig_node_label(node, PRODUCT_LABEL)).product;
+    struct phrase suffix = product_label_suffix(node);
+
+    if (!product || g_str_equal(suffix.text, product_label_suffix(before).text))
+        return;
+
+    struct mig_label label = {PRODUCT_LABEL, arena_printf(arena, "%s%s", product, suffix.text)};
+
+    node->labels = NULL;
+    node->label_count = 0;
+    labels_add(arena, node, &label, 1);
+    labels_add(arena, node, before->labels, before->label_count);
 }

@@ -18,4 +18,8 @@ struct product_label product_label_read(const char *label);
 /* What follows the product on a node with this layout and plugin config. */
 struct phrase product_label_suffix(const struct mig_node_spec *node);
 
+/* Give `node`, a changed copy of `before`, new labels if the change bears on this one. */
+void product_label_renew(struct arena *arena, const struct mig_node_spec *before,
+                         struct mig_node_spec *node);
+
 #endif
