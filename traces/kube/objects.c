@@ -28,7 +28,7 @@ struct kube_objects *kube_objects_create(void)
                                      .layouts = by_text(NULL),
                                      .slices = g_ptr_array_new(),
                                      .device_sets = g_ptr_array_new(),
-                                     .matches = by_text(NULL),
+
                                      .pod_groups = by_text(NULL),
                                      .files = g_ptr_array_new(),
                                      .devices = by_text(NULL),
@@ -47,11 +47,10 @@ struct kube_objects *kube_objects_create(void)
 
 void kube_objects_destroy(struct kube_objects *objects)
 {
-    GHashTable *tables[] = {objects->specs,   objects->priorities,       objects->extended,
-                            objects->owners,  objects->unmodelled,       objects->layouts,
-                            objects->matches, objects->pod_groups,       objects->devices,
-                            objects->kinds,   objects->manifests_by_key, objects->recorded,
-                            objects->gangs};
+    GHashTable *tables[] = {
+        objects->specs,      objects->priorities,       objects->extended,   objects->owners,
+        objects->unmodelled, objects->layouts,          objects->pod_groups, objects->devices,
+        objects->kinds,      objects->manifests_by_key, objects->recorded,   objects->gangs};
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);

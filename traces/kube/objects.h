@@ -20,7 +20,6 @@ struct kube_objects {
     GHashTable *layouts;    /* From a node's GPU labels and counts to the layout inferred. */
     GPtrArray *slices;      /* Of struct resource_slice, in the order read. */
     GPtrArray *device_sets; /* Of struct device_set. */
-    GHashTable *matches;    /* From a request's selectors to the devices that they accept. */
     GHashTable *pod_groups; /* From a gang's name to its struct pod_group. */
     GPtrArray *files;       /* Of struct workload_file, until their pods are made. */
     GHashTable *

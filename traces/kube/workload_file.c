@@ -44,10 +44,20 @@ static bool check_spelling(const char *kind, const struct value *object, GError 
                       nearest_hint(&nearest).text);
 }
 
+static bool is_also_under_cluster(const struct loader *loader)
+{
+    FOR_EACH_CHILD(entry, value_get(loader->scenario, "cluster"))
+        if (g_strcmp0(value_text(entry, "file", NULL), value_text(loader->entry, "file", "")) == 0)
+            return true;
+    return false;
+}
+
 /* These name devices without asking for any. */
 static bool pass_over(struct loader *loader, const char *kind, const struct value *object)
 {
-    if (strcmp(kind, "Node") == 0 || strcmp(kind, "ResourceSlice") == 0)
+    bool describes_nodes = strcmp(kind, "Node") == 0 || strcmp(kind, "ResourceSlice") == 0;
+
+    if (describes_nodes && !is_also_under_cluster(loader))
         input_warn(loader->warnings, (struct location){object->at.path, 0},
                    "a %s counts only in a file under cluster, and is ignored here", kind);
     else if (g_strv_contains(KEYS("ResourceQuota", "ClusterQueue", "LocalQueue", "Cohort",
@@ -57,10 +67,10 @@ static bool pass_over(struct loader *loader, const char *kind, const struct valu
         kube_warn_unmodelled(loader, object->at, phrase_printf("the kind %s", kind).text,
                              "such objects are ignored");
     else
-        return g_strv_contains(KEYS("CustomResourceDefinition", "ClusterPolicy",
-                                    "ControllerRevision", "PrometheusRule", "NodeFeatureRule",
-                                    "Profile"),
-                               kind);
+        return describes_nodes || g_strv_contains(KEYS("CustomResourceDefinition", "ClusterPolicy",
+                                                       "ControllerRevision", "PrometheusRule",
+                                                       "NodeFeatureRule", "Profile"),
+                                                  kind);
     return true;
 }
 
