@@ -126,7 +126,6 @@ enum naming {
 };
 
 struct instance_name {
-    const char *compute; /* The "1c." of a compute instance, or empty. */
     const char *slices;
     int gigabytes;
     const char *variant;
@@ -150,8 +149,8 @@ static const char *find_profile(const GPtrArray *models, struct instance_name na
     const char *found = NULL;
 
     for (int above = -1; above <= MOST_GB_BELOW_NAME; above++) {
-        struct phrase usual = phrase_printf("%s%sg.%dgb%s", name.compute, name.slices,
-                                            name.gigabytes + above, name.variant);
+        struct phrase usual =
+            phrase_printf("%sg.%dgb%s", name.slices, name.gigabytes + above, name.variant);
 
         for (guint i = 0; i < models->len; i++) {
             const struct mig_model *model = models->pdata[i];
@@ -174,9 +173,14 @@ static bool find_instance(const struct slurm_gpu_types *types, const GMatchInfo 
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
     g_autoptr(GPtrArray) named = models_of_type(types->models, parts[1]);
     const GPtrArray *models = named->len ? named : types->models;
-    struct instance_name name = {parts[2], parts[3], (int)g_ascii_strtoll(parts[4], NULL, 10),
-                                 parts[5]};
+    struct instance_name name = {parts[3], (int)g_ascii_strtoll(parts[4], NULL, 10), parts[5]};
 
+    if (*parts[2])
+        return INPUT_FAIL(error, at,
+                          "the GPU type \"%s\" is a compute instance, which a job cannot ask for "
+                          "by name; say which profile stands for it with "
+                          "\"gpu_types: {%s: PROFILE}\" in the workload entry",
+                          SHOWN(type), SHOWN(type));
     out->profile = find_profile(models, name, BY_DRIVER);
     if (!out->profile)
         out->profile = find_profile(models, name, BY_USABLE_MEMORY);
