@@ -42,6 +42,8 @@ bool part_request_set(struct part_request *request, const struct loader *loader,
                           "%s belongs to another way of sharing GPUs than the rest of the request; "
                           "use the names of one",
                           scheme->keys[key]);
+    if (scheme->per_container && request->amounts[key])
+        return INPUT_FAIL(error, at, "%s is asked for twice; give one total", scheme->keys[key]);
     if (limits[key].most && amount > limits[key].most)
         return INPUT_FAIL(error, at, "%s is too large; expected at most %s", scheme->keys[key],
                           limits[key].text);
