@@ -118,7 +118,9 @@ const char *device_driver(const struct value *device)
 
 bool device_is_shareable(const struct value *device)
 {
-    return strcmp(value_text(device, "allowMultipleAllocations", ""), "true") == 0;
+    bool shareable = false;
+
+    return value_get_boolean(device, "allowMultipleAllocations", &shareable, NULL) && shareable;
 }
 
 static const char *without_domain(const char *name, const char *domain)

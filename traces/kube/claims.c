@@ -4,20 +4,12 @@
 
 #include "traces/kube/cel.h"
 #include "traces/kube/claim_constraints.h"
-#include "traces/kube/counted_devices.h"
-#include "traces/kube/gpu_claims.h"
+#include "traces/kube/device_sets.h"
 #include "traces/kube/objects.h"
+#include "traces/kube/request_outcome.h"
 #include "traces/kube/shared_claims.h"
 #include "traces/kube/slices.h"
 #include "traces/nodes/inventory.h"
-
-#define MAX_CHOICES 8 /* Kubernetes' own limit. */
-
-/* What a request comes to: a want if that has a count, or a counter if that has an amount. */
-struct outcome {
-    struct mig_want want;
-    struct mig_counter counter;
-};
 
 struct claims {
     struct loader *loader;
@@ -75,101 +67,6 @@ bool claims_use_slices(const struct claims *claims)
     return claims->uses_slices;
 }
 
-static const char *class_resource(const char *class)
-{
-    g_autofree char *name = g_strconcat(CLASS_RESOURCE_PREFIX, class, NULL);
-
-    return g_intern_string(name);
-}
-
-/* For a class whose devices are in no slice. Node groups may say how many of them they have. */
-static bool count_unpublished(struct claims *claims, const struct selection *selection,
-                              struct mig_counter *counter, GError **error)
-{
-    const char *resource = class_resource(selection->class);
-
-    if (!claims->loader->nodes->len ||
-        (counted_devices_is_listed(claims->counted, resource) && !selection->takes_all)) {
-        *counter = (struct mig_counter){resource, selection->is_admin ? 0 : selection->count};
-        return true;
-    }
-    return loader_refuse_unless_ignored(
-        claims->loader, selection->at, selection->class,
-        phrase_printf("%s DeviceClass %s. Add the output of \"" GET_SLICES "\" under cluster, or "
-                      "give a node group \"resources: {%s: N}\"",
-                      selection->class_spec ? "no ResourceSlice has a device of the"
-                                            : "no file has the",
-                      SHOWN(selection->class), SHOWN(resource))
-            .text,
-        "such requests ask for nothing", error);
-}
-
-/* Is the selection's class one of GPUs, or of other devices that some slice lists? */
-static bool classify(struct claims *claims, const struct selection *selection, bool *of_gpus,
-                     bool *of_others, GError **error)
-{
-    const GPtrArray *sets = claims->loader->kube->device_sets;
-    struct selection class = {
-        .at = selection->at, .class_spec = selection->class_spec, .count = 1, .is_admin = true};
-
-    if (!selection_check(selection, error) ||
-        !counted_devices_match(claims->counted, &class, of_others, error))
-        return false;
-    *of_gpus = !*of_others && selection_is_of_gpus(selection);
-    if (*of_others && !value_first(value_get(selection->class_spec, "selectors")))
-        class = *selection; /* A class of all devices leaves it to the request. */
-    for (guint i = 0; class.class_spec && !*of_gpus && i < sets->len; i++) {
-        struct set_match match;
-
-        if (!gpu_claims_match_set(claims->loader, &class, sets->pdata[i], &match, error))
-            return false;
-        *of_gpus = match.match.profiles != 0;
-    }
-    return true;
-}
-
-static bool match_gpus(struct claims *claims, const struct selection *choices, size_t count,
-                       struct mig_want *want, GError **error)
-{
-    struct loader *loader = claims->loader;
-
-    claims->uses_slices = true;
-    if (choices->request && loader->nodes->len && !loader->kube->device_sets->len &&
-        !loader_refuse_unless_ignored(loader, choices->at, "ResourceSlice",
-                                      "pods claim GPUs through DRA, but no node publishes any. Add "
-                                      "the output of \"" GET_SLICES "\" under cluster",
-                                      "those pods never fit", error))
-        return false;
-    return gpu_claims_match(loader, choices, count, want, error);
-}
-
-static bool work_out(struct claims *claims, const struct selection *choices, size_t count,
-                     struct outcome *outcome, GError **error)
-{
-    bool of_gpus[MAX_CHOICES] = {true};
-    bool of_others[MAX_CHOICES] = {false};
-    size_t usable = 0;
-
-    for (size_t i = 0; !choices->recorded_profiles && i < count; i++)
-        if (!classify(claims, &choices[i], &of_gpus[i], &of_others[i], error))
-            return false;
-    while (usable < count && of_gpus[usable])
-        usable++;
-    if (count > 1 && usable < count &&
-        !loader_refuse_unless_ignored(
-            claims->loader, choices[usable].at, "firstAvailable",
-            "this choice of firstAvailable is not of a known class of NVIDIA GPUs, and migsim "
-            "follows only such choices",
-            "a node offers such a request no more than the choices that migsim can follow", error))
-        return false;
-    if (usable && !choices->is_admin)
-        return match_gpus(claims, choices, usable, &outcome->want, error);
-    outcome->want.count = 0;
-    return usable || *of_others
-               ? counted_devices_request(claims->counted, choices, &outcome->counter, error)
-               : count_unpublished(claims, choices, &outcome->counter, error);
-}
-
 static bool add_counter(struct demand *demand, struct mig_counter counter, GError **error)
 {
     size_t at = 0;
@@ -208,8 +105,9 @@ static bool add_request(struct claims *claims, const struct selection *choices, 
     if (!g_hash_table_contains(claims->outcomes, key->str)) {
         struct outcome outcome = {.want = want};
 
-        if (!work_out(claims, choices, count, &outcome, error))
+        if (!request_outcome(claims->loader, claims->counted, choices, count, &outcome, error))
             return false;
+        claims->uses_slices |= outcome.want.count > 0;
         g_hash_table_insert(claims->outcomes, g_strdup(key->str),
                             g_memdup2(&outcome, sizeof outcome));
     }

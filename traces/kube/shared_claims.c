@@ -23,8 +23,10 @@ static bool takes_devices(const struct value *spec)
 {
     FOR_EACH_CHILD(request, value_path(spec, "devices requests")) {
         const struct value *exactly = value_get(request, "exactly");
+        bool is_admin = false;
 
-        if (strcmp(value_text(exactly ? exactly : request, "adminAccess", ""), "true") != 0)
+        if (!value_get_boolean(exactly ? exactly : request, "adminAccess", &is_admin, NULL) ||
+            !is_admin)
             return true;
     }
     return false;

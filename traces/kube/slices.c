@@ -10,7 +10,7 @@ void slices_spell(GString *text, const struct value *value)
     if (value)
         g_string_append_printf(text, "%s=%zu:%s", value->name, strlen(value->text), value->text);
     FOR_EACH_CHILD(child, value)
-        if (!child->name || !cel_is_identity(child->name))
+        if (strcmp(value->name, "attributes") != 0 || !cel_is_identity(child->name))
             slices_spell(text, child);
     g_string_append_c(text, ';');
 }
@@ -74,7 +74,11 @@ static bool list_device(struct loader *loader, const struct value *entry,
     const char *name = value_text(entry, "name", "");
     struct listed_device *listed = &slice->devices[slice->count++];
 
-    if (!value_expect(device, VALUE_MAP, error))
+    if (!value_expect(device, VALUE_MAP, error) ||
+        !value_expect(value_get(device, "attributes"), VALUE_MAP, error) ||
+        !value_expect(value_get(device, "capacity"), VALUE_MAP, error) ||
+        !value_expect(value_get(device, "taints"), VALUE_LIST, error) ||
+        !value_get_boolean(device, "allowMultipleAllocations", &(bool){false}, error))
         return false;
     listed->partitionable = value_get(device, "consumesCounters") != NULL;
     listed->description = describe(loader, device, driver);
