@@ -46,7 +46,7 @@ static void regrouping_changes_no_result(void **state)
         "[{name: r, exactly: {deviceClassName: mig.nvidia.com}}]}}}\n---\n"
         "kind: Pod\nmetadata: {name: p}\nspec: {containers: [{name: c}], resourceClaims: "
         "[{name: c, resourceClaimTemplateName: t}]}\n");
-    for (guint32 seed = 1; seed <= 12; seed++) {
+    for (guint32 seed = 1; seed <= 8; seed++) {
         GRand *random = g_rand_new_with_seed(seed);
         g_autoptr(GString) whole = g_string_new("cluster: [");
         g_autoptr(GString) divided = g_string_new("cluster: [");

@@ -40,7 +40,7 @@ static uint32_t without_claim(struct loader *loader, uint32_t number, const char
     g_auto(GStrv) lines = g_strsplit(shape.claims ? shape.claims : "", "\n", -1);
 
     for (char **line = lines; *line; line++) {
-        if (strcmp(*line, claim) == 0) {
+        if (g_str_has_prefix(*line, claim) && strcspn(*line, "\t") == strlen(claim)) {
             g_free(*line);
             *line = g_strdup_printf("%c%s", HELD_BY_ANOTHER, shape.admitted ? "" : node);
         }
@@ -115,8 +115,9 @@ static void note_claims(const struct shape *shape, struct pod *pod, GHashTable *
     g_auto(GStrv) lines = g_strsplit(shape->claims, "\n", -1);
 
     for (char **line = lines; *line; line++) {
-        if (!g_str_has_prefix(*line, "ResourceClaim ") || strchr(*line, '\t'))
+        if (!g_str_has_prefix(*line, "ResourceClaim "))
             continue;
+        (*line)[strcspn(*line, "\t")] = '\0';
 
         GPtrArray *pods = g_hash_table_lookup(users, *line);
 
