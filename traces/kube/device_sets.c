@@ -197,6 +197,8 @@ static bool apply_to_node(struct loader *loader, const GPtrArray *slices, GError
 
     loader->gpu_count += (size_t)assembly.gpu_count - node->gpu_count;
     node->claims_only |= !node->gpu_count;
+    if (node->claims_only)
+        node->plugin = NULL; /* Its labels may name a MIG strategy, but no device plugin runs. */
     node->model = assembly.model;
     node->gpu_count = assembly.gpu_count;
     node->gpus =
