@@ -4,22 +4,15 @@
 
 #include <string.h>
 
-#include "policies/details.h"
 #include "policies/fit.h"
+#include "policies/part_supply.h"
 
-#define MOST_PER_NODE (INT64_C(1) << 42) /* So that the sum over any cluster fits 64 bits. */
 #define MOST_PACKING_STEPS 20000
-#define ANY_NUMBER (UINT32_C(1) << 24)
 
 struct size {
     unsigned memory;
     unsigned compute;
 };
-
-static int64_t least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
 
 static struct size free_size(const struct mig_geometry *geometry, const struct gpu *gpu)
 {
@@ -139,54 +132,6 @@ static struct mig_want_supply amounts_of(const struct tally *tally)
         least(replicas * other, MOST_PER_NODE)};
 }
 
-/* How many such parts the GPUs have room for, in GPU units, by the scarcest thing that they use. */
-static int64_t parts_by_scarcest(const struct device_problem *problem, size_t want)
-{
-    const struct part *part = &problem->parts[want];
-    wide_amount_t parts = INT64_MAX;
-
-    for (size_t amount = 0; amount < PART_AMOUNTS; amount++) {
-        wide_amount_t left = 0;
-
-        for (uint32_t i = 0; part->amounts[amount] && i < problem->gpu_count; i++) {
-            const struct gpu *gpu = &problem->gpus[i];
-
-            /* What is left beside instances is in the want's other amounts. */
-            if (gpu->status.dynamic && gpu->devices && !gpu->share_used && !gpu->status.withheld)
-                left += problem->type->sharing.limits[amount];
-            else if (need_allows_gpu(problem->needs[want], i))
-                left += gpu_left_for_parts(gpu, problem->type, amount);
-        }
-        if (part->amounts[amount] && left * MIG_GPU_UNITS / part->amounts[amount] < parts)
-            parts = left * MIG_GPU_UNITS / part->amounts[amount];
-    }
-    return (int64_t)parts;
-}
-
-static int64_t scaled(int64_t amount, int64_t times, int64_t over)
-{
-    wide_amount_t result = (wide_amount_t)amount * times / over;
-
-    return result < MOST_PER_NODE ? (int64_t)result : MOST_PER_NODE;
-}
-
-/* What a want takes here may differ from mig_want_amount(), in whose terms the amounts add up. */
-static struct mig_want_supply in_terms_of_want(struct mig_want_supply supply,
-                                               const struct device_problem *problem, size_t want,
-                                               int64_t wanted)
-{
-    const struct part *part = &problem->parts[want];
-    int64_t taken = part->count * (part->share ? part->share * UNITS_PER_SHARE : MIG_GPU_UNITS);
-
-    supply.by_memory = scaled(supply.by_memory, wanted, taken);
-    supply.by_compute = scaled(supply.by_compute, wanted, taken);
-    supply.as_other_profiles = scaled(supply.as_other_profiles, wanted, taken);
-    if (part->share)
-        supply.by_compute = least(supply.by_compute, scaled(parts_by_scarcest(problem, want),
-                                                            wanted, part->count * MIG_GPU_UNITS));
-    return supply;
-}
-
 /* Instances by their sizes alone, to be packed into what the GPUs have uncut. */
 struct packing {
     struct size free[MIG_MAX_GPUS_PER_NODE];
@@ -253,41 +198,12 @@ static bool fits_by_size(const struct device_problem *problem, const struct tall
     return !packing.kinds || pack(&packing, 0, packing.counts[0], 0);
 }
 
-static int64_t parts_on_gpu(const struct device_problem *problem, uint32_t gpu, size_t want)
-{
-    const struct part *part = &problem->parts[want];
-    int64_t parts = device_problem_supply(problem, gpu, want) ? ANY_NUMBER : 0;
-
-    for (size_t i = 0; parts && i < PART_AMOUNTS; i++)
-        if (part->amounts[i])
-            parts = least(parts, gpu_left_for_parts(&problem->gpus[gpu], problem->type, i) /
-                                     part->amounts[i]);
-    return parts;
-}
-
-/* Each pod takes at most one part of a GPU, so a GPU gives no more parts than there are pods. */
-static int64_t count_by_want(const struct device_problem *problem, size_t want)
-{
-    bool in_parts = problem->needs[want].share;
-
-    for (int64_t pods = INT64_MAX;;) {
-        int64_t devices = 0;
-
-        for (uint32_t i = 0; i < problem->gpu_count; i++)
-            devices += in_parts ? least(parts_on_gpu(problem, i, want), pods)
-                                : device_problem_supply(problem, i, want);
-        if (!in_parts || problem->missing[want] == 1 || devices / problem->missing[want] == pods)
-            return devices / problem->missing[want];
-        pods = devices / problem->missing[want];
-    }
-}
-
 static uint32_t count_pods(const struct mig_cluster *cluster, const struct device_problem *problem)
 {
     int64_t pods = ANY_NUMBER;
 
     for (size_t want = 0; pods && want < problem->want_count; want++)
-        pods = least(pods, count_by_want(problem, want));
+        pods = least(pods, supply_pods_by_want(problem, want));
     return pods && device_search_solve(cluster->search, problem) ? (uint32_t)pods : 0;
 }
 
@@ -376,8 +292,8 @@ __attribute__((noinline)) static void supply_in_general(const struct mig_cluster
         out->wants[want] = amounts_of(&tallies[want]);
         profiles |= problem.needs[want].profiles;
         if (request->detailed || (problem.needs[want].share && *problem.type->sharing.scheme))
-            out->wants[want] = in_terms_of_want(out->wants[want], &problem, want,
-                                                mig_want_amount(&request->spec.wants[want]));
+            out->wants[want] = supply_in_terms_of_want(out->wants[want], &problem, want,
+                                                       mig_want_amount(&request->spec.wants[want]));
     }
     if (problem.want_count == 1 && !problem.same_gpu[0] && !problem.needs->share &&
         !(profiles & (profiles - 1))) {

@@ -161,7 +161,7 @@ static bool read_registered(const struct shared_node *node, const struct sharing
 
     if (annotation && !gpu_register_read(scheme, value_field(annotation), listed, error))
         return false;
-    if (!listed->len)
+    if (!annotation || !listed->len)
         return offered <= 0 ||
                (!annotation && strcmp(scheme->keys[KEY_COUNT], MIG_GPU_RESOURCE) == 0) ||
                INPUT_FAIL(error, node->allocatable->at,
