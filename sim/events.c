@@ -1,5 +1,6 @@
 #include "sim/events.h"
 
+#include "migpolicy/health.h"
 #include "sim/event_targets.h"
 #include "traces/kube/slices.h"
 #include "traces/nodes/inventory.h"
@@ -181,6 +182,29 @@ static bool aim(struct loader *loader, const struct value *entry, struct event *
     }
 }
 
+/* A mig-parted config may leave GPUs as they are. The layouts are worked out from those of
+ * `cluster`, which is right only if no other event has changed what it leaves. */
+static bool check_layout_follows(struct loader *loader, const struct value *entry,
+                                 const struct event *event, const struct mig_node_spec **earlier,
+                                 GError **error)
+{
+    for (size_t i = 0; event->layouts && i < event->node_count; i++) {
+        const struct mig_node_spec *last = earlier[event->nodes[i]];
+        struct mig_node_spec after = last ? *last : event->layouts[i];
+
+        earlier[event->nodes[i]] = &event->layouts[i];
+        if (last && after.gpu_count && !read_layout(loader, value_get(entry, "mig"), &after, error))
+            return false;
+        for (unsigned gpu = 0; last && gpu < after.gpu_count; gpu++)
+            if (!mig_same_layout(&after, &event->layouts[i], gpu))
+                return INPUT_FAIL(error, event->at,
+                                  "the config does not reach GPU %u of %s, which another set-mig "
+                                  "changes; give it an entry for every GPU",
+                                  gpu, SHOWN(after.name));
+    }
+    return true;
+}
+
 bool events_read(struct loader *loader, const struct value *list, GArray *events, GError **error)
 {
     guint index = 0;
@@ -196,9 +220,17 @@ bool events_read(struct loader *loader, const struct value *list, GArray *events
             return false;
         g_array_append_val(events, event);
     }
-    FOR_EACH_CHILD(entry, list)
-        if (!aim(loader, entry, &g_array_index(events, struct event, index++), error))
+
+    g_autofree const struct mig_node_spec **layouts =
+        g_new0(const struct mig_node_spec *, loader->nodes->len);
+
+    FOR_EACH_CHILD(entry, list) {
+        struct event *event = &g_array_index(events, struct event, index++);
+
+        if (!aim(loader, entry, event, error) ||
+            !check_layout_follows(loader, entry, event, layouts, error))
             return false;
+    }
     return true;
 }
 

@@ -24,15 +24,17 @@ static void write_scenario(const char *config)
 
 static unsigned check_case(const struct value *recorded)
 {
+    g_autoptr(GError) error = NULL;
     guint index = 0;
 
     write_objects("nodes.json", value_get(recorded, "nodes"), NULL);
     write_objects("pods.json", value_get(recorded, "steps"), "pod");
     write_scenario(value_text(recorded, "config", ""));
 
-    g_autoptr(KubeReplay) replay = kube_replay_create("s.yaml", NULL);
+    g_autoptr(KubeReplay) replay = kube_replay_create("s.yaml", &error);
 
-    assert_non_null(replay);
+    if (error)
+        fail_msg("%s: %s", value_text(recorded, "id", ""), error->message);
     FOR_EACH_CHILD(step, value_get(recorded, "steps")) {
         const struct value *scores = value_get(step, "scores");
         struct kube_verdict verdict = kube_replay_step(

@@ -276,6 +276,27 @@ static bool lay_out_with_replicas(struct inference *inference)
     return false;
 }
 
+/* GPU Feature Discovery writes the count with the product, so this node was written by hand. */
+static bool lay_out_on_fewest(struct inference *inference)
+{
+    struct offer *offer = &inference->offer;
+    int64_t whole = offer->gpu.capacity / MAX(replicas_of(&offer->gpu, 0), 1);
+    int64_t devices = 0;
+
+    for (size_t i = 0; i < offer->kinds; i++)
+        devices += offer->instances[i].units;
+    for (offer->gpus = whole + 1; offer->gpus <= MIN(whole + devices, MIG_MAX_GPUS_PER_NODE);
+         offer->gpus++) {
+        if (lay_out(inference, false)) {
+            inference->remark = phrase_printf("has no label nvidia.com/gpu.count, so it gets the "
+                                              "fewest GPUs that hold its devices. "
+                                              "\"gpus: N\" on the file's entry says otherwise");
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool infer_mixed(struct inference *inference)
 {
     const struct offer *offer = &inference->offer;
@@ -292,7 +313,8 @@ static bool infer_mixed(struct inference *inference)
     if (lay_out_by_labels(inference) || lay_out_with_replicas(inference))
         return true;
     if (!offer->gpus)
-        return GIVE_UP(inference,
+        return (offer->has_product_label && lay_out_on_fewest(inference)) ||
+               GIVE_UP(inference,
                        "has no label that says how many GPUs hold its MIG instances. " SAY_GPUS);
     return GIVE_UP(inference,
                    "offers more than fits on its %s of the model %s. " SAY_GPUS

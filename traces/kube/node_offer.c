@@ -99,6 +99,7 @@ static bool read_nvidia_labels(const struct mig_node_spec *node, struct location
     if (!read_number(node, MIG_GPU_RESOURCE ".count", at, &count, error))
         return false;
     offer->product = label.product;
+    offer->has_product_label = label.product != NULL;
     offer->refuses_several = offer->uses_mps;
     offer->profile_is_invalid = g_strcmp0(label.profile, "INVALID") == 0;
     if (!label.profile)
@@ -166,7 +167,8 @@ bool node_offer_read(const struct mig_node_spec *node, const struct value *alloc
         offer->product = g_intern_string(cloud.product);
     if (!offer->gpus)
         offer->gpus = cloud.count;
-    if (offer->kinds)
+    /* Without a device plugin, "none" must not hide the instances of a DRA driver. */
+    if (offer->kinds || (!offer->gpu.units && offer->strategy == MIG_STRATEGY_NONE))
         offer->strategy = MIG_STRATEGY_MIXED;
     offer->likely_has_mig |= cloud.is_azure;
     return true;

@@ -1,3 +1,4 @@
+#define _GNU_SOURCE /* NOLINT: for strverscmp() */
 #include "traces/nodes/inventory.h"
 
 #include <stdlib.h>
@@ -64,7 +65,8 @@ bool inventory_add_described(struct loader *loader, const struct mig_node_spec *
 
 static int by_name(const void *a, const void *b)
 {
-    return strcmp(((const struct mig_node_spec *)a)->name, ((const struct mig_node_spec *)b)->name);
+    return strverscmp(((const struct mig_node_spec *)a)->name,
+                      ((const struct mig_node_spec *)b)->name);
 }
 
 void inventory_sort(struct loader *loader, guint first)

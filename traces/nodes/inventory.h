@@ -32,7 +32,7 @@ bool inventory_add_described(struct loader *loader, const struct mig_node_spec *
 
 struct mig_node_spec *inventory_node(const struct loader *loader, guint index);
 
-/* Put the nodes from `first` on in the order of their names, as the API server lists them. */
+/* Put the nodes from `first` on in the order of their names, with gpu-9 before gpu-10. */
 void inventory_sort(struct loader *loader, guint first);
 
 /* A node's index, or MIG_NO_NODE. */
