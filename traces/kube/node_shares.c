@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "migpolicy/parts.h"
+#include "traces/kube/cloud_gpus.h"
 #include "traces/kube/gpu_register.h"
 #include "traces/nodes/models.h"
+#include "traces/nodes/product_label.h"
 #include "traces/resource_name.h"
 
 #define VENDOR_BEFORE_TYPE "NVIDIA-"
@@ -194,12 +196,17 @@ static bool read_registered(const struct shared_node *node, const struct sharing
     return true;
 }
 
-static const char *model_name(const struct mig_node_spec *spec, const char *label)
+static const char *model_name(const struct shared_node *node, const char *label)
 {
-    const char *name = label ? mig_node_label(spec, label) : NULL;
+    const char *names[] = {
+        label ? mig_node_label(node->spec, label) : NULL,
+        product_label_read(mig_node_label(node->spec, MIG_GPU_RESOURCE ".product")).product,
+        cloud_gpus_of(node->spec).product};
 
-    name = name ? name : mig_node_label(spec, MIG_GPU_RESOURCE ".product");
-    return name ? name : "unknown";
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (names[i])
+            return names[i];
+    return value_text(node->loader->entry, "gpu", "unknown");
 }
 
 static bool read_counted(const struct shared_node *node, const struct sharing_scheme *scheme,
@@ -216,7 +223,7 @@ static bool read_counted(const struct shared_node *node, const struct sharing_sc
                           SHOWN(node->spec->name), scheme->node_memory, scheme->node_count);
     if (scheme->node_memory && memory < count)
         return true;
-    if (!give_gpus(node, model_name(node->spec, scheme->model_label), count, error))
+    if (!give_gpus(node, model_name(node, scheme->model_label), count, error))
         return false;
     if (!scheme->name)
         return true;
@@ -232,7 +239,7 @@ static bool read_counted(const struct shared_node *node, const struct sharing_sc
 /* InstaSlice lists, of every profile, as many instances as the GPUs could hold. */
 static bool read_cut_on_demand(const struct shared_node *node, GError **error)
 {
-    const char *product = model_name(node->spec, NULL);
+    const char *product = model_name(node, NULL);
 
     FOR_EACH_CHILD(entry, node->allocatable) {
         const char *name = resource_on_demand_profile(entry->name);
