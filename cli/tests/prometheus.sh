@@ -61,7 +61,7 @@ promtool tsdb create-blocks-from openmetrics samples data >/dev/null
 # serve MAX_SAMPLES
 serve() {
     stop
-    touch prometheus.yml && : >log
+    : >prometheus.yml && : >log
     prometheus --config.file prometheus.yml --storage.tsdb.path data --web.listen-address 127.0.0.1:0 \
         --query.max-samples "$1" --query.lookback-delta 1m 2>log &
     server=$!
@@ -115,6 +115,15 @@ read_back history.json.gz | diff -u expected -
 migsim-export-prometheus --start "$START" --end $((START + 600)) "$PROMETHEUS" short.json -- --dump-header headers 2>said
 grep -q '^HTTP.* 200' headers
 
+# A remote store that does not answer, here a wrong path on the same server, gives a warning.
+echo "remote_read: [{url: '$PROMETHEUS/none', read_recent: true}]" >prometheus.yml
+kill -HUP "$server"
+for _ in $(seq 100); do
+    [[ $(grep -c 'Completed loading' log) == 2 ]] && break
+    sleep 0.1
+done
+refused 'incomplete' "$PROMETHEUS"
+
 serve 5
 refused 'query.max-samples' "$PROMETHEUS"
-echo "prometheus: 6 passed, 0 failed"
+echo "prometheus: 7 passed, 0 failed"

@@ -102,6 +102,27 @@ static void skip_pod(struct trace *trace, const struct series_pod *pod, const ch
         intake_skip(trace->intake, reason);
 }
 
+/* A pod that lives from one piece of an export into the next would be replayed twice. */
+static bool check_is_in_one_file(const struct trace *trace, const struct series_pod *pod,
+                                 GError **error)
+{
+    GHashTable *files = trace->loader->kube->recorded;
+    g_autofree char *key =
+        kube_key(phrase_printf("Pod of %" G_GINT64_FORMAT, pod->times_ms[TIME_CREATED]).text,
+                 pod->space, pod->name);
+    const char *other = g_hash_table_lookup(files, key);
+
+    if (!other)
+        g_hash_table_insert(files, g_steal_pointer(&key), (gpointer)trace->intake->path);
+    return !other || g_str_equal(other, trace->intake->path) ||
+           loader_refuse_unless_ignored(trace->loader, pod->at, "repeated-pods",
+                                        phrase_printf("the pod \"%s\" is in %s too; join the "
+                                                      "pieces of an export into one file with cat",
+                                                      SHOWN(pod->name), other)
+                                            .text,
+                                        "a pod is replayed once for each file that has it", error);
+}
+
 static bool add_pod(const struct prometheus *history, const struct series_pod *pod,
                     struct arena *scratch, bool *guessed, GError **error)
 {
@@ -129,6 +150,9 @@ static bool add_pod(const struct prometheus *history, const struct series_pod *p
         times.created_ms = trace->from_ms;
         trace->begins_running = true;
     }
+    if ((times.created_ms == trace->from_ms || times.ended_ms == NOT_RECORDED) &&
+        !check_is_in_one_file(trace, pod, error))
+        return false;
     if (!read_draft(history, pod, scratch, &draft, error))
         return false;
     return recorded_pod_add(
