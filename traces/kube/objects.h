@@ -28,7 +28,7 @@ struct kube_objects {
     GPtrArray *labelled_kinds; /* The entries that have a `label`. */
     GPtrArray *manifests;      /* Of struct manifest, in the order read. */
     GHashTable *manifests_by_key;
-    GHashTable *recorded; /* From the key of a recorded pod's owner to the pod's file. */
+    GHashTable *recorded; /* From the key of a recorded pod, or of its owner, to the pod's file. */
     GHashTable *gangs;    /* From the name of an operator's gang to its struct manifest. */
     bool toleration_seen; /* See admission_observe(). */
     bool toleration_lacking;
