@@ -3,9 +3,11 @@
 #include <glib.h>
 #include <string.h>
 
+#include "traces/input/objects.h"
+
 yajl_gen json_begin(void)
 {
-    yajl_gen json = yajl_gen_alloc(NULL);
+    yajl_gen json = yajl_gen_alloc(&json_allocator);
 
     yajl_gen_config(json, yajl_gen_beautify, 1);
     yajl_gen_config(json, yajl_gen_indent_string, "  ");

@@ -66,10 +66,7 @@ struct phrase phrase_amount(enum unit unit, double value);
 /* A metric, of all pods or of those under one key of a breakdown. */
 struct figure {
     const struct metric *metric;
-    union {
-        const char *key; /* Interned, or NULL. */
-        const char *resource;
-    };
+    const char *key; /* Interned, or NULL. */
     enum breakdown breakdown;
     unsigned percent; /* Of a point of the fill curve. */
 };

@@ -69,8 +69,3 @@ const struct pod_figures *run_pods_by(const struct run_result *run, enum breakdo
     }
     return NULL;
 }
-
-const struct pod_figures *run_pods_of(const struct run_result *run, const char *resource)
-{
-    return run_pods_by(run, BY_RESOURCE, resource);
-}

@@ -24,10 +24,7 @@ extern const char *const breakdown_names[BREAKDOWNS]; /* "by_resource" and so on
     for (enum breakdown breakdown = 0; (breakdown) < BREAKDOWNS; (breakdown)++)
 
 struct pod_figures {
-    union {
-        const char *key; /* Interned: a resource, team or size. NULL for all pods. */
-        const char *resource;
-    };
+    const char *key; /* Interned: a resource, team or size. NULL for all pods. */
     uint64_t submitted;
     uint64_t started;
     uint64_t still_pending;
@@ -106,10 +103,7 @@ struct run_result {
     int64_t window_ms[2];
     struct strays strays;
     struct pod_figures pods;
-    union {
-        GArray *by[BREAKDOWNS]; /* Of struct pod_figures, in the order of breakdown_compare(). */
-        GArray *by_resource;
-    };
+    GArray *by[BREAKDOWNS]; /* Of struct pod_figures, in the order of breakdown_compare(). */
     struct gpu_figures gpu;
     GArray *fill_curve; /* Of double, in percent, by percent offered. NULL for a replay. */
     struct disruption disruption;
@@ -131,10 +125,6 @@ static inline struct run_result *run_at(const GArray *runs, size_t index)
 {
     return (struct run_result *)(void *)runs->data + index;
 }
-
-/* The figures of an interned resource, or NULL if no pod asked for it; for NULL, those of all pods.
- */
-const struct pod_figures *run_pods_of(const struct run_result *run, const char *resource);
 
 /* The figures under an interned key, or NULL if no pod falls under it; for NULL, those of all pods.
  */

@@ -33,7 +33,7 @@ static double mean_load(const struct history *history, int64_t from_ms, int64_t 
 static uint32_t count_strays(const struct history *history, bool at_end)
 {
     uint32_t last = history->submitted - 1;
-    uint32_t most = MAX(history->submitted / PODS_PER_STRAY, 1);
+    uint32_t most = pods_most_strays(history->submitted);
     int64_t core_ms[2] = {arrival_ms(history, most), arrival_ms(history, last - most)};
     double span_ms = (double)(core_ms[1] - core_ms[0]);
     int64_t edge_ms = arrival_ms(history, at_end ? last : 0);

@@ -170,9 +170,19 @@ static struct task next_task(const struct engine *engine)
     return agenda_peek(engine->agenda);
 }
 
+/* Pods that all came at once are averaged until they have drained, and not until a stray comes. */
+static void end_window_of_burst(struct engine *engine)
+{
+    if (engine->result->window_ms[1] == NO_END) {
+        engine->result->window_ms[1] = engine->now_ms;
+        gpu_usage_end_window(engine->usage);
+    }
+}
+
 static void play(struct engine *engine)
 {
     const struct history *history = engine->history;
+    uint32_t first_stray = history->submitted - engine->result->strays.late;
 
     while (!engine->error) {
         int64_t arrival_ms = engine->arrived < history->submitted
@@ -191,6 +201,8 @@ static void play(struct engine *engine)
                         engine->result->policy);
             return;
         }
+        if (engine->arrived == first_stray && now_ms == arrival_ms)
+            end_window_of_burst(engine);
         advance(engine, now_ms);
         if (departure_ms == now_ms)
             finish_due_pods(engine);

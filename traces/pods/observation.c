@@ -25,7 +25,7 @@ static void cut_at(struct trace *trace, int64_t from_ms)
 static bool check_stretch(struct trace *trace, struct location at, GError **error)
 {
     guint count = trace->pods->len;
-    guint strays = MAX(count / PODS_PER_STRAY, 1);
+    guint strays = pods_most_strays(count);
 
     pods_sort(trace->pods);
 

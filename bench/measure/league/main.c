@@ -87,10 +87,10 @@ static void look_closer(gpointer data, gpointer unused)
             &(struct snapshots){.count = SNAPSHOTS, .take = take_snapshot, .data = entry});
 
         /* Resources are sorted by name, and so by size. */
-        entry->largest_p99_s +=
-            g_array_index(result.by_resource, struct pod_figures, result.by_resource->len - 1)
-                .p99_s /
-            SEEDS;
+        entry->largest_p99_s += g_array_index(result.by[BY_RESOURCE], struct pod_figures,
+                                              result.by[BY_RESOURCE]->len - 1)
+                                    .p99_s /
+                                SEEDS;
         run_result_clear(&result);
     }
 }
