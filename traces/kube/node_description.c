@@ -92,7 +92,7 @@ static bool read_scalar(struct reader *reader, char *line, GError **error)
 static bool read_annotation(struct reader *reader, char *line, GError **error)
 {
     struct value *last = reader->target->last;
-    size_t key_length = strcspn(line, ": ");
+    size_t key_length = strspn(line, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "./_-");
 
     if (line[key_length] == ':' && (!line[key_length + 1] || line[key_length + 1] == ' '))
         return read_pair(reader, line, ":", error);

@@ -131,6 +131,8 @@ static bool read_gke_labels(const struct mig_node_spec *node, struct location at
 
     if (!read_number(node, GKE_LABEL("max-shared-clients-per-gpu"), at, &clients, error))
         return false;
+    if (!partition && !clients && !mig_node_label(node, GKE_LABEL("accelerator")))
+        return true;
     offer->may_hide_mig = false;
     if (!labelled_strategy(node, &offer->strategy))
         offer->strategy = MIG_STRATEGY_SINGLE;
@@ -160,8 +162,7 @@ bool node_offer_read(const struct mig_node_spec *node, const struct value *alloc
             return false;
     if (!check_names(allocatable, error) ||
         !read_nvidia_labels(node, allocatable->at, offer, error) ||
-        (mig_node_label(node, GKE_LABEL("accelerator")) &&
-         !read_gke_labels(node, allocatable->at, offer, error)))
+        !read_gke_labels(node, allocatable->at, offer, error))
         return false;
     if (!offer->product)
         offer->product = g_intern_string(cloud.product);
