@@ -110,6 +110,10 @@ static bool take(void *data, const struct value *object, const struct value *lis
 
     if (strcmp(kind.text, "Node") == 0)
         return read_node(loader, reader->hints, object, error);
+    if (value_path(object, "status allocatable"))
+        return INPUT_FAIL(error, object->at,
+                          "an object with status.allocatable has the kind \"%s\"; expected Node",
+                          SHOWN(kind.text));
     if (!kube_objects_keep(loader, kind.text, object, &kept, error))
         return false;
     if (!kept)

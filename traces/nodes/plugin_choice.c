@@ -39,6 +39,8 @@ static bool read_values(struct plugin_choice *choice, GError **error)
         value_path(values, choice->is_operator ? "mig strategy" : "migStrategy");
     const char *config_map = unless_empty(value_text(config, "name", NULL));
 
+    if (!value_expect_keys(value_get(values, "mig"), KEYS("strategy"), error))
+        return false;
     if (config_map && !choice->source.configs->count)
         return INPUT_FAIL(error, config->at,
                           "the plugin's configs are in the ConfigMap \"%s\"; add that to this "
@@ -118,8 +120,10 @@ static bool pick_config(struct loader *loader, const struct plugin_choice *choic
     if (choice->for_all || (count <= 1 && !choice->source.values))
         return read_named(loader, choice, choice->for_all ? choice->for_all : choice->fallback, out,
                           error);
-    if (!count)
-        return true;
+    if (!count) /* Values without configs, or a bare config with the Operator's strategy in it. */
+        return (!value_get(choice->source.values, "sharing") &&
+                !value_get(choice->source.values, "flags")) ||
+               plugin_config_read(loader, choice->source.values, out, error);
     if (label || choice->fallback)
         return read_named(loader, choice, label ? label : choice->fallback, out, error);
     if (choice->is_operator || is_node_of_operator(node)) {

@@ -98,7 +98,8 @@ bool plugin_config_read(struct loader *loader, const struct value *root, struct 
     const struct value *sharing = value_get(root, "sharing");
     unsigned version = 0;
 
-    if (!value_expect_keys(root, KEYS("version", "flags", "sharing", "resources", "imex"), error) ||
+    if (!value_expect_keys(root, KEYS("version", "flags", "sharing", "resources", "imex", "mig"),
+                           error) ||
         !value_get_choice(root, "version", KEYS("v1"), &version, error) ||
         !read_flags(value_get(root, "flags"), out, error) ||
         !value_expect_keys(sharing, KEYS("timeSlicing", "mps"), error) ||

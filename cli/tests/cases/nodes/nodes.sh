@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Synthetic Nodes for the cases of this folder.
-# shellcheck source=cli/tests/cases/lib.sh
+# shellcheck source=/dev/null
 . "$LIB"
 
 # node NAME LABELS ALLOCATABLE [MORE STATUS]: print a Node. In both maps "n/" is "nvidia.com/".
