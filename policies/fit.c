@@ -44,13 +44,7 @@ bool fit_on_busy_gpus(const struct mig_cluster *cluster, const struct mig_reques
 bool mig_gpu_serves(const struct mig_cluster *cluster, const struct mig_request *request,
                     uint32_t node, unsigned gpu, unsigned want)
 {
-    uint32_t type = cluster->nodes[node].status.type;
-    struct need need = request_need(request, type, want);
-    const struct gpu *own = &gpus_of_node(cluster, node)[gpu];
-
-    return need_allows_gpu(need, gpu) && gpu_can_supply(&own->status, need) &&
-           (!request->detailed || !need.share ||
-            gpu_admits_part(own, &cluster->types[type], &request_parts(request, type)[want]));
+    return fit_gpu_serves(cluster, request, node, gpu, want);
 }
 
 int fit_find_counter(const struct mig_node_spec *node, const char *resource)

@@ -40,6 +40,20 @@ static inline bool fit_devices(const struct mig_cluster *cluster, const struct m
     return fit_several_devices(cluster, request, node, distinct);
 }
 
+__attribute__((always_inline)) static inline bool fit_gpu_serves(const struct mig_cluster *cluster,
+                                                                 const struct mig_request *request,
+                                                                 uint32_t node, unsigned gpu,
+                                                                 unsigned want)
+{
+    uint32_t type = cluster->nodes[node].status.type;
+    struct need need = request_need(request, type, want);
+    const struct gpu *own = &gpus_of_node(cluster, node)[gpu];
+
+    return need_allows_gpu(need, gpu) && gpu_can_supply(&own->status, need) &&
+           (!request->detailed || !need.share ||
+            gpu_admits_part(own, &cluster->types[type], &request_parts(request, type)[want]));
+}
+
 static inline bool fit_amounts(const struct mig_cluster *cluster, const struct mig_pod *pod,
                                uint32_t node)
 {

@@ -56,7 +56,7 @@ double fgd_free_cpu(const struct fgd_node *node)
 bool fgd_gpu_serves(const struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t node,
                     uint32_t gpu)
 {
-    return mig_gpu_serves(cluster, pod->request, node, gpu, 0);
+    return fit_gpu_serves(cluster, pod->request, node, gpu, 0);
 }
 
 static size_t pick_tightest(struct mig_context *context, const struct mig_decision *so_far,
