@@ -22,9 +22,9 @@ cluster:
     topology: {pcie: [[X, PIX], [PIX, X]], nvlink: [[0, 12], [12, 0]]}
     price: 30
   - {name: b, gpu: A30-24GB, gpus: 2, mig: {file: mig-parted.yaml, config: mine}}
-  - {name: c, file: nodes.yaml, labels: {pool: new}}
+  - {name: c, file: nodes.yaml, labels: {pool: new}, price: 2}
 workload:
-  - {file: plain.csv, name: recorded, speedup: 2, at: 1m, duration: 1h, dates: day-first, split_job: false}
+  - {file: plain.csv, name: recorded, speedup: 2, at: 1m, duration: 1h, dates: day-first, split_job: false, namespace: ml, team: vision}
   - {file: watch.json, as: history, from: "2026-03-01T10:00:00Z"}
   - pods:
       - name: p
@@ -33,6 +33,8 @@ workload:
         replicas: 1
         requests: {gpu: 0.5, cpu: 500m}
         priority: 5
+        namespace: web
+        team: serving
         node: a-0
         node_selector: {pool: old}
         tolerations: [{key: gpu, operator: Equal, value: any, effect: NoSchedule}]
@@ -66,6 +68,10 @@ queue: backfill
 until: 1d
 warmup: 1s
 growth: 1
+ignore: [SparkApplication]
+team_label: team
+extended_resource_toleration: false
+kinds: [{kind: TrainingRun, pods: [{template: spec.template}]}]
 policies: [kube-scheduler]
 scheduler_config: scheduler.yaml
 versions: {kubernetes: "1.34", device_plugin: "0.20"}
