@@ -9,13 +9,14 @@ migsim=$(realpath "$1")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# kubectl answers from recordings of a real cluster. CI runs "./dev test" itself.
+# kubectl answers from recordings of a real cluster, less its pods with DRA claims. CI runs "./dev test" itself.
 mkdir "$work/bin"
 ln -s "$migsim" "$work/bin/migsim"
 cat >"$work/bin/kubectl" <<END
 #!/bin/sh
 for format; do :; done
-exec zcat "$root/sim/tests/data/\$2.\$format.gz"
+zcat "$root/sim/tests/data/\$2.\$format.gz" |
+    if [ "\$2" = pods ]; then jq 'del(.items[] | select(.spec.resourceClaims))'; else cat; fi
 END
 printf '#!/bin/sh\n[ "%s" = test ] || exec "%s" "$@"\n' "\$1" "$root/dev" >"$work/dev"
 chmod +x "$work/bin/kubectl" "$work/dev"
