@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "sim/pod_log.h"
-#include "sim/replay.h"
+#include "sim/explain/pod_log.h"
+#include "sim/run/replay.h"
 
 #define PROGRESS_INTERVAL_US (G_USEC_PER_SEC / 5)
 

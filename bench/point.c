@@ -1,6 +1,6 @@
 #include "bench/point.h"
 
-#include "sim/replay.h"
+#include "sim/run/replay.h"
 
 struct point *point_create(const struct value *settings, GArray *runs, guint policies)
 {

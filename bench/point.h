@@ -4,8 +4,8 @@
 
 #include "bench/settings.h"
 #include "bench/workers.h"
-#include "sim/metric.h"
-#include "sim/scenario.h"
+#include "sim/results/metric.h"
+#include "sim/scenario/scenario.h"
 
 struct point {
     const struct value *settings; /* Or NULL. */

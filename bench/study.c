@@ -10,7 +10,7 @@ struct study *study_create(const char *name)
     study->name = arena_text(study->arena, name);
     study->points = g_ptr_array_new_with_free_func(point_destroy);
     study->warnings = g_ptr_array_new_with_free_func(g_free);
-    study->portraits = g_array_new(false, true, sizeof(struct portrait));
+    study->timelines = g_array_new(false, true, sizeof(struct timeline));
     study->assumptions = g_ptr_array_new_with_free_func(g_free);
     study->inputs = g_ptr_array_new_with_free_func(g_free);
     return study;
@@ -22,7 +22,7 @@ void study_destroy(struct study *study)
         return;
     g_ptr_array_unref(study->inputs);
     g_ptr_array_unref(study->assumptions);
-    g_array_unref(study->portraits);
+    g_array_unref(study->timelines);
     g_ptr_array_unref(study->warnings);
     g_ptr_array_unref(study->points);
     arena_destroy(study->arena);

@@ -3,7 +3,7 @@
 #define BENCH_STUDY_H
 
 #include "bench/point.h"
-#include "sim/portrait.h"
+#include "sim/run/timeline.h"
 
 /* The lists of texts own them. */
 struct study {
@@ -15,7 +15,7 @@ struct study {
     bool is_synthetic;
 
     const struct point *focus; /* The point that the report looks at closely. */
-    GArray *portraits;         /* Of its first seed, by policy; empty for a fill. */
+    GArray *timelines;         /* Of its first seed, by policy; empty for a fill. */
     const char *command;
     GPtrArray *assumptions;
     GPtrArray *inputs; /* As sha256sum prints them. */
@@ -30,7 +30,7 @@ struct study *study_of(const struct scenario *scenario);
 /* Warn if the seeds cannot speak of the workload. */
 void warn_of_fixed_workload(const struct scenario *scenario, unsigned seeds, GPtrArray *warnings);
 
-/* Set the assumptions and portraits, from a point with all policies and the scenario that it ran.
+/* Set the assumptions and timelines, from a point with all policies and the scenario that it ran.
  */
 bool study_focus(struct study *study, const struct point *point, const struct scenario *scenario,
                  struct workers *workers, GError **error);

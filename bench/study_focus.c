@@ -1,4 +1,4 @@
-/* The point that a report looks at closely: what it assumes, and its portraits. */
+/* The point that a report looks at closely: what it assumes, and its timelines. */
 #include "bench/study.h"
 
 static void assume(struct study *study, bool applies, const char *text)
@@ -53,14 +53,14 @@ struct sitting {
     int64_t span_ms[2];
 };
 
-static bool take_portrait(void *data, size_t policy, GError **error)
+static bool take_timeline(void *data, size_t policy, GError **error)
 {
     const struct sitting *sitting = data;
     struct replay replay = sitting->replay;
 
     replay.policy = &g_array_index(replay.scenario->policies, struct policy_choice, policy);
-    return portrait_take(replay, sitting->span_ms,
-                         &g_array_index(sitting->study->portraits, struct portrait, policy), error);
+    return timeline_take(replay, sitting->span_ms,
+                         &g_array_index(sitting->study->timelines, struct timeline, policy), error);
 }
 
 bool study_focus(struct study *study, const struct point *point, const struct scenario *scenario,
@@ -77,9 +77,9 @@ bool study_focus(struct study *study, const struct point *point, const struct sc
     struct sitting sitting = {.study = study,
                               .replay = {.scenario = scenario, .pods = pods, .seed = seed}};
 
-    portrait_span(run_at(point->runs, 0), point->policies, sitting.span_ms);
+    timeline_span(run_at(point->runs, 0), point->policies, sitting.span_ms);
     if (pods && pods->len)
         sitting.span_ms[0] = MIN(sitting.span_ms[0], pod_at(pods, 0)->arrival_ms);
-    g_array_set_size(study->portraits, point->policies);
-    return pods && workers_for(workers, point->policies, take_portrait, &sitting, error);
+    g_array_set_size(study->timelines, point->policies);
+    return pods && workers_for(workers, point->policies, take_timeline, &sitting, error);
 }

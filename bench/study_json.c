@@ -1,7 +1,7 @@
 /* The result document, with the summary over seeds. */
 #include "bench/estimate.h"
 #include "bench/study.h"
-#include "sim/result_json.h"
+#include "sim/results/result_json.h"
 
 struct subject {
     const struct point *point;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
-#include "sim/result.h"
+#include "sim/results/result.h"
 #include "traces/input/field.h"
 
 enum {

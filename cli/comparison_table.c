@@ -10,7 +10,7 @@
 #include "cli/breakdown_tables.h"
 #include "cli/command.h"
 #include "cli/study_command.h"
-#include "sim/pod_figures.h"
+#include "sim/figures/pod_figures.h"
 
 static const struct column {
     const char *heading[2];

@@ -1,7 +1,7 @@
 /* migsim convert */
 #include "cli/command.h"
 #include "cli/output_file.h"
-#include "sim/scenario.h"
+#include "sim/scenario/scenario.h"
 #include "traces/pods/native_writer.h"
 
 struct options {

@@ -4,8 +4,8 @@
 
 #include "cli/command.h"
 #include "cli/story_text.h"
-#include "sim/json_writer.h"
-#include "sim/replay.h"
+#include "sim/results/json_writer.h"
+#include "sim/run/replay.h"
 
 #define MOST_NAMESAKES 10
 

@@ -6,7 +6,7 @@
 #include "bench/report/recorded.h"
 #include "cli/progress.h"
 #include "cli/study_command.h"
-#include "sim/pod_figures.h"
+#include "sim/figures/pod_figures.h"
 
 struct tally {
     GMutex lock;

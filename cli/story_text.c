@@ -2,15 +2,15 @@
 
 #include <stdio.h>
 
-#include "sim/gpu_drawing.h"
+#include "sim/explain/gpu_drawing.h"
 
 #define TIME_WIDTH 12
 #define FIRST_SHOWN 12
 #define LAST_SHOWN 8
 
-static const struct chapter *chapter_at(const struct story *story, guint index)
+static const struct story_entry *entry_at(const struct story *story, guint index)
 {
-    return &g_array_index(story->chapters, struct chapter, index);
+    return &g_array_index(story->entries, struct story_entry, index);
 }
 
 /* Returns the sum. */
@@ -18,12 +18,12 @@ static int64_t add_up_pending(const struct story *story, int64_t by_cause_ms[CAU
 {
     int64_t total_ms = 0;
 
-    for (guint i = 0; i < story->chapters->len; i++) {
-        const struct chapter *chapter = chapter_at(story, i);
+    for (guint i = 0; i < story->entries->len; i++) {
+        const struct story_entry *entry = entry_at(story, i);
 
-        if (chapter->is_pending) {
-            by_cause_ms[chapter->cause] += chapter->to_ms - chapter->from_ms;
-            total_ms += chapter->to_ms - chapter->from_ms;
+        if (entry->is_pending) {
+            by_cause_ms[entry->cause] += entry->to_ms - entry->from_ms;
+            total_ms += entry->to_ms - entry->from_ms;
         }
     }
     return total_ms;
@@ -54,28 +54,28 @@ static void print_indented(const char *lines)
         printf("%*s    %s\n", TIME_WIDTH, "", g_strchomp(*line));
 }
 
-static void print_chapter(const struct chapter *chapter)
+static void print_entry(const struct story_entry *entry)
 {
-    printf("%*s  %s", TIME_WIDTH, exact_seconds(chapter->from_ms).text, chapter->what);
-    if (chapter->cause != NO_CAUSE)
-        printf(" %s for %s: %s", length_of(chapter->to_ms - chapter->from_ms).text,
-               cause_names[chapter->cause], cause_meanings[chapter->cause]);
-    else if (chapter->detail)
-        printf(": %s", chapter->detail);
+    printf("%*s  %s", TIME_WIDTH, exact_seconds(entry->from_ms).text, entry->what);
+    if (entry->cause != NO_CAUSE)
+        printf(" %s for %s: %s", length_of(entry->to_ms - entry->from_ms).text,
+               cause_names[entry->cause], cause_meanings[entry->cause]);
+    else if (entry->detail)
+        printf(": %s", entry->detail);
     putchar('\n');
-    print_indented(chapter->refusals);
-    print_indented(chapter->drawing);
+    print_indented(entry->refusals);
+    print_indented(entry->drawing);
 }
 
-static void print_chapters(const struct story *story, bool all)
+static void print_entrys(const struct story *story, bool all)
 {
     guint skipped = 0;
 
-    for (guint i = 0; i < story->chapters->len; i++) {
-        const struct chapter *chapter = chapter_at(story, i);
+    for (guint i = 0; i < story->entries->len; i++) {
+        const struct story_entry *entry = entry_at(story, i);
 
-        if (!all && i >= FIRST_SHOWN && i + LAST_SHOWN < story->chapters->len &&
-            chapter->cause != NO_CAUSE && !chapter->refusals) {
+        if (!all && i >= FIRST_SHOWN && i + LAST_SHOWN < story->entries->len &&
+            entry->cause != NO_CAUSE && !entry->refusals) {
             skipped++;
             continue;
         }
@@ -83,7 +83,7 @@ static void print_chapters(const struct story *story, bool all)
             printf("%*s  %s; --all lists every one\n", TIME_WIDTH, "...",
                    COUNTED(skipped, "more wait"));
         skipped = 0;
-        print_chapter(chapter);
+        print_entry(entry);
     }
 }
 
@@ -94,7 +94,7 @@ void story_print(const struct story *story, bool all)
     const char *separator = ": ";
 
     printf("It asked for %s.\n\n", story->asks_for);
-    print_chapters(story, all);
+    print_entrys(story, all);
     putchar('\n');
     if (story->state != POD_NEVER_FIT && story->state != POD_REJECTED) {
         printf("Pending for %s", length_of(total_ms).text);
@@ -122,8 +122,8 @@ void story_print_key(const GPtrArray *stories)
     for (guint i = 0; i < stories->len; i++) {
         const struct story *story = stories->pdata[i];
 
-        for (guint at = 0; at < story->chapters->len; at++) {
-            if (chapter_at(story, at)->drawing) {
+        for (guint at = 0; at < story->entries->len; at++) {
+            if (entry_at(story, at)->drawing) {
                 puts("\n" GPU_DRAWING_KEY);
                 return;
             }
@@ -131,17 +131,17 @@ void story_print_key(const GPtrArray *stories)
     }
 }
 
-static void write_chapter(yajl_gen json, const struct chapter *chapter)
+static void write_entry(yajl_gen json, const struct story_entry *entry)
 {
     json_open_map(json, NULL);
-    json_real(json, "at", (double)chapter->from_ms / 1000);
-    json_text(json, "what", chapter->what);
-    if (chapter->cause != NO_CAUSE) {
-        json_real(json, "seconds", (double)(chapter->to_ms - chapter->from_ms) / 1000);
-        json_text(json, "cause", cause_names[chapter->cause]);
+    json_real(json, "at", (double)entry->from_ms / 1000);
+    json_text(json, "what", entry->what);
+    if (entry->cause != NO_CAUSE) {
+        json_real(json, "seconds", (double)(entry->to_ms - entry->from_ms) / 1000);
+        json_text(json, "cause", cause_names[entry->cause]);
     }
-    json_text(json, "detail", chapter->refusals ? chapter->refusals : chapter->detail);
-    json_text(json, "drawing", chapter->drawing);
+    json_text(json, "detail", entry->refusals ? entry->refusals : entry->detail);
+    json_text(json, "drawing", entry->drawing);
     json_close_map(json);
 }
 
@@ -163,8 +163,8 @@ void story_write_json(yajl_gen json, const struct story *story, const char *poli
             json_real(json, cause_names[cause], (double)by_cause_ms[cause] / 1000);
     json_close_map(json);
     json_open_list(json, "timeline");
-    for (guint i = 0; i < story->chapters->len; i++)
-        write_chapter(json, chapter_at(story, i));
+    for (guint i = 0; i < story->entries->len; i++)
+        write_entry(json, entry_at(story, i));
     json_close_list(json);
     json_close_map(json);
 }

@@ -2,8 +2,8 @@
 #ifndef CLI_STORY_TEXT_H
 #define CLI_STORY_TEXT_H
 
-#include "sim/json_writer.h"
-#include "sim/story.h"
+#include "sim/explain/story.h"
+#include "sim/results/json_writer.h"
 
 /* Without `all`, the middle of a long story is summed up. */
 void story_print(const struct story *story, bool all);

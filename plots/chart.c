@@ -22,24 +22,24 @@ void chart_add(struct chart *chart, struct chart_point point)
 }
 
 /* A row for each GPU and instant, and a column for each eighth of the GPU. */
-static void append_slices(GString *csv, const struct portrait *portrait)
+static void append_slices(GString *csv, const struct timeline *timeline)
 {
     static const char *const uses[SLICE_USES] = {"free",  "eighth", "quarter", "half",
                                                  "whole", "share",  "unusable"};
 
     g_string_append(csv, "gpu,seconds");
-    for (unsigned row = 0; row < PORTRAIT_ROWS; row++)
+    for (unsigned row = 0; row < TIMELINE_ROWS; row++)
         g_string_append_printf(csv, ",slice_%u", row);
-    for (unsigned i = 0; i < portrait->gpu_count * PORTRAIT_STEPS; i++) {
-        const struct drawn_gpu *gpu = &portrait->gpus[i / PORTRAIT_STEPS];
-        unsigned step = i % PORTRAIT_STEPS;
+    for (unsigned i = 0; i < timeline->gpu_count * TIMELINE_STEPS; i++) {
+        const struct drawn_gpu *gpu = &timeline->gpus[i / TIMELINE_STEPS];
+        unsigned step = i % TIMELINE_STEPS;
 
         g_string_append_c(csv, '\n');
         csv_append_text(csv, gpu->name);
-        g_string_append_printf(csv, ",%.3f", portrait_time_s(portrait, step));
-        for (unsigned row = 0; row < PORTRAIT_ROWS; row++)
+        g_string_append_printf(csv, ",%.3f", timeline_time_s(timeline, step));
+        for (unsigned row = 0; row < TIMELINE_ROWS; row++)
             g_string_append_printf(csv, ",%s",
-                                   uses[gpu->slices[row * PORTRAIT_STEPS + step] - '0']);
+                                   uses[gpu->slices[row * TIMELINE_STEPS + step] - '0']);
     }
 }
 
@@ -79,7 +79,7 @@ char *chart_csv(const struct chart *chart)
     GString *csv = g_string_new(NULL);
 
     if (chart->kind == CHART_SLICES)
-        append_slices(csv, chart->portrait);
+        append_slices(csv, chart->timeline);
     else
         append_points(csv, chart);
     return g_string_free(g_string_append_c(csv, '\n'), false);

@@ -2,8 +2,8 @@
 #ifndef PLOTS_CHART_H
 #define PLOTS_CHART_H
 
-#include "sim/metric.h"
-#include "sim/portrait.h"
+#include "sim/results/metric.h"
+#include "sim/run/timeline.h"
 
 enum chart_kind {
     CHART_BARS,   /* `x` is the number of a category, and `y` the length of the bar. */
@@ -48,7 +48,7 @@ struct chart {
     GPtrArray *categories;     /* Owned names for the whole values of x; may stay empty. */
     GArray *points;
     const double *target;            /* A level of y, or NULL. */
-    const struct portrait *portrait; /* For CHART_SLICES, instead of points. */
+    const struct timeline *timeline; /* For CHART_SLICES, instead of points. */
     double seconds_per_x;
 };
 

@@ -7,7 +7,7 @@
 
 #define LONGEST_NAME 28
 #define KEY_ROW_HEIGHT 23
-#define GPU_STRIDE (PORTRAIT_ROWS + 1)
+#define GPU_STRIDE (TIMELINE_ROWS + 1)
 
 /* Those of Okabe and Ito, and then of Paul Tol's muted scheme. Lines also differ by their dashes.
  */
@@ -189,31 +189,31 @@ static void set_slices(GString *script, const struct chart *chart)
                                                     "#3b1c59", "#c9b3e0", "#d7191c"};
     static const char *const names[SLICE_USES] = {"free",  "1/8 GPU", "1/4 GPU", "1/2 GPU",
                                                   "whole", "a share", "unusable"};
-    const struct portrait *portrait = chart->portrait;
-    const char *labels[PORTRAIT_GPUS];
+    const struct timeline *timeline = chart->timeline;
+    const char *labels[TIMELINE_GPUS];
 
     g_string_append(script, "$data << END\n");
-    for (unsigned gpu = 0; gpu < portrait->gpu_count; gpu++) {
-        labels[gpu] = portrait->gpus[gpu].name;
-        for (unsigned cell = 0; cell < GPU_STRIDE * PORTRAIT_STEPS; cell++) {
-            g_string_append_c(script, cell < PORTRAIT_ROWS * PORTRAIT_STEPS
-                                          ? portrait->gpus[gpu].slices[cell]
+    for (unsigned gpu = 0; gpu < timeline->gpu_count; gpu++) {
+        labels[gpu] = timeline->gpus[gpu].name;
+        for (unsigned cell = 0; cell < GPU_STRIDE * TIMELINE_STEPS; cell++) {
+            g_string_append_c(script, cell < TIMELINE_ROWS * TIMELINE_STEPS
+                                          ? timeline->gpus[gpu].slices[cell]
                                           : '0' + SLICE_USES);
-            g_string_append_c(script, (cell + 1) % PORTRAIT_STEPS ? ' ' : '\n');
+            g_string_append_c(script, (cell + 1) % TIMELINE_STEPS ? ' ' : '\n');
         }
     }
     g_string_append_printf(
         script,
         "END\nseries = %d\ncategories = %u\nstride = %d\nrows = %u\nsteps = %d\nx_first = "
         "%.15e\nx_last = %.15e\nheight = %u\n",
-        SLICE_USES, portrait->gpu_count, GPU_STRIDE, portrait->gpu_count * GPU_STRIDE,
-        PORTRAIT_STEPS, portrait->span_s[0] / chart->seconds_per_x,
-        portrait->span_s[1] / chart->seconds_per_x,
-        130 + portrait->gpu_count * GPU_STRIDE * (portrait->gpu_count > 8 ? 2 : 4));
+        SLICE_USES, timeline->gpu_count, GPU_STRIDE, timeline->gpu_count * GPU_STRIDE,
+        TIMELINE_STEPS, timeline->span_s[0] / chart->seconds_per_x,
+        timeline->span_s[1] / chart->seconds_per_x,
+        130 + timeline->gpu_count * GPU_STRIDE * (timeline->gpu_count > 8 ? 2 : 4));
     set_key(script, SLICE_USES, 6);
     set_array(script, "names", names, SLICE_USES, false);
     set_array(script, "colours", colours, SLICE_USES, false);
-    set_array(script, "labels", labels, portrait->gpu_count, true);
+    set_array(script, "labels", labels, timeline->gpu_count, true);
     set_axis(script, 'x', chart->x);
     set_axis(script, 'y', chart->y);
 }

@@ -1,8 +1,8 @@
 /* Start slices for a fixed layout that names only profiles and counts. */
 #include <stdlib.h>
 
-#include "policies/bits.h"
 #include "policies/geometry_tables.h"
+#include "policies/support/bits.h"
 
 /* mig-parted creates the most compute first, and +me before plain. It leaves the rest open. */
 static bool created_before(const struct mig_model *model, unsigned a, unsigned b)

@@ -3,9 +3,9 @@
 #define POLICIES_CLUSTER_STATE_H
 
 #include "migpolicy/health.h"
-#include "policies/bits.h"
-#include "policies/change_log.h"
 #include "policies/gpu.h"
+#include "policies/support/bits.h"
+#include "policies/support/change_log.h"
 
 struct node {
     struct mig_node_status status;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "policies/bits.h"
+#include "policies/support/bits.h"
 
 #define DETAILS_MARK UINT64_C(0x64657461696C7321)
 #define BILLIONTHS_PER_SHARE (MIG_FULL_CAPACITY / MIG_FULL_SHARE)

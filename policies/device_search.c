@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "policies/bits.h"
+#include "policies/support/bits.h"
 
 #define DEAD_END_SLOTS 16384
 

@@ -1,6 +1,6 @@
 /* Questions put to a finished geometry. */
-#include "policies/bits.h"
 #include "policies/geometry_tables.h"
+#include "policies/support/bits.h"
 
 const struct mig_model *mig_geometry_model(const struct mig_geometry *geometry)
 {

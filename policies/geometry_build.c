@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "policies/bits.h"
 #include "policies/geometry_tables.h"
+#include "policies/support/bits.h"
 
 /* Besides slices, an instance spends budgets. Only those that can run out tell states apart. */
 enum budget {

@@ -1,6 +1,6 @@
 #include "policies/gpu.h"
 
-#include "policies/bits.h"
+#include "policies/support/bits.h"
 
 int64_t need_least_units(const struct node_type *type, struct need need)
 {

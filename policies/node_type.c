@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "migpolicy/cluster.h"
-#include "policies/bits.h"
+#include "policies/support/bits.h"
 
 static const struct mig_plugin_config default_plugin = {.strategy = MIG_STRATEGY_MIXED};
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "bench/estimate.h"
-#include "sim/result_json.h"
+#include "sim/results/result_json.h"
 
 #define ROUNDING 1e-9
 

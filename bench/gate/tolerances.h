@@ -2,8 +2,8 @@
 #ifndef BENCH_GATE_TOLERANCES_H
 #define BENCH_GATE_TOLERANCES_H
 
-#include "sim/metric.h"
-#include "sim/scenario.h"
+#include "sim/results/metric.h"
+#include "sim/scenario/scenario.h"
 
 /* The larger of the two is allowed. */
 struct tolerance {

@@ -2,7 +2,7 @@
 #ifndef BENCH_MEASURE_FGD_EXPERIMENT_H
 #define BENCH_MEASURE_FGD_EXPERIMENT_H
 
-#include "sim/replay.h"
+#include "sim/run/replay.h"
 
 #define FGD_TRACES 17
 #define FGD_POLICIES 6 /* Random is the first, and FGD the last. */

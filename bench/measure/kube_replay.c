@@ -8,14 +8,14 @@ struct kube_replay *kube_replay_create(const char *scenario, GError **error)
 
     replay->scenario = scenario_load(scenario, NULL, error);
     replay->pods = replay->scenario ? workload_pods(replay->scenario->workload, 1, error) : NULL;
-    replay->testbed = replay->pods ? testbed_create(replay->scenario, replay->pods, error) : NULL;
-    if (!replay->testbed)
+    replay->compiled = replay->pods ? compiled_create(replay->scenario, replay->pods, error) : NULL;
+    if (!replay->compiled)
         return NULL;
 
     struct mig_scheduler_spec spec = {.placement = mig_builtin_find("kube-scheduler"),
                                       .kube = replay->scenario->kube.settings};
     enum mig_status status =
-        mig_scheduler_create(replay->testbed->cluster, &spec, &replay->scheduler);
+        mig_scheduler_create(replay->compiled->cluster, &spec, &replay->scheduler);
 
     if (status == MIG_OK)
         return g_steal_pointer(&replay);
@@ -28,7 +28,7 @@ void kube_replay_destroy(struct kube_replay *replay)
     if (!replay)
         return;
     mig_scheduler_destroy(replay->scheduler);
-    testbed_destroy(replay->testbed);
+    compiled_destroy(replay->compiled);
     g_clear_pointer(&replay->pods, g_array_unref);
     scenario_destroy(replay->scenario);
     g_free(replay);
@@ -36,7 +36,7 @@ void kube_replay_destroy(struct kube_replay *replay)
 
 const struct mig_pod *kube_replay_pod(const struct kube_replay *replay, guint index)
 {
-    return &replay->testbed->shapes[pod_at(replay->pods, index)->shape].pod;
+    return &replay->compiled->shapes[pod_at(replay->pods, index)->shape].pod;
 }
 
 static bool put_on_node(struct kube_replay *replay, struct mig_pod pod, uint32_t node)
@@ -46,7 +46,7 @@ static bool put_on_node(struct kube_replay *replay, struct mig_pod pod, uint32_t
     pod.bound = true;
     pod.node = node;
     if (mig_scheduler_decide(replay->scheduler, &pod, &decision) != MIG_OK ||
-        mig_cluster_commit(replay->testbed->cluster, &pod, &decision) != MIG_OK)
+        mig_cluster_commit(replay->compiled->cluster, &pod, &decision) != MIG_OK)
         return false;
     mig_scheduler_observe(replay->scheduler, MIG_POD_PLACED, &pod, &decision);
     return true;

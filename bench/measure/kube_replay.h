@@ -5,13 +5,13 @@
 
 #include "migpolicy/scheduler.h"
 #include "policies/kube/node_choice.h"
-#include "sim/scenario.h"
-#include "sim/testbed.h"
+#include "sim/compiled/compiled.h"
+#include "sim/scenario/scenario.h"
 
 struct kube_replay {
     struct scenario *scenario;
     GArray *pods;
-    struct testbed *testbed;
+    struct compiled *compiled;
     struct mig_scheduler *scheduler;
 };
 

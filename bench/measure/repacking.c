@@ -6,7 +6,7 @@
 #include <glpk.h>
 #include <math.h>
 
-#include "policies/bits.h"
+#include "policies/support/bits.h"
 
 struct layouts {
     const struct mig_geometry *geometry;

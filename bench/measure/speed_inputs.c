@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "sim/json_writer.h"
+#include "sim/results/json_writer.h"
 #include "traces/input/document.h"
 
 #define MEAN_SECONDS 3600

@@ -3,7 +3,7 @@
 #include "bench/estimate.h"
 #include "bench/gate/judgement.h"
 #include "bench/gate/unserved.h"
-#include "sim/json_writer.h"
+#include "sim/results/json_writer.h"
 
 int64_t counts_total(struct counts counts)
 {

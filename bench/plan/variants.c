@@ -1,6 +1,6 @@
 #include "bench/plan/variants.h"
 
-#include "sim/json_writer.h"
+#include "sim/results/json_writer.h"
 
 /* Memory is counted in pods. */
 #define MOST_KEPT_PODS 4000000

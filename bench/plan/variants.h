@@ -2,7 +2,7 @@
 #ifndef BENCH_PLAN_VARIANTS_H
 #define BENCH_PLAN_VARIANTS_H
 
-#include "sim/scenario.h"
+#include "sim/scenario/scenario.h"
 
 struct variants *variants_create(const struct scenario *base);
 void variants_destroy(struct variants *variants); /* Accepts NULL. */

@@ -49,9 +49,9 @@ static void add_comparison(struct report *report, const struct point *point)
     page_table(report->page, table_of_differences(point));
 }
 
-static const struct portrait *portrait_of(const struct report *report, guint policy)
+static const struct timeline *timeline_of(const struct report *report, guint policy)
 {
-    return &g_array_index(report->study->portraits, struct portrait, policy);
+    return &g_array_index(report->study->timelines, struct timeline, policy);
 }
 
 static void add_distribution(struct report *report, const struct point *point)
@@ -62,11 +62,11 @@ static void add_distribution(struct report *report, const struct point *point)
                        .y = {"waited longer (% of pods)", "share_of_pods", SCALE_RARE}});
 
     for (guint policy = 0; policy < point->policies; policy++) {
-        const double *shares = portrait_of(report, policy)->waited_over;
+        const double *shares = timeline_of(report, policy)->waited_over;
 
-        for (unsigned step = 0; step < PORTRAIT_WAITS && shares[step] > 0; step++)
+        for (unsigned step = 0; step < TIMELINE_WAITS && shares[step] > 0; step++)
             chart_add(chart,
-                      (struct chart_point){point_policy(point, policy), portrait_wait_s(step),
+                      (struct chart_point){point_policy(point, policy), timeline_wait_s(step),
                                            shares[step], shares[step], shares[step], 0});
     }
     report_add_chart(report, "pending-distribution",
@@ -155,7 +155,7 @@ static void add_waits(struct report *report, const struct point *point)
     add_causes(report, point);
 }
 
-static struct chart over_time(const struct portrait *portrait, enum chart_kind kind)
+static struct chart over_time(const struct timeline *timeline, enum chart_kind kind)
 {
     static const struct {
         struct axis axis;
@@ -167,7 +167,7 @@ static struct chart over_time(const struct portrait *portrait, enum chart_kind k
     size_t unit = 0;
 
     while (unit + 1 < G_N_ELEMENTS(units) &&
-           portrait->span_s[1] - portrait->span_s[0] < 3 * units[unit].seconds)
+           timeline->span_s[1] - timeline->span_s[0] < 3 * units[unit].seconds)
         unit++;
     return (struct chart){
         .kind = kind, .x = units[unit].axis, .seconds_per_x = units[unit].seconds};
@@ -183,29 +183,29 @@ static void add_course(struct report *report, const struct point *point)
     } series[] = {{"allocation-over-time",
                    "GPU allocation",
                    {"held (% of GPUs)", "allocation", SCALE_SHARE},
-                   offsetof(struct portrait, allocation)},
+                   offsetof(struct timeline, allocation)},
                   {"fragmentation-over-time",
                    "GPU fragmentation",
                    {"fragmented (% of GPUs)", "fragmentation", SCALE_SHARE},
-                   offsetof(struct portrait, fragmentation)},
+                   offsetof(struct timeline, fragmentation)},
                   {"queue-over-time",
                    "Queue length",
                    {"pending (pods)", "pending_pods", SCALE_PLAIN},
-                   offsetof(struct portrait, pending)}};
+                   offsetof(struct timeline, pending)}};
 
     page_heading(report->page, "Over time");
-    page_paragraph(report->page, "The first seed, as means over %d equal steps.", PORTRAIT_STEPS);
+    page_paragraph(report->page, "The first seed, as means over %d equal steps.", TIMELINE_STEPS);
     for (size_t i = 0; i < G_N_ELEMENTS(series); i++) {
-        struct chart *chart = chart_create(over_time(portrait_of(report, 0), CHART_LINES));
+        struct chart *chart = chart_create(over_time(timeline_of(report, 0), CHART_LINES));
 
         chart->y = series[i].axis;
         for (guint policy = 0; policy < point->policies; policy++) {
-            const struct portrait *portrait = portrait_of(report, policy);
-            const double *values = G_STRUCT_MEMBER_P(portrait, series[i].offset);
+            const struct timeline *timeline = timeline_of(report, policy);
+            const double *values = G_STRUCT_MEMBER_P(timeline, series[i].offset);
 
-            for (unsigned step = 0; step < PORTRAIT_STEPS; step++)
+            for (unsigned step = 0; step < TIMELINE_STEPS; step++)
                 chart_add(chart, (struct chart_point){point_policy(point, policy),
-                                                      portrait_time_s(portrait, step) /
+                                                      timeline_time_s(timeline, step) /
                                                           chart->seconds_per_x,
                                                       values[step], values[step], values[step], 0});
         }
@@ -215,7 +215,7 @@ static void add_course(struct report *report, const struct point *point)
 
 static void add_slices(struct report *report, const struct point *point)
 {
-    guint drawn = portrait_of(report, 0)->gpu_count;
+    guint drawn = timeline_of(report, 0)->gpu_count;
 
     if (!drawn)
         return;
@@ -225,14 +225,14 @@ static void add_slices(struct report *report, const struct point *point)
         "A band is one GPU, with its lowest memory slice on top, at %d instants of the first seed. "
         "Where small instances "
         "are scattered over many bands, no GPU is left whole.%s",
-        PORTRAIT_STEPS,
+        TIMELINE_STEPS,
         drawn < run_at(point->runs, 0)->cluster.gpus
             ? phrase_printf(" These %u GPUs are evenly spaced through the cluster.", drawn).text
             : "");
     for (guint policy = 0; policy < point->policies; policy++) {
-        struct chart *chart = chart_create(over_time(portrait_of(report, policy), CHART_SLICES));
+        struct chart *chart = chart_create(over_time(timeline_of(report, policy), CHART_SLICES));
 
-        chart->portrait = portrait_of(report, policy);
+        chart->timeline = timeline_of(report, policy);
         chart->y.title = "node/GPU";
         report_add_chart(report, phrase_printf("slices-%u", policy + 1).text,
                          point_policy(point, policy), chart);
@@ -269,7 +269,7 @@ void report_add_focus(struct report *report)
     add_comparison(report, point);
     if (run_at(point->runs, 0)->fill_curve)
         add_fill_curve(report, point);
-    if (!report->study->portraits->len)
+    if (!report->study->timelines->len)
         return;
     add_waits(report, point);
     add_course(report, point);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "bench/estimate.h"
-#include "sim/pod_figures.h"
+#include "sim/figures/pod_figures.h"
 #include "traces/pods/intake.h"
 
 #define NO_QUEUE_S 60 /* A scheduler's own latency explains a wait below this. */

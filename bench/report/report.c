@@ -126,7 +126,7 @@ void report_add_chart(struct report *report, const char *name, const char *capti
     chart->policies = report->policies;
     if (chart->unit == UNIT_SECONDS)
         choose_scale_of_waits(chart);
-    if (chart->points->len || (chart->portrait && chart->portrait->gpu_count)) {
+    if (chart->points->len || (chart->timeline && chart->timeline->gpu_count)) {
         struct drawing drawing = {.name = g_strdup(name),
                                   .caption = g_strdup(caption),
                                   .script = chart_script(chart),

@@ -2,7 +2,7 @@
 #ifndef BENCH_SWEEP_GRID_H
 #define BENCH_SWEEP_GRID_H
 
-#include "sim/scenario.h"
+#include "sim/scenario/scenario.h"
 
 #define MOST_PARTS 1000000
 

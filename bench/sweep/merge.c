@@ -105,7 +105,7 @@ static void absorb(struct merge *merge, struct study *part, bool begins_point)
     study->command = arena_text(study->arena, part->command);
     texts_append(study->assumptions, part->assumptions);
     texts_append(study->inputs, part->inputs);
-    g_array_append_vals(study->portraits, part->portraits->data, part->portraits->len);
+    g_array_append_vals(study->timelines, part->timelines->data, part->timelines->len);
 }
 
 static bool take_file(struct merge *merge, const char *directory, const char *path, GError **error)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "bench/sweep/grid.h"
-#include "sim/result_json.h"
+#include "sim/results/result_json.h"
 
 #define PREFIX "part-"
 #define NAME "^" PREFIX "\\d{6}\\.json"
@@ -56,8 +56,8 @@ static void write_focus(yajl_gen json, const struct study *study)
     json_texts(json, "assumptions", study->assumptions);
     json_texts(json, "inputs", study->inputs);
     json_open_list(json, "portraits");
-    for (guint i = 0; i < study->portraits->len; i++)
-        json_portrait(json, &g_array_index(study->portraits, struct portrait, i));
+    for (guint i = 0; i < study->timelines->len; i++)
+        json_timeline(json, &g_array_index(study->timelines, struct timeline, i));
     json_close_list(json);
     json_close_map(json);
 }
@@ -121,16 +121,16 @@ static bool read_focus(const struct value *stored, struct study *study, GError *
     study->command = arena_text(study->arena, value_text(stored, "command", ""));
     read_texts(value_get(stored, "assumptions"), study->assumptions);
     read_texts(value_get(stored, "inputs"), study->inputs);
-    FOR_EACH_CHILD(portrait, value_get(stored, "portraits")) {
-        g_array_set_size(study->portraits, study->portraits->len + 1);
-        if (!portrait_read(
-                portrait,
-                &g_array_index(study->portraits, struct portrait, study->portraits->len - 1),
+    FOR_EACH_CHILD(timeline, value_get(stored, "portraits")) {
+        g_array_set_size(study->timelines, study->timelines->len + 1);
+        if (!timeline_read(
+                timeline,
+                &g_array_index(study->timelines, struct timeline, study->timelines->len - 1),
                 error))
             return false;
     }
     return value_get_boolean(stored, "synthetic", &study->is_synthetic, error) &&
-           (!study->portraits->len || study->portraits->len == study->focus->policies ||
+           (!study->timelines->len || study->timelines->len == study->focus->policies ||
             INPUT_FAIL(error, stored->at, "expected a portrait for each policy"));
 }
 

@@ -4,7 +4,7 @@
 
 #include "bench/sweep/grid.h"
 #include "bench/sweep/part.h"
-#include "sim/json_writer.h"
+#include "sim/results/json_writer.h"
 
 /* A point's scenario: loaded for its first part, and dropped after its last. */
 struct form {

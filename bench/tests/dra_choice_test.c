@@ -54,7 +54,7 @@ static void check_device(const struct mig_model *model, struct mig_device device
 static void check_claim(struct kube_replay *replay, const struct value *step,
                         const struct mig_pod *pod, struct grant *grant)
 {
-    struct mig_cluster *cluster = replay->testbed->cluster;
+    struct mig_cluster *cluster = replay->compiled->cluster;
     const struct value *first_slice = value_first(value_get(step, "slice_order"));
     const char *message = value_text(step, "message", NULL);
     bool feasible = mig_devices_fit(cluster, pod->request, 0);
@@ -93,7 +93,7 @@ static unsigned check_case(const struct value *recorded)
     FOR_EACH_CHILD(step, value_get(recorded, "steps")) {
         for (guint i = 0; i < claims; i++)
             if (g_strcmp0(grants[i].claim, value_text(step, "release", "")) == 0)
-                assert_int_equal(mig_cluster_release(replay->testbed->cluster,
+                assert_int_equal(mig_cluster_release(replay->compiled->cluster,
                                                      kube_replay_pod(replay, i),
                                                      &grants[i].decision),
                                  MIG_OK);

@@ -52,7 +52,7 @@ static unsigned check_case(const struct value *recorded)
                 verdict.ranked.totals[i],
                 number_of(value_get(
                     scores,
-                    mig_node_spec(replay->testbed->cluster, verdict.ranked.nodes[i])->name)));
+                    mig_node_spec(replay->compiled->cluster, verdict.ranked.nodes[i])->name)));
     }
     return index;
 }

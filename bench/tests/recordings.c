@@ -1,6 +1,6 @@
 #include "bench/tests/recordings.h"
 
-#include "sim/json_writer.h"
+#include "sim/results/json_writer.h"
 
 struct walk {
     unsigned (*check)(const struct value *recorded);

@@ -8,8 +8,8 @@ static int fewest(unsigned ones, unsigned twos, unsigned threes, unsigned fours)
     g_autoptr(Scenario) scenario =
         scenario_from_text("{cluster: [{" H100 ", mig: dynamic}], workload: []}", NULL);
     g_autoptr(GArray) pods = workload_pods(scenario->workload, 1, NULL);
-    g_autoptr(Testbed) testbed = testbed_create(scenario, pods, NULL);
-    const struct mig_model *model = mig_node_spec(testbed->cluster, 0)->model;
+    g_autoptr(Compiled) compiled = compiled_create(scenario, pods, NULL);
+    const struct mig_model *model = mig_node_spec(compiled->cluster, 0)->model;
     const char *const names[] = {"1g.10gb", "2g.20gb", "3g.40gb", "4g.40gb"};
     const unsigned wanted[] = {ones, twos, threes, fours};
     unsigned counts[MIG_MAX_PROFILES] = {0};
@@ -17,7 +17,7 @@ static int fewest(unsigned ones, unsigned twos, unsigned threes, unsigned fours)
     for (size_t profile = 0; profile < model->profile_count; profile++)
         for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
             counts[profile] += g_str_equal(model->profiles[profile].name, names[i]) ? wanted[i] : 0;
-    return repacking_fewest_gpus(mig_node_geometry(testbed->cluster, 0), counts);
+    return repacking_fewest_gpus(mig_node_geometry(compiled->cluster, 0), counts);
 }
 
 static void geometry_and_not_only_size_sets_the_count(void **state)

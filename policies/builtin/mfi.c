@@ -1,8 +1,8 @@
 /* Minimum Fragmentation Increment (arXiv 2511.18906): the cut that raises its GPU's score least. */
 #include <string.h>
 
-#include "policies/bits.h"
 #include "policies/builtin/builtin.h"
+#include "policies/support/bits.h"
 
 int64_t mfi_score(const struct mig_model *model, uint32_t used)
 {

@@ -1,6 +1,6 @@
 #include "policies/kube/aligned.h"
 
-#include "policies/bits.h"
+#include "policies/support/bits.h"
 
 /* Groups are masks of positions in `available`; the positions beyond its end are blanks. */
 struct division {

@@ -13,7 +13,7 @@ static void fail(struct engine *engine, uint32_t pod, const char *lead, enum mig
     if (!engine->error)
         g_set_error(&engine->error, SIM_ERROR, 0, "policy %s, pod \"%s\" at %s s: %s: %s",
                     engine->result->policy,
-                    SHOWN(pod_name(pod_at(engine->history->pods, pod), name)), time->str, lead,
+                    SHOWN(pod_name(pod_at(engine->outcomes->pods, pod), name)), time->str, lead,
                     mig_status_text(status));
 }
 
@@ -57,8 +57,8 @@ bool binding_reserve(struct engine *engine, uint32_t pod, const struct mig_pod *
 bool binding_reserve_plainly(struct engine *engine, uint32_t pod, const struct mig_pod *wanted,
                              struct mig_decision *decision)
 {
-    if (mig_scheduler_decide(testbed_plain_scheduler(engine->history->testbed), wanted, decision) !=
-            MIG_OK ||
+    if (mig_scheduler_decide(compiled_plain_scheduler(engine->outcomes->compiled), wanted,
+                             decision) != MIG_OK ||
         mig_short_of_devices(wanted->request, decision) ||
         commit(engine, pod, wanted, decision) != MIG_OK)
         return false;
@@ -109,15 +109,15 @@ void binding_release(struct engine *engine, uint32_t pod, uint32_t shape,
 void binding_record_end(struct engine *engine, uint32_t pod, enum pod_state state,
                         const char *reason)
 {
-    struct history *history = engine->history;
+    struct outcomes *outcomes = engine->outcomes;
 
-    history->fates[pod].state = (unsigned char)state;
-    if (!history->fates[pod].started)
-        history->wait_end_ms[pod] = engine->now_ms;
-    if (history->placements) {
-        history->placements[pod].end_ms =
-            history_has_wait(history, pod) ? engine->now_ms : NOT_ENDED;
-        history->placements[pod].reason = reason;
+    outcomes->of_pod[pod].state = (unsigned char)state;
+    if (!outcomes->of_pod[pod].started)
+        outcomes->wait_end_ms[pod] = engine->now_ms;
+    if (outcomes->placements) {
+        outcomes->placements[pod].end_ms =
+            outcomes_has_wait(outcomes, pod) ? engine->now_ms : NOT_ENDED;
+        outcomes->placements[pod].reason = reason;
     }
 }
 
@@ -133,11 +133,11 @@ const char *binding_refusal(const struct engine *engine, uint32_t shape,
 static void run_undisturbed(struct engine *engine, uint32_t index,
                             const struct mig_decision *decision)
 {
-    const struct pod *pod = pod_at(engine->history->pods, index);
+    const struct pod *pod = pod_at(engine->outcomes->pods, index);
     const char *refusal = binding_refusal(engine, pod->shape, decision);
 
     if (!refusal)
-        history_note_start(engine->history, index, pod->shape, decision, engine->now_ms);
+        outcomes_note_start(engine->outcomes, index, pod->shape, decision, engine->now_ms);
     if (refusal || pod->duration_ms == 0) { /* Finishes come before all else. */
         binding_record_end(engine, index, refusal ? POD_REJECTED : POD_FINISHED, refusal);
         give_back(engine, index, pod->shape, decision);
@@ -152,18 +152,18 @@ static void run_undisturbed(struct engine *engine, uint32_t index,
     departures_add(engine->departures, &(struct departure){end_ms, index, pod->shape, *decision});
     if (end_ms > engine->scenario->until_ms)
         return;
-    engine->history->fates[index].state = POD_FINISHED;
-    if (engine->history->placements)
-        engine->history->placements[index].end_ms = end_ms;
+    engine->outcomes->of_pod[index].state = POD_FINISHED;
+    if (engine->outcomes->placements)
+        engine->outcomes->placements[index].end_ms = end_ms;
 }
 
 void binding_confirm(struct engine *engine, uint32_t pod, const struct mig_decision *decision)
 {
-    if (engine->history->placements)
-        engine->history->placements[pod].node = decision->node;
+    if (engine->outcomes->placements)
+        engine->outcomes->placements[pod].node = decision->node;
     if (++engine->handled % PODS_PER_PROGRESS_STEP == 0 && engine->progress)
         g_atomic_int_set(engine->progress, (gint)MIN(1000, UINT64_C(1000) * engine->handled /
-                                                               engine->history->submitted));
+                                                               engine->outcomes->submitted));
     if (engine->lives) {
         note_change(engine, decision);
         life_bind(engine, engine->lives[pod], decision);

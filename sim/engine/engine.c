@@ -1,16 +1,16 @@
 #include "sim/engine/engine.h"
 
-#include "sim/engine/backfill.h"
+#include "sim/agents/event_schedule.h"
+#include "sim/agents/node_faults.h"
 #include "sim/engine/binding.h"
 #include "sim/engine/gang_queue.h"
 #include "sim/engine/gpu_work.h"
 #include "sim/engine/lives.h"
 #include "sim/engine/names.h"
-#include "sim/engine/nodes.h"
 #include "sim/engine/preemption.h"
-#include "sim/engine/timetable.h"
-#include "sim/reason.h"
-#include "sim/window.h"
+#include "sim/explain/reason.h"
+#include "sim/figures/window.h"
+#include "sim/queue/backfill.h"
 
 static void finish_due_pods(struct engine *engine)
 {
@@ -24,8 +24,8 @@ static void finish_due_pods(struct engine *engine)
     }
     if (departures_peek(engine->departures, &departure))
         gpu_usage_prefetch(engine->usage, &departure.held);
-    if (engine->history->placements)
-        g_hash_table_remove_all(engine->history->last_words);
+    if (engine->outcomes->placements)
+        g_hash_table_remove_all(engine->outcomes->last_words);
 }
 
 static void do_task(struct engine *engine, struct task task)
@@ -52,8 +52,8 @@ static void do_task(struct engine *engine, struct task task)
             story_tell(story_of(engine, task.subject), engine->now_ms, "recreated", NULL);
         queue_submit(engine, task.subject);
     }
-    if (engine->history->placements && task.kind != TASK_POD_STEP)
-        g_hash_table_remove_all(engine->history->last_words);
+    if (engine->outcomes->placements && task.kind != TASK_POD_STEP)
+        g_hash_table_remove_all(engine->outcomes->last_words);
 }
 
 /* Kubernetes keeps the message of a pod's last attempt. */
@@ -63,15 +63,15 @@ static void keep_last_words(struct engine *engine, uint32_t pod, uint32_t shape)
 
     if (!engine->shapes[shape].gang && !engine->shapes[shape].follows &&
         preemption_explain(engine, &engine->shapes[shape].pod, text, sizeof text))
-        g_hash_table_insert(engine->history->last_words, GUINT_TO_POINTER(pod), g_strdup(text));
+        g_hash_table_insert(engine->outcomes->last_words, GUINT_TO_POINTER(pod), g_strdup(text));
 }
 
 static bool is_unbound(const struct engine *engine, uint32_t pod)
 {
-    return engine->history->placements[pod].node == MIG_NO_NODE &&
-           (history_state(engine->history, pod) == POD_PENDING ||
-            history_state(engine->history, pod) == POD_NEVER_FIT ||
-            history_state(engine->history, pod) == POD_RESTARTING);
+    return engine->outcomes->placements[pod].node == MIG_NO_NODE &&
+           (outcomes_state(engine->outcomes, pod) == POD_PENDING ||
+            outcomes_state(engine->outcomes, pod) == POD_NEVER_FIT ||
+            outcomes_state(engine->outcomes, pod) == POD_RESTARTING);
 }
 
 static bool is_rejected(struct engine *engine, uint32_t pod, const struct shape *shape)
@@ -83,16 +83,16 @@ static bool is_rejected(struct engine *engine, uint32_t pod, const struct shape 
 
 static void arrive(struct engine *engine, uint32_t pod)
 {
-    struct history *history = engine->history;
-    uint32_t number = pod_at(history->pods, pod)->shape;
+    struct outcomes *outcomes = engine->outcomes;
+    uint32_t number = pod_at(outcomes->pods, pod)->shape;
     const struct compiled_shape *shape = &engine->shapes[number];
     bool rejected = (engine->names || !shape->can_run || shape->contested) &&
                     is_rejected(engine, pod, shape->source);
 
-    history->wait_end_ms[pod] = STILL_WAITING;
-    history->fates[pod] = (struct fate){POD_PENDING, false};
-    if (history->placements)
-        history->placements[pod] = NOWHERE;
+    outcomes->wait_end_ms[pod] = STILL_WAITING;
+    outcomes->of_pod[pod] = (struct outcome){POD_PENDING, false};
+    if (outcomes->placements)
+        outcomes->placements[pod] = NOWHERE;
     if (rejected || (!shape->can_run && !shape->source->gate)) {
         binding_record_end(engine, pod, rejected ? POD_REJECTED : POD_NEVER_FIT, NULL);
         engine->handled++;
@@ -108,14 +108,14 @@ static void arrive(struct engine *engine, uint32_t pod)
             queue_submit(engine, pod);
     }
     /* With no finish to come, this attempt is its last. */
-    if (history->placements && is_unbound(engine, pod) &&
+    if (outcomes->placements && is_unbound(engine, pod) &&
         departures_next_ms(engine->departures) > engine->scenario->until_ms - 1)
         keep_last_words(engine, pod, number);
 }
 
 static void follow_story(struct engine *engine, int64_t now_ms)
 {
-    struct story *story = engine->history->story;
+    struct story *story = engine->outcomes->story;
     const struct life *life = story->pod < engine->arrived ? engine->lives[story->pod] : NULL;
 
     if (!life || life->phase == PHASE_RUNNING)
@@ -126,13 +126,13 @@ static void follow_story(struct engine *engine, int64_t now_ms)
 
     if (life->phase == PHASE_QUEUED && cause == CAUSE_QUEUE && queue_is_declined(engine, life->pod))
         cause = CAUSE_POLICY;
-    story_tell_wait(story, engine->now_ms, now_ms, cause, engine->history,
+    story_tell_wait(story, engine->now_ms, now_ms, cause, engine->outcomes,
                     life->phase == PHASE_QUEUED ? &engine->shapes[life->shape].pod : NULL);
 }
 
 static void take_snapshots(struct engine *engine, int64_t before_ms)
 {
-    const struct snapshots *snapshots = engine->history->snapshots;
+    const struct snapshots *snapshots = engine->outcomes->snapshots;
     const int64_t *window_ms =
         snapshots->span_ms[1] ? snapshots->span_ms : engine->result->window_ms;
 
@@ -154,9 +154,9 @@ static void advance(struct engine *engine, int64_t now_ms)
     if (now_ms == engine->now_ms)
         return;
     queue_count_causes(engine, now_ms - engine->now_ms);
-    if (engine->history->snapshots)
+    if (engine->outcomes->snapshots)
         take_snapshots(engine, now_ms);
-    if (engine->history->story)
+    if (engine->outcomes->story)
         follow_story(engine, now_ms);
     engine->now_ms = now_ms;
 }
@@ -164,7 +164,7 @@ static void advance(struct engine *engine, int64_t now_ms)
 /* Once every pod has come and gone, what happens to the nodes is of no interest. */
 static struct task next_task(const struct engine *engine)
 {
-    if (!engine->lives || (!engine->life_count && engine->arrived == engine->history->submitted &&
+    if (!engine->lives || (!engine->life_count && engine->arrived == engine->outcomes->submitted &&
                            engine->scenario->until_ms == NO_END))
         return (struct task){.at_ms = NO_END};
     return agenda_peek(engine->agenda);
@@ -181,12 +181,12 @@ static void end_window_of_burst(struct engine *engine)
 
 static void play(struct engine *engine)
 {
-    const struct history *history = engine->history;
-    uint32_t first_stray = history->submitted - engine->result->strays.late;
+    const struct outcomes *outcomes = engine->outcomes;
+    uint32_t first_stray = outcomes->submitted - engine->result->strays.late;
 
     while (!engine->error) {
-        int64_t arrival_ms = engine->arrived < history->submitted
-                                 ? pod_at(history->pods, engine->arrived)->arrival_ms
+        int64_t arrival_ms = engine->arrived < outcomes->submitted
+                                 ? pod_at(outcomes->pods, engine->arrived)->arrival_ms
                                  : NO_END;
         int64_t departure_ms = departures_next_ms(engine->departures);
         int64_t serve_ms = engine->must_serve ? engine->now_ms : engine->retry_ms;
@@ -218,14 +218,14 @@ static void play(struct engine *engine)
 
 static bool needs_lives(const struct engine *engine)
 {
-    const struct testbed *testbed = engine->history->testbed;
+    const struct compiled *compiled = engine->outcomes->compiled;
     bool needed = engine->scenario->events->len || engine->scenario->queue == QUEUE_BACKFILL ||
-                  testbed->gangs->len || engine->history->story || engine->preemption;
+                  compiled->gangs->len || engine->outcomes->story || engine->preemption;
 
     for (enum delay delay = 0; delay < DELAYS; delay++)
         needed |= engine->scenario->delays_ms[delay] > 0;
-    for (uint32_t i = 0; i < testbed->shape_count; i++) {
-        const struct shape *shape = testbed->shapes[i].source;
+    for (uint32_t i = 0; i < compiled->shape_count; i++) {
+        const struct shape *shape = compiled->shapes[i].source;
 
         needed |= shape->life.has_timeout || shape->life.deadline_ms || shape->life.lifetime_ms ||
                   shape->gate || shape->stall;
@@ -235,15 +235,15 @@ static bool needs_lives(const struct engine *engine)
 
 static void prepare_for_lives(struct engine *engine)
 {
-    const struct testbed *testbed = engine->history->testbed;
+    const struct compiled *compiled = engine->outcomes->compiled;
 
-    engine->lives = g_new0(struct life *, engine->history->pods->len + 1);
+    engine->lives = g_new0(struct life *, engine->outcomes->pods->len + 1);
     engine->residents = g_new0(GQueue, mig_node_count(engine->cluster));
     engine->agenda = agenda_create();
     engine->gpu_work = gpu_work_create(engine->cluster, engine->scenario->delays_ms);
-    engine->gangs = gang_states_create(testbed);
-    engine->backfill = engine->scenario->queue == QUEUE_BACKFILL ? backfill_create(testbed) : NULL;
-    engine->names = names_create(engine->history, &engine->error);
+    engine->gangs = gang_states_create(compiled);
+    engine->backfill = engine->scenario->queue == QUEUE_BACKFILL ? backfill_create(compiled) : NULL;
+    engine->names = names_create(engine->outcomes, &engine->error);
     nodes_create(engine);
     if (engine->names)
         timetable_begin(engine, &engine->error);
@@ -254,8 +254,8 @@ static void prepare_for_lives(struct engine *engine)
 static void keep_words_on_preemption(struct engine *engine)
 {
     g_autofree uint32_t *told =
-        g_new0(uint32_t, engine->history->testbed->shape_count); /* A pod plus one. */
-    GHashTable *words = engine->history->last_words;
+        g_new0(uint32_t, engine->outcomes->compiled->shape_count); /* A pod plus one. */
+    GHashTable *words = engine->outcomes->last_words;
 
     for (uint32_t pod = 0; pod < engine->arrived; pod++) {
         const struct life *life = engine->lives[pod];
@@ -276,18 +276,18 @@ static void keep_words_on_preemption(struct engine *engine)
 static void conclude(struct engine *engine)
 {
     struct run_result *result = engine->result;
-    struct history *history = engine->history;
+    struct outcomes *outcomes = engine->outcomes;
 
     advance(engine,
             engine->scenario->until_ms == NO_END ? engine->now_ms : engine->scenario->until_ms);
-    if (history->snapshots)
+    if (outcomes->snapshots)
         take_snapshots(engine, NO_END);
-    history->end_ms = result->end_ms = engine->now_ms;
-    history->first_in_queue = waiting_first_shape(engine->waiting);
+    outcomes->end_ms = result->end_ms = engine->now_ms;
+    outcomes->first_in_queue = waiting_first_shape(engine->waiting);
     result->window_ms[1] = MIN(result->window_ms[1], result->end_ms);
     result->gpu = gpu_usage_figures(engine->usage);
-    result->pods_after_end = history->pods->len - history->submitted;
-    if (engine->preemption && history->placements)
+    result->pods_after_end = outcomes->pods->len - outcomes->submitted;
+    if (engine->preemption && outcomes->placements)
         keep_words_on_preemption(engine);
 }
 
@@ -309,22 +309,23 @@ static void dismantle(struct engine *engine)
     departures_destroy(engine->departures);
 }
 
-bool engine_run(struct history *history, struct run_result *result, gint *progress, GError **error)
+bool engine_run(struct outcomes *outcomes, struct run_result *result, gint *progress,
+                GError **error)
 {
-    window_find(history, result);
+    window_find(outcomes, result);
 
     struct engine engine = {
-        .history = history,
+        .outcomes = outcomes,
         .result = result,
-        .scenario = history->scenario,
-        .cluster = history->testbed->cluster,
-        .shapes = history->testbed->shapes,
-        .scheduler = history->scheduler,
+        .scenario = outcomes->scenario,
+        .cluster = outcomes->compiled->cluster,
+        .shapes = outcomes->compiled->shapes,
+        .scheduler = outcomes->scheduler,
         .departures = departures_create(),
-        .waiting = waiting_create(history->testbed, history->submitted),
-        .usage = gpu_usage_create(history->testbed, result->window_ms[0], result->window_ms[1]),
+        .waiting = waiting_create(outcomes->compiled, outcomes->submitted),
+        .usage = gpu_usage_create(outcomes->compiled, result->window_ms[0], result->window_ms[1]),
         .causes = causes_create(
-            history, history->scenario->queue == QUEUE_KUBERNETES ? CAUSE_POLICY : CAUSE_QUEUE),
+            outcomes, outcomes->scenario->queue == QUEUE_KUBERNETES ? CAUSE_POLICY : CAUSE_QUEUE),
         .retry_ms = NO_END,
         .progress = progress};
 

@@ -3,12 +3,13 @@
 #ifndef SIM_ENGINE_ENGINE_H
 #define SIM_ENGINE_ENGINE_H
 
-#include "sim/history.h"
-#include "sim/result.h"
+#include "sim/figures/outcomes.h"
+#include "sim/results/result.h"
 
-/* Play `history->pods` on its testbed, fill in the history, and set the result's end, window,
+/* Play `outcomes->pods` on its compiled, fill in the outcomes, and set the result's end, window,
  * disruption and GPU figures. `progress`, if not NULL, is kept at the thousandths done, atomically.
  */
-bool engine_run(struct history *history, struct run_result *result, gint *progress, GError **error);
+bool engine_run(struct outcomes *outcomes, struct run_result *result, gint *progress,
+                GError **error);
 
 #endif

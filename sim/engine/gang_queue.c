@@ -12,12 +12,12 @@ struct gang_state {
     enum pod_state end;
 };
 
-struct gang_state *gang_states_create(const struct testbed *testbed)
+struct gang_state *gang_states_create(const struct compiled *compiled)
 {
-    struct gang_state *states = g_new0(struct gang_state, testbed->gangs->len);
+    struct gang_state *states = g_new0(struct gang_state, compiled->gangs->len);
 
-    for (guint i = 0; i < testbed->gangs->len; i++) {
-        const struct gang *gang = testbed->gangs->pdata[i];
+    for (guint i = 0; i < compiled->gangs->len; i++) {
+        const struct gang *gang = compiled->gangs->pdata[i];
 
         states[i].missing = gang->member_count + gang->lacking;
     }
@@ -57,7 +57,8 @@ void gang_mark_dissolved(struct engine *engine, const struct gang *gang, enum po
 static void end_member(struct engine *engine, struct life *life, enum pod_state state)
 {
     life_end(engine, life,
-             state == POD_REJECTED && engine->history->fates[life->pod].started ? POD_LOST : state,
+             state == POD_REJECTED && engine->outcomes->of_pod[life->pod].started ? POD_LOST
+                                                                                  : state,
              DISSOLVED);
 }
 
@@ -83,20 +84,21 @@ uint32_t gang_leader(const struct engine *engine, const struct gang *gang)
     return *member;
 }
 
-GArray *gang_seats(const struct engine *engine, uint32_t pod)
+GArray *gang_places(const struct engine *engine, uint32_t pod)
 {
     const struct gang *gang = engine->shapes[shape_now(engine, pod)].gang;
     const uint32_t *members = gang ? gang->members : &pod;
-    GArray *seats = g_array_new(false, false, sizeof(struct seat));
+    GArray *places = g_array_new(false, false, sizeof(struct member_place));
 
     for (uint32_t i = 0; i < (gang ? gang->member_count : 1); i++) {
         if (engine->lives[members[i]]) {
-            struct seat seat = seat_for(&engine->shapes[shape_now(engine, members[i])], members[i]);
+            struct member_place place =
+                member_place_of(&engine->shapes[shape_now(engine, members[i])], members[i]);
 
-            g_array_append_val(seats, seat);
+            g_array_append_val(places, place);
         }
     }
-    return seats;
+    return places;
 }
 
 /* A policy places one pod at a time, and may leave a later member no room. Then it is given less
@@ -108,34 +110,34 @@ enum freedom {
 };
 
 /* Unless it is PLACED, nothing stays reserved. */
-static enum attempt reserve_all(struct engine *engine, const GArray *seats, enum freedom freedom,
+static enum attempt reserve_all(struct engine *engine, const GArray *places, enum freedom freedom,
                                 struct mig_decision *held)
 {
-    const struct seat *seat = (const void *)seats->data;
+    const struct member_place *place = (const void *)places->data;
     enum attempt attempt = PLACED;
     guint count = 0;
 
-    for (; count < seats->len; count++) {
-        struct mig_pod wanted = seat[count].pod;
+    for (; count < places->len; count++) {
+        struct mig_pod wanted = place[count].pod;
 
         wanted.bound |= freedom != ANY_NODE;
-        wanted.node = freedom != ANY_NODE ? seat[count].node : wanted.node;
+        wanted.node = freedom != ANY_NODE ? place[count].node : wanted.node;
         if (!(freedom == NO_CHOICE
-                  ? binding_reserve_plainly(engine, seat[count].member, &wanted, &held[count])
-                  : binding_reserve(engine, seat[count].member, &wanted, &held[count]))) {
+                  ? binding_reserve_plainly(engine, place[count].member, &wanted, &held[count])
+                  : binding_reserve(engine, place[count].member, &wanted, &held[count]))) {
             attempt = queue_fits_somewhere(engine, &wanted) ? DECLINED : NO_ROOM;
             break;
         }
         held[count].devices =
             g_memdup2(held[count].devices, held[count].device_count * sizeof *held->devices);
-        if (freedom == ANY_NODE && seat[count].needs_own_node)
+        if (freedom == ANY_NODE && place[count].needs_own_node)
             mig_scheduler_avoid(engine->scheduler, held[count].node, true);
     }
     for (guint i = 0; freedom == ANY_NODE && i < count; i++)
-        if (seat[i].needs_own_node)
+        if (place[i].needs_own_node)
             mig_scheduler_avoid(engine->scheduler, held[i].node, false);
     while (attempt != PLACED && count-- > 0) {
-        binding_undo(engine, seat[count].member, &held[count]);
+        binding_undo(engine, place[count].member, &held[count]);
         g_free(held[count].devices);
     }
     return attempt;
@@ -159,27 +161,28 @@ static void release_followers(struct engine *engine, const struct gang *gang)
 enum attempt gang_try(struct engine *engine, const struct gang *gang)
 {
     uint32_t leader = gang_leader(engine, gang);
-    g_autoptr(GArray) seats = gang_seats(engine, leader);
-    g_autofree struct mig_decision *held = g_new(struct mig_decision, seats->len);
+    g_autoptr(GArray) places = gang_places(engine, leader);
+    g_autofree struct mig_decision *held = g_new(struct mig_decision, places->len);
     enum attempt attempt = NO_ROOM;
 
-    if (!gang_find_nodes(engine->history->testbed, (void *)seats->data, seats->len))
+    if (!gang_find_nodes(engine->outcomes->compiled, (void *)places->data, places->len))
         return NO_ROOM;
     for (enum freedom freedom = ANY_NODE; attempt == NO_ROOM && freedom <= NO_CHOICE; freedom++)
-        attempt = reserve_all(engine, seats, freedom, held);
+        attempt = reserve_all(engine, places, freedom, held);
     if (attempt != PLACED)
         return DECLINED;
     queue_leave(engine, leader);
-    for (guint i = 0; i < seats->len; i++) {
-        binding_confirm(engine, g_array_index(seats, struct seat, i).member, &held[i]);
+    for (guint i = 0; i < places->len; i++) {
+        binding_confirm(engine, g_array_index(places, struct member_place, i).member, &held[i]);
         g_free(held[i].devices);
     }
     /* Those that their node refuses first, so that no other has started by then. */
-    for (guint i = 0; i < 2 * seats->len; i++) {
-        struct life *life = engine->lives[g_array_index(seats, struct seat, i % seats->len).member];
+    for (guint i = 0; i < 2 * places->len; i++) {
+        struct life *life =
+            engine->lives[g_array_index(places, struct member_place, i % places->len).member];
 
         if (life && life->phase == PHASE_BLOCKED &&
-            (i >= seats->len || binding_refusal(engine, life->shape, &life->held)))
+            (i >= places->len || binding_refusal(engine, life->shape, &life->held)))
             life_admit(engine, life);
     }
     release_followers(engine, gang);

@@ -3,10 +3,10 @@
 #ifndef SIM_ENGINE_GANG_QUEUE_H
 #define SIM_ENGINE_GANG_QUEUE_H
 
+#include "sim/compiled/gangs.h"
 #include "sim/engine/queueing.h"
-#include "sim/gangs.h"
 
-struct gang_state *gang_states_create(const struct testbed *testbed); /* Free it with g_free(). */
+struct gang_state *gang_states_create(const struct compiled *compiled); /* Free it with g_free(). */
 
 /* A member has come. True if the gang is complete now. */
 bool gang_gather(struct engine *engine, const struct gang *gang, uint32_t pod);
@@ -25,8 +25,8 @@ void gang_dissolve(struct engine *engine, const struct gang *gang, enum pod_stat
 /* The member that stands in line for all. */
 uint32_t gang_leader(const struct engine *engine, const struct gang *gang);
 
-/* A seat for each member that has not ended, or one for a pod that is in no gang. */
-GArray *gang_seats(const struct engine *engine, uint32_t pod);
+/* A place for each member that has not ended, or one for a pod that is in no gang. */
+GArray *gang_places(const struct engine *engine, uint32_t pod);
 
 enum attempt gang_try(struct engine *engine, const struct gang *gang);
 

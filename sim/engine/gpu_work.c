@@ -1,6 +1,6 @@
 #include "sim/engine/gpu_work.h"
 
-#include "policies/bits.h"
+#include "policies/support/bits.h"
 
 struct gpu_agenda {
     int64_t free_at_ms;

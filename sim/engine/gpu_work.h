@@ -4,7 +4,7 @@
 #define SIM_ENGINE_GPU_WORK_H
 
 #include "migpolicy/cluster.h"
-#include "sim/delays.h"
+#include "sim/scenario/delays.h"
 
 #define AT_ONCE INT64_C(-1)
 

@@ -1,12 +1,12 @@
 #include "sim/engine/lives.h"
 
-#include "sim/engine/backfill.h"
+#include "sim/agents/node_faults.h"
 #include "sim/engine/binding.h"
 #include "sim/engine/gang_queue.h"
 #include "sim/engine/gpu_work.h"
 #include "sim/engine/names.h"
-#include "sim/engine/nodes.h"
 #include "sim/engine/queueing.h"
+#include "sim/queue/backfill.h"
 #include "traces/pods/lifecycle.h"
 
 static const struct lifecycle *lifecycle_of(const struct engine *engine, const struct life *life)
@@ -18,7 +18,7 @@ static int64_t job_deadline_ms(const struct engine *engine, const struct life *l
 {
     int64_t lifetime_ms = lifecycle_of(engine, life)->lifetime_ms;
 
-    return lifetime_ms ? pod_at(engine->history->pods, life->pod)->arrival_ms + lifetime_ms
+    return lifetime_ms ? pod_at(engine->outcomes->pods, life->pod)->arrival_ms + lifetime_ms
                        : NO_END;
 }
 
@@ -27,7 +27,7 @@ static void set_give_up(struct engine *engine, struct life *life)
     const struct lifecycle *lifecycle = lifecycle_of(engine, life);
     int64_t at_ms = job_deadline_ms(engine, life);
 
-    if (lifecycle->has_timeout && !engine->history->fates[life->pod].started)
+    if (lifecycle->has_timeout && !engine->outcomes->of_pod[life->pod].started)
         at_ms = MIN(at_ms, engine->now_ms + lifecycle->timeout_ms);
     if (at_ms != NO_END)
         life->give_up =
@@ -42,10 +42,10 @@ void life_begin(struct engine *engine, uint32_t pod)
     struct life *life = engine->lives[pod] = g_new(struct life, 1);
 
     *life = (struct life){.pod = pod,
-                          .shape = pod_at(engine->history->pods, pod)->shape,
+                          .shape = pod_at(engine->outcomes->pods, pod)->shape,
                           .cause = CAUSE_QUEUE,
                           .since_ms = engine->now_ms,
-                          .left_ms = pod_at(engine->history->pods, pod)->duration_ms,
+                          .left_ms = pod_at(engine->outcomes->pods, pod)->duration_ms,
                           .ends_ms = NO_END,
                           .link = {.data = life}};
     engine->life_count++;
@@ -64,7 +64,7 @@ void life_enter(struct engine *engine, struct life *life, enum phase phase, enum
 
 static void count_downtime(struct engine *engine, const struct life *life)
 {
-    if (history_state(engine->history, life->pod) == POD_RESTARTING)
+    if (outcomes_state(engine->outcomes, life->pod) == POD_RESTARTING)
         engine->result->disruption.down_ms += (double)(engine->now_ms - life->lost_ms);
 }
 
@@ -74,8 +74,8 @@ static void start(struct engine *engine, struct life *life)
     agenda_cancel(&life->step);
     agenda_cancel(&life->give_up);
     count_downtime(engine, life);
-    history_note_start(engine->history, life->pod, life->shape, &life->held, engine->now_ms);
-    story_tell_start(story_of(engine, life->pod), engine->now_ms, engine->history);
+    outcomes_note_start(engine->outcomes, life->pod, life->shape, &life->held, engine->now_ms);
+    story_tell_start(story_of(engine, life->pod), engine->now_ms, engine->outcomes);
 }
 
 /* Returns the GPU units that it held. */
@@ -127,7 +127,7 @@ void life_end(struct engine *engine, struct life *life, enum pod_state state, co
     engine->result->disruption.timed_out += state == POD_TIMED_OUT;
     engine->result->disruption.deadline_exceeded += state == POD_DEADLINE_EXCEEDED;
     if (gang && state != POD_FINISHED &&
-        !(state == POD_DEADLINE_EXCEEDED && engine->history->fates[pod].started))
+        !(state == POD_DEADLINE_EXCEEDED && engine->outcomes->of_pod[pod].started))
         gang_dissolve(engine, gang, state);
 }
 
@@ -165,8 +165,8 @@ void life_admit(struct engine *engine, struct life *life)
     const char *refusal = binding_refusal(engine, life->shape, &life->held);
     /* A pod of the starting state is running already. */
     bool was_running = shape->admitted && !shape->life.is_starting &&
-                       !engine->history->fates[life->pod].started &&
-                       engine->now_ms == pod_at(engine->history->pods, life->pod)->arrival_ms;
+                       !engine->outcomes->of_pod[life->pod].started &&
+                       engine->now_ms == pod_at(engine->outcomes->pods, life->pod)->arrival_ms;
 
     if (!was_running && nodes_block_admission(engine, life)) {
         story_tell(story_of(engine, life->pod), engine->now_ms, "blocked",
@@ -174,8 +174,8 @@ void life_admit(struct engine *engine, struct life *life)
         return;
     }
     if (refusal) {
-        life_end(engine, life, engine->history->fates[life->pod].started ? POD_LOST : POD_REJECTED,
-                 refusal);
+        life_end(engine, life,
+                 engine->outcomes->of_pod[life->pod].started ? POD_LOST : POD_REJECTED, refusal);
         return;
     }
 
@@ -253,16 +253,16 @@ static void count_disruption(struct disruption *disruption, enum pod_state state
 
 static void recreate(struct engine *engine, struct life *life, int64_t delay_ms)
 {
-    struct fate *fate = &engine->history->fates[life->pod];
+    struct outcome *outcome = &engine->outcomes->of_pod[life->pod];
     uint32_t successor = lifecycle_of(engine, life)->successor;
 
-    if (fate->state == POD_RUNNING) {
-        fate->state = POD_RESTARTING;
+    if (outcome->state == POD_RUNNING) {
+        outcome->state = POD_RESTARTING;
         life->lost_ms = engine->now_ms;
         set_give_up(engine, life);
     }
-    if (engine->history->placements)
-        engine->history->placements[life->pod] = NOWHERE;
+    if (engine->outcomes->placements)
+        engine->outcomes->placements[life->pod] = NOWHERE;
     if (successor && engine->shapes[successor - 1].can_run)
         life->shape = successor - 1;
     engine->result->disruption.recreated++;
@@ -350,10 +350,10 @@ void lives_close(struct engine *engine)
         if (!life)
             continue;
         engine->result->disruption.still_down +=
-            history_state(engine->history, pod) == POD_RESTARTING;
-        if (engine->history->placements && life->phase != PHASE_RUNNING &&
+            outcomes_state(engine->outcomes, pod) == POD_RESTARTING;
+        if (engine->outcomes->placements && life->phase != PHASE_RUNNING &&
             life->phase != PHASE_QUEUED)
-            engine->history->placements[pod].reason = why_it_does_not_run(engine, life);
+            engine->outcomes->placements[pod].reason = why_it_does_not_run(engine, life);
         destroy(engine, life);
     }
 }

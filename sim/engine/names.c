@@ -6,7 +6,7 @@
 #define BY_EVENT "deleted by an event"
 
 struct names {
-    const struct history *history;
+    const struct outcomes *outcomes;
     GHashTable *holders; /* From pod_name_key() to a pod plus one. NULL if no name is repeated. */
     GHashTable *doomed;  /* From a name that an event deletes to an array of its pods. */
     GString *scratch;
@@ -14,22 +14,22 @@ struct names {
 
 static const char *name_of(const struct names *names, uint32_t pod)
 {
-    return pod_name(pod_at(names->history->pods, pod), names->scratch);
+    return pod_name(pod_at(names->outcomes->pods, pod), names->scratch);
 }
 
 static bool find_doomed(struct names *names, GError **error)
 {
-    const GArray *events = names->history->scenario->events;
+    const GArray *events = names->outcomes->scenario->events;
 
     for (guint i = 0; i < events->len; i++)
         FOR_EACH_ITEM(name, g_array_index(events, struct event, i).pods)
             g_hash_table_insert(names->doomed, (gpointer)name->text,
                                 g_array_new(false, false, sizeof(uint32_t)));
-    for (uint32_t pod = 0; g_hash_table_size(names->doomed) && pod < names->history->pods->len;
+    for (uint32_t pod = 0; g_hash_table_size(names->doomed) && pod < names->outcomes->pods->len;
          pod++) {
-        const struct pod *own = pod_at(names->history->pods, pod);
+        const struct pod *own = pod_at(names->outcomes->pods, pod);
         g_autofree char *full =
-            g_strconcat(shape_namespace(names->history->testbed->shapes[own->shape].source), "/",
+            g_strconcat(shape_namespace(names->outcomes->compiled->shapes[own->shape].source), "/",
                         name_of(names, pod), NULL);
 
         for (const char *const *name = KEYS(full, name_of(names, pod)); *name; name++) {
@@ -39,26 +39,26 @@ static bool find_doomed(struct names *names, GError **error)
                 g_array_append_val(pods, pod);
         }
     }
-    for (guint i = 0; !names->history->is_part && i < events->len; i++)
+    for (guint i = 0; !names->outcomes->is_part && i < events->len; i++)
         FOR_EACH_ITEM(name, g_array_index(events, struct event, i).pods)
             if (!((GArray *)g_hash_table_lookup(names->doomed, name->text))->len)
                 return INPUT_FAIL(error, name->at,
                                   "the event names the pod \"%s\", which is not in the workload.%s",
                                   SHOWN(name->text),
-                                  pods_nearest_name(names->history->pods, name->text).text);
+                                  pods_nearest_name(names->outcomes->pods, name->text).text);
     return true;
 }
 
-struct names *names_create(const struct history *history, GError **error)
+struct names *names_create(const struct outcomes *outcomes, GError **error)
 {
     struct names *names = g_new(struct names, 1);
 
-    *names = (struct names){.history = history,
+    *names = (struct names){.outcomes = outcomes,
                             .doomed = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
                                                             (GDestroyNotify)g_array_unref),
                             .scratch = g_string_new(NULL)};
-    for (uint32_t i = 0; !names->holders && i < history->testbed->shape_count; i++)
-        if (history->testbed->shapes[i].source->life.name_is_taken)
+    for (uint32_t i = 0; !names->holders && i < outcomes->compiled->shape_count; i++)
+        if (outcomes->compiled->shapes[i].source->life.name_is_taken)
             names->holders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (!find_doomed(names, error))
         g_clear_pointer(&names, names_destroy);
@@ -79,7 +79,7 @@ void names_destroy(struct names *names)
 static char *key_of(const struct names *names, uint32_t pod)
 {
     const struct shape *shape =
-        names->history->testbed->shapes[pod_at(names->history->pods, pod)->shape].source;
+        names->outcomes->compiled->shapes[pod_at(names->outcomes->pods, pod)->shape].source;
 
     return names->holders && shape->life.owns_name ? pod_name_key(shape, name_of(names, pod))
                                                    : NULL;

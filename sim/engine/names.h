@@ -5,7 +5,7 @@
 #include "sim/engine/state.h"
 
 /* NULL, with an error, if an event names a pod that the workload lacks. */
-struct names *names_create(const struct history *history, GError **error);
+struct names *names_create(const struct outcomes *outcomes, GError **error);
 void names_destroy(struct names *names); /* Accepts NULL. */
 
 /* On the pod's arrival; false if another has its name. */

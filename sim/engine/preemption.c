@@ -1,8 +1,8 @@
 #include "sim/engine/preemption.h"
 
-#include "policies/bits.h"
+#include "policies/support/bits.h"
+#include "sim/agents/node_faults.h"
 #include "sim/engine/lives.h"
-#include "sim/engine/nodes.h"
 
 struct preemption {
     struct mig_tenancy tenancy;
@@ -19,23 +19,24 @@ static bool may_preempt(const struct compiled_shape *shape, int32_t lowest_prior
            !shape->gang && !shape->source->life.never_preempts;
 }
 
-static int32_t lowest_priority(const struct testbed *testbed)
+static int32_t lowest_priority(const struct compiled *compiled)
 {
     int32_t lowest = INT32_MAX;
 
-    for (uint32_t i = 0; i < testbed->shape_count; i++)
-        if (testbed->shapes[i].can_run)
-            lowest = MIN(lowest, testbed->shapes[i].pod.priority);
+    for (uint32_t i = 0; i < compiled->shape_count; i++)
+        if (compiled->shapes[i].can_run)
+            lowest = MIN(lowest, compiled->shapes[i].pod.priority);
     return lowest;
 }
 
 bool preemption_applies(const struct engine *engine)
 {
-    const struct testbed *testbed = engine->history->testbed;
-    int32_t lowest = lowest_priority(testbed);
+    const struct compiled *compiled = engine->outcomes->compiled;
+    int32_t lowest = lowest_priority(compiled);
 
-    for (uint32_t i = 0; mig_scheduler_preempts(engine->scheduler) && i < testbed->shape_count; i++)
-        if (may_preempt(&testbed->shapes[i], lowest))
+    for (uint32_t i = 0; mig_scheduler_preempts(engine->scheduler) && i < compiled->shape_count;
+         i++)
+        if (may_preempt(&compiled->shapes[i], lowest))
             return true;
     return false;
 }
@@ -69,8 +70,8 @@ struct preemption *preemption_create(struct engine *engine)
                             .tenants = g_array_new(false, false, sizeof(struct mig_tenant)),
                             .lines = g_array_new(false, false, sizeof(uint32_t)),
                             .pods = g_ptr_array_new(),
-                            .lowest_priority = lowest_priority(engine->history->testbed),
-                            .draws = mix_bits(engine->history->seed)};
+                            .lowest_priority = lowest_priority(engine->outcomes->compiled),
+                            .draws = mix_bits(engine->outcomes->seed)};
     return preemption;
 }
 
@@ -98,16 +99,16 @@ bool preemption_make_room(struct engine *engine, uint32_t pod)
     g_autoptr(GString) name = g_string_new(NULL);
     const char *reason = NULL;
 
-    if (eviction.victim_count && engine->history->placements)
-        reason = arena_printf(engine->history->testbed->arena, "preempted by %s",
-                              pod_name(pod_at(engine->history->pods, pod), name));
+    if (eviction.victim_count && engine->outcomes->placements)
+        reason = arena_printf(engine->outcomes->compiled->arena, "preempted by %s",
+                              pod_name(pod_at(engine->outcomes->pods, pod), name));
     for (size_t i = 0; i < eviction.victim_count; i++)
         victims[i] = ((const struct life *)eviction.victims[i].tag)->pod;
     for (size_t i = 0; i < eviction.victim_count; i++) {
         struct life *life = engine->lives[victims[i]];
 
         story_tell(story_of(engine, pod), engine->now_ms, "preempts",
-                   pod_name(pod_at(engine->history->pods, victims[i]), name));
+                   pod_name(pod_at(engine->outcomes->pods, victims[i]), name));
         if (life && life->phase >= PHASE_BLOCKED) /* Else it has gone with its gang. */
             life_disrupt(engine, life, POD_PREEMPTED, reason, 0);
     }

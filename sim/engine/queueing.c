@@ -1,10 +1,10 @@
 #include "sim/engine/queueing.h"
 
-#include "sim/engine/backfill.h"
 #include "sim/engine/binding.h"
 #include "sim/engine/gang_queue.h"
 #include "sim/engine/lives.h"
 #include "sim/engine/preemption.h"
+#include "sim/queue/backfill.h"
 
 static void move_member(struct engine *engine, uint32_t pod, bool joins)
 {
@@ -38,10 +38,10 @@ __attribute__((always_inline)) static inline void prefetch_next(const struct eng
 
     uint32_t pod = waiting_first_pod(engine->waiting, line);
 
-    __builtin_prefetch(pod_at(engine->history->pods, pod));
-    __builtin_prefetch(&pod_at(engine->history->pods, pod)->shape);
-    __builtin_prefetch(&engine->history->fates[pod]);
-    __builtin_prefetch(&engine->history->wait_end_ms[pod]);
+    __builtin_prefetch(pod_at(engine->outcomes->pods, pod));
+    __builtin_prefetch(&pod_at(engine->outcomes->pods, pod)->shape);
+    __builtin_prefetch(&engine->outcomes->of_pod[pod]);
+    __builtin_prefetch(&engine->outcomes->wait_end_ms[pod]);
 }
 
 void queue_leave(struct engine *engine, uint32_t pod)

@@ -3,12 +3,12 @@
 #define SIM_ENGINE_STATE_H
 
 #include "migpolicy/migpolicy.h"
+#include "sim/causes/causes.h"
 #include "sim/engine/agenda.h"
-#include "sim/engine/causes.h"
 #include "sim/engine/departures.h"
-#include "sim/engine/gpu_usage.h"
-#include "sim/engine/waiting.h"
-#include "sim/story.h"
+#include "sim/explain/story.h"
+#include "sim/figures/gpu_usage.h"
+#include "sim/queue/waiting.h"
 
 enum phase {
     PHASE_APART, /* Not in the queue yet: it is gated, waits for its gang, or is being recreated. */
@@ -44,7 +44,7 @@ struct life {
     for (GList *link = (queue)->head; (link) != NULL; (link) = (link)->next)
 
 struct engine {
-    struct history *history;
+    struct outcomes *outcomes;
     struct run_result *result;
     const struct scenario *scenario;
     struct mig_cluster *cluster;
@@ -80,22 +80,22 @@ struct engine {
 
 static inline uint32_t shape_now(const struct engine *engine, uint32_t pod)
 {
-    return engine->lives ? engine->lives[pod]->shape : pod_at(engine->history->pods, pod)->shape;
+    return engine->lives ? engine->lives[pod]->shape : pod_at(engine->outcomes->pods, pod)->shape;
 }
 
 /* Does the pod's present wait belong to its pending time? */
 static inline bool wait_is_counted(const struct engine *engine, uint32_t pod)
 {
-    const struct history *history = engine->history;
+    const struct outcomes *outcomes = engine->outcomes;
 
-    return !history->fates[pod].started && pod >= history->warmed_up &&
-           !(history->uncounted && history->uncounted[pod]);
+    return !outcomes->of_pod[pod].started && pod >= outcomes->warmed_up &&
+           !(outcomes->uncounted && outcomes->uncounted[pod]);
 }
 
 /* The story to tell, if it is this pod's; else NULL. */
 static inline struct story *story_of(const struct engine *engine, uint32_t pod)
 {
-    struct story *story = engine->history->story;
+    struct story *story = engine->outcomes->story;
 
     return story && story->pod == pod ? story : NULL;
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "sim/engine/gpu_usage.h"
+#include "sim/figures/gpu_usage.h"
 #include "sim/fill/offers.h"
 
 /* The published curves have a point for each whole percent of the GPUs that has been asked for: the
@@ -40,43 +40,43 @@ static GArray *finish_curve(const struct curve *curve)
     return g_array_ref(curve->sums);
 }
 
-static enum mig_status offer(struct history *history, uint32_t pod)
+static enum mig_status offer(struct outcomes *outcomes, uint32_t pod)
 {
-    uint32_t number = pod_at(history->pods, pod)->shape;
-    const struct compiled_shape *shape = &history->testbed->shapes[number];
+    uint32_t number = pod_at(outcomes->pods, pod)->shape;
+    const struct compiled_shape *shape = &outcomes->compiled->shapes[number];
     struct mig_decision decision;
     bool can_run = shape->can_run && !shape->contested;
     enum mig_status status =
-        can_run ? mig_scheduler_decide(history->scheduler, &shape->pod, &decision) : MIG_NO_PLACE;
+        can_run ? mig_scheduler_decide(outcomes->scheduler, &shape->pod, &decision) : MIG_NO_PLACE;
 
-    history->wait_end_ms[pod] = 0;
-    history->fates[pod] =
-        (struct fate){can_run || shape->source->rejection ? POD_REJECTED : POD_NEVER_FIT, false};
-    if (history->placements) {
-        history->placements[pod] = NOWHERE;
-        history->placements[pod].reason = can_run ? "it had no place when it was offered" : NULL;
+    outcomes->wait_end_ms[pod] = 0;
+    outcomes->of_pod[pod] =
+        (struct outcome){can_run || shape->source->rejection ? POD_REJECTED : POD_NEVER_FIT, false};
+    if (outcomes->placements) {
+        outcomes->placements[pod] = NOWHERE;
+        outcomes->placements[pod].reason = can_run ? "it had no place when it was offered" : NULL;
     }
     if (status == MIG_OK)
-        status = mig_cluster_commit(history->testbed->cluster, &shape->pod, &decision);
+        status = mig_cluster_commit(outcomes->compiled->cluster, &shape->pod, &decision);
     if (status == MIG_OK) {
-        mig_scheduler_observe(history->scheduler, MIG_POD_PLACED, &shape->pod, &decision);
-        history_note_start(history, pod, number, &decision, 0);
+        mig_scheduler_observe(outcomes->scheduler, MIG_POD_PLACED, &shape->pod, &decision);
+        outcomes_note_start(outcomes, pod, number, &decision, 0);
     }
     return status;
 }
 
-bool fill_run(struct history *history, struct run_result *result, GError **error)
+bool fill_run(struct outcomes *outcomes, struct run_result *result, GError **error)
 {
-    const struct testbed *testbed = history->testbed;
+    const struct compiled *compiled = outcomes->compiled;
     g_autoptr(GArray) sums = g_array_new(false, true, sizeof(double));
     g_autoptr(GArray) counts = g_array_new(false, true, sizeof(double));
     struct curve curve = {sums, counts};
     double offered = 0;
     double placed = 0;
 
-    for (uint32_t pod = 0; pod < history->submitted; pod++) {
-        double demand = offers_demand(testbed, pod_at(history->pods, pod)->shape);
-        enum mig_status status = offer(history, pod);
+    for (uint32_t pod = 0; pod < outcomes->submitted; pod++) {
+        double demand = offers_demand(compiled, pod_at(outcomes->pods, pod)->shape);
+        enum mig_status status = offer(outcomes, pod);
 
         if (status != MIG_OK && status != MIG_NO_PLACE) {
             g_set_error(error, SIM_ERROR, 0, "policy %s, offer %u: %s", result->policy, pod,
@@ -85,10 +85,10 @@ bool fill_run(struct history *history, struct run_result *result, GError **error
         }
         offered += demand;
         placed += status == MIG_OK ? demand : 0;
-        add_sample(&curve, offered, placed, mig_gpu_count(testbed->cluster));
+        add_sample(&curve, offered, placed, mig_gpu_count(compiled->cluster));
     }
 
-    struct gpu_usage *usage = gpu_usage_create(testbed, 0, 0);
+    struct gpu_usage *usage = gpu_usage_create(compiled, 0, 0);
 
     gpu_usage_advance(usage, 0);
     result->gpu = gpu_usage_figures(usage);

@@ -3,10 +3,10 @@
 #ifndef SIM_FILL_FILL_H
 #define SIM_FILL_FILL_H
 
-#include "sim/history.h"
-#include "sim/result.h"
+#include "sim/figures/outcomes.h"
+#include "sim/results/result.h"
 
-/* Offer `history->pods`, fill in the history, and set the result's GPU figures and curve. */
-bool fill_run(struct history *history, struct run_result *result, GError **error);
+/* Offer `outcomes->pods`, fill in the outcomes, and set the result's GPU figures and curve. */
+bool fill_run(struct outcomes *outcomes, struct run_result *result, GError **error);
 
 #endif

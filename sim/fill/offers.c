@@ -8,9 +8,9 @@
 #define DRAWS_LOST_AT_START_UP 10
 #define MOST_PODS_TO_THIN 200000 /* Thinning takes quadratic time. */
 
-double offers_demand(const struct testbed *testbed, uint32_t shape)
+double offers_demand(const struct compiled *compiled, uint32_t shape)
 {
-    return (double)mig_request_units(testbed->cluster, testbed->shapes[shape].pod.request) /
+    return (double)mig_request_units(compiled->cluster, compiled->shapes[shape].pod.request) /
            (MIG_GPU_UNITS / 1000.0);
 }
 
@@ -41,14 +41,14 @@ static void shuffle(GArray *pods, struct go_random *random)
 }
 
 /* The test for stopping looks at one device of the pod, so several can pass the target a little. */
-static void extend(const struct testbed *testbed, const double *demands, const GArray *sorted,
+static void extend(const struct compiled *compiled, const double *demands, const GArray *sorted,
                    double demand, double target, struct go_random *random, GArray *pods)
 {
     for (;;) {
         const struct pod *pick = pod_at(sorted, go_random_below(random, sorted->len));
 
         if (demand + demands[pick->shape] / MAX(1, mig_request_device_count(
-                                                       testbed->shapes[pick->shape].pod.request)) >
+                                                       compiled->shapes[pick->shape].pod.request)) >
             target)
             return;
         demand += demands[pick->shape];
@@ -86,18 +86,18 @@ static uint32_t *order_nodes(struct mig_cluster *cluster, struct go_random *rand
     return order;
 }
 
-bool offers_draw(const struct testbed *testbed, const GArray *pods, double to, uint64_t seed,
+bool offers_draw(const struct compiled *compiled, const GArray *pods, double to, uint64_t seed,
                  struct offers *out, GError **error)
 {
     g_autoptr(GArray) sorted = g_array_copy((GArray *)pods);
-    g_autofree double *demands = g_new0(double, testbed->shape_count + 1);
-    double target = to * (1000.0 * mig_gpu_count(testbed->cluster));
+    g_autofree double *demands = g_new0(double, compiled->shape_count + 1);
+    double target = to * (1000.0 * mig_gpu_count(compiled->cluster));
     struct go_random random;
     double demand = 0;
 
-    for (uint32_t shape = 0; shape < testbed->shape_count; shape++) {
-        demands[shape] = testbed->shapes[shape].pod_count ? offers_demand(testbed, shape) : 0;
-        demand += demands[shape] * testbed->shapes[shape].pod_count;
+    for (uint32_t shape = 0; shape < compiled->shape_count; shape++) {
+        demands[shape] = compiled->shapes[shape].pod_count ? offers_demand(compiled, shape) : 0;
+        demand += demands[shape] * compiled->shapes[shape].pod_count;
     }
     if (demand <= 0 || target <= 0)
         return INPUT_FAIL(error, (struct location){0},
@@ -117,12 +117,12 @@ bool offers_draw(const struct testbed *testbed, const GArray *pods, double to, u
     go_random_next(&random);
     shuffle(out->pods, &random);
     if (demand < target)
-        extend(testbed, demands, sorted, demand, target, &random, out->pods);
+        extend(compiled, demands, sorted, demand, target, &random, out->pods);
     else
         thin(demands, demand, target, &random, out->pods);
     for (int i = 0; i < DRAWS_LOST_AT_START_UP; i++)
         go_random_next(&random);
-    out->node_order = order_nodes(testbed->cluster, &random);
+    out->node_order = order_nodes(compiled->cluster, &random);
     return true;
 }
 

@@ -3,7 +3,7 @@
 #ifndef SIM_FILL_OFFERS_H
 #define SIM_FILL_OFFERS_H
 
-#include "sim/testbed.h"
+#include "sim/compiled/compiled.h"
 
 struct offers {
     GArray *pods; /* All arrive at 0, and run to the end. */
@@ -11,11 +11,11 @@ struct offers {
 };
 
 /* What a shape's devices weigh, in thousandths of a GPU. */
-double offers_demand(const struct testbed *testbed, uint32_t shape);
+double offers_demand(const struct compiled *compiled, uint32_t shape);
 
-/* `pods` are those of the testbed. Shuffle them, and add copies or drop some until they ask for
+/* `pods` are those of the compiled. Shuffle them, and add copies or drop some until they ask for
  * `to` times all the GPUs. */
-bool offers_draw(const struct testbed *testbed, const GArray *pods, double to, uint64_t seed,
+bool offers_draw(const struct compiled *compiled, const GArray *pods, double to, uint64_t seed,
                  struct offers *out, GError **error);
 void offers_clear(struct offers *offers);
 

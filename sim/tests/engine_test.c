@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "migpolicy/scheduler.h"
-#include "sim/testbed.h"
+#include "sim/compiled/compiled.h"
 #include "sim/tests/naive_cause.h"
 #include "sim/tests/playing.h"
 
@@ -14,7 +14,7 @@
 struct naive {
     const struct scenario *scenario;
     const GArray *pods;
-    struct testbed *testbed;
+    struct compiled *compiled;
     struct mig_scheduler *scheduler;
     guint arrived;
     int64_t now_ms;
@@ -28,7 +28,7 @@ struct naive {
 
 static const struct compiled_shape *shape_of(const struct naive *naive, guint pod)
 {
-    return &naive->testbed->shapes[pod_at(naive->pods, pod)->shape];
+    return &naive->compiled->shapes[pod_at(naive->pods, pod)->shape];
 }
 
 static bool release_due(struct naive *naive)
@@ -38,7 +38,7 @@ static bool release_due(struct naive *naive)
     for (guint i = 0; i < naive->arrived; i++) {
         if (naive->holding[i] &&
             naive->start_ms[i] + pod_at(naive->pods, i)->duration_ms == naive->now_ms) {
-            assert_int_equal(mig_cluster_release(naive->testbed->cluster, &shape_of(naive, i)->pod,
+            assert_int_equal(mig_cluster_release(naive->compiled->cluster, &shape_of(naive, i)->pod,
                                                  &naive->held[i]),
                              MIG_OK);
             naive->holding[i] = false;
@@ -56,7 +56,7 @@ static bool try_start(struct naive *naive, guint pod)
         return false;
     held->devices =
         memcpy(naive->devices[pod], held->devices, held->device_count * sizeof *held->devices);
-    assert_int_equal(mig_cluster_commit(naive->testbed->cluster, &shape_of(naive, pod)->pod, held),
+    assert_int_equal(mig_cluster_commit(naive->compiled->cluster, &shape_of(naive, pod)->pod, held),
                      MIG_OK);
     naive->start_ms[pod] = naive->now_ms;
     naive->holding[pod] = true;
@@ -97,7 +97,7 @@ static double useless_gpus(const struct mig_cluster *cluster, const struct mig_r
 
 static void add_up(struct naive *naive, double share_of_window)
 {
-    const struct mig_cluster *cluster = naive->testbed->cluster;
+    const struct mig_cluster *cluster = naive->compiled->cluster;
     double weight = share_of_window / mig_gpu_count(cluster);
     double useless = 0;
     double gpu_pods = 0;
@@ -110,8 +110,8 @@ static void add_up(struct naive *naive, double share_of_window)
                 weight * (double)mig_gpu_status(cluster, node, i)->stranded_units / MIG_GPU_UNITS;
         }
     }
-    for (const struct compiled_shape *shape = naive->testbed->shapes;
-         shape < naive->testbed->shapes + naive->testbed->shape_count; shape++) {
+    for (const struct compiled_shape *shape = naive->compiled->shapes;
+         shape < naive->compiled->shapes + naive->compiled->shape_count; shape++) {
         if (!shape->pod_count || !mig_request_device_count(shape->pod.request))
             continue;
         gpu_pods += shape->pod_count;
@@ -131,7 +131,7 @@ static void add_up_causes(struct naive *naive)
                 shape_of(naive, i)->source->priority != priority)
                 continue;
 
-            enum cause cause = naive_cause(naive->testbed, &shape_of(naive, i)->pod);
+            enum cause cause = naive_cause(naive->compiled, &shape_of(naive, i)->pod);
 
             if (cause == CAUSE_QUEUE && (is_first || naive->scenario->queue == QUEUE_KUBERNETES))
                 cause = CAUSE_POLICY;
@@ -205,14 +205,14 @@ static void check_against_naive(guint32 seed, struct played *played)
     const struct policy_choice *policy =
         &g_array_index(played->scenario->policies, struct policy_choice, 0);
     g_autoptr(GArray) pods = workload_pods(played->scenario->workload, seed, NULL);
-    g_autoptr(Testbed) testbed = testbed_create(played->scenario, pods, NULL);
+    g_autoptr(Compiled) compiled = compiled_create(played->scenario, pods, NULL);
     g_autofree struct naive *naive = g_new0(struct naive, 1);
 
     naive->scenario = played->scenario;
     naive->pods = pods;
-    naive->testbed = testbed;
+    naive->compiled = compiled;
     assert_int_equal(
-        mig_scheduler_create(testbed->cluster,
+        mig_scheduler_create(compiled->cluster,
                              &(struct mig_scheduler_spec){.placement = policy->placement,
                                                           .allocation = policy->allocation,
                                                           .seed = seed},
@@ -224,7 +224,7 @@ static void check_against_naive(guint32 seed, struct played *played)
             naive->start_ms[i] < 0
                 ? g_strdup("-")
                 : g_strdup_printf("%d %s", (int)(naive->start_ms[i] / 1000),
-                                  mig_node_spec(testbed->cluster, naive->held[i].node)->name);
+                                  mig_node_spec(compiled->cluster, naive->held[i].node)->name);
 
         assert_logged(played, pod_at(pods, i)->name,
                       naive->start_ms[i] < 0 ? "start" : "start node", expected);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "policies/bits.h"
+#include "policies/support/bits.h"
 
 #define MEMORY 8
 #define COMPUTE 7
@@ -172,10 +172,10 @@ static bool is_enough_free(const struct mig_cluster *cluster, const struct mig_p
     return spec->want_count && free_gpus >= wanted_gpus - SLACK;
 }
 
-enum cause naive_cause(struct testbed *testbed, const struct mig_pod *pod)
+enum cause naive_cause(struct compiled *compiled, const struct mig_pod *pod)
 {
-    const struct mig_cluster *cluster = testbed->cluster;
-    struct mig_pod unconstrained = {testbed_unconstrained(testbed, pod->request), pod->cpu_milli,
+    const struct mig_cluster *cluster = compiled->cluster;
+    struct mig_pod unconstrained = {compiled_unconstrained(compiled, pod->request), pod->cpu_milli,
                                     pod->memory_bytes, .bound = false};
     enum cause cause = mig_cluster_next_fit(cluster, &unconstrained, 0) != MIG_NO_NODE
                            ? CAUSE_CONSTRAINTS

@@ -2,10 +2,10 @@
 #ifndef SIM_TESTS_NAIVE_CAUSE_H
 #define SIM_TESTS_NAIVE_CAUSE_H
 
-#include "sim/cause.h"
-#include "sim/testbed.h"
+#include "sim/compiled/compiled.h"
+#include "sim/results/cause.h"
 
 /* For H100s without faults. CAUSE_QUEUE stands for "it fits". */
-enum cause naive_cause(struct testbed *testbed, const struct mig_pod *pod);
+enum cause naive_cause(struct compiled *compiled, const struct mig_pod *pod);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sim/pod_log.h"
+#include "sim/explain/pod_log.h"
 
 static void fail_on(const GError *error)
 {

@@ -2,7 +2,7 @@
 #ifndef SIM_TESTS_PLAYING_H
 #define SIM_TESTS_PLAYING_H
 
-#include "sim/replay.h"
+#include "sim/run/replay.h"
 #include "traces/tests/files.h"
 
 #define H100 "gpu: H100-SXM5-80GB"

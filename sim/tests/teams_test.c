@@ -1,5 +1,5 @@
 /* Who a pod is: the figures by team and by size. */
-#include "sim/metric.h"
+#include "sim/results/metric.h"
 #include "sim/tests/playing.h"
 
 #define TWO_GPUS "cluster: [{" H100 ", gpus: 2, mig: dynamic}]\n"

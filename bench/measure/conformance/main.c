@@ -9,7 +9,7 @@
 
 #include "bench/measure/conformance/cases.h"
 #include "bench/measure/kube_replay.h"
-#include "sim/replay.h"
+#include "sim/run/replay.h"
 #include "traces/kube/objects.h"
 
 struct tally {

@@ -5,7 +5,7 @@
 
 #include "bench/gate/baseline.h"
 #include "bench/gate/expectation.h"
-#include "sim/replay.h"
+#include "sim/run/replay.h"
 #include "traces/input/document.h"
 #include "traces/input/timestamp.h"
 #include "traces/kube/cel.h"

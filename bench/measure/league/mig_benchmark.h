@@ -3,7 +3,7 @@
 #ifndef BENCH_MEASURE_LEAGUE_MIG_BENCHMARK_H
 #define BENCH_MEASURE_LEAGUE_MIG_BENCHMARK_H
 
-#include "sim/replay.h"
+#include "sim/run/replay.h"
 
 #define MIX_PROFILES 6
 #define NO_GEOMETRY "no geometry" /* In place of a policy: one pool of interchangeable slices. */

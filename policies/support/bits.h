@@ -1,0 +1,51 @@
+/* Bit masks, and sets of node or GPU numbers kept as arrays of words. */
+#ifndef POLICIES_SUPPORT_BITS_H
+#define POLICIES_SUPPORT_BITS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define BIT(index) (UINT32_C(1) << (index))
+
+/* Run a statement with `index` set to each bit of a mask, lowest first. */
+#define FOR_EACH_BIT(index, mask)                                                                  \
+    for (uint64_t index##_left = (mask), index = 0;                                                \
+         index##_left && ((index) = lowest_bit(index##_left), true);                               \
+         index##_left &= index##_left - 1)
+
+static inline unsigned lowest_bit(uint64_t mask)
+{
+    return (unsigned)__builtin_ctzll(mask);
+}
+
+static inline unsigned count_bits(uint64_t mask)
+{
+    return (unsigned)__builtin_popcountll(mask);
+}
+
+/* Never 0, so that an allocation of this many words is never empty. */
+static inline size_t bitset_words(size_t members)
+{
+    return members / 64 + 1;
+}
+
+static inline bool bitset_has(const uint64_t *set, size_t member)
+{
+    return set[member / 64] >> (member % 64) & 1;
+}
+
+static inline void bitset_flip(uint64_t *set, size_t member)
+{
+    set[member / 64] ^= UINT64_C(1) << (member % 64);
+}
+
+/* The finaliser of SplitMix64: every bit of the input reaches every bit of the output. */
+static inline uint64_t mix_bits(uint64_t value)
+{
+    value = (value ^ value >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
+    value = (value ^ value >> 27) * UINT64_C(0x94D049BB133111EB);
+    return value ^ value >> 31;
+}
+
+#endif

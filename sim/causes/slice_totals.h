@@ -1,0 +1,38 @@
+/* A counts of each plain node that is in full service, and their sums by type. With them most
+ * changes to a node cost an outlook next to nothing. */
+#ifndef SIM_CAUSES_SLICE_TOTALS_H
+#define SIM_CAUSES_SLICE_TOTALS_H
+
+#include "policies/support/change_log.h"
+#include "policies/support/slice_counts.h"
+#include "sim/results/cause.h"
+
+struct counted_slices {
+    struct slice_counts counts;
+    bool is_plain;
+    uint32_t type;
+};
+
+struct slice_sum {
+    int32_t spare[COUNT_SLOTS];
+    int32_t slices[SLICE_KINDS];
+};
+
+struct slice_totals {
+    const struct mig_cluster *cluster;
+    /* For each node, what keeps it from serving in full, or NO_CAUSE. */
+    const enum cause *obstacles;
+    struct counted_slices *nodes;
+    struct slice_sum *sums;
+    /* Leaves out changes from a plain node with no device to give to another such. */
+    struct change_log notable;
+};
+
+struct slice_totals *slice_totals_create(const struct mig_cluster *cluster,
+                                         const enum cause *obstacles);
+void slice_totals_destroy(struct slice_totals *slice_totals);
+
+/* Call it for every node at first, and then for each that has changed. */
+void slice_totals_refresh(void *slice_totals, uint32_t node);
+
+#endif

@@ -1,0 +1,53 @@
+/* A scenario's cluster, empty, with the shapes of a workload compiled for it. */
+#ifndef SIM_COMPILED_COMPILED_H
+#define SIM_COMPILED_COMPILED_H
+
+#include "migpolicy/scheduler.h"
+#include "sim/compiled/category.h"
+#include "sim/scenario/scenario.h"
+#include "traces/pods/shapes.h"
+
+#define SIM_ERROR (sim_error_quark())
+GQuark sim_error_quark(void);
+
+struct compiled_shape {
+    struct mig_pod pod; /* Its request is NULL if no pod has the shape. */
+    const struct shape *source;
+    const struct gang *gang; /* Or NULL, like the next. */
+    const struct gang *follows;
+    struct category *category;
+    int64_t units; /* What one pod asks for, where MIG_GPU_UNITS is a GPU. */
+    uint32_t pod_count;
+    uint32_t line;     /* The shape in whose line it waits. Teams and like gangs share a line. */
+    uint32_t stand_in; /* The first shape that asks for the same, alone or in a like gang. */
+    bool can_run;      /* Empty nodes would take it, with its gang, in some layout that they get. */
+    bool contested;    /* It is rejected unless an earlier pod of its name has been deleted. */
+};
+
+struct compiled {
+    struct mig_cluster *cluster;
+    struct compiled_shape *shapes; /* Numbered like the loader's. */
+    uint32_t shape_count;
+    uint32_t request_count; /* Of the shapes. */
+    GPtrArray *gangs;
+    GPtrArray *categories;
+    struct arena *arena;
+    const struct mig_request **unconstrained;
+    struct mig_scheduler *plain_scheduler;
+};
+
+struct compiled *compiled_create(const struct scenario *scenario, const GArray *pods,
+                                 GError **error);
+void compiled_destroy(struct compiled *compiled); /* Accepts NULL. */
+
+/* A shape's request with no selectors, taints or GPU models to mind. */
+const struct mig_request *compiled_unconstrained(struct compiled *compiled,
+                                                 const struct mig_request *request);
+
+/* For trials that must not depend on the policy, or disturb it. */
+struct mig_scheduler *compiled_plain_scheduler(struct compiled *compiled);
+
+typedef struct compiled Compiled;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiled, compiled_destroy)
+
+#endif

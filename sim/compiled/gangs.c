@@ -1,0 +1,176 @@
+/* Finds the gangs of a workload, and which of them ask for the same. */
+#include "sim/compiled/gangs.h"
+
+#include "migpolicy/supply.h"
+#include "sim/compiled/request_text.h"
+
+#define SIZES 7
+
+struct member {
+    uint32_t pod;
+    uint32_t shape;
+    int64_t sizes[SIZES]; /* Members with equal sizes are interchangeable. */
+};
+
+static int compare_sizes(const struct member *a, const struct member *b)
+{
+    for (size_t i = 0; i < SIZES; i++)
+        if (a->sizes[i] != b->sizes[i])
+            return a->sizes[i] > b->sizes[i] ? -1 : 1;
+    return 0;
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    return compare_sizes(a, b);
+}
+
+static struct member member_of(const struct compiled *compiled, const GArray *pods, uint32_t index)
+{
+    uint32_t shape = pod_at(pods, index)->shape;
+    const struct mig_pod *pod = &compiled->shapes[shape].pod;
+
+    return (struct member){index,
+                           shape,
+                           {pod->bound ? pod->node : INT64_C(-1),
+                            mig_request_units(compiled->cluster, pod->request), pod->cpu_milli,
+                            pod->memory_bytes, pod->priority, mig_request_id(pod->request),
+                            compiled->shapes[shape].source->needs_own_node}};
+}
+
+/* Group the members into parts, and spell those out in `kind`. */
+static GArray *find_parts(const GArray *members, GString *kind)
+{
+    GArray *parts = g_array_new(false, false, sizeof(struct gang_part));
+    const struct member *all = (const void *)members->data;
+
+    for (guint first = 0, end = 0; first < members->len; first = end) {
+        while (end < members->len && !compare_sizes(&all[first], &all[end]))
+            end++;
+        g_array_append_vals(parts, &(struct gang_part){all[first].shape, end - first}, 1);
+        g_string_append_printf(kind, "%u:", end - first);
+        for (size_t i = 0; i < SIZES; i++)
+            g_string_append_printf(kind, "%" G_GINT64_FORMAT " ", all[first].sizes[i]);
+    }
+    return parts;
+}
+
+static void take_out_followers(struct compiled *compiled, GArray *members, struct gang *gang)
+{
+    struct member *all = (void *)members->data;
+    guint kept = 0;
+
+    for (guint i = 0; i < members->len; i++) {
+        struct compiled_shape *shape = &compiled->shapes[all[i].shape];
+
+        if (!shape->source->follows_gang) {
+            all[kept++] = all[i];
+            continue;
+        }
+        if (!gang->followers)
+            gang->followers = ARENA_NEW(compiled->arena, uint32_t, members->len - i);
+        gang->followers[gang->follower_count++] = all[i].pod;
+        shape->follows = gang;
+    }
+    g_array_set_size(members, kept);
+}
+
+static void add_gang(struct compiled *compiled, GArray *members, GHashTable *kinds)
+{
+    struct gang *gang = ARENA_NEW(compiled->arena, struct gang, 1);
+    g_autoptr(GString) kind = g_string_new(NULL);
+
+    take_out_followers(compiled, members, gang);
+    g_array_sort(members, largest_first);
+
+    g_autoptr(GArray) parts = find_parts(members, kind);
+    const struct member *member = (const void *)members->data;
+
+    if (!g_hash_table_contains(kinds, kind->str))
+        g_hash_table_insert(
+            kinds, g_strdup(kind->str),
+            arena_copy(compiled->arena, parts->data, parts->len * sizeof(struct gang_part)));
+
+    const struct shape *source = compiled->shapes[member->shape].source;
+
+    gang->name = source->gang;
+    gang->number = compiled->gangs->len;
+    gang->members = ARENA_NEW(compiled->arena, uint32_t, members->len);
+    gang->lacking = MAX(source->gang_minimum, members->len) - members->len;
+    gang->parts = g_hash_table_lookup(kinds, kind->str);
+    gang->part_count = parts->len;
+    for (const struct gang_part *part = gang->parts; part < gang->parts + gang->part_count;
+         part++) {
+        for (uint32_t i = 0; i < part->count; i++, member++) {
+            struct compiled_shape *shape = &compiled->shapes[member->shape];
+
+            gang->members[gang->member_count++] = member->pod;
+            shape->gang = gang;
+            shape->line = gang->parts->shape;
+            shape->stand_in = part->shape;
+        }
+    }
+    g_ptr_array_add(compiled->gangs, gang);
+}
+
+static bool has_gangs(const struct compiled *compiled)
+{
+    for (uint32_t i = 0; i < compiled->shape_count; i++)
+        if (compiled->shapes[i].source->gang)
+            return true;
+    return false;
+}
+
+static bool is_gang(const struct compiled *compiled, const GArray *members)
+{
+    for (guint i = 0; i < members->len; i++) {
+        const struct shape *source =
+            compiled->shapes[g_array_index(members, struct member, i).shape].source;
+
+        if (!source->follows_gang)
+            return members->len > 1 || source->gang_minimum > 1;
+    }
+    return false;
+}
+
+void gangs_form(struct compiled *compiled, const GArray *pods)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    guint pod_count = has_gangs(compiled) ? pods->len : 0;
+
+    for (uint32_t i = 0; i < pod_count; i++) {
+        const struct shape *source = compiled->shapes[pod_at(pods, i)->shape].source;
+
+        if (!source->gang || (source->rejection && !source->life.name_is_taken))
+            continue;
+
+        GArray *members = g_hash_table_lookup(by_name, source->gang);
+        struct member member = member_of(compiled, pods, i);
+
+        if (!members) {
+            g_ptr_array_add(lists, members = g_array_new(false, false, sizeof member));
+            g_hash_table_insert(by_name, (gpointer)source->gang, members);
+        }
+        g_array_append_val(members, member);
+    }
+    for (guint i = 0; i < lists->len; i++)
+        if (is_gang(compiled, lists->pdata[i]))
+            add_gang(compiled, lists->pdata[i], kinds);
+}
+
+char *gang_describe(const struct compiled *compiled, const struct gang *gang)
+{
+    GString *text = g_string_new(NULL);
+
+    for (uint32_t i = 0; i < gang->part_count; i++) {
+        g_string_append_printf(text, "%s%s with ", i ? " and " : "",
+                               COUNTED(gang->parts[i].count, "pod"));
+        append_requests(text, &compiled->shapes[gang->parts[i].shape].pod);
+        g_string_append(text, gang->parts[i].count > 1 ? " each" : "");
+        if (compiled->shapes[gang->parts[i].shape].source->needs_own_node)
+            g_string_append(text, ", on different nodes");
+    }
+    return g_string_free(text, false);
+}

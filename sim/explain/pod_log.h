@@ -1,0 +1,19 @@
+/* The pod log: a CSV row for each pod of a run. */
+#ifndef SIM_EXPLAIN_POD_LOG_H
+#define SIM_EXPLAIN_POD_LOG_H
+
+#include "sim/figures/outcomes.h"
+#include "sim/results/result.h"
+
+#define POD_LOG_HEADER                                                                             \
+    "policy,seed,name,arrival,start,end,state,node,devices,distinct_devices,reason,namespace,"     \
+    "team\n"
+
+/* `empty` is as for reason_for_pod(), and may be NULL if every pod started. */
+void pod_log_append(GString *log, const struct outcomes *outcomes, const struct compiled *empty,
+                    const struct run_result *run);
+
+/* The log's `devices` of one pod. Returns how many of them are distinct. */
+uint32_t pod_log_append_devices(GString *text, const struct outcomes *outcomes, uint32_t pod);
+
+#endif

@@ -1,0 +1,118 @@
+#include "sim/explain/reason.h"
+
+#include "sim/compiled/gangs.h"
+#include "sim/compiled/request_text.h"
+
+#define VERDICTS (MIG_UNFIT_DOWN + 1)
+
+static const char *const verdict_texts[VERDICTS] = {
+    [MIG_UNFIT_CORDONED] = "cordoned",
+    [MIG_UNFIT_TAINT] = "a taint that it does not tolerate",
+    [MIG_UNFIT_SELECTOR] = "labels that it does not select",
+    [MIG_UNFIT_MODEL] = "another GPU model",
+    [MIG_UNFIT_DEVICES] = "too few devices",
+    [MIG_UNFIT_COUNTER] = "too little",
+    [MIG_UNFIT_CPU] = "too little CPU",
+    [MIG_UNFIT_MEMORY] = "too little memory",
+    [MIG_UNFIT_POD_LIMIT] = "no pod slot",
+    [MIG_UNFIT_DOWN] = "out of service",
+};
+
+static char *list_verdicts(const char *lead, const struct mig_cluster *cluster,
+                           const struct mig_pod *pod)
+{
+    GString *text = g_string_new(lead);
+    uint32_t nodes[VERDICTS] = {0};
+    const char *separator = ": ";
+
+    for (uint32_t node = 0; node < mig_node_count(cluster); node++)
+        nodes[mig_cluster_check(cluster, pod, node)]++;
+    for (size_t verdict = 0; verdict < VERDICTS; verdict++) {
+        if (!nodes[verdict] || !verdict_texts[verdict])
+            continue;
+        g_string_append_printf(text, "%s%s", separator, verdict_texts[verdict]);
+        for (size_t i = 0;
+             verdict == MIG_UNFIT_COUNTER && i < mig_request_spec(pod->request)->counter_count; i++)
+            g_string_append_printf(text, "%s%s", i ? " or " : " ",
+                                   SHOWN(mig_request_spec(pod->request)->counters[i].resource));
+        if (verdict == MIG_UNFIT_DEVICES)
+            append_wants(g_string_append(text, " for "), mig_request_spec(pod->request));
+        g_string_append_printf(text, " (%s)",
+                               pod->bound ? mig_node_spec(cluster, pod->node)->name
+                                          : COUNTED(nodes[verdict], "node"));
+        separator = "; ";
+    }
+    return g_string_free(text, false);
+}
+
+static char *reason_for_waiting(const struct outcomes *outcomes, uint32_t shape)
+{
+    const struct mig_cluster *cluster = outcomes->compiled->cluster;
+    const struct compiled_shape *own = &outcomes->compiled->shapes[shape];
+    const struct mig_pod *pod = &own->pod;
+    uint32_t node = mig_cluster_next_fit(cluster, pod, 0);
+
+    if (node == MIG_NO_NODE)
+        return list_verdicts("no node has room", cluster, pod);
+    while (node != MIG_NO_NODE && !mig_scheduler_fits(outcomes->scheduler, pod, node))
+        node = mig_cluster_next_fit(cluster, pod, node + 1);
+    if (node == MIG_NO_NODE)
+        return g_strdup("the policy declines: no node has enough distinct devices");
+    if (own->gang && !gang_fits(outcomes->compiled, own->gang))
+        return g_strdup("there is no room for its whole gang");
+    if (outcomes->scenario->queue != QUEUE_KUBERNETES && outcomes->first_in_queue != own->line)
+        return g_strdup(outcomes->scenario->queue == QUEUE_FIFO
+                            ? "it fits, but an earlier pod holds up the fifo queue"
+                            : "it fits, but would put off an earlier pod's reservation");
+    return g_strdup("it fits, but the policy declines");
+}
+
+static char *reason_for_gang(const struct compiled *empty, const struct gang *gang)
+{
+    g_autofree char *parts = gang_describe(empty, gang);
+
+    return g_strdup_printf("its gang \"%s\" of %s has no room at once, even in the empty cluster",
+                           SHOWN(gang->name), parts);
+}
+
+char *reason_for_pod(const struct outcomes *outcomes, const struct compiled *empty, uint32_t pod)
+{
+    uint32_t number = pod_at(outcomes->pods, pod)->shape;
+    const struct compiled_shape *shape = &empty->shapes[number];
+    uint32_t successor =
+        outcomes_state(outcomes, pod) == POD_RESTARTING ? shape->source->life.successor : 0;
+
+    if (outcomes_state(outcomes, pod) == POD_REJECTED)
+        return g_strdup(shape->source->rejection ? shape->source->rejection
+                        : shape->gang ? "its node, or the API server, refused a member of its gang"
+                                      : ADMISSION_ERROR);
+    if (shape->can_run)
+        return reason_for_waiting(outcomes, successor ? successor - 1 : number);
+    if (shape->pod.bound && shape->pod.node == MIG_NO_NODE)
+        return g_strdup_printf("there is no node \"%s\"", SHOWN(shape->source->node));
+    if ((shape->gang || shape->follows) &&
+        mig_cluster_next_fit(empty->cluster, &shape->pod, 0) != MIG_NO_NODE)
+        return reason_for_gang(empty, shape->gang ? shape->gang : shape->follows);
+    return list_verdicts("no node could take it even when empty", empty->cluster, &shape->pod);
+}
+
+const char *reason_of_its_own(const struct outcomes *outcomes, uint32_t pod)
+{
+    const char *reason = outcomes->placements[pod].reason;
+
+    return reason ? reason : g_hash_table_lookup(outcomes->last_words, GUINT_TO_POINTER(pod));
+}
+
+char *reason_for_log(const struct outcomes *outcomes, const struct compiled *empty, uint32_t pod)
+{
+    const struct compiled_shape *shape =
+        &outcomes->compiled->shapes[pod_at(outcomes->pods, pod)->shape];
+    char text[REASON_SIZE];
+
+    if (reason_of_its_own(outcomes, pod))
+        return g_strdup(reason_of_its_own(outcomes, pod));
+    if (outcomes_state(outcomes, pod) != POD_REJECTED && !shape->gang && !shape->follows &&
+        mig_scheduler_explain(outcomes->scheduler, &shape->pod, text, sizeof text))
+        return g_strdup(text);
+    return reason_for_pod(outcomes, empty, pod);
+}

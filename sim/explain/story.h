@@ -1,0 +1,49 @@
+/* All that happens to one pod in one run, for `migsim explain`. */
+#ifndef SIM_EXPLAIN_STORY_H
+#define SIM_EXPLAIN_STORY_H
+
+#include "sim/figures/outcomes.h"
+
+struct story_entry {
+    int64_t from_ms;
+    int64_t to_ms;    /* The same, unless it is a wait. */
+    enum cause cause; /* NO_CAUSE unless it is a wait. */
+    bool is_pending;  /* A wait before the first start. */
+    const char *what;
+    char *detail;   /* May be NULL, like the next two. */
+    char *refusals; /* Lines, on the nodes as the wait began. */
+    char *drawing;  /* Lines, of the GPUs that came nearest, or of those that it got. */
+};
+
+struct story {
+    uint32_t pod;
+    GArray *entries;
+    unsigned surveys; /* How many waits have their refusals and drawing. */
+    bool surveyed[CAUSES];
+    /* Set by story_conclude(). */
+    enum pod_state state;
+    char *asks_for;
+    char *reason;              /* Why it had not started by the end, or NULL. */
+    uint32_t distinct_devices; /* At its last start. */
+    uint32_t devices;
+};
+
+struct story *story_create(uint32_t pod);
+void story_destroy(struct story *story); /* Accepts NULL. */
+
+/* These three do nothing if `story` is NULL. `what` must be a constant. */
+void story_tell(struct story *story, int64_t now_ms, const char *what, const char *detail);
+void story_tell_start(struct story *story, int64_t now_ms, const struct outcomes *outcomes);
+
+/* `wanted` is NULL unless the pod is in the queue. */
+void story_tell_wait(struct story *story, int64_t from_ms, int64_t to_ms, enum cause cause,
+                     const struct outcomes *outcomes, const struct mig_pod *wanted);
+
+/* After the run. `empty` is as for reason_for_pod(). */
+void story_conclude(struct story *story, const struct outcomes *outcomes,
+                    const struct compiled *empty);
+
+typedef struct story Story;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Story, story_destroy)
+
+#endif

@@ -1,0 +1,228 @@
+#include "sim/figures/gpu_usage.h"
+
+#include "migpolicy/health.h"
+#include "policies/support/prefetch.h"
+#include "sim/figures/fragmentation.h"
+#include "traces/nodes/labels.h"
+
+/* A GPU as it was last counted. */
+struct counted_gpu {
+    int64_t held_units;
+    int64_t stranded_units;
+    wide_t fragmented;
+};
+
+struct amounts {
+    wide_t held;
+    wide_t stranded;
+    wide_t fragmented;
+    wide_t capacity;
+    wide_t withheld;
+};
+
+/* A node as it was last counted, in GPUs. */
+struct counted_node {
+    uint32_t present;
+    uint32_t withheld;
+    uint32_t first_gpu; /* Nearer at hand than the node's status. */
+    bool closed;        /* It takes no ordinary pod, so its GPUs are out of service. */
+};
+
+struct gpu_usage {
+    const struct mig_cluster *cluster;
+    struct fragmentation *fragmentation;
+    struct counted_gpu *gpus;
+    wide_t *partial_fits; /* Per node. */
+    bool has_partial_fits;
+    struct counted_node *nodes;
+    struct counted_node all_nodes;
+    struct counted_gpu now;
+    struct amounts over_time;
+    int64_t peak_held_units; /* Since the number of GPUs last changed. */
+    double earlier_peak;
+    int64_t from_ms;
+    int64_t to_ms;
+    int64_t counted_to_ms;
+};
+
+static void count_gpu(struct gpu_usage *usage, uint32_t node, unsigned index)
+{
+    const struct mig_node_status *status = mig_node_status(usage->cluster, node);
+    const struct mig_gpu_status *gpu = mig_gpu_status(usage->cluster, node, index);
+    struct counted_gpu *counted = &usage->gpus[status->first_gpu + index];
+    bool out_of_service = gpu->withheld || usage->nodes[node].closed;
+    int64_t stranded_units = out_of_service ? 0 : gpu->stranded_units;
+    wide_t fragmented =
+        out_of_service ? 0
+                       : (wide_t)usable_units(gpu) *
+                             fragmentation_pods_refused(usage->fragmentation, status->type, gpu);
+
+    usage->now.held_units += gpu->held_units - counted->held_units;
+    usage->now.stranded_units += stranded_units - counted->stranded_units;
+    usage->now.fragmented += fragmented - counted->fragmented;
+    *counted = (struct counted_gpu){gpu->held_units, stranded_units, fragmented};
+}
+
+static void count_node(struct gpu_usage *usage, uint32_t node)
+{
+    wide_t fragmented =
+        usage->nodes[node].closed ? 0 : fragmentation_of_partial_fits(usage->fragmentation, node);
+
+    usage->now.fragmented += fragmented - usage->partial_fits[node];
+    usage->partial_fits[node] = fragmented;
+}
+
+struct gpu_usage *gpu_usage_create(const struct compiled *compiled, int64_t from_ms, int64_t to_ms)
+{
+    struct gpu_usage *usage = g_new0(struct gpu_usage, 1);
+
+    usage->cluster = compiled->cluster;
+    usage->fragmentation = fragmentation_create(compiled);
+    usage->gpus = g_new0(struct counted_gpu, mig_gpu_count(usage->cluster));
+    usage->partial_fits = g_new0(wide_t, mig_node_count(usage->cluster));
+    usage->from_ms = usage->counted_to_ms = from_ms;
+    usage->to_ms = to_ms;
+    usage->has_partial_fits = fragmentation_has_partial_fits(usage->fragmentation);
+    usage->nodes = g_new0(struct counted_node, mig_node_count(usage->cluster));
+    for (uint32_t node = 0; node < mig_node_count(usage->cluster); node++)
+        gpu_usage_update_node(usage, node);
+    return usage;
+}
+
+void gpu_usage_destroy(struct gpu_usage *usage)
+{
+    if (!usage)
+        return;
+    fragmentation_destroy(usage->fragmentation);
+    g_free(usage->nodes);
+    g_free(usage->gpus);
+    g_free(usage->partial_fits);
+    g_free(usage);
+}
+
+void gpu_usage_advance(struct gpu_usage *usage, int64_t now_ms)
+{
+    int64_t elapsed_ms = MIN(now_ms, usage->to_ms) - usage->counted_to_ms;
+
+    usage->peak_held_units = MAX(usage->peak_held_units, usage->now.held_units);
+    if (elapsed_ms <= 0)
+        return;
+    usage->over_time.held += (wide_t)usage->now.held_units * elapsed_ms;
+    usage->over_time.stranded += (wide_t)usage->now.stranded_units * elapsed_ms;
+    usage->over_time.fragmented += usage->now.fragmented * elapsed_ms;
+    usage->over_time.capacity += elapsed_ms * (wide_t)usage->all_nodes.present;
+    usage->over_time.withheld += elapsed_ms * (wide_t)usage->all_nodes.withheld;
+    usage->counted_to_ms += elapsed_ms;
+}
+
+void gpu_usage_end_window(struct gpu_usage *usage)
+{
+    usage->to_ms = MIN(usage->to_ms, usage->counted_to_ms);
+}
+
+void gpu_usage_update(struct gpu_usage *usage, const struct mig_decision *decision)
+{
+    for (uint32_t i = 0; i < decision->device_count; i++)
+        count_gpu(usage, decision->node, decision->devices[i].gpu);
+    if (decision->device_count && usage->has_partial_fits)
+        count_node(usage, decision->node);
+}
+
+void gpu_usage_prefetch(const struct gpu_usage *usage, const struct mig_decision *decision)
+{
+    if (!decision->device_count)
+        return;
+
+    uint32_t gpu = usage->nodes[decision->node].first_gpu + decision->devices->gpu;
+
+    cluster_prefetch(usage->cluster, decision->node, gpu);
+    __builtin_prefetch(&usage->gpus[gpu]);
+    __asm__ volatile(""); /* Or GCC finds the function free of effects, and drops the call. */
+}
+
+/* Reduced first, so that one third comes out as the same double on every processor. */
+static double ratio(wide_t part, wide_t whole)
+{
+    wide_t divisor = whole;
+
+    if (!whole)
+        return 0;
+    for (wide_t rest = part; rest;) {
+        wide_t next = divisor % rest;
+
+        divisor = rest;
+        rest = next;
+    }
+    part /= divisor;
+    whole /= divisor;
+    return (double)part / (double)whole;
+}
+
+static double peak_of(const struct gpu_usage *usage)
+{
+    return MAX(usage->earlier_peak,
+               ratio(usage->peak_held_units, (wide_t)usage->all_nodes.present * MIG_GPU_UNITS));
+}
+
+void gpu_usage_update_node(struct gpu_usage *usage, uint32_t node)
+{
+    struct counted_node now = {.first_gpu = mig_node_status(usage->cluster, node)->first_gpu,
+                               .closed = mig_node_service(usage->cluster, node) != MIG_IN_SERVICE ||
+                                         node_is_closed(mig_node_spec(usage->cluster, node))};
+
+    usage->nodes[node].closed = now.closed;
+    for (unsigned gpu = 0; gpu < mig_node_status(usage->cluster, node)->gpu_count; gpu++) {
+        bool present = mig_node_service(usage->cluster, node) != MIG_ABSENT;
+
+        count_gpu(usage, node, gpu);
+        now.present += present;
+        now.withheld +=
+            present && (now.closed || mig_gpu_status(usage->cluster, node, gpu)->withheld);
+    }
+    count_node(usage, node);
+    if (now.present != usage->nodes[node].present) {
+        usage->earlier_peak = peak_of(usage);
+        usage->peak_held_units = 0;
+    }
+    usage->all_nodes.present += now.present - usage->nodes[node].present;
+    usage->all_nodes.withheld += now.withheld - usage->nodes[node].withheld;
+    usage->nodes[node] = now;
+}
+
+struct snapshot gpu_usage_snapshot(const struct gpu_usage *usage)
+{
+    wide_t whole = (wide_t)usage->all_nodes.present * MIG_GPU_UNITS;
+
+    return (struct snapshot){
+        .cluster = usage->cluster,
+        .allocation = ratio(usage->now.held_units, whole),
+        .fragmentation =
+            ratio(usage->now.fragmented, whole * fragmentation_pods(usage->fragmentation))};
+}
+
+struct gpu_figures gpu_usage_figures(const struct gpu_usage *usage)
+{
+    const struct mig_cluster *cluster = usage->cluster;
+    struct amounts final = {usage->now.held_units, usage->now.stranded_units, usage->now.fragmented,
+                            usage->all_nodes.present, usage->all_nodes.withheld};
+    struct amounts sums = usage->counted_to_ms > usage->from_ms ? usage->over_time : final;
+    wide_t whole = sums.capacity * MIG_GPU_UNITS;
+    struct gpu_figures figures = {
+        .allocation = ratio(sums.held, whole),
+        .allocation_at_end = ratio(final.held, final.capacity * MIG_GPU_UNITS),
+        .peak_allocation = peak_of(usage),
+        .fragmentation = ratio(sums.fragmented, whole * fragmentation_pods(usage->fragmentation)),
+        .stranded = ratio(sums.stranded, whole),
+        .out_of_service = ratio(sums.withheld, sums.capacity),
+    };
+
+    for (uint32_t node = 0; node < mig_node_count(cluster); node++) {
+        for (unsigned index = 0; index < mig_node_status(cluster, node)->gpu_count; index++) {
+            const struct mig_gpu_status *gpu = mig_gpu_status(cluster, node, index);
+
+            figures.free_whole_at_end += !usage->nodes[node].closed && !gpu->held_units &&
+                                         gpu->available >> MIG_WHOLE_GPU & 1;
+        }
+    }
+    return figures;
+}

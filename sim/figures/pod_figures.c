@@ -1,0 +1,234 @@
+#include "sim/figures/pod_figures.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+#include "traces/pods/intake.h"
+
+#define WITHOUT_DEVICES "cpu"
+#define MS_PER_HOUR 3600000
+
+struct tally {
+    struct pod_figures figures;
+    wide_t total_ms;
+    wide_t unit_ms;
+    struct cause_times causes;
+    GArray *waits_ms;      /* Of double, which holds them exactly. Waits of 0 are only counted. */
+    GArray *open_waits_ms; /* Likewise, those of the pods that are still pending. */
+};
+
+static struct tally *create_tally(const char *key)
+{
+    struct tally *tally = g_new0(struct tally, 1);
+
+    tally->figures.key = key;
+    tally->waits_ms = g_array_new(false, false, sizeof(double));
+    tally->open_waits_ms = g_array_new(false, false, sizeof(double));
+    return tally;
+}
+
+static void destroy_tally(void *data)
+{
+    g_array_unref(((struct tally *)data)->waits_ms);
+    g_array_unref(((struct tally *)data)->open_waits_ms);
+    g_free(data);
+}
+
+typedef struct tally Tally;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, destroy_tally)
+
+static void add_pod(struct tally *tally, struct outcome outcome, int64_t wait_ms)
+{
+    tally->figures.submitted++;
+    if (outcome.started)
+        tally->figures.started++;
+    else if (outcome.state == POD_PENDING)
+        tally->figures.still_pending++;
+    else if (outcome.state == POD_NEVER_FIT)
+        tally->figures.never_fit++;
+    else if (outcome.state == POD_REJECTED)
+        tally->figures.rejected++;
+    else
+        tally->figures.abandoned++;
+    if (wait_ms) {
+        double wait = (double)wait_ms;
+
+        tally->total_ms += wait_ms;
+        g_array_append_val(!outcome.started && outcome.state == POD_PENDING ? tally->open_waits_ms
+                                                                            : tally->waits_ms,
+                           wait);
+    }
+}
+
+/* Nearest rank: the smallest wait that at least `percent` of the pods do not exceed. So many of
+ * them are `endless`, and those that are not in `waits_ms` either did not wait. */
+static double percentile_s(GArray *waits_ms, uint64_t pods, uint64_t endless, unsigned percent)
+{
+    uint64_t rank = (pods * percent + 99) / 100;
+    uint64_t without_wait = pods - endless - waits_ms->len;
+
+    if (rank <= without_wait || rank > pods - endless)
+        return rank <= without_wait ? 0 : INFINITY;
+    return gsl_stats_select((double *)(void *)waits_ms->data, 1, waits_ms->len,
+                            rank - without_wait - 1) /
+           1000;
+}
+
+static struct pod_figures finish(struct tally *tally)
+{
+    struct pod_figures figures = tally->figures;
+    uint64_t pods = pods_with_wait(&figures);
+    uint64_t pending = figures.still_pending;
+
+    figures.p50_at_most_s = percentile_s(tally->waits_ms, pods, pending, 50);
+    figures.p95_at_most_s = percentile_s(tally->waits_ms, pods, pending, 95);
+    figures.p99_at_most_s = percentile_s(tally->waits_ms, pods, pending, 99);
+    g_array_append_vals(tally->waits_ms, tally->open_waits_ms->data, tally->open_waits_ms->len);
+    figures.waited = tally->waits_ms->len;
+    figures.total_s = (double)tally->total_ms / 1000;
+    figures.mean_s = pods ? (double)tally->total_ms / (1000 * (double)pods) : 0;
+    figures.p50_s = pending ? percentile_s(tally->waits_ms, pods, 0, 50) : figures.p50_at_most_s;
+    figures.p95_s = pending ? percentile_s(tally->waits_ms, pods, 0, 95) : figures.p95_at_most_s;
+    figures.p99_s = pending ? percentile_s(tally->waits_ms, pods, 0, 99) : figures.p99_at_most_s;
+    figures.max_s = percentile_s(tally->waits_ms, pods, 0, 100);
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        figures.by_cause_s[cause] = tally->causes.ms[cause] / 1000;
+    figures.gpu_hours = (double)(tally->unit_ms / MIG_GPU_UNITS) / MS_PER_HOUR +
+                        (double)(tally->unit_ms % MIG_GPU_UNITS) / MIG_GPU_UNITS / MS_PER_HOUR;
+    return figures;
+}
+
+/* One for each category. */
+static GPtrArray *tally_categories(const struct outcomes *outcomes, struct run_result *result)
+{
+    const struct compiled *compiled = outcomes->compiled;
+    GPtrArray *tallies = g_ptr_array_new_with_free_func(destroy_tally);
+
+    for (guint i = 0; i < compiled->categories->len; i++) {
+        const struct category *category = compiled->categories->pdata[i];
+        struct tally *tally = create_tally(NULL);
+
+        tally->causes = category->waits;
+        tally->unit_ms = category_unit_ms(category, outcomes->end_ms);
+        g_ptr_array_add(tallies, tally);
+    }
+    for (uint32_t i = 0; i < compiled->shape_count; i++)
+        if (outcomes->short_of_devices[i])
+            ((struct tally *)tallies->pdata[compiled->shapes[i].category->number])
+                ->figures.short_of_devices += outcomes->short_of_devices[i];
+    for (uint32_t i = 0; i < outcomes->submitted; i++) {
+        const struct pod *pod = pod_at(outcomes->pods, i);
+        int64_t waited_to_ms = outcomes_has_wait(outcomes, i)
+                                   ? MIN(outcomes->wait_end_ms[i], outcomes->end_ms)
+                                   : pod->arrival_ms;
+
+        /* A pod that cannot run at all is no passing effect of an empty start. */
+        if (i < outcomes->warmed_up && outcomes_has_wait(outcomes, i)) {
+            result->pending_from_warmup += outcomes_state(outcomes, i) == POD_PENDING;
+            continue;
+        }
+        result->run_ms += (double)MAX(pod->duration_ms, 0);
+        add_pod(tallies->pdata[compiled->shapes[pod->shape].category->number], outcomes->of_pod[i],
+                waited_to_ms - pod->arrival_ms);
+    }
+    return tallies;
+}
+
+static void add_tally(struct tally *sum, const struct tally *part)
+{
+    sum->figures.submitted += part->figures.submitted;
+    sum->figures.started += part->figures.started;
+    sum->figures.still_pending += part->figures.still_pending;
+    sum->figures.never_fit += part->figures.never_fit;
+    sum->figures.rejected += part->figures.rejected;
+    sum->figures.abandoned += part->figures.abandoned;
+    sum->figures.short_of_devices += part->figures.short_of_devices;
+    sum->total_ms += part->total_ms;
+    sum->unit_ms += part->unit_ms;
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        sum->causes.ms[cause] += part->causes.ms[cause];
+    g_array_append_vals(sum->waits_ms, part->waits_ms->data, part->waits_ms->len);
+    g_array_append_vals(sum->open_waits_ms, part->open_waits_ms->data, part->open_waits_ms->len);
+}
+
+/* Returns how many there are. A pod counts once under each resource that it asks for. */
+static size_t find_keys(const struct category *category, enum breakdown breakdown,
+                        const char *keys[MIG_MAX_WANTS])
+{
+    const struct mig_request_spec *spec = mig_request_spec(category->request);
+    size_t count = 0;
+
+    keys[0] = breakdown == BY_TEAM   ? category->team
+              : breakdown == BY_SIZE ? category->size
+                                     : g_intern_static_string(WITHOUT_DEVICES);
+    for (size_t i = 0; breakdown == BY_RESOURCE && i < spec->want_count; i++) {
+        size_t at = 0;
+
+        keys[count] = g_intern_string(spec->wants[i].resource);
+        while (keys[at] != keys[count])
+            at++;
+        count += at == count;
+    }
+    return MAX(count, 1);
+}
+
+static GArray *break_down(const struct compiled *compiled, const GPtrArray *tallies,
+                          const struct pod_figures *all, enum breakdown breakdown)
+{
+    g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, destroy_tally);
+    GArray *figures = g_array_new(false, false, sizeof(struct pod_figures));
+    GHashTableIter each;
+    gpointer sum = NULL;
+
+    for (guint i = 0; i < tallies->len; i++) {
+        const char *keys[MIG_MAX_WANTS];
+
+        for (size_t at = find_keys(compiled->categories->pdata[i], breakdown, keys); at-- > 0;) {
+            if (!(sum = g_hash_table_lookup(sums, keys[at])))
+                g_hash_table_insert(sums, (gpointer)keys[at], sum = create_tally(keys[at]));
+            add_tally(sum, tallies->pdata[i]);
+        }
+    }
+    for (g_hash_table_iter_init(&each, sums); g_hash_table_iter_next(&each, NULL, &sum);) {
+        /* Most workloads have one team, whose percentiles need not be found again. */
+        struct pod_figures own = g_hash_table_size(sums) == 1 ? *all : finish(sum);
+
+        own.key = ((struct tally *)sum)->figures.key;
+        if (own.submitted || (breakdown == BY_TEAM && own.gpu_hours > 0))
+            g_array_append_val(figures, own);
+    }
+    breakdown_sort(breakdown, figures);
+    return figures;
+}
+
+static struct pod_figures sum_up(const GPtrArray *tallies)
+{
+    g_autoptr(Tally) all = create_tally(NULL);
+
+    for (guint i = 0; i < tallies->len; i++)
+        add_tally(all, tallies->pdata[i]);
+    return finish(all);
+}
+
+void pod_figures_compute(const struct outcomes *outcomes, struct run_result *result)
+{
+    g_autoptr(GPtrArray) tallies = tally_categories(outcomes, result);
+
+    result->pods = sum_up(tallies);
+    FOR_EACH_BREAKDOWN(breakdown)
+        result->by[breakdown] = break_down(outcomes->compiled, tallies, &result->pods, breakdown);
+}
+
+struct pod_figures pod_figures_recorded(const GPtrArray *intakes)
+{
+    g_autoptr(Tally) tally = create_tally(NULL);
+
+    for (guint i = 0; i < intakes->len; i++) {
+        const GArray *waits_ms = ((const struct intake *)intakes->pdata[i])->waits_ms;
+
+        for (guint j = 0; j < waits_ms->len; j++)
+            add_pod(tally, (struct outcome){POD_FINISHED, true},
+                    (int64_t)g_array_index(waits_ms, double, j));
+    }
+    return finish(tally);
+}

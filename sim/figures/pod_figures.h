@@ -1,0 +1,14 @@
+/* Counts and pending times, of all pods and by resource, team and size. */
+#ifndef SIM_FIGURES_POD_FIGURES_H
+#define SIM_FIGURES_POD_FIGURES_H
+
+#include "sim/figures/outcomes.h"
+#include "sim/results/result.h"
+
+/* Set the result's `pods` and `by`. */
+void pod_figures_compute(const struct outcomes *outcomes, struct run_result *result);
+
+/* The waits that a loader's histories recorded. */
+struct pod_figures pod_figures_recorded(const GPtrArray *intakes);
+
+#endif

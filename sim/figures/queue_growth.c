@@ -1,0 +1,165 @@
+#include "sim/figures/queue_growth.h"
+
+#include <math.h>
+
+#include "sim/figures/offered_load.h"
+
+#define CHECKPOINTS 10
+#define SMALLEST_QUEUE 5
+#define NEAR_PEAK 0.8
+#define PASSING_LOAD 0.5
+#define LEAST_TAIL 0.05 /* Of the time of arrivals. */
+
+/* The queue of one request, or of all, just before each tenth of the time of arrivals. */
+struct trend {
+    int64_t lengths[CHECKPOINTS + 1];
+    uint64_t arrivals;
+};
+
+static int64_t checkpoint_ms(const int64_t span_ms[2], unsigned checkpoint)
+{
+    return span_ms[0] + (span_ms[1] - span_ms[0]) * checkpoint / CHECKPOINTS;
+}
+
+/* One trend per request, and then one of all. */
+static struct trend *measure_trends(const struct outcomes *outcomes, const int64_t span_ms[2])
+{
+    const struct compiled *compiled = outcomes->compiled;
+    struct trend *trends = g_new0(struct trend, compiled->request_count + 1);
+    struct trend *all = &trends[compiled->request_count];
+
+    for (uint32_t i = 0; i < outcomes->submitted; i++) {
+        const struct pod *pod = pod_at(outcomes->pods, i);
+        struct trend *trend = &trends[mig_request_id(compiled->shapes[pod->shape].pod.request)];
+        int64_t left_ms = outcomes_has_wait(outcomes, i) ? outcomes->wait_end_ms[i] : 0;
+
+        trend->arrivals++;
+        all->arrivals++;
+        for (unsigned at = 1; left_ms > pod->arrival_ms && at <= CHECKPOINTS; at++) {
+            bool waits = pod->arrival_ms < checkpoint_ms(span_ms, at) &&
+                         left_ms >= checkpoint_ms(span_ms, at);
+
+            trend->lengths[at] += waits;
+            all->lengths[at] += waits;
+        }
+    }
+    return trends;
+}
+
+static int64_t rise(const struct trend *trend)
+{
+    return trend->lengths[CHECKPOINTS] - trend->lengths[CHECKPOINTS / 2];
+}
+
+static bool is_rising(const struct trend *trend)
+{
+    int64_t last = trend->lengths[CHECKPOINTS];
+
+    for (unsigned at = 1; at < CHECKPOINTS; at++)
+        if ((double)last < NEAR_PEAK * (double)trend->lengths[at])
+            return false;
+    return last >= SMALLEST_QUEUE && rise(trend) > 0;
+}
+
+/* A queue in balance wanders by about the square root of its arrivals. */
+static bool rises_beyond_chance(const struct trend *trend)
+{
+    return is_rising(trend) &&
+           (double)rise(trend) >= fmax(SMALLEST_QUEUE, sqrt((double)trend->arrivals));
+}
+
+/* Mark the nodes that could serve the pods which wait in a rising queue, and count them. */
+static uint64_t mark_contended_nodes(const struct outcomes *outcomes, const struct compiled *empty,
+                                     const struct trend *trends, int64_t last_ms, bool *contended)
+{
+    g_autofree bool *marked = g_new0(bool, empty->request_count + 1);
+    const struct trend *worst = trends;
+    uint64_t count = 0;
+
+    for (uint32_t i = 0; i < empty->request_count; i++)
+        worst = rise(&trends[i]) > rise(worst) ? &trends[i] : worst;
+    for (uint32_t i = 0; i < outcomes->submitted; i++) {
+        struct mig_pod probe = empty->shapes[pod_at(outcomes->pods, i)->shape].pod;
+        uint32_t id = mig_request_id(probe.request);
+
+        if (marked[id] || outcomes->wait_end_ms[i] < last_ms || !outcomes_has_wait(outcomes, i) ||
+            (&trends[id] != worst && !rises_beyond_chance(&trends[id])))
+            continue;
+        marked[id] = !probe.bound;
+        probe.cpu_milli = probe.memory_bytes = 0;
+        for (uint32_t node = mig_cluster_next_fit(empty->cluster, &probe, 0); node != MIG_NO_NODE;
+             node = mig_cluster_next_fit(empty->cluster, &probe, node + 1)) {
+            count += !contended[node];
+            contended[node] = true;
+        }
+    }
+    return count;
+}
+
+static bool is_mostly_faults(const struct outcomes *outcomes)
+{
+    double lead_ms = 0;
+
+    for (uint32_t i = 0; i < outcomes->compiled->categories->len; i++)
+        for (enum cause cause = 0; cause < CAUSES; cause++)
+            lead_ms += (cause < OBSTACLES ? 1 : -1) *
+                       ((const struct category *)outcomes->compiled->categories->pdata[i])
+                           ->waits.ms[cause];
+    return lead_ms > 0;
+}
+
+static struct queue_growth judge_at_last_arrival(const struct outcomes *outcomes,
+                                                 const struct compiled *empty)
+{
+    const int64_t span_ms[2] = {pod_at(outcomes->pods, 0)->arrival_ms,
+                                pod_at(outcomes->pods, outcomes->submitted - 1)->arrival_ms};
+    g_autofree struct trend *trends = measure_trends(outcomes, span_ms);
+    const struct trend *all = &trends[empty->request_count];
+    struct queue_growth growth = {.waiting = (uint64_t)all->lengths[CHECKPOINTS]};
+
+    for (const struct trend *trend = trends; trend <= all; trend++)
+        growth.growing |= rises_beyond_chance(trend);
+    if (!growth.growing && !is_rising(all))
+        return growth;
+
+    g_autofree bool *contended = g_new0(bool, mig_node_count(empty->cluster));
+
+    growth.node_count = mark_contended_nodes(outcomes, empty, trends, span_ms[1], contended);
+
+    struct offered_load overall = offered_load_measure(outcomes, empty, contended, span_ms[0]);
+
+    growth.load = overall.load;
+    growth.scarcest = overall.of;
+    growth.late_load =
+        offered_load_measure(outcomes, empty, contended, checkpoint_ms(span_ms, CHECKPOINTS - 1))
+            .load;
+    /* A last small burst on an idle cluster is no trend, and nor is a passing fault. */
+    growth.growing =
+        growth.load > 1 ||
+        (growth.growing && !(is_mostly_faults(outcomes) && growth.late_load < PASSING_LOAD) &&
+         (all->lengths[CHECKPOINTS - 1] || growth.late_load > 1));
+    return growth;
+}
+
+struct queue_growth queue_growth_judge(const struct outcomes *outcomes,
+                                       const struct compiled *empty)
+{
+    struct queue_growth growth = judge_at_last_arrival(outcomes, empty);
+    struct outcomes bulk = *outcomes;
+
+    if (growth.growing || outcomes->submitted < PODS_PER_STRAY)
+        return growth;
+
+    /* A few stragglers, long after the rest, would give an overloaded cluster time to catch up. */
+    bulk.submitted -= outcomes->submitted / PODS_PER_STRAY;
+
+    int64_t last_ms = pod_at(outcomes->pods, outcomes->submitted - 1)->arrival_ms;
+    int64_t tail_ms = last_ms - pod_at(outcomes->pods, bulk.submitted - 1)->arrival_ms;
+
+    if ((double)tail_ms <= LEAST_TAIL * (double)(last_ms - pod_at(outcomes->pods, 0)->arrival_ms))
+        return growth;
+
+    struct queue_growth earlier = judge_at_last_arrival(&bulk, empty);
+
+    return earlier.growing && earlier.load > 1 ? earlier : growth;
+}

@@ -1,0 +1,25 @@
+/* The place and time at which a waiting pod or gang will fit, if running pods end when they are
+ * due. */
+#ifndef SIM_QUEUE_RESERVATION_H
+#define SIM_QUEUE_RESERVATION_H
+
+#include "sim/engine/state.h"
+
+struct reservation {
+    uint32_t pod;
+    int64_t at_ms;
+    GArray *places; /* Of struct member_place, or NULL if there is no reservation. */
+};
+
+/* False, and no reservation, if no number of finishes would make room. */
+bool reservation_make(struct engine *engine, uint32_t pod, struct reservation *out);
+void reservation_clear(struct reservation *reservation);
+
+/* Keep all other pods off the reserved nodes, or stop doing so. */
+void reservation_fence(struct engine *engine, const struct reservation *reservation, bool fenced);
+
+/* Place a waiting pod on a reserved node, if it leaves the reservation whole however long it runs.
+ */
+bool reservation_share(struct engine *engine, const struct reservation *reservation, uint32_t pod);
+
+#endif

@@ -1,0 +1,414 @@
+/* Lines that differ only in CPU, memory and priority form a group. A freed node is tested once per
+ * group, and a tournament tree over the group's lines finds the first pod small enough for it. */
+#include "sim/queue/waiting.h"
+
+#include "sim/compiled/gangs.h"
+
+#define NO_POD UINT32_MAX
+#define LAST UINT64_MAX
+
+struct line {
+    uint32_t first;
+    uint32_t last;
+    uint32_t group;
+    uint32_t leaf;
+    uint32_t position; /* In `full_lines`. */
+    bool set_aside;
+};
+
+struct place {
+    uint32_t next;
+    uint32_t previous;
+    uint32_t ticket; /* Counts the pods that joined before. */
+};
+
+/* Over the lines below: the first pod's place in the queue and its shape, and the least needs. */
+struct summary {
+    uint64_t order;
+    int64_t cpu_milli;
+    int64_t memory_bytes;
+    uint32_t shape;
+};
+
+struct group {
+    struct mig_pod smallest; /* The group's request, with no CPU or memory. */
+    struct summary *tree;    /* The root is 1. */
+    uint32_t leaves;
+    uint32_t profiles;    /* A node must offer one of them; 0 if that is not known. */
+    uint32_t gang_line;   /* A gang is a group by itself. NO_SHAPE for others. */
+    uint32_t position;    /* In `busy`. */
+    uint32_t spent_nodes; /* So many of the noted nodes are known to be of no use to it. */
+};
+
+struct waiting {
+    const struct compiled *compiled;
+    struct arena *arena;
+    struct line *lines;
+    struct group *groups;
+    uint32_t *busy; /* The groups that have a pod waiting. */
+    uint32_t busy_count;
+    uint32_t *full_lines;
+    uint32_t full_line_count;
+    struct place *places; /* By pod. */
+    uint32_t tickets;
+    size_t count;
+    uint32_t *noted;
+    uint32_t noted_count;
+    bool *is_noted;
+    bool has_spent_nodes;
+    GArray *set_aside;
+};
+
+static const struct summary nobody = {LAST, INT64_MAX, INT64_MAX, NO_SHAPE};
+
+static int compare(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_groups(const struct mig_pod *a, const struct mig_pod *b)
+{
+    return a->request != b->request
+               ? compare(mig_request_id(a->request), mig_request_id(b->request))
+               : compare(a->node, b->node);
+}
+
+/* Similar needs side by side let the search skip whole branches. */
+static int by_group_then_size(const void *a, const void *b)
+{
+    const struct compiled_shape *shapes[] = {*(const struct compiled_shape *const *)a,
+                                             *(const struct compiled_shape *const *)b};
+    const struct mig_pod *first = &shapes[0]->pod;
+    const struct mig_pod *second = &shapes[1]->pod;
+
+    if (!shapes[0]->gang != !shapes[1]->gang)
+        return shapes[0]->gang ? 1 : -1;
+    if (compare_groups(first, second))
+        return compare_groups(first, second);
+    return first->cpu_milli != second->cpu_milli
+               ? compare(first->cpu_milli, second->cpu_milli)
+               : compare(first->memory_bytes, second->memory_bytes);
+}
+
+static void form_groups(struct waiting *waiting)
+{
+    const struct compiled *compiled = waiting->compiled;
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    g_autoptr(GArray) groups = g_array_new(false, false, sizeof(struct group));
+    struct group *group = NULL;
+
+    for (uint32_t i = 0; i < compiled->shape_count; i++)
+        if (compiled->shapes[i].can_run && compiled->shapes[i].line == i)
+            g_ptr_array_add(sorted, &compiled->shapes[i]);
+    g_ptr_array_sort(sorted, by_group_then_size);
+    for (guint i = 0; i < sorted->len; i++) {
+        const struct compiled_shape *shape = sorted->pdata[i];
+
+        if (!group || shape->gang || group->gang_line != NO_SHAPE ||
+            compare_groups(&group->smallest, &shape->pod)) {
+            struct group fresh = {.smallest = shape->pod,
+                                  .gang_line = shape->gang ? shape->line : NO_SHAPE};
+
+            fresh.smallest.cpu_milli = fresh.smallest.memory_bytes = 0;
+            for (uint32_t type = 0; !shape->gang && mig_request_device_count(shape->pod.request) &&
+                                    type < mig_type_count(compiled->cluster);
+                 type++)
+                fresh.profiles |= mig_want_profiles(shape->pod.request, type, 0);
+            g_array_append_val(groups, fresh);
+            group = &g_array_index(groups, struct group, groups->len - 1);
+        }
+        waiting->lines[shape - compiled->shapes] =
+            (struct line){NO_POD, NO_POD, groups->len - 1, group->leaves++, 0, false};
+    }
+    waiting->groups = arena_copy(waiting->arena, groups->data, groups->len * sizeof(struct group));
+    waiting->busy = ARENA_NEW(waiting->arena, uint32_t, groups->len);
+}
+
+struct waiting *waiting_create(const struct compiled *compiled, size_t pod_count)
+{
+    struct waiting *waiting = g_new0(struct waiting, 1);
+
+    waiting->compiled = compiled;
+    waiting->arena = arena_create();
+    waiting->lines = ARENA_NEW(waiting->arena, struct line, compiled->shape_count);
+    waiting->noted = ARENA_NEW(waiting->arena, uint32_t, mig_node_count(compiled->cluster));
+    waiting->is_noted = ARENA_NEW(waiting->arena, bool, mig_node_count(compiled->cluster));
+    waiting->full_lines = ARENA_NEW(waiting->arena, uint32_t, compiled->shape_count);
+    waiting->places = g_new(struct place, pod_count);
+    waiting->set_aside = g_array_new(false, false, sizeof(uint32_t));
+    form_groups(waiting);
+    return waiting;
+}
+
+void waiting_destroy(struct waiting *waiting)
+{
+    if (!waiting)
+        return;
+    g_array_unref(waiting->set_aside);
+    g_free(waiting->places);
+    arena_destroy(waiting->arena);
+    g_free(waiting);
+}
+
+static void plant_tree(struct waiting *waiting, struct group *group)
+{
+    group->leaves = 1U << g_bit_storage(group->leaves - 1) >> (group->leaves == 1);
+    group->tree = ARENA_NEW(waiting->arena, struct summary, 2 * (size_t)group->leaves);
+    for (size_t i = 0; i < 2 * (size_t)group->leaves; i++)
+        group->tree[i] = nobody;
+}
+
+static void update_line(struct waiting *waiting, uint32_t number)
+{
+    const struct compiled_shape *shape = &waiting->compiled->shapes[number];
+    const struct line *line = &waiting->lines[number];
+    struct group *group = &waiting->groups[line->group];
+    struct summary summary = nobody;
+
+    if (!group->tree)
+        plant_tree(waiting, group);
+
+    bool was_busy = group->tree[1].order != LAST;
+
+    if (line->first != NO_POD && !line->set_aside)
+        summary = (struct summary){waiting_line_order(waiting, number), shape->pod.cpu_milli,
+                                   shape->pod.memory_bytes, number};
+    for (size_t at = group->leaves + line->leaf; at; at /= 2) {
+        const struct summary *sibling = &group->tree[at ^ 1];
+
+        group->tree[at] = summary;
+        summary.shape = sibling->order < summary.order ? sibling->shape : summary.shape;
+        summary.order = MIN(summary.order, sibling->order);
+        summary.cpu_milli = MIN(summary.cpu_milli, sibling->cpu_milli);
+        summary.memory_bytes = MIN(summary.memory_bytes, sibling->memory_bytes);
+    }
+    if (!was_busy && summary.order != LAST) {
+        group->position = waiting->busy_count++;
+        group->spent_nodes = 0;
+        waiting->busy[group->position] = line->group;
+    } else if (was_busy && summary.order == LAST) {
+        uint32_t moved = waiting->busy[--waiting->busy_count];
+
+        waiting->busy[group->position] = moved;
+        waiting->groups[moved].position = group->position;
+    }
+}
+
+void waiting_add(struct waiting *waiting, uint32_t line, uint32_t pod)
+{
+    struct line *own = &waiting->lines[line];
+
+    waiting->count++;
+    waiting->places[pod] = (struct place){NO_POD, own->last, waiting->tickets++};
+    if (own->first == NO_POD) {
+        own->first = pod;
+        own->position = waiting->full_line_count++;
+        waiting->full_lines[own->position] = line;
+        update_line(waiting, line);
+    } else {
+        waiting->places[own->last].next = pod;
+    }
+    own->last = pod;
+}
+
+void waiting_remove(struct waiting *waiting, uint32_t line, uint32_t pod)
+{
+    struct line *own = &waiting->lines[line];
+    struct place place = waiting->places[pod];
+
+    waiting->count--;
+    *(place.next == NO_POD ? &own->last : &waiting->places[place.next].previous) = place.previous;
+    if (place.previous != NO_POD) {
+        waiting->places[place.previous].next = place.next;
+        return;
+    }
+    own->first = place.next;
+    if (own->first != NO_POD && waiting->places[own->first].next != NO_POD)
+        __builtin_prefetch(&waiting->places[waiting->places[own->first].next]);
+    if (own->first == NO_POD) {
+        uint32_t moved = waiting->full_lines[--waiting->full_line_count];
+
+        waiting->full_lines[own->position] = moved;
+        waiting->lines[moved].position = own->position;
+    }
+    update_line(waiting, line);
+}
+
+uint64_t waiting_order(const struct waiting *waiting, uint32_t line, uint32_t pod)
+{
+    return (uint64_t)((int64_t)INT32_MAX - waiting->compiled->shapes[line].pod.priority) << 32 |
+           waiting->places[pod].ticket;
+}
+
+uint64_t waiting_line_order(const struct waiting *waiting, uint32_t line)
+{
+    return waiting_order(waiting, line, waiting->lines[line].first);
+}
+
+size_t waiting_lines(const struct waiting *waiting, const uint32_t **lines)
+{
+    *lines = waiting->full_lines;
+    return waiting->full_line_count;
+}
+
+size_t waiting_noted_nodes(const struct waiting *waiting, const uint32_t **nodes)
+{
+    *nodes = waiting->noted;
+    return waiting->noted_count;
+}
+
+size_t waiting_count(const struct waiting *waiting)
+{
+    return waiting->count;
+}
+
+bool waiting_has_line(const struct waiting *waiting, uint32_t shape)
+{
+    return waiting->lines[shape].first != NO_POD;
+}
+
+uint32_t waiting_first_pod(const struct waiting *waiting, uint32_t shape)
+{
+    return waiting->lines[shape].first;
+}
+
+uint32_t waiting_first_shape(const struct waiting *waiting)
+{
+    const struct summary *best = &nobody;
+
+    for (uint32_t i = 0; i < waiting->busy_count; i++)
+        if (waiting->groups[waiting->busy[i]].tree[1].order < best->order)
+            best = &waiting->groups[waiting->busy[i]].tree[1];
+    return best->shape;
+}
+
+static void forget_spent_nodes(struct waiting *waiting)
+{
+    for (uint32_t i = 0; i < waiting->busy_count; i++)
+        waiting->groups[waiting->busy[i]].spent_nodes = 0;
+    waiting->has_spent_nodes = false;
+}
+
+void waiting_note_release(struct waiting *waiting, uint32_t node)
+{
+    if (!waiting->is_noted[node])
+        waiting->noted[waiting->noted_count++] = node;
+    else if (waiting->has_spent_nodes)
+        forget_spent_nodes(waiting);
+    waiting->is_noted[node] = true;
+}
+
+void waiting_recall(struct waiting *waiting)
+{
+    if (!waiting->set_aside->len)
+        return;
+    for (uint32_t node = 0; node < mig_node_count(waiting->compiled->cluster); node++)
+        waiting_note_release(waiting, node);
+    for (guint i = 0; i < waiting->set_aside->len; i++) {
+        uint32_t shape = g_array_index(waiting->set_aside, uint32_t, i);
+
+        waiting->lines[shape].set_aside = false;
+        update_line(waiting, shape);
+    }
+    g_array_set_size(waiting->set_aside, 0);
+}
+
+bool waiting_is_set_aside(const struct waiting *waiting, uint32_t shape)
+{
+    return waiting->lines[shape].set_aside;
+}
+
+void waiting_set_aside(struct waiting *waiting, uint32_t shape)
+{
+    if (waiting->lines[shape].set_aside)
+        return;
+    waiting->lines[shape].set_aside = true;
+    g_array_append_val(waiting->set_aside, shape);
+    update_line(waiting, shape);
+}
+
+static bool is_small_enough(const struct summary *summary, const struct mig_node_status *node)
+{
+    return summary->cpu_milli <= node->cpu_free_milli &&
+           summary->memory_bytes <= node->memory_free_bytes;
+}
+
+/* The first line below `at` that is small enough for the node and ahead of `best`; else `best`. */
+static const struct summary *search(const struct group *group, size_t at,
+                                    const struct mig_node_status *node, const struct summary *best)
+{
+    const struct summary *summary = &group->tree[at];
+
+    if (summary->order >= best->order || !is_small_enough(summary, node))
+        return best;
+    if (at >= group->leaves)
+        return summary;
+
+    size_t earlier = 2 * at + (group->tree[2 * at].order != summary->order);
+
+    return search(group, earlier ^ 1, node, search(group, earlier, node, best));
+}
+
+bool waiting_line_may_use(const struct waiting *waiting, const struct mig_scheduler *scheduler,
+                          uint32_t line, uint32_t node)
+{
+    const struct compiled_shape *shapes = waiting->compiled->shapes;
+    const struct gang *gang = shapes[line].gang;
+
+    for (uint32_t i = 1; gang && i < gang->part_count; i++)
+        if (mig_scheduler_fits(scheduler, &shapes[gang->parts[i].shape].pod, node))
+            return true;
+    return mig_scheduler_fits(scheduler, &shapes[line].pod, node);
+}
+
+static const struct summary *search_group(const struct waiting *waiting, struct group *group,
+                                          const struct mig_scheduler *scheduler,
+                                          const struct summary *best)
+{
+    for (uint32_t i = group->spent_nodes;
+         i < waiting->noted_count && group->tree[1].order < best->order; i++) {
+        uint32_t node = waiting->noted[i];
+        const struct summary *found = &nobody;
+
+        if (group->gang_line != NO_SHAPE)
+            found = waiting_line_may_use(waiting, scheduler, group->gang_line, node)
+                        ? &group->tree[1]
+                        : &nobody;
+        else if (mig_scheduler_fits(scheduler, &group->smallest, node))
+            found = search(group, 1, mig_node_status(waiting->compiled->cluster, node), &nobody);
+        if (found == &nobody && i == group->spent_nodes)
+            group->spent_nodes++;
+        if (found->order < best->order)
+            best = found;
+    }
+    return best;
+}
+
+uint32_t waiting_next_fitting(struct waiting *waiting, const struct mig_scheduler *scheduler)
+{
+    const struct summary *best = &nobody;
+    uint32_t offered = waiting->noted_count == 1
+                           ? mig_node_status(waiting->compiled->cluster, *waiting->noted)->available
+                           : UINT32_MAX;
+
+    for (uint32_t i = 0; i < waiting->busy_count; i++) {
+        struct group *group = &waiting->groups[waiting->busy[i]];
+
+        if (!group->profiles || group->profiles & offered)
+            best = search_group(waiting, group, scheduler, best);
+    }
+    waiting->has_spent_nodes = true;
+    return best->shape;
+}
+
+void waiting_pass_over(struct waiting *waiting, uint32_t line)
+{
+    waiting->groups[waiting->lines[line].group].spent_nodes = waiting->noted_count;
+}
+
+void waiting_forget_nodes(struct waiting *waiting)
+{
+    forget_spent_nodes(waiting);
+    while (waiting->noted_count)
+        waiting->is_noted[waiting->noted[--waiting->noted_count]] = false;
+}

@@ -1,0 +1,55 @@
+/* The pods that wait, by priority and then by age. Pods of one shape stand in one line, since if
+ * the first does not fit, none of them does. */
+#ifndef SIM_QUEUE_WAITING_H
+#define SIM_QUEUE_WAITING_H
+
+#include "migpolicy/scheduler.h"
+#include "sim/compiled/compiled.h"
+
+#define NO_SHAPE UINT32_MAX
+
+struct waiting *waiting_create(const struct compiled *compiled, size_t pod_count);
+void waiting_destroy(struct waiting *waiting); /* Accepts NULL. */
+
+/* A line is known by the number of its shape. A gang stands in line as one of its members. */
+void waiting_add(struct waiting *waiting, uint32_t line, uint32_t pod);
+void waiting_remove(struct waiting *waiting, uint32_t line, uint32_t pod);
+
+/* A waiting pod's place in the whole queue; the lower comes first. */
+uint64_t waiting_order(const struct waiting *waiting, uint32_t line, uint32_t pod);
+uint64_t waiting_line_order(const struct waiting *waiting, uint32_t line); /* Of its first pod. */
+
+/* The lines that have a pod, and the noted nodes, in no order. */
+size_t waiting_lines(const struct waiting *waiting, const uint32_t **lines);
+size_t waiting_noted_nodes(const struct waiting *waiting, const uint32_t **nodes);
+
+size_t waiting_count(const struct waiting *waiting);
+bool waiting_has_line(const struct waiting *waiting, uint32_t shape);
+uint32_t waiting_first_pod(const struct waiting *waiting, uint32_t shape);
+
+/* The shape of the pod that comes first, or NO_SHAPE. */
+uint32_t waiting_first_shape(const struct waiting *waiting);
+
+/* Note that a node has gained room. A waiting pod can newly fit only on such a node. */
+void waiting_note_release(struct waiting *waiting, uint32_t node);
+
+/* The line of the first pod that fits one of the noted nodes, or NO_SHAPE. For a gang it is enough
+ * that one member does. */
+uint32_t waiting_next_fitting(struct waiting *waiting, const struct mig_scheduler *scheduler);
+
+/* Pass over a gang's line until another node is noted. */
+void waiting_pass_over(struct waiting *waiting, uint32_t line);
+void waiting_forget_nodes(struct waiting *waiting);
+
+/* Could the line's pod, or one member of its gang, use the node now? */
+bool waiting_line_may_use(const struct waiting *waiting, const struct mig_scheduler *scheduler,
+                          uint32_t line, uint32_t node);
+
+/* Pass over a line that fits but that the policy declined, until waiting_recall(). */
+void waiting_set_aside(struct waiting *waiting, uint32_t shape);
+bool waiting_is_set_aside(const struct waiting *waiting, uint32_t shape);
+
+/* Bring those lines back, and note every node: a policy may change its mind about any. */
+void waiting_recall(struct waiting *waiting);
+
+#endif

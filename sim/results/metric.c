@@ -1,0 +1,276 @@
+#include "sim/results/metric.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "migpolicy/model.h"
+#include "traces/input/field.h"
+#include "traces/input/nearest.h"
+
+#define FILL_CURVE "fill.allocation_percent."
+
+#define OF_RUN(member) offsetof(struct run_result, member)
+#define POD_COUNT(name, traits)                                                                    \
+    {                                                                                              \
+        "pods", #name, offsetof(struct pod_figures, name), AS_COUNT, UNIT_COUNT,                   \
+            OF_PODS | (traits)                                                                     \
+    }
+#define WAIT(name)                                                                                 \
+    {                                                                                              \
+        "pending_seconds", #name, offsetof(struct pod_figures, name##_s), AS_REAL, UNIT_SECONDS,   \
+            OF_PODS | HIGH_IS_WORSE                                                                \
+    }
+#define BY_CAUSE(cause)                                                                            \
+    {                                                                                              \
+        "pending_by_cause", NULL, offsetof(struct pod_figures, by_cause_s[cause]), AS_REAL,        \
+            UNIT_SECONDS, OF_PODS | LEFT_OUT_IF_ZERO                                               \
+    }
+#define GPU_SHARE(name, traits)                                                                    \
+    {                                                                                              \
+        "gpu", #name, OF_RUN(gpu.name), AS_REAL, UNIT_SHARE, FOLLOWS_CAPACITY | (traits)           \
+    }
+#define DISRUPTIONS(name)                                                                          \
+    {                                                                                              \
+        "disruption", #name, OF_RUN(disruption.name), AS_COUNT, UNIT_COUNT, HIGH_IS_WORSE          \
+    }
+#define TIME_LOST(name, member)                                                                    \
+    {                                                                                              \
+        "disruption", name, OF_RUN(disruption.member), AS_REAL_MS, UNIT_SECONDS, HIGH_IS_WORSE     \
+    }
+
+const struct metric metrics[] = {
+    {NULL, "gpu_hours", offsetof(struct pod_figures, gpu_hours), AS_REAL, UNIT_PLAIN,
+     OF_PODS | FOLLOWS_WORKLOAD},
+    {NULL, "end_seconds", OF_RUN(end_ms), AS_WHOLE_MS, UNIT_SECONDS, 0},
+    {"window_seconds", "0", OF_RUN(window_ms[0]), AS_WHOLE_MS, UNIT_SECONDS, 0},
+    {"window_seconds", "1", OF_RUN(window_ms[1]), AS_WHOLE_MS, UNIT_SECONDS, 0},
+    POD_COUNT(submitted, 0),
+    POD_COUNT(started, LOW_IS_WORSE | RISES_WITH_NODES | FOLLOWS_WORKLOAD),
+    POD_COUNT(still_pending, HIGH_IS_WORSE),
+    POD_COUNT(never_fit, HIGH_IS_WORSE),
+    POD_COUNT(rejected, HIGH_IS_WORSE),
+    POD_COUNT(abandoned, HIGH_IS_WORSE),
+    POD_COUNT(short_of_devices, HIGH_IS_WORSE),
+    POD_COUNT(waited, 0),
+    WAIT(mean),
+    WAIT(p50),
+    WAIT(p95),
+    WAIT(p99),
+    WAIT(max),
+    WAIT(total),
+    BY_CAUSE(CAUSE_GATED),
+    BY_CAUSE(CAUSE_NODE_FAULT),
+    BY_CAUSE(CAUSE_RECONFIGURATION),
+    BY_CAUSE(CAUSE_STARTUP),
+    BY_CAUSE(CAUSE_QUEUE),
+    BY_CAUSE(CAUSE_POLICY),
+    BY_CAUSE(CAUSE_CPU_MEMORY),
+    BY_CAUSE(CAUSE_GEOMETRY),
+    BY_CAUSE(CAUSE_FRAGMENTATION),
+    BY_CAUSE(CAUSE_LAYOUT),
+    BY_CAUSE(CAUSE_CONSTRAINTS),
+    BY_CAUSE(CAUSE_CAPACITY),
+    GPU_SHARE(allocation, LOW_IS_WORSE | FOLLOWS_WORKLOAD),
+    GPU_SHARE(allocation_at_end, LOW_IS_WORSE | FOLLOWS_WORKLOAD),
+    GPU_SHARE(peak_allocation, 0),
+    GPU_SHARE(fragmentation, HIGH_IS_WORSE),
+    GPU_SHARE(stranded, HIGH_IS_WORSE),
+    GPU_SHARE(out_of_service, HIGH_IS_WORSE),
+    {"gpu", "free_whole_at_end", OF_RUN(gpu.free_whole_at_end), AS_COUNT, UNIT_COUNT,
+     LOW_IS_WORSE | RISES_WITH_NODES},
+    DISRUPTIONS(preempted),
+    DISRUPTIONS(evicted),
+    DISRUPTIONS(lost),
+    DISRUPTIONS(deleted),
+    DISRUPTIONS(deadline_exceeded),
+    DISRUPTIONS(timed_out),
+    DISRUPTIONS(recreated),
+    DISRUPTIONS(still_down),
+    TIME_LOST("down_seconds", down_ms),
+    TIME_LOST("gpu_seconds_lost", gpu_ms_lost),
+    TIME_LOST("gpu_seconds_lost_to_preemption", gpu_ms_preempted),
+    DISRUPTIONS(failed_layout_changes),
+    {"queue", "growing", OF_RUN(queue.growing), AS_TRUTH, UNIT_TRUTH, HIGH_IS_WORSE},
+    {"queue", "waits_for_ever", OF_RUN(waits_for_ever), AS_TRUTH, UNIT_TRUTH, HIGH_IS_WORSE},
+    {"cluster", "nodes", OF_RUN(cluster.nodes), AS_COUNT, UNIT_COUNT, RISES_WITH_NODES},
+    {"cluster", "gpus", OF_RUN(cluster.gpus), AS_COUNT, UNIT_COUNT, RISES_WITH_NODES},
+    {"cluster", "price_per_hour", OF_RUN(cluster.price_per_hour), AS_REAL, UNIT_PLAIN,
+     RISES_WITH_NODES | LEFT_OUT_IF_ZERO},
+    {"workload", "run_seconds", OF_RUN(run_ms), AS_REAL_MS, UNIT_SECONDS, 0},
+    {0},
+};
+
+static const struct metric fill_point = {
+    .group = "fill", .name = "allocation_percent", .storage = AS_FILL_POINT, .unit = UNIT_PLAIN};
+
+const char *metric_name(const struct metric *metric)
+{
+    return metric->name ? metric->name
+                        : cause_names[(metric->offset - offsetof(struct pod_figures, by_cause_s)) /
+                                      sizeof(double)];
+}
+
+bool metric_is_in(const struct metric *metric, const char *group)
+{
+    return g_strcmp0(metric->group, group) == 0;
+}
+
+double metric_get(const struct metric *metric, const void *owner)
+{
+    const void *value = (const char *)owner + metric->offset;
+
+    switch (metric->storage) {
+    case AS_COUNT:
+        return (double)*(const uint64_t *)value;
+    case AS_WHOLE_MS:
+        return (double)*(const int64_t *)value / 1000;
+    case AS_REAL_MS:
+        return *(const double *)value / 1000;
+    case AS_TRUTH:
+        return *(const bool *)value;
+    default:
+        return *(const double *)value;
+    }
+}
+
+void metric_set(const struct metric *metric, void *owner, double value)
+{
+    void *place = (char *)owner + metric->offset;
+
+    if (metric->storage == AS_COUNT)
+        *(uint64_t *)place = (uint64_t)value;
+    else if (metric->storage == AS_WHOLE_MS)
+        *(int64_t *)place = llround(value * 1000);
+    else if (metric->storage == AS_TRUTH)
+        *(bool *)place = value != 0;
+    else
+        *(double *)place = metric->storage == AS_REAL_MS ? value * 1000 : value;
+}
+
+struct phrase phrase_amount(enum unit unit, double value)
+{
+    double size = fabs(value);
+    struct phrase text =
+        unit == UNIT_SECONDS ? phrase_time(size)
+        : unit == UNIT_SHARE
+            ? phrase_printf(size > 0 && size < 0.001 ? "%.2g%%" : "%.1f%%", 100 * size)
+        : unit == UNIT_TRUTH && (value == 0 || value == 1)
+            ? phrase_printf(value == 1 ? "true" : "false")
+            : phrase_mean_count(size);
+
+    return phrase_printf("%s%s", value < 0 ? "-" : "", text.text);
+}
+
+static struct phrase metric_path(const struct metric *metric)
+{
+    return phrase_printf("%s%s%s", metric->group ? metric->group : "", metric->group ? "." : "",
+                         metric_name(metric));
+}
+
+struct phrase figure_path(struct figure figure)
+{
+    if (figure.metric == &fill_point)
+        return phrase_printf(FILL_CURVE "%u", figure.percent);
+    if (figure.key)
+        return phrase_printf("%s.%s.%s", breakdown_names[figure.breakdown], SHOWN(figure.key),
+                             metric_path(figure.metric).text);
+    return metric_path(figure.metric);
+}
+
+static bool find_metric(const char *path, struct location at, struct figure *out, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    struct nearest nearest = {.typed = path};
+
+    FOR_EACH_METRIC_FROM(metric, metrics + (out->breakdown != BY_TEAM)) {
+        if (out->key && !(metric->traits & OF_PODS))
+            continue;
+        out->metric = metric;
+        g_ptr_array_add(paths, g_strdup(metric_path(metric).text));
+        if (g_ascii_strcasecmp(paths->pdata[paths->len - 1], path) == 0)
+            return true;
+        nearest_offer(&nearest, paths->pdata[paths->len - 1]);
+    }
+    return INPUT_FAIL(error, at, "the result has no figure \"%s\"%s%s.%s Expected one such as %s",
+                      SHOWN(path), out->key ? " for a " : "",
+                      out->key ? breakdown_names[out->breakdown] + strlen("by_") : "",
+                      nearest_hint(&nearest).text,
+                      out->key ? "pending_seconds.p95 or pods.started"
+                               : "pending_seconds.p95, gpu.fragmentation or "
+                                 "by_resource.nvidia.com/gpu.pods.started");
+}
+
+/* A key may have dots of its own, so the metric is found from the end. */
+static bool parse_breakdown(const char *path, struct location at, struct figure *out,
+                            GError **error)
+{
+    static const char *const examples[BREAKDOWNS] = {MIG_GPU_RESOURCE, "research", "8"};
+    g_autoptr(GRegex) form =
+        g_regex_new("^[.[\"']+(.+?)[]\"']*\\.(gpu_hours|[^.]+\\.(?!gpu_hours$)[^.]+)$",
+                    G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    const char *name = breakdown_names[out->breakdown];
+
+    if (!g_regex_match(form, path + strlen(name), 0, &match))
+        return INPUT_FAIL(error, at,
+                          "the figure is \"%s\"; expected one such as %s.%s.pending_seconds.p95",
+                          SHOWN(path), name, examples[out->breakdown]);
+
+    g_autofree char *key = g_match_info_fetch(match, 1);
+    g_autofree char *metric = g_match_info_fetch(match, 2);
+
+    out->key = g_intern_string(key);
+    return find_metric(metric, at, out, error);
+}
+
+bool figure_parse(const char *path, struct location at, struct figure *out, GError **error)
+{
+    guint64 percent = 0;
+
+    *out = (struct figure){0};
+    FOR_EACH_BREAKDOWN(breakdown) {
+        if (g_str_has_prefix(path, breakdown_names[breakdown])) {
+            out->breakdown = breakdown;
+            return parse_breakdown(path, at, out, error);
+        }
+    }
+    if (!g_str_has_prefix(path, FILL_CURVE) ||
+        !g_ascii_string_to_unsigned(path + strlen(FILL_CURVE), 10, 0, G_MAXINT, &percent, NULL))
+        return find_metric(path, at, out, error);
+    *out = (struct figure){.metric = &fill_point, .percent = (unsigned)percent};
+    return true;
+}
+
+struct figure figure_named(const char *path)
+{
+    struct figure figure;
+
+    if (!figure_parse(path, (struct location){0}, &figure, NULL))
+        g_error("no figure %s", path);
+    return figure;
+}
+
+bool figure_get(struct figure figure, const struct run_result *run, double *out)
+{
+    const void *owner = run;
+
+    if (figure.metric == &fill_point) {
+        if (!run->fill_curve || figure.percent >= run->fill_curve->len)
+            return false;
+        *out = g_array_index(run->fill_curve, double, figure.percent);
+        return true;
+    }
+    if (figure.metric->traits & OF_PODS)
+        owner = run_pods_by(run, figure.breakdown, figure.key);
+    if (owner)
+        *out = metric_get(figure.metric, owner);
+    return owner != NULL;
+}
+
+double figure_or_zero(struct figure figure, const struct run_result *run)
+{
+    double value = 0;
+
+    figure_get(figure, run, &value);
+    return value;
+}

@@ -1,0 +1,85 @@
+/* The numeric fields of a run's result, by their public names. The JSON, the CSV, the summary, and
+ * what `expect` and baselines can speak of all follow from this one list. */
+#ifndef SIM_RESULTS_METRIC_H
+#define SIM_RESULTS_METRIC_H
+
+#include "sim/results/result.h"
+#include "traces/input/message.h"
+
+enum unit {
+    UNIT_COUNT,
+    UNIT_SECONDS,
+    UNIT_SHARE,
+    UNIT_TRUTH,
+    UNIT_PLAIN,
+};
+
+enum metric_trait {
+    HIGH_IS_WORSE = 1 << 0,
+    LOW_IS_WORSE = 1 << 1,
+    RISES_WITH_NODES = 1 << 2, /* Other figures fall as nodes are added, if they move. */
+    OF_PODS = 1 << 3,          /* Also given by resource, team and size. */
+    LEFT_OUT_IF_ZERO = 1 << 4,
+    FOLLOWS_CAPACITY = 1 << 5, /* It says nothing across clusters of different sizes. */
+    FOLLOWS_WORKLOAD = 1 << 6, /* Likewise across workloads. */
+};
+
+struct metric {
+    const char *group; /* NULL at the top of a run. */
+    const char *name;  /* NULL for a cause; see metric_name(). */
+    size_t offset;
+    enum {
+        AS_COUNT,
+        AS_REAL,
+        AS_WHOLE_MS,
+        AS_REAL_MS,
+        AS_TRUTH,
+        AS_FILL_POINT
+    } storage;
+    enum unit unit;
+    unsigned traits;
+};
+
+/* In the result's order, and ending with one that has no traits, group or name. The first is a
+ * team's own. */
+extern const struct metric metrics[];
+#define TEAM_GPU_HOURS (&metrics[0])
+#define FOR_EACH_METRIC_FROM(metric, first)                                                        \
+    for (const struct metric *metric = (first); (metric)->group || (metric)->name; (metric)++)
+#define FOR_EACH_METRIC(metric) FOR_EACH_METRIC_FROM(metric, metrics + 1)
+
+/* Those that a breakdown gives under each of its keys. */
+#define FOR_EACH_METRIC_BY(metric, breakdown)                                                      \
+    FOR_EACH_METRIC_FROM(metric, metrics + ((breakdown) != BY_TEAM))                               \
+        if ((metric)->traits & OF_PODS)
+
+const char *metric_name(const struct metric *metric);
+bool metric_is_in(const struct metric *metric, const char *group);
+
+/* `owner` is a struct pod_figures if the metric is OF_PODS, and otherwise a struct run_result. */
+double metric_get(const struct metric *metric, const void *owner);
+void metric_set(const struct metric *metric, void *owner, double value);
+
+/* For people: "4.2 min", "81.0%", "1,200". */
+struct phrase phrase_amount(enum unit unit, double value);
+
+/* A metric, of all pods or of those under one key of a breakdown. */
+struct figure {
+    const struct metric *metric;
+    const char *key; /* Interned, or NULL. */
+    enum breakdown breakdown;
+    unsigned percent; /* Of a point of the fill curve. */
+};
+
+/* "pending_seconds.p95", "by_resource.nvidia.com/gpu.pods.started". */
+struct phrase figure_path(struct figure figure);
+
+/* The reverse. A key is taken as it is written, "*" too. */
+bool figure_parse(const char *path, struct location at, struct figure *out, GError **error);
+struct figure figure_named(const char *path); /* For a path that is known to be right. */
+
+/* False if the run has no such key, or no fill curve that long. */
+bool figure_get(struct figure figure, const struct run_result *run, double *out);
+double figure_or_zero(struct figure figure, const struct run_result *run);
+
+#endif

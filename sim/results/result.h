@@ -1,0 +1,150 @@
+/* What one run of one policy and seed found. docs/results.md defines each figure. */
+#ifndef SIM_RESULTS_RESULT_H
+#define SIM_RESULTS_RESULT_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "sim/results/cause.h"
+
+#define RESULT_VERSION 1
+
+/* The ways in which a run's pods are divided. */
+enum breakdown {
+    BY_RESOURCE,
+    BY_TEAM,
+    BY_SIZE,
+    BREAKDOWNS
+};
+
+extern const char *const breakdown_names[BREAKDOWNS]; /* "by_resource" and so on. */
+
+#define FOR_EACH_BREAKDOWN(breakdown)                                                              \
+    for (enum breakdown breakdown = 0; (breakdown) < BREAKDOWNS; (breakdown)++)
+
+struct pod_figures {
+    const char *key; /* Interned: a resource, team or size. NULL for all pods. */
+    uint64_t submitted;
+    uint64_t started;
+    uint64_t still_pending;
+    uint64_t never_fit;
+    uint64_t rejected;
+    uint64_t abandoned;
+    uint64_t short_of_devices;
+    uint64_t waited; /* Pods with any pending time. */
+    double mean_s;
+    double p50_s;
+    double p95_s;
+    double p99_s;
+    double max_s;
+    double p50_at_most_s; /* These three if no pending pod ever started; may be INFINITY. */
+    double p95_at_most_s;
+    double p99_at_most_s;
+    double total_s;
+    double by_cause_s[CAUSES];
+    double gpu_hours; /* Of a team. */
+};
+
+/* Shares of all GPU capacity. */
+struct gpu_figures {
+    double allocation;
+    double allocation_at_end;
+    double peak_allocation;
+    double fragmentation;
+    double stranded;
+    double out_of_service;
+    uint64_t free_whole_at_end;
+};
+
+/* What cut pods short. A pod counts each time. */
+struct disruption {
+    uint64_t preempted;
+    uint64_t evicted;
+    uint64_t lost;
+    uint64_t deleted;
+    uint64_t deadline_exceeded;
+    uint64_t timed_out;
+    uint64_t recreated;
+    uint64_t still_down;
+    double gpu_ms_lost;
+    double gpu_ms_preempted;
+    double down_ms;
+    uint64_t failed_layout_changes;
+    const char *first_failed_node; /* Interned. */
+    int64_t first_failed_ms;
+};
+
+struct queue_growth {
+    bool growing;
+    uint64_t waiting;     /* At the last arrival. */
+    double load;          /* What the pods offer, over what the nodes that could serve them hold. */
+    double late_load;     /* The same in the last tenth of the time of arrivals. */
+    uint64_t node_count;  /* Of those nodes. */
+    const char *scarcest; /* What `load` is measured in. */
+};
+
+struct cluster_figures {
+    uint64_t nodes;
+    uint64_t gpus;
+    double price_per_hour; /* 0 unless every node has a price. */
+};
+
+/* How many of the first and of the last pods the window leaves out. */
+struct strays {
+    uint32_t early;
+    uint32_t late;
+};
+
+struct run_result {
+    const char *policy; /* Interned. */
+    uint64_t seed;
+    int64_t end_ms;
+    int64_t window_ms[2];
+    struct strays strays;
+    struct pod_figures pods;
+    GArray *by[BREAKDOWNS]; /* Of struct pod_figures, in the order of breakdown_compare(). */
+    struct gpu_figures gpu;
+    GArray *fill_curve; /* Of double, in percent, by percent offered. NULL for a replay. */
+    struct disruption disruption;
+    struct cluster_figures cluster;
+    double run_ms; /* The durations of the submitted pods, summed. */
+    struct queue_growth queue;
+    bool waits_for_ever; /* Pods were pending when nothing more could happen. */
+    bool gave_instance_for_gpu;
+    uint64_t pods_after_end;
+    uint64_t pending_from_warmup;
+    char *never_fit_example; /* A pod's name and its reason, or NULL. */
+    char *rejected_example;
+    char *late_gang; /* The name of one whose members arrive apart, or NULL. */
+};
+
+void run_result_clear(void *result);
+
+static inline struct run_result *run_at(const GArray *runs, size_t index)
+{
+    return (struct run_result *)(void *)runs->data + index;
+}
+
+/* The figures under an interned key, or NULL if no pod falls under it; for NULL, those of all pods.
+ */
+const struct pod_figures *run_pods_by(const struct run_result *run, enum breakdown breakdown,
+                                      const char *key);
+
+/* Sizes rise, and other keys are in the order of strcmp(). */
+int breakdown_compare(enum breakdown breakdown, const char *a, const char *b);
+void breakdown_sort(enum breakdown breakdown, GArray *figures);
+
+/* The pods whose pending times the figures describe. */
+static inline uint64_t pods_with_wait(const struct pod_figures *pods)
+{
+    return pods->started + pods->still_pending + pods->abandoned;
+}
+
+/* An empty array of struct run_result, which clears its elements. */
+GArray *run_results_create(void);
+
+/* Append to `warnings` what a reader of these runs must know. */
+void results_warn(const GArray *runs, GPtrArray *warnings);
+
+#endif

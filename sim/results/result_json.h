@@ -1,0 +1,32 @@
+/* Runs as JSON, and back. The names are public: add to them, but change none. */
+#ifndef SIM_RESULTS_RESULT_JSON_H
+#define SIM_RESULTS_RESULT_JSON_H
+
+#include "sim/results/json_writer.h"
+#include "sim/results/metric.h"
+
+/* Write one value for each metric with these traits, in its group. `write` is given the key to use,
+ * and may write nothing. The window, which is a list, is left to the caller. */
+typedef void metric_writer_f(yajl_gen json, const char *key, const struct metric *metric,
+                             const void *data);
+void json_metrics(yajl_gen json, unsigned traits, metric_writer_f *write, const void *data);
+
+/* Likewise for those of one key of a breakdown. */
+void json_metrics_by(yajl_gen json, enum breakdown breakdown, metric_writer_f *write,
+                     const void *data);
+
+/* The members of a run, into a map that is open. */
+void json_run(yajl_gen json, const struct run_result *run);
+
+/* The members `histories` and `recorded`, if a loader has any `intakes`. */
+void json_histories(yajl_gen json, const GPtrArray *intakes);
+
+/* Read a stored result, and pass its tree to `take`, for which it lasts. */
+typedef bool result_reader_f(void *data, const struct value *result, GError **error);
+bool result_file_read(const char *path, result_reader_f *take, void *data, GError **error);
+
+/* Append the result's runs. They lack what only the warnings need. A figure that an earlier
+ * release did not write is 0. */
+bool result_read_runs(const struct value *result, GArray *runs, GError **error);
+
+#endif

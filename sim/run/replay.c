@@ -1,0 +1,245 @@
+#include "sim/run/replay.h"
+
+#include "migpolicy/demand.h"
+#include "migpolicy/profiles.h"
+#include "sim/compiled/gangs.h"
+#include "sim/engine/engine.h"
+#include "sim/explain/pod_log.h"
+#include "sim/explain/reason.h"
+#include "sim/figures/pod_figures.h"
+#include "sim/figures/queue_growth.h"
+#include "sim/fill/fill.h"
+#include "sim/fill/offers.h"
+#include "traces/nodes/inventory.h"
+
+static char *first_example(const struct outcomes *outcomes, const struct compiled *empty,
+                           enum pod_state state)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    uint32_t pod = 0;
+
+    while (outcomes_state(outcomes, pod) != state)
+        pod++;
+
+    g_autofree char *reason = reason_for_pod(outcomes, empty, pod);
+
+    return g_strdup_printf("\"%s\": %s", SHOWN(pod_name(pod_at(outcomes->pods, pod), name)),
+                           reason);
+}
+
+static char *find_late_gang(const struct outcomes *outcomes)
+{
+    for (guint i = 0; i < outcomes->compiled->gangs->len; i++) {
+        const struct gang *gang = outcomes->compiled->gangs->pdata[i];
+
+        for (uint32_t at = 1; at < gang->member_count; at++)
+            if (pod_at(outcomes->pods, gang->members[at])->arrival_ms !=
+                pod_at(outcomes->pods, *gang->members)->arrival_ms)
+                return g_strdup(gang->name);
+    }
+    return NULL;
+}
+
+/* Of the nodes that have joined by the end. A sum that lacked some nodes' prices would mislead. */
+static struct cluster_figures measure_cluster(const struct loader *loader, int64_t end_ms)
+{
+    struct cluster_figures figures = {0};
+    uint64_t priced = 0;
+
+    for (guint node = 0; node < loader->nodes->len; node++) {
+        if (inventory_joins_ms(loader, node) <= end_ms) {
+            figures.nodes++;
+            figures.gpus += g_array_index(loader->nodes, struct mig_node_spec, node).gpu_count;
+        }
+    }
+    for (guint i = 0; i < loader->groups->len; i++) {
+        const struct node_group *group = &g_array_index(loader->groups, struct node_group, i);
+        guint joined = 0;
+
+        for (guint at = 0; group->price != NO_PRICE && at < group->count; at++)
+            joined += inventory_joins_ms(loader, group->first + at) <= end_ms;
+        figures.price_per_hour += group->price * joined;
+        priced += joined;
+    }
+    if (priced < figures.nodes)
+        figures.price_per_hour = 0;
+    return figures;
+}
+
+static bool describe(const struct replay *replay, const struct outcomes *outcomes,
+                     struct run_result *out, GError **error)
+{
+    g_autoptr(Compiled) empty = NULL;
+
+    pod_figures_compute(outcomes, out);
+    out->cluster = measure_cluster(replay->scenario->loader, outcomes->end_ms);
+    out->waits_for_ever = replay->scenario->until_ms == NO_END &&
+                          (out->pods.still_pending || out->pending_from_warmup);
+    out->gave_instance_for_gpu = outcomes->gave_instance_for_gpu;
+    out->late_gang = find_late_gang(outcomes);
+    if (out->pods.waited || out->pending_from_warmup || out->pods.started < out->pods.submitted ||
+        out->disruption.still_down) {
+        empty = compiled_create(replay->scenario, replay->pods, error);
+        if (!empty)
+            return false;
+        out->queue = queue_growth_judge(outcomes, empty);
+        if (out->pods.never_fit)
+            out->never_fit_example = first_example(outcomes, empty, POD_NEVER_FIT);
+        if (out->pods.rejected)
+            out->rejected_example = first_example(outcomes, empty, POD_REJECTED);
+    }
+    if (replay->pod_log)
+        pod_log_append(replay->pod_log, outcomes, empty, out);
+    if (replay->snapshots && replay->snapshots->conclude)
+        replay->snapshots->conclude(replay->snapshots->data, outcomes);
+    if (replay->story)
+        story_conclude(replay->story, outcomes, empty);
+    return true;
+}
+
+/* In a replay only FGD is told, whose method rests on it. */
+static void tell_mix(const struct replay *replay, const struct compiled *compiled,
+                     struct mig_scheduler *scheduler)
+{
+    struct mig_demand *mix = ARENA_NEW(compiled->arena, struct mig_demand, compiled->shape_count);
+    size_t count = 0;
+
+    for (const struct compiled_shape *shape = compiled->shapes;
+         shape < compiled->shapes + compiled->shape_count; shape++)
+        if (shape->pod_count && !shape->source->rejection)
+            mix[count++] = (struct mig_demand){shape->pod, shape->pod_count};
+    mig_scheduler_tell_mix(
+        scheduler, replay->scenario->fill_to > 0 ? NULL : mig_builtin_find("fgd"), mix, count);
+}
+
+static enum mig_status set_profiles(const struct scheduler_config *config,
+                                    const struct compiled *compiled,
+                                    struct mig_scheduler *scheduler)
+{
+    enum mig_status status = MIG_OK;
+
+    for (uint32_t i = 0; status == MIG_OK && i < compiled->shape_count; i++) {
+        const struct compiled_shape *shape = &compiled->shapes[i];
+        size_t profile = scheduler_config_profile(config, shape->source->scheduler);
+
+        if (profile && shape->pod.request && !shape->pod.bound)
+            status = mig_scheduler_set_profile(scheduler, shape->pod.request,
+                                               &config->profiles[profile - 1]);
+    }
+    return status;
+}
+
+/* For a fill, `offers` gets what the outcomes will point to. */
+static struct outcomes *set_up(const struct replay *replay, struct offers *offers,
+                               struct run_result *out, GError **error)
+{
+    g_autoptr(Compiled) compiled = compiled_create(replay->scenario, replay->pods, error);
+    struct mig_scheduler *scheduler = NULL;
+    struct mig_scheduler_spec spec = {.placement = replay->policy->placement,
+                                      .allocation = replay->policy->allocation,
+                                      .seed = replay->seed,
+                                      .kube = replay->scenario->kube.settings};
+
+    *out =
+        (struct run_result){.policy = g_intern_string(replay->policy->name), .seed = replay->seed};
+    if (!compiled || (offers && !offers_draw(compiled, replay->pods, replay->scenario->fill_to,
+                                             replay->seed, offers, error)))
+        return NULL;
+
+    enum mig_status status = mig_scheduler_create(compiled->cluster, &spec, &scheduler);
+
+    if (status == MIG_OK)
+        status = set_profiles(&replay->scenario->kube, compiled, scheduler);
+    if (status != MIG_OK) {
+        mig_scheduler_destroy(scheduler);
+        g_set_error(error, SIM_ERROR, 0, "policy %s: %s", out->policy, mig_status_text(status));
+        return NULL;
+    }
+    tell_mix(replay, compiled, scheduler);
+    mig_scheduler_tell_order(scheduler, offers ? offers->node_order : NULL);
+
+    struct outcomes *outcomes =
+        outcomes_create(replay->scenario, offers ? offers->pods : replay->pods,
+                        g_steal_pointer(&compiled), scheduler, replay->pod_log || replay->story);
+
+    outcomes->seed = replay->seed;
+    outcomes->is_part = replay->is_part;
+    outcomes->story = replay->story;
+    outcomes->snapshots = replay->snapshots;
+    return outcomes;
+}
+
+static bool fill(const struct replay *replay, struct run_result *out, GError **error)
+{
+    g_auto(Offers) offers = {0};
+    g_autoptr(Outcomes) outcomes = set_up(replay, &offers, out, error);
+    g_autoptr(Compiled) empty = NULL;
+
+    if (!outcomes || !fill_run(outcomes, out, error))
+        return false;
+    pod_figures_compute(outcomes, out);
+    out->cluster = measure_cluster(replay->scenario->loader, outcomes->end_ms);
+    out->gave_instance_for_gpu = outcomes->gave_instance_for_gpu;
+    if ((out->pods.never_fit || replay->pod_log) &&
+        !(empty = compiled_create(replay->scenario, replay->pods, error)))
+        return false;
+    if (out->pods.never_fit)
+        out->never_fit_example = first_example(outcomes, empty, POD_NEVER_FIT);
+    if (replay->pod_log)
+        pod_log_append(replay->pod_log, outcomes, empty, out);
+    return true;
+}
+
+static struct outcomes *play(const struct replay *replay, const bool *uncounted,
+                             struct run_result *out, GError **error)
+{
+    g_autoptr(Outcomes) outcomes = set_up(replay, NULL, out, error);
+
+    if (!outcomes)
+        return NULL;
+    if (outcomes->warmed_up && outcomes->warmed_up == outcomes->submitted) {
+        input_set_error(
+            error, value_get(replay->scenario->tree, "warmup")->at,
+            "warmup is %s, and the last pod arrives at %s; expected a time before that",
+            phrase_time((double)replay->scenario->warmup_ms / 1000).text,
+            phrase_time((double)pod_at(replay->pods, outcomes->submitted - 1)->arrival_ms / 1000)
+                .text);
+        return NULL;
+    }
+    outcomes->uncounted = uncounted;
+    return engine_run(outcomes, out, replay->progress, error) ? g_steal_pointer(&outcomes) : NULL;
+}
+
+/* Those that waited and were then refused on their node; NULL if there are none. */
+static bool *find_late_refusals(const struct outcomes *outcomes)
+{
+    bool *refused = NULL;
+
+    for (uint32_t i = 0; i < outcomes->submitted; i++) {
+        if (outcomes_state(outcomes, i) != POD_REJECTED ||
+            outcomes->wait_end_ms[i] == pod_at(outcomes->pods, i)->arrival_ms)
+            continue;
+        if (!refused)
+            refused = g_new0(bool, outcomes->submitted);
+        refused[i] = true;
+    }
+    return refused;
+}
+
+bool replay_run(const struct replay *replay, struct run_result *out, GError **error)
+{
+    if (replay->scenario->fill_to > 0)
+        return fill(replay, out, error);
+
+    g_autoptr(Outcomes) outcomes = play(replay, NULL, out, error);
+    g_autofree bool *refused =
+        outcomes && !replay->story && !replay->snapshots ? find_late_refusals(outcomes) : NULL;
+
+    /* A rejected pod has no pending time, but causes are added up before that is known. This is
+     * rare, and playing again is cheaper than keeping every pod's causes apart. */
+    if (refused) {
+        outcomes_destroy(outcomes);
+        outcomes = play(replay, refused, out, error);
+    }
+    return outcomes && describe(replay, outcomes, out, error);
+}

@@ -1,0 +1,51 @@
+/* What a report draws of one run besides its figures: its course over time, and its waits. The size
+ * does not depend on the run's. */
+#ifndef SIM_RUN_TIMELINE_H
+#define SIM_RUN_TIMELINE_H
+
+#include "sim/results/json_writer.h"
+#include "sim/run/replay.h"
+
+#define TIMELINE_STEPS 240
+#define TIMELINE_GPUS 32
+#define TIMELINE_ROWS 8 /* For each GPU, whatever its number of slices. */
+#define TIMELINE_WAITS 161
+
+enum slice_use {
+    SLICE_FREE,
+    SLICE_OF_EIGHTH, /* By the size of the instance that holds it. */
+    SLICE_OF_QUARTER,
+    SLICE_OF_HALF,
+    SLICE_OF_WHOLE,
+    SLICE_OF_SHARE,
+    SLICE_UNUSABLE,
+    SLICE_USES
+};
+
+struct timeline {
+    double span_s[2];
+    double allocation[TIMELINE_STEPS];
+    double fragmentation[TIMELINE_STEPS];
+    double pending[TIMELINE_STEPS];     /* The mean number of pods. */
+    double waited_over[TIMELINE_WAITS]; /* The share of pods, for each timeline_wait_s(). */
+    unsigned gpu_count;                 /* Of those drawn, which are evenly spaced. */
+    struct drawn_gpu {
+        const char *name;                                /* Interned. */
+        char slices[TIMELINE_ROWS * TIMELINE_STEPS + 1]; /* Digits, row by row. */
+    } gpus[TIMELINE_GPUS];
+};
+
+double timeline_wait_s(unsigned step);
+double timeline_time_s(const struct timeline *timeline, unsigned step); /* Its middle. */
+
+/* The time from the first arrival until the last of these runs' waits may have ended. */
+void timeline_span(const struct run_result *runs, size_t count, int64_t span_ms[2]);
+
+/* Replay once more. `out` must be zeroed. */
+bool timeline_take(struct replay replay, const int64_t span_ms[2], struct timeline *out,
+                   GError **error);
+
+void json_timeline(yajl_gen json, const struct timeline *timeline);
+bool timeline_read(const struct value *stored, struct timeline *out, GError **error);
+
+#endif

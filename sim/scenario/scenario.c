@@ -1,0 +1,263 @@
+#include "sim/scenario/scenario.h"
+
+#include "sim/scenario/override.h"
+#include "traces/nodes/inventory.h"
+#include "traces/nodes/models.h"
+#include "traces/pods/shapes.h"
+
+#define PAPERS_FILL 1.3
+
+static const struct scenario_options no_options;
+
+static bool add_policy(struct scenario *scenario, const char *name, struct location at,
+                       GError **error)
+{
+    struct policy_choice choice;
+
+    if (!policy_choice_read(scenario->loader->arena, name,
+                            at.line ? scenario->loader->directory : ".", at, &choice, error))
+        return false;
+    for (guint i = 0; i < scenario->policies->len; i++)
+        if (g_str_equal(g_array_index(scenario->policies, struct policy_choice, i).name,
+                        choice.name))
+            return INPUT_FAIL(error, at, "the policy %s is named twice; keep one",
+                              SHOWN(choice.name));
+    for (size_t i = 0; i < G_N_ELEMENTS(choice.plugin_paths); i++)
+        if (choice.plugin_paths[i])
+            g_ptr_array_add(scenario->loader->paths, (gpointer)choice.plugin_paths[i]);
+    g_array_append_val(scenario->policies, choice);
+    return true;
+}
+
+static bool read_policies(struct scenario *scenario, char *const *replacements, GError **error)
+{
+    const struct value *list = replacements ? NULL : value_get(scenario->tree, "policies");
+    const char *const *defaults = KEYS("random", "first-fit", "best-fit", "replica-aware");
+
+    if (!list) {
+        for (const char *const *name = replacements ? (const char *const *)replacements : defaults;
+             *name; name++)
+            if (!add_policy(scenario, *name, (struct location){"--policy", 0}, error))
+                return false;
+        return true;
+    }
+    if (list->kind != VALUE_LIST)
+        return add_policy(scenario, value_field(list).text, list->at, error);
+    FOR_EACH_CHILD(entry, list)
+        if (!add_policy(scenario, value_field(entry).text, entry->at, error))
+            return false;
+    return list->count ||
+           INPUT_FAIL(error, list->at, "policies is empty; name one, or leave the key out");
+}
+
+static bool read_fill(struct scenario *scenario, GError **error)
+{
+    const struct value *fill = value_get(scenario->tree, "fill");
+
+    scenario->fill_to = fill ? PAPERS_FILL : 0;
+    for (const char *const *key = KEYS("events", "delays", "queue", "until", "warmup", "resample");
+         fill && *key; key++)
+        if (value_get(scenario->tree, *key))
+            return INPUT_FAIL(
+                error, value_get(scenario->tree, *key)->at,
+                "fill has no clock and no queue, so \"%s\" has no meaning; remove one of the two",
+                *key);
+    return value_expect_keys(fill, KEYS("to"), error) &&
+           value_get_real(fill, "to", 0.001, MOST_FILL, &scenario->fill_to, error);
+}
+
+static bool uses_policy(const struct scenario *scenario, const char *name)
+{
+    for (guint i = 0; i < scenario->policies->len; i++)
+        if (g_array_index(scenario->policies, struct policy_choice, i).placement ==
+            mig_builtin_find(name))
+            return true;
+    return false;
+}
+
+static void warn_of_kube_policies(const struct scenario *scenario)
+{
+    GPtrArray *warnings = scenario->loader->warnings;
+    bool configured = uses_policy(scenario, "kube-scheduler");
+
+    if (configured && !scenario->kube.profile_count)
+        input_warn(warnings, (struct location){0},
+                   "there is no scheduler_config, so kube-scheduler is the same as kube-default");
+    if (!configured && scenario->kube.profile_count)
+        input_warn(warnings, (struct location){0},
+                   "scheduler_config has no effect, since the policy kube-scheduler is not among "
+                   "those run");
+}
+
+static void warn_of_late_events(const struct scenario *scenario)
+{
+    for (guint i = 0; i < scenario->events->len; i++) {
+        const struct event *event = &g_array_index(scenario->events, struct event, i);
+
+        if (event->at_ms > scenario->until_ms)
+            input_warn(scenario->loader->warnings, event->at,
+                       "this event comes after \"until\", and never happens");
+    }
+}
+
+static bool read_tree(struct scenario *scenario, const struct scenario_options *options,
+                      GError **error)
+{
+    const struct value *tree = scenario->tree;
+    const struct value *version = value_get(tree, "version");
+    const struct value *cluster = NULL;
+    const struct value *workload = NULL;
+    int64_t number = 0;
+    unsigned queue = QUEUE_KUBERNETES;
+
+    if (tree->kind != VALUE_MAP)
+        return INPUT_FAIL(error, ((struct location){tree->at.path, MAX(tree->at.line, 1)}),
+                          "this is not a scenario; expected YAML with the keys cluster and "
+                          "workload. A trace goes under workload, as \"- file: PATH\"");
+    if (version && !field_integer(value_field(version), 1, SCENARIO_VERSION, &number, NULL))
+        return FIELD_FAIL(value_field(version), error, "1, the only format that this migsim reads");
+    if (!value_expect_keys(tree,
+                           KEYS("version", "name", "gpu_models", "cluster", "workload", "events",
+                                "delays", "queue", "until", "policies", "scheduler_config",
+                                "versions", "fill", "warmup", "resample", "growth", "sweep", "plan",
+                                "expect", "tolerances", "ignore", "team_label", "kinds",
+                                "extended_resource_toleration"),
+                           error) ||
+        !loader_configure(scenario->loader, tree, error) || !read_fill(scenario, error) ||
+        !value_get_text(tree, "name", &scenario->name, error) ||
+        !value_get_choice(tree, "queue", KEYS("kubernetes", "fifo", "backfill"), &queue, error) ||
+        !delays_read(value_get(tree, "delays"), scenario->delays_ms, error) ||
+        !value_get_time_ms(tree, "until", &scenario->until_ms, error) ||
+        !value_get_time_ms(tree, "warmup", &scenario->warmup_ms, error) ||
+        !read_policies(scenario, options->policies, error) ||
+        !value_require(tree, "cluster", &cluster, error) ||
+        !value_require(tree, "workload", &workload, error) ||
+        !models_define(scenario->loader, value_get(tree, "gpu_models"), error) ||
+        !inventory_read(scenario->loader, cluster, error) ||
+        !events_read(scenario->loader, value_get(tree, "events"), scenario->events, error))
+        return false;
+    scenario->queue = queue;
+    scenario->chosen_policies = g_strdupv(options->policies);
+    scenario->workload = workload_read(scenario->loader, tree, error);
+    if (!scenario->workload ||
+        !scheduler_config_read(scenario->loader, uses_policy(scenario, "kube-scheduler"),
+                               &scenario->kube, error))
+        return false;
+    warn_of_late_events(scenario);
+    warn_of_kube_policies(scenario);
+    return true;
+}
+
+static struct scenario *create(const char *path, const char *directory)
+{
+    struct scenario *scenario = g_new0(struct scenario, 1);
+    g_autofree char *name = g_filename_display_basename(path);
+
+    scenario->loader = loader_create(directory);
+    scenario->name = arena_text(scenario->loader->arena, name);
+    scenario->until_ms = NO_END;
+    g_ptr_array_add(scenario->loader->paths, arena_text(scenario->loader->arena, path));
+    scenario->policies = g_array_new(false, false, sizeof(struct policy_choice));
+    scenario->events = g_array_new(false, false, sizeof(struct event));
+    return scenario;
+}
+
+static bool apply_overrides(struct scenario *scenario, struct value *tree,
+                            const struct scenario_options *options, GError **error)
+{
+    scenario->tree = tree;
+    for (char **override = options->overrides; override && *override; override++)
+        if (!override_apply(tree, *override, scenario->loader->arena, error))
+            return false;
+    return true;
+}
+
+struct scenario *scenario_load(const char *path, const struct scenario_options *options,
+                               GError **error)
+{
+    g_autofree char *directory = g_path_get_dirname(path);
+    g_autoptr(Scenario) scenario = create(path, directory);
+    g_autoptr(Stream) stream = stream_open(path, (struct location){0}, error);
+    struct value *tree =
+        stream ? document_read(stream, "the scenario", scenario->loader->arena, error) : NULL;
+
+    if (!options)
+        options = &no_options;
+    if (!tree || !apply_overrides(scenario, tree, options, error) ||
+        !read_tree(scenario, options, error))
+        return NULL;
+    return g_steal_pointer(&scenario);
+}
+
+struct scenario *scenario_vary(const struct scenario *base, const struct value *settings,
+                               GError **error)
+{
+    g_autoptr(Scenario) scenario = create(base->loader->paths->pdata[0], base->loader->directory);
+    struct arena *arena = scenario->loader->arena;
+    struct value *tree = value_copy(arena, base->tree);
+
+    scenario->tree = tree;
+    FOR_EACH_CHILD(setting, settings)
+        if (!override_set(tree, setting->name, value_copy(arena, setting), arena, error))
+            return NULL;
+    return read_tree(scenario, &(struct scenario_options){.policies = base->chosen_policies}, error)
+               ? g_steal_pointer(&scenario)
+               : NULL;
+}
+
+struct scenario *scenario_from_text(const char *text, GError **error)
+{
+    g_autoptr(Scenario) scenario = create("scenario", ".");
+
+    scenario->tree = document_from_text(text, "the scenario", (struct location){0},
+                                        scenario->loader->arena, error);
+    return scenario->tree && read_tree(scenario, &no_options, error) ? g_steal_pointer(&scenario)
+                                                                     : NULL;
+}
+
+static struct scenario *load_trace(const char *path, const struct scenario_options *options,
+                                   GError **error)
+{
+    g_autoptr(Scenario) scenario = create(path, ".");
+    struct arena *arena = scenario->loader->arena;
+    struct value *tree = document_from_text("workload: [{file: PATH}]", "the scenario",
+                                            (struct location){0}, arena, error);
+
+    tree->first->first->first->text = path;
+    if (!apply_overrides(scenario, tree, options, error) ||
+        !value_expect_keys(
+            tree, KEYS("workload", "ignore", "team_label", "kinds", "extended_resource_toleration"),
+            error) ||
+        !loader_configure(scenario->loader, tree, error))
+        return NULL;
+    scenario->workload = workload_read(scenario->loader, tree, error);
+    return scenario->workload ? g_steal_pointer(&scenario) : NULL;
+}
+
+struct scenario *scenario_load_any(const char *path, const struct scenario_options *options,
+                                   GError **error)
+{
+    g_autoptr(Stream) stream = g_file_test(path, G_FILE_TEST_IS_REGULAR)
+                                   ? stream_open(path, (struct location){0}, NULL)
+                                   : NULL;
+    bool is_scenario =
+        stream &&
+        !g_regex_match_simple("^[ {]*\"apiVersion\":|^(- )?apiVersion:", stream->data,
+                              G_REGEX_MULTILINE | G_REGEX_RAW, 0) &&
+        g_regex_match_simple("(^|[{,])\\s*[\"']?(cluster|workload)[\"']?\\s*:\\s*($|[\\[#&*])",
+                             stream->data, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+
+    return (is_scenario ? scenario_load : load_trace)(path, options ? options : &no_options, error);
+}
+
+void scenario_destroy(struct scenario *scenario)
+{
+    if (!scenario)
+        return;
+    g_strfreev(scenario->chosen_policies);
+    g_array_unref(scenario->events);
+    g_array_unref(scenario->policies);
+    workload_destroy(scenario->workload);
+    loader_destroy(scenario->loader);
+    g_free(scenario);
+}

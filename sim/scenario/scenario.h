@@ -1,0 +1,64 @@
+/* A scenario file, read and checked. Once loaded it does not change, so threads may share it. */
+#ifndef SIM_SCENARIO_SCENARIO_H
+#define SIM_SCENARIO_SCENARIO_H
+
+#include "sim/scenario/delays.h"
+#include "sim/scenario/events.h"
+#include "sim/scenario/policy_choice.h"
+#include "traces/kube/scheduler_config.h"
+#include "traces/pods/workload.h"
+
+#define SCENARIO_VERSION 1
+#define NO_END INT64_MAX
+#define MOST_FILL 100
+
+enum queue_kind {
+    QUEUE_KUBERNETES,
+    QUEUE_FIFO,
+    QUEUE_BACKFILL,
+};
+
+struct scenario {
+    struct loader *loader; /* Has the nodes, the shapes and the warnings. */
+    const struct value *tree;
+    const char *name;
+    struct workload *workload;
+    double fill_to; /* 0 for a replay. */
+    GArray *events; /* Of struct event. */
+    int64_t delays_ms[DELAYS];
+    enum queue_kind queue;
+    struct scheduler_config kube;
+    int64_t until_ms; /* Or NO_END. */
+    int64_t warmup_ms;
+    GArray *policies;       /* Of struct policy_choice. */
+    char **chosen_policies; /* Those of the options, or NULL. */
+};
+
+/* Both lists are NULL-terminated, or NULL. */
+struct scenario_options {
+    char **overrides; /* PATH=VALUE */
+    char **policies;  /* Replace the scenario's. */
+};
+
+/* `options` may be NULL. */
+struct scenario *scenario_load(const char *path, const struct scenario_options *options,
+                               GError **error);
+
+/* Load it again with changes: a map from `--set` paths to values. `base` and `settings` must
+ * outlive it. */
+struct scenario *scenario_vary(const struct scenario *base, const struct value *settings,
+                               GError **error);
+
+/* Its relative paths start at the current directory. */
+struct scenario *scenario_from_text(const char *text, GError **error);
+
+/* Load a scenario, or take a trace as the only entry of one that has no cluster. */
+struct scenario *scenario_load_any(const char *path, const struct scenario_options *options,
+                                   GError **error);
+
+void scenario_destroy(struct scenario *scenario); /* Accepts NULL. */
+
+typedef struct scenario Scenario;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, scenario_destroy)
+
+#endif
