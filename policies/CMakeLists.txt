@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c builtin/*.c fgd/*.c kube/*.c least_loss/*.c support/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c builtin/*.c fgd/*.c kube/*.c least_loss/*.c scheduling/*.c support/*.c)
 
 # The simulator's copy, which is optimised together with its callers.
 add_library(migpolicy_core STATIC ${sources})

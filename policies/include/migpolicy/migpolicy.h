@@ -9,5 +9,6 @@
 #include "migpolicy/profiles.h"
 #include "migpolicy/scheduler.h"
 #include "migpolicy/supply.h"
+#include "migpolicy/trial.h"
 
 #endif
