@@ -143,7 +143,7 @@ static void take_parsed_cell(void *bytes, size_t size, void *data)
     add_cell(table, cell, size);
 }
 
-/* People leave empty cells off the end of a row. But a row that lacks a cell of weight, or with
+/* People leave empty cells off the end of a row. But a row that lacks a needed cell, or with
  * which the file breaks off, has more likely lost it. */
 static bool fill_short_row(struct table *table, bool ends_the_file)
 {

@@ -21,8 +21,9 @@ struct table_layout {
     unsigned column_count;      /* If not 0, `columns` is so long, with NULL for those it lacks. */
     bool open_ended; /* Other columns are usual, and between bars quotes are text unless the header
                         has them. */
-    uint32_t required;                  /* Mask of the columns by which a header is recognised. */
-    uint32_t omissible;                 /* Mask of the columns that a row may leave off its end. */
+    uint32_t required;  /* Mask of the columns by which a header is recognised. */
+    uint32_t omissible; /* Mask of the columns that a row may leave off its end. */
+    uint32_t exact;     /* Mask of the columns for which no other name is taken as a slip. */
     const struct column_alias *aliases; /* Ended by one without a pattern. May be NULL. */
     /* For a table that is published without its header: that header, and a regular expression for
      * a row in lower case, with line breaks between its cells. */

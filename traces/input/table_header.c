@@ -142,7 +142,7 @@ static struct phrase describe_misnaming(const struct table_layout *layout, uint3
     for (unsigned column = 0; has_place(layout, column); column++) {
         const char *known = layout->columns[column];
 
-        if (known && !(present & 1U << column) &&
+        if (known && !((present | layout->exact) & 1U << column) &&
             edit_distance(name, known) <= (strlen(known) > 6 ? 2U : 1U))
             return phrase_printf("unknown column \"%s\". Did you mean \"%s\"? If so, rename it",
                                  SHOWN(name), known);

@@ -240,16 +240,17 @@ static bool read_trace(struct table *table, struct trace *trace, GError **error)
 }
 
 static const struct column_alias aliases[] = {
-    {RESOURCE, "gpu|^mig|profile|device|accelerator|^gres|^(n|num)?cards$",
+    {RESOURCE,
+     "gpu|accelerator|^gres|^mig$|^(mig|n|num)?(profile|device|card|slice)s?(name|type|count)?$",
      "give that a name such as gpu or 1g.10gb, and put the numbers under \"count\""},
     {COUNT,
      "^(n|num|number|no|#|req|requested|alloc|allocated|total)?(of)?(nvidia\\.com/"
      ")?(gpu|device|accelerator|card|slice)s?(count|cnt|num|number|req|requests?|requested|limits?|"
-     "perpod)?$|^(amount|quantity|qty|num|number)$",
+     "perpod)?$|^(amount|quantity|qty|num)$",
      NULL},
     {DURATION,
-     "duration|^dur$|(run|running|wall|exec|execution|service|life)time|elapsed|^(length|seconds|"
-     "minutes|hours)$",
+     "^(?!.*(wait|queue|pending))(.*(duration|elapsed|(run|running|wall|exec|execution|service|"
+     "life)time)|(dur|length|(run|wall)?(secs|seconds|mins|minutes|hrs|hours))$)",
      NULL},
     {DURATION,
      "^(end|finish|stop|completion|complete|deletion|delete|departure)(e?d)?(at|time|timestamp|"
@@ -272,7 +273,8 @@ const struct trace_format native_format = {
                                "tolerations", "recreated_by", "active_deadline", "pending_timeout",
                                "split_job" FOR_EACH_MEMBER_COLUMN(NAME_OF)),
                .required = 1U << ARRIVAL,
-               .omissible = UINT32_MAX << CPU,
+               .omissible = ~(1U << ARRIVAL),
+               .exact = UINT32_MAX << FIRST_MEMBER, /* "preempted" is no slip. */
                .aliases = aliases},
     .read = read_trace,
 };

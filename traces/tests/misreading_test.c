@@ -46,14 +46,18 @@ static void other_dates_in_disguise_are_refused(void **state)
                   ",20260301s,");
     check_refused("arrival\n2026030114\n2026030209\n", "without dashes", "dates: unix", ",95,");
     check_read("arrival\n43200\n46800\n", ",46800,");
+    check_read("arrival\n43205\n44012\n", ",44012,");
+    check_read("arrival\n43200.25\n50399.5\n", ",50399.5,");
+    check_read("arrival\n45001\n45001\n", ",45001,");
     check_read("arrival\n20260301\n20260399\n", ",20260399,");
     check_read("arrival\n46082.5s\n46083\n", ",46083s,");
 }
 
 static void a_row_of_totals_is_refused(void **state)
 {
-    static const char *const rows[] = {"Total,3,10", "GRAND TOTAL:,3,10", "Summe,3,10",
-                                       "Total (2 jobs),3,10\nMax,2,5", ",3,10"};
+    static const char *const rows[] = {
+        "Total,3,10", "GRAND TOTAL:,3,10", "Summe,3,10",          "Total (2 jobs),3,10\nMax,2,5",
+        ",3,10",      "total,3,10",        "sum of all jobs,3,10"};
 
     (void)state;
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
@@ -64,6 +68,8 @@ static void a_row_of_totals_is_refused(void **state)
     check_refused("name,arrival\nSum,0\na,1\nb,1\nc,1\nd,1\ne,1\nf,1\n", "\"Sum\"",
                   "ignore: [totals-check]", "\nSum,0,");
     check_read("name,arrival,duration\nsummary,1,5\ntotal-recall,2,5\nc,3,10\n", "\nc,3,10,");
+    check_read("name,arrival,duration\nsum,1,5\naverage,2,50\nTotal Recall,3,9\ntotal,4,7\n",
+               "\ntotal,4,7,");
     check_read("arrival,duration\n1,5\n2,5\n3,10\n", ",3,10,");
 }
 
@@ -76,6 +82,8 @@ static void a_column_that_stands_for_a_missing_one_is_refused(void **state)
         {",resource", "devices", "count"},
         {"", "runtime", "duration"},
         {"", "duration_hours", "duration"},
+        {"", "run_hours", "duration"},
+        {"", "mig_profile", "resource"},
         {"", "end_time", "duration"},
         {"", "cores", "cpu"},
         {"", "mem_gb", "memory"},
@@ -92,13 +100,16 @@ static void a_column_that_stands_for_a_missing_one_is_refused(void **state)
         check_refused(text, column, setting, "\npod-0,7,,");
     }
     check_read("arrival,duration,resource,gpu_util,end_time\n0,5,gpu,80,5\n", "ignoring columns");
+    check_read("arrival,migrated,user_profile,queue_duration\n0,no,a,5\n", "ignoring columns");
+    check_read("number,arrival,resource,preempted,term,scheduling_date\n9,0,gpu,1,a,b\n",
+               "ignoring columns");
 }
 
-static void a_short_row_may_lack_only_what_is_optional(void **state)
+static void a_row_may_be_short_unless_the_file_breaks_off_with_it(void **state)
 {
     (void)state;
-    check_refused("arrival,duration\n0,5\n1\n", "t.csv:3: the row has 1 cell and the header 2",
-                  "ignore: [short-rows]", "\npod-1,1,,");
+    check_read("arrival,duration,resource,count\n0,5,gpu\n1\n",
+               "\npod-0,0,5,nvidia.com/gpu,1,,,0,\npod-1,1,,");
     check_refused("arrival,duration,cpu\n0,500,1\n1,50", "cut short", "ignore: [short-rows]",
                   "\npod-1,1,50,");
     check_read("arrival,duration,cpu,gang\n0,5,1\n1,5", "missing cells count as empty");
@@ -193,7 +204,7 @@ int main(void)
         cmocka_unit_test(other_dates_in_disguise_are_refused),
         cmocka_unit_test(a_row_of_totals_is_refused),
         cmocka_unit_test(a_column_that_stands_for_a_missing_one_is_refused),
-        cmocka_unit_test(a_short_row_may_lack_only_what_is_optional),
+        cmocka_unit_test(a_row_may_be_short_unless_the_file_breaks_off_with_it),
         cmocka_unit_test(a_point_between_semicolons_needs_a_witness),
         cmocka_unit_test(rows_above_the_header_are_not_lost),
         cmocka_unit_test(dates_without_a_zone_do_not_mix_with_offsets),
