@@ -241,11 +241,12 @@ static const struct {
     const char *name;
     bool (*parse)(const char *text);
 } parsers[] = {
-    {"quantity", quantity},     {"time", time_or_date},       {"cel", cel},
-    {"expect", expect},         {"native", workload},         {"alibaba-2023", workload},
-    {"alibaba-2025", workload}, {"philly", workload},         {"slurm", workload},
-    {"prometheus", workload},   {"pods", workload},           {"nodes", nodes},
-    {"config", config},         {"scenario", whole_scenario},
+    {"quantity", quantity},       {"time", time_or_date}, {"cel", cel},
+    {"expect", expect},           {"native", workload},   {"alibaba-2023", workload},
+    {"alibaba-2025", workload},   {"philly", workload},   {"slurm", workload},
+    {"job-tables", workload},     {"swf", workload},      {"prometheus", workload},
+    {"pods", workload},           {"nodes", nodes},       {"config", config},
+    {"scenario", whole_scenario},
 };
 
 bool fuzz_parser(const char *name, const char *text)
