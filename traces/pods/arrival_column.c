@@ -55,7 +55,7 @@ G_GNUC_NO_INLINE static bool read_any_arrival(struct arrival_column *arrivals, s
     struct field field = table_cell(table, column);
     struct timestamp date;
 
-    if (timestamp_parse(field.text, &date)) {
+    if (recorded_date_parse(trace, field.text, 0, &date)) {
         if (MAX(date.day_first_ms, date.month_first_ms) < 0)
             return FIELD_FAIL(field, error,
                               "a date from 1970 on; an earlier one usually stands for \"never\"");

@@ -110,18 +110,18 @@ static bool read_request(const struct reader *reader, struct table *table,
 }
 
 static bool read_time(const struct reader *reader, struct table *table, unsigned column,
-                      int64_t *ms, GError **error)
+                      int64_t earliest_ms, int64_t *ms, GError **error)
 {
-    return reader->dialect.has_dates
-               ? recorded_date_read(reader->trace, table_cell(table, column), ms, error)
-               : recorded_seconds_read(table, column, ms, error);
+    return reader->dialect.has_dates ? recorded_date_read(reader->trace, table_cell(table, column),
+                                                          earliest_ms, ms, error)
+                                     : recorded_seconds_read(table, column, ms, error);
 }
 
 static bool read_times(const struct reader *reader, struct table *table,
                        struct recorded_times *times, GError **error)
 {
     *times = (struct recorded_times){NOT_RECORDED, WAIT_NOT_KNOWN, NOT_RECORDED};
-    if (!read_time(reader, table, SUBMIT, &times->created_ms, error))
+    if (!read_time(reader, table, SUBMIT, 0, &times->created_ms, error))
         return false;
     if (table_has_column(table, SUBMIT) && times->created_ms == NOT_RECORDED)
         return FIELD_FAIL(table_cell(table, SUBMIT), error, "the time of submission");
@@ -131,10 +131,12 @@ static bool read_times(const struct reader *reader, struct table *table,
         times->ended_ms += times->created_ms;
         return true;
     }
+    if (!read_time(reader, table, START, times->created_ms, &times->scheduled_ms, error))
+        return false;
     for (unsigned column = END; column <= STOP && times->ended_ms == NOT_RECORDED; column++)
-        if (!read_time(reader, table, column, &times->ended_ms, error))
+        if (!read_time(reader, table, column, times->scheduled_ms, &times->ended_ms, error))
             return false;
-    return read_time(reader, table, START, &times->scheduled_ms, error);
+    return true;
 }
 
 static bool state_is(const struct table *table, const char *state)

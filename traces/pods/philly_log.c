@@ -10,13 +10,13 @@ bool philly_log_is(const struct stream *stream)
                                 stream->data, G_REGEX_RAW, 0);
 }
 
-static bool read_date(struct trace *trace, const struct value *map, const char *key, int64_t *ms,
-                      GError **error)
+static bool read_date(struct trace *trace, const struct value *map, const char *key,
+                      int64_t earliest_ms, int64_t *ms, GError **error)
 {
     const struct value *date = value_get(map, key);
 
     *ms = NOT_RECORDED;
-    return !date || recorded_date_read(trace, value_field(date), ms, error);
+    return !date || recorded_date_read(trace, value_field(date), earliest_ms, ms, error);
 }
 
 static const char *reason_to_skip(const struct value *attempt, struct recorded_times times)
@@ -63,8 +63,8 @@ static bool add_attempts(struct trace *trace, const struct value *job, int64_t a
         struct recorded_times times = {.created_ms = arrival_ms};
 
         if (!value_expect(attempt, VALUE_MAP, error) || !value_expect(servers, VALUE_LIST, error) ||
-            !read_date(trace, attempt, "start_time", &times.scheduled_ms, error) ||
-            !read_date(trace, attempt, "end_time", &times.ended_ms, error))
+            !read_date(trace, attempt, "start_time", arrival_ms, &times.scheduled_ms, error) ||
+            !read_date(trace, attempt, "end_time", times.scheduled_ms, &times.ended_ms, error))
             return false;
 
         const char *skip = reason_to_skip(attempt, times);
@@ -93,7 +93,7 @@ static bool take_job(void *data, const struct value *job, const struct value *li
     (void)list;
     if (!value_expect(job, VALUE_MAP, error) || !value_require(job, "jobid", &id, error) ||
         !value_expect(attempts, VALUE_LIST, error) ||
-        !read_date(trace, job, "submitted_time", &submitted_ms, error))
+        !read_date(trace, job, "submitted_time", 0, &submitted_ms, error))
         return false;
     if (!value_first(attempts)) {
         trace->intake->read++;

@@ -1,5 +1,21 @@
 #include "traces/pods/recorded_date.h"
 
+#include "traces/pods/time_zone.h"
+
+bool recorded_date_parse(const struct trace *trace, const char *text, int64_t earliest_ms,
+                         struct timestamp *date)
+{
+    if (!timestamp_parse(text, date))
+        return false;
+    if (!trace->zone || date->has_zone)
+        return true;
+    if (date->day_first_ms != NO_TIMESTAMP)
+        date->day_first_ms = time_zone_to_utc_ms(trace->zone, date->day_first_ms, earliest_ms);
+    if (date->month_first_ms != NO_TIMESTAMP)
+        date->month_first_ms = time_zone_to_utc_ms(trace->zone, date->month_first_ms, earliest_ms);
+    return date->has_zone = true;
+}
+
 bool recorded_date_choose(struct trace *trace, struct field field, struct timestamp date,
                           int64_t *ms, GError **error)
 {
@@ -28,21 +44,22 @@ bool is_unrecorded(const char *text)
 
 bool refuse_mixed_zones(struct trace *trace, struct location at, GError **error)
 {
-    return loader_refuse_unless_ignored(
-        trace->loader, at, "missing-zones",
-        "some dates have a time zone and others have none, so they may be hours apart; give each "
-        "its zone",
-        "dates without a zone are taken as UTC", error);
+    return loader_refuse_unless_ignored(trace->loader, at, "missing-zones",
+                                        "some dates have a time zone and others have none, so they "
+                                        "may be hours apart; " TIME_ZONE_ADVICE,
+                                        "dates without a zone are taken as UTC", error);
 }
 
-bool recorded_date_read(struct trace *trace, struct field field, int64_t *ms, GError **error)
+bool recorded_date_read(struct trace *trace, struct field field, int64_t earliest_ms, int64_t *ms,
+                        GError **error)
 {
     struct timestamp date;
 
     *ms = NOT_RECORDED;
     if (is_unrecorded(field.text))
         return true;
-    if (!timestamp_parse(field.text, &date) || MAX(date.day_first_ms, date.month_first_ms) < 0)
+    if (!recorded_date_parse(trace, field.text, earliest_ms, &date) ||
+        MAX(date.day_first_ms, date.month_first_ms) < 0)
         return FIELD_FAIL(field, error, "a date from 1970 on, such as 2026-03-01 14:30:00");
     if (trace->dated && trace->local_times == date.has_zone &&
         !refuse_mixed_zones(trace, field.at, error))

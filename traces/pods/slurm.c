@@ -6,7 +6,6 @@
 #include "traces/pods/slurm_records.h"
 #include "traces/pods/slurm_times.h"
 #include "traces/pods/slurm_tres.h"
-#include "traces/pods/time_zone.h"
 
 struct reader {
     struct trace *trace;
@@ -56,7 +55,7 @@ static bool read_row(const struct slurm_row *row, void *data, GError **error)
                                       times.submitted_ms, reader->offset_ms};
 
     if (times.run.scheduled_ms == NOT_RECORDED) {
-        slurm_records_skip(trace, identity,
+        slurm_records_skip(trace, identity, times.was_eligible,
                            strstr(slurm_cell(row, SLURM_REQ_TRES).text, "gres/gpu") != NULL);
         return true;
     }
@@ -87,19 +86,16 @@ static bool read_rows(struct table *table, struct stream *stream, struct trace *
 {
     const struct value *entry = trace->loader->entry;
     g_autoptr(SlurmGpuTypes) types = slurm_gpu_types_create(trace->loader);
-    g_autoptr(GTimeZone) zone = NULL;
-    struct reader reader = {.trace = trace, .types = types};
+    struct reader reader = {.trace = trace, .clock.trace = trace, .types = types};
 
-    if (!time_zone_read(entry, &zone, error) ||
-        !value_expect(value_get(entry, "gpu_types"), VALUE_MAP, error) ||
+    if (!value_expect(value_get(entry, "gpu_types"), VALUE_MAP, error) ||
         !value_get_time_ms(entry, "at", &reader.offset_ms, error))
         return false;
-    reader.clock = (struct slurm_clock){.trace = trace, .zone = zone};
     if (!(table ? table_read(table, read_table_row, &reader, error)
                 : slurm_layout_read(stream, read_row, &reader, error)))
         return false;
     trace->dated = true;
-    trace->local_times = reader.clock.local_line && !zone;
+    trace->local_times = reader.clock.local_line && !trace->zone;
     return true;
 }
 

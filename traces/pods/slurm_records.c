@@ -5,14 +5,14 @@
 /* Slurm stamps each component of a heterogeneous job as it gets to it. */
 #define MOST_SECONDS_BETWEEN_COMPONENTS 60
 
+#define NO_WAIT G_MAXUINT
 #define READ_ALREADY "a job that was read already"
 
 struct record {
     struct recorded_times times;
-    GArray *pods;
-    GArray *waits_ms;
+    const struct trace *trace; /* The first that listed it, and has its pods. */
     guint first_pod;
-    guint first_wait;
+    guint first_wait; /* Or NO_WAIT, if it started before the recording. */
     guint nodes;
 };
 
@@ -71,22 +71,20 @@ static const char *key_of(const struct slurm_records *records, struct slurm_iden
 /* One export may have been made while the job ran, and -T cuts a job down to each window. */
 static void complete(struct record *record, struct recorded_times other)
 {
+    const struct trace *trace = record->trace;
     struct recorded_times *times = &record->times;
 
     times->created_ms = MIN(times->created_ms, other.created_ms);
     times->scheduled_ms = MIN(times->scheduled_ms, other.scheduled_ms);
     times->ended_ms = MAX(times->ended_ms, other.ended_ms);
-
-    int64_t started_ms = MAX(times->scheduled_ms, times->created_ms);
-
     for (guint i = 0; i < record->nodes; i++) {
-        struct pod *pod = pod_at(record->pods, record->first_pod + i);
+        struct pod *pod = pod_at(trace->pods, record->first_pod + i);
+        int64_t wait_ms = recorded_times_apply(*times, trace->from_ms, pod);
 
-        pod->arrival_ms = times->created_ms;
-        if (times->ended_ms != NOT_RECORDED)
-            pod->duration_ms = CLAMP(times->ended_ms - started_ms, 0, TIME_LIMIT_MS);
-        g_array_index(record->waits_ms, double, record->first_wait + i) =
-            (double)(started_ms - times->created_ms);
+        pod->duration_ms = MIN(pod->duration_ms, TIME_LIMIT_MS);
+        if (record->first_wait != NO_WAIT)
+            g_array_index(trace->intake->waits_ms, double, record->first_wait + i) =
+                (double)MAX(wait_ms, 0);
     }
 }
 
@@ -160,12 +158,10 @@ bool slurm_records_add(struct trace *trace, struct slurm_identity identity, stru
     } else if (job.nodes > 1) {
         job.gang = name_gang(trace, identity.id);
     }
-    *record = (struct record){job.times,
-                              trace->pods,
-                              trace->intake->waits_ms,
-                              trace->pods->len,
-                              trace->intake->waits_ms->len,
-                              (guint)job.nodes};
+    *record = (struct record){
+        job.times, trace, trace->pods->len,
+        job.times.scheduled_ms < trace->from_ms ? NO_WAIT : trace->intake->waits_ms->len,
+        (guint)job.nodes};
     if (!records->first_path) {
         records->first_path = trace->intake->path;
         records->first_entry = trace->loader->entry;
@@ -173,20 +169,22 @@ bool slurm_records_add(struct trace *trace, struct slurm_identity identity, stru
     return job_pods_add(trace, job, totals, error);
 }
 
-void slurm_records_skip(struct trace *trace, struct slurm_identity identity, bool asks_for_gpus)
+void slurm_records_skip(struct trace *trace, struct slurm_identity identity, bool was_eligible,
+                        bool asks_for_gpus)
 {
     struct slurm_records *records = trace->slurm_records;
     const char *key = key_of(records, identity);
-    const char *reason = "a job that never started, and so has no duration";
 
     records->shows_gpus |= asks_for_gpus;
     if (g_hash_table_contains(records->records, key) ||
         g_hash_table_contains(records->unstarted, key)) {
         intake_skip(trace->intake, READ_ALREADY);
+    } else if (!was_eligible) {
+        intake_skip(trace->intake, "a job that never became eligible to start");
     } else if (loader_ignores(trace->loader, "never-started")) {
-        intake_skip(trace->intake, reason);
+        intake_skip(trace->intake, NEVER_STARTED);
     } else {
-        intake_skip_work(trace->intake, reason);
+        intake_skip_work(trace->intake, NEVER_STARTED);
         g_hash_table_insert(records->unstarted, arena_text(records->arena, key), trace->intake);
     }
 }

@@ -20,9 +20,10 @@ void slurm_records_destroy(struct slurm_records *records);
 bool slurm_records_add(struct trace *trace, struct slurm_identity identity, struct recorded_job job,
                        const struct shape_draft *totals, GError **error);
 
-/* Skip a job that has not started, though another export may show that it did. `asks_for_gpus` is
- * evidence that Slurm accounts for them. */
-void slurm_records_skip(struct trace *trace, struct slurm_identity identity, bool asks_for_gpus);
+/* Skip a job that has not started, though another export may show that it did. It was demand only
+ * if it was eligible. `asks_for_gpus` is evidence that Slurm accounts for them. */
+void slurm_records_skip(struct trace *trace, struct slurm_identity identity, bool was_eligible,
+                        bool asks_for_gpus);
 
 /* Once the workload is read: refuse it if it has Slurm's jobs, and the cluster has GPUs, but
  * nothing asks for one. */

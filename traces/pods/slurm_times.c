@@ -35,11 +35,11 @@ static bool read_time(struct slurm_clock *clock, struct field field, int64_t ear
         !read_date(clock->trace, field, ms, &has_zone, error))
         return false;
     *(has_zone ? &clock->zoned_line : &clock->local_line) = field.at.line;
-    if (clock->zone && !has_zone)
-        *ms = time_zone_to_utc_ms(clock->zone, *ms, earliest_ms);
+    if (clock->trace->zone && !has_zone)
+        *ms = time_zone_to_utc_ms(clock->trace->zone, *ms, earliest_ms);
     if (*ms < 0)
         return FIELD_FAIL(field, error, "a date from 1970 on");
-    return clock->zone || !clock->local_line || !clock->zoned_line ||
+    return clock->trace->zone || !clock->local_line || !clock->zoned_line ||
            INPUT_FAIL(error, field.at,
                       "the times on line %zu have a zone and those on line %zu have "
                       "none; " TIME_ZONE_ADVICE,
@@ -81,10 +81,11 @@ static bool correct_end(struct slurm_clock *clock, const struct slurm_row *row,
     int64_t counted_end_ms = run->scheduled_ms + elapsed_ms + suspended_ms;
     bool clocks_changed =
         ABS(run->ended_ms - counted_end_ms) == HOUR_MS &&
-        (!clock->zone ||
-         time_zone_changes(clock->zone, run->scheduled_ms - HOUR_MS, run->ended_ms + HOUR_MS));
+        (!clock->trace->zone || time_zone_changes(clock->trace->zone, run->scheduled_ms - HOUR_MS,
+                                                  run->ended_ms + HOUR_MS));
 
-    if (clocks_changed && row->cells[SLURM_END] && !clock->zone && !clock->warned_of_change) {
+    if (clocks_changed && row->cells[SLURM_END] && !clock->trace->zone &&
+        !clock->warned_of_change) {
         input_warn(
             clock->trace->loader->warnings, row->at,
             "the clocks changed while this job ran, so it lasts as long as Elapsed says. "
@@ -126,6 +127,9 @@ bool slurm_times_read(struct slurm_clock *clock, const struct slurm_row *row,
         return false;
     if (out->submitted_ms == NOT_RECORDED)
         return FIELD_FAIL(slurm_cell(row, SLURM_SUBMIT), error, "the time of submission");
+    out->was_eligible = !row->cells[SLURM_ELIGIBLE] ||
+                        (run->created_ms != NOT_RECORDED &&
+                         (run->ended_ms == NOT_RECORDED || run->created_ms <= run->ended_ms));
     run->created_ms = MAX(out->submitted_ms, MIN(run->created_ms, run->scheduled_ms));
     if (run->scheduled_ms != NOT_RECORDED && !correct_end(clock, row, run, error))
         return false;

@@ -8,16 +8,16 @@
 /* What the rows of one file share. */
 struct slurm_clock {
     struct trace *trace;
-    GTimeZone *zone;   /* Of dates that name none, or NULL. */
-    size_t local_line; /* The last with such a date, or 0. */
+    size_t local_line; /* The last with a date without a zone, or 0. */
     size_t zoned_line;
     bool warned_of_change;
 };
 
 struct slurm_times {
     int64_t submitted_ms;
-    struct recorded_times
-        run; /* Created when it became eligible. Never scheduled if it never ran. */
+    /* Created when it became eligible. Never scheduled if it never ran. */
+    struct recorded_times run;
+    bool was_eligible; /* False only if the row shows that it was always held back. */
 };
 
 bool slurm_times_read(struct slurm_clock *clock, const struct slurm_row *row,

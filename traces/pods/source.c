@@ -5,7 +5,6 @@
 #include "traces/pods/job_split.h"
 #include "traces/pods/observation.h"
 #include "traces/pods/slurm.h"
-#include "traces/pods/time_zone.h"
 
 #define FILE_KEYS                                                                                  \
     "duration", "dates", "timezone", "as", "from", "split_job", "job_table", SLURM_KEYS
@@ -14,7 +13,6 @@ static bool read_file(struct loader *loader, struct source *source, GError **err
 {
     const struct value *entry = source->entry;
     struct trace *trace = &source->trace;
-    g_autoptr(GTimeZone) zone = NULL;
     enum {
         DAY_FIRST,
         MONTH_FIRST,
@@ -29,7 +27,6 @@ static bool read_file(struct loader *loader, struct source *source, GError **err
     trace->default_duration_ms = RUNS_TO_THE_END;
     if (!value_get_choice(entry, "dates", KEYS("day-first", "month-first", "unix", "seconds"),
                           &dates, error) ||
-        !time_zone_read(entry, &zone, error) ||
         !value_get_choice(entry, "as", KEYS("history", "state"), &as_state, error) ||
         !value_get_time_ms(entry, "duration", &trace->default_duration_ms, error))
         return false;
@@ -43,12 +40,6 @@ static bool read_file(struct loader *loader, struct source *source, GError **err
 
     if (!stream || !trace_read(stream, trace, error))
         return false;
-    for (guint i = 0; zone && trace->local_times && i < trace->pods->len; i++) {
-        struct pod *pod = pod_at(trace->pods, i);
-
-        pod->arrival_ms = time_zone_to_utc_ms(zone, pod->arrival_ms, 0);
-    }
-    trace->local_times &= !zone;
     source->names_collide = trace->names_collide;
     source->is_trace = !trace->names_collide && !trace->as_state;
     return !as_state ||

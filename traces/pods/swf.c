@@ -73,7 +73,8 @@ static bool read_fields(char *line, struct location at, double *fields, GError *
         if (*line)
             *line++ = '\0';
         line += strspn(line, BLANKS);
-        if (field.name && !field_real(field, -1, LARGEST_NUMBER, &fields[count], error))
+        if (field.name &&
+            !field_real(field, -LARGEST_NUMBER, LARGEST_NUMBER, &fields[count], error))
             return false;
     }
     return count == FIELD_COUNT ||

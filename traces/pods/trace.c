@@ -4,8 +4,10 @@
 #include "traces/kube/workload_file.h"
 #include "traces/loader_table.h"
 #include "traces/pods/philly_log.h"
+#include "traces/pods/recorded_date.h"
 #include "traces/pods/slurm.h"
 #include "traces/pods/swf.h"
+#include "traces/pods/time_zone.h"
 #include "traces/pods/total_row.h"
 
 #define ADDRESS_OF(name) &(name),
@@ -50,14 +52,30 @@ static bool read_any(struct stream *stream, struct trace *trace, GError **error)
     return (stream_holds_objects(stream) ? kube_workload_read : read_table)(stream, trace, error);
 }
 
+static bool read_from(struct trace *trace, GError **error)
+{
+    const struct value *entry = trace->loader->entry;
+    struct timestamp date;
+
+    if (!kube_get_time(entry, "from", &trace->from_ms, error))
+        return false;
+    if (trace->from_ms && recorded_date_parse(trace, value_text(entry, "from", ""), 0, &date))
+        trace->from_ms = MAX(date.day_first_ms, 0);
+    return true;
+}
+
 bool trace_read(struct stream *stream, struct trace *trace, GError **error)
 {
     GPtrArray *intakes = trace->loader->intakes;
 
     trace->intake = intake_create(stream->path);
     g_ptr_array_add(intakes, trace->intake);
-    if (!kube_get_time(trace->loader->entry, "from", &trace->from_ms, error) ||
-        !read_any(stream, trace, error))
+
+    bool read = time_zone_read(trace->loader->entry, &trace->zone, error) &&
+                read_from(trace, error) && read_any(stream, trace, error);
+
+    g_clear_pointer(&trace->zone, g_time_zone_unref);
+    if (!read)
         return false;
     trace->intake->pods = trace->pods->len;
     if (trace->intake->format && trace->intake->read && !trace->pods->len)
@@ -78,32 +96,32 @@ void trace_skip_job(struct trace *trace, const char *reason)
     (loader_ignores(trace->loader, name) ? intake_skip : intake_skip_work)(trace->intake, reason);
 }
 
+int64_t recorded_times_apply(struct recorded_times times, int64_t from_ms, struct pod *pod)
+{
+    bool has_wait = times.created_ms != NOT_RECORDED && times.scheduled_ms >= from_ms;
+    /* The clocks of two machines may disagree. */
+    int64_t started_ms = MAX(MAX(times.scheduled_ms, times.created_ms), 0);
+
+    /* The part of a wait that lies before the recording is not replayed. */
+    pod->arrival_ms = CLAMP(from_ms, MAX(times.created_ms, 0), started_ms);
+    if (times.ended_ms != NOT_RECORDED)
+        pod->duration_ms = MAX(times.ended_ms - started_ms, 0);
+    return has_wait ? started_ms - pod->arrival_ms : NOT_RECORDED;
+}
+
 bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
                         struct recorded_times times, GError **error)
 {
-    bool has_wait = times.created_ms != NOT_RECORDED && times.scheduled_ms >= trace->from_ms;
+    struct pod pod = {.duration_ms = RUNS_TO_THE_END, .name = name, .shape = shape};
+    int64_t wait_ms = recorded_times_apply(times, trace->from_ms, &pod);
     bool was_over = times.ended_ms != NOT_RECORDED && times.ended_ms < trace->from_ms;
 
-    /* One that was waiting when the recording began arrives then. */
-    if (has_wait)
-        times.created_ms = MAX(times.created_ms, trace->from_ms);
-
-    struct pod pod = {.arrival_ms = MAX(times.created_ms, 0),
-                      .duration_ms = RUNS_TO_THE_END,
-                      .name = name,
-                      .shape = shape};
-    int64_t started_ms =
-        MAX(times.scheduled_ms, pod.arrival_ms); /* Clocks of two machines may disagree. */
-
-    if (times.ended_ms != NOT_RECORDED)
-        pod.duration_ms = MAX(times.ended_ms - started_ms, 0);
-    if (MAX(times.ended_ms, started_ms) - pod.arrival_ms > TIME_LIMIT_MS)
+    if (MAX(times.ended_ms, times.scheduled_ms) - pod.arrival_ms > TIME_LIMIT_MS)
         return INPUT_FAIL(error, ((struct location){trace->intake->path, 0}),
                           "the dates of \"%s\" lie more than 1,100 years apart; check their years",
                           SHOWN(name));
-    if (has_wait)
-        g_array_append_vals(trace->intake->waits_ms,
-                            &(double){(double)(started_ms - pod.arrival_ms)}, 1);
+    if (wait_ms != NOT_RECORDED)
+        g_array_append_vals(trace->intake->waits_ms, &(double){(double)wait_ms}, 1);
     trace->begins_running |= times.created_ms == NOT_RECORDED;
     trace->intake->never_scheduled += times.created_ms != NOT_RECORDED &&
                                       times.scheduled_ms == NOT_RECORDED && !trace->as_state &&

@@ -21,6 +21,7 @@ struct trace {
     bool unix_times;             /* Arrivals that are numbers count from 1970. */
     int64_t default_duration_ms; /* For pods that have none. */
     int64_t from_ms;             /* When the recording began, since 1970; 0 if that is not known. */
+    GTimeZone *zone;             /* Of dates that name none, while the file is read; or NULL. */
     bool as_state;               /* Take a dump as the state to start from, and not as a history. */
     struct intake *intake;
     struct slurm_records *slurm_records; /* Of all the workload's exports, which may overlap. */
@@ -69,8 +70,11 @@ struct recorded_times {
     int64_t ended_ms;
 };
 
-/* Add a pod that arrives at its creation and lasts from its scheduling, or else its creation, to
- * its end; and note its wait if both ends of that were recorded. */
+/* Let the pod arrive at its creation and, if it has an end, last from its scheduling or else its
+ * creation. Returns its wait since `from_ms`, or NOT_RECORDED. */
+int64_t recorded_times_apply(struct recorded_times times, int64_t from_ms, struct pod *pod);
+
+/* Add such a pod, and note its wait. */
 bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
                         struct recorded_times times, GError **error);
 
