@@ -28,8 +28,8 @@ bool context_init(struct mig_context *context, const struct mig_cluster *cluster
                   uint64_t seed);
 void context_clear(struct mig_context *context);
 
-/* For tests that look into a policy's state. */
-struct mig_context *scheduler_placement_context(struct mig_scheduler *scheduler);
+struct mig_context *scheduler_placement_context(const struct mig_scheduler *scheduler);
+struct mig_context *scheduler_allocation_context(const struct mig_scheduler *scheduler);
 
 static inline bool context_fits(const struct mig_context *context, const struct mig_pod *pod,
                                 uint32_t node)

@@ -247,7 +247,12 @@ bool mig_scheduler_explain(struct mig_scheduler *scheduler, const struct mig_pod
     return *text != '\0';
 }
 
-struct mig_context *scheduler_placement_context(struct mig_scheduler *scheduler)
+struct mig_context *scheduler_placement_context(const struct mig_scheduler *scheduler)
 {
     return &scheduler->placement->context;
+}
+
+struct mig_context *scheduler_allocation_context(const struct mig_scheduler *scheduler)
+{
+    return &scheduler->allocation->context;
 }

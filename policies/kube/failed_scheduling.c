@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "migpolicy/trial.h"
 #include "policies/kube/node_choice.h"
-#include "policies/kube/tenants.h"
 
 #define MOST_REASONS 48
 #define REASON_SIZE 160
@@ -155,24 +155,31 @@ static void append_list(char *text, size_t size, uint32_t node_count, struct rea
 }
 
 /* What would still be lacking without the pods of lower priority; false if there are none. */
-static bool judge_without_lower(const struct mig_tenancy *tenancy, const struct mig_pod *pod,
-                                uint32_t node, bool has_claims, struct reasons *reasons)
+static bool judge_without_lower(const struct mig_tenancy *tenancy, struct mig_trial *trial,
+                                const struct mig_pod *pod, uint32_t node, bool has_claims,
+                                struct reasons *reasons)
 {
     struct mig_tenant *tenants = NULL;
-    size_t count = tenancy ? tenants_lift(tenancy, node, pod->priority, &tenants) : 0;
+    size_t count = tenancy->list(tenancy->data, node, &tenants);
+    size_t mark = mig_trial_begin(trial);
+    bool lifted = false;
 
-    if (!count)
+    for (size_t i = 0; i < count; i++)
+        if (tenants[i].pod->priority < pod->priority)
+            lifted |= mig_trial_lift(trial, tenants[i].pod, &tenants[i].held) == MIG_OK;
+    if (!lifted)
         return false;
     if (fit_pod(tenancy->cluster, pod, node, false))
         add_reason(reasons, has_claims ? "cannot allocate all claims" : NO_VICTIMS, "");
     else
         judge_node(tenancy->cluster, pod, node, has_claims, reasons);
-    tenants_put_back(tenancy, tenants, count);
+    mig_trial_roll_back(trial, mark);
     return true;
 }
 
+/* `tenancy` and `trial` are both NULL if the pods of lower priority are not known. */
 static void write_text(const struct mig_cluster *cluster, const struct mig_tenancy *tenancy,
-                       const struct mig_pod *pod, char *text, size_t size)
+                       struct mig_trial *trial, const struct mig_pod *pod, char *text, size_t size)
 {
     struct reasons filters = {0};
     struct reasons preemption = {0};
@@ -190,7 +197,8 @@ static void write_text(const struct mig_cluster *cluster, const struct mig_tenan
         node_count++;
         if (!judge_node(cluster, pod, node, has_claims, &filters))
             add_reason(&preemption, "Preemption is not helpful for scheduling", "");
-        else if (!judge_without_lower(tenancy, pod, node, has_claims, &preemption))
+        else if (!tenancy ||
+                 !judge_without_lower(tenancy, trial, pod, node, has_claims, &preemption))
             add_reason(&preemption, NO_VICTIMS, "");
     }
     if (!node_count)
@@ -204,15 +212,17 @@ static void write_text(const struct mig_cluster *cluster, const struct mig_tenan
 void failed_scheduling_text(struct mig_context *context, const struct mig_pod *pod, char *text,
                             size_t size)
 {
-    write_text(context->cluster, NULL, pod, text, size);
+    write_text(context->cluster, NULL, NULL, pod, text, size);
 }
 
-bool mig_preemption_explain(const struct mig_tenancy *tenancy, const struct mig_pod *pod,
-                            char *text, size_t size)
+bool failed_scheduling_with_tenants(const struct mig_tenancy *tenancy, const struct mig_pod *pod,
+                                    char *text, size_t size)
 {
-    if (!size)
-        return false;
+    struct mig_trial *trial = mig_trial_create(tenancy->cluster);
+
     *text = '\0';
-    write_text(tenancy->cluster, tenancy, pod, text, size);
+    if (trial)
+        write_text(tenancy->cluster, tenancy, trial, pod, text, size);
+    mig_trial_destroy(trial);
     return *text != '\0';
 }

@@ -2,6 +2,7 @@
 #ifndef POLICIES_KUBE_NODE_CHOICE_H
 #define POLICIES_KUBE_NODE_CHOICE_H
 
+#include "migpolicy/preemption.h"
 #include "policies/context.h"
 
 struct node_choice *node_choice_create(const struct mig_cluster *cluster,
@@ -30,5 +31,9 @@ void node_choice_observe(struct mig_context *context, enum mig_event event,
 /* The text of the FailedScheduling event. */
 void failed_scheduling_text(struct mig_context *context, const struct mig_pod *pod, char *text,
                             size_t size);
+
+/* The same, with what evicting would achieve. False if there is no text. */
+bool failed_scheduling_with_tenants(const struct mig_tenancy *tenancy, const struct mig_pod *pod,
+                                    char *text, size_t size);
 
 #endif

@@ -1,5 +1,5 @@
-/* kube-scheduler's choice of pods to evict for one of higher priority. Each call tries things out
- * on the cluster and leaves it as it was; evicting is up to the caller. */
+/* Chooses the pods to evict for one of higher priority, by kube-scheduler's rules and under any
+ * policy. Each call leaves the cluster as it was; evicting is up to the caller. */
 #ifndef MIGPOLICY_PREEMPTION_H
 #define MIGPOLICY_PREEMPTION_H
 
@@ -29,20 +29,36 @@ struct mig_eviction {
     size_t victim_count;
 };
 
-/* Does the scheduler's placement policy evict pods? */
+/* PodDisruptionBudgets, numbered from 0. They steer the choice of victims, but never forbid one. */
+struct mig_budgets {
+    /* How many more disruptions each allows. The library counts in it, and leaves it as it was. */
+    int32_t *allowed;
+    /* Point to the numbers of the budgets that cover a tenant, each once, and return how many. */
+    size_t (*covering)(void *data, const struct mig_tenant *tenant, const uint32_t **budgets);
+    void *data;
+};
+
+/* Is the placement policy a copy of kube-scheduler, which preempts by itself? The functions below
+ * work whatever the answer. */
 bool mig_scheduler_preempts(struct mig_scheduler *scheduler);
 
-/* For a pod that fits nowhere. In a large cluster only the first candidates from `first_node` on
- * are weighed, so draw that at random. Remaining ties go to the lowest node. */
+/* For a pod that fits nowhere; nobody is evicted for one that fits but was declined. In a large
+ * cluster only the first candidates from `first_node` on are compared, so draw that at random.
+ * Remaining ties go to the lowest node. */
 struct mig_eviction mig_preemption_choose(const struct mig_tenancy *tenancy,
                                           const struct mig_pod *pod, uint32_t first_node);
+
+/* The same, but violating as few budgets as kube-scheduler would. `budgets` may be NULL. */
+struct mig_eviction mig_preemption_choose_within(const struct mig_tenancy *tenancy,
+                                                 const struct mig_budgets *budgets,
+                                                 const struct mig_pod *pod, uint32_t first_node);
 
 /* Of `pods`, which all have one priority, the first for which evicting would make room on the
  * node; `count` if there is none. */
 size_t mig_preemption_first_helped(const struct mig_tenancy *tenancy,
                                    const struct mig_pod *const *pods, size_t count, uint32_t node);
 
-/* Like mig_scheduler_explain() under a kube policy, but minding the pods of lower priority. */
+/* Like mig_scheduler_explain(). A kube policy's text also says what evicting would achieve. */
 bool mig_preemption_explain(const struct mig_tenancy *tenancy, const struct mig_pod *pod,
                             char *text, size_t size);
 
