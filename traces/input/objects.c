@@ -2,19 +2,23 @@
 
 #include "traces/input/document.h"
 
+#define JSON_START "\\s*(\\[\\s*)?\\{\\s*\""
+
 static bool starts_with(const struct stream *stream, const char *pattern)
 {
     return g_regex_match_simple(pattern, stream->data, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
 }
 
+/* JSON objects with "---" between them are a stream of YAML. */
 static bool is_json(const struct stream *stream)
 {
-    return starts_with(stream, "\\A\\s*(\\[\\s*)?\\{\\s*\"");
+    return starts_with(stream, "\\A" JSON_START) && !starts_with(stream, "^---");
 }
 
 bool stream_holds_objects(const struct stream *stream)
 {
-    return is_json(stream) || starts_with(stream, "^(- )?[ {]*(apiVersion|kind|items):");
+    return starts_with(stream, "\\A(\\s*+(---|#.*+))*+" JSON_START) ||
+           starts_with(stream, "^(-|---)?[ {]*[\"']?(apiVersion|kind|items)[\"']?:");
 }
 
 bool objects_read(struct stream *stream, const struct object_sink *sink, GError **error)

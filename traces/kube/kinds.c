@@ -23,8 +23,9 @@
 
 /* Each is an entry as a scenario would write it under `kinds`. */
 static const char *const built_in[] = {
-    "{kind: [Namespace, Service, ConfigMap, Secret, ServiceAccount, PersistentVolumeClaim,"
-    "        PodTemplate, Event], pods: []}",
+    "{kind: [Namespace, Service, ConfigMap, Secret, ServiceAccount, PodTemplate, Event], pods: []}",
+
+    "{kind: Workload, group: scheduling.k8s.io, pods: []}",
 
     "{kind: Pod, pods: {template: .}}",
 
@@ -90,6 +91,9 @@ static const char *const built_in[] = {
     "           spec.submissionMode=InteractiveMode, spec.submissionMode=SidecarMode],"
     "         template: [spec.submitterPodTemplate, {spec: {containers: [{resources:"
     "           {requests: {cpu: 500m, memory: 200Mi}}}]}}]}]}",
+
+    "{kind: RayCronJob, group: ray.io, suspend: spec.suspend, owned: added,"
+    " pods: {object_spec: spec.jobTemplate, kind: RayJob, schedule: spec}}",
 
     "{kind: RayService, group: ray.io, suspend: spec.suspend, owned: preferred,"
     " pods: {object_spec: spec.rayClusterConfig, kind: RayCluster}}",

@@ -8,6 +8,7 @@
 struct workload_file {
     GArray *pods;
     const struct value *entry;
+    struct location at;
     struct intake *intake; /* NULL unless the file has recorded pods. */
     bool as_state;
     int64_t start_ms;    /* When its manifests arrive: with its first recorded pod. */

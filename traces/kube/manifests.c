@@ -10,6 +10,7 @@
 #include "traces/kube/pod_sets.h"
 #include "traces/kube/pod_spec.h"
 #include "traces/kube/validation.h"
+#include "traces/kube/volumes.h"
 #include "traces/nodes/inventory.h"
 
 struct maker {
@@ -223,6 +224,10 @@ static bool read_template(const struct maker *maker, const struct pod_set *set,
         shape->rejection = manifest_objection(manifest->object, controller, pod, &draft->request);
     if (!shape->rejection)
         shape->rejection = forbidden;
+    if (value_path(set->controller, "spec volumeClaimTemplates"))
+        shape->volumes =
+            volumes_read(value_get(pod, "spec"),
+                         value_path(set->controller, "spec volumeClaimTemplates"), maker->scratch);
     shape->life.owns_name = true;
     shape->life.lifetime_ms = set->deadline_ms;
     if (set->template != manifest->object)
@@ -253,10 +258,6 @@ static bool read_stateful_set(struct loader *loader, const struct pod_set *set, 
         kube_warn_unmodelled(
             loader, set->controller->at, "a StatefulSet's ordered start",
             "every replica that finds no room counts as pending, and not only the first");
-    if (value_first(value_get(spec, "volumeClaimTemplates")))
-        kube_warn_unmodelled(loader, set->controller->at,
-                             "the node or zone of a persistentVolumeClaim",
-                             "pods are placed as if it were absent");
     if (!value_get_integer(value_get(spec, "ordinals"), "start", 0, INT32_MAX, &start, error))
         return false;
     *serial = (uint32_t)start;

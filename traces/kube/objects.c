@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "traces/input/timestamp.h"
+#include "traces/kube/paths.h"
 #include "traces/kube/slices.h"
 
 static GHashTable *by_text(GDestroyNotify free_value)
@@ -37,7 +38,8 @@ struct kube_objects *kube_objects_create(void)
                                      .manifests = g_ptr_array_new(),
                                      .manifests_by_key = by_text(NULL),
                                      .recorded = by_text(NULL),
-                                     .gangs = by_text(NULL)};
+                                     .gangs = by_text(NULL),
+                                     .recorded_classes = by_text(NULL)};
     g_hash_table_insert(objects->priorities, g_strdup("system-cluster-critical"),
                         priority_class(2000000000, false));
     g_hash_table_insert(objects->priorities, g_strdup("system-node-critical"),
@@ -48,9 +50,10 @@ struct kube_objects *kube_objects_create(void)
 void kube_objects_destroy(struct kube_objects *objects)
 {
     GHashTable *tables[] = {
-        objects->specs,      objects->priorities,       objects->extended,   objects->owners,
-        objects->unmodelled, objects->layouts,          objects->pod_groups, objects->devices,
-        objects->kinds,      objects->manifests_by_key, objects->recorded,   objects->gangs};
+        objects->specs,           objects->priorities,       objects->extended,   objects->owners,
+        objects->unmodelled,      objects->layouts,          objects->pod_groups, objects->devices,
+        objects->kinds,           objects->manifests_by_key, objects->recorded,   objects->gangs,
+        objects->recorded_classes};
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
@@ -59,6 +62,8 @@ void kube_objects_destroy(struct kube_objects *objects)
     g_ptr_array_unref(objects->files);
     g_ptr_array_unref(objects->labelled_kinds);
     g_ptr_array_unref(objects->manifests);
+    if (objects->room)
+        objects->destroy_room(objects->room);
     g_free(objects);
 }
 
@@ -120,7 +125,8 @@ static bool keep_priority_class(struct kube_objects *objects, const struct value
 static bool is_of_the_cluster(const char *kind)
 {
     return g_strv_contains(KEYS("DeviceClass", "DeviceTaintRule", "RuntimeClass",
-                                "ClusterTrainingRuntime", "ClusterServingRuntime"),
+                                "PersistentVolume", "ClusterTrainingRuntime",
+                                "ClusterServingRuntime"),
                            kind);
 }
 
@@ -155,11 +161,47 @@ static bool keep_autoscaler(struct loader *loader, const struct value *object, G
 
     struct phrase name = phrase_printf("%s/%s", value_text(target, "kind", "Deployment"),
                                        value_text(target, "name", ""));
+    const struct value *annotations = value_path(object, "metadata annotations");
+    const struct value *fixed = value_get(annotations, "autoscaling.keda.sh/paused-replicas");
 
+    if (!fixed && strcmp(value_text(annotations, "autoscaling.keda.sh/paused", ""), "true") == 0)
+        return true;
+    for (const char *const *key = KEYS("minReplicaCount", "maxReplicaCount"); fixed && *key; key++)
+        spec = value_with(loader->arena, spec, *key, fixed);
     g_hash_table_insert(loader->kube->specs,
                         kube_key(AUTOSCALER, kube_namespace_in(loader, object), name.text),
                         value_copy(loader->arena, spec));
     return true;
+}
+
+static char *full_path(const struct loader *loader, const struct value *entry)
+{
+    g_autofree char *directory = g_canonicalize_filename(loader->directory, NULL);
+
+    return g_canonicalize_filename(value_text(entry, "file", ""), directory);
+}
+
+bool kube_file_is_under(const struct loader *loader, const char *key)
+{
+    g_autofree char *own = full_path(loader, loader->entry);
+
+    FOR_EACH_CHILD(entry, value_get(loader->scenario, key)) {
+        g_autofree char *other = value_get(entry, "file") ? full_path(loader, entry) : NULL;
+
+        if (g_strcmp0(own, other) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_also_workload(struct loader *loader)
+{
+    struct kube_objects *objects = loader->kube;
+
+    if (objects->cluster_entry != loader->entry)
+        objects->is_also_workload = kube_file_is_under(loader, "workload");
+    objects->cluster_entry = loader->entry;
+    return objects->is_also_workload;
 }
 
 bool kube_objects_keep(struct loader *loader, const char *kind, const struct value *object,
@@ -170,6 +212,10 @@ bool kube_objects_keep(struct loader *loader, const char *kind, const struct val
     const struct value *spec = object; /* A RuntimeClass has none. */
 
     *kept = true;
+    /* The cluster is read first, and leaves to the workload what a file of both has for that. */
+    if (!loader->kube->files->len && !g_str_has_prefix(kind, "Device") &&
+        strcmp(kind, "ResourceSlice") != 0 && is_also_workload(loader))
+        return true;
     if (strcmp(kind, "PriorityClass") == 0)
         return keep_priority_class(loader->kube, object, error);
     if (strcmp(kind, "ResourceSlice") == 0)
@@ -178,7 +224,7 @@ bool kube_objects_keep(struct loader *loader, const char *kind, const struct val
         return keep_autoscaler(loader, object, error);
     *kept = is_listed || is_of_the_cluster(kind) ||
             g_strv_contains(KEYS("ResourceClaim", "ResourceClaimTemplate", "ComputeDomain",
-                                 "PodGroup", "TrainingRuntime"),
+                                 "PodGroup", "TrainingRuntime", "PersistentVolumeClaim"),
                             kind);
     if (!*kept ||
         (strcmp(kind, "RuntimeClass") != 0 && !value_require(object, "spec", &spec, error)))

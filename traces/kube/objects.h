@@ -30,6 +30,11 @@ struct kube_objects {
     GHashTable *manifests_by_key;
     GHashTable *recorded; /* From the key of a recorded pod, or of its owner, to the pod's file. */
     GHashTable *gangs;    /* From the name of an operator's gang to its struct manifest. */
+    GHashTable *recorded_classes; /* The priority classes that Prometheus has named. */
+    struct node_room *room;       /* NULL until a recorded pod needs it. */
+    GDestroyNotify destroy_room;
+    const struct value *cluster_entry; /* The last of which `is_also_workload` was asked. */
+    bool is_also_workload;
     bool toleration_seen; /* See admission_observe(). */
     bool toleration_lacking;
 };
@@ -46,6 +51,9 @@ const char *kube_namespace(const struct value *object);
 /* The same, but the entry's `namespace` stands in for a missing one, like that of `kubectl -n`. */
 const char *kube_namespace_in(const struct loader *loader, const struct value *object);
 char *kube_key(const char *kind, const char *space, const char *name); /* Free it with g_free(). */
+
+/* Is the file that is being read listed under this key of the scenario? */
+bool kube_file_is_under(const struct loader *loader, const char *key);
 
 /* Keep an object that makes no pods, but that others refer to; `*kept` says if it was one. */
 bool kube_objects_keep(struct loader *loader, const char *kind, const struct value *object,

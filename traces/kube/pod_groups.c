@@ -22,7 +22,8 @@ void pod_group_join(struct loader *loader, const struct value *pod, struct shape
                                    value_get(labels, "pod-group.scheduling.sigs.k8s.io"),
                                    value_get(annotations, "scheduling.k8s.io/group-name"),
                                    value_get(annotations, "scheduling.volcano.sh/group-name"),
-                                   value_get(annotations, "pod-group-name")};
+                                   value_get(annotations, "pod-group-name"),
+                                   value_path(pod, "spec schedulingGroup podGroupName")};
     const struct value *name = NULL;
 
     for (size_t i = 0; i < G_N_ELEMENTS(names) && !name; i++)
@@ -76,8 +77,14 @@ static bool find_minimum(struct loader *loader, const struct pod_group *group, i
     const struct value *spec = g_hash_table_lookup(loader->kube->specs, group->key);
     bool found = true;
 
+    if (value_first(value_get(spec, "resourceClaims")))
+        return INPUT_FAIL(error, spec->at,
+                          "the claims of a whole PodGroup are not modelled; give its pods a "
+                          "ResourceClaim by name, and remove resourceClaims here");
     if (spec) {
-        found = value_get_integer(spec, "minMember", 0, MAX_PODS, minimum, error);
+        found = value_get_integer(spec, "minMember", 0, MAX_PODS, minimum, error) &&
+                value_get_integer(value_path(spec, "schedulingPolicy gang"), "minCount", 0,
+                                  MAX_PODS, minimum, error);
     } else if (group->implied_minimum) {
         found = field_integer((struct field){"group-min-member", group->implied_minimum, group->at},
                               0, MAX_PODS, minimum, error);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "traces/kube/node_room.h"
 #include "traces/kube/objects.h"
 #include "traces/kube/pod_groups.h"
 #include "traces/kube/pod_spec.h"
@@ -13,7 +14,6 @@
 
 struct record {
     struct recorded_pod pod;
-    size_t line;
     bool gone;
     bool is_pending;
     int64_t started_ms;
@@ -112,17 +112,18 @@ bool pod_history_add(struct pod_history *history, const struct value *pod, bool 
         !value_get_integer(value_get(pod, "metadata"), "deletionGracePeriodSeconds", 0,
                            TIME_LIMIT_MS / 1000, &grace_seconds, error))
         return false;
-    record->line = pod->at.line;
+    record->pod.line = pod->at.line;
     record->gone = completed || deleted;
     record->is_pending = strcmp(phase, "Pending") == 0;
+    record->pod.is_unproven = !g_strv_contains(KEYS("Running", "Succeeded"), phase);
     record->grace_ms = completed ? 0 : 1000 * grace_seconds;
     history->latest_ms = MAX(MAX(history->latest_ms, times->ended_ms - record->grace_ms),
                              MAX(times->created_ms, times->scheduled_ms));
     if (deleted &&
         times->ended_ms == NOT_RECORDED) /* It came after all that the watch has shown. */
         times->ended_ms = history->latest_ms;
-    record->pod.was_deleted = (deleted || value_path(pod, "metadata deletionTimestamp")) &&
-                              !g_strv_contains(KEYS("Running", "Succeeded"), phase);
+    record->pod.was_deleted =
+        (deleted || value_path(pod, "metadata deletionTimestamp")) && record->pod.is_unproven;
     return read_shape(history, pod, scratch, record, error);
 }
 
@@ -166,7 +167,7 @@ static bool skip_unlisted(struct trace *trace, const struct record *record, GErr
     return shape->life.controller == CONTROLLER_DAEMON_SET ||
            (!shape->claims && !shapes_request(trace->loader->shapes, shape->request)->want_count) ||
            loader_refuse_unless_ignored(
-               trace->loader, (struct location){trace->intake->path, record->line},
+               trace->loader, (struct location){trace->intake->path, record->pod.line},
                "unlisted-nodes",
                phrase_printf(
                    "the pod %s holds devices on the node %s, which is not in the cluster; "
@@ -188,11 +189,22 @@ static bool add_to_state(const struct pod_history *history, const struct record 
         intake_skip(trace->intake, "completed or deleted, so no part of the state");
         return true;
     }
-    if (is_on_a_listed_node(trace->loader, record)) {
+
+    struct occupant occupant = {record->pod.name, record->pod.line, record->pod.shape,
+                                record->pod.node ? inventory_find(trace->loader, record->pod.node)
+                                                 : MIG_NO_NODE};
+    bool is_listed = is_on_a_listed_node(trace->loader, record);
+    bool stays = is_listed;
+
+    if (occupant.node != MIG_NO_NODE && !node_room_hold(trace, occupant, &stays, error))
+        return false;
+    if (!is_same_cluster && record->pod.node)
+        shape.volumes = NULL;
+    if (stays) {
         shape = recorded_pod_bound(trace->loader, record->pod.shape, record->pod.node);
         shape.life.recorded_start_ms = record->started_ms;
         shape.life.is_starting = record->is_pending;
-    } else if (record->pod.node &&
+    } else if (record->pod.node && !is_listed &&
                (is_same_cluster || shape.life.controller == CONTROLLER_DAEMON_SET)) {
         return skip_unlisted(trace, record, error);
     }

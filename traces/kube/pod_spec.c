@@ -2,68 +2,12 @@
 
 #include <string.h>
 
+#include "traces/kube/node_terms.h"
 #include "traces/kube/objects.h"
 #include "traces/kube/pod_requests.h"
 #include "traces/kube/scheduler_config.h"
+#include "traces/kube/volumes.h"
 #include "traces/nodes/labels.h"
-
-static bool read_expression(struct arena *arena, const struct value *entry, bool on_name,
-                            struct mig_expression *expression, GError **error)
-{
-    const struct value *values = value_get(entry, "values");
-    const char **texts = ARENA_NEW(arena, const char *, values ? values->count : 0);
-    const struct value *key = NULL;
-    const struct value *test = NULL;
-    unsigned index = 0;
-
-    if (!value_expect_keys(entry, KEYS("key", "operator", "values"), error) ||
-        !value_require(entry, "key", &key, error) ||
-        !value_require(entry, "operator", &test, error) ||
-        !value_expect(values, VALUE_LIST, error) ||
-        !field_choice(value_field(test), KEYS("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"),
-                      &index, error))
-        return false;
-    *expression = (struct mig_expression){on_name ? NULL : key->text, index, texts, 0};
-    FOR_EACH_CHILD(value, values)
-        texts[expression->value_count++] = value->text;
-    return true;
-}
-
-static bool read_term(struct arena *arena, const struct value *entry, struct mig_term *term,
-                      GError **error)
-{
-    const struct value *lists[] = {value_get(entry, "matchExpressions"),
-                                   value_get(entry, "matchFields")};
-    struct mig_expression *expressions =
-        ARENA_NEW(arena, struct mig_expression,
-                  (lists[0] ? lists[0]->count : 0) + (lists[1] ? lists[1]->count : 0));
-
-    term->expressions = expressions;
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        FOR_EACH_CHILD(expression, lists[i])
-            if (!read_expression(arena, expression, i == 1, &expressions[term->expression_count++],
-                                 error))
-                return false;
-    return value_expect_keys(entry, KEYS("matchExpressions", "matchFields"), error);
-}
-
-static bool read_terms(struct arena *arena, const struct value *list, bool weighted,
-                       const struct mig_term **out, size_t *count, GError **error)
-{
-    struct mig_term *terms = ARENA_NEW(arena, struct mig_term, list ? list->count : 0);
-
-    *out = terms;
-    FOR_EACH_CHILD(entry, list) {
-        struct mig_term *term = &terms[(*count)++];
-        int64_t weight = 0;
-
-        if (!read_term(arena, weighted ? value_get(entry, "preference") : entry, term, error) ||
-            !value_get_integer(entry, "weight", 1, 100, &weight, error))
-            return false;
-        term->weight = (int32_t)weight;
-    }
-    return value_expect(list, VALUE_LIST, error);
-}
 
 static bool read_affinity(struct arena *arena, const struct value *affinity,
                           struct mig_request_spec *request, GError **error)
@@ -73,10 +17,10 @@ static bool read_affinity(struct arena *arena, const struct value *affinity,
 
     return value_expect_keys(affinity, KEYS(required, preferred), error) &&
            value_expect_keys(value_get(affinity, required), KEYS("nodeSelectorTerms"), error) &&
-           read_terms(arena, value_get(value_get(affinity, required), "nodeSelectorTerms"), false,
-                      &request->affinity, &request->affinity_count, error) &&
-           read_terms(arena, value_get(affinity, preferred), true, &request->preferences,
-                      &request->preference_count, error);
+           node_terms_read(arena, value_get(value_get(affinity, required), "nodeSelectorTerms"),
+                           false, &request->affinity, &request->affinity_count, error) &&
+           node_terms_read(arena, value_get(affinity, preferred), true, &request->preferences,
+                           &request->preference_count, error);
 }
 
 static const char *read_claims(const struct value *pod, const char *space, struct arena *arena)
@@ -117,10 +61,6 @@ static void warn_of_unmodelled(struct loader *loader, const struct value *spec)
         if (value_first(field))
             kube_warn_unmodelled(loader, field->at, field->name, anywhere);
     }
-    FOR_EACH_CHILD(volume, value_get(spec, "volumes"))
-        if (value_get(volume, "persistentVolumeClaim") || value_get(volume, "ephemeral"))
-            kube_warn_unmodelled(loader, volume->at, "the node or zone of a persistentVolumeClaim",
-                                 anywhere);
     FOR_EACH_CHILD(container, value_get(spec, "containers"))
         FOR_EACH_CHILD(port, value_get(container, "ports"))
             if (value_get(port, "hostPort") ||
@@ -216,6 +156,7 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
     if (draft->shape.priority_class && !*draft->shape.priority_class)
         draft->shape.priority_class = DEFAULT_PRIORITY_CLASS;
     draft->shape.node = *value_text(spec, "nodeName", "") ? value_text(spec, "nodeName", "") : NULL;
+    draft->shape.volumes = volumes_read(spec, NULL, scratch);
     draft->shape.claims = read_claims(pod, space, scratch);
     if (kind_is_spread(value_text(controller, "kind", "")))
         draft->shape.owner = kube_owner_number(loader, value_text(controller, "kind", ""), space,

@@ -74,7 +74,6 @@ static bool read_draft(const struct prometheus *history, const struct series_pod
     struct fact keeps_gpu = {FACT_ANNOTATION, {ANNOTATION_KEEPS_GPU, "true"}, 0, pod->facts};
     const struct value *object = facts_as_pod(history->shows_parts ? pod->facts : &keeps_gpu,
                                               pod->name, pod->space, pod->at, scratch);
-    const struct priority_class *priority = series_pod_priority(history->all, pod);
     const char *node = node_of(history->all, pod);
     uint32_t index = node ? inventory_find(loader, node) : MIG_NO_NODE;
 
@@ -82,9 +81,7 @@ static bool read_draft(const struct prometheus *history, const struct series_pod
         return false;
     pod_group_join(loader, object, &draft->shape);
     draft->shape.rejection = NULL;
-    draft->shape.priority_class = NULL; /* Admission has put any default class on the pod. */
-    draft->shape.priority = priority ? priority->value : 0;
-    draft->shape.life.never_preempts = priority && priority->never_preempts;
+    draft->shape.priority_class = pod->priority_class; /* Admission has put any default there. */
     if (pod->is_bare)
         draft->shape.life.controller = MAX(draft->shape.life.controller, CONTROLLER_NONE);
     if (index != MIG_NO_NODE && draft->shape.life.controller != CONTROLLER_DAEMON_SET) {
@@ -163,6 +160,7 @@ static bool add_pod(const struct prometheus *history, const struct series_pod *p
                               .was_deleted = history->shows_scheduling &&
                                              !was_scheduled(history->all, pod) &&
                                              times.ended_ms != NOT_RECORDED,
+                              .line = pod->at.line,
                               .times = times},
         error);
 }

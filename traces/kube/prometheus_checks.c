@@ -1,5 +1,6 @@
 #include "traces/kube/prometheus_checks.h"
 
+#include "traces/kube/objects.h"
 #include "traces/kube/prometheus_times.h"
 
 /* A restart of Prometheus or of the exporter is shorter, and hides few pods. */
@@ -27,34 +28,66 @@ static bool check_metrics(const struct series_pods *all, struct location at, GEr
                "the team of a pod from Prometheus is its namespace", error);
 }
 
+struct recorded_class {
+    struct location at;
+    const struct value *entry;
+    bool matters;
+};
+
 /* No metric has a class's value. It matters unless all pods but the system's are of one class. */
-static bool check_priorities(const struct series_pods *all, GError **error)
+static void note_classes(const struct series_pods *all)
 {
     struct loader *loader = all->trace->loader;
-    const struct series_pod *first = NULL;
-    const struct series_pod *unknown = NULL;
-    bool differ = false;
+    g_autoptr(GHashTable) first_pods = g_hash_table_new(NULL, NULL);
+    size_t count = 0;
+    GHashTableIter each;
+    const struct series_pod *pod = NULL;
 
-    for (guint i = 0; i < all->pods->len; i++) {
-        const struct series_pod *pod = all->pods->pdata[i];
-
-        if (pod->times_ms[TIME_CREATED] == NOT_RECORDED ||
-            (pod->priority_class && g_str_has_prefix(pod->priority_class, "system-")))
-            continue;
-        first = first ? first : pod;
-        differ |= pod->priority_class != first->priority_class;
-        if (!unknown && pod->priority_class && !series_pod_priority(all, pod))
-            unknown = pod;
+    for (guint i = all->pods->len; i-- > 0;) {
+        pod = all->pods->pdata[i];
+        if (pod->times_ms[TIME_CREATED] != NOT_RECORDED &&
+            g_hash_table_insert(first_pods, (gpointer)pod->priority_class, (gpointer)pod))
+            count += !pod->priority_class || !g_str_has_prefix(pod->priority_class, "system-");
     }
-    return !unknown || !differ ||
-           loader_refuse_unless_ignored(
-               loader, unknown->at, "priority-classes",
-               phrase_printf("no metric has the value of the priority class \"%s\"; list the "
-                             "output of \"kubectl get priorityclasses -o json\" under workload "
-                             "before this file",
-                             SHOWN(unknown->priority_class))
-                   .text,
-               "a pod of an unknown class has the priority 0", error);
+    g_hash_table_iter_init(&each, first_pods);
+    while (g_hash_table_iter_next(&each, NULL, (gpointer *)&pod)) {
+        const char *name = pod->priority_class;
+        struct recorded_class class = {pod->at, loader->entry,
+                                       name && count > 1 && !g_str_has_prefix(name, "system-")};
+
+        if (name && (class.matters || !g_hash_table_contains(loader->kube->recorded_classes, name)))
+            g_hash_table_insert(loader->kube->recorded_classes, g_strdup(name),
+                                arena_copy(loader->arena, &class, sizeof class));
+    }
+}
+
+bool prometheus_settle_classes(struct loader *loader, GError **error)
+{
+    g_autoptr(GList) names =
+        g_list_sort(g_hash_table_get_keys(loader->kube->recorded_classes), (GCompareFunc)g_strcmp0);
+    bool settled = true;
+
+    for (const GList *name = names; name && settled; name = name->next) {
+        const struct recorded_class *class =
+            g_hash_table_lookup(loader->kube->recorded_classes, name->data);
+
+        if (g_hash_table_contains(loader->kube->priorities, name->data))
+            continue;
+        g_hash_table_insert(loader->kube->priorities, g_strdup(name->data),
+                            g_new0(struct priority_class, 1));
+        loader->entry = class->entry;
+        settled =
+            !class->matters ||
+            loader_refuse_unless_ignored(
+                loader, class->at, "priority-classes",
+                phrase_printf("no metric has the value of the priority class \"%s\"; add the "
+                              "output of \"kubectl get priorityclasses -o json\" to the workload",
+                              SHOWN(name->data))
+                    .text,
+                "a pod of an unknown class has the priority 0", error);
+    }
+    loader->entry = NULL;
+    return settled;
 }
 
 static int earliest_first(const void *a, const void *b)
@@ -130,6 +163,6 @@ bool series_pods_check(struct series_pods *all, GError **error)
 {
     struct location at = {all->trace->intake->path, 0};
 
-    return check_metrics(all, at, error) && check_coverage(all, at, error) &&
-           check_priorities(all, error);
+    note_classes(all);
+    return check_metrics(all, at, error) && check_coverage(all, at, error);
 }

@@ -6,4 +6,7 @@
 
 bool series_pods_check(struct series_pods *all, GError **error);
 
+/* Once all files are read: the priority classes that the exports name must have been among them. */
+bool prometheus_settle_classes(struct loader *loader, GError **error);
+
 #endif

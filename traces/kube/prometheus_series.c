@@ -422,11 +422,3 @@ bool series_pods_add(struct series_pods *all, const struct value *entry, GError 
     series.pod->last_sample_ms = MAX(series.pod->last_sample_ms, series.last_ms);
     return series.metric->read(&series, error);
 }
-
-const struct priority_class *series_pod_priority(const struct series_pods *all,
-                                                 const struct series_pod *pod)
-{
-    GHashTable *priorities = all->trace->loader->kube->priorities;
-
-    return pod->priority_class ? g_hash_table_lookup(priorities, pod->priority_class) : NULL;
-}

@@ -60,8 +60,4 @@ struct series_pods *series_pods_create(struct trace *trace);
 void series_pods_destroy(struct series_pods *all); /* Accepts NULL. */
 bool series_pods_add(struct series_pods *all, const struct value *series, GError **error);
 
-/* NULL if the pod has no class, or no file has had that class so far. */
-const struct priority_class *series_pod_priority(const struct series_pods *all,
-                                                 const struct series_pod *pod);
-
 #endif

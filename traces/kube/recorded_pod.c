@@ -1,5 +1,6 @@
 #include "traces/kube/recorded_pod.h"
 
+#include "traces/kube/node_room.h"
 #include "traces/nodes/inventory.h"
 #include "traces/pods/shapes.h"
 
@@ -12,6 +13,14 @@ struct shape recorded_pod_bound(struct loader *loader, uint32_t shape, const cha
     bound.node = node;
     bound.admitted = true;
     return bound;
+}
+
+uint32_t recorded_pod_elsewhere(struct loader *loader, uint32_t shape)
+{
+    struct shape moved = *shapes_get(loader->shapes, shape);
+
+    moved.volumes = NULL;
+    return shapes_add(loader->shapes, &moved);
 }
 
 /* How long it would have run is not known, so it holds nothing unless the entry has a duration. */
@@ -40,11 +49,19 @@ bool recorded_pod_add(struct trace *trace, struct recorded_pod pod, GError **err
         intake_skip(trace->intake, "a DaemonSet's pod on a node that the cluster lacks");
         return true;
     }
-    if (pod.node &&
-        (is_daemon || (node != MIG_NO_NODE &&
-                       mig_check_constraints(shapes_request(loader->shapes, shape->request),
-                                             &g_array_index(loader->nodes, struct mig_node_spec,
-                                                            node)) != MIG_FITS))) {
+    if (pod.node && node == MIG_NO_NODE && shape->volumes)
+        pod.shape = recorded_pod_elsewhere(loader, pod.shape);
+
+    bool stays = pod.node && (is_daemon ||
+                              (node != MIG_NO_NODE &&
+                               mig_check_constraints(shapes_request(loader->shapes, shape->request),
+                                                     inventory_node(loader, node)) != MIG_FITS));
+    bool is_there = stays && node != MIG_NO_NODE && pod.times.ended_ms == NOT_RECORDED;
+
+    if (is_there && !node_room_hold(trace, (struct occupant){pod.name, pod.line, pod.shape, node},
+                                    &stays, error))
+        return false;
+    if (stays) {
         struct shape bound = recorded_pod_bound(loader, pod.shape, pod.node);
 
         pod.shape = shapes_add(loader->shapes, &bound);
@@ -52,5 +69,9 @@ bool recorded_pod_add(struct trace *trace, struct recorded_pod pod, GError **err
                pod.times.created_ms != NOT_RECORDED) {
         cancel(trace, &pod);
     }
+    if (node != MIG_NO_NODE && !is_there && !pod.is_unproven &&
+        (pod.times.ended_ms == NOT_RECORDED || pod.times.ended_ms > trace->from_ms) &&
+        !node_room_check(trace, (struct occupant){pod.name, pod.line, pod.shape, node}, error))
+        return false;
     return trace_add_recorded(trace, pod.name, pod.shape, pod.times, error);
 }

@@ -10,6 +10,8 @@ struct recorded_pod {
     const char *node; /* Where it was bound, or NULL. */
     uint32_t shape;   /* As the scheduler saw it, and so without the node. */
     bool was_deleted; /* Its end is a deletion, and it is not known to have run. */
+    bool is_unproven; /* It is not known to have been admitted by its node. */
+    size_t line;
     struct recorded_times times;
 };
 
@@ -21,5 +23,8 @@ bool recorded_pod_add(struct trace *trace, struct recorded_pod pod, GError **err
 /* The shape of the same pod once it is on `node`, which no constraint can undo. */
 struct shape;
 struct shape recorded_pod_bound(struct loader *loader, uint32_t shape, const char *node);
+
+/* Its shape on another cluster than its own, to which its volumes are taken to move with it. */
+uint32_t recorded_pod_elsewhere(struct loader *loader, uint32_t shape);
 
 #endif

@@ -12,6 +12,8 @@
 #include "traces/kube/pod_groups.h"
 #include "traces/kube/pod_history.h"
 #include "traces/kube/prometheus.h"
+#include "traces/kube/prometheus_checks.h"
+#include "traces/kube/volumes.h"
 
 struct reader {
     struct trace *trace;
@@ -21,6 +23,7 @@ struct reader {
     struct arena *scratch;
     size_t recorded_pods;
     size_t series;
+    bool is_cluster; /* The file is listed under `cluster` too. */
 };
 
 static bool check_spelling(const char *kind, const struct value *object, GError **error)
@@ -44,20 +47,13 @@ static bool check_spelling(const char *kind, const struct value *object, GError 
                       nearest_hint(&nearest).text);
 }
 
-static bool is_also_under_cluster(const struct loader *loader)
-{
-    FOR_EACH_CHILD(entry, value_get(loader->scenario, "cluster"))
-        if (g_strcmp0(value_text(entry, "file", NULL), value_text(loader->entry, "file", "")) == 0)
-            return true;
-    return false;
-}
-
 /* These name devices without asking for any. */
-static bool pass_over(struct loader *loader, const char *kind, const struct value *object)
+static bool pass_over(struct loader *loader, bool is_cluster, const char *kind,
+                      const struct value *object)
 {
     bool describes_nodes = strcmp(kind, "Node") == 0 || strcmp(kind, "ResourceSlice") == 0;
 
-    if (describes_nodes && !is_also_under_cluster(loader))
+    if (describes_nodes && !is_cluster)
         input_warn(loader->warnings, (struct location){object->at.path, 0},
                    "a %s counts only in a file under cluster, and is ignored here", kind);
     else if (g_strv_contains(KEYS("ResourceQuota", "ClusterQueue", "LocalQueue", "Cohort",
@@ -127,9 +123,8 @@ static bool take_object(struct reader *reader, const struct value *object, const
     if (!rule && strcmp(kind.text, "ResourceSlice") != 0 &&
         !kube_objects_keep(loader, kind.text, object, &kept, error))
         return false;
-    if (kept)
-        return true;
-    if (rule ? !value_first(value_get(rule, "pods")) : pass_over(loader, kind.text, object)) {
+    if (kept || (rule ? !value_first(value_get(rule, "pods"))
+                      : pass_over(loader, reader->is_cluster, kind.text, object))) {
         intake_skip(reader->trace->intake, "an object that is no pod");
         return true;
     }
@@ -172,10 +167,12 @@ bool kube_workload_read(struct stream *stream, struct trace *trace, GError **err
                             .file = file,
                             .history = history,
                             .prometheus = prometheus,
-                            .scratch = scratch};
+                            .scratch = scratch,
+                            .is_cluster = kube_file_is_under(trace->loader, "cluster")};
 
     *file = (struct workload_file){.pods = trace->pods,
                                    .entry = trace->loader->entry,
+                                   .at = {stream->path, 0},
                                    .duration_ms = trace->default_duration_ms};
     g_ptr_array_add(trace->loader->kube->files, file);
     if (!objects_read(stream, &(struct object_sink){take, &reader}, error))
@@ -285,7 +282,9 @@ bool kube_workload_finish(struct loader *loader, GError **error)
     for (guint i = 0; i < files->len; i++) {
         const struct workload_file *file = files->pdata[i];
 
+        settled = settled && volumes_resolve(loader, file, error);
         pod_groups_count(loader, file->pods, file->entry);
     }
-    return settled && pod_groups_resolve(loader, error) && admission_add_tolerations(loader, error);
+    return settled && prometheus_settle_classes(loader, error) &&
+           pod_groups_resolve(loader, error) && admission_add_tolerations(loader, error);
 }

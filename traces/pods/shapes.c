@@ -279,6 +279,7 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
     walk_text(walk, &shape->scheduler);
     walk_text(walk, &shape->priority_class);
     walk_text(walk, &shape->claims);
+    walk_text(walk, &shape->volumes);
     walk_text(walk, &shape->node);
     walk_text(walk, &shape->gang);
     walk_text(walk, &shape->rejection);

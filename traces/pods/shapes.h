@@ -59,6 +59,7 @@ struct shape {
     /* References to objects that may come in a later file; see kube/references.h. */
     const char *priority_class;
     const char *claims;
+    const char *volumes;             /* See kube/volumes.h. */
     const struct mig_decision *held; /* What an admitted pod really got, if that is known. */
     struct lifecycle life;
 };

@@ -1,0 +1,23 @@
+/* A node may now offer less than its recorded pods hold: a GPU has failed, the device plugin is
+ * down, or static pods have overcommitted it. Such pods run all the same. */
+#ifndef TRACES_KUBE_NODE_ROOM_H
+#define TRACES_KUBE_NODE_ROOM_H
+
+#include "traces/pods/trace.h"
+
+/* A pod, and the node that it is recorded on. */
+struct occupant {
+    const char *name;
+    size_t line;
+    uint32_t shape;
+    uint32_t node;
+};
+
+/* Count the pod among those that are on its node together, and raise the node's offer to what they
+ * hold. If that cannot be done it is refused, or else `*stays` is false. */
+bool node_room_hold(struct trace *trace, struct occupant pod, bool *stays, GError **error);
+
+/* Refuse a pod that ran on its node, if no node now offers what it held. */
+bool node_room_check(struct trace *trace, struct occupant pod, GError **error);
+
+#endif
