@@ -113,10 +113,12 @@ static void warn_once(struct trace *trace, const char *topic, struct phrase text
 
 static void warn_of_raise(struct trace *trace, uint32_t node, const char *resource)
 {
-    warn_once(trace, phrase_printf("more %s", resource).text,
-              phrase_printf("node %s, and any like it, offers less %s than its pods hold, so it is "
-                            "taken to offer just what they hold",
-                            SHOWN(inventory_node(trace->loader, node)->name), SHOWN(resource)));
+    warn_once(
+        trace, phrase_printf("more %s", resource).text,
+        phrase_printf("node %s, and any like it, offers less %s than its pods hold, so it is "
+                      "taken to offer just what they hold%s",
+                      SHOWN(inventory_node(trace->loader, node)->name), SHOWN(resource),
+                      is_gpu_resource(resource) ? "; a GPU that is held is not stranded" : ""));
 }
 
 static bool offers_nothing(const struct mig_gpu_spec *gpu)
@@ -181,8 +183,9 @@ static bool has_only_dra(const struct mig_node_spec *node)
 /* In millionths of a device. A share that depends on the GPU's memory counts as none. */
 static int64_t least_held(const struct mig_want *want, const struct mig_node_spec *node)
 {
-    if (want->share &&
-        (mig_node_label(node, MIG_LABEL_SCHEME) || mig_want_details(want)->memory_mib))
+    const struct mig_want_details *details = mig_want_details(want);
+
+    if (want->share && (mig_node_label(node, MIG_LABEL_SCHEME) || (details && details->memory_mib)))
         return 0;
     return (int64_t)want->count * (want->share ? want->share : MIG_FULL_SHARE);
 }
