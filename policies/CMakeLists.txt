@@ -1,7 +1,18 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c builtin/*.c fgd/*.c kube/*.c least_loss/*.c scheduling/*.c support/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+     builtin/*.c cluster/*.c context/*.c geometry/*.c index/*.c kube/*.c scheduling/*.c support/*.c)
 
-# The simulator's copy, which is optimised together with its callers.
-add_library(migpolicy_core STATIC ${sources})
+# One set of objects serves the simulator, which optimises them together with their callers, and both
+# installed libraries, which hold plain machine code for any compiler. Only GCC puts both in one file.
+add_library(migpolicy_objects OBJECT ${sources})
+target_include_directories(migpolicy_objects PRIVATE include)
+target_compile_options(migpolicy_objects PRIVATE -fPIC -fno-semantic-interposition)
+if(CMAKE_INTERPROCEDURAL_OPTIMIZATION AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  target_compile_options(migpolicy_objects PRIVATE -ffat-lto-objects)
+else()
+  set_target_properties(migpolicy_objects PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+endif()
+
+add_library(migpolicy_core STATIC $<TARGET_OBJECTS:migpolicy_objects>)
 target_include_directories(migpolicy_core PUBLIC include)
 
 file(GLOB oracle_sources CONFIGURE_DEPENDS oracle/*.c)
@@ -10,20 +21,16 @@ target_link_libraries(migpolicy_oracle PUBLIC migpolicy_core)
 
 migsim_tests(migpolicy_oracle PkgConfig::GLIB PkgConfig::YAJL PkgConfig::ZLIB m)
 
-# The installed copies hold plain machine code, which any compiler can link.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
-add_library(migpolicy_objects OBJECT ${sources})
-target_include_directories(migpolicy_objects PRIVATE include)
-target_compile_options(migpolicy_objects PRIVATE -fPIC -fno-semantic-interposition)
-
 add_library(migpolicy SHARED $<TARGET_OBJECTS:migpolicy_objects>)
 set_target_properties(migpolicy PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-target_link_options(migpolicy PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_options(migpolicy PRIVATE -fno-lto "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
 # Joined into one object first, so that the archive too can hide all but the API.
 add_custom_command(OUTPUT joined.o DEPENDS migpolicy_objects $<TARGET_OBJECTS:migpolicy_objects>
   COMMAND ${CMAKE_LINKER} -r -o joined.o $<TARGET_OBJECTS:migpolicy_objects>
-  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=mig_* joined.o
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=mig_*
+          --remove-section=.gnu.lto_* --remove-section=.gnu.debuglto_* joined.o
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(migpolicy_static STATIC joined.o)
 set_target_properties(migpolicy_static PROPERTIES OUTPUT_NAME migpolicy LINKER_LANGUAGE C)

@@ -5,6 +5,7 @@
 
 #include "migpolicy/scheduler.h"
 #include "policies/kube/node_choice.h"
+#include "policies/scheduling/scheduler.h"
 #include "sim/compiled/compiled.h"
 #include "sim/scenario/scenario.h"
 

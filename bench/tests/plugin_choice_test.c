@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "bench/tests/recordings.h"
-#include "policies/kube/aligned.h"
+#include "policies/kube/device_plugin.h"
 #include "traces/nodes/topology.h"
 
 #define MOST_DEVICES 32

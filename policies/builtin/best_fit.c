@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "policies/builtin/builtin.h"
-#include "policies/gpu_index.h"
-#include "policies/node_ranking.h"
+#include "policies/index/gpu_index.h"
+#include "policies/index/node_ranking.h"
 
 struct best_fit {
     const struct mig_cluster *cluster;

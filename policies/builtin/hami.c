@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "policies/builtin/builtin.h"
-#include "policies/node_ranking.h"
+#include "policies/index/node_ranking.h"
 
 #define ANY_POD PROFILE_SLOTS
 

@@ -1,6 +1,6 @@
 /* InstaSlice: the emptiest node. Its devices are first-fit's, which is the default. */
 #include "policies/builtin/builtin.h"
-#include "policies/node_ranking.h"
+#include "policies/index/node_ranking.h"
 
 static struct rank rank_emptiest(void *data, uint32_t node)
 {

@@ -1,8 +1,8 @@
 /* Kubernetes: the node as kube-scheduler picks it, and the devices as DRA or the plugin does. */
-#include "migpolicy/profiles.h"
 #include "policies/builtin/builtin.h"
 #include "policies/kube/device_plugin.h"
 #include "policies/kube/dra.h"
+#include "policies/kube/failed_scheduling.h"
 #include "policies/kube/node_choice.h"
 
 static void *create_default(struct mig_context *context)
@@ -51,15 +51,3 @@ const struct mig_policy policy_kube_scheduler = {
     .observe = node_choice_observe,
     .explain = failed_scheduling_text,
 };
-
-enum mig_status mig_scheduler_set_profile(struct mig_scheduler *scheduler,
-                                          const struct mig_request *request,
-                                          const struct mig_kube_profile *profile)
-{
-    struct mig_context *context = scheduler_placement_context(scheduler);
-
-    return context->policy != &policy_kube_scheduler ||
-                   node_choice_set_profile(context->state, context->cluster, request, profile)
-               ? MIG_OK
-               : MIG_NO_MEMORY;
-}

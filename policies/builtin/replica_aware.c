@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "policies/builtin/builtin.h"
-#include "policies/node_ranking.h"
+#include "policies/index/node_ranking.h"
 
 /* The nodes as one request sees them. */
 struct view {

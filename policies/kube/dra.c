@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "policies/context.h"
+#include "policies/context/context.h"
 
 #define MOST_STEPS 20000000 /* The real search gives up after 10 s. */
 #define MAP_SLOTS 8         /* Go walks a small map from a random one of eight slots. */

@@ -1,10 +1,11 @@
-/* Why no node takes a pod, in the words of Kubernetes 1.34. */
+#include "policies/kube/failed_scheduling.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "migpolicy/trial.h"
-#include "policies/kube/node_choice.h"
+#include "policies/context/context.h"
 
 #define MOST_REASONS 48
 #define REASON_SIZE 160

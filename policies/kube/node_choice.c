@@ -4,7 +4,6 @@
 
 #include "policies/kube/resource_scores.h"
 #include "policies/kube/spread.h"
-#include "policies/kube/zones.h"
 
 #define MAX_SCORE 100
 #define FEWEST_TO_SCORE 100

@@ -2,8 +2,7 @@
 #ifndef POLICIES_KUBE_NODE_CHOICE_H
 #define POLICIES_KUBE_NODE_CHOICE_H
 
-#include "migpolicy/preemption.h"
-#include "policies/context.h"
+#include "policies/context/context.h"
 
 struct node_choice *node_choice_create(const struct mig_cluster *cluster,
                                        const struct mig_kube_profile *profile);
@@ -27,13 +26,5 @@ struct ranked_nodes node_choice_rank(struct mig_context *context, const struct m
 uint32_t node_choice_place(struct mig_context *context, const struct mig_pod *pod);
 void node_choice_observe(struct mig_context *context, enum mig_event event,
                          const struct mig_pod *pod, const struct mig_decision *decision);
-
-/* The text of the FailedScheduling event. */
-void failed_scheduling_text(struct mig_context *context, const struct mig_pod *pod, char *text,
-                            size_t size);
-
-/* The same, with what evicting would achieve. False if there is no text. */
-bool failed_scheduling_with_tenants(const struct mig_tenancy *tenancy, const struct mig_pod *pod,
-                                    char *text, size_t size);
 
 #endif

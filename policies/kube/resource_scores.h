@@ -3,7 +3,7 @@
 #ifndef POLICIES_KUBE_RESOURCE_SCORES_H
 #define POLICIES_KUBE_RESOURCE_SCORES_H
 
-#include "policies/context.h"
+#include "policies/context/context.h"
 
 struct resource_scores *resource_scores_create(const struct mig_cluster *cluster,
                                                const struct mig_kube_profile *profile);

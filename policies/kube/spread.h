@@ -1,9 +1,14 @@
-/* kube-scheduler's default PodTopologySpread score, which keeps the replicas of a Deployment or
- * StatefulSet apart by node and by zone, even under bin packing. */
+/* How kube-scheduler spreads pods: the order in which it visits the nodes, and its default
+ * PodTopologySpread score, which keeps replicas apart by node and by zone, even under bin packing.
+ */
 #ifndef POLICIES_KUBE_SPREAD_H
 #define POLICIES_KUBE_SPREAD_H
 
 #include "migpolicy/cluster.h"
+
+/* List the nodes that have joined: one from each zone in turn, with zones in order of first
+ * appearance. False for no memory. */
+bool zones_order_nodes(const struct mig_cluster *cluster, uint32_t *order, uint32_t *count);
 
 struct spread *spread_create(const struct mig_cluster *cluster);
 void spread_destroy(struct spread *spread); /* Accepts NULL. */

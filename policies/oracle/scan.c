@@ -1,6 +1,6 @@
 #include "policies/oracle/scan.h"
 
-#include "policies/context.h"
+#include "policies/context/context.h"
 
 #define KEY_PARTS 3
 

@@ -7,7 +7,8 @@
 
 #include "policies/builtin/builtin.h"
 #include "policies/kube/dra.h"
-#include "policies/kube/node_choice.h"
+#include "policies/kube/failed_scheduling.h"
+#include "policies/scheduling/scheduler.h"
 
 #define FEWEST_CANDIDATES 100
 #define CANDIDATE_PERCENT 10

@@ -1,0 +1,101 @@
+/* The FGD paper's baselines that look only at a node's free resources. Their scores are coarse, as
+ * in the published runs, so most choices are ties. */
+#include "policies/builtin/builtin.h"
+#include "policies/builtin/fgd/paper_terms.h"
+#include "policies/index/node_scores.h"
+
+#define SCORE_LIMIT 1e9
+
+/* Nodes far larger than the paper's would overflow. */
+static int32_t truncated(double score)
+{
+    return (int32_t)(score < -SCORE_LIMIT  ? -SCORE_LIMIT
+                     : score > SCORE_LIMIT ? SCORE_LIMIT
+                                           : score);
+}
+
+static int32_t score_best_fit(struct mig_context *context, const struct mig_pod *pod, uint32_t node)
+{
+    struct fgd_pod wanted = fgd_pod_on(context->cluster, pod, node);
+    struct fgd_node state;
+
+    fgd_node_of(context->cluster, node, &state);
+
+    double left = (fgd_free_cpu(&state) - (double)wanted.cpu_milli) / FGD_LARGEST_CPU * 0.5 +
+                  (state.total - wanted.units * wanted.gpus) / FGD_LARGEST_GPUS * 0.5;
+
+    return truncated((1 - left) * 100);
+}
+
+static int32_t score_dot_product(struct mig_context *context, const struct mig_pod *pod,
+                                 uint32_t node)
+{
+    struct fgd_pod wanted = fgd_pod_on(context->cluster, pod, node);
+    struct fgd_node state;
+
+    fgd_node_of(context->cluster, node, &state);
+
+    double product =
+        (fgd_free_cpu(&state) / FGD_LARGEST_CPU) * ((double)wanted.cpu_milli / FGD_LARGEST_CPU) +
+        (state.total / FGD_LARGEST_GPUS) * (wanted.units * wanted.gpus / FGD_LARGEST_GPUS);
+
+    return truncated(100 * (1 - product / 2));
+}
+
+static int32_t larger(int32_t a, int32_t b)
+{
+    return a > b ? a : b;
+}
+
+/* A GPU in use, then an untouched one of a node in use, then an untouched node. */
+static int32_t score_packing(struct mig_context *context, const struct mig_pod *pod, uint32_t node)
+{
+    struct fgd_node state;
+    double tightest = FGD_GPU;
+
+    if (!pod->request->device_count)
+        return 0;
+    fgd_node_of(context->cluster, node, &state);
+    if (state.total == FGD_GPU * state.gpu_count)
+        return larger(33 - (int32_t)state.gpu_count, (int32_t)state.gpu_count);
+    for (uint32_t gpu = 0; gpu < state.gpu_count; gpu++)
+        if (state.free[gpu] < tightest && fgd_gpu_serves(context->cluster, pod, node, gpu))
+            tightest = state.free[gpu];
+    return tightest == FGD_GPU ? larger(50 - (int32_t)pod->request->device_count, 33)
+                               : 100 - (int32_t)tightest / 100;
+}
+
+static void *create_best_fit(struct mig_context *context)
+{
+    return node_scores_create(context, score_best_fit, NULL);
+}
+
+static void *create_dot_product(struct mig_context *context)
+{
+    return node_scores_create(context, score_dot_product, NULL);
+}
+
+static void *create_packing(struct mig_context *context)
+{
+    struct node_scores *scores = node_scores_create(context, score_packing, NULL);
+
+    if (scores)
+        node_scores_ignore_cpu_above(scores, 0);
+    return scores;
+}
+
+#define BASELINE(policy_name, text, create_scores)                                                 \
+    {                                                                                              \
+        .abi = MIG_POLICY_ABI, .name = (policy_name), .summary = (text),                           \
+        .create = (create_scores), .destroy = fgd_destroy_scores, .place = fgd_place_by_scores,    \
+        .allocate = fgd_allocate_tightest                                                          \
+    }
+
+const struct mig_policy policy_fgd_best_fit =
+    BASELINE("fgd-best-fit", "The FGD paper's BestFit: the node with least CPU and GPU left",
+             create_best_fit);
+const struct mig_policy policy_fgd_dot_product = BASELINE(
+    "fgd-dot-product", "Its DotProd: the smallest product of what is free and what is asked",
+    create_dot_product);
+const struct mig_policy policy_fgd_gpu_packing = BASELINE(
+    "fgd-gpu-packing", "Its GpuPacking: GPUs in use first, then nodes in use", create_packing);

@@ -1,0 +1,173 @@
+/* Fragmentation Gradient Descent (Weng et al., USENIX ATC 2023), as the published runs scored it.
+ */
+#include <stdlib.h>
+
+#include "policies/builtin/builtin.h"
+#include "policies/builtin/fgd/typical_pods.h"
+#include "policies/index/node_scores.h"
+
+#define TOP_SCORE 100
+
+struct fgd {
+    struct node_scores *scores;
+    struct typical_pods *typical; /* Made at the first decision, when the mix is known. */
+    double *before;               /* Each node's fragmentation. */
+    uint64_t seen;
+    struct mig_context *context;
+    uint32_t chosen_gpu;
+};
+
+/* The library links no libm. Halving until the series is short, and squaring back, is good to about
+ * 1e-13; at 0, the one point where a score's step is hit exactly, it is exact. */
+static double exponential(double x)
+{
+    double term = 1;
+    double sum = 0;
+    int halvings = 0;
+
+    for (; x > 0.25 || x < -0.25; halvings++)
+        x /= 2;
+    for (int n = 1; n <= 12; n++)
+        sum += term *= x / n;
+    for (sum += 1; halvings > 0; halvings--)
+        sum *= sum;
+    return sum;
+}
+
+static int32_t score_trial(struct fgd *fgd, uint32_t node, const struct fgd_node *after)
+{
+    double delta = fgd->before[node] -
+                   typical_pods_fragmentation(
+                       fgd->typical, fgd->context->cluster->nodes[node].status.type, after);
+
+    return (int32_t)(1 / (1 + exponential(-(delta / FGD_GPU))) * TOP_SCORE);
+}
+
+static bool repeats_earlier_gpu(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                                uint32_t node, const struct fgd_node *state, uint32_t gpu)
+{
+    for (uint32_t earlier = 0; earlier < gpu; earlier++)
+        if (state->free[earlier] == state->free[gpu] && fgd_gpu_serves(cluster, pod, node, earlier))
+            return true;
+    return false;
+}
+
+/* Also sets `chosen_gpu` to the first that reaches the score, for a pod with one device. */
+static int32_t score_node(struct mig_context *context, const struct mig_pod *pod, uint32_t node)
+{
+    struct fgd *fgd = context->state;
+    struct fgd_pod wanted = fgd_pod_on(context->cluster, pod, node);
+    struct fgd_node state;
+    int32_t best = -1;
+
+    fgd_node_of(context->cluster, node, &state);
+    state.cpu_milli -= wanted.cpu_milli;
+    state.total -= wanted.units * wanted.gpus;
+    if (wanted.gpus != 1) {
+        for (uint32_t gpu = 0; gpu < state.gpu_count; gpu++)
+            for (; wanted.gpus && state.free[gpu] >= wanted.units; wanted.gpus--)
+                state.free[gpu] -= wanted.units;
+        return score_trial(fgd, node, &state);
+    }
+    for (uint32_t gpu = 0; gpu < state.gpu_count; gpu++) {
+        double free = state.free[gpu];
+
+        if (!fgd_gpu_serves(context->cluster, pod, node, gpu) ||
+            repeats_earlier_gpu(context->cluster, pod, node, &state, gpu))
+            continue;
+        state.free[gpu] -= wanted.units;
+
+        int32_t score = score_trial(fgd, node, &state);
+
+        state.free[gpu] = free;
+        fgd->chosen_gpu = score > best ? gpu : fgd->chosen_gpu;
+        best = score > best ? score : best;
+    }
+    return best;
+}
+
+static void measure_node(void *data, uint32_t node)
+{
+    struct fgd *fgd = data;
+    struct fgd_node state;
+
+    fgd_node_of(fgd->context->cluster, node, &state);
+    fgd->before[node] = typical_pods_fragmentation(
+        fgd->typical, fgd->context->cluster->nodes[node].status.type, &state);
+}
+
+static bool catch_up(struct mig_context *context)
+{
+    struct fgd *fgd = context->state;
+
+    if (!fgd->typical &&
+        (fgd->typical = typical_pods_create(context->cluster, context->mix, context->mix_count)))
+        node_scores_ignore_cpu_above(fgd->scores, typical_pods_most_cpu(fgd->typical));
+    if (fgd->typical)
+        change_log_catch_up(&context->cluster->changed_nodes, &fgd->seen, measure_node, fgd);
+    context->out_of_memory |= !fgd->typical;
+    return fgd->typical != NULL;
+}
+
+static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
+{
+    return catch_up(context) ? node_scores_best(((struct fgd *)context->state)->scores, pod)
+                             : MIG_NO_NODE;
+}
+
+static size_t pick_chosen(struct mig_context *context, const struct mig_decision *so_far,
+                          const struct mig_option *options, size_t count, unsigned *nth_replica)
+{
+    (void)so_far, (void)nth_replica;
+    for (size_t i = 0; i < count; i++)
+        if (options[i].device.gpu == ((const struct fgd *)context->state)->chosen_gpu)
+            return i;
+    return 0;
+}
+
+static bool allocate(struct mig_context *context, const struct mig_pod *pod,
+                     struct mig_decision *decision)
+{
+    if (pod->request->device_count != 1 || decision->node >= context->cluster->node_count ||
+        !catch_up(context))
+        return fgd_allocate_tightest(context, pod, decision);
+    score_node(context, pod, decision->node);
+    return mig_allocate_by_picks(context, pod, decision, pick_chosen);
+}
+
+static void destroy(void *state)
+{
+    struct fgd *fgd = state;
+
+    node_scores_destroy(fgd->scores);
+    free(fgd->typical);
+    free(fgd->before);
+    free(fgd);
+}
+
+static void *create(struct mig_context *context)
+{
+    struct fgd *fgd = malloc(sizeof *fgd);
+
+    if (!fgd)
+        return NULL;
+    *fgd = (struct fgd){.scores = node_scores_create(context, score_node, NULL),
+                        .before =
+                            calloc((size_t)context->cluster->node_count + 1, sizeof *fgd->before),
+                        .seen = NEVER_CAUGHT_UP,
+                        .context = context};
+    if (fgd->scores && fgd->before)
+        return fgd;
+    destroy(fgd);
+    return NULL;
+}
+
+const struct mig_policy policy_fgd = {
+    .abi = MIG_POLICY_ABI,
+    .name = "fgd",
+    .summary = "Fragmentation Gradient Descent (ATC'23); it is told the workload's mix",
+    .create = create,
+    .destroy = destroy,
+    .place = place,
+    .allocate = allocate,
+};

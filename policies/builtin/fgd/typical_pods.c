@@ -1,0 +1,167 @@
+/* The orders of sorting and adding here are the published runs'. The last bit of a sum can decide a
+ * placement, so none of them may change. */
+#include "policies/builtin/fgd/typical_pods.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TYPICAL_PERCENT 95
+#define MODELS_TEXT_SIZE 256
+
+struct typical_pod {
+    struct fgd_pod pod;
+    const struct mig_request *request;
+    uint64_t count;
+    double weight;
+    size_t size; /* Which of the distinct `units` it has. */
+};
+
+/* What a node has for one size of device. */
+struct fit {
+    double units;
+    double below;  /* The sum of the GPUs that have less. */
+    uint32_t gpus; /* The others. */
+};
+
+struct typical_pods {
+    size_t count;
+    size_t size_count;
+    struct fit *fits;
+    struct typical_pod pods[];
+};
+
+static void spell_models(const struct mig_request *request, char text[MODELS_TEXT_SIZE])
+{
+    *text = '\0';
+    for (size_t i = 0; i < request->spec.model_count; i++)
+        (void)snprintf(text + strlen(text), MODELS_TEXT_SIZE - strlen(text), "%s%s", i ? "|" : "",
+                       request->spec.models[i]);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    const struct typical_pod *first = a;
+    const struct typical_pod *second = b;
+    char models[2][MODELS_TEXT_SIZE];
+
+    if (first->pod.cpu_milli != second->pod.cpu_milli)
+        return first->pod.cpu_milli > second->pod.cpu_milli ? -1 : 1;
+    if (first->pod.units != second->pod.units)
+        return first->pod.units > second->pod.units ? -1 : 1;
+    if (first->pod.gpus != second->pod.gpus)
+        return first->pod.gpus > second->pod.gpus ? -1 : 1;
+    spell_models(first->request, models[0]);
+    spell_models(second->request, models[1]);
+    return strcmp(models[1], models[0]);
+}
+
+static int commonest_first(const void *a, const void *b)
+{
+    uint64_t first = ((const struct typical_pod *)a)->count;
+    uint64_t second = ((const struct typical_pod *)b)->count;
+
+    return first != second ? (first < second) - (first > second) : largest_first(a, b);
+}
+
+static void group(struct typical_pods *typical, size_t count)
+{
+    qsort(typical->pods, count, sizeof *typical->pods, largest_first);
+    for (size_t i = 0; i < count; i++) {
+        if (typical->count && !largest_first(&typical->pods[typical->count - 1], &typical->pods[i]))
+            typical->pods[typical->count - 1].count += typical->pods[i].count;
+        else
+            typical->pods[typical->count++] = typical->pods[i];
+    }
+    qsort(typical->pods, typical->count, sizeof *typical->pods, commonest_first);
+}
+
+static void keep_commonest(struct typical_pods *typical, uint64_t all)
+{
+    uint64_t kept = 0;
+    size_t count = 0;
+
+    while (count < typical->count && 100 * kept < TYPICAL_PERCENT * all)
+        kept += typical->pods[count++].count;
+    typical->count = count;
+    for (struct typical_pod *pod = typical->pods; pod < typical->pods + count; pod++) {
+        pod->weight = ((double)pod->count / (double)all) / ((double)kept / (double)all);
+        while (pod->size < typical->size_count && typical->fits[pod->size].units != pod->pod.units)
+            pod->size++;
+        typical->fits[pod->size].units = pod->pod.units;
+        typical->size_count += pod->size == typical->size_count;
+    }
+}
+
+struct typical_pods *typical_pods_create(const struct mig_cluster *cluster,
+                                         const struct mig_demand *mix, size_t count)
+{
+    struct typical_pods *typical =
+        calloc(1, sizeof *typical + count * (sizeof *typical->pods + sizeof *typical->fits));
+    uint64_t all = 0;
+
+    if (!typical)
+        return NULL;
+    typical->fits = (void *)&typical->pods[count];
+    for (size_t i = 0; i < count; i++) {
+        typical->pods[i] = (struct typical_pod){fgd_pod_of(cluster, &mix[i].pod),
+                                                mix[i].pod.request, .count = mix[i].count};
+        all += mix[i].count;
+    }
+    group(typical, count);
+    keep_commonest(typical, all);
+    return typical;
+}
+
+int64_t typical_pods_most_cpu(const struct typical_pods *typical)
+{
+    int64_t most = 0;
+
+    for (size_t i = 0; i < typical->count; i++)
+        most = typical->pods[i].pod.cpu_milli > most ? typical->pods[i].pod.cpu_milli : most;
+    return most;
+}
+
+/* The six partial sums of the paper's code. */
+enum {
+    LACKS_BOTH,
+    LACKS_GPUS,
+    LACKS_CPU,
+    CPU_ONLY_FITS,
+    CPU_ONLY_DOES_NOT,
+    OTHER_MODEL,
+    SUMS
+};
+
+double typical_pods_fragmentation(struct typical_pods *typical, uint32_t type,
+                                  const struct fgd_node *node)
+{
+    double sums[SUMS] = {0};
+    double total = 0;
+
+    for (struct fit *fit = typical->fits; fit < typical->fits + typical->size_count; fit++) {
+        *fit = (struct fit){.units = fit->units};
+        for (uint32_t gpu = 0; gpu < node->gpu_count; gpu++) {
+            fit->below += node->free[gpu] < fit->units ? node->free[gpu] : 0;
+            fit->gpus += node->free[gpu] >= fit->units;
+        }
+    }
+    for (const struct typical_pod *each = typical->pods; each < typical->pods + typical->count;
+         each++) {
+        const struct fit *fit = &typical->fits[each->size];
+        bool has_cpu = node->cpu_milli >= each->pod.cpu_milli;
+
+        if (!each->pod.gpus)
+            sums[has_cpu ? CPU_ONLY_FITS : CPU_ONLY_DOES_NOT] += each->weight * node->total;
+        else if (!request_need(each->request, type, 0).profiles)
+            sums[OTHER_MODEL] += each->weight * node->total;
+        else if (fit->gpus < each->pod.gpus)
+            sums[has_cpu ? LACKS_GPUS : LACKS_BOTH] += each->weight * node->total;
+        else
+            sums[has_cpu ? LACKS_GPUS : LACKS_CPU] +=
+                each->weight * (has_cpu ? fit->below : node->total);
+    }
+    for (size_t i = 0; i < SUMS; i++)
+        total += sums[i];
+    return total;
+}

@@ -1,0 +1,277 @@
+#include "policies/builtin/least_loss/forecast.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "migpolicy/supply.h"
+
+#define PRIOR_PODS 0.2 /* Of each profile, so that one not seen yet keeps some room. */
+#define PATIENCE 0.02  /* The chance, against all shares together, that no further one comes. */
+#define UNTOUCHED 0.05
+#define CPU_STRETCH 1.1
+#define HALF_PRICE_AT 1.5 /* The square of the pressure on a model. */
+#define TOGETHER 0.05
+#define SCARCITY 0.15
+/* With so many times the CPU and memory that its GPUs need, a node never runs out. */
+#define HEADROOM 1.5
+
+/* A pod of the mix, as one type of node sees it. */
+struct sample {
+    double gpus; /* Times its count. */
+    double gpus_per[2];
+};
+
+double square_root(double x)
+{
+    double root = x > 1 ? x : 1;
+
+    while (x > 0 && (root + x / root) / 2 < root)
+        root = (root + x / root) / 2;
+    return x > 0 ? root : 0;
+}
+
+struct forecast *forecast_create(const struct mig_cluster *cluster)
+{
+    return calloc(1, sizeof(struct forecast) + cluster->type_count * sizeof(struct type_forecast));
+}
+
+static void add_block(struct type_forecast *own, uint32_t slices, double weight)
+{
+    size_t at = 0;
+
+    while (at < own->block_count && own->blocks[at].slices != slices)
+        at++;
+    if (at == MOST_BLOCKS)
+        return;
+    own->block_count += at == own->block_count;
+    own->blocks[at].slices = slices;
+    own->blocks[at].weight += (float)weight;
+}
+
+/* A position weighs more for a profile that is common, large, and short of other positions. */
+static void weigh_blocks(struct type_forecast *own, const struct mig_geometry *geometry,
+                         const double *devices)
+{
+    float total = 0;
+
+    FOR_EACH_BIT(profile, geometry->states[MIG_EMPTY_STATE].cuttable) {
+        uint32_t starts = geometry->states[MIG_EMPTY_STATE].starts[profile];
+        double width = geometry->width[profile];
+
+        FOR_EACH_BIT(start, starts)
+            add_block(
+                own, (BIT(geometry->width[profile]) - 1) << start,
+                width * square_root((devices[profile] + PRIOR_PODS) * width / count_bits(starts)));
+    }
+    for (size_t i = 0; i < own->block_count; i++)
+        total += own->blocks[i].weight;
+    for (size_t i = 0; i < own->block_count; i++) {
+        own->blocks[i].weight /= total;
+        own->whole_blocks |= (uint64_t)(count_bits(own->blocks[i].slices) == geometry->slices) << i;
+        for (uint32_t byte = 0; byte <= UINT8_MAX; byte++) {
+            own->meeting[0][byte] |= (uint64_t) !!(own->blocks[i].slices & byte) << i;
+            own->meeting[1][byte] |= (uint64_t) !!(own->blocks[i].slices & byte << 8) << i;
+        }
+    }
+}
+
+/* Shares come by until, at random, no more do. A GPU takes those that leave it less to waste. */
+static void expect_waste(struct type_forecast *own, const double *shares)
+{
+    uint16_t sizes[SHARE_STEPS];
+    size_t size_count = 0;
+    double total = 0;
+
+    for (uint16_t size = 1; size < SHARE_STEPS; size++) {
+        sizes[size_count] = size;
+        size_count += shares[size] > 0;
+        total += shares[size];
+    }
+    for (size_t room = 1; room < SHARE_STEPS; room++) {
+        double waste = (double)room / SHARE_STEPS;
+
+        for (int round = 0; total > 0 && round < 3; round++) {
+            double sum = PATIENCE * total * (double)room / SHARE_STEPS;
+            double weight = PATIENCE * total;
+
+            for (const uint16_t *size = sizes; size < sizes + size_count && *size <= room; size++) {
+                sum +=
+                    own->waste[room - *size] < waste ? shares[*size] * own->waste[room - *size] : 0;
+                weight += own->waste[room - *size] < waste ? shares[*size] : 0;
+            }
+            waste = sum / weight;
+        }
+        own->waste[room] = (float)waste;
+    }
+    own->waste[SHARE_STEPS] = (float)-UNTOUCHED;
+}
+
+static int by_cpu(const void *a, const void *b)
+{
+    return (((const struct sample *)a)->gpus_per[0] > ((const struct sample *)b)->gpus_per[0]) -
+           (((const struct sample *)a)->gpus_per[0] < ((const struct sample *)b)->gpus_per[0]);
+}
+
+static int by_memory(const void *a, const void *b)
+{
+    return (((const struct sample *)a)->gpus_per[1] > ((const struct sample *)b)->gpus_per[1]) -
+           (((const struct sample *)a)->gpus_per[1] < ((const struct sample *)b)->gpus_per[1]);
+}
+
+static void find_quantiles(struct sample *samples, size_t count, double total, size_t resource,
+                           double stretch, double *quantiles)
+{
+    double below = 0;
+    size_t found = 0;
+
+    qsort(samples, count, sizeof *samples, resource ? by_memory : by_cpu);
+    for (size_t i = 0; i < count; i++)
+        for (below += samples[i].gpus;
+             found < QUANTILES && below * QUANTILES >= total * ((double)found + 0.5); found++)
+            quantiles[found] = samples[i].gpus_per[resource] * stretch;
+    for (; found < QUANTILES; found++)
+        quantiles[found] = 1;
+}
+
+struct tallies {
+    double devices[PROFILE_SLOTS];
+    double shares[SHARE_STEPS + 1];
+    double whole_gpus[MOST_COUNTED_GPUS + 1]; /* GPUs, by how many a pod wants. */
+    double instances;
+    double gpus;
+    double cpu_milli;
+    double memory_bytes;
+};
+
+static void tally_wants(struct tallies *tallies, const struct mig_demand *demand, uint32_t type,
+                        double gpus)
+{
+    const struct mig_request *request = demand->pod.request;
+
+    for (size_t i = 0; i < request->spec.want_count; i++) {
+        struct need need = request_need(request, type, i);
+        unsigned profile =
+            need.share ? MIG_WHOLE_GPU : lowest_bit(need.profiles | BIT(MIG_WHOLE_GPU));
+        uint32_t count = request_parts(request, type)[i].count;
+
+        tallies->devices[profile] += (double)demand->count * count;
+        tallies
+            ->shares[((uint64_t)need.share * SHARE_STEPS + MIG_FULL_SHARE - 1) / MIG_FULL_SHARE] +=
+            need.share ? (double)demand->count : 0;
+        if (profile == MIG_WHOLE_GPU && count > 1)
+            tallies->whole_gpus[count < MOST_COUNTED_GPUS ? count : MOST_COUNTED_GPUS] +=
+                (double)demand->count * count;
+        tallies->instances += profile != MIG_WHOLE_GPU && !i ? gpus : 0;
+    }
+    tallies->gpus += gpus;
+    tallies->cpu_milli += (double)demand->count * (double)demand->pod.cpu_milli;
+    tallies->memory_bytes += (double)demand->count * (double)demand->pod.memory_bytes;
+}
+
+static bool has_headroom(const struct mig_cluster *cluster, uint32_t type,
+                         const struct tallies *tallies)
+{
+    for (uint32_t node = 0; node < cluster->node_count; node++) {
+        const struct mig_node_spec *spec = &cluster->specs[node];
+
+        if (cluster->nodes[node].status.type == type &&
+            ((double)spec->cpu_milli * tallies->gpus <
+                 HEADROOM * spec->gpu_count * tallies->cpu_milli ||
+             (double)spec->memory_bytes * tallies->gpus <
+                 HEADROOM * spec->gpu_count * tallies->memory_bytes))
+            return false;
+    }
+    return true;
+}
+
+static bool suits(const struct mig_request *request, uint32_t type)
+{
+    return request->device_count && request_need(request, type, 0).profiles;
+}
+
+/* `gpus` has the weight of one pod of each demand. Returns whether only the GPUs matter. */
+static bool forecast_type(struct type_forecast *own, const struct mig_cluster *cluster,
+                          uint32_t type, const struct mig_demand *mix, const double *gpus,
+                          size_t count, struct sample *samples)
+{
+    struct tallies tallies = {0};
+    size_t sample_count = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct mig_pod *pod = &mix[i].pod;
+
+        if (!suits(pod->request, type))
+            continue;
+        tally_wants(&tallies, &mix[i], type, gpus[i] * (double)mix[i].count);
+        samples[sample_count++] = (struct sample){gpus[i] * (double)mix[i].count,
+                                                  {gpus[i] / ((double)pod->cpu_milli + 1e-3),
+                                                   gpus[i] / ((double)pod->memory_bytes + 1e-3)}};
+    }
+    weigh_blocks(own, cluster->types[type].geometry, tallies.devices);
+    expect_waste(own, tallies.shares);
+    find_quantiles(samples, sample_count, tallies.gpus, 0, CPU_STRETCH, own->gpus_per_cpu);
+    find_quantiles(samples, sample_count, tallies.gpus, 1, 1, own->gpus_per_memory);
+    own->instance_demand = tallies.gpus > 0 ? (float)(tallies.instances / tallies.gpus) : 0;
+    for (size_t size = 2; size <= MOST_COUNTED_GPUS; size++)
+        for (size_t untouched = size;
+             tallies.whole_gpus[size] > 0 && untouched <= MOST_COUNTED_GPUS; untouched++)
+            own->together[untouched] += TOGETHER *
+                                        square_root(tallies.whole_gpus[size] / tallies.gpus) *
+                                        (double)(untouched - untouched % size);
+    return own->together[MOST_COUNTED_GPUS] <= 0 && has_headroom(cluster, type, &tallies);
+}
+
+/* Each pod presses evenly on all the GPUs that would do for it. */
+static bool set_prices(struct forecast *forecast, const struct mig_cluster *cluster,
+                       const struct mig_demand *mix, const double *gpus, size_t count)
+{
+    double *capacities = calloc((size_t)cluster->type_count + 1, sizeof *capacities);
+    double total = 0;
+
+    for (uint32_t node = 0; capacities && node < cluster->node_count; node++)
+        capacities[cluster->nodes[node].status.type] += cluster->nodes[node].status.gpu_count;
+    for (size_t i = 0; i < count; i++)
+        total += gpus[i] * (double)mix[i].count;
+    for (size_t i = 0; capacities && i < count; i++) {
+        double usable = 0;
+
+        for (uint32_t type = 0; type < cluster->type_count; type++)
+            usable += suits(mix[i].pod.request, type) ? capacities[type] : 0;
+        for (uint32_t type = 0;
+             usable > 0 && usable < cluster->gpu_count && type < cluster->type_count; type++) {
+            forecast->types[type].price +=
+                suits(mix[i].pod.request, type)
+                    ? gpus[i] * (double)mix[i].count / total * cluster->gpu_count / usable
+                    : 0;
+            forecast->only_gpus_matter = false;
+        }
+    }
+    for (uint32_t type = 0; type < cluster->type_count; type++) {
+        double pressure = forecast->types[type].price;
+
+        forecast->types[type].price =
+            SCARCITY * pressure * pressure / (pressure * pressure + HALF_PRICE_AT);
+    }
+    free(capacities);
+    return capacities != NULL;
+}
+
+bool forecast_update(struct forecast *forecast, const struct mig_cluster *cluster,
+                     const struct mig_demand *mix, size_t count)
+{
+    struct sample *samples = malloc((count + 1) * sizeof *samples);
+    double *gpus = malloc((count + 1) * sizeof *gpus);
+    bool complete = samples && gpus;
+
+    memset(forecast->types, 0, cluster->type_count * sizeof *forecast->types);
+    forecast->only_gpus_matter = true;
+    for (size_t i = 0; complete && i < count; i++)
+        gpus[i] = (double)mig_request_units(cluster, mix[i].pod.request) / MIG_GPU_UNITS;
+    for (uint32_t type = 0; complete && type < cluster->type_count; type++)
+        forecast->only_gpus_matter &=
+            forecast_type(&forecast->types[type], cluster, type, mix, gpus, count, samples);
+    complete = complete && set_prices(forecast, cluster, mix, gpus, count);
+    free(samples);
+    free(gpus);
+    return complete;
+}

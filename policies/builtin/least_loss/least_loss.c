@@ -1,0 +1,165 @@
+/* Place each pod where the cluster loses least of its ability to serve the demand to come. Unless
+ * it is told the mix, it takes the pods that it has placed lately for that demand. */
+#include <stdlib.h>
+
+#include "policies/builtin/builtin.h"
+#include "policies/builtin/least_loss/node_loss.h"
+#include "policies/index/node_scores.h"
+
+#define REMEMBERED 4096
+#define SCORE_PER_GPU 5e5
+#define MOST_LOSS 2000.0
+
+struct least_loss {
+    struct forecast *forecast;
+    struct cut_losses *cuts;
+    struct node_scores *scores;
+    uint64_t placed;
+    uint64_t next_update;     /* At so many placements. */
+    struct prospect prospect; /* While a share is being allocated. */
+    uint32_t share;
+    struct mig_demand recent[REMEMBERED];
+};
+
+static int32_t score_node(struct mig_context *context, const struct mig_pod *pod, uint32_t node)
+{
+    struct least_loss *policy = context->state;
+    double loss = node_loss(context->cluster, policy->forecast, policy->cuts, pod, node);
+
+    return (int32_t)(-SCORE_PER_GPU * (loss > MOST_LOSS    ? MOST_LOSS
+                                       : loss < -MOST_LOSS ? -MOST_LOSS
+                                                           : loss));
+}
+
+/* Often at first, and then each time that the memory has been replaced. */
+static void update_forecast(struct mig_context *context)
+{
+    struct least_loss *policy = context->state;
+    size_t remembered = policy->placed < REMEMBERED ? (size_t)policy->placed : REMEMBERED;
+
+    if (policy->placed < policy->next_update)
+        return;
+    context->out_of_memory |= !forecast_update(policy->forecast, context->cluster,
+                                               context->mix ? context->mix : policy->recent,
+                                               context->mix ? context->mix_count : remembered);
+    policy->next_update =
+        context->mix ? UINT64_MAX : policy->placed + (remembered ? remembered : 1);
+    cut_losses_forget(policy->cuts);
+    node_scores_forget(policy->scores);
+}
+
+static bool wants_one_instance(const struct mig_request *request)
+{
+    return request->single &&
+           !(request->profiles_anywhere[0] & (BIT(MIG_WHOLE_GPU) | BIT(MIG_SHARE_OF_GPU))) &&
+           !request->spec.wants->match_count;
+}
+
+static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
+{
+    struct least_loss *policy = context->state;
+
+    update_forecast(context);
+    if (policy->forecast->only_gpus_matter && wants_one_instance(pod->request))
+        return cut_losses_best_node(policy->cuts, context, pod);
+    return node_scores_best(policy->scores, pod);
+}
+
+static double loss_of_option(const struct mig_context *context, uint32_t node,
+                             const struct mig_option *option)
+{
+    const struct least_loss *policy = context->state;
+    uint32_t gpu = context->cluster->nodes[node].status.first_gpu + option->device.gpu;
+
+    if (policy->share)
+        return loss_by_share(&policy->prospect, &context->cluster->gpus[gpu].status, policy->share);
+    /* A device that exists loses nothing, and those on fuller GPUs go first. */
+    return option->move.before == option->move.after
+               ? -(double)option->gpu_held_units
+               : cut_loss_of_move(policy->cuts, gpu, option->move);
+}
+
+static size_t pick(struct mig_context *context, const struct mig_decision *so_far,
+                   const struct mig_option *options, size_t count, unsigned *nth_replica)
+{
+    double least = 0;
+    size_t best = 0;
+
+    (void)nth_replica;
+    for (size_t i = 0, first_idle = count; count > 1 && i < count; i++) {
+        /* Untouched GPUs of one kind are all alike. */
+        if (!options[i].gpu_held_units && first_idle < count &&
+            options[i].device.gpu != options[first_idle].device.gpu &&
+            options[i].move.before != options[i].move.after &&
+            options[first_idle].move.before != options[first_idle].move.after)
+            continue;
+        first_idle = !options[i].gpu_held_units && first_idle == count ? i : first_idle;
+
+        double loss = loss_of_option(context, so_far->node, &options[i]);
+
+        best = !i || loss < least ? i : best;
+        least = best == i ? loss : least;
+    }
+    return best;
+}
+
+static bool allocate(struct mig_context *context, const struct mig_pod *pod,
+                     struct mig_decision *decision)
+{
+    struct least_loss *policy = context->state;
+
+    update_forecast(context);
+    policy->share =
+        pod->request->device_count == 1 && decision->node < context->cluster->node_count
+            ? mig_want_share(pod->request, context->cluster->nodes[decision->node].status.type, 0)
+            : 0;
+    if (policy->share)
+        policy->prospect = prospect_of(context->cluster, policy->forecast, pod, decision->node);
+    return mig_allocate_by_picks(context, pod, decision, pick);
+}
+
+static void observe(struct mig_context *context, enum mig_event event, const struct mig_pod *pod,
+                    const struct mig_decision *decision)
+{
+    struct least_loss *policy = context->state;
+
+    if (event == MIG_POD_PLACED)
+        policy->recent[policy->placed++ % REMEMBERED] = (struct mig_demand){*pod, 1};
+    cut_losses_observe(policy->cuts, event, decision);
+}
+
+static void destroy(void *state)
+{
+    struct least_loss *policy = state;
+
+    node_scores_destroy(policy->scores);
+    cut_losses_destroy(policy->cuts);
+    free(policy->forecast);
+    free(policy);
+}
+
+static void *create(struct mig_context *context)
+{
+    struct least_loss *policy = calloc(1, sizeof *policy);
+
+    if (!policy)
+        return NULL;
+    policy->forecast = forecast_create(context->cluster);
+    policy->cuts = cut_losses_create(context->cluster, policy->forecast);
+    policy->scores = node_scores_create(context, score_node, NULL);
+    if (policy->forecast && policy->cuts && policy->scores)
+        return policy;
+    destroy(policy);
+    return NULL;
+}
+
+const struct mig_policy policy_least_loss = {
+    .abi = MIG_POLICY_ABI,
+    .name = "least-loss",
+    .summary = "Where the cluster loses least of its ability to serve the demand to come",
+    .create = create,
+    .destroy = destroy,
+    .place = place,
+    .allocate = allocate,
+    .observe = observe,
+};

@@ -1,0 +1,130 @@
+/* The inside of a cluster and of a compiled request, shared by the library's own files. */
+#ifndef POLICIES_CLUSTER_CLUSTER_H
+#define POLICIES_CLUSTER_CLUSTER_H
+
+#include "migpolicy/health.h"
+#include "policies/cluster/gpu.h"
+#include "policies/support/bits.h"
+#include "policies/support/change_log.h"
+
+struct node {
+    struct mig_node_status status;
+    uint32_t idle_gpus;      /* Those that hold nothing and offer something. */
+    uint32_t idle_available; /* Mask of the profiles that they could supply. */
+    uint16_t withheld_gpus;
+    uint8_t service; /* An enum mig_service. */
+};
+
+/* What a node's summary is made of, packed so that eight GPUs share a cache line. */
+struct gpu_brief {
+    uint32_t available;
+    uint32_t idle_available; /* The same if the GPU holds nothing, else 0. */
+};
+
+/* What a node needs only if it has time-slicing or counted resources. */
+struct node_extras {
+    uint64_t *replicas_taken; /* A bit set per GPU and start slice, of `replica_words` each. */
+    size_t replica_words;
+    int64_t *counters_used; /* In the order of the node's spec. */
+};
+
+struct mig_request {
+    struct mig_request_spec spec;
+    uint32_t id;
+    uint32_t device_count; /* The most on any type of node. */
+    uint64_t *permitted;   /* Nodes that pass its taints, selectors and models. */
+    uint64_t *allowed;     /* Those of them that are in service for it now. */
+    uint32_t allowed_count;
+    struct need *needs; /* [type][want] */
+    struct part *parts; /* Likewise. */
+    uint32_t profiles_anywhere[MIG_MAX_WANTS];
+    bool time_sliced; /* On some type of node. */
+    bool tolerates_cordon;
+    bool single;   /* It wants one device, and any GPU that can supply its need will do. */
+    bool detailed; /* Some want has details. */
+    struct mig_request *older;
+};
+
+struct mig_cluster {
+    const struct mig_node_spec *specs;
+    struct mig_node_spec *own_specs; /* A copy, from the first change of layout on. */
+    struct node *nodes;
+    struct node_extras *extras;
+    struct gpu *gpus;
+    struct gpu_brief *briefs;
+    uint16_t *dynamic_states; /* By GPU; MIG_NO_STATE unless it is dynamic, and gives no shares. */
+    uint32_t *node_of_gpu;
+    struct node_type *types;
+    struct mig_geometry **geometries;
+    uint32_t node_count;
+    uint32_t gpu_count;
+    uint32_t type_count;
+    uint32_t geometry_count;
+    uint32_t most_gpus; /* On any one node. */
+
+    size_t node_words;
+    uint64_t *nodes_offering; /* [profile][node_words]: nodes where one more can be had. */
+
+    uint64_t membership; /* Counts the nodes that have joined or left. */
+    struct change_log changed_nodes;
+    struct change_log changed_gpus;
+
+    struct device_search *search;
+    struct gpu *scratch_gpus; /* Enough for any node. */
+    struct mig_request *newest_request;
+    bool has_detailed_requests;
+};
+
+static inline const struct node_type *type_of_node(const struct mig_cluster *cluster, uint32_t node)
+{
+    return &cluster->types[cluster->nodes[node].status.type];
+}
+
+static inline struct gpu *gpus_of_node(const struct mig_cluster *cluster, uint32_t node)
+{
+    return &cluster->gpus[cluster->nodes[node].status.first_gpu];
+}
+
+static inline struct need request_need(const struct mig_request *request, uint32_t type,
+                                       size_t want)
+{
+    return request->needs[type * request->spec.want_count + want];
+}
+
+static inline const struct part *request_parts(const struct mig_request *request, uint32_t type)
+{
+    return &request->parts[type * request->spec.want_count];
+}
+
+static inline uint32_t request_device_count_on(const struct mig_request *request, uint32_t type)
+{
+    uint32_t count = 0;
+
+    if (!request->detailed)
+        return request->device_count;
+    for (size_t want = 0; want < request->spec.want_count; want++)
+        count += request_parts(request, type)[want].count;
+    return count;
+}
+
+/* NULL if the device is not time-sliced. */
+uint64_t *cluster_replica_set(const struct mig_cluster *cluster, uint32_t node,
+                              struct mig_device device);
+
+/* After GPUs have changed: call the first for each of them, and then the second. */
+void cluster_refresh_gpu(struct mig_cluster *cluster, uint32_t gpu);
+void cluster_refresh_node(struct mig_cluster *cluster, uint32_t index);
+
+/* The type of such a node. With `may_add`, one is made if there is none. */
+enum mig_status cluster_find_type(struct mig_cluster *cluster, const struct mig_node_spec *spec,
+                                  bool may_add, uint32_t *out);
+
+/* Bring `allowed` up to date with the node's service. */
+void request_refresh_node(struct mig_request *request, const struct mig_cluster *cluster,
+                          uint32_t node);
+bool request_tolerates_cordon(const struct mig_request_spec *spec);
+bool request_selects(const struct mig_request_spec *spec, const struct mig_node_spec *node);
+bool request_accepts_model(const struct mig_request_spec *spec, const struct mig_model *model);
+void request_destroy(struct mig_request *request);
+
+#endif

@@ -1,0 +1,164 @@
+#include "policies/cluster/fit.h"
+
+#include <string.h>
+
+void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_request *request,
+                          uint32_t node, bool distinct, struct device_problem *problem)
+{
+    const struct mig_node_status *status = &cluster->nodes[node].status;
+
+    problem->type = &cluster->types[status->type];
+    problem->gpus = gpus_of_node(cluster, node);
+    problem->briefs = &cluster->briefs[status->first_gpu];
+    problem->parts = request_parts(request, status->type);
+    problem->gpu_count = status->gpu_count;
+    problem->distinct = distinct;
+    problem->busy_only = false;
+    problem->want_count = request->spec.want_count;
+    for (size_t want = 0; want < problem->want_count; want++) {
+        problem->needs[want] = request_need(request, status->type, want);
+        problem->same_gpu[want] = request->spec.wants[want].same_gpu;
+        problem->missing[want] = problem->parts[want].count;
+    }
+}
+
+bool fit_several_devices(const struct mig_cluster *cluster, const struct mig_request *request,
+                         uint32_t node, bool distinct)
+{
+    struct device_problem problem;
+
+    fit_describe_problem(cluster, request, node, distinct, &problem);
+    return device_search_solve(cluster->search, &problem);
+}
+
+bool fit_on_busy_gpus(const struct mig_cluster *cluster, const struct mig_request *request,
+                      uint32_t node, bool distinct)
+{
+    struct device_problem problem;
+
+    fit_describe_problem(cluster, request, node, distinct, &problem);
+    problem.busy_only = true;
+    return device_search_solve(cluster->search, &problem);
+}
+
+bool mig_gpu_serves(const struct mig_cluster *cluster, const struct mig_request *request,
+                    uint32_t node, unsigned gpu, unsigned want)
+{
+    return fit_gpu_serves(cluster, request, node, gpu, want);
+}
+
+int fit_find_counter(const struct mig_node_spec *node, const char *resource)
+{
+    for (size_t i = 0; i < node->counter_count; i++)
+        if (strcmp(node->counters[i].resource, resource) == 0)
+            return (int)i;
+    return -1;
+}
+
+bool fit_counters(const struct mig_cluster *cluster, const struct mig_request *request,
+                  uint32_t node)
+{
+    const struct mig_node_spec *spec = &cluster->specs[node];
+
+    for (size_t i = 0; i < request->spec.counter_count; i++) {
+        const struct mig_counter *wanted = &request->spec.counters[i];
+        int at = fit_find_counter(spec, wanted->resource);
+        int64_t left =
+            at < 0 ? 0 : spec->counters[at].amount - cluster->extras[node].counters_used[at];
+
+        if (wanted->amount > left)
+            return false;
+    }
+    return true;
+}
+
+/* Of 64 nodes, those that are allowed and may have one device of every kind wanted. */
+static uint64_t candidates_in_word(const struct mig_cluster *cluster,
+                                   const struct mig_request *request, size_t word)
+{
+    uint64_t candidates = request->allowed[word];
+
+    for (size_t want = 0; want < request->spec.want_count; want++) {
+        uint64_t offering = 0;
+
+        FOR_EACH_BIT(profile, request->profiles_anywhere[want])
+            offering |= cluster->nodes_offering[profile * cluster->node_words + word];
+        candidates &= offering;
+    }
+    return candidates;
+}
+
+uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t from,
+                       bool distinct)
+{
+    uint64_t ahead = UINT64_MAX << from % 64;
+
+    if (pod->bound)
+        return pod->node >= from && pod->node < cluster->node_count &&
+                       fit_pod(cluster, pod, pod->node, distinct)
+                   ? pod->node
+                   : MIG_NO_NODE;
+    for (size_t word = from / 64; word < cluster->node_words; word++, ahead = UINT64_MAX) {
+        FOR_EACH_BIT(bit, candidates_in_word(cluster, pod->request, word) & ahead) {
+            uint32_t node = (uint32_t)(word * 64 + bit);
+
+            if (fit_pod(cluster, pod, node, distinct))
+                return node;
+        }
+    }
+    return MIG_NO_NODE;
+}
+
+uint32_t mig_cluster_next_fit(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                              uint32_t from)
+{
+    return fit_next_node(cluster, pod, from, false);
+}
+
+bool mig_devices_fit(const struct mig_cluster *cluster, const struct mig_request *request,
+                     uint32_t node)
+{
+    return fit_devices(cluster, request, node, false);
+}
+
+enum mig_fit mig_cluster_check(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                               uint32_t node)
+{
+    const struct mig_node_status *status = &cluster->nodes[node].status;
+
+    if (pod->bound && pod->node != node)
+        return MIG_UNFIT_BOUND_ELSEWHERE;
+    if (!bitset_has(pod->request->permitted, node))
+        return mig_check_constraints(&pod->request->spec, &cluster->specs[node]);
+    if (!bitset_has(pod->request->allowed, node))
+        return cluster->nodes[node].service == MIG_CORDONED ? MIG_UNFIT_CORDONED : MIG_UNFIT_DOWN;
+    if (!fit_devices(cluster, pod->request, node, false))
+        return MIG_UNFIT_DEVICES;
+    if (!fit_counters(cluster, pod->request, node))
+        return MIG_UNFIT_COUNTER;
+    if (pod->cpu_milli > status->cpu_free_milli)
+        return MIG_UNFIT_CPU;
+    if (pod->memory_bytes > status->memory_free_bytes)
+        return MIG_UNFIT_MEMORY;
+    return status->pod_slots_free > 0 ? MIG_FITS : MIG_UNFIT_POD_LIMIT;
+}
+
+struct mig_stock mig_node_stock(const struct mig_cluster *cluster, uint32_t node,
+                                const char *resource)
+{
+    const struct mig_node_spec *spec = &cluster->specs[node];
+    const struct node_type *type = type_of_node(cluster, node);
+    struct need need = {.profiles = type->claims_only ? 0 : node_type_profiles(type, resource)};
+    struct mig_stock stock = {0};
+
+    for (unsigned i = 0; need.profiles && i < spec->gpu_count; i++) {
+        struct gpu empty;
+
+        if (gpus_of_node(cluster, node)[i].status.withheld)
+            continue;
+        gpu_init(&empty, type, spec->gpus ? &spec->gpus[i] : NULL);
+        stock.allocatable += gpu_supply(&empty, type, need, false);
+        stock.left += gpu_supply(&gpus_of_node(cluster, node)[i], type, need, false);
+    }
+    return stock;
+}

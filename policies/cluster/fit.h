@@ -1,0 +1,81 @@
+/* Whether a pod fits a node now. */
+#ifndef POLICIES_CLUSTER_FIT_H
+#define POLICIES_CLUSTER_FIT_H
+
+#include "policies/cluster/cluster.h"
+#include "policies/cluster/device_search.h"
+
+void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_request *request,
+                          uint32_t node, bool distinct, struct device_problem *problem);
+bool fit_several_devices(const struct mig_cluster *cluster, const struct mig_request *request,
+                         uint32_t node, bool distinct);
+bool fit_on_busy_gpus(const struct mig_cluster *cluster, const struct mig_request *request,
+                      uint32_t node, bool distinct);
+bool fit_counters(const struct mig_cluster *cluster, const struct mig_request *request,
+                  uint32_t node);
+
+/* The position of a counted resource in a node's spec, or -1. */
+int fit_find_counter(const struct mig_node_spec *node, const char *resource);
+
+uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t from,
+                       bool distinct);
+
+static inline bool fit_devices(const struct mig_cluster *cluster, const struct mig_request *request,
+                               uint32_t node, bool distinct)
+{
+    const struct mig_node_status *status = &cluster->nodes[node].status;
+
+    if (!request->device_count)
+        return true;
+
+    struct need first = request_need(request, status->type, 0);
+
+    if (!(status->available & first.profiles) || status->share_room < first.share)
+        return false;
+    if (request->single)
+        return true;
+    if (first.profiles == BIT(MIG_WHOLE_GPU) && !request->time_sliced &&
+        cluster->nodes[node].idle_gpus < request->spec.wants->count)
+        return false;
+    return fit_several_devices(cluster, request, node, distinct);
+}
+
+__attribute__((always_inline)) static inline bool fit_gpu_serves(const struct mig_cluster *cluster,
+                                                                 const struct mig_request *request,
+                                                                 uint32_t node, unsigned gpu,
+                                                                 unsigned want)
+{
+    uint32_t type = cluster->nodes[node].status.type;
+    struct need need = request_need(request, type, want);
+    const struct gpu *own = &gpus_of_node(cluster, node)[gpu];
+
+    return need_allows_gpu(need, gpu) && gpu_can_supply(&own->status, need) &&
+           (!request->detailed || !need.share ||
+            gpu_admits_part(own, &cluster->types[type], &request_parts(request, type)[want]));
+}
+
+static inline bool fit_amounts(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                               uint32_t node)
+{
+    const struct mig_node_status *status = &cluster->nodes[node].status;
+
+    return pod->cpu_milli <= status->cpu_free_milli &&
+           pod->memory_bytes <= status->memory_free_bytes && status->pod_slots_free > 0 &&
+           (!pod->request->spec.counter_count || fit_counters(cluster, pod->request, node));
+}
+
+static inline bool fit_all_but_devices(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                                       uint32_t node)
+{
+    return fit_amounts(cluster, pod, node) && bitset_has(pod->request->allowed, node) &&
+           (!pod->bound || pod->node == node);
+}
+
+static inline bool fit_pod(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                           uint32_t node, bool distinct)
+{
+    return fit_all_but_devices(cluster, pod, node) &&
+           fit_devices(cluster, pod->request, node, distinct);
+}
+
+#endif

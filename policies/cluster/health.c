@@ -1,0 +1,122 @@
+#include "migpolicy/health.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "policies/cluster/cluster.h"
+
+void mig_cluster_set_service(struct mig_cluster *cluster, uint32_t node, enum mig_service service)
+{
+    if (cluster->nodes[node].service == service)
+        return;
+    cluster->membership += service == MIG_ABSENT || cluster->nodes[node].service == MIG_ABSENT;
+    cluster->nodes[node].service = (uint8_t)service;
+    for (struct mig_request *request = cluster->newest_request; request; request = request->older)
+        request_refresh_node(request, cluster, node);
+    cluster_refresh_node(cluster, node);
+}
+
+enum mig_service mig_node_service(const struct mig_cluster *cluster, uint32_t node)
+{
+    return cluster->nodes[node].service;
+}
+
+void mig_cluster_withhold_gpu(struct mig_cluster *cluster, uint32_t node, unsigned gpu,
+                              bool withheld)
+{
+    struct gpu *own = &gpus_of_node(cluster, node)[gpu];
+
+    if (own->status.withheld == withheld)
+        return;
+    gpu_withhold(own, type_of_node(cluster, node), withheld);
+    cluster->nodes[node].withheld_gpus =
+        (uint16_t)(cluster->nodes[node].withheld_gpus + (withheld ? 1 : -1));
+    cluster_refresh_gpu(cluster, (uint32_t)(own - cluster->gpus));
+    cluster_refresh_node(cluster, node);
+}
+
+static struct mig_gpu_spec layout_of(const struct mig_node_spec *node, unsigned gpu)
+{
+    return node->gpus ? node->gpus[gpu] : (struct mig_gpu_spec){.mode = MIG_MODE_OFF};
+}
+
+bool mig_same_layout(const struct mig_node_spec *a, const struct mig_node_spec *b, unsigned gpu)
+{
+    struct mig_gpu_spec first = layout_of(a, gpu);
+    struct mig_gpu_spec second = layout_of(b, gpu);
+    int surplus[UINT8_MAX + 1] = {0};
+
+    if (first.mode != MIG_MODE_FIXED || second.mode != MIG_MODE_FIXED)
+        return first.mode == second.mode;
+    for (size_t i = 0; i < first.instance_count; i++)
+        surplus[first.instances[i].profile]++;
+    for (size_t i = 0; i < second.instance_count; i++)
+        if (surplus[second.instances[i].profile]-- == 0)
+            return false;
+    return first.instance_count == second.instance_count;
+}
+
+enum mig_status mig_cluster_expect_layout(struct mig_cluster *cluster,
+                                          const struct mig_node_spec *layout)
+{
+    uint32_t type = 0;
+    bool known_model = false;
+
+    for (uint32_t i = 0; i < cluster->geometry_count; i++)
+        known_model |= cluster->geometries[i]->model == layout->model;
+    if (cluster->newest_request || !known_model)
+        return MIG_BAD_NODE;
+    return cluster_find_type(cluster, layout, true, &type);
+}
+
+static enum mig_status check_layout(struct mig_cluster *cluster, uint32_t node,
+                                    const struct mig_node_spec *layout, uint32_t *type)
+{
+    const struct mig_node_spec *spec = &cluster->specs[node];
+    struct gpu trial;
+
+    if (layout->model != spec->model || layout->gpu_count != spec->gpu_count ||
+        layout->plugin != spec->plugin || cluster_find_type(cluster, layout, false, type) != MIG_OK)
+        return MIG_BAD_NODE;
+    for (unsigned gpu = 0; gpu < spec->gpu_count; gpu++) {
+        if (!gpu_init(&trial, &cluster->types[*type], layout->gpus ? &layout->gpus[gpu] : NULL))
+            return MIG_BAD_NODE;
+        if (!mig_same_layout(spec, layout, gpu) && mig_gpu_status(cluster, node, gpu)->held_units)
+            return MIG_DEVICE_UNAVAILABLE;
+    }
+    return MIG_OK;
+}
+
+static bool own_specs(struct mig_cluster *cluster)
+{
+    size_t size = cluster->node_count * sizeof *cluster->specs;
+
+    if (!cluster->own_specs && (cluster->own_specs = malloc(size)) != NULL)
+        cluster->specs = memcpy(cluster->own_specs, cluster->specs, size);
+    return cluster->own_specs != NULL;
+}
+
+enum mig_status mig_cluster_set_layout(struct mig_cluster *cluster, uint32_t node,
+                                       const struct mig_node_spec *layout)
+{
+    struct node *own = &cluster->nodes[node];
+    uint32_t type = 0;
+    enum mig_status status = check_layout(cluster, node, layout, &type);
+
+    if (status != MIG_OK || !own_specs(cluster))
+        return status != MIG_OK ? status : MIG_NO_MEMORY;
+    own->status.type = type;
+    for (unsigned i = 0; i < layout->gpu_count; i++) {
+        struct gpu *gpu = &gpus_of_node(cluster, node)[i];
+        bool withheld = gpu->status.withheld;
+
+        if (!mig_same_layout(&cluster->specs[node], layout, i))
+            gpu_init(gpu, &cluster->types[type], layout->gpus ? &layout->gpus[i] : NULL);
+        gpu_withhold(gpu, &cluster->types[type], withheld);
+        cluster_refresh_gpu(cluster, own->status.first_gpu + i);
+    }
+    cluster->own_specs[node].gpus = layout->gpus;
+    cluster->own_specs[node].slices = layout->slices;
+    cluster_refresh_node(cluster, node);
+    return MIG_OK;
+}

@@ -1,0 +1,272 @@
+/* Compiles a request's names and constraints into masks, once, for one cluster. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "policies/cluster/cluster.h"
+
+#define DETAILS_MARK UINT64_C(0x64657461696C7321)
+#define BILLIONTHS_PER_SHARE (MIG_FULL_CAPACITY / MIG_FULL_SHARE)
+
+struct mig_claim_match mig_details_match(const struct mig_want_details *details)
+{
+    return (struct mig_claim_match){.slices = &details->no_slices, .gpus = DETAILS_MARK};
+}
+
+const struct mig_want_details *mig_want_details(const struct mig_want *want)
+{
+    const struct mig_claim_match *last =
+        want->match_count ? &want->matches[want->match_count - 1] : NULL;
+
+    return last && !last->profiles && last->gpus == DETAILS_MARK
+               ? (const struct mig_want_details *)(const void *)last->slices
+               : NULL;
+}
+
+size_t mig_want_claim_matches(const struct mig_want *want)
+{
+    return want->match_count - (mig_want_details(want) != NULL);
+}
+
+uint32_t mig_capacity_part(int64_t amount, int64_t capacity)
+{
+    uint32_t part = amount ? (uint32_t)((wide_amount_t)amount * MIG_FULL_CAPACITY / capacity) : 0;
+
+    return amount && !part ? 1 : part;
+}
+
+static bool uses_are_valid(const struct mig_claim_use *uses, size_t count, uint32_t share)
+{
+    for (const struct mig_claim_use *use = uses; uses && use < uses + count; use++)
+        for (size_t i = 0; i < MIG_MAX_CAPACITIES; i++)
+            if (use->consumes[i] > (share ? MIG_FULL_CAPACITY : 0) ||
+                use->count > MIG_MAX_DEVICE_COUNT)
+                return false;
+    return true;
+}
+
+static bool details_are_valid(const struct mig_want *want)
+{
+    const struct mig_want_details *details = mig_want_details(want);
+    uint64_t in_containers = 0;
+
+    if (!details)
+        return !want->share || !want->match_count;
+    for (size_t i = 0; i < details->container_count; i++)
+        in_containers += details->containers[i];
+    return (!details->container_count || in_containers == want->count) &&
+           details->memory_percent <= 100 && details->cores <= MIG_ALL_CORES &&
+           (want->share || !(details->memory_mib || details->memory_percent || details->cores)) &&
+           uses_are_valid(details->uses, want->match_count - 1, want->share);
+}
+
+/* Make it a need for a part, whose amounts are set already. */
+static struct need need_of_part(struct need need, struct part *part)
+{
+    if (part->amounts[PART_MEMORY] < BILLIONTHS_PER_SHARE)
+        part->amounts[PART_MEMORY] = BILLIONTHS_PER_SHARE;
+    part->amounts[PART_SLOTS] = 1;
+    need.share = part->share = part->amounts[PART_MEMORY] / BILLIONTHS_PER_SHARE;
+    need.profiles = need.profiles & BIT(MIG_WHOLE_GPU) ? BIT(MIG_SHARE_OF_GPU) : 0;
+    return need;
+}
+
+/* False if the GPU is too small, or of unknown size. */
+static bool resolve_memory(const struct mig_want_details *details, const struct node_type *type,
+                           struct part *part)
+{
+    int64_t size = type->sharing.memory_mib;
+
+    size -= details->memory_step_mib ? size % details->memory_step_mib : 0;
+
+    int64_t mib = details->memory_mib ? details->memory_mib : size * details->memory_percent / 100;
+
+    if (mib && mib <= size)
+        part->amounts[PART_MEMORY] = mig_capacity_part(mib, size);
+    else if (details->memory_percent && !details->memory_mib)
+        part->amounts[PART_MEMORY] = MIG_FULL_CAPACITY / 100 * details->memory_percent;
+    return mib <= size;
+}
+
+static struct need resolve_resource(const struct mig_want *want, const struct node_type *type,
+                                    struct part *part)
+{
+    const struct mig_want_details *details = mig_want_details(want);
+    const char *scheme = details ? details->scheme : NULL;
+    bool offered = !type->claims_only && (!scheme || details->any_scheme);
+
+    offered |= scheme && strcmp(scheme, type->sharing.scheme) == 0;
+
+    struct need need = {.profiles = offered ? node_type_profiles(type, want->resource) : 0};
+
+    if (!want->share)
+        return need;
+    part->amounts[PART_MEMORY] = want->share * BILLIONTHS_PER_SHARE;
+    part->amounts[PART_CORES] = details ? details->cores : 0;
+    if (details && need.profiles && !resolve_memory(details, type, part))
+        need.profiles = 0;
+    return need_of_part(need, part);
+}
+
+static struct need resolve_match(const struct mig_want *want, size_t index,
+                                 const struct node_type *type, struct part *part)
+{
+    const struct mig_want_details *details = mig_want_details(want);
+    struct mig_claim_use use =
+        details && details->uses ? details->uses[index] : (struct mig_claim_use){0};
+    /* A claim does not take a device that the plugin slices. */
+    struct need need = {.profiles = want->matches[index].profiles & ~type->time_sliced &
+                                    ~BIT(MIG_SHARE_OF_GPU),
+                        .barred_gpus = ~want->matches[index].gpus};
+    bool consumes = false;
+
+    *part = (struct part){.count = use.count ? use.count : want->count};
+    for (size_t i = 0; i < MIG_MAX_CAPACITIES; i++)
+        consumes |= (part->amounts[PART_MEMORY + i] = use.consumes[i]) != 0;
+    return consumes ? need_of_part(need, part) : need;
+}
+
+static struct need resolve_want(const struct mig_want *want, const struct node_type *type,
+                                struct part *part)
+{
+    *part = (struct part){.count = want->count};
+
+    struct need need = resolve_resource(want, type, part);
+    size_t matches = type->slices ? mig_want_claim_matches(want) : 0;
+
+    for (size_t i = 0; !need.profiles && i < matches; i++)
+        if (want->matches[i].slices == type->slices)
+            need = resolve_match(want, i, type, part);
+    return need;
+}
+
+static bool spec_is_valid(const struct mig_request_spec *spec)
+{
+    if (spec->want_count > MIG_MAX_WANTS)
+        return false;
+    for (size_t i = 0; i < spec->want_count; i++) {
+        const struct mig_want *want = &spec->wants[i];
+
+        if (!want->resource || !want->count || want->count > MIG_MAX_DEVICE_COUNT ||
+            want->share > MIG_FULL_SHARE || !details_are_valid(want) ||
+            want->same_gpu > MIG_MAX_WANTS)
+            return false;
+    }
+    for (size_t i = 0; i < spec->counter_count; i++)
+        if (spec->counters[i].amount < 0)
+            return false;
+    return true;
+}
+
+static void resolve_wants(struct mig_request *request, const struct mig_cluster *cluster,
+                          uint32_t index)
+{
+    const struct node_type *type = &cluster->types[index];
+    struct need *needs = &request->needs[index * request->spec.want_count];
+    struct part *parts = &request->parts[index * request->spec.want_count];
+    bool accepted = request_accepts_model(&request->spec, type->geometry->model);
+
+    for (size_t i = 0; i < request->spec.want_count; i++) {
+        parts[i].count = request->spec.wants[i].count;
+        if (!accepted)
+            continue;
+        needs[i] = resolve_want(&request->spec.wants[i], type, &parts[i]);
+        request->profiles_anywhere[i] |= needs[i].profiles;
+        request->time_sliced |= (needs[i].profiles & type->time_sliced) != 0;
+        request->single &= !needs[i].barred_gpus;
+    }
+    if (request_device_count_on(request, index) > request->device_count)
+        request->device_count = request_device_count_on(request, index);
+}
+
+void request_refresh_node(struct mig_request *request, const struct mig_cluster *cluster,
+                          uint32_t node)
+{
+    enum mig_service service = cluster->nodes[node].service;
+    bool allowed =
+        bitset_has(request->permitted, node) &&
+        (service == MIG_IN_SERVICE || (service == MIG_CORDONED && request->tolerates_cordon));
+
+    if (allowed == bitset_has(request->allowed, node))
+        return;
+    bitset_flip(request->allowed, node);
+    request->allowed_count += allowed ? 1 : UINT32_MAX;
+}
+
+enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig_request_spec *spec,
+                                   const struct mig_request **out)
+{
+    if (!spec_is_valid(spec))
+        return MIG_BAD_REQUEST;
+
+    struct mig_request *request = calloc(1, sizeof *request);
+
+    if (!request)
+        return MIG_NO_MEMORY;
+    request->spec = *spec;
+    request->permitted = calloc(cluster->node_words, sizeof *request->permitted);
+    request->allowed = calloc(cluster->node_words, sizeof *request->allowed);
+    request->needs = calloc(cluster->type_count * spec->want_count + 1, sizeof *request->needs);
+    request->parts = calloc(cluster->type_count * spec->want_count + 1, sizeof *request->parts);
+    if (!request->permitted || !request->allowed || !request->needs || !request->parts) {
+        request_destroy(request);
+        return MIG_NO_MEMORY;
+    }
+    for (size_t i = 0; i < spec->want_count; i++) {
+        request->device_count += spec->wants[i].count;
+        request->detailed |= mig_want_details(&spec->wants[i]) != NULL;
+    }
+    request->single = request->device_count == 1 && !request->detailed;
+    cluster->has_detailed_requests |= request->detailed;
+    for (uint32_t type = 0; type < cluster->type_count; type++)
+        resolve_wants(request, cluster, type);
+    request->tolerates_cordon = request_tolerates_cordon(spec);
+    for (uint32_t node = 0; node < cluster->node_count; node++) {
+        if (mig_check_constraints(spec, &cluster->specs[node]) == MIG_FITS)
+            bitset_flip(request->permitted, node);
+        request_refresh_node(request, cluster, node);
+    }
+    request->older = cluster->newest_request;
+    request->id = request->older ? request->older->id + 1 : 0;
+    cluster->newest_request = request;
+    *out = request;
+    return MIG_OK;
+}
+
+void request_destroy(struct mig_request *request)
+{
+    free(request->permitted);
+    free(request->allowed);
+    free(request->needs);
+    free(request->parts);
+    free(request);
+}
+
+const struct mig_request_spec *mig_request_spec(const struct mig_request *request)
+{
+    return &request->spec;
+}
+
+uint32_t mig_request_id(const struct mig_request *request)
+{
+    return request->id;
+}
+
+uint32_t mig_request_device_count(const struct mig_request *request)
+{
+    return request->device_count;
+}
+
+uint32_t mig_want_profiles(const struct mig_request *request, uint32_t type, unsigned want)
+{
+    return request_need(request, type, want).profiles;
+}
+
+uint32_t mig_want_count(const struct mig_request *request, uint32_t type, unsigned want)
+{
+    return request_parts(request, type)[want].count;
+}
+
+uint32_t mig_want_share(const struct mig_request *request, uint32_t type, unsigned want)
+{
+    return request_need(request, type, want).share;
+}

@@ -1,0 +1,42 @@
+/* The inside of a policy's context. */
+#ifndef POLICIES_CONTEXT_CONTEXT_H
+#define POLICIES_CONTEXT_CONTEXT_H
+
+#include "migpolicy/demand.h"
+#include "policies/cluster/fit.h"
+
+struct mig_context {
+    const struct mig_cluster *cluster;
+    const struct mig_policy *policy;
+    void *state;
+    struct mig_kube_settings kube;
+    const struct mig_demand *mix; /* These three only if the caller has told them. */
+    size_t mix_count;
+    const uint32_t *node_order;
+    uint64_t random_state;
+    int64_t retry_ms;
+    bool distinct;
+    bool out_of_memory;       /* Set by a policy that could not finish a decision. */
+    const uint64_t *declined; /* Nodes that allocation turned down for this pod, or NULL. */
+    struct gpu *draft;        /* A node's GPUs, with the picks made so far. */
+    struct mig_option *options;
+};
+
+/* Leaves the context ready for context_clear() even when it fails. */
+bool context_init(struct mig_context *context, const struct mig_cluster *cluster,
+                  const struct mig_policy *policy, const struct mig_kube_settings *kube,
+                  uint64_t seed);
+void context_clear(struct mig_context *context);
+
+static inline bool context_fits(const struct mig_context *context, const struct mig_pod *pod,
+                                uint32_t node)
+{
+    return fit_pod(context->cluster, pod, node, context->distinct) &&
+           !(context->declined && bitset_has(context->declined, node));
+}
+
+/* Fill `context->options` with what a node's GPUs, or a draft of them, offer for one need. */
+size_t context_list_options(struct mig_context *context, const struct device_problem *problem,
+                            size_t want);
+
+#endif

@@ -1,0 +1,130 @@
+/* Allocation one device at a time, on a draft of the node. */
+#include <string.h>
+
+#include "policies/context/context.h"
+
+size_t context_list_options(struct mig_context *context, const struct device_problem *problem,
+                            size_t want)
+{
+    struct mig_option *options = context->options;
+    size_t count = 0;
+
+    for (uint32_t gpu = 0; gpu < problem->gpu_count; gpu++) {
+        /* A draft never offers more than its node, whose briefs are quicker to reach. */
+        if (!(problem->briefs[gpu].available & problem->needs[want].profiles) ||
+            !need_allows_gpu(problem->needs[want], gpu) ||
+            !problem_admits(problem, &problem->gpus[gpu], want))
+            continue;
+
+        size_t end = count + gpu_list_options(&problem->gpus[gpu], problem->type,
+                                              problem->needs[want], &options[count]);
+
+        for (; count < end; count++) {
+            options[count].device.gpu = (uint16_t)gpu;
+            options[count].device.want = (uint8_t)want;
+        }
+    }
+    return count;
+}
+
+/* The `nth` replica that neither the cluster nor the decision so far has taken. */
+static uint16_t free_replica(const struct mig_cluster *cluster, const struct mig_decision *decision,
+                             struct mig_device device, unsigned nth)
+{
+    const uint64_t *held = cluster_replica_set(cluster, decision->node, device);
+    uint64_t taken[MIG_MAX_REPLICAS / 64 + 1];
+    uint16_t replica = 0;
+
+    if (!held)
+        return 0;
+    memcpy(taken, held, cluster->extras[decision->node].replica_words * sizeof *held);
+    for (uint32_t i = 0; i < decision->device_count; i++)
+        if (decision->devices[i].gpu == device.gpu && decision->devices[i].start == device.start)
+            bitset_flip(taken, decision->devices[i].replica);
+    while (bitset_has(taken, replica) || nth-- > 0)
+        replica++;
+    return replica;
+}
+
+/* Put the device in the draft, unless the rest of the pod would then not fit. */
+static bool try_in_draft(struct mig_context *context, struct device_problem *problem,
+                         struct mig_device device)
+{
+    if (problem->gpus != context->draft) {
+        memcpy(context->draft, problem->gpus, problem->gpu_count * sizeof *context->draft);
+        problem->gpus = context->draft;
+    }
+
+    struct gpu *gpu = &context->draft[device.gpu];
+    struct gpu before = *gpu;
+
+    gpu_take(gpu, problem->type, (struct mig_instance){device.profile, device.start},
+             problem_part(problem, device.want));
+    if (problem->needs[device.want].share)
+        gpu->parts.served_wants |= (uint16_t)BIT(device.want);
+    if (problem->distinct)
+        gpu_close_device(gpu, problem->type, device.start);
+    problem->missing[device.want]--;
+
+    uint64_t barred_before[MIG_MAX_WANTS] = {0};
+
+    for (size_t want = 0; want < problem->want_count; want++) {
+        barred_before[want] = problem->needs[want].barred_gpus;
+        if (problem->same_gpu[want] && problem->same_gpu[want] == problem->same_gpu[device.want])
+            problem->needs[want].barred_gpus |= ~(UINT64_C(1) << device.gpu % 64);
+    }
+    if (device_search_solve(context->cluster->search, problem))
+        return true;
+    for (size_t want = 0; want < problem->want_count; want++)
+        problem->needs[want].barred_gpus = barred_before[want];
+    problem->missing[device.want]++;
+    *gpu = before;
+    return false;
+}
+
+static bool pick_one(struct mig_context *context, struct device_problem *problem, size_t want,
+                     struct mig_decision *decision, bool is_last, mig_pick_f *pick)
+{
+    struct mig_option *options = context->options;
+
+    for (size_t count = context_list_options(context, problem, want); count > 0; count--) {
+        unsigned nth_replica = 0;
+        size_t at = pick(context, decision, options, count, &nth_replica);
+
+        if (at >= count || nth_replica >= options[at].free_replicas)
+            return false;
+
+        struct mig_device device = options[at].device;
+
+        if (is_last || try_in_draft(context, problem, device)) {
+            device.replica = free_replica(context->cluster, decision, device, nth_replica);
+            decision->devices[decision->device_count++] = device;
+            return true;
+        }
+        memmove(&options[at], &options[at + 1], (count - at - 1) * sizeof *options);
+    }
+    return false;
+}
+
+bool mig_allocate_by_picks(struct mig_context *context, const struct mig_pod *pod,
+                           struct mig_decision *decision, mig_pick_f *pick)
+{
+    const struct mig_request *request = pod->request;
+    struct device_problem problem;
+
+    decision->device_count = 0;
+    if (decision->node >= context->cluster->node_count)
+        return false;
+    fit_describe_problem(context->cluster, request, decision->node,
+                         context->policy->distinct_devices, &problem);
+
+    uint32_t total =
+        request_device_count_on(request, context->cluster->nodes[decision->node].status.type);
+
+    for (size_t want = 0; want < request->spec.want_count; want++)
+        for (uint32_t i = 0; i < problem.parts[want].count; i++)
+            if (!pick_one(context, &problem, want, decision, decision->device_count + 1 == total,
+                          pick))
+                return false;
+    return true;
+}

@@ -1,0 +1,46 @@
+/* The GPUs that have anything left, in groups that look alike to a policy. A search then weighs a
+ * few dozen groups instead of every GPU. The index catches up with the cluster when it is used. */
+#ifndef POLICIES_INDEX_GPU_INDEX_H
+#define POLICIES_INDEX_GPU_INDEX_H
+
+#include "policies/context/context.h"
+
+enum gpu_grouping {
+    GROUP_BUSY_BY_FULLNESS, /* Leaves out the GPUs that hold nothing. */
+    GROUP_BY_STATE,
+};
+
+/* What the members of a group share. */
+struct gpu_likeness {
+    int64_t held_units;
+    uint32_t type;
+    uint32_t available;
+    uint32_t share_room;
+    uint16_t state; /* These two only under GROUP_BY_STATE. */
+    uint32_t spare;
+};
+
+/* The cost of taking the needed device from such a GPU. */
+typedef int64_t gpu_cost_f(const void *data, const struct gpu_likeness *gpu, struct need need);
+
+struct gpu_index *gpu_index_create(const struct mig_cluster *cluster, enum gpu_grouping grouping);
+void gpu_index_destroy(struct gpu_index *index); /* Accepts NULL. */
+
+/* Among the nodes that fit the pod, the one with the cheapest GPU for its first device; ties go to
+ * the lowest GPU. MIG_NO_NODE if there is none. The pod must want a device. */
+uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context,
+                            const struct mig_pod *pod, gpu_cost_f *cost, const void *data);
+
+/* Up to `most` GPUs on nodes that fit, the cheapest first: of each group its lowest `per_group`, or
+ * only one if they hold nothing. Returns how many. */
+
+size_t gpu_index_shortlist(struct gpu_index *index, struct mig_context *context,
+                           const struct mig_pod *pod, gpu_cost_f *cost, const void *data,
+                           size_t per_group, uint32_t *gpus, size_t most);
+
+/* Like gpu_index_cheapest(), with the fullest GPU as the cheapest. With `busy_only`, a node fits
+ * only if the pod needs none of its idle GPUs. */
+uint32_t gpu_index_fullest(struct gpu_index *index, struct mig_context *context,
+                           const struct mig_pod *pod, bool busy_only);
+
+#endif

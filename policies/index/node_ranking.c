@@ -1,0 +1,130 @@
+#include "policies/index/node_ranking.h"
+
+#include <stdlib.h>
+
+/* The best rank below a point of the tree, with the union of `offers` and the most `amount`. */
+struct entry {
+    struct rank rank;
+    uint32_t node;
+};
+
+struct node_ranking {
+    const struct mig_cluster *cluster;
+    rank_node_f *rank;
+    void *data;
+    uint64_t seen;
+    size_t leaves;
+    uint64_t *ranked;    /* The nodes in the tree; quicker to ask than the tree itself. */
+    struct entry tree[]; /* The root is 1, and the children of n are 2n and 2n + 1. */
+};
+
+static const struct entry nobody = {{INT64_MAX, INT64_MAX, 0, 0}, MIG_NO_NODE};
+
+struct node_ranking *node_ranking_create(const struct mig_cluster *cluster, rank_node_f *rank,
+                                         void *data)
+{
+    size_t leaves = 1;
+
+    while (leaves < cluster->node_count)
+        leaves *= 2;
+
+    struct node_ranking *ranking = calloc(1, sizeof *ranking + 2 * leaves * sizeof *ranking->tree +
+                                                 bitset_words(leaves) * sizeof(uint64_t));
+
+    if (!ranking)
+        return NULL;
+    *ranking = (struct node_ranking){cluster, rank,
+                                     data,    NEVER_CAUGHT_UP,
+                                     leaves,  (uint64_t *)(void *)&ranking->tree[2 * leaves]};
+    for (size_t i = 0; i < 2 * leaves; i++)
+        ranking->tree[i] = nobody;
+    return ranking;
+}
+
+void node_ranking_destroy(struct node_ranking *ranking)
+{
+    free(ranking);
+}
+
+static bool beats(const struct entry *a, const struct entry *b)
+{
+    if (a->rank.first != b->rank.first)
+        return a->rank.first < b->rank.first;
+    if (a->rank.second != b->rank.second)
+        return a->rank.second < b->rank.second;
+    return a->node < b->node;
+}
+
+static bool same(const struct entry *a, const struct entry *b)
+{
+    return a->node == b->node && a->rank.first == b->rank.first &&
+           a->rank.second == b->rank.second && a->rank.offers == b->rank.offers &&
+           a->rank.amount == b->rank.amount;
+}
+
+static void refresh_node(void *data, uint32_t node)
+{
+    struct node_ranking *ranking = data;
+    struct entry entry = {ranking->rank(ranking->data, node), node};
+
+    if (bitset_has(ranking->ranked, node) != (entry.rank.offers != 0))
+        bitset_flip(ranking->ranked, node);
+    else if (!entry.rank.offers)
+        return;
+    if (!entry.rank.offers)
+        entry = nobody;
+    for (size_t at = ranking->leaves + node; at && !same(&ranking->tree[at], &entry); at /= 2) {
+        const struct entry *sibling = &ranking->tree[at ^ 1];
+        uint32_t offers = entry.rank.offers | sibling->rank.offers;
+        uint32_t amount =
+            entry.rank.amount > sibling->rank.amount ? entry.rank.amount : sibling->rank.amount;
+
+        ranking->tree[at] = entry;
+        if (beats(sibling, &entry))
+            entry = *sibling;
+        entry.rank.offers = offers;
+        entry.rank.amount = amount;
+    }
+}
+
+struct query {
+    const struct mig_context *context;
+    const struct mig_pod *pod;
+    uint32_t offers;
+    uint32_t amount;
+    const struct entry *best;
+};
+
+static bool suits(const struct query *query, const struct entry *entry)
+{
+    return (entry->rank.offers & query->offers) && entry->rank.amount >= query->amount;
+}
+
+/* `unfit` is a node that has been tried already. */
+static void search(const struct node_ranking *ranking, size_t at, struct query *query,
+                   uint32_t unfit)
+{
+    const struct entry *entry = &ranking->tree[at];
+
+    if (!suits(query, entry) || !beats(entry, query->best))
+        return;
+    if (entry->node != unfit && suits(query, &ranking->tree[ranking->leaves + entry->node]) &&
+        context_fits(query->context, query->pod, entry->node)) {
+        query->best = entry;
+    } else if (at < ranking->leaves) {
+        size_t first = 2 * at + (ranking->tree[2 * at].node == entry->node);
+
+        search(ranking, first, query, entry->node);
+        search(ranking, first ^ 1, query, entry->node);
+    }
+}
+
+uint32_t node_ranking_best(struct node_ranking *ranking, const struct mig_context *context,
+                           const struct mig_pod *pod, uint32_t offers, uint32_t amount)
+{
+    struct query query = {context, pod, offers, amount, &nobody};
+
+    change_log_catch_up(&ranking->cluster->changed_nodes, &ranking->seen, refresh_node, ranking);
+    search(ranking, 1, &query, MIG_NO_NODE);
+    return query.best->node;
+}

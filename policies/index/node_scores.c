@@ -1,0 +1,293 @@
+#include "policies/index/node_scores.h"
+
+#include <stdlib.h>
+
+#define UNFIT INT32_MIN
+#define BLOCK 32
+#define VIEW_SETS 256
+#define WAYS 4
+#define MEMO_SLOTS 4096
+#define MOST_TIGHT_NODES 24
+#define ALWAYS_MATTERS (-1)
+#define ANY_SIZE (-1) /* In place of the CPU and memory of a view that leaves out tight nodes. */
+
+/* The nodes as one size of pod sees them, by their place in the order. */
+struct view {
+    struct mig_pod pod;
+    uint64_t number; /* Never used twice; 0 while the view is free. */
+    uint64_t seen;
+    uint64_t used_at;
+    int32_t *scores;
+    int32_t *block_best;
+};
+
+struct memo {
+    uint64_t key;
+    int32_t score;
+};
+
+struct node_scores {
+    struct mig_context *context;
+    score_node_f *score;
+    const uint32_t *marks;
+    size_t blocks;
+    uint32_t *place_of;
+    uint64_t *signatures; /* Of all that a score may depend on. */
+    uint64_t signed_to;
+    uint64_t clock;
+    uint64_t forgotten_at;
+    int64_t ample_cpu_milli; /* Or ALWAYS_MATTERS. */
+    struct mig_pod largest;  /* The most CPU and the most memory of any pod so far. */
+    uint64_t *tight;         /* Nodes that offer something, and where a pod's size may matter. */
+    uint32_t tight_count;
+    struct view *current;
+    struct view views[VIEW_SETS][WAYS];
+    struct memo memos[MEMO_SLOTS];
+};
+
+struct node_scores *node_scores_create(struct mig_context *context, score_node_f *score,
+                                       const uint32_t *marks)
+{
+    struct node_scores *scores = calloc(1, sizeof *scores);
+    size_t nodes = context->cluster->node_count;
+
+    if (!scores)
+        return NULL;
+    scores->context = context;
+    scores->score = score;
+    scores->marks = marks;
+    scores->blocks = nodes / BLOCK + 1;
+    scores->signed_to = NEVER_CAUGHT_UP;
+    scores->place_of = calloc(nodes + 1, sizeof *scores->place_of);
+    scores->signatures = calloc(nodes + 1, sizeof *scores->signatures);
+    scores->ample_cpu_milli = ALWAYS_MATTERS;
+    scores->tight = calloc(context->cluster->node_words + 1, sizeof *scores->tight);
+    if (scores->place_of && scores->signatures && scores->tight)
+        return scores;
+    node_scores_destroy(scores);
+    return NULL;
+}
+
+void node_scores_destroy(struct node_scores *scores)
+{
+    if (!scores)
+        return;
+    for (size_t i = 0; i < (size_t)VIEW_SETS * WAYS; i++)
+        free(scores->views[i / WAYS][i % WAYS].scores);
+    free(scores->place_of);
+    free(scores->signatures);
+    free(scores->tight);
+    free(scores);
+}
+
+void node_scores_ignore_cpu_above(struct node_scores *scores, int64_t cpu_milli)
+{
+    scores->ample_cpu_milli = cpu_milli;
+}
+
+void node_scores_forget(struct node_scores *scores)
+{
+    scores->forgotten_at = scores->clock;
+}
+
+static uint32_t node_at(const struct node_scores *scores, size_t place)
+{
+    return scores->context->node_order ? scores->context->node_order[place] : (uint32_t)place;
+}
+
+static void sign_node(void *data, uint32_t node)
+{
+    struct node_scores *scores = data;
+    const struct mig_node_status *status = &scores->context->cluster->nodes[node].status;
+    const struct gpu *gpus = gpus_of_node(scores->context->cluster, node);
+    uint64_t signature =
+        mix_bits((uint64_t)status->type << 32 | (scores->marks ? scores->marks[node] : 0));
+
+    signature = mix_bits(mix_bits(signature + (uint64_t)status->cpu_free_milli) +
+                         (uint64_t)status->memory_free_bytes);
+    for (const struct gpu *gpu = gpus; gpu < gpus + status->gpu_count; gpu++)
+        signature = mix_bits(mix_bits(signature + (uint64_t)gpu->status.held_units) +
+                             ((uint64_t)gpu->status.available << 32 |
+                              (uint64_t)gpu->status.state << 16 | gpu->open));
+    for (uint32_t i = 0; scores->context->cluster->has_detailed_requests && i < status->gpu_count;
+         i++)
+        for (size_t amount = 0; gpus[i].share_used && amount < PART_AMOUNTS; amount++)
+            signature = mix_bits(signature + gpus[i].parts.amounts[amount]);
+    scores->signatures[node] = signature;
+
+    bool is_tight = status->available &&
+                    (status->cpu_free_milli - scores->largest.cpu_milli < scores->ample_cpu_milli ||
+                     status->memory_free_bytes < scores->largest.memory_bytes);
+
+    if (bitset_has(scores->tight, node) != is_tight) {
+        bitset_flip(scores->tight, node);
+        scores->tight_count += is_tight ? 1 : UINT32_MAX;
+    }
+}
+
+static int32_t score_of(struct node_scores *scores, const struct view *view, uint32_t node)
+{
+    struct mig_pod pod = view->pod;
+
+    if (pod.cpu_milli == ANY_SIZE && bitset_has(scores->tight, node))
+        return UNFIT;
+    if (pod.cpu_milli == ANY_SIZE)
+        pod.cpu_milli = pod.memory_bytes = 0;
+    if (!fit_pod(scores->context->cluster, &pod, node, scores->context->distinct))
+        return UNFIT;
+
+    uint64_t key = scores->signatures[node] ^ mix_bits(view->number);
+    struct memo *memo = &scores->memos[key % MEMO_SLOTS];
+
+    if (memo->key != key)
+        *memo = (struct memo){key, scores->score(scores->context, &pod, node)};
+    return memo->score;
+}
+
+static int32_t highest(const int32_t *values, size_t count)
+{
+    int32_t best = UNFIT;
+
+    for (size_t i = 0; i < count; i++)
+        best = values[i] > best ? values[i] : best;
+    return best;
+}
+
+static void rescore_node(void *data, uint32_t node)
+{
+    struct node_scores *scores = data;
+    struct view *view = scores->current;
+    size_t place = scores->place_of[node];
+    int32_t *block_best = &view->block_best[place / BLOCK];
+    int32_t before = view->scores[place];
+    int32_t score = view->scores[place] = score_of(scores, view, node);
+
+    if (score >= *block_best)
+        *block_best = score;
+    else if (before == *block_best)
+        *block_best = highest(&view->scores[place - place % BLOCK], BLOCK);
+}
+
+/* NULL for no memory. The least recently used of a few makes way. */
+static struct view *find_view(struct node_scores *scores, const struct mig_pod *pod)
+{
+    struct view *set =
+        scores->views[mix_bits(mix_bits(pod->request->id + ((uint64_t)pod->cpu_milli << 20)) +
+                               (uint64_t)pod->memory_bytes) %
+                      VIEW_SETS];
+    struct view *view = set;
+
+    for (struct view *way = set; way < set + WAYS; way++) {
+        if (way->number > scores->forgotten_at && way->pod.request == pod->request &&
+            way->pod.cpu_milli == pod->cpu_milli && way->pod.memory_bytes == pod->memory_bytes)
+            return way;
+        view = way->used_at < view->used_at ? way : view;
+    }
+    if (!view->scores &&
+        !(view->scores = malloc(scores->blocks * (BLOCK + 1) * sizeof *view->scores)))
+        return NULL;
+    *view = (struct view){*pod, scores->clock, NEVER_CAUGHT_UP,
+                          0,    view->scores,  view->scores + scores->blocks * BLOCK};
+    for (size_t i = 0; i < scores->blocks * (BLOCK + 1); i++)
+        view->scores[i] = UNFIT;
+    return view;
+}
+
+static uint32_t best_not_declined(const struct node_scores *scores, const struct view *view)
+{
+    uint32_t best = MIG_NO_NODE;
+    int32_t best_score = UNFIT;
+
+    for (size_t place = 0; place < scores->context->cluster->node_count; place++) {
+        if (view->scores[place] > best_score &&
+            !bitset_has(scores->context->declined, node_at(scores, place))) {
+            best = node_at(scores, place);
+            best_score = view->scores[place];
+        }
+    }
+    return best;
+}
+
+static uint32_t best_in_view(const struct node_scores *scores, const struct view *view)
+{
+    int32_t best = highest(view->block_best, scores->blocks);
+    size_t place = 0;
+
+    if (best == UNFIT)
+        return MIG_NO_NODE;
+    while (view->block_best[place / BLOCK] != best)
+        place += BLOCK;
+    while (view->scores[place] != best)
+        place++;
+    return node_at(scores, place);
+}
+
+static uint32_t best_with_tight_nodes(struct node_scores *scores, const struct view *view,
+                                      const struct mig_pod *pod)
+{
+    uint32_t best = best_in_view(scores, view);
+    int32_t best_score = best == MIG_NO_NODE ? UNFIT : view->scores[scores->place_of[best]];
+
+    for (size_t word = 0; scores->tight_count && word < scores->context->cluster->node_words;
+         word++) {
+        FOR_EACH_BIT(bit, scores->tight[word]) {
+            uint32_t node = (uint32_t)(word * 64 + bit);
+            int32_t score = context_fits(scores->context, pod, node)
+                                ? scores->score(scores->context, pod, node)
+                                : UNFIT;
+
+            if (score > best_score || (score == best_score && score != UNFIT &&
+                                       scores->place_of[node] < scores->place_of[best])) {
+                best = node;
+                best_score = score;
+            }
+        }
+    }
+    return best;
+}
+
+/* A larger pod than any before makes more nodes tight. */
+static void note_size(struct node_scores *scores, const struct mig_pod *pod)
+{
+    struct mig_pod *largest = &scores->largest;
+
+    if (pod->cpu_milli <= largest->cpu_milli && pod->memory_bytes <= largest->memory_bytes)
+        return;
+    largest->cpu_milli = pod->cpu_milli > largest->cpu_milli ? pod->cpu_milli : largest->cpu_milli;
+    largest->memory_bytes =
+        pod->memory_bytes > largest->memory_bytes ? pod->memory_bytes : largest->memory_bytes;
+    scores->signed_to = NEVER_CAUGHT_UP;
+    for (size_t i = 0; i < (size_t)VIEW_SETS * WAYS; i++)
+        if (scores->views[i / WAYS][i % WAYS].pod.cpu_milli == ANY_SIZE)
+            scores->views[i / WAYS][i % WAYS].seen = NEVER_CAUGHT_UP;
+}
+
+uint32_t node_scores_best(struct node_scores *scores, const struct mig_pod *pod)
+{
+    const struct mig_cluster *cluster = scores->context->cluster;
+    bool may_share = scores->ample_cpu_milli != ALWAYS_MATTERS && pod->request->device_count &&
+                     !scores->context->declined;
+    struct mig_pod key = *pod;
+
+    for (uint32_t place = 0; !scores->clock && place < cluster->node_count; place++)
+        scores->place_of[node_at(scores, place)] = place;
+    scores->clock++;
+    if (may_share)
+        note_size(scores, pod);
+    change_log_catch_up(&cluster->changed_nodes, &scores->signed_to, sign_node, scores);
+    if (may_share && scores->tight_count <= MOST_TIGHT_NODES)
+        key.cpu_milli = key.memory_bytes = ANY_SIZE;
+
+    struct view *view = scores->current = find_view(scores, &key);
+
+    if (!view) {
+        scores->context->out_of_memory = true;
+        return MIG_NO_NODE;
+    }
+    view->used_at = scores->clock;
+    change_log_catch_up(&cluster->changed_nodes, &view->seen, rescore_node, scores);
+    if (scores->context->declined)
+        return best_not_declined(scores, view);
+    return key.cpu_milli == ANY_SIZE ? best_with_tight_nodes(scores, view, pod)
+                                     : best_in_view(scores, view);
+}
