@@ -48,14 +48,28 @@ find_library(CSV_LIBRARY csv REQUIRED)
 enable_testing()
 add_custom_target(tests)
 
+# Stands in for tests that cannot be built or run. It fails both ctest and the target `tests`, while
+# the program itself still builds.
+function(migsim_missing_tests name reason)
+  set(fail sh -c "echo '${name}: ${reason}' && false")
+  string(MAKE_C_IDENTIFIER "missing_${name}" target)
+  add_custom_target(${target} COMMAND ${fail} VERBATIM)
+  add_dependencies(tests ${target})
+  add_test(NAME ${name} COMMAND ${fail})
+endfunction()
+
 # Each tests/*_test.c of the calling folder becomes a program and a test. Only the target `tests`
 # builds them. The other C files there are their helpers.
 function(migsim_tests)
-  if(NOT CMOCKA_FOUND)
-    return()
-  endif()
   get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
   file(GLOB programs CONFIGURE_DEPENDS tests/*_test.c)
+  if(NOT CMOCKA_FOUND)
+    migsim_missing_tests(${folder}/unit_tests "cmocka was not found. Install libcmocka-dev and run cmake again")
+    return()
+  elseif(NOT programs)
+    migsim_missing_tests(${folder}/unit_tests "no file matches ${folder}/tests/*_test.c")
+    return()
+  endif()
   file(GLOB helpers CONFIGURE_DEPENDS tests/*.c)
   list(REMOVE_ITEM helpers ${programs})
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)

@@ -10,12 +10,8 @@ import sys
 import tempfile
 import unittest
 
-try:
-    import yaml
-    from jsonschema import Draft202012Validator
-except ImportError as lack:
-    print(f"skipped: the schema's test: {lack}")
-    sys.exit(77)
+import yaml
+from jsonschema import Draft202012Validator
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 MIGSIM = pathlib.Path(sys.argv.pop()).resolve()
