@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS main.c commands/*.c files/*.c terminal/*.c)
 add_executable(migsim ${sources})
 target_link_libraries(migsim PRIVATE migsim_bench)
 target_compile_definitions(migsim PRIVATE _XOPEN_SOURCE=700)

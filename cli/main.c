@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/command.h"
-#include "cli/signals.h"
-#include "cli/stale_reports.h"
+#include "cli/commands/command.h"
+#include "cli/files/reports.h"
+#include "cli/files/signals.h"
 #include "traces/input/nearest.h"
 
 static const struct command *const commands[] = {

@@ -1,4 +1,4 @@
-/* The texts of this folder's scripts and page head, which the build puts into the program. */
+/* The texts of charts/NAME.gp and pages/head.html, which the build puts into the program. */
 #ifndef PLOTS_EMBEDDED_H
 #define PLOTS_EMBEDDED_H
 

@@ -2,14 +2,14 @@
 
 #include <math.h>
 
-#include "bench/estimate.h"
+#include "bench/study/estimate.h"
 #include "sim/results/result_json.h"
 
 #define ROUNDING 1e-9
 
 static bool take_runs(void *data, const struct value *result, GError **error)
 {
-    struct point *baseline = data;
+    struct run_set *baseline = data;
     const struct value *first = value_first(value_get(result, "runs"));
 
     if (!first || value_get(first, "point"))
@@ -33,34 +33,34 @@ static bool take_runs(void *data, const struct value *result, GError **error)
                       "as \"migsim run --json\" prints them");
 }
 
-struct point *baseline_read(const char *path, GError **error)
+struct run_set *baseline_read(const char *path, GError **error)
 {
-    g_autoptr(Point) baseline = point_create(NULL, run_results_create(), 0);
+    g_autoptr(RunSet) baseline = run_set_create(NULL, run_results_create(), 0);
 
     return result_file_read(path, take_runs, baseline, error) ? g_steal_pointer(&baseline) : NULL;
 }
 
 struct pair {
-    const struct point *points[2]; /* The baseline, and now. */
+    const struct run_set *sets[2]; /* The baseline, and now. */
     guint policies[2];
     const GArray *tolerances;
     unsigned changed; /* The traits of the figures that cannot be judged. */
 };
 
-/* An older baseline may not state it. */
+/* `may_be_absent` is for figures that older baselines lack, and that are then read as 0. */
 static bool differs(const struct pair *pair, const char *path, bool may_be_absent)
 {
-    double before = mean_of(pair->points[0], pair->policies[0], path);
+    double before = mean_of(pair->sets[0], pair->policies[0], path);
 
     return (before != 0 || !may_be_absent) &&
-           before != mean_of(pair->points[1], pair->policies[1], path);
+           before != mean_of(pair->sets[1], pair->policies[1], path);
 }
 
 static void compare_figure(const struct pair *pair, struct figure figure, GArray *movements)
 {
     unsigned traits = figure.metric->traits;
-    struct estimate before = estimate_of(pair->points[0], pair->policies[0], figure);
-    struct estimate now = estimate_of(pair->points[1], pair->policies[1], figure);
+    struct estimate before = estimate_of(pair->sets[0], pair->policies[0], figure);
+    struct estimate now = estimate_of(pair->sets[1], pair->policies[1], figure);
     struct tolerance tolerance =
         g_array_index(pair->tolerances, struct tolerance, figure.metric - metrics);
     double change = fabs(now.mean - before.mean) - ROUNDING * fabs(before.mean);
@@ -69,7 +69,7 @@ static void compare_figure(const struct pair *pair, struct figure figure, GArray
         return;
 
     struct movement movement = {
-        point_policy(pair->points[1], pair->policies[1]),
+        run_set_policy(pair->sets[1], pair->policies[1]),
         figure,
         before.mean,
         now.mean,
@@ -81,7 +81,7 @@ static void compare_figure(const struct pair *pair, struct figure figure, GArray
                                                                  : MOVED_BETTER};
 
     if (movement.kind == MOVED_BETTER &&
-        figure_is_cut_off(pair->points[1], pair->policies[1], figure))
+        figure_is_cut_off(pair->sets[1], pair->policies[1], figure))
         movement.kind = MOVED_UNJUDGED;
     g_array_append_val(movements, movement);
 }
@@ -90,14 +90,14 @@ static void compare_key(struct pair pair, struct figure figure, GArray *movement
 {
     figure.metric = figure_named("pods.submitted").metric;
 
-    double before = estimate_of(pair.points[0], pair.policies[0], figure).mean;
+    double before = estimate_of(pair.sets[0], pair.policies[0], figure).mean;
 
     /* A team or size may be new, or the baseline older than those figures. Its pods are still
      * guarded among all pods. */
     if (figure.breakdown != BY_RESOURCE && before == 0)
         return;
     if (figure.breakdown != BY_RESOURCE &&
-        before != estimate_of(pair.points[1], pair.policies[1], figure).mean)
+        before != estimate_of(pair.sets[1], pair.policies[1], figure).mean)
         pair.changed |= FOLLOWS_WORKLOAD;
     FOR_EACH_METRIC_BY(metric, figure.breakdown) {
         figure.metric = metric;
@@ -115,8 +115,8 @@ static void compare_policy(struct pair *pair, GArray *movements, GPtrArray *warn
             "the baseline's cluster has another number of GPUs, so shares of them are not judged");
     }
     if (differs(pair, "pods.submitted", false) || differs(pair, "workload.run_seconds", true) ||
-        (mean_of(pair->points[0], pair->policies[0], "end_seconds") !=
-             mean_of(pair->points[0], pair->policies[0], "window_seconds.1") &&
+        (mean_of(pair->sets[0], pair->policies[0], "end_seconds") !=
+             mean_of(pair->sets[0], pair->policies[0], "window_seconds.1") &&
          differs(pair, "window_seconds.1", false))) {
         pair->changed |= FOLLOWS_WORKLOAD;
         input_warn(
@@ -127,7 +127,7 @@ static void compare_policy(struct pair *pair, GArray *movements, GPtrArray *warn
         if (metric->traits & (HIGH_IS_WORSE | LOW_IS_WORSE))
             compare_figure(pair, (struct figure){.metric = metric}, movements);
     FOR_EACH_BREAKDOWN(breakdown) {
-        g_autoptr(GPtrArray) keys = point_keys(pair->points[1], breakdown);
+        g_autoptr(GPtrArray) keys = run_set_keys(pair->sets[1], breakdown);
 
         /* With one key, its figures are those of all pods. */
         for (guint i = 0; keys->len > 1 && i < keys->len; i++)
@@ -136,40 +136,40 @@ static void compare_policy(struct pair *pair, GArray *movements, GPtrArray *warn
     }
 }
 
-static guint position_of(const struct point *point, const char *policy)
+static guint position_of(const struct run_set *set, const char *policy)
 {
     guint position = 0;
 
-    while (position < point->policies && point_policy(point, position) != policy)
+    while (position < set->policies && run_set_policy(set, position) != policy)
         position++;
     return position;
 }
 
-bool baseline_waits_longer(const struct point *baseline, const struct point *now, guint policy)
+bool baseline_waits_longer(const struct run_set *baseline, const struct run_set *now, guint policy)
 {
-    guint position = position_of(baseline, point_policy(now, policy));
+    guint position = position_of(baseline, run_set_policy(now, policy));
 
     return position < baseline->policies && mean_of(now, policy, "pods.still_pending") > 0 &&
            mean_of(now, policy, "queue.waits_for_ever") == 0 &&
            mean_of(now, policy, "end_seconds") < mean_of(baseline, position, "end_seconds");
 }
 
-bool baseline_compare(const struct point *baseline, const char *path, const struct point *now,
+bool baseline_compare(const struct run_set *baseline, const char *path, const struct run_set *now,
                       const GArray *tolerances, GArray *movements, GPtrArray *warnings,
                       GError **error)
 {
     struct location at = {path, 0};
 
-    if (point_seeds(baseline) != point_seeds(now) ||
+    if (run_set_seeds(baseline) != run_set_seeds(now) ||
         run_at(baseline->runs, 0)->seed != run_at(now->runs, 0)->seed)
         return INPUT_FAIL(error, at,
                           "was made with --seed %" G_GUINT64_FORMAT
                           " --seeds %u, and other seeds would differ by chance; "
                           "leave those options out, or add --update-baseline",
-                          run_at(baseline->runs, 0)->seed, point_seeds(baseline));
+                          run_at(baseline->runs, 0)->seed, run_set_seeds(baseline));
     for (guint policy = 0; policy < now->policies; policy++) {
         struct pair pair = {{baseline, now},
-                            {position_of(baseline, point_policy(now, policy)), policy},
+                            {position_of(baseline, run_set_policy(now, policy)), policy},
                             tolerances,
                             0};
 
@@ -177,13 +177,13 @@ bool baseline_compare(const struct point *baseline, const char *path, const stru
             return INPUT_FAIL(error, at,
                               "has no run of the policy %s; choose those that it has with "
                               "--policy, or add --update-baseline",
-                              SHOWN(point_policy(now, policy)));
+                              SHOWN(run_set_policy(now, policy)));
         compare_policy(&pair, movements, warnings);
     }
     for (guint policy = 0; policy < baseline->policies; policy++)
-        if (position_of(now, point_policy(baseline, policy)) == now->policies)
+        if (position_of(now, run_set_policy(baseline, policy)) == now->policies)
             input_warn(warnings, at,
                        "its policy %s was not run, so it is not checked, and an update drops it",
-                       SHOWN(point_policy(baseline, policy)));
+                       SHOWN(run_set_policy(baseline, policy)));
     return true;
 }

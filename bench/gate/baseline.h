@@ -3,17 +3,17 @@
 #define BENCH_GATE_BASELINE_H
 
 #include "bench/gate/tolerances.h"
-#include "bench/point.h"
+#include "bench/study/run_set.h"
 
-/* The result of `migsim run`, whose seeds follow each other. */
-struct point *baseline_read(const char *path, GError **error);
+/* Read what `migsim run --json` printed. */
+struct run_set *baseline_read(const char *path, GError **error);
 
 enum movement_kind {
     MOVED_WORSE, /* The only kind that fails the gate. */
     MOVED_BETTER,
     MOVED_WITHIN_TOLERANCE,
-    /* The cluster or the workload is another, and the figure follows it; or it is a wait that
-     * looks shorter while pods are still pending. */
+    /* The figure depends on a cluster or workload that has changed, or it is a wait that looks
+     * shorter while pods are still pending. */
     MOVED_UNJUDGED,
 };
 
@@ -28,11 +28,11 @@ struct movement {
 
 /* Append to `movements` each guarded figure of each policy that differs. It is an error if the
  * baseline, which is at `path`, lacks a policy or has other seeds. */
-bool baseline_compare(const struct point *baseline, const char *path, const struct point *now,
+bool baseline_compare(const struct run_set *baseline, const char *path, const struct run_set *now,
                       const GArray *tolerances, GArray *movements, GPtrArray *warnings,
                       GError **error);
 
-/* Are pods still pending under the `policy`th of now, at an end that is before the baseline's? */
-bool baseline_waits_longer(const struct point *baseline, const struct point *now, guint policy);
+/* True if pods are still pending under `policy`, and the run ended earlier than the baseline's. */
+bool baseline_waits_longer(const struct run_set *baseline, const struct run_set *now, guint policy);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "bench/estimate.h"
+#include "bench/study/estimate.h"
 #include "traces/input/nearest.h"
 #include "traces/resource_name.h"
 
@@ -152,12 +152,12 @@ bool expectations_need_no_price(const GArray *expectations, const struct node_gr
     return true;
 }
 
-static bool verify_key(const struct expectation *line, const struct point *point, GError **error)
+static bool verify_key(const struct expectation *line, const struct run_set *set, GError **error)
 {
     static const char *const absences[BREAKDOWNS] = {[BY_RESOURCE] = "asks for",
                                                      [BY_TEAM] = "belongs to the team",
                                                      [BY_SIZE] = "or gang has the size"};
-    g_autoptr(GPtrArray) keys = point_keys(point, line->figure.breakdown);
+    g_autoptr(GPtrArray) keys = run_set_keys(set, line->figure.breakdown);
 
     if (expectation_is_for_each(line) || g_ptr_array_find(keys, line->figure.key, NULL))
         return true;
@@ -168,15 +168,15 @@ static bool verify_key(const struct expectation *line, const struct point *point
                                     : "");
 }
 
-bool expectations_verify(const GArray *expectations, const struct point *point, GError **error)
+bool expectations_verify(const GArray *expectations, const struct run_set *set, GError **error)
 {
     for (guint i = 0; i < expectations->len; i++) {
         const struct expectation *line = expectation_at(expectations, i);
         double value = 0;
 
-        if (line->figure.key && !verify_key(line, point, error))
+        if (line->figure.key && !verify_key(line, set, error))
             return false;
-        if (!line->figure.key && !figure_get(line->figure, run_at(point->runs, 0), &value))
+        if (!line->figure.key && !figure_get(line->figure, run_at(set->runs, 0), &value))
             return INPUT_FAIL(error, line->at,
                               "the result has no %s; it needs a fill that goes so far",
                               figure_path(line->figure).text);

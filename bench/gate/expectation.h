@@ -2,7 +2,7 @@
 #ifndef BENCH_GATE_EXPECTATION_H
 #define BENCH_GATE_EXPECTATION_H
 
-#include "bench/point.h"
+#include "bench/study/run_set.h"
 #include "traces/nodes/inventory.h"
 
 enum comparison_outcome {
@@ -30,7 +30,7 @@ static inline const struct expectation *expectation_at(const GArray *expectation
 GArray *expectations_read(const struct scenario *scenario, GError **error);
 
 /* Refuse a line about a figure that none of these runs has, such as a team without pods. */
-bool expectations_verify(const GArray *expectations, const struct point *point, GError **error);
+bool expectations_verify(const GArray *expectations, const struct run_set *set, GError **error);
 
 bool expectation_applies(const struct expectation *expectation, const char *policy);
 

@@ -1,48 +1,49 @@
 #include "bench/gate/gate.h"
 
-#include "bench/estimate.h"
-#include "bench/gate/unserved.h"
+#include "bench/gate/evaluation.h"
+#include "bench/study/estimate.h"
 
-static void judge_lines(struct gate *gate, const struct point *point)
+static void evaluate_lines(struct gate *gate, const struct run_set *set)
 {
     for (guint i = 0; i < gate->expectations->len; i++) {
-        for (guint policy = 0; policy < point->policies; policy++) {
+        for (guint policy = 0; policy < set->policies; policy++) {
             struct checked_line line = {.expectation = expectation_at(gate->expectations, i),
-                                        .policy = point_policy(point, policy)};
+                                        .policy = run_set_policy(set, policy)};
 
             if (!expectation_applies(line.expectation, line.policy))
                 continue;
-            line.judgement = expectation_judge(gate->expectations, line.expectation, point, policy);
-            gate->missed_lines += !line.judgement.met;
+            line.evaluation =
+                expectation_evaluate(gate->expectations, line.expectation, set, policy);
+            gate->missed_lines += !line.evaluation.met;
             g_array_append_val(gate->lines, line);
         }
     }
 }
 
-static void list_unserved(struct gate *gate, const struct point *baseline,
-                          const struct point *point)
+static void list_unserved(struct gate *gate, const struct run_set *baseline,
+                          const struct run_set *set)
 {
-    for (guint policy = 0; policy < point->policies; policy++) {
+    for (guint policy = 0; policy < set->policies; policy++) {
         g_autoptr(GPtrArray) misses = g_ptr_array_new_with_free_func(g_free);
 
-        find_unserved(gate->expectations, point, policy, misses);
-        if (baseline && !gate->updates_baseline && baseline_waits_longer(baseline, point, policy))
+        find_unserved(gate->expectations, set, policy, misses);
+        if (baseline && !gate->updates_baseline && baseline_waits_longer(baseline, set, policy))
             g_ptr_array_add(misses,
                             g_strdup("pods are still pending at \"until\", which is earlier "
                                      "than the baseline's end, so their waits are cut shorter"));
         for (guint i = 0; i < misses->len; i++)
             g_ptr_array_add(gate->unserved,
-                            g_strdup_printf("%s: %s", SHOWN(point_policy(point, policy)),
+                            g_strdup_printf("%s: %s", SHOWN(run_set_policy(set, policy)),
                                             (const char *)misses->pdata[i]));
     }
 }
 
-static bool compare(struct gate *gate, const struct point *baseline, const struct point *point,
+static bool compare(struct gate *gate, const struct run_set *baseline, const struct run_set *set,
                     const GArray *tolerances, GError **error)
 {
-    /* The update is what mends other seeds or policies. */
+    /* Other seeds or policies are no error when the baseline is being updated. */
     gate->was_compared =
-        baseline_compare(baseline, gate->baseline_path, point, tolerances, gate->movements,
+        baseline_compare(baseline, gate->baseline_path, set, tolerances, gate->movements,
                          gate->study->warnings, gate->updates_baseline ? NULL : error);
     if (!gate->was_compared)
         g_array_set_size(gate->movements, 0);
@@ -50,7 +51,7 @@ static bool compare(struct gate *gate, const struct point *baseline, const struc
         gate->regressions += g_array_index(gate->movements, struct movement, i).kind == MOVED_WORSE;
 
     double before = mean_of(baseline, 0, "pods.submitted");
-    double now = mean_of(point, 0, "pods.submitted");
+    double now = mean_of(set, 0, "pods.submitted");
 
     /* A trace that was cut short must not pass for an improvement. */
     if (!*error && !gate->updates_baseline && gate_passes(gate) && 2 * now < before)
@@ -77,31 +78,31 @@ static bool run(struct gate *gate, const struct gate_options *options, GError **
         return false;
 
     g_autoptr(GArray) tolerances = tolerances_read(gate->scenario, options->tolerances, error);
-    g_autoptr(Point) baseline = tolerances && exists ? baseline_read(stored, error) : NULL;
-    struct point_plan plan = {.scenario = gate->scenario,
-                              .seeds = options->seeds,
-                              .policy = ALL_POLICIES,
-                              .workers = options->workers};
+    g_autoptr(RunSet) baseline = tolerances && exists ? baseline_read(stored, error) : NULL;
+    struct run_spec spec = {.scenario = gate->scenario,
+                            .seeds = options->seeds,
+                            .policy = ALL_POLICIES,
+                            .workers = options->workers};
 
     if (tolerances && exists && !baseline && gate->updates_baseline)
         g_prefix_error(error, "only a result is updated; delete this file to make it anew. ");
     if (baseline && !options->seeds_are_given)
-        plan.seeds = (struct seeds){run_at(baseline->runs, 0)->seed, point_seeds(baseline)};
+        spec.seeds = (struct seeds){run_at(baseline->runs, 0)->seed, run_set_seeds(baseline)};
 
-    struct point *point = *error ? NULL : point_run(&plan, error);
+    struct run_set *set = *error ? NULL : run_set_replay(&spec, error);
 
-    if (!point)
+    if (!set)
         return false;
     gate->study = study_of(gate->scenario);
-    g_ptr_array_add(gate->study->points, point);
-    if (mean_of(point, 0, "pods.submitted") == 0)
+    g_ptr_array_add(gate->study->sets, set);
+    if (mean_of(set, 0, "pods.submitted") == 0)
         return INPUT_FAIL(error, ((struct location){gate->path, 0}),
                           "no pod is submitted, so there is nothing to check");
-    results_warn(point->runs, gate->study->warnings);
-    judge_lines(gate, point);
-    list_unserved(gate, baseline, point);
-    return expectations_verify(gate->expectations, point, error) &&
-           (!baseline || compare(gate, baseline, point, tolerances, error));
+    results_warn(set->runs, gate->study->warnings);
+    evaluate_lines(gate, set);
+    list_unserved(gate, baseline, set);
+    return expectations_verify(gate->expectations, set, error) &&
+           (!baseline || compare(gate, baseline, set, tolerances, error));
 }
 
 struct gate *gate_run(const char *path, const char *baseline_path,

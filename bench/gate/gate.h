@@ -1,11 +1,10 @@
-/* `migsim check` on one scenario, and the accounts of it. */
+/* A gate: `migsim check` on one scenario, with its expect lines and its baseline. */
 #ifndef BENCH_GATE_GATE_H
 #define BENCH_GATE_GATE_H
 
 #include "bench/gate/baseline.h"
-#include "bench/gate/judgement.h"
-#include "bench/study.h"
-#include "plots/page.h"
+#include "bench/gate/evaluation.h"
+#include "bench/study/study.h"
 
 struct gate_options {
     struct scenario_options scenario;
@@ -19,7 +18,7 @@ struct gate_options {
 struct checked_line {
     const struct expectation *expectation;
     const char *policy;
-    struct judgement judgement;
+    struct evaluation evaluation;
 };
 
 struct gate {
@@ -32,7 +31,7 @@ struct gate {
     GArray *expectations;
     GArray *lines;       /* Of struct checked_line. */
     GArray *movements;   /* Of struct movement. */
-    GPtrArray *unserved; /* Texts, each of which fails the gate. */
+    GPtrArray *unserved; /* Messages on pods that were not served. Any fails the gate. */
     guint missed_lines;
     guint regressions;
 };
@@ -44,17 +43,6 @@ void gate_destroy(void *gate); /* Accepts NULL. */
 
 bool gate_passes(const struct gate *gate);
 
-/* These take a list of gates. Free the texts with g_free(). */
 bool gates_pass(const GPtrArray *gates);
-char *gates_page(const GPtrArray *gates, enum page_format format);
-char *gates_junit(const GPtrArray *gates);
-char *gates_json(const GPtrArray *gates);
-
-/* What stands in for those accounts when a check did not finish. */
-char *unfinished_markdown(const char *why);
-char *unfinished_junit(const char *why);
-
-/* Does the text begin as any JUnit report does, or one of our summaries? */
-bool is_gate_account(const char *text);
 
 #endif

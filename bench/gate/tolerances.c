@@ -8,7 +8,7 @@
 #define ALL "all"
 #define OFF "off"
 
-/* A replay is exact, so these stand for what is worth a failed build, and not for noise. */
+/* A replay is exact, so these are not for noise. They are the least change worth a failed build. */
 static const struct tolerance defaults[] = {[UNIT_SECONDS] = {.absolute = 1, .relative = 0.05},
                                             [UNIT_SHARE] = {.absolute = 0.005},
                                             [UNIT_PLAIN] = {0}};

@@ -1,9 +1,10 @@
 # What only the benchmarks and the tests need.
-add_library(migsim_measuring STATIC EXCLUDE_FROM_ALL tool.c kube_replay.c fgd_experiment.c fuzz/targets.c)
+add_library(migsim_measuring STATIC EXCLUDE_FROM_ALL program.c conformance/kube_replay.c fgd/experiment.c
+            fuzz/targets.c)
 target_link_libraries(migsim_measuring PUBLIC migsim_bench)
 target_compile_definitions(migsim_measuring PUBLIC ALIBABA_DIRECTORY="${MIGSIM_SHARED_DIR}/traces/alibaba-2023"
                            PUBLISHED_FIGURES="${CMAKE_CURRENT_SOURCE_DIR}/data/fgd_published.csv.gz")
-add_library(migsim_repacking STATIC EXCLUDE_FROM_ALL repacking.c)
+add_library(migsim_repacking STATIC EXCLUDE_FROM_ALL league/repacking.c)
 target_link_libraries(migsim_repacking PUBLIC migsim_measuring glpk)
 
 function(migsim_benchmark name library)
@@ -14,11 +15,11 @@ function(migsim_benchmark name library)
   endif()
 endfunction()
 
-migsim_benchmark(speed-benchmark "migsim_measuring;migpolicy_oracle" speed.c speed_inputs.c)
+migsim_benchmark(speed-benchmark "migsim_measuring;migpolicy_oracle" speed/main.c speed/inputs.c)
 target_compile_definitions(speed-benchmark PRIVATE _DEFAULT_SOURCE)
 add_dependencies(speed-benchmark migsim)
 migsim_benchmark(conformance migsim_measuring conformance/main.c conformance/cases.c)
-migsim_benchmark(fgd-benchmark migsim_measuring fgd.c)
+migsim_benchmark(fgd-benchmark migsim_measuring fgd/main.c)
 migsim_benchmark(league migsim_repacking league/main.c league/mig_benchmark.c)
 
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/main.c)

@@ -1,14 +1,44 @@
-#include "bench/plan/layout_plan.h"
+/* The plan of a fixed MIG layout. It is chosen on the early pods, and checked on the rest. */
 
-#include "bench/gate/judgement.h"
+#include "bench/gate/evaluation.h"
+#include "bench/plan/layouts.h"
+#include "bench/plan/plan.h"
 #include "bench/plan/trials.h"
+#include "bench/report/tables.h"
+#include "bench/study/estimate.h"
+#include "bench/study/export.h"
 
 #define LEAST_BATCH 12
 #define MOST_ROUNDS 12
 
-const char *const contender_names[CONTENDERS] = {"planned", "today", "dynamic"};
+enum alternative {
+    PLANNED,
+    TODAY,
+    DYNAMIC,
+    ALTERNATIVES
+};
 
-/* In order of weight; lower is better. */
+static const char *const alternative_names[ALTERNATIVES] = {"planned", "today", "dynamic"};
+
+enum portion {
+    TRAINING,
+    HELD_OUT,
+    WHOLE,
+    PORTIONS
+};
+
+struct layout_plan {
+    struct plan plan;
+    struct layouts *layouts;
+    GBytes *best;
+    guint policy;     /* Under which it was chosen. */
+    int64_t split_ms; /* The first arrival that is held out; 0 if none is. */
+    guint tried;
+    struct run_set *sets[ALTERNATIVES][PORTIONS]; /* Without a split, only of the whole. */
+    GPtrArray *misses;                            /* Of the planned layout. */
+};
+
+/* The criteria for a layout, the most important first. Lower is better. */
 enum {
     UNSERVED,
     MISSED_LINES,
@@ -27,42 +57,43 @@ struct round {
     GArray *candidates;
 };
 
-static struct value *settings_with(const struct brief *brief, const char *mig, struct arena *arena)
+static struct value *settings_with(const struct plan_spec *spec, const char *mig,
+                                   struct arena *arena)
 {
     struct value *settings = value_create(arena, VALUE_MAP, "point", (struct location){0});
 
     if (mig)
-        settings_add(settings, arena_printf(arena, "%s.mig", brief->groups->path), mig, arena);
+        settings_add(settings, arena_printf(arena, "%s.mig", spec->groups->path), mig, arena);
     return settings;
 }
 
-static struct point *run_portion(const struct layout_plan *plan, const char *mig,
-                                 enum portion portion, guint policy, GError **error)
+static struct run_set *run_portion(const struct layout_plan *plan, const char *mig,
+                                   enum portion portion, guint policy, GError **error)
 {
-    const struct brief *brief = plan->plan.brief;
+    const struct plan_spec *spec = plan->plan.spec;
     g_autoptr(Arena) arena = arena_create();
-    struct value *settings = settings_with(brief, mig, arena);
+    struct value *settings = settings_with(spec, mig, arena);
 
     if (portion == HELD_OUT)
         settings_add(settings, "warmup",
                      phrase_printf("%" G_GINT64_FORMAT "ms", plan->split_ms).text, arena);
 
-    g_autoptr(Scenario) scenario = scenario_vary(brief->scenario, settings, error);
-    struct point *point =
-        scenario
-            ? point_run(&(struct point_plan){.scenario = scenario,
-                                             .seeds = brief->seeds,
-                                             .policy = policy,
-                                             .before_ms = portion == TRAINING ? plan->split_ms : 0,
-                                             .workers = brief->workers},
-                        error)
-            : NULL;
+    g_autoptr(Scenario) scenario = scenario_vary(spec->scenario, settings, error);
+    struct run_set *set =
+        scenario ? run_set_replay(
+                       &(struct run_spec){.scenario = scenario,
+                                          .seeds = spec->seeds,
+                                          .policy = policy,
+                                          .before_ms = portion == TRAINING ? plan->split_ms : 0,
+                                          .workers = spec->workers},
+                       error)
+                 : NULL;
 
-    brief->progress(brief->data);
-    return point;
+    spec->progress(spec->data);
+    return set;
 }
 
-/* Counts of pods, say, are of the whole workload, and cannot be asked of a part. */
+/* Lines on counts of pods, for example, are about the whole workload and not a part of it. */
 static bool holds_for_parts(const struct expectation *line)
 {
     return line->figure.metric->unit == UNIT_SHARE ||
@@ -73,26 +104,26 @@ static bool score_candidate(void *data, size_t item, GError **error)
 {
     const struct round *round = data;
     const struct layout_plan *plan = round->plan;
-    const GArray *lines = plan->plan.brief->expectations;
+    const GArray *lines = plan->plan.spec->expectations;
     struct candidate *candidate = &g_array_index(round->candidates, struct candidate, item);
     g_autofree char *mig = layout_yaml(plan->layouts, candidate->layout);
-    g_autoptr(Point) point = run_portion(plan, mig, TRAINING, plan->policy, error);
+    g_autoptr(RunSet) set = run_portion(plan, mig, TRAINING, plan->policy, error);
 
-    if (!point)
+    if (!set)
         return false;
-    candidate->score[UNSERVED] = mean_of(point, 0, "pods.submitted") -
-                                 mean_of(point, 0, "pods.started") -
-                                 (mean_of(point, 0, "queue.waits_for_ever") > 0 || !plan->split_ms
+    candidate->score[UNSERVED] = mean_of(set, 0, "pods.submitted") -
+                                 mean_of(set, 0, "pods.started") -
+                                 (mean_of(set, 0, "queue.waits_for_ever") > 0 || !plan->split_ms
                                       ? 0
-                                      : mean_of(point, 0, "pods.still_pending"));
+                                      : mean_of(set, 0, "pods.still_pending"));
     for (guint i = 0; i < lines->len; i++) {
         const struct expectation *line = expectation_at(lines, i);
 
-        candidate->score[MISSED_LINES] += expectation_applies(line, point_policy(point, 0)) &&
+        candidate->score[MISSED_LINES] += expectation_applies(line, run_set_policy(set, 0)) &&
                                           (!plan->split_ms || holds_for_parts(line)) &&
-                                          !expectation_judge(lines, line, point, 0).met;
+                                          !expectation_evaluate(lines, line, set, 0).met;
     }
-    candidate->score[MEAN_WAIT] = mean_of(point, 0, "pending_seconds.mean");
+    candidate->score[MEAN_WAIT] = mean_of(set, 0, "pending_seconds.mean");
     candidate->score[GUESS] = layout_guess(plan->layouts, candidate->layout);
     return true;
 }
@@ -127,7 +158,7 @@ static bool search(struct layout_plan *plan, unsigned batch, GError **error)
             g_hash_table_add(tried, g_bytes_ref(neighbours->pdata[i]));
             g_array_append_vals(candidates, &(struct candidate){.layout = neighbours->pdata[i]}, 1);
         }
-        if (!workers_for(plan->plan.brief->workers, candidates->len, score_candidate,
+        if (!workers_for(plan->plan.spec->workers, candidates->len, score_candidate,
                          &(struct round){plan, candidates}, error))
             return false;
         for (guint i = 0; i < candidates->len; i++)
@@ -139,45 +170,44 @@ static bool search(struct layout_plan *plan, unsigned batch, GError **error)
     return true;
 }
 
-static bool run_contender(void *data, size_t item, GError **error)
+static bool run_alternative(void *data, size_t item, GError **error)
 {
     struct layout_plan *plan = data;
-    enum contender contender = (enum contender)(item / PORTIONS);
+    enum alternative alternative = (enum alternative)(item / PORTIONS);
     enum portion portion = (enum portion)(item % PORTIONS);
     g_autofree char *planned = layout_yaml(plan->layouts, plan->best);
 
     if (plan->split_ms || portion == WHOLE)
-        plan->points[contender][portion] = run_portion(plan,
-                                                       contender == PLANNED   ? planned
-                                                       : contender == DYNAMIC ? "dynamic"
-                                                                              : NULL,
+        plan->sets[alternative][portion] = run_portion(plan,
+                                                       alternative == PLANNED   ? planned
+                                                       : alternative == DYNAMIC ? "dynamic"
+                                                                                : NULL,
                                                        portion, ALL_POLICIES, error);
     return !*error;
 }
 
-static void judge(struct layout_plan *plan, enum portion portion)
+static void add_misses(struct layout_plan *plan, enum portion portion)
 {
-    const GArray *all = plan->plan.brief->expectations;
-    const struct point *point = plan->points[PLANNED][portion];
+    const GArray *all = plan->plan.spec->expectations;
+    const struct run_set *set = plan->sets[PLANNED][portion];
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct expectation));
 
-    for (guint i = 0; point && i < all->len; i++) {
+    for (guint i = 0; set && i < all->len; i++) {
         const struct expectation *line = expectation_at(all, i);
-        bool has_pods =
-            expectation_is_for_each(line) ||
-            run_pods_by(run_at(point->runs, 0), line->figure.breakdown, line->figure.key);
+        bool has_pods = expectation_is_for_each(line) ||
+                        run_pods_by(run_at(set->runs, 0), line->figure.breakdown, line->figure.key);
 
         if (portion == WHOLE ||
             (has_pods && (holds_for_parts(line) || line->figure.metric->traits & HIGH_IS_WORSE)))
             g_array_append_val(lines, *line);
     }
-    for (guint policy = 0; point && policy < point->policies; policy++) {
+    for (guint policy = 0; set && policy < set->policies; policy++) {
         g_autoptr(GPtrArray) misses = g_ptr_array_new_with_free_func(g_free);
 
-        find_misses(all, lines, point, policy, misses);
+        find_misses(all, lines, set, policy, misses);
         for (guint i = 0; i < misses->len; i++)
             g_ptr_array_add(plan->misses, g_strdup_printf("%s, on %s pods: %s",
-                                                          SHOWN(point_policy(point, policy)),
+                                                          SHOWN(run_set_policy(set, policy)),
                                                           portion == WHOLE ? "all" : "the held-out",
                                                           (const char *)misses->pdata[i]));
     }
@@ -185,42 +215,41 @@ static void judge(struct layout_plan *plan, enum portion portion)
 
 static void conclude(struct layout_plan *plan)
 {
-    struct study *study = plan->plan.study = study_of(plan->plan.brief->scenario);
+    struct study *study = plan->plan.study = study_of(plan->plan.spec->scenario);
     g_autofree char *planned = layout_yaml(plan->layouts, plan->best);
 
-    for (enum contender contender = 0; contender < CONTENDERS; contender++) {
-        const struct point *point = plan->points[contender][WHOLE];
+    for (enum alternative alternative = 0; alternative < ALTERNATIVES; alternative++) {
+        const struct run_set *set = plan->sets[alternative][WHOLE];
         struct value *label = value_create(study->arena, VALUE_MAP, "point", (struct location){0});
 
-        settings_add(label, "layout", contender_names[contender], study->arena);
-        g_ptr_array_add(study->points,
-                        point_create(label, g_array_ref(point->runs), point->policies));
+        settings_add(label, "layout", alternative_names[alternative], study->arena);
+        g_ptr_array_add(study->sets, run_set_create(label, g_array_ref(set->runs), set->policies));
     }
-    results_warn(plan->points[PLANNED][WHOLE]->runs, study->warnings);
+    results_warn(plan->sets[PLANNED][WHOLE]->runs, study->warnings);
     if (!plan->split_ms)
         input_warn(study->warnings, (struct location){0},
                    "no pods are held out, so the layout is judged on those that it was chosen for, "
                    "which flatters it");
-    judge(plan, HELD_OUT);
-    judge(plan, WHOLE);
+    add_misses(plan, HELD_OUT);
+    add_misses(plan, WHOLE);
     if (plan->misses->len)
         plan->plan.failure =
             arena_printf(study->arena, "the best layout found misses the target under %s",
                          (const char *)plan->misses->pdata[0]);
-    plan->plan.chosen = settings_with(plan->plan.brief, planned, study->arena);
+    plan->plan.chosen = settings_with(plan->plan.spec, planned, study->arena);
 }
 
-static int64_t find_split(const struct brief *brief, const GArray *pods)
+static int64_t find_split(const struct plan_spec *spec, const GArray *pods)
 {
     guint first = 0;
     guint end = pods->len;
 
-    while (first < end && pod_at(pods, first)->arrival_ms < brief->scenario->warmup_ms)
+    while (first < end && pod_at(pods, first)->arrival_ms < spec->scenario->warmup_ms)
         first++;
-    while (end > first && pod_at(pods, end - 1)->arrival_ms > brief->scenario->until_ms)
+    while (end > first && pod_at(pods, end - 1)->arrival_ms > spec->scenario->until_ms)
         end--;
 
-    guint split = first + (guint)(brief->training_share * (end - first));
+    guint split = first + (guint)(spec->training_share * (end - first));
 
     return split < end && pod_at(pods, split)->arrival_ms > pod_at(pods, first)->arrival_ms
                ? pod_at(pods, split)->arrival_ms
@@ -228,15 +257,14 @@ static int64_t find_split(const struct brief *brief, const GArray *pods)
 }
 
 /* The earliest of the seeds' splits, so that each seed has pods to hold out. */
-static int64_t common_split(const struct brief *brief, const GArray *first_pods)
+static int64_t common_split(const struct plan_spec *spec, const GArray *first_pods)
 {
-    int64_t split_ms = find_split(brief, first_pods);
+    int64_t split_ms = find_split(spec, first_pods);
 
-    for (unsigned i = 1; workload_varies(brief->scenario->workload) && i < brief->seeds.count;
-         i++) {
+    for (unsigned i = 1; workload_varies(spec->scenario->workload) && i < spec->seeds.count; i++) {
         g_autoptr(GArray) pods =
-            workload_pods(brief->scenario->workload, brief->seeds.first + i, NULL);
-        int64_t own_ms = pods ? find_split(brief, pods) : split_ms;
+            workload_pods(spec->scenario->workload, spec->seeds.first + i, NULL);
+        int64_t own_ms = pods ? find_split(spec, pods) : split_ms;
 
         split_ms = MIN(split_ms, own_ms);
     }
@@ -251,46 +279,180 @@ static guint choose_policy(const GArray *policies)
     return 0;
 }
 
+static const char *const portion_names[PORTIONS] = {"training", "held_out", "all"};
+
+static enum portion test_portion(const struct layout_plan *plan)
+{
+    return plan->split_ms ? HELD_OUT : WHOLE;
+}
+
+static struct phrase phrase_outcome(const struct layout_plan *plan, enum alternative alternative,
+                                    struct figure figure)
+{
+    const struct run_set *set = plan->sets[alternative][test_portion(plan)];
+    const char *reason = why_waits_mislead(set, plan->policy);
+
+    return phrase_printf("%s%s", phrase_figure(set, plan->policy, figure).text,
+                         reason ? phrase_printf(" (but %s)", reason).text : "");
+}
+
+static void write_table(const struct layout_plan *plan, struct page *page)
+{
+    const char *const *paths = KEYS("pending_seconds.p95", "pending_seconds.mean");
+    struct text_table *table = text_table_create(2);
+
+    text_table_row(table, plan->split_ms ? KEYS("layout", "policy", "training p95", "mean",
+                                                "held-out p95", "mean", "all p95", "mean", "")
+                                         : KEYS("layout", "policy", "p95", "mean", ""));
+    for (guint policy = 0; policy < plan->sets[PLANNED][WHOLE]->policies; policy++) {
+        for (enum alternative alternative = 0; alternative < ALTERNATIVES; alternative++) {
+            struct run_set *const *sets = plan->sets[alternative];
+            const char *reason = why_waits_mislead(sets[WHOLE], policy);
+
+            text_table_cell(table, "%s", alternative_names[alternative]);
+            text_table_cell(table, "%s", SHOWN(run_set_policy(sets[WHOLE], policy)));
+            for (enum portion portion = 0; portion < PORTIONS; portion++)
+                for (const char *const *path = paths; sets[portion] && *path; path++)
+                    text_table_cell(table, "%s",
+                                    phrase_figure(sets[portion], policy, figure_named(*path)).text);
+            text_table_row(table, KEYS(reason ? reason : ""));
+        }
+    }
+    page_table(page, table);
+}
+
+static void layout_plan_describe(const struct plan *base, struct page *page)
+{
+    const struct layout_plan *plan = (const struct layout_plan *)base;
+    struct figure figure = figure_named("pending_seconds.mean");
+    const char *policy = run_set_policy(plan->sets[PLANNED][WHOLE], plan->policy);
+    g_autofree char *config = layout_mig_parted(plan->layouts, plan->best);
+    g_autofree char *conclusion = g_strdup_printf(
+        "With the best fixed layout found for %s, %s wait %s on average under %s, against %s today "
+        "and %s with dynamic MIG.%s",
+        SHOWN(base->spec->groups->group->name), plan->split_ms ? "the held-out pods" : "pods",
+        phrase_outcome(plan, PLANNED, figure).text, SHOWN(policy),
+        phrase_outcome(plan, TODAY, figure).text, phrase_outcome(plan, DYNAMIC, figure).text,
+        base->failure                   ? " It misses the target."
+        : base->spec->expectations->len ? " It meets the target."
+                                        : "");
+
+    page_lead(page, conclusion);
+    page_paragraph(page, "It is the best of %s replayed with %s. Pending times:",
+                   COUNTED(plan->tried, "layout"),
+                   plan->split_ms ? phrase_printf("the pods of the first %s",
+                                                  phrase_time((double)plan->split_ms / 1000).text)
+                                        .text
+                                  : "all pods");
+    write_table(plan, page);
+    if (plan->misses->len)
+        page_paragraph(page, "What it misses:");
+    page_list(page, plan->misses);
+    page_paragraph(page, "For mig-parted, on each node:");
+    page_code(page, config);
+}
+
+static void layout_plan_draw(const struct plan *base, struct report *report)
+{
+    const struct layout_plan *plan = (const struct layout_plan *)base;
+
+    report_add_file(report, "mig-parted.yaml", layout_mig_parted(plan->layouts, plan->best));
+    page_heading(report->page,
+                 plan->split_ms ? "The layouts, on the held-out pods" : "The layouts");
+    for (const char *const *path = KEYS("pending_seconds.p95", "pending_seconds.mean"); *path;
+         path++) {
+        struct figure figure = figure_named(*path);
+        struct chart *chart =
+            chart_of_figure(CHART_BARS, (struct axis){.column = "layout"}, figure);
+
+        for (enum alternative alternative = 0; alternative < ALTERNATIVES; alternative++) {
+            const struct run_set *set = plan->sets[alternative][test_portion(plan)];
+
+            g_ptr_array_add(chart->categories, g_strdup(alternative_names[alternative]));
+            for (guint policy = 0; policy < set->policies; policy++)
+                chart_add_estimate(chart, run_set_policy(set, policy), alternative,
+                                   estimate_of(set, policy, figure), 0);
+        }
+        report_add_chart(report, phrase_printf("layouts-%s", metric_name(figure.metric)).text,
+                         figure_title(figure).text, chart);
+    }
+}
+
+static void json_portion(yajl_gen json, const char *name, const struct run_set *set, guint policy)
+{
+    json_open_map(json, name);
+    json_text(json, "caveat", why_waits_mislead(set, policy));
+    json_pending_means(json, set, policy);
+    json_close_map(json);
+}
+
+static void layout_plan_write_json(yajl_gen json, const void *base)
+{
+    const struct layout_plan *plan = base;
+    g_autofree char *config = layout_mig_parted(plan->layouts, plan->best);
+
+    json_open_map(json, "plan");
+    json_count(json, "count", plan->layouts->node_count);
+    json_text(json, "policy", run_set_policy(plan->sets[PLANNED][WHOLE], plan->policy));
+    json_boolean(json, "met", !plan->plan.failure);
+    json_texts(json, "misses", plan->misses);
+    json_typed_value(json, "layout", plan->plan.chosen->first);
+    json_text(json, "mig_parted", config);
+    json_count(json, "layouts_tried", plan->tried);
+    if (plan->split_ms)
+        json_real(json, "held_out_from_seconds", (double)plan->split_ms / 1000);
+    for (enum alternative alternative = 0; alternative < ALTERNATIVES; alternative++) {
+        json_open_map(json, alternative_names[alternative]);
+        for (enum portion portion = 0; portion < PORTIONS; portion++)
+            if (plan->sets[alternative][portion])
+                json_portion(json, portion_names[portion], plan->sets[alternative][portion],
+                             plan->policy);
+        json_close_map(json);
+    }
+    json_close_map(json);
+}
+
 static void destroy(struct plan *base)
 {
     struct layout_plan *plan = (struct layout_plan *)base;
 
     study_destroy(base->study);
-    for (size_t i = 0; i < (size_t)CONTENDERS * PORTIONS; i++)
-        point_destroy(plan->points[i / PORTIONS][i % PORTIONS]);
+    for (size_t i = 0; i < (size_t)ALTERNATIVES * PORTIONS; i++)
+        run_set_destroy(plan->sets[i / PORTIONS][i % PORTIONS]);
     g_clear_pointer(&plan->best, g_bytes_unref);
     g_ptr_array_unref(plan->misses);
     layouts_destroy(plan->layouts);
     g_free(plan);
 }
 
-struct plan *plan_layout(const struct brief *brief, GError **error)
+struct plan *plan_layout(const struct plan_spec *spec, GError **error)
 {
-    const struct scenario *scenario = brief->scenario;
-    g_autoptr(GArray) pods = workload_pods(scenario->workload, brief->seeds.first, error);
+    const struct scenario *scenario = spec->scenario;
+    g_autoptr(GArray) pods = workload_pods(scenario->workload, spec->seeds.first, error);
 
     if (!pods)
         return NULL;
 
     struct layout_plan *plan = g_new(struct layout_plan, 1);
 
-    *plan = (struct layout_plan){.plan = {.brief = brief,
+    *plan = (struct layout_plan){.plan = {.spec = spec,
                                           .describe = layout_plan_describe,
                                           .draw = layout_plan_draw,
                                           .write_json = layout_plan_write_json,
                                           .destroy = destroy},
                                  .policy = choose_policy(scenario->policies),
-                                 .split_ms = common_split(brief, pods),
+                                 .split_ms = common_split(spec, pods),
                                  .misses = g_ptr_array_new_with_free_func(g_free)};
     plan->layouts = layouts_create(
-        scenario->loader, brief->groups->group, pods,
+        scenario->loader, spec->groups->group, pods,
         plan->split_ms ? plan->split_ms
                        : (pods->len ? pod_at(pods, pods->len - 1)->arrival_ms : 0) + 1000,
         value_path(scenario->tree, "plan layout")->at, error);
     if (!plan->layouts ||
-        !search(plan, MAX(LEAST_BATCH, brief_cheap_trials(brief, pods->len)), error) ||
-        !workers_for(brief->workers, (size_t)CONTENDERS * PORTIONS, run_contender, plan, error) ||
-        !expectations_verify(brief->expectations, plan->points[PLANNED][WHOLE], error)) {
+        !search(plan, MAX(LEAST_BATCH, plan_spec_cheap_trials(spec, pods->len)), error) ||
+        !workers_for(spec->workers, (size_t)ALTERNATIVES * PORTIONS, run_alternative, plan,
+                     error) ||
+        !expectations_verify(spec->expectations, plan->sets[PLANNED][WHOLE], error)) {
         destroy(&plan->plan);
         return NULL;
     }

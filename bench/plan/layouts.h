@@ -4,6 +4,7 @@
 #define BENCH_PLAN_LAYOUTS_H
 
 #include "traces/nodes/inventory.h"
+#include "traces/pods/pod.h"
 
 /* Devices of each profile on one GPU; with MIG off, one of MIG_WHOLE_GPU. */
 struct gpu_layout {
@@ -24,12 +25,12 @@ struct layouts *layouts_create(struct loader *loader, const struct node_group *g
                                GError **error);
 void layouts_destroy(struct layouts *layouts); /* Accepts NULL. */
 
-/* Lower is better: about the device time that pods would lack if each started on arrival. */
+/* Roughly the device time that pods would lack if each started on arrival. Lower is better. */
 double layout_guess(const struct layouts *layouts, GBytes *layout);
 
 GBytes *layout_best_guess(const struct layouts *layouts);
 
-/* All that differ in one or two GPUs, the best guess first. */
+/* The layouts that differ in one or two GPUs, the best guess first. */
 GPtrArray *layout_neighbours(const struct layouts *layouts, GBytes *layout);
 
 /* As the value of `mig` in a scenario, and as a file for mig-parted. Free them with g_free(). */

@@ -1,14 +1,15 @@
-/* `migsim plan`: what either kind of plan gives the command. */
+/* The result of `migsim plan`. A plan of node counts and a plan of a MIG layout both begin with
+ * this. */
 #ifndef BENCH_PLAN_PLAN_H
 #define BENCH_PLAN_PLAN_H
 
-#include "bench/plan/brief.h"
+#include "bench/plan/spec.h"
 #include "bench/report/report.h"
 
 struct plan {
-    const struct brief *brief;
+    const struct plan_spec *spec;
     struct study *study;
-    const struct value *chosen; /* The settings that the report looks at closely. */
+    const struct value *chosen; /* The settings that the report shows in detail. */
     const char *failure;        /* Why the target is not met, or NULL. */
 
     void (*describe)(const struct plan *plan, struct page *page);
@@ -17,7 +18,7 @@ struct plan {
     void (*destroy)(struct plan *plan);
 };
 
-struct plan *plan_counts(const struct brief *brief, GError **error);
-struct plan *plan_layout(const struct brief *brief, GError **error);
+struct plan *plan_counts(const struct plan_spec *spec, GError **error);
+struct plan *plan_layout(const struct plan_spec *spec, GError **error);
 
 #endif

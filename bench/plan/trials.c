@@ -1,8 +1,7 @@
 #include "bench/plan/trials.h"
 
-#include "bench/estimate.h"
-#include "bench/gate/judgement.h"
-#include "bench/gate/unserved.h"
+#include "bench/gate/evaluation.h"
+#include "bench/study/estimate.h"
 #include "sim/results/json_writer.h"
 
 int64_t counts_total(struct counts counts)
@@ -14,12 +13,12 @@ int64_t counts_total(struct counts counts)
     return total;
 }
 
-double counts_price(const struct brief *brief, struct counts counts)
+double counts_price(const struct plan_spec *spec, struct counts counts)
 {
     double price = 0;
 
-    for (unsigned i = 0; i < brief->group_count; i++)
-        price += MAX(brief->groups[i].group->price, 0) * (double)counts.of[i];
+    for (unsigned i = 0; i < spec->group_count; i++)
+        price += MAX(spec->groups[i].group->price, 0) * (double)counts.of[i];
     return price;
 }
 
@@ -27,15 +26,15 @@ static void destroy_trial(void *data)
 {
     struct trial *trial = data;
 
-    point_destroy(trial->point);
+    run_set_destroy(trial->set);
     g_ptr_array_unref(trial->misses);
     g_free(trial);
 }
 
-struct trials *trials_create(const struct brief *brief, guint policy, const double *growth)
+struct trials *trials_create(const struct plan_spec *spec, guint policy, const double *growth)
 {
     struct trials trials = {
-        brief,
+        spec,
         policy,
         growth,
         arena_create(),
@@ -57,49 +56,50 @@ void trials_destroy(void *trials)
     g_free(own);
 }
 
-bool find_misses(const GArray *expectations, const GArray *lines, const struct point *point,
+bool find_misses(const GArray *expectations, const GArray *lines, const struct run_set *set,
                  guint position, GPtrArray *misses)
 {
     guint before = misses->len;
 
-    find_unserved(expectations, point, position, misses);
-    if (mean_of(point, position, "queue.growing") > 0)
+    find_unserved(expectations, set, position, misses);
+    if (mean_of(set, position, "queue.growing") > 0)
         g_ptr_array_add(misses, g_strdup("the queue is still growing"));
 
     bool is_enough = misses->len == before;
 
     for (guint i = 0; i < lines->len; i++) {
         const struct expectation *line = expectation_at(lines, i);
-        struct judgement judgement = expectation_judge(expectations, line, point, position);
+        struct evaluation evaluation = expectation_evaluate(expectations, line, set, position);
 
-        if (judgement.met || !expectation_applies(line, point_policy(point, position)))
+        if (evaluation.met || !expectation_applies(line, run_set_policy(set, position)))
             continue;
-        is_enough &= judgement.wants_fewer_nodes;
-        g_ptr_array_add(misses,
-                        g_strdup_printf("expected %s, found %s", line->text, judgement.found.text));
+        is_enough &= evaluation.wants_fewer_nodes;
+        g_ptr_array_add(
+            misses, g_strdup_printf("expected %s, found %s", line->text, evaluation.found.text));
     }
     return is_enough;
 }
 
 /* NULL with `refusal` set if the scenario cannot have these settings. */
-static struct point *run_with(struct trials *trials, const struct value *settings, GError **refusal)
+static struct run_set *run_with(struct trials *trials, const struct value *settings,
+                                GError **refusal)
 {
-    const struct brief *brief = trials->brief;
+    const struct plan_spec *spec = trials->spec;
     g_autoptr(Scenario) owned = NULL;
     const struct scenario *scenario =
-        trials->error ? NULL : variants_get(brief->variants, settings, &owned, refusal);
+        trials->error ? NULL : scenario_cache_get(spec->cache, settings, &owned, refusal);
 
-    return scenario ? point_run(&(struct point_plan){.scenario = scenario,
-                                                     .settings = settings,
-                                                     .seeds = brief->seeds,
-                                                     .policy = trials->policy,
-                                                     .workers = brief->workers},
-                                &trials->error)
+    return scenario ? run_set_replay(&(struct run_spec){.scenario = scenario,
+                                                        .settings = settings,
+                                                        .seeds = spec->seeds,
+                                                        .policy = trials->policy,
+                                                        .workers = spec->workers},
+                                     &trials->error)
                     : NULL;
 }
 
-/* A cluster that lacks the node of some event cannot be judged. If it might do, calling it a miss
- * would buy nodes for the sake of a name. */
+/* A cluster cannot run if an event names a node that it lacks. If it would pass without the events,
+ * counting it as a miss would buy nodes only so that the name exists. Refuse instead. */
 static void refuse_if_only_events_object(struct trials *trials, const struct trial *trial,
                                          const GError *refusal)
 {
@@ -108,11 +108,11 @@ static void refuse_if_only_events_object(struct trials *trials, const struct tri
 
     settings_add(settings, "events", "null", trials->arena);
 
-    g_autoptr(Point) point = run_with(trials, settings, NULL);
+    g_autoptr(RunSet) set = run_with(trials, settings, NULL);
     g_autofree char *text = settings_text(trial->settings);
-    const GArray *lines = trials->brief->expectations;
+    const GArray *lines = trials->spec->expectations;
 
-    if (point && find_misses(lines, lines, point, 0, misses) && !misses->len)
+    if (set && find_misses(lines, lines, set, 0, misses) && !misses->len)
         input_set_error(
             &trials->error, (struct location){0},
             "%s\nSo the plan cannot try %s, which would do without the events. Aim them "
@@ -122,18 +122,18 @@ static void refuse_if_only_events_object(struct trials *trials, const struct tri
 
 static void run_trial(struct trials *trials, struct trial *trial)
 {
-    const struct brief *brief = trials->brief;
+    const struct plan_spec *spec = trials->spec;
     g_autoptr(GError) refusal = NULL;
 
-    trial->point = run_with(trials, trial->settings, &refusal);
-    if (trial->point && expectations_verify(brief->expectations, trial->point, &trials->error))
+    trial->set = run_with(trials, trial->settings, &refusal);
+    if (trial->set && expectations_verify(spec->expectations, trial->set, &trials->error))
         trial->is_enough =
-            find_misses(brief->expectations, brief->expectations, trial->point, 0, trial->misses);
+            find_misses(spec->expectations, spec->expectations, trial->set, 0, trial->misses);
     else
         g_ptr_array_add(trial->misses, g_strdup(refusal ? refusal->message : "not run"));
-    if (refusal && brief->scenario->events->len)
+    if (refusal && spec->scenario->events->len)
         refuse_if_only_events_object(trials, trial, refusal);
-    brief->progress(brief->data);
+    spec->progress(spec->data);
 }
 
 const struct trial *trial_at(struct trials *trials, struct counts counts)
@@ -148,9 +148,9 @@ const struct trial *trial_at(struct trials *trials, struct counts counts)
         .counts = counts,
         .settings = value_create(trials->arena, VALUE_MAP, "point", (struct location){0}),
         .misses = g_ptr_array_new_with_free_func(g_free)};
-    for (unsigned i = 0; i < trials->brief->group_count; i++)
+    for (unsigned i = 0; i < trials->spec->group_count; i++)
         settings_add(trial->settings,
-                     arena_printf(trials->arena, "%s.count", trials->brief->groups[i].path),
+                     arena_printf(trials->arena, "%s.count", trials->spec->groups[i].path),
                      phrase_printf("%" G_GINT64_FORMAT, counts.of[i]).text, trials->arena);
     if (trials->growth)
         settings_add(trial->settings, "growth", phrase_exact(*trials->growth).text, trials->arena);
@@ -160,17 +160,17 @@ const struct trial *trial_at(struct trials *trials, struct counts counts)
     return trial;
 }
 
-static unsigned gravity(const struct trial *trial)
+static unsigned severity(const struct trial *trial)
 {
     return !trial->is_enough ? 2 : trial->misses->len > 0;
 }
 
-static bool speaks_worse(const struct trial *trial, const struct trial *other)
+static bool is_worse(const struct trial *trial, const struct trial *other)
 {
-    if (gravity(trial) != gravity(other) || !trial->point || !other->point)
-        return gravity(trial) > gravity(other);
-    return mean_of(trial->point, 0, "pending_seconds.total") >
-           mean_of(other->point, 0, "pending_seconds.total");
+    if (severity(trial) != severity(other) || !trial->set || !other->set)
+        return severity(trial) > severity(other);
+    return mean_of(trial->set, 0, "pending_seconds.total") >
+           mean_of(other->set, 0, "pending_seconds.total");
 }
 
 /* Nodes go down in the groups from `first` on, so that each outage is reached once. */
@@ -179,7 +179,7 @@ static const struct trial *worst_outage(struct trials *trials, struct counts cou
 {
     const struct trial *worst = NULL;
 
-    for (unsigned group = first; spare && group < trials->brief->group_count; group++) {
+    for (unsigned group = first; spare && group < trials->spec->group_count; group++) {
         struct counts fewer = counts;
 
         if (fewer.of[group]-- == 0)
@@ -189,12 +189,12 @@ static const struct trial *worst_outage(struct trials *trials, struct counts cou
 
         if (!own->is_enough)
             return own;
-        worst = !worst || speaks_worse(own, worst) ? own : worst;
+        worst = !worst || is_worse(own, worst) ? own : worst;
     }
 
     const struct trial *whole = trial_at(trials, counts);
 
-    return worst && gravity(worst) >= gravity(whole) ? worst : whole;
+    return worst && severity(worst) >= severity(whole) ? worst : whole;
 }
 
 const struct trial *trial_with_spares(struct trials *trials, struct counts counts, int64_t spare)

@@ -1,8 +1,9 @@
-/* Runs of one policy and growth on clusters of different sizes, each made once and judged. */
+/* A trial replays one policy and growth on given node counts, and evaluates the expect lines. Each
+ * is run only once. */
 #ifndef BENCH_PLAN_TRIALS_H
 #define BENCH_PLAN_TRIALS_H
 
-#include "bench/plan/brief.h"
+#include "bench/plan/spec.h"
 
 /* The nodes of each varied group. */
 struct counts {
@@ -10,18 +11,18 @@ struct counts {
 };
 
 int64_t counts_total(struct counts counts);
-double counts_price(const struct brief *brief, struct counts counts); /* Only to rank them by. */
+double counts_price(const struct plan_spec *spec, struct counts counts); /* For ranking only. */
 
 struct trial {
     struct counts counts;
     struct value *settings;
-    struct point *point; /* NULL if the scenario cannot have these counts. */
+    struct run_set *set; /* NULL if the scenario cannot have these counts. */
     GPtrArray *misses;   /* Texts; none if the trial passes. */
-    bool is_enough;      /* More nodes would mend none of them. */
+    bool is_enough;      /* More nodes would mend none of the misses. */
 };
 
 struct trials {
-    const struct brief *brief;
+    const struct plan_spec *spec;
     guint policy;
     const double *growth; /* Or NULL. */
     struct arena *arena;
@@ -30,17 +31,17 @@ struct trials {
     GError *error; /* Once it is set, every trial fails. */
 };
 
-struct trials *trials_create(const struct brief *brief, guint policy, const double *growth);
+struct trials *trials_create(const struct plan_spec *spec, guint policy, const double *growth);
 void trials_destroy(void *trials);
 
 const struct trial *trial_at(struct trials *trials, struct counts counts);
 
-/* The trial that speaks worst of these counts, with up to `spare` of the nodes down. */
+/* The worst trial of these counts, with up to `spare` of the nodes down. */
 const struct trial *trial_with_spares(struct trials *trials, struct counts counts, int64_t spare);
 
-/* Add to `misses` what a policy's runs fail in, and return whether more nodes would mend none of
- * it. The policy is the point's `position`th. `lines` are those of the `expectations` to judge. */
-bool find_misses(const GArray *expectations, const GArray *lines, const struct point *point,
+/* Add a text to `misses` for each failure of the policy at `position`. Returns true if more nodes
+ * would mend none of them. `lines` is the subset of `expectations` to evaluate. */
+bool find_misses(const GArray *expectations, const GArray *lines, const struct run_set *set,
                  guint position, GPtrArray *misses);
 
 #endif

@@ -1,7 +1,8 @@
 #include "bench/report/report.h"
 
 #include "bench/report/tables.h"
-#include "plots/gnuplot.h"
+#include "bench/study/export.h"
+#include "plots/charts/gnuplot.h"
 
 /* A curve of waits that differ by more than this factor gets a logarithmic axis. */
 #define WIDEST_PLAIN_SPREAD 30
@@ -24,11 +25,11 @@ static void clear_drawing(void *data)
     g_free(drawing->svg);
 }
 
-static void add_policies(GPtrArray *policies, const struct point *point)
+static void add_policies(GPtrArray *policies, const struct run_set *set)
 {
-    for (guint i = 0; i < point->policies; i++)
-        if (!g_ptr_array_find(policies, point_policy(point, i), NULL))
-            g_ptr_array_add(policies, (gpointer)point_policy(point, i));
+    for (guint i = 0; i < set->policies; i++)
+        if (!g_ptr_array_find(policies, run_set_policy(set, i), NULL))
+            g_ptr_array_add(policies, (gpointer)run_set_policy(set, i));
 }
 
 struct report *report_begin(const struct study *study)
@@ -42,9 +43,9 @@ struct report *report_begin(const struct study *study)
                               .texts = g_ptr_array_new_with_free_func(g_free),
                               .drawings = g_array_new(false, false, sizeof(struct drawing))};
     g_array_set_clear_func(report->drawings, clear_drawing);
-    add_policies(report->policies, study->focus);
-    for (guint i = 0; i < study->points->len; i++)
-        add_policies(report->policies, study->points->pdata[i]);
+    add_policies(report->policies, study->detailed);
+    for (guint i = 0; i < study->sets->len; i++)
+        add_policies(report->policies, study->sets->pdata[i]);
     report_add_file(report, "result.csv", study_runs_csv(study));
     FOR_EACH_BREAKDOWN(breakdown)
         report_add_file(report, phrase_printf("%s.csv", breakdown_names[breakdown]).text,
@@ -63,7 +64,7 @@ void report_destroy(struct report *report)
     g_ptr_array_unref(report->names);
     g_ptr_array_unref(report->texts);
     g_array_unref(report->drawings);
-    g_clear_error(&report->undrawn);
+    g_clear_error(&report->plot_error);
     g_free(report);
 }
 
@@ -148,7 +149,7 @@ static bool draw(void *drawings, size_t item, GError **error)
 
 static void add_drawings(struct report *report, struct workers *workers)
 {
-    workers_for(workers, report->drawings->len, draw, report->drawings->data, &report->undrawn);
+    workers_for(workers, report->drawings->len, draw, report->drawings->data, &report->plot_error);
     for (guint i = report->drawings->len; i--;) {
         struct drawing *drawing = &g_array_index(report->drawings, struct drawing, i);
 
@@ -175,12 +176,11 @@ static void add_provenance(const struct report *report)
 
 void report_finish(struct report *report, struct workers *workers)
 {
-    report_add_focus(report);
     add_drawings(report, workers);
     page_heading(report->page, "Warnings");
     page_list(report->page, report->study->warnings);
-    if (report->undrawn)
-        page_paragraph(report->page, "Plots are missing: %s.", report->undrawn->message);
+    if (report->plot_error)
+        page_paragraph(report->page, "Plots are missing: %s.", report->plot_error->message);
     else if (!report->study->warnings->len)
         page_paragraph(report->page, "None.");
     page_heading(report->page, "Assumptions");

@@ -2,16 +2,18 @@
 
 #include <math.h>
 
-#include "bench/estimate.h"
+#include "bench/study/estimate.h"
 
-const char *const *headline_figures(const struct point *point)
+#define MOST_ROWS 20
+
+const char *const *headline_figures(const struct run_set *set)
 {
     static const char *const of_replay[] = {"pending_seconds.p95", "pending_seconds.mean",
                                             "pending_seconds.p99", "gpu.fragmentation",
                                             "gpu.allocation",      NULL};
     static const char *const of_fill[] = {"gpu.allocation_at_end", "gpu.fragmentation", NULL};
 
-    return run_at(point->runs, 0)->fill_curve ? of_fill : of_replay;
+    return run_at(set->runs, 0)->fill_curve ? of_fill : of_replay;
 }
 
 struct phrase figure_title(struct figure figure)
@@ -27,18 +29,18 @@ struct phrase figure_title(struct figure figure)
     return title;
 }
 
-struct text_table *table_of_estimates(const struct point *point)
+struct text_table *table_of_estimates(const struct run_set *set)
 {
     struct text_table *table = text_table_create(1);
 
     text_table_cell(table, "policy");
-    for (const char *const *path = headline_figures(point); *path; path++)
+    for (const char *const *path = headline_figures(set); *path; path++)
         text_table_cell(table, "%s", figure_title(figure_named(*path)).text);
     text_table_end_row(table);
-    for (guint policy = 0; policy < point->policies; policy++) {
-        text_table_cell(table, "%s", SHOWN(point_policy(point, policy)));
-        for (const char *const *path = headline_figures(point); *path; path++)
-            text_table_cell(table, "%s", phrase_figure(point, policy, figure_named(*path)).text);
+    for (guint policy = 0; policy < set->policies; policy++) {
+        text_table_cell(table, "%s", SHOWN(run_set_policy(set, policy)));
+        for (const char *const *path = headline_figures(set); *path; path++)
+            text_table_cell(table, "%s", phrase_figure(set, policy, figure_named(*path)).text);
         text_table_end_row(table);
     }
     return table;
@@ -53,23 +55,23 @@ static struct phrase phrase_difference(enum unit unit, double value)
     return phrase_printf("%s%s", value > 0 ? "+" : "", phrase_amount(unit, value).text);
 }
 
-struct text_table *table_of_differences(const struct point *point)
+struct text_table *table_of_differences(const struct run_set *set)
 {
     struct text_table *table = text_table_create(3);
 
-    text_table_row(table, KEYS(phrase_printf("against %s", SHOWN(point_policy(point, 0))).text,
+    text_table_row(table, KEYS(phrase_printf("against %s", SHOWN(run_set_policy(set, 0))).text,
                                "figure", "verdict", "difference", "95% interval"));
-    for (guint policy = 1; policy < point->policies; policy++) {
-        for (const char *const *path = headline_figures(point); *path; path++) {
+    for (guint policy = 1; policy < set->policies; policy++) {
+        for (const char *const *path = headline_figures(set); *path; path++) {
             struct figure figure = figure_named(*path);
             enum unit unit = figure.metric->unit;
-            struct difference difference = difference_of(point, policy, 0, figure);
+            struct difference difference = difference_of(set, policy, 0, figure);
 
             if (difference.estimate.seeds < 2)
                 continue;
             text_table_row(
                 table,
-                KEYS(SHOWN(point_policy(point, policy)), figure_title(figure).text,
+                KEYS(SHOWN(run_set_policy(set, policy)), figure_title(figure).text,
                      verdict_names[difference.verdict],
                      phrase_printf("%s%s", phrase_difference(unit, difference.estimate.mean).text,
                                    unit == UNIT_SHARE ? " points" : "")
@@ -83,7 +85,7 @@ struct text_table *table_of_differences(const struct point *point)
     return table;
 }
 
-char *unstarted_pods(const struct point *point)
+char *unstarted_pods(const struct run_set *set)
 {
     static const char *const fates[][2] = {{"pods.still_pending", "still Pending at the end"},
                                            {"pods.never_fit", "can never fit"},
@@ -91,20 +93,153 @@ char *unstarted_pods(const struct point *point)
                                            {"pods.abandoned", "ended while waiting"}};
     guint worst = 0;
 
-    for (guint policy = 1; policy < point->policies; policy++)
-        if (mean_of(point, policy, "pods.started") < mean_of(point, worst, "pods.started"))
+    for (guint policy = 1; policy < set->policies; policy++)
+        if (mean_of(set, policy, "pods.started") < mean_of(set, worst, "pods.started"))
             worst = policy;
 
     g_autoptr(GString) counts = g_string_new(NULL);
 
     for (size_t i = 0; i < G_N_ELEMENTS(fates); i++) {
-        double count = mean_of(point, worst, fates[i][0]);
+        double count = mean_of(set, worst, fates[i][0]);
 
         if (count > 0)
             g_string_append_printf(counts, "%s%s %s", counts->len ? ", " : "",
                                    phrase_mean_count(count).text, fates[i][1]);
     }
     return counts->len ? g_strdup_printf("Not every pod starts under %s: %s.",
-                                         SHOWN(point_policy(point, worst)), counts->str)
+                                         SHOWN(run_set_policy(set, worst)), counts->str)
                        : NULL;
+}
+
+struct row {
+    const char *key;
+    double unstarted; /* Both under the policy that is worst for it. */
+    double p95_s;
+};
+
+struct columns {
+    struct figure submitted;
+    struct figure started;
+    struct figure pending;
+    struct figure p95;
+    struct figure gpu_hours;
+};
+
+struct phrase phrase_wait(const struct run_set *set, guint policy, struct figure figure)
+{
+    struct estimate estimate = estimate_of(set, policy, figure);
+
+    return phrase_printf("%s%s", estimate.seeds ? phrase_time(estimate.mean).text : "-",
+                         figure_is_cut_off(set, policy, figure) ? "+" : "");
+}
+
+static struct figure figure_by(enum breakdown breakdown, const char *path)
+{
+    return (struct figure){.metric = figure_named(path).metric, .breakdown = breakdown};
+}
+
+static double mean_under(const struct run_set *set, guint policy, struct figure figure,
+                         const char *key)
+{
+    figure.key = key;
+    return estimate_of(set, policy, figure).mean;
+}
+
+static int worst_first(const void *a, const void *b)
+{
+    const struct row *first = a;
+    const struct row *second = b;
+
+    if (first->unstarted != second->unstarted)
+        return first->unstarted > second->unstarted ? -1 : 1;
+    return (first->p95_s < second->p95_s) - (first->p95_s > second->p95_s);
+}
+
+static GArray *rows_of(const struct run_set *set, const struct columns *columns)
+{
+    g_autoptr(GPtrArray) keys = run_set_keys(set, columns->p95.breakdown);
+    GArray *rows = g_array_new(false, false, sizeof(struct row));
+
+    for (guint i = 0; i < keys->len; i++) {
+        struct row row = {.key = keys->pdata[i]};
+
+        for (guint policy = 0; policy < set->policies; policy++) {
+            row.p95_s = fmax(row.p95_s, mean_under(set, policy, columns->p95, row.key));
+            row.unstarted =
+                fmax(row.unstarted, mean_under(set, policy, columns->submitted, row.key) -
+                                        mean_under(set, policy, columns->started, row.key));
+        }
+        g_array_append_val(rows, row);
+    }
+    if (rows->len > MOST_ROWS)
+        g_array_sort(rows, worst_first);
+    return rows;
+}
+
+static void add_row(struct text_table *table, const struct run_set *set,
+                    const struct columns *columns, const char *key)
+{
+    struct figure p95 = columns->p95;
+
+    p95.key = key;
+    text_table_cell(table, "%s", SHOWN(key));
+    text_table_cell(table, "%s",
+                    phrase_mean_count(mean_under(set, 0, columns->submitted, key)).text);
+    if (p95.breakdown == BY_TEAM)
+        text_table_cell(table, "%s",
+                        phrase_mean_count(mean_under(set, 0, columns->gpu_hours, key)).text);
+    for (guint policy = 0; policy < set->policies; policy++) {
+        double unserved = mean_under(set, policy, columns->submitted, key) -
+                          mean_under(set, policy, columns->started, key) -
+                          mean_under(set, policy, columns->pending, key);
+
+        text_table_cell(
+            table, "%s%s", phrase_wait(set, policy, p95).text,
+            unserved > 1e-6
+                ? phrase_printf(" (%s not served)", phrase_mean_count(unserved).text).text
+                : "");
+    }
+    text_table_end_row(table);
+}
+
+static void describe(const struct run_set *set, enum breakdown breakdown, struct page *page)
+{
+    struct columns columns = {figure_by(breakdown, "pods.submitted"),
+                              figure_by(breakdown, "pods.started"),
+                              figure_by(breakdown, "pods.still_pending"),
+                              figure_by(breakdown, "pending_seconds.p95"),
+                              {.metric = TEAM_GPU_HOURS, .breakdown = breakdown}};
+    g_autoptr(GArray) rows = rows_of(set, &columns);
+
+    if (rows->len < 2)
+        return;
+
+    struct text_table *table = text_table_create(1);
+
+    text_table_cell(table, "pending p95 by %s", breakdown_noun(breakdown));
+    text_table_cell(table, "pods");
+    if (breakdown == BY_TEAM)
+        text_table_cell(table, "GPU hours");
+    for (guint policy = 0; policy < set->policies; policy++)
+        text_table_cell(table, "%s", SHOWN(run_set_policy(set, policy)));
+    text_table_end_row(table);
+    for (guint i = 0; i < MIN(rows->len, MOST_ROWS); i++)
+        add_row(table, set, &columns, g_array_index(rows, struct row, i).key);
+    page_table(page, table);
+    if (breakdown == BY_TEAM && set->policies > 1)
+        page_paragraph(page, "The GPU hours are those under %s.", SHOWN(run_set_policy(set, 0)));
+    if (rows->len > MOST_ROWS)
+        page_paragraph(
+            page, "These are the %d of %s that fare worst; the JSON and %s.csv have all.",
+            MOST_ROWS, COUNTED(rows->len, breakdown_noun(breakdown)), breakdown_names[breakdown]);
+}
+
+void teams_describe(const struct run_set *set, struct page *page)
+{
+    describe(set, BY_TEAM, page);
+}
+
+void resources_describe(const struct run_set *set, struct page *page)
+{
+    describe(set, BY_RESOURCE, page);
 }

@@ -1,24 +1,33 @@
-/* Tables about one point, for the terminal and the report alike. */
+/* Tables about one run set, for the terminal and the report alike. */
 #ifndef BENCH_REPORT_TABLES_H
 #define BENCH_REPORT_TABLES_H
 
-#include "bench/point.h"
-#include "plots/text_table.h"
+#include "bench/study/run_set.h"
+#include "plots/pages/page.h"
+#include "plots/pages/text_table.h"
 
 /* The paths of the figures by which policies are compared, the foremost first. NULL-terminated. */
-const char *const *headline_figures(const struct point *point);
+const char *const *headline_figures(const struct run_set *set);
 
 /* "p95 pending time"; the path, if it has no other name. */
 struct phrase figure_title(struct figure figure);
 
 /* A row for each policy, with the headline figures and their intervals. */
-struct text_table *table_of_estimates(const struct point *point);
+struct text_table *table_of_estimates(const struct run_set *set);
 
 /* A row for each policy but the first, and each headline figure. */
-struct text_table *table_of_differences(const struct point *point);
+struct text_table *table_of_differences(const struct run_set *set);
 
 /* A sentence on the pods that did not start, under the policy with most of them; or NULL if all
  * did. Free it with g_free(). */
-char *unstarted_pods(const struct point *point);
+char *unstarted_pods(const struct run_set *set);
+
+/* A mean over the seeds, with "+" if pods that are still pending make it a lower bound. */
+struct phrase phrase_wait(const struct run_set *set, guint policy, struct figure figure);
+
+/* Add a table of waits by team, or by resource, if there are at least two. Of many, only the worst
+ * are shown. */
+void teams_describe(const struct run_set *set, struct page *page);
+void resources_describe(const struct run_set *set, struct page *page);
 
 #endif

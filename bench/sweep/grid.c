@@ -33,8 +33,8 @@ static bool expand_range(const struct value *range, struct value *list, struct a
     return true;
 }
 
-/* Each of these would label rows with a value that did not decide them, or set waits beside a
- * fill's none. */
+/* Refuse axes that would give a misleading table: fills beside replays, or policies that --policy
+ * replaces. */
 static bool check_meaning(const struct scenario *scenario, const struct value *axis, GError **error)
 {
     size_t nulls = 0;

@@ -19,7 +19,8 @@ const struct value *grid_settings(const struct grid *grid, size_t point, struct 
 /* The point that has the middle value of every axis. */
 size_t grid_middle(const struct grid *grid);
 
-/* Points that between them have every value of every axis, as size_t. The first is 0. */
+/* Point 0, and the points that differ from it on one axis, as size_t. Together they have every
+ * value of every axis. */
 GArray *grid_cross(const struct grid *grid);
 
 #endif

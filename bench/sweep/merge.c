@@ -1,17 +1,15 @@
-/* The joining half of sweep.h. One process's sweep goes through its files too, so it cannot differ
- * from a sharded one. */
+#include "bench/sweep/merge.h"
 #include "bench/sweep/part.h"
-#include "bench/sweep/sweep.h"
 
 #define MOST_NAMED_POINTS 4
 
 /* Warnings that differ only in their numbers. */
-struct remark {
+struct warning_group {
     char *kind;
     char *first;
     guint parts;
     bool varies;
-    GPtrArray *points;
+    GPtrArray *sets;
     uint64_t first_seed;
 };
 
@@ -20,20 +18,20 @@ struct merge {
     struct part_label label; /* Of the first part. */
     const char *first_path;
     bool *present;
-    GPtrArray *remarks;
+    GPtrArray *groups;
 };
 
-static void destroy_remark(void *data)
+static void destroy_group(void *data)
 {
-    struct remark *remark = data;
+    struct warning_group *group = data;
 
-    g_ptr_array_unref(remark->points);
-    g_free(remark->kind);
-    g_free(remark->first);
-    g_free(remark);
+    g_ptr_array_unref(group->sets);
+    g_free(group->kind);
+    g_free(group->first);
+    g_free(group);
 }
 
-static void note_warning(GPtrArray *remarks, const char *text, const struct point *point,
+static void note_warning(GPtrArray *groups, const char *text, const struct run_set *set,
                          uint64_t seed)
 {
     g_auto(GStrv) words =
@@ -41,66 +39,68 @@ static void note_warning(GPtrArray *remarks, const char *text, const struct poin
     g_autofree char *kind = g_strjoinv("#", words);
     guint at = 0;
 
-    while (at < remarks->len && !g_str_equal(((struct remark *)remarks->pdata[at])->kind, kind))
+    while (at < groups->len &&
+           !g_str_equal(((struct warning_group *)groups->pdata[at])->kind, kind))
         at++;
-    if (at == remarks->len)
-        g_ptr_array_add(remarks, g_memdup2(&(struct remark){g_steal_pointer(&kind), g_strdup(text),
-                                                            0, false, g_ptr_array_new(), seed},
-                                           sizeof(struct remark)));
+    if (at == groups->len)
+        g_ptr_array_add(groups,
+                        g_memdup2(&(struct warning_group){g_steal_pointer(&kind), g_strdup(text), 0,
+                                                          false, g_ptr_array_new(), seed},
+                                  sizeof(struct warning_group)));
 
-    struct remark *remark = remarks->pdata[at];
+    struct warning_group *group = groups->pdata[at];
 
-    remark->parts++;
-    remark->varies |= !g_str_equal(remark->first, text);
-    if (!remark->points->len || remark->points->pdata[remark->points->len - 1] != point)
-        g_ptr_array_add(remark->points, (gpointer)point);
+    group->parts++;
+    group->varies |= !g_str_equal(group->first, text);
+    if (!group->sets->len || group->sets->pdata[group->sets->len - 1] != set)
+        g_ptr_array_add(group->sets, (gpointer)set);
 }
 
-static char *word_remark(const struct remark *remark, const struct part_label *label)
+static char *describe_group(const struct warning_group *group, const struct part_label *label)
 {
     GString *text = g_string_new(NULL);
 
-    if (remark->parts == label->parts && !remark->varies)
-        return g_string_free(g_string_append(text, remark->first), false);
-    for (guint i = 0; i < MIN(remark->points->len, MOST_NAMED_POINTS); i++) {
+    if (group->parts == label->parts && !group->varies)
+        return g_string_free(g_string_append(text, group->first), false);
+    for (guint i = 0; i < MIN(group->sets->len, MOST_NAMED_POINTS); i++) {
         g_autofree char *settings =
-            settings_text(((const struct point *)remark->points->pdata[i])->settings);
+            settings_text(((const struct run_set *)group->sets->pdata[i])->settings);
 
         if (i)
             g_string_append_printf(text, "%s%s", i == 1 ? ". Likewise at " : "; ", settings);
         else if (label->seeds > 1)
             g_string_append_printf(text, "at %s, seed %" G_GUINT64_FORMAT " and %s: %s", settings,
-                                   remark->first_seed, COUNTED(remark->parts - 1, "other part"),
-                                   remark->first);
+                                   group->first_seed, COUNTED(group->parts - 1, "other part"),
+                                   group->first);
         else
-            g_string_append_printf(text, "at %s: %s", settings, remark->first);
+            g_string_append_printf(text, "at %s: %s", settings, group->first);
     }
-    if (remark->points->len > MOST_NAMED_POINTS)
+    if (group->sets->len > MOST_NAMED_POINTS)
         g_string_append_printf(text, "; and %s",
-                               COUNTED(remark->points->len - MOST_NAMED_POINTS, "more point"));
+                               COUNTED(group->sets->len - MOST_NAMED_POINTS, "more point"));
     return g_string_free(text, false);
 }
 
-static void absorb(struct merge *merge, struct study *part, bool begins_point)
+static void add_part(struct merge *merge, struct study *part, bool begins_point)
 {
     struct study *study = merge->study;
-    const struct point *own = part->points->pdata[0];
+    const struct run_set *own = part->sets->pdata[0];
     uint64_t seed = run_at(own->runs, 0)->seed;
     gsize count = 0;
 
     if (begins_point)
-        g_ptr_array_add(study->points, point_create(value_copy(study->arena, own->settings),
+        g_ptr_array_add(study->sets, run_set_create(value_copy(study->arena, own->settings),
                                                     run_results_create(), own->policies));
 
-    struct point *point = study->points->pdata[study->points->len - 1];
+    struct run_set *set = study->sets->pdata[study->sets->len - 1];
     g_autofree struct run_result *runs = g_array_steal(own->runs, &count);
 
-    g_array_append_vals(point->runs, runs, (guint)count);
+    g_array_append_vals(set->runs, runs, (guint)count);
     for (guint i = 0; i < part->warnings->len; i++)
-        note_warning(merge->remarks, part->warnings->pdata[i], point, seed);
-    if (!part->focus)
+        note_warning(merge->groups, part->warnings->pdata[i], set, seed);
+    if (!part->detailed)
         return;
-    study->focus = point;
+    study->detailed = set;
     study->is_synthetic = part->is_synthetic;
     study->command = arena_text(study->arena, part->command);
     texts_append(study->assumptions, part->assumptions);
@@ -135,16 +135,16 @@ static bool take_file(struct merge *merge, const char *directory, const char *pa
 
     g_autofree char *expected = part_path(directory, label.number);
     bool begins_point = label.number % label.seeds == 0 || !merge->present[label.number - 1];
-    const struct point *last =
-        begins_point ? NULL : merge->study->points->pdata[merge->study->points->len - 1];
+    const struct run_set *last =
+        begins_point ? NULL : merge->study->sets->pdata[merge->study->sets->len - 1];
 
     if (!g_str_equal(path, expected) ||
-        (last && last->policies != ((const struct point *)part->points->pdata[0])->policies))
+        (last && last->policies != ((const struct run_set *)part->sets->pdata[0])->policies))
         return INPUT_FAIL(error, ((struct location){path, 0}),
                           "has been renamed or changed; delete it, and run the sweep again");
     merge->label.shards = MAX(merge->label.shards, label.shards);
     merge->present[label.number] = true;
-    absorb(merge, part, begins_point);
+    add_part(merge, part, begins_point);
     return true;
 }
 
@@ -169,16 +169,17 @@ static bool check_complete(const struct merge *merge, const char *directory, GEr
                           "sweep\" again%s; it keeps what is done",
                           shards->str, COUNTED(missing, ""), COUNTED((guint64)label->parts, "part"),
                           label->shards > 1 ? " with each such --shard" : "");
-    return merge->study->focus || INPUT_FAIL(error, ((struct location){directory, 0}),
-                                             "a part has been changed, and none holds the report's "
-                                             "data; sweep into a new directory");
+    return merge->study->detailed ||
+           INPUT_FAIL(error, ((struct location){directory, 0}),
+                      "a part has been changed, and none holds the report's "
+                      "data; sweep into a new directory");
 }
 
 struct study *sweep_merge(const char *directory, GError **error)
 {
     g_autoptr(GPtrArray) paths = parts_in(directory);
-    g_autoptr(GPtrArray) remarks = g_ptr_array_new_with_free_func(destroy_remark);
-    struct merge merge = {.remarks = remarks};
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(destroy_group);
+    struct merge merge = {.groups = groups};
     bool whole = paths->len ||
                  INPUT_FAIL(error, ((struct location){directory, 0}),
                             "%s; expected the --out of \"migsim sweep\"",
@@ -188,8 +189,8 @@ struct study *sweep_merge(const char *directory, GError **error)
     for (guint i = 0; whole && i < paths->len; i++)
         whole = take_file(&merge, directory, paths->pdata[i], error);
     whole = whole && check_complete(&merge, directory, error);
-    for (guint i = 0; whole && i < remarks->len; i++)
-        g_ptr_array_add(merge.study->warnings, word_remark(remarks->pdata[i], &merge.label));
+    for (guint i = 0; whole && i < groups->len; i++)
+        g_ptr_array_add(merge.study->warnings, describe_group(groups->pdata[i], &merge.label));
     g_free(merge.present);
     if (!whole)
         g_clear_pointer(&merge.study, study_destroy);

@@ -3,6 +3,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
+#include "bench/study/export.h"
 #include "bench/sweep/grid.h"
 #include "sim/results/result_json.h"
 
@@ -48,7 +49,7 @@ void parts_remove_unfinished(const char *directory, int64_t shard, int64_t shard
             g_unlink(paths->pdata[i]);
 }
 
-static void write_focus(yajl_gen json, const struct study *study)
+static void write_detail(yajl_gen json, const struct study *study)
 {
     json_open_map(json, "report");
     json_text(json, "command", study->command);
@@ -78,8 +79,8 @@ static void write_label(yajl_gen json, const void *data)
     json_count(json, "seeds", (uint64_t)writing->label->seeds);
     json_count(json, "shards", (uint64_t)writing->label->shards);
     json_close_map(json);
-    if (writing->study->focus)
-        write_focus(json, writing->study);
+    if (writing->study->detailed)
+        write_detail(json, writing->study);
 }
 
 bool part_write(const char *directory, const struct part_label *label, const struct study *study,
@@ -115,9 +116,9 @@ static void read_texts(const struct value *list, GPtrArray *texts)
         g_ptr_array_add(texts, g_strdup(text->text));
 }
 
-static bool read_focus(const struct value *stored, struct study *study, GError **error)
+static bool read_detail(const struct value *stored, struct study *study, GError **error)
 {
-    study->focus = study->points->pdata[0];
+    study->detailed = study->sets->pdata[0];
     study->command = arena_text(study->arena, value_text(stored, "command", ""));
     read_texts(value_get(stored, "assumptions"), study->assumptions);
     read_texts(value_get(stored, "inputs"), study->inputs);
@@ -130,7 +131,7 @@ static bool read_focus(const struct value *stored, struct study *study, GError *
             return false;
     }
     return value_get_boolean(stored, "synthetic", &study->is_synthetic, error) &&
-           (!study->timelines->len || study->timelines->len == study->focus->policies ||
+           (!study->timelines->len || study->timelines->len == study->detailed->policies ||
             INPUT_FAIL(error, stored->at, "expected a portrait for each policy"));
 }
 
@@ -147,13 +148,13 @@ static bool take_part(void *data, const struct value *stored, GError **error)
         !value_require(runs->first ? runs->first : runs, "point", &settings, error))
         return false;
 
-    struct point *point =
-        point_create(value_copy(study->arena, settings), run_results_create(), (guint)runs->count);
+    struct run_set *set = run_set_create(value_copy(study->arena, settings), run_results_create(),
+                                         (guint)runs->count);
 
-    g_ptr_array_add(study->points, point);
+    g_ptr_array_add(study->sets, set);
     read_texts(value_get(stored, "warnings"), study->warnings);
-    return result_read_runs(stored, point->runs, error) &&
-           (!value_get(stored, "report") || read_focus(value_get(stored, "report"), study, error));
+    return result_read_runs(stored, set->runs, error) &&
+           (!value_get(stored, "report") || read_detail(value_get(stored, "report"), study, error));
 }
 
 struct study *part_read(const char *path, struct part_label *label, GError **error)

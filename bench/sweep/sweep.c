@@ -7,7 +7,7 @@
 #include "sim/results/json_writer.h"
 
 /* A point's scenario: loaded for its first part, and dropped after its last. */
-struct form {
+struct loaded_point {
     GMutex lock;
     struct arena *arena;
     const struct value *settings;
@@ -23,7 +23,7 @@ struct work {
     GPtrArray *cross_inputs; /* A study for each. */
     GPtrArray *inputs;
     GArray *to_do; /* Of int64_t. */
-    struct form *forms;
+    struct loaded_point *points;
     GMutex lock; /* Guards `done`. */
     size_t done;
 };
@@ -111,7 +111,7 @@ static bool look_at_part(const struct work *work, const char *path, int64_t *num
                       "version of migsim; give --out a new directory");
 }
 
-static bool find_what_is_left(struct work *work, struct sweep_account *account, GError **error)
+static bool find_what_is_left(struct work *work, struct sweep_tally *tally, GError **error)
 {
     const struct sweep *sweep = work->sweep;
     g_autoptr(GPtrArray) present = parts_in(sweep->directory);
@@ -124,11 +124,11 @@ static bool find_what_is_left(struct work *work, struct sweep_account *account, 
 
         if (!look_at_part(work, path, &found, error))
             return false;
-        account->parts++;
-        account->found += found == number;
+        tally->parts++;
+        tally->found += found == number;
         if (found != number)
             g_array_append_val(work->to_do, number);
-        work->forms[number / work->label.seeds].parts_left += found != number;
+        work->points[number / work->label.seeds].parts_left += found != number;
     }
     parts_remove_unfinished(sweep->directory, sweep->shard, sweep->shards);
     return g_mkdir_with_parents(sweep->directory, 0777) == 0 ||
@@ -136,92 +136,93 @@ static bool find_what_is_left(struct work *work, struct sweep_account *account, 
                       g_strerror(errno));
 }
 
-static bool run_and_write(const struct work *work, const struct form *form, int64_t number,
+static bool run_and_write(const struct work *work, const struct loaded_point *point, int64_t number,
                           GError **error)
 {
     const struct sweep *sweep = work->sweep;
     struct part_label label = work->label;
-    g_autoptr(Study) study = study_of(form->scenario);
-    struct point *point = point_run(
-        &(struct point_plan){.scenario = form->scenario,
-                             .settings = form->settings,
-                             .seeds = {sweep->seeds.first + (uint64_t)(number % label.seeds), 1},
-                             .policy = ALL_POLICIES,
-                             .workers = sweep->workers},
+    g_autoptr(Study) study = study_of(point->scenario);
+    struct run_set *set = run_set_replay(
+        &(struct run_spec){.scenario = point->scenario,
+                           .settings = point->settings,
+                           .seeds = {sweep->seeds.first + (uint64_t)(number % label.seeds), 1},
+                           .policy = ALL_POLICIES,
+                           .workers = sweep->workers},
         error);
 
-    if (!point)
+    if (!set)
         return false;
-    g_ptr_array_add(study->points, point);
-    results_warn(point->runs, study->warnings);
-    warn_of_fixed_workload(form->scenario, sweep->seeds.count, study->warnings);
+    g_ptr_array_add(study->sets, set);
+    results_warn(set->runs, study->warnings);
+    warn_of_fixed_workload(point->scenario, sweep->seeds.count, study->warnings);
     label.number = number;
     if (number == (int64_t)grid_middle(&work->grid) * label.seeds) {
         study->command = sweep->command;
         texts_append(study->inputs, work->inputs);
-        if (!study_focus(study, point, form->scenario, sweep->workers, error))
+        if (!study_show_in_detail(study, set, point->scenario, sweep->workers, error))
             return false;
     }
     return part_write(sweep->directory, &label, study, error);
 }
 
-static void clear_form(struct form *form)
+static void unload_point(struct loaded_point *point)
 {
-    g_clear_pointer(&form->scenario, scenario_destroy);
-    g_clear_pointer(&form->arena, arena_destroy);
+    g_clear_pointer(&point->scenario, scenario_destroy);
+    g_clear_pointer(&point->arena, arena_destroy);
 }
 
 static bool run_part(void *data, size_t item, GError **error)
 {
     struct work *work = data;
     int64_t number = g_array_index(work->to_do, int64_t, item);
-    size_t point = (size_t)(number / work->label.seeds);
-    struct form *form = &work->forms[point];
+    size_t index = (size_t)(number / work->label.seeds);
+    struct loaded_point *point = &work->points[index];
 
-    g_mutex_lock(&form->lock);
-    if (!form->scenario) {
-        clear_form(form);
-        form->arena = arena_create();
-        form->settings = grid_settings(&work->grid, point, form->arena);
-        form->scenario = load_point(work->sweep->scenario, form->settings, error);
+    g_mutex_lock(&point->lock);
+    if (!point->scenario) {
+        unload_point(point);
+        point->arena = arena_create();
+        point->settings = grid_settings(&work->grid, index, point->arena);
+        point->scenario = load_point(work->sweep->scenario, point->settings, error);
     }
-    g_mutex_unlock(&form->lock);
-    if (*error || !run_and_write(work, form, number, error))
+    g_mutex_unlock(&point->lock);
+    if (*error || !run_and_write(work, point, number, error))
         return false;
     g_mutex_lock(&work->lock);
-    if (--form->parts_left == 0)
-        clear_form(form);
+    if (--point->parts_left == 0)
+        unload_point(point);
     work->sweep->progress(work->sweep->data, ++work->done, work->to_do->len);
     g_mutex_unlock(&work->lock);
     return true;
 }
 
-static bool run_parts(struct work *work, struct sweep_account *account, GError **error)
+static bool run_parts(struct work *work, struct sweep_tally *tally, GError **error)
 {
     g_autofree char *identity = identify(work);
-    g_autofree struct form *forms = work->forms = g_new0(struct form, work->grid.point_count);
+    g_autofree struct loaded_point *points = work->points =
+        g_new0(struct loaded_point, work->grid.point_count);
 
     work->label.sweep = identity;
     g_mutex_init(&work->lock);
     for (size_t i = 0; i < work->grid.point_count; i++)
-        g_mutex_init(&forms[i].lock);
+        g_mutex_init(&points[i].lock);
 
-    bool done = find_what_is_left(work, account, error) &&
+    bool done = find_what_is_left(work, tally, error) &&
                 workers_for(work->sweep->workers, work->to_do->len, run_part, work, error);
 
     for (size_t i = 0; i < work->grid.point_count; i++) {
-        clear_form(&forms[i]);
-        g_mutex_clear(&forms[i].lock);
+        unload_point(&points[i]);
+        g_mutex_clear(&points[i].lock);
     }
     g_mutex_clear(&work->lock);
     return done;
 }
 
-bool sweep_run(const struct sweep *sweep, struct sweep_account *out, GError **error)
+bool sweep_run(const struct sweep *sweep, struct sweep_tally *out, GError **error)
 {
     struct work work = {.sweep = sweep};
 
-    *out = (struct sweep_account){0};
+    *out = (struct sweep_tally){0};
     if (!grid_read(sweep->scenario, &work.grid, error))
         return false;
     work.label = (struct part_label){.parts = (int64_t)work.grid.point_count * sweep->seeds.count,

@@ -1,8 +1,8 @@
-/* Runs a scenario's grid into a directory, and joins what is there into one study. */
+/* Runs a scenario's grid into a directory, with a file for each point and seed. */
 #ifndef BENCH_SWEEP_SWEEP_H
 #define BENCH_SWEEP_SWEEP_H
 
-#include "bench/study.h"
+#include "bench/study/study.h"
 
 struct sweep {
     const struct scenario *scenario;
@@ -17,15 +17,12 @@ struct sweep {
     void *data;
 };
 
-struct sweep_account {
+struct sweep_tally {
     size_t parts; /* Of this shard. */
     size_t found; /* Those that an earlier run had finished. */
 };
 
 /* Every value is tried on the scenario before anything is written. */
-bool sweep_run(const struct sweep *sweep, struct sweep_account *out, GError **error);
-
-/* It is an error if a part is missing, damaged or of another sweep. */
-struct study *sweep_merge(const char *directory, GError **error);
+bool sweep_run(const struct sweep *sweep, struct sweep_tally *out, GError **error);
 
 #endif

@@ -1,5 +1,5 @@
 /* A sample of the FGD paper's experiment against its published figures. */
-#include "bench/measure/fgd_experiment.h"
+#include "bench/measure/fgd/experiment.h"
 #include "sim/fill/go_random.h"
 #include "traces/tests/files.h"
 
@@ -14,10 +14,10 @@ static void the_random_stream_is_that_of_go(void **state)
 
 static struct fgd_points run(const struct scenario *scenario, size_t policy, size_t seed)
 {
-    struct fgd_points points;
+    struct fgd_points sets;
 
-    assert_true(fgd_experiment_run(scenario, policy, FGD_FIRST_SEED + seed, &points, NULL, NULL));
-    return points;
+    assert_true(fgd_experiment_run(scenario, policy, FGD_FIRST_SEED + seed, &sets, NULL, NULL));
+    return sets;
 }
 
 /* Every fourth trace has one of each family of them. */

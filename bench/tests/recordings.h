@@ -2,7 +2,7 @@
 #ifndef BENCH_TESTS_RECORDINGS_H
 #define BENCH_TESTS_RECORDINGS_H
 
-#include "bench/measure/kube_replay.h"
+#include "bench/measure/conformance/kube_replay.h"
 #include "sim/tests/playing.h"
 
 #define RECORDINGS SOURCE_DIR "/bench/tests/data/"

@@ -4,7 +4,8 @@
 
 #define OWNERS 3
 
-/* The text so far, and the dice. Each call draws once, so that the order of draws is fixed. */
+/* The text so far, and the random numbers. Each call draws once, so that the order of draws is
+ * fixed. */
 struct writer {
     GRand *random;
     GString *text;

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "bench/measure/conformance/cases.h"
-#include "bench/measure/kube_replay.h"
+#include "bench/measure/conformance/kube_replay.h"
 #include "sim/run/replay.h"
 #include "traces/kube/objects.h"
 

@@ -217,7 +217,7 @@ static bool config(const char *text)
     accepted |= loads("cluster: [" NODE ", plugin_config: input}]\n" WORKLOAD, text);
     accepted |= loads(CLUSTER WORKLOAD POLICIES "scheduler_config: input", text);
 
-    g_autoptr(Point) baseline = baseline_read("input", &error);
+    g_autoptr(RunSet) baseline = baseline_read("input", &error);
 
     return judge(baseline, error) || accepted;
 }

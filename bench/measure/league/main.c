@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "bench/measure/league/mig_benchmark.h"
-#include "bench/measure/repacking.h"
-#include "bench/measure/tool.h"
+#include "bench/measure/league/repacking.h"
+#include "bench/measure/program.h"
 
 #define FIRST_SEED 101 /* least-loss was tuned on seeds below 100. */
 #define SEEDS 5
@@ -41,16 +41,16 @@ struct entry {
     double gpus_repacked;
 };
 
-static void find_fewest(gpointer data, gpointer unused)
+static bool find_fewest(void *entries, size_t item, G_GNUC_UNUSED GError **error)
 {
-    struct entry *entry = data;
+    struct entry *entry = (struct entry *)entries + item;
     unsigned sum = 0;
 
-    (void)unused;
     for (entry->trial.seed = FIRST_SEED; entry->trial.seed < FIRST_SEED + SEEDS;
          entry->trial.seed++)
         sum += mig_benchmark_fewest_gpus(entry->trial);
     entry->fewest_gpus = (double)sum / SEEDS;
+    return true;
 }
 
 static void take_snapshot(void *data, const struct snapshot *snapshot)
@@ -75,11 +75,10 @@ static void take_snapshot(void *data, const struct snapshot *snapshot)
     entry->gpus_repacked += fewest / (double)(SNAPSHOTS * SEEDS);
 }
 
-static void look_closer(gpointer data, gpointer unused)
+static bool measure_waits_and_packing(void *entries, size_t item, G_GNUC_UNUSED GError **error)
 {
-    struct entry *entry = data;
+    struct entry *entry = (struct entry *)entries + item;
 
-    (void)unused;
     for (entry->trial.seed = FIRST_SEED; entry->trial.seed < FIRST_SEED + SEEDS;
          entry->trial.seed++) {
         struct run_result result = mig_benchmark_run(
@@ -93,6 +92,7 @@ static void look_closer(gpointer data, gpointer unused)
                                 SEEDS;
         run_result_clear(&result);
     }
+    return true;
 }
 
 static struct phrase fewest_cell(const struct entry *entry)
@@ -139,12 +139,13 @@ static bool report_on(const char *which, struct entry entries[][MIXES], size_t f
         for (size_t policy = 0; policy < LEAST_LOSS; policy++)
             never_worse &= entries[LEAST_LOSS][mix].fewest_gpus <= entries[policy][mix].fewest_gpus;
     }
-    report(phrase_printf("%s: least-loss needs no more GPUs than any other policy", which).text,
-           never_worse);
-    return report(phrase_printf("%s: it closes 60%% of the gap to no geometry (%.1f%%)", which,
-                                100 * closed / gap)
-                      .text,
-                  closed >= LEAST_GAP_CLOSED * gap) &&
+    print_target(
+        phrase_printf("%s: least-loss needs no more GPUs than any other policy", which).text,
+        never_worse);
+    return print_target(phrase_printf("%s: it closes 60%% of the gap to no geometry (%.1f%%)",
+                                      which, 100 * closed / gap)
+                            .text,
+                        closed >= LEAST_GAP_CLOSED * gap) &&
            never_worse;
 }
 
@@ -155,10 +156,10 @@ int main(void)
     for (size_t i = 0; i < POLICIES * MIXES; i++)
         entries[i / MIXES][i % MIXES].trial =
             (struct trial){&mixes[i % MIXES], policies[i / MIXES], 0};
-    for_each_in_parallel(entries, POLICIES * MIXES, sizeof **entries, find_fewest);
+    run_in_parallel(POLICIES * MIXES, find_fewest, entries);
     for (size_t i = 0; i < POOL * MIXES; i++)
         entries[i / MIXES][i % MIXES].shared_gpus = (unsigned)better_basic(entries, i % MIXES);
-    for_each_in_parallel(entries, POOL * MIXES, sizeof **entries, look_closer);
+    run_in_parallel(POOL * MIXES, measure_waits_and_packing, entries);
     printf(
         "Synthetic pods; means over seeds %d to %d. least-loss was tuned on the first %d mixes.\n",
         FIRST_SEED, FIRST_SEED + SEEDS - 1, TUNED_MIXES);

@@ -1,6 +1,6 @@
 #include "bench/measure/league/mig_benchmark.h"
 
-#include "bench/measure/tool.h"
+#include "bench/measure/program.h"
 
 #define OFFERED_GPUS 100
 #define MEAN_SECONDS 3600

@@ -1,0 +1,320 @@
+#include "bench/gate/evaluation.h"
+
+#include <math.h>
+
+#include "traces/pods/intake.h"
+
+enum kind {
+    NEVER_FIT,
+    REJECTED,
+    ABANDONED,
+    WAITING_FOR_EVER,
+    STILL_DOWN,
+    AFTER_UNTIL,
+    KINDS
+};
+
+static const struct {
+    const char *fate;
+    const char *figures[2]; /* A line on either figure allows for them. */
+} kinds[KINDS] = {
+    [NEVER_FIT] = {"can never fit", {"pods.never_fit"}},
+    [REJECTED] = {"would be rejected", {"pods.rejected"}},
+    [ABANDONED] = {"would end without having started", {"pods.abandoned", "disruption.timed_out"}},
+    [WAITING_FOR_EVER] = {"would wait for ever", {"pods.still_pending", "queue.waits_for_ever"}},
+    [STILL_DOWN] = {"would not start again", {"disruption.still_down"}},
+    [AFTER_UNTIL] = {"would arrive after \"until\"", {"pods.submitted"}},
+};
+
+static uint64_t count_of(enum kind kind, const struct run_result *run,
+                         const struct pod_figures *pods)
+{
+    bool are_all = pods == &run->pods;
+
+    switch (kind) {
+    case NEVER_FIT:
+        return pods->never_fit;
+    case REJECTED:
+        return run->fill_curve ? 0 : pods->rejected; /* A fill is meant to overflow. */
+    case ABANDONED:
+        return pods->abandoned;
+    case WAITING_FOR_EVER:
+        return run->waits_for_ever ? pods->still_pending + are_all * run->pending_from_warmup : 0;
+    case STILL_DOWN:
+        return are_all * run->disruption.still_down;
+    default:
+        return are_all * run->pods_after_end;
+    }
+}
+
+static bool mentions(const struct expectation *line, enum kind kind, const struct run_result *run)
+{
+    struct phrase path = figure_path((struct figure){.metric = line->figure.metric});
+
+    /* A line on time-outs says nothing of pods that were deleted or lost while they waited. */
+    return expectation_applies(line, run->policy) &&
+           (g_str_equal(path.text, kinds[kind].figures[0]) ||
+            (g_strcmp0(path.text, kinds[kind].figures[1]) == 0 &&
+             (kind != ABANDONED || run->disruption.timed_out >= run->pods.abandoned)));
+}
+
+/* A line about one resource, team or size allows only for the pods under that key. */
+static bool are_allowed(const GArray *expectations, enum kind kind, const struct run_result *run,
+                        const struct pod_figures *pods)
+{
+    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
+    uint64_t allowed[BREAKDOWNS] = {0};
+
+    for (guint i = 0; i < expectations->len; i++) {
+        const struct expectation *line = expectation_at(expectations, i);
+
+        if (!mentions(line, kind, run))
+            continue;
+        if (!line->figure.key || expectation_is_for_each(line))
+            return true;
+
+        enum breakdown breakdown = line->figure.breakdown;
+        const struct pod_figures *own = run_pods_by(run, breakdown, line->figure.key);
+
+        if (own && g_hash_table_add(counted, (gpointer)own))
+            allowed[breakdown] += count_of(kind, run, own);
+        if (own == pods || allowed[breakdown] >= count_of(kind, run, &run->pods))
+            return true;
+    }
+    return false;
+}
+
+static uint64_t count_not_allowed(const GArray *expectations, enum kind kind,
+                                  const struct run_result *run, const struct pod_figures *pods)
+{
+    uint64_t count = count_of(kind, run, pods);
+
+    return count && !are_allowed(expectations, kind, run, pods) ? count : 0;
+}
+
+/* Those among `pods` that no line allows for, as in "2 pods can never fit"; or an empty phrase. */
+static struct phrase unserved_among(const GArray *expectations, const struct run_result *run,
+                                    const struct pod_figures *pods)
+{
+    for (enum kind kind = 0; kind < KINDS; kind++) {
+        uint64_t count = count_not_allowed(expectations, kind, run, pods);
+
+        if (count)
+            return phrase_printf("%s %s", COUNTED(count, "pod"), kinds[kind].fate);
+    }
+    return (struct phrase){""};
+}
+
+void find_unserved(const GArray *expectations, const struct run_set *set, guint policy,
+                   GPtrArray *misses)
+{
+    for (enum kind kind = 0; kind < KINDS; kind++) {
+        const struct run_result *worst = NULL;
+        uint64_t most = 0;
+
+        for (guint seed = 0; seed < run_set_seeds(set); seed++) {
+            const struct run_result *run = run_set_at(set, policy, seed);
+            uint64_t count = count_not_allowed(expectations, kind, run, &run->pods);
+
+            worst = count > most ? run : worst;
+            most = MAX(most, count);
+        }
+        if (!worst)
+            continue;
+
+        const char *example = kind == NEVER_FIT  ? worst->never_fit_example
+                              : kind == REJECTED ? worst->rejected_example
+                                                 : NULL;
+
+        g_ptr_array_add(misses,
+                        g_strdup_printf("%s %s, and no line speaks of %s%s%s", COUNTED(most, "pod"),
+                                        kinds[kind].fate, kinds[kind].figures[0],
+                                        example ? "; first " : "", example ? example : ""));
+    }
+}
+
+bool refuse_skipped_work(const struct scenario *scenario, GError **error)
+{
+    const GPtrArray *intakes = scenario->loader->intakes;
+
+    for (guint i = 0; i < intakes->len; i++) {
+        const struct intake *intake = intakes->pdata[i];
+
+        if (!intake->skipped_work)
+            continue;
+
+        g_autofree char *summary = intake_describe(intake);
+        g_autofree char *problem = g_strconcat(
+            "some work was skipped, so the rest cannot pass for the whole. ", summary, NULL);
+
+        if (!loader_refuse_unless_ignored(scenario->loader, (struct location){0}, "skipped",
+                                          problem, "only the pods that were replayed are judged",
+                                          error))
+            return false;
+    }
+    return true;
+}
+
+struct line_on_run {
+    const GArray *expectations;
+    const struct expectation *line;
+    const struct run_result *run;
+};
+
+static bool is_of_waiting(const struct metric *metric)
+{
+    return metric_is_in(metric, "pending_seconds") || metric_is_in(metric, "pending_by_cause");
+}
+
+/* The most that a figure could come to, if the pods that are waiting at the end went on waiting. */
+static double ceiling_of(const struct metric *metric, const struct run_result *run,
+                         const struct pod_figures *pods, double value)
+{
+    const char *name = metric_name(metric);
+
+    if (g_str_equal(name, "down_seconds") && run->disruption.still_down)
+        return INFINITY;
+    if (g_str_equal(name, "waited"))
+        return fmax(value, (double)pods->still_pending);
+    if (!pods->still_pending || !is_of_waiting(metric))
+        return value;
+    return g_str_equal(name, "p50")   ? pods->p50_at_most_s
+           : g_str_equal(name, "p95") ? pods->p95_at_most_s
+           : g_str_equal(name, "p99") ? pods->p99_at_most_s
+                                      : INFINITY;
+}
+
+static bool holds_between(const struct expectation *line, double least, double most)
+{
+    unsigned outcomes = (least < line->bound) * IS_BELOW | (most > line->bound) * IS_ABOVE |
+                        (least <= line->bound && most >= line->bound) * IS_EQUAL;
+
+    return !(outcomes & ~line->accepted);
+}
+
+/* Why the figure cannot be trusted, or an empty phrase. */
+static struct phrase why_unusable(const struct line_on_run *subject, const struct pod_figures *pods)
+{
+    const struct metric *metric = subject->line->figure.metric;
+
+    if (!pods)
+        return phrase_printf("no pod falls under this %s",
+                             breakdown_noun(subject->line->figure.breakdown));
+    if (!is_of_waiting(metric))
+        return (struct phrase){""};
+    return pods_with_wait(pods)
+               ? unserved_among(subject->expectations, subject->run, pods)
+               : phrase_printf("none of these pods can run, so none has a pending time");
+}
+
+/* Rounded for people, unless that would hide which side of the bound it is on. */
+static struct phrase phrase_against(enum unit unit, double value, double bound)
+{
+    struct phrase rounded = phrase_amount(unit, value);
+
+    if (value != bound && g_str_equal(rounded.text, phrase_amount(unit, bound).text))
+        return phrase_printf("%.12g", value);
+    return unit == UNIT_SECONDS && value >= 120
+               ? phrase_printf("%.10g s (%s)", round(value * 10) / 10, rounded.text)
+               : rounded;
+}
+
+static struct evaluation evaluate_key(const struct line_on_run *subject, const char *key)
+{
+    const struct expectation *line = subject->line;
+    const struct run_result *run = subject->run;
+    struct figure figure = line->figure;
+
+    figure.key = key;
+
+    const struct pod_figures *pods = run_pods_by(run, figure.breakdown, key);
+    struct evaluation evaluation = {.value = figure_or_zero(figure, run),
+                                    .found = why_unusable(subject, pods)};
+    double value = evaluation.value;
+
+    if (!pods || *evaluation.found.text)
+        return evaluation;
+
+    double ceiling = ceiling_of(figure.metric, run, pods, value);
+    bool is_too_low = value < line->bound || (value == line->bound && line->accepted & IS_ABOVE);
+
+    evaluation.met = holds_between(line, value, ceiling);
+    evaluation.wants_fewer_nodes = !holds_between(line, value, value) &&
+                                   line->accepted != (IS_BELOW | IS_ABOVE) &&
+                                   is_too_low == !(figure.metric->traits & RISES_WITH_NODES);
+    evaluation.found = phrase_against(figure.metric->unit, value, line->bound);
+    if (ceiling > value)
+        evaluation.found = phrase_printf(
+            "%s so far, with %s", evaluation.found.text,
+            figure.metric->traits & OF_PODS
+                ? phrase_printf("%s still pending", COUNTED(pods->still_pending, "pod")).text
+                : "pods still down");
+    return evaluation;
+}
+
+static bool is_worse(const struct expectation *line, const struct evaluation *a,
+                     const struct evaluation *b)
+{
+    if (a->met != b->met)
+        return b->met;
+    return line->accepted & IS_ABOVE ? a->value < b->value : a->value > b->value;
+}
+
+static struct evaluation evaluate_each_key(const struct line_on_run *subject)
+{
+    struct figure figure = subject->line->figure;
+    const GArray *all = subject->run->by[figure.breakdown];
+    struct evaluation worst = {.found = {"none of the pods can run"}};
+    const char *worst_key = NULL;
+    guint misses = 0;
+
+    for (guint i = 0; i < all->len; i++) {
+        const struct pod_figures *pods = &g_array_index(all, struct pod_figures, i);
+
+        /* These pods have no wait to evaluate. find_unserved() deals with them. */
+        if (is_of_waiting(figure.metric) && !pods_with_wait(pods) &&
+            !*unserved_among(subject->expectations, subject->run, pods).text)
+            continue;
+
+        struct evaluation own = evaluate_key(subject, pods->key);
+
+        misses += !own.met;
+        if (!worst_key || is_worse(subject->line, &own, &worst)) {
+            worst = own;
+            worst_key = pods->key;
+        }
+    }
+    if (worst_key)
+        worst.found =
+            phrase_printf("%s for %s, the worst of %s%s", worst.found.text, SHOWN(worst_key),
+                          COUNTED(all->len, breakdown_noun(figure.breakdown)),
+                          misses > 1 ? phrase_printf(", of which %u miss", misses).text : "");
+    return worst;
+}
+
+struct evaluation expectation_evaluate(const GArray *expectations, const struct expectation *line,
+                                       const struct run_set *set, guint policy)
+{
+    struct evaluation worst = {0};
+    guint worst_seed = 0;
+    guint misses = 0;
+
+    for (guint seed = 0; seed < run_set_seeds(set); seed++) {
+        struct line_on_run subject = {expectations, line, run_set_at(set, policy, seed)};
+        struct evaluation own = expectation_is_for_each(line)
+                                    ? evaluate_each_key(&subject)
+                                    : evaluate_key(&subject, line->figure.key);
+
+        misses += !own.met;
+        if (!seed || is_worse(line, &own, &worst)) {
+            worst = own;
+            worst_seed = seed;
+        }
+    }
+    if (run_set_seeds(set) > 1)
+        worst.found = phrase_printf(
+            "%s at seed %" G_GUINT64_FORMAT ", the worst%s", worst.found.text,
+            run_set_at(set, policy, worst_seed)->seed,
+            misses ? phrase_printf("; %u of %u seeds miss", misses, run_set_seeds(set)).text : "");
+    return worst;
+}

@@ -1,0 +1,18 @@
+/* What the benchmark programs share. */
+#ifndef BENCH_MEASURE_PROGRAM_H
+#define BENCH_MEASURE_PROGRAM_H
+
+#include "bench/study/workers.h"
+#include <glib.h>
+#include <stdbool.h>
+
+/* Print the error, if there is one, and exit with 2. */
+void stop_on(const GError *error);
+
+/* Print a line on a target, and return `met`. */
+bool print_target(const char *what, bool met);
+
+/* As workers_for(), on all processors. Exits on an error. */
+void run_in_parallel(size_t count, work_f *work, void *data);
+
+#endif

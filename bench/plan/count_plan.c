@@ -1,0 +1,159 @@
+#include "bench/plan/count_plan.h"
+
+#include "bench/study/estimate.h"
+
+const char *answer_policy(const struct answer *answer)
+{
+    return g_intern_string(g_array_index(answer->trials->spec->scenario->policies,
+                                         struct policy_choice, answer->trials->policy)
+                               .name);
+}
+
+static void destroy(struct plan *plan)
+{
+    struct count_plan *count_plan = (struct count_plan *)plan;
+
+    study_destroy(plan->study);
+    g_array_unref(count_plan->answers);
+    g_ptr_array_unref(count_plan->trials);
+    g_free(count_plan);
+}
+
+static bool has_target(const struct plan_spec *spec, guint policy)
+{
+    const char *name =
+        g_intern_string(g_array_index(spec->scenario->policies, struct policy_choice, policy).name);
+
+    for (guint i = 0; i < spec->expectations->len; i++)
+        if (expectation_applies(expectation_at(spec->expectations, i), name))
+            return true;
+    input_warn(spec->scenario->loader->warnings, (struct location){0},
+               "no expect line applies to %s, so it is not planned for", SHOWN(name));
+    return false;
+}
+
+static bool search(void *data, size_t item, GError **error)
+{
+    const struct count_plan *count_plan = data;
+    const GArray *spares = count_plan->plan.spec->spares;
+    struct trials *trials = count_plan->trials->pdata[item];
+
+    for (guint i = 0; i < spares->len; i++)
+        *answer_at(count_plan, item * spares->len + i) =
+            search_counts(trials, g_array_index(spares, int64_t, i), count_plan->cheap_trials);
+
+    const struct trial *first = trials->all->pdata[0];
+    bool any_ran = false;
+
+    for (guint i = 0; i < trials->all->len; i++)
+        any_ran |= ((const struct trial *)trials->all->pdata[i])->set != NULL;
+    if (!any_ran && !trials->error)
+        return INPUT_FAIL(error, (struct location){0},
+                          "%s\nThe plan could try no cluster. It reads its files anew for each, so "
+                          "none may be a pipe",
+                          (const char *)first->misses->pdata[0]);
+    if (trials->error)
+        g_propagate_error(error, g_steal_pointer(&trials->error));
+    return !*error;
+}
+
+static void record(struct count_plan *count_plan, const struct answer *answer)
+{
+    const struct run_set *set = trial_at(answer->trials, answer->counts)->set;
+    struct study *study = count_plan->plan.study;
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+
+    if (!answer->is_found && !count_plan->plan.failure) {
+        g_autofree char *why = answer_explain_failure(answer);
+
+        count_plan->plan.failure =
+            arena_printf(study->arena, "the target is unreachable under %s, %s",
+                         SHOWN(answer_policy(answer)), why);
+    }
+    if (!set)
+        return;
+    g_ptr_array_add(study->sets, run_set_create(set->settings, g_array_ref(set->runs), 1));
+    if (answer->is_found)
+        results_warn(set->runs, warnings);
+    if (answer->is_found && mean_of(set, 0, "pods.still_pending") > 0)
+        input_warn(study->warnings, (struct location){0},
+                   "some pods are still pending at \"until\". The target holds however long they "
+                   "wait; expect pods.still_pending == 0 to rule them out");
+    /* The plan chose the load, so a warning that it is low would be noise. */
+    for (guint i = 0; i < warnings->len; i++)
+        if (!g_str_has_prefix(warnings->pdata[i], "low load"))
+            input_warn(study->warnings, (struct location){0}, "%s",
+                       (const char *)warnings->pdata[i]);
+}
+
+static void warn_of_missing_prices(const struct plan_spec *spec, GPtrArray *warnings)
+{
+    const GArray *groups = spec->scenario->loader->groups;
+
+    for (guint i = 0; spec->groups->group->price > 0 && i < groups->len; i++) {
+        const struct node_group *group = &g_array_index(groups, struct node_group, i);
+
+        if (group->price == NO_PRICE && group->count)
+            input_warn(warnings, (struct location){0},
+                       "the group \"%s\" has no price, so the cluster's is unknown; give it one, "
+                       "or \"price: 0\" if it costs nothing",
+                       SHOWN(group->name));
+    }
+}
+
+static void conclude(struct count_plan *count_plan)
+{
+    const struct plan_spec *spec = count_plan->plan.spec;
+
+    count_plan->plan.study = study_of(spec->scenario);
+    warn_of_missing_prices(spec, count_plan->plan.study->warnings);
+    count_plan->headline = answer_at(count_plan, 0);
+    for (guint i = 0; i < count_plan->answers->len; i++) {
+        const struct answer *answer = answer_at(count_plan, i);
+        const struct answer *best = count_plan->headline;
+
+        record(count_plan, answer);
+        if (answer->is_found && i % spec->spares->len == 0 &&
+            answer->trials->growth == best->trials->growth &&
+            (!best->is_found || is_cheaper(spec, answer->counts, best->counts)))
+            count_plan->headline = answer;
+    }
+    if (count_plan->headline->is_found)
+        count_plan->plan.chosen =
+            trial_at(count_plan->headline->trials, count_plan->headline->counts)->settings;
+}
+
+struct plan *plan_counts(const struct plan_spec *spec, GError **error)
+{
+    g_autoptr(GArray) pods = workload_pods(spec->scenario->workload, spec->seeds.first, error);
+
+    if (!pods)
+        return NULL;
+
+    struct count_plan *count_plan = g_new(struct count_plan, 1);
+
+    *count_plan =
+        (struct count_plan){.plan = {.spec = spec,
+                                     .describe = count_plan_describe,
+                                     .draw = count_plan_draw,
+                                     .write_json = count_plan_write_json,
+                                     .destroy = destroy},
+                            .trials = g_ptr_array_new_with_free_func(trials_destroy),
+                            .answers = g_array_new(false, true, sizeof(struct answer)),
+                            .cheap_trials = plan_spec_cheap_trials(spec, 2 * (size_t)pods->len)};
+    for (guint growth = 0; growth < MAX(spec->growths->len, 1); growth++)
+        for (guint policy = 0; policy < spec->scenario->policies->len; policy++)
+            if (has_target(spec, policy))
+                g_ptr_array_add(count_plan->trials,
+                                trials_create(spec, policy,
+                                              spec->growths->len
+                                                  ? &g_array_index(spec->growths, double, growth)
+                                                  : NULL));
+    g_array_set_size(count_plan->answers, count_plan->trials->len * spec->spares->len);
+    if (!workers_for(spec->workers, count_plan->trials->len, search, count_plan, error)) {
+        destroy(&count_plan->plan);
+        return NULL;
+    }
+    conclude(count_plan);
+    return &count_plan->plan;
+}

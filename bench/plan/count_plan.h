@@ -1,0 +1,30 @@
+/* A plan of node counts: an answer for each growth, policy and number of spare nodes. */
+#ifndef BENCH_PLAN_COUNT_PLAN_H
+#define BENCH_PLAN_COUNT_PLAN_H
+
+#include "bench/plan/count_search.h"
+#include "bench/plan/plan.h"
+
+struct count_plan {
+    struct plan plan;
+    GPtrArray *trials; /* By growth, and then by policy. */
+    GArray *answers;   /* Likewise, and then by spare nodes. */
+    unsigned cheap_trials;
+    const struct answer *headline; /* The cheapest answer for the first growth and spare. */
+};
+
+static inline struct answer *answer_at(const struct count_plan *count_plan, size_t index)
+{
+    return &g_array_index(count_plan->answers, struct answer, index);
+}
+
+const char *answer_policy(const struct answer *answer);
+
+/* Why no counts meet the target. Free it with g_free(). */
+char *answer_explain_failure(const struct answer *answer);
+
+void count_plan_describe(const struct plan *plan, struct page *page);
+void count_plan_draw(const struct plan *plan, struct report *report);
+void count_plan_write_json(yajl_gen json, const void *plan);
+
+#endif

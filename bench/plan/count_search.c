@@ -1,0 +1,257 @@
+#include "bench/plan/count_search.h"
+
+#include <math.h>
+
+#include "bench/study/estimate.h"
+
+#define AMPLE_NODES 1024
+#define LEAST_RADIUS 4
+#define LOOK_ABOVE 3
+#define LEAST_MIXES 24
+#define SAME_PRICE 1e-9
+
+struct search {
+    const struct plan_spec *spec;
+    struct answer answer;
+    unsigned cheap_trials;
+    bool has_enough;
+    struct counts enough; /* The cheapest counts at which more nodes would not help. */
+};
+
+bool is_cheaper(const struct plan_spec *spec, struct counts a, struct counts b)
+{
+    double first = counts_price(spec, a);
+    double second = counts_price(spec, b);
+
+    return fabs(first - second) > SAME_PRICE * second ? first < second
+                                                      : counts_total(a) < counts_total(b);
+}
+
+static const struct trial *hardest(const struct search *search, struct counts counts)
+{
+    return trial_with_spares(search->answer.trials, counts, search->answer.spare);
+}
+
+/* Keeps the best so far, and tells whether these are enough nodes. */
+static bool attempt(struct search *search, struct counts counts)
+{
+    const struct trial *trial = hardest(search, counts);
+    struct answer *answer = &search->answer;
+
+    if (trial->is_enough &&
+        (!search->has_enough || is_cheaper(search->spec, counts, search->enough))) {
+        search->has_enough = true;
+        search->enough = counts;
+    }
+    if (!trial->misses->len &&
+        (!answer->is_found || is_cheaper(search->spec, counts, answer->counts))) {
+        answer->is_found = true;
+        answer->counts = counts;
+    }
+    return trial->is_enough;
+}
+
+static double unmet_demand(const struct trial *trial)
+{
+    return trial->set ? mean_of(trial->set, 0, "pending_seconds.total") +
+                            mean_of(trial->set, 0, "pods.never_fit")
+                      : INFINITY;
+}
+
+/* Double today's counts until they are enough, but past AMPLE_NODES only while that helps. Returns
+ * the last counts tried. */
+static struct counts grow_until_enough(struct search *search)
+{
+    const struct plan_spec *spec = search->spec;
+    struct counts counts = {0};
+
+    for (unsigned i = 0; i < spec->group_count; i++)
+        counts.of[i] = CLAMP(MAX(spec->groups[i].group->count, 1), spec->groups[i].least,
+                             spec->groups[i].most);
+    for (double before = INFINITY; !attempt(search, counts);) {
+        double now = unmet_demand(hardest(search, counts));
+        struct counts larger = counts;
+
+        for (unsigned i = 0; i < spec->group_count; i++)
+            if (spec->groups[i].most_is_stated || counts.of[i] < AMPLE_NODES || now < before)
+                larger.of[i] = MIN(2 * counts.of[i], spec->groups[i].most);
+        if (counts_total(larger) == counts_total(counts))
+            break;
+        counts = larger;
+        before = now;
+    }
+    return counts;
+}
+
+/* Bisect for the fewest nodes of one group. `counts` must be enough. */
+static void shrink(struct search *search, struct counts counts, unsigned group)
+{
+    int64_t too_few = search->spec->groups[group].least - 1;
+
+    for (int64_t enough = counts.of[group]; enough - too_few > 1;) {
+        counts.of[group] = (too_few + enough + 1) / 2;
+        *(attempt(search, counts) ? &enough : &too_few) = counts.of[group];
+    }
+}
+
+struct box {
+    struct counts low;
+    struct counts high;
+    int64_t stride;
+};
+
+/* The most of a group that could still be part of something cheaper than `rival`. */
+static int64_t affordable(const struct search *search, struct counts counts, unsigned group,
+                          struct counts rival)
+{
+    const struct varied_group *own = &search->spec->groups[group];
+
+    if (search->spec->group_count == 1)
+        return rival.of[group] - 1;
+    counts.of[group] = 0;
+    counts.of[group] = (int64_t)fmin(
+        floor((counts_price(search->spec, rival) - counts_price(search->spec, counts)) /
+                  own->group->price +
+              SAME_PRICE),
+        (double)own->most);
+    return counts.of[group] - !is_cheaper(search->spec, counts, rival);
+}
+
+/* For each choice of the other groups, one trial tells whether the last can undercut the best. */
+static void try_mixes(struct search *search, const struct box *box, struct counts counts,
+                      unsigned group)
+{
+    if (group + 1 == search->spec->group_count) {
+        counts.of[group] = affordable(search, counts, group, search->enough);
+        if (counts.of[group] >= search->spec->groups[group].least && attempt(search, counts))
+            shrink(search, counts, group);
+        return;
+    }
+    for (counts.of[group] = box->low.of[group];
+         counts.of[group] <=
+         MIN(box->high.of[group], affordable(search, counts, group, search->enough));
+         counts.of[group] += box->stride)
+        try_mixes(search, box, counts, group + 1);
+}
+
+static struct box box_around(const struct search *search, struct counts centre, int64_t radius,
+                             int64_t stride)
+{
+    struct box box = {.stride = stride};
+
+    for (unsigned i = 0; i < search->spec->group_count; i++) {
+        box.low.of[i] = MAX(centre.of[i] - radius, search->spec->groups[i].least);
+        box.high.of[i] = MIN(centre.of[i] + radius, search->spec->groups[i].most);
+    }
+    return box;
+}
+
+static struct counts least_counts(const struct search *search)
+{
+    return box_around(search, (struct counts){0}, 0, 1).low;
+}
+
+static int64_t widest_range(const struct search *search, struct counts rival)
+{
+    int64_t widest = 0;
+
+    for (unsigned i = 0; i < search->spec->group_count; i++)
+        widest = MAX(widest, affordable(search, least_counts(search), i, rival) + 1 -
+                                 search->spec->groups[i].least);
+    return widest;
+}
+
+/* On a coarse grid first, if all would take too long, and then ever more finely around the best. */
+static void find_cheapest_mix(struct search *search)
+{
+    unsigned last = search->spec->group_count - 1;
+    double steps = pow(MAX(LEAST_MIXES, 4 * search->cheap_trials), 1.0 / last);
+    int64_t radius = MAX_NODES;
+
+    for (int64_t stride = (int64_t)ceil((double)(widest_range(search, search->enough) + 1) / steps);
+         stride; stride /= 2) {
+        struct box box = box_around(search, search->enough, radius, stride);
+
+        try_mixes(search, &box, least_counts(search), 0);
+        radius = stride;
+    }
+    for (unsigned group = 0; group <= last; group++)
+        shrink(search, search->enough, group);
+}
+
+static void try_all(struct search *search, const struct box *box, struct counts counts,
+                    unsigned group)
+{
+    if (group == search->spec->group_count || group == MOST_VARIED) {
+        attempt(search, counts);
+        return;
+    }
+    for (counts.of[group] = box->low.of[group]; counts.of[group] <= box->high.of[group];
+         counts.of[group]++) {
+        if (search->answer.is_found && !is_cheaper(search->spec, counts, search->answer.counts))
+            return;
+        try_all(search, box, counts, group + 1);
+    }
+}
+
+/* Waits are not monotonic in the nodes, so a bisection may have stepped over a pass. */
+static void try_cheaper_neighbours(struct search *search, struct counts centre)
+{
+    const struct plan_spec *spec = search->spec;
+    struct answer *answer = &search->answer;
+    /* About half of the counts around a mix are cheaper. */
+    int64_t radius = (int64_t)(pow(2.0 * search->cheap_trials, 1.0 / spec->group_count) / 2);
+
+    answer->radius = MAX(radius, spec->group_count == 1 ? LEAST_RADIUS : 1);
+    for (bool moved = true; moved; centre = answer->counts) {
+        struct box box = box_around(search, centre, answer->radius, 1);
+
+        if (!answer->is_found)
+            box.high = box_around(search, centre, MIN(answer->radius, LEAST_RADIUS), 1).high;
+        try_all(search, &box, box.low, 0);
+        moved = answer->is_found && (is_cheaper(spec, centre, answer->counts) ||
+                                     is_cheaper(spec, answer->counts, centre));
+    }
+    answer->is_exhaustive =
+        answer->is_found && widest_range(search, answer->counts) <= answer->radius;
+}
+
+static void try_one_fewer_and_more(struct search *search)
+{
+    const struct plan_spec *spec = search->spec;
+    struct answer *answer = &search->answer;
+
+    for (unsigned group = 0; group < spec->group_count; group++) {
+        struct counts fewer = answer->counts;
+
+        if (fewer.of[group]-- > spec->groups[group].least &&
+            counts_total(fewer) + spec->scenario->loader->nodes->len >
+                spec->groups[group].group->count)
+            answer->one_fewer[group] = hardest(search, fewer);
+    }
+    for (struct counts more = answer->counts;
+         spec->group_count == 1 &&
+         ++more.of[0] <= MIN(answer->counts.of[0] + LOOK_ABOVE, spec->groups->most);)
+        if (!hardest(search, more)->is_enough)
+            answer->fails_above = more.of[0];
+}
+
+struct answer search_counts(struct trials *trials, int64_t spare, unsigned cheap_trials)
+{
+    struct search search = {.spec = trials->spec,
+                            .answer = {.trials = trials, .spare = spare},
+                            .cheap_trials = cheap_trials};
+    struct counts largest = grow_until_enough(&search);
+
+    if (search.has_enough && search.spec->group_count > 1)
+        find_cheapest_mix(&search);
+    else if (search.has_enough)
+        shrink(&search, largest, 0);
+    try_cheaper_neighbours(&search, search.has_enough ? search.enough : least_counts(&search));
+    if (search.answer.is_found)
+        try_one_fewer_and_more(&search);
+    else
+        search.answer.counts = search.has_enough ? search.enough : largest;
+    search.answer.hardest = hardest(&search, search.answer.counts);
+    return search.answer;
+}

@@ -1,0 +1,162 @@
+#include "bench/plan/spec.h"
+
+#include "bench/gate/evaluation.h"
+#include "traces/pods/growth.h"
+
+#define PODS_PER_SECOND 1e6
+#define SET_UP_IN_PODS 1500
+
+static bool add_group(struct plan_spec *spec, const struct node_group *group, struct location at,
+                      GError **error)
+{
+    const struct loader *loader = spec->scenario->loader;
+    const struct value *entry = value_first(value_get(spec->scenario->tree, "cluster"));
+    size_t position = (size_t)(group - (const struct node_group *)(void *)loader->groups->data);
+
+    for (size_t i = 0; i < position; i++)
+        entry = entry->next;
+    for (unsigned i = 0; i < spec->group_count; i++)
+        if (spec->groups[i].group == group)
+            return INPUT_FAIL(error, at, "the group %s is named twice; keep one",
+                              SHOWN(group->name));
+    if (spec->group_count == MOST_VARIED)
+        return INPUT_FAIL(error, at, "a plan varies at most %d groups", MOST_VARIED);
+    if (!group->pattern && !spec->seeks_layout)
+        return INPUT_FAIL(error, at,
+                          "the nodes of a file have no count to vary; describe those to add as a "
+                          "group of their own, with \"count: 0\"");
+    spec->groups[spec->group_count++] = (struct varied_group){
+        .group = group,
+        .path = value_get(entry, "name") ? arena_printf(loader->arena, "cluster.%s", group->name)
+                                         : arena_printf(loader->arena, "cluster.%zu", position),
+        .most = MIN(MAX_NODES, MAX_GPUS / MAX(group->pattern ? group->pattern->gpu_count : 1, 1))};
+    return expectations_need_no_price(spec->expectations, group, error);
+}
+
+static bool read_groups(struct plan_spec *spec, const struct value *names, GError **error)
+{
+    const struct loader *loader = spec->scenario->loader;
+    const struct value *cluster = value_get(spec->scenario->tree, "cluster");
+
+    if (!names && cluster->count == 1)
+        return add_group(spec, &g_array_index(loader->groups, struct node_group, 0), cluster->at,
+                         error);
+    FOR_EACH_ITEM(name, names) {
+        const struct node_group *group = inventory_group(loader, value_field(name), error);
+
+        if (!group || !add_group(spec, group, name->at, error))
+            return false;
+    }
+    for (unsigned i = 0; names && spec->group_count > 1 && i < spec->group_count; i++)
+        if (spec->groups[i].group->price <= 0)
+            return INPUT_FAIL(error, names->at,
+                              "the group %s has no price, so no mix is the cheapest; give it one "
+                              "above 0, per node-hour",
+                              SHOWN(spec->groups[i].group->name));
+    return spec->group_count ||
+           INPUT_FAIL(error, names ? names->at : cluster->at,
+                      "say which node group to size, as in \"plan: {vary: h100}\"");
+}
+
+/* One number for every group, or a map from their names. */
+static bool read_bounds(struct plan_spec *spec, const struct value *plan, GError **error)
+{
+    const char *names[MOST_VARIED + 1] = {0};
+    const struct value *bounds[] = {value_get(plan, "min"), value_get(plan, "max")};
+
+    for (unsigned i = 0; i < spec->group_count; i++)
+        names[i] = spec->groups[i].group->name;
+    for (size_t side = 0; side < 2; side++) {
+        bool is_map = bounds[side] && bounds[side]->kind == VALUE_MAP;
+
+        if (is_map && !value_expect_keys(bounds[side], names, error))
+            return false;
+        for (struct varied_group *own = spec->groups; own < spec->groups + spec->group_count;
+             own++) {
+            const struct value *bound =
+                is_map ? value_get(bounds[side], own->group->name) : bounds[side];
+
+            if (bound && !field_integer(value_field(bound), own->least, own->most,
+                                        side ? &own->most : &own->least, error))
+                return false;
+            own->most_is_stated = bound != NULL;
+        }
+    }
+    return true;
+}
+
+static bool read_growths_and_spares(struct plan_spec *spec, const struct value *plan,
+                                    GError **error)
+{
+    const struct value *growths = value_get(plan, "growth");
+    const struct value *spares = value_get(plan, "spare");
+    double factor = 1;
+    int64_t spare = 0;
+
+    FOR_EACH_ITEM(growth, growths) {
+        if (!field_real(value_field(growth), LEAST_GROWTH, MOST_GROWTH, &factor, error))
+            return false;
+        g_array_append_val(spec->growths, factor);
+    }
+    FOR_EACH_ITEM(nodes, spares) {
+        if (!field_integer(value_field(nodes), 0, spec->group_count > 1 ? 8 : MOST_SPARE, &spare,
+                           error))
+            return false;
+        g_array_append_val(spec->spares, spare);
+    }
+    if (!spec->spares->len)
+        g_array_append_val(spec->spares, spare);
+    return true;
+}
+
+bool plan_spec_read(struct plan_spec *spec, GError **error)
+{
+    const struct value *tree = spec->scenario->tree;
+    const struct value *plan = value_get(tree, "plan");
+    const struct value *layout = value_get(plan, "layout");
+
+    spec->cache = scenario_cache_create(spec->scenario);
+    spec->growths = g_array_new(false, false, sizeof(double));
+    spec->spares = g_array_new(false, false, sizeof(int64_t));
+    spec->expectations = expectations_read(spec->scenario, error);
+    spec->seeks_layout = layout != NULL;
+    spec->training_share = 0.5;
+    if (!spec->expectations || !refuse_skipped_work(spec->scenario, error))
+        return false;
+    if (spec->scenario->fill_to > 0)
+        return INPUT_FAIL(error, value_get(tree, "fill")->at,
+                          "a fill offers more pods as nodes are added, so nothing can be planned "
+                          "from it; remove it");
+    if (layout && value_get(plan, "vary"))
+        return INPUT_FAIL(
+            error, layout->at,
+            "a plan has either vary or layout; find the layout first, and then the count");
+    if (layout)
+        return value_expect_keys(plan, KEYS("layout", "train"), error) &&
+               value_expect(layout, VALUE_TEXT, error) &&
+               value_get_real(plan, "train", 0.01, 1, &spec->training_share, error) &&
+               read_groups(spec, layout, error);
+    if (value_get(plan, "train"))
+        return INPUT_FAIL(error, value_get(plan, "train")->at,
+                          "train is for a plan of a layout; add \"layout: GROUP\", or remove it");
+    return value_expect_keys(plan, KEYS("vary", "min", "max", "growth", "spare", "layout", "train"),
+                             error) &&
+           (spec->expectations->len || INPUT_FAIL(error, plan ? plan->at : tree->at,
+                                                  "a plan needs a target; add one such as "
+                                                  "\"expect: ['pending_seconds.p95 <= 5m']\"")) &&
+           read_groups(spec, value_get(plan, "vary"), error) && read_bounds(spec, plan, error) &&
+           read_growths_and_spares(spec, plan, error);
+}
+
+void plan_spec_clear(struct plan_spec *spec)
+{
+    scenario_cache_destroy(spec->cache);
+    g_clear_pointer(&spec->expectations, g_array_unref);
+    g_clear_pointer(&spec->growths, g_array_unref);
+    g_clear_pointer(&spec->spares, g_array_unref);
+}
+
+unsigned plan_spec_cheap_trials(const struct plan_spec *spec, size_t pods)
+{
+    return (unsigned)(PODS_PER_SECOND / (double)((pods + SET_UP_IN_PODS) * spec->seeds.count));
+}

@@ -1,0 +1,270 @@
+#include "bench/study/run_set.h"
+
+#include "sim/explain/pod_log.h"
+#include "sim/run/replay.h"
+#include "traces/input/document.h"
+#include <string.h>
+
+#define PROGRESS_INTERVAL_US (G_USEC_PER_SEC / 5)
+
+struct run_set *run_set_create(const struct value *settings, GArray *runs, guint policies)
+{
+    return g_memdup2(&(struct run_set){settings, runs, policies}, sizeof(struct run_set));
+}
+
+void run_set_destroy(void *set)
+{
+    if (set)
+        g_array_unref(((struct run_set *)set)->runs);
+    g_free(set);
+}
+
+static int by_key(const void *a, const void *b, void *breakdown)
+{
+    return breakdown_compare(*(enum breakdown *)breakdown, *(const char *const *)a,
+                             *(const char *const *)b);
+}
+
+GPtrArray *run_set_keys(const struct run_set *set, enum breakdown breakdown)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GPtrArray *keys = g_ptr_array_new();
+
+    for (guint i = 0; i < set->runs->len; i++) {
+        const GArray *figures = run_at(set->runs, i)->by[breakdown];
+
+        for (guint j = 0; j < figures->len; j++) {
+            gpointer key = (gpointer)g_array_index(figures, struct pod_figures, j).key;
+
+            if (g_hash_table_add(seen, key))
+                g_ptr_array_add(keys, key);
+        }
+    }
+    g_ptr_array_sort_with_data(keys, by_key, &breakdown);
+    return keys;
+}
+
+/* One seed's pods: made for the first policy that needs them, and dropped after the last. */
+struct seed {
+    GMutex lock;
+    GArray *pods;
+    unsigned users_left;
+};
+
+/* The run of one policy and seed. */
+struct task {
+    GString *pod_log;
+    gint progress; /* In thousandths. */
+    bool done;
+};
+
+struct work {
+    const struct run_spec *spec;
+    struct seed *seeds;
+    struct task *tasks;
+    GArray *runs;
+    guint policies;
+    guint most_ahead; /* Logs wait in memory for their turn, so no thread may get far ahead. */
+    GMutex lock;      /* Guards the rest, and each task's `done`. */
+    GCond logged;
+    GCond ended;
+    guint collected; /* The tasks before this one are done, and their logs written. */
+    bool is_over;
+};
+
+static GArray *make_pods(const struct run_spec *spec, uint64_t seed, GError **error)
+{
+    g_autoptr(GArray) pods = workload_pods(spec->scenario->workload, seed, error);
+
+    if (!pods || !spec->before_ms)
+        return g_steal_pointer(&pods);
+
+    GArray *early = g_array_copy(pods); /* The workload may share its array. */
+
+    while (early->len && pod_at(early, early->len - 1)->arrival_ms >= spec->before_ms)
+        g_array_set_size(early, early->len - 1);
+    return early;
+}
+
+static bool replay_task(struct work *work, size_t index, GError **error)
+{
+    const struct run_spec *spec = work->spec;
+    struct task *task = &work->tasks[index];
+    struct seed *seed = &work->seeds[index / work->policies];
+    size_t policy = spec->policy == ALL_POLICIES ? index % work->policies : spec->policy;
+    struct replay replay = {
+        .scenario = spec->scenario,
+        .policy = &g_array_index(spec->scenario->policies, struct policy_choice, policy),
+        .seed = spec->seeds.first + index / work->policies,
+        .is_part = spec->before_ms != 0,
+        .pod_log = spec->pod_log ? g_string_new(NULL) : NULL,
+        .progress = &task->progress};
+
+    task->pod_log = replay.pod_log;
+    g_mutex_lock(&seed->lock);
+    if (!seed->pods)
+        seed->pods = make_pods(spec, replay.seed, error);
+    replay.pods = seed->pods;
+    g_mutex_unlock(&seed->lock);
+
+    bool done = replay.pods && replay_run(&replay, run_at(work->runs, index), error);
+
+    g_atomic_int_set(&task->progress, 1000);
+    g_mutex_lock(&seed->lock);
+    if (--seed->users_left == 0)
+        g_clear_pointer(&seed->pods, g_array_unref);
+    g_mutex_unlock(&seed->lock);
+    return done;
+}
+
+/* Write the logs of the finished tasks that no unfinished one precedes. */
+static void collect(struct work *work)
+{
+    const struct run_spec *spec = work->spec;
+
+    for (; work->collected < work->runs->len && work->tasks[work->collected].done;
+         work->collected++) {
+        g_autoptr(GString) log = g_steal_pointer(&work->tasks[work->collected].pod_log);
+
+        if (log)
+            spec->pod_log(spec->data, log->str, log->len);
+    }
+}
+
+static bool run_task(void *data, size_t index, GError **error)
+{
+    struct work *work = data;
+
+    g_mutex_lock(&work->lock);
+    while (work->spec->pod_log && !work->is_over && index > work->collected + work->most_ahead)
+        g_cond_wait(&work->logged, &work->lock);
+    g_mutex_unlock(&work->lock);
+
+    bool done = replay_task(work, index, error);
+
+    g_mutex_lock(&work->lock);
+    work->tasks[index].done = done;
+    work->is_over |= !done;
+    collect(work);
+    g_cond_broadcast(&work->logged);
+    g_mutex_unlock(&work->lock);
+    return done;
+}
+
+static gpointer report_progress(gpointer data)
+{
+    struct work *work = data;
+
+    g_mutex_lock(&work->lock);
+    while (!work->is_over && !g_cond_wait_until(&work->ended, &work->lock,
+                                                g_get_monotonic_time() + PROGRESS_INTERVAL_US)) {
+        double done = work->collected;
+
+        for (guint i = work->collected; i < work->runs->len; i++)
+            done += g_atomic_int_get(&work->tasks[i].progress) / 1000.0;
+        work->spec->progress(work->spec->data, done / work->runs->len);
+    }
+    g_mutex_unlock(&work->lock);
+    return NULL;
+}
+
+/* If the thread that reports progress cannot start, the work goes on without it. */
+static bool run_tasks(struct work *work, GError **error)
+{
+    const struct run_spec *spec = work->spec;
+
+    if (spec->pod_log)
+        spec->pod_log(spec->data, POD_LOG_HEADER, strlen(POD_LOG_HEADER));
+
+    GThread *reporter =
+        spec->progress ? g_thread_try_new("progress", report_progress, work, NULL) : NULL;
+    bool complete = workers_for(spec->workers, work->runs->len, run_task, work, error);
+
+    g_mutex_lock(&work->lock);
+    work->is_over = true;
+    g_cond_signal(&work->ended);
+    g_mutex_unlock(&work->lock);
+    if (reporter)
+        g_thread_join(reporter);
+    return complete;
+}
+
+struct run_set *run_set_replay(const struct run_spec *spec, GError **error)
+{
+    guint policy_count = spec->policy == ALL_POLICIES ? spec->scenario->policies->len : 1;
+    guint count = spec->seeds.count * policy_count;
+    g_autoptr(GArray) runs = g_array_set_size(run_results_create(), count);
+    g_autofree struct seed *seeds = g_new0(struct seed, spec->seeds.count);
+    g_autofree struct task *tasks = g_new0(struct task, count);
+    struct work work = {.spec = spec,
+                        .seeds = seeds,
+                        .tasks = tasks,
+                        .runs = runs,
+                        .policies = policy_count,
+                        .most_ahead = (guint)MAX(g_atomic_int_get(&spec->workers->idle), 0) + 1};
+
+    g_mutex_init(&work.lock);
+    g_cond_init(&work.logged);
+    g_cond_init(&work.ended);
+    for (unsigned i = 0; i < spec->seeds.count; i++) {
+        g_mutex_init(&seeds[i].lock);
+        seeds[i].users_left = policy_count;
+    }
+
+    bool complete = run_tasks(&work, error);
+
+    for (guint i = 0; i < count; i++)
+        if (tasks[i].pod_log)
+            g_string_free(tasks[i].pod_log, true);
+    for (unsigned i = 0; i < spec->seeds.count; i++) {
+        g_clear_pointer(&seeds[i].pods, g_array_unref);
+        g_mutex_clear(&seeds[i].lock);
+    }
+    g_cond_clear(&work.ended);
+    g_cond_clear(&work.logged);
+    g_mutex_clear(&work.lock);
+    return complete ? run_set_create(spec->settings, g_steal_pointer(&runs), policy_count) : NULL;
+}
+
+void settings_add(struct value *settings, const char *path, const char *yaml, struct arena *arena)
+{
+    value_append(settings, document_from_text(yaml, arena_text(arena, path),
+                                              (struct location){"plan", 0}, arena, NULL));
+}
+
+static void append_value(GString *text, const struct value *value)
+{
+    if (value->kind == VALUE_TEXT || value->kind == VALUE_NULL) {
+        g_string_append(text, value->kind == VALUE_TEXT ? value->text : "null");
+        return;
+    }
+    g_string_append_c(text, value->kind == VALUE_MAP ? '{' : '[');
+    FOR_EACH_CHILD(child, value) {
+        if (value->kind == VALUE_MAP)
+            g_string_append_printf(text, "%s: ", child->name);
+        append_value(text, child);
+        g_string_append(text, child->next ? ", " : "");
+    }
+    g_string_append_c(text, value->kind == VALUE_MAP ? '}' : ']');
+}
+
+char *setting_text(const struct value *value)
+{
+    GString *text = g_string_new(NULL);
+
+    append_value(text, value);
+    return g_string_free(text, false);
+}
+
+char *settings_text(const struct value *settings)
+{
+    GString *text = g_string_new(NULL);
+
+    FOR_EACH_CHILD(setting, settings) {
+        g_autofree char *value = setting_text(setting);
+
+        g_string_append_printf(text, "%s=%s%s", SHOWN(setting->name), SHOWN(value),
+                               setting->next ? ", " : "");
+    }
+    return g_string_free(text, false);
+}

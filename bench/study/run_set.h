@@ -1,0 +1,82 @@
+/* A run set: the runs of one scenario under its policies and a range of seeds. They are replayed on
+ * several threads, and neither the results nor their order depend on how many. */
+#ifndef BENCH_STUDY_RUN_SET_H
+#define BENCH_STUDY_RUN_SET_H
+
+#include "bench/study/workers.h"
+#include "sim/results/metric.h"
+#include "sim/scenario/scenario.h"
+#include "traces/input/value.h"
+#include "traces/pods/native_writer.h"
+
+struct run_set {
+    const struct value *settings; /* What `--set` would take to make its scenario, or NULL. */
+    GArray *runs;                 /* By seed, and then by policy. */
+    guint policies;
+};
+
+struct seeds {
+    uint64_t first;
+    unsigned count;
+};
+
+/* It takes over `runs`. */
+struct run_set *run_set_create(const struct value *settings, GArray *runs, guint policies);
+void run_set_destroy(void *set); /* Accepts NULL. */
+
+#define ALL_POLICIES G_MAXUINT
+
+/* What to replay. */
+struct run_spec {
+    const struct scenario *scenario;
+    const struct value *settings;
+    struct seeds seeds;
+    guint policy;      /* Its position in the scenario, or ALL_POLICIES. */
+    int64_t before_ms; /* If not 0, only the pods that arrive before then. */
+    struct workers *workers;
+
+    /* Both may be NULL. They are called on any thread, but never two at once. */
+    text_sink_f *pod_log;
+    void (*progress)(void *data, double share_done);
+    void *data;
+};
+
+struct run_set *run_set_replay(const struct run_spec *spec, GError **error);
+
+static inline guint run_set_seeds(const struct run_set *set)
+{
+    return set->runs->len / set->policies;
+}
+
+static inline const struct run_result *run_set_at(const struct run_set *set, guint policy,
+                                                  guint seed)
+{
+    return run_at(set->runs, (size_t)seed * set->policies + policy);
+}
+
+static inline const char *run_set_policy(const struct run_set *set, guint policy)
+{
+    return run_set_at(set, policy, 0)->policy;
+}
+
+/* The resources, teams or sizes that occur in any run, sorted and interned. */
+GPtrArray *run_set_keys(const struct run_set *set, enum breakdown breakdown);
+
+/* "resource", "team" or "size". */
+static inline const char *breakdown_noun(enum breakdown breakdown)
+{
+    return breakdown_names[breakdown] + sizeof "by";
+}
+
+/* Add a path to a map of settings. `yaml` must be valid. */
+void settings_add(struct value *settings, const char *path, const char *yaml, struct arena *arena);
+
+/* One value as a line of YAML, and a whole map of settings as "path=value, ...". Free with
+ * g_free(). */
+char *setting_text(const struct value *value);
+char *settings_text(const struct value *settings);
+
+typedef struct run_set RunSet;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunSet, run_set_destroy)
+
+#endif

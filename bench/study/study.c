@@ -1,0 +1,178 @@
+#include "bench/study/study.h"
+
+#include "traces/pods/intake.h"
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+struct study *study_create(const char *name)
+{
+    struct study *study = g_new0(struct study, 1);
+
+    study->arena = arena_create();
+    study->name = arena_text(study->arena, name);
+    study->sets = g_ptr_array_new_with_free_func(run_set_destroy);
+    study->warnings = g_ptr_array_new_with_free_func(g_free);
+    study->timelines = g_array_new(false, true, sizeof(struct timeline));
+    study->assumptions = g_ptr_array_new_with_free_func(g_free);
+    study->inputs = g_ptr_array_new_with_free_func(g_free);
+    return study;
+}
+
+void study_destroy(struct study *study)
+{
+    if (!study)
+        return;
+    g_ptr_array_unref(study->inputs);
+    g_ptr_array_unref(study->assumptions);
+    g_array_unref(study->timelines);
+    g_ptr_array_unref(study->warnings);
+    g_ptr_array_unref(study->sets);
+    arena_destroy(study->arena);
+    g_free(study);
+}
+
+struct study *study_of(const struct scenario *scenario)
+{
+    struct study *study = study_create(scenario->name);
+
+    study->intakes = scenario->loader->intakes;
+    study->is_synthetic = workload_is_synthetic(scenario->workload);
+    texts_append(study->warnings, scenario->loader->warnings);
+    for (guint i = 0; i < study->intakes->len; i++) {
+        const struct intake *intake = study->intakes->pdata[i];
+
+        if (intake->skipped_work)
+            input_warn(study->warnings, (struct location){intake->path, 0},
+                       "the figures leave out the work of %s that could not be replayed",
+                       COUNTED(intake->skipped_work, intake->unit));
+    }
+    return study;
+}
+
+void warn_of_fixed_workload(const struct scenario *scenario, unsigned seeds, GPtrArray *warnings)
+{
+    if (seeds > 1 && !workload_varies(scenario->workload) && scenario->fill_to == 0)
+        input_warn(warnings, (struct location){0},
+                   "every seed replays the same pods, so the intervals show only random choices "
+                   "and faults. "
+                   "For intervals that speak of a trace's workload, add --set resample=days");
+}
+
+static void assume(struct study *study, bool applies, const char *text)
+{
+    if (applies)
+        g_ptr_array_add(study->assumptions, g_strdup(text));
+}
+
+static void list_assumptions(struct study *study, const struct scenario *scenario)
+{
+    static const char *const queues[] = {
+        [QUEUE_KUBERNETES] = "The queue is that of Kubernetes: by priority, then by age, passing "
+                             "over a pod that does not fit.",
+        [QUEUE_FIFO] = "The queue is first in, first out: it stops at a pod that does not fit.",
+        [QUEUE_BACKFILL] = "The queue reserves for the oldest pod and backfills, knowing every "
+                           "pod's duration exactly."};
+    bool is_replay = scenario->fill_to == 0;
+    bool has_delays = false;
+
+    for (enum delay delay = 0; delay < DELAYS; delay++)
+        has_delays |= scenario->delays_ms[delay] > 0;
+    assume(study, workload_is_synthetic(scenario->workload),
+           "The workload is synthetic, wholly or in part.");
+    assume(study, !is_replay,
+           "This is a fill: each pod is offered once, and none waits or leaves.");
+    assume(study, is_replay,
+           "A pod runs for its given duration wherever it lands. A shared or smaller device does "
+           "not slow it down.");
+    assume(study, is_replay, queues[scenario->queue]);
+    assume(study, is_replay,
+           has_delays ? "Delays are those that the scenario sets; all others are zero."
+                      : "Scheduling, making a MIG instance and starting a pod take no time.");
+    assume(study, is_replay,
+           scenario->events->len ? "The scenario's events are the only faults and changes."
+                                 : "No node or GPU fails.");
+    assume(study, is_replay && !scenario->warmup_ms,
+           "The cluster starts with only the pods given, and no warm-up is left out.");
+    assume(study, scenario->warmup_ms > 0,
+           phrase_printf("Pods that arrive in the first %s run, but are left out of the figures.",
+                         phrase_time((double)scenario->warmup_ms / 1000).text)
+               .text);
+    assume(study, value_get(scenario->tree, "resample") != NULL,
+           "Each seed draws the trace's own periods again with replacement, as if they were "
+           "independent.");
+    assume(study, value_get(scenario->tree, "growth") != NULL,
+           "Growth repeats pods at their own times, and raises the rates of generated ones.");
+}
+
+struct timeline_job {
+    struct study *study;
+    struct replay replay;
+    int64_t span_ms[2];
+};
+
+static bool take_timeline(void *data, size_t policy, GError **error)
+{
+    const struct timeline_job *job = data;
+    struct replay replay = job->replay;
+
+    replay.policy = &g_array_index(replay.scenario->policies, struct policy_choice, policy);
+    return timeline_take(replay, job->span_ms,
+                         &g_array_index(job->study->timelines, struct timeline, policy), error);
+}
+
+bool study_show_in_detail(struct study *study, const struct run_set *set,
+                          const struct scenario *scenario, struct workers *workers, GError **error)
+{
+    uint64_t seed = run_at(set->runs, 0)->seed;
+
+    study->detailed = set;
+    list_assumptions(study, scenario);
+    if (scenario->fill_to > 0)
+        return true;
+
+    g_autoptr(GArray) pods = workload_pods(scenario->workload, seed, error);
+    struct timeline_job job = {.study = study,
+                               .replay = {.scenario = scenario, .pods = pods, .seed = seed}};
+
+    timeline_span(run_at(set->runs, 0), set->policies, job.span_ms);
+    if (pods && pods->len)
+        job.span_ms[0] = MIN(job.span_ms[0], pod_at(pods, 0)->arrival_ms);
+    g_array_set_size(study->timelines, set->policies);
+    return pods && workers_for(workers, set->policies, take_timeline, &job, error);
+}
+
+static char *hash_file(const char *path, GError **error)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    FILE *file = fopen(path, "rb");
+    guchar buffer[BUFSIZ];
+
+    for (size_t size = 0; file && (size = fread(buffer, 1, sizeof buffer, file));)
+        g_checksum_update(checksum, buffer, (gssize)size);
+    if (!file || ferror(file))
+        input_set_error(error, (struct location){0}, "cannot read %s: %s", path, g_strerror(errno));
+    if (file)
+        (void)fclose(file);
+    return *error ? NULL : g_strdup(g_checksum_get_string(checksum));
+}
+
+bool study_add_inputs(struct study *study, const struct scenario *scenario, GError **error)
+{
+    const GPtrArray *paths = scenario->loader->paths;
+    g_autofree char *directory = g_strconcat(scenario->loader->directory, "/", NULL);
+
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        g_autofree char *hash = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? hash_file(path, error)
+                                                                          : g_strdup("(a pipe)");
+
+        if (!hash)
+            return false;
+        /* Named from the scenario's folder, so that the list is the same wherever it is run from.
+         */
+        input_warn(study->inputs, (struct location){0}, "%s  %s", hash,
+                   SHOWN(path + (g_str_has_prefix(path, directory) ? strlen(directory) : 0)));
+    }
+    return true;
+}

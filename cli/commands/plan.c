@@ -1,0 +1,145 @@
+/* migsim plan */
+#include "bench/plan/plan.h"
+
+#include <stdio.h>
+
+#include "bench/report/recorded_waits.h"
+#include "cli/commands/command.h"
+#include "cli/files/reports.h"
+#include "cli/terminal/print.h"
+#include "sim/figures/pod_figures.h"
+
+struct tally {
+    GMutex lock;
+    struct progress progress;
+    guint64 trials;
+};
+
+static void count_trial(void *data)
+{
+    struct tally *tally = data;
+
+    g_mutex_lock(&tally->lock);
+    progress_show(&tally->progress,
+                  phrase_printf("searching: %s", COUNTED(++tally->trials, "trial")).text,
+                  NO_ESTIMATE);
+    g_mutex_unlock(&tally->lock);
+}
+
+/* Replay the unchanged scenario, to compare it with its history. NULL if it has none, or cannot
+ * run. */
+static struct run_set *replay_history(const struct plan_spec *spec)
+{
+    g_autoptr(GError) refusal = NULL;
+
+    return pod_figures_recorded(spec->scenario->loader->intakes).started
+               ? run_set_replay(
+                     &(struct run_spec){.scenario = spec->scenario,
+                                        .seeds = {spec->seeds.first, 1},
+                                        .policy = policy_to_match_history(spec->scenario),
+                                        .workers = spec->workers},
+                     &refusal)
+               : NULL;
+}
+
+static void describe(const struct plan *plan, const struct run_set *today, struct page *page)
+{
+    plan->describe(plan, page);
+    if (today)
+        recorded_describe(plan->spec->scenario, today, page);
+}
+
+static bool report_on(const struct plan *plan, const struct run_set *today, const char *json,
+                      struct study_options *options, GError **error)
+{
+    const struct scenario *base = plan->spec->scenario;
+    g_autoptr(Scenario) scenario = scenario_vary(base, plan->chosen, error);
+    g_autoptr(RunSet) set =
+        scenario
+            ? run_set_replay(
+                  &(struct run_spec){.scenario = scenario,
+                                     .settings = plan->spec->seeks_layout ? NULL : plan->chosen,
+                                     .seeds = options->seeds,
+                                     .policy = ALL_POLICIES,
+                                     .workers = &options->workers},
+                  error)
+            : NULL;
+
+    plan->study->command =
+        reproducing_command("plan", base->loader->paths->pdata[0], options, plan->study->arena);
+    if (!set || !study_add_inputs(plan->study, base, error) ||
+        !study_show_in_detail(plan->study, set, scenario, &options->workers, error))
+        return false;
+
+    g_autoptr(Report) report = report_begin(plan->study);
+
+    describe(plan, today, report->page);
+    plan->draw(plan, report);
+    return write_report(report, json, options->directory, &options->workers, base->loader->paths,
+                        error);
+}
+
+static bool present(const struct plan *plan, struct study_options *options, GError **error)
+{
+    warn_of_fixed_workload(plan->spec->scenario, options->seeds.count, plan->study->warnings);
+
+    g_autofree char *json = study_json(plan->study, plan->write_json, plan);
+    g_autoptr(RunSet) today = replay_history(plan->spec);
+
+    if (options->json) {
+        (void)fputs(json, stdout);
+    } else {
+        struct page *page = page_create(PAGE_TEXT, NULL);
+
+        describe(plan, today, page);
+        print_page(page);
+    }
+    print_notes_and_warnings(plan->study->intakes, plan->study->warnings);
+    return (!options->directory || report_on(plan, today, json, options, error)) &&
+           (!plan->failure || command_unmet(error, plan->failure));
+}
+
+static bool make_plan(const char *path, struct study_options *options, GError **error)
+{
+    static struct tally tally; /* A static mutex needs no setting up. */
+    g_autoptr(Scenario) scenario = scenario_load(path, &options->scenario, error);
+    g_auto(PlanSpec) spec = {.scenario = scenario,
+                             .seeds = options->seeds,
+                             .workers = &options->workers,
+                             .progress = count_trial,
+                             .data = &tally};
+
+    if (!scenario || !plan_spec_read(&spec, error) || !prepare_directory(options->directory, error))
+        return false;
+    tally.progress = progress_start();
+
+    struct plan *plan = (spec.seeks_layout ? plan_layout : plan_counts)(&spec, error);
+
+    progress_erase(&tally.progress);
+    if (!plan)
+        return false;
+
+    bool done = present(plan, options, error);
+
+    plan->destroy(plan);
+    return done;
+}
+
+static bool run(const struct command *command, char **argv, GError **error)
+{
+    struct study_options options = {0};
+    const GOptionEntry entries[] = {STUDY_OPTIONS(&options), OUT_OPTION(&options), {0}};
+    g_auto(GStrv) arguments = command_parse(command, argv, entries, 1, 1, error);
+    bool done =
+        arguments && study_options_read(&options, error) && make_plan(*arguments, &options, error);
+
+    command_free_options(entries);
+    return done;
+}
+
+const struct command command_plan = {
+    .name = "plan",
+    .arguments = "SCENARIO",
+    .summary = "Find the cheapest cluster, or best MIG layout, that meets expect",
+    .run = run,
+};

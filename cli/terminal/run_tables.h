@@ -1,0 +1,10 @@
+/* The results of `migsim run`, as tables for the terminal. */
+#ifndef CLI_TERMINAL_RUN_TABLES_H
+#define CLI_TERMINAL_RUN_TABLES_H
+
+#include "bench/study/run_set.h"
+#include <glib.h>
+
+void run_tables_print(const struct scenario *scenario, const struct run_set *set);
+
+#endif
