@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "migpolicy/parts.h"
+#include "traces/kube/cel.h"
+#include "traces/kube/device_sets.h"
 #include "traces/kube/node_offer.h"
 #include "traces/kube/objects.h"
 #include "traces/nodes/inventory.h"
@@ -331,4 +333,44 @@ bool node_room_check(struct trace *trace, struct occupant pod, GError **error)
             mig_check_constraints(request, inventory_node(loader, i)) == MIG_FITS)
             return true;
     return refuse(trace, pod, lacking, error);
+}
+
+/* A GPU or instance that the shape's claims were allocated, and that the node no longer lists. */
+static const struct value *unlisted_device(struct loader *loader, const struct shape *shape,
+                                           const struct mig_node_spec *node)
+{
+    g_auto(GStrv) keys = g_strsplit_set(shape->claims, "\t\n", -1);
+    struct mig_device device;
+
+    for (char **key = keys; *key; key++)
+        FOR_EACH_CHILD(result, value_get(g_hash_table_lookup(loader->kube->specs, *key), "results"))
+            if (strcmp(value_text(result, "driver", ""), NVIDIA_DRIVER) == 0 &&
+                strcmp(value_text(result, "adminAccess", ""), "true") != 0 &&
+                !device_set_locate(loader, node, value_text(result, "device", ""), &device))
+                return result;
+    return NULL;
+}
+
+bool node_room_check_claims(struct loader *loader, const GArray *pods, GError **error)
+{
+    for (guint i = 0; i < pods->len; i++) {
+        const struct shape *shape = shapes_get(loader->shapes, pod_at(pods, i)->shape);
+        uint32_t index =
+            shape->admitted && shape->claims ? inventory_find(loader, shape->node) : MIG_NO_NODE;
+        const struct mig_node_spec *node =
+            index == MIG_NO_NODE ? NULL : inventory_node(loader, index);
+        const struct value *result =
+            node && node->slices ? unlisted_device(loader, shape, node) : NULL;
+
+        if (result && !is_changed(loader, index))
+            return loader_refuse_unless_ignored(
+                loader, result->at, IGNORE_NAME,
+                phrase_printf("the pod %s ran on the node %s with the device %s, which its "
+                              "ResourceSlices do not list now; put the device back into them",
+                              SHOWN(pod_at(pods, i)->name), SHOWN(node->name),
+                              SHOWN(value_text(result, "device", "")))
+                    .text,
+                "such a pod takes another device of its node, or waits for one", error);
+    }
+    return true;
 }

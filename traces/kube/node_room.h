@@ -20,4 +20,7 @@ bool node_room_hold(struct trace *trace, struct occupant pod, bool *stays, GErro
 /* Refuse a pod that ran on its node, if no node now offers what it held. */
 bool node_room_check(struct trace *trace, struct occupant pod, GError **error);
 
+/* Once all files are read: refuse a pod whose claim has a device that its node no longer lists. */
+bool node_room_check_claims(struct loader *loader, const GArray *pods, GError **error);
+
 #endif

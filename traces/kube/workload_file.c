@@ -7,6 +7,7 @@
 #include "traces/kube/device_search.h"
 #include "traces/kube/kinds.h"
 #include "traces/kube/manifests.h"
+#include "traces/kube/node_room.h"
 #include "traces/kube/objects.h"
 #include "traces/kube/owners.h"
 #include "traces/kube/pod_groups.h"
@@ -278,13 +279,15 @@ bool kube_workload_finish(struct loader *loader, GError **error)
         settled = settle(loader, manifest, scratch, error);
         arena_empty(scratch);
     }
-    loader->entry = NULL;
     for (guint i = 0; i < files->len; i++) {
         const struct workload_file *file = files->pdata[i];
 
-        settled = settled && volumes_resolve(loader, file, error);
+        loader->entry = file->entry;
+        settled = settled && volumes_resolve(loader, file, error) &&
+                  node_room_check_claims(loader, file->pods, error);
         pod_groups_count(loader, file->pods, file->entry);
     }
+    loader->entry = NULL;
     return settled && prometheus_settle_classes(loader, error) &&
            pod_groups_resolve(loader, error) && admission_add_tolerations(loader, error);
 }
