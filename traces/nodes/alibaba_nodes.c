@@ -26,7 +26,7 @@ static const struct node_list {
       .columns = KEYS("machine", "cap_cpu", "cap_gpu", "gpu_type", "cap_mem"),
       .required = (2U << MEMORY) - 1,
       .implied_header = "machine,gpu_type,cap_cpu,cap_mem,cap_gpu",
-      .first_row = "^[0-9a-f]{8,}\n[a-z]\\w*(\n[0-9.,]+){3}\n*$"},
+      .first_row = "^[\\w.-]+\n[a-z][\\w-]*(\n[0-9.,]+){3}\n*$"},
      1000,
      1 << 30},
     {{.name = "an Alibaba spot node list",

@@ -49,6 +49,16 @@ const struct value *slurm_value_for_type(const struct value *map, const char *ty
     return NULL;
 }
 
+/* Sites shorten "80gb" to "80g" or "80", and "sxm5" to "sxm". */
+static bool has_word(const char *words, const char *word)
+{
+    const char *unit = !g_ascii_isdigit(*word) ? "" : g_str_has_suffix(word, "g") ? "b" : "gb";
+
+    return strstr(words, phrase_printf("_%s_", word).text) ||
+           strstr(words, phrase_printf("_%s%s_", word, unit).text) ||
+           (strcmp(word, "sxm") == 0 && strstr(words, "_sxm"));
+}
+
 static bool type_names(const char *type, const char *name)
 {
     g_autofree char *lower = g_ascii_strdown(name, -1);
@@ -56,8 +66,7 @@ static bool type_names(const char *type, const char *name)
     g_auto(GStrv) parts = g_strsplit_set(type, "_-", -1);
 
     for (char **part = parts; *part; part++)
-        if (strcmp(*part, "nvidia") != 0 && strcmp(*part, "tesla") != 0 &&
-            !strstr(words, phrase_printf("_%s_", *part).text))
+        if (strcmp(*part, "nvidia") != 0 && strcmp(*part, "tesla") != 0 && !has_word(words, *part))
             return false;
     return true;
 }
@@ -184,6 +193,8 @@ static bool find_instance(const struct slurm_gpu_types *types, const GMatchInfo 
     out->profile = find_profile(models, name, BY_DRIVER);
     if (!out->profile)
         out->profile = find_profile(models, name, BY_USABLE_MEMORY);
+    if (!out->profile && named->len)
+        out->profile = find_profile(models, name, BY_NEARBY_MEMORY);
     if (!out->profile) /* The very name of another model's profile: such jobs never fit. */
         out->profile = find_profile(types->loader->models, name, BY_DRIVER);
     if (!out->profile)

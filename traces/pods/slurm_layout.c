@@ -144,6 +144,8 @@ static bool could_be(unsigned column, const char *text)
         return g_ascii_isdigit(*text) || (column == SLURM_NTASKS && !*text);
     if (column <= SLURM_REQ_TRES)
         return !*text || strstr(text, "cpu=") || strstr(text, "node=");
+    if (column == SLURM_STATE)
+        return g_ascii_isupper(text[0]) && g_ascii_isupper(text[1]);
     return column >= SLURM_COLUMNS || *text != '/';
 }
 

@@ -315,7 +315,9 @@ bool slurm_tres_read(struct loader *loader, struct slurm_gpu_types *types,
 
     if (!read_tres(&reader, tres, tres_text, error) || !read_counts(&reader, requested, error))
         return false;
-    if (requested && *slurm_cell(row, SLURM_ALLOC_GRES).text)
+    /* ReqTRES counts the GPUs of the fewest nodes that the job would take. */
+    if (requested &&
+        (*slurm_cell(row, SLURM_ALLOC_GRES).text || g_str_has_prefix(gres_text, "per_node:gpu")))
         reader.count = 0;
     if (!shows_gpus(&reader) && !read_gres(&reader, gres, gres_text, error))
         return false;
