@@ -60,7 +60,6 @@ G_GNUC_NO_INLINE static bool read_any_arrival(struct arrival_column *arrivals, s
             return FIELD_FAIL(field, error,
                               "a date from 1970 on; an earlier one usually stands for \"never\"");
         trace->dated = true;
-        arrivals->has_offset |= date.zone_minutes != 0;
         note_line(date.has_zone ? &arrivals->zoned_line : &arrivals->zoneless_line, field.at.line);
         if (!read_date(arrivals, field, date, trace, ms, error))
             return false;
@@ -111,7 +110,8 @@ bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct ta
     }
     trace->dated |= trace->unix_times;
     trace->local_times = arrivals->zoneless_line && !arrivals->zoned_line;
-    if (arrivals->has_offset && arrivals->zoneless_line)
+    trace->utc_by_rule = true;
+    if (trace->has_offset && arrivals->zoneless_line)
         return refuse_mixed_zones(trace, (struct location){path, arrivals->zoneless_line}, error);
     return !arrivals->time_line || arrivals->has_unit ||
            disguised_dates_settle(trace, (struct location){path, arrivals->time_line}, error);

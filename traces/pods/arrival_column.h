@@ -10,8 +10,7 @@ struct arrival_column {
     size_t time_line;
     size_t zoned_line;
     size_t zoneless_line;
-    bool has_offset; /* Some zone is not UTC. */
-    bool has_unit;   /* Some time is no bare number. */
+    bool has_unit; /* Some time is no bare number. */
     size_t day_first_line;
     size_t month_first_line;
     struct location first_doubt;

@@ -2,11 +2,12 @@
 
 #include "traces/pods/time_zone.h"
 
-bool recorded_date_parse(const struct trace *trace, const char *text, int64_t earliest_ms,
+bool recorded_date_parse(struct trace *trace, const char *text, int64_t earliest_ms,
                          struct timestamp *date)
 {
     if (!timestamp_parse(text, date))
         return false;
+    trace->has_offset |= date->zone_minutes != 0;
     if (!trace->zone || date->has_zone)
         return true;
     if (date->day_first_ms != NO_TIMESTAMP)

@@ -7,7 +7,7 @@
 
 /* As timestamp_parse(), but a date without a zone gets the trace's, if that has one. `earliest_ms`
  * is as for time_zone_to_utc_ms(). */
-bool recorded_date_parse(const struct trace *trace, const char *text, int64_t earliest_ms,
+bool recorded_date_parse(struct trace *trace, const char *text, int64_t earliest_ms,
                          struct timestamp *date);
 
 /* Choose between the two readings of `date`, which is the field's. The first date that has only one

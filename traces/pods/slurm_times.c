@@ -17,6 +17,7 @@ static bool read_date(struct trace *trace, struct field field, int64_t *ms, bool
                           "a time such as 2026-03-01T14:30:00+0100; run sacct with -P and "
                           "SLURM_TIME_FORMAT=%FT%T%z");
     *has_zone = date.has_zone;
+    trace->has_offset |= date.zone_minutes != 0;
     return recorded_date_choose(trace, field, date, ms, error);
 }
 

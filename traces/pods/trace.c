@@ -1,10 +1,10 @@
 #include "traces/pods/trace.h"
 
+#include "traces/input/timestamp.h"
 #include "traces/kube/objects.h"
 #include "traces/kube/workload_file.h"
 #include "traces/loader_table.h"
 #include "traces/pods/philly_log.h"
-#include "traces/pods/recorded_date.h"
 #include "traces/pods/slurm.h"
 #include "traces/pods/swf.h"
 #include "traces/pods/time_zone.h"
@@ -59,8 +59,8 @@ static bool read_from(struct trace *trace, GError **error)
 
     if (!kube_get_time(entry, "from", &trace->from_ms, error))
         return false;
-    if (trace->from_ms && recorded_date_parse(trace, value_text(entry, "from", ""), 0, &date))
-        trace->from_ms = MAX(date.day_first_ms, 0);
+    if (trace->zone && timestamp_parse(value_text(entry, "from", ""), &date) && !date.has_zone)
+        trace->from_ms = MAX(time_zone_to_utc_ms(trace->zone, trace->from_ms, 0), 0);
     return true;
 }
 
@@ -74,6 +74,7 @@ bool trace_read(struct stream *stream, struct trace *trace, GError **error)
     bool read = time_zone_read(trace->loader->entry, &trace->zone, error) &&
                 read_from(trace, error) && read_any(stream, trace, error);
 
+    trace->has_offset |= trace->zone && g_time_zone_get_offset(trace->zone, 0) != 0;
     g_clear_pointer(&trace->zone, g_time_zone_unref);
     if (!read)
         return false;

@@ -29,6 +29,8 @@ struct trace {
     GArray *pods;
     bool begins_running; /* Some of its first pods are older than it. */
     bool local_times;    /* Its dates name no zone, and were read as if in UTC. */
+    bool utc_by_rule;    /* Its format says that such dates are in UTC. */
+    bool has_offset;     /* Some of its dates are in another zone than UTC. */
     bool dated;          /* Arrivals count from 1970, until the workload has found its earliest. */
 };
 

@@ -44,15 +44,20 @@ static bool retime(const struct source *source, int64_t origin_ms, GArray *pods,
     return true;
 }
 
+/* Dates that are in UTC by their format's rule are doubted only where others have an offset. */
 static bool check_zones(const struct workload *workload, GError **error)
 {
     const struct source *local = NULL;
     const struct source *zoned = NULL;
+    bool any_offset = false;
 
+    for (guint i = 0; i < workload->sources->len; i++)
+        any_offset |= source_at(workload, i)->trace.has_offset;
     for (guint i = workload->sources->len; i-- > 0;) {
         const struct source *source = source_at(workload, i);
+        bool is_utc = source->trace.local_times && source->trace.utc_by_rule && !any_offset;
 
-        if (source->trace.dated && source->pods->len)
+        if (source->trace.dated && source->pods->len && !is_utc)
             *(source->trace.local_times ? &local : &zoned) = source;
     }
     return !local || !zoned ||
