@@ -6,20 +6,50 @@
 #include "migpolicy/cluster.h"
 #include "policies/support/bits.h"
 
-static const struct mig_plugin_config default_plugin = {.strategy = MIG_STRATEGY_MIXED};
+/* While MIG is off every strategy offers the same, so it must not set nodes apart. */
+static struct mig_plugin_config plugin_in_effect(const struct mig_node_spec *node)
+{
+    struct mig_plugin_config plugin = {.strategy = MIG_STRATEGY_MIXED};
+    bool mig_is_on = false;
+
+    for (unsigned i = 0; node->gpus && i < node->gpu_count; i++)
+        mig_is_on |= node->gpus[i].mode != MIG_MODE_OFF;
+    if (node->plugin)
+        plugin = *node->plugin;
+    if (!mig_is_on)
+        plugin.strategy = MIG_STRATEGY_MIXED;
+    return plugin;
+}
+
+static unsigned replicas_of(const struct mig_plugin_config *plugin, const char *resource)
+{
+    unsigned replicas = 1;
+
+    for (size_t i = 0; i < plugin->shared_count; i++)
+        if (strcmp(plugin->shared[i].resource, resource) == 0)
+            replicas = plugin->shared[i].replicas;
+    return replicas;
+}
+
+static bool has_replicas_of(const struct mig_plugin_config *a, const struct mig_plugin_config *b)
+{
+    for (size_t i = 0; i < b->shared_count; i++)
+        if (replicas_of(a, b->shared[i].resource) != replicas_of(b, b->shared[i].resource))
+            return false;
+    return true;
+}
 
 static void offer(struct node_type *type, unsigned profile)
 {
     char *name = type->resources[profile];
-    unsigned replicas = 1;
 
     if (profile == MIG_WHOLE_GPU || type->plugin.strategy == MIG_STRATEGY_SINGLE)
         memcpy(name, MIG_GPU_RESOURCE, sizeof MIG_GPU_RESOURCE);
     else
         mig_profile_resource(&type->geometry->model->profiles[profile], name);
-    for (size_t i = 0; i < type->plugin.shared_count; i++)
-        if (strcmp(type->plugin.shared[i].resource, name) == 0)
-            replicas = type->plugin.shared[i].replicas;
+
+    unsigned replicas = replicas_of(&type->plugin, name);
+
     if (replicas > 1) {
         type->time_sliced |= BIT(profile);
         if (type->plugin.rename_shared)
@@ -45,9 +75,7 @@ uint32_t mig_node_gpu_memory(const struct mig_node_spec *node)
     uint32_t mib =
         node->model && node->model->memory_mib > 0 ? (uint32_t)node->model->memory_mib : 0;
 
-    /* Under the single strategy this label is an instance's size. */
-    if (!node->plugin || node->plugin->strategy != MIG_STRATEGY_SINGLE || !mib)
-        mib = number_in_label(node, MIG_GPU_RESOURCE ".memory", mib);
+    mib = number_in_label(node, MIG_GPU_RESOURCE ".memory", mib);
     return number_in_label(node, MIG_LABEL_MEMORY, mib);
 }
 
@@ -74,7 +102,7 @@ bool node_type_init(struct node_type *type, const struct mig_geometry *geometry,
                     const struct mig_node_spec *node)
 {
     *type = (struct node_type){.geometry = geometry,
-                               .plugin = node->plugin ? *node->plugin : default_plugin,
+                               .plugin = plugin_in_effect(node),
                                .slices = node->slices,
                                .sharing = sharing_of(node),
                                .claims_only = node->claims_only,
@@ -92,19 +120,15 @@ bool node_type_init(struct node_type *type, const struct mig_geometry *geometry,
 bool node_type_is(const struct node_type *type, const struct mig_model *model,
                   const struct mig_node_spec *node, const struct sharing *sharing)
 {
-    const struct mig_plugin_config *own = &type->plugin;
-    const struct mig_plugin_config *plugin = node->plugin ? node->plugin : &default_plugin;
-
     if (type->slices != node->slices || type->claims_only != node->claims_only ||
-        type->geometry->model != model || own->strategy != plugin->strategy ||
-        own->rename_shared != plugin->rename_shared || own->shared_count != plugin->shared_count ||
-        !same_sharing(&type->sharing, sharing))
+        type->geometry->model != model || !same_sharing(&type->sharing, sharing))
         return false;
-    for (size_t i = 0; i < own->shared_count; i++)
-        if (own->shared[i].replicas != plugin->shared[i].replicas ||
-            strcmp(own->shared[i].resource, plugin->shared[i].resource) != 0)
-            return false;
-    return true;
+
+    const struct mig_plugin_config *own = &type->plugin;
+    struct mig_plugin_config plugin = plugin_in_effect(node);
+
+    return own->strategy == plugin.strategy && own->rename_shared == plugin.rename_shared &&
+           has_replicas_of(own, &plugin) && has_replicas_of(&plugin, own);
 }
 
 uint32_t node_type_profiles(const struct node_type *type, const char *resource)

@@ -8,6 +8,7 @@
 #define A100_80GB "NVIDIA-A100-SXM4-80GB"
 #define H100 "NVIDIA-H100-80GB-HBM3"
 #define RTX_PRO_6000 "RTX-PRO-6000-96GB"
+#define G_SIZES "12xlarge=4 24xlarge=4 48xlarge=8 metal=8 *=1" /* Of most of Amazon's G types. */
 
 /* A family of instance types, or the value of a label that names the accelerator. A size that is
  * not listed gives only the model. */
@@ -28,12 +29,12 @@ static const struct family {
     {"p6-b200.*", "NVIDIA-B200", "48xlarge=8"},
     {"p6-b300.*", "NVIDIA-B300-SXM6-AC", "48xlarge=8"},
     {"p6e-gb200.*", "NVIDIA-GB200", "36xlarge=4"},
-    {"g4dn.*", "Tesla-T4", "12xlarge=4 metal=8 *=1"},
-    {"g5.*", "NVIDIA-A10G", "12xlarge=4 24xlarge=4 48xlarge=8 *=1"},
+    {"g4dn.*", "Tesla-T4", G_SIZES},
+    {"g5.*", "NVIDIA-A10G", G_SIZES},
     {"g5g.*", "NVIDIA-T4G", "16xlarge=2 metal=2 *=1"},
-    {"g6.*", "NVIDIA-L4", "12xlarge=4 24xlarge=4 48xlarge=8 *=1"},
+    {"g6.*", "NVIDIA-L4", G_SIZES},
     {"gr6.*", "NVIDIA-L4", "4xlarge=1 8xlarge=1"},
-    {"g6e.*", "NVIDIA-L40S", "12xlarge=4 24xlarge=4 48xlarge=8 *=1"},
+    {"g6e.*", "NVIDIA-L40S", G_SIZES},
     {"g7e.*", RTX_PRO_6000, "12xlarge=2 24xlarge=4 48xlarge=8 *=1"},
     /* Azure */
     {"standard_nc*s_v3", "Tesla-V100-PCIE-16GB", "6=1 12=2 24=4 24r=4"},
@@ -63,6 +64,8 @@ static const struct family {
     {"g4-standard-*", RTX_PRO_6000, "48=1 96=2 192=4 384=8"},
     /* GKE's accelerators, where they differ from a model's name. */
     {"nvidia-tesla-a100*", A100_40GB, ""},
+    {"nvidia-tesla-t4*", "Tesla-T4", ""},
+    {"nvidia-l4-*", "NVIDIA-L4", ""},
     {"nvidia-h100-*80gb", H100, ""},
     {"nvidia-rtx-pro-6000*", RTX_PRO_6000, ""},
 };

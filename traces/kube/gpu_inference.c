@@ -8,6 +8,7 @@
 
 #define MOST_OF_ONE_PROFILE 7
 #define SAY_GPUS "Give the file's entry \"gpus: N\", the GPUs of such a node"
+#define NO_COUNT_OF_GPUS "has no label that says how many GPUs hold its MIG instances. " SAY_GPUS
 
 #define GIVE_UP(inference, ...) ((inference)->remark = phrase_printf(__VA_ARGS__), false)
 
@@ -76,7 +77,7 @@ static bool infer_whole_gpus(struct inference *inference)
     unsigned configured = inference->configured_replicas;
 
     if (!gpus && !gpu.replicas && configured > 1 && gpu.units % configured == 0) {
-        if (!gpu.renamed)
+        if (!gpu.renamed && !inference->offer.is_shared)
             return GIVE_UP(inference,
                            "has no label that says whether its %s include the replicas of "
                            "plugin_config. " SAY_GPUS,
@@ -84,7 +85,7 @@ static bool infer_whole_gpus(struct inference *inference)
         gpu.replicas = configured;
     }
     inference->gpu_replicas = replicas_of(&gpu, gpus);
-    if (!inference->gpu_replicas)
+    if (!inference->gpu_replicas || (inference->offer.is_shared && !gpus && !gpu.replicas))
         return refuse_units(inference, &gpu);
     if (!gpus)
         gpus = gpu.capacity / inference->gpu_replicas;
@@ -105,7 +106,6 @@ static bool infer_alike_instances(struct inference *inference, const char *profi
     const struct mig_model *model = inference->model;
     struct instance_count instances = {profile_usual_name(profile), 0};
     unsigned most = model->profiles[mig_model_find_profile(model, instances.profile)].max_instances;
-    unsigned each = most;
     int64_t gpus = offer->gpus;
     int64_t devices = offer->gpu.devices ? offer->gpu.devices : gpus * most;
 
@@ -115,15 +115,10 @@ static bool infer_alike_instances(struct inference *inference, const char *profi
         return refuse_units(inference, &offer->gpu);
     if (!devices)
         devices = MAX(offer->gpu.capacity / inference->gpu_replicas, 1);
-    while (!offer->profile_fills_gpus && devices % each)
-        each--;
-    if (!gpus && each < most)
-        inference->remark = phrase_printf(
-            "does not say how many GPUs hold its instances, so each is taken to hold %u. "
-            "\"gpus: N\" on the file's entry says otherwise",
-            each);
+    if (!gpus && !offer->profile_fills_gpus && devices > 1 && devices % most)
+        return GIVE_UP(inference, NO_COUNT_OF_GPUS);
     if (!gpus)
-        gpus = (devices + each - 1) / each;
+        gpus = (devices + most - 1) / most;
     instances.count = (unsigned)(offer->gpu.units / inference->gpu_replicas);
     note_missing(inference, &offer->gpu, inference->gpu_replicas, devices);
     return instance_layout_fit(inference->loader->arena, model, &instances, 1, gpus,
@@ -314,8 +309,7 @@ static bool infer_mixed(struct inference *inference)
         return true;
     if (!offer->gpus)
         return (offer->has_product_label && lay_out_on_fewest(inference)) ||
-               GIVE_UP(inference,
-                       "has no label that says how many GPUs hold its MIG instances. " SAY_GPUS);
+               GIVE_UP(inference, NO_COUNT_OF_GPUS);
     return GIVE_UP(inference,
                    "offers more than fits on its %s of the model %s. " SAY_GPUS
                    ", or \"gpu: MODEL\"",

@@ -1,6 +1,7 @@
 #include "traces/kube/node_gpus.h"
 
 #include "traces/kube/gpu_inference.h"
+#include "traces/nodes/labels.h"
 #include "traces/nodes/memo.h"
 
 static bool infer_with_hints(struct inference *inference, const struct offer *offer,
@@ -123,5 +124,8 @@ bool node_gpus_infer(struct loader *loader, const struct node_hints *hints,
     node->gpu_count = like->gpu_count;
     node->plugin = like->plugin;
     node->claims_only = like->claims_only;
+    /* Under the single strategy the label of memory is that of an instance. */
+    if (offer.profile && !offer.profile_is_likely)
+        labels_use_model_memory(loader->arena, node);
     return true;
 }

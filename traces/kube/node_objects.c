@@ -79,9 +79,6 @@ static bool read_node(struct loader *loader, const struct node_hints *hints,
     if (!value_get(allocatable, "pods"))
         input_warn(loader->warnings, (struct location){object->at.path, 0},
                    "a Node lists no allocatable pods, and so takes none");
-    if (value_first(value_path(object, "status images")))
-        kube_warn_unmodelled(loader, object->at, "the ImageLocality score",
-                             "the kube policies do not favour nodes that have a pod's image");
     if (!value_expect(allocatable, VALUE_MAP, error) ||
         !read_allocatable(loader, allocatable, &node, error) ||
         !labels_read(loader->arena, value_path(object, "metadata labels"), &node.labels,

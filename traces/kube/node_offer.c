@@ -100,6 +100,7 @@ static bool read_nvidia_labels(const struct mig_node_spec *node, struct location
         return false;
     offer->product = label.product;
     offer->has_product_label = label.product != NULL;
+    offer->is_shared = label.is_shared;
     offer->refuses_several = offer->uses_mps;
     offer->profile_is_invalid = g_strcmp0(label.profile, "INVALID") == 0;
     if (!label.profile)

@@ -23,6 +23,7 @@ struct offer {
     int64_t gpus;        /* 0 if the labels do not say. */
     enum mig_strategy strategy;
     bool has_product_label;
+    bool is_shared;          /* The product label says so. */
     bool profile_is_invalid; /* The layout does not suit the single strategy. */
     bool profile_is_likely;  /* It is only asked for, so the units have to bear it out. */
     bool profile_fills_gpus;

@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "migpolicy/parts.h"
 #include "traces/kube/claims.h"
 #include "traces/kube/counted_devices.h"
 #include "traces/kube/objects.h"
 #include "traces/kube/slices.h"
 #include "traces/nodes/inventory.h"
+#include "traces/nodes/labels.h"
 #include "traces/pods/pod.h"
 
 static void resolve_priority(struct loader *loader, struct shape *shape)
@@ -155,6 +157,21 @@ static bool resolve_claims(struct loader *loader, const struct pod_list *lists, 
     return true;
 }
 
+static bool any_asks_for_memory(const struct shapes *shapes)
+{
+    for (uint32_t i = 0; i < shapes_request_count(shapes); i++) {
+        const struct mig_request_spec *request = shapes_request(shapes, i);
+
+        for (size_t j = 0; j < request->want_count; j++) {
+            const struct mig_want_details *details = mig_want_details(&request->wants[j]);
+
+            if (details && details->memory_mib)
+                return true;
+        }
+    }
+    return false;
+}
+
 bool references_settle(struct loader *loader, const struct pod_list *lists, size_t count,
                        GError **error)
 {
@@ -175,5 +192,9 @@ bool references_settle(struct loader *loader, const struct pod_list *lists, size
     /* Slices that no pod looks at must not set the nodes of a file apart from those of a group. */
     if (!uses_slices)
         slices_publish(loader, 0);
+    /* Nor must the few MiB by which drivers differ on one model. */
+    if (!any_asks_for_memory(loader->shapes))
+        for (guint i = 0; i < loader->nodes->len; i++)
+            labels_use_model_memory(loader->arena, inventory_node(loader, i));
     return true;
 }

@@ -1,5 +1,7 @@
 #include "traces/nodes/labels.h"
 
+#include "migpolicy/parts.h"
+
 const char *const effect_names[] = {"", "NoSchedule", "PreferNoSchedule", "NoExecute", NULL};
 
 bool labels_read(struct arena *arena, const struct value *map, const struct mig_label **out,
@@ -33,6 +35,15 @@ void labels_add(struct arena *arena, struct mig_node_spec *node, const struct mi
             all[total++] = labels[i];
     node->labels = all;
     node->label_count = total;
+}
+
+void labels_use_model_memory(struct arena *arena, struct mig_node_spec *node)
+{
+    int mib = node->gpu_count ? node->model->memory_mib : 0;
+
+    if (mib > 0 && mig_node_gpu_memory(node) != (uint32_t)mib)
+        labels_add(arena, node,
+                   &(struct mig_label){MIG_LABEL_MEMORY, arena_printf(arena, "%d", mib)}, 1);
 }
 
 bool taints_read(struct arena *arena, const struct value *list, const struct mig_taint **out,

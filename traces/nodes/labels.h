@@ -16,6 +16,9 @@ bool tolerations_read(struct arena *arena, const struct value *list,
 void labels_add(struct arena *arena, struct mig_node_spec *node, const struct mig_label *labels,
                 size_t count);
 
+/* Let the node's GPUs have their model's memory, whatever nvidia.com/gpu.memory says. */
+void labels_use_model_memory(struct arena *arena, struct mig_node_spec *node);
+
 #define NOT_READY_TAINT "node.kubernetes.io/not-ready"
 #define UNREACHABLE_TAINT "node.kubernetes.io/unreachable"
 

@@ -14,8 +14,9 @@ struct product_label product_label_read(const char *label)
         return (struct product_label){0};
 
     g_autofree char *product = g_strdup(label);
+    bool is_shared = g_str_has_suffix(product, SHARED_SUFFIX);
 
-    if (g_str_has_suffix(product, SHARED_SUFFIX))
+    if (is_shared)
         product[strlen(product) - strlen(SHARED_SUFFIX)] = '\0';
 
     char *mig = strstr(product, MIG_INFIX);
@@ -23,7 +24,7 @@ struct product_label product_label_read(const char *label)
     if (mig)
         *mig = '\0';
     return (struct product_label){g_intern_string(product),
-                                  mig ? g_intern_string(mig + strlen(MIG_INFIX)) : NULL};
+                                  mig ? g_intern_string(mig + strlen(MIG_INFIX)) : NULL, is_shared};
 }
 
 struct phrase product_label_suffix(const struct mig_node_spec *node)

@@ -7,10 +7,11 @@
 
 #define PRODUCT_LABEL "nvidia.com/gpu.product"
 
-/* The parts of a label, interned. Each is NULL if it is missing, and `label` may be NULL. */
+/* The parts of a label, interned. A text is NULL if it is missing, and `label` may be NULL. */
 struct product_label {
     const char *product;
     const char *profile;
+    bool is_shared;
 };
 
 struct product_label product_label_read(const char *label);
