@@ -12,6 +12,7 @@ const struct sharing_scheme sharing_schemes[SCHEMES] = {
                      .memory_unit_mib = 1,
                      .pod_gpus = "hami.io/vgpu-devices-allocated",
                      .node_register = "hami.io/node-nvidia-register",
+                     .former_register = "4pd.io/node-nvidia-register",
                      .register_fields = "id,count,devmem,devcore,type,numa,health"},
     [SCHEME_VOLCANO] = {.name = "volcano",
                         .keys = {"volcano.sh/vgpu-number", "volcano.sh/vgpu-memory",

@@ -39,6 +39,7 @@ struct sharing_scheme {
     const char *pod_gpus; /* The annotation that lists the GPUs which a pod got. */
     /* A node lists its GPUs in this annotation, each with these fields at least. */
     const char *node_register;
+    const char *former_register; /* Its name in early versions. */
     const char *register_fields;
     /* Or else it has allocatable resources for the number of its GPUs and for their memory. */
     const char *node_count;

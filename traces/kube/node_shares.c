@@ -268,6 +268,15 @@ static bool read_cut_on_demand(const struct shared_node *node, GError **error)
     return true;
 }
 
+static const struct value *find_register(const struct value *annotations,
+                                         const struct sharing_scheme *scheme)
+{
+    const struct value *list = value_get(annotations, scheme->node_register);
+
+    return list || !scheme->former_register ? list
+                                            : value_get(annotations, scheme->former_register);
+}
+
 bool node_shares_read(struct loader *loader, const struct value *object,
                       const struct value *allocatable, struct mig_node_spec *node, bool *shared,
                       GError **error)
@@ -278,8 +287,7 @@ bool node_shares_read(struct loader *loader, const struct value *object,
     for (const struct sharing_scheme *scheme = sharing_schemes;
          !node->gpu_count && scheme < sharing_schemes + SCHEMES; scheme++)
         if (scheme->node_register
-                ? !read_registered(&reading, scheme, value_get(annotations, scheme->node_register),
-                                   error)
+                ? !read_registered(&reading, scheme, find_register(annotations, scheme), error)
                 : !read_counted(&reading, scheme, error))
             return false;
     if (!node->gpu_count && !read_cut_on_demand(&reading, error))
