@@ -71,11 +71,10 @@ static void the_stored_part_of_a_sweep_is_merged(void **state)
     assert_near(json_number(result, "runs 1 pending_seconds total"), 90, 0);
 }
 
-static void a_plugin_of_abi_1_builds_and_decides(void **state)
+static void check_stored_plugin(const char *include)
 {
-    (void)state;
     check_outcome(RUN("cc", "-std=c11", "-Werror=implicit-function-declaration", "-shared", "-fPIC",
-                      "-I" SOURCE_DIR "/policies/include", "-o", "old.so", STORED "plugin.c"),
+                      include, "-o", "old.so", STORED "plugin.c"),
                   0, "", __FILE__, __LINE__);
     write_file("s.yaml",
                "cluster: [{name: g, count: 2, gpu: H100-SXM5-80GB, gpus: 2, mig: dynamic}]\nuntil: "
@@ -87,6 +86,13 @@ static void a_plugin_of_abi_1_builds_and_decides(void **state)
     assert_contains(run->out, "p-0,0,0,10,finished,g-1,1/2g.20gb@4,1,,");
     assert_contains(run->out, "p-1,0,10,,running,g-1,1/2g.20gb@4,1,,");
     assert_contains(run->out, "p-2,0,,,pending,,,,one at a time,");
+}
+
+static void a_plugin_of_abi_1_decides_with_the_released_headers_and_with_todays(void **state)
+{
+    (void)state;
+    check_stored_plugin("-I" STORED "include");
+    check_stored_plugin("-I" SOURCE_DIR "/policies/include");
 }
 
 static GStrv lines_of(const char *path)
@@ -126,7 +132,7 @@ int main(void)
         cmocka_unit_test(a_stored_baseline_or_result_still_guards),
         cmocka_unit_test(a_result_has_every_field_that_it_had),
         cmocka_unit_test(the_stored_part_of_a_sweep_is_merged),
-        cmocka_unit_test(a_plugin_of_abi_1_builds_and_decides),
+        cmocka_unit_test(a_plugin_of_abi_1_decides_with_the_released_headers_and_with_todays),
         cmocka_unit_test(every_option_and_library_function_is_still_there),
     };
 

@@ -153,9 +153,11 @@ static enum mig_status build(struct mig_cluster *cluster)
     return status;
 }
 
-enum mig_status mig_cluster_create(const struct mig_node_spec *nodes, size_t node_count,
-                                   struct mig_cluster **out)
+enum mig_status mig_cluster_create_for_abi(const struct mig_node_spec *nodes, size_t node_count,
+                                           struct mig_cluster **out, uint32_t abi)
 {
+    if (!abi_is_known(abi))
+        return MIG_BAD_ABI;
     if (node_count > MAX_NODES)
         return MIG_BAD_NODE;
 
@@ -163,10 +165,14 @@ enum mig_status mig_cluster_create(const struct mig_node_spec *nodes, size_t nod
 
     if (!cluster)
         return MIG_NO_MEMORY;
+    cluster->abi = abi;
     cluster->specs = nodes;
+    if (abi < MIG_POLICY_ABI)
+        cluster->specs = cluster->own_specs =
+            abi_copy(ABI_NODE_SPEC, MIG_POLICY_ABI, nodes, abi, node_count);
     cluster->node_count = (uint32_t)node_count;
 
-    enum mig_status status = build(cluster);
+    enum mig_status status = cluster->specs || !node_count ? build(cluster) : MIG_NO_MEMORY;
 
     if (status == MIG_OK)
         *out = cluster;

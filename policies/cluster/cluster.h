@@ -3,6 +3,7 @@
 #define POLICIES_CLUSTER_CLUSTER_H
 
 #include "migpolicy/health.h"
+#include "policies/abi/abi.h"
 #include "policies/cluster/gpu.h"
 #include "policies/support/bits.h"
 #include "policies/support/change_log.h"
@@ -43,11 +44,13 @@ struct mig_request {
     bool single;   /* It wants one device, and any GPU that can supply its need will do. */
     bool detailed; /* Some want has details. */
     struct mig_request *older;
+    struct mig_request_spec spec_in_abi[MIG_POLICY_ABI]; /* As programs of ABI 1, 2, ... read it. */
+    void *converted_wants[MIG_POLICY_ABI]; /* NULL for the ABI in which they were given. */
 };
 
 struct mig_cluster {
     const struct mig_node_spec *specs;
-    struct mig_node_spec *own_specs; /* A copy, from the first change of layout on. */
+    struct mig_node_spec *own_specs; /* A copy, if they were converted or a layout has changed. */
     struct node *nodes;
     struct node_extras *extras;
     struct gpu *gpus;
@@ -73,6 +76,7 @@ struct mig_cluster {
     struct gpu *scratch_gpus; /* Enough for any node. */
     struct mig_request *newest_request;
     bool has_detailed_requests;
+    uint32_t abi; /* Of the program that made the cluster, and so gives it requests and layouts. */
 };
 
 static inline const struct node_type *type_of_node(const struct mig_cluster *cluster, uint32_t node)

@@ -56,17 +56,27 @@ bool mig_same_layout(const struct mig_node_spec *a, const struct mig_node_spec *
     return first.instance_count == second.instance_count;
 }
 
+static struct mig_node_spec in_own_abi(const struct mig_cluster *cluster,
+                                       const struct mig_node_spec *given)
+{
+    struct mig_node_spec spec;
+
+    abi_convert(ABI_NODE_SPEC, &spec, MIG_POLICY_ABI, given, cluster->abi, 1);
+    return spec;
+}
+
 enum mig_status mig_cluster_expect_layout(struct mig_cluster *cluster,
                                           const struct mig_node_spec *layout)
 {
+    struct mig_node_spec spec = in_own_abi(cluster, layout);
     uint32_t type = 0;
     bool known_model = false;
 
     for (uint32_t i = 0; i < cluster->geometry_count; i++)
-        known_model |= cluster->geometries[i]->model == layout->model;
+        known_model |= cluster->geometries[i]->model == spec.model;
     if (cluster->newest_request || !known_model)
         return MIG_BAD_NODE;
-    return cluster_find_type(cluster, layout, true, &type);
+    return cluster_find_type(cluster, &spec, true, &type);
 }
 
 static enum mig_status check_layout(struct mig_cluster *cluster, uint32_t node,
@@ -99,24 +109,25 @@ static bool own_specs(struct mig_cluster *cluster)
 enum mig_status mig_cluster_set_layout(struct mig_cluster *cluster, uint32_t node,
                                        const struct mig_node_spec *layout)
 {
+    struct mig_node_spec spec = in_own_abi(cluster, layout);
     struct node *own = &cluster->nodes[node];
     uint32_t type = 0;
-    enum mig_status status = check_layout(cluster, node, layout, &type);
+    enum mig_status status = check_layout(cluster, node, &spec, &type);
 
     if (status != MIG_OK || !own_specs(cluster))
         return status != MIG_OK ? status : MIG_NO_MEMORY;
     own->status.type = type;
-    for (unsigned i = 0; i < layout->gpu_count; i++) {
+    for (unsigned i = 0; i < spec.gpu_count; i++) {
         struct gpu *gpu = &gpus_of_node(cluster, node)[i];
         bool withheld = gpu->status.withheld;
 
-        if (!mig_same_layout(&cluster->specs[node], layout, i))
-            gpu_init(gpu, &cluster->types[type], layout->gpus ? &layout->gpus[i] : NULL);
+        if (!mig_same_layout(&cluster->specs[node], &spec, i))
+            gpu_init(gpu, &cluster->types[type], spec.gpus ? &spec.gpus[i] : NULL);
         gpu_withhold(gpu, &cluster->types[type], withheld);
         cluster_refresh_gpu(cluster, own->status.first_gpu + i);
     }
-    cluster->own_specs[node].gpus = layout->gpus;
-    cluster->own_specs[node].slices = layout->slices;
+    cluster->own_specs[node].gpus = spec.gpus;
+    cluster->own_specs[node].slices = spec.slices;
     cluster_refresh_node(cluster, node);
     return MIG_OK;
 }

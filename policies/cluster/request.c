@@ -141,8 +141,6 @@ static struct need resolve_want(const struct mig_want *want, const struct node_t
 
 static bool spec_is_valid(const struct mig_request_spec *spec)
 {
-    if (spec->want_count > MIG_MAX_WANTS)
-        return false;
     for (size_t i = 0; i < spec->want_count; i++) {
         const struct mig_want *want = &spec->wants[i];
 
@@ -192,31 +190,42 @@ void request_refresh_node(struct mig_request *request, const struct mig_cluster 
     request->allowed_count += allowed ? 1 : UINT32_MAX;
 }
 
-enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig_request_spec *spec,
-                                   const struct mig_request **out)
+/* Keep the spec in the layout of each ABI, since a plug-in's may differ from the caller's. */
+static bool convert_spec(struct mig_request *request, const struct mig_request_spec *given,
+                         uint32_t given_abi)
 {
+    for (uint32_t abi = 1; abi <= MIG_POLICY_ABI; abi++) {
+        struct mig_request_spec *spec = &request->spec_in_abi[abi - 1];
+
+        abi_convert(ABI_REQUEST_SPEC, spec, MIG_POLICY_ABI, given, given_abi, 1);
+        if (abi == given_abi)
+            continue;
+        spec->wants = request->converted_wants[abi - 1] =
+            abi_copy(ABI_WANT, abi, given->wants, given_abi, given->want_count);
+        if (!spec->wants)
+            return false;
+    }
+    request->spec = request->spec_in_abi[MIG_POLICY_ABI - 1];
+    return true;
+}
+
+static enum mig_status compile(struct mig_request *request, const struct mig_cluster *cluster)
+{
+    const struct mig_request_spec *spec = &request->spec;
+
     if (!spec_is_valid(spec))
         return MIG_BAD_REQUEST;
-
-    struct mig_request *request = calloc(1, sizeof *request);
-
-    if (!request)
-        return MIG_NO_MEMORY;
-    request->spec = *spec;
     request->permitted = calloc(cluster->node_words, sizeof *request->permitted);
     request->allowed = calloc(cluster->node_words, sizeof *request->allowed);
     request->needs = calloc(cluster->type_count * spec->want_count + 1, sizeof *request->needs);
     request->parts = calloc(cluster->type_count * spec->want_count + 1, sizeof *request->parts);
-    if (!request->permitted || !request->allowed || !request->needs || !request->parts) {
-        request_destroy(request);
+    if (!request->permitted || !request->allowed || !request->needs || !request->parts)
         return MIG_NO_MEMORY;
-    }
     for (size_t i = 0; i < spec->want_count; i++) {
         request->device_count += spec->wants[i].count;
         request->detailed |= mig_want_details(&spec->wants[i]) != NULL;
     }
     request->single = request->device_count == 1 && !request->detailed;
-    cluster->has_detailed_requests |= request->detailed;
     for (uint32_t type = 0; type < cluster->type_count; type++)
         resolve_wants(request, cluster, type);
     request->tolerates_cordon = request_tolerates_cordon(spec);
@@ -225,6 +234,28 @@ enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig
             bitset_flip(request->permitted, node);
         request_refresh_node(request, cluster, node);
     }
+    return MIG_OK;
+}
+
+enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig_request_spec *spec,
+                                   const struct mig_request **out)
+{
+    if (spec->want_count > MIG_MAX_WANTS)
+        return MIG_BAD_REQUEST;
+
+    struct mig_request *request = calloc(1, sizeof *request);
+
+    if (!request)
+        return MIG_NO_MEMORY;
+
+    enum mig_status status =
+        convert_spec(request, spec, cluster->abi) ? compile(request, cluster) : MIG_NO_MEMORY;
+
+    if (status != MIG_OK) {
+        request_destroy(request);
+        return status;
+    }
+    cluster->has_detailed_requests |= request->detailed;
     request->older = cluster->newest_request;
     request->id = request->older ? request->older->id + 1 : 0;
     cluster->newest_request = request;
@@ -234,6 +265,8 @@ enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig
 
 void request_destroy(struct mig_request *request)
 {
+    for (size_t i = 0; i < MIG_POLICY_ABI; i++)
+        free(request->converted_wants[i]);
     free(request->permitted);
     free(request->allowed);
     free(request->needs);
@@ -241,9 +274,10 @@ void request_destroy(struct mig_request *request)
     free(request);
 }
 
-const struct mig_request_spec *mig_request_spec(const struct mig_request *request)
+const struct mig_request_spec *mig_request_spec_for_abi(const struct mig_request *request,
+                                                        uint32_t abi)
 {
-    return &request->spec;
+    return abi && abi < MIG_POLICY_ABI ? &request->spec_in_abi[abi - 1] : &request->spec;
 }
 
 uint32_t mig_request_id(const struct mig_request *request)

@@ -16,7 +16,7 @@ const char *mig_status_text(enum mig_status status)
     case MIG_BAD_REQUEST:
         return "a request's counts are out of range";
     case MIG_BAD_POLICY:
-        return "the policy has another ABI number, or no function that decides";
+        return "the policy has an unknown ABI number, or no function that decides";
     case MIG_NO_PLACE:
         return "there is no place for the pod now";
     case MIG_NO_SUCH_NODE:
@@ -31,6 +31,8 @@ const char *mig_status_text(enum mig_status status)
         return "a device is in use, or its start slice is not legal";
     case MIG_DEVICE_NOT_HELD:
         return "a released device was not held";
+    case MIG_BAD_ABI:
+        return "the program was built for a later version of the library";
     }
     return "unknown status";
 }

@@ -19,8 +19,10 @@ bool context_init(struct mig_context *context, const struct mig_cluster *cluster
                                     .random_state = seed,
                                     .distinct = policy->distinct_devices,
                                     .draft = calloc(gpus, sizeof *context->draft),
-                                    .options = calloc(gpus * placements, sizeof *context->options)};
-    if (!context->draft || !context->options)
+                                    .options = calloc(gpus * placements, sizeof *context->options),
+                                    .converted_options =
+                                        calloc(gpus * placements, sizeof *context->options)};
+    if (!context->draft || !context->options || !context->converted_options)
         return false;
     if (policy->create)
         context->state = policy->create(context);
@@ -33,6 +35,18 @@ void context_clear(struct mig_context *context)
         context->policy->destroy(context->state);
     free(context->draft);
     free(context->options);
+    free(context->converted_options);
+}
+
+bool context_explain(struct mig_context *context, const struct mig_pod *pod, char *text,
+                     size_t size)
+{
+    if (!context->policy->explain || !size)
+        return false;
+    *text = '\0';
+    context->policy->explain(context, pod, text, size);
+    text[size - 1] = '\0';
+    return *text != '\0';
 }
 
 const struct mig_cluster *mig_context_cluster(const struct mig_context *context)

@@ -20,6 +20,7 @@ struct mig_context {
     const uint64_t *declined; /* Nodes that allocation turned down for this pod, or NULL. */
     struct gpu *draft;        /* A node's GPUs, with the picks made so far. */
     struct mig_option *options;
+    void *converted_options; /* For a pick function of an older ABI. */
 };
 
 /* Leaves the context ready for context_clear() even when it fails. */
@@ -27,6 +28,10 @@ bool context_init(struct mig_context *context, const struct mig_cluster *cluster
                   const struct mig_policy *policy, const struct mig_kube_settings *kube,
                   uint64_t seed);
 void context_clear(struct mig_context *context);
+
+/* Ask the policy why the pod has no place; false if it does not say. */
+bool context_explain(struct mig_context *context, const struct mig_pod *pod, char *text,
+                     size_t size);
 
 static inline bool context_fits(const struct mig_context *context, const struct mig_pod *pod,
                                 uint32_t node)

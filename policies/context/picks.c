@@ -82,14 +82,25 @@ static bool try_in_draft(struct mig_context *context, struct device_problem *pro
     return false;
 }
 
+static const struct mig_option *options_in_abi(struct mig_context *context, size_t count,
+                                               uint32_t abi)
+{
+    if (abi == MIG_POLICY_ABI)
+        return context->options;
+    abi_convert(ABI_OPTION, context->converted_options, abi, context->options, MIG_POLICY_ABI,
+                count);
+    return context->converted_options;
+}
+
 static bool pick_one(struct mig_context *context, struct device_problem *problem, size_t want,
-                     struct mig_decision *decision, bool is_last, mig_pick_f *pick)
+                     struct mig_decision *decision, bool is_last, mig_pick_f *pick, uint32_t abi)
 {
     struct mig_option *options = context->options;
 
     for (size_t count = context_list_options(context, problem, want); count > 0; count--) {
         unsigned nth_replica = 0;
-        size_t at = pick(context, decision, options, count, &nth_replica);
+        size_t at =
+            pick(context, decision, options_in_abi(context, count, abi), count, &nth_replica);
 
         if (at >= count || nth_replica >= options[at].free_replicas)
             return false;
@@ -106,14 +117,14 @@ static bool pick_one(struct mig_context *context, struct device_problem *problem
     return false;
 }
 
-bool mig_allocate_by_picks(struct mig_context *context, const struct mig_pod *pod,
-                           struct mig_decision *decision, mig_pick_f *pick)
+bool mig_allocate_by_picks_for_abi(struct mig_context *context, const struct mig_pod *pod,
+                                   struct mig_decision *decision, mig_pick_f *pick, uint32_t abi)
 {
     const struct mig_request *request = pod->request;
     struct device_problem problem;
 
     decision->device_count = 0;
-    if (decision->node >= context->cluster->node_count)
+    if (decision->node >= context->cluster->node_count || !abi_is_known(abi))
         return false;
     fit_describe_problem(context->cluster, request, decision->node,
                          context->policy->distinct_devices, &problem);
@@ -124,7 +135,7 @@ bool mig_allocate_by_picks(struct mig_context *context, const struct mig_pod *po
     for (size_t want = 0; want < request->spec.want_count; want++)
         for (uint32_t i = 0; i < problem.parts[want].count; i++)
             if (!pick_one(context, &problem, want, decision, decision->device_count + 1 == total,
-                          pick))
+                          pick, abi))
                 return false;
     return true;
 }

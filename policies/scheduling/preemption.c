@@ -265,7 +265,9 @@ size_t mig_preemption_first_helped(const struct mig_tenancy *tenancy,
 bool mig_preemption_explain(const struct mig_tenancy *tenancy, const struct mig_pod *pod,
                             char *text, size_t size)
 {
-    if (!is_kube(scheduler_placement_context(tenancy->scheduler)))
-        return mig_scheduler_explain((struct mig_scheduler *)tenancy->scheduler, pod, text, size);
+    struct mig_context *placing = scheduler_placement_context(tenancy->scheduler);
+
+    if (!is_kube(placing))
+        return context_explain(placing, pod, text, size);
     return size && failed_scheduling_with_tenants(tenancy, pod, text, size);
 }

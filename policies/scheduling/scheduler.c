@@ -13,6 +13,8 @@
 struct stage {
     struct mig_context context;
     struct cost_table *costs;
+    const struct mig_policy *given;
+    struct mig_policy converted; /* The context's policy, if the given one is of an older ABI. */
 };
 
 struct mig_scheduler {
@@ -28,14 +30,29 @@ struct mig_scheduler {
 
 static bool policy_is_valid(const struct mig_policy *policy)
 {
-    return policy && policy->abi == MIG_POLICY_ABI && policy->name &&
+    return policy && abi_is_known(policy->abi) && policy->name &&
            (policy->place || policy->allocate || policy->choose || policy->cost);
+}
+
+/* A program can copy a built-in policy, with its ABI number, into a shorter structure of its own.
+ */
+static uint32_t abi_of(const struct mig_policy *policy, uint32_t caller_abi)
+{
+    return policy->abi <= caller_abi || policy == mig_builtin_find(policy->name) ? policy->abi
+                                                                                 : caller_abi;
 }
 
 static bool stage_init(struct stage *stage, const struct mig_cluster *cluster,
                        const struct mig_policy *policy, const struct mig_kube_settings *kube,
-                       uint64_t seed)
+                       uint64_t seed, uint32_t caller_abi)
 {
+    uint32_t abi = abi_of(policy, caller_abi);
+
+    stage->given = policy;
+    if (abi < MIG_POLICY_ABI) {
+        abi_convert(ABI_POLICY, &stage->converted, MIG_POLICY_ABI, policy, abi, 1);
+        policy = &stage->converted;
+    }
     if (!context_init(&stage->context, cluster, policy, kube, seed))
         return false;
     if (policy->cost)
@@ -43,17 +60,23 @@ static bool stage_init(struct stage *stage, const struct mig_cluster *cluster,
     return !policy->cost || stage->costs;
 }
 
-enum mig_status mig_scheduler_create(const struct mig_cluster *cluster,
-                                     const struct mig_scheduler_spec *spec,
-                                     struct mig_scheduler **out)
+enum mig_status mig_scheduler_create_for_abi(const struct mig_cluster *cluster,
+                                             const struct mig_scheduler_spec *spec,
+                                             struct mig_scheduler **out, uint32_t abi)
 {
-    const struct mig_policy *allocation = spec->allocation ? spec->allocation : spec->placement;
+    struct mig_scheduler_spec own;
 
-    if (!policy_is_valid(spec->placement) || !policy_is_valid(allocation))
+    if (!abi_is_known(abi))
+        return MIG_BAD_ABI;
+    abi_convert(ABI_SCHEDULER_SPEC, &own, MIG_POLICY_ABI, spec, abi, 1);
+
+    const struct mig_policy *allocation = own.allocation ? own.allocation : own.placement;
+
+    if (!policy_is_valid(own.placement) || !policy_is_valid(allocation))
         return MIG_BAD_POLICY;
 
     struct mig_scheduler *scheduler = calloc(1, sizeof *scheduler);
-    bool paired = allocation != spec->placement;
+    bool paired = allocation != own.placement;
 
     if (!scheduler)
         return MIG_NO_MEMORY;
@@ -62,10 +85,10 @@ enum mig_status mig_scheduler_create(const struct mig_cluster *cluster,
     scheduler->declined = calloc(cluster->node_words, sizeof *scheduler->declined);
     scheduler->avoided = calloc(cluster->node_words, sizeof *scheduler->avoided);
     if (!scheduler->declined || !scheduler->avoided ||
-        !stage_init(scheduler->placement, cluster, spec->placement, &spec->kube,
-                    mix_bits(spec->seed)) ||
-        (paired && !stage_init(scheduler->allocation, cluster, allocation, &spec->kube,
-                               mix_bits(~spec->seed)))) {
+        !stage_init(scheduler->placement, cluster, own.placement, &own.kube, mix_bits(own.seed),
+                    abi) ||
+        (paired && !stage_init(scheduler->allocation, cluster, allocation, &own.kube,
+                               mix_bits(~own.seed), abi))) {
         mig_scheduler_destroy(scheduler);
         return MIG_NO_MEMORY;
     }
@@ -208,7 +231,7 @@ void mig_scheduler_tell_mix(struct mig_scheduler *scheduler, const struct mig_po
                             const struct mig_demand *mix, size_t count)
 {
     for (struct stage *stage = scheduler->placement; stage <= scheduler->allocation; stage++) {
-        if (policy && stage->context.policy != policy)
+        if (policy && stage->given != policy)
             continue;
         stage->context.mix = mix;
         stage->context.mix_count = count;
@@ -250,14 +273,7 @@ void mig_scheduler_observe(struct mig_scheduler *scheduler, enum mig_event event
 bool mig_scheduler_explain(struct mig_scheduler *scheduler, const struct mig_pod *pod, char *text,
                            size_t size)
 {
-    struct mig_context *context = &scheduler->placement->context;
-
-    if (!context->policy->explain || !size)
-        return false;
-    *text = '\0';
-    context->policy->explain(context, pod, text, size);
-    text[size - 1] = '\0';
-    return *text != '\0';
+    return context_explain(&scheduler->placement->context, pod, text, size);
 }
 
 struct mig_context *scheduler_placement_context(const struct mig_scheduler *scheduler)

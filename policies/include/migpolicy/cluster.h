@@ -57,9 +57,16 @@ struct mig_device_status {
     uint32_t share_used;
 };
 
+enum mig_status mig_cluster_create_for_abi(const struct mig_node_spec *nodes, size_t node_count,
+                                           struct mig_cluster **out, uint32_t abi);
+
 /* `nodes`, and all that they point to, must outlive the cluster. */
-enum mig_status mig_cluster_create(const struct mig_node_spec *nodes, size_t node_count,
-                                   struct mig_cluster **out);
+static inline enum mig_status mig_cluster_create(const struct mig_node_spec *nodes,
+                                                 size_t node_count, struct mig_cluster **out)
+{
+    return mig_cluster_create_for_abi(nodes, node_count, out, MIG_POLICY_ABI);
+}
+
 void mig_cluster_destroy(struct mig_cluster *cluster); /* Accepts NULL. */
 
 uint32_t mig_node_count(const struct mig_cluster *cluster);

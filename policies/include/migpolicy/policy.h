@@ -5,8 +5,6 @@
 
 #include "migpolicy/cluster.h"
 
-#define MIG_POLICY_ABI 1U
-
 /* The symbol under which a plug-in exports its `const struct mig_policy`. */
 #define MIG_PLUGIN_SYMBOL "mig_plugin"
 
@@ -80,10 +78,16 @@ void mig_ask_for_retry(struct mig_context *context, int64_t after_ms);
 bool mig_fits(const struct mig_context *context, const struct mig_pod *pod, uint32_t node);
 uint32_t mig_next_fit(const struct mig_context *context, const struct mig_pod *pod, uint32_t from);
 
+bool mig_allocate_by_picks_for_abi(struct mig_context *context, const struct mig_pod *pod,
+                                   struct mig_decision *decision, mig_pick_f *pick, uint32_t abi);
+
 /* Fill a decision one device at a time. A pick that leaves no room for the rest of the pod is
  * struck out and `pick` is asked again, so this succeeds whenever the pod fits the node. */
-bool mig_allocate_by_picks(struct mig_context *context, const struct mig_pod *pod,
-                           struct mig_decision *decision, mig_pick_f *pick);
+static inline bool mig_allocate_by_picks(struct mig_context *context, const struct mig_pod *pod,
+                                         struct mig_decision *decision, mig_pick_f *pick)
+{
+    return mig_allocate_by_picks_for_abi(context, pod, decision, pick, MIG_POLICY_ABI);
+}
 
 size_t mig_builtin_count(void);
 const struct mig_policy *mig_builtin_policy(size_t index);

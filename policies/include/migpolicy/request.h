@@ -96,7 +96,14 @@ struct mig_pod {
 enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig_request_spec *spec,
                                    const struct mig_request **out);
 
-const struct mig_request_spec *mig_request_spec(const struct mig_request *request);
+const struct mig_request_spec *mig_request_spec_for_abi(const struct mig_request *request,
+                                                        uint32_t abi);
+
+static inline const struct mig_request_spec *mig_request_spec(const struct mig_request *request)
+{
+    return mig_request_spec_for_abi(request, MIG_POLICY_ABI);
+}
+
 uint32_t mig_request_id(const struct mig_request *request); /* 0, 1, 2, ... within a cluster. */
 uint32_t mig_request_device_count(const struct mig_request *request);
 

@@ -14,10 +14,18 @@ struct mig_scheduler_spec {
     struct mig_kube_settings kube; /* What it points to must outlive the scheduler. */
 };
 
+enum mig_status mig_scheduler_create_for_abi(const struct mig_cluster *cluster,
+                                             const struct mig_scheduler_spec *spec,
+                                             struct mig_scheduler **out, uint32_t abi);
+
 /* The cluster and the policies must outlive the scheduler. */
-enum mig_status mig_scheduler_create(const struct mig_cluster *cluster,
-                                     const struct mig_scheduler_spec *spec,
-                                     struct mig_scheduler **out);
+static inline enum mig_status mig_scheduler_create(const struct mig_cluster *cluster,
+                                                   const struct mig_scheduler_spec *spec,
+                                                   struct mig_scheduler **out)
+{
+    return mig_scheduler_create_for_abi(cluster, spec, out, MIG_POLICY_ABI);
+}
+
 void mig_scheduler_destroy(struct mig_scheduler *scheduler); /* Accepts NULL. */
 
 /* Propose a place for the pod; MIG_NO_PLACE if it has to wait. The cluster does not change.

@@ -1,6 +1,11 @@
-/* What a library call reports, and why a node turns a pod down. */
+/* The library's ABI number, what a call reports, and why a node turns a pod down. */
 #ifndef MIGPOLICY_STATUS_H
 #define MIGPOLICY_STATUS_H
+
+/* The version of the structures in these headers. It rises when one of them gains a field, and the
+ * library works with programs of every earlier version. Each function that ends in _for_abi is
+ * called through the inline function next to it, which passes this number. */
+#define MIG_POLICY_ABI 1U
 
 enum mig_status {
     MIG_OK,
@@ -17,6 +22,7 @@ enum mig_status {
     MIG_WRONG_DEVICE_KIND,
     MIG_DEVICE_UNAVAILABLE,
     MIG_DEVICE_NOT_HELD,
+    MIG_BAD_ABI,
 };
 
 const char *mig_status_text(enum mig_status status);

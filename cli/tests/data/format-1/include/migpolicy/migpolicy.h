@@ -1,0 +1,11 @@
+/* All of libmigpolicy. */
+#ifndef MIGPOLICY_MIGPOLICY_H
+#define MIGPOLICY_MIGPOLICY_H
+
+#include "migpolicy/demand.h"
+#include "migpolicy/health.h"
+#include "migpolicy/preemption.h"
+#include "migpolicy/scheduler.h"
+#include "migpolicy/supply.h"
+
+#endif

@@ -1,0 +1,48 @@
+/* A placement policy and an allocation policy, paired and bound to a cluster. */
+#ifndef MIGPOLICY_SCHEDULER_H
+#define MIGPOLICY_SCHEDULER_H
+
+#include "migpolicy/kubernetes.h"
+#include "migpolicy/policy.h"
+
+struct mig_scheduler;
+
+struct mig_scheduler_spec {
+    const struct mig_policy *placement;
+    const struct mig_policy *allocation; /* NULL for the same as `placement`. */
+    uint64_t seed;
+    struct mig_kube_settings kube; /* What it points to must outlive the scheduler. */
+};
+
+/* The cluster and the policies must outlive the scheduler. */
+enum mig_status mig_scheduler_create(const struct mig_cluster *cluster,
+                                     const struct mig_scheduler_spec *spec,
+                                     struct mig_scheduler **out);
+void mig_scheduler_destroy(struct mig_scheduler *scheduler); /* Accepts NULL. */
+
+/* Propose a place for the pod; MIG_NO_PLACE if it has to wait. The cluster does not change.
+ * `decision->devices` belongs to the scheduler and lasts until the next call. */
+enum mig_status mig_scheduler_decide(struct mig_scheduler *scheduler, const struct mig_pod *pod,
+                                     struct mig_decision *decision);
+
+/* After MIG_NO_PLACE: in how long the policy wants to see the pod again, or 0 if only after a
+ * release. */
+int64_t mig_scheduler_retry_ms(const struct mig_scheduler *scheduler);
+
+/* Call this after each mig_cluster_commit() and mig_cluster_release() that succeeded. */
+void mig_scheduler_observe(struct mig_scheduler *scheduler, enum mig_event event,
+                           const struct mig_pod *pod, const struct mig_decision *decision);
+
+/* The placement policy's own words on why the pod has no place now; false if it has none. */
+bool mig_scheduler_explain(struct mig_scheduler *scheduler, const struct mig_pod *pod, char *text,
+                           size_t size);
+
+/* Is the node one that these policies could use for the pod now? Only a release on that node, or a
+ * call of migpolicy/health.h, can turn the answer from no to yes. */
+bool mig_scheduler_fits(const struct mig_scheduler *scheduler, const struct mig_pod *pod,
+                        uint32_t node);
+
+/* Keep pods off a node, as if it fitted none, until this is called again with false. */
+void mig_scheduler_avoid(struct mig_scheduler *scheduler, uint32_t node, bool avoid);
+
+#endif
