@@ -106,6 +106,49 @@ static void compare_key(struct pair pair, struct figure figure, GArray *movement
     }
 }
 
+static bool has_older_window(const struct pair *pair)
+{
+    bool has_strays = false;
+
+    for (guint seed = 0; seed < run_set_seeds(pair->sets[1]); seed++) {
+        struct strays strays = run_set_at(pair->sets[1], pair->policies[1], seed)->strays;
+
+        has_strays |= strays.early || strays.late;
+    }
+    return has_strays && run_set_is_from_first_release(pair->sets[0]);
+}
+
+/* A window that ends before its run ends at the last arrival, and so belongs to the workload. */
+static bool has_other_workload(const struct pair *pair)
+{
+    bool ends_at_arrival = mean_of(pair->sets[0], pair->policies[0], "end_seconds") !=
+                           mean_of(pair->sets[0], pair->policies[0], "window_seconds.1");
+
+    return differs(pair, "pods.submitted", false) || differs(pair, "workload.run_seconds", true) ||
+           (ends_at_arrival && !has_older_window(pair) && differs(pair, "window_seconds.1", false));
+}
+
+/* Warn of the teams that `set` has and `other` lacks. */
+static void warn_of_unmatched_teams(const struct run_set *set, const struct run_set *other,
+                                    const char *consequence, GPtrArray *warnings)
+{
+    g_autoptr(GPtrArray) teams = run_set_keys(set, BY_TEAM);
+    g_autoptr(GPtrArray) others = run_set_keys(other, BY_TEAM);
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    const char *first = NULL;
+    guint count = 0;
+
+    for (guint i = 0; i < others->len; i++)
+        g_hash_table_add(known, others->pdata[i]);
+    for (guint i = 0; i < teams->len; i++)
+        if (!g_hash_table_contains(known, teams->pdata[i]) && !count++)
+            first = teams->pdata[i];
+    if (first && others->len)
+        input_warn(warnings, (struct location){0}, "the team \"%s\"%s %s", SHOWN(first),
+                   count > 1 ? phrase_printf(", like %s,", COUNTED(count - 1, "other")).text : "",
+                   consequence);
+}
+
 static void compare_policy(struct pair *pair, GArray *movements, GPtrArray *warnings)
 {
     if (differs(pair, "cluster.gpus", true)) {
@@ -114,10 +157,13 @@ static void compare_policy(struct pair *pair, GArray *movements, GPtrArray *warn
             warnings, (struct location){0},
             "the baseline's cluster has another number of GPUs, so shares of them are not judged");
     }
-    if (differs(pair, "pods.submitted", false) || differs(pair, "workload.run_seconds", true) ||
-        (mean_of(pair->sets[0], pair->policies[0], "end_seconds") !=
-             mean_of(pair->sets[0], pair->policies[0], "window_seconds.1") &&
-         differs(pair, "window_seconds.1", false))) {
+    if (has_older_window(pair)) {
+        pair->changed |= FOLLOWS_CAPACITY;
+        input_warn(warnings, (struct location){0},
+                   "the baseline is from migsim 0.1.0, which averaged over stray pods too, so "
+                   "shares of the GPUs are not judged; renew it with --update-baseline");
+    }
+    if (has_other_workload(pair)) {
         pair->changed |= FOLLOWS_WORKLOAD;
         input_warn(
             warnings, (struct location){0},
@@ -180,6 +226,9 @@ bool baseline_compare(const struct run_set *baseline, const char *path, const st
                               SHOWN(run_set_policy(now, policy)));
         compare_policy(&pair, movements, warnings);
     }
+    warn_of_unmatched_teams(baseline, now, "is in the baseline, but has no pods now", warnings);
+    warn_of_unmatched_teams(
+        now, baseline, "is not in the baseline, so it is guarded only among all pods", warnings);
     for (guint policy = 0; policy < baseline->policies; policy++)
         if (position_of(now, run_set_policy(baseline, policy)) == now->policies)
             input_warn(warnings, at,

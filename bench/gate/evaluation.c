@@ -9,6 +9,7 @@ enum kind {
     REJECTED,
     ABANDONED,
     WAITING_FOR_EVER,
+    PENDING_FROM_WARMUP, /* They are in no figure, and have waited through the whole window. */
     STILL_DOWN,
     AFTER_UNTIL,
     KINDS
@@ -22,6 +23,8 @@ static const struct {
     [REJECTED] = {"would be rejected", {"pods.rejected"}},
     [ABANDONED] = {"would end without having started", {"pods.abandoned", "disruption.timed_out"}},
     [WAITING_FOR_EVER] = {"would wait for ever", {"pods.still_pending", "queue.waits_for_ever"}},
+    [PENDING_FROM_WARMUP] = {"of the warm-up would still wait at \"until\"",
+                             {"pods.still_pending"}},
     [STILL_DOWN] = {"would not start again", {"disruption.still_down"}},
     [AFTER_UNTIL] = {"would arrive after \"until\"", {"pods.submitted"}},
 };
@@ -40,6 +43,8 @@ static uint64_t count_of(enum kind kind, const struct run_result *run,
         return pods->abandoned;
     case WAITING_FOR_EVER:
         return run->waits_for_ever ? pods->still_pending + are_all * run->pending_from_warmup : 0;
+    case PENDING_FROM_WARMUP:
+        return run->waits_for_ever ? 0 : are_all * run->pending_from_warmup;
     case STILL_DOWN:
         return are_all * run->disruption.still_down;
     default:
@@ -249,6 +254,9 @@ static struct evaluation evaluate_key(const struct line_on_run *subject, const c
             figure.metric->traits & OF_PODS
                 ? phrase_printf("%s still pending", COUNTED(pods->still_pending, "pod")).text
                 : "pods still down");
+    else if (pods->abandoned && is_of_waiting(figure.metric))
+        evaluation.found = phrase_printf("%s, cut short for %s that never started",
+                                         evaluation.found.text, COUNTED(pods->abandoned, "pod"));
     return evaluation;
 }
 

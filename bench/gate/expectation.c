@@ -97,7 +97,7 @@ static bool read_line(const struct scenario *scenario, const char *text, struct 
                       GArray *all, GError **error)
 {
     g_auto(GStrv) parts = g_regex_split_simple(LINE, text, G_REGEX_RAW, 0);
-    struct expectation expectation = {.at = at};
+    struct expectation expectation = {.at = at, .has_warmup = scenario->warmup_ms > 0};
 
     if (g_strv_length(parts) < 5)
         return FIELD_FAIL(((struct field){"the expectation", text, at}), error, FORM);
@@ -162,7 +162,8 @@ static bool verify_key(const struct expectation *line, const struct run_set *set
     if (expectation_is_for_each(line) || g_ptr_array_find(keys, line->figure.key, NULL))
         return true;
     g_ptr_array_add(keys, NULL);
-    return INPUT_FAIL(error, line->at, "no pod %s \"%s\", so nothing can be expected of it.%s",
+    return INPUT_FAIL(error, line->at, "%sno pod %s \"%s\", so nothing can be expected of it.%s",
+                      line->has_warmup ? "after the warm-up " : "",
                       absences[line->figure.breakdown], SHOWN(line->figure.key),
                       keys->len > 1 ? nearest_of(line->figure.key, (const void *)keys->pdata).text
                                     : "");

@@ -18,6 +18,7 @@ struct expectation {
     struct figure figure;
     unsigned accepted; /* A mask of outcomes. */
     double bound;
+    bool has_warmup; /* Of the scenario. */
 };
 
 static inline const struct expectation *expectation_at(const GArray *expectations, guint index)

@@ -9,7 +9,8 @@
 #define NO_QUEUE_S 60 /* A scheduler's own latency explains a wait below this. */
 #define CLOSE_FACTOR 1.25
 #define ROUGH_FACTOR 2
-#define MOST_PODS_FACTOR 1.1 /* Of the history's; with more, the replay is of another workload. */
+#define MOST_UNSCHEDULED 0.05 /* With a larger share of such pods, the real p95 is unknown. */
+#define MOST_PODS_FACTOR 1.1  /* Of the history's; with more, the replay is of another workload. */
 
 guint policy_to_match_history(const struct scenario *scenario)
 {
@@ -64,9 +65,10 @@ static struct phrase phrase_verdict(struct gap mean, struct gap p95)
 struct history_pods {
     double all;
     double never_scheduled;
+    double compared; /* Those with a recorded wait, and those never scheduled. */
 };
 
-static struct history_pods count_pods(const GPtrArray *intakes)
+static struct history_pods count_pods(const GPtrArray *intakes, uint64_t with_wait)
 {
     struct history_pods pods = {0};
 
@@ -74,18 +76,24 @@ static struct history_pods count_pods(const GPtrArray *intakes)
         pods.all += (double)((const struct intake *)intakes->pdata[i])->pods;
         pods.never_scheduled += (double)((const struct intake *)intakes->pdata[i])->never_scheduled;
     }
+    pods.compared = (double)with_wait + pods.never_scheduled;
     return pods;
 }
 
 /* What makes the replay depart from the history on purpose, or NULL. */
-static const char *alteration_of(const struct scenario *scenario, bool has_more_pods)
+static const char *alteration_of(const struct scenario *scenario, const struct run_result *run,
+                                 struct history_pods pods, double submitted)
 {
     if (value_get(scenario->tree, "growth"))
         return "\"growth\"";
     FOR_EACH_ITEM(entry, value_get(scenario->tree, "workload"))
         if (value_get(entry, "speedup") || value_get(entry, "as_mig"))
             return value_get(entry, "speedup") ? "\"speedup\"" : "\"as_mig\"";
-    if (!has_more_pods)
+    if (scenario->warmup_ms && submitted < pods.compared)
+        return "\"warmup\"";
+    if (run->pods_after_end)
+        return "\"until\"";
+    if (submitted <= MOST_PODS_FACTOR * pods.all)
         return NULL;
     return value_get(scenario->tree, "resample") ? "\"resample\"" : "the rest of the workload";
 }
@@ -99,10 +107,10 @@ static void append_reservations(GString *text, const struct scenario *scenario,
             COUNTED((guint64)pods.never_scheduled, "pod"));
     if (value_get(scenario->tree, "resample"))
         g_string_append(text, " With \"resample\", part of the gap is chance.");
-    else if (submitted != pods.all)
+    else if (submitted != pods.compared)
         g_string_append_printf(
             text, " The replay counts %s and the history %s, so the two are not quite alike.",
-            COUNTED((guint64)llround(submitted), "pod"), COUNTED((guint64)pods.all, ""));
+            COUNTED((guint64)llround(submitted), "pod"), COUNTED((guint64)pods.compared, ""));
 }
 
 char *trust_in_model(const struct scenario *scenario, const struct run_set *set)
@@ -116,10 +124,10 @@ char *trust_in_model(const struct scenario *scenario, const struct run_set *set)
     guint policy = set->policies > 1 ? policy_to_match_history(scenario) : 0;
     struct gap mean = {recorded.mean_s, mean_of(set, policy, "pending_seconds.mean")};
     struct gap p95 = {recorded.p95_s, mean_of(set, policy, "pending_seconds.p95")};
-    struct history_pods pods = count_pods(intakes);
+    struct history_pods pods = count_pods(intakes, recorded.started);
     double submitted = mean_of(set, policy, "pods.submitted");
     double unstarted = submitted - mean_of(set, policy, "pods.started") - pods.never_scheduled;
-    const char *alteration = alteration_of(scenario, submitted > MOST_PODS_FACTOR * pods.all);
+    const char *alteration = alteration_of(scenario, run_set_at(set, policy, 0), pods, submitted);
     GString *text = g_string_new(NULL);
 
     g_string_printf(text,
@@ -138,6 +146,11 @@ char *trust_in_model(const struct scenario *scenario, const struct run_set *set)
                                "; but the replay leaves %s more unstarted than the real cluster "
                                "did, so do not trust its waits until that is explained.",
                                COUNTED((guint64)ceil(unstarted - 1e-6), "pod"));
+    else if (-unstarted > MOST_UNSCHEDULED * pods.compared)
+        g_string_append_printf(text,
+                               "; but the replay starts %s more than the real cluster did, so do "
+                               "not trust its waits until that is explained.",
+                               COUNTED((guint64)llround(-unstarted), "pod"));
     else
         g_string_append_printf(text, ", so %s.", phrase_verdict(mean, p95).text);
     if (!alteration)

@@ -98,6 +98,7 @@ char *unstarted_pods(const struct run_set *set)
             worst = policy;
 
     g_autoptr(GString) counts = g_string_new(NULL);
+    double from_warmup = 0;
 
     for (size_t i = 0; i < G_N_ELEMENTS(fates); i++) {
         double count = mean_of(set, worst, fates[i][0]);
@@ -106,6 +107,12 @@ char *unstarted_pods(const struct run_set *set)
             g_string_append_printf(counts, "%s%s %s", counts->len ? ", " : "",
                                    phrase_mean_count(count).text, fates[i][1]);
     }
+    for (guint seed = 0; seed < run_set_seeds(set); seed++)
+        from_warmup += (double)run_set_at(set, worst, seed)->pending_from_warmup;
+    if (from_warmup > 0)
+        g_string_append_printf(
+            counts, "%s%s of the warm-up still Pending at the end, and in no figure",
+            counts->len ? ", " : "", phrase_mean_count(from_warmup / run_set_seeds(set)).text);
     return counts->len ? g_strdup_printf("Not every pod starts under %s: %s.",
                                          SHOWN(run_set_policy(set, worst)), counts->str)
                        : NULL;

@@ -62,6 +62,12 @@ static inline const char *run_set_policy(const struct run_set *set, guint policy
 /* The resources, teams or sizes that occur in any run, sorted and interned. */
 GPtrArray *run_set_keys(const struct run_set *set, enum breakdown breakdown);
 
+/* Was this result stored by migsim 0.1.0, whose runs have no figures by team? */
+static inline bool run_set_is_from_first_release(const struct run_set *set)
+{
+    return run_at(set->runs, 0)->pods.submitted && !run_at(set->runs, 0)->by[BY_TEAM]->len;
+}
+
 /* "resource", "team" or "size". */
 static inline const char *breakdown_noun(enum breakdown breakdown)
 {

@@ -136,8 +136,10 @@ bool study_show_in_detail(struct study *study, const struct run_set *set,
                                .replay = {.scenario = scenario, .pods = pods, .seed = seed}};
 
     timeline_span(run_at(set->runs, 0), set->policies, job.span_ms);
+    /* The plots show the warm-up, but not the empty time after an early stray. */
     if (pods && pods->len)
-        job.span_ms[0] = MIN(job.span_ms[0], pod_at(pods, 0)->arrival_ms);
+        job.span_ms[0] =
+            MIN(job.span_ms[0], pod_at(pods, run_at(set->runs, 0)->strays.early)->arrival_ms);
     g_array_set_size(study->timelines, set->policies);
     return pods && workers_for(workers, set->policies, take_timeline, &job, error);
 }

@@ -69,9 +69,12 @@ static char *describe_group(const struct warning_group *group, const struct part
         if (i)
             g_string_append_printf(text, "%s%s", i == 1 ? ". Likewise at " : "; ", settings);
         else if (label->seeds > 1)
-            g_string_append_printf(text, "at %s, seed %" G_GUINT64_FORMAT " and %s: %s", settings,
-                                   group->first_seed, COUNTED(group->parts - 1, "other part"),
-                                   group->first);
+            g_string_append_printf(
+                text, "at %s, seed %" G_GUINT64_FORMAT "%s: %s", settings, group->first_seed,
+                group->parts > 1
+                    ? phrase_printf(" and %s", COUNTED(group->parts - 1, "other part")).text
+                    : "",
+                group->first);
         else
             g_string_append_printf(text, "at %s: %s", settings, group->first);
     }
@@ -88,6 +91,10 @@ static void add_part(struct merge *merge, struct study *part, bool begins_point)
     uint64_t seed = run_at(own->runs, 0)->seed;
     gsize count = 0;
 
+    if (run_set_is_from_first_release(own) && run_at(own->runs, 0)->cluster.price_per_hour > 0)
+        input_warn(study->warnings, (struct location){0},
+                   "these parts are from migsim 0.1.0, whose price leaves out the nodes that have "
+                   "none; if there are such nodes, sweep again into a new directory");
     if (begins_point)
         g_ptr_array_add(study->sets, run_set_create(value_copy(study->arena, own->settings),
                                                     run_results_create(), own->policies));

@@ -54,12 +54,30 @@ static bool check_one_namespace(const struct loader *loader, const GArray *pods,
                g_hash_table_size(spaces) > MOST_OF_ONE_NAME ? " and so on" : "");
 }
 
-static bool refuse_name(const GArray *pods, const char *wanted, GError **error)
+/* The same name in another namespace is the likeliest thing to be meant. */
+static struct phrase suggest_name(const struct loader *loader, const GArray *pods,
+                                  const char *wanted)
+{
+    const char *slash = strchr(wanted, '/');
+    g_autoptr(GArray) found = slash ? find_pods(loader, pods, slash + 1) : NULL;
+
+    if (!found || !found->len)
+        return pods_nearest_name(pods, wanted);
+
+    const struct pod *pod = pod_at(pods, g_array_index(found, uint32_t, 0));
+
+    return phrase_printf(" Did you mean \"%s/%s\"?",
+                         SHOWN(shape_namespace(shapes_get(loader->shapes, pod->shape))),
+                         SHOWN(slash + 1));
+}
+
+static bool refuse_name(const struct loader *loader, const GArray *pods, const char *wanted,
+                        GError **error)
 {
     return INPUT_FAIL(
         error, ((struct location){"--pod", 0}),
         "the workload has no pod \"%s\".%s \"migsim run SCENARIO --pods -\" lists them all",
-        SHOWN(wanted), pods_nearest_name(pods, wanted).text);
+        SHOWN(wanted), suggest_name(loader, pods, wanted).text);
 }
 
 static bool tell_stories(struct replay replay, const GArray *found, GPtrArray *stories,
@@ -138,7 +156,7 @@ static bool explain(const char *path, const struct options *options, GError **er
                           "under fill no pod waits, so none has a story; \"migsim run --pods "
                           "FILE\" shows where each went");
     if (!found || !found->len)
-        return found && refuse_name(pods, options->pod, error);
+        return found && refuse_name(scenario->loader, pods, options->pod, error);
     if (!check_one_namespace(scenario->loader, pods, found, options->pod, error))
         return false;
     while (found->len && pod_at(pods, g_array_index(found, uint32_t, found->len - 1))->arrival_ms >
