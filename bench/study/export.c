@@ -1,6 +1,6 @@
 #include "bench/study/export.h"
 #include "bench/study/estimate.h"
-#include "sim/results/result_json.h"
+#include "sim/figures/pod_figures.h"
 #include "traces/input/table.h"
 
 struct subject {

@@ -1,4 +1,5 @@
 #include "bench/study/study.h"
+#include "sim/engine/seams.h"
 
 #include "traces/pods/intake.h"
 #include <errno.h>
@@ -67,12 +68,6 @@ static void assume(struct study *study, bool applies, const char *text)
 
 static void list_assumptions(struct study *study, const struct scenario *scenario)
 {
-    static const char *const queues[] = {
-        [QUEUE_KUBERNETES] = "The queue is that of Kubernetes: by priority, then by age, passing "
-                             "over a pod that does not fit.",
-        [QUEUE_FIFO] = "The queue is first in, first out: it stops at a pod that does not fit.",
-        [QUEUE_BACKFILL] = "The queue reserves for the oldest pod and backfills, knowing every "
-                           "pod's duration exactly."};
     bool is_replay = scenario->fill_to == 0;
     bool has_delays = false;
 
@@ -85,7 +80,7 @@ static void list_assumptions(struct study *study, const struct scenario *scenari
     assume(study, is_replay,
            "A pod runs for its given duration wherever it lands. A shared or smaller device does "
            "not slow it down.");
-    assume(study, is_replay, queues[scenario->queue]);
+    assume(study, is_replay, queue_of(scenario)->summary);
     assume(study, is_replay,
            has_delays ? "Delays are those that the scenario sets; all others are zero."
                       : "Scheduling, making a MIG instance and starting a pod take no time.");

@@ -180,8 +180,8 @@ static void disruptions_of(const struct run_result *run, double *values)
 
     for (size_t row = 0; row < DISRUPTION_COUNTS; row++)
         values[row] = (double)counts[row];
-    values[DISRUPTION_COUNTS] = own->down_ms / 1000;
-    values[DISRUPTION_COUNTS + 1] = own->gpu_ms_lost / 1000;
+    values[DISRUPTION_COUNTS] = run->figures.down_seconds;
+    values[DISRUPTION_COUNTS + 1] = run->figures.gpu_seconds_lost;
 }
 
 static struct phrase disruption_cell(const struct policy_column *column, size_t row)

@@ -1,26 +1,18 @@
-/* The troubles of each node, and what events do to it. */
+/* What events do to nodes: faults, cordons, joins and changes of layout. */
 #ifndef SIM_AGENTS_NODE_FAULTS_H
 #define SIM_AGENTS_NODE_FAULTS_H
 
-#include "sim/engine/state.h"
+#include "sim/engine/seams.h"
 
 /* Also takes the nodes that join later out of the cluster. */
-void nodes_create(struct engine *engine);
-void nodes_destroy(struct nodes *nodes); /* Accepts NULL. */
+struct faults *faults_create(struct engine *engine);
+void faults_destroy(struct faults *faults);
 
 /* Do to the node at this position of its list what the event says. `draw` is a random number. */
-void nodes_strike(struct engine *engine, const struct event *event, uint32_t position,
-                  uint64_t draw);
+void faults_strike(struct faults *faults, const struct event *event, uint32_t position,
+                   uint64_t draw);
 
-/* Bring the cluster in line with the node's troubles, some of which may just have ended. */
-void nodes_do_refresh_task(struct engine *engine, uint32_t node);
-
-/* A pod has left the node. */
-void nodes_note_release(struct engine *engine, uint32_t node);
-
-/* Does the kubelet get stuck on this pod, or is it stuck already? */
-bool nodes_block_admission(struct engine *engine, const struct life *life);
-
-bool nodes_is_blocked(const struct engine *engine, uint32_t node);
+/* Add the changes of layout that failed. */
+void faults_conclude(const struct faults *faults, struct disruption *disruption);
 
 #endif

@@ -4,77 +4,80 @@
 #include "sim/causes/request_supply.h"
 #include "sim/compiled/gangs.h"
 
-/* Outlooks that nobody needs are kept, up to so many nodes in all. */
+/* Supplies that nobody needs are kept, up to so many nodes in all. */
 #define MOST_IDLE_RECORDS 1000000
 
 /* The waiting pods of one request, and of one node if they name it. */
-struct view {
-    struct request_supply *outlook;
-    GPtrArray *crowds; /* Those that have pods, but for gangs. */
-    uint32_t users;    /* Crowds that have pods, gangs included. */
+struct request_waits {
+    struct request_supply *supply;
+    GPtrArray *of_shapes; /* Those that have pods, but for gangs. */
+    uint32_t users;       /* Shapes that have pods, gangs included. */
     bool listed;
     const struct mig_pod *pod;
-    struct cause_times clock; /* How long each cause has held for all of `crowds` at once. */
+    struct cause_times clock; /* How long each cause has held for all of `of_shapes` at once. */
 };
 
 /* The waiting pods of one shape. */
-struct crowd {
-    struct asker asker;
-    struct view *view;
-    GPtrArray *list; /* The view's `crowds`, or `gangs`. */
+struct shape_waits {
+    struct demand demand;
+    struct request_waits *of_request;
+    GPtrArray *list; /* The of_request's `of_shapes`, or `gangs`. */
     uint32_t shape;
     uint32_t pods;
     struct cause_times clock; /* How long each has held for it, besides. */
     guint position;           /* In `list`. */
-    bool asking;              /* It is in the outlook. */
+    bool is_added;            /* It is in the supply. */
     bool is_new;              /* It is in `newcomers`. */
 };
 
 struct causes {
-    struct outcomes *outcomes;
+    const struct engine *engine;
+    uint32_t warmed_up;
+    const bool *uncounted;
     struct compiled *compiled;
     enum cause if_it_fits;
-    struct crowd **crowds; /* By shape, made when first needed. */
-    uint32_t *counted;     /* By shape: the waiting pods whose time is added up. */
-    GHashTable *views;
-    GPtrArray *active; /* Views that have users, or had at the last advance. */
-    GPtrArray *gangs;  /* Crowds of gangs that have pods. */
+    double elapsed_ms;              /* Of the stretch that is being counted. */
+    struct shape_waits **of_shapes; /* By shape, made when first needed. */
+    GHashTable *of_requests;
+    GPtrArray *active; /* Requests that have users, or had at the last advance. */
+    GPtrArray *gangs;  /* Shapes of gangs that have pods. */
     GPtrArray *newcomers;
     size_t supply_count;
     enum cause *obstacles;
     struct slice_totals *slice_totals;
     uint64_t totalled_to;
     struct change_log changes;
-    uint64_t read_to; /* No view has seen the changes from here on. */
+    uint64_t read_to; /* No of_request has seen the changes from here on. */
 };
 
-static void destroy_view(void *data)
+static void destroy_request(void *data)
 {
-    struct view *view = data;
+    struct request_waits *of_request = data;
 
-    request_supply_destroy(view->outlook);
-    g_ptr_array_unref(view->crowds);
-    g_free(view);
+    request_supply_destroy(of_request->supply);
+    g_ptr_array_unref(of_request->of_shapes);
+    g_free(of_request);
 }
 
-struct causes *causes_create(struct outcomes *outcomes, enum cause if_it_fits)
+struct causes *causes_create(const struct engine *engine, uint32_t warmed_up, const bool *uncounted)
 {
     struct causes *causes = g_new(struct causes, 1);
-    uint32_t nodes = mig_node_count(outcomes->compiled->cluster);
+    uint32_t nodes = mig_node_count(engine->compiled->cluster);
 
     *causes = (struct causes){
-        .outcomes = outcomes,
-        .compiled = outcomes->compiled,
-        .if_it_fits = if_it_fits,
-        .crowds = g_new0(struct crowd *, outcomes->compiled->shape_count),
-        .counted = g_new0(uint32_t, outcomes->compiled->shape_count),
-        .views = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, destroy_view),
+        .engine = engine,
+        .warmed_up = warmed_up,
+        .uncounted = uncounted,
+        .compiled = engine->compiled,
+        .if_it_fits = queue_of(engine->scenario)->passes_over ? CAUSE_POLICY : CAUSE_QUEUE,
+        .of_shapes = g_new0(struct shape_waits *, engine->compiled->shape_count),
+        .of_requests = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, destroy_request),
         .active = g_ptr_array_new(),
         .gangs = g_ptr_array_new(),
         .newcomers = g_ptr_array_new(),
         .obstacles = g_new(enum cause, nodes),
         .totalled_to = NEVER_CAUGHT_UP};
-    causes->slice_totals = slice_totals_create(outcomes->compiled->cluster, causes->obstacles);
+    causes->slice_totals = slice_totals_create(engine->compiled->cluster, causes->obstacles);
     if (!change_log_init(&causes->changes, nodes))
         g_error("out of memory"); /* As GLib's own allocators do. */
     for (uint32_t node = 0; node < nodes; node++)
@@ -82,17 +85,28 @@ struct causes *causes_create(struct outcomes *outcomes, enum cause if_it_fits)
     return causes;
 }
 
-/* A pod's times are what the clocks show when it leaves, less what they showed when it joined. */
-static inline void read_clocks(const struct causes *causes, uint32_t shape, double pods)
+/* Does the pod's present wait belong to its pending time? */
+static inline bool is_counted(const struct causes *causes, const struct pod_record *pod)
 {
-    const struct compiled_shape *own = &causes->compiled->shapes[shape];
-    const struct crowd *crowd = causes->crowds[own->stand_in];
-    struct cause_times shown = crowd->clock;
+    return !pod->has_started && pod->number >= causes->warmed_up &&
+           !(causes->uncounted && causes->uncounted[pod->number]);
+}
+
+/* A pod's times are what the clocks show when it leaves, less what they showed when it joined. */
+static inline void read_clocks(const struct causes *causes, const struct pod_record *pod,
+                               double sign)
+{
+    if (!is_counted(causes, pod))
+        return;
+
+    const struct compiled_shape *own = &causes->compiled->shapes[pod->shape];
+    const struct shape_waits *of_shape = causes->of_shapes[own->stand_in];
+    struct cause_times shown = of_shape->clock;
 
     for (enum cause cause = 0; !own->gang && cause < CAUSES; cause++)
-        shown.ms[cause] += crowd->view->clock.ms[cause];
+        shown.ms[cause] += of_shape->of_request->clock.ms[cause];
     for (enum cause cause = 0; cause < CAUSES; cause++)
-        own->category->waits.ms[cause] += pods * shown.ms[cause];
+        own->category->waits.ms[cause] += sign * shown.ms[cause];
 }
 
 void causes_destroy(struct causes *causes)
@@ -100,13 +114,9 @@ void causes_destroy(struct causes *causes)
     if (!causes)
         return;
     for (uint32_t shape = 0; shape < causes->compiled->shape_count; shape++)
-        if (causes->counted[shape])
-            read_clocks(causes, shape, causes->counted[shape]);
-    g_free(causes->counted);
-    for (uint32_t shape = 0; shape < causes->compiled->shape_count; shape++)
-        g_free(causes->crowds[shape]);
-    g_free(causes->crowds);
-    g_hash_table_unref(causes->views);
+        g_free(causes->of_shapes[shape]);
+    g_free(causes->of_shapes);
+    g_hash_table_unref(causes->of_requests);
     g_ptr_array_unref(causes->active);
     g_ptr_array_unref(causes->gangs);
     g_ptr_array_unref(causes->newcomers);
@@ -116,81 +126,79 @@ void causes_destroy(struct causes *causes)
     g_free(causes);
 }
 
-static struct view *find_view(struct causes *causes, const struct mig_pod *pod)
+static struct request_waits *find_request(struct causes *causes, const struct mig_pod *pod)
 {
     uint32_t request = mig_request_id(pod->request);
     gint64 key = (gint64)pod->node * causes->compiled->request_count + request;
-    struct view *view = g_hash_table_lookup(causes->views, &key);
+    struct request_waits *of_request = g_hash_table_lookup(causes->of_requests, &key);
 
-    if (!view) {
-        view = g_new(struct view, 1);
-        *view = (struct view){.crowds = g_ptr_array_new(), .pod = pod};
-        g_hash_table_insert(causes->views, g_memdup2(&key, sizeof key), view);
+    if (!of_request) {
+        of_request = g_new(struct request_waits, 1);
+        *of_request = (struct request_waits){.of_shapes = g_ptr_array_new(), .pod = pod};
+        g_hash_table_insert(causes->of_requests, g_memdup2(&key, sizeof key), of_request);
     }
-    return view;
+    return of_request;
 }
 
-static struct crowd *find_crowd(struct causes *causes, uint32_t number)
+static struct shape_waits *find_shape(struct causes *causes, uint32_t number)
 {
     const struct compiled_shape *shape = &causes->compiled->shapes[number];
 
-    if (!causes->crowds[number]) {
-        struct crowd crowd = {.asker = {.cpu_milli = shape->pod.cpu_milli,
-                                        .memory_bytes = shape->pod.memory_bytes,
-                                        .together = 1,
-                                        .on_own_nodes = shape->source->needs_own_node},
-                              .view = find_view(causes, &shape->pod),
-                              .shape = number};
+    if (!causes->of_shapes[number]) {
+        struct shape_waits of_shape = {.demand = {.cpu_milli = shape->pod.cpu_milli,
+                                                  .memory_bytes = shape->pod.memory_bytes,
+                                                  .together = 1,
+                                                  .on_own_nodes = shape->source->needs_own_node},
+                                       .of_request = find_request(causes, &shape->pod),
+                                       .shape = number};
 
         for (uint32_t i = 0; shape->gang && i < shape->gang->part_count; i++)
             if (shape->gang->parts[i].shape == number)
-                crowd.asker.together = shape->gang->parts[i].count;
-        crowd.list = shape->gang ? causes->gangs : crowd.view->crowds;
-        causes->crowds[number] = g_memdup2(&crowd, sizeof crowd);
+                of_shape.demand.together = shape->gang->parts[i].count;
+        of_shape.list = shape->gang ? causes->gangs : of_shape.of_request->of_shapes;
+        causes->of_shapes[number] = g_memdup2(&of_shape, sizeof of_shape);
     }
-    return causes->crowds[number];
+    return causes->of_shapes[number];
 }
 
-void causes_join(struct causes *causes, uint32_t shape, bool counted)
+static void join(void *state, const struct engine *engine, const struct pod_record *pod)
 {
-    struct crowd *crowd = find_crowd(causes, causes->compiled->shapes[shape].stand_in);
-    GPtrArray *list = crowd->list;
-    struct view *view = crowd->view;
+    struct causes *causes = state;
+    struct shape_waits *of_shape = find_shape(causes, shape_of(engine, pod)->stand_in);
+    GPtrArray *list = of_shape->list;
+    struct request_waits *of_request = of_shape->of_request;
 
-    causes->counted[shape] += counted;
-    if (counted)
-        read_clocks(causes, shape, -1);
-    if (crowd->pods++)
+    read_clocks(causes, pod, -1);
+    if (of_shape->pods++)
         return;
-    crowd->position = list->len;
-    g_ptr_array_add(list, crowd);
-    view->users++;
-    if (!view->listed)
-        g_ptr_array_add(causes->active, view);
-    if (!crowd->is_new)
-        g_ptr_array_add(causes->newcomers, crowd);
-    view->listed = crowd->is_new = true;
+    of_shape->position = list->len;
+    g_ptr_array_add(list, of_shape);
+    of_request->users++;
+    if (!of_request->listed)
+        g_ptr_array_add(causes->active, of_request);
+    if (!of_shape->is_new)
+        g_ptr_array_add(causes->newcomers, of_shape);
+    of_request->listed = of_shape->is_new = true;
 }
 
-void causes_leave(struct causes *causes, uint32_t shape, bool counted)
+static void leave(void *state, const struct engine *engine, const struct pod_record *pod)
 {
-    struct crowd *crowd = causes->crowds[causes->compiled->shapes[shape].stand_in];
-    GPtrArray *list = crowd->list;
+    struct causes *causes = state;
+    struct shape_waits *of_shape = causes->of_shapes[shape_of(engine, pod)->stand_in];
+    GPtrArray *list = of_shape->list;
 
-    causes->counted[shape] -= counted;
-    if (counted)
-        read_clocks(causes, shape, 1);
-    if (--crowd->pods)
+    read_clocks(causes, pod, 1);
+    if (--of_shape->pods)
         return;
-    ((struct crowd *)list->pdata[list->len - 1])->position = crowd->position;
-    g_ptr_array_remove_index_fast(list, crowd->position);
-    crowd->view->users--;
-    if (crowd->asking)
-        request_supply_remove(crowd->view->outlook, &crowd->asker);
-    crowd->asking = false;
+    ((struct shape_waits *)list->pdata[list->len - 1])->position = of_shape->position;
+    g_ptr_array_remove_index_fast(list, of_shape->position);
+    of_shape->of_request->users--;
+    if (of_shape->is_added)
+        request_supply_remove(of_shape->of_request->supply, &of_shape->demand);
+    of_shape->is_added = false;
 }
 
-void causes_note_node(struct causes *causes, uint32_t node)
+static inline void note_change(struct causes *causes, uint32_t node)
 {
     struct change_log *log = &causes->changes;
 
@@ -199,19 +207,26 @@ void causes_note_node(struct causes *causes, uint32_t node)
         change_log_add(log, node);
 }
 
-void causes_set_obstacle(struct causes *causes, uint32_t node, enum cause obstacle)
+static void note_node_of_pod(void *causes, const struct engine *engine,
+                             const struct pod_record *pod)
 {
-    causes->obstacles[node] = obstacle;
-    causes_note_node(causes, node);
+    (void)engine;
+    note_change(causes, pod->held.node);
+}
+
+static void note_node(void *causes, const struct engine *engine, uint32_t node)
+{
+    ((struct causes *)causes)->obstacles[node] = engine->nodes[node].obstacle;
+    note_change(causes, node);
 }
 
 static void retire(struct causes *causes, guint position)
 {
-    struct view *view = g_ptr_array_steal_index_fast(causes->active, position);
+    struct request_waits *of_request = g_ptr_array_steal_index_fast(causes->active, position);
 
-    view->listed = false;
-    if (view->outlook && causes->supply_count * causes->changes.members > MOST_IDLE_RECORDS) {
-        g_clear_pointer(&view->outlook, request_supply_destroy);
+    of_request->listed = false;
+    if (of_request->supply && causes->supply_count * causes->changes.members > MOST_IDLE_RECORDS) {
+        g_clear_pointer(&of_request->supply, request_supply_destroy);
         causes->supply_count--;
     }
 }
@@ -221,28 +236,28 @@ static void catch_up(struct causes *causes)
     change_log_catch_up(&causes->changes, &causes->totalled_to, slice_totals_refresh,
                         causes->slice_totals);
     for (guint i = causes->active->len; i-- > 0;) {
-        struct view *view = causes->active->pdata[i];
+        struct request_waits *of_request = causes->active->pdata[i];
 
-        if (!view->users) {
+        if (!of_request->users) {
             retire(causes, i);
             continue;
         }
-        if (!view->outlook) {
-            view->outlook =
-                request_supply_create(causes->compiled, view->pod, causes->slice_totals);
+        if (!of_request->supply) {
+            of_request->supply =
+                request_supply_create(causes->compiled, of_request->pod, causes->slice_totals);
             causes->supply_count++;
         }
-        request_supply_catch_up(view->outlook, &causes->changes);
+        request_supply_catch_up(of_request->supply, &causes->changes);
     }
     causes->read_to = causes->changes.count;
     while (causes->newcomers->len) {
-        struct crowd *crowd =
+        struct shape_waits *of_shape =
             g_ptr_array_steal_index_fast(causes->newcomers, causes->newcomers->len - 1);
 
-        crowd->is_new = false;
-        crowd->asking = crowd->pods > 0;
-        if (crowd->asking)
-            request_supply_add(crowd->view->outlook, &crowd->asker);
+        of_shape->is_new = false;
+        of_shape->is_added = of_shape->pods > 0;
+        if (of_shape->is_added)
+            request_supply_add(of_shape->of_request->supply, &of_shape->demand);
     }
 }
 
@@ -256,18 +271,18 @@ static enum cause cause_of_gang(const struct causes *causes, const struct gang *
 
     for (const struct gang_part *part = gang->parts; part < gang->parts + gang->part_count;
          part++) {
-        const struct crowd *crowd = causes->crowds[part->shape];
+        const struct shape_waits *of_shape = causes->of_shapes[part->shape];
 
-        if (!crowd || !crowd->asking)
+        if (!of_shape || !of_shape->is_added)
             continue; /* These members had finished before the gang was recreated. */
 
-        enum cause cause = request_supply_cause(crowd->view->outlook, &crowd->asker);
+        enum cause cause = request_supply_cause(of_shape->of_request->supply, &of_shape->demand);
 
         if (cause != CAUSE_QUEUE)
             worst = worst == NO_CAUSE ? cause : MAX(worst, cause);
-        free_units = MAX(free_units, request_supply_free_units(crowd->view->outlook));
-        units +=
-            part->count * mig_request_units(causes->compiled->cluster, crowd->view->pod->request);
+        free_units = MAX(free_units, request_supply_free_units(of_shape->of_request->supply));
+        units += part->count *
+                 mig_request_units(causes->compiled->cluster, of_shape->of_request->pod->request);
     }
     if (gang->part_count == 1 && mig_request_spec(first)->want_count < 2)
         return worst == NO_CAUSE ? CAUSE_QUEUE : worst;
@@ -279,13 +294,14 @@ static enum cause cause_of_gang(const struct causes *causes, const struct gang *
                                                                                     : worst;
 }
 
-enum cause causes_of(const struct causes *causes, uint32_t shape)
+/* CAUSE_QUEUE stands for "it fits". */
+static enum cause cause_of_shape(const struct causes *causes, uint32_t shape)
 {
     const struct compiled_shape *own = &causes->compiled->shapes[shape];
-    const struct crowd *crowd = causes->crowds[own->stand_in];
+    const struct shape_waits *of_shape = causes->of_shapes[own->stand_in];
 
     return own->gang ? cause_of_gang(causes, own->gang)
-                     : request_supply_cause(crowd->view->outlook, &crowd->asker);
+                     : request_supply_cause(of_shape->of_request->supply, &of_shape->demand);
 }
 
 static void count(const struct causes *causes, struct cause_times *clock, enum cause cause,
@@ -294,51 +310,128 @@ static void count(const struct causes *causes, struct cause_times *clock, enum c
     clock->ms[cause == CAUSE_QUEUE ? causes->if_it_fits : cause] += elapsed_ms;
 }
 
-static void count_view(const struct causes *causes, struct view *view, double elapsed_ms)
+static void count_request(const struct causes *causes, struct request_waits *of_request,
+                          double elapsed_ms)
 {
-    enum cause common = request_supply_common_cause(view->outlook);
+    enum cause common = request_supply_common_cause(of_request->supply);
 
     if (common != NO_CAUSE)
-        count(causes, &view->clock, common, elapsed_ms);
-    for (guint i = 0; common == NO_CAUSE && i < view->crowds->len; i++) {
-        struct crowd *crowd = view->crowds->pdata[i];
+        count(causes, &of_request->clock, common, elapsed_ms);
+    for (guint i = 0; common == NO_CAUSE && i < of_request->of_shapes->len; i++) {
+        struct shape_waits *of_shape = of_request->of_shapes->pdata[i];
 
-        count(causes, &crowd->clock, request_supply_cause(view->outlook, &crowd->asker),
+        count(causes, &of_shape->clock, request_supply_cause(of_request->supply, &of_shape->demand),
               elapsed_ms);
     }
 }
 
-void causes_advance(struct causes *causes, int64_t elapsed_ms)
+static void move_to_policy(struct cause_times *times, double elapsed_ms)
 {
-    if (!causes->active->len)
-        return;
-    if (causes->newcomers->len || causes->read_to != causes->changes.count)
-        catch_up(causes);
-    for (guint i = 0; i < causes->active->len; i++)
-        count_view(causes, causes->active->pdata[i], (double)elapsed_ms);
-    for (guint i = 0; i < causes->gangs->len; i++) {
-        struct crowd *crowd = causes->gangs->pdata[i];
+    times->ms[CAUSE_QUEUE] -= elapsed_ms;
+    times->ms[CAUSE_POLICY] += elapsed_ms;
+}
 
-        count(causes, &crowd->clock, causes_of(causes, crowd->shape), (double)elapsed_ms);
+static void blame_policy_for_pod(const struct causes *causes, const struct pod_record *pod)
+{
+    if (is_counted(causes, pod))
+        move_to_policy(&shape_of(causes->engine, pod)->category->waits, causes->elapsed_ms);
+}
+
+static void blame_policy(void *state, const struct pod_record *pod, bool whole_line)
+{
+    const struct causes *causes = state;
+    const struct compiled_shape *shape = shape_of(causes->engine, pod);
+
+    if (cause_of_shape(causes, pod->shape) != CAUSE_QUEUE)
+        return;
+    if (whole_line) {
+        for (uint32_t i = 0; i < (shape->gang ? shape->gang->part_count : 1); i++) {
+            struct shape_waits *of_shape =
+                causes->of_shapes[shape->gang ? shape->gang->parts[i].shape : shape->line];
+
+            if (of_shape)
+                move_to_policy(&of_shape->clock, causes->elapsed_ms);
+        }
+    } else if (shape->gang) {
+        FOR_EACH_MEMBER(member, causes->engine, shape->gang)
+            blame_policy_for_pod(causes, member);
+    } else {
+        blame_policy_for_pod(causes, pod);
     }
 }
 
-static void blame_policy(const struct causes *causes, uint32_t shape, struct cause_times *times,
-                         int64_t elapsed_ms)
+static void advance(void *state, const struct engine *engine, int64_t to_ms)
 {
-    if (causes_of(causes, shape) != CAUSE_QUEUE)
+    struct causes *causes = state;
+
+    if (!engine->queued || to_ms == engine->now_ms)
         return;
-    times->ms[CAUSE_QUEUE] -= (double)elapsed_ms;
-    times->ms[CAUSE_POLICY] += (double)elapsed_ms;
+    causes->elapsed_ms = (double)(to_ms - engine->now_ms);
+    if (causes->newcomers->len || causes->read_to != causes->changes.count)
+        catch_up(causes);
+    for (guint i = 0; i < causes->active->len; i++)
+        count_request(causes, causes->active->pdata[i], causes->elapsed_ms);
+    for (guint i = 0; i < causes->gangs->len; i++) {
+        struct shape_waits *of_shape = causes->gangs->pdata[i];
+
+        count(causes, &of_shape->clock, cause_of_shape(causes, of_shape->shape),
+              causes->elapsed_ms);
+    }
+    engine_list_declined(engine, blame_policy, causes);
 }
 
-void causes_blame_policy_for_one(struct causes *causes, uint32_t shape, int64_t elapsed_ms)
+static void count_wait_outside_queue(void *causes, const struct engine *engine,
+                                     const struct pod_record *pod)
 {
-    blame_policy(causes, shape, &causes->compiled->shapes[shape].category->waits, elapsed_ms);
+    if (is_counted(causes, pod))
+        shape_of(engine, pod)->category->waits.ms[pod->cause] +=
+            (double)(engine->now_ms - pod->since_ms);
 }
 
-void causes_blame_policy_for_all(struct causes *causes, uint32_t shape, int64_t elapsed_ms)
+static void count_unfinished_wait(void *causes, const struct engine *engine,
+                                  const struct pod_record *pod)
 {
-    if (causes->crowds[shape] && causes->crowds[shape]->pods)
-        blame_policy(causes, shape, &causes->crowds[shape]->clock, elapsed_ms);
+    (void)engine;
+    if (pod->phase == PHASE_QUEUED)
+        read_clocks(causes, pod, 1);
+}
+
+const struct observer causes_observer = {
+    .on = {[STEP_QUEUED] = join,
+           [STEP_DEQUEUED] = leave,
+           [STEP_BOUND] = note_node_of_pod,
+           [STEP_WAITED] = count_wait_outside_queue,
+           [STEP_RELEASED] = note_node_of_pod,
+           [STEP_OUTLASTS_RUN] = count_unfinished_wait},
+    .on_node = note_node,
+    .on_clock = advance,
+};
+
+struct search {
+    const struct engine *engine;
+    const struct pod_record *leader;
+    bool found;
+};
+
+static void find_declined(void *data, const struct pod_record *pod, bool whole_line)
+{
+    struct search *search = data;
+
+    search->found |= whole_line ? shape_of(search->engine, pod)->line ==
+                                      shape_of(search->engine, search->leader)->line
+                                : pod == search->leader;
+}
+
+enum cause causes_of_pod(const struct causes *causes, const struct pod_record *pod)
+{
+    if (pod->phase != PHASE_QUEUED)
+        return pod->cause;
+
+    enum cause cause = cause_of_shape(causes, pod->shape);
+    struct search search = {causes->engine, pod_leader(causes->engine, pod), false};
+
+    if (cause != CAUSE_QUEUE)
+        return cause;
+    engine_list_declined(causes->engine, find_declined, &search);
+    return search.found ? CAUSE_POLICY : causes->if_it_fits;
 }

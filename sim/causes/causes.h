@@ -1,31 +1,23 @@
-/* Gives each instant of each wait in the queue a cause. Pods that ask for the same wait for the
- * same reason, so the work is per request and changed node, and none is done while nobody waits. */
+/* Gives each instant of each wait a cause. Pods that ask for the same wait for the same reason, so
+ * the work is per request and changed node, and none is done while nobody waits. */
 #ifndef SIM_CAUSES_CAUSES_H
 #define SIM_CAUSES_CAUSES_H
 
-#include "sim/figures/outcomes.h"
+#include "sim/engine/seams.h"
 
-/* The times go to the pods' categories, and are complete after causes_destroy(). A pod that fits
- * gets the cause `if_it_fits`. */
-struct causes *causes_create(struct outcomes *outcomes, enum cause if_it_fits);
+/* The times go to the pods' categories. Those of the first `warmed_up` pods do not count, nor of
+ * those marked in `uncounted`, which may be NULL. */
+struct causes *causes_create(const struct engine *engine, uint32_t warmed_up,
+                             const bool *uncounted);
 void causes_destroy(struct causes *causes); /* Accepts NULL. */
 
-/* Only the time of a `counted` pod is added up. */
-void causes_join(struct causes *causes, uint32_t shape, bool counted);
-void causes_leave(struct causes *causes, uint32_t shape, bool counted);
+/* Its state is the causes. */
+extern const struct observer causes_observer;
 
-void causes_note_node(struct causes *causes, uint32_t node);
-void causes_set_obstacle(struct causes *causes, uint32_t node, enum cause obstacle);
+/* Why the pod waits from now on. For an `on_clock` that comes after this observer's. */
+enum cause causes_of_pod(const struct causes *causes, const struct pod_record *pod);
 
-/* Count the present state for so long. */
-void causes_advance(struct causes *causes, int64_t elapsed_ms);
-
-/* Right after that: the policy, and not the queue, held back one counted pod of a shape; or all
- * those for which the shape stands in. */
-void causes_blame_policy_for_one(struct causes *causes, uint32_t shape, int64_t elapsed_ms);
-void causes_blame_policy_for_all(struct causes *causes, uint32_t shape, int64_t elapsed_ms);
-
-/* Likewise after it, for a shape that waits. CAUSE_QUEUE stands for "it fits". */
-enum cause causes_of(const struct causes *causes, uint32_t shape);
+typedef struct causes Causes;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Causes, causes_destroy)
 
 #endif

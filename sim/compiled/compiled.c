@@ -199,6 +199,8 @@ struct compiled *compiled_create(const struct scenario *scenario, const GArray *
     enum mig_status status = mig_cluster_create((const void *)loader->nodes->data,
                                                 loader->nodes->len, &compiled->cluster);
 
+    if (status == MIG_OK && !(compiled->trial = mig_trial_create(compiled->cluster)))
+        status = MIG_NO_MEMORY;
     if (status == MIG_OK)
         status = expect_layouts(compiled, scenario);
     if (status == MIG_OK)
@@ -221,6 +223,7 @@ void compiled_destroy(struct compiled *compiled)
     if (!compiled)
         return;
     mig_scheduler_destroy(compiled->plain_scheduler);
+    mig_trial_destroy(compiled->trial);
     mig_cluster_destroy(compiled->cluster);
     g_ptr_array_unref(compiled->gangs);
     g_ptr_array_unref(compiled->categories);
@@ -228,11 +231,11 @@ void compiled_destroy(struct compiled *compiled)
     g_free(compiled);
 }
 
-/* The input has been through these calls before, so only memory can be lacking. */
-static void require(enum mig_status status)
+enum mig_status require_memory(enum mig_status status)
 {
-    if (status != MIG_OK)
-        g_error("%s", mig_status_text(status));
+    if (status == MIG_NO_MEMORY)
+        g_error("%s", mig_status_text(status)); /* As GLib's own allocators do. */
+    return status;
 }
 
 const struct mig_request *compiled_unconstrained(struct compiled *compiled,
@@ -245,7 +248,7 @@ const struct mig_request *compiled_unconstrained(struct compiled *compiled,
 
         bypass_scheduler(compiled->arena, &spec, true);
         spec.model_count = 0;
-        require(mig_request_create(compiled->cluster, &spec, twin));
+        require_memory(mig_request_create(compiled->cluster, &spec, twin));
     }
     return *twin;
 }
@@ -253,7 +256,7 @@ const struct mig_request *compiled_unconstrained(struct compiled *compiled,
 struct mig_scheduler *compiled_plain_scheduler(struct compiled *compiled)
 {
     if (!compiled->plain_scheduler)
-        require(mig_scheduler_create(
+        require_memory(mig_scheduler_create(
             compiled->cluster,
             &(struct mig_scheduler_spec){.placement = mig_builtin_find("best-fit")},
             &compiled->plain_scheduler));

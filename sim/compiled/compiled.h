@@ -2,7 +2,7 @@
 #ifndef SIM_COMPILED_COMPILED_H
 #define SIM_COMPILED_COMPILED_H
 
-#include "migpolicy/scheduler.h"
+#include "migpolicy/trial.h"
 #include "sim/compiled/category.h"
 #include "sim/scenario/scenario.h"
 #include "traces/pods/shapes.h"
@@ -31,6 +31,7 @@ struct compiled {
     uint32_t request_count; /* Of the shapes. */
     GPtrArray *gangs;
     GPtrArray *categories;
+    struct mig_trial *trial; /* For all that is tried out on the cluster. */
     struct arena *arena;
     const struct mig_request **unconstrained;
     struct mig_scheduler *plain_scheduler;
@@ -46,6 +47,9 @@ const struct mig_request *compiled_unconstrained(struct compiled *compiled,
 
 /* For trials that must not depend on the policy, or disturb it. */
 struct mig_scheduler *compiled_plain_scheduler(struct compiled *compiled);
+
+/* Returns the status of a library call, unless that is a lack of memory. */
+enum mig_status require_memory(enum mig_status status);
 
 typedef struct compiled Compiled;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiled, compiled_destroy)

@@ -1,4 +1,4 @@
-/* Seats a gang by trying it out on the cluster, with backtracking. */
+/* Finds nodes for a gang's members by trying them out on the cluster, with backtracking. */
 #include "sim/compiled/gangs.h"
 
 #define MOST_STEPS_BACK 4000
@@ -6,8 +6,8 @@
 struct search {
     struct compiled *compiled;
     struct member_place *places;
-    struct mig_decision *held;
-    GHashTable *owned; /* The nodes, plus one, of the seated members that need their own. */
+    size_t *marks;     /* Of the trial, before each member was placed. */
+    GHashTable *owned; /* The nodes, plus one, of the placed members that need their own. */
 };
 
 static bool ask_the_same(const struct member_place *first, const struct member_place *second)
@@ -20,23 +20,25 @@ static bool ask_the_same(const struct member_place *first, const struct member_p
            first->needs_own_node == second->needs_own_node;
 }
 
-static bool sit_down(const struct search *search, size_t at, uint32_t from)
+/* On the first node from `from` on that takes it. */
+static bool place_member(const struct search *search, size_t at, uint32_t from)
 {
     struct mig_scheduler *scheduler = compiled_plain_scheduler(search->compiled);
     struct mig_cluster *cluster = search->compiled->cluster;
     struct member_place *place = &search->places[at];
-    struct mig_decision *held = &search->held[at];
     struct mig_pod bound = place->pod;
+    struct mig_decision decision;
 
+    search->marks[at] = mig_trial_begin(search->compiled->trial);
     bound.bound = true;
     for (bound.node = mig_cluster_next_fit(cluster, &place->pod, from); bound.node != MIG_NO_NODE;
          bound.node = mig_cluster_next_fit(cluster, &place->pod, bound.node + 1)) {
         if (place->needs_own_node &&
             g_hash_table_contains(search->owned, GUINT_TO_POINTER(bound.node + 1)))
             continue;
-        if (mig_scheduler_decide(scheduler, &bound, held) == MIG_OK &&
-            mig_cluster_commit(cluster, &bound, held) == MIG_OK) {
-            held->devices = g_memdup2(held->devices, held->device_count * sizeof *held->devices);
+        if (mig_scheduler_decide(scheduler, &bound, &decision) == MIG_OK &&
+            require_memory(mig_trial_place(search->compiled->trial, NULL, &bound, &decision)) ==
+                MIG_OK) {
             place->node = bound.node;
             if (place->needs_own_node)
                 g_hash_table_add(search->owned, GUINT_TO_POINTER(bound.node + 1));
@@ -46,15 +48,14 @@ static bool sit_down(const struct search *search, size_t at, uint32_t from)
     return false;
 }
 
-static void stand_up(const struct search *search, size_t at)
+static void take_back(const struct search *search, size_t at)
 {
-    mig_cluster_release(search->compiled->cluster, &search->places[at].pod, &search->held[at]);
-    g_free(search->held[at].devices);
+    mig_trial_roll_back(search->compiled->trial, search->marks[at]);
     if (search->places[at].needs_own_node)
         g_hash_table_remove(search->owned, GUINT_TO_POINTER(search->places[at].node + 1));
 }
 
-/* Where the places that ask for the same as this one begin. */
+/* Where the members that ask for the same as this one begin. */
 static size_t start_of_part(const struct member_place *places, size_t at)
 {
     while (at && ask_the_same(&places[at - 1], &places[at]))
@@ -62,41 +63,41 @@ static size_t start_of_part(const struct member_place *places, size_t at)
     return at;
 }
 
-/* Alike places take their nodes in rising order. Taking the first that fits is the best that such a
- * part can do for itself, so if it fails, only moving an earlier part can help. */
-static bool seat_all(struct compiled *compiled, struct member_place *places, size_t count)
+/* Alike members take their nodes in rising order. Taking the first that fits is the best that such
+ * a part can do for itself, so if it fails, only moving an earlier part can help. */
+static bool place_all(struct compiled *compiled, struct member_place *places, size_t count)
 {
-    g_autofree struct mig_decision *held = g_new(struct mig_decision, count);
+    g_autofree size_t *marks = g_new(size_t, count);
     g_autoptr(GHashTable) owned = g_hash_table_new(NULL, NULL);
-    struct search search = {compiled, places, held, owned};
+    struct search search = {compiled, places, marks, owned};
     bool retreating = false;
-    size_t seated = 0;
+    size_t placed = 0;
 
-    for (unsigned steps_back = 0; seated < count && steps_back < MOST_STEPS_BACK;) {
-        bool follows = seated && ask_the_same(&places[seated - 1], &places[seated]);
-        uint32_t from = retreating ? places[seated].node + 1
-                        : follows  ? places[seated - 1].node
+    for (unsigned steps_back = 0; placed < count && steps_back < MOST_STEPS_BACK;) {
+        bool follows = placed && ask_the_same(&places[placed - 1], &places[placed]);
+        uint32_t from = retreating ? places[placed].node + 1
+                        : follows  ? places[placed - 1].node
                                    : 0;
 
-        if (sit_down(&search, seated, from)) {
-            seated++;
+        if (place_member(&search, placed, from)) {
+            placed++;
             retreating = false;
             continue;
         }
 
-        size_t keep = retreating ? seated : start_of_part(places, seated);
+        size_t keep = retreating ? placed : start_of_part(places, placed);
 
         if (!keep)
             break;
-        for (; seated >= keep; steps_back++)
-            stand_up(&search, --seated);
+        for (; placed >= keep; steps_back++)
+            take_back(&search, --placed);
         retreating = true;
     }
 
-    bool complete = seated == count;
+    bool complete = placed == count;
 
-    while (seated)
-        stand_up(&search, --seated);
+    while (placed)
+        take_back(&search, --placed);
     return complete;
 }
 
@@ -105,9 +106,9 @@ bool gang_find_nodes(struct compiled *compiled, struct member_place *places, siz
     /* A later part that fails by itself would use up every step back. */
     for (size_t end = count, first = 0; end && (first = start_of_part(places, end - 1)) > 0;
          end = first)
-        if (!seat_all(compiled, places + first, end - first))
+        if (!place_all(compiled, places + first, end - first))
             return false;
-    return seat_all(compiled, places, count);
+    return place_all(compiled, places, count);
 }
 
 bool gang_fits(struct compiled *compiled, const struct gang *gang)

@@ -1,28 +1,21 @@
 #include "sim/engine/departures.h"
 
 #include <glib.h>
-#include <string.h>
 
 #define CHILDREN ((size_t)4)
 /* So that siblings start at a multiple of CHILDREN, in one cache line. */
 #define ROOT (CHILDREN - 1)
 #define NO_SLOT UINT32_MAX
-/* In place of the pod, until the slot comes to the top of the heap. */
-#define CANCELLED UINT32_MAX
 
-struct slot {
-    uint32_t shape; /* While the slot is free: the next free one. */
-    uint32_t pod;
-    uint32_t node;
-    uint32_t device_count;
-    struct mig_device only_device;
-    struct mig_device *devices; /* If there are several. */
+union slot {
+    struct pod_record *pod; /* NULL once it is cancelled, until it comes to the top of the heap. */
+    uint32_t next_free;
 };
 
 struct departures {
     int64_t *times_ms; /* The heap. Unused places hold NO_DEPARTURE. */
     uint32_t *slot_at;
-    struct slot *slots;
+    union slot *slots;
     size_t count;
     size_t cancelled;
     size_t slot_count;
@@ -35,7 +28,7 @@ static void grow(struct departures *queue)
     size_t capacity = MAX(64, 2 * queue->capacity);
     size_t places = ROOT + capacity + CHILDREN;
 
-    queue->slots = g_renew(struct slot, queue->slots, capacity);
+    queue->slots = g_renew(union slot, queue->slots, capacity);
     queue->slot_at = g_renew(uint32_t, queue->slot_at, places);
     queue->times_ms = g_renew(int64_t, queue->times_ms, places);
     for (size_t at = ROOT + queue->count; at < places; at++)
@@ -56,8 +49,6 @@ void departures_destroy(struct departures *queue)
 {
     if (!queue)
         return;
-    for (size_t i = 0; i < queue->slot_count; i++)
-        g_free(queue->slots[i].devices);
     g_free(queue->slots);
     g_free(queue->slot_at);
     g_free(queue->times_ms);
@@ -69,12 +60,11 @@ static uint32_t claim_slot(struct departures *queue)
     uint32_t slot = queue->free_slot;
 
     if (slot != NO_SLOT) {
-        queue->free_slot = queue->slots[slot].shape;
+        queue->free_slot = queue->slots[slot].next_free;
         return slot;
     }
     if (queue->slot_count == queue->capacity)
         grow(queue);
-    queue->slots[queue->slot_count].devices = NULL;
     return (uint32_t)queue->slot_count++;
 }
 
@@ -98,24 +88,13 @@ static void rise(struct departures *queue, size_t at, int64_t time_ms, uint32_t 
     queue->slot_at[at] = slot;
 }
 
-uint32_t departures_add(struct departures *queue, const struct departure *departure)
+uint32_t departures_add(struct departures *queue, int64_t at_ms, struct pod_record *pod)
 {
-    const struct mig_decision *held = &departure->held;
-    uint32_t number = claim_slot(queue);
-    struct slot *slot = &queue->slots[number];
+    uint32_t slot = claim_slot(queue);
 
-    slot->pod = departure->pod;
-    slot->shape = departure->shape;
-    slot->node = held->node;
-    slot->device_count = held->device_count;
-    if (held->device_count == 1) {
-        slot->only_device = *held->devices;
-    } else if (held->device_count) {
-        slot->devices = g_renew(struct mig_device, slot->devices, held->device_count);
-        memcpy(slot->devices, held->devices, held->device_count * sizeof *held->devices);
-    }
-    rise(queue, ROOT + queue->count++, departure->at_ms, number);
-    return number;
+    queue->slots[slot].pod = pod;
+    rise(queue, ROOT + queue->count++, at_ms, slot);
+    return slot;
 }
 
 int64_t departures_next_ms(const struct departures *queue)
@@ -155,56 +134,44 @@ static void remove_first(struct departures *queue)
         rise(queue, hole, last_ms, queue->slot_at[last]);
         for (size_t next = first_child_of(ROOT); next < MIN(first_child_of(ROOT) + CHILDREN, last);
              next++)
-            __builtin_prefetch(&queue->slots[queue->slot_at[next]]);
+            __builtin_prefetch(queue->slots[queue->slot_at[next]].pod);
     }
 }
 
-static struct departure departure_at(const struct departures *queue, size_t at)
+struct pod_record *departures_peek(const struct departures *queue)
 {
-    struct slot *slot = &queue->slots[queue->slot_at[at]];
-
-    return (struct departure){queue->times_ms[at],
-                              slot->pod,
-                              slot->shape,
-                              {slot->node, slot->device_count,
-                               slot->device_count == 1 ? &slot->only_device : slot->devices}};
-}
-
-bool departures_peek(const struct departures *queue, struct departure *out)
-{
-    if (queue->count)
-        *out = departure_at(queue, ROOT);
-    return queue->count;
+    return queue->count ? queue->slots[queue->slot_at[ROOT]].pod : NULL;
 }
 
 static void free_first(struct departures *queue)
 {
-    queue->slots[queue->slot_at[ROOT]].shape = queue->free_slot;
+    queue->slots[queue->slot_at[ROOT]].next_free = queue->free_slot;
     queue->free_slot = queue->slot_at[ROOT];
     remove_first(queue);
 }
 
 static void drop_cancelled(struct departures *queue)
 {
-    for (; queue->cancelled && queue->slots[queue->slot_at[ROOT]].pod == CANCELLED;
-         queue->cancelled--)
+    for (; queue->cancelled && !queue->slots[queue->slot_at[ROOT]].pod; queue->cancelled--)
         free_first(queue);
 }
 
 void departures_cancel(struct departures *queue, uint32_t handle)
 {
-    queue->slots[handle].pod = CANCELLED;
+    queue->slots[handle].pod = NULL;
     queue->cancelled++;
     drop_cancelled(queue);
 }
 
-bool departures_take_due(struct departures *queue, int64_t now_ms, struct departure *out)
+struct pod_record *departures_take_due(struct departures *queue, int64_t now_ms)
 {
-    if (departures_next_ms(queue) > now_ms || !departures_peek(queue, out))
-        return false;
-    free_first(queue);
-    drop_cancelled(queue);
-    return true;
+    struct pod_record *pod = departures_next_ms(queue) > now_ms ? NULL : departures_peek(queue);
+
+    if (pod) {
+        free_first(queue);
+        drop_cancelled(queue);
+    }
+    return pod;
 }
 
 static gint earlier_first(gconstpointer a, gconstpointer b, gpointer unused)
@@ -216,7 +183,7 @@ static gint earlier_first(gconstpointer a, gconstpointer b, gpointer unused)
 }
 
 void departures_preview(const struct departures *queue,
-                        bool (*visit)(void *data, const struct departure *departure), void *data)
+                        bool (*visit)(void *data, struct pod_record *pod), void *data)
 {
     g_autoptr(GSequence) frontier = g_sequence_new(NULL); /* Of pointers into `times_ms`. */
 
@@ -225,9 +192,9 @@ void departures_preview(const struct departures *queue,
     while (!g_sequence_is_empty(frontier)) {
         GSequenceIter *first = g_sequence_get_begin_iter(frontier);
         size_t at = (size_t)((int64_t *)g_sequence_get(first) - queue->times_ms);
-        struct departure departure = departure_at(queue, at);
+        struct pod_record *pod = queue->slots[queue->slot_at[at]].pod;
 
-        if (departure.pod != CANCELLED && !visit(data, &departure))
+        if (pod && !visit(data, pod))
             return;
         g_sequence_remove(first);
         for (size_t child = first_child_of(at);

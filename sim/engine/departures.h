@@ -1,37 +1,30 @@
-/* Running pods and what they hold, ordered by the time they finish.
+/* Bound pods, ordered by the time at which they leave their nodes.
  * Equal times leave in no stated order: all are released before any pod is placed. */
 #ifndef SIM_ENGINE_DEPARTURES_H
 #define SIM_ENGINE_DEPARTURES_H
 
-#include "migpolicy/cluster.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 #define NO_DEPARTURE INT64_MAX
 
-struct departure {
-    int64_t at_ms;
-    uint32_t pod;
-    uint32_t shape;
-    struct mig_decision held;
-};
+struct pod_record;
 
 struct departures *departures_create(void);
 void departures_destroy(struct departures *queue); /* Accepts NULL. */
 
-/* Copies the devices. The handle is good until the departure is taken or cancelled. */
-uint32_t departures_add(struct departures *queue, const struct departure *departure);
+/* The handle is good until the departure is taken or cancelled. */
+uint32_t departures_add(struct departures *queue, int64_t at_ms, struct pod_record *pod);
 void departures_cancel(struct departures *queue, uint32_t handle);
 
-int64_t departures_next_ms(const struct departures *queue); /* Or NO_DEPARTURE. */
+int64_t departures_next_ms(const struct departures *queue);         /* Or NO_DEPARTURE. */
+struct pod_record *departures_peek(const struct departures *queue); /* The earliest, or NULL. */
 
-/* The earliest departure, left in place; false if there is none. */
-bool departures_peek(const struct departures *queue, struct departure *out);
+/* Take out the earliest if it is due at or before `now_ms`; else NULL. */
+struct pod_record *departures_take_due(struct departures *queue, int64_t now_ms);
 
-/* Move the earliest departure at or before `now_ms` to `out`; false if none is due.
- * Its devices last until the next departures_add(). */
-bool departures_take_due(struct departures *queue, int64_t now_ms, struct departure *out);
-
-/* Show `visit` the departures, earliest first, for as long as it returns true. */
+/* Show `visit` the pods, the earliest first, for as long as it returns true. */
 void departures_preview(const struct departures *queue,
-                        bool (*visit)(void *data, const struct departure *departure), void *data);
+                        bool (*visit)(void *data, struct pod_record *pod), void *data);
 
 #endif

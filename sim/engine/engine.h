@@ -1,15 +1,17 @@
-/* The event loop. At one instant come all finishes, then the events, then the waiting pods, then
- * the arrivals. The policy decides; the engine has each decision checked, and carries it out. */
+/* The clock: it takes one run from each event to the next. */
 #ifndef SIM_ENGINE_ENGINE_H
 #define SIM_ENGINE_ENGINE_H
 
-#include "sim/figures/outcomes.h"
-#include "sim/results/result.h"
+#include "sim/engine/seams.h"
 
-/* Play `outcomes->pods` on its compiled, fill in the outcomes, and set the result's end, window,
- * disruption and GPU figures. `progress`, if not NULL, is kept at the thousandths done, atomically.
- */
-bool engine_run(struct outcomes *outcomes, struct run_result *result, gint *progress,
-                GError **error);
+/* `setup` has its members set up to `policy`, but for `arrived`, `cluster` and `shapes`. */
+struct engine *engine_create(const struct engine *setup);
+void engine_destroy(struct engine *engine); /* Accepts NULL. */
+
+/* Add the observers first. Agents add their own figures to `result`. */
+bool engine_run(struct engine *engine, struct run_result *result, GError **error);
+
+typedef struct engine Engine;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_destroy)
 
 #endif

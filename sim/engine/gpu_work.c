@@ -59,7 +59,7 @@ int64_t gpu_work_prepare(struct gpu_work *work, const struct mig_decision *held,
 {
     int64_t ready_ms = 0;
 
-    for (uint32_t i = 0; work && i < held->device_count; i++) {
+    for (uint32_t i = 0; i < held->device_count; i++) {
         struct mig_device device = held->devices[i];
         struct gpu_agenda *gpu = agenda_of(work, held->node, device);
 
@@ -75,7 +75,7 @@ int64_t gpu_work_prepare(struct gpu_work *work, const struct mig_decision *held,
 
 void gpu_work_clean_up(struct gpu_work *work, const struct mig_decision *held, int64_t now_ms)
 {
-    for (uint32_t i = 0; work && i < held->device_count; i++) {
+    for (uint32_t i = 0; i < held->device_count; i++) {
         struct mig_device device = held->devices[i];
         struct gpu_agenda *gpu = agenda_of(work, held->node, device);
         uint32_t used =

@@ -8,7 +8,7 @@
 
 #define AT_ONCE INT64_C(-1)
 
-/* NULL if none of it takes time. The other functions accept that. */
+/* NULL if none of it takes time. */
 struct gpu_work *gpu_work_create(const struct mig_cluster *cluster,
                                  const int64_t delays_ms[DELAYS]);
 void gpu_work_destroy(struct gpu_work *work);

@@ -1,78 +1,61 @@
 #include "sim/engine/preemption.h"
 
 #include "policies/support/bits.h"
-#include "sim/agents/node_faults.h"
-#include "sim/engine/lives.h"
+#include "sim/engine/admission.h"
+#include "sim/engine/seams_private.h"
 
 struct preemption {
     struct mig_tenancy tenancy;
     GArray *tenants;
-    GArray *lines;
-    GPtrArray *pods;
     int32_t lowest_priority;
     uint64_t draws;
 };
 
-static bool may_preempt(const struct compiled_shape *shape, int32_t lowest_priority)
+static bool outranks(const struct compiled_shape *shape, int32_t lowest_priority)
 {
     return shape->can_run && shape->pod.priority > lowest_priority && !shape->pod.bound &&
            !shape->gang && !shape->source->life.never_preempts;
 }
 
-static int32_t lowest_priority(const struct compiled *compiled)
-{
-    int32_t lowest = INT32_MAX;
-
-    for (uint32_t i = 0; i < compiled->shape_count; i++)
-        if (compiled->shapes[i].can_run)
-            lowest = MIN(lowest, compiled->shapes[i].pod.priority);
-    return lowest;
-}
-
-bool preemption_applies(const struct engine *engine)
-{
-    const struct compiled *compiled = engine->outcomes->compiled;
-    int32_t lowest = lowest_priority(compiled);
-
-    for (uint32_t i = 0; mig_scheduler_preempts(engine->scheduler) && i < compiled->shape_count;
-         i++)
-        if (may_preempt(&compiled->shapes[i], lowest))
-            return true;
-    return false;
-}
-
 static size_t list_tenants(void *data, uint32_t node, struct mig_tenant **out)
 {
     const struct engine *engine = data;
-    GArray *tenants = g_array_set_size(engine->preemption->tenants, engine->residents[node].length);
-    struct mig_tenant *tenant = *out = (void *)tenants->data;
+    GArray *tenants = private_of(engine)->preemption->tenants;
+    size_t count = 0;
 
-    if (nodes_is_blocked(engine, node)) /* Its kubelet would not get round to deleting them. */
+    if (engine->nodes[node].kubelet_is_stuck) /* It would not get round to deleting them. */
         return 0;
-    FOR_EACH_LINK(link, &engine->residents[node]) {
-        struct life *life = link->data;
-        int64_t recorded_ms = engine->shapes[life->shape].source->life.recorded_start_ms;
+    FOR_EACH_POD_ON(pod, engine, node) {
+        int64_t recorded_ms = shape_of(engine, pod)->source->life.recorded_start_ms;
 
+        if (count == tenants->len)
+            g_array_set_size(tenants, 2 * tenants->len + 8);
         /* A recorded start lies before all that the run itself starts at that instant. */
-        *tenant++ = (struct mig_tenant){
-            &engine->shapes[life->shape].pod, life->held, life->admitted_ms,
-            recorded_ms ? recorded_ms - INT64_MAX / 2 : life->start_order, life};
+        g_array_index(tenants, struct mig_tenant, count++) = (struct mig_tenant){
+            &shape_of(engine, pod)->pod, pod->held, pod->accepted_ms,
+            recorded_ms ? recorded_ms - INT64_MAX / 2 : (int64_t)pod->order, pod};
     }
-    return tenants->len;
+    *out = (void *)tenants->data;
+    return count;
 }
 
 struct preemption *preemption_create(struct engine *engine)
 {
-    struct preemption *preemption = g_new(struct preemption, 1);
+    const struct compiled_shape *end = engine->shapes + engine->compiled->shape_count;
+    int32_t lowest = INT32_MAX;
 
-    *preemption =
-        (struct preemption){.tenancy = {engine->cluster, engine->scheduler, list_tenants, engine},
-                            .tenants = g_array_new(false, false, sizeof(struct mig_tenant)),
-                            .lines = g_array_new(false, false, sizeof(uint32_t)),
-                            .pods = g_ptr_array_new(),
-                            .lowest_priority = lowest_priority(engine->outcomes->compiled),
-                            .draws = mix_bits(engine->outcomes->seed)};
-    return preemption;
+    for (const struct compiled_shape *shape = engine->shapes; shape < end; shape++)
+        lowest = shape->can_run ? MIN(lowest, shape->pod.priority) : lowest;
+    for (const struct compiled_shape *shape = engine->shapes;
+         engine->scenario->preempts && shape < end; shape++)
+        if (outranks(shape, lowest))
+            return g_memdup2(
+                &(struct preemption){{engine->cluster, engine->scheduler, list_tenants, engine},
+                                     g_array_new(false, false, sizeof(struct mig_tenant)),
+                                     lowest,
+                                     mix_bits(engine->seed)},
+                sizeof(struct preemption));
+    return NULL;
 }
 
 void preemption_destroy(struct preemption *preemption)
@@ -80,98 +63,61 @@ void preemption_destroy(struct preemption *preemption)
     if (!preemption)
         return;
     g_array_unref(preemption->tenants);
-    g_array_unref(preemption->lines);
-    g_ptr_array_unref(preemption->pods);
     g_free(preemption);
 }
 
-bool preemption_make_room(struct engine *engine, uint32_t pod)
+bool preemption_is_on(const struct engine *engine)
 {
-    struct preemption *preemption = engine->preemption;
-    const struct compiled_shape *shape = &engine->shapes[shape_now(engine, pod)];
+    return private_of(engine)->preemption != NULL;
+}
 
-    if (!may_preempt(shape, preemption->lowest_priority))
+bool preemption_is_open_to(const struct engine *engine, const struct compiled_shape *shape)
+{
+    return preemption_is_on(engine) &&
+           outranks(shape, private_of(engine)->preemption->lowest_priority);
+}
+
+bool preemption_make_room(struct engine *engine, struct pod_record *pod)
+{
+    struct preemption *preemption = private_of(engine)->preemption;
+
+    if (!preemption_is_open_to(engine, shape_of(engine, pod)))
         return false;
 
-    struct mig_eviction eviction = mig_preemption_choose(&preemption->tenancy, &shape->pod,
-                                                         (uint32_t)mix_bits(preemption->draws++));
+    struct mig_eviction eviction = mig_preemption_choose(
+        &preemption->tenancy, &shape_of(engine, pod)->pod, (uint32_t)mix_bits(preemption->draws++));
+
+    if (!eviction.victim_count)
+        return false;
+
     g_autofree uint32_t *victims = g_new(uint32_t, eviction.victim_count);
     g_autoptr(GString) name = g_string_new(NULL);
-    const char *reason = NULL;
+    const char *reason = arena_printf(engine->compiled->arena, "preempted by %s",
+                                      pod_name(pod_at(engine->pods, pod->number), name));
 
-    if (eviction.victim_count && engine->outcomes->placements)
-        reason = arena_printf(engine->outcomes->compiled->arena, "preempted by %s",
-                              pod_name(pod_at(engine->outcomes->pods, pod), name));
     for (size_t i = 0; i < eviction.victim_count; i++)
-        victims[i] = ((const struct life *)eviction.victims[i].tag)->pod;
+        victims[i] = ((const struct pod_record *)eviction.victims[i].tag)->number;
     for (size_t i = 0; i < eviction.victim_count; i++) {
-        struct life *life = engine->lives[victims[i]];
+        struct pod_record *victim = engine->records[victims[i]];
 
-        story_tell(story_of(engine, pod), engine->now_ms, "preempts",
-                   pod_name(pod_at(engine->outcomes->pods, victims[i]), name));
-        if (life && life->phase >= PHASE_BLOCKED) /* Else it has gone with its gang. */
-            life_disrupt(engine, life, POD_PREEMPTED, reason, 0);
+        pod->victim = victims[i];
+        tell(engine, STEP_PREEMPTS, pod);
+        if (victim && pod_is_bound(victim)) /* Else it has gone with its gang. */
+            pod_disrupt(engine, victim, POD_PREEMPTED, reason, 0);
     }
-    return eviction.victim_count > 0;
+    return true;
 }
 
-static gint in_queue_order(gconstpointer a, gconstpointer b, gpointer waiting)
+size_t preemption_first_helped(const struct engine *engine, const struct mig_pod *const *pods,
+                               size_t count, uint32_t node)
 {
-    return waiting_line_order(waiting, *(const uint32_t *)a) <
-                   waiting_line_order(waiting, *(const uint32_t *)b)
-               ? -1
-               : 1;
+    return mig_preemption_first_helped(&private_of(engine)->preemption->tenancy, pods, count, node);
 }
 
-/* Fill `lines` and `pods` with those that might preempt and come before `line`, in order. */
-static void list_contenders(const struct engine *engine, uint32_t line)
+bool preemption_explain(const struct engine *engine, const struct mig_pod *pod, char *text,
+                        size_t size)
 {
-    struct preemption *preemption = engine->preemption;
-    uint64_t limit = line == NO_SHAPE ? UINT64_MAX : waiting_line_order(engine->waiting, line);
-    const uint32_t *lines = NULL;
-    size_t count = waiting_lines(engine->waiting, &lines);
-
-    g_array_set_size(preemption->lines, 0);
-    g_ptr_array_set_size(preemption->pods, 0);
-    for (size_t i = 0; i < count; i++)
-        if (may_preempt(&engine->shapes[lines[i]], preemption->lowest_priority) &&
-            !waiting_is_set_aside(engine->waiting, lines[i]) &&
-            waiting_line_order(engine->waiting, lines[i]) < limit)
-            g_array_append_val(preemption->lines, lines[i]);
-    g_array_sort_with_data(preemption->lines, in_queue_order, engine->waiting);
-    for (guint i = 0; i < preemption->lines->len; i++)
-        g_ptr_array_add(
-            preemption->pods,
-            (gpointer)&engine->shapes[g_array_index(preemption->lines, uint32_t, i)].pod);
-}
-
-uint32_t preemption_first_line(struct engine *engine, uint32_t line)
-{
-    struct preemption *preemption = engine->preemption;
-    const uint32_t *nodes = NULL;
-    size_t node_count = waiting_noted_nodes(engine->waiting, &nodes);
-
-    list_contenders(engine, line);
-
-    const struct mig_pod *const *pods = (void *)preemption->pods->pdata;
-
-    for (size_t first = 0, end = 0; first < preemption->pods->len; first = end) {
-        while (end < preemption->pods->len && pods[end]->priority == pods[first]->priority)
-            end++;
-
-        size_t best = end - first;
-
-        for (size_t i = 0; i < node_count && best; i++)
-            best = mig_preemption_first_helped(&preemption->tenancy, pods + first, best, nodes[i]);
-        if (first + best < end)
-            return g_array_index(preemption->lines, uint32_t, first + best);
-    }
-    return line;
-}
-
-bool preemption_explain(struct engine *engine, const struct mig_pod *pod, char *text, size_t size)
-{
-    return engine->preemption
-               ? mig_preemption_explain(&engine->preemption->tenancy, pod, text, size)
+    return preemption_is_on(engine)
+               ? mig_preemption_explain(&private_of(engine)->preemption->tenancy, pod, text, size)
                : mig_scheduler_explain(engine->scheduler, pod, text, size);
 }

@@ -1,23 +1,27 @@
-/* Evicting pods of lower priority, under the policies that do. */
+/* A pod that fits nowhere evicts pods of lower priority, as kube-scheduler chooses them, under
+ * every policy alike. */
 #ifndef SIM_ENGINE_PREEMPTION_H
 #define SIM_ENGINE_PREEMPTION_H
 
-#include "sim/engine/state.h"
+#include "sim/engine/seams.h"
 
-/* Does the policy preempt, and is there a pod that outranks another? */
-bool preemption_applies(const struct engine *engine);
-
+/* NULL if the scenario turns it off, or no pod could preempt another. */
 struct preemption *preemption_create(struct engine *engine);
 void preemption_destroy(struct preemption *preemption); /* Accepts NULL. */
 
-/* Evict what stands in the way of a pod that fits nowhere; false if that would not help. */
-bool preemption_make_room(struct engine *engine, uint32_t pod);
+bool preemption_is_on(const struct engine *engine);
+bool preemption_is_open_to(const struct engine *engine, const struct compiled_shape *shape);
 
-/* The first line that could preempt on a noted node, if it comes before `line`; else `line`, which
- * may be NO_SHAPE. */
-uint32_t preemption_first_line(struct engine *engine, uint32_t line);
+/* False if it evicted nobody. */
+bool preemption_make_room(struct engine *engine, struct pod_record *pod);
 
-/* The policy's words on why the pod has no place, as for mig_scheduler_explain(). */
-bool preemption_explain(struct engine *engine, const struct mig_pod *pod, char *text, size_t size);
+/* Of `pods`, which have one priority, the first that evictions on the node would help; else
+ * `count`. */
+size_t preemption_first_helped(const struct engine *engine, const struct mig_pod *const *pods,
+                               size_t count, uint32_t node);
+
+/* mig_scheduler_explain(), which under the kube policies also says why evicting would not help. */
+bool preemption_explain(const struct engine *engine, const struct mig_pod *pod, char *text,
+                        size_t size);
 
 #endif

@@ -1,103 +1,131 @@
-/* The inside of a running engine, and what its files offer each other. */
+/* What queues, agents and observers see of a run: its pods, its nodes and the time. */
 #ifndef SIM_ENGINE_STATE_H
 #define SIM_ENGINE_STATE_H
 
 #include "migpolicy/migpolicy.h"
-#include "sim/causes/causes.h"
-#include "sim/engine/agenda.h"
-#include "sim/engine/departures.h"
-#include "sim/explain/story.h"
-#include "sim/figures/gpu_usage.h"
-#include "sim/queue/waiting.h"
+#include "sim/compiled/gangs.h"
+
+/* How a pod stands in the pod log. */
+enum pod_state {
+    POD_FINISHED,
+    POD_RUNNING,
+    POD_PENDING,
+    POD_NEVER_FIT,
+    POD_REJECTED,
+    POD_RESTARTING, /* It had started, was recreated, and waits again. */
+    POD_PREEMPTED,
+    POD_EVICTED,
+    POD_LOST,
+    POD_DELETED,
+    POD_DEADLINE_EXCEEDED,
+    POD_TIMED_OUT,
+    POD_STATES
+};
+
+#define ADMISSION_ERROR                                                                            \
+    "UnexpectedAdmissionError: the device plugin refuses more than one replica of a shared "       \
+    "resource (failRequestsGreaterThanOne)"
 
 enum phase {
-    PHASE_APART, /* Not in the queue yet: it is gated, waits for its gang, or is being recreated. */
+    PHASE_SUBMITTED, /* It is not admitted to the queue yet, or is being recreated. */
     PHASE_QUEUED,
-    PHASE_ENDING,  /* Taken off its node, and about to be freed. */
-    PHASE_BLOCKED, /* From here on it is bound. */
+    PHASE_BOUND, /* From here on it holds its place. Its kubelet has not accepted it yet. */
     PHASE_PREPARING,
     PHASE_STARTING,
     PHASE_RUNNING,
 };
 
-/* A pod from its arrival to its end, in a run where something can disturb it. */
-struct life {
-    uint32_t pod;
+/* A pod from its arrival to its end. Only sim/engine changes it. */
+struct pod_record {
+    uint32_t number; /* In the workload. */
     uint32_t shape;
     enum phase phase;
-    enum cause cause; /* Of the present phase, unless it is queued or runs. */
-    int64_t since_ms;
-    int64_t left_ms; /* Of its duration, or RUNS_TO_THE_END. */
-    int64_t lost_ms;
-    struct mig_decision held;
-    int64_t admitted_ms;
-    int64_t start_order;
-    int64_t ends_ms; /* NO_END unless it has a departure. */
-    uint32_t departure;
+    enum cause cause; /* Why it waits, unless it is queued or runs. */
+    int64_t since_ms; /* When the phase began. */
+    int64_t left_ms;  /* Of its duration, or RUNS_TO_THE_END. */
+    bool has_started;
+    bool is_down; /* It has run, was recreated, and has not started again. */
     bool ends_by_deadline;
-    GSequenceIter *step;
+    bool keeps_work; /* These three are of the last time that it lost its place or ended. */
+    enum pod_state end;
+    const char *reason; /* May be NULL. */
+    uint64_t order; /* Counts the pods that were queued before it; once bound, that were bound. */
+
+    struct mig_decision held;
+    int64_t held_units;  /* What `held` weighs, where MIG_GPU_UNITS is a GPU. */
+    int64_t accepted_ms; /* By its kubelet; NO_END until then. */
+    int64_t ends_ms;     /* NO_END unless it will leave its node by itself. */
+    struct pod_record *next_on_node;
+    struct pod_record *previous_on_node;
+
+    uint32_t first_gpu; /* Of `held`, counted across the cluster. */
+    uint32_t departure;
+    uint32_t victim;      /* The pod that it last preempted. */
+    uint32_t device_room; /* Of `held`. It stays with the record for the next pod. */
+    GSequenceIter *next_step;
     GSequenceIter *give_up;
-    GList link; /* Among its node's residents. */
 };
 
-#define FOR_EACH_LINK(link, queue)                                                                 \
-    for (GList *link = (queue)->head; (link) != NULL; (link) = (link)->next)
+struct node_record {
+    struct pod_record *first_pod; /* In the order of binding. */
+    struct pod_record *last_pod;
+    enum cause obstacle; /* What keeps it from serving in full, or NO_CAUSE. */
+    bool plugin_hangs;
+    bool kubelet_is_stuck; /* On a pod that asked the hung plugin for a device. */
+};
 
 struct engine {
-    struct outcomes *outcomes;
-    struct run_result *result;
     const struct scenario *scenario;
+    const GArray *pods;
+    uint32_t submitted; /* So many of them arrive before the end. */
+    uint32_t arrived;
+    uint64_t seed;
+    bool is_part; /* The pods are a part of the workload, so an event may name one that is not
+                     there. */
+    struct compiled *compiled;
     struct mig_cluster *cluster;
     const struct compiled_shape *shapes;
     struct mig_scheduler *scheduler;
-    struct departures *departures;
-    struct waiting *waiting;
-    struct gpu_usage *usage;
-    struct causes *causes;
-    GSequence *agenda;
-    int64_t now_ms;
-    int64_t retry_ms; /* When the policy wants to see declined pods again, or NO_END. */
-    bool must_serve;  /* Something has happened that the waiting pods should hear of. */
-    unsigned snapshots_taken;
-    uint32_t arrived;
-    uint32_t handled; /* Pods that have been bound, or never joined the queue. */
-    gint *progress;
-    GError *error;
+    const char *policy;
 
-    /* A run in which pods only wait, start and finish needs none of the rest. */
-    struct life **lives; /* By pod. */
-    size_t life_count;
-    int64_t bindings;
-    int64_t strikes_until_ms; /* When random events stop. */
-    GQueue *residents;        /* By node, in the order of binding. */
-    struct nodes *nodes;
-    struct gpu_work *gpu_work;
-    struct names *names;
-    struct gang_state *gangs;
-    struct preemption *preemption; /* These two only where they apply. */
-    struct backfill *backfill;
+    int64_t now_ms;
+    struct pod_record **records; /* By pod; NULL before its arrival and after its end. */
+    struct node_record *nodes;
+    uint32_t queued;            /* Pods in the queue, with each member of a gang. */
+    uint64_t unplanned_changes; /* Counts all that a plan made from durations could not foresee. */
+    uint64_t wakeups;           /* Counts the instants' finishes, events and time-outs. */
+    GError *error;              /* Once it is set, the run stops. */
 };
 
-static inline uint32_t shape_now(const struct engine *engine, uint32_t pod)
+static inline const struct compiled_shape *shape_of(const struct engine *engine,
+                                                    const struct pod_record *pod)
 {
-    return engine->lives ? engine->lives[pod]->shape : pod_at(engine->outcomes->pods, pod)->shape;
+    return &engine->shapes[pod->shape];
 }
 
-/* Does the pod's present wait belong to its pending time? */
-static inline bool wait_is_counted(const struct engine *engine, uint32_t pod)
+static inline bool pod_is_bound(const struct pod_record *pod)
 {
-    const struct outcomes *outcomes = engine->outcomes;
-
-    return !outcomes->of_pod[pod].started && pod >= outcomes->warmed_up &&
-           !(outcomes->uncounted && outcomes->uncounted[pod]);
+    return pod->phase >= PHASE_BOUND;
 }
 
-/* The story to tell, if it is this pod's; else NULL. */
-static inline struct story *story_of(const struct engine *engine, uint32_t pod)
-{
-    struct story *story = engine->outcomes->story;
+#define FOR_EACH_POD_ON(pod, engine, node)                                                         \
+    for (struct pod_record *pod = (engine)->nodes[node].first_pod; (pod) != NULL;                  \
+         (pod) = (pod)->next_on_node)
 
-    return story && story->pod == pod ? story : NULL;
+/* Over the members of a gang that have not ended, the largest first. */
+#define FOR_EACH_MEMBER(member, engine, gang)                                                      \
+    for (const uint32_t *at_ = (gang)->members; at_ < (gang)->members + (gang)->member_count;      \
+         at_++)                                                                                    \
+        for (struct pod_record *member = (engine)->records[*at_]; (member) != NULL; (member) = NULL)
+
+/* The pod that stands in the queue for this one's gang; itself if it is in none. */
+static inline struct pod_record *pod_leader(const struct engine *engine,
+                                            const struct pod_record *pod)
+{
+    if (shape_of(engine, pod)->gang)
+        FOR_EACH_MEMBER(member, engine, shape_of(engine, pod)->gang)
+            return member;
+    return engine->records[pod->number];
 }
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef SIM_EXPLAIN_GPU_DRAWING_H
 #define SIM_EXPLAIN_GPU_DRAWING_H
 
-#include "sim/figures/outcomes.h"
+#include "sim/explain/placements.h"
 
 #define GPU_DRAWING_KEY                                                                            \
     "[==] in use, [##] this pod's, (  ) a free device, . a free slice, x a stranded one"

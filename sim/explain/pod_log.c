@@ -1,62 +1,10 @@
 #include "sim/explain/pod_log.h"
 
-#include <stdlib.h>
-
 #include "sim/explain/reason.h"
 #include "traces/input/table.h"
 
-static void append_number(GString *log, uint32_t number)
-{
-    append_seconds(log, number * INT64_C(1000));
-}
-
-static int64_t device_order(const struct logged_device *logged)
-{
-    const struct mig_device *device = &logged->device;
-
-    return (int64_t)device->gpu << 32 | (int64_t)device->start << 16 | device->replica;
-}
-
-static int by_position(const void *a, const void *b)
-{
-    return (device_order(a) > device_order(b)) - (device_order(a) < device_order(b));
-}
-
-uint32_t pod_log_append_devices(GString *text, const struct outcomes *outcomes, uint32_t pod)
-{
-    const struct mig_cluster *cluster = outcomes->compiled->cluster;
-    const struct placement *placement = &outcomes->placements[pod];
-    struct logged_device *devices =
-        &g_array_index(outcomes->devices, struct logged_device, placement->first_device);
-    uint32_t distinct = 0;
-
-    if (placement->device_count > 1)
-        qsort(devices, placement->device_count, sizeof *devices, by_position);
-    for (uint32_t i = 0; i < placement->device_count; i++) {
-        struct mig_device device = devices[i].device;
-
-        distinct += !i || device.gpu != devices[i - 1].device.gpu ||
-                    device.start != devices[i - 1].device.start;
-        if (i)
-            g_string_append_c(text, ' ');
-        append_number(text, device.gpu);
-        if (devices[i].created_as != MIG_WHOLE_GPU) {
-            g_string_append_c(text, '/');
-            g_string_append(text, mig_node_spec(cluster, placement->node)
-                                      ->model->profiles[devices[i].created_as]
-                                      .name);
-            g_string_append_c(text, '@');
-            append_number(text, device.start);
-        }
-        if (mig_node_replicas(cluster, placement->node, device.profile) > 1) {
-            g_string_append_c(text, '#');
-            append_number(text, device.replica);
-        }
-    }
-    return distinct;
-}
-
-static void append_times(GString *log, const struct outcomes *outcomes, uint32_t index)
+static void append_times(GString *log, const struct outcomes *outcomes,
+                         const struct placements *placements, uint32_t index)
 {
     g_string_append_c(log, ',');
     append_seconds(log, pod_at(outcomes->pods, index)->arrival_ms);
@@ -64,16 +12,17 @@ static void append_times(GString *log, const struct outcomes *outcomes, uint32_t
     if (outcomes->of_pod[index].started)
         append_seconds(log, outcomes->wait_end_ms[index]);
     g_string_append_c(log, ',');
-    if (outcomes->placements[index].end_ms != NOT_ENDED)
-        append_seconds(log, outcomes->placements[index].end_ms);
+    if (placements->of_pod[index].end_ms != NOT_ENDED)
+        append_seconds(log, placements->of_pod[index].end_ms);
     g_string_append_c(log, ',');
     g_string_append(log, pod_state_names[outcomes_state(outcomes, index)]);
     g_string_append_c(log, ',');
 }
 
-static void append_place(GString *log, const struct outcomes *outcomes, uint32_t index)
+static void append_place(GString *log, const struct outcomes *outcomes,
+                         const struct placements *placements, uint32_t index)
 {
-    const struct placement *placement = &outcomes->placements[index];
+    const struct placement *placement = &placements->of_pod[index];
     const struct compiled_shape *shape =
         &outcomes->compiled->shapes[pod_at(outcomes->pods, index)->shape];
 
@@ -84,15 +33,19 @@ static void append_place(GString *log, const struct outcomes *outcomes, uint32_t
     g_string_append_c(log, ',');
 
     bool has_run_there = placement->first_device != NEVER_RAN;
-    uint32_t distinct = has_run_there ? pod_log_append_devices(log, outcomes, index) : 0;
+    uint32_t distinct =
+        has_run_there
+            ? placements_append_devices(placements, outcomes->compiled->cluster, index, log)
+            : 0;
 
     g_string_append_c(log, ',');
     if (has_run_there)
-        append_number(log, distinct);
+        append_seconds(log, distinct * INT64_C(1000));
     g_string_append_c(log, ',');
 }
 
-void pod_log_append(GString *log, const struct outcomes *outcomes, const struct compiled *empty,
+void pod_log_append(GString *log, const struct outcomes *outcomes,
+                    const struct placements *placements, const struct compiled *empty,
                     const struct run_result *run)
 {
     g_autoptr(GString) lead = g_string_new(NULL);
@@ -108,12 +61,12 @@ void pod_log_append(GString *log, const struct outcomes *outcomes, const struct 
 
         g_string_append_len(log, lead->str, (gssize)lead->len);
         csv_append_text(log, pod_name(pod, name));
-        append_times(log, outcomes, i);
-        append_place(log, outcomes, i);
+        append_times(log, outcomes, placements, i);
+        append_place(log, outcomes, placements, i);
         if (outcomes_state(outcomes, i) >= POD_PENDING) {
             gpointer *shared =
                 &reasons->pdata[2 * pod->shape + (outcomes_state(outcomes, i) == POD_REJECTED)];
-            const char *own = reason_of_its_own(outcomes, i);
+            const char *own = placements_reason(placements, i);
 
             if (!own && !*shared)
                 *shared = reason_for_log(outcomes, empty, i);

@@ -2,6 +2,7 @@
 #ifndef SIM_EXPLAIN_POD_LOG_H
 #define SIM_EXPLAIN_POD_LOG_H
 
+#include "sim/explain/placements.h"
 #include "sim/figures/outcomes.h"
 #include "sim/results/result.h"
 
@@ -10,10 +11,8 @@
     "team\n"
 
 /* `empty` is as for reason_for_pod(), and may be NULL if every pod started. */
-void pod_log_append(GString *log, const struct outcomes *outcomes, const struct compiled *empty,
+void pod_log_append(GString *log, const struct outcomes *outcomes,
+                    const struct placements *placements, const struct compiled *empty,
                     const struct run_result *run);
-
-/* The log's `devices` of one pod. Returns how many of them are distinct. */
-uint32_t pod_log_append_devices(GString *text, const struct outcomes *outcomes, uint32_t pod);
 
 #endif

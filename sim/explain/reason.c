@@ -2,6 +2,7 @@
 
 #include "sim/compiled/gangs.h"
 #include "sim/compiled/request_text.h"
+#include "sim/explain/placements.h"
 
 #define VERDICTS (MIG_UNFIT_DOWN + 1)
 
@@ -49,6 +50,7 @@ static char *reason_for_waiting(const struct outcomes *outcomes, uint32_t shape)
 {
     const struct mig_cluster *cluster = outcomes->compiled->cluster;
     const struct compiled_shape *own = &outcomes->compiled->shapes[shape];
+    const struct queue_kind *queue = queue_of(outcomes->scenario);
     const struct mig_pod *pod = &own->pod;
     uint32_t node = mig_cluster_next_fit(cluster, pod, 0);
 
@@ -60,10 +62,9 @@ static char *reason_for_waiting(const struct outcomes *outcomes, uint32_t shape)
         return g_strdup("the policy declines: no node has enough distinct devices");
     if (own->gang && !gang_fits(outcomes->compiled, own->gang))
         return g_strdup("there is no room for its whole gang");
-    if (outcomes->scenario->queue != QUEUE_KUBERNETES && outcomes->first_in_queue != own->line)
-        return g_strdup(outcomes->scenario->queue == QUEUE_FIFO
-                            ? "it fits, but an earlier pod holds up the fifo queue"
-                            : "it fits, but would put off an earlier pod's reservation");
+    if (!queue->passes_over && outcomes->first_in_queue != &outcomes->compiled->shapes[own->line])
+        return g_strconcat("it fits, but ",
+                           queue->holds_back ? queue->holds_back : "the queue holds it back", NULL);
     return g_strdup("it fits, but the policy declines");
 }
 
@@ -96,21 +97,12 @@ char *reason_for_pod(const struct outcomes *outcomes, const struct compiled *emp
     return list_verdicts("no node could take it even when empty", empty->cluster, &shape->pod);
 }
 
-const char *reason_of_its_own(const struct outcomes *outcomes, uint32_t pod)
-{
-    const char *reason = outcomes->placements[pod].reason;
-
-    return reason ? reason : g_hash_table_lookup(outcomes->last_words, GUINT_TO_POINTER(pod));
-}
-
 char *reason_for_log(const struct outcomes *outcomes, const struct compiled *empty, uint32_t pod)
 {
     const struct compiled_shape *shape =
         &outcomes->compiled->shapes[pod_at(outcomes->pods, pod)->shape];
     char text[REASON_SIZE];
 
-    if (reason_of_its_own(outcomes, pod))
-        return g_strdup(reason_of_its_own(outcomes, pod));
     if (outcomes_state(outcomes, pod) != POD_REJECTED && !shape->gang && !shape->follows &&
         mig_scheduler_explain(outcomes->scheduler, &shape->pod, text, sizeof text))
         return g_strdup(text);

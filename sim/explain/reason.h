@@ -4,16 +4,11 @@
 
 #include "sim/figures/outcomes.h"
 
-#define REASON_SIZE 4096
-
-/* For a pod that is in the queue, never fits or was rejected. `empty` is a compiled of the same
- * pods that nothing has run on. Pods of one shape and state have one reason. */
+/* For a pod that is in the queue, never fits or was rejected. `empty` is the same pods compiled
+ * again, with nothing run. Pods of one shape and state have one reason. */
 char *reason_for_pod(const struct outcomes *outcomes, const struct compiled *empty, uint32_t pod);
 
-/* A reason that is the pod's own, or NULL. It is not to be freed. */
-const char *reason_of_its_own(const struct outcomes *outcomes, uint32_t pod);
-
-/* That, or else the words of the placement policy if it has any, or else reason_for_pod(). */
+/* The words of the placement policy if it has any, or else reason_for_pod(). */
 char *reason_for_log(const struct outcomes *outcomes, const struct compiled *empty, uint32_t pod);
 
 /* What each node says to the pod now: a line for each answer, with the nodes that give it. */

@@ -3,7 +3,6 @@
 #include "sim/compiled/gangs.h"
 #include "sim/compiled/request_text.h"
 #include "sim/explain/gpu_drawing.h"
-#include "sim/explain/pod_log.h"
 #include "sim/explain/reason.h"
 
 #define FIRST_WAITS_SURVEYED 3 /* After those, only the first of each cause. */
@@ -44,58 +43,104 @@ static struct story_entry *last_entry(const struct story *story)
                : NULL;
 }
 
-void story_tell(struct story *story, int64_t now_ms, const char *what, const char *detail)
+/* `what` must be a constant, and `detail` may be NULL. */
+static void add_entry(struct story *story, int64_t now_ms, const char *what, const char *detail)
 {
-    if (story)
-        g_array_append_vals(
-            story->entries,
-            &(struct story_entry){now_ms, now_ms, NO_CAUSE, .what = what,
-                                  .detail = detail ? g_strdup(SHOWN(detail)) : NULL},
-            1);
-}
-
-void story_tell_start(struct story *story, int64_t now_ms, const struct outcomes *outcomes)
-{
-    if (!story)
-        return;
-
-    const struct placement *placement = &outcomes->placements[story->pod];
-    const struct logged_device *devices =
-        &g_array_index(outcomes->devices, struct logged_device, placement->first_device);
-    g_autoptr(GString) text =
-        g_string_new(SHOWN(mig_node_spec(outcomes->compiled->cluster, placement->node)->name));
-
-    g_string_append(text, placement->device_count ? ", devices " : "");
-    story->devices = placement->device_count;
-    story->distinct_devices = pod_log_append_devices(text, outcomes, story->pod);
     g_array_append_vals(story->entries,
-                        &(struct story_entry){
-                            now_ms, now_ms, NO_CAUSE, .what = "started",
-                            .detail = g_strdup(text->str),
-                            .drawing = draw_gpus_given(outcomes->compiled->cluster, placement->node,
-                                                       devices, placement->device_count)},
+                        &(struct story_entry){now_ms, now_ms, NO_CAUSE, .what = what,
+                                              .detail = detail ? g_strdup(SHOWN(detail)) : NULL},
                         1);
 }
 
-void story_tell_wait(struct story *story, int64_t from_ms, int64_t to_ms, enum cause cause,
-                     const struct outcomes *outcomes, const struct mig_pod *wanted)
+static void record(const struct story_recorder *recorder, const struct engine *engine,
+                   const struct pod_record *pod, const char *what, const char *detail)
 {
-    struct story_entry *last = last_entry(story);
-    struct story_entry wait = {from_ms, to_ms, cause, !outcomes->of_pod[story->pod].started,
-                               .what = "waited"};
+    if (pod->number == recorder->story->pod)
+        add_entry(recorder->story, engine->now_ms, what, detail);
+}
 
-    if (last && last->cause == cause && last->to_ms == from_ms) {
+#define RECORD(name, what, detail)                                                                 \
+    static void name(void *recorder, const struct engine *engine, const struct pod_record *pod)    \
+    {                                                                                              \
+        record(recorder, engine, pod, what, detail);                                               \
+    }
+
+RECORD(record_arrival, "arrived", NULL)
+RECORD(record_binding, "scheduled", mig_node_spec(engine->cluster, pod->held.node)->name)
+RECORD(record_block, "blocked", "the kubelet waits for a hung device plugin")
+RECORD(record_acceptance, "admitted", NULL)
+RECORD(record_recreation, "recreated", NULL)
+RECORD(record_end, pod_state_names[pod->end], pod->reason)
+
+static void record_victim(void *recorder, const struct engine *engine, const struct pod_record *pod)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+
+    record(recorder, engine, pod, "preempts", pod_name(pod_at(engine->pods, pod->victim), name));
+}
+
+static void record_start(void *state, const struct engine *engine, const struct pod_record *pod)
+{
+    const struct story_recorder *recorder = state;
+    struct story *story = recorder->story;
+
+    if (pod->number != story->pod)
+        return;
+
+    const struct logged_device *devices =
+        &g_array_index(recorder->placements->devices, struct logged_device,
+                       recorder->placements->of_pod[pod->number].first_device);
+    GString *text = g_string_new(SHOWN(mig_node_spec(engine->cluster, pod->held.node)->name));
+
+    g_string_append(text, pod->held.device_count ? ", devices " : "");
+    story->devices = pod->held.device_count;
+    story->distinct_devices =
+        placements_append_devices(recorder->placements, engine->cluster, pod->number, text);
+    add_entry(story, engine->now_ms, "started", NULL);
+    last_entry(story)->detail = g_string_free(text, false);
+    last_entry(story)->drawing =
+        draw_gpus_given(engine->cluster, pod->held.node, devices, story->devices);
+}
+
+static void record_wait(void *state, const struct engine *engine, int64_t to_ms)
+{
+    const struct story_recorder *recorder = state;
+    struct story *story = recorder->story;
+    const struct pod_record *pod = engine->records[story->pod];
+
+    if (!pod || pod->phase == PHASE_RUNNING || to_ms == engine->now_ms)
+        return;
+
+    struct story_entry *last = last_entry(story);
+    struct story_entry wait = {engine->now_ms, to_ms, causes_of_pod(recorder->causes, pod),
+                               !pod->has_started, .what = "waited"};
+
+    if (last && last->cause == wait.cause && last->to_ms == wait.from_ms) {
         last->to_ms = to_ms;
         return;
     }
-    if (wanted && (story->surveys < FIRST_WAITS_SURVEYED || !story->surveyed[cause])) {
-        wait.refusals = reason_by_node(outcomes, wanted);
-        wait.drawing = draw_nearest_gpus(outcomes->compiled->cluster, wanted);
+    if (pod->phase == PHASE_QUEUED &&
+        (story->surveys < FIRST_WAITS_SURVEYED || !story->surveyed[wait.cause])) {
+        wait.refusals = reason_by_node(recorder->outcomes, &shape_of(engine, pod)->pod);
+        wait.drawing = draw_nearest_gpus(engine->cluster, &shape_of(engine, pod)->pod);
         story->surveys++;
-        story->surveyed[cause] = true;
+        story->surveyed[wait.cause] = true;
     }
     g_array_append_val(story->entries, wait);
 }
+
+const struct observer story_observer = {
+    .on = {[STEP_SUBMITTED] = record_arrival,
+           [STEP_PREEMPTS] = record_victim,
+           [STEP_BOUND] = record_binding,
+           [STEP_BLOCKED] = record_block,
+           [STEP_ACCEPTED] = record_acceptance,
+           [STEP_STARTED] = record_start,
+           [STEP_REPLACED] = record_end,
+           [STEP_RESUBMITTED] = record_recreation,
+           [STEP_ENDED] = record_end},
+    .on_clock = record_wait,
+};
 
 static void append_constraints(GString *text, const struct shape *shape,
                                const struct mig_request_spec *request)
@@ -115,7 +160,7 @@ static void append_constraints(GString *text, const struct shape *shape,
 }
 
 void story_conclude(struct story *story, const struct outcomes *outcomes,
-                    const struct compiled *empty)
+                    const struct placements *placements, const struct compiled *empty)
 {
     const struct pod *pod = pod_at(outcomes->pods, story->pod);
     const struct compiled_shape *shape = &outcomes->compiled->shapes[pod->shape];
@@ -134,7 +179,9 @@ void story_conclude(struct story *story, const struct outcomes *outcomes,
     story->state = outcomes_state(outcomes, story->pod);
     if (story->state < POD_PENDING || story->state > POD_RESTARTING)
         return;
-    story->reason = reason_for_log(outcomes, empty, story->pod);
+    story->reason = placements_reason(placements, story->pod)
+                        ? g_strdup(placements_reason(placements, story->pod))
+                        : reason_for_log(outcomes, empty, story->pod);
     if (!story->entries->len)
-        story_tell(story, pod->arrival_ms, pod_state_names[story->state], NULL);
+        add_entry(story, pod->arrival_ms, pod_state_names[story->state], NULL);
 }

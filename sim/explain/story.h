@@ -2,6 +2,8 @@
 #ifndef SIM_EXPLAIN_STORY_H
 #define SIM_EXPLAIN_STORY_H
 
+#include "sim/causes/causes.h"
+#include "sim/explain/placements.h"
 #include "sim/figures/outcomes.h"
 
 struct story_entry {
@@ -31,17 +33,19 @@ struct story {
 struct story *story_create(uint32_t pod);
 void story_destroy(struct story *story); /* Accepts NULL. */
 
-/* These three do nothing if `story` is NULL. `what` must be a constant. */
-void story_tell(struct story *story, int64_t now_ms, const char *what, const char *detail);
-void story_tell_start(struct story *story, int64_t now_ms, const struct outcomes *outcomes);
+/* The state of the observer, which must come after those of the causes and the placements. */
+struct story_recorder {
+    struct story *story;
+    const struct outcomes *outcomes;
+    const struct placements *placements;
+    const struct causes *causes;
+};
 
-/* `wanted` is NULL unless the pod is in the queue. */
-void story_tell_wait(struct story *story, int64_t from_ms, int64_t to_ms, enum cause cause,
-                     const struct outcomes *outcomes, const struct mig_pod *wanted);
+extern const struct observer story_observer;
 
 /* After the run. `empty` is as for reason_for_pod(). */
 void story_conclude(struct story *story, const struct outcomes *outcomes,
-                    const struct compiled *empty);
+                    const struct placements *placements, const struct compiled *empty);
 
 typedef struct story Story;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Story, story_destroy)

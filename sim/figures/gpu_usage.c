@@ -1,7 +1,6 @@
 #include "sim/figures/gpu_usage.h"
 
 #include "migpolicy/health.h"
-#include "policies/support/prefetch.h"
 #include "sim/figures/fragmentation.h"
 #include "traces/nodes/labels.h"
 
@@ -24,8 +23,7 @@ struct amounts {
 struct counted_node {
     uint32_t present;
     uint32_t withheld;
-    uint32_t first_gpu; /* Nearer at hand than the node's status. */
-    bool closed;        /* It takes no ordinary pod, so its GPUs are out of service. */
+    bool closed; /* It takes no ordinary pod, so its GPUs are out of service. */
 };
 
 struct gpu_usage {
@@ -40,8 +38,8 @@ struct gpu_usage {
     struct amounts over_time;
     int64_t peak_held_units; /* Since the number of GPUs last changed. */
     double earlier_peak;
-    int64_t from_ms;
-    int64_t to_ms;
+    int64_t *window_ms;
+    uint32_t late_strays; /* If the window is to end before they come. */
     int64_t counted_to_ms;
 };
 
@@ -72,37 +70,15 @@ static void count_node(struct gpu_usage *usage, uint32_t node)
     usage->partial_fits[node] = fragmented;
 }
 
-struct gpu_usage *gpu_usage_create(const struct compiled *compiled, int64_t from_ms, int64_t to_ms)
+static void advance(void *state, const struct engine *engine, int64_t to_ms)
 {
-    struct gpu_usage *usage = g_new0(struct gpu_usage, 1);
+    struct gpu_usage *usage = state;
 
-    usage->cluster = compiled->cluster;
-    usage->fragmentation = fragmentation_create(compiled);
-    usage->gpus = g_new0(struct counted_gpu, mig_gpu_count(usage->cluster));
-    usage->partial_fits = g_new0(wide_t, mig_node_count(usage->cluster));
-    usage->from_ms = usage->counted_to_ms = from_ms;
-    usage->to_ms = to_ms;
-    usage->has_partial_fits = fragmentation_has_partial_fits(usage->fragmentation);
-    usage->nodes = g_new0(struct counted_node, mig_node_count(usage->cluster));
-    for (uint32_t node = 0; node < mig_node_count(usage->cluster); node++)
-        gpu_usage_update_node(usage, node);
-    return usage;
-}
+    if (usage->late_strays && engine->arrived == engine->submitted - usage->late_strays &&
+        to_ms == pod_at(engine->pods, engine->arrived)->arrival_ms)
+        usage->window_ms[1] = MIN(usage->window_ms[1], engine->now_ms);
 
-void gpu_usage_destroy(struct gpu_usage *usage)
-{
-    if (!usage)
-        return;
-    fragmentation_destroy(usage->fragmentation);
-    g_free(usage->nodes);
-    g_free(usage->gpus);
-    g_free(usage->partial_fits);
-    g_free(usage);
-}
-
-void gpu_usage_advance(struct gpu_usage *usage, int64_t now_ms)
-{
-    int64_t elapsed_ms = MIN(now_ms, usage->to_ms) - usage->counted_to_ms;
+    int64_t elapsed_ms = MIN(to_ms, usage->window_ms[1]) - usage->counted_to_ms;
 
     usage->peak_held_units = MAX(usage->peak_held_units, usage->now.held_units);
     if (elapsed_ms <= 0)
@@ -115,12 +91,7 @@ void gpu_usage_advance(struct gpu_usage *usage, int64_t now_ms)
     usage->counted_to_ms += elapsed_ms;
 }
 
-void gpu_usage_end_window(struct gpu_usage *usage)
-{
-    usage->to_ms = MIN(usage->to_ms, usage->counted_to_ms);
-}
-
-void gpu_usage_update(struct gpu_usage *usage, const struct mig_decision *decision)
+static inline void count_devices(struct gpu_usage *usage, const struct mig_decision *decision)
 {
     for (uint32_t i = 0; i < decision->device_count; i++)
         count_gpu(usage, decision->node, decision->devices[i].gpu);
@@ -128,16 +99,16 @@ void gpu_usage_update(struct gpu_usage *usage, const struct mig_decision *decisi
         count_node(usage, decision->node);
 }
 
-void gpu_usage_prefetch(const struct gpu_usage *usage, const struct mig_decision *decision)
+static void note_bound(void *usage, const struct engine *engine, const struct pod_record *pod)
 {
-    if (!decision->device_count)
-        return;
+    count_devices(usage, &pod->held);
+    category_hold(shape_of(engine, pod)->category, pod->held_units, engine->now_ms);
+}
 
-    uint32_t gpu = usage->nodes[decision->node].first_gpu + decision->devices->gpu;
-
-    cluster_prefetch(usage->cluster, decision->node, gpu);
-    __builtin_prefetch(&usage->gpus[gpu]);
-    __asm__ volatile(""); /* Or GCC finds the function free of effects, and drops the call. */
+static void note_released(void *usage, const struct engine *engine, const struct pod_record *pod)
+{
+    count_devices(usage, &pod->held);
+    category_hold(shape_of(engine, pod)->category, -pod->held_units, engine->now_ms);
 }
 
 /* Reduced first, so that one third comes out as the same double on every processor. */
@@ -164,10 +135,9 @@ static double peak_of(const struct gpu_usage *usage)
                ratio(usage->peak_held_units, (wide_t)usage->all_nodes.present * MIG_GPU_UNITS));
 }
 
-void gpu_usage_update_node(struct gpu_usage *usage, uint32_t node)
+static void count_all_of_node(struct gpu_usage *usage, uint32_t node)
 {
-    struct counted_node now = {.first_gpu = mig_node_status(usage->cluster, node)->first_gpu,
-                               .closed = mig_node_service(usage->cluster, node) != MIG_IN_SERVICE ||
+    struct counted_node now = {.closed = mig_node_service(usage->cluster, node) != MIG_IN_SERVICE ||
                                          node_is_closed(mig_node_spec(usage->cluster, node))};
 
     usage->nodes[node].closed = now.closed;
@@ -189,6 +159,48 @@ void gpu_usage_update_node(struct gpu_usage *usage, uint32_t node)
     usage->nodes[node] = now;
 }
 
+static void note_node(void *usage, const struct engine *engine, uint32_t node)
+{
+    (void)engine;
+    count_all_of_node(usage, node);
+}
+
+const struct observer gpu_usage_observer = {
+    .on = {[STEP_BOUND] = note_bound, [STEP_RELEASED] = note_released},
+    .on_node = note_node,
+    .on_clock = advance,
+};
+
+struct gpu_usage *gpu_usage_create(const struct compiled *compiled, struct run_result *result)
+{
+    struct gpu_usage *usage = g_new0(struct gpu_usage, 1);
+
+    usage->cluster = compiled->cluster;
+    usage->fragmentation = fragmentation_create(compiled);
+    usage->gpus = g_new0(struct counted_gpu, mig_gpu_count(usage->cluster));
+    usage->partial_fits = g_new0(wide_t, mig_node_count(usage->cluster));
+    usage->window_ms = result->window_ms;
+    usage->counted_to_ms = result->window_ms[0];
+    usage->late_strays = result->window_ms[1] == NO_END ? result->strays.late : 0;
+    usage->has_partial_fits = fragmentation_has_partial_fits(usage->fragmentation);
+    usage->nodes = g_new0(struct counted_node, mig_node_count(usage->cluster));
+    for (uint32_t node = 0; node < mig_node_count(usage->cluster); node++)
+        count_all_of_node(usage, node);
+    usage->peak_held_units = usage->now.held_units;
+    return usage;
+}
+
+void gpu_usage_destroy(struct gpu_usage *usage)
+{
+    if (!usage)
+        return;
+    fragmentation_destroy(usage->fragmentation);
+    g_free(usage->nodes);
+    g_free(usage->gpus);
+    g_free(usage->partial_fits);
+    g_free(usage);
+}
+
 struct snapshot gpu_usage_snapshot(const struct gpu_usage *usage)
 {
     wide_t whole = (wide_t)usage->all_nodes.present * MIG_GPU_UNITS;
@@ -205,7 +217,7 @@ struct gpu_figures gpu_usage_figures(const struct gpu_usage *usage)
     const struct mig_cluster *cluster = usage->cluster;
     struct amounts final = {usage->now.held_units, usage->now.stranded_units, usage->now.fragmented,
                             usage->all_nodes.present, usage->all_nodes.withheld};
-    struct amounts sums = usage->counted_to_ms > usage->from_ms ? usage->over_time : final;
+    struct amounts sums = usage->counted_to_ms > usage->window_ms[0] ? usage->over_time : final;
     wide_t whole = sums.capacity * MIG_GPU_UNITS;
     struct gpu_figures figures = {
         .allocation = ratio(sums.held, whole),

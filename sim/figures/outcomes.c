@@ -18,23 +18,18 @@ const char *const pod_state_names[POD_STATES] = {
 };
 
 struct outcomes *outcomes_create(const struct scenario *scenario, const GArray *pods,
-                                 struct compiled *compiled, struct mig_scheduler *scheduler,
-                                 bool with_placements)
+                                 struct compiled *compiled, struct mig_scheduler *scheduler)
 {
     struct outcomes *outcomes = g_new(struct outcomes, 1);
 
-    *outcomes = (struct outcomes){
-        .scenario = scenario,
-        .compiled = compiled,
-        .scheduler = scheduler,
-        .pods = pods,
-        .submitted = pods->len,
-        .wait_end_ms = g_new(int64_t, pods->len),
-        .of_pod = g_new(struct outcome, pods->len),
-        .short_of_devices = g_new0(uint32_t, compiled->shape_count),
-        .placements = with_placements ? g_new(struct placement, pods->len + 1) : NULL,
-        .last_words = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .devices = g_array_sized_new(false, false, sizeof(struct logged_device), 1)};
+    *outcomes = (struct outcomes){.scenario = scenario,
+                                  .compiled = compiled,
+                                  .scheduler = scheduler,
+                                  .pods = pods,
+                                  .submitted = pods->len,
+                                  .wait_end_ms = g_new(int64_t, pods->len),
+                                  .of_pod = g_new(struct outcome, pods->len),
+                                  .short_of_devices = g_new0(uint32_t, compiled->shape_count)};
     while (outcomes->submitted &&
            pod_at(pods, outcomes->submitted - 1)->arrival_ms > scenario->until_ms)
         outcomes->submitted--;
@@ -48,9 +43,6 @@ void outcomes_destroy(struct outcomes *outcomes)
 {
     if (!outcomes)
         return;
-    g_array_unref(outcomes->devices);
-    g_hash_table_unref(outcomes->last_words);
-    g_free(outcomes->placements);
     g_free(outcomes->short_of_devices);
     g_free(outcomes->of_pod);
     g_free(outcomes->wait_end_ms);
@@ -59,26 +51,69 @@ void outcomes_destroy(struct outcomes *outcomes)
     g_free(outcomes);
 }
 
-void outcomes_note_start(struct outcomes *outcomes, uint32_t pod, uint32_t shape,
-                         const struct mig_decision *held, int64_t now_ms)
+static void note_submitted(void *state, const struct engine *engine, const struct pod_record *pod)
 {
-    if (!outcomes->of_pod[pod].started) {
-        outcomes->wait_end_ms[pod] = now_ms;
-        outcomes->short_of_devices[shape] +=
-            pod >= outcomes->warmed_up && held->device_count > 1 &&
-            mig_short_of_devices(outcomes->compiled->shapes[shape].pod.request, held);
-    }
-    outcomes->of_pod[pod] = (struct outcome){POD_RUNNING, true};
-    if (outcomes->placements)
-        outcomes->placements[pod] = (struct placement){held->node, held->device_count,
-                                                       outcomes->devices->len, NOT_ENDED, NULL};
-    for (uint32_t i = 0; i < held->device_count; i++) {
-        struct logged_device device = {
-            held->devices[i],
-            (uint8_t)mig_device_profile(outcomes->compiled->cluster, held->node, held->devices[i])};
+    struct outcomes *outcomes = state;
 
-        outcomes->gave_instance_for_gpu |= device.created_as != device.device.profile;
-        if (outcomes->placements)
-            g_array_append_val(outcomes->devices, device);
+    (void)engine;
+    outcomes->wait_end_ms[pod->number] = STILL_WAITING;
+    outcomes->of_pod[pod->number] = (struct outcome){POD_PENDING, false};
+}
+
+static void note_started(void *state, const struct engine *engine, const struct pod_record *pod)
+{
+    struct outcomes *outcomes = state;
+    const struct mig_decision *held = &pod->held;
+
+    if (!pod->has_started) {
+        outcomes->wait_end_ms[pod->number] = engine->now_ms;
+        if (held->device_count > 1 && pod->number >= outcomes->warmed_up)
+            outcomes->short_of_devices[pod->shape] +=
+                mig_short_of_devices(shape_of(engine, pod)->pod.request, held);
+    }
+    outcomes->of_pod[pod->number] = (struct outcome){POD_RUNNING, true};
+    for (uint32_t i = 0; i < held->device_count; i++)
+        if (held->devices[i].profile == MIG_WHOLE_GPU)
+            outcomes->gave_instance_for_gpu |=
+                mig_device_profile(engine->cluster, held->node, held->devices[i]) != MIG_WHOLE_GPU;
+}
+
+static void note_replaced(void *state, const struct engine *engine, const struct pod_record *pod)
+{
+    (void)engine;
+    if (pod->has_started)
+        ((struct outcomes *)state)->of_pod[pod->number].state = POD_RESTARTING;
+}
+
+static void note_ended(void *state, const struct engine *engine, const struct pod_record *pod)
+{
+    struct outcomes *outcomes = state;
+
+    outcomes->of_pod[pod->number] = (struct outcome){(unsigned char)pod->end, pod->has_started};
+    if (!pod->has_started)
+        outcomes->wait_end_ms[pod->number] = engine->now_ms;
+}
+
+static void note_first_in_queue(void *state, const struct engine *engine,
+                                const struct pod_record *pod)
+{
+    struct outcomes *outcomes = state;
+    const struct compiled_shape *first = outcomes->first_in_queue;
+    const struct compiled_shape *line = &engine->shapes[shape_of(engine, pod)->line];
+
+    if (pod->phase == PHASE_QUEUED &&
+        (!first || line->pod.priority > first->pod.priority ||
+         (line->pod.priority == first->pod.priority && pod->order < outcomes->first_order))) {
+        outcomes->first_in_queue = line;
+        outcomes->first_order = pod->order;
     }
 }
+
+const struct observer outcomes_observer = {.on = {
+                                               [STEP_REFUSED] = note_ended,
+                                               [STEP_SUBMITTED] = note_submitted,
+                                               [STEP_STARTED] = note_started,
+                                               [STEP_REPLACED] = note_replaced,
+                                               [STEP_ENDED] = note_ended,
+                                               [STEP_OUTLASTS_RUN] = note_first_in_queue,
+                                           }};

@@ -232,3 +232,40 @@ struct pod_figures pod_figures_recorded(const GPtrArray *intakes)
     }
     return finish(tally);
 }
+
+static void write_history(yajl_gen json, const struct intake *intake)
+{
+    g_autofree char *file = g_path_get_basename(intake->path);
+
+    json_open_map(json, NULL);
+    json_text(json, "file", file);
+    json_count(json, "read", intake->read);
+    json_count(json, "used", intake->read - intake->skipped);
+    json_count(json, "skipped", intake->skipped);
+    json_count(json, "pods", intake->pods);
+    json_count(json, "never_scheduled", intake->never_scheduled);
+    json_open_map(json, "skipped_because");
+    for (guint j = 0; j < intake->skips->len; j++)
+        json_count(json, g_array_index(intake->skips, struct skip_count, j).reason,
+                   g_array_index(intake->skips, struct skip_count, j).count);
+    json_close_map(json);
+    json_close_map(json);
+}
+
+void json_histories(yajl_gen json, const GPtrArray *intakes)
+{
+    if (!intakes->len)
+        return;
+
+    struct pod_figures recorded = pod_figures_recorded(intakes);
+
+    json_open_list(json, "histories");
+    for (guint i = 0; i < intakes->len; i++)
+        write_history(json, intakes->pdata[i]);
+    json_close_list(json);
+    if (recorded.started) {
+        json_open_map(json, "recorded");
+        json_pod_figures(json, &recorded);
+        json_close_map(json);
+    }
+}

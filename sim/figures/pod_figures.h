@@ -3,12 +3,15 @@
 #define SIM_FIGURES_POD_FIGURES_H
 
 #include "sim/figures/outcomes.h"
-#include "sim/results/result.h"
+#include "sim/results/result_json.h"
 
 /* Set the result's `pods` and `by`. */
 void pod_figures_compute(const struct outcomes *outcomes, struct run_result *result);
 
 /* The waits that a loader's histories recorded. */
 struct pod_figures pod_figures_recorded(const GPtrArray *intakes);
+
+/* The members `histories` and `recorded`, if a loader has any `intakes`. */
+void json_histories(yajl_gen json, const GPtrArray *intakes);
 
 #endif

@@ -64,7 +64,7 @@ static uint32_t count_strays(const struct outcomes *outcomes, bool at_end)
                : 0;
 }
 
-void window_find(const struct outcomes *outcomes, struct run_result *result)
+bool window_find(const struct outcomes *outcomes, struct run_result *result, GError **error)
 {
     const struct scenario *scenario = outcomes->scenario;
     uint32_t count = outcomes->submitted;
@@ -72,6 +72,12 @@ void window_find(const struct outcomes *outcomes, struct run_result *result)
     uint32_t late =
         count >= FEWEST_PODS && scenario->until_ms == NO_END ? count_strays(outcomes, true) : 0;
 
+    if (count && outcomes->warmed_up == count)
+        return INPUT_FAIL(
+            error, value_get(scenario->tree, "warmup")->at,
+            "warmup is %s, and the last pod arrives at %s; expected a time before that",
+            phrase_time((double)scenario->warmup_ms / 1000).text,
+            phrase_time((double)arrival_ms(outcomes, count - 1) / 1000).text);
     if (late && arrival_ms(outcomes, count - 1 - late) < scenario->warmup_ms)
         late = 0;
 
@@ -82,4 +88,5 @@ void window_find(const struct outcomes *outcomes, struct run_result *result)
     result->window_ms[0] = first_ms;
     result->window_ms[1] =
         scenario->until_ms != NO_END || last_ms == first_ms ? scenario->until_ms : last_ms;
+    return true;
 }

@@ -5,7 +5,8 @@
 #include "sim/figures/outcomes.h"
 #include "sim/results/result.h"
 
-/* Set the result's `window_ms` and `strays` before the run. An end of NO_END is the run's. */
-void window_find(const struct outcomes *outcomes, struct run_result *result);
+/* Set the result's `window_ms` and `strays` before the run. An end of NO_END is the run's. Fails if
+ * the warm-up would leave no pod. */
+bool window_find(const struct outcomes *outcomes, struct run_result *result, GError **error);
 
 #endif

@@ -40,32 +40,43 @@ static GArray *finish_curve(const struct curve *curve)
     return g_array_ref(curve->sums);
 }
 
-static enum mig_status offer(struct outcomes *outcomes, uint32_t pod)
+/* A fill has no engine, so it tells the two observers that it needs by itself. */
+static void tell(struct outcomes *outcomes, struct placements *placements, enum step step,
+                 const struct pod_record *pod)
 {
-    uint32_t number = pod_at(outcomes->pods, pod)->shape;
-    const struct compiled_shape *shape = &outcomes->compiled->shapes[number];
-    struct mig_decision decision;
+    const struct engine engine = {.cluster = outcomes->compiled->cluster,
+                                  .shapes = outcomes->compiled->shapes};
+
+    outcomes_observer.on[step](outcomes, &engine, pod);
+    if (placements)
+        placements_observer.on[step](placements, &engine, pod);
+}
+
+static enum mig_status offer(struct outcomes *outcomes, struct placements *placements,
+                             uint32_t number)
+{
+    struct pod_record pod = {number, pod_at(outcomes->pods, number)->shape, .end = POD_REJECTED};
+    const struct compiled_shape *shape = &outcomes->compiled->shapes[pod.shape];
     bool can_run = shape->can_run && !shape->contested;
     enum mig_status status =
-        can_run ? mig_scheduler_decide(outcomes->scheduler, &shape->pod, &decision) : MIG_NO_PLACE;
+        can_run ? mig_scheduler_decide(outcomes->scheduler, &shape->pod, &pod.held) : MIG_NO_PLACE;
 
-    outcomes->wait_end_ms[pod] = 0;
-    outcomes->of_pod[pod] =
-        (struct outcome){can_run || shape->source->rejection ? POD_REJECTED : POD_NEVER_FIT, false};
-    if (outcomes->placements) {
-        outcomes->placements[pod] = NOWHERE;
-        outcomes->placements[pod].reason = can_run ? "it had no place when it was offered" : NULL;
-    }
+    tell(outcomes, placements, STEP_SUBMITTED, &pod);
     if (status == MIG_OK)
-        status = mig_cluster_commit(outcomes->compiled->cluster, &shape->pod, &decision);
+        status = mig_cluster_commit(outcomes->compiled->cluster, &shape->pod, &pod.held);
     if (status == MIG_OK) {
-        mig_scheduler_observe(outcomes->scheduler, MIG_POD_PLACED, &shape->pod, &decision);
-        outcomes_note_start(outcomes, pod, number, &decision, 0);
+        mig_scheduler_observe(outcomes->scheduler, MIG_POD_PLACED, &shape->pod, &pod.held);
+        tell(outcomes, placements, STEP_STARTED, &pod);
+        return status;
     }
+    pod.end = can_run || shape->source->rejection ? POD_REJECTED : POD_NEVER_FIT;
+    pod.reason = can_run ? "it had no place when it was offered" : NULL;
+    tell(outcomes, placements, STEP_ENDED, &pod);
     return status;
 }
 
-bool fill_run(struct outcomes *outcomes, struct run_result *result, GError **error)
+bool fill_run(struct outcomes *outcomes, struct placements *placements, struct run_result *result,
+              GError **error)
 {
     const struct compiled *compiled = outcomes->compiled;
     g_autoptr(GArray) sums = g_array_new(false, true, sizeof(double));
@@ -76,7 +87,7 @@ bool fill_run(struct outcomes *outcomes, struct run_result *result, GError **err
 
     for (uint32_t pod = 0; pod < outcomes->submitted; pod++) {
         double demand = offers_demand(compiled, pod_at(outcomes->pods, pod)->shape);
-        enum mig_status status = offer(outcomes, pod);
+        enum mig_status status = offer(outcomes, placements, pod);
 
         if (status != MIG_OK && status != MIG_NO_PLACE) {
             g_set_error(error, SIM_ERROR, 0, "policy %s, offer %u: %s", result->policy, pod,
@@ -88,11 +99,9 @@ bool fill_run(struct outcomes *outcomes, struct run_result *result, GError **err
         add_sample(&curve, offered, placed, mig_gpu_count(compiled->cluster));
     }
 
-    struct gpu_usage *usage = gpu_usage_create(compiled, 0, 0);
+    g_autoptr(GpuUsage) usage = gpu_usage_create(compiled, result);
 
-    gpu_usage_advance(usage, 0);
     result->gpu = gpu_usage_figures(usage);
     result->fill_curve = finish_curve(&curve);
-    gpu_usage_destroy(usage);
     return true;
 }

@@ -1,6 +1,6 @@
-#include "sim/queue/backfill.h"
-
-#include "sim/engine/gang_queue.h"
+/* The first pod that does not fit gets a reservation, and later pods start if they leave it whole.
+ */
+#include "sim/engine/preemption.h"
 #include "sim/queue/reservation.h"
 #include "sim/queue/run_lengths.h"
 
@@ -18,42 +18,40 @@ struct candidate {
 };
 
 struct backfill {
+    struct engine *engine;
+    struct waiting *waiting;
     struct line *lines;
-    uint32_t line_count;
     struct reservation reservation;
-    uint64_t era;
-    uint64_t planned_in;
+    uint64_t planned_in; /* The era of the reservation, or 0. */
     GArray *candidates;
 };
 
-struct backfill *backfill_create(const struct compiled *compiled)
+/* Plans hold within one era. */
+static uint64_t era(const struct backfill *backfill)
 {
-    struct backfill *backfill = g_new(struct backfill, 1);
-
-    *backfill =
-        (struct backfill){.lines = g_new0(struct line, compiled->shape_count),
-                          .line_count = compiled->shape_count,
-                          .era = 1,
-                          .candidates = g_array_new(false, false, sizeof(struct candidate))};
-    return backfill;
+    return backfill->engine->unplanned_changes + 1;
 }
 
-void backfill_destroy(struct backfill *backfill)
+static void *create(struct engine *engine)
 {
-    if (!backfill)
-        return;
-    for (uint32_t i = 0; i < backfill->line_count; i++)
+    struct backfill backfill = {engine, waiting_create(engine->compiled, engine->submitted),
+                                g_new0(struct line, engine->compiled->shape_count),
+                                .candidates = g_array_new(false, false, sizeof(struct candidate))};
+
+    return g_memdup2(&backfill, sizeof backfill);
+}
+
+static void destroy(void *state)
+{
+    struct backfill *backfill = state;
+
+    for (uint32_t i = 0; i < backfill->engine->compiled->shape_count; i++)
         run_lengths_destroy(backfill->lines[i].lengths);
     reservation_clear(&backfill->reservation);
+    waiting_destroy(backfill->waiting);
     g_array_unref(backfill->candidates);
     g_free(backfill->lines);
     g_free(backfill);
-}
-
-void backfill_forget_plans(struct backfill *backfill)
-{
-    if (backfill)
-        backfill->era++;
 }
 
 /* As if all its instances had to be made one after the other, on a GPU that is not in MIG mode. */
@@ -63,7 +61,9 @@ static int64_t longest_start_ms(const struct engine *engine, const struct mig_re
     const int64_t *delays_ms = engine->scenario->delays_ms;
     int64_t instances = 0;
 
-    for (size_t i = 0; engine->gpu_work && i < spec->want_count; i++)
+    for (size_t i = 0;
+         (delays_ms[DELAY_CREATE_INSTANCE] || delays_ms[DELAY_MIG_MODE]) && i < spec->want_count;
+         i++)
         instances += g_str_has_prefix(spec->wants[i].resource, MIG_GPU_RESOURCE)
                          ? 0
                          : MIN(spec->wants[i].count, MIG_MAX_SLICES);
@@ -71,60 +71,73 @@ static int64_t longest_start_ms(const struct engine *engine, const struct mig_re
            (instances ? delays_ms[DELAY_MIG_MODE] : 0);
 }
 
-static int64_t length_of_member(const struct engine *engine, const struct life *life)
+static int64_t length_of_member(const struct engine *engine, const struct pod_record *pod)
 {
-    const struct compiled_shape *shape = &engine->shapes[life->shape];
+    const struct compiled_shape *shape = shape_of(engine, pod);
     int64_t deadline_ms = shape->source->life.deadline_ms;
-    int64_t length_ms = life->left_ms == RUNS_TO_THE_END
+    int64_t length_ms = pod->left_ms == RUNS_TO_THE_END
                             ? NO_END
-                            : life->left_ms + longest_start_ms(engine, shape->pod.request);
+                            : pod->left_ms + longest_start_ms(engine, shape->pod.request);
 
     return deadline_ms ? MIN(length_ms, deadline_ms) : length_ms;
 }
 
-static int64_t length_of(const struct engine *engine, uint32_t pod)
+static int64_t length_of(const struct engine *engine, const struct pod_record *pod)
 {
-    const struct gang *gang = engine->shapes[shape_now(engine, pod)].gang;
-    int64_t longest_ms = length_of_member(engine, engine->lives[pod]);
+    int64_t longest_ms = length_of_member(engine, pod);
 
-    for (uint32_t i = 0; gang && i < gang->member_count; i++)
-        if (engine->lives[gang->members[i]])
-            longest_ms = MAX(longest_ms, length_of_member(engine, engine->lives[gang->members[i]]));
+    if (shape_of(engine, pod)->gang)
+        FOR_EACH_MEMBER(member, engine, shape_of(engine, pod)->gang)
+            longest_ms = MAX(longest_ms, length_of_member(engine, member));
     return longest_ms;
 }
 
-void backfill_add(struct engine *engine, uint32_t line, uint32_t pod)
+static uint32_t line_of(const struct backfill *backfill, const struct pod_record *pod)
 {
-    struct line *own = &engine->backfill->lines[line];
-
-    if (!own->lengths)
-        own->lengths = run_lengths_create();
-    run_lengths_add(own->lengths, waiting_order(engine->waiting, line, pod), pod,
-                    length_of(engine, pod));
+    return shape_of(backfill->engine, pod)->line;
 }
 
-void backfill_remove(struct engine *engine, uint32_t line, uint32_t pod)
+static uint64_t order_of(const struct backfill *backfill, const struct pod_record *pod)
 {
-    struct backfill *backfill = engine->backfill;
+    return waiting_order(backfill->waiting, line_of(backfill, pod), pod->number);
+}
 
-    run_lengths_remove(backfill->lines[line].lengths, waiting_order(engine->waiting, line, pod));
-    if (backfill->reservation.pod == pod)
+static struct pod_record *first_of(const struct backfill *backfill, uint32_t line)
+{
+    return backfill->engine->records[waiting_first_pod(backfill->waiting, line)];
+}
+
+static void add(void *state, struct pod_record *pod)
+{
+    struct backfill *backfill = state;
+    struct line *line = &backfill->lines[line_of(backfill, pod)];
+
+    waiting_add(backfill->waiting, line_of(backfill, pod), pod->number);
+    if (!line->lengths)
+        line->lengths = run_lengths_create();
+    run_lengths_add(line->lengths, order_of(backfill, pod), pod->number,
+                    length_of(backfill->engine, pod));
+}
+
+static void remove_pod(void *state, struct pod_record *pod)
+{
+    struct backfill *backfill = state;
+
+    waiting_remove(backfill->waiting, line_of(backfill, pod), pod->number);
+    run_lengths_remove(backfill->lines[line_of(backfill, pod)].lengths, order_of(backfill, pod));
+    if (backfill->reservation.pod == pod->number)
         backfill->planned_in = 0;
 }
 
-bool backfill_declines(const struct engine *engine, uint32_t line)
+static void note_room(void *backfill, uint32_t node)
 {
-    const struct mig_pod *pod = &engine->shapes[line].pod;
-
-    return engine->backfill->lines[line].declined ||
-           (mig_request_device_count(pod->request) > 1 && !queue_fits_somewhere(engine, pod));
+    waiting_note_release(((struct backfill *)backfill)->waiting, node);
 }
 
-static bool has_reservation(const struct engine *engine)
+static bool has_reservation(const struct backfill *backfill)
 {
-    const struct backfill *backfill = engine->backfill;
-
-    return backfill->planned_in == backfill->era && engine->now_ms < backfill->reservation.at_ms;
+    return backfill->planned_in == era(backfill) &&
+           backfill->engine->now_ms < backfill->reservation.at_ms;
 }
 
 /* The line whose first pod comes next from this place in the queue on, or NO_SHAPE. */
@@ -148,138 +161,182 @@ static uint32_t next_line(const struct waiting *waiting, uint64_t from)
 /* Start pods in order, up to one that has to wait for others to finish, and reserve for that. A pod
  * that no finish would help, or that the policy declines, holds up nobody. False if the
  * reservation is the one from before. */
-static bool serve_head(struct engine *engine)
+static bool serve_head(struct backfill *backfill)
 {
-    struct backfill *backfill = engine->backfill;
+    struct engine *engine = backfill->engine;
     uint64_t from = 0;
 
     for (uint32_t line = 0;
-         !engine->error && (line = next_line(engine->waiting, from)) != NO_SHAPE;) {
-        uint32_t pod = waiting_first_pod(engine->waiting, line);
-        bool reserved = has_reservation(engine) && backfill->reservation.pod == pod;
-        uint64_t era = backfill->era;
+         !engine->error && (line = next_line(backfill->waiting, from)) != NO_SHAPE;) {
+        struct pod_record *pod = first_of(backfill, line);
+        bool reserved = has_reservation(backfill) && backfill->reservation.pod == pod->number;
+        uint64_t era_before = era(backfill);
 
-        from = waiting_line_order(engine->waiting, line) + 1;
+        from = order_of(backfill, pod) + 1;
 
         enum attempt attempt =
-            reserved && !engine->preemption ? NO_ROOM : queue_try(engine, pod, true);
+            reserved && !preemption_is_on(engine) ? NO_ROOM : attempt_pod(engine, pod, true);
 
         backfill->lines[line].declined = attempt == DECLINED;
         if (attempt == NO_ROOM && reserved)
             return false;
         if (attempt == PLACED) {
-            from = backfill->era == era ? from : 0; /* Its victims may have made room for others. */
+            from = era(backfill) == era_before ? from
+                                               : 0; /* Its victims may have made room for others. */
             backfill->planned_in = 0;
-        } else if (attempt == NO_ROOM && backfill->lines[line].hopeless_in != backfill->era) {
+        } else if (attempt == NO_ROOM && backfill->lines[line].hopeless_in != era(backfill)) {
             backfill->planned_in =
-                reservation_make(engine, pod, &backfill->reservation) ? backfill->era : 0;
+                reservation_make(engine, backfill->waiting, pod, &backfill->reservation)
+                    ? era(backfill)
+                    : 0;
             if (backfill->planned_in)
                 return true;
-            backfill->lines[line].hopeless_in = backfill->era;
+            backfill->lines[line].hopeless_in = era(backfill);
         }
     }
     backfill->planned_in = 0;
     return true;
 }
 
-static int64_t slack_ms(const struct engine *engine)
+static int64_t slack_ms(const struct backfill *backfill)
 {
-    return engine->backfill->reservation.at_ms - engine->now_ms;
+    return backfill->reservation.at_ms - backfill->engine->now_ms;
 }
 
-static enum attempt try_behind_head(struct engine *engine, uint32_t pod)
+static enum attempt try_behind_head(struct backfill *backfill, struct pod_record *pod)
 {
-    const struct reservation *reservation = &engine->backfill->reservation;
+    struct engine *engine = backfill->engine;
 
-    if (length_of(engine, pod) <= slack_ms(engine))
-        return queue_try(engine, pod, false);
-    reservation_fence(engine, reservation, true);
+    if (length_of(engine, pod) <= slack_ms(backfill))
+        return attempt_pod(engine, pod, false);
+    reservation_fence(engine, &backfill->reservation, true);
 
-    enum attempt attempt = queue_try(engine, pod, false);
+    enum attempt attempt = attempt_pod(engine, pod, false);
 
-    reservation_fence(engine, reservation, false);
-    return attempt == NO_ROOM && reservation_share(engine, reservation, pod) ? PLACED : attempt;
+    reservation_fence(engine, &backfill->reservation, false);
+    return attempt == NO_ROOM && reservation_share(engine, &backfill->reservation, pod) ? PLACED
+                                                                                        : attempt;
 }
 
-static bool is_worth_trying(const struct engine *engine, uint32_t line, bool anywhere)
+static bool is_worth_trying(const struct backfill *backfill, uint32_t line, bool anywhere)
 {
+    const struct engine *engine = backfill->engine;
     const uint32_t *nodes = NULL;
 
-    if (anywhere || engine->backfill->lines[line].declined)
-        return queue_fits_somewhere(engine, &engine->shapes[line].pod);
-    for (size_t i = waiting_noted_nodes(engine->waiting, &nodes); i-- > 0;)
-        if (waiting_line_may_use(engine->waiting, engine->scheduler, line, nodes[i]))
+    if (anywhere || backfill->lines[line].declined)
+        return attempt_could_succeed(engine, &engine->shapes[line].pod);
+    for (size_t i = waiting_noted_nodes(backfill->waiting, &nodes); i-- > 0;)
+        if (waiting_line_may_use(backfill->waiting, engine->scheduler, line, nodes[i]))
             return true;
     return false;
 }
 
-static bool find_pod(const struct engine *engine, struct candidate *candidate)
+static bool find_pod(const struct backfill *backfill, struct candidate *candidate)
 {
     if (candidate->only_short)
-        return run_lengths_first_within(engine->backfill->lines[candidate->line].lengths,
-                                        slack_ms(engine), &candidate->pod);
-    candidate->pod = waiting_first_pod(engine->waiting, candidate->line);
-    return waiting_has_line(engine->waiting, candidate->line);
+        return run_lengths_first_within(backfill->lines[candidate->line].lengths,
+                                        slack_ms(backfill), &candidate->pod);
+    candidate->pod = waiting_first_pod(backfill->waiting, candidate->line);
+    return waiting_has_line(backfill->waiting, candidate->line);
 }
 
-static guint first_candidate(const struct engine *engine, const GArray *candidates)
+static guint first_candidate(const struct backfill *backfill)
 {
-    const struct candidate *all = (const void *)candidates->data;
+    const struct candidate *all = (const void *)backfill->candidates->data;
     guint first = 0;
 
-    for (guint i = 1; i < candidates->len; i++)
-        if (waiting_order(engine->waiting, all[i].line, all[i].pod) <
-            waiting_order(engine->waiting, all[first].line, all[first].pod))
+    for (guint i = 1; i < backfill->candidates->len; i++)
+        if (waiting_order(backfill->waiting, all[i].line, all[i].pod) <
+            waiting_order(backfill->waiting, all[first].line, all[first].pod))
             first = i;
     return first;
 }
 
 /* If a line's oldest pod would run too long, only its shorter ones are left to try. */
-static void fill_gaps(struct engine *engine, bool anywhere)
+static void fill_gaps(struct backfill *backfill, bool anywhere)
 {
-    struct backfill *backfill = engine->backfill;
+    struct engine *engine = backfill->engine;
     GArray *candidates = g_array_set_size(backfill->candidates, 0);
-    uint32_t head = engine->shapes[shape_now(engine, backfill->reservation.pod)].line;
+    uint64_t head = waiting_line_order(
+        backfill->waiting, line_of(backfill, engine->records[backfill->reservation.pod]));
     const uint32_t *lines = NULL;
 
-    for (size_t i = waiting_lines(engine->waiting, &lines); i-- > 0;)
-        if (waiting_line_order(engine->waiting, lines[i]) >
-                waiting_line_order(engine->waiting, head) &&
-            is_worth_trying(engine, lines[i], anywhere))
-            g_array_append_vals(
-                candidates,
-                &(struct candidate){lines[i], waiting_first_pod(engine->waiting, lines[i]), false},
-                1);
+    for (size_t i = waiting_lines(backfill->waiting, &lines); i-- > 0;)
+        if (waiting_line_order(backfill->waiting, lines[i]) > head &&
+            is_worth_trying(backfill, lines[i], anywhere))
+            g_array_append_vals(candidates,
+                                &(struct candidate){lines[i],
+                                                    waiting_first_pod(backfill->waiting, lines[i]),
+                                                    false},
+                                1);
     while (candidates->len && !engine->error) {
-        guint first = first_candidate(engine, candidates);
+        guint first = first_candidate(backfill);
         struct candidate *candidate = &g_array_index(candidates, struct candidate, first);
-        bool is_short = length_of(engine, candidate->pod) <= slack_ms(engine);
-        enum attempt attempt = try_behind_head(engine, candidate->pod);
+        bool is_short = length_of(engine, engine->records[candidate->pod]) <= slack_ms(backfill);
+        enum attempt attempt = try_behind_head(backfill, engine->records[candidate->pod]);
 
         backfill->lines[candidate->line].declined = attempt == DECLINED;
         candidate->only_short |= attempt != PLACED;
-        if ((attempt != PLACED && is_short) || !find_pod(engine, candidate))
+        if ((attempt != PLACED && is_short) || !find_pod(backfill, candidate))
             g_array_remove_index_fast(candidates, first);
     }
 }
 
-void backfill_serve(struct engine *engine)
+static void serve(void *state)
 {
-    bool is_new = serve_head(engine);
+    struct backfill *backfill = state;
+    bool is_new = serve_head(backfill);
 
-    if (engine->backfill->planned_in)
-        fill_gaps(engine, is_new);
+    if (backfill->planned_in)
+        fill_gaps(backfill, is_new);
+    waiting_forget_nodes(backfill->waiting);
 }
 
-void backfill_submit(struct engine *engine, uint32_t line, uint32_t pod)
+static void submit(void *state, struct pod_record *pod, bool follows_gang)
 {
-    const struct reservation *reservation = &engine->backfill->reservation;
+    struct backfill *backfill = state;
+    struct engine *engine = backfill->engine;
+    struct line *line = &backfill->lines[line_of(backfill, pod)];
 
-    if (has_reservation(engine) &&
-        waiting_order(engine->waiting, line, pod) >
-            waiting_order(engine->waiting, engine->shapes[shape_now(engine, reservation->pod)].line,
-                          reservation->pod))
-        engine->backfill->lines[line].declined = try_behind_head(engine, pod) == DECLINED;
+    /* Its gang was placed in the middle of a round, after which the reservation may be another. */
+    if (follows_gang) {
+        pod_admit_later(engine, pod, engine->now_ms, TASK_FOLLOW_GANG);
+        return;
+    }
+    pod = pod_leader(engine, pod);
+    pod_enqueue(engine, pod);
+    if (has_reservation(backfill) &&
+        order_of(backfill, pod) > order_of(backfill, engine->records[backfill->reservation.pod]))
+        line->declined = try_behind_head(backfill, pod) == DECLINED;
     else
-        engine->must_serve = true;
+        engine_wake_queue(engine);
 }
+
+/* A pod of several devices may fit by their number, and yet not be given one device twice. */
+static void list_declined(void *state, declined_f *visit, void *data)
+{
+    const struct backfill *backfill = state;
+    const uint32_t *lines = NULL;
+
+    for (size_t i = waiting_lines(backfill->waiting, &lines); i-- > 0;) {
+        const struct mig_pod *pod = &backfill->engine->shapes[lines[i]].pod;
+
+        if (backfill->lines[lines[i]].declined || (mig_request_device_count(pod->request) > 1 &&
+                                                   !attempt_could_succeed(backfill->engine, pod)))
+            visit(data, first_of(backfill, lines[i]), true);
+    }
+}
+
+const struct queue_kind queue_backfill = {
+    .summary = "The queue reserves for the oldest pod and backfills, knowing every pod's duration "
+               "exactly.",
+    .create = create,
+    .destroy = destroy,
+    .add = add,
+    .remove = remove_pod,
+    .serve = serve,
+    .submit = submit,
+    .note_room = note_room,
+    .list_declined = list_declined,
+    .holds_back = "would put off an earlier pod's reservation",
+};

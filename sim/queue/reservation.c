@@ -1,60 +1,47 @@
-/* The future is tried out on the cluster itself: pods are released early, and then restored. */
+/* The future is tried out on the cluster itself, in a trial that lifts pods before their time. */
 #include "sim/queue/reservation.h"
-
-#include "sim/engine/binding.h"
-#include "sim/engine/gang_queue.h"
 
 struct forecast {
     struct engine *engine;
+    const struct waiting *waiting;
     struct reservation *reservation;
     uint32_t line;
-    GPtrArray *gone; /* Lives. */
     bool found;
 };
 
-static void lift(struct engine *engine, struct life *life, GPtrArray *gone)
+static void lift(const struct engine *engine, const struct pod_record *pod)
 {
-    mig_cluster_release(engine->cluster, &engine->shapes[life->shape].pod, &life->held);
-    g_ptr_array_add(gone, life);
+    require_memory(
+        mig_trial_lift(engine->compiled->trial, &shape_of(engine, pod)->pod, &pod->held));
 }
 
-static void put_back(struct engine *engine, const GPtrArray *gone)
-{
-    for (guint i = 0; i < gone->len; i++) {
-        const struct life *life = gone->pdata[i];
-
-        mig_cluster_restore(engine->cluster, &engine->shapes[life->shape].pod, &life->held);
-    }
-}
-
-static bool look_further(void *data, const struct departure *departure)
+static bool look_further(void *data, struct pod_record *leaving)
 {
     struct forecast *forecast = data;
     struct engine *engine = forecast->engine;
     GArray *places = forecast->reservation->places;
 
-    lift(engine, engine->lives[departure->pod], forecast->gone);
-    if (!waiting_line_may_use(engine->waiting, engine->scheduler, forecast->line,
-                              departure->held.node))
+    lift(engine, leaving);
+    if (!waiting_line_may_use(forecast->waiting, engine->scheduler, forecast->line,
+                              leaving->held.node))
         return true;
-    g_array_index(places, struct member_place, 0).node = departure->held.node;
-    forecast->reservation->at_ms = departure->at_ms;
-    forecast->found =
-        !engine->shapes[forecast->line].gang ||
-        gang_find_nodes(engine->outcomes->compiled, (void *)places->data, places->len);
+    g_array_index(places, struct member_place, 0).node = leaving->held.node;
+    forecast->reservation->at_ms = leaving->ends_ms;
+    forecast->found = !engine->shapes[forecast->line].gang ||
+                      gang_find_nodes(engine->compiled, (void *)places->data, places->len);
     return !forecast->found;
 }
 
-bool reservation_make(struct engine *engine, uint32_t pod, struct reservation *out)
+bool reservation_make(struct engine *engine, const struct waiting *waiting,
+                      const struct pod_record *pod, struct reservation *out)
 {
-    g_autoptr(GPtrArray) gone = g_ptr_array_new();
-    struct forecast forecast = {engine, out, engine->shapes[shape_now(engine, pod)].line, gone,
-                                false};
+    struct forecast forecast = {engine, waiting, out, shape_of(engine, pod)->line, false};
+    size_t mark = mig_trial_begin(engine->compiled->trial);
 
     reservation_clear(out);
-    *out = (struct reservation){.pod = pod, .places = gang_places(engine, pod)};
-    departures_preview(engine->departures, look_further, &forecast);
-    put_back(engine, gone);
+    *out = (struct reservation){.pod = pod->number, .places = attempt_member_places(engine, pod)};
+    engine_preview_departures(engine, look_further, &forecast);
+    mig_trial_roll_back(engine->compiled->trial, mark);
     if (!forecast.found)
         reservation_clear(out);
     return forecast.found;
@@ -74,14 +61,14 @@ void reservation_fence(struct engine *engine, const struct reservation *reservat
 {
     for (guint i = 0; i < reservation->places->len; i++) {
         mig_scheduler_avoid(engine->scheduler, place_at(reservation, i)->node, fenced);
-        mig_scheduler_avoid(compiled_plain_scheduler(engine->outcomes->compiled),
+        mig_scheduler_avoid(compiled_plain_scheduler(engine->compiled),
                             place_at(reservation, i)->node, fenced);
     }
 }
 
 static bool still_holds(struct engine *engine, const struct reservation *reservation, uint32_t node)
 {
-    g_autoptr(GPtrArray) gone = g_ptr_array_new();
+    size_t mark = mig_trial_begin(engine->compiled->trial);
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct member_place));
 
     for (guint i = 0; i < reservation->places->len; i++) {
@@ -92,25 +79,25 @@ static bool still_holds(struct engine *engine, const struct reservation *reserva
         if (place.node == node)
             g_array_append_val(places, place);
     }
-    FOR_EACH_LINK(link, &engine->residents[node])
-        if (((struct life *)link->data)->ends_ms <= reservation->at_ms)
-            lift(engine, link->data, gone);
+    FOR_EACH_POD_ON(pod, engine, node)
+        if (pod->ends_ms <= reservation->at_ms)
+            lift(engine, pod);
 
     struct member_place *first = (void *)places->data;
     bool holds = places->len == 1 ? mig_scheduler_fits(engine->scheduler, &first->pod, node)
-                                  : gang_find_nodes(engine->outcomes->compiled, first, places->len);
+                                  : gang_find_nodes(engine->compiled, first, places->len);
 
-    put_back(engine, gone);
+    mig_trial_roll_back(engine->compiled->trial, mark);
     return holds;
 }
 
 /* Where the policy's choice is in the way, it is asked again without the first of those GPUs. */
-static bool share_node(struct engine *engine, const struct reservation *reservation, uint32_t pod,
-                       uint32_t node)
+static bool share_node(struct engine *engine, const struct reservation *reservation,
+                       struct pod_record *pod, uint32_t node)
 {
     g_autoptr(GArray) hidden = g_array_new(false, false, sizeof(uint16_t));
-    struct mig_pod wanted = engine->shapes[shape_now(engine, pod)].pod;
-    struct mig_decision decision;
+    struct mig_pod wanted = shape_of(engine, pod)->pod;
+    size_t mark = mig_trial_begin(engine->compiled->trial);
 
     wanted.bound = true;
     wanted.node = node;
@@ -119,7 +106,7 @@ static bool share_node(struct engine *engine, const struct reservation *reservat
             mig_cluster_withhold_gpu(engine->cluster, node, g_array_index(hidden, uint16_t, i),
                                      true);
 
-        bool reserved = binding_reserve(engine, pod, &wanted, &decision);
+        bool reserved = attempt_in_trial(engine, pod, &wanted);
 
         for (guint i = 0; i < hidden->len; i++)
             mig_cluster_withhold_gpu(engine->cluster, node, g_array_index(hidden, uint16_t, i),
@@ -128,19 +115,20 @@ static bool share_node(struct engine *engine, const struct reservation *reservat
             return false;
         if (still_holds(engine, reservation, node))
             break;
-        binding_undo(engine, pod, &decision);
-        if (!decision.device_count)
+        mig_trial_roll_back(engine->compiled->trial, mark);
+        if (!pod->held.device_count)
             return false;
-        g_array_append_val(hidden, decision.devices->gpu);
+        g_array_append_val(hidden, pod->held.devices->gpu);
     }
-    queue_leave(engine, pod);
-    binding_confirm(engine, pod, &decision);
+    mig_trial_keep(engine->compiled->trial, mark);
+    attempt_bind(engine, pod);
     return true;
 }
 
-bool reservation_share(struct engine *engine, const struct reservation *reservation, uint32_t pod)
+bool reservation_share(struct engine *engine, const struct reservation *reservation,
+                       struct pod_record *pod)
 {
-    const struct compiled_shape *shape = &engine->shapes[shape_now(engine, pod)];
+    const struct compiled_shape *shape = shape_of(engine, pod);
 
     for (guint i = 0; !shape->gang && i < reservation->places->len; i++) {
         uint32_t node = place_at(reservation, i)->node;

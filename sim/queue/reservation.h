@@ -3,7 +3,8 @@
 #ifndef SIM_QUEUE_RESERVATION_H
 #define SIM_QUEUE_RESERVATION_H
 
-#include "sim/engine/state.h"
+#include "sim/engine/attempt.h"
+#include "sim/queue/waiting.h"
 
 struct reservation {
     uint32_t pod;
@@ -12,7 +13,8 @@ struct reservation {
 };
 
 /* False, and no reservation, if no number of finishes would make room. */
-bool reservation_make(struct engine *engine, uint32_t pod, struct reservation *out);
+bool reservation_make(struct engine *engine, const struct waiting *waiting,
+                      const struct pod_record *pod, struct reservation *out);
 void reservation_clear(struct reservation *reservation);
 
 /* Keep all other pods off the reserved nodes, or stop doing so. */
@@ -20,6 +22,7 @@ void reservation_fence(struct engine *engine, const struct reservation *reservat
 
 /* Place a waiting pod on a reserved node, if it leaves the reservation whole however long it runs.
  */
-bool reservation_share(struct engine *engine, const struct reservation *reservation, uint32_t pod);
+bool reservation_share(struct engine *engine, const struct reservation *reservation,
+                       struct pod_record *pod);
 
 #endif

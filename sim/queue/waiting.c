@@ -298,19 +298,16 @@ void waiting_note_release(struct waiting *waiting, uint32_t node)
     waiting->is_noted[node] = true;
 }
 
-void waiting_recall(struct waiting *waiting)
+void waiting_recall(struct waiting *waiting, GArray *lines)
 {
-    if (!waiting->set_aside->len)
-        return;
-    for (uint32_t node = 0; node < mig_node_count(waiting->compiled->cluster); node++)
-        waiting_note_release(waiting, node);
     for (guint i = 0; i < waiting->set_aside->len; i++) {
         uint32_t shape = g_array_index(waiting->set_aside, uint32_t, i);
 
         waiting->lines[shape].set_aside = false;
         update_line(waiting, shape);
+        g_array_append_val(lines, shape);
     }
-    g_array_set_size(waiting->set_aside, 0);
+    waiting->set_aside->len = 0;
 }
 
 bool waiting_is_set_aside(const struct waiting *waiting, uint32_t shape)

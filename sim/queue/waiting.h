@@ -49,7 +49,7 @@ bool waiting_line_may_use(const struct waiting *waiting, const struct mig_schedu
 void waiting_set_aside(struct waiting *waiting, uint32_t shape);
 bool waiting_is_set_aside(const struct waiting *waiting, uint32_t shape);
 
-/* Bring those lines back, and note every node: a policy may change its mind about any. */
-void waiting_recall(struct waiting *waiting);
+/* Bring those lines back, and append them to an array of uint32_t. */
+void waiting_recall(struct waiting *waiting, GArray *lines);
 
 #endif

@@ -33,10 +33,8 @@
     {                                                                                              \
         "disruption", #name, OF_RUN(disruption.name), AS_COUNT, UNIT_COUNT, HIGH_IS_WORSE          \
     }
-#define TIME_LOST(name, member)                                                                    \
-    {                                                                                              \
-        "disruption", name, OF_RUN(disruption.member), AS_REAL_MS, UNIT_SECONDS, HIGH_IS_WORSE     \
-    }
+#define REGISTERED(group, name, unit, traits)                                                      \
+    {#group, #name, OF_RUN(figures.name), AS_REAL, unit, traits},
 
 const struct metric metrics[] = {
     {NULL, "gpu_hours", offsetof(struct pod_figures, gpu_hours), AS_REAL, UNIT_PLAIN,
@@ -86,9 +84,7 @@ const struct metric metrics[] = {
     DISRUPTIONS(timed_out),
     DISRUPTIONS(recreated),
     DISRUPTIONS(still_down),
-    TIME_LOST("down_seconds", down_ms),
-    TIME_LOST("gpu_seconds_lost", gpu_ms_lost),
-    TIME_LOST("gpu_seconds_lost_to_preemption", gpu_ms_preempted),
+    FOR_EACH_FIGURE(REGISTERED) /* Each brings its comma. */
     DISRUPTIONS(failed_layout_changes),
     {"queue", "growing", OF_RUN(queue.growing), AS_TRUTH, UNIT_TRUTH, HIGH_IS_WORSE},
     {"queue", "waits_for_ever", OF_RUN(waits_for_ever), AS_TRUTH, UNIT_TRUTH, HIGH_IS_WORSE},

@@ -44,8 +44,8 @@ struct metric {
  * team's own. */
 extern const struct metric metrics[];
 #define TEAM_GPU_HOURS (&metrics[0])
-#define FOR_EACH_METRIC_FROM(metric, first)                                                        \
-    for (const struct metric *metric = (first); (metric)->group || (metric)->name; (metric)++)
+#define FOR_EACH_METRIC_FROM(each, first)                                                          \
+    for (const struct metric *each = (first); (each)->group || (each)->name; (each)++)
 #define FOR_EACH_METRIC(metric) FOR_EACH_METRIC_FROM(metric, metrics + 1)
 
 /* Those that a breakdown gives under each of its keys. */

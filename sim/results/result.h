@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "sim/registry.h"
 #include "sim/results/cause.h"
 
 #define RESULT_VERSION 1
@@ -67,9 +68,6 @@ struct disruption {
     uint64_t timed_out;
     uint64_t recreated;
     uint64_t still_down;
-    double gpu_ms_lost;
-    double gpu_ms_preempted;
-    double down_ms;
     uint64_t failed_layout_changes;
     const char *first_failed_node; /* Interned. */
     int64_t first_failed_ms;
@@ -96,6 +94,12 @@ struct strays {
     uint32_t late;
 };
 
+/* Those of sim/registry.h. */
+#define FIGURE_MEMBER(group, name, unit, traits) double name;
+struct registered_figures {
+    FOR_EACH_FIGURE(FIGURE_MEMBER)
+};
+
 struct run_result {
     const char *policy; /* Interned. */
     uint64_t seed;
@@ -107,6 +111,7 @@ struct run_result {
     struct gpu_figures gpu;
     GArray *fill_curve; /* Of double, in percent, by percent offered. NULL for a replay. */
     struct disruption disruption;
+    struct registered_figures figures;
     struct cluster_figures cluster;
     double run_ms; /* The durations of the submitted pods, summed. */
     struct queue_growth queue;

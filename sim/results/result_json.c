@@ -1,24 +1,27 @@
 #include "sim/results/result_json.h"
 
-#include "sim/figures/pod_figures.h"
-#include "traces/pods/intake.h"
+static bool opens_group(const struct metric *metric)
+{
+    FOR_EACH_METRIC(earlier)
+        if (metric_is_in(earlier, metric->group))
+            return earlier == metric;
+    return false;
+}
 
 void json_metrics(yajl_gen json, unsigned traits, metric_writer_f *write, const void *data)
 {
-    const char *open = NULL;
-
-    FOR_EACH_METRIC(metric) {
-        if ((metric->traits & traits) != traits || metric_is_in(metric, "window_seconds"))
+    FOR_EACH_METRIC(first) {
+        if ((first->traits & traits) != traits || metric_is_in(first, "window_seconds") ||
+            !opens_group(first))
             continue;
-        if (open && !metric_is_in(metric, open))
+        if (first->group)
+            json_open_map(json, first->group);
+        FOR_EACH_METRIC_FROM(metric, first)
+            if (metric_is_in(metric, first->group))
+                write(json, metric_name(metric), metric, data);
+        if (first->group)
             json_close_map(json);
-        if (metric->group && !metric_is_in(metric, open))
-            json_open_map(json, metric->group);
-        open = metric->group;
-        write(json, metric_name(metric), metric, data);
     }
-    if (open)
-        json_close_map(json);
 }
 
 void json_metrics_by(yajl_gen json, enum breakdown breakdown, metric_writer_f *write,
@@ -75,39 +78,7 @@ void json_run(yajl_gen json, const struct run_result *run)
     }
 }
 
-static void write_history(yajl_gen json, const struct intake *intake)
+void json_pod_figures(yajl_gen json, const struct pod_figures *figures)
 {
-    g_autofree char *file = g_path_get_basename(intake->path);
-
-    json_open_map(json, NULL);
-    json_text(json, "file", file);
-    json_count(json, "read", intake->read);
-    json_count(json, "used", intake->read - intake->skipped);
-    json_count(json, "skipped", intake->skipped);
-    json_count(json, "pods", intake->pods);
-    json_count(json, "never_scheduled", intake->never_scheduled);
-    json_open_map(json, "skipped_because");
-    for (guint j = 0; j < intake->skips->len; j++)
-        json_count(json, g_array_index(intake->skips, struct skip_count, j).reason,
-                   g_array_index(intake->skips, struct skip_count, j).count);
-    json_close_map(json);
-    json_close_map(json);
-}
-
-void json_histories(yajl_gen json, const GPtrArray *intakes)
-{
-    if (!intakes->len)
-        return;
-
-    struct pod_figures recorded = pod_figures_recorded(intakes);
-
-    json_open_list(json, "histories");
-    for (guint i = 0; i < intakes->len; i++)
-        write_history(json, intakes->pdata[i]);
-    json_close_list(json);
-    if (recorded.started) {
-        json_open_map(json, "recorded");
-        json_metrics(json, OF_PODS, write_value, &recorded);
-        json_close_map(json);
-    }
+    json_metrics(json, OF_PODS, write_value, figures);
 }

@@ -18,8 +18,7 @@ void json_metrics_by(yajl_gen json, enum breakdown breakdown, metric_writer_f *w
 /* The members of a run, into a map that is open. */
 void json_run(yajl_gen json, const struct run_result *run);
 
-/* The members `histories` and `recorded`, if a loader has any `intakes`. */
-void json_histories(yajl_gen json, const GPtrArray *intakes);
+void json_pod_figures(yajl_gen json, const struct pod_figures *figures);
 
 /* Read a stored result, and pass its tree to `take`, for which it lasts. */
 typedef bool result_reader_f(void *data, const struct value *result, GError **error);

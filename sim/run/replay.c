@@ -6,11 +6,17 @@
 #include "sim/engine/engine.h"
 #include "sim/explain/pod_log.h"
 #include "sim/explain/reason.h"
+#include "sim/explain/story.h"
+#include "sim/figures/disruption.h"
 #include "sim/figures/pod_figures.h"
 #include "sim/figures/queue_growth.h"
+#include "sim/figures/snapshots.h"
+#include "sim/figures/window.h"
 #include "sim/fill/fill.h"
 #include "sim/fill/offers.h"
 #include "traces/nodes/inventory.h"
+
+#define PODS_PER_PROGRESS_STEP 4096
 
 static char *first_example(const struct outcomes *outcomes, const struct compiled *empty,
                            enum pod_state state)
@@ -67,7 +73,7 @@ static struct cluster_figures measure_cluster(const struct loader *loader, int64
 }
 
 static bool describe(const struct replay *replay, const struct outcomes *outcomes,
-                     struct run_result *out, GError **error)
+                     const struct placements *placements, struct run_result *out, GError **error)
 {
     g_autoptr(Compiled) empty = NULL;
 
@@ -89,11 +95,11 @@ static bool describe(const struct replay *replay, const struct outcomes *outcome
             out->rejected_example = first_example(outcomes, empty, POD_REJECTED);
     }
     if (replay->pod_log)
-        pod_log_append(replay->pod_log, outcomes, empty, out);
+        pod_log_append(replay->pod_log, outcomes, placements, empty, out);
     if (replay->snapshots && replay->snapshots->conclude)
         replay->snapshots->conclude(replay->snapshots->data, outcomes);
     if (replay->story)
-        story_conclude(replay->story, outcomes, empty);
+        story_conclude(replay->story, outcomes, placements, empty);
     return true;
 }
 
@@ -157,16 +163,8 @@ static struct outcomes *set_up(const struct replay *replay, struct offers *offer
     }
     tell_mix(replay, compiled, scheduler);
     mig_scheduler_tell_order(scheduler, offers ? offers->node_order : NULL);
-
-    struct outcomes *outcomes =
-        outcomes_create(replay->scenario, offers ? offers->pods : replay->pods,
-                        g_steal_pointer(&compiled), scheduler, replay->pod_log || replay->story);
-
-    outcomes->seed = replay->seed;
-    outcomes->is_part = replay->is_part;
-    outcomes->story = replay->story;
-    outcomes->snapshots = replay->snapshots;
-    return outcomes;
+    return outcomes_create(replay->scenario, offers ? offers->pods : replay->pods,
+                           g_steal_pointer(&compiled), scheduler);
 }
 
 static bool fill(const struct replay *replay, struct run_result *out, GError **error)
@@ -174,8 +172,10 @@ static bool fill(const struct replay *replay, struct run_result *out, GError **e
     g_auto(Offers) offers = {0};
     g_autoptr(Outcomes) outcomes = set_up(replay, &offers, out, error);
     g_autoptr(Compiled) empty = NULL;
+    g_autoptr(Placements) placements =
+        outcomes && replay->pod_log ? placements_create(outcomes->pods->len) : NULL;
 
-    if (!outcomes || !fill_run(outcomes, out, error))
+    if (!outcomes || !fill_run(outcomes, placements, out, error))
         return false;
     pod_figures_compute(outcomes, out);
     out->cluster = measure_cluster(replay->scenario->loader, outcomes->end_ms);
@@ -186,28 +186,85 @@ static bool fill(const struct replay *replay, struct run_result *out, GError **e
     if (out->pods.never_fit)
         out->never_fit_example = first_example(outcomes, empty, POD_NEVER_FIT);
     if (replay->pod_log)
-        pod_log_append(replay->pod_log, outcomes, empty, out);
+        pod_log_append(replay->pod_log, outcomes, placements, empty, out);
     return true;
 }
 
-static struct outcomes *play(const struct replay *replay, const bool *uncounted,
-                             struct run_result *out, GError **error)
+static void note_progress(void *thousandths, const struct engine *engine,
+                          const struct pod_record *pod)
+{
+    if (pod->number % PODS_PER_PROGRESS_STEP == 0)
+        g_atomic_int_set((gint *)thousandths,
+                         MAX(g_atomic_int_get((gint *)thousandths),
+                             (gint)(UINT64_C(1000) * pod->number / engine->submitted)));
+}
+
+#define FIGURE_ROW(group, name, unit, traits)                                                      \
+    {&figure_##name, offsetof(struct registered_figures, name)},
+static const struct {
+    const struct figure_kind *kind;
+    size_t offset;
+} figures[] = {FOR_EACH_FIGURE(FIGURE_ROW)};
+
+/* Run the engine with all the observers that the replay asks for. `placements` may be NULL. */
+static bool observe(const struct replay *replay, struct outcomes *outcomes,
+                    struct placements *placements, const bool *uncounted, struct run_result *out,
+                    GError **error)
+{
+    g_autoptr(Engine) engine = engine_create(&(struct engine){.scenario = replay->scenario,
+                                                              .pods = replay->pods,
+                                                              .submitted = outcomes->submitted,
+                                                              .seed = replay->seed,
+                                                              .is_part = replay->is_part,
+                                                              .compiled = outcomes->compiled,
+                                                              .scheduler = outcomes->scheduler,
+                                                              .policy = out->policy});
+    g_autoptr(GpuUsage) usage = gpu_usage_create(outcomes->compiled, out);
+    g_autoptr(Causes) causes = causes_create(engine, outcomes->warmed_up, uncounted);
+    struct snapshot_series series = {replay->snapshots, usage, out->window_ms, 0};
+    struct story_recorder recorder = {replay->story, outcomes, placements, causes};
+    void *states[G_N_ELEMENTS(figures)];
+
+    engine_watch(engine, &outcomes_observer, outcomes);
+    engine_watch(engine, &gpu_usage_observer, usage);
+    engine_watch(engine, &causes_observer, causes);
+    engine_watch(engine, &disruption_observer, &out->disruption);
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
+        states[i] = arena_alloc(outcomes->compiled->arena, figures[i].kind->state_size);
+        engine_watch(engine, &figures[i].kind->observer, states[i]);
+    }
+    if (placements)
+        engine_watch(engine, &placements_observer, placements);
+    if (replay->snapshots)
+        engine_watch(engine, &(struct observer){.on_clock = snapshots_take_until}, &series);
+    if (replay->story)
+        engine_watch(engine, &story_observer, &recorder);
+    if (replay->progress)
+        engine_watch(engine, &(struct observer){.on = {[STEP_BOUND] = note_progress}},
+                     replay->progress);
+    if (!engine_run(engine, out, error))
+        return false;
+    if (replay->snapshots)
+        snapshots_take_until(&series, engine, NO_END);
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+        *(double *)(void *)((char *)&out->figures + figures[i].offset) =
+            figures[i].kind->value(states[i]);
+    outcomes->end_ms = out->end_ms = engine->now_ms;
+    out->window_ms[1] = MIN(out->window_ms[1], out->end_ms);
+    out->gpu = gpu_usage_figures(usage);
+    out->pods_after_end = replay->pods->len - outcomes->submitted;
+    return true;
+}
+
+static struct outcomes *play(const struct replay *replay, struct placements *placements,
+                             const bool *uncounted, struct run_result *out, GError **error)
 {
     g_autoptr(Outcomes) outcomes = set_up(replay, NULL, out, error);
 
-    if (!outcomes)
-        return NULL;
-    if (outcomes->warmed_up && outcomes->warmed_up == outcomes->submitted) {
-        input_set_error(
-            error, value_get(replay->scenario->tree, "warmup")->at,
-            "warmup is %s, and the last pod arrives at %s; expected a time before that",
-            phrase_time((double)replay->scenario->warmup_ms / 1000).text,
-            phrase_time((double)pod_at(replay->pods, outcomes->submitted - 1)->arrival_ms / 1000)
-                .text);
-        return NULL;
-    }
-    outcomes->uncounted = uncounted;
-    return engine_run(outcomes, out, replay->progress, error) ? g_steal_pointer(&outcomes) : NULL;
+    return outcomes && window_find(outcomes, out, error) &&
+                   observe(replay, outcomes, placements, uncounted, out, error)
+               ? g_steal_pointer(&outcomes)
+               : NULL;
 }
 
 /* Those that waited and were then refused on their node; NULL if there are none. */
@@ -231,7 +288,9 @@ bool replay_run(const struct replay *replay, struct run_result *out, GError **er
     if (replay->scenario->fill_to > 0)
         return fill(replay, out, error);
 
-    g_autoptr(Outcomes) outcomes = play(replay, NULL, out, error);
+    g_autoptr(Placements) placements =
+        replay->pod_log || replay->story ? placements_create(replay->pods->len) : NULL;
+    g_autoptr(Outcomes) outcomes = play(replay, placements, NULL, out, error);
     g_autofree bool *refused =
         outcomes && !replay->story && !replay->snapshots ? find_late_refusals(outcomes) : NULL;
 
@@ -239,7 +298,11 @@ bool replay_run(const struct replay *replay, struct run_result *out, GError **er
      * rare, and playing again is cheaper than keeping every pod's causes apart. */
     if (refused) {
         outcomes_destroy(outcomes);
-        outcomes = play(replay, refused, out, error);
+        if (placements) {
+            placements_destroy(placements);
+            placements = placements_create(replay->pods->len);
+        }
+        outcomes = play(replay, placements, refused, out, error);
     }
-    return outcomes && describe(replay, outcomes, out, error);
+    return outcomes && describe(replay, outcomes, placements, out, error);
 }

@@ -2,8 +2,8 @@
 #ifndef SIM_RUN_REPLAY_H
 #define SIM_RUN_REPLAY_H
 
-#include "sim/explain/story.h"
 #include "sim/results/result.h"
+#include "sim/scenario/scenario.h"
 
 struct replay {
     const struct scenario *scenario;

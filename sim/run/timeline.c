@@ -1,5 +1,7 @@
 #include "sim/run/timeline.h"
 
+#include "sim/figures/snapshots.h"
+
 #include <math.h>
 #include <string.h>
 

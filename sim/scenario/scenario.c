@@ -7,6 +7,9 @@
 
 #define PAPERS_FILL 1.3
 
+#define QUEUE_NAME(name) #name,
+static const char *const queue_names[] = {FOR_EACH_QUEUE(QUEUE_NAME) NULL};
+
 static const struct scenario_options no_options;
 
 static bool add_policy(struct scenario *scenario, const char *name, struct location at,
@@ -108,7 +111,7 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
     const struct value *cluster = NULL;
     const struct value *workload = NULL;
     int64_t number = 0;
-    unsigned queue = QUEUE_KUBERNETES;
+    unsigned queue = 0;
 
     if (tree->kind != VALUE_MAP)
         return INPUT_FAIL(error, ((struct location){tree->at.path, MAX(tree->at.line, 1)}),
@@ -118,14 +121,15 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
         return FIELD_FAIL(value_field(version), error, "1, the only format that this migsim reads");
     if (!value_expect_keys(tree,
                            KEYS("version", "name", "gpu_models", "cluster", "workload", "events",
-                                "delays", "queue", "until", "policies", "scheduler_config",
-                                "versions", "fill", "warmup", "resample", "growth", "sweep", "plan",
-                                "expect", "tolerances", "ignore", "team_label", "kinds",
-                                "extended_resource_toleration"),
+                                "delays", "queue", "preemption", "until", "policies",
+                                "scheduler_config", "versions", "fill", "warmup", "resample",
+                                "growth", "sweep", "plan", "expect", "tolerances", "ignore",
+                                "team_label", "kinds", "extended_resource_toleration"),
                            error) ||
         !loader_configure(scenario->loader, tree, error) || !read_fill(scenario, error) ||
         !value_get_text(tree, "name", &scenario->name, error) ||
-        !value_get_choice(tree, "queue", KEYS("kubernetes", "fifo", "backfill"), &queue, error) ||
+        !value_get_choice(tree, "queue", queue_names, &queue, error) ||
+        !value_get_boolean(tree, "preemption", &scenario->preempts, error) ||
         !delays_read(value_get(tree, "delays"), scenario->delays_ms, error) ||
         !value_get_time_ms(tree, "until", &scenario->until_ms, error) ||
         !value_get_time_ms(tree, "warmup", &scenario->warmup_ms, error) ||
@@ -156,6 +160,7 @@ static struct scenario *create(const char *path, const char *directory)
     scenario->loader = loader_create(directory);
     scenario->name = arena_text(scenario->loader->arena, name);
     scenario->until_ms = NO_END;
+    scenario->preempts = true;
     g_ptr_array_add(scenario->loader->paths, arena_text(scenario->loader->arena, path));
     scenario->policies = g_array_new(false, false, sizeof(struct policy_choice));
     scenario->events = g_array_new(false, false, sizeof(struct event));

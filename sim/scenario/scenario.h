@@ -2,6 +2,7 @@
 #ifndef SIM_SCENARIO_SCENARIO_H
 #define SIM_SCENARIO_SCENARIO_H
 
+#include "sim/registry.h"
 #include "sim/scenario/delays.h"
 #include "sim/scenario/events.h"
 #include "sim/scenario/policy_choice.h"
@@ -12,10 +13,9 @@
 #define NO_END INT64_MAX
 #define MOST_FILL 100
 
-enum queue_kind {
-    QUEUE_KUBERNETES,
-    QUEUE_FIFO,
-    QUEUE_BACKFILL,
+#define NUMBER_QUEUE(name) QUEUE_##name,
+enum queue_number {
+    FOR_EACH_QUEUE(NUMBER_QUEUE)
 };
 
 struct scenario {
@@ -26,7 +26,8 @@ struct scenario {
     double fill_to; /* 0 for a replay. */
     GArray *events; /* Of struct event. */
     int64_t delays_ms[DELAYS];
-    enum queue_kind queue;
+    enum queue_number queue;
+    bool preempts;
     struct scheduler_config kube;
     int64_t until_ms; /* Or NO_END. */
     int64_t warmup_ms;

@@ -26,7 +26,7 @@ struct naive {
     double by_cause_s[CAUSES];
 };
 
-static const struct compiled_shape *shape_of(const struct naive *naive, guint pod)
+static const struct compiled_shape *naive_shape(const struct naive *naive, guint pod)
 {
     return &naive->compiled->shapes[pod_at(naive->pods, pod)->shape];
 }
@@ -38,8 +38,8 @@ static bool release_due(struct naive *naive)
     for (guint i = 0; i < naive->arrived; i++) {
         if (naive->holding[i] &&
             naive->start_ms[i] + pod_at(naive->pods, i)->duration_ms == naive->now_ms) {
-            assert_int_equal(mig_cluster_release(naive->compiled->cluster, &shape_of(naive, i)->pod,
-                                                 &naive->held[i]),
+            assert_int_equal(mig_cluster_release(naive->compiled->cluster,
+                                                 &naive_shape(naive, i)->pod, &naive->held[i]),
                              MIG_OK);
             naive->holding[i] = false;
             any = true;
@@ -52,12 +52,12 @@ static bool try_start(struct naive *naive, guint pod)
 {
     struct mig_decision *held = &naive->held[pod];
 
-    if (mig_scheduler_decide(naive->scheduler, &shape_of(naive, pod)->pod, held) != MIG_OK)
+    if (mig_scheduler_decide(naive->scheduler, &naive_shape(naive, pod)->pod, held) != MIG_OK)
         return false;
     held->devices =
         memcpy(naive->devices[pod], held->devices, held->device_count * sizeof *held->devices);
-    assert_int_equal(mig_cluster_commit(naive->compiled->cluster, &shape_of(naive, pod)->pod, held),
-                     MIG_OK);
+    assert_int_equal(
+        mig_cluster_commit(naive->compiled->cluster, &naive_shape(naive, pod)->pod, held), MIG_OK);
     naive->start_ms[pod] = naive->now_ms;
     naive->holding[pod] = true;
     release_due(naive);
@@ -68,9 +68,9 @@ static void offer_all_waiting(struct naive *naive)
 {
     for (int priority = 2; priority >= 0; priority--)
         for (guint i = 0; i < naive->arrived; i++)
-            if (naive->start_ms[i] < 0 && shape_of(naive, i)->can_run &&
-                shape_of(naive, i)->source->priority == priority && !try_start(naive, i) &&
-                naive->scenario->queue == QUEUE_FIFO)
+            if (naive->start_ms[i] < 0 && naive_shape(naive, i)->can_run &&
+                naive_shape(naive, i)->source->priority == priority && !try_start(naive, i) &&
+                naive->scenario->queue == QUEUE_fifo)
                 return;
 }
 
@@ -127,13 +127,13 @@ static void add_up_causes(struct naive *naive)
 
     for (int priority = 2; priority >= 0; priority--) {
         for (guint i = 0; i < naive->arrived; i++) {
-            if (naive->start_ms[i] >= 0 || !shape_of(naive, i)->can_run ||
-                shape_of(naive, i)->source->priority != priority)
+            if (naive->start_ms[i] >= 0 || !naive_shape(naive, i)->can_run ||
+                naive_shape(naive, i)->source->priority != priority)
                 continue;
 
-            enum cause cause = naive_cause(naive->compiled, &shape_of(naive, i)->pod);
+            enum cause cause = naive_cause(naive->compiled, &naive_shape(naive, i)->pod);
 
-            if (cause == CAUSE_QUEUE && (is_first || naive->scenario->queue == QUEUE_KUBERNETES))
+            if (cause == CAUSE_QUEUE && (is_first || naive->scenario->queue == QUEUE_kubernetes))
                 cause = CAUSE_POLICY;
             naive->by_cause_s[cause]++;
             is_first = false;

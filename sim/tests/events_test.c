@@ -68,8 +68,8 @@ static void a_failed_node_loses_bare_pods_and_controllers_recreate_theirs(void *
     assert_logged(played, "job", "start end state", "0 150 finished");
     assert_logged(played, "web", "start end state", "0 120 finished");
     assert_causes(played, "node_fault 40");
-    assert_near(played->run->disruption.gpu_ms_lost, 60000, 0);
-    assert_near(played->run->disruption.down_ms, 140000, 0);
+    assert_near(played->run->figures.gpu_seconds_lost, 60, 0);
+    assert_near(played->run->figures.down_seconds, 140, 0);
     assert_near(played->run->gpu.out_of_service, 0.5, 0);
     assert_near(played->run->gpu.fragmentation, 0, 0);
 }
@@ -109,7 +109,7 @@ static void a_replica_from_a_dump_is_recreated_on_any_node(void **state)
              "first-fit");
 
     assert_logged(played, "web", "start state node", "0 running n-1");
-    assert_near(played->run->disruption.down_ms, 305000, 0);
+    assert_near(played->run->figures.down_seconds, 305, 0);
 }
 
 static void a_cordon_keeps_running_pods_and_rolls_through_the_labelled_nodes(void **state)

@@ -69,7 +69,7 @@ static void a_gang_loses_its_place_as_one(void **state)
     (void)state;
     assert_logged(played, "g-0", "end node", "14 n-0");
     assert_logged(played, "g-1", "end node", "14 n-2");
-    assert_near(played->run->disruption.gpu_ms_lost, 16 * 4000, 0);
+    assert_near(played->run->figures.gpu_seconds_lost, 16 * 4, 0);
 }
 
 static void a_gang_never_runs_short(void **state)

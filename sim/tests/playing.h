@@ -2,6 +2,7 @@
 #ifndef SIM_TESTS_PLAYING_H
 #define SIM_TESTS_PLAYING_H
 
+#include "sim/figures/outcomes.h"
 #include "sim/run/replay.h"
 #include "traces/tests/files.h"
 

@@ -65,6 +65,7 @@ events:
   - {at: 8m, do: delete-pod, pods: [p]}
 delays: {published: true, pod_startup: 5s}
 queue: backfill
+preemption: true
 until: 1d
 warmup: 1s
 growth: 1

@@ -1,0 +1,199 @@
+#include "sim/engine/attempt.h"
+
+#include "sim/engine/admission.h"
+#include "sim/engine/preemption.h"
+#include "sim/engine/seams_private.h"
+
+/* If it succeeds, the decision is the pod's `held`. */
+static inline enum mig_status commit(struct engine *engine, struct pod_record *pod,
+                                     const struct mig_pod *wanted,
+                                     const struct mig_decision *decision, bool in_trial)
+{
+    const struct mig_node_status *node = mig_node_status(engine->cluster, decision->node);
+    int64_t units_before = node->held_units;
+    enum mig_status status =
+        in_trial ? mig_trial_place(engine->compiled->trial, engine->scheduler, wanted, decision)
+                 : mig_cluster_commit(engine->cluster, wanted, decision);
+
+    if (status != MIG_OK)
+        return status;
+    if (decision->device_count > pod->device_room) {
+        pod->device_room = MAX(decision->device_count, 2 * pod->device_room);
+        pod->held.devices =
+            ARENA_NEW(private_of(engine)->arena, struct mig_device, pod->device_room);
+    }
+    pod->held.node = decision->node;
+    pod->held.device_count = decision->device_count;
+    for (uint32_t i = 0; i < decision->device_count; i++)
+        pod->held.devices[i] = decision->devices[i];
+    pod->held_units = node->held_units - units_before;
+    pod->first_gpu = node->first_gpu + (decision->device_count ? decision->devices->gpu : 0);
+    if (!in_trial)
+        mig_scheduler_observe(engine->scheduler, MIG_POD_PLACED, wanted, decision);
+    return MIG_OK;
+}
+
+static inline bool ask_policy(struct engine *engine, struct pod_record *pod,
+                              const struct mig_pod *wanted, bool in_trial)
+{
+    /* A pod of the starting state keeps the devices that it really has, if it can. */
+    const struct mig_decision *recorded =
+        wanted->bound ? shape_of(engine, pod)->source->held : NULL;
+    struct mig_decision decision;
+
+    if (recorded && commit(engine, pod, wanted, recorded, in_trial) == MIG_OK)
+        return true;
+
+    enum mig_status status = mig_scheduler_decide(engine->scheduler, wanted, &decision);
+
+    if (status == MIG_OK)
+        status = commit(engine, pod, wanted, &decision, in_trial);
+    if (status == MIG_NO_PLACE) {
+        int64_t after_ms = MIN(mig_scheduler_retry_ms(engine->scheduler), TIME_LIMIT_MS);
+
+        if (after_ms)
+            private_of(engine)->retry_ms =
+                MIN(private_of(engine)->retry_ms, engine->now_ms + after_ms);
+    } else if (status != MIG_OK) {
+        fail_on_pod(engine, pod, status == MIG_NO_MEMORY ? "cannot decide" : "illegal decision",
+                    status);
+    }
+    return status == MIG_OK;
+}
+
+bool attempt_in_trial(struct engine *engine, struct pod_record *pod, const struct mig_pod *wanted)
+{
+    return ask_policy(engine, pod, wanted, true);
+}
+
+void attempt_bind(struct engine *engine, struct pod_record *pod)
+{
+    if (pod->phase == PHASE_QUEUED)
+        pod_dequeue(engine, pod);
+    pod_bind(engine, pod);
+    pod_hand_to_kubelet(engine, pod);
+}
+
+bool attempt_could_succeed(const struct engine *engine, const struct mig_pod *pod)
+{
+    uint32_t node = mig_cluster_next_fit(engine->cluster, pod, 0);
+
+    while (node != MIG_NO_NODE && !mig_scheduler_fits(engine->scheduler, pod, node))
+        node = mig_cluster_next_fit(engine->cluster, pod, node + 1);
+    return node != MIG_NO_NODE;
+}
+
+GArray *attempt_member_places(const struct engine *engine, const struct pod_record *pod)
+{
+    const struct gang alone = {.member_count = 1, .members = (uint32_t[]){pod->number}};
+    const struct gang *gang = shape_of(engine, pod)->gang ? shape_of(engine, pod)->gang : &alone;
+    GArray *places = g_array_new(false, false, sizeof(struct member_place));
+
+    FOR_EACH_MEMBER(member, engine, gang) {
+        struct member_place place = member_place_of(shape_of(engine, member), member->number);
+
+        g_array_append_val(places, place);
+    }
+    return places;
+}
+
+/* A policy places one pod at a time, and may leave a later member no room. Then it is given less
+ * to choose. */
+enum freedom {
+    ANY_NODE,
+    ANY_DEVICES, /* On the nodes that the search found. */
+    NO_CHOICE,
+};
+
+static bool place_without_policy(struct engine *engine, struct pod_record *pod,
+                                 const struct mig_pod *wanted)
+{
+    struct mig_decision decision;
+
+    return mig_scheduler_decide(compiled_plain_scheduler(engine->compiled), wanted, &decision) ==
+               MIG_OK &&
+           !mig_short_of_devices(wanted->request, &decision) &&
+           commit(engine, pod, wanted, &decision, true) == MIG_OK;
+}
+
+/* Unless it is PLACED, the cluster is as before. */
+static enum attempt place_members(struct engine *engine, const GArray *places, enum freedom freedom)
+{
+    const struct member_place *place = (const void *)places->data;
+    size_t mark = mig_trial_begin(engine->compiled->trial);
+    enum attempt attempt = PLACED;
+    guint count = 0;
+
+    for (; count < places->len; count++) {
+        struct pod_record *member = engine->records[place[count].member];
+        struct mig_pod wanted = place[count].pod;
+
+        wanted.bound |= freedom != ANY_NODE;
+        wanted.node = freedom != ANY_NODE ? place[count].node : wanted.node;
+        if (!(freedom == NO_CHOICE ? place_without_policy : attempt_in_trial)(engine, member,
+                                                                              &wanted)) {
+            attempt = attempt_could_succeed(engine, &wanted) ? DECLINED : NO_ROOM;
+            break;
+        }
+        if (freedom == ANY_NODE && place[count].needs_own_node)
+            mig_scheduler_avoid(engine->scheduler, member->held.node, true);
+    }
+    for (guint i = 0; freedom == ANY_NODE && i < count; i++)
+        if (place[i].needs_own_node)
+            mig_scheduler_avoid(engine->scheduler, engine->records[place[i].member]->held.node,
+                                false);
+    (attempt == PLACED ? mig_trial_keep : mig_trial_roll_back)(engine->compiled->trial, mark);
+    return attempt;
+}
+
+static enum attempt attempt_gang(struct engine *engine, struct pod_record *pod)
+{
+    const struct gang *gang = shape_of(engine, pod)->gang;
+    g_autoptr(GArray) places = attempt_member_places(engine, pod);
+    enum attempt attempt = NO_ROOM;
+
+    if (!gang_find_nodes(engine->compiled, (void *)places->data, places->len))
+        return NO_ROOM;
+    for (enum freedom freedom = ANY_NODE; attempt == NO_ROOM && freedom <= NO_CHOICE; freedom++)
+        attempt = place_members(engine, places, freedom);
+    if (attempt != PLACED)
+        return DECLINED;
+    if (pod->phase == PHASE_QUEUED)
+        pod_dequeue(engine, pod);
+    FOR_EACH_MEMBER(member, engine, gang)
+        pod_bind(engine, member);
+    /* Those that their node refuses go first, so that no other has started by then. */
+    FOR_EACH_MEMBER(member, engine, gang)
+        if (pod_will_be_refused(engine, member))
+            pod_hand_to_kubelet(engine, member);
+    FOR_EACH_MEMBER(member, engine, gang)
+        if (member->phase == PHASE_BOUND)
+            pod_hand_to_kubelet(engine, member);
+    gang_release_followers(engine, gang);
+    return PLACED;
+}
+
+enum attempt attempt_pod(struct engine *engine, struct pod_record *pod, bool may_preempt)
+{
+    const struct compiled_shape *shape = shape_of(engine, pod);
+
+    if (shape->gang)
+        return attempt_gang(engine, pod);
+    while (!ask_policy(engine, pod, &shape->pod, false)) {
+        if (engine->error || attempt_could_succeed(engine, &shape->pod))
+            return DECLINED;
+        if (!may_preempt || !preemption_make_room(engine, pod))
+            return NO_ROOM;
+    }
+    attempt_bind(engine, pod);
+    return PLACED;
+}
+
+enum attempt attempt_or_enqueue(struct engine *engine, struct pod_record *pod, bool may_try)
+{
+    enum attempt attempt = may_try ? attempt_pod(engine, pod, true) : NO_ROOM;
+
+    if (attempt != PLACED)
+        pod_enqueue(engine, pod);
+    return attempt;
+}

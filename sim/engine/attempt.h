@@ -1,0 +1,31 @@
+/* Asks the policy for a place, and binds the pod if there is one. Queues call these. */
+#ifndef SIM_ENGINE_ATTEMPT_H
+#define SIM_ENGINE_ATTEMPT_H
+
+#include "sim/engine/life_cycle.h"
+
+enum attempt {
+    PLACED,
+    NO_ROOM,
+    DECLINED, /* It fits, but the policy will not have it. */
+};
+
+/* Try a pod, or the whole gang that it is in. If it is placed, it leaves the queue, and may even
+ * have ended on return. */
+enum attempt attempt_pod(struct engine *engine, struct pod_record *pod, bool may_preempt);
+
+/* For a queue's `submit`: try it if `may_try`, and queue it unless it is placed. */
+enum attempt attempt_or_enqueue(struct engine *engine, struct pod_record *pod, bool may_try);
+
+/* attempt_pod() in two steps, for a pod that is in no gang. The first commits the policy's decision
+ * on `wanted` within a trial of `engine->compiled->trial`. Roll that back, or keep it and bind. */
+bool attempt_in_trial(struct engine *engine, struct pod_record *pod, const struct mig_pod *wanted);
+void attempt_bind(struct engine *engine, struct pod_record *pod);
+
+/* Is there a node that the policy could use for the pod now? */
+bool attempt_could_succeed(const struct engine *engine, const struct mig_pod *pod);
+
+/* An array of struct member_place for the pod's gang, or for the pod alone. */
+GArray *attempt_member_places(const struct engine *engine, const struct pod_record *pod);
+
+#endif

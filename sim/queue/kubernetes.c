@@ -1,0 +1,202 @@
+/* The queue of kube-scheduler: by priority, then by age, passing over a pod that does not fit. */
+#include "sim/engine/attempt.h"
+#include "sim/engine/preemption.h"
+#include "sim/queue/waiting.h"
+
+struct queue {
+    struct engine *engine;
+    struct waiting *waiting;
+    GArray *recalled;   /* Lines that the policy declined, and may now place on any node. */
+    GArray *preemptors; /* Lines; scratch space, like the next. */
+    GPtrArray *preemptor_pods;
+};
+
+static void *create(struct engine *engine)
+{
+    struct queue queue = {engine, waiting_create(engine->compiled, engine->submitted),
+                          g_array_new(false, false, sizeof(uint32_t)),
+                          g_array_new(false, false, sizeof(uint32_t)), g_ptr_array_new()};
+
+    return g_memdup2(&queue, sizeof queue);
+}
+
+static void destroy(void *state)
+{
+    struct queue *queue = state;
+
+    waiting_destroy(queue->waiting);
+    g_array_unref(queue->recalled);
+    g_array_unref(queue->preemptors);
+    g_ptr_array_unref(queue->preemptor_pods);
+    g_free(queue);
+}
+
+static void add(void *state, struct pod_record *pod)
+{
+    const struct queue *queue = state;
+
+    waiting_add(queue->waiting, shape_of(queue->engine, pod)->line, pod->number);
+}
+
+static void remove_pod(void *state, struct pod_record *pod)
+{
+    const struct queue *queue = state;
+    uint32_t line = shape_of(queue->engine, pod)->line;
+
+    waiting_remove(queue->waiting, line, pod->number);
+    /* The next of a long line came so long ago that it has left the processor's cache. */
+    if (waiting_has_line(queue->waiting, line))
+        __builtin_prefetch(queue->engine->records[waiting_first_pod(queue->waiting, line)]);
+}
+
+static void note_room(void *state, uint32_t node)
+{
+    waiting_note_release(((struct queue *)state)->waiting, node);
+}
+
+static void submit(void *state, struct pod_record *pod, bool follows_gang)
+{
+    const struct queue *queue = state;
+    uint32_t line = shape_of(queue->engine, pod)->line;
+    /* If an earlier pod of its line has no room, it has none either. */
+    bool may_try = follows_gang || !waiting_has_line(queue->waiting, line) ||
+                   waiting_is_set_aside(queue->waiting, line);
+
+    if (attempt_or_enqueue(queue->engine, pod, may_try) == DECLINED)
+        waiting_set_aside(queue->waiting, line);
+}
+
+static uint64_t order_of(const struct queue *queue, uint32_t line)
+{
+    return line == NO_SHAPE ? UINT64_MAX : waiting_line_order(queue->waiting, line);
+}
+
+static bool fits_somewhere(const struct engine *engine, const struct compiled_shape *line)
+{
+    for (uint32_t i = 1; line->gang && i < line->gang->part_count; i++)
+        if (attempt_could_succeed(engine, &engine->shapes[line->gang->parts[i].shape].pod))
+            return true;
+    return attempt_could_succeed(engine, &line->pod);
+}
+
+/* The first of `line` and the recalled lines that fit. Any other line can newly fit only on a node
+ * that has gained room, so no node needs a look for the sake of these. */
+static uint32_t first_or_recalled(const struct queue *queue, uint32_t line)
+{
+    for (guint i = queue->recalled->len; i-- > 0;) {
+        uint32_t other = g_array_index(queue->recalled, uint32_t, i);
+        const struct compiled_shape *shape = &queue->engine->shapes[other];
+
+        if (!waiting_has_line(queue->waiting, other) ||
+            waiting_is_set_aside(queue->waiting, other)) {
+            g_array_remove_index_fast(queue->recalled, i);
+        } else if (fits_somewhere(queue->engine, shape)) {
+            line = order_of(queue, other) < order_of(queue, line) ? other : line;
+        } else {
+            g_array_remove_index_fast(queue->recalled, i);
+            /* It has not needed to preempt until now, so any node could serve for that. */
+            for (uint32_t node = 0; preemption_is_open_to(queue->engine, shape) &&
+                                    node < mig_node_count(queue->engine->cluster);
+                 node++)
+                waiting_note_release(queue->waiting, node);
+        }
+    }
+    return line;
+}
+
+static gint in_queue_order(gconstpointer a, gconstpointer b, gpointer queue)
+{
+    return order_of(queue, *(const uint32_t *)a) < order_of(queue, *(const uint32_t *)b) ? -1 : 1;
+}
+
+/* Those that might preempt and come before `line`, in order. */
+static void list_preemptors(struct queue *queue, uint32_t line)
+{
+    const struct compiled_shape *shapes = queue->engine->shapes;
+    uint64_t limit = order_of(queue, line);
+    const uint32_t *lines = NULL;
+    size_t count = waiting_lines(queue->waiting, &lines);
+
+    g_array_set_size(queue->preemptors, 0);
+    g_ptr_array_set_size(queue->preemptor_pods, 0);
+    for (size_t i = 0; i < count; i++)
+        if (preemption_is_open_to(queue->engine, &shapes[lines[i]]) &&
+            !waiting_is_set_aside(queue->waiting, lines[i]) && order_of(queue, lines[i]) < limit)
+            g_array_append_val(queue->preemptors, lines[i]);
+    g_array_sort_with_data(queue->preemptors, in_queue_order, queue);
+    for (guint i = 0; i < queue->preemptors->len; i++)
+        g_ptr_array_add(queue->preemptor_pods,
+                        (gpointer)&shapes[g_array_index(queue->preemptors, uint32_t, i)].pod);
+}
+
+/* The first of `line` and the lines that evictions on a node with new room would help. */
+static uint32_t first_or_preemptor(struct queue *queue, uint32_t line)
+{
+    const uint32_t *nodes = NULL;
+    size_t node_count = waiting_noted_nodes(queue->waiting, &nodes);
+
+    list_preemptors(queue, line);
+
+    const struct mig_pod *const *pods = (void *)queue->preemptor_pods->pdata;
+    size_t count = queue->preemptor_pods->len;
+
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && pods[end]->priority == pods[first]->priority)
+            end++;
+
+        size_t best = end - first;
+
+        for (size_t i = 0; i < node_count && best; i++)
+            best = preemption_first_helped(queue->engine, pods + first, best, nodes[i]);
+        if (first + best < end)
+            return g_array_index(queue->preemptors, uint32_t, first + best);
+    }
+    return line;
+}
+
+static void pass_over(const struct queue *queue, uint32_t line)
+{
+    waiting_pass_over(queue->waiting, line);
+    for (guint i = queue->recalled->len; i-- > 0;)
+        if (g_array_index(queue->recalled, uint32_t, i) == line)
+            g_array_remove_index_fast(queue->recalled, i);
+}
+
+static void serve(void *state)
+{
+    struct queue *queue = state;
+    struct engine *engine = queue->engine;
+
+    waiting_recall(queue->waiting, queue->recalled);
+    while (!engine->error) {
+        uint32_t line =
+            first_or_recalled(queue, waiting_next_fitting(queue->waiting, engine->scheduler));
+
+        if (preemption_is_on(engine))
+            line = first_or_preemptor(queue, line);
+        if (line == NO_SHAPE)
+            break;
+
+        enum attempt attempt =
+            attempt_pod(engine, engine->records[waiting_first_pod(queue->waiting, line)], true);
+
+        if (attempt == NO_ROOM && engine->shapes[line].gang)
+            pass_over(queue, line);
+        else if (attempt != PLACED)
+            waiting_set_aside(queue->waiting, line);
+    }
+    waiting_forget_nodes(queue->waiting);
+}
+
+const struct queue_kind queue_kubernetes = {
+    .summary = "The queue is that of Kubernetes: by priority, then by age, passing over a pod that "
+               "does not fit.",
+    .create = create,
+    .destroy = destroy,
+    .add = add,
+    .remove = remove_pod,
+    .serve = serve,
+    .submit = submit,
+    .note_room = note_room,
+    .passes_over = true,
+};
