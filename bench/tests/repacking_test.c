@@ -1,5 +1,6 @@
 /* The fewest GPUs for some instances, against packings worked out by hand. */
 #include "bench/measure/league/repacking.h"
+#include "sim/compiled/compile.h"
 #include "sim/tests/playing.h"
 
 /* Of 1g.10gb, 2g, 3g and 4g. */

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "sim/agents/relayout.h"
+#include "migpolicy/health.h"
 #include "sim/engine/admission.h"
 #include "traces/nodes/inventory.h"
 
@@ -27,12 +27,53 @@ struct node_state {
     const struct mig_node_spec *next_layout; /* It waits for GPUs to come free. */
 };
 
+/* What a change of MIG layout takes, as mig-parted would make it. */
+struct relayout {
+    bool changes;
+    bool clears[MIG_MAX_GPUS_PER_NODE]; /* The GPUs that have to be free of pods. */
+    int64_t duration_ms;
+};
+
 struct faults {
     struct engine *engine;
     struct node_state *states;
     int64_t *unhealthy_until_ms; /* By GPU. */
     struct disruption failed;    /* Only what it says of layouts. */
 };
+
+static bool has_mig_on(const struct mig_node_spec *node, unsigned gpu)
+{
+    return node->gpus && node->gpus[gpu].mode != MIG_MODE_OFF;
+}
+
+static int64_t instance_count(const struct mig_node_spec *node, unsigned gpu)
+{
+    return has_mig_on(node, gpu) ? (int64_t)node->gpus[gpu].instance_count : 0;
+}
+
+static void relayout_plan(const struct mig_node_spec *from, const struct mig_node_spec *to,
+                          const int64_t delays_ms[DELAYS], struct relayout *out)
+{
+    bool switches_mode = false;
+    int64_t slowest_ms = 0;
+
+    out->changes = false;
+    for (unsigned gpu = 0; gpu < from->gpu_count; gpu++)
+        switches_mode |= has_mig_on(from, gpu) != has_mig_on(to, gpu);
+    for (unsigned gpu = 0; gpu < from->gpu_count; gpu++) {
+        /* A change of mode anywhere destroys every instance, and Ampere resets all its GPUs. */
+        out->clears[gpu] =
+            !mig_same_layout(from, to, gpu) ||
+            (switches_mode && (has_mig_on(from, gpu) || mig_model_needs_reset(from->model)));
+        out->changes |= out->clears[gpu];
+        if (out->clears[gpu])
+            slowest_ms =
+                MAX(slowest_ms, instance_count(from, gpu) * delays_ms[DELAY_DESTROY_INSTANCE] +
+                                    instance_count(to, gpu) * delays_ms[DELAY_CREATE_INSTANCE]);
+    }
+    out->duration_ms =
+        delays_ms[DELAY_MIG_MANAGER] + (switches_mode ? delays_ms[DELAY_MIG_MODE] : 0) + slowest_ms;
+}
 
 static bool has(const struct faults *faults, uint32_t node, enum trouble trouble)
 {

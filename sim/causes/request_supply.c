@@ -3,7 +3,6 @@
 #include "migpolicy/health.h"
 #include "migpolicy/supply.h"
 #include "policies/support/bits.h"
-#include "sim/figures/fragmentation.h"
 
 /* What is summed over the nodes. Three more follow for each want. */
 enum {

@@ -2,6 +2,7 @@
 
 #include "migpolicy/supply.h"
 #include "sim/compiled/gangs.h"
+#include "sim/results/result.h"
 
 /* One nvidia.com/gpu is a whole GPU if any node serves it so, though it weighs less on others. */
 static bool offers_whole_gpus(const struct mig_cluster *cluster)

@@ -3,14 +3,8 @@
 #ifndef SIM_COMPILED_CATEGORY_H
 #define SIM_COMPILED_CATEGORY_H
 
-#include <glib.h>
-
-#include "migpolicy/request.h"
+#include "sim/compiled/compiled.h"
 #include "sim/results/cause.h"
-
-#define SIZE_BELOW_ONE "<1"
-
-__extension__ typedef __int128 wide_t;
 
 struct category {
     uint32_t number;
@@ -23,7 +17,6 @@ struct category {
 };
 
 /* Give each shape of the compiled its category. The gangs must have been formed. */
-struct compiled;
 void categories_assign(struct compiled *compiled);
 
 /* Its pods hold so many more GPU units from now on; or fewer, if that is negative. */

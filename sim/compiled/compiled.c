@@ -1,16 +1,12 @@
 #include "sim/compiled/compiled.h"
 
-#include "migpolicy/health.h"
-#include "sim/compiled/gangs.h"
-#include "traces/nodes/inventory.h"
-
 G_DEFINE_QUARK(migsim_simulation_error, sim_error)
 
-/* A pod that names its node never meets the scheduler, which alone minds NoSchedule. */
-static void bypass_scheduler(struct arena *arena, struct mig_request_spec *spec, bool admitted)
+void compiled_bypass_scheduler(struct compiled *compiled, struct mig_request_spec *spec,
+                               bool admitted)
 {
     struct mig_toleration *tolerations =
-        ARENA_NEW(arena, struct mig_toleration, spec->toleration_count + 1);
+        ARENA_NEW(compiled->arena, struct mig_toleration, spec->toleration_count + 1);
 
     for (size_t i = 0; i < spec->toleration_count; i++)
         tolerations[i] = spec->tolerations[i];
@@ -19,203 +15,6 @@ static void bypass_scheduler(struct arena *arena, struct mig_request_spec *spec,
     spec->tolerations = tolerations;
     if (admitted)
         spec->selector_count = spec->affinity_count = 0;
-}
-
-static enum mig_status compile_shapes(struct compiled *compiled, const struct scenario *scenario)
-{
-    /* For each of the loader's requests: bound, admitted, and as each profile of the scheduler
-     * sees it. */
-    const struct loader *loader = scenario->loader;
-    size_t forms = 3 + scenario->kube.profile_count;
-    g_autofree const struct mig_request **requests =
-        g_new0(const struct mig_request *, forms *shapes_request_count(loader->shapes) + 1);
-    g_autofree bool *is_successor = g_new0(bool, compiled->shape_count + 1);
-
-    for (uint32_t i = 0; i < compiled->shape_count; i++) {
-        compiled->shapes[i].source = shapes_get(loader->shapes, i);
-        compiled->shapes[i].line = compiled->shapes[i].stand_in = i;
-        if (compiled->shapes[i].pod_count && compiled->shapes[i].source->life.successor)
-            is_successor[compiled->shapes[i].source->life.successor - 1] = true;
-    }
-    for (uint32_t i = 0; i < compiled->shape_count; i++) {
-        struct compiled_shape *shape = &compiled->shapes[i];
-        const struct shape *source = shape->source;
-        size_t form = source->node
-                          ? source->admitted
-                          : 2 + scheduler_config_profile(&scenario->kube, source->scheduler);
-        const struct mig_request **request = &requests[forms * source->request + form];
-
-        if (!shape->pod_count && !is_successor[i])
-            continue;
-        if (!*request) {
-            struct mig_request_spec spec = *shapes_request(loader->shapes, source->request);
-
-            if (source->node)
-                bypass_scheduler(compiled->arena, &spec, source->admitted);
-
-            enum mig_status status = mig_request_create(compiled->cluster, &spec, request);
-
-            if (status != MIG_OK)
-                return status;
-            compiled->request_count++;
-        }
-        shape->pod =
-            (struct mig_pod){.request = *request,
-                             .cpu_milli = source->cpu_milli,
-                             .memory_bytes = source->memory_bytes,
-                             .priority = source->priority,
-                             .owner = source->owner,
-                             .cpu_padding_milli = source->cpu_padding_milli,
-                             .memory_padding_bytes = source->memory_padding_bytes,
-                             .bound = source->node != NULL,
-                             .node = source->node ? inventory_find(loader, source->node) : 0};
-        shape->contested = source->life.name_is_taken;
-    }
-    return MIG_OK;
-}
-
-static guint hash_pod(gconstpointer key)
-{
-    const struct mig_pod *pod = &((const struct compiled_shape *)key)->pod;
-
-    return ((mig_request_id(pod->request) * 31 + g_int64_hash(&pod->cpu_milli)) * 31 +
-            g_int64_hash(&pod->memory_bytes)) *
-               31 +
-           (guint)pod->priority + 7919 * pod->owner;
-}
-
-static gboolean queue_alike(gconstpointer a, gconstpointer b)
-{
-    const struct compiled_shape *shapes[] = {a, b};
-    const struct mig_pod *first = &shapes[0]->pod;
-    const struct mig_pod *second = &shapes[1]->pod;
-
-    return first->request == second->request && first->cpu_milli == second->cpu_milli &&
-           first->memory_bytes == second->memory_bytes && first->priority == second->priority &&
-           first->owner == second->owner && first->cpu_padding_milli == second->cpu_padding_milli &&
-           first->memory_padding_bytes == second->memory_padding_bytes &&
-           shapes[0]->source->life.never_preempts == shapes[1]->source->life.never_preempts;
-}
-
-/* Whose a pod is must change neither its place nor the cost of a run. */
-static void share_lines(struct compiled *compiled)
-{
-    g_autoptr(GHashTable) lines = g_hash_table_new(hash_pod, queue_alike);
-
-    for (struct compiled_shape *shape = compiled->shapes;
-         shape < compiled->shapes + compiled->shape_count; shape++) {
-        if (!shape->pod.request || shape->gang || shape->follows || shape->pod.bound ||
-            shape->source->rejection)
-            continue;
-
-        const struct compiled_shape *first = g_hash_table_lookup(lines, shape);
-
-        if (first)
-            shape->line = shape->stand_in = first->line;
-        else
-            g_hash_table_add(lines, shape);
-    }
-}
-
-/* Gangs that ask for the same share one answer, which the first of them holds. */
-static void find_those_that_fit(struct compiled *compiled)
-{
-    for (guint i = 0; i < compiled->gangs->len; i++) {
-        const struct gang *gang = compiled->gangs->pdata[i];
-        struct compiled_shape *line = &compiled->shapes[gang->parts->shape];
-
-        if (line->gang == gang && !line->can_run)
-            line->can_run = gang_fits(compiled, gang);
-    }
-    for (struct compiled_shape *shape = compiled->shapes;
-         shape < compiled->shapes + compiled->shape_count; shape++) {
-        if (shape->gang || shape != &compiled->shapes[shape->line])
-            shape->can_run = compiled->shapes[shape->line].can_run;
-        else if (shape->pod.request && !shape->can_run &&
-                 (!shape->source->rejection || shape->contested))
-            shape->can_run = mig_cluster_next_fit(compiled->cluster, &shape->pod, 0) != MIG_NO_NODE;
-    }
-}
-
-static const struct event *event_at(const struct scenario *scenario, guint index)
-{
-    return &g_array_index(scenario->events, struct event, index);
-}
-
-static enum mig_status expect_layouts(const struct compiled *compiled,
-                                      const struct scenario *scenario)
-{
-    enum mig_status status = MIG_OK;
-
-    for (guint i = 0; i < scenario->events->len; i++) {
-        const struct event *event = event_at(scenario, i);
-
-        for (size_t at = 0; event->layouts && status == MIG_OK && at < event->node_count; at++)
-            if (event->layouts[at].gpu_count)
-                status = mig_cluster_expect_layout(compiled->cluster, &event->layouts[at]);
-    }
-    return status;
-}
-
-static void try_every_layout(struct compiled *compiled, const struct scenario *scenario)
-{
-    find_those_that_fit(compiled);
-    for (guint i = 0; i < scenario->events->len; i++) {
-        const struct event *event = event_at(scenario, i);
-
-        for (size_t at = 0; event->layouts && at < event->node_count; at++)
-            mig_cluster_set_layout(compiled->cluster, event->nodes[at], &event->layouts[at]);
-        if (event->layouts)
-            find_those_that_fit(compiled);
-    }
-    for (uint32_t i = 0; i < compiled->shape_count; i++)
-        if (compiled->shapes[i].follows)
-            compiled->shapes[i].can_run &=
-                compiled->shapes[compiled->shapes[i].follows->parts->shape].can_run;
-    for (guint i = 0; i < scenario->events->len; i++) {
-        const struct event *event = event_at(scenario, i);
-
-        for (size_t at = 0; event->layouts && at < event->node_count; at++)
-            mig_cluster_set_layout(
-                compiled->cluster, event->nodes[at],
-                &g_array_index(scenario->loader->nodes, struct mig_node_spec, event->nodes[at]));
-    }
-}
-
-struct compiled *compiled_create(const struct scenario *scenario, const GArray *pods,
-                                 GError **error)
-{
-    g_autoptr(Compiled) compiled = g_new0(struct compiled, 1);
-    const struct loader *loader = scenario->loader;
-
-    compiled->arena = arena_create();
-    compiled->gangs = g_ptr_array_new();
-    compiled->categories = g_ptr_array_new_with_free_func(g_free);
-    compiled->shape_count = shapes_count(loader->shapes);
-    compiled->shapes = ARENA_NEW(compiled->arena, struct compiled_shape, compiled->shape_count);
-    for (guint i = 0; i < pods->len; i++)
-        compiled->shapes[pod_at(pods, i)->shape].pod_count++;
-
-    enum mig_status status = mig_cluster_create((const void *)loader->nodes->data,
-                                                loader->nodes->len, &compiled->cluster);
-
-    if (status == MIG_OK && !(compiled->trial = mig_trial_create(compiled->cluster)))
-        status = MIG_NO_MEMORY;
-    if (status == MIG_OK)
-        status = expect_layouts(compiled, scenario);
-    if (status == MIG_OK)
-        status = compile_shapes(compiled, scenario);
-    if (status != MIG_OK) {
-        g_set_error(error, SIM_ERROR, 0, "cannot build the cluster: %s", mig_status_text(status));
-        return NULL;
-    }
-    compiled->unconstrained =
-        ARENA_NEW(compiled->arena, const struct mig_request *, compiled->request_count);
-    gangs_form(compiled, pods);
-    share_lines(compiled);
-    categories_assign(compiled);
-    try_every_layout(compiled, scenario);
-    return g_steal_pointer(&compiled);
 }
 
 void compiled_destroy(struct compiled *compiled)
@@ -246,7 +45,7 @@ const struct mig_request *compiled_unconstrained(struct compiled *compiled,
     if (!*twin) {
         struct mig_request_spec spec = *mig_request_spec(request);
 
-        bypass_scheduler(compiled->arena, &spec, true);
+        compiled_bypass_scheduler(compiled, &spec, true);
         spec.model_count = 0;
         require_memory(mig_request_create(compiled->cluster, &spec, twin));
     }

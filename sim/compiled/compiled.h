@@ -3,12 +3,13 @@
 #define SIM_COMPILED_COMPILED_H
 
 #include "migpolicy/trial.h"
-#include "sim/compiled/category.h"
 #include "sim/scenario/scenario.h"
 #include "traces/pods/shapes.h"
 
 #define SIM_ERROR (sim_error_quark())
 GQuark sim_error_quark(void);
+
+__extension__ typedef __int128 wide_t;
 
 struct compiled_shape {
     struct mig_pod pod; /* Its request is NULL if no pod has the shape. */
@@ -37,9 +38,12 @@ struct compiled {
     struct mig_scheduler *plain_scheduler;
 };
 
-struct compiled *compiled_create(const struct scenario *scenario, const GArray *pods,
-                                 GError **error);
 void compiled_destroy(struct compiled *compiled); /* Accepts NULL. */
+
+/* For a pod that names its node. It never meets the scheduler, which alone minds NoSchedule; and if
+ * it is `admitted`, it is there already whatever the node's taints and labels. */
+void compiled_bypass_scheduler(struct compiled *compiled, struct mig_request_spec *spec,
+                               bool admitted);
 
 /* A shape's request with no selectors, taints or GPU models to mind. */
 const struct mig_request *compiled_unconstrained(struct compiled *compiled,

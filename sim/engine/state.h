@@ -3,6 +3,7 @@
 #define SIM_ENGINE_STATE_H
 
 #include "migpolicy/migpolicy.h"
+#include "sim/compiled/category.h"
 #include "sim/compiled/gangs.h"
 
 /* How a pod stands in the pod log. */

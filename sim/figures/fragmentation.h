@@ -5,8 +5,6 @@
 
 #include "sim/compiled/compiled.h"
 
-__extension__ typedef __int128 wide_t;
-
 struct fragmentation *fragmentation_create(const struct compiled *compiled);
 void fragmentation_destroy(struct fragmentation *fragmentation); /* Accepts NULL. */
 

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "sim/compiled/category.h"
-
 const char *const breakdown_names[BREAKDOWNS] = {"by_resource", "by_team", "by_size"};
 
 void run_result_clear(void *result)

@@ -19,6 +19,8 @@ enum breakdown {
     BREAKDOWNS
 };
 
+#define SIZE_BELOW_ONE "<1"
+
 extern const char *const breakdown_names[BREAKDOWNS]; /* "by_resource" and so on. */
 
 #define FOR_EACH_BREAKDOWN(breakdown)                                                              \

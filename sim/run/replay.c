@@ -2,6 +2,7 @@
 
 #include "migpolicy/demand.h"
 #include "migpolicy/profiles.h"
+#include "sim/compiled/compile.h"
 #include "sim/compiled/gangs.h"
 #include "sim/engine/engine.h"
 #include "sim/explain/pod_log.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "migpolicy/scheduler.h"
+#include "sim/compiled/compile.h"
 #include "sim/compiled/compiled.h"
 #include "sim/tests/naive_cause.h"
 #include "sim/tests/playing.h"
@@ -165,7 +166,8 @@ static void run_naively(struct naive *naive, int64_t end_ms)
 static char *random_scenario(guint32 seed)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    GString *text = g_string_new(seed % 3 ? "cluster:\n" : "queue: fifo\ncluster:\n");
+    GString *text = g_string_new(seed % 3 ? "preemption: false\ncluster:\n"
+                                          : "preemption: false\nqueue: fifo\ncluster:\n");
 
     g_string_append(text, "- {name: n, count: 2, " H100
                           ", gpus: 2, mig: dynamic, cpu: 12, memory: 12}\n");

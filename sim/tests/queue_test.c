@@ -1,7 +1,9 @@
 /* The order of events and the two queues, on cases that can be worked out on paper. */
 #include "sim/tests/playing.h"
 
-#define TWO_GPUS "cluster: [{name: n, gpu: T4, gpus: 2}]\n"
+#define TWO_GPUS                                                                                   \
+    "preemption: false\n"                                                                          \
+    "cluster: [{name: n, gpu: T4, gpus: 2}]\n"
 
 static void the_eighth_small_pod_waits_for_one_of_seven(void **state)
 {

@@ -1,5 +1,6 @@
 #include "bench/measure/conformance/kube_replay.h"
 
+#include "sim/compiled/compile.h"
 #include "traces/nodes/inventory.h"
 
 struct kube_replay *kube_replay_create(const char *scenario, GError **error)

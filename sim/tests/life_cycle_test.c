@@ -113,7 +113,7 @@ static void a_pod_that_eviction_cannot_help_evicts_nobody_and_holds_up_only_fifo
         assert_logged(played, "small", "start", queue[1] ? "20" : "-");
         assert_int_equal(played->run->disruption.preempted, queue[1] != NULL);
         assert_near(played->run->figures.gpu_seconds_lost_to_preemption, queue[1] ? 20 : 0, 0);
-        assert_int_equal(packed->run->disruption.preempted, 0);
+        assert_int_equal(packed->run->disruption.preempted, queue[1] != NULL);
     }
 }
 

@@ -1,5 +1,4 @@
-#include "sim/engine/seams.h"
-
+/* Carries out what seams.h offers: observers, tasks, and the registered queues and stages. */
 #include "sim/engine/seams_private.h"
 
 #define ADMISSION_ADDRESS(name) &admission_##name,
