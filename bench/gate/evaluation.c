@@ -40,7 +40,7 @@ static uint64_t count_of(enum kind kind, const struct run_result *run,
     case REJECTED:
         return run->fill_curve ? 0 : pods->rejected; /* A fill is meant to overflow. */
     case ABANDONED:
-        return pods->abandoned;
+        return pods->abandoned + are_all * run->abandoned_from_warmup;
     case WAITING_FOR_EVER:
         return run->waits_for_ever ? pods->still_pending + are_all * run->pending_from_warmup : 0;
     case PENDING_FROM_WARMUP:

@@ -125,6 +125,8 @@ static GPtrArray *tally_categories(const struct outcomes *outcomes, struct run_r
         /* A pod that cannot run at all is no passing effect of an empty start. */
         if (i < outcomes->warmed_up && outcomes_has_wait(outcomes, i)) {
             result->pending_from_warmup += outcomes_state(outcomes, i) == POD_PENDING;
+            result->abandoned_from_warmup +=
+                !outcomes->of_pod[i].started && outcomes_state(outcomes, i) != POD_PENDING;
             continue;
         }
         result->run_ms += (double)MAX(pod->duration_ms, 0);

@@ -8,6 +8,7 @@
 #define SMALLEST_QUEUE 5
 #define NEAR_PEAK 0.8
 #define PASSING_LOAD 0.5
+#define PODS_PER_STRAGGLER 50
 #define LEAST_TAIL 0.05 /* Of the time of arrivals. */
 
 /* The queue of one request, or of all, just before each tenth of the time of arrivals. */
@@ -109,9 +110,9 @@ static bool is_mostly_faults(const struct outcomes *outcomes)
 }
 
 static struct queue_growth judge_at_last_arrival(const struct outcomes *outcomes,
-                                                 const struct compiled *empty)
+                                                 const struct compiled *empty, int64_t first_ms)
 {
-    const int64_t span_ms[2] = {pod_at(outcomes->pods, 0)->arrival_ms,
+    const int64_t span_ms[2] = {first_ms,
                                 pod_at(outcomes->pods, outcomes->submitted - 1)->arrival_ms};
     g_autofree struct trend *trends = measure_trends(outcomes, span_ms);
     const struct trend *all = &trends[empty->request_count];
@@ -142,24 +143,25 @@ static struct queue_growth judge_at_last_arrival(const struct outcomes *outcomes
 }
 
 struct queue_growth queue_growth_judge(const struct outcomes *outcomes,
-                                       const struct compiled *empty)
+                                       const struct compiled *empty, struct strays strays)
 {
-    struct queue_growth growth = judge_at_last_arrival(outcomes, empty);
     struct outcomes bulk = *outcomes;
+    int64_t first_ms = pod_at(outcomes->pods, strays.early)->arrival_ms;
 
-    if (growth.growing || outcomes->submitted < PODS_PER_STRAY)
+    bulk.submitted -= strays.late;
+
+    struct queue_growth growth = judge_at_last_arrival(&bulk, empty, first_ms);
+    int64_t last_ms = pod_at(outcomes->pods, bulk.submitted - 1)->arrival_ms;
+
+    if (growth.growing || bulk.submitted < PODS_PER_STRAGGLER)
+        return growth;
+    /* Stragglers too near to be strays would still give an overloaded cluster time to catch up. */
+    bulk.submitted -= bulk.submitted / PODS_PER_STRAGGLER;
+    if ((double)(last_ms - pod_at(outcomes->pods, bulk.submitted - 1)->arrival_ms) <=
+        LEAST_TAIL * (double)(last_ms - first_ms))
         return growth;
 
-    /* A few stragglers, long after the rest, would give an overloaded cluster time to catch up. */
-    bulk.submitted -= outcomes->submitted / PODS_PER_STRAY;
-
-    int64_t last_ms = pod_at(outcomes->pods, outcomes->submitted - 1)->arrival_ms;
-    int64_t tail_ms = last_ms - pod_at(outcomes->pods, bulk.submitted - 1)->arrival_ms;
-
-    if ((double)tail_ms <= LEAST_TAIL * (double)(last_ms - pod_at(outcomes->pods, 0)->arrival_ms))
-        return growth;
-
-    struct queue_growth earlier = judge_at_last_arrival(&bulk, empty);
+    struct queue_growth earlier = judge_at_last_arrival(&bulk, empty, first_ms);
 
     return earlier.growing && earlier.load > 1 ? earlier : growth;
 }

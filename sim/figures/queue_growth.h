@@ -8,6 +8,6 @@
 
 /* `empty` is a compiled of the same pods that nothing has run on. */
 struct queue_growth queue_growth_judge(const struct outcomes *outcomes,
-                                       const struct compiled *empty);
+                                       const struct compiled *empty, struct strays strays);
 
 #endif

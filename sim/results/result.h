@@ -121,6 +121,7 @@ struct run_result {
     bool gave_instance_for_gpu;
     uint64_t pods_after_end;
     uint64_t pending_from_warmup;
+    uint64_t abandoned_from_warmup;
     char *never_fit_example; /* A pod's name and its reason, or NULL. */
     char *rejected_example;
     char *late_gang; /* The name of one whose members arrive apart, or NULL. */

@@ -44,6 +44,11 @@ static uint64_t abandoned(const struct run_result *run)
     return run->pods.abandoned;
 }
 
+static uint64_t unserved_in_warmup(const struct run_result *run)
+{
+    return run->abandoned_from_warmup + (run->waits_for_ever ? 0 : run->pending_from_warmup);
+}
+
 static uint64_t still_down(const struct run_result *run)
 {
     return run->disruption.still_down;
@@ -61,7 +66,7 @@ static uint64_t late_gang(const struct run_result *run)
 
 static uint64_t strays(const struct run_result *run)
 {
-    return run->strays.early + run->strays.late;
+    return run->strays.early + (run->window_ms[1] < run->end_ms ? run->strays.late : 0);
 }
 
 struct finding {
@@ -113,7 +118,7 @@ static void warn_of_low_load(const GArray *runs, GPtrArray *warnings)
 
         if (run->fill_curve || run->pods.waited || run->pods.started < run->pods.submitted ||
             run->pods.short_of_devices || run->disruption.still_down || run->pending_from_warmup ||
-            (run->pods_after_end && run->pods.submitted))
+            run->abandoned_from_warmup || (run->pods_after_end && run->pods.submitted))
             return;
         peak = MAX(peak, run->gpu.peak_allocation);
         stranded = MAX(stranded, run->gpu.stranded);
@@ -162,6 +167,13 @@ static void warn_of_disruption(const GArray *runs, GPtrArray *warnings)
                    "under %s, %s%s ended without having started. Only the wait until then is "
                    "counted, which lowers the pending times",
                    found.policies.text, found.up_to, COUNTED(found.worst->pods.abandoned, "pod"));
+    found = find(runs, unserved_in_warmup);
+    if (found.worst)
+        input_warn(warnings, nowhere,
+                   "under %s, %s%s of the warm-up never started; like all its pods, they are in no "
+                   "count or pending time",
+                   found.policies.text, found.up_to,
+                   COUNTED(unserved_in_warmup(found.worst), "pod"));
     found = find(runs, still_down);
     if (found.worst)
         input_warn(warnings, nowhere,

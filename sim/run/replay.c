@@ -89,7 +89,7 @@ static bool describe(const struct replay *replay, const struct outcomes *outcome
         empty = compiled_create(replay->scenario, replay->pods, error);
         if (!empty)
             return false;
-        out->queue = queue_growth_judge(outcomes, empty);
+        out->queue = queue_growth_judge(outcomes, empty, out->strays);
         if (out->pods.never_fit)
             out->never_fit_example = first_example(outcomes, empty, POD_NEVER_FIT);
         if (out->pods.rejected)

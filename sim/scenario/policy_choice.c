@@ -31,11 +31,12 @@ static const struct mig_policy *load_plugin(const char *name, const char *path, 
                         "the plug-in %s has no symbol " MIG_PLUGIN_SYMBOL
                         "; define \"const struct mig_policy " MIG_PLUGIN_SYMBOL "\"",
                         name);
-    else if (policy->abi != MIG_POLICY_ABI)
-        input_set_error(error, at,
-                        "the plug-in %s has the ABI number %u, and this migsim takes %u; set .abi "
-                        "= MIG_POLICY_ABI and build it against this version's headers",
-                        name, policy->abi, MIG_POLICY_ABI);
+    else if (!policy->abi || policy->abi > MIG_POLICY_ABI)
+        input_set_error(
+            error, at,
+            "the plug-in %s has the ABI number %u, and this migsim takes 1 to %u; set .abi "
+            "= MIG_POLICY_ABI and build it against this version's headers",
+            name, policy->abi, MIG_POLICY_ABI);
     else if (!policy->name ||
              !(policy->place || policy->allocate || policy->choose || policy->cost))
         input_set_error(error, at,

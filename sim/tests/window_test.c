@@ -43,14 +43,56 @@ static void a_burst_is_averaged_until_it_has_drained(void **state)
     assert_int_equal(played->run->window_ms[1], INT64_C(1000) * (100 * DAY + 20 * 600));
 }
 
-static void a_late_pod_is_no_stray_while_the_cluster_stays_busy(void **state)
+static void a_lasting_service_or_a_whole_gang_hides_no_stray(void **state)
 {
-    write_trace(20, 600, "8652000,,gpu,3\n400d,1,gpu,1");
-
-    g_autoptr(Played) played = play(CLUSTER, "best-fit");
+    g_autoptr(GString) gang = g_string_new(NULL);
 
     (void)state;
-    assert_int_equal(played->run->window_ms[1], INT64_C(1000) * 400 * DAY);
+    for (int i = 0; i < 20; i++)
+        g_string_append(gang, "400d,1,gpu,0.1\n");
+    for (const char *const *rows = KEYS("100d,,gpu,1\n400d,1,gpu,1", "0,,gpu,1", gang->str); *rows;
+         rows++) {
+        write_trace(200, 600, *rows);
+
+        g_autoptr(Played) played = play(CLUSTER, "best-fit");
+
+        assert_near(played->run->gpu.allocation, *rows == gang->str ? 0.75 : 1, 0);
+    }
+}
+
+static void a_late_pod_is_no_stray_while_the_others_go_on_running(void **state)
+{
+    g_autoptr(Played) played = play(
+        "cluster: [{" H100
+        ", gpus: 8}]\nworkload: [{pods: [{name: a, replicas: 4, requests: {gpu: 1}}, {name: b, at: "
+        "1h, duration: 30d, replicas: 4, requests: {gpu: 1}}, {name: c, at: 20d}]}]",
+        "best-fit");
+
+    (void)state;
+    assert_int_equal(played->run->window_ms[1], INT64_C(1000) * 20 * DAY);
+}
+
+static void strays_hide_no_growing_queue_and_no_warm_up_that_is_too_long(void **state)
+{
+    (void)state;
+    for (const char *const *rows = KEYS("0,1,gpu,1", "400d,1,gpu,1"); *rows; rows++) {
+        write_trace(40, 300, *rows); /* Twice as much as can run. */
+
+        g_autoptr(Played) played = play(CLUSTER, "best-fit");
+
+        assert_true(played->run->queue.growing);
+    }
+
+    g_autoptr(Scenario) scenario =
+        scenario_load(write_file("s.yaml", CLUSTER "warmup: 200d"), NULL, NULL);
+    g_autoptr(GArray) pods = workload_pods(scenario->workload, 1, NULL);
+    g_autoptr(GError) error = NULL;
+    struct run_result result;
+
+    assert_false(
+        replay_run(&(struct replay){scenario, pods, .policy = (void *)scenario->policies->data},
+                   &result, &error));
+    assert_contains(error->message, "the last pod that is no stray");
 }
 
 static void random_arrivals_have_no_strays(void **state)
@@ -88,7 +130,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(strays_at_either_end_change_no_average),
         cmocka_unit_test(a_burst_is_averaged_until_it_has_drained),
-        cmocka_unit_test(a_late_pod_is_no_stray_while_the_cluster_stays_busy),
+        cmocka_unit_test(a_lasting_service_or_a_whole_gang_hides_no_stray),
+        cmocka_unit_test(a_late_pod_is_no_stray_while_the_others_go_on_running),
+        cmocka_unit_test(strays_hide_no_growing_queue_and_no_warm_up_that_is_too_long),
         cmocka_unit_test(random_arrivals_have_no_strays),
         cmocka_unit_test(a_history_that_many_survivors_stretch_needs_its_start),
     };
