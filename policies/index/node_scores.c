@@ -106,7 +106,8 @@ static void sign_node(void *data, uint32_t node)
     signature = mix_bits(mix_bits(signature + (uint64_t)status->cpu_free_milli) +
                          (uint64_t)status->memory_free_bytes);
     for (const struct gpu *gpu = gpus; gpu < gpus + status->gpu_count; gpu++)
-        signature = mix_bits(mix_bits(signature + (uint64_t)gpu->status.held_units) +
+        signature = mix_bits(mix_bits(signature + 4 * (uint64_t)gpu->status.held_units +
+                                      2U * gpu->status.dynamic + gpu->status.withheld) +
                              ((uint64_t)gpu->status.available << 32 |
                               (uint64_t)gpu->status.state << 16 | gpu->open));
     for (uint32_t i = 0; scores->context->cluster->has_detailed_requests && i < status->gpu_count;

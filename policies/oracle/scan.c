@@ -1,7 +1,5 @@
 #include "policies/oracle/scan.h"
 
-#include "policies/context/context.h"
-
 #define KEY_PARTS 3
 
 /* The lowest wins, part by part. */
@@ -123,6 +121,23 @@ uint32_t scan_cheapest_cut(struct mig_context *context, const struct mig_pod *po
                            int64_t (*cost)(const struct mig_geometry *, struct mig_move))
 {
     return scan(context, pod, cut_key, &(struct mig_policy){.cost = cost});
+}
+
+uint32_t scan_highest_score(struct mig_context *context, const struct mig_pod *pod,
+                            score_node_f *score)
+{
+    uint32_t best = MIG_NO_NODE;
+    int64_t highest = INT64_MIN;
+
+    for (uint32_t place = 0; place < context->cluster->node_count; place++) {
+        uint32_t node = context->node_order ? context->node_order[place] : place;
+
+        if (context_fits(context, pod, node) && score(context, pod, node) > highest) {
+            best = node;
+            highest = score(context, pod, node);
+        }
+    }
+    return best;
 }
 
 static uint32_t place_first(struct mig_context *context, const struct mig_pod *pod)

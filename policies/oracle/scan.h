@@ -3,7 +3,7 @@
 #ifndef POLICIES_ORACLE_SCAN_H
 #define POLICIES_ORACLE_SCAN_H
 
-#include "migpolicy/policy.h"
+#include "policies/index/node_scores.h"
 
 /* One that has no allocation is paired with that of the policy that it checks. */
 extern const struct mig_policy scan_first_fit;
@@ -13,5 +13,9 @@ extern const struct mig_policy scan_replica_aware;
 /* The placement that a policy's `cost` describes. */
 uint32_t scan_cheapest_cut(struct mig_context *context, const struct mig_pod *pod,
                            int64_t (*cost)(const struct mig_geometry *, struct mig_move));
+
+/* What node_scores_best() must answer, with every node scored afresh. */
+uint32_t scan_highest_score(struct mig_context *context, const struct mig_pod *pod,
+                            score_node_f *score);
 
 #endif

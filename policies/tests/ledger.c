@@ -33,6 +33,27 @@ static int profile_for(const struct mig_node_spec *node, const char *resource)
     return mig_model_find_profile(node->model, resource + strlen(MIG_PROFILE_RESOURCE_PREFIX));
 }
 
+/* What a want takes on one node. */
+struct terms {
+    int profile; /* -1 if the node has nothing for it. */
+    uint64_t gpus;
+    struct mig_claim_use use;
+};
+
+static struct terms terms_of(const struct mig_node_spec *node, const struct mig_want *want)
+{
+    struct terms terms = {-1, UINT64_MAX, {.count = want->count}};
+
+    if (node->gpu_count && strchr(want->resource, '/'))
+        terms.profile = profile_for(node, want->resource);
+    for (size_t i = 0; i < mig_want_claim_matches(want); i++)
+        if (want->matches[i].slices == node->slices)
+            terms = (struct terms){g_bit_nth_lsf(want->matches[i].profiles, -1),
+                                   want->matches[i].gpus, mig_want_details(want)->uses[i]};
+    terms.use.count = terms.use.count ? terms.use.count : want->count;
+    return terms;
+}
+
 static uint32_t slices_of(const struct mig_node_spec *node, struct mig_device device)
 {
     return device.profile == MIG_WHOLE_GPU
@@ -74,13 +95,37 @@ static struct held held_for(const struct mig_node_spec *node, const struct mig_w
                             struct mig_device device)
 {
     const struct mig_want_details *details = mig_want_details(want);
-    struct held held = {device, want->share * gpu_mib(node), details ? details->cores : 0};
+    struct held held = {device, want->share * gpu_mib(node), details ? details->cores : 0, {0}};
 
-    if (details && details->memory_mib)
+    if (mig_want_claim_matches(want)) {
+        struct terms terms = terms_of(node, want);
+
+        held.memory = 0;
+        memcpy(held.consumes, terms.use.consumes, sizeof held.consumes);
+    } else if (details && details->memory_mib)
         held.memory = (int64_t)details->memory_mib * MIG_FULL_SHARE;
     else if (details && details->memory_percent)
         held.memory = gpu_mib(node) * details->memory_percent / 100 * MIG_FULL_SHARE;
     return held;
+}
+
+/* DRA's rules: no capacity is exceeded, and a request gets each device at most once. */
+static bool has_capacity_for(const struct ledger *ledger, struct held wanted, size_t own)
+{
+    for (size_t capacity = 0; capacity < MIG_MAX_CAPACITIES; capacity++) {
+        int64_t used = wanted.consumes[capacity];
+
+        for (size_t i = 0; i < ledger->count; i++) {
+            if (ledger->held[i].device.gpu != wanted.device.gpu)
+                continue;
+            if (i >= own && ledger->held[i].device.want == wanted.device.want)
+                return false;
+            used += ledger->held[i].consumes[capacity];
+        }
+        if (used > MIG_FULL_CAPACITY)
+            return false;
+    }
+    return true;
 }
 
 /* HAMi's rules. */
@@ -124,12 +169,14 @@ static bool may_take(const struct ledger *ledger, struct held wanted, size_t own
             if (slices_of(node, other.device) & slices_of(node, device) ||
                 (is_media(node, device) && is_media(node, other.device)))
                 return false;
-        } else if (wanted.memory && other.memory) {
+        } else if ((wanted.memory && other.memory) || (*wanted.consumes && *other.consumes)) {
             continue;
         } else if (other.device.replica == device.replica || (distinct && i >= own)) {
             return false;
         }
     }
+    if (*wanted.consumes)
+        return has_capacity_for(ledger, wanted, own);
     return !wanted.memory || has_room_for_part(ledger, wanted, own);
 }
 
@@ -142,16 +189,17 @@ void ledger_take(struct ledger *ledger, const struct mig_pod *pod,
     for (uint32_t i = 0; i < decision->device_count; i++) {
         struct held held =
             held_for(ledger->node, &spec->wants[decision->devices[i].want], decision->devices[i]);
+        struct terms terms = terms_of(ledger->node, &spec->wants[held.device.want]);
 
-        assert_int_equal(held.device.profile,
-                         profile_for(ledger->node, spec->wants[held.device.want].resource));
+        assert_int_equal(held.device.profile, terms.profile);
+        assert_true(terms.gpus >> held.device.gpu & 1);
         assert_true(held.device.gpu < ledger->node->gpu_count &&
                     may_take(ledger, held, ledger->count - i, false));
         ledger->held[ledger->count++] = held;
         given[held.device.want]++;
     }
     for (size_t want = 0; want < spec->want_count; want++)
-        assert_int_equal(given[want], spec->wants[want].count);
+        assert_int_equal(given[want], terms_of(ledger->node, &spec->wants[want]).use.count);
     ledger->cpu_milli += pod->cpu_milli;
     ledger->pods++;
     assert_true(ledger->cpu_milli <= ledger->node->cpu_milli &&
@@ -169,7 +217,8 @@ void ledger_give_back(struct ledger *ledger, const struct mig_pod *pod,
 
         while (held->device.gpu != device.gpu || held->device.start != device.start ||
                held->device.replica != device.replica || held->memory != own.memory ||
-               held->cores != own.cores)
+               held->cores != own.cores ||
+               memcmp(held->consumes, own.consumes, sizeof own.consumes) != 0)
             held++;
         *held = ledger->held[--ledger->count];
     }
@@ -192,12 +241,13 @@ static bool can_complete(const struct search *search, size_t want, uint32_t take
 
     if (want == search->spec->want_count)
         return true;
-    if (taken == search->spec->wants[want].count)
+
+    struct terms terms = terms_of(ledger->node, &search->spec->wants[want]);
+
+    if (taken == terms.use.count)
         return can_complete(search, want + 1, 0, 0);
 
-    int profile = ledger->node->gpu_count
-                      ? profile_for(ledger->node, search->spec->wants[want].resource)
-                      : -1;
+    int profile = terms.profile;
     unsigned replicas = profile < 0 ? 0 : replicas_of(ledger->node, (unsigned)profile);
 
     for (unsigned unit = first_unit; unit < ledger->node->gpu_count * 8 * replicas; unit++) {
@@ -208,7 +258,8 @@ static bool can_complete(const struct search *search, size_t want, uint32_t take
                                                         .start = (uint8_t)(unit / replicas % 8),
                                                         .replica = (uint16_t)(unit % replicas)});
 
-        if (!may_take(ledger, held, search->own, search->distinct))
+        if (!(terms.gpus >> held.device.gpu & 1) ||
+            !may_take(ledger, held, search->own, search->distinct))
             continue;
         ledger->held[ledger->count++] = held;
 
@@ -242,7 +293,7 @@ double ledger_gpus_held(const struct ledger *ledger)
                           ? 1
                           : (double)model->profiles[profile].memory_slices / model->memory_slices;
 
-        int64_t share = held->memory / gpu_mib(ledger->node);
+        int64_t share = held->memory / gpu_mib(ledger->node) + *held->consumes / 1000;
 
         gpus += share ? (double)share / MIG_FULL_SHARE : size / replicas_of(ledger->node, profile);
     }

@@ -1,6 +1,7 @@
 /* A second, naive account of one node, kept from the rules alone and with none of the library's
  * tables: a list of what is held, and a search through every way to add to it. It knows the mixed
- * strategy, and models on which only slices, instance limits and the +me rule matter. */
+ * strategy, DRA claims for one profile, and models on which only slices, instance limits and the
+ * +me rule matter. */
 #ifndef POLICIES_TESTS_LEDGER_H
 #define POLICIES_TESTS_LEDGER_H
 
@@ -17,6 +18,7 @@ struct ledger {
         struct mig_device device;
         int64_t memory; /* Of a part, in millionths of a MiB; 0 for any other device. */
         uint32_t cores;
+        uint32_t consumes[MIG_MAX_CAPACITIES]; /* Of a claim, which then has no `memory`. */
     } held[LEDGER_MOST_HELD];
 };
 
