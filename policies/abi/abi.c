@@ -1,6 +1,5 @@
 #include "policies/abi/abi.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct layout {
@@ -40,10 +39,10 @@ void abi_convert(enum abi_struct kind, void *to, uint32_t to_abi, const void *fr
         memcpy((char *)to + i * size_of(target), (const char *)from + i * size_of(source), common);
 }
 
-void *abi_copy(enum abi_struct kind, uint32_t to_abi, const void *from, uint32_t from_abi,
-               size_t count)
+void *abi_copy(struct pool *pool, enum abi_struct kind, uint32_t to_abi, const void *from,
+               uint32_t from_abi, size_t count)
 {
-    void *copy = calloc(count + 1, size_of(layouts[to_abi - 1][kind]));
+    void *copy = pool_calloc(pool, count, size_of(layouts[to_abi - 1][kind]));
 
     if (copy)
         abi_convert(kind, copy, to_abi, from, from_abi, count);

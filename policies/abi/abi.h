@@ -5,6 +5,7 @@
 #define POLICIES_ABI_ABI_H
 
 #include "migpolicy/scheduler.h"
+#include "policies/support/pool.h"
 
 enum abi_struct {
     ABI_POLICY,
@@ -26,8 +27,8 @@ static inline bool abi_is_known(uint32_t abi)
 void abi_convert(enum abi_struct kind, void *to, uint32_t to_abi, const void *from,
                  uint32_t from_abi, size_t count);
 
-/* The same into new memory, which the caller frees. NULL if there is none. */
-void *abi_copy(enum abi_struct kind, uint32_t to_abi, const void *from, uint32_t from_abi,
-               size_t count);
+/* The same into memory from the pool; NULL if there is none. */
+void *abi_copy(struct pool *pool, enum abi_struct kind, uint32_t to_abi, const void *from,
+               uint32_t from_abi, size_t count);
 
 #endif

@@ -1,7 +1,6 @@
 /* The fullest GPU in the cluster that can give the pod's first device, if possible on a node
  * whose GPUs in use hold the whole pod. Only if no GPU in use can, an untouched one, on the fullest
  * node. */
-#include <stdlib.h>
 
 #include "policies/builtin/builtin.h"
 #include "policies/index/gpu_index.h"
@@ -42,30 +41,16 @@ static struct rank rank_idle_gpus(void *data, uint32_t index)
     return rank;
 }
 
-struct best_fit *best_fit_create(const struct mig_cluster *cluster)
+void *best_fit_create(struct mig_context *context)
 {
-    struct best_fit *policy = calloc(1, sizeof *policy);
+    struct best_fit *policy = POOL_NEW(&context->pool, struct best_fit, 1);
 
-    if (!policy)
-        return NULL;
-    policy->cluster = cluster;
-    policy->busy_gpus = gpu_index_create(cluster, GROUP_BUSY_BY_FULLNESS);
-    policy->nodes_with_idle_gpus = node_ranking_create(cluster, rank_idle_gpus, policy);
-    policy->all_nodes = node_ranking_create(cluster, rank_by_fullness, policy);
-    if (policy->busy_gpus && policy->nodes_with_idle_gpus && policy->all_nodes)
-        return policy;
-    best_fit_destroy(policy);
-    return NULL;
-}
-
-void best_fit_destroy(struct best_fit *policy)
-{
-    if (!policy)
-        return;
-    gpu_index_destroy(policy->busy_gpus);
-    node_ranking_destroy(policy->nodes_with_idle_gpus);
-    node_ranking_destroy(policy->all_nodes);
-    free(policy);
+    if (policy)
+        *policy =
+            (struct best_fit){context->cluster, gpu_index_create(context, GROUP_BUSY_BY_FULLNESS),
+                              node_ranking_create(context, rank_idle_gpus, policy),
+                              node_ranking_create(context, rank_by_fullness, policy)};
+    return policy;
 }
 
 uint32_t best_fit_place(struct best_fit *policy, struct mig_context *context,
@@ -117,16 +102,6 @@ static size_t pick_fullest(struct mig_context *context, const struct mig_decisio
     return best;
 }
 
-static void *create(struct mig_context *context)
-{
-    return best_fit_create(context->cluster);
-}
-
-static void destroy(void *state)
-{
-    best_fit_destroy(state);
-}
-
 static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
 {
     return best_fit_place(context->state, context, pod);
@@ -144,16 +119,16 @@ static bool allocate(struct mig_context *context, const struct mig_pod *pod,
     /* The commonest case: with nothing to leave room for, only the fullest GPU needs a look. */
     struct need need = request_need(pod->request, node->type, 0);
     const struct gpu *gpus = gpus_of_node(cluster, decision->node);
-    const struct gpu_brief *briefs = &cluster->briefs[node->first_gpu];
+    const struct gpu_summary *summaries = &cluster->summaries[node->first_gpu];
     int64_t most_held = -1;
     unsigned fullest = 0;
 
     for (unsigned i = 0; i < node->gpu_count; i++) {
-        if (!(briefs[i].available & need.profiles) ||
+        if (!(summaries[i].available & need.profiles) ||
             (need.share && !gpu_can_supply(&gpus[i].status, need)))
             continue;
 
-        int64_t held = briefs[i].idle_available ? 0 : gpus[i].status.held_units;
+        int64_t held = summaries[i].idle_available ? 0 : gpus[i].status.held_units;
 
         fullest = held > most_held ? i : fullest;
         most_held = held > most_held ? held : most_held;
@@ -185,8 +160,7 @@ const struct mig_policy policy_best_fit = {
     .abi = MIG_POLICY_ABI,
     .name = "best-fit",
     .summary = "The fullest GPU that fits, at the start slice that keeps most options",
-    .create = create,
-    .destroy = destroy,
+    .create = best_fit_create,
     .place = place,
     .allocate = allocate,
 };

@@ -1,4 +1,4 @@
-/* The built-in policies, and the pieces that one lends to another. */
+/* The registry of built-in policies, and the functions that several of them use. */
 #ifndef POLICIES_BUILTIN_BUILTIN_H
 #define POLICIES_BUILTIN_BUILTIN_H
 
@@ -28,8 +28,9 @@
 #define DECLARE_POLICY(name) extern const struct mig_policy name;
 FOR_EACH_BUILTIN(DECLARE_POLICY)
 
-struct best_fit *best_fit_create(const struct mig_cluster *cluster);
-void best_fit_destroy(struct best_fit *policy); /* Accepts NULL. */
+struct best_fit;
+
+void *best_fit_create(struct mig_context *context); /* Returns a struct best_fit. */
 uint32_t best_fit_place(struct best_fit *policy, struct mig_context *context,
                         const struct mig_pod *pod);
 bool best_fit_prefers(const struct mig_geometry *geometry, const struct mig_option *option,
@@ -38,7 +39,7 @@ bool best_fit_prefers(const struct mig_geometry *geometry, const struct mig_opti
 /* The share of a node's GPUs that is held, in units of one GPU. A node without any is full. */
 int64_t node_fullness(const struct mig_node_status *node);
 
-/* Of a GPU with these memory slices in use. */
+/* MFI's fragmentation score of a GPU with these memory slices in use. */
 int64_t mfi_score(const struct mig_model *model, uint32_t used);
 
 #endif

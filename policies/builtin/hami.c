@@ -1,12 +1,11 @@
 /* HAMi's defaults: pack the nodes, and spread over a node's GPUs. */
-#include <stdlib.h>
 
 #include "policies/builtin/builtin.h"
 #include "policies/index/node_ranking.h"
 
 #define ANY_POD PROFILE_SLOTS
 
-/* The fullest nodes offer least, so one ranking of all would mostly be searched in vain. */
+/* Each profile has its own ranking, since the fullest nodes seldom offer the one wanted. */
 struct candidates {
     const struct mig_cluster *cluster;
     uint32_t profiles; /* Nodes that offer none of them are left out. */
@@ -26,15 +25,7 @@ static struct rank rank_fullest(void *data, uint32_t node)
 
 static void *create(struct mig_context *context)
 {
-    (void)context;
-    return calloc(ANY_POD + 1, sizeof(struct candidates));
-}
-
-static void destroy(void *state)
-{
-    for (size_t i = 0; i <= ANY_POD; i++)
-        node_ranking_destroy(((struct candidates *)state)[i].ranking);
-    free(state);
+    return POOL_NEW(&context->pool, struct candidates, ANY_POD + 1);
 }
 
 static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
@@ -45,10 +36,8 @@ static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
         (struct candidates *)context->state + (is_one ? lowest_bit(profiles) : ANY_POD);
 
     if (!candidates->ranking)
-        *candidates =
-            (struct candidates){context->cluster, is_one ? profiles : UINT32_MAX,
-                                node_ranking_create(context->cluster, rank_fullest, candidates)};
-    context->out_of_memory |= !candidates->ranking;
+        *candidates = (struct candidates){context->cluster, is_one ? profiles : UINT32_MAX,
+                                          node_ranking_create(context, rank_fullest, candidates)};
     return candidates->ranking ? node_ranking_best(candidates->ranking, context, pod, profiles, 0)
                                : MIG_NO_NODE;
 }
@@ -85,7 +74,6 @@ const struct mig_policy policy_hami = {
     .name = "hami",
     .summary = "HAMi: the fullest node, its emptiest GPU; 1g and 3g start high, others low",
     .create = create,
-    .destroy = destroy,
     .place = place,
     .allocate = allocate,
 };

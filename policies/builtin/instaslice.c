@@ -12,12 +12,7 @@ static struct rank rank_emptiest(void *data, uint32_t node)
 
 static void *create(struct mig_context *context)
 {
-    return node_ranking_create(context->cluster, rank_emptiest, (void *)context->cluster);
-}
-
-static void destroy(void *state)
-{
-    node_ranking_destroy(state);
+    return node_ranking_create(context, rank_emptiest, (void *)context->cluster);
 }
 
 static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
@@ -30,6 +25,5 @@ const struct mig_policy policy_instaslice = {
     .name = "instaslice",
     .summary = "InstaSlice: the emptiest node, its first GPU that fits, the lowest start",
     .create = create,
-    .destroy = destroy,
     .place = place,
 };

@@ -7,12 +7,12 @@
 
 static void *create_default(struct mig_context *context)
 {
-    return node_choice_create(context->cluster, mig_kube_default_profile());
+    return node_choice_create(context, mig_kube_default_profile());
 }
 
 static void *create_configured(struct mig_context *context)
 {
-    return context->kube.profile ? node_choice_create(context->cluster, context->kube.profile)
+    return context->kube.profile ? node_choice_create(context, context->kube.profile)
                                  : create_default(context);
 }
 
@@ -33,7 +33,6 @@ const struct mig_policy policy_kube_default = {
     .name = "kube-default",
     .summary = "Kubernetes as shipped, with NVIDIA's device plugin or DRA driver",
     .create = create_default,
-    .destroy = node_choice_destroy,
     .place = node_choice_place,
     .allocate = allocate,
     .observe = node_choice_observe,
@@ -45,9 +44,35 @@ const struct mig_policy policy_kube_scheduler = {
     .name = "kube-scheduler",
     .summary = "The same under the scenario's scheduler_config",
     .create = create_configured,
-    .destroy = node_choice_destroy,
     .place = node_choice_place,
     .allocate = allocate,
     .observe = node_choice_observe,
     .explain = failed_scheduling_text,
+};
+
+/* The device plugin's allocation alone, to pair with any placement. */
+static bool allocate_distributed(struct mig_context *context, const struct mig_pod *pod,
+                                 struct mig_decision *decision)
+{
+    return device_plugin_allocate(context, pod, decision, false);
+}
+
+static bool allocate_packed(struct mig_context *context, const struct mig_pod *pod,
+                            struct mig_decision *decision)
+{
+    return device_plugin_allocate(context, pod, decision, true);
+}
+
+const struct mig_policy policy_nvidia_distributed = {
+    .abi = MIG_POLICY_ABI,
+    .name = "nvidia-distributed",
+    .summary = "Allocation only: the device plugin's default, least loaded replicas first",
+    .allocate = allocate_distributed,
+};
+
+const struct mig_policy policy_nvidia_packed = {
+    .abi = MIG_POLICY_ABI,
+    .name = "nvidia-packed",
+    .summary = "Allocation only: the device plugin's packed policy, most loaded first",
+    .allocate = allocate_packed,
 };

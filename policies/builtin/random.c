@@ -1,13 +1,14 @@
-#include <stdlib.h>
 
 #include "policies/builtin/builtin.h"
+#include "policies/context/context.h"
 
-/* A blind draw that happens to fit is as uniform as a draw from the full list, and much cheaper. */
+/* Drawing any node until one fits is as uniform as drawing from the list of those that fit, and
+ * much cheaper. */
 #define BLIND_DRAWS 16
 
 static void *create(struct mig_context *context)
 {
-    return calloc((size_t)mig_node_count(mig_context_cluster(context)) + 1, sizeof(uint32_t));
+    return POOL_NEW(&context->pool, uint32_t, context->cluster->node_count);
 }
 
 static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
@@ -61,7 +62,6 @@ const struct mig_policy policy_random = {
     .name = "random",
     .summary = "Any node that fits, then any of its free devices, replicas or placements",
     .create = create,
-    .destroy = free,
     .place = place,
     .allocate = allocate,
 };
@@ -72,7 +72,6 @@ const struct mig_policy policy_fgd_random = {
     .name = "fgd-random",
     .summary = "Its Random, which is the same as random",
     .create = create,
-    .destroy = free,
     .place = place,
     .allocate = allocate,
 };

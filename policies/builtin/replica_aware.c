@@ -5,7 +5,7 @@
 #include "policies/builtin/builtin.h"
 #include "policies/index/node_ranking.h"
 
-/* The nodes as one request sees them. */
+/* The ranking of the nodes for one request. */
 struct view {
     struct mig_context *context;
     const struct mig_request *request;
@@ -58,11 +58,11 @@ static struct view *find_view(struct mig_context *context, const struct mig_requ
         view = view->next;
     if (view)
         return view;
-    view = malloc(sizeof *view);
+    view = POOL_NEW(&context->pool, struct view, 1);
     if (!view)
         return NULL;
-    *view = (struct view){context, request,
-                          node_ranking_create(context->cluster, rank_by_load, view), policy->views};
+    *view = (struct view){context, request, node_ranking_create(context, rank_by_load, view),
+                          policy->views};
     policy->views = view;
     return view;
 }
@@ -76,10 +76,8 @@ static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
 
     struct view *view = find_view(context, pod->request);
 
-    if (view && view->ranking)
-        return node_ranking_best(view->ranking, context, pod, 1, 0);
-    context->out_of_memory = true;
-    return MIG_NO_NODE;
+    return view && view->ranking ? node_ranking_best(view->ranking, context, pod, 1, 0)
+                                 : MIG_NO_NODE;
 }
 
 static size_t pick_least_loaded(struct mig_context *context, const struct mig_decision *so_far,
@@ -107,29 +105,11 @@ static bool allocate(struct mig_context *context, const struct mig_pod *pod,
 
 static void *create(struct mig_context *context)
 {
-    struct replica_aware *policy = calloc(1, sizeof *policy);
+    struct replica_aware *policy = POOL_NEW(&context->pool, struct replica_aware, 1);
 
     if (policy)
-        policy->best_fit = best_fit_create(context->cluster);
-    if (policy && policy->best_fit)
-        return policy;
-    free(policy);
-    return NULL;
-}
-
-static void destroy(void *state)
-{
-    struct replica_aware *policy = state;
-
-    while (policy->views) {
-        struct view *view = policy->views;
-
-        policy->views = view->next;
-        node_ranking_destroy(view->ranking);
-        free(view);
-    }
-    best_fit_destroy(policy->best_fit);
-    free(policy);
+        policy->best_fit = best_fit_create(context);
+    return policy;
 }
 
 const struct mig_policy policy_replica_aware = {
@@ -138,7 +118,6 @@ const struct mig_policy policy_replica_aware = {
     .summary = "Best-fit that gives distinct devices, least loaded first, or lets the pod wait",
     .distinct_devices = true,
     .create = create,
-    .destroy = destroy,
     .place = place,
     .allocate = allocate,
 };

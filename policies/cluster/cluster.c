@@ -1,4 +1,4 @@
-/* Building a cluster, and looking into it. */
+/* Creates a cluster, keeps its summaries up to date, and answers questions about it. */
 #include <stdlib.h>
 
 #include "policies/cluster/cluster.h"
@@ -51,20 +51,17 @@ enum mig_status cluster_find_type(struct mig_cluster *cluster, const struct mig_
     return node_type_init(&types[cluster->type_count++], geometry, spec) ? MIG_OK : MIG_BAD_NODE;
 }
 
-static bool allocate_extras(struct node_extras *extras, const struct mig_node_spec *spec,
-                            const struct node_type *type)
+static void allocate_extras(struct pool *pool, struct node_extras *extras,
+                            const struct mig_node_spec *spec, const struct node_type *type)
 {
     FOR_EACH_BIT(profile, type->time_sliced)
         if (bitset_words(type->replicas[profile]) > extras->replica_words)
             extras->replica_words = bitset_words(type->replicas[profile]);
-
-    size_t words = extras->replica_words * spec->gpu_count * type->geometry->slices;
-
-    if (words)
-        extras->replicas_taken = calloc(words, sizeof *extras->replicas_taken);
+    if (type->time_sliced)
+        extras->replicas_taken = POOL_NEW(
+            pool, uint64_t, extras->replica_words * spec->gpu_count * type->geometry->slices);
     if (spec->counter_count)
-        extras->counters_used = calloc(spec->counter_count, sizeof *extras->counters_used);
-    return (!words || extras->replicas_taken) && (!spec->counter_count || extras->counters_used);
+        extras->counters_used = POOL_NEW(pool, int64_t, spec->counter_count);
 }
 
 static enum mig_status add_node(struct mig_cluster *cluster, uint32_t index)
@@ -85,7 +82,8 @@ static enum mig_status add_node(struct mig_cluster *cluster, uint32_t index)
 
     const struct node_type *type = type_of_node(cluster, index);
 
-    if (!allocate_extras(&cluster->extras[index], spec, type))
+    allocate_extras(&cluster->pool, &cluster->extras[index], spec, type);
+    if (cluster->pool.failed)
         return MIG_NO_MEMORY;
     for (unsigned i = 0; i < spec->gpu_count; i++) {
         struct gpu *gpu = &cluster->gpus[cluster->gpu_count];
@@ -115,8 +113,8 @@ static bool spec_is_valid(const struct mig_node_spec *spec)
 
 static enum mig_status build(struct mig_cluster *cluster)
 {
-    size_t nodes = (size_t)cluster->node_count + 1;
-    size_t gpus = 1;
+    struct pool *pool = &cluster->pool;
+    uint32_t gpus = 0;
 
     for (uint32_t i = 0; i < cluster->node_count; i++) {
         const struct mig_node_spec *spec = &cluster->specs[i];
@@ -129,21 +127,18 @@ static enum mig_status build(struct mig_cluster *cluster)
     }
 
     cluster->node_words = bitset_words(cluster->node_count);
-    cluster->nodes = calloc(nodes, sizeof *cluster->nodes);
-    cluster->extras = calloc(nodes, sizeof *cluster->extras);
-    cluster->geometries = calloc(nodes, sizeof(struct mig_geometry *));
-    cluster->gpus = calloc(gpus, sizeof *cluster->gpus);
-    cluster->node_of_gpu = calloc(gpus, sizeof *cluster->node_of_gpu);
-    cluster->nodes_offering = calloc(PROFILE_SLOTS * cluster->node_words, sizeof(uint64_t));
-    cluster->dynamic_states = calloc(gpus, sizeof *cluster->dynamic_states);
-    cluster->briefs = calloc(gpus, sizeof *cluster->briefs);
-    cluster->search = device_search_create(cluster->most_gpus);
-    cluster->scratch_gpus = calloc((size_t)cluster->most_gpus + 1, sizeof *cluster->scratch_gpus);
-    if (!cluster->scratch_gpus || !cluster->nodes || !cluster->extras || !cluster->geometries ||
-        !cluster->gpus || !cluster->node_of_gpu || !cluster->nodes_offering || !cluster->briefs ||
-        !cluster->dynamic_states || !cluster->search ||
-        !change_log_init(&cluster->changed_nodes, cluster->node_count) ||
-        !change_log_init(&cluster->changed_gpus, (uint32_t)gpus - 1))
+    cluster->nodes = POOL_NEW(pool, struct node, cluster->node_count);
+    cluster->extras = POOL_NEW(pool, struct node_extras, cluster->node_count);
+    cluster->geometries = POOL_NEW(pool, struct mig_geometry *, cluster->node_count);
+    cluster->gpus = POOL_NEW(pool, struct gpu, gpus);
+    cluster->node_of_gpu = POOL_NEW(pool, uint32_t, gpus);
+    cluster->nodes_offering = POOL_NEW(pool, uint64_t, PROFILE_SLOTS * cluster->node_words);
+    cluster->dynamic_states = POOL_NEW(pool, uint16_t, gpus);
+    cluster->summaries = POOL_NEW(pool, struct gpu_summary, gpus);
+    cluster->search = device_search_create(pool, cluster->most_gpus);
+    cluster->scratch_gpus = POOL_NEW(pool, struct gpu, cluster->most_gpus);
+    if (pool->failed || !change_log_init(&cluster->changed_nodes, cluster->node_count) ||
+        !change_log_init(&cluster->changed_gpus, gpus))
         return MIG_NO_MEMORY;
 
     enum mig_status status = MIG_OK;
@@ -169,10 +164,10 @@ enum mig_status mig_cluster_create_for_abi(const struct mig_node_spec *nodes, si
     cluster->specs = nodes;
     if (abi < MIG_POLICY_ABI)
         cluster->specs = cluster->own_specs =
-            abi_copy(ABI_NODE_SPEC, MIG_POLICY_ABI, nodes, abi, node_count);
+            abi_copy(&cluster->pool, ABI_NODE_SPEC, MIG_POLICY_ABI, nodes, abi, node_count);
     cluster->node_count = (uint32_t)node_count;
 
-    enum mig_status status = cluster->specs || !node_count ? build(cluster) : MIG_NO_MEMORY;
+    enum mig_status status = cluster->pool.failed ? MIG_NO_MEMORY : build(cluster);
 
     if (status == MIG_OK)
         *out = cluster;
@@ -185,44 +180,24 @@ void mig_cluster_destroy(struct mig_cluster *cluster)
 {
     if (!cluster)
         return;
-    while (cluster->newest_request) {
-        struct mig_request *request = cluster->newest_request;
-
-        cluster->newest_request = request->older;
-        request_destroy(request);
-    }
-    for (uint32_t i = 0; cluster->extras && i < cluster->node_count; i++) {
-        free(cluster->extras[i].replicas_taken);
-        free(cluster->extras[i].counters_used);
-    }
     for (uint32_t i = 0; i < cluster->geometry_count; i++)
         mig_geometry_destroy(cluster->geometries[i]);
-    device_search_destroy(cluster->search);
     free(cluster->changed_gpus.ring);
     free(cluster->changed_nodes.ring);
-    free(cluster->scratch_gpus);
-    free(cluster->briefs);
-    free(cluster->dynamic_states);
-    free(cluster->nodes_offering);
-    free(cluster->node_of_gpu);
-    free(cluster->gpus);
-    free(cluster->geometries);
     free(cluster->types);
-    free(cluster->extras);
-    free(cluster->nodes);
-    free(cluster->own_specs);
+    pool_free(&cluster->pool);
     free(cluster);
 }
 
 void cluster_refresh_gpu(struct mig_cluster *cluster, uint32_t gpu)
 {
     const struct mig_gpu_status *status = &cluster->gpus[gpu].status;
-    struct gpu_brief brief = {status->available, status->held_units ? 0 : status->available};
+    struct gpu_summary summary = {status->available, status->held_units ? 0 : status->available};
     struct node *node = &cluster->nodes[cluster->node_of_gpu[gpu]];
 
     node->idle_gpus +=
-        (uint32_t)(brief.idle_available != 0) - (cluster->briefs[gpu].idle_available != 0);
-    cluster->briefs[gpu] = brief;
+        (uint32_t)(summary.idle_available != 0) - (cluster->summaries[gpu].idle_available != 0);
+    cluster->summaries[gpu] = summary;
     cluster->dynamic_states[gpu] =
         status->dynamic && !cluster->gpus[gpu].share_used ? status->state : MIG_NO_STATE;
     change_log_add(&cluster->changed_gpus, gpu);
@@ -240,13 +215,13 @@ static uint32_t largest_share_room(const struct gpu *gpus, uint32_t count)
 void cluster_refresh_node(struct mig_cluster *cluster, uint32_t index)
 {
     struct node *node = &cluster->nodes[index];
-    /* Volatile, since a vector load of the brief that was just stored would stall. */
-    const volatile struct gpu_brief *briefs = &cluster->briefs[node->status.first_gpu];
-    struct gpu_brief all = {0};
+    /* Volatile, since a vector load of the summary that was just stored would stall. */
+    const volatile struct gpu_summary *summaries = &cluster->summaries[node->status.first_gpu];
+    struct gpu_summary all = {0};
 
     for (size_t i = 0; i < node->status.gpu_count; i++) {
-        all.available |= briefs[i].available;
-        all.idle_available |= briefs[i].idle_available;
+        all.available |= summaries[i].available;
+        all.idle_available |= summaries[i].idle_available;
     }
     FOR_EACH_BIT(profile, all.available ^ node->status.available)
         bitset_flip(&cluster->nodes_offering[profile * cluster->node_words], index);
@@ -281,7 +256,7 @@ void cluster_prefetch(const struct mig_cluster *cluster, uint32_t node, uint32_t
     __builtin_prefetch(&cluster->gpus[gpu]);
     __builtin_prefetch(&cluster->gpus[gpu].profile_at);
     __builtin_prefetch(&cluster->gpus[gpu].used_at[MIG_MAX_SLICES / 2]);
-    __builtin_prefetch(&cluster->briefs[gpu]);
+    __builtin_prefetch(&cluster->summaries[gpu]);
     __builtin_prefetch(&cluster->dynamic_states[gpu]);
     __builtin_prefetch(&cluster->node_of_gpu[gpu]);
     __asm__ volatile(""); /* Or GCC finds the function free of effects, and drops the call. */

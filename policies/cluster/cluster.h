@@ -16,8 +16,8 @@ struct node {
     uint8_t service; /* An enum mig_service. */
 };
 
-/* What a node's summary is made of, packed so that eight GPUs share a cache line. */
-struct gpu_brief {
+/* What a node's status needs of each GPU. It is small, so that eight share a cache line. */
+struct gpu_summary {
     uint32_t available;
     uint32_t idle_available; /* The same if the GPU holds nothing, else 0. */
 };
@@ -37,7 +37,7 @@ struct mig_request {
     uint64_t *allowed;     /* Those of them that are in service for it now. */
     uint32_t allowed_count;
     struct need *needs; /* [type][want] */
-    struct part *parts; /* Likewise. */
+    struct part *parts; /* [type][want] */
     uint32_t profiles_anywhere[MIG_MAX_WANTS];
     bool time_sliced; /* On some type of node. */
     bool tolerates_cordon;
@@ -45,7 +45,6 @@ struct mig_request {
     bool detailed; /* Some want has details. */
     struct mig_request *older;
     struct mig_request_spec spec_in_abi[MIG_POLICY_ABI]; /* As programs of ABI 1, 2, ... read it. */
-    void *converted_wants[MIG_POLICY_ABI]; /* NULL for the ABI in which they were given. */
 };
 
 struct mig_cluster {
@@ -54,7 +53,7 @@ struct mig_cluster {
     struct node *nodes;
     struct node_extras *extras;
     struct gpu *gpus;
-    struct gpu_brief *briefs;
+    struct gpu_summary *summaries;
     uint16_t *dynamic_states; /* By GPU; MIG_NO_STATE unless it is dynamic, and gives no shares. */
     uint32_t *node_of_gpu;
     struct node_type *types;
@@ -68,13 +67,14 @@ struct mig_cluster {
     size_t node_words;
     uint64_t *nodes_offering; /* [profile][node_words]: nodes where one more can be had. */
 
-    uint64_t membership; /* Counts the nodes that have joined or left. */
+    uint64_t membership; /* Rises whenever a node joins or leaves. */
     struct change_log changed_nodes;
     struct change_log changed_gpus;
 
     struct device_search *search;
     struct gpu *scratch_gpus; /* Enough for any node. */
     struct mig_request *newest_request;
+    struct pool pool;
     bool has_detailed_requests;
     uint32_t abi; /* Of the program that made the cluster, and so gives it requests and layouts. */
 };
@@ -129,6 +129,5 @@ void request_refresh_node(struct mig_request *request, const struct mig_cluster 
 bool request_tolerates_cordon(const struct mig_request_spec *spec);
 bool request_selects(const struct mig_request_spec *spec, const struct mig_node_spec *node);
 bool request_accepts_model(const struct mig_request_spec *spec, const struct mig_model *model);
-void request_destroy(struct mig_request *request);
 
 #endif

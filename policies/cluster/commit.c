@@ -1,6 +1,30 @@
 /* Checks decisions and carries them out. Nothing a policy says is trusted. */
 #include "policies/cluster/fit.h"
 
+const char *mig_status_text(enum mig_status status)
+{
+    static const char *const texts[] = {
+        [MIG_OK] = "no error",
+        [MIG_NO_MEMORY] = "out of memory",
+        [MIG_BAD_MODEL] = "a profile does not lie within the GPU's slices",
+        [MIG_TOO_MANY_LAYOUTS] = "the profiles combine into more than 65,535 states",
+        [MIG_BAD_NODE] = "a node's description is impossible",
+        [MIG_BAD_REQUEST] = "a request's counts are out of range",
+        [MIG_BAD_POLICY] = "the policy has an unknown ABI number, or no function that decides",
+        [MIG_NO_PLACE] = "there is no place for the pod now",
+        [MIG_NO_SUCH_NODE] = "the node does not exist",
+        [MIG_NODE_UNFIT] =
+            "the pod may not use the node, or the node lacks CPU, memory or a pod slot",
+        [MIG_WRONG_DEVICE_COUNT] = "the number of devices is not what the pod asked for",
+        [MIG_WRONG_DEVICE_KIND] = "a device is not of the kind that the pod asked for",
+        [MIG_DEVICE_UNAVAILABLE] = "a device is in use, or its start slice is not legal",
+        [MIG_DEVICE_NOT_HELD] = "a released device was not held",
+        [MIG_BAD_ABI] = "the program was built for a later version of the library",
+    };
+
+    return (unsigned)status < sizeof texts / sizeof *texts ? texts[status] : "unknown status";
+}
+
 static inline enum mig_status check_device(const struct mig_cluster *cluster,
                                            const struct mig_request *request,
                                            const struct mig_node_status *node,
@@ -79,7 +103,7 @@ static inline enum mig_status check_shape(const struct mig_cluster *cluster,
 enum move {
     GIVE_BACK,
     TAKE,
-    TAKE_AGAIN, /* What the pod has held before, whoever has come since. */
+    TAKE_AGAIN, /* Like TAKE, but without the rules that depend on the order of arrival. */
 };
 
 __attribute__((always_inline)) static inline bool
@@ -167,7 +191,7 @@ enum mig_status mig_cluster_commit(struct mig_cluster *cluster, const struct mig
     return move_pod(cluster, pod, decision, TAKE) ? MIG_OK : MIG_DEVICE_UNAVAILABLE;
 }
 
-/* A withheld GPU gives nothing, so it is offered for the moment. */
+/* Nothing can be taken from a withheld GPU, so each is put in service during the move. */
 static bool move_on_withheld_gpus(struct mig_cluster *cluster, const struct mig_pod *pod,
                                   const struct mig_decision *decision, enum move move)
 {

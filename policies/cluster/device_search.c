@@ -2,14 +2,12 @@
  * GPUs could give, and a memory of dead ends, keep the search short. */
 #include "policies/cluster/device_search.h"
 
-#include <stdlib.h>
-
 #include "policies/support/bits.h"
 
 #define DEAD_END_SLOTS 16384
 
 /* Upper bounds on what one GPU and all after it could give. */
-struct reserve {
+struct bounds {
     uint32_t supply[MIG_MAX_WANTS];
     int64_t free_units;
     int64_t free_compute;
@@ -26,27 +24,14 @@ struct device_search {
     int64_t least_units[MIG_MAX_WANTS];
     int64_t least_compute[MIG_MAX_WANTS];
     uint64_t problem_number;
-    struct reserve *reserves;
     struct dead_end dead_ends[DEAD_END_SLOTS];
+    struct bounds bounds[];
 };
 
-struct device_search *device_search_create(uint32_t most_gpus)
+struct device_search *device_search_create(struct pool *pool, uint32_t most_gpus)
 {
-    struct device_search *search = calloc(1, sizeof *search);
-
-    if (search)
-        search->reserves = calloc((size_t)most_gpus + 1, sizeof *search->reserves);
-    if (search && search->reserves)
-        return search;
-    free(search);
-    return NULL;
-}
-
-void device_search_destroy(struct device_search *search)
-{
-    if (search)
-        free(search->reserves);
-    free(search);
+    return pool_calloc(pool, 1,
+                       sizeof(struct device_search) + (most_gpus + 1) * sizeof(struct bounds));
 }
 
 /* Number the pair of a GPU and the counts still missing; false if 64 bits are too few. */
@@ -81,14 +66,16 @@ static uint32_t take_fully(const struct device_search *search, struct gpu *gpu, 
     return taken;
 }
 
-/* False for a part that the GPU may have given already, or whose cores could shut out another. */
+/* Is it safe to add this want to any set? Not if it is a part that the GPU may have given already,
+ * or whose cores could exclude another. */
 static bool may_come_last(const struct device_problem *problem, size_t want)
 {
     return !problem->needs[want].share ||
            (problem->missing[want] == 1 && !problem->parts[want].amounts[PART_CORES]);
 }
 
-/* Taking more from a GPU never harms the rest, so only the fullest sets need to be followed up. */
+/* Taking more from one GPU never makes the rest harder, so the search only continues from sets to
+ * which nothing can be added. */
 static bool could_give_more(const struct device_search *search, uint32_t index,
                             const struct gpu *gpu)
 {
@@ -155,19 +142,19 @@ static bool splits_a_group(const struct device_search *search)
 
 static bool solve_from(struct device_search *search, uint32_t gpu)
 {
-    const struct reserve *reserve = &search->reserves[gpu];
+    const struct bounds *bound = &search->bounds[gpu];
     int64_t missing_units = 0;
     int64_t missing_compute = 0;
     uint64_t position = 0;
 
     for (size_t want = 0; want < search->problem->want_count; want++) {
-        if (search->missing[want] > reserve->supply[want])
+        if (search->missing[want] > bound->supply[want])
             return false;
         missing_units += search->missing[want] * search->least_units[want];
         missing_compute += search->missing[want] * search->least_compute[want];
     }
-    if (missing_units == 0 || missing_units > reserve->free_units ||
-        missing_compute > reserve->free_compute)
+    if (missing_units == 0 || missing_units > bound->free_units ||
+        missing_compute > bound->free_compute)
         return missing_units == 0;
 
     if (splits_a_group(search))
@@ -226,29 +213,29 @@ static bool supply_suffices(const struct device_problem *problem, size_t want)
 
 bool device_search_solve(struct device_search *search, const struct device_problem *problem)
 {
-    unsigned rivals = 0; /* With one profile and no GPU to share, counting is exact. */
+    unsigned competing = 0; /* With one profile and no GPU to share, counting is exact. */
 
     for (size_t want = 0; want < problem->want_count; want++) {
         if (!supply_suffices(problem, want))
             return false;
         if (problem->missing[want])
-            rivals += count_bits(problem->needs[want].profiles) + problem->same_gpu[want];
+            competing += count_bits(problem->needs[want].profiles) + problem->same_gpu[want];
     }
-    if (rivals <= 1)
+    if (competing <= 1)
         return true;
 
     search->problem = problem;
     search->problem_number++;
-    search->reserves[problem->gpu_count] = (struct reserve){0};
+    search->bounds[problem->gpu_count] = (struct bounds){0};
     for (uint32_t i = problem->gpu_count; i-- > 0;) {
         const struct gpu *gpu = &problem->gpus[i];
-        struct reserve *reserve = &search->reserves[i];
+        struct bounds *bound = &search->bounds[i];
 
-        *reserve = reserve[1];
-        reserve->free_compute += free_compute(problem->type, gpu);
-        reserve->free_units += MIG_GPU_UNITS - gpu->status.held_units - gpu->status.stranded_units;
+        *bound = bound[1];
+        bound->free_compute += free_compute(problem->type, gpu);
+        bound->free_units += MIG_GPU_UNITS - gpu->status.held_units - gpu->status.stranded_units;
         for (size_t want = 0; want < problem->want_count; want++)
-            reserve->supply[want] += device_problem_supply(problem, i, want);
+            bound->supply[want] += device_problem_supply(problem, i, want);
     }
     for (size_t want = 0; want < problem->want_count; want++) {
         search->missing[want] = problem->missing[want];

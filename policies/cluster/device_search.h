@@ -1,15 +1,16 @@
-/* Decides exactly whether some GPUs can supply several devices at once. Kinds compete for slices,
- * so neither counting nor taking greedily is enough. */
+/* Decides exactly whether some GPUs can supply several devices at once. Profiles compete for
+ * slices, so neither counting nor a greedy choice is enough. */
 #ifndef POLICIES_CLUSTER_DEVICE_SEARCH_H
 #define POLICIES_CLUSTER_DEVICE_SEARCH_H
 
 #include "policies/cluster/gpu.h"
+#include "policies/support/pool.h"
 
 struct device_problem {
     const struct node_type *type;
     const struct gpu *gpus;
-    const struct gpu_brief *briefs; /* Of the node as it stands, even if `gpus` is a draft. */
-    const struct part *parts;       /* By want. */
+    const struct gpu_summary *summaries; /* Of the node as it stands, even if `gpus` is a draft. */
+    const struct part *parts;            /* By want. */
     uint32_t gpu_count;
     bool distinct;  /* At most one replica of each device. */
     bool busy_only; /* Leave idle GPUs out. */
@@ -35,10 +36,9 @@ static inline bool problem_admits(const struct device_problem *problem, const st
 }
 
 /* Scratch space for nodes of up to `most_gpus`; NULL for no memory. */
-struct device_search *device_search_create(uint32_t most_gpus);
-void device_search_destroy(struct device_search *search); /* Accepts NULL. */
+struct device_search *device_search_create(struct pool *pool, uint32_t most_gpus);
 
-/* What one GPU could give one want, were there no other. */
+/* How many devices one GPU could give one want, if there were no other want. */
 uint32_t device_problem_supply(const struct device_problem *problem, uint32_t gpu, size_t want);
 
 bool device_search_solve(struct device_search *search, const struct device_problem *problem);

@@ -9,7 +9,7 @@ void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_re
 
     problem->type = &cluster->types[status->type];
     problem->gpus = gpus_of_node(cluster, node);
-    problem->briefs = &cluster->briefs[status->first_gpu];
+    problem->summaries = &cluster->summaries[status->first_gpu];
     problem->parts = request_parts(request, status->type);
     problem->gpu_count = status->gpu_count;
     problem->distinct = distinct;
@@ -23,21 +23,12 @@ void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_re
 }
 
 bool fit_several_devices(const struct mig_cluster *cluster, const struct mig_request *request,
-                         uint32_t node, bool distinct)
+                         uint32_t node, bool distinct, bool busy_only)
 {
     struct device_problem problem;
 
     fit_describe_problem(cluster, request, node, distinct, &problem);
-    return device_search_solve(cluster->search, &problem);
-}
-
-bool fit_on_busy_gpus(const struct mig_cluster *cluster, const struct mig_request *request,
-                      uint32_t node, bool distinct)
-{
-    struct device_problem problem;
-
-    fit_describe_problem(cluster, request, node, distinct, &problem);
-    problem.busy_only = true;
+    problem.busy_only = busy_only;
     return device_search_solve(cluster->search, &problem);
 }
 
@@ -55,20 +46,21 @@ int fit_find_counter(const struct mig_node_spec *node, const char *resource)
     return -1;
 }
 
+int64_t fit_counter_left(const struct mig_cluster *cluster, uint32_t node, const char *resource)
+{
+    const struct mig_node_spec *spec = &cluster->specs[node];
+    int at = fit_find_counter(spec, resource);
+
+    return at < 0 ? 0 : spec->counters[at].amount - cluster->extras[node].counters_used[at];
+}
+
 bool fit_counters(const struct mig_cluster *cluster, const struct mig_request *request,
                   uint32_t node)
 {
-    const struct mig_node_spec *spec = &cluster->specs[node];
-
-    for (size_t i = 0; i < request->spec.counter_count; i++) {
-        const struct mig_counter *wanted = &request->spec.counters[i];
-        int at = fit_find_counter(spec, wanted->resource);
-        int64_t left =
-            at < 0 ? 0 : spec->counters[at].amount - cluster->extras[node].counters_used[at];
-
-        if (wanted->amount > left)
+    for (size_t i = 0; i < request->spec.counter_count; i++)
+        if (request->spec.counters[i].amount >
+            fit_counter_left(cluster, node, request->spec.counters[i].resource))
             return false;
-    }
     return true;
 }
 

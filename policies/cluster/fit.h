@@ -7,15 +7,16 @@
 
 void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_request *request,
                           uint32_t node, bool distinct, struct device_problem *problem);
+
+/* With `busy_only`, idle GPUs are left out. */
 bool fit_several_devices(const struct mig_cluster *cluster, const struct mig_request *request,
-                         uint32_t node, bool distinct);
-bool fit_on_busy_gpus(const struct mig_cluster *cluster, const struct mig_request *request,
-                      uint32_t node, bool distinct);
+                         uint32_t node, bool distinct, bool busy_only);
 bool fit_counters(const struct mig_cluster *cluster, const struct mig_request *request,
                   uint32_t node);
 
 /* The position of a counted resource in a node's spec, or -1. */
 int fit_find_counter(const struct mig_node_spec *node, const char *resource);
+int64_t fit_counter_left(const struct mig_cluster *cluster, uint32_t node, const char *resource);
 
 uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t from,
                        bool distinct);
@@ -37,7 +38,7 @@ static inline bool fit_devices(const struct mig_cluster *cluster, const struct m
     if (first.profiles == BIT(MIG_WHOLE_GPU) && !request->time_sliced &&
         cluster->nodes[node].idle_gpus < request->spec.wants->count)
         return false;
-    return fit_several_devices(cluster, request, node, distinct);
+    return fit_several_devices(cluster, request, node, distinct, false);
 }
 
 __attribute__((always_inline)) static inline bool fit_gpu_serves(const struct mig_cluster *cluster,

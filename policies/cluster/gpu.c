@@ -129,8 +129,8 @@ bool gpu_admits_part(const struct gpu *gpu, const struct node_type *type, const 
            has_room_for(gpu, type, part);
 }
 
-/* The rules that depend on the order of arrival are gpu_admits_part()'s, so that any release can be
- * undone. */
+/* It skips the rules that depend on the order of arrival, which gpu_admits_part() checks, so that
+ * any release can be undone. */
 __attribute__((noinline)) static bool take_part(struct gpu *gpu, const struct node_type *type,
                                                 struct mig_instance device, const struct part *part)
 {

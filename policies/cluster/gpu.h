@@ -22,7 +22,7 @@ struct gpu {
         /* A GPU that gives shares has one device, which leaves room for these. */
         struct {
             uint16_t whole_gpu;    /* used_at[0] */
-            uint16_t served_wants; /* In a draft: the mask of those that have a part of it. */
+            uint16_t served_wants; /* In a draft: the wants that have a part of this GPU. */
             uint32_t amounts[PART_AMOUNTS];
         } parts;
     };
@@ -35,7 +35,7 @@ struct need {
     uint64_t barred_gpus; /* A mask, which only nodes with slices have. */
 };
 
-/* The rest of a need, which only the slower paths look at. */
+/* The rest of a need: its count, and what one part of a GPU uses. Only the slower paths read it. */
 struct part {
     uint32_t count; /* Of devices. */
     uint32_t share; /* As in the need; if it is 0, the amounts are too. */

@@ -1,8 +1,5 @@
 #include "migpolicy/health.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "policies/cluster/cluster.h"
 
 void mig_cluster_set_service(struct mig_cluster *cluster, uint32_t node, enum mig_service service)
@@ -99,10 +96,10 @@ static enum mig_status check_layout(struct mig_cluster *cluster, uint32_t node,
 
 static bool own_specs(struct mig_cluster *cluster)
 {
-    size_t size = cluster->node_count * sizeof *cluster->specs;
-
-    if (!cluster->own_specs && (cluster->own_specs = malloc(size)) != NULL)
-        cluster->specs = memcpy(cluster->own_specs, cluster->specs, size);
+    if (!cluster->own_specs)
+        cluster->own_specs = abi_copy(&cluster->pool, ABI_NODE_SPEC, MIG_POLICY_ABI, cluster->specs,
+                                      MIG_POLICY_ABI, cluster->node_count);
+    cluster->specs = cluster->own_specs ? cluster->own_specs : cluster->specs;
     return cluster->own_specs != NULL;
 }
 

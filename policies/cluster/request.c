@@ -1,5 +1,4 @@
 /* Compiles a request's names and constraints into masks, once, for one cluster. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "policies/cluster/cluster.h"
@@ -59,7 +58,7 @@ static bool details_are_valid(const struct mig_want *want)
            uses_are_valid(details->uses, want->match_count - 1, want->share);
 }
 
-/* Make it a need for a part, whose amounts are set already. */
+/* Turn the need into one for a part of a GPU. The amounts of `part` are set already. */
 static struct need need_of_part(struct need need, struct part *part)
 {
     if (part->amounts[PART_MEMORY] < BILLIONTHS_PER_SHARE)
@@ -139,10 +138,15 @@ static struct need resolve_want(const struct mig_want *want, const struct node_t
     return need;
 }
 
-static bool spec_is_valid(const struct mig_request_spec *spec)
+static bool spec_is_valid(const struct mig_request_spec *spec, uint32_t abi)
 {
+    struct mig_want wants[MIG_MAX_WANTS];
+
+    if (spec->want_count > MIG_MAX_WANTS)
+        return false;
+    abi_convert(ABI_WANT, wants, MIG_POLICY_ABI, spec->wants, abi, spec->want_count);
     for (size_t i = 0; i < spec->want_count; i++) {
-        const struct mig_want *want = &spec->wants[i];
+        const struct mig_want *want = &wants[i];
 
         if (!want->resource || !want->count || want->count > MIG_MAX_DEVICE_COUNT ||
             want->share > MIG_FULL_SHARE || !details_are_valid(want) ||
@@ -191,36 +195,24 @@ void request_refresh_node(struct mig_request *request, const struct mig_cluster 
 }
 
 /* Keep the spec in the layout of each ABI, since a plug-in's may differ from the caller's. */
-static bool convert_spec(struct mig_request *request, const struct mig_request_spec *given,
-                         uint32_t given_abi)
+static void convert_spec(struct mig_request *request, struct mig_cluster *cluster,
+                         const struct mig_request_spec *given)
 {
     for (uint32_t abi = 1; abi <= MIG_POLICY_ABI; abi++) {
         struct mig_request_spec *spec = &request->spec_in_abi[abi - 1];
 
-        abi_convert(ABI_REQUEST_SPEC, spec, MIG_POLICY_ABI, given, given_abi, 1);
-        if (abi == given_abi)
-            continue;
-        spec->wants = request->converted_wants[abi - 1] =
-            abi_copy(ABI_WANT, abi, given->wants, given_abi, given->want_count);
-        if (!spec->wants)
-            return false;
+        abi_convert(ABI_REQUEST_SPEC, spec, MIG_POLICY_ABI, given, cluster->abi, 1);
+        if (abi != cluster->abi)
+            spec->wants = abi_copy(&cluster->pool, ABI_WANT, abi, given->wants, cluster->abi,
+                                   given->want_count);
     }
     request->spec = request->spec_in_abi[MIG_POLICY_ABI - 1];
-    return true;
 }
 
-static enum mig_status compile(struct mig_request *request, const struct mig_cluster *cluster)
+static void compile(struct mig_request *request, const struct mig_cluster *cluster)
 {
     const struct mig_request_spec *spec = &request->spec;
 
-    if (!spec_is_valid(spec))
-        return MIG_BAD_REQUEST;
-    request->permitted = calloc(cluster->node_words, sizeof *request->permitted);
-    request->allowed = calloc(cluster->node_words, sizeof *request->allowed);
-    request->needs = calloc(cluster->type_count * spec->want_count + 1, sizeof *request->needs);
-    request->parts = calloc(cluster->type_count * spec->want_count + 1, sizeof *request->parts);
-    if (!request->permitted || !request->allowed || !request->needs || !request->parts)
-        return MIG_NO_MEMORY;
     for (size_t i = 0; i < spec->want_count; i++) {
         request->device_count += spec->wants[i].count;
         request->detailed |= mig_want_details(&spec->wants[i]) != NULL;
@@ -234,44 +226,35 @@ static enum mig_status compile(struct mig_request *request, const struct mig_clu
             bitset_flip(request->permitted, node);
         request_refresh_node(request, cluster, node);
     }
-    return MIG_OK;
 }
 
 enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig_request_spec *spec,
                                    const struct mig_request **out)
 {
-    if (spec->want_count > MIG_MAX_WANTS)
-        return MIG_BAD_REQUEST;
+    struct pool *pool = &cluster->pool;
 
-    struct mig_request *request = calloc(1, sizeof *request);
+    if (!spec_is_valid(spec, cluster->abi))
+        return MIG_BAD_REQUEST;
+    pool->failed = false; /* The cluster stays usable after a request that failed. */
+
+    struct mig_request *request = POOL_NEW(pool, struct mig_request, 1);
 
     if (!request)
         return MIG_NO_MEMORY;
-
-    enum mig_status status =
-        convert_spec(request, spec, cluster->abi) ? compile(request, cluster) : MIG_NO_MEMORY;
-
-    if (status != MIG_OK) {
-        request_destroy(request);
-        return status;
-    }
+    convert_spec(request, cluster, spec);
+    request->permitted = POOL_NEW(pool, uint64_t, cluster->node_words);
+    request->allowed = POOL_NEW(pool, uint64_t, cluster->node_words);
+    request->needs = POOL_NEW(pool, struct need, cluster->type_count * spec->want_count + 1);
+    request->parts = POOL_NEW(pool, struct part, cluster->type_count * spec->want_count + 1);
+    if (pool->failed)
+        return MIG_NO_MEMORY;
+    compile(request, cluster);
     cluster->has_detailed_requests |= request->detailed;
     request->older = cluster->newest_request;
     request->id = request->older ? request->older->id + 1 : 0;
     cluster->newest_request = request;
     *out = request;
     return MIG_OK;
-}
-
-void request_destroy(struct mig_request *request)
-{
-    for (size_t i = 0; i < MIG_POLICY_ABI; i++)
-        free(request->converted_wants[i]);
-    free(request->permitted);
-    free(request->allowed);
-    free(request->needs);
-    free(request->parts);
-    free(request);
 }
 
 const struct mig_request_spec *mig_request_spec_for_abi(const struct mig_request *request,

@@ -108,7 +108,7 @@ static struct tally tally_want(const struct device_problem *problem, size_t want
     return tally;
 }
 
-/* Dividing is slow. */
+/* slices / each in GPU units, from a table because division is slow. */
 static int64_t amount_of_slices(unsigned slices, unsigned each)
 {
 #define FOUR_FROM(n)                                                                               \
@@ -150,7 +150,7 @@ static int64_t parts_by_scarcest(const struct device_problem *problem, size_t wa
         for (uint32_t i = 0; part->amounts[amount] && i < problem->gpu_count; i++) {
             const struct gpu *gpu = &problem->gpus[i];
 
-            /* What is left beside instances is in the want's other amounts. */
+            /* A GPU that holds instances counts as empty here; `by_memory` limits it. */
             if (gpu->status.dynamic && gpu->devices && !gpu->share_used && !gpu->status.withheld)
                 left += problem->type->sharing.limits[amount];
             else if (need_allows_gpu(problem->needs[want], i))
@@ -169,7 +169,7 @@ static int64_t scaled(int64_t amount, int64_t times, int64_t over)
     return result < MOST_PER_NODE ? (int64_t)result : MOST_PER_NODE;
 }
 
-/* What a want takes here may differ from mig_want_amount(), in whose terms the amounts add up. */
+/* Rescale the amounts, since what a want takes on this node may differ from mig_want_amount(). */
 static struct mig_want_supply supply_in_terms_of_want(struct mig_want_supply supply,
                                                       const struct device_problem *problem,
                                                       size_t want, int64_t wanted)
@@ -216,7 +216,7 @@ static int64_t supply_pods_by_want(const struct device_problem *problem, size_t 
     }
 }
 
-/* Instances by their sizes alone, to be packed into what the GPUs have uncut. */
+/* Bin packing of instances into the free slices of the GPUs, by size and ignoring legal starts. */
 struct packing {
     struct size free[MIG_MAX_GPUS_PER_NODE];
     uint32_t gpu_count;
@@ -305,14 +305,11 @@ static uint32_t count_if_repaired(const struct mig_cluster *cluster, struct devi
 static uint32_t count_room(const struct mig_cluster *cluster, const struct mig_request *request,
                            uint32_t node)
 {
-    const struct mig_node_spec *spec = &cluster->specs[node];
     int64_t room = least(cluster->nodes[node].status.pod_slots_free, ANY_NUMBER);
 
     for (size_t i = 0; i < request->spec.counter_count; i++) {
         const struct mig_counter *wanted = &request->spec.counters[i];
-        int at = fit_find_counter(spec, wanted->resource);
-        int64_t left =
-            at < 0 ? 0 : spec->counters[at].amount - cluster->extras[node].counters_used[at];
+        int64_t left = fit_counter_left(cluster, node, wanted->resource);
 
         room = wanted->amount ? least(room, left / wanted->amount) : room;
     }
@@ -331,8 +328,9 @@ static int64_t free_units_of(const struct mig_cluster *cluster, uint32_t node)
 }
 
 /* The commonest case: one instance, and only dynamic GPUs with nothing shared or withheld. */
-static bool supply_plainly(const struct mig_cluster *cluster, const struct mig_request *request,
-                           uint32_t node, struct mig_supply *out)
+static bool supply_one_instance(const struct mig_cluster *cluster,
+                                const struct mig_request *request, uint32_t node,
+                                struct mig_supply *out)
 {
     const struct mig_node_status *status = &cluster->nodes[node].status;
     const struct node_type *type = &cluster->types[status->type];
@@ -400,7 +398,7 @@ __attribute__((noinline)) static void supply_in_general(const struct mig_cluster
 void mig_node_supply(const struct mig_cluster *cluster, const struct mig_request *request,
                      uint32_t node, struct mig_supply *out)
 {
-    if (!supply_plainly(cluster, request, node, out))
+    if (!supply_one_instance(cluster, request, node, out))
         supply_in_general(cluster, request, node, out);
     out->room = count_room(cluster, request, node);
 }

@@ -1,13 +1,11 @@
 /* The services that a policy calls while it decides. */
 #include "policies/context/context.h"
 
-#include <stdlib.h>
-
 bool context_init(struct mig_context *context, const struct mig_cluster *cluster,
                   const struct mig_policy *policy, const struct mig_kube_settings *kube,
                   uint64_t seed)
 {
-    size_t gpus = (size_t)cluster->most_gpus + 1;
+    size_t gpus = cluster->most_gpus;
     size_t placements = 1;
 
     for (uint32_t i = 0; i < cluster->geometry_count; i++)
@@ -17,25 +15,22 @@ bool context_init(struct mig_context *context, const struct mig_cluster *cluster
                                     .policy = policy,
                                     .kube = *kube,
                                     .random_state = seed,
-                                    .distinct = policy->distinct_devices,
-                                    .draft = calloc(gpus, sizeof *context->draft),
-                                    .options = calloc(gpus * placements, sizeof *context->options),
-                                    .converted_options =
-                                        calloc(gpus * placements, sizeof *context->options)};
-    if (!context->draft || !context->options || !context->converted_options)
+                                    .distinct = policy->distinct_devices};
+    context->draft = POOL_NEW(&context->pool, struct gpu, gpus);
+    context->options = POOL_NEW(&context->pool, struct mig_option, gpus * placements);
+    context->converted_options = POOL_NEW(&context->pool, struct mig_option, gpus * placements);
+    if (context->pool.failed)
         return false;
     if (policy->create)
         context->state = policy->create(context);
-    return !policy->create || context->state;
+    return (!policy->create || context->state) && !context->pool.failed;
 }
 
 void context_clear(struct mig_context *context)
 {
     if (context->state && context->policy->destroy)
         context->policy->destroy(context->state);
-    free(context->draft);
-    free(context->options);
-    free(context->converted_options);
+    pool_free(&context->pool);
 }
 
 bool context_explain(struct mig_context *context, const struct mig_pod *pod, char *text,

@@ -1,4 +1,5 @@
-/* The inside of a policy's context. */
+/* What a policy is given while it decides: the cluster, its state, a random stream and scratch
+ * space. */
 #ifndef POLICIES_CONTEXT_CONTEXT_H
 #define POLICIES_CONTEXT_CONTEXT_H
 
@@ -16,10 +17,10 @@ struct mig_context {
     uint64_t random_state;
     int64_t retry_ms;
     bool distinct;
-    bool out_of_memory;       /* Set by a policy that could not finish a decision. */
     const uint64_t *declined; /* Nodes that allocation turned down for this pod, or NULL. */
     struct gpu *draft;        /* A node's GPUs, with the picks made so far. */
     struct mig_option *options;
+    struct pool pool; /* Holds the state of a built-in policy. If it fails, so does the decision. */
     void *converted_options; /* For a pick function of an older ABI. */
 };
 

@@ -1,4 +1,4 @@
-/* Allocation one device at a time, on a draft of the node. */
+/* Allocates one device at a time, on a draft: a copy of the node's GPUs with the picks so far. */
 #include <string.h>
 
 #include "policies/context/context.h"
@@ -10,8 +10,8 @@ size_t context_list_options(struct mig_context *context, const struct device_pro
     size_t count = 0;
 
     for (uint32_t gpu = 0; gpu < problem->gpu_count; gpu++) {
-        /* A draft never offers more than its node, whose briefs are quicker to reach. */
-        if (!(problem->briefs[gpu].available & problem->needs[want].profiles) ||
+        /* A draft never offers more than its node, whose summaries are quicker to reach. */
+        if (!(problem->summaries[gpu].available & problem->needs[want].profiles) ||
             !need_allows_gpu(problem->needs[want], gpu) ||
             !problem_admits(problem, &problem->gpus[gpu], want))
             continue;

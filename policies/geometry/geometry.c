@@ -115,22 +115,22 @@ static unsigned preferred_start(const struct mig_geometry *geometry, unsigned st
     return best;
 }
 
-/* `dead` remembers the states that led nowhere at each depth, as a bit per instance count. */
+/* `dead_ends` remembers the states that led nowhere at each depth, as a bit per instance count. */
 static bool place_rest(const struct mig_geometry *geometry, unsigned state,
-                       struct mig_instance *instances, size_t count, uint32_t *dead)
+                       struct mig_instance *instances, size_t count, uint32_t *dead_ends)
 {
     if (!count)
         return true;
-    if (dead[state] & BIT(count))
+    if (dead_ends[state] & BIT(count))
         return false;
     for (uint32_t starts = mig_free_starts(geometry, state, instances->profile); starts;
          starts &= ~BIT(instances->start)) {
         instances->start = (uint8_t)preferred_start(geometry, state, instances->profile, starts);
         if (place_rest(geometry, mig_state_add(geometry, state, *instances), instances + 1,
-                       count - 1, dead))
+                       count - 1, dead_ends))
             return true;
     }
-    dead[state] |= BIT(count);
+    dead_ends[state] |= BIT(count);
     return false;
 }
 
@@ -150,9 +150,9 @@ bool mig_arrange(const struct mig_geometry *geometry, struct mig_instance *insta
         instances[at] = instance;
     }
 
-    uint32_t *dead = calloc(geometry->state_count, sizeof *dead);
-    bool placed = dead && place_rest(geometry, MIG_EMPTY_STATE, instances, count, dead);
+    uint32_t *dead_ends = calloc(geometry->state_count, sizeof *dead_ends);
+    bool placed = dead_ends && place_rest(geometry, MIG_EMPTY_STATE, instances, count, dead_ends);
 
-    free(dead);
+    free(dead_ends);
     return placed;
 }

@@ -5,7 +5,8 @@
 #include "policies/geometry/geometry.h"
 #include "policies/support/bits.h"
 
-/* Besides slices, an instance spends budgets. Only those that can run out tell states apart. */
+/* Besides slices, an instance uses up budgets: compute, engines, and the limits on instances. Only
+ * the budgets that can run out are part of a state. */
 enum budget {
     BUDGET_COMPUTE,
     BUDGET_MEDIA,
@@ -16,22 +17,22 @@ enum budget {
 
 #define MAX_PLACEMENTS (MIG_MAX_PROFILES * MIG_MAX_SLICES + 1)
 
-struct spending {
+struct usage {
     uint16_t slices;
     uint16_t budgets[BUDGET_KINDS];
 };
 
 struct placement {
     struct mig_instance instance;
-    struct spending cost;
+    struct usage cost;
 };
 
 struct builder {
     struct mig_geometry *geometry;
     struct placement placements[MAX_PLACEMENTS];
     unsigned limits[BUDGET_KINDS];
-    unsigned budget_count; /* Once the idle ones are dropped. */
-    struct spending *states;
+    unsigned budget_count; /* Of those that can run out. */
+    struct usage *states;
     uint16_t *slots; /* Open addressing, twice `capacity`: a state's number plus one. */
     size_t capacity;
 };
@@ -59,7 +60,7 @@ static bool model_is_valid(const struct mig_model *model)
     return true;
 }
 
-static struct spending *add_placement(struct builder *builder, unsigned profile, unsigned start)
+static struct usage *add_placement(struct builder *builder, unsigned profile, unsigned start)
 {
     struct mig_geometry *geometry = builder->geometry;
     struct placement *placement = &builder->placements[geometry->placement_count];
@@ -86,7 +87,7 @@ static void list_placements(struct builder *builder)
         geometry->compute[p] = (uint8_t)(profile->compute_slices ? profile->compute_slices : 1);
         builder->limits[BUDGET_INSTANCES + p] = profile->max_instances;
         FOR_EACH_BIT(start, profile->starts) {
-            struct spending *cost = add_placement(builder, p, (unsigned)start);
+            struct usage *cost = add_placement(builder, p, (unsigned)start);
 
             cost->budgets[BUDGET_COMPUTE] = (uint16_t)profile->compute_slices;
             cost->budgets[BUDGET_MEDIA] = profile->media_extension;
@@ -136,8 +137,8 @@ static unsigned most_spent(const struct builder *builder, unsigned budget)
     return from[0][1];
 }
 
-/* Those that can run out move to the front. */
-static void drop_idle_budgets(struct builder *builder)
+/* Keep only the budgets that can run out, and move them to the front. */
+static void drop_ample_budgets(struct builder *builder)
 {
     unsigned kept = BUDGET_ENGINES;
 
@@ -155,7 +156,7 @@ static void drop_idle_budgets(struct builder *builder)
     builder->budget_count = kept;
 }
 
-static uint16_t *find_slot(const struct builder *builder, const struct spending *state)
+static uint16_t *find_slot(const struct builder *builder, const struct usage *state)
 {
     uint64_t hash = state->slices;
     size_t mask = 2 * builder->capacity - 1;
@@ -174,7 +175,7 @@ static bool grow(struct builder *builder)
 {
     struct mig_geometry *geometry = builder->geometry;
     size_t capacity = builder->capacity ? 2 * builder->capacity : 4;
-    struct spending *states = realloc(builder->states, capacity * sizeof *states);
+    struct usage *states = realloc(builder->states, capacity * sizeof *states);
 
     if (!states)
         return false;
@@ -194,7 +195,7 @@ static bool grow(struct builder *builder)
     return builder->slots != NULL;
 }
 
-static enum mig_status number_state(struct builder *builder, const struct spending *state,
+static enum mig_status number_state(struct builder *builder, const struct usage *state,
                                     uint16_t *number)
 {
     struct mig_geometry *geometry = builder->geometry;
@@ -214,8 +215,7 @@ static enum mig_status number_state(struct builder *builder, const struct spendi
     return MIG_OK;
 }
 
-static bool spend(const struct builder *builder, struct spending *state,
-                  const struct spending *cost)
+static bool spend(const struct builder *builder, struct usage *state, const struct usage *cost)
 {
     state->slices |= cost->slices;
     for (unsigned budget = 0; budget < builder->budget_count; budget++) {
@@ -230,15 +230,15 @@ static enum mig_status explore(struct builder *builder)
 {
     struct mig_geometry *geometry = builder->geometry;
     uint16_t number = MIG_NO_STATE;
-    enum mig_status status = number_state(builder, &(struct spending){0}, &number);
+    enum mig_status status = number_state(builder, &(struct usage){0}, &number);
 
     for (size_t state = 0; status == MIG_OK && state < geometry->state_count; state++) {
         for (unsigned i = 0; status == MIG_OK && i < geometry->placement_count; i++) {
-            const struct spending *cost = &builder->placements[i].cost;
+            const struct usage *cost = &builder->placements[i].cost;
 
             number = MIG_NO_STATE;
             if (!(builder->states[state].slices & cost->slices)) {
-                struct spending next = builder->states[state];
+                struct usage next = builder->states[state];
 
                 if (spend(builder, &next, cost))
                     status = number_state(builder, &next, &number);
@@ -249,7 +249,6 @@ static enum mig_status explore(struct builder *builder)
     return status;
 }
 
-/* Needs every state with more slices taken to be described already. */
 static void describe_sizes(const struct mig_geometry *geometry, struct geometry_state *state)
 {
     state->free_memory = (uint8_t)(geometry->slices - count_bits(state->used));
@@ -263,6 +262,7 @@ static void describe_sizes(const struct mig_geometry *geometry, struct geometry_
     }
 }
 
+/* Needs every state with more slices taken to be described already. */
 static void describe_state(const struct builder *builder, size_t number)
 {
     struct mig_geometry *geometry = builder->geometry;
@@ -328,7 +328,7 @@ enum mig_status mig_geometry_create(const struct mig_model *model, struct mig_ge
         geometry->slices = model->profile_count ? model->memory_slices : 1;
         builder->geometry = geometry;
         list_placements(builder);
-        drop_idle_budgets(builder);
+        drop_ample_budgets(builder);
         status = explore(builder);
         if (status == MIG_OK)
             status = describe_states(builder);

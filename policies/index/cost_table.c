@@ -1,20 +1,18 @@
 #include "policies/index/cost_table.h"
 
-#include <stdlib.h>
-
 #include "policies/index/gpu_index.h"
 
 #define COST_OF_NO_CUT INT64_MIN
 
 struct cost_table {
     struct gpu_index *index;
-    uint32_t type_count;
     int64_t *cheapest[]; /* Per type: [state][profile], the cost of the best start. */
 };
 
-static int64_t *tabulate(const struct mig_geometry *geometry, const struct mig_policy *policy)
+static int64_t *tabulate(struct mig_context *context, const struct mig_geometry *geometry)
 {
-    int64_t *cheapest = calloc((size_t)geometry->state_count * PROFILE_SLOTS, sizeof *cheapest);
+    int64_t *cheapest =
+        POOL_NEW(&context->pool, int64_t, (size_t)geometry->state_count * PROFILE_SLOTS);
 
     for (unsigned state = 0; cheapest && state < geometry->state_count; state++) {
         FOR_EACH_BIT(profile, geometry->states[state].cuttable) {
@@ -24,7 +22,7 @@ static int64_t *tabulate(const struct mig_geometry *geometry, const struct mig_p
             FOR_EACH_BIT(start, geometry->states[state].starts[profile]) {
                 struct mig_instance cut = {(uint8_t)profile, (uint8_t)start};
                 uint16_t after = (uint16_t)mig_state_add(geometry, state, cut);
-                int64_t cost = policy->cost(
+                int64_t cost = context->policy->cost(
                     geometry, (struct mig_move){(uint16_t)state, after, cut.profile, cut.start});
 
                 *lowest = cost < *lowest ? cost : *lowest;
@@ -34,39 +32,21 @@ static int64_t *tabulate(const struct mig_geometry *geometry, const struct mig_p
     return cheapest;
 }
 
-struct cost_table *cost_table_create(const struct mig_cluster *cluster,
-                                     const struct mig_policy *policy)
+struct cost_table *cost_table_create(struct mig_context *context)
 {
-    struct cost_table *table = calloc(1, sizeof *table + cluster->type_count * sizeof(int64_t *));
+    const struct mig_cluster *cluster = context->cluster;
+    struct cost_table *table =
+        pool_calloc(&context->pool, 1, sizeof *table + cluster->type_count * sizeof(int64_t *));
 
     if (!table)
         return NULL;
-    table->type_count = cluster->type_count;
-    table->index = gpu_index_create(cluster, GROUP_BY_STATE);
-
-    bool complete = table->index != NULL;
-
-    for (uint32_t type = 0; complete && type < cluster->type_count; type++) {
-        table->cheapest[type] = tabulate(cluster->types[type].geometry, policy);
-        complete = table->cheapest[type] != NULL;
-    }
-    if (complete)
-        return table;
-    cost_table_destroy(table);
-    return NULL;
+    table->index = gpu_index_create(context, GROUP_BY_STATE);
+    for (uint32_t type = 0; type < cluster->type_count; type++)
+        table->cheapest[type] = tabulate(context, cluster->types[type].geometry);
+    return context->pool.failed ? NULL : table;
 }
 
-void cost_table_destroy(struct cost_table *table)
-{
-    if (!table)
-        return;
-    for (uint32_t type = 0; type < table->type_count; type++)
-        free(table->cheapest[type]);
-    gpu_index_destroy(table->index);
-    free(table);
-}
-
-static int64_t cheapest_cut(const void *data, const struct gpu_likeness *gpu, struct need need)
+static int64_t cheapest_cut(const void *data, const struct gpu_group_key *gpu, struct need need)
 {
     const struct cost_table *table = data;
     const int64_t *cheapest = &table->cheapest[gpu->type][(size_t)gpu->state * PROFILE_SLOTS];

@@ -4,9 +4,7 @@
 
 #include "migpolicy/policy.h"
 
-struct cost_table *cost_table_create(const struct mig_cluster *cluster,
-                                     const struct mig_policy *policy);
-void cost_table_destroy(struct cost_table *table); /* Accepts NULL. */
+struct cost_table *cost_table_create(struct mig_context *context);
 uint32_t cost_table_place(struct cost_table *table, struct mig_context *context,
                           const struct mig_pod *pod);
 

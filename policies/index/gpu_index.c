@@ -1,17 +1,14 @@
 #include "policies/index/gpu_index.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define NO_GROUP UINT32_MAX
 #define NO_GPU UINT32_MAX
 
 struct group {
-    struct gpu_likeness likeness;
-
+    struct gpu_group_key key;
     uint32_t size;
     uint32_t next_in_bucket;
-
     /* A bit per GPU, then a bit per word of those. Kept, all zeros, while the group is unused. */
     uint64_t *members;
 };
@@ -25,44 +22,42 @@ struct gpu_index {
     const struct mig_cluster *cluster;
     enum gpu_grouping grouping;
     uint64_t seen;
-    bool out_of_memory;
+    struct pool *pool;
     size_t member_words;
     size_t summary_words;
     struct group *groups; /* There are never more groups in use than GPUs. */
     uint32_t *order;      /* All groups: first those in use, from the fullest down. */
     uint32_t used;
-
     uint32_t *group_of_gpu;
     struct offer *offers; /* Scratch. */
     uint32_t *buckets;
     size_t bucket_mask;
 };
 
-struct gpu_index *gpu_index_create(const struct mig_cluster *cluster, enum gpu_grouping grouping)
+struct gpu_index *gpu_index_create(struct mig_context *context, enum gpu_grouping grouping)
 {
-    struct gpu_index *index = calloc(1, sizeof *index);
+    const struct mig_cluster *cluster = context->cluster;
+    struct pool *pool = &context->pool;
+    struct gpu_index *index = POOL_NEW(pool, struct gpu_index, 1);
     size_t slots = (size_t)cluster->gpu_count + 1;
 
     if (!index)
         return NULL;
     index->cluster = cluster;
+    index->pool = pool;
     index->grouping = grouping;
     index->seen = NEVER_CAUGHT_UP;
     index->member_words = bitset_words(cluster->gpu_count);
     index->summary_words = bitset_words(index->member_words);
     while (index->bucket_mask < slots)
         index->bucket_mask = 2 * index->bucket_mask + 1;
-    index->groups = calloc(slots, sizeof *index->groups);
-    index->order = calloc(slots, sizeof *index->order);
-
-    index->group_of_gpu = calloc(slots, sizeof *index->group_of_gpu);
-    index->buckets = calloc(index->bucket_mask + 1, sizeof *index->buckets);
-    index->offers = calloc(slots, sizeof *index->offers);
-    if (!index->offers || !index->groups || !index->order || !index->group_of_gpu ||
-        !index->buckets) {
-        gpu_index_destroy(index);
+    index->groups = POOL_NEW(pool, struct group, slots);
+    index->order = POOL_NEW(pool, uint32_t, slots);
+    index->group_of_gpu = POOL_NEW(pool, uint32_t, slots);
+    index->buckets = POOL_NEW(pool, uint32_t, index->bucket_mask + 1);
+    index->offers = POOL_NEW(pool, struct offer, slots);
+    if (pool->failed)
         return NULL;
-    }
     for (uint32_t i = 0; i < slots; i++) {
         index->order[i] = i;
         index->group_of_gpu[i] = NO_GROUP;
@@ -72,36 +67,20 @@ struct gpu_index *gpu_index_create(const struct mig_cluster *cluster, enum gpu_g
     return index;
 }
 
-void gpu_index_destroy(struct gpu_index *index)
-{
-    if (!index)
-        return;
-    for (uint32_t i = 0; index->groups && i <= index->cluster->gpu_count; i++)
-        free(index->groups[i].members);
-    free(index->groups);
-    free(index->offers);
-    free(index->order);
-
-    free(index->group_of_gpu);
-    free(index->buckets);
-    free(index);
-}
-
-static bool alike(const struct gpu_likeness *a, const struct gpu_likeness *b)
+static bool alike(const struct gpu_group_key *a, const struct gpu_group_key *b)
 {
     return a->held_units == b->held_units && a->available == b->available && a->type == b->type &&
            a->share_room == b->share_room && a->state == b->state && a->spare == b->spare;
 }
 
 /* The link that points to the group of such GPUs, or to NO_GROUP. */
-static uint32_t *find_link(const struct gpu_index *index, const struct gpu_likeness *likeness)
+static uint32_t *find_link(const struct gpu_index *index, const struct gpu_group_key *key)
 {
-    uint64_t hash =
-        mix_bits((uint64_t)likeness->held_units + ((uint64_t)likeness->available << 32) +
-                 ((uint64_t)likeness->type << 16) + likeness->state);
+    uint64_t hash = mix_bits((uint64_t)key->held_units + ((uint64_t)key->available << 32) +
+                             ((uint64_t)key->type << 16) + key->state);
     uint32_t *link = &index->buckets[hash & index->bucket_mask];
 
-    while (*link != NO_GROUP && !alike(&index->groups[*link].likeness, likeness))
+    while (*link != NO_GROUP && !alike(&index->groups[*link].key, key))
         link = &index->groups[*link].next_in_bucket;
     return link;
 }
@@ -127,34 +106,32 @@ static void leave_group(struct gpu_index *index, uint32_t gpu)
 
     uint32_t at = 0;
 
-    *find_link(index, &group->likeness) = group->next_in_bucket;
+    *find_link(index, &group->key) = group->next_in_bucket;
     while (index->order[at] != number)
         at++;
     memmove(&index->order[at], &index->order[at + 1], (--index->used - at) * sizeof *index->order);
     index->order[index->used] = number;
 }
 
-static void join_group(struct gpu_index *index, uint32_t gpu, const struct gpu_likeness *likeness)
+static void join_group(struct gpu_index *index, uint32_t gpu, const struct gpu_group_key *key)
 {
-    uint32_t *link = find_link(index, likeness);
+    uint32_t *link = find_link(index, key);
 
     if (*link == NO_GROUP) {
         struct group *group = &index->groups[index->order[index->used]];
 
         if (!group->members)
-            group->members = calloc(index->member_words + index->summary_words, sizeof(uint64_t));
-        if (!group->members) {
-            index->out_of_memory = true;
+            group->members =
+                POOL_NEW(index->pool, uint64_t, index->member_words + index->summary_words);
+        if (!group->members)
             return;
-        }
-        group->likeness = *likeness;
+        group->key = *key;
         group->next_in_bucket = NO_GROUP;
         *link = index->order[index->used];
 
         uint32_t at = index->used++;
 
-        for (; at && index->groups[index->order[at - 1]].likeness.held_units < likeness->held_units;
-             at--)
+        for (; at && index->groups[index->order[at - 1]].key.held_units < key->held_units; at--)
             index->order[at] = index->order[at - 1];
         index->order[at] = *link;
     }
@@ -173,21 +150,14 @@ static void refresh_gpu(void *data, uint32_t number)
     if (index->group_of_gpu[number] != NO_GROUP)
         leave_group(index, number);
     if (gpu->status.available && (by_state || gpu->status.held_units))
-        join_group(
-            index, number,
-            &(struct gpu_likeness){.held_units = gpu->status.held_units,
-                                   .type = cluster->nodes[cluster->node_of_gpu[number]].status.type,
-                                   .available = gpu->status.available,
-                                   .share_room = gpu->status.share_room,
-                                   .state = by_state ? gpu->status.state : 0,
-                                   .spare = by_state ? gpu->spare : 0});
-}
-
-static bool serves_first_want(const struct mig_cluster *cluster, const struct mig_pod *pod,
-                              uint32_t node, uint32_t gpu)
-{
-    return mig_gpu_serves(cluster, pod->request, node, gpu - cluster->nodes[node].status.first_gpu,
-                          0);
+        join_group(index, number,
+                   &(struct gpu_group_key){
+                       .held_units = gpu->status.held_units,
+                       .type = cluster->nodes[cluster->node_of_gpu[number]].status.type,
+                       .available = gpu->status.available,
+                       .share_room = gpu->status.share_room,
+                       .state = by_state ? gpu->status.state : 0,
+                       .spare = by_state ? gpu->spare : 0});
 }
 
 /* The group's lowest GPU below `limit` on a node that fits; else `limit`. */
@@ -205,11 +175,13 @@ static uint32_t first_fitting(const struct gpu_index *index, const struct group 
 
                 if (gpu >= limit)
                     return limit;
-                if (pod->request->detailed && !serves_first_want(index->cluster, pod, node, gpu))
+                if (pod->request->detailed &&
+                    !mig_gpu_serves(index->cluster, pod->request, node,
+                                    gpu - index->cluster->nodes[node].status.first_gpu, 0))
                     continue;
                 if (node != unfit_node && context_fits(context, pod, node) &&
-                    (!busy_only ||
-                     fit_on_busy_gpus(index->cluster, pod->request, node, context->distinct)))
+                    (!busy_only || fit_several_devices(index->cluster, pod->request, node,
+                                                       context->distinct, true)))
                     return gpu;
                 unfit_node = node;
             }
@@ -218,13 +190,7 @@ static uint32_t first_fitting(const struct gpu_index *index, const struct group 
     return limit;
 }
 
-static void catch_up(struct gpu_index *index, struct mig_context *context)
-{
-    change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
-    context->out_of_memory |= index->out_of_memory;
-}
-
-static bool can_supply(const struct gpu_likeness *gpu, struct need need)
+static bool can_supply(const struct gpu_group_key *gpu, struct need need)
 {
     return (gpu->available & need.profiles) && gpu->share_room >= need.share;
 }
@@ -240,15 +206,15 @@ uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context
     int64_t lowest = INT64_MAX;
     uint32_t best = NO_GPU;
 
-    catch_up(index, context);
+    change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
     for (uint32_t i = 0; i < index->used; i++) {
         const struct group *group = &index->groups[index->order[i]];
-        struct need need = request_need(pod->request, group->likeness.type, 0);
+        struct need need = request_need(pod->request, group->key.type, 0);
 
-        if (!can_supply(&group->likeness, need))
+        if (!can_supply(&group->key, need))
             continue;
 
-        int64_t price = cost(data, &group->likeness, need);
+        int64_t price = cost(data, &group->key, need);
         uint32_t gpu = price > lowest ? NO_GPU
                                       : first_fitting(index, group, context, pod, false,
                                                       price < lowest ? NO_GPU : best);
@@ -287,14 +253,13 @@ size_t gpu_index_shortlist(struct gpu_index *index, struct mig_context *context,
     size_t offer_count = 0;
     size_t count = 0;
 
-    catch_up(index, context);
+    change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
     for (uint32_t i = 0; i < index->used; i++) {
         const struct group *group = &index->groups[index->order[i]];
-        struct need need = request_need(pod->request, group->likeness.type, 0);
+        struct need need = request_need(pod->request, group->key.type, 0);
 
-        if (can_supply(&group->likeness, need))
-            index->offers[offer_count++] =
-                (struct offer){cost(data, &group->likeness, need), group};
+        if (can_supply(&group->key, need))
+            index->offers[offer_count++] = (struct offer){cost(data, &group->key, need), group};
     }
     while (offer_count && count < most) {
         struct offer *cheapest = index->offers;
@@ -302,9 +267,9 @@ size_t gpu_index_shortlist(struct gpu_index *index, struct mig_context *context,
         for (struct offer *offer = cheapest + 1; offer < index->offers + offer_count; offer++)
             cheapest = offer->cost < cheapest->cost ? offer : cheapest;
 
-        size_t wanted = !cheapest->group->likeness.held_units ? 1
-                        : per_group < most - count            ? per_group
-                                                              : most - count;
+        size_t wanted = !cheapest->group->key.held_units ? 1
+                        : per_group < most - count       ? per_group
+                                                         : most - count;
 
         count += list_fitting(index, cheapest->group, context, pod, gpus + count, wanted);
         *cheapest = index->offers[--offer_count];
@@ -319,10 +284,10 @@ uint32_t gpu_index_fullest(struct gpu_index *index, struct mig_context *context,
     int64_t most_held = 0;
     uint32_t best = NO_GPU;
 
-    catch_up(index, context);
+    change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
     for (uint32_t i = 0; i < index->used; i++) {
         const struct group *group = &index->groups[index->order[i]];
-        const struct gpu_likeness *gpu = &group->likeness;
+        const struct gpu_group_key *gpu = &group->key;
 
         if (gpu->held_units < most_held)
             break;

@@ -1,5 +1,5 @@
-/* The GPUs that have anything left, in groups that look alike to a policy. A search then weighs a
- * few dozen groups instead of every GPU. The index catches up with the cluster when it is used. */
+/* The GPUs that have anything left, grouped by all that a policy looks at. A search then compares a
+ * few dozen groups instead of every GPU. The index is brought up to date when it is used. */
 #ifndef POLICIES_INDEX_GPU_INDEX_H
 #define POLICIES_INDEX_GPU_INDEX_H
 
@@ -11,7 +11,7 @@ enum gpu_grouping {
 };
 
 /* What the members of a group share. */
-struct gpu_likeness {
+struct gpu_group_key {
     int64_t held_units;
     uint32_t type;
     uint32_t available;
@@ -21,10 +21,9 @@ struct gpu_likeness {
 };
 
 /* The cost of taking the needed device from such a GPU. */
-typedef int64_t gpu_cost_f(const void *data, const struct gpu_likeness *gpu, struct need need);
+typedef int64_t gpu_cost_f(const void *data, const struct gpu_group_key *gpu, struct need need);
 
-struct gpu_index *gpu_index_create(const struct mig_cluster *cluster, enum gpu_grouping grouping);
-void gpu_index_destroy(struct gpu_index *index); /* Accepts NULL. */
+struct gpu_index *gpu_index_create(struct mig_context *context, enum gpu_grouping grouping);
 
 /* Among the nodes that fit the pod, the one with the cheapest GPU for its first device; ties go to
  * the lowest GPU. MIG_NO_NODE if there is none. The pod must want a device. */
@@ -33,7 +32,6 @@ uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context
 
 /* Up to `most` GPUs on nodes that fit, the cheapest first: of each group its lowest `per_group`, or
  * only one if they hold nothing. Returns how many. */
-
 size_t gpu_index_shortlist(struct gpu_index *index, struct mig_context *context,
                            const struct mig_pod *pod, gpu_cost_f *cost, const void *data,
                            size_t per_group, uint32_t *gpus, size_t most);

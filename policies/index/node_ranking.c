@@ -1,7 +1,5 @@
 #include "policies/index/node_ranking.h"
 
-#include <stdlib.h>
-
 /* The best rank below a point of the tree, with the union of `offers` and the most `amount`. */
 struct entry {
     struct rank rank;
@@ -18,18 +16,20 @@ struct node_ranking {
     struct entry tree[]; /* The root is 1, and the children of n are 2n and 2n + 1. */
 };
 
-static const struct entry nobody = {{INT64_MAX, INT64_MAX, 0, 0}, MIG_NO_NODE};
+static const struct entry no_entry = {{INT64_MAX, INT64_MAX, 0, 0}, MIG_NO_NODE};
 
-struct node_ranking *node_ranking_create(const struct mig_cluster *cluster, rank_node_f *rank,
-                                         void *data)
+struct node_ranking *node_ranking_create(struct mig_context *context, rank_node_f *rank, void *data)
 {
+    const struct mig_cluster *cluster = context->cluster;
     size_t leaves = 1;
 
     while (leaves < cluster->node_count)
         leaves *= 2;
 
-    struct node_ranking *ranking = calloc(1, sizeof *ranking + 2 * leaves * sizeof *ranking->tree +
-                                                 bitset_words(leaves) * sizeof(uint64_t));
+    struct node_ranking *ranking =
+        pool_calloc(&context->pool, 1,
+                    sizeof *ranking + 2 * leaves * sizeof *ranking->tree +
+                        bitset_words(leaves) * sizeof(uint64_t));
 
     if (!ranking)
         return NULL;
@@ -37,16 +37,11 @@ struct node_ranking *node_ranking_create(const struct mig_cluster *cluster, rank
                                      data,    NEVER_CAUGHT_UP,
                                      leaves,  (uint64_t *)(void *)&ranking->tree[2 * leaves]};
     for (size_t i = 0; i < 2 * leaves; i++)
-        ranking->tree[i] = nobody;
+        ranking->tree[i] = no_entry;
     return ranking;
 }
 
-void node_ranking_destroy(struct node_ranking *ranking)
-{
-    free(ranking);
-}
-
-static bool beats(const struct entry *a, const struct entry *b)
+static bool ranks_before(const struct entry *a, const struct entry *b)
 {
     if (a->rank.first != b->rank.first)
         return a->rank.first < b->rank.first;
@@ -72,7 +67,7 @@ static void refresh_node(void *data, uint32_t node)
     else if (!entry.rank.offers)
         return;
     if (!entry.rank.offers)
-        entry = nobody;
+        entry = no_entry;
     for (size_t at = ranking->leaves + node; at && !same(&ranking->tree[at], &entry); at /= 2) {
         const struct entry *sibling = &ranking->tree[at ^ 1];
         uint32_t offers = entry.rank.offers | sibling->rank.offers;
@@ -80,7 +75,7 @@ static void refresh_node(void *data, uint32_t node)
             entry.rank.amount > sibling->rank.amount ? entry.rank.amount : sibling->rank.amount;
 
         ranking->tree[at] = entry;
-        if (beats(sibling, &entry))
+        if (ranks_before(sibling, &entry))
             entry = *sibling;
         entry.rank.offers = offers;
         entry.rank.amount = amount;
@@ -106,7 +101,7 @@ static void search(const struct node_ranking *ranking, size_t at, struct query *
 {
     const struct entry *entry = &ranking->tree[at];
 
-    if (!suits(query, entry) || !beats(entry, query->best))
+    if (!suits(query, entry) || !ranks_before(entry, query->best))
         return;
     if (entry->node != unfit && suits(query, &ranking->tree[ranking->leaves + entry->node]) &&
         context_fits(query->context, query->pod, entry->node)) {
@@ -122,7 +117,7 @@ static void search(const struct node_ranking *ranking, size_t at, struct query *
 uint32_t node_ranking_best(struct node_ranking *ranking, const struct mig_context *context,
                            const struct mig_pod *pod, uint32_t offers, uint32_t amount)
 {
-    struct query query = {context, pod, offers, amount, &nobody};
+    struct query query = {context, pod, offers, amount, &no_entry};
 
     change_log_catch_up(&ranking->cluster->changed_nodes, &ranking->seen, refresh_node, ranking);
     search(ranking, 1, &query, MIG_NO_NODE);

@@ -15,9 +15,8 @@ struct rank {
 
 typedef struct rank rank_node_f(void *data, uint32_t node);
 
-struct node_ranking *node_ranking_create(const struct mig_cluster *cluster, rank_node_f *rank,
+struct node_ranking *node_ranking_create(struct mig_context *context, rank_node_f *rank,
                                          void *data);
-void node_ranking_destroy(struct node_ranking *ranking); /* Accepts NULL. */
 
 /* The best node that fits the pod, shares a bit with `offers` and has at least `amount`; or
  * MIG_NO_NODE. The last two only let the search skip hopeless parts of the tree. */

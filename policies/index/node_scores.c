@@ -1,7 +1,5 @@
 #include "policies/index/node_scores.h"
 
-#include <stdlib.h>
-
 #define UNFIT INT32_MIN
 #define BLOCK 32
 #define VIEW_SETS 256
@@ -11,7 +9,7 @@
 #define ALWAYS_MATTERS (-1)
 #define ANY_SIZE (-1) /* In place of the CPU and memory of a view that leaves out tight nodes. */
 
-/* The nodes as one size of pod sees them, by their place in the order. */
+/* The scores of all nodes for one request and size of pod, in the order that breaks ties. */
 struct view {
     struct mig_pod pod;
     uint64_t number; /* Never used twice; 0 while the view is free. */
@@ -32,13 +30,13 @@ struct node_scores {
     const uint32_t *marks;
     size_t blocks;
     uint32_t *place_of;
-    uint64_t *signatures; /* Of all that a score may depend on. */
-    uint64_t signed_to;
+    uint64_t *hashes; /* Of all that a score may depend on. */
+    uint64_t hashed_to;
     uint64_t clock;
     uint64_t forgotten_at;
     int64_t ample_cpu_milli; /* Or ALWAYS_MATTERS. */
     struct mig_pod largest;  /* The most CPU and the most memory of any pod so far. */
-    uint64_t *tight;         /* Nodes that offer something, and where a pod's size may matter. */
+    uint64_t *tight;         /* Nodes with a free device, and little CPU or memory left. */
     uint32_t tight_count;
     struct view *current;
     struct view views[VIEW_SETS][WAYS];
@@ -48,7 +46,7 @@ struct node_scores {
 struct node_scores *node_scores_create(struct mig_context *context, score_node_f *score,
                                        const uint32_t *marks)
 {
-    struct node_scores *scores = calloc(1, sizeof *scores);
+    struct node_scores *scores = POOL_NEW(&context->pool, struct node_scores, 1);
     size_t nodes = context->cluster->node_count;
 
     if (!scores)
@@ -57,27 +55,12 @@ struct node_scores *node_scores_create(struct mig_context *context, score_node_f
     scores->score = score;
     scores->marks = marks;
     scores->blocks = nodes / BLOCK + 1;
-    scores->signed_to = NEVER_CAUGHT_UP;
-    scores->place_of = calloc(nodes + 1, sizeof *scores->place_of);
-    scores->signatures = calloc(nodes + 1, sizeof *scores->signatures);
+    scores->hashed_to = NEVER_CAUGHT_UP;
     scores->ample_cpu_milli = ALWAYS_MATTERS;
-    scores->tight = calloc(context->cluster->node_words + 1, sizeof *scores->tight);
-    if (scores->place_of && scores->signatures && scores->tight)
-        return scores;
-    node_scores_destroy(scores);
-    return NULL;
-}
-
-void node_scores_destroy(struct node_scores *scores)
-{
-    if (!scores)
-        return;
-    for (size_t i = 0; i < (size_t)VIEW_SETS * WAYS; i++)
-        free(scores->views[i / WAYS][i % WAYS].scores);
-    free(scores->place_of);
-    free(scores->signatures);
-    free(scores->tight);
-    free(scores);
+    scores->place_of = POOL_NEW(&context->pool, uint32_t, nodes);
+    scores->hashes = POOL_NEW(&context->pool, uint64_t, nodes);
+    scores->tight = POOL_NEW(&context->pool, uint64_t, context->cluster->node_words);
+    return scores;
 }
 
 void node_scores_ignore_cpu_above(struct node_scores *scores, int64_t cpu_milli)
@@ -95,26 +78,26 @@ static uint32_t node_at(const struct node_scores *scores, size_t place)
     return scores->context->node_order ? scores->context->node_order[place] : (uint32_t)place;
 }
 
-static void sign_node(void *data, uint32_t node)
+static void hash_node(void *data, uint32_t node)
 {
     struct node_scores *scores = data;
     const struct mig_node_status *status = &scores->context->cluster->nodes[node].status;
     const struct gpu *gpus = gpus_of_node(scores->context->cluster, node);
-    uint64_t signature =
+    uint64_t hash =
         mix_bits((uint64_t)status->type << 32 | (scores->marks ? scores->marks[node] : 0));
 
-    signature = mix_bits(mix_bits(signature + (uint64_t)status->cpu_free_milli) +
-                         (uint64_t)status->memory_free_bytes);
+    hash = mix_bits(mix_bits(hash + (uint64_t)status->cpu_free_milli) +
+                    (uint64_t)status->memory_free_bytes);
     for (const struct gpu *gpu = gpus; gpu < gpus + status->gpu_count; gpu++)
-        signature = mix_bits(mix_bits(signature + 4 * (uint64_t)gpu->status.held_units +
-                                      2U * gpu->status.dynamic + gpu->status.withheld) +
-                             ((uint64_t)gpu->status.available << 32 |
-                              (uint64_t)gpu->status.state << 16 | gpu->open));
+        hash = mix_bits(mix_bits(hash + 4 * (uint64_t)gpu->status.held_units +
+                                 2U * gpu->status.dynamic + gpu->status.withheld) +
+                        ((uint64_t)gpu->status.available << 32 | (uint64_t)gpu->status.state << 16 |
+                         gpu->open));
     for (uint32_t i = 0; scores->context->cluster->has_detailed_requests && i < status->gpu_count;
          i++)
         for (size_t amount = 0; gpus[i].share_used && amount < PART_AMOUNTS; amount++)
-            signature = mix_bits(signature + gpus[i].parts.amounts[amount]);
-    scores->signatures[node] = signature;
+            hash = mix_bits(hash + gpus[i].parts.amounts[amount]);
+    scores->hashes[node] = hash;
 
     bool is_tight = status->available &&
                     (status->cpu_free_milli - scores->largest.cpu_milli < scores->ample_cpu_milli ||
@@ -137,7 +120,7 @@ static int32_t score_of(struct node_scores *scores, const struct view *view, uin
     if (!fit_pod(scores->context->cluster, &pod, node, scores->context->distinct))
         return UNFIT;
 
-    uint64_t key = scores->signatures[node] ^ mix_bits(view->number);
+    uint64_t key = scores->hashes[node] ^ mix_bits(view->number);
     struct memo *memo = &scores->memos[key % MEMO_SLOTS];
 
     if (memo->key != key)
@@ -169,7 +152,7 @@ static void rescore_node(void *data, uint32_t node)
         *block_best = highest(&view->scores[place - place % BLOCK], BLOCK);
 }
 
-/* NULL for no memory. The least recently used of a few makes way. */
+/* A new view replaces the least recently used of its set. NULL for no memory. */
 static struct view *find_view(struct node_scores *scores, const struct mig_pod *pod)
 {
     struct view *set =
@@ -184,8 +167,9 @@ static struct view *find_view(struct node_scores *scores, const struct mig_pod *
             return way;
         view = way->used_at < view->used_at ? way : view;
     }
-    if (!view->scores &&
-        !(view->scores = malloc(scores->blocks * (BLOCK + 1) * sizeof *view->scores)))
+    if (!view->scores)
+        view->scores = POOL_NEW(&scores->context->pool, int32_t, scores->blocks * (BLOCK + 1));
+    if (!view->scores)
         return NULL;
     *view = (struct view){*pod, scores->clock, NEVER_CAUGHT_UP,
                           0,    view->scores,  view->scores + scores->blocks * BLOCK};
@@ -257,7 +241,7 @@ static void note_size(struct node_scores *scores, const struct mig_pod *pod)
     largest->cpu_milli = pod->cpu_milli > largest->cpu_milli ? pod->cpu_milli : largest->cpu_milli;
     largest->memory_bytes =
         pod->memory_bytes > largest->memory_bytes ? pod->memory_bytes : largest->memory_bytes;
-    scores->signed_to = NEVER_CAUGHT_UP;
+    scores->hashed_to = NEVER_CAUGHT_UP;
     for (size_t i = 0; i < (size_t)VIEW_SETS * WAYS; i++)
         if (scores->views[i / WAYS][i % WAYS].pod.cpu_milli == ANY_SIZE)
             scores->views[i / WAYS][i % WAYS].seen = NEVER_CAUGHT_UP;
@@ -275,16 +259,14 @@ uint32_t node_scores_best(struct node_scores *scores, const struct mig_pod *pod)
     scores->clock++;
     if (may_share)
         note_size(scores, pod);
-    change_log_catch_up(&cluster->changed_nodes, &scores->signed_to, sign_node, scores);
+    change_log_catch_up(&cluster->changed_nodes, &scores->hashed_to, hash_node, scores);
     if (may_share && scores->tight_count <= MOST_TIGHT_NODES)
         key.cpu_milli = key.memory_bytes = ANY_SIZE;
 
     struct view *view = scores->current = find_view(scores, &key);
 
-    if (!view) {
-        scores->context->out_of_memory = true;
+    if (!view)
         return MIG_NO_NODE;
-    }
     view->used_at = scores->clock;
     change_log_catch_up(&cluster->changed_nodes, &view->seen, rescore_node, scores);
     if (scores->context->declined)

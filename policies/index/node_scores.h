@@ -9,11 +9,10 @@
  * free CPU and memory and GPUs, and on the `mark` that node_scores_create() was given. */
 typedef int32_t score_node_f(struct mig_context *context, const struct mig_pod *pod, uint32_t node);
 
-/* `marks` has a number for each node that stands for whatever else the score looks at, and changes
- * only along with the node. It may be NULL. */
+/* `marks` has a number for each node, which must differ wherever anything else that the score reads
+ * differs. It may change only when the node does, and may be NULL. */
 struct node_scores *node_scores_create(struct mig_context *context, score_node_f *score,
                                        const uint32_t *marks);
-void node_scores_destroy(struct node_scores *scores); /* Accepts NULL. */
 
 /* Promise that CPU and memory play no part in the score of a node that keeps at least `cpu_milli`
  * after the pod. On such nodes, pods of one request then share their scores. */

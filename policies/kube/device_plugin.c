@@ -58,7 +58,8 @@ static size_t pick_packed(struct mig_context *context, const struct mig_decision
     return pick_greedily(context, so_far, options, count, nth_replica, true);
 }
 
-/* Groups are masks of positions in `available`; the positions beyond its end are blanks. */
+/* Groups are masks of positions in `available`. Blanks are positions past its end, which pad the
+ * last group. */
 struct division {
     const struct aligned_request *request;
     uint32_t blanks;

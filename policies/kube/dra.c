@@ -115,8 +115,7 @@ static bool fill_slots(struct attempt *attempt, size_t want, uint32_t filled, ui
                 return true;
             decision->device_count--;
         } else if (gpu->status.dynamic) {
-            continue; /* Kubernetes issue 140436: the device's counters stay spent for this attempt.
-                       */
+            continue; /* Kubernetes issue 140436: its counters stay spent for this attempt. */
         }
         gpu_give_back(gpu, problem->type, instance, part);
     }
@@ -198,7 +197,7 @@ void dra_follow_choices(struct mig_context *context, const struct mig_pod *pod,
     struct mig_decision own = {.node = decision->node,
                                .devices = calloc(pod->request->device_count, sizeof *own.devices)};
 
-    context->out_of_memory |= !own.devices;
+    context->pool.failed |= !own.devices;
     if (own.devices && dra_attempt(context, pod, &own, 0) &&
         own.device_count == decision->device_count && rank_of(pod->request, slices, &own) < rank)
         memcpy(decision->devices, own.devices, own.device_count * sizeof *own.devices);

@@ -1,5 +1,4 @@
-/* Kubernetes' DRA allocator: first fit with backtracking, over the devices as the slices list them.
- */
+/* Kubernetes' DRA allocator: first fit with backtracking, in the order of the ResourceSlices. */
 #ifndef POLICIES_KUBE_DRA_H
 #define POLICIES_KUBE_DRA_H
 

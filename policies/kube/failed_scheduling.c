@@ -34,7 +34,7 @@ static void add_reason(struct reasons *reasons, const char *text, const char *re
     reasons->items[at].nodes++;
 }
 
-/* One node's verdict on the pod's resources. */
+/* What one node lacks of the pod's resources. */
 struct shortfall {
     struct reasons *reasons;
     bool any;
@@ -73,10 +73,10 @@ static void check_resources(const struct mig_cluster *cluster, const struct mig_
     for (size_t i = 0; i < request->counter_count; i++) {
         const struct mig_counter *counter = &request->counters[i];
         int at = fit_find_counter(spec, counter->resource);
-        int64_t amount = at < 0 ? 0 : spec->counters[at].amount;
 
         check_amount(shortfall, counter->resource, counter->amount,
-                     at < 0 ? 0 : amount - cluster->extras[node].counters_used[at], amount);
+                     fit_counter_left(cluster, node, counter->resource),
+                     at < 0 ? 0 : spec->counters[at].amount);
     }
     for (size_t i = 0; i < request->want_count; i++) {
         const struct mig_want *want = &request->wants[i];
@@ -99,8 +99,8 @@ static void check_resources(const struct mig_cluster *cluster, const struct mig_
 }
 
 /* Add the node's reasons; true if evicting pods could cure them. */
-static bool judge_node(const struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t node,
-                       bool has_claims, struct reasons *reasons)
+static bool add_node_reasons(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                             uint32_t node, bool has_claims, struct reasons *reasons)
 {
     struct shortfall shortfall = {.reasons = reasons};
     enum mig_fit fit = mig_cluster_check(cluster, pod, node);
@@ -156,9 +156,9 @@ static void append_list(char *text, size_t size, uint32_t node_count, struct rea
 }
 
 /* What would still be lacking without the pods of lower priority; false if there are none. */
-static bool judge_without_lower(const struct mig_tenancy *tenancy, struct mig_trial *trial,
-                                const struct mig_pod *pod, uint32_t node, bool has_claims,
-                                struct reasons *reasons)
+static bool add_reasons_without_lower(const struct mig_tenancy *tenancy, struct mig_trial *trial,
+                                      const struct mig_pod *pod, uint32_t node, bool has_claims,
+                                      struct reasons *reasons)
 {
     struct mig_tenant *tenants = NULL;
     size_t count = tenancy->list(tenancy->data, node, &tenants);
@@ -173,7 +173,7 @@ static bool judge_without_lower(const struct mig_tenancy *tenancy, struct mig_tr
     if (fit_pod(tenancy->cluster, pod, node, false))
         add_reason(reasons, has_claims ? "cannot allocate all claims" : NO_VICTIMS, "");
     else
-        judge_node(tenancy->cluster, pod, node, has_claims, reasons);
+        add_node_reasons(tenancy->cluster, pod, node, has_claims, reasons);
     mig_trial_roll_back(trial, mark);
     return true;
 }
@@ -196,10 +196,10 @@ static void write_text(const struct mig_cluster *cluster, const struct mig_tenan
         if (cluster->nodes[node].service == MIG_ABSENT)
             continue;
         node_count++;
-        if (!judge_node(cluster, pod, node, has_claims, &filters))
+        if (!add_node_reasons(cluster, pod, node, has_claims, &filters))
             add_reason(&preemption, "Preemption is not helpful for scheduling", "");
         else if (!tenancy ||
-                 !judge_without_lower(tenancy, trial, pod, node, has_claims, &preemption))
+                 !add_reasons_without_lower(tenancy, trial, pod, node, has_claims, &preemption))
             add_reason(&preemption, NO_VICTIMS, "");
     }
     if (!node_count)

@@ -1,11 +1,8 @@
 #include "policies/kube/node_choice.h"
 
-#include <stdlib.h>
-
 #include "policies/kube/resource_scores.h"
 #include "policies/kube/spread.h"
 
-#define MAX_SCORE 100
 #define FEWEST_TO_SCORE 100
 
 struct scoring {
@@ -76,89 +73,66 @@ static int64_t preferred_weight(const struct mig_request_spec *request,
     return weight;
 }
 
-struct node_choice *node_choice_create(const struct mig_cluster *cluster,
+struct node_choice *node_choice_create(struct mig_context *context,
                                        const struct mig_kube_profile *profile)
 {
-    struct node_choice *choice = malloc(sizeof *choice);
+    const struct mig_cluster *cluster = context->cluster;
+    struct pool *pool = &context->pool;
+    struct node_choice *choice = POOL_NEW(pool, struct node_choice, 1);
     size_t nodes = (size_t)cluster->node_count + 1;
 
     if (!choice)
         return NULL;
     *choice =
-        (struct node_choice){.scoring = {profile, resource_scores_create(cluster, profile), NULL},
+        (struct node_choice){.scoring = {profile, resource_scores_create(context, profile), NULL},
                              .membership = cluster->membership,
-                             .spread = spread_create(cluster),
-                             .order = calloc(nodes, sizeof *choice->order),
-                             .nodes = calloc(nodes, sizeof *choice->nodes),
-                             .totals = calloc(nodes, sizeof *choice->totals),
-                             .scores = calloc(nodes, sizeof *choice->scores)};
+                             .spread = spread_create(context),
+                             .order = POOL_NEW(pool, uint32_t, nodes),
+                             .nodes = POOL_NEW(pool, uint32_t, nodes),
+                             .totals = POOL_NEW(pool, int64_t, nodes),
+                             .scores = POOL_NEW(pool, int64_t, nodes)};
     for (uint32_t node = 0; node < cluster->node_count; node++)
         choice->has_soft_taints |=
             soft_taints(&(struct mig_request_spec){0}, &cluster->specs[node]) > 0;
-    if (choice->scoring.resources && choice->spread && choice->order && choice->nodes &&
-        choice->totals && choice->scores &&
-        zones_order_nodes(cluster, choice->order, &choice->order_count))
-        return choice;
-    node_choice_destroy(choice);
-    return NULL;
+    return !pool->failed && zones_order_nodes(cluster, choice->order, &choice->order_count) ? choice
+                                                                                            : NULL;
 }
 
-void node_choice_destroy(void *choice)
-{
-    struct node_choice *own = choice;
-
-    if (!own)
-        return;
-    for (struct scoring *scoring = &own->scoring, *next = NULL; scoring; scoring = next) {
-        next = scoring->next;
-        resource_scores_destroy(scoring->resources);
-        if (scoring != &own->scoring)
-            free(scoring);
-    }
-    free(own->of_request);
-    spread_destroy(own->spread);
-    free(own->order);
-    free(own->nodes);
-    free(own->totals);
-    free(own->scores);
-    free(own);
-}
-
-bool node_choice_set_profile(struct node_choice *choice, const struct mig_cluster *cluster,
-                             const struct mig_request *request,
+bool node_choice_set_profile(struct mig_context *context, const struct mig_request *request,
                              const struct mig_kube_profile *profile)
 {
+    struct node_choice *choice = context->state;
     struct scoring *scoring = &choice->scoring;
 
     if (request->id >= choice->request_count) {
-        uint32_t count = cluster->newest_request->id + 1;
-        struct scoring **grown = realloc(choice->of_request, count * sizeof(struct scoring *));
+        uint32_t count = 2 * request->id + 1;
+        struct scoring **grown = pool_grow(&context->pool, choice->of_request,
+                                           choice->request_count, count, sizeof(struct scoring *));
 
         if (!grown)
             return false;
-        for (choice->of_request = grown; choice->request_count < count;)
-            grown[choice->request_count++] = NULL;
+        choice->of_request = grown;
+        choice->request_count = count;
     }
     while (scoring->profile != profile && scoring->next)
         scoring = scoring->next;
     if (scoring->profile != profile) {
-        struct scoring fresh = {profile, resource_scores_create(cluster, profile), NULL};
+        struct scoring fresh = {profile, resource_scores_create(context, profile), NULL};
 
-        if (!fresh.resources || !(scoring = scoring->next = malloc(sizeof fresh))) {
-            resource_scores_destroy(fresh.resources);
+        if (!fresh.resources ||
+            !(scoring = scoring->next = POOL_NEW(&context->pool, struct scoring, 1)))
             return false;
-        }
         *scoring = fresh;
     }
     choice->of_request[request->id] = scoring;
     return true;
 }
 
-/* For the commonest pods, which want one device and may use any node: context_fits() over a run of
- * nodes, without a branch, since whether a node fits is a coin toss. Stops once `found` is full. */
-static size_t collect_plainly(const struct mig_cluster *cluster, const struct mig_pod *pod,
-                              const uint32_t *run, size_t length, uint32_t **found,
-                              const uint32_t *full)
+/* context_fits() over a run of nodes, for the commonest pods, which want one device and may use any
+ * node. It has no branch, since a processor cannot predict which nodes fit. It stops at `full`. */
+static size_t collect_without_branches(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                                       const uint32_t *run, size_t length, uint32_t **found,
+                                       const uint32_t *full)
 {
     const struct node *nodes = cluster->nodes;
     const struct need *needs = pod->request->needs;
@@ -188,20 +162,21 @@ static size_t collect(const struct mig_context *context, const struct mig_pod *p
 
     if (request->single && !request->spec.wants->share && !request->spec.counter_count &&
         !pod->bound && !context->declined && request->allowed_count == context->cluster->node_count)
-        return collect_plainly(context->cluster, pod, run, length, found, full);
+        return collect_without_branches(context->cluster, pod, run, length, found, full);
     for (; at < length && *found < full; at++)
         if (context_fits(context, pod, run[at]))
             *(*found)++ = run[at];
     return at;
 }
 
-/* Go round until one node more than wanted is found. The next pod's round begins with that one. */
+/* Search the nodes in a circle until one more than wanted is found. The next pod's search begins
+ * with that one. */
 static size_t find_feasible(struct node_choice *choice, struct mig_context *context,
                             const struct mig_pod *pod, unsigned percentage)
 {
     if (choice->membership != context->cluster->membership) {
         choice->membership = context->cluster->membership;
-        context->out_of_memory |=
+        context->pool.failed |=
             !zones_order_nodes(context->cluster, choice->order, &choice->order_count);
         choice->start = choice->start < choice->order_count ? choice->start : 0;
     }
@@ -286,7 +261,7 @@ void node_choice_observe(struct mig_context *context, enum mig_event event,
         resource_scores_count(scoring->resources, pod, decision->node,
                               event == MIG_POD_PLACED ? 1 : -1);
     if (pod->owner && event == MIG_POD_PLACED)
-        context->out_of_memory |= !spread_add(choice->spread, pod->owner, decision->node);
+        spread_add(choice->spread, pod->owner, decision->node);
     else if (pod->owner)
         spread_remove(choice->spread, pod->owner, decision->node);
 }

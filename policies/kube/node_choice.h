@@ -4,13 +4,11 @@
 
 #include "policies/context/context.h"
 
-struct node_choice *node_choice_create(const struct mig_cluster *cluster,
+struct node_choice *node_choice_create(struct mig_context *context,
                                        const struct mig_kube_profile *profile);
-void node_choice_destroy(void *choice); /* Accepts NULL. */
 
 /* False if there is no memory. */
-bool node_choice_set_profile(struct node_choice *choice, const struct mig_cluster *cluster,
-                             const struct mig_request *request,
+bool node_choice_set_profile(struct mig_context *context, const struct mig_request *request,
                              const struct mig_kube_profile *profile);
 
 /* The feasible nodes that were found, and their totals. It lasts until the next call. */

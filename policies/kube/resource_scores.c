@@ -1,9 +1,7 @@
 #include "policies/kube/resource_scores.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#define MAX_SCORE 100
 #define VIEWS 64
 #define UNKNOWN (-1)
 
@@ -24,7 +22,6 @@ struct resource_scores {
     const struct mig_kube_profile *profile;
     bool scores_other_resources;
     struct padding *paddings;
-    int32_t *all_totals;
     struct view views[VIEWS];
     size_t next_view;
 };
@@ -34,37 +31,23 @@ static bool is_cpu_or_memory(const char *name)
     return strcmp(name, "cpu") == 0 || strcmp(name, "memory") == 0;
 }
 
-struct resource_scores *resource_scores_create(const struct mig_cluster *cluster,
+struct resource_scores *resource_scores_create(struct mig_context *context,
                                                const struct mig_kube_profile *profile)
 {
-    struct resource_scores *scores = calloc(1, sizeof *scores);
-    size_t nodes = (size_t)cluster->node_count + 1;
+    size_t nodes = context->cluster->node_count;
+    struct resource_scores *scores = POOL_NEW(&context->pool, struct resource_scores, 1);
+    struct padding *paddings = POOL_NEW(&context->pool, struct padding, nodes);
+    int32_t *totals = POOL_NEW(&context->pool, int32_t, nodes * VIEWS);
 
-    if (!scores)
+    if (context->pool.failed)
         return NULL;
-    scores->cluster = cluster;
-    scores->profile = profile;
-    scores->paddings = calloc(nodes, sizeof *scores->paddings);
-    scores->all_totals = calloc(nodes * VIEWS, sizeof *scores->all_totals);
-    if (!scores->paddings || !scores->all_totals) {
-        resource_scores_destroy(scores);
-        return NULL;
-    }
+    *scores = (struct resource_scores){
+        .cluster = context->cluster, .profile = profile, .paddings = paddings};
     for (size_t i = 0; i < profile->resource_count; i++)
         scores->scores_other_resources |= !is_cpu_or_memory(profile->resources[i].name);
     for (size_t i = 0; i < VIEWS; i++)
-        scores->views[i] =
-            (struct view){.seen = NEVER_CAUGHT_UP, .totals = &scores->all_totals[i * nodes]};
+        scores->views[i] = (struct view){.seen = NEVER_CAUGHT_UP, .totals = &totals[i * nodes]};
     return scores;
-}
-
-void resource_scores_destroy(struct resource_scores *scores)
-{
-    if (!scores)
-        return;
-    free(scores->paddings);
-    free(scores->all_totals);
-    free(scores);
 }
 
 void resource_scores_count(struct resource_scores *scores, const struct mig_pod *pod, uint32_t node,
@@ -74,7 +57,7 @@ void resource_scores_count(struct resource_scores *scores, const struct mig_pod 
     scores->paddings[node].memory_bytes += sign * pod->memory_padding_bytes;
 }
 
-/* With the pod added. A resource with nothing allocatable is left out of the score. */
+/* A resource with the pod added. One with nothing allocatable is left out of the score. */
 struct usage {
     int64_t allocatable;
     int64_t used;
@@ -100,11 +83,9 @@ static struct usage other_usage(const struct mig_cluster *cluster,
             strcmp(request->counters[i].resource, name) == 0 ? request->counters[i].amount : 0;
     if (!wanted && strcmp(name, "ephemeral-storage") != 0)
         return (struct usage){0};
-    if (counter >= 0) {
-        int64_t amount = cluster->specs[node].counters[counter].amount;
-
-        return limited(amount, amount - cluster->extras[node].counters_used[counter], wanted);
-    }
+    if (counter >= 0)
+        return limited(cluster->specs[node].counters[counter].amount,
+                       fit_counter_left(cluster, node, name), wanted);
 
     struct mig_stock stock = mig_node_stock(cluster, node, name);
 

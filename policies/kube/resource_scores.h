@@ -5,9 +5,10 @@
 
 #include "policies/context/context.h"
 
-struct resource_scores *resource_scores_create(const struct mig_cluster *cluster,
+#define MAX_SCORE 100 /* Of each of kube-scheduler's plug-ins. */
+
+struct resource_scores *resource_scores_create(struct mig_context *context,
                                                const struct mig_kube_profile *profile);
-void resource_scores_destroy(struct resource_scores *scores); /* Accepts NULL. */
 
 /* Count a pod's padding on its node: `sign` is 1 when it is placed, and -1 when it leaves. */
 void resource_scores_count(struct resource_scores *scores, const struct mig_pod *pod, uint32_t node,

@@ -3,15 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "policies/cluster/cluster.h"
-
 #define HOST_MAX_SKEW 3
 #define ZONE_MAX_SKEW 5
 #define ZONE_LABEL "topology.kubernetes.io/zone"
 #define REGION_LABEL "topology.kubernetes.io/region"
 
 /* The nodes of one owner's pods, with repeats. */
-struct family {
+struct owner_pods {
     uint32_t *nodes;
     size_t count;
     size_t capacity;
@@ -28,8 +26,9 @@ struct tally {
 
 struct spread {
     const struct mig_cluster *cluster;
-    struct family *families;
-    size_t family_count;
+    struct pool *pool;
+    struct owner_pods *owners;
+    size_t owner_count;
     uint32_t *zone_of_node;
     struct tally *tallies;
 };
@@ -71,15 +70,15 @@ static bool zones_number(const struct mig_cluster *cluster, bool by_region, uint
     return true;
 }
 
-struct turn {
+struct visit {
     uint64_t when; /* Its place within its zone, then its zone. */
     uint32_t node;
 };
 
-static int earlier_turn(const void *a, const void *b)
+static int earlier_visit(const void *a, const void *b)
 {
-    uint64_t first = ((const struct turn *)a)->when;
-    uint64_t second = ((const struct turn *)b)->when;
+    uint64_t first = ((const struct visit *)a)->when;
+    uint64_t second = ((const struct visit *)b)->when;
 
     return (first > second) - (first < second);
 }
@@ -87,38 +86,39 @@ static int earlier_turn(const void *a, const void *b)
 bool zones_order_nodes(const struct mig_cluster *cluster, uint32_t *order, uint32_t *count)
 {
     size_t nodes = mig_node_count(cluster);
-    struct turn *turns = calloc(nodes + 1, sizeof *turns);
+    struct visit *visits = calloc(nodes + 1, sizeof *visits);
     uint64_t *members = calloc(nodes + 1, sizeof *members);
-    bool ready = turns && members && zones_number(cluster, true, order);
+    bool ready = visits && members && zones_number(cluster, true, order);
 
     *count = 0;
     for (uint32_t node = 0; ready && node < nodes; node++)
         if (mig_node_service(cluster, node) != MIG_ABSENT)
-            turns[(*count)++] = (struct turn){members[order[node]]++ << 32 | order[node], node};
+            visits[(*count)++] = (struct visit){members[order[node]]++ << 32 | order[node], node};
     if (ready)
-        qsort(turns, *count, sizeof *turns, earlier_turn);
+        qsort(visits, *count, sizeof *visits, earlier_visit);
     for (size_t i = 0; i < *count; i++)
-        order[i] = turns[i].node;
-    free(turns);
+        order[i] = visits[i].node;
+    free(visits);
     free(members);
     return ready;
 }
 
-struct spread *spread_create(const struct mig_cluster *cluster)
+struct spread *spread_create(struct mig_context *context)
 {
-    struct spread *spread = calloc(1, sizeof *spread);
-    size_t nodes = mig_node_count(cluster);
+    const struct mig_cluster *cluster = context->cluster;
+    struct pool *pool = &context->pool;
+    struct spread *spread = POOL_NEW(pool, struct spread, 1);
+    size_t nodes = cluster->node_count;
 
     if (!spread)
         return NULL;
-    spread->cluster = cluster;
-    spread->zone_of_node = calloc(nodes + 1, sizeof *spread->zone_of_node);
-    spread->tallies = calloc(nodes + 1, sizeof *spread->tallies);
-    if (!spread->zone_of_node || !spread->tallies ||
-        !zones_number(cluster, false, spread->zone_of_node)) {
-        spread_destroy(spread);
+    *spread = (struct spread){.cluster = cluster,
+                              .pool = pool,
+                              .zone_of_node = POOL_NEW(pool, uint32_t, nodes),
+                              .tallies = POOL_NEW(pool, struct tally, nodes)};
+    pool->failed = pool->failed || !zones_number(cluster, false, spread->zone_of_node);
+    if (pool->failed)
         return NULL;
-    }
     for (uint32_t node = 0; node < nodes; node++) {
         spread->tallies[node].has_hostname =
             mig_node_label(mig_node_spec(cluster, node), "kubernetes.io/hostname") != NULL;
@@ -128,53 +128,40 @@ struct spread *spread_create(const struct mig_cluster *cluster)
     return spread;
 }
 
-void spread_destroy(struct spread *spread)
+void spread_add(struct spread *spread, uint32_t owner, uint32_t node)
 {
-    if (!spread)
-        return;
-    for (size_t i = 0; i < spread->family_count; i++)
-        free(spread->families[i].nodes);
-    free(spread->families);
-    free(spread->zone_of_node);
-    free(spread->tallies);
-    free(spread);
-}
-
-bool spread_add(struct spread *spread, uint32_t owner, uint32_t node)
-{
-    if (owner >= spread->family_count) {
+    if (owner >= spread->owner_count) {
         size_t count = 2 * (size_t)owner + 1;
-        struct family *families = realloc(spread->families, count * sizeof *families);
+        struct owner_pods *owners =
+            pool_grow(spread->pool, spread->owners, spread->owner_count, count, sizeof *owners);
 
-        if (!families)
-            return false;
-        memset(families + spread->family_count, 0,
-               (count - spread->family_count) * sizeof *families);
-        spread->families = families;
-        spread->family_count = count;
+        if (!owners)
+            return;
+        spread->owners = owners;
+        spread->owner_count = count;
     }
 
-    struct family *family = &spread->families[owner];
+    struct owner_pods *pods = &spread->owners[owner];
 
-    if (family->count == family->capacity) {
-        uint32_t *nodes = realloc(family->nodes, (2 * family->capacity + 1) * sizeof *nodes);
+    if (pods->count == pods->capacity) {
+        uint32_t *nodes = pool_grow(spread->pool, pods->nodes, pods->count, 2 * pods->capacity + 1,
+                                    sizeof *nodes);
 
         if (!nodes)
-            return false;
-        family->nodes = nodes;
-        family->capacity = 2 * family->capacity + 1;
+            return;
+        pods->nodes = nodes;
+        pods->capacity = 2 * pods->capacity + 1;
     }
-    family->nodes[family->count++] = node;
-    return true;
+    pods->nodes[pods->count++] = node;
 }
 
 void spread_remove(struct spread *spread, uint32_t owner, uint32_t node)
 {
-    struct family *family = owner < spread->family_count ? &spread->families[owner] : NULL;
+    struct owner_pods *pods = owner < spread->owner_count ? &spread->owners[owner] : NULL;
 
-    for (size_t i = 0; family && i < family->count; i++) {
-        if (family->nodes[i] == node) {
-            family->nodes[i] = family->nodes[--family->count];
+    for (size_t i = 0; pods && i < pods->count; i++) {
+        if (pods->nodes[i] == node) {
+            pods->nodes[i] = pods->nodes[--pods->count];
             return;
         }
     }
@@ -198,12 +185,12 @@ static double natural_log(double x)
     return halvings * 0.69314718055994530942 + 2 * ratio * sum;
 }
 
-/* Only siblings on nodes that the pod itself selects are counted. */
-static void count_family(struct spread *spread, const struct mig_pod *pod, uint32_t step)
+/* Add `step` for each pod of the same owner, but only on nodes that this pod selects. */
+static void count_owner_pods(struct spread *spread, const struct mig_pod *pod, uint32_t step)
 {
-    for (size_t i = 0; pod->owner < spread->family_count && i < spread->families[pod->owner].count;
+    for (size_t i = 0; pod->owner < spread->owner_count && i < spread->owners[pod->owner].count;
          i++) {
-        uint32_t node = spread->families[pod->owner].nodes[i];
+        uint32_t node = spread->owners[pod->owner].nodes[i];
 
         if (!request_selects(&pod->request->spec, &spread->cluster->specs[node]))
             continue;
@@ -229,7 +216,7 @@ void spread_score(struct spread *spread, const struct mig_pod *pod, const uint32
     double host_weight = natural_log((double)count + 2);
     double zone_weight = natural_log(zones + 2);
 
-    count_family(spread, pod, 1);
+    count_owner_pods(spread, pod, 1);
     for (size_t i = 0; i < count; i++) {
         const struct tally *node = &spread->tallies[nodes[i]];
         struct tally *zone = &spread->tallies[spread->zone_of_node[nodes[i]]];
@@ -241,7 +228,7 @@ void spread_score(struct spread *spread, const struct mig_pod *pod, const uint32
         highest = scores[i] > highest ? scores[i] : highest;
         zone->zone_is_feasible = false;
     }
-    count_family(spread, pod, UINT32_MAX);
+    count_owner_pods(spread, pod, UINT32_MAX);
     for (size_t i = 0; i < count; i++)
         scores[i] = highest ? 100 * (highest + lowest - scores[i]) / highest : 100;
 }

@@ -4,16 +4,15 @@
 #ifndef POLICIES_KUBE_SPREAD_H
 #define POLICIES_KUBE_SPREAD_H
 
-#include "migpolicy/cluster.h"
+#include "policies/context/context.h"
 
 /* List the nodes that have joined: one from each zone in turn, with zones in order of first
  * appearance. False for no memory. */
 bool zones_order_nodes(const struct mig_cluster *cluster, uint32_t *order, uint32_t *count);
 
-struct spread *spread_create(const struct mig_cluster *cluster);
-void spread_destroy(struct spread *spread); /* Accepts NULL. */
+struct spread *spread_create(struct mig_context *context);
 
-bool spread_add(struct spread *spread, uint32_t owner, uint32_t node); /* False for no memory. */
+void spread_add(struct spread *spread, uint32_t owner, uint32_t node);
 void spread_remove(struct spread *spread, uint32_t owner, uint32_t node);
 
 /* Set `scores[i]`, from 0 to 100, for each of the feasible `nodes`. */

@@ -58,8 +58,8 @@ static struct key best_fit_key(struct mig_context *context, const struct mig_pod
     }
     if (fullest)
         return (struct key){
-            {-1 - (!pod->request->single &&
-                   fit_on_busy_gpus(context->cluster, pod->request, node, context->distinct)),
+            {-1 - (!pod->request->single && fit_several_devices(context->cluster, pod->request,
+                                                                node, context->distinct, true)),
              -fullest}};
     return (struct key){
         {0, -held_per_gpu(status), status->gpu_count * MIG_GPU_UNITS - status->held_units}};

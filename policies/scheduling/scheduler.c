@@ -26,6 +26,7 @@ struct mig_scheduler {
     uint32_t avoided_count;
     struct mig_device *devices;
     size_t device_capacity;
+    struct pool pool;
 };
 
 static bool policy_is_valid(const struct mig_policy *policy)
@@ -56,7 +57,7 @@ static bool stage_init(struct stage *stage, const struct mig_cluster *cluster,
     if (!context_init(&stage->context, cluster, policy, kube, seed))
         return false;
     if (policy->cost)
-        stage->costs = cost_table_create(cluster, policy);
+        stage->costs = cost_table_create(&stage->context);
     return !policy->cost || stage->costs;
 }
 
@@ -82,9 +83,9 @@ enum mig_status mig_scheduler_create_for_abi(const struct mig_cluster *cluster,
         return MIG_NO_MEMORY;
     scheduler->placement = &scheduler->stages[0];
     scheduler->allocation = &scheduler->stages[paired];
-    scheduler->declined = calloc(cluster->node_words, sizeof *scheduler->declined);
-    scheduler->avoided = calloc(cluster->node_words, sizeof *scheduler->avoided);
-    if (!scheduler->declined || !scheduler->avoided ||
+    scheduler->declined = POOL_NEW(&scheduler->pool, uint64_t, cluster->node_words);
+    scheduler->avoided = POOL_NEW(&scheduler->pool, uint64_t, cluster->node_words);
+    if (scheduler->pool.failed ||
         !stage_init(scheduler->placement, cluster, own.placement, &own.kube, mix_bits(own.seed),
                     abi) ||
         (paired && !stage_init(scheduler->allocation, cluster, allocation, &own.kube,
@@ -102,13 +103,9 @@ void mig_scheduler_destroy(struct mig_scheduler *scheduler)
 {
     if (!scheduler)
         return;
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < 2; i++)
         context_clear(&scheduler->stages[i].context);
-        cost_table_destroy(scheduler->stages[i].costs);
-    }
-    free(scheduler->declined);
-    free(scheduler->avoided);
-    free(scheduler->devices);
+    pool_free(&scheduler->pool);
     free(scheduler);
 }
 
@@ -175,11 +172,10 @@ static enum mig_status decide_in_stages(struct mig_scheduler *scheduler, const s
 
 static bool reserve_devices(struct mig_scheduler *scheduler, size_t count)
 {
-    if (count < scheduler->device_capacity)
-        return true;
-    free(scheduler->devices);
-    scheduler->devices = calloc(count + 1, sizeof *scheduler->devices);
-    scheduler->device_capacity = scheduler->devices ? count + 1 : 0;
+    if (count >= scheduler->device_capacity) {
+        scheduler->devices = POOL_NEW(&scheduler->pool, struct mig_device, 2 * count + 1);
+        scheduler->device_capacity = scheduler->devices ? 2 * count + 1 : 0;
+    }
     return scheduler->devices != NULL;
 }
 
@@ -207,8 +203,8 @@ enum mig_status mig_scheduler_decide(struct mig_scheduler *scheduler, const stru
             bitset_has(scheduler->avoided, decision->node))
             status = MIG_NO_PLACE;
     }
-    return placing->out_of_memory || scheduler->allocation->context.out_of_memory ? MIG_NO_MEMORY
-                                                                                  : status;
+    return placing->pool.failed || scheduler->allocation->context.pool.failed ? MIG_NO_MEMORY
+                                                                              : status;
 }
 
 bool mig_scheduler_fits(const struct mig_scheduler *scheduler, const struct mig_pod *pod,
@@ -250,7 +246,7 @@ enum mig_status mig_scheduler_set_profile(struct mig_scheduler *scheduler,
     struct mig_context *context = scheduler_placement_context(scheduler);
 
     return context->policy != &policy_kube_scheduler ||
-                   node_choice_set_profile(context->state, context->cluster, request, profile)
+                   node_choice_set_profile(context, request, profile)
                ? MIG_OK
                : MIG_NO_MEMORY;
 }

@@ -1,7 +1,8 @@
 #include "migpolicy/trial.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "policies/support/pool.h"
 
 struct step {
     struct mig_pod pod;
@@ -16,6 +17,7 @@ struct mig_trial {
     struct step *steps;
     size_t count;
     size_t capacity;
+    struct pool pool;
 };
 
 struct mig_trial *mig_trial_create(struct mig_cluster *cluster)
@@ -29,11 +31,8 @@ struct mig_trial *mig_trial_create(struct mig_cluster *cluster)
 
 void mig_trial_destroy(struct mig_trial *trial)
 {
-    if (!trial)
-        return;
-    for (size_t i = 0; i < trial->capacity; i++)
-        free(trial->steps[i].decision.devices);
-    free(trial->steps);
+    if (trial)
+        pool_free(&trial->pool);
     free(trial);
 }
 
@@ -48,11 +47,11 @@ static struct step *prepare_step(struct mig_trial *trial, const struct mig_pod *
 {
     if (trial->count == trial->capacity) {
         size_t capacity = 2 * trial->capacity + 16;
-        struct step *steps = realloc(trial->steps, capacity * sizeof *steps);
+        struct step *steps =
+            pool_grow(&trial->pool, trial->steps, trial->capacity, capacity, sizeof *steps);
 
         if (!steps)
             return NULL;
-        memset(steps + trial->capacity, 0, (capacity - trial->capacity) * sizeof *steps);
         trial->steps = steps;
         trial->capacity = capacity;
     }
@@ -61,12 +60,12 @@ static struct step *prepare_step(struct mig_trial *trial, const struct mig_pod *
 
     if (decision->device_count > step->device_capacity) {
         struct mig_device *devices =
-            realloc(step->decision.devices, decision->device_count * sizeof *devices);
+            POOL_NEW(&trial->pool, struct mig_device, 2 * (size_t)decision->device_count);
 
         if (!devices)
             return NULL;
         step->decision.devices = devices;
-        step->device_capacity = decision->device_count;
+        step->device_capacity = 2 * decision->device_count;
     }
     step->pod = *pod;
     step->decision.node = decision->node;

@@ -1,4 +1,4 @@
-/* On a large cluster, reaching a node's memory takes longer than the work on it. */
+/* On a large cluster, waiting for a node's memory takes longer than the work on it. */
 #ifndef POLICIES_SUPPORT_PREFETCH_H
 #define POLICIES_SUPPORT_PREFETCH_H
 

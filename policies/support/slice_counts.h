@@ -1,6 +1,6 @@
 /* What a plain node has free, for every profile at once. A node is plain if it has few GPUs, and
- * none is time-sliced, shared or withheld. Sketches add up, which supply.h's amounts do only for
- * one request at a time. */
+ * none is time-sliced, shared or withheld. One sum of these counts serves all requests, whereas the
+ * amounts of migpolicy/supply.h need a sum for each. */
 #ifndef POLICIES_SUPPORT_SLICE_COUNTS_H
 #define POLICIES_SUPPORT_SLICE_COUNTS_H
 
@@ -28,7 +28,7 @@ struct slice_counts {
 bool slice_counts_of_node(const struct mig_cluster *cluster, uint32_t node,
                           struct slice_counts *out);
 
-/* How a request reads the slice_totals of one type of node. */
+/* Which of the counts of one type of node matter to a request, and how to scale them. */
 struct slice_key {
     unsigned slot; /* NO_SLOT if the type has nothing for it. */
     int64_t width;

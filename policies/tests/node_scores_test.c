@@ -56,11 +56,6 @@ static void *create(struct mig_context *context)
     return scorer.scores;
 }
 
-static void destroy(void *state)
-{
-    node_scores_destroy(state);
-}
-
 static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
 {
     uint32_t node = node_scores_best(scorer.scores, pod);
@@ -104,11 +99,8 @@ static bool offer_one(struct world *world, struct mig_scheduler *scheduler, unsi
 
 static void the_best_node_is_that_of_a_plain_scan(void **state)
 {
-    static const struct mig_policy policy = {.abi = MIG_POLICY_ABI,
-                                             .name = "hash",
-                                             .create = create,
-                                             .destroy = destroy,
-                                             .place = place};
+    static const struct mig_policy policy = {
+        .abi = MIG_POLICY_ABI, .name = "hash", .create = create, .place = place};
     unsigned placed = 0;
 
     (void)state;

@@ -1,5 +1,5 @@
-/* The FGD paper's baselines that look only at a node's free resources. Their scores are coarse, as
- * in the published runs, so most choices are ties. */
+/* The FGD paper's baselines. Their scores are coarse, as in the published runs, so most choices are
+ * ties. */
 #include "policies/builtin/builtin.h"
 #include "policies/builtin/fgd/paper_terms.h"
 #include "policies/index/node_scores.h"
@@ -59,10 +59,16 @@ static int32_t score_packing(struct mig_context *context, const struct mig_pod *
     if (state.total == FGD_GPU * state.gpu_count)
         return larger(33 - (int32_t)state.gpu_count, (int32_t)state.gpu_count);
     for (uint32_t gpu = 0; gpu < state.gpu_count; gpu++)
-        if (state.free[gpu] < tightest && fgd_gpu_serves(context->cluster, pod, node, gpu))
+        if (state.free[gpu] < tightest &&
+            fit_gpu_serves(context->cluster, pod->request, node, gpu, 0))
             tightest = state.free[gpu];
     return tightest == FGD_GPU ? larger(50 - (int32_t)pod->request->device_count, 33)
                                : 100 - (int32_t)tightest / 100;
+}
+
+static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
+{
+    return node_scores_best(context->state, pod);
 }
 
 static void *create_best_fit(struct mig_context *context)
@@ -87,8 +93,7 @@ static void *create_packing(struct mig_context *context)
 #define BASELINE(policy_name, text, create_scores)                                                 \
     {                                                                                              \
         .abi = MIG_POLICY_ABI, .name = (policy_name), .summary = (text),                           \
-        .create = (create_scores), .destroy = fgd_destroy_scores, .place = fgd_place_by_scores,    \
-        .allocate = fgd_allocate_tightest                                                          \
+        .create = (create_scores), .place = place, .allocate = fgd_allocate_tightest               \
     }
 
 const struct mig_policy policy_fgd_best_fit =
@@ -99,3 +104,80 @@ const struct mig_policy policy_fgd_dot_product = BASELINE(
     create_dot_product);
 const struct mig_policy policy_fgd_gpu_packing = BASELINE(
     "fgd-gpu-packing", "Its GpuPacking: GPUs in use first, then nodes in use", create_packing);
+
+/* GpuClustering keeps pods of one class together. Class 0 has parts of a GPU, class n has pods of n
+ * GPUs, and the last also has all larger ones. */
+#define CLASSES 17
+#define STEP 25
+
+struct clustering {
+    struct node_scores *scores;
+    uint32_t *classes; /* A mask for each node. */
+    uint32_t (*pods)[CLASSES];
+};
+
+static unsigned class_of(const struct mig_cluster *cluster, const struct mig_pod *pod)
+{
+    struct fgd_pod wanted = fgd_pod_of(cluster, pod);
+
+    return wanted.units < FGD_GPU ? 0 : wanted.gpus < CLASSES ? wanted.gpus : CLASSES - 1;
+}
+
+static int32_t score_clustering(struct mig_context *context, const struct mig_pod *pod,
+                                uint32_t node)
+{
+    uint32_t classes = ((const struct clustering *)context->state)->classes[node];
+    uint32_t own = BIT(class_of(context->cluster, pod));
+    struct fgd_node state;
+
+    if (!pod->request->device_count)
+        return 0;
+    fgd_node_of(context->cluster, node, &state);
+    return STEP * (classes == own  ? 3
+                   : classes & own ? 2
+                                   : !classes) +
+           (int32_t)(STEP * (FGD_LARGEST_GPUS - state.total)) / (int32_t)FGD_LARGEST_GPUS;
+}
+
+static uint32_t place_clustering(struct mig_context *context, const struct mig_pod *pod)
+{
+    return node_scores_best(((struct clustering *)context->state)->scores, pod);
+}
+
+static void observe_clustering(struct mig_context *context, enum mig_event event,
+                               const struct mig_pod *pod, const struct mig_decision *decision)
+{
+    struct clustering *policy = context->state;
+    unsigned class = class_of(context->cluster, pod);
+    uint32_t *pods = &policy->pods[decision->node][class];
+
+    if (!decision->device_count)
+        return;
+    *pods += event == MIG_POD_PLACED ? 1 : UINT32_MAX;
+    policy->classes[decision->node] =
+        (policy->classes[decision->node] & ~BIT(class)) | (*pods ? BIT(class) : 0);
+}
+
+static void *create_clustering(struct mig_context *context)
+{
+    struct clustering *policy = POOL_NEW(&context->pool, struct clustering, 1);
+
+    if (!policy)
+        return NULL;
+    policy->classes = POOL_NEW(&context->pool, uint32_t, context->cluster->node_count);
+    policy->pods = pool_calloc(&context->pool, context->cluster->node_count, sizeof *policy->pods);
+    policy->scores = node_scores_create(context, score_clustering, policy->classes);
+    if (policy->scores)
+        node_scores_ignore_cpu_above(policy->scores, 0);
+    return policy;
+}
+
+const struct mig_policy policy_fgd_gpu_clustering = {
+    .abi = MIG_POLICY_ABI,
+    .name = "fgd-gpu-clustering",
+    .summary = "Its GpuClustering: with the pods that ask for as many GPUs",
+    .create = create_clustering,
+    .place = place_clustering,
+    .allocate = fgd_allocate_tightest,
+    .observe = observe_clustering,
+};

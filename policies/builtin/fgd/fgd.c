@@ -1,6 +1,4 @@
-/* Fragmentation Gradient Descent (Weng et al., USENIX ATC 2023), as the published runs scored it.
- */
-#include <stdlib.h>
+/* Fragmentation Gradient Descent (Weng et al., USENIX ATC 2023), scored as in the paper's runs. */
 
 #include "policies/builtin/builtin.h"
 #include "policies/builtin/fgd/typical_pods.h"
@@ -47,7 +45,8 @@ static bool repeats_earlier_gpu(const struct mig_cluster *cluster, const struct 
                                 uint32_t node, const struct fgd_node *state, uint32_t gpu)
 {
     for (uint32_t earlier = 0; earlier < gpu; earlier++)
-        if (state->free[earlier] == state->free[gpu] && fgd_gpu_serves(cluster, pod, node, earlier))
+        if (state->free[earlier] == state->free[gpu] &&
+            fit_gpu_serves(cluster, pod->request, node, earlier, 0))
             return true;
     return false;
 }
@@ -72,7 +71,7 @@ static int32_t score_node(struct mig_context *context, const struct mig_pod *pod
     for (uint32_t gpu = 0; gpu < state.gpu_count; gpu++) {
         double free = state.free[gpu];
 
-        if (!fgd_gpu_serves(context->cluster, pod, node, gpu) ||
+        if (!fit_gpu_serves(context->cluster, pod->request, node, gpu, 0) ||
             repeats_earlier_gpu(context->cluster, pod, node, &state, gpu))
             continue;
         state.free[gpu] -= wanted.units;
@@ -100,12 +99,10 @@ static bool catch_up(struct mig_context *context)
 {
     struct fgd *fgd = context->state;
 
-    if (!fgd->typical &&
-        (fgd->typical = typical_pods_create(context->cluster, context->mix, context->mix_count)))
+    if (!fgd->typical && (fgd->typical = typical_pods_create(context)))
         node_scores_ignore_cpu_above(fgd->scores, typical_pods_most_cpu(fgd->typical));
     if (fgd->typical)
         change_log_catch_up(&context->cluster->changed_nodes, &fgd->seen, measure_node, fgd);
-    context->out_of_memory |= !fgd->typical;
     return fgd->typical != NULL;
 }
 
@@ -135,31 +132,17 @@ static bool allocate(struct mig_context *context, const struct mig_pod *pod,
     return mig_allocate_by_picks(context, pod, decision, pick_chosen);
 }
 
-static void destroy(void *state)
-{
-    struct fgd *fgd = state;
-
-    node_scores_destroy(fgd->scores);
-    free(fgd->typical);
-    free(fgd->before);
-    free(fgd);
-}
-
 static void *create(struct mig_context *context)
 {
-    struct fgd *fgd = malloc(sizeof *fgd);
+    struct fgd *fgd = POOL_NEW(&context->pool, struct fgd, 1);
 
-    if (!fgd)
-        return NULL;
-    *fgd = (struct fgd){.scores = node_scores_create(context, score_node, NULL),
-                        .before =
-                            calloc((size_t)context->cluster->node_count + 1, sizeof *fgd->before),
-                        .seen = NEVER_CAUGHT_UP,
-                        .context = context};
-    if (fgd->scores && fgd->before)
-        return fgd;
-    destroy(fgd);
-    return NULL;
+    if (fgd)
+        *fgd =
+            (struct fgd){.scores = node_scores_create(context, score_node, NULL),
+                         .before = POOL_NEW(&context->pool, double, context->cluster->node_count),
+                         .seen = NEVER_CAUGHT_UP,
+                         .context = context};
+    return fgd;
 }
 
 const struct mig_policy policy_fgd = {
@@ -167,7 +150,6 @@ const struct mig_policy policy_fgd = {
     .name = "fgd",
     .summary = "Fragmentation Gradient Descent (ATC'23); it is told the workload's mix",
     .create = create,
-    .destroy = destroy,
     .place = place,
     .allocate = allocate,
 };

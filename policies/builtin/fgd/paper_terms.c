@@ -1,7 +1,6 @@
 #include "policies/builtin/fgd/paper_terms.h"
 
 #include "migpolicy/supply.h"
-#include "policies/index/node_scores.h"
 
 #define UNITS_PER_THOUSANDTH ((double)MIG_GPU_UNITS / FGD_GPU)
 
@@ -53,12 +52,6 @@ double fgd_free_cpu(const struct fgd_node *node)
     return node->cpu_milli > MIG_NO_LIMIT / 2 ? FGD_LARGEST_CPU : (double)node->cpu_milli;
 }
 
-bool fgd_gpu_serves(const struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t node,
-                    uint32_t gpu)
-{
-    return fit_gpu_serves(cluster, pod->request, node, gpu, 0);
-}
-
 static size_t pick_tightest(struct mig_context *context, const struct mig_decision *so_far,
                             const struct mig_option *options, size_t count, unsigned *nth_replica)
 {
@@ -74,14 +67,4 @@ bool fgd_allocate_tightest(struct mig_context *context, const struct mig_pod *po
                            struct mig_decision *decision)
 {
     return mig_allocate_by_picks(context, pod, decision, pick_tightest);
-}
-
-void fgd_destroy_scores(void *state)
-{
-    node_scores_destroy(state);
-}
-
-uint32_t fgd_place_by_scores(struct mig_context *context, const struct mig_pod *pod)
-{
-    return node_scores_best(context->state, pod);
 }

@@ -32,16 +32,8 @@ void fgd_node_of(const struct mig_cluster *cluster, uint32_t node, struct fgd_no
 /* Free CPU for a score. A node without a limit counts as the paper's largest, and empty. */
 double fgd_free_cpu(const struct fgd_node *node);
 
-/* Could the GPU give the pod's first device? */
-bool fgd_gpu_serves(const struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t node,
-                    uint32_t gpu);
-
-/* Allocation: the GPU with least left, and the lowest of those. */
+/* Take the GPU that has least left; ties go to the lowest. */
 bool fgd_allocate_tightest(struct mig_context *context, const struct mig_pod *pod,
                            struct mig_decision *decision);
-
-/* For a policy whose state is just a struct node_scores. */
-void fgd_destroy_scores(void *state);
-uint32_t fgd_place_by_scores(struct mig_context *context, const struct mig_pod *pod);
 
 #endif

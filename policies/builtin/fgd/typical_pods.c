@@ -93,18 +93,20 @@ static void keep_commonest(struct typical_pods *typical, uint64_t all)
     }
 }
 
-struct typical_pods *typical_pods_create(const struct mig_cluster *cluster,
-                                         const struct mig_demand *mix, size_t count)
+struct typical_pods *typical_pods_create(struct mig_context *context)
 {
+    const struct mig_demand *mix = context->mix;
+    size_t count = context->mix_count;
     struct typical_pods *typical =
-        calloc(1, sizeof *typical + count * (sizeof *typical->pods + sizeof *typical->fits));
+        pool_calloc(&context->pool, 1,
+                    sizeof *typical + count * (sizeof *typical->pods + sizeof *typical->fits));
     uint64_t all = 0;
 
     if (!typical)
         return NULL;
     typical->fits = (void *)&typical->pods[count];
     for (size_t i = 0; i < count; i++) {
-        typical->pods[i] = (struct typical_pod){fgd_pod_of(cluster, &mix[i].pod),
+        typical->pods[i] = (struct typical_pod){fgd_pod_of(context->cluster, &mix[i].pod),
                                                 mix[i].pod.request, .count = mix[i].count};
         all += mix[i].count;
     }

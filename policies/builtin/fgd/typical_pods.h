@@ -2,12 +2,10 @@
 #ifndef POLICIES_BUILTIN_FGD_TYPICAL_PODS_H
 #define POLICIES_BUILTIN_FGD_TYPICAL_PODS_H
 
-#include "migpolicy/demand.h"
 #include "policies/builtin/fgd/paper_terms.h"
 
-/* Free it with free(). NULL for no memory. */
-struct typical_pods *typical_pods_create(const struct mig_cluster *cluster,
-                                         const struct mig_demand *mix, size_t count);
+/* From the context's mix. NULL for no memory. */
+struct typical_pods *typical_pods_create(struct mig_context *context);
 
 int64_t typical_pods_most_cpu(const struct typical_pods *typical);
 

@@ -1,12 +1,12 @@
 #include "policies/builtin/least_loss/cut_loss.h"
 
 #include <float.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "policies/index/gpu_index.h"
 
-/* How long a pod will stay, against a new one, is taken to be NEW + OLD * sqrt(age / mean life). */
+/* A running pod's remaining life, relative to a new pod's, is taken to be STAY_NEW + STAY_OLD *
+ * sqrt(age / mean life). */
 #define STAY_NEW 4.4
 #define STAY_OLD 6.8
 #define USUAL_STAY 14.0F
@@ -15,161 +15,106 @@
 #define AGE_STEPS 1024
 #define SHORTLIST 16
 #define PER_STATE 8
-#define PLENTY 1.5 /* With so many more free, the square of a block's price has halved. */
+#define HALVING_COUNT 1.5 /* With so many more free, the square of a block's price has halved. */
 #define MOST_COUNTED 255
 
 /* For one type of node: how many of each block are free. The more there are, the lower its price.
  */
-struct market {
+struct block_prices {
     uint32_t free[MOST_BLOCKS];
     float prices[MOST_BLOCKS];
 };
-
-struct block_prices {
-    const struct mig_cluster *cluster;
-    const struct forecast *forecast;
-    uint64_t seen;
-    uint64_t *counted; /* By GPU: a mask of blocks. */
-    float discounts[MOST_COUNTED + 1];
-    struct market markets[]; /* By type. */
-};
-
-static struct block_prices *block_prices_create(const struct mig_cluster *cluster,
-                                                const struct forecast *forecast)
-{
-    struct block_prices *prices =
-        calloc(1, sizeof *prices + cluster->type_count * sizeof(struct market));
-    uint64_t *counted = calloc((size_t)cluster->gpu_count + 1, sizeof *counted);
-
-    if (!prices || !counted) {
-        free(prices);
-        free(counted);
-        return NULL;
-    }
-    prices->cluster = cluster;
-    prices->forecast = forecast;
-    prices->seen = NEVER_CAUGHT_UP;
-    prices->counted = counted;
-    for (size_t count = 0; count <= MOST_COUNTED; count++)
-        prices->discounts[count] = (float)(1 / square_root(1 + (double)count / PLENTY));
-    return prices;
-}
-
-static void block_prices_destroy(struct block_prices *prices)
-{
-    if (prices)
-        free(prices->counted);
-    free(prices);
-}
-
-static void set_price(struct block_prices *prices, uint32_t type, size_t block)
-{
-    struct market *market = &prices->markets[type];
-
-    market->prices[block] =
-        prices->forecast->types[type].blocks[block].weight *
-        prices->discounts[market->free[block] < MOST_COUNTED ? market->free[block] : MOST_COUNTED];
-}
-
-static void block_prices_forget(struct block_prices *prices)
-{
-    for (uint32_t type = 0; type < prices->cluster->type_count; type++)
-        for (size_t block = 0; block < MOST_BLOCKS; block++)
-            set_price(prices, type, block);
-}
-
-/* An untouched GPU counts only as a whole, since its parts are the last resort. */
-static void count_gpu(void *data, uint32_t number)
-{
-    struct block_prices *prices = data;
-    const struct mig_cluster *cluster = prices->cluster;
-    const struct mig_gpu_status *gpu = &cluster->gpus[number].status;
-    uint32_t type = cluster->nodes[cluster->node_of_gpu[number]].status.type;
-    const struct type_forecast *forecast = &prices->forecast->types[type];
-    uint64_t blocks =
-        !gpu->dynamic || !gpu->available ? 0
-        : !gpu->held_units
-            ? forecast->whole_blocks
-            : blocks_met(forecast, UINT16_MAX) &
-                  ~blocks_met(forecast, cluster->types[type].geometry->states[gpu->state].used);
-
-    FOR_EACH_BIT(block, blocks ^ prices->counted[number]) {
-        prices->markets[type].free[block] += blocks >> block & 1 ? 1 : UINT32_MAX;
-        set_price(prices, type, block);
-    }
-    prices->counted[number] = blocks;
-}
-
-static void block_prices_catch_up(struct block_prices *prices)
-{
-    change_log_catch_up(&prices->cluster->changed_gpus, &prices->seen, count_gpu, prices);
-}
-
-static const float *block_prices_of(const struct block_prices *prices, uint32_t type)
-{
-    return prices->markets[type].prices;
-}
 
 struct cut_losses {
     const struct mig_cluster *cluster;
     const struct forecast *forecast;
     struct gpu_index *index;
-    struct block_prices *prices;
-    uint32_t (*born)[MIG_MAX_SLICES]; /* By GPU and start slice. */
+    struct block_prices *prices; /* By type. */
+    uint64_t *counted;           /* By GPU: the mask of its blocks that `prices` counts as free. */
+    uint64_t seen;
+    float discounts[MOST_COUNTED + 1];
+    uint32_t (*placed_at)[MIG_MAX_SLICES]; /* By GPU and start slice. */
     uint32_t clock;
     uint32_t running; /* By Little's law, also the mean life on this clock. */
     float stays[AGE_STEPS];
     float *by_state[]; /* Per type: [state][profile], or 0 if not worked out yet. */
 };
 
+static void set_price(struct cut_losses *losses, uint32_t type, size_t block)
+{
+    struct block_prices *own = &losses->prices[type];
+
+    own->prices[block] =
+        losses->forecast->types[type].blocks[block].weight *
+        losses->discounts[own->free[block] < MOST_COUNTED ? own->free[block] : MOST_COUNTED];
+}
+
+/* An untouched GPU counts only as a whole, since it is cut only when no other will do. */
+static void count_gpu(void *data, uint32_t number)
+{
+    struct cut_losses *losses = data;
+    const struct mig_cluster *cluster = losses->cluster;
+    const struct mig_gpu_status *gpu = &cluster->gpus[number].status;
+    uint32_t type = cluster->nodes[cluster->node_of_gpu[number]].status.type;
+    const struct type_forecast *forecast = &losses->forecast->types[type];
+    uint64_t blocks =
+        !gpu->dynamic || !gpu->available ? 0
+        : !gpu->held_units
+            ? forecast->whole_blocks
+            : blocks_overlapping(forecast, UINT16_MAX) &
+                  ~blocks_overlapping(forecast,
+                                      cluster->types[type].geometry->states[gpu->state].used);
+
+    FOR_EACH_BIT(block, blocks ^ losses->counted[number]) {
+        losses->prices[type].free[block] += blocks >> block & 1 ? 1 : UINT32_MAX;
+        set_price(losses, type, block);
+    }
+    losses->counted[number] = blocks;
+}
+
+static void update_prices(struct cut_losses *losses)
+{
+    change_log_catch_up(&losses->cluster->changed_gpus, &losses->seen, count_gpu, losses);
+}
+
 static size_t table_size(const struct mig_cluster *cluster, uint32_t type)
 {
     return (size_t)cluster->types[type].geometry->state_count * PROFILE_SLOTS * sizeof(float);
 }
 
-struct cut_losses *cut_losses_create(const struct mig_cluster *cluster,
-                                     const struct forecast *forecast)
+struct cut_losses *cut_losses_create(struct mig_context *context, const struct forecast *forecast)
 {
-    struct cut_losses *losses = calloc(1, sizeof *losses + cluster->type_count * sizeof(float *));
+    const struct mig_cluster *cluster = context->cluster;
+    struct pool *pool = &context->pool;
+    struct cut_losses *losses =
+        pool_calloc(pool, 1, sizeof *losses + cluster->type_count * sizeof(float *));
 
     if (!losses)
         return NULL;
     losses->cluster = cluster;
     losses->forecast = forecast;
-    losses->index = gpu_index_create(cluster, GROUP_BY_STATE);
-    losses->prices = block_prices_create(cluster, forecast);
-    losses->born = calloc((size_t)cluster->gpu_count + 1, sizeof *losses->born);
+    losses->index = gpu_index_create(context, GROUP_BY_STATE);
+    losses->prices = POOL_NEW(pool, struct block_prices, cluster->type_count);
+    losses->counted = POOL_NEW(pool, uint64_t, cluster->gpu_count);
+    losses->seen = NEVER_CAUGHT_UP;
+    losses->placed_at = pool_calloc(pool, cluster->gpu_count, sizeof *losses->placed_at);
+    for (size_t count = 0; count <= MOST_COUNTED; count++)
+        losses->discounts[count] = (float)(1 / square_root(1 + (double)count / HALVING_COUNT));
     for (size_t step = 0; step < AGE_STEPS; step++)
         losses->stays[step] =
             (float)(STAY_NEW + STAY_OLD * square_root(((double)step + 0.5) / AGE_STEPS_PER_LIFE));
-
-    bool complete = losses->index && losses->prices && losses->born;
-
-    for (uint32_t type = 0; complete && type < cluster->type_count; type++)
-        complete = (losses->by_state[type] = calloc(1, table_size(cluster, type))) != NULL;
-    if (complete)
-        return losses;
-    cut_losses_destroy(losses);
-    return NULL;
-}
-
-void cut_losses_destroy(struct cut_losses *losses)
-{
-    if (!losses)
-        return;
-    for (uint32_t type = 0; type < losses->cluster->type_count; type++)
-        free(losses->by_state[type]);
-    gpu_index_destroy(losses->index);
-    block_prices_destroy(losses->prices);
-    free(losses->born);
-    free(losses);
+    for (uint32_t type = 0; type < cluster->type_count; type++)
+        losses->by_state[type] = pool_calloc(pool, 1, table_size(cluster, type));
+    return losses;
 }
 
 void cut_losses_forget(struct cut_losses *losses)
 {
-    block_prices_forget(losses->prices);
-    for (uint32_t type = 0; type < losses->cluster->type_count; type++)
+    for (uint32_t type = 0; type < losses->cluster->type_count; type++) {
+        for (size_t block = 0; block < MOST_BLOCKS; block++)
+            set_price(losses, type, block);
         memset(losses->by_state[type], 0, table_size(losses->cluster, type));
+    }
 }
 
 void cut_losses_observe(struct cut_losses *losses, enum mig_event event,
@@ -180,7 +125,7 @@ void cut_losses_observe(struct cut_losses *losses, enum mig_event event,
     losses->clock += event == MIG_POD_PLACED;
     losses->running += event == MIG_POD_PLACED ? 1 : losses->running ? UINT32_MAX : 0;
     for (uint32_t i = 0; event == MIG_POD_PLACED && i < decision->device_count; i++)
-        losses->born[first_gpu + decision->devices[i].gpu][decision->devices[i].start] =
+        losses->placed_at[first_gpu + decision->devices[i].gpu][decision->devices[i].start] =
             losses->clock;
 }
 
@@ -190,7 +135,7 @@ static uint32_t slices_of(const struct mig_geometry *geometry, unsigned profile,
 }
 
 /* One GPU's state, and for each block how much longer than a new pod its obstacles will stay. */
-struct site {
+struct gpu_view {
     const struct type_forecast *forecast;
     const struct mig_geometry *geometry;
     unsigned state;
@@ -198,40 +143,41 @@ struct site {
     const float *stays; /* NULL if all are of the usual age. */
 };
 
-static struct site site_of(const struct cut_losses *losses, uint32_t type, unsigned state)
+static struct gpu_view view_of(const struct cut_losses *losses, uint32_t type, unsigned state)
 {
-    return (struct site){&losses->forecast->types[type], losses->cluster->types[type].geometry,
-                         state, block_prices_of(losses->prices, type), NULL};
+    return (struct gpu_view){&losses->forecast->types[type], losses->cluster->types[type].geometry,
+                             state, losses->prices[type].prices, NULL};
 }
 
-static float least_over_starts(const struct site *site, unsigned profile, uint32_t starts)
+static float least_over_starts(const struct gpu_view *view, unsigned profile, uint32_t starts)
 {
-    const struct mig_geometry *geometry = site->geometry;
-    const struct geometry_state *state = &geometry->states[site->state];
-    const uint16_t *added = &geometry->added[(size_t)site->state * geometry->placement_count];
-    uint64_t obstructed = blocks_met(site->forecast, state->used);
+    const struct mig_geometry *geometry = view->geometry;
+    const struct geometry_state *state = &geometry->states[view->state];
+    const uint16_t *added = &geometry->added[(size_t)view->state * geometry->placement_count];
+    uint64_t obstructed = blocks_overlapping(view->forecast, state->used);
     float least = FLT_MAX;
 
     FOR_EACH_BIT(start, starts) {
-        uint64_t met = blocks_met(site->forecast, slices_of(geometry, profile, start));
+        uint64_t overlapped =
+            blocks_overlapping(view->forecast, slices_of(geometry, profile, start));
         int stranded =
             geometry->states[added[geometry->placement_of[profile][start]]].stranded_count -
             state->stranded_count;
         float loss = stranded ? STRANDED_GPU * (float)stranded / (float)geometry->slices : 0;
 
-        FOR_EACH_BIT(block, met & ~obstructed)
-            loss += site->prices[block];
-        FOR_EACH_BIT(block, met & obstructed)
-            loss += site->stays ? site->prices[block] / (1 + site->stays[block])
-                                : site->prices[block] * (1 / (1 + USUAL_STAY));
+        FOR_EACH_BIT(block, overlapped & ~obstructed)
+            loss += view->prices[block];
+        FOR_EACH_BIT(block, overlapped & obstructed)
+            loss += view->stays ? view->prices[block] / (1 + view->stays[block])
+                                : view->prices[block] * (1 / (1 + USUAL_STAY));
         least = loss < least ? loss : least;
     }
     return least;
 }
 
-static float least_of_site(const struct site *site, unsigned profile)
+static float least_in_view(const struct gpu_view *view, unsigned profile)
 {
-    return least_over_starts(site, profile, site->geometry->states[site->state].starts[profile]);
+    return least_over_starts(view, profile, view->geometry->states[view->state].starts[profile]);
 }
 
 float cut_loss_by_state(struct cut_losses *losses, uint32_t type, unsigned state, unsigned profile)
@@ -241,17 +187,17 @@ float cut_loss_by_state(struct cut_losses *losses, uint32_t type, unsigned state
     if (*loss > 0)
         return *loss;
 
-    struct site site = site_of(losses, type, state);
+    struct gpu_view view = view_of(losses, type, state);
     float weights[MOST_BLOCKS];
 
     for (size_t block = 0; block < MOST_BLOCKS; block++)
-        weights[block] = site.forecast->blocks[block].weight;
-    site.prices = weights;
-    return *loss = least_of_site(&site, profile);
+        weights[block] = view.forecast->blocks[block].weight;
+    view.prices = weights;
+    return *loss = least_in_view(&view, profile);
 }
 
 /* However many untouched GPUs there are, one in use goes first. */
-static float last_resort(unsigned state)
+static float untouched_penalty(unsigned state)
 {
     return state == MIG_EMPTY_STATE ? 1 : 0;
 }
@@ -261,43 +207,45 @@ static float loss_on_gpu(const struct cut_losses *losses, uint32_t number, unsig
 {
     const struct mig_cluster *cluster = losses->cluster;
     const struct gpu *gpu = &cluster->gpus[number];
-    struct site site =
-        site_of(losses, cluster->nodes[cluster->node_of_gpu[number]].status.type, state);
-    uint32_t own_picks = site.geometry->states[state].used &
-                         ~(uint32_t)site.geometry->states[gpu->status.state].used;
+    struct gpu_view view =
+        view_of(losses, cluster->nodes[cluster->node_of_gpu[number]].status.type, state);
+    uint32_t own_picks = view.geometry->states[state].used &
+                         ~(uint32_t)view.geometry->states[gpu->status.state].used;
     float steps_per_tick = AGE_STEPS_PER_LIFE / ((float)losses->running + 1);
     float stays[MOST_BLOCKS];
 
-    memset(stays, 0, site.forecast->block_count * sizeof *stays);
-    FOR_EACH_BIT(block, blocks_met(site.forecast, own_picks))
+    memset(stays, 0, view.forecast->block_count * sizeof *stays);
+    FOR_EACH_BIT(block, blocks_overlapping(view.forecast, own_picks))
         stays[block] = losses->stays[AGE_STEPS - 1];
     FOR_EACH_BIT(start, gpu->devices) {
-        float step = (float)(losses->clock - losses->born[number][start]) * steps_per_tick;
+        float step = (float)(losses->clock - losses->placed_at[number][start]) * steps_per_tick;
         float stay = losses->stays[step < AGE_STEPS ? (size_t)step : AGE_STEPS - 1];
 
-        FOR_EACH_BIT(block, blocks_met(site.forecast,
-                                       slices_of(site.geometry, gpu->profile_at[start], start)))
+        FOR_EACH_BIT(block,
+                     blocks_overlapping(view.forecast,
+                                        slices_of(view.geometry, gpu->profile_at[start], start)))
             stays[block] += stay;
     }
-    site.stays = stays;
-    return last_resort(state) + least_over_starts(&site, profile, starts);
+    view.stays = stays;
+    return untouched_penalty(state) + least_over_starts(&view, profile, starts);
 }
 
 float cut_loss_of_move(struct cut_losses *losses, uint32_t gpu, struct mig_move move)
 {
-    block_prices_catch_up(losses->prices);
+    update_prices(losses);
     return loss_on_gpu(losses, gpu, move.before, move.profile, BIT(move.start));
 }
 
-static int64_t cost_at_usual_age(const void *data, const struct gpu_likeness *gpu, struct need need)
+static int64_t cost_at_usual_age(const void *data, const struct gpu_group_key *gpu,
+                                 struct need need)
 {
-    struct site site = site_of(data, gpu->type, gpu->state);
+    struct gpu_view view = view_of(data, gpu->type, gpu->state);
 
     return gpu->spare & need.profiles
                ? 0
                : (int64_t)(1e6F *
-                           (last_resort(gpu->state) +
-                            least_of_site(&site, lowest_bit(gpu->available & need.profiles))));
+                           (untouched_penalty(gpu->state) +
+                            least_in_view(&view, lowest_bit(gpu->available & need.profiles))));
 }
 
 uint32_t cut_losses_best_node(struct cut_losses *losses, struct mig_context *context,
@@ -306,7 +254,7 @@ uint32_t cut_losses_best_node(struct cut_losses *losses, struct mig_context *con
     const struct mig_cluster *cluster = losses->cluster;
     uint32_t gpus[SHORTLIST];
 
-    block_prices_catch_up(losses->prices);
+    update_prices(losses);
 
     size_t count = gpu_index_shortlist(losses->index, context, pod, cost_at_usual_age, losses,
                                        PER_STATE, gpus, SHORTLIST);
@@ -316,7 +264,7 @@ uint32_t cut_losses_best_node(struct cut_losses *losses, struct mig_context *con
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(&cluster->gpus[gpus[i]]);
         __builtin_prefetch(cluster->gpus[gpus[i]].profile_at);
-        __builtin_prefetch(losses->born[gpus[i]]);
+        __builtin_prefetch(losses->placed_at[gpus[i]]);
     }
     for (size_t i = 0; i < count && least > 0; i++) {
         uint32_t node = cluster->node_of_gpu[gpus[i]];

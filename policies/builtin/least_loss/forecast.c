@@ -5,12 +5,12 @@
 
 #include "migpolicy/supply.h"
 
-#define PRIOR_PODS 0.2 /* Of each profile, so that one not seen yet keeps some room. */
-#define PATIENCE 0.02  /* The chance, against all shares together, that no further one comes. */
-#define UNTOUCHED 0.05
-#define CPU_STRETCH 1.1
-#define HALF_PRICE_AT 1.5 /* The square of the pressure on a model. */
-#define TOGETHER 0.05
+#define PRIOR_PODS 0.2  /* Of each profile, so that one not seen yet keeps some room. */
+#define END_CHANCE 0.02 /* The odds that no further share arrives. */
+#define UNTOUCHED_GPU_VALUE 0.05
+#define CPU_MARGIN 1.1
+#define HALF_PRICE_AT 1.5 /* The square of the load at which a model has half the top price. */
+#define MULTI_GPU_WEIGHT 0.05
 #define SCARCITY 0.15
 /* With so many times the CPU and memory that its GPUs need, a node never runs out. */
 #define HEADROOM 1.5
@@ -30,9 +30,11 @@ double square_root(double x)
     return x > 0 ? root : 0;
 }
 
-struct forecast *forecast_create(const struct mig_cluster *cluster)
+struct forecast *forecast_create(struct mig_context *context)
 {
-    return calloc(1, sizeof(struct forecast) + cluster->type_count * sizeof(struct type_forecast));
+    return pool_calloc(&context->pool, 1,
+                       sizeof(struct forecast) +
+                           context->cluster->type_count * sizeof(struct type_forecast));
 }
 
 static void add_block(struct type_forecast *own, uint32_t slices, double weight)
@@ -69,13 +71,13 @@ static void weigh_blocks(struct type_forecast *own, const struct mig_geometry *g
         own->blocks[i].weight /= total;
         own->whole_blocks |= (uint64_t)(count_bits(own->blocks[i].slices) == geometry->slices) << i;
         for (uint32_t byte = 0; byte <= UINT8_MAX; byte++) {
-            own->meeting[0][byte] |= (uint64_t) !!(own->blocks[i].slices & byte) << i;
-            own->meeting[1][byte] |= (uint64_t) !!(own->blocks[i].slices & byte << 8) << i;
+            own->overlapping[0][byte] |= (uint64_t) !!(own->blocks[i].slices & byte) << i;
+            own->overlapping[1][byte] |= (uint64_t) !!(own->blocks[i].slices & byte << 8) << i;
         }
     }
 }
 
-/* Shares come by until, at random, no more do. A GPU takes those that leave it less to waste. */
+/* Shares arrive until they stop at random. A GPU takes those that lower its expected waste. */
 static void expect_waste(struct type_forecast *own, const double *shares)
 {
     uint16_t sizes[SHARE_STEPS];
@@ -91,8 +93,8 @@ static void expect_waste(struct type_forecast *own, const double *shares)
         double waste = (double)room / SHARE_STEPS;
 
         for (int round = 0; total > 0 && round < 3; round++) {
-            double sum = PATIENCE * total * (double)room / SHARE_STEPS;
-            double weight = PATIENCE * total;
+            double sum = END_CHANCE * total * (double)room / SHARE_STEPS;
+            double weight = END_CHANCE * total;
 
             for (const uint16_t *size = sizes; size < sizes + size_count && *size <= room; size++) {
                 sum +=
@@ -103,7 +105,7 @@ static void expect_waste(struct type_forecast *own, const double *shares)
         }
         own->waste[room] = (float)waste;
     }
-    own->waste[SHARE_STEPS] = (float)-UNTOUCHED;
+    own->waste[SHARE_STEPS] = (float)-UNTOUCHED_GPU_VALUE;
 }
 
 static int by_cpu(const void *a, const void *b)
@@ -209,19 +211,20 @@ static bool forecast_type(struct type_forecast *own, const struct mig_cluster *c
     }
     weigh_blocks(own, cluster->types[type].geometry, tallies.devices);
     expect_waste(own, tallies.shares);
-    find_quantiles(samples, sample_count, tallies.gpus, 0, CPU_STRETCH, own->gpus_per_cpu);
+    find_quantiles(samples, sample_count, tallies.gpus, 0, CPU_MARGIN, own->gpus_per_cpu);
     find_quantiles(samples, sample_count, tallies.gpus, 1, 1, own->gpus_per_memory);
     own->instance_demand = tallies.gpus > 0 ? (float)(tallies.instances / tallies.gpus) : 0;
     for (size_t size = 2; size <= MOST_COUNTED_GPUS; size++)
         for (size_t untouched = size;
              tallies.whole_gpus[size] > 0 && untouched <= MOST_COUNTED_GPUS; untouched++)
-            own->together[untouched] += TOGETHER *
-                                        square_root(tallies.whole_gpus[size] / tallies.gpus) *
-                                        (double)(untouched - untouched % size);
-    return own->together[MOST_COUNTED_GPUS] <= 0 && has_headroom(cluster, type, &tallies);
+            own->multi_gpu_value[untouched] +=
+                MULTI_GPU_WEIGHT * square_root(tallies.whole_gpus[size] / tallies.gpus) *
+                (double)(untouched - untouched % size);
+    return own->multi_gpu_value[MOST_COUNTED_GPUS] <= 0 && has_headroom(cluster, type, &tallies);
 }
 
-/* Each pod presses evenly on all the GPUs that would do for it. */
+/* A model's load is the demand of the pods that need it, each spread evenly over the GPUs that it
+ * can use. */
 static bool set_prices(struct forecast *forecast, const struct mig_cluster *cluster,
                        const struct mig_demand *mix, const double *gpus, size_t count)
 {
@@ -247,10 +250,9 @@ static bool set_prices(struct forecast *forecast, const struct mig_cluster *clus
         }
     }
     for (uint32_t type = 0; type < cluster->type_count; type++) {
-        double pressure = forecast->types[type].price;
+        double load = forecast->types[type].price;
 
-        forecast->types[type].price =
-            SCARCITY * pressure * pressure / (pressure * pressure + HALF_PRICE_AT);
+        forecast->types[type].price = SCARCITY * load * load / (load * load + HALF_PRICE_AT);
     }
     free(capacities);
     return capacities != NULL;

@@ -1,6 +1,5 @@
 /* Place each pod where the cluster loses least of its ability to serve the demand to come. Unless
  * it is told the mix, it takes the pods that it has placed lately for that demand. */
-#include <stdlib.h>
 
 #include "policies/builtin/builtin.h"
 #include "policies/builtin/least_loss/node_loss.h"
@@ -15,8 +14,8 @@ struct least_loss {
     struct cut_losses *cuts;
     struct node_scores *scores;
     uint64_t placed;
-    uint64_t next_update;     /* At so many placements. */
-    struct prospect prospect; /* While a share is being allocated. */
+    uint64_t next_update;          /* At so many placements. */
+    struct node_estimate estimate; /* While a share is being allocated. */
     uint32_t share;
     struct mig_demand recent[REMEMBERED];
 };
@@ -31,7 +30,7 @@ static int32_t score_node(struct mig_context *context, const struct mig_pod *pod
                                                            : loss));
 }
 
-/* Often at first, and then each time that the memory has been replaced. */
+/* Update after 1, 2, 4, ... placements, and later whenever all remembered pods are new. */
 static void update_forecast(struct mig_context *context)
 {
     struct least_loss *policy = context->state;
@@ -39,9 +38,9 @@ static void update_forecast(struct mig_context *context)
 
     if (policy->placed < policy->next_update)
         return;
-    context->out_of_memory |= !forecast_update(policy->forecast, context->cluster,
-                                               context->mix ? context->mix : policy->recent,
-                                               context->mix ? context->mix_count : remembered);
+    context->pool.failed |= !forecast_update(policy->forecast, context->cluster,
+                                             context->mix ? context->mix : policy->recent,
+                                             context->mix ? context->mix_count : remembered);
     policy->next_update =
         context->mix ? UINT64_MAX : policy->placed + (remembered ? remembered : 1);
     cut_losses_forget(policy->cuts);
@@ -72,7 +71,7 @@ static double loss_of_option(const struct mig_context *context, uint32_t node,
     uint32_t gpu = context->cluster->nodes[node].status.first_gpu + option->device.gpu;
 
     if (policy->share)
-        return loss_by_share(&policy->prospect, &context->cluster->gpus[gpu].status, policy->share);
+        return loss_by_share(&policy->estimate, &context->cluster->gpus[gpu].status, policy->share);
     /* A device that exists loses nothing, and those on fuller GPUs go first. */
     return option->move.before == option->move.after
                ? -(double)option->gpu_held_units
@@ -114,7 +113,7 @@ static bool allocate(struct mig_context *context, const struct mig_pod *pod,
             ? mig_want_share(pod->request, context->cluster->nodes[decision->node].status.type, 0)
             : 0;
     if (policy->share)
-        policy->prospect = prospect_of(context->cluster, policy->forecast, pod, decision->node);
+        policy->estimate = estimate_node(context->cluster, policy->forecast, pod, decision->node);
     return mig_allocate_by_picks(context, pod, decision, pick);
 }
 
@@ -128,29 +127,16 @@ static void observe(struct mig_context *context, enum mig_event event, const str
     cut_losses_observe(policy->cuts, event, decision);
 }
 
-static void destroy(void *state)
-{
-    struct least_loss *policy = state;
-
-    node_scores_destroy(policy->scores);
-    cut_losses_destroy(policy->cuts);
-    free(policy->forecast);
-    free(policy);
-}
-
 static void *create(struct mig_context *context)
 {
-    struct least_loss *policy = calloc(1, sizeof *policy);
+    struct least_loss *policy = POOL_NEW(&context->pool, struct least_loss, 1);
 
     if (!policy)
         return NULL;
-    policy->forecast = forecast_create(context->cluster);
-    policy->cuts = cut_losses_create(context->cluster, policy->forecast);
+    policy->forecast = forecast_create(context);
+    policy->cuts = cut_losses_create(context, policy->forecast);
     policy->scores = node_scores_create(context, score_node, NULL);
-    if (policy->forecast && policy->cuts && policy->scores)
-        return policy;
-    destroy(policy);
-    return NULL;
+    return policy;
 }
 
 const struct mig_policy policy_least_loss = {
@@ -158,7 +144,6 @@ const struct mig_policy policy_least_loss = {
     .name = "least-loss",
     .summary = "Where the cluster loses least of its ability to serve the demand to come",
     .create = create,
-    .destroy = destroy,
     .place = place,
     .allocate = allocate,
     .observe = observe,

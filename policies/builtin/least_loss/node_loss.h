@@ -1,12 +1,12 @@
-/* What a whole node loses by taking a pod: on the GPU that it uses, in GPUs left without CPU or
- * memory, in untouched GPUs that larger pods need together, and for a scarce model. */
+/* What a node loses by taking a pod: room on the GPU that it uses, GPUs left without CPU or memory,
+ * untouched GPUs that multi-GPU pods need, and the use of a scarce model. */
 #ifndef POLICIES_BUILTIN_LEAST_LOSS_NODE_LOSS_H
 #define POLICIES_BUILTIN_LEAST_LOSS_NODE_LOSS_H
 
 #include "policies/builtin/least_loss/cut_loss.h"
 
-/* A node before and after the pod, but for which GPU it takes. */
-struct prospect {
+/* The terms of a node's loss that do not depend on which GPU the pod takes. */
+struct node_estimate {
     const struct type_forecast *forecast;
     double usable_gpus; /* Free, less what is expected to go to waste. */
     uint32_t untouched;
@@ -15,11 +15,12 @@ struct prospect {
     double loss_before;
 };
 
-struct prospect prospect_of(const struct mig_cluster *cluster, const struct forecast *forecast,
-                            const struct mig_pod *pod, uint32_t node);
+struct node_estimate estimate_node(const struct mig_cluster *cluster,
+                                   const struct forecast *forecast, const struct mig_pod *pod,
+                                   uint32_t node);
 
 /* For a pod whose only device is this share, or the whole, of this GPU. */
-double loss_by_share(const struct prospect *prospect, const struct mig_gpu_status *gpu,
+double loss_by_share(const struct node_estimate *estimate, const struct mig_gpu_status *gpu,
                      uint32_t share);
 
 /* With the best choice of GPUs, on a node that fits. */

@@ -7,7 +7,8 @@
 
 #define MIG_NO_NODE UINT32_MAX
 
-/* The capacity of one GPU. It divides evenly into millionths and the usual slices and replicas. */
+/* The capacity of one GPU. It is divisible by a million, and by the usual numbers of slices and
+ * replicas. */
 #define MIG_GPU_UNITS INT64_C(18018000000)
 
 /* In a mask of profiles, the bit for "a share of the whole GPU". */
@@ -35,7 +36,7 @@ struct mig_node_status {
     int64_t held_units;
     uint32_t available; /* Mask of the profiles of which one more device can be had. */
     uint32_t share_room;
-    uint32_t first_gpu; /* Its GPUs' numbers across the cluster start here. */
+    uint32_t first_gpu; /* The cluster-wide number of its first GPU. */
     uint32_t gpu_count;
     uint32_t type; /* Nodes of a type have the same GPU model, resource names and replicas. */
 };
@@ -75,7 +76,7 @@ uint32_t mig_type_count(const struct mig_cluster *cluster);
 const struct mig_node_spec *mig_node_spec(const struct mig_cluster *cluster, uint32_t node);
 const struct mig_geometry *mig_node_geometry(const struct mig_cluster *cluster, uint32_t node);
 
-/* Live views, valid as long as the cluster. */
+/* These point to live values, and are valid as long as the cluster. */
 const struct mig_node_status *mig_node_status(const struct mig_cluster *cluster, uint32_t node);
 const struct mig_gpu_status *mig_gpu_status(const struct mig_cluster *cluster, uint32_t node,
                                             unsigned gpu);

@@ -1,5 +1,6 @@
-/* The legal layouts of one GPU model, as a table of states and the moves between them.
- * A state is what limits further instances: the slices taken and the budgets spent. */
+/* The legal layouts of one GPU model, as a table of states and the moves between them. A state
+ * holds all that limits further instances: which slices are taken, and how many engines and
+ * instances. */
 #ifndef MIGPOLICY_GEOMETRY_H
 #define MIGPOLICY_GEOMETRY_H
 
@@ -16,7 +17,7 @@ struct mig_instance {
     uint8_t start;
 };
 
-/* One instance cut, and the states on either side. */
+/* The creation of one instance, called a cut, with the states before and after it. */
 struct mig_move {
     uint16_t before;
     uint16_t after;

@@ -1,4 +1,4 @@
-/* Whose behaviour the kube-* and nvidia-* policies follow. All zeros means as shipped. */
+/* Settings of the kube-* and nvidia-* policies. All zeros gives the defaults of Kubernetes 1.34. */
 #ifndef MIGPOLICY_KUBERNETES_H
 #define MIGPOLICY_KUBERNETES_H
 

@@ -1,5 +1,5 @@
-/* Wants that say more than struct mig_want can: a part of a GPU as an amount of memory, with cores;
- * a claim whose size depends on the node; and how devices divide among containers. */
+/* Details of a want: a part of a GPU given as memory and cores, a DRA claim whose size depends on
+ * the node, and how the devices are divided among containers. */
 #ifndef MIGPOLICY_PARTS_H
 #define MIGPOLICY_PARTS_H
 
@@ -57,7 +57,7 @@ uint32_t mig_node_gpu_memory(const struct mig_node_spec *node);
 uint32_t mig_want_count(const struct mig_request *request, uint32_t type, unsigned want);
 uint32_t mig_want_share(const struct mig_request *request, uint32_t type, unsigned want);
 
-/* Could the GPU give the want one device now? Unlike `share_room`, this minds every capacity. */
+/* Could the GPU give the want one device now? Unlike `share_room`, this checks every capacity. */
 bool mig_gpu_serves(const struct mig_cluster *cluster, const struct mig_request *request,
                     uint32_t node, unsigned gpu, unsigned want);
 

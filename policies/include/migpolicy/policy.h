@@ -58,7 +58,7 @@ struct mig_option {
     struct mig_device device; /* Its replica is settled after the pick. */
     struct mig_move move;     /* `before` equals `after` if the device exists already. */
     uint16_t free_replicas;   /* At least 1. */
-    uint16_t used_replicas;   /* Both count this pod's earlier picks, as does the next. */
+    uint16_t used_replicas; /* Both counts, and the next field, include this pod's earlier picks. */
     int64_t gpu_held_units;
 };
 
@@ -74,7 +74,7 @@ uint64_t mig_random_below(struct mig_context *context, uint64_t bound); /* Unifo
 /* On declining a pod: ask to see it again after so long, even if nothing changes meanwhile. */
 void mig_ask_for_retry(struct mig_context *context, int64_t after_ms);
 
-/* Like the cluster's own tests, but minding `distinct_devices` and the nodes declined so far. */
+/* Like the cluster's own tests, but they also apply `distinct_devices` and skip declined nodes. */
 bool mig_fits(const struct mig_context *context, const struct mig_pod *pod, uint32_t node);
 uint32_t mig_next_fit(const struct mig_context *context, const struct mig_pod *pod, uint32_t from);
 

@@ -16,10 +16,10 @@ struct mig_request;
 struct mig_claim_match {
     const struct mig_slices *slices;
     uint32_t profiles; /* A mask. */
-    uint64_t gpus;     /* Likewise. */
+    uint64_t gpus;     /* A mask. */
 };
 
-/* Some number of devices of one kind. With migpolicy/parts.h it can say more. */
+/* A want: some number of devices of one kind. migpolicy/parts.h adds details to it. */
 struct mig_want {
     const char *resource;
     uint32_t count;
@@ -73,7 +73,7 @@ struct mig_request_spec {
     size_t affinity_count;
     const struct mig_toleration *tolerations;
     size_t toleration_count;
-    const struct mig_term *preferences; /* Only the kube policies mind these. */
+    const struct mig_term *preferences; /* Only the kube policies use these. */
     size_t preference_count;
 };
 
@@ -84,8 +84,7 @@ struct mig_pod {
     bool bound; /* It may run on `node` only. */
     uint32_t node;
     int32_t priority;
-    /* Pods with the same owner, if not 0, are replicas that kube-scheduler spreads. Count from 1.
-     */
+    /* kube-scheduler spreads the pods of one owner. Number them from 1; 0 means none. */
     uint32_t owner;
     /* What kube-scheduler adds when it scores, for containers that request no CPU or memory. */
     int64_t cpu_padding_milli;

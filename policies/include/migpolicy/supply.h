@@ -5,16 +5,15 @@
 
 #include "migpolicy/cluster.h"
 
-/* What is free of one want, however it is split. The amounts of several nodes add up, and compare
- * with mig_want_amount(). */
+/* How much is free for one want, even if it is split into pieces too small to use. The amounts of
+ * several nodes can be added, and compared with mig_want_amount(). */
 struct mig_want_supply {
     int64_t by_memory;
     int64_t by_compute;
     int64_t as_other_profiles; /* Free in fixed layouts that do not serve it. */
 };
 
-/* The counts are of pods. For a request of several kinds of device, one above 1 is an upper bound.
- */
+/* The counts are of pods. If a request has several wants, a count above 1 is an upper bound. */
 struct mig_supply {
     uint32_t pods;             /* So many could have their devices now. */
     uint32_t pods_if_repaired; /* The same if no GPU were withheld. */

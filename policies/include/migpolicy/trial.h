@@ -23,7 +23,7 @@ enum mig_status mig_trial_lift(struct mig_trial *trial, const struct mig_pod *po
 enum mig_status mig_trial_place(struct mig_trial *trial, struct mig_scheduler *scheduler,
                                 const struct mig_pod *pod, const struct mig_decision *decision);
 
-/* Undo all since the mark, the latest first. */
+/* Each ends the trial that began at `mark`. Rolling back undoes its steps, the latest first. */
 void mig_trial_roll_back(struct mig_trial *trial, size_t mark);
 void mig_trial_keep(struct mig_trial *trial, size_t mark);
 
