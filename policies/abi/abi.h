@@ -1,6 +1,5 @@
-/* Lets public structures grow. A program states the MIG_POLICY_ABI of the headers that it was built
- * with, and the library converts where that is older than its own. docs/plugins.md has the steps.
- */
+/* Lets public structures grow. A program states the MIG_POLICY_ABI of its headers, and the library
+ * converts where that is older than its own. docs/plugins.md shows how to add a field. */
 #ifndef POLICIES_ABI_ABI_H
 #define POLICIES_ABI_ABI_H
 

@@ -88,11 +88,14 @@ static void hash_node(void *data, uint32_t node)
 
     hash = mix_bits(mix_bits(hash + (uint64_t)status->cpu_free_milli) +
                     (uint64_t)status->memory_free_bytes);
-    for (const struct gpu *gpu = gpus; gpu < gpus + status->gpu_count; gpu++)
-        hash = mix_bits(mix_bits(hash + 4 * (uint64_t)gpu->status.held_units +
-                                 2U * gpu->status.dynamic + gpu->status.withheld) +
-                        ((uint64_t)gpu->status.available << 32 | (uint64_t)gpu->status.state << 16 |
-                         gpu->open));
+    for (const struct gpu *gpu = gpus; gpu < gpus + status->gpu_count; gpu++) {
+        uint32_t mode = gpu->status.state | (uint32_t)gpu->status.dynamic << 16 |
+                        (uint32_t)gpu->status.withheld << 24;
+
+        hash = mix_bits(
+            mix_bits(hash + (uint64_t)gpu->status.held_units + ((uint64_t)gpu->open << 48)) +
+            ((uint64_t)mode << 32 | gpu->status.available));
+    }
     for (uint32_t i = 0; scores->context->cluster->has_detailed_requests && i < status->gpu_count;
          i++)
         for (size_t amount = 0; gpus[i].share_used && amount < PART_AMOUNTS; amount++)

@@ -243,9 +243,11 @@ uint32_t node_choice_place(struct mig_context *context, const struct mig_pod *po
     int64_t highest = INT64_MIN;
     size_t ties = 0;
 
-    for (size_t i = 0; i < ranked.count; i++)
-        highest = ranked.totals[i] > highest ? ranked.totals[i] : highest;
     for (size_t i = 0; i < ranked.count; i++) {
+        if (__builtin_expect(ranked.totals[i] > highest, 0)) {
+            highest = ranked.totals[i];
+            ties = 0;
+        }
         choice->nodes[ties] = ranked.nodes[i];
         ties += ranked.totals[i] == highest;
     }

@@ -1,6 +1,5 @@
 /* How kube-scheduler spreads pods: the order in which it visits the nodes, and its default
- * PodTopologySpread score, which keeps replicas apart by node and by zone, even under bin packing.
- */
+ * PodTopologySpread score, which keeps replicas apart by node and by zone. */
 #ifndef POLICIES_KUBE_SPREAD_H
 #define POLICIES_KUBE_SPREAD_H
 

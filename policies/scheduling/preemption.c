@@ -179,9 +179,9 @@ static bool is_less(const struct harm *a, const struct harm *b)
     return false;
 }
 
-/* If the pod fits a node and still waits, its policy has declined it, and evicting would not help.
- * Only Kubernetes' DRA allocator fails on a node that fits, and then the real scheduler preempts.
- */
+/* A pod that fits a node and still waits was declined by its policy, and evicting would not help.
+ * The exception is Kubernetes' DRA allocator: it can fail on a node that fits, and the real
+ * scheduler then preempts. */
 static bool is_declined(const struct mig_tenancy *tenancy, const struct mig_pod *pod)
 {
     const struct mig_context *placing = scheduler_placement_context(tenancy->scheduler);

@@ -35,8 +35,7 @@ static bool policy_is_valid(const struct mig_policy *policy)
            (policy->place || policy->allocate || policy->choose || policy->cost);
 }
 
-/* A program can copy a built-in policy, with its ABI number, into a shorter structure of its own.
- */
+/* An older program may have copied a built-in, with its ABI number, into a shorter structure. */
 static uint32_t abi_of(const struct mig_policy *policy, uint32_t caller_abi)
 {
     return policy->abi <= caller_abi || policy == mig_builtin_find(policy->name) ? policy->abi

@@ -1,5 +1,4 @@
-/* A seeded random cluster with its requests, the pods that run on it, and a ledger for each node.
- */
+/* A seeded random cluster with its requests, its running pods, and a ledger for each node. */
 #ifndef POLICIES_TESTS_WORLD_H
 #define POLICIES_TESTS_WORLD_H
 

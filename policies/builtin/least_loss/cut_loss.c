@@ -18,8 +18,7 @@
 #define HALVING_COUNT 1.5 /* With so many more free, the square of a block's price has halved. */
 #define MOST_COUNTED 255
 
-/* For one type of node: how many of each block are free. The more there are, the lower its price.
- */
+/* For one type of node. The more of a block are free, the lower its price. */
 struct block_prices {
     uint32_t free[MOST_BLOCKS];
     float prices[MOST_BLOCKS];
