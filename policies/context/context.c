@@ -58,7 +58,7 @@ void *mig_context_state(const struct mig_context *context)
 uint64_t mig_random_below(struct mig_context *context, uint64_t bound)
 {
     for (;;) {
-        uint64_t draw = mix_bits(context->random_state += UINT64_C(0x9E3779B97F4A7C15));
+        uint64_t draw = mix_bits(context->random_state += GOLDEN_GAMMA);
         uint64_t result = draw % bound;
 
         if (draw - result <= UINT64_MAX - (bound - 1))

@@ -91,10 +91,10 @@ static void hash_node(void *data, uint32_t node)
     for (const struct gpu *gpu = gpus; gpu < gpus + status->gpu_count; gpu++) {
         uint32_t mode = gpu->status.state | (uint32_t)gpu->status.dynamic << 16 |
                         (uint32_t)gpu->status.withheld << 24;
+        uint64_t held = (uint64_t)gpu->status.held_units << 16 | gpu->open;
 
-        hash = mix_bits(
-            mix_bits(hash + (uint64_t)gpu->status.held_units + ((uint64_t)gpu->open << 48)) +
-            ((uint64_t)mode << 32 | gpu->status.available));
+        hash =
+            mix_bits((hash + held) * GOLDEN_GAMMA + ((uint64_t)mode << 32 | gpu->status.available));
     }
     for (uint32_t i = 0; scores->context->cluster->has_detailed_requests && i < status->gpu_count;
          i++)

@@ -40,6 +40,8 @@ static inline void bitset_flip(uint64_t *set, size_t member)
     set[member / 64] ^= UINT64_C(1) << (member % 64);
 }
 
+#define GOLDEN_GAMMA UINT64_C(0x9E3779B97F4A7C15) /* SplitMix64's odd constant. */
+
 /* The finaliser of SplitMix64: every bit of the input reaches every bit of the output. */
 static inline uint64_t mix_bits(uint64_t value)
 {
