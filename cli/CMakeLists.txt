@@ -15,7 +15,7 @@ if(TARGET cli_testing)
     BUILD_FLAGS="$<$<BOOL:${MIGSIM_SANITIZE}>:-fsanitize=address$<COMMA>undefined>")
 endif()
 
-# The schema's test starts the program thousands of times, and the other one compiles nothing of ours.
+# These two test the schema and the build, so a second run under sanitizers would add nothing.
 if(NOT MIGSIM_SANITIZE)
   # Debian's Python, and not another on PATH, has the modules that "./dev test" installs.
   find_program(PYTHON python3 HINTS /usr/bin)
