@@ -49,7 +49,7 @@ static bool find_policy(const struct scenario *scenario, const char *name, struc
     struct policy_choice other;
 
     for (guint i = 0; i < scenario->policies->len; i++) {
-        names[i] = g_array_index(scenario->policies, struct policy_choice, i).name;
+        names[i] = policy_at(scenario, i)->name;
         if (g_ascii_strcasecmp(names[i], name) == 0)
             *out = g_intern_string(names[i]);
     }

@@ -4,9 +4,7 @@
 
 const char *answer_policy(const struct answer *answer)
 {
-    return g_intern_string(g_array_index(answer->trials->spec->scenario->policies,
-                                         struct policy_choice, answer->trials->policy)
-                               .name);
+    return g_intern_string(policy_at(answer->trials->spec->scenario, answer->trials->policy)->name);
 }
 
 static void destroy(struct plan *plan)
@@ -21,8 +19,7 @@ static void destroy(struct plan *plan)
 
 static bool has_target(const struct plan_spec *spec, guint policy)
 {
-    const char *name =
-        g_intern_string(g_array_index(spec->scenario->policies, struct policy_choice, policy).name);
+    const char *name = g_intern_string(policy_at(spec->scenario, policy)->name);
 
     for (guint i = 0; i < spec->expectations->len; i++)
         if (expectation_applies(expectation_at(spec->expectations, i), name))

@@ -271,14 +271,6 @@ static int64_t common_split(const struct plan_spec *spec, const GArray *first_po
     return split_ms;
 }
 
-static guint choose_policy(const GArray *policies)
-{
-    for (guint i = 0; i < policies->len; i++)
-        if (g_str_equal(g_array_index(policies, struct policy_choice, i).name, "best-fit"))
-            return i;
-    return 0;
-}
-
 static const char *const portion_names[PORTIONS] = {"training", "held_out", "all"};
 
 static enum portion test_portion(const struct layout_plan *plan)
@@ -440,7 +432,7 @@ struct plan *plan_layout(const struct plan_spec *spec, GError **error)
                                           .draw = layout_plan_draw,
                                           .write_json = layout_plan_write_json,
                                           .destroy = destroy},
-                                 .policy = choose_policy(scenario->policies),
+                                 .policy = policy_or_first(scenario, "best-fit"),
                                  .split_ms = common_split(spec, pods),
                                  .misses = g_ptr_array_new_with_free_func(g_free)};
     plan->layouts = layouts_create(

@@ -14,7 +14,7 @@ static bool differs(const struct run_set *set, const char *path)
 /* A policy that leaves pods unserved cannot win by the waits of the rest. */
 static double unserved(const struct run_set *set, guint policy)
 {
-    if (run_at(set->runs, 0)->fill_curve)
+    if (run_set_is_fill(set))
         return 0;
     return mean_of(set, policy, "pods.rejected") + mean_of(set, policy, "pods.abandoned") +
            (mean_of(set, policy, "queue.waits_for_ever") > 0

@@ -12,15 +12,6 @@
 #define MOST_UNSCHEDULED 0.05 /* With a larger share of such pods, the real p95 is unknown. */
 #define MOST_PODS_FACTOR 1.1  /* Of the history's; with more, the replay is of another workload. */
 
-guint policy_to_match_history(const struct scenario *scenario)
-{
-    for (guint i = 0; i < scenario->policies->len; i++)
-        if (g_str_equal(g_array_index(scenario->policies, struct policy_choice, i).name,
-                        "kube-default"))
-            return i;
-    return 0;
-}
-
 struct gap {
     double recorded_s;
     double simulated_s;
@@ -121,7 +112,7 @@ char *trust_in_model(const struct scenario *scenario, const struct run_set *set)
     if (!recorded.started || scenario->fill_to > 0)
         return NULL;
 
-    guint policy = set->policies > 1 ? policy_to_match_history(scenario) : 0;
+    guint policy = set->policies > 1 ? policy_or_first(scenario, POLICY_OF_HISTORIES) : 0;
     struct gap mean = {recorded.mean_s, mean_of(set, policy, "pending_seconds.mean")};
     struct gap p95 = {recorded.p95_s, mean_of(set, policy, "pending_seconds.p95")};
     struct history_pods pods = count_pods(intakes, recorded.started);

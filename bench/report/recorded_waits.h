@@ -5,9 +5,8 @@
 #include "bench/study/run_set.h"
 #include "plots/pages/page.h"
 
-/* The position of the policy whose waits are compared with the recorded ones: kube-default, or else
- * the first. */
-guint policy_to_match_history(const struct scenario *scenario);
+/* The policy whose waits are compared with the recorded ones, if the scenario has it. */
+#define POLICY_OF_HISTORIES "kube-default"
 
 /* A verdict on how far to trust the model on this cluster, or NULL if no wait was recorded. `set`
  * must be a replay of the unchanged scenario. Free the text with g_free(). */

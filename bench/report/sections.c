@@ -82,16 +82,11 @@ static void add_causes(struct report *report, const struct run_set *set)
     g_autoptr(GPtrArray) meanings = g_ptr_array_new_with_free_func(g_free);
 
     for (enum cause cause = 0; cause < CAUSES; cause++) {
-        struct phrase path = phrase_printf("pending_by_cause.%s", cause_names[cause]);
-        double sum_s = 0;
-
-        for (guint policy = 0; policy < set->policies; policy++)
-            sum_s += mean_of(set, policy, path.text);
-        if (sum_s == 0)
+        if (!any_policy_has(set, cause_path(cause)))
             continue;
         for (guint policy = 0; policy < set->policies; policy++)
             chart_add_estimate(chart, run_set_policy(set, policy), meanings->len,
-                               estimate_of(set, policy, figure_named(path.text)), 0);
+                               estimate_of(set, policy, figure_named(cause_path(cause))), 0);
         g_ptr_array_add(chart->categories, g_strdup(cause_names[cause]));
         g_ptr_array_add(meanings,
                         g_strdup_printf("%s: %s.", cause_names[cause], cause_meanings[cause]));
@@ -135,19 +130,17 @@ static bool intakes_skipped_work(const GPtrArray *intakes)
 static void add_waits(struct report *report, const struct run_set *set)
 {
     g_autofree char *unstarted = unstarted_pods(set);
-    double waited = 0;
+    bool has_waits = any_policy_has(set, "pods.waited");
 
-    for (guint policy = 0; policy < set->policies; policy++)
-        waited += mean_of(set, policy, "pods.waited");
     page_heading(report->page, "Who waits, and why");
     if (unstarted)
         page_paragraph(report->page, "%s", unstarted);
-    else if (waited == 0)
+    else if (!has_waits)
         page_paragraph(report->page, "Every pod in the figures starts at once.");
     if (intakes_skipped_work(report->study->intakes))
         page_paragraph(report->page, "Some work could not be replayed; see the warnings.");
-    teams_describe(set, report->page);
-    if (waited == 0)
+    breakdown_describe(set, BY_TEAM, report->page);
+    if (!has_waits)
         return;
     add_distribution(report, set);
     add_resources(report, set);
@@ -266,7 +259,7 @@ void report_add_sections(struct report *report)
     const struct run_set *set = report->study->detailed;
 
     add_comparison(report, set);
-    if (run_at(set->runs, 0)->fill_curve)
+    if (run_set_is_fill(set))
         add_fill_curve(report, set);
     if (!report->study->timelines->len)
         return;

@@ -13,7 +13,7 @@ const char *const *headline_figures(const struct run_set *set)
                                             "gpu.allocation",      NULL};
     static const char *const of_fill[] = {"gpu.allocation_at_end", "gpu.fragmentation", NULL};
 
-    return run_at(set->runs, 0)->fill_curve ? of_fill : of_replay;
+    return run_set_is_fill(set) ? of_fill : of_replay;
 }
 
 struct phrase figure_title(struct figure figure)
@@ -27,6 +27,18 @@ struct phrase figure_title(struct figure figure)
 
     g_strdelimit(title.text, "_", ' ');
     return title;
+}
+
+const char *cause_path(enum cause cause)
+{
+    return g_intern_string(phrase_printf("pending_by_cause.%s", cause_names[cause]).text);
+}
+
+void table_add_policies(struct text_table *table, const struct run_set *set)
+{
+    for (guint policy = 0; policy < set->policies; policy++)
+        text_table_cell(table, "%s", SHOWN(run_set_policy(set, policy)));
+    text_table_end_row(table);
 }
 
 struct text_table *table_of_estimates(const struct run_set *set)
@@ -209,7 +221,7 @@ static void add_row(struct text_table *table, const struct run_set *set,
     text_table_end_row(table);
 }
 
-static void describe(const struct run_set *set, enum breakdown breakdown, struct page *page)
+void breakdown_describe(const struct run_set *set, enum breakdown breakdown, struct page *page)
 {
     struct columns columns = {figure_by(breakdown, "pods.submitted"),
                               figure_by(breakdown, "pods.started"),
@@ -227,9 +239,7 @@ static void describe(const struct run_set *set, enum breakdown breakdown, struct
     text_table_cell(table, "pods");
     if (breakdown == BY_TEAM)
         text_table_cell(table, "GPU hours");
-    for (guint policy = 0; policy < set->policies; policy++)
-        text_table_cell(table, "%s", SHOWN(run_set_policy(set, policy)));
-    text_table_end_row(table);
+    table_add_policies(table, set);
     for (guint i = 0; i < MIN(rows->len, MOST_ROWS); i++)
         add_row(table, set, &columns, g_array_index(rows, struct row, i).key);
     page_table(page, table);
@@ -239,14 +249,4 @@ static void describe(const struct run_set *set, enum breakdown breakdown, struct
         page_paragraph(
             page, "These are the %d of %s that fare worst; the JSON and %s.csv have all.",
             MOST_ROWS, COUNTED(rows->len, breakdown_noun(breakdown)), breakdown_names[breakdown]);
-}
-
-void teams_describe(const struct run_set *set, struct page *page)
-{
-    describe(set, BY_TEAM, page);
-}
-
-void resources_describe(const struct run_set *set, struct page *page)
-{
-    describe(set, BY_RESOURCE, page);
 }

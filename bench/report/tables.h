@@ -12,6 +12,11 @@ const char *const *headline_figures(const struct run_set *set);
 /* "p95 pending time"; the path, if it has no other name. */
 struct phrase figure_title(struct figure figure);
 
+const char *cause_path(enum cause cause); /* Of its pending time. */
+
+/* End a heading with a cell for each policy. */
+void table_add_policies(struct text_table *table, const struct run_set *set);
+
 /* A row for each policy, with the headline figures and their intervals. */
 struct text_table *table_of_estimates(const struct run_set *set);
 
@@ -27,7 +32,6 @@ struct phrase phrase_wait(const struct run_set *set, guint policy, struct figure
 
 /* Add a table of waits by team, or by resource, if there are at least two. Of many, only the worst
  * are shown. */
-void teams_describe(const struct run_set *set, struct page *page);
-void resources_describe(const struct run_set *set, struct page *page);
+void breakdown_describe(const struct run_set *set, enum breakdown breakdown, struct page *page);
 
 #endif

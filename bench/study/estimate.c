@@ -196,8 +196,16 @@ static const struct understatement {
 
 const char *why_waits_mislead(const struct run_set *set, guint policy)
 {
-    for (size_t i = 0; !run_at(set->runs, 0)->fill_curve && i < G_N_ELEMENTS(understatements); i++)
+    for (size_t i = 0; !run_set_is_fill(set) && i < G_N_ELEMENTS(understatements); i++)
         if (mean_of(set, policy, understatements[i].path) > 0)
             return understatements[i].text;
     return NULL;
+}
+
+bool any_policy_has(const struct run_set *set, const char *path)
+{
+    for (guint policy = 0; policy < set->policies; policy++)
+        if (mean_of(set, policy, path) > 0)
+            return true;
+    return false;
 }

@@ -16,6 +16,7 @@ struct estimate {
 /* The mean of a pending time leaves out the runs in which none of the figure's pods has one. */
 struct estimate estimate_of(const struct run_set *set, guint policy, struct figure figure);
 double mean_of(const struct run_set *set, guint policy, const char *path);
+bool any_policy_has(const struct run_set *set, const char *path); /* A mean above 0. */
 
 enum verdict {
     NO_CLEAR_DIFFERENCE,

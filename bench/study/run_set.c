@@ -19,6 +19,14 @@ void run_set_destroy(void *set)
     g_free(set);
 }
 
+guint policy_or_first(const struct scenario *scenario, const char *name)
+{
+    for (guint i = 0; i < scenario->policies->len; i++)
+        if (g_str_equal(policy_at(scenario, i)->name, name))
+            return i;
+    return 0;
+}
+
 static int by_key(const void *a, const void *b, void *breakdown)
 {
     return breakdown_compare(*(enum breakdown *)breakdown, *(const char *const *)a,
@@ -92,13 +100,12 @@ static bool replay_task(struct work *work, size_t index, GError **error)
     struct task *task = &work->tasks[index];
     struct seed *seed = &work->seeds[index / work->policies];
     size_t policy = spec->policy == ALL_POLICIES ? index % work->policies : spec->policy;
-    struct replay replay = {
-        .scenario = spec->scenario,
-        .policy = &g_array_index(spec->scenario->policies, struct policy_choice, policy),
-        .seed = spec->seeds.first + index / work->policies,
-        .is_part = spec->before_ms != 0,
-        .pod_log = spec->pod_log ? g_string_new(NULL) : NULL,
-        .progress = &task->progress};
+    struct replay replay = {.scenario = spec->scenario,
+                            .policy = policy_at(spec->scenario, policy),
+                            .seed = spec->seeds.first + index / work->policies,
+                            .is_part = spec->before_ms != 0,
+                            .pod_log = spec->pod_log ? g_string_new(NULL) : NULL,
+                            .progress = &task->progress};
 
     task->pod_log = replay.pod_log;
     g_mutex_lock(&seed->lock);

@@ -26,6 +26,15 @@ void run_set_destroy(void *set); /* Accepts NULL. */
 
 #define ALL_POLICIES G_MAXUINT
 
+static inline const struct policy_choice *policy_at(const struct scenario *scenario,
+                                                    size_t position)
+{
+    return &g_array_index(scenario->policies, struct policy_choice, position);
+}
+
+/* The position of the policy with this name, or of the first if the scenario lacks it. */
+guint policy_or_first(const struct scenario *scenario, const char *name);
+
 /* What to replay. */
 struct run_spec {
     const struct scenario *scenario;
@@ -57,6 +66,11 @@ static inline const struct run_result *run_set_at(const struct run_set *set, gui
 static inline const char *run_set_policy(const struct run_set *set, guint policy)
 {
     return run_set_at(set, policy, 0)->policy;
+}
+
+static inline bool run_set_is_fill(const struct run_set *set)
+{
+    return run_at(set->runs, 0)->fill_curve != NULL;
 }
 
 /* The resources, teams or sizes that occur in any run, sorted and interned. */

@@ -111,7 +111,7 @@ static bool take_timeline(void *data, size_t policy, GError **error)
     const struct timeline_job *job = data;
     struct replay replay = job->replay;
 
-    replay.policy = &g_array_index(replay.scenario->policies, struct policy_choice, policy);
+    replay.policy = policy_at(replay.scenario, policy);
     return timeline_take(replay, job->span_ms,
                          &g_array_index(job->study->timelines, struct timeline, policy), error);
 }

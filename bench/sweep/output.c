@@ -92,7 +92,7 @@ static const char *const *swept_figures(const struct run_set *set)
     static const char *const of_replay[] = {"pending_seconds.p95", "pending_seconds.mean",
                                             "gpu.fragmentation", "gpu.allocation", NULL};
 
-    return run_at(set->runs, 0)->fill_curve ? headline_figures(set) : of_replay;
+    return run_set_is_fill(set) ? headline_figures(set) : of_replay;
 }
 
 void sweep_describe(const struct study *study, struct page *page)

@@ -40,8 +40,7 @@ static bool run(const struct command *command, char **argv, GError **error)
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output,
          "Write here instead of to standard output", "FILE"},
-        {"seed", 0, 0, G_OPTION_ARG_FILENAME, &options.seed,
-         "The seed for generated pods (default 1)", "N"},
+        TEXT_OPTION("seed", &options.seed, "The seed for generated pods (default 1)", "N"),
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.scenario.overrides,
          "Change the scenario; a trace is workload.0, as in workload.0.speedup=10", "PATH=VALUE"},
         {0},

@@ -86,8 +86,7 @@ static bool tell_stories(struct replay replay, const GArray *found, GPtrArray *s
     for (guint i = 0; i < found->len * replay.scenario->policies->len; i++) {
         struct run_result result;
 
-        replay.policy =
-            &g_array_index(replay.scenario->policies, struct policy_choice, i / found->len);
+        replay.policy = policy_at(replay.scenario, i / found->len);
         replay.story = story_create(g_array_index(found, uint32_t, i % found->len));
         g_ptr_array_add(stories, replay.story);
 

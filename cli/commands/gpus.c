@@ -42,10 +42,7 @@ static void print_profiles(const struct mig_model *model)
     for (unsigned slice = 0; slice < model->memory_slices; slice++)
         g_string_append_printf(ruler, "%2u ", slice);
     text_table_cell(table, "  memory slice");
-    for (const char *const *heading = KEYS(ruler->str, "starts", "compute", "most", "MiB", "SMs");
-         *heading; heading++)
-        text_table_cell(table, "%s", *heading);
-    text_table_end_row(table);
+    text_table_row(table, KEYS(ruler->str, "starts", "compute", "most", "MiB", "SMs"));
     for (const struct mig_profile *profile = model->profiles;
          profile < model->profiles + model->profile_count; profile++) {
         g_autoptr(GString) starts = g_string_new(NULL);

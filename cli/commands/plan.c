@@ -33,12 +33,12 @@ static struct run_set *replay_history(const struct plan_spec *spec)
     g_autoptr(GError) refusal = NULL;
 
     return pod_figures_recorded(spec->scenario->loader->intakes).started
-               ? run_set_replay(
-                     &(struct run_spec){.scenario = spec->scenario,
-                                        .seeds = {spec->seeds.first, 1},
-                                        .policy = policy_to_match_history(spec->scenario),
-                                        .workers = spec->workers},
-                     &refusal)
+               ? run_set_replay(&(struct run_spec){.scenario = spec->scenario,
+                                                   .seeds = {spec->seeds.first, 1},
+                                                   .policy = policy_or_first(spec->scenario,
+                                                                             POLICY_OF_HISTORIES),
+                                                   .workers = spec->workers},
+                                &refusal)
                : NULL;
 }
 

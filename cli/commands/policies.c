@@ -14,11 +14,8 @@ static bool run(const struct command *command, char **argv, GError **error)
 
     struct text_table *table = text_table_create(2);
 
-    for (size_t i = 0; i < mig_builtin_count(); i++) {
-        text_table_cell(table, "%s", mig_builtin_policy(i)->name);
-        text_table_cell(table, "%s", mig_builtin_policy(i)->summary);
-        text_table_end_row(table);
-    }
+    for (size_t i = 0; i < mig_builtin_count(); i++)
+        text_table_row(table, KEYS(mig_builtin_policy(i)->name, mig_builtin_policy(i)->summary));
     print_table(table);
     puts("\nPLACEMENT+ALLOCATION lets one policy pick the node and another the devices, as in\n"
          "--policy random+best-fit. A path such as ./mine.so loads a plug-in.");

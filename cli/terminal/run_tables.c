@@ -8,7 +8,6 @@
 #include "bench/study/estimate.h"
 #include "cli/terminal/print.h"
 #include "sim/figures/pod_figures.h"
-#include "sim/results/result.h"
 #include "traces/input/field.h"
 
 static const struct column {
@@ -36,24 +35,11 @@ static const struct column {
     for (const struct column *column = columns; (column) < columns + G_N_ELEMENTS(columns);        \
          (column)++)
 
-static bool is_fill(const struct run_set *set)
-{
-    return run_at(set->runs, 0)->fill_curve != NULL;
-}
-
-static bool has_any(const struct run_set *set, const char *path)
-{
-    for (guint policy = 0; policy < set->policies; policy++)
-        if (mean_of(set, policy, path) > 0)
-            return true;
-    return false;
-}
-
 static bool is_shown(const struct run_set *set, const struct column *column)
 {
-    if (is_fill(set) && figure_named(column->path).metric->unit == UNIT_SECONDS)
+    if (run_set_is_fill(set) && figure_named(column->path).metric->unit == UNIT_SECONDS)
         return false;
-    return !column->only_if_any || has_any(set, column->path);
+    return !column->only_if_any || any_policy_has(set, column->path);
 }
 
 static void add_figure(struct text_table *table, const struct run_set *set, guint policy,
@@ -64,7 +50,7 @@ static void add_figure(struct text_table *table, const struct run_set *set, guin
     if (figure.metric->unit == UNIT_SECONDS)
         text_table_cell(table, "%s", phrase_wait(set, policy, figure).text);
     else if (figure.metric->unit == UNIT_SHARE)
-        text_table_cell(table, "%.*f%%", is_fill(set) ? 2 : 1, 100 * estimate.mean);
+        text_table_cell(table, "%.*f%%", run_set_is_fill(set) ? 2 : 1, 100 * estimate.mean);
     else
         text_table_cell(table, "%s", phrase_mean_count(estimate.mean).text);
 }
@@ -106,7 +92,7 @@ static void print_policies(const struct run_set *set, struct pod_figures recorde
     if (recorded.started)
         add_recorded_row(table, set, &recorded);
     print_table(table);
-    if (has_any(set, "pods.still_pending"))
+    if (any_policy_has(set, "pods.still_pending"))
         puts("+ at least: pods still pending count with their wait so far");
 }
 
@@ -125,9 +111,9 @@ static void print_keys(const struct run_set *set)
 {
     struct page *page = page_create(PAGE_TEXT, NULL);
 
-    if (has_any(set, "pods.waited"))
-        resources_describe(set, page);
-    teams_describe(set, page);
+    if (any_policy_has(set, "pods.waited"))
+        breakdown_describe(set, BY_RESOURCE, page);
+    breakdown_describe(set, BY_TEAM, page);
     if (page->text->len)
         putchar('\n');
     print_page(page);
@@ -143,124 +129,76 @@ static void print_intervals(const struct run_set *set)
     print_table(table_of_differences(set));
 }
 
-enum {
-    DISRUPTION_COUNTS = 7,
-    MOST_ROWS = CAUSES
+/* A row of a table that has a column for each policy. */
+struct row {
+    const char *name;
+    const char *path;
 };
 
-/* One policy in the table of causes or of disruptions, as means over the seeds. */
-struct policy_column {
-    const char *policy;
-    double values[MOST_ROWS];
-    double sum;
+static const struct row disruptions[] = {
+    {"pods preempted", "disruption.preempted"},
+    {"pods evicted", "disruption.evicted"},
+    {"pods lost", "disruption.lost"},
+    {"pods deleted", "disruption.deleted"},
+    {"pods past their deadline", "disruption.deadline_exceeded"},
+    {"pods timed out", "disruption.timed_out"},
+    {"pods recreated", "disruption.recreated"},
+    {"their time down", "disruption.down_seconds"},
+    {"GPU time lost", "disruption.gpu_seconds_lost"},
 };
 
-typedef void values_f(const struct run_result *run, double *values);
-typedef struct phrase cell_f(const struct policy_column *column, size_t row);
-
-static void causes_of(const struct run_result *run, double *values)
+static struct phrase phrase_cell(const struct run_set *set, guint policy, const char *path)
 {
+    const struct metric *metric = figure_named(path).metric;
+    double value = mean_of(set, policy, path);
+
+    if (value <= 0)
+        return phrase_printf("-");
+    if (!metric_is_in(metric, "pending_by_cause"))
+        return metric->unit == UNIT_SECONDS ? phrase_time(value) : phrase_mean_count(value);
+
+    double sum = 0;
+
     for (enum cause cause = 0; cause < CAUSES; cause++)
-        values[cause] = run->pods.by_cause_s[cause];
-}
+        sum += mean_of(set, policy, cause_path(cause));
 
-static struct phrase cause_cell(const struct policy_column *column, size_t row)
-{
-    double percent = 100 * column->values[row] / column->sum;
+    double percent = 100 * value / sum;
 
     return percent < 0.05 ? phrase_printf("<0.1%%") : phrase_printf("%.1f%%", percent);
 }
 
-static void disruptions_of(const struct run_result *run, double *values)
+/* Rows that are 0 under every policy are left out, and so is a table that has no others. */
+static void print_by_policy(const struct run_set *set, const char *title, const struct row *rows,
+                            size_t count)
 {
-    const struct disruption *own = &run->disruption;
-    const uint64_t counts[DISRUPTION_COUNTS] = {
-        own->preempted,         own->evicted,   own->lost,     own->deleted,
-        own->deadline_exceeded, own->timed_out, own->recreated};
+    struct text_table *table = NULL;
 
-    for (size_t row = 0; row < DISRUPTION_COUNTS; row++)
-        values[row] = (double)counts[row];
-    values[DISRUPTION_COUNTS] = run->figures.down_seconds;
-    values[DISRUPTION_COUNTS + 1] = run->figures.gpu_seconds_lost;
-}
-
-static struct phrase disruption_cell(const struct policy_column *column, size_t row)
-{
-    return row < DISRUPTION_COUNTS ? phrase_mean_count(column->values[row])
-                                   : phrase_time(column->values[row]);
-}
-
-static struct policy_column *average_by_policy(const GArray *runs, guint policy_count,
-                                               values_f *values_of)
-{
-    struct policy_column *policies = g_new0(struct policy_column, policy_count);
-
-    for (guint i = 0; i < runs->len; i++) {
-        struct policy_column *column = &policies[i % policy_count];
-        double values[MOST_ROWS] = {0};
-
-        column->policy = g_array_index(runs, struct run_result, i).policy;
-        values_of(&g_array_index(runs, struct run_result, i), values);
-        for (size_t row = 0; row < MOST_ROWS; row++) {
-            column->values[row] += values[row] * policy_count / runs->len;
-            column->sum += values[row] * policy_count / runs->len;
-        }
-    }
-    return policies;
-}
-
-/* Does any policy have a value in `row`? MOST_ROWS stands for any row. */
-static bool row_has_value(const struct policy_column *policies, guint count, size_t row)
-{
-    for (guint i = 0; i < count; i++)
-        if ((row < MOST_ROWS ? policies[i].values[row] : policies[i].sum) > 0)
-            return true;
-    return false;
-}
-
-static void print_by_policy(const char *title, const char *const *names,
-                            const struct policy_column *policies, guint count, cell_f *cell)
-{
-    if (!row_has_value(policies, count, MOST_ROWS))
-        return;
-
-    struct text_table *table = text_table_create(1);
-
-    text_table_cell(table, "%s", title);
-    for (guint i = 0; i < count; i++)
-        text_table_cell(table, "%s", SHOWN(policies[i].policy));
-    text_table_end_row(table);
-    for (size_t row = 0; row < MOST_ROWS; row++) {
-        if (!row_has_value(policies, count, row))
+    for (const struct row *row = rows; row < rows + count; row++) {
+        if (!any_policy_has(set, row->path))
             continue;
-        text_table_cell(table, "%s", names[row]);
-        for (guint i = 0; i < count; i++)
-            text_table_cell(table, "%s",
-                            policies[i].values[row] > 0 ? cell(&policies[i], row).text : "-");
+        if (!table) {
+            table = text_table_create(1);
+            text_table_cell(table, "%s", title);
+            table_add_policies(table, set);
+        }
+        text_table_cell(table, "%s", row->name);
+        for (guint policy = 0; policy < set->policies; policy++)
+            text_table_cell(table, "%s", phrase_cell(set, policy, row->path).text);
         text_table_end_row(table);
     }
+    if (!table)
+        return;
     putchar('\n');
     print_table(table);
 }
 
-/* Pending time by cause, and disruptions. A table with nothing to show is left out. */
-static void print_causes_and_disruptions(const GArray *runs, guint policy_count)
+static void print_causes(const struct run_set *set)
 {
-    static const char *const disruption_names[MOST_ROWS] = {"pods preempted",
-                                                            "pods evicted",
-                                                            "pods lost",
-                                                            "pods deleted",
-                                                            "pods past their deadline",
-                                                            "pods timed out",
-                                                            "pods recreated",
-                                                            "their time down",
-                                                            "GPU time lost"};
-    g_autofree struct policy_column *causes = average_by_policy(runs, policy_count, causes_of);
-    g_autofree struct policy_column *disruptions =
-        average_by_policy(runs, policy_count, disruptions_of);
+    struct row rows[CAUSES];
 
-    print_by_policy("pending time by cause", cause_names, causes, policy_count, cause_cell);
-    print_by_policy("disruption", disruption_names, disruptions, policy_count, disruption_cell);
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        rows[cause] = (struct row){cause_names[cause], cause_path(cause)};
+    print_by_policy(set, "pending time by cause", rows, CAUSES);
 }
 
 void run_tables_print(const struct scenario *scenario, const struct run_set *set)
@@ -278,14 +216,15 @@ void run_tables_print(const struct scenario *scenario, const struct run_set *set
     else
         printf("means over seeds %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT "\n\n", first_seed,
                first_seed + run_set_seeds(set) - 1);
-    if (is_fill(set)) {
+    if (run_set_is_fill(set)) {
         print_policies(set, (struct pod_figures){0});
         printf("filled with pods for %g%% of the GPUs; one that had no place is rejected\n",
                100 * scenario->fill_to);
     } else {
         print_policies(set, pod_figures_recorded(scenario->loader->intakes));
         print_notes_on_waits(scenario, set);
-        print_causes_and_disruptions(set->runs, set->policies);
+        print_causes(set);
+        print_by_policy(set, "disruption", disruptions, G_N_ELEMENTS(disruptions));
         print_keys(set);
     }
     if (run_set_seeds(set) > 1)

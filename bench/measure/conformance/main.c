@@ -9,6 +9,7 @@
 
 #include "bench/measure/conformance/cases.h"
 #include "bench/measure/conformance/kube_replay.h"
+#include "bench/study/run_set.h"
 #include "sim/run/replay.h"
 #include "traces/kube/objects.h"
 
@@ -61,8 +62,7 @@ static bool compare(GError **error)
     gint64 start_us = g_get_monotonic_time();
     bool ran = replay_run(&(struct replay){.scenario = replay->scenario,
                                            .pods = replay->pods,
-                                           .policy = &g_array_index(replay->scenario->policies,
-                                                                    struct policy_choice, 0)},
+                                           .policy = policy_at(replay->scenario, 0)},
                           &result, error);
 
     printf("%u %u %u %u %f\n", replay->pods->len, tally.agreeing, tally.tied, tally.nowhere,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "bench/study/run_set.h"
 #include "traces/input/table.h"
 
 enum {
@@ -87,14 +88,12 @@ bool fgd_experiment_run(const struct scenario *scenario, size_t policy, uint64_t
     g_autoptr(GArray) pods = workload_pods(scenario->workload, seed, error);
     g_autoptr(GString) log = eight_gpu_pods ? g_string_new(NULL) : NULL;
     struct run_result result = {0};
-    bool done =
-        pods && replay_run(&(struct replay){.scenario = scenario,
-                                            .pods = pods,
-                                            .seed = seed,
-                                            .pod_log = log,
-                                            .policy = &g_array_index(scenario->policies,
-                                                                     struct policy_choice, policy)},
-                           &result, error);
+    bool done = pods && replay_run(&(struct replay){.scenario = scenario,
+                                                    .pods = pods,
+                                                    .seed = seed,
+                                                    .pod_log = log,
+                                                    .policy = policy_at(scenario, policy)},
+                                   &result, error);
 
     if (done)
         *out = (struct fgd_points){

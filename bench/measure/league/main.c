@@ -71,7 +71,7 @@ static void take_snapshot(void *data, const struct snapshot *snapshot)
     int fewest = repacking_fewest_gpus(mig_node_geometry(cluster, 0), counts);
 
     if (fewest < 0)
-        stop_on(g_error_new(SIM_ERROR, 0, "GLPK found no optimum"));
+        stop_on(g_error_new(g_quark_from_static_string("league"), 0, "GLPK found no optimum"));
     entry->gpus_repacked += fewest / (double)(SNAPSHOTS * SEEDS);
 }
 

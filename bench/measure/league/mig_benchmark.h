@@ -3,6 +3,7 @@
 #ifndef BENCH_MEASURE_LEAGUE_MIG_BENCHMARK_H
 #define BENCH_MEASURE_LEAGUE_MIG_BENCHMARK_H
 
+#include "sim/figures/snapshots.h"
 #include "sim/run/replay.h"
 
 #define MIX_PROFILES 6
