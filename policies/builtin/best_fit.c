@@ -161,6 +161,7 @@ const struct mig_policy policy_best_fit = {
     .name = "best-fit",
     .summary = "The fullest GPU that fits, at the start slice that keeps most options",
     .create = best_fit_create,
+    .destroy = builtin_destroy,
     .place = place,
     .allocate = allocate,
 };

@@ -22,3 +22,8 @@ const struct mig_policy *mig_builtin_find(const char *name)
             return builtins[i];
     return NULL;
 }
+
+void builtin_destroy(void *state)
+{
+    (void)state;
+}

@@ -28,6 +28,9 @@
 #define DECLARE_POLICY(name) extern const struct mig_policy name;
 FOR_EACH_BUILTIN(DECLARE_POLICY)
 
+/* Does nothing, since the context's pool holds the state. Plug-ins that wrap a built-in call it. */
+void builtin_destroy(void *state);
+
 struct best_fit;
 
 void *best_fit_create(struct mig_context *context); /* Returns a struct best_fit. */

@@ -74,6 +74,7 @@ const struct mig_policy policy_hami = {
     .name = "hami",
     .summary = "HAMi: the fullest node, its emptiest GPU; 1g and 3g start high, others low",
     .create = create,
+    .destroy = builtin_destroy,
     .place = place,
     .allocate = allocate,
 };

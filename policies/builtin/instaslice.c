@@ -25,5 +25,6 @@ const struct mig_policy policy_instaslice = {
     .name = "instaslice",
     .summary = "InstaSlice: the emptiest node, its first GPU that fits, the lowest start",
     .create = create,
+    .destroy = builtin_destroy,
     .place = place,
 };

@@ -62,6 +62,7 @@ const struct mig_policy policy_random = {
     .name = "random",
     .summary = "Any node that fits, then any of its free devices, replicas or placements",
     .create = create,
+    .destroy = builtin_destroy,
     .place = place,
     .allocate = allocate,
 };
@@ -72,6 +73,7 @@ const struct mig_policy policy_fgd_random = {
     .name = "fgd-random",
     .summary = "Its Random, which is the same as random",
     .create = create,
+    .destroy = builtin_destroy,
     .place = place,
     .allocate = allocate,
 };

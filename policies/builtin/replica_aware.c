@@ -118,6 +118,7 @@ const struct mig_policy policy_replica_aware = {
     .summary = "Best-fit that gives distinct devices, least loaded first, or lets the pod wait",
     .distinct_devices = true,
     .create = create,
+    .destroy = builtin_destroy,
     .place = place,
     .allocate = allocate,
 };

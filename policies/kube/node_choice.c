@@ -258,12 +258,13 @@ void node_choice_observe(struct mig_context *context, enum mig_event event,
                          const struct mig_pod *pod, const struct mig_decision *decision)
 {
     struct node_choice *choice = context->state;
+    struct spread *spread = choice->spread;
 
     for (struct scoring *scoring = &choice->scoring; scoring; scoring = scoring->next)
         resource_scores_count(scoring->resources, pod, decision->node,
                               event == MIG_POD_PLACED ? 1 : -1);
     if (pod->owner && event == MIG_POD_PLACED)
-        spread_add(choice->spread, pod->owner, decision->node);
+        spread_add(spread, pod->owner, decision->node);
     else if (pod->owner)
-        spread_remove(choice->spread, pod->owner, decision->node);
+        spread_remove(spread, pod->owner, decision->node);
 }

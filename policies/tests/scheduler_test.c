@@ -215,9 +215,30 @@ static void random_is_uniform_over_nodes_and_placements(void **state)
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+static void a_plugin_that_wraps_a_builtin_may_call_its_destroy(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < mig_builtin_count(); i++)
+        assert_true(!mig_builtin_policy(i)->create || mig_builtin_policy(i)->destroy);
+}
+
+static void a_program_of_a_later_abi_is_refused(void **state)
+{
+    struct fixture *fixture = *state;
+    struct mig_scheduler_spec spec = {.placement = mig_builtin_find("first-fit")};
+
+    assert_int_equal(mig_cluster_create_for_abi(fixture->nodes, NODES, NULL, MIG_POLICY_ABI + 1),
+                     MIG_BAD_ABI);
+    assert_int_equal(
+        mig_scheduler_create_for_abi(fixture->cluster, &spec, NULL, MIG_POLICY_ABI + 1),
+        MIG_BAD_ABI);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_plugin_that_wraps_a_builtin_may_call_its_destroy),
+        cmocka_unit_test_setup_teardown(a_program_of_a_later_abi_is_refused, set_up, tear_down),
         TEST(an_illegal_decision_is_refused_and_changes_nothing),
         TEST(a_node_runs_out_of_cpu_and_a_release_must_match),
         TEST(any_two_policies_pair),

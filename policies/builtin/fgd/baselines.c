@@ -93,7 +93,8 @@ static void *create_packing(struct mig_context *context)
 #define BASELINE(policy_name, text, create_scores)                                                 \
     {                                                                                              \
         .abi = MIG_POLICY_ABI, .name = (policy_name), .summary = (text),                           \
-        .create = (create_scores), .place = place, .allocate = fgd_allocate_tightest               \
+        .create = (create_scores), .destroy = builtin_destroy, .place = place,                     \
+        .allocate = fgd_allocate_tightest                                                          \
     }
 
 const struct mig_policy policy_fgd_best_fit =
@@ -177,6 +178,7 @@ const struct mig_policy policy_fgd_gpu_clustering = {
     .name = "fgd-gpu-clustering",
     .summary = "Its GpuClustering: with the pods that ask for as many GPUs",
     .create = create_clustering,
+    .destroy = builtin_destroy,
     .place = place_clustering,
     .allocate = fgd_allocate_tightest,
     .observe = observe_clustering,

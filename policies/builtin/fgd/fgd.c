@@ -150,6 +150,7 @@ const struct mig_policy policy_fgd = {
     .name = "fgd",
     .summary = "Fragmentation Gradient Descent (ATC'23); it is told the workload's mix",
     .create = create,
+    .destroy = builtin_destroy,
     .place = place,
     .allocate = allocate,
 };

@@ -144,6 +144,7 @@ const struct mig_policy policy_least_loss = {
     .name = "least-loss",
     .summary = "Where the cluster loses least of its ability to serve the demand to come",
     .create = create,
+    .destroy = builtin_destroy,
     .place = place,
     .allocate = allocate,
     .observe = observe,

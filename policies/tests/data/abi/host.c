@@ -9,12 +9,13 @@ extern const struct mig_policy mig_plugin;
 int main(void)
 {
     struct mig_gpu_spec dynamic = {.mode = MIG_MODE_DYNAMIC};
-    struct mig_node_spec nodes[2] = {{.name = "empty"},
-                                     {.name = "g-0",
-                                      .model = mig_catalogue_find("H100-SXM5-80GB"),
-                                      .gpu_count = 1,
-                                      .gpus = &dynamic,
-                                      .pod_limit = 1}};
+    struct mig_node_spec *nodes =
+        (struct mig_node_spec[]){{.name = "empty"},
+                                 {.name = "g-0",
+                                  .model = mig_catalogue_find("H100-SXM5-80GB"),
+                                  .gpu_count = 1,
+                                  .gpus = &dynamic,
+                                  .pod_limit = 1}};
     struct mig_want wants[2];
     struct mig_request_spec spec = {.wants = wants, .want_count = 2};
     struct mig_cluster *cluster = NULL;
