@@ -3,8 +3,8 @@
 #include "policies/oracle/scan.h"
 #include "policies/tests/world.h"
 
-#define SEEDS 36
-#define STEPS 2500
+#define SEEDS 120
+#define STEPS 1500
 #define AMPLE_CPU 6
 
 struct scorer {
@@ -88,7 +88,7 @@ static bool offer_one(struct world *world, struct mig_scheduler *scheduler, unsi
     struct mig_pod pod = {.request = world->requests[world_below(world, REQUESTS)]};
     struct mig_decision decision;
 
-    pod.cpu_milli = world_below(world, sizes);
+    pod.cpu_milli = world_below(world, 3) ? world_below(world, sizes) : sizes - 1;
     pod.memory_bytes = world_below(world, sizes);
     if (mig_scheduler_decide(scheduler, &pod, &decision) != MIG_OK)
         return false;
@@ -126,7 +126,7 @@ static void the_best_node_is_that_of_a_plain_scan(void **state)
             else if (world->running_count == MOST_RUNNING || (world->running_count && draw < 6))
                 world_release_one(world);
             else
-                placed += offer_one(world, scheduler, 1 + step * 12 / STEPS);
+                placed += offer_one(world, scheduler, 1 + MIN(step / 10, 16));
         }
         mig_scheduler_destroy(scheduler);
         world_destroy(world);
