@@ -21,6 +21,8 @@ struct loader *loader_create(const char *directory)
     loader->joins_ms = g_array_new(false, true, sizeof(int64_t));
     loader->shapes = shapes_create(loader->arena);
     loader->kube = kube_objects_create();
+    loader->budgets = g_array_new(false, false, sizeof(struct disruption_budget));
+    loader->states = g_hash_table_new(NULL, NULL);
     loader->intakes = g_ptr_array_new_with_free_func(intake_destroy);
     loader->paths = g_ptr_array_new();
     for (size_t i = 0; i < mig_catalogue_size(); i++)
@@ -28,10 +30,35 @@ struct loader *loader_create(const char *directory)
     return loader;
 }
 
+void *loader_state(const struct loader *loader, const struct state_type *type)
+{
+    void *state = g_hash_table_lookup(loader->states, type);
+
+    if (!state) {
+        state = arena_alloc(loader->arena, type->size);
+        if (type->init)
+            type->init(state);
+        g_hash_table_insert(loader->states, (gpointer)type, state);
+    }
+    return state;
+}
+
+static void clear_state(gpointer key, gpointer state, gpointer unused)
+{
+    const struct state_type *type = key;
+
+    (void)unused;
+    if (type->clear)
+        type->clear(state);
+}
+
 void loader_destroy(struct loader *loader)
 {
     if (!loader)
         return;
+    g_hash_table_foreach(loader->states, clear_state, NULL);
+    g_hash_table_unref(loader->states);
+    g_array_unref(loader->budgets);
     g_ptr_array_unref(loader->paths);
     g_ptr_array_unref(loader->intakes);
     kube_objects_destroy(loader->kube);

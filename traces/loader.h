@@ -17,6 +17,8 @@ struct loader {
     size_t gpu_count;
     size_t pod_count;
     struct shapes *shapes;
+    GArray *budgets;           /* Of struct disruption_budget. */
+    GHashTable *states;        /* See loader_state(). */
     struct kube_objects *kube; /* What one Kubernetes object may need of another. */
     GPtrArray *intakes;        /* Of struct intake, one for each history read. */
     GPtrArray *paths;          /* Of the files read. */
@@ -27,6 +29,17 @@ struct loader {
 
 struct loader *loader_create(const char *directory);
 void loader_destroy(struct loader *loader); /* Accepts NULL. */
+
+/* What one module keeps while a scenario is loaded. The module defines this as a static constant,
+ * and nobody else sees its state. */
+struct state_type {
+    size_t size;
+    void (*init)(void *state); /* The state starts zeroed. Either function may be NULL. */
+    void (*clear)(void *state);
+};
+
+/* The loader's one state of that type, made at the first call. Not for use from several threads. */
+void *loader_state(const struct loader *loader, const struct state_type *type);
 
 /* Open the file that a value names. */
 struct stream *loader_open(struct loader *loader, const struct value *path, GError **error);

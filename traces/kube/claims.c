@@ -297,13 +297,16 @@ static bool add_claim(struct claims *claims, const struct value *spec, struct de
 static bool add_missing(struct claims *claims, const char *key, struct demand *demand,
                         GError **error)
 {
+    bool lacks_slices = demand->node && !demand->node->slices;
+
     return loader_refuse_unless_ignored(
                claims->loader, demand->at, "ResourceClaim",
                phrase_printf(
                    "the pod %s needs the %s, which is in no file. Add the output of "
                    "\"kubectl get resourceclaims,resourceclaimtemplates -A -o yaml\" under "
-                   "workload",
-                   SHOWN(demand->pod), SHOWN(key))
+                   "workload%s",
+                   SHOWN(demand->pod), SHOWN(key),
+                   lacks_slices ? ", and that of \"" GET_SLICES "\" under cluster" : "")
                    .text,
                "a missing claim holds nothing for a pod that is on its node, and other pods that "
                "need one never fit",

@@ -6,7 +6,9 @@
 #include "traces/kube/cron.h"
 #include "traces/kube/device_search.h"
 #include "traces/kube/objects.h"
+#include "traces/kube/paths.h"
 #include "traces/kube/pod_groups.h"
+#include "traces/kube/pod_labels.h"
 #include "traces/kube/pod_sets.h"
 #include "traces/kube/pod_spec.h"
 #include "traces/kube/validation.h"
@@ -287,6 +289,37 @@ static bool add_set(const struct maker *maker, const struct pod_set *set, GError
            add_numbered(maker, set, pod, error);
 }
 
+/* Controllers label their pods with the name of the object. */
+static const struct {
+    const char *kind;
+    const char *label;
+} name_labels[] = {
+    {"Job", "job-name"},
+    {"Job", "batch.kubernetes.io/job-name"},
+    {"RayCluster", "ray.io/cluster"},
+    {"PyTorchJob", "training.kubeflow.org/job-name"},
+    {"TFJob", "training.kubeflow.org/job-name"},
+    {"XGBoostJob", "training.kubeflow.org/job-name"},
+    {"PaddleJob", "training.kubeflow.org/job-name"},
+    {"JAXJob", "training.kubeflow.org/job-name"},
+    {"MPIJob", "training.kubeflow.org/job-name"},
+};
+
+static const char *labels_of(const struct maker *maker, const struct pod_set *set)
+{
+    const struct manifest *manifest = maker->manifest;
+    const struct value *labels = value_path(set->template, "metadata labels");
+    const struct value *name = value_path(manifest->object, "metadata name");
+    const char *own = value_text(manifest->rule, "label", NULL);
+
+    if (own)
+        labels = value_with(maker->scratch, labels, own, name);
+    for (size_t i = 0; i < G_N_ELEMENTS(name_labels); i++)
+        if (strcmp(manifest->kind, name_labels[i].kind) == 0)
+            labels = value_with(maker->scratch, labels, name_labels[i].label, name);
+    return pod_labels_intern(maker->loader, labels);
+}
+
 bool manifest_make_pods(struct loader *loader, const struct manifest *manifest,
                         struct arena *scratch, GError **error)
 {
@@ -298,9 +331,11 @@ bool manifest_make_pods(struct loader *loader, const struct manifest *manifest,
         return false;
     for (guint i = 0; i < sets->len; i++) {
         const struct pod_set *set = &g_array_index(sets, struct pod_set, i);
+        guint first = manifest->file->pods->len;
 
         if (set->replicas && !add_set(&maker, set, error))
             return false;
+        pod_labels_note(loader, manifest->file->pods, first, labels_of(&maker, set));
     }
     /* One warning for each kind, since a dump may have thousands. */
     if (suspended && loader->pod_count == maker.serial &&

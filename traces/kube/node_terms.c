@@ -40,6 +40,35 @@ static bool read_term(struct arena *arena, const struct value *entry, struct mig
     return value_expect_keys(entry, KEYS("matchExpressions", "matchFields"), error);
 }
 
+bool label_selector_read(struct arena *arena, const struct value *selector, struct mig_term *out,
+                         GError **error)
+{
+    const struct value *labels = value_get(selector, "matchLabels");
+    const struct value *list = value_get(selector, "matchExpressions");
+    struct mig_expression *expressions = ARENA_NEW(
+        arena, struct mig_expression, (labels ? labels->count : 0) + (list ? list->count : 0));
+
+    *out = (struct mig_term){.expressions = expressions};
+    if (!value_expect_keys(selector, KEYS("matchLabels", "matchExpressions"), error) ||
+        !value_expect(labels, VALUE_MAP, error) || !value_expect(list, VALUE_LIST, error))
+        return false;
+    FOR_EACH_CHILD(label, labels)
+        expressions[out->expression_count++] =
+            (struct mig_expression){label->name, MIG_IN, &label->text, 1};
+    FOR_EACH_CHILD(entry, list) {
+        struct mig_expression *expression = &expressions[out->expression_count++];
+
+        if (!read_expression(arena, entry, false, expression, error))
+            return false;
+        if (expression->test >= MIG_GREATER_THAN ||
+            (expression->test <= MIG_NOT_IN) != (expression->value_count > 0))
+            return INPUT_FAIL(error, entry->at,
+                              "a label selector takes In and NotIn with values, or Exists and "
+                              "DoesNotExist without");
+    }
+    return true;
+}
+
 bool node_terms_read(struct arena *arena, const struct value *list, bool weighted,
                      const struct mig_term **out, size_t *count, GError **error)
 {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "traces/input/timestamp.h"
+#include "traces/kube/budgets.h"
 #include "traces/kube/paths.h"
 #include "traces/kube/slices.h"
 
@@ -220,6 +221,9 @@ bool kube_objects_keep(struct loader *loader, const char *kind, const struct val
         return keep_priority_class(loader->kube, object, error);
     if (strcmp(kind, "ResourceSlice") == 0)
         return slices_keep(loader, object, error);
+    if (strcmp(kind, "PodDisruptionBudget") == 0)
+        return budgets_keep(loader, kube_namespace_in(loader, object), kube_name(object), object,
+                            error);
     if (g_strv_contains(KEYS("HorizontalPodAutoscaler", "ScaledObject"), kind))
         return keep_autoscaler(loader, object, error);
     *kept = is_listed || is_of_the_cluster(kind) ||

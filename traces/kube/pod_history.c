@@ -5,6 +5,7 @@
 #include "traces/kube/node_room.h"
 #include "traces/kube/objects.h"
 #include "traces/kube/pod_groups.h"
+#include "traces/kube/pod_labels.h"
 #include "traces/kube/pod_spec.h"
 #include "traces/kube/pod_status.h"
 #include "traces/kube/recorded_pod.h"
@@ -16,6 +17,8 @@ struct record {
     struct recorded_pod pod;
     bool gone;
     bool is_pending;
+    bool is_unschedulable;
+    const char *labels;
     int64_t started_ms;
     int64_t grace_ms; /* Of a pod that is being deleted. */
 };
@@ -72,7 +75,10 @@ static bool read_shape(struct pod_history *history, const struct value *pod, str
     if (record->is_pending && record->pod.node && pod_start_trouble(pod))
         shape->stall = arena_printf(scratch, "bound, but stuck in %s", pod_start_trouble(pod));
     if (record->is_pending && !record->pod.node && !shape->gate)
-        shape->gate = pod_volume_trouble(pod);
+        pod_hold_if_unmodelled(pod, shape);
+    /* Volcano leaves a pod without the condition until its group has been admitted. */
+    record->is_unschedulable = !record->pod.node && (pod_is_unschedulable(pod) || shape->scheduler);
+    record->labels = pod_labels_intern(loader, value_path(pod, "metadata labels"));
     pod_group_join(loader, pod, shape);
     record->pod.shape = shape_draft_finish(&draft, loader);
     return true;
@@ -200,6 +206,7 @@ static bool add_to_state(const struct pod_history *history, const struct record 
         return false;
     if (!is_same_cluster && record->pod.node)
         shape.volumes = NULL;
+    shape.life.was_unschedulable = record->is_unschedulable && !shape.gate;
     if (stays) {
         shape = recorded_pod_bound(trace->loader, record->pod.shape, record->pod.node);
         shape.life.recorded_start_ms = record->started_ms;
@@ -232,10 +239,12 @@ bool pod_history_finish(struct pod_history *history, GError **error)
         is_same_cluster = is_on_a_listed_node(trace->loader, history->records->pdata[i]);
     for (guint i = 0; i < history->records->len; i++) {
         const struct record *record = history->records->pdata[i];
+        guint first = trace->pods->len;
 
         if (!(trace->as_state ? add_to_state(history, record, is_same_cluster, error)
                               : recorded_pod_add(trace, record->pod, error)))
             return false;
+        pod_labels_note(trace->loader, trace->pods, first, record->labels);
     }
     return true;
 }

@@ -72,19 +72,45 @@ bool pod_times_read(const struct value *pod, struct recorded_times *times, GErro
                 : kube_get_time(metadata, "deletionTimestamp", &times->ended_ms, error));
 }
 
-const char *pod_volume_trouble(const struct value *pod)
+bool pod_is_unschedulable(const struct value *pod)
+{
+    return scheduling(value_get(pod, "status"), "False") != NULL;
+}
+
+static bool mentions_any(const char *text, const char *const *phrases)
+{
+    for (; *phrases; phrases++)
+        if (strstr(text, *phrases))
+            return true;
+    return false;
+}
+
+/* Is this another scheduler's way to say that the nodes have no room for the pod or its gang? What
+ * begins "0/3 nodes are available" comes from a kube-scheduler under another name. */
+static bool is_about_room(const char *message)
+{
+    return !mentions_any(message, KEYS("quota", "queue")) &&
+           mentions_any(message,
+                        KEYS("insufficient", "enough", "resource fit", "resources were", "gang",
+                             "pod group is not ready", "podgroup", "nodes are available"));
+}
+
+void pod_hold_if_unmodelled(const struct value *pod, struct shape *shape)
 {
     const char *message = value_text(scheduling(value_get(pod, "status"), "False"), "message", "");
-
+    g_autofree char *lower = g_ascii_strdown(message, -1);
     /* The last three are said only of nodes that had room for the pod. */
-    for (const char *const *words =
-             KEYS("unbound immediate PersistentVolumeClaims", "persistentvolumeclaim \"",
-                  "volume node affinity conflict", "match PersistentVolume's node affinity",
-                  "find available persistent volumes to bind");
-         *words; words++)
-        if (strstr(message, *words))
-            return message;
-    return NULL;
+    bool lacks_volume = mentions_any(
+        lower, KEYS("unbound immediate persistentvolumeclaims", "persistentvolumeclaim \"",
+                    "volume node affinity conflict", "match persistentvolume's node affinity",
+                    "find available persistent volumes to bind"));
+
+    shape->gate_is_constraint =
+        !lacks_volume &&
+        mentions_any(lower, KEYS("free ports", "pod affinity", "anti-affinity", "topology spread"));
+    if (lacks_volume || shape->gate_is_constraint ||
+        (shape->scheduler && *message && !is_about_room(lower)))
+        shape->gate = message;
 }
 
 const char *pod_start_trouble(const struct value *pod)

@@ -3,6 +3,7 @@
 #include "traces/kube/node_pools.h"
 #include "traces/kube/pod_annotations.h"
 #include "traces/kube/pod_groups.h"
+#include "traces/kube/pod_labels.h"
 #include "traces/kube/pod_spec.h"
 #include "traces/kube/prometheus_checks.h"
 #include "traces/kube/prometheus_times.h"
@@ -80,6 +81,8 @@ static bool read_draft(const struct prometheus *history, const struct series_pod
     if (!pod_spec_read(loader, object, kube_namespace_in(loader, object), scratch, draft, error))
         return false;
     pod_group_join(loader, object, &draft->shape);
+    /* Not noted: the series have too few of a pod's labels for a selector to go by. */
+    pod_labels_intern(loader, value_path(object, "metadata labels"));
     draft->shape.rejection = NULL;
     draft->shape.priority_class = pod->priority_class; /* Admission has put any default there. */
     if (pod->is_bare)

@@ -4,6 +4,7 @@
 
 #include "traces/input/nearest.h"
 #include "traces/kube/admission.h"
+#include "traces/kube/budgets.h"
 #include "traces/kube/device_search.h"
 #include "traces/kube/kinds.h"
 #include "traces/kube/manifests.h"
@@ -12,6 +13,7 @@
 #include "traces/kube/owners.h"
 #include "traces/kube/pod_groups.h"
 #include "traces/kube/pod_history.h"
+#include "traces/kube/pod_labels.h"
 #include "traces/kube/prometheus.h"
 #include "traces/kube/prometheus_checks.h"
 #include "traces/kube/volumes.h"
@@ -58,8 +60,8 @@ static bool pass_over(struct loader *loader, bool is_cluster, const char *kind,
         input_warn(loader->warnings, (struct location){object->at.path, 0},
                    "a %s counts only in a file under cluster, and is ignored here", kind);
     else if (g_strv_contains(KEYS("ResourceQuota", "ClusterQueue", "LocalQueue", "Cohort",
-                                  "ResourceFlavor", "Queue", "ElasticQuota", "PodDisruptionBudget",
-                                  "NodePool", "VerticalPodAutoscaler"),
+                                  "ResourceFlavor", "Queue", "ElasticQuota", "NodePool",
+                                  "VerticalPodAutoscaler"),
                              kind))
         kube_warn_unmodelled(loader, object->at, phrase_printf("the kind %s", kind).text,
                              "such objects are ignored");
@@ -279,6 +281,9 @@ bool kube_workload_finish(struct loader *loader, GError **error)
         settled = settle(loader, manifest, scratch, error);
         arena_empty(scratch);
     }
+    loader->entry = NULL;
+    budgets_apply(loader);
+    pod_labels_check_team(loader);
     for (guint i = 0; i < files->len; i++) {
         const struct workload_file *file = files->pdata[i];
 

@@ -1,18 +1,39 @@
 #include "traces/pods/observation.h"
+#include "traces/pods/shapes.h"
 
 #define DAY_MS INT64_C(86400000)
 #define FEWEST_PODS 5
+#define MOST_STRAYS 4 /* At each end. The window of the averages leaves out no more. */
+
+/* The pods of a job on several nodes come from one row, whereas each Kubernetes pod is an object.
+ */
+static void skip_pod(const struct trace *trace, const struct pod *pod, const char **last_gang)
+{
+    struct intake *intake = trace->intake;
+    const char *gang = shapes_get(trace->loader->shapes, pod->shape)->gang;
+    bool is_same_row =
+        gang && g_strcmp0(gang, *last_gang) == 0 && !g_str_equal(intake->unit, "object");
+
+    if (!is_same_row && intake->skipped < intake->read)
+        intake_skip(intake, "ended before \"from\"");
+    intake->pods--;
+    *last_gang = gang;
+}
 
 static void cut_at(struct trace *trace, int64_t from_ms)
 {
+    const char *last_gang = NULL;
     guint kept = 0;
 
     for (guint i = 0; i < trace->pods->len; i++) {
         struct pod pod = *pod_at(trace->pods, i);
         int64_t before_ms = MAX(from_ms - pod.arrival_ms, 0);
 
-        if (pod.duration_ms != RUNS_TO_THE_END && before_ms && pod.duration_ms <= before_ms)
+        if (pod.duration_ms != RUNS_TO_THE_END && before_ms && pod.duration_ms <= before_ms) {
+            if (trace->intake)
+                skip_pod(trace, &pod, &last_gang);
             continue;
+        }
         trace->begins_running |= before_ms > 0;
         pod.arrival_ms += before_ms;
         pod.duration_ms -= pod.duration_ms == RUNS_TO_THE_END ? 0 : before_ms;
@@ -25,7 +46,7 @@ static void cut_at(struct trace *trace, int64_t from_ms)
 static bool check_stretch(struct trace *trace, struct location at, GError **error)
 {
     guint count = trace->pods->len;
-    guint strays = pods_most_strays(count);
+    guint strays = CLAMP(count / 8, 1, MOST_STRAYS);
 
     pods_sort(trace->pods);
 

@@ -7,7 +7,6 @@
 #define MAX_PODS 50000000
 #define RUNS_TO_THE_END INT64_C(-1)
 #define NO_SERIAL UINT32_MAX
-#define PODS_PER_STRAY 50 /* A stray arrives far from all the others. */
 
 struct pod {
     int64_t arrival_ms;
@@ -20,13 +19,6 @@ struct pod {
 static inline struct pod *pod_at(const GArray *pods, size_t index)
 {
     return (struct pod *)(void *)pods->data + index;
-}
-
-/* How many of the first, or of the last, of so many pods could be strays. A few may come together.
- */
-static inline guint pods_most_strays(guint count)
-{
-    return MAX(count / PODS_PER_STRAY, CLAMP(count / 8, 1, 16));
 }
 
 /* Overwrite `text` with the pod's full name, and return it. */

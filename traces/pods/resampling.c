@@ -6,6 +6,7 @@
 #define DAY_MS INT64_C(86400000)
 #define MOST_BLOCKS 1000000
 #define LEAST_PODS_WITH_STRAYS 10
+#define PODS_PER_STRAY 50
 /* Each drawing of a gang needs a shape of its own, made in advance. Fewer than two days in a
  * million would be drawn more often. */
 #define MOST_DRAWS 8

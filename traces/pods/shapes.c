@@ -236,10 +236,11 @@ uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec
 
 static void walk_lifecycle(const struct walk *walk, const struct lifecycle *life)
 {
-    const int64_t numbers[] = {life->controller,  life->has_timeout,       life->never_preempts,
-                               life->splits,      life->owns_name,         life->name_is_taken,
-                               life->successor,   life->timeout_ms,        life->deadline_ms,
-                               life->lifetime_ms, life->recorded_start_ms, life->is_starting};
+    const int64_t numbers[] = {
+        life->controller,       life->has_timeout,   life->never_preempts,    life->splits,
+        life->owns_name,        life->name_is_taken, life->successor,         life->timeout_ms,
+        life->deadline_ms,      life->lifetime_ms,   life->recorded_start_ms, life->is_starting,
+        life->was_unschedulable};
 
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         walk_number(walk, (uint64_t)numbers[i]);
@@ -283,6 +284,10 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
     walk_text(walk, &shape->node);
     walk_text(walk, &shape->gang);
     walk_text(walk, &shape->rejection);
+    walk_number(walk, shape->gate_is_constraint);
+    shape->budgets = walk_array(walk, shape->budgets, shape->budget_count, sizeof *shape->budgets);
+    for (uint32_t i = 0; i < shape->budget_count; i++)
+        walk_number(walk, shape->budgets[i]);
     walk_lifecycle(walk, &shape->life);
     if (shape->held)
         walk_held(walk, shape);

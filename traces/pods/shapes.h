@@ -23,15 +23,25 @@ struct lifecycle {
     enum controller controller;
     bool has_timeout;
     bool never_preempts;
-    bool splits;         /* It is a job, which becomes a gang if it is larger than any node. */
-    bool owns_name;      /* No other such pod may have its name while it exists. */
-    bool name_is_taken;  /* Its rejection holds only if the name's owner still exists. */
-    bool is_starting;    /* It is on its node already, but has not started yet. */
-    uint32_t successor;  /* If not 0, the shape in which it is recreated, plus one. */
-    int64_t timeout_ms;  /* It gives up if it has not started by then. */
-    int64_t deadline_ms; /* From its admission on a node. */
-    int64_t lifetime_ms; /* From its arrival: a Job's deadline. */
+    bool splits;            /* It is a job, which becomes a gang if it is larger than any node. */
+    bool owns_name;         /* No other such pod may have its name while it exists. */
+    bool name_is_taken;     /* Its rejection holds only if the name's owner still exists. */
+    bool is_starting;       /* It is on its node already, but has not started yet. */
+    bool was_unschedulable; /* A dump shows that the real scheduler found no node for it. */
+    uint32_t successor;     /* If not 0, the shape in which it is recreated, plus one. */
+    int64_t timeout_ms;     /* It gives up if it has not started by then. */
+    int64_t deadline_ms;    /* From its admission on a node. */
+    int64_t lifetime_ms;    /* From its arrival: a Job's deadline. */
     int64_t recorded_start_ms; /* Orders the pods that a dump puts on their nodes at one instant. */
+};
+
+/* A PodDisruptionBudget. */
+struct disruption_budget {
+    const char *space;
+    const char *name;
+    bool is_maximum; /* `amount` is its maxUnavailable, and not its minAvailable. */
+    bool is_percent; /* Of the pods that it covers, rounded up. */
+    int32_t amount;
 };
 
 /* The texts are NULL where they do not apply. */
@@ -48,19 +58,22 @@ struct shape {
     const char *gang;      /* Its name, which is one for all namespaces. */
     uint32_t gang_minimum; /* So many members must start together; 0 for all. */
     bool follows_gang; /* It is beyond the minimum, and is queued alone once the gang is placed. */
-    bool needs_own_node;    /* No other member of its gang may share its node. */
-    const char *rejection;  /* Why the API server refuses it. */
-    const char *gate;       /* What holds it back from scheduling, for as long as it exists. */
-    const char *stall;      /* Why it never starts, although it holds its place on `node`. */
-    const char *space;      /* Its namespace; NULL is "default". */
-    const char *team;       /* NULL is its namespace. */
-    const char *name_scope; /* Where its name is unique, if that is not its namespace. */
-    const char *scheduler;  /* The profile of kube-scheduler that it names. */
+    bool needs_own_node;     /* No other member of its gang may share its node. */
+    const char *rejection;   /* Why the API server refuses it. */
+    const char *gate;        /* What holds it back from scheduling, for as long as it exists. */
+    bool gate_is_constraint; /* The gate stands for a constraint that is not modelled. */
+    const char *stall;       /* Why it never starts, although it holds its place on `node`. */
+    const char *space;       /* Its namespace; NULL is "default". */
+    const char *team;        /* NULL is its namespace. */
+    const char *name_scope;  /* Where its name is unique, if that is not its namespace. */
+    const char *scheduler;   /* The profile of kube-scheduler that it names. */
     /* References to objects that may come in a later file; see kube/references.h. */
     const char *priority_class;
     const char *claims;
     const char *volumes;             /* See kube/volumes.h. */
     const struct mig_decision *held; /* What an admitted pod really got, if that is known. */
+    const uint32_t *budgets; /* Indexes of the disruption budgets that cover it, ascending. */
+    uint32_t budget_count;
     struct lifecycle life;
 };
 

@@ -23,14 +23,16 @@ static bool sums_the_durations(const GArray *pods, guint row)
     return others > 1 && sum_ms && sum_ms == total_ms;
 }
 
-static bool is_outlasted(const GArray *pods, guint row)
+/* Rows that were skipped would be in a total too, and a total may have no duration at all. */
+static bool could_be_the_sum(const GArray *pods, guint row)
 {
-    int64_t own_ms = pod_at(pods, row)->duration_ms;
+    int64_t left_ms = pod_at(pods, row)->duration_ms;
 
-    for (guint i = 0; own_ms != RUNS_TO_THE_END && i < row; i++)
-        if (pod_at(pods, i)->duration_ms > own_ms)
-            return true;
-    return false;
+    if (left_ms == RUNS_TO_THE_END)
+        return true;
+    for (guint i = 0; i < row && left_ms >= 0; i++)
+        left_ms -= MAX(pod_at(pods, i)->duration_ms, 0);
+    return left_ms >= 0;
 }
 
 /* A pod may well be called "sum" or "average pooling", so such a name alone is not enough. */
@@ -48,7 +50,8 @@ static bool is_named_total(const struct trace *trace, guint row)
         return false;
     return sums_the_durations(pods, row) ||
            (g_regex_match_simple(TOTAL " ?(:|\\(.*)?$", name, G_REGEX_CASELESS, 0) &&
-            (!g_ascii_islower(*name) || (row && row + 1 == pods->len && !is_outlasted(pods, row))));
+            (!g_ascii_islower(*name) ||
+             (row && row + 1 == pods->len && could_be_the_sum(pods, row))));
 }
 
 /* A last row that alone has no name, and lasts as long as all the others together. */

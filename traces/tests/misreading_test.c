@@ -70,6 +70,7 @@ static void a_row_of_totals_is_refused(void **state)
     check_read("name,arrival,duration\nsummary,1,5\ntotal-recall,2,5\nc,3,10\n", "\nc,3,10,");
     check_read("name,arrival,duration\nsum,1,5\naverage,2,50\nTotal Recall,3,9\ntotal,4,7\n",
                "\ntotal,4,7,");
+    check_read("name,arrival,duration\na,0,60\nb,5,60\nsum,9,70\n", "\nsum,9,70,");
     check_read("arrival,duration\n1,5\n2,5\n3,10\n", ",3,10,");
 }
 
