@@ -76,9 +76,11 @@ static void a_killed_sweep_resumes(void **state)
 {
     const char *argv[] = {
         migsim_path, "sweep", write_file("s.yaml", grid), "--out", "killed", "--seeds", "40", NULL};
+    g_autofree char *path = g_strdup(g_getenv("PATH"));
     GPid child = 0;
 
     (void)state;
+    g_setenv("PATH", "/nonexistent", true); /* Plots would take most of this test's time. */
     assert_true(g_spawn_async(NULL, (char **)argv, NULL,
                               G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL |
                                   G_SPAWN_STDERR_TO_DEV_NULL,
@@ -96,6 +98,7 @@ static void a_killed_sweep_resumes(void **state)
                   "40");
     assert_migsim(0, "ran 240 parts", "sweep", "s.yaml", "--out", "spared", "--seeds", "40");
     assert_same_file("killed/result.json", "spared/result.json");
+    g_setenv("PATH", path, true);
 }
 
 static void a_bad_grid_is_refused_before_anything_is_written(void **state)
