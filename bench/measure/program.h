@@ -2,9 +2,10 @@
 #ifndef BENCH_MEASURE_PROGRAM_H
 #define BENCH_MEASURE_PROGRAM_H
 
-#include "bench/study/workers.h"
 #include <glib.h>
 #include <stdbool.h>
+
+#include "bench/study/workers.h"
 
 /* Print the error, if there is one, and exit with 2. */
 void stop_on(const GError *error);

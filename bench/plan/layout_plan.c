@@ -1,5 +1,4 @@
 /* The plan of a fixed MIG layout. It is chosen on the early pods, and checked on the rest. */
-
 #include "bench/gate/evaluation.h"
 #include "bench/plan/layouts.h"
 #include "bench/plan/plan.h"

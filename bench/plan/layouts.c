@@ -1,9 +1,10 @@
 #include "bench/plan/layouts.h"
 
-#include "traces/nodes/models.h"
-#include "traces/pods/shapes.h"
 #include <math.h>
 #include <string.h>
+
+#include "traces/nodes/models.h"
+#include "traces/pods/shapes.h"
 
 #define NEVER_FITTING_S 1e9
 #define MOST_CHOICES 400

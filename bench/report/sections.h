@@ -1,5 +1,4 @@
-/* The sections that every report has: policies, waits, the course over time and each GPU's slices.
- */
+/* The sections of every report: policies, waits, figures over time and each GPU's slices. */
 #ifndef BENCH_REPORT_SECTIONS_H
 #define BENCH_REPORT_SECTIONS_H
 

@@ -1,4 +1,5 @@
 #include "bench/study/export.h"
+
 #include "bench/study/estimate.h"
 #include "sim/figures/pod_figures.h"
 #include "traces/input/table.h"

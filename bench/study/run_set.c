@@ -1,9 +1,10 @@
 #include "bench/study/run_set.h"
 
+#include <string.h>
+
 #include "sim/explain/pod_log.h"
 #include "sim/run/replay.h"
 #include "traces/input/document.h"
-#include <string.h>
 
 #define PROGRESS_INTERVAL_US (G_USEC_PER_SEC / 5)
 

@@ -1,10 +1,11 @@
 #include "bench/study/study.h"
-#include "sim/engine/seams.h"
 
-#include "traces/pods/intake.h"
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "sim/engine/seams.h"
+#include "traces/pods/intake.h"
 
 struct study *study_create(const char *name)
 {
@@ -166,8 +167,7 @@ bool study_add_inputs(struct study *study, const struct scenario *scenario, GErr
 
         if (!hash)
             return false;
-        /* Named from the scenario's folder, so that the list is the same wherever it is run from.
-         */
+        /* Relative to the scenario's folder, so that the working directory does not matter. */
         input_warn(study->inputs, (struct location){0}, "%s  %s", hash,
                    SHOWN(path + (g_str_has_prefix(path, directory) ? strlen(directory) : 0)));
     }

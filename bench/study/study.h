@@ -1,5 +1,4 @@
-/* A study: the run sets of one command, with its warnings and the other things that a report needs.
- */
+/* A study: the run sets of one command, with its warnings and all else that a report needs. */
 #ifndef BENCH_STUDY_STUDY_H
 #define BENCH_STUDY_STUDY_H
 
@@ -32,8 +31,7 @@ struct study *study_of(const struct scenario *scenario);
 void warn_of_fixed_workload(const struct scenario *scenario, unsigned seeds, GPtrArray *warnings);
 
 /* Choose the run set that the report shows in detail, and work out its assumptions and timelines.
- * `set` must have all policies of `scenario`.
- */
+ * `set` must have all policies of `scenario`. */
 bool study_show_in_detail(struct study *study, const struct run_set *set,
                           const struct scenario *scenario, struct workers *workers, GError **error);
 

@@ -1,4 +1,5 @@
 #include "bench/sweep/merge.h"
+
 #include "bench/sweep/part.h"
 
 #define MOST_NAMED_POINTS 4

@@ -123,8 +123,7 @@ void sweep_describe(const struct study *study, struct page *page)
                        COUNTED(study->sets->len - shown, "more point"));
 }
 
-/* The point's value on an axis, if it has the detailed point's value on every other axis; or NULL.
- */
+/* A point's value on `axis`; NULL unless it agrees with `detailed` on every other axis. */
 static const struct value *value_along(const struct run_set *set, const struct run_set *detailed,
                                        const struct value *axis)
 {

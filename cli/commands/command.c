@@ -1,10 +1,10 @@
 #include "cli/commands/command.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 #include "traces/input/field.h"
 #include "traces/input/nearest.h"
-#include <sys/resource.h>
 
 #define MAX_SEEDS 100000
 #define MAX_JOBS 1024

@@ -2,10 +2,11 @@
 #ifndef CLI_COMMANDS_COMMAND_H
 #define CLI_COMMANDS_COMMAND_H
 
-#include "bench/study/export.h"
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "bench/study/export.h"
 
 struct command {
     const char *name;

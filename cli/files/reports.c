@@ -1,14 +1,14 @@
 #include "cli/files/reports.h"
 
+#include <errno.h>
 #include <glib/gstdio.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "bench/gate/output.h"
 #include "bench/report/sections.h"
 #include "cli/files/output_file.h"
-#include <errno.h>
-#include <unistd.h>
 
 static const struct kind {
     const char *option;

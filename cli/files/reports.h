@@ -1,5 +1,4 @@
-/* Writes the files of --out, and sees that no file of an earlier command passes for a new result.
- */
+/* Writes the files of --out, and lets no earlier file pass for a new result. */
 #ifndef CLI_FILES_REPORTS_H
 #define CLI_FILES_REPORTS_H
 

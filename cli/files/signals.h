@@ -11,8 +11,8 @@
 void signals_set_up(void);
 
 /* Remove this file if the program ends in one of those ways. Takes over `path`. Call it before
- * mkstemp() fills the name in, so that no memory is needed once the file exists. Main thread only.
- */
+ * mkstemp() fills the name in, so that no memory is needed once the file exists. Call it on the
+ * main thread only. */
 void signals_remove_on_exit(char *path);
 
 /* Hold those signals back for a step that must not be cut in two, and then let them through. */

@@ -2,9 +2,10 @@
 #ifndef CLI_TERMINAL_PRINT_H
 #define CLI_TERMINAL_PRINT_H
 
-#include "plots/pages/page.h"
 #include <glib.h>
 #include <stdbool.h>
+
+#include "plots/pages/page.h"
 
 #define NO_ESTIMATE (-1.0)
 

@@ -2,8 +2,9 @@
 #ifndef CLI_TERMINAL_RUN_TABLES_H
 #define CLI_TERMINAL_RUN_TABLES_H
 
-#include "bench/study/run_set.h"
 #include <glib.h>
+
+#include "bench/study/run_set.h"
 
 void run_tables_print(const struct scenario *scenario, const struct run_set *set);
 

@@ -1,8 +1,9 @@
 #include "plots/charts/chart.h"
 
+#include <math.h>
+
 #include "plots/embedded.h"
 #include "traces/input/table.h"
-#include <math.h>
 
 #define LONGEST_NAME 28
 #define KEY_ROW_HEIGHT 23
@@ -92,8 +93,7 @@ char *chart_csv(const struct chart *chart)
 }
 
 /* The colours of Okabe and Ito, and then of Paul Tol's muted scheme. Lines also differ by their
- * dashes.
- */
+ * dashes. */
 static const char *const policy_colours[] = {"#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00",
                                              "#56B4E9", "#000000", "#332288", "#999933", "#882255",
                                              "#44AA99", "#DDCC77", "#117733", "#AA4499", "#88CCEE",

@@ -1,5 +1,4 @@
-/* Random clusters, pods and scheduler configs, as the files that Kubernetes and migsim both read.
- */
+/* Random clusters, pods and scheduler configs, as files that both Kubernetes and migsim read. */
 #ifndef BENCH_MEASURE_CONFORMANCE_CASES_H
 #define BENCH_MEASURE_CONFORMANCE_CASES_H
 
