@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "traces/pods/intake.h"
+#include "traces/model/intake.h"
 
 enum kind {
     NEVER_FIT,

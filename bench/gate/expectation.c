@@ -4,7 +4,8 @@
 
 #include "bench/study/estimate.h"
 #include "traces/input/nearest.h"
-#include "traces/resource_name.h"
+#include "traces/model/node.h"
+#include "traces/requests/resource_name.h"
 
 #define FORM                                                                                       \
     "a line such as \"pending_seconds.p95 <= 5m\" or \"best-fit: gpu.fragmentation < 0.05\", "     \

@@ -3,7 +3,7 @@
 #define BENCH_GATE_EXPECTATION_H
 
 #include "bench/study/run_set.h"
-#include "traces/nodes/inventory.h"
+#include "traces/model/node.h"
 
 enum comparison_outcome {
     IS_BELOW = 1 << 0,

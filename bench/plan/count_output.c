@@ -2,6 +2,7 @@
 #include "bench/plan/count_plan.h"
 #include "bench/study/estimate.h"
 #include "bench/study/export.h"
+#include "traces/workload/workload.h"
 
 #define MOST_DRAWN_GROWTHS 6
 

@@ -1,6 +1,7 @@
 #include "bench/plan/count_plan.h"
 
 #include "bench/study/estimate.h"
+#include "traces/workload/workload.h"
 
 const char *answer_policy(const struct answer *answer)
 {

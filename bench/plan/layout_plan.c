@@ -6,6 +6,7 @@
 #include "bench/report/tables.h"
 #include "bench/study/estimate.h"
 #include "bench/study/export.h"
+#include "traces/workload/workload.h"
 
 #define LEAST_BATCH 12
 #define MOST_ROUNDS 12

@@ -3,8 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "traces/nodes/models.h"
-#include "traces/pods/shapes.h"
+#include "traces/loader/gpu_models.h"
 
 #define NEVER_FITTING_S 1e9
 #define MOST_CHOICES 400

@@ -3,8 +3,8 @@
 #ifndef BENCH_PLAN_LAYOUTS_H
 #define BENCH_PLAN_LAYOUTS_H
 
-#include "traces/nodes/inventory.h"
-#include "traces/pods/pod.h"
+#include "traces/loader/loader.h"
+#include "traces/model/node.h"
 
 /* Devices of each profile on one GPU; with MIG off, one of MIG_WHOLE_GPU. */
 struct gpu_layout {

@@ -1,7 +1,8 @@
 #include "bench/plan/spec.h"
 
 #include "bench/gate/evaluation.h"
-#include "traces/pods/growth.h"
+#include "traces/loader/inventory.h"
+#include "traces/workload/growth.h"
 
 #define PODS_PER_SECOND 1e6
 #define SET_UP_IN_PODS 1500

@@ -5,7 +5,6 @@
 
 #include "bench/gate/expectation.h"
 #include "bench/plan/scenario_cache.h"
-#include "traces/nodes/inventory.h"
 
 #define MOST_VARIED 6
 #define MOST_SPARE 64

@@ -4,7 +4,7 @@
 
 #include "bench/study/estimate.h"
 #include "sim/figures/pod_figures.h"
-#include "traces/pods/intake.h"
+#include "traces/model/intake.h"
 
 #define NO_QUEUE_S 60 /* A scheduler's own latency explains a wait below this. */
 #define CLOSE_FACTOR 1.25

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "bench/report/tables.h"
-#include "traces/pods/intake.h"
+#include "traces/model/intake.h"
 
 #define MOST_RESOURCES 16
 

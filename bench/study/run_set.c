@@ -5,6 +5,7 @@
 #include "sim/explain/pod_log.h"
 #include "sim/run/replay.h"
 #include "traces/input/document.h"
+#include "traces/workload/workload.h"
 
 #define PROGRESS_INTERVAL_US (G_USEC_PER_SEC / 5)
 

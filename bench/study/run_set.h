@@ -7,7 +7,7 @@
 #include "sim/results/metric.h"
 #include "sim/scenario/scenario.h"
 #include "traces/input/value.h"
-#include "traces/pods/native_writer.h"
+#include "traces/native/writer.h"
 
 struct run_set {
     const struct value *settings; /* What `--set` would take to make its scenario, or NULL. */

@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "sim/engine/seams.h"
-#include "traces/pods/intake.h"
+#include "traces/model/intake.h"
+#include "traces/workload/workload.h"
 
 struct study *study_create(const char *name)
 {

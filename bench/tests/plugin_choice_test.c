@@ -3,7 +3,7 @@
 
 #include "bench/tests/recordings.h"
 #include "policies/kube/device_plugin.h"
-#include "traces/nodes/topology.h"
+#include "traces/gpus/topology.h"
 
 #define MOST_DEVICES 32
 #define DRAWS 12

@@ -1,6 +1,7 @@
 #include "bench/tests/recordings.h"
 
 #include "sim/results/json_writer.h"
+#include "traces/input/objects.h"
 
 struct walk {
     unsigned (*check)(const struct value *recorded);

@@ -2,6 +2,7 @@
 #include "bench/measure/league/repacking.h"
 #include "sim/compiled/compile.h"
 #include "sim/tests/playing.h"
+#include "traces/workload/workload.h"
 
 /* Of 1g.10gb, 2g, 3g and 4g. */
 static int fewest(unsigned ones, unsigned twos, unsigned threes, unsigned fours)

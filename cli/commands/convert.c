@@ -3,7 +3,7 @@
 #include "cli/files/output_file.h"
 #include "cli/terminal/print.h"
 #include "sim/scenario/scenario.h"
-#include "traces/pods/native_writer.h"
+#include "traces/workload/workload.h"
 
 struct options {
     struct scenario_options scenario;

@@ -7,6 +7,7 @@
 #include "cli/terminal/story_text.h"
 #include "sim/results/json_writer.h"
 #include "sim/run/replay.h"
+#include "traces/workload/workload.h"
 
 #define MOST_OF_ONE_NAME 10
 
@@ -26,7 +27,7 @@ static GArray *find_pods(const struct loader *loader, const GArray *pods, const 
 
     for (uint32_t i = 0; i < pods->len; i++)
         if (strstr(wanted, pod_at(pods, i)->name) &&
-            pod_is_called(loader, pod_at(pods, i), wanted, name))
+            pod_is_called(loader->shapes, pod_at(pods, i), wanted, name))
             g_array_append_val(found, i);
     return found;
 }

@@ -4,7 +4,7 @@
 
 #include "cli/commands/command.h"
 #include "cli/terminal/print.h"
-#include "traces/nodes/models.h"
+#include "traces/loader/gpu_models.h"
 
 #define SLICE_WIDTH 3
 

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "traces/input/field.h"
-#include "traces/pods/intake.h"
+#include "traces/model/intake.h"
 
 #define QUIET_SECONDS 0.5
 #define TERMINAL_INTERVAL_S 0.1

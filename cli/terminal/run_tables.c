@@ -9,6 +9,7 @@
 #include "cli/terminal/print.h"
 #include "sim/figures/pod_figures.h"
 #include "traces/input/field.h"
+#include "traces/workload/workload.h"
 
 static const struct column {
     const char *heading[2];

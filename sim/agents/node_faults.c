@@ -5,7 +5,7 @@
 
 #include "migpolicy/health.h"
 #include "sim/engine/admission.h"
-#include "traces/nodes/inventory.h"
+#include "traces/loader/inventory.h"
 
 enum trouble {
     DOWN,

@@ -3,7 +3,7 @@
 #include "migpolicy/health.h"
 #include "sim/compiled/category.h"
 #include "sim/compiled/gangs.h"
-#include "traces/nodes/inventory.h"
+#include "traces/loader/inventory.h"
 
 static enum mig_status compile_shapes(struct compiled *compiled, const struct scenario *scenario)
 {

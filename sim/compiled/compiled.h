@@ -4,7 +4,6 @@
 
 #include "migpolicy/trial.h"
 #include "sim/scenario/scenario.h"
-#include "traces/pods/shapes.h"
 
 #define SIM_ERROR (sim_error_quark())
 GQuark sim_error_quark(void);

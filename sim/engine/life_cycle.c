@@ -6,7 +6,6 @@
 #include "sim/engine/gpu_work.h"
 #include "sim/engine/pod_names.h"
 #include "sim/engine/seams_private.h"
-#include "traces/pods/lifecycle.h"
 
 static const struct lifecycle *rules_of(const struct engine *engine, const struct pod_record *pod)
 {

@@ -2,7 +2,7 @@
 
 #include "migpolicy/health.h"
 #include "sim/figures/fragmentation.h"
-#include "traces/nodes/labels.h"
+#include "traces/model/node.h"
 
 /* A GPU as it was last counted. */
 struct counted_gpu {

@@ -3,7 +3,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-#include "traces/pods/intake.h"
+#include "traces/model/intake.h"
 
 #define WITHOUT_DEVICES "cpu"
 #define MS_PER_HOUR 3600000

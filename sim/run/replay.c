@@ -15,7 +15,7 @@
 #include "sim/figures/window.h"
 #include "sim/fill/fill.h"
 #include "sim/fill/offers.h"
-#include "traces/nodes/inventory.h"
+#include "traces/loader/inventory.h"
 
 #define PODS_PER_PROGRESS_STEP 4096
 

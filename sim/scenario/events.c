@@ -2,14 +2,13 @@
 
 #include "migpolicy/cluster.h"
 #include "migpolicy/health.h"
+#include "traces/cluster/node_groups.h"
+#include "traces/gpus/mig_layout.h"
+#include "traces/gpus/plugin_config.h"
 #include "traces/input/nearest.h"
-#include "traces/kube/slices.h"
-#include "traces/nodes/inventory.h"
-#include "traces/nodes/labels.h"
-#include "traces/nodes/mig_layout.h"
-#include "traces/nodes/plugin_config.h"
-#include "traces/nodes/product_label.h"
-#include "traces/pods/shapes.h"
+#include "traces/kube/dra/publish.h"
+#include "traces/loader/inventory.h"
+#include "traces/requests/labels.h"
 
 struct targets {
     const struct loader *loader;
@@ -119,7 +118,7 @@ static bool event_targets_add(struct loader *loader, const struct value *entry, 
     event->nodes = ARENA_NEW(loader->arena, uint32_t, (size_t)count);
     for (; event->node_count < (size_t)count; event->node_count++)
         event->nodes[event->node_count] = first + (uint32_t)event->node_count;
-    return inventory_grow(loader, *group, (guint)count, entry->at, error);
+    return node_group_grow(loader, *group, (guint)count, entry->at, error);
 }
 
 #define ON_NODES "at", "do", "nodes", "labels", "every", "batch"

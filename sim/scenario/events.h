@@ -2,7 +2,7 @@
 #ifndef SIM_SCENARIO_EVENTS_H
 #define SIM_SCENARIO_EVENTS_H
 
-#include "traces/loader.h"
+#include "traces/loader/loader.h"
 
 #define FOR_GOOD INT64_MAX
 

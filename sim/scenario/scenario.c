@@ -1,9 +1,10 @@
 #include "sim/scenario/scenario.h"
 
 #include "sim/scenario/override.h"
-#include "traces/nodes/inventory.h"
-#include "traces/nodes/models.h"
-#include "traces/pods/shapes.h"
+#include "traces/cluster/cluster.h"
+#include "traces/input/document.h"
+#include "traces/loader/gpu_models.h"
+#include "traces/workload/workload.h"
 
 #define PAPERS_FILL 1.3
 
@@ -137,7 +138,7 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
         !value_require(tree, "cluster", &cluster, error) ||
         !value_require(tree, "workload", &workload, error) ||
         !models_define(scenario->loader, value_get(tree, "gpu_models"), error) ||
-        !inventory_read(scenario->loader, cluster, error) ||
+        !cluster_read(scenario->loader, cluster, error) ||
         !events_read(scenario->loader, value_get(tree, "events"), scenario->events, error))
         return false;
     scenario->queue = queue;

@@ -7,7 +7,6 @@
 #include "sim/scenario/events.h"
 #include "sim/scenario/policy_choice.h"
 #include "traces/kube/scheduler_config.h"
-#include "traces/pods/workload.h"
 
 #define SCENARIO_VERSION 1
 #define NO_END INT64_MAX

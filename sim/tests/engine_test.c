@@ -8,6 +8,7 @@
 #include "sim/compiled/compiled.h"
 #include "sim/tests/naive_cause.h"
 #include "sim/tests/playing.h"
+#include "traces/workload/workload.h"
 
 #define PODS 150
 #define MOST_DEVICES 8

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "sim/tests/playing.h"
-#include "traces/pods/shapes.h"
 
 #define DUMPS SOURCE_DIR "/sim/tests/data/"
 #define DUMPED_CLUSTER(format)                                                                     \

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sim/explain/pod_log.h"
+#include "traces/workload/workload.h"
 
 static void fail_on(const GError *error)
 {

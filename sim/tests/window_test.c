@@ -1,5 +1,6 @@
 /* The window of the GPU averages, and the strays that it leaves out. */
 #include "sim/tests/playing.h"
+#include "traces/workload/workload.h"
 
 #define DAY 86400
 #define CLUSTER "cluster: [{" H100 ", gpus: 4}]\nworkload: [{file: t.csv}]\n"

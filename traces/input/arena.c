@@ -1,13 +1,19 @@
 #include "traces/input/arena.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #define BLOCK_BYTES 65536
 #define ALIGNMENT 8
 
+struct owned {
+    void *object;
+    GDestroyNotify destroy;
+};
+
 struct arena {
     GPtrArray *blocks;
-
+    GArray *owned; /* Of struct owned. */
     char *next;
     size_t left;
     size_t size;
@@ -18,7 +24,7 @@ struct arena *arena_create(void)
     struct arena *arena = g_new0(struct arena, 1);
 
     arena->blocks = g_ptr_array_new_with_free_func(g_free);
-
+    arena->owned = g_array_new(false, false, sizeof(struct owned));
     return arena;
 }
 
@@ -26,13 +32,20 @@ void arena_destroy(struct arena *arena)
 {
     if (!arena)
         return;
+    arena_empty(arena);
+    g_array_unref(arena->owned);
     g_ptr_array_unref(arena->blocks);
-
     g_free(arena);
 }
 
 void arena_empty(struct arena *arena)
 {
+    while (arena->owned->len) {
+        struct owned last = g_array_index(arena->owned, struct owned, arena->owned->len - 1);
+
+        g_array_set_size(arena->owned, arena->owned->len - 1);
+        last.destroy(last.object);
+    }
     g_ptr_array_set_size(arena->blocks, 0);
     arena->left = 0;
     arena->size = 0;
@@ -71,6 +84,17 @@ void *arena_copy(struct arena *arena, const void *data, size_t size)
     return size ? memcpy(arena_alloc(arena, size), data, size) : NULL;
 }
 
+void *arena_append(struct arena *arena, const void *array, size_t count, const void *item,
+                   size_t size)
+{
+    char *longer = arena_alloc(arena, (count + 1) * size);
+
+    if (count)
+        memcpy(longer, array, count * size);
+    memcpy(longer + count * size, item, size);
+    return longer;
+}
+
 char *arena_text_of(struct arena *arena, const void *bytes, size_t length)
 {
     make_room(arena, length + 1);
@@ -92,4 +116,40 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     return arena_text(arena, text);
+}
+
+void *arena_own(struct arena *arena, void *object, GDestroyNotify destroy)
+{
+    g_array_append_vals(arena->owned, &(struct owned){object, destroy}, 1);
+    return object;
+}
+
+GHashTable *arena_own_table(struct arena *arena, GHashTable *table)
+{
+    return arena_own(arena, table, (GDestroyNotify)g_hash_table_unref);
+}
+
+GHashTable *arena_table(struct arena *arena, GDestroyNotify free_key)
+{
+    return arena_own_table(arena, g_hash_table_new_full(g_str_hash, g_str_equal, free_key, NULL));
+}
+
+GPtrArray *arena_pointers(struct arena *arena)
+{
+    return arena_own(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+GArray *arena_array(struct arena *arena, guint element_size)
+{
+    return arena_own(arena, g_array_new(false, true, element_size), (GDestroyNotify)g_array_unref);
+}
+
+static void free_string(void *string)
+{
+    g_string_free(string, true);
+}
+
+GString *arena_string(struct arena *arena)
+{
+    return arena_own(arena, g_string_new(NULL), free_string);
 }

@@ -16,7 +16,24 @@ char *arena_text(struct arena *arena, const char *text); /* NULL stays NULL. */
 char *arena_text_of(struct arena *arena, const void *bytes, size_t length);
 char *arena_printf(struct arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* A copy of an array of `count` items, with one more at its end. */
+void *arena_append(struct arena *arena, const void *array, size_t count, const void *item,
+                   size_t size);
+
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (count)))
+
+/* A structure with these initialisers: ARENA_MAKE(arena, struct pod, .name = name). */
+#define ARENA_MAKE(arena, type, ...) ((type *)arena_copy(arena, &(type){__VA_ARGS__}, sizeof(type)))
+
+/* Have an object destroyed when the arena is emptied, the last one first. Both return it. */
+void *arena_own(struct arena *arena, void *object, GDestroyNotify destroy);
+GHashTable *arena_own_table(struct arena *arena, GHashTable *table);
+
+/* Empty containers that the arena owns. The table's keys are texts, and `free_key` may be NULL. */
+GHashTable *arena_table(struct arena *arena, GDestroyNotify free_key);
+GPtrArray *arena_pointers(struct arena *arena);
+GArray *arena_array(struct arena *arena, guint element_size); /* New elements are zeroed. */
+GString *arena_string(struct arena *arena);
 
 typedef struct arena Arena;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arena, arena_destroy)

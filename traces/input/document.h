@@ -2,7 +2,8 @@
 #ifndef TRACES_INPUT_DOCUMENT_H
 #define TRACES_INPUT_DOCUMENT_H
 
-#include "traces/input/objects.h"
+#include "traces/input/object_sink.h"
+#include "traces/input/stream.h"
 
 /* The one document of a stream, which is called `name` in messages. */
 struct value *document_read(struct stream *stream, const char *name, struct arena *arena,

@@ -44,4 +44,7 @@ void append_seconds(GString *text, int64_t ms);
 /* For people: "250 ms", "42 s", "3.5 min", "2.1 h", "12 d". */
 struct phrase phrase_time(double seconds);
 
+/* For sorting an array of int64_t, the smallest first. */
+int compare_int64(const void *a, const void *b);
+
 #endif

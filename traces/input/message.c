@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#define INPUT_ERROR (input_error_quark())
+
 #define MOST_SHOWN_CHARACTERS 90
 
 G_DEFINE_QUARK(migsim_input_error, input_error)

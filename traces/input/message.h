@@ -5,7 +5,6 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define INPUT_ERROR (input_error_quark())
 GQuark input_error_quark(void);
 
 struct location {
@@ -32,6 +31,7 @@ struct phrase {
 };
 
 struct phrase phrase_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
+#define FORMATTED(...) (phrase_printf(__VA_ARGS__).text)
 
 /* A user's text made safe to print: valid UTF-8, no control characters, cut if long. */
 struct phrase phrase_printable(const char *text);

@@ -4,6 +4,10 @@
 #include <string.h>
 #include <zlib.h>
 
+/* Call `read_line` for each line from the current chunk on, until it fails. The line has no ending,
+ * may be changed, and lasts for the call. */
+#define STREAM_MAX_LINE_BYTES 1048576
+
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define GZIP_FIRST_BYTE 0x1F
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "traces/input/number_style.h"
-#include "traces/input/table_header.h"
 
 #define MAX_ROW_BYTES 1048576
 #define MOST_PLAIN_DIGITS 15

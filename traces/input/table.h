@@ -4,46 +4,7 @@
 #define TRACES_INPUT_TABLE_H
 
 #include "traces/input/field.h"
-#include "traces/input/stream.h"
-
-#define TABLE_MAX_COLUMNS 32
-
-/* Names that plainly stand for a column. If that is missing, a table that has one is misread. */
-struct column_alias {
-    unsigned column;
-    const char *pattern; /* A regular expression for the name in lower case, without underscores. */
-    const char *cure;    /* Or NULL, for renaming it. */
-};
-
-struct table_layout {
-    const char *name;           /* "a native trace" */
-    const char *const *columns; /* NULL-terminated, in lower case. Their indexes name them below. */
-    unsigned column_count;      /* If not 0, `columns` is so long, with NULL for those it lacks. */
-    bool open_ended; /* Other columns are usual, and between bars quotes are text unless the header
-                        has them. */
-    uint32_t required;  /* Mask of the columns by which a header is recognised. */
-    uint32_t omissible; /* Mask of the columns that a row may leave off its end. */
-    uint32_t exact;     /* Mask of the columns for which no other name is taken as a slip. */
-    const struct column_alias *aliases; /* Ended by one without a pattern. May be NULL. */
-    /* For a table that is published without its header: that header, and a regular expression for
-     * a row in lower case, with line breaks between its cells. */
-    const char *implied_header;
-    const char *first_row;
-};
-
-/* A sign that the table is being misread. The members are as for loader_refuse_unless_ignored(). */
-struct table_doubt {
-    struct location at;
-    const char *name;
-    const char *problem;
-    const char *effect;
-};
-
-struct table_listener {
-    GPtrArray *warnings;
-    bool (*settle)(void *data, struct table_doubt doubt, GError **error); /* True to read on. */
-    void *data;
-};
+#include "traces/input/table_header.h"
 
 /* Find the header among the first lines, as the one of `layouts` that it matches best. The stream
  * must be at its start, and outlive the table. */

@@ -6,7 +6,6 @@
 #include "traces/input/message.h"
 
 #define DAYS_BEFORE_1970 719163 /* In GDate's count. */
-#define MINUTE_MS INT64_C(60000)
 
 static const char *const months[] = {"january",  "february", "march",  "april",     "may",
                                      "june",     "july",     "august", "september", "october",
@@ -77,7 +76,7 @@ static int64_t date_ms(int year, int month, int day)
         return NO_TIMESTAMP;
     g_date_clear(&date, 1);
     g_date_set_dmy(&date, (GDateDay)day, (GDateMonth)month, (GDateYear)year);
-    return ((int64_t)g_date_get_julian(&date) - DAYS_BEFORE_1970) * 24 * 60 * MINUTE_MS;
+    return ((int64_t)g_date_get_julian(&date) - DAYS_BEFORE_1970) * DAY_MS;
 }
 
 static bool take_date(const char **at, struct timestamp *out)

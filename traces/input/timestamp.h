@@ -5,6 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define SECOND_MS INT64_C(1000)
+#define MINUTE_MS (60 * SECOND_MS)
+#define HOUR_MS (60 * MINUTE_MS)
+#define DAY_MS (24 * HOUR_MS)
+
 #define NO_TIMESTAMP INT64_MIN
 
 /* Milliseconds since 1970 in UTC. The two readings differ only for a date like 03/04/2026, and one

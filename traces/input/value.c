@@ -4,6 +4,9 @@
 
 #include "traces/input/nearest.h"
 
+#define VALUE_MAX_MIB 4  /* Of one scalar. A whole Kubernetes object may have 1.5. */
+#define TREE_MAX_MIB 192 /* Of the memory for one document, or one item of a streamed list. */
+
 struct value *value_create(struct arena *arena, enum value_kind kind, const char *name,
                            struct location at)
 {
@@ -19,6 +22,13 @@ void value_append(struct value *parent, struct value *child)
     parent->last = child;
     parent->count++;
     child->next = NULL;
+}
+
+struct value *value_add(struct arena *arena, struct value *parent, enum value_kind kind,
+                        const char *name)
+{
+    value_append(parent, value_create(arena, kind, name, parent->at));
+    return parent->last;
 }
 
 struct value *value_copy(struct arena *arena, const struct value *value)
@@ -66,6 +76,11 @@ const char *value_text(const struct value *map, const char *key, const char *fal
     const struct value *child = value_get(map, key);
 
     return child && child->kind == VALUE_TEXT ? child->text : fallback;
+}
+
+const char *value_first_text(const struct value *texts)
+{
+    return texts ? (texts->first ? texts->first : texts)->text : "";
 }
 
 struct field value_field(const struct value *value)
@@ -121,7 +136,7 @@ bool value_reals(const struct value *list, double *out, size_t count, GError **e
 {
     if (list->kind != VALUE_LIST || list->count != count)
         return FIELD_FAIL(value_field(list), error,
-                          phrase_printf("a list of %s", COUNTED(count, "number")).text);
+                          FORMATTED("a list of %s", COUNTED(count, "number")));
     FOR_EACH_CHILD(item, list)
         if (!field_real(value_field(item), -G_MAXDOUBLE, G_MAXDOUBLE, out++, error))
             return false;
@@ -177,4 +192,82 @@ bool value_get_choice(const struct value *map, const char *key, const char *cons
     const struct value *child = value_get(map, key);
 
     return !child || field_choice(value_field(child), choices, out, error);
+}
+
+void value_share(struct arena *arena, struct value *parent, const struct value *child)
+{
+    value_append(parent, arena_copy(arena, child, sizeof *child));
+}
+
+static struct value *empty_like(struct arena *arena, const struct value *model)
+{
+    return value_create(arena, model->kind, model->name, model->at);
+}
+
+const struct value *value_with(struct arena *arena, const struct value *map, const char *keys,
+                               const struct value *child)
+{
+    if (!child || (map && map->kind != VALUE_MAP)) /* The reader of a bad map refuses it. */
+        return map;
+
+    size_t length = strcspn(keys, " ");
+    const char *key = arena_text_of(arena, keys, length);
+    struct value *copy =
+        value_create(arena, VALUE_MAP, map ? map->name : key, (map ? map : child)->at);
+
+    FOR_EACH_CHILD(other, map)
+        if (strcmp(other->name, key) != 0)
+            value_share(arena, copy, other);
+    value_share(arena, copy,
+                keys[length] ? value_with(arena, value_get(map, key), keys + length + 1, child)
+                             : child);
+    copy->last->name = key;
+    return copy;
+}
+
+const struct value *value_overlay(struct arena *arena, const struct value *base,
+                                  const struct value *over)
+{
+    if (!base || !over || base->kind != VALUE_MAP || over->kind != VALUE_MAP)
+        return over && over->kind != VALUE_NULL ? over : base;
+
+    g_autoptr(GHashTable) unused = g_hash_table_new(g_str_hash, g_str_equal);
+    struct value *merged = empty_like(arena, over);
+
+    FOR_EACH_CHILD(child, base)
+        g_hash_table_insert(unused, (gpointer)child->name, (gpointer)child);
+    FOR_EACH_CHILD(child, over) {
+        const struct value *under = g_hash_table_lookup(unused, child->name);
+
+        value_share(arena, merged, under ? value_overlay(arena, under, child) : child);
+        g_hash_table_remove(unused, child->name);
+    }
+    FOR_EACH_CHILD(child, base)
+        if (g_hash_table_contains(unused, child->name))
+            value_share(arena, merged, child);
+    return merged;
+}
+
+const struct value *value_joined(struct arena *arena, const struct value *first,
+                                 const struct value *second)
+{
+    if (!first || !second || first->kind != VALUE_LIST)
+        return first ? first : second;
+
+    struct value *list = empty_like(arena, first);
+
+    FOR_EACH_CHILD(entry, first)
+        value_share(arena, list, entry);
+    FOR_EACH_ITEM(entry, second)
+        value_share(arena, list, entry);
+    return list;
+}
+
+void value_spell(GString *key, const struct value *value)
+{
+    g_string_append_printf(key, "(%d %zu:%s %zu:%s", value->kind, strlen(value->name), value->name,
+                           strlen(value->text), value->text);
+    FOR_EACH_CHILD(child, value)
+        value_spell(key, child);
+    g_string_append_c(key, ')');
 }

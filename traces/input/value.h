@@ -6,8 +6,6 @@
 #include "traces/input/field.h"
 
 #define VALUE_MAX_DEPTH 64
-#define VALUE_MAX_MIB 4  /* Of one scalar. A whole Kubernetes object may have 1.5. */
-#define TREE_MAX_MIB 192 /* Of the memory for one document, or one item of a streamed list. */
 
 enum value_kind {
     VALUE_NULL,
@@ -46,6 +44,10 @@ struct value *value_create(struct arena *arena, enum value_kind kind, const char
                            struct location at);
 void value_append(struct value *parent, struct value *child);
 
+/* Append a new child, which is said to be where its parent is. */
+struct value *value_add(struct arena *arena, struct value *parent, enum value_kind kind,
+                        const char *name);
+
 struct value *value_copy(struct arena *arena, const struct value *value); /* With all its texts. */
 
 /* The child of a map, null or not; NULL if there is none. */
@@ -59,6 +61,9 @@ const struct value *value_path(const struct value *map, const char *keys);
 
 /* The text of a map's scalar child, or `fallback`. */
 const char *value_text(const struct value *map, const char *key, const char *fallback);
+
+/* The text of a scalar, or of a list's first entry; empty for NULL. */
+const char *value_first_text(const struct value *texts);
 
 /* For the readers of field.h, which refuse a list or map by its description. */
 struct field value_field(const struct value *value);
@@ -92,5 +97,24 @@ bool value_get_real(const struct value *map, const char *key, double least, doub
                     double *out, GError **error);
 bool value_get_choice(const struct value *map, const char *key, const char *const *choices,
                       unsigned *out, GError **error);
+
+/* Append a value that may be in another list or map already. */
+void value_share(struct arena *arena, struct value *parent, const struct value *child);
+
+/* A copy of a map, or of none, with `child` under keys that are separated by spaces. These copies
+ * share with their originals all that they do not change. */
+const struct value *value_with(struct arena *arena, const struct value *map, const char *keys,
+                               const struct value *child);
+
+/* `base` with `over` laid on it: maps are merged, and anything else is replaced. */
+const struct value *value_overlay(struct arena *arena, const struct value *base,
+                                  const struct value *over);
+
+/* The entries of two lists, of which either may be NULL. */
+const struct value *value_joined(struct arena *arena, const struct value *first,
+                                 const struct value *second);
+
+/* Append to a key all that a value says. */
+void value_spell(GString *key, const struct value *value);
 
 #endif

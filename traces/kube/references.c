@@ -2,19 +2,159 @@
 
 #include <string.h>
 
-#include "migpolicy/parts.h"
-#include "traces/kube/claims.h"
-#include "traces/kube/counted_devices.h"
-#include "traces/kube/objects.h"
-#include "traces/kube/slices.h"
-#include "traces/nodes/inventory.h"
-#include "traces/nodes/labels.h"
-#include "traces/pods/pod.h"
+#include "traces/kube/dra/claims.h"
+#include "traces/kube/dra/publish.h"
+#include "traces/kube/objects/store.h"
+#include "traces/loader/inventory.h"
+
+static int64_t end_of(const struct pod *pod)
+{
+    return pod->duration_ms == RUNS_TO_THE_END ? INT64_MAX : pod->arrival_ms + pod->duration_ms;
+}
+
+static int by_arrival(const void *a, const void *b)
+{
+    const struct pod *first = *(const struct pod *const *)a;
+    const struct pod *second = *(const struct pod *const *)b;
+
+    return (first->arrival_ms > second->arrival_ms) - (first->arrival_ms < second->arrival_ms);
+}
+
+static bool takes_devices(const struct value *spec)
+{
+    FOR_EACH_CHILD(request, value_path(spec, "devices requests")) {
+        const struct value *exactly = value_get(request, "exactly");
+        bool is_admin = false;
+
+        if (!value_get_boolean(exactly ? exactly : request, "adminAccess", &is_admin, NULL) ||
+            !is_admin)
+            return true;
+    }
+    return false;
+}
+
+/* The shape, with the claim's line replaced. */
+static uint32_t without_claim(struct loader *loader, uint32_t number, const char *claim,
+                              const char *node)
+{
+    struct shape shape = *shapes_get(loader->shapes, number);
+    g_auto(GStrv) lines = g_strsplit(shape.claims ? shape.claims : "", "\n", -1);
+
+    for (char **line = lines; *line; line++) {
+        if (g_str_has_prefix(*line, claim) && strcspn(*line, "\t") == strlen(claim)) {
+            g_free(*line);
+            *line = g_strdup_printf("%c%s", HELD_BY_ANOTHER, shape.admitted ? "" : node);
+        }
+    }
+
+    g_autofree char *claims = g_strjoinv("\n", lines);
+
+    shape.claims = claims;
+    if (shape.life.successor) /* The holder's own successor may take the claim elsewhere. */
+        shape.life.successor = without_claim(loader, shape.life.successor - 1, claim, "") + 1;
+    return shapes_add(loader->shapes, &shape);
+}
+
+/* Of the pods that could hold the claim, the one that preemption would take last; or NULL. */
+static const struct pod *find_holder(const struct loader *loader, const GPtrArray *pods,
+                                     int64_t last_end_ms)
+{
+    const struct pod *first = pods->pdata[0];
+    const struct pod *holder = NULL;
+
+    for (guint i = 0; i < pods->len; i++) {
+        const struct pod *pod = pods->pdata[i];
+        const struct shape *shape = shapes_get(loader->shapes, pod->shape);
+
+        if (shape->admitted && pod->arrival_ms == first->arrival_ms && end_of(pod) == last_end_ms &&
+            (!holder || shape->priority > shapes_get(loader->shapes, holder->shape)->priority))
+            holder = pod;
+    }
+    return holder;
+}
+
+static bool assign(struct loader *loader, const char *claim, GPtrArray *pods, GError **error)
+{
+    const struct value *spec = kube_find_key(loader, claim);
+    int64_t last_end_ms = INT64_MIN;
+    bool overlap = false;
+
+    g_ptr_array_sort(pods, by_arrival);
+    for (guint i = 0; i < pods->len; i++) {
+        overlap |= ((const struct pod *)pods->pdata[i])->arrival_ms < last_end_ms;
+        last_end_ms = MAX(last_end_ms, end_of(pods->pdata[i]));
+    }
+    if (!overlap || !takes_devices(spec))
+        return true;
+
+    const struct pod *holder = find_holder(loader, pods, last_end_ms);
+
+    if (!holder)
+        return loader_refuse_unless_ignored(
+            loader, spec->at, "shared-claims",
+            FORMATTED("%s share the %s, and migsim can follow that only while one of them holds "
+                      "it in a dump that is read \"as: state\"",
+                      COUNTED(pods->len, "pod"), SHOWN(claim)),
+            "each pod of such a claim gets devices of its own", error);
+
+    const char *node = shapes_get(loader->shapes, holder->shape)->node;
+
+    for (guint i = 0; i < pods->len; i++) {
+        struct pod *pod = pods->pdata[i];
+
+        if (pod != holder)
+            pod->shape = without_claim(loader, pod->shape, claim, node);
+    }
+    return true;
+}
+
+static void note_claims(const struct shape *shape, struct pod *pod, GHashTable *users,
+                        GPtrArray *claims)
+{
+    g_auto(GStrv) lines = g_strsplit(shape->claims, "\n", -1);
+
+    for (char **line = lines; *line; line++) {
+        if (!g_str_has_prefix(*line, "ResourceClaim "))
+            continue;
+        (*line)[strcspn(*line, "\t")] = '\0';
+
+        GPtrArray *pods = g_hash_table_lookup(users, *line);
+
+        if (!pods) {
+            g_ptr_array_add(claims, g_strdup(*line));
+            g_hash_table_insert(users, claims->pdata[claims->len - 1], pods = g_ptr_array_new());
+        }
+        if (!pods->len || pods->pdata[pods->len - 1] != pod)
+            g_ptr_array_add(pods, pod);
+    }
+}
+
+/* Leave each such claim to one pod that is on its node already and outlasts the others. Those get
+ * shapes in which its line says so. A claim that has no such pod is refused. */
+static bool shared_claims_assign(struct loader *loader, const struct pod_list *lists, size_t count,
+                                 GError **error)
+{
+    g_autoptr(GPtrArray) claims = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) users =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+
+    for (const struct pod_list *list = lists; list < lists + count; list++) {
+        for (guint i = 0; list->pods && i < list->pods->len; i++) {
+            const struct shape *shape = shapes_get(loader->shapes, pod_at(list->pods, i)->shape);
+
+            if (shape->claims && !shape->rejection)
+                note_claims(shape, pod_at(list->pods, i), users, claims);
+        }
+    }
+    for (guint i = 0; i < claims->len; i++)
+        if (!assign(loader, claims->pdata[i], g_hash_table_lookup(users, claims->pdata[i]), error))
+            return false;
+    return true;
+}
 
 static void resolve_priority(struct loader *loader, struct shape *shape)
 {
-    const struct priority_class *priority =
-        g_hash_table_lookup(loader->kube->priorities, shape->priority_class);
+    const struct priority_class *priority = kube_priority_class(loader, shape->priority_class);
 
     shape->priority = priority ? priority->value : 0;
     shape->life.never_preempts |= priority && priority->never_preempts;
@@ -84,9 +224,7 @@ static bool resolve_devices(struct loader *loader, struct claims *claims, const 
     g_autoptr(GError) problem = NULL;
     struct demand demand = {.at = usage->at,
                             .pod = usage->pod ? pod_name(usage->pod, name) : "",
-                            .node = node == MIG_NO_NODE
-                                        ? NULL
-                                        : &g_array_index(loader->nodes, struct mig_node_spec, node),
+                            .node = node == MIG_NO_NODE ? NULL : inventory_node(loader, node),
                             .held = held};
 
     if (!claims_add_resources(claims, &request, &demand, error))
@@ -97,7 +235,7 @@ static bool resolve_devices(struct loader *loader, struct claims *claims, const 
             g_propagate_error(error, g_steal_pointer(&problem));
             return false;
         }
-        if (g_hash_table_add(loader->kube->unmodelled, g_strdup(UNMET_CLAIM.resource)))
+        if (loader_first_mention(loader, UNMET_CLAIM.resource))
             input_warn(loader->warnings, (struct location){0},
                        "if the pod %s or one like it is preempted, its replacement stays down: %s",
                        SHOWN(demand.pod), problem->message);
@@ -122,13 +260,12 @@ static bool resolve_devices(struct loader *loader, struct claims *claims, const 
 static bool needs_dra(const struct loader *loader, const struct shape *shape)
 {
     const struct mig_request_spec *request = shapes_request(loader->shapes, shape->request);
-    GHashTable *extended = loader->kube->extended;
     bool needs = shape->claims != NULL;
 
     for (size_t i = 0; i < request->want_count; i++)
-        needs |= g_hash_table_contains(extended, request->wants[i].resource) != 0;
+        needs |= kube_class_of_resource(loader, request->wants[i].resource) != NULL;
     for (size_t i = 0; i < request->counter_count; i++)
-        needs |= g_hash_table_contains(extended, request->counters[i].resource) ||
+        needs |= kube_class_of_resource(loader, request->counters[i].resource) ||
                  g_str_has_prefix(request->counters[i].resource, CLASS_RESOURCE_PREFIX);
     return needs;
 }
@@ -139,7 +276,8 @@ static bool resolve_claims(struct loader *loader, const struct pod_list *lists, 
     if (!shared_claims_assign(loader, lists, count, error))
         return false;
 
-    g_autoptr(Claims) claims = claims_create(loader);
+    g_autoptr(Arena) arena = arena_create();
+    struct claims *claims = claims_create(loader, arena);
     g_autofree struct usage *usages = find_usages(loader, lists, count);
 
     for (enum turn turn = 0; turn < TURNS; turn++) {

@@ -2,7 +2,13 @@
 #ifndef TRACES_KUBE_REFERENCES_H
 #define TRACES_KUBE_REFERENCES_H
 
-#include "traces/kube/shared_claims.h"
+#include "traces/loader/loader.h"
+
+/* The pods of one entry of `workload`. */
+struct pod_list {
+    GArray *pods; /* NULL for a generator. */
+    struct location at;
+};
 
 /* A shape's `claims` has a line per claim: the kube_key()s of the objects that could describe it,
  * separated by tabs, the best first. Call this once, when all files have been read and the pods

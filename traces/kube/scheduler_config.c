@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "traces/input/nearest.h"
-#include "traces/kube/config_file.h"
-#include "traces/kube/objects.h"
-#include "traces/pods/shapes.h"
+#include "traces/kube/objects/store.h"
+#include "traces/loader/config_file.h"
 
 #define MOST_PROFILES 64
 #define AS_DEFAULT "it stays as in the default profile"
@@ -31,7 +30,7 @@ static void refuse(struct reader *reader, struct location at, const char *name, 
 {
     if (reader->is_used && !reader->refusal)
         loader_refuse_unless_ignored(reader->loader, at, name,
-                                     phrase_printf("%s is not modelled", SHOWN(what)).text, effect,
+                                     FORMATTED("%s is not modelled", SHOWN(what)), effect,
                                      &reader->refusal);
 }
 
@@ -45,7 +44,7 @@ static void refuse_plugin(struct reader *reader, const struct value *entry, cons
                               "NodeVolumeLimits", "VolumeBinding", "VolumeZone"),
                          name))
         refuse(reader, entry->at, strcmp(name, "*") == 0 ? point : name,
-               phrase_printf("%s %s under %s", verb, name, point).text, AS_DEFAULT);
+               FORMATTED("%s %s under %s", verb, name, point), AS_DEFAULT);
 }
 
 static bool read_plugin_set(struct reader *reader, const struct value *set,
@@ -158,7 +157,7 @@ static bool read_plugin_config(struct reader *reader, const struct value *entry,
         !g_strv_contains(
             KEYS("DefaultPreemption", "InterPodAffinity", "VolumeBinding", "DynamicResources"),
             name))
-        refuse(reader, entry->at, name, phrase_printf("the plug-in %s", name).text,
+        refuse(reader, entry->at, name, FORMATTED("the plug-in %s", name),
                "nodes are chosen without it");
     if (strcmp(name, "NodeResourcesFit") == 0) {
         if (value_first(value_get(arguments, "ignoredResources")) ||
@@ -316,9 +315,8 @@ static bool read_minor_version(const struct value *versions, const char *key, co
                    g_ascii_string_to_unsigned(parts[1], 10, least, most, minor, NULL)))
         return true;
     return FIELD_FAIL(value_field(value), error,
-                      phrase_printf("a version from \"%s.%u\" to \"%s.%u\"", major, (unsigned)least,
-                                    major, (unsigned)most)
-                          .text);
+                      FORMATTED("a version from \"%s.%u\" to \"%s.%u\"", major, (unsigned)least,
+                                major, (unsigned)most));
 }
 
 bool scheduler_config_read(struct loader *loader, bool is_used, struct scheduler_config *out,

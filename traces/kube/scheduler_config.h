@@ -3,9 +3,7 @@
 #define TRACES_KUBE_SCHEDULER_CONFIG_H
 
 #include "migpolicy/kubernetes.h"
-#include "traces/loader.h"
-
-#define DEFAULT_SCHEDULER "default-scheduler"
+#include "traces/loader/loader.h"
 
 struct scheduler_config {
     struct mig_kube_settings settings; /* Its profile is for the pods that name no other. */

@@ -3,31 +3,37 @@
 #include <string.h>
 
 #include "traces/input/nearest.h"
-#include "traces/kube/admission.h"
-#include "traces/kube/budgets.h"
-#include "traces/kube/device_search.h"
-#include "traces/kube/kinds.h"
-#include "traces/kube/manifests.h"
-#include "traces/kube/node_room.h"
-#include "traces/kube/objects.h"
-#include "traces/kube/owners.h"
-#include "traces/kube/pod_groups.h"
-#include "traces/kube/pod_history.h"
-#include "traces/kube/pod_labels.h"
-#include "traces/kube/prometheus.h"
-#include "traces/kube/prometheus_checks.h"
-#include "traces/kube/volumes.h"
+#include "traces/input/objects.h"
+#include "traces/kube/manifests/kinds.h"
+#include "traces/kube/manifests/manifests.h"
+#include "traces/kube/manifests/validation.h"
+#include "traces/kube/objects/budgets.h"
+#include "traces/kube/objects/pod_labels.h"
+#include "traces/kube/objects/store.h"
+#include "traces/kube/pods/admission.h"
+#include "traces/kube/pods/pod_groups.h"
+#include "traces/kube/pods/volumes.h"
+#include "traces/kube/prometheus/coverage.h"
+#include "traces/kube/prometheus/prometheus.h"
+#include "traces/kube/recorded/dump.h"
+#include "traces/kube/recorded/overfull_nodes.h"
 
 struct reader {
     struct trace *trace;
     struct workload_file *file;
     struct pod_history *history;
-    struct prometheus *prometheus;
+    struct series_pods *series_pods; /* NULL until the first series, which most files lack. */
+    struct arena *arena;             /* For the file, whereas `scratch` is for one object. */
     struct arena *scratch;
     size_t recorded_pods;
-    size_t series;
     bool is_cluster; /* The file is listed under `cluster` too. */
 };
+
+struct workload_files {
+    GPtrArray *all; /* Of struct workload_file. */
+};
+
+DEFINE_LOADER_STATE(workload_files, arena_pointers(arena))
 
 static bool check_spelling(const char *kind, const struct value *object, GError **error)
 {
@@ -63,7 +69,7 @@ static bool pass_over(struct loader *loader, bool is_cluster, const char *kind,
                                   "ResourceFlavor", "Queue", "ElasticQuota", "NodePool",
                                   "VerticalPodAutoscaler"),
                              kind))
-        kube_warn_unmodelled(loader, object->at, phrase_printf("the kind %s", kind).text,
+        kube_warn_unmodelled(loader, object->at, FORMATTED("the kind %s", kind),
                              "such objects are ignored");
     else
         return describes_nodes || g_strv_contains(KEYS("CustomResourceDefinition", "ClusterPolicy",
@@ -71,37 +77,6 @@ static bool pass_over(struct loader *loader, bool is_cluster, const char *kind,
                                                        "NodeFeatureRule", "Profile"),
                                                   kind);
     return true;
-}
-
-static void keep_manifest(struct reader *reader, const struct value *rule, const char *kind,
-                          const struct value *object, bool deleted)
-{
-    struct loader *loader = reader->trace->loader;
-    const char *space = kube_namespace_in(loader, object);
-    g_autofree char *key = owners_key(rule, kind, space, kube_name(object));
-    struct manifest *manifest = g_hash_table_lookup(loader->kube->manifests_by_key, key);
-    const char *uid = value_text(value_get(object, "metadata"), "uid", NULL);
-
-    /* Two dumps, or two events of a watch, may show one object. */
-    if (manifest &&
-        (deleted || (uid && strcmp(uid, value_text(value_get(manifest->object, "metadata"), "uid",
-                                                   "")) == 0))) {
-        intake_skip(reader->trace->intake, "an object that is no pod");
-    } else {
-        manifest = ARENA_NEW(loader->arena, struct manifest, 1);
-        *manifest = (struct manifest){.file = reader->file,
-                                      .rule = rule,
-                                      .kind = arena_text(loader->arena, kind),
-                                      .space = arena_text(loader->arena, space),
-                                      .key = arena_text(loader->arena, key)};
-        g_ptr_array_add(loader->kube->manifests, manifest);
-        g_hash_table_insert(loader->kube->manifests_by_key, g_steal_pointer(&key), manifest);
-    }
-    manifest->object = deleted ? NULL : value_copy(loader->arena, object);
-    if (strcmp(kind, "Deployment") == 0)
-        g_hash_table_insert(loader->kube->specs,
-                            kube_key(TEMPLATE_OF "Deployment", space, kube_name(object)),
-                            (gpointer)value_path(manifest->object, "spec template"));
 }
 
 static bool take_object(struct reader *reader, const struct value *object, const struct value *list,
@@ -123,8 +98,7 @@ static bool take_object(struct reader *reader, const struct value *object, const
     const char *version = value_text(object, "apiVersion", value_text(list, "apiVersion", NULL));
     const struct value *rule = kinds_find(loader, kube_group(version).text, kind.text);
 
-    if (!rule && strcmp(kind.text, "ResourceSlice") != 0 &&
-        !kube_objects_keep(loader, kind.text, object, &kept, error))
+    if (!rule && !kube_objects_keep(loader, kind.text, object, &kept, error))
         return false;
     if (kept || (rule ? !value_first(value_get(rule, "pods"))
                       : pass_over(loader, reader->is_cluster, kind.text, object))) {
@@ -133,7 +107,8 @@ static bool take_object(struct reader *reader, const struct value *object, const
     }
     if (!rule && !check_spelling(kind.text, object, error))
         return false;
-    keep_manifest(reader, rule, kind.text, object, deleted);
+    if (!owners_keep(loader, reader->file, rule, kind.text, object, deleted))
+        intake_skip(reader->trace->intake, "an object that is no pod");
     return true;
 }
 
@@ -148,8 +123,9 @@ static bool take(void *data, const struct value *object, const struct value *lis
         return INPUT_FAIL(error, object->at, "this is Prometheus's report of a failed query: %s",
                           SHOWN(value_text(object, "error", "")));
     if (value_get(object, "metric")) {
-        reader->series++;
-        return prometheus_add(reader->prometheus, object, error);
+        if (!reader->series_pods)
+            reader->series_pods = series_pods_create(reader->trace, reader->arena);
+        return series_pods_add(reader->series_pods, object, error);
     }
     if (event && (strcmp(event, "BOOKMARK") == 0 || strcmp(event, "ERROR") == 0)) {
         intake_skip(reader->trace->intake, "a watch event that is no change");
@@ -160,16 +136,15 @@ static bool take(void *data, const struct value *object, const struct value *lis
     return take_object(reader, object, list, event && strcmp(event, "DELETED") == 0, error);
 }
 
-bool kube_workload_read(struct stream *stream, struct trace *trace, GError **error)
+static bool kube_workload_read(struct stream *stream, struct trace *trace, GError **error)
 {
-    g_autoptr(PodHistory) history = pod_history_create(trace);
-    g_autoptr(Prometheus) prometheus = prometheus_create(trace);
+    g_autoptr(Arena) arena = arena_create();
     g_autoptr(Arena) scratch = arena_create();
     struct workload_file *file = ARENA_NEW(trace->loader->arena, struct workload_file, 1);
     struct reader reader = {.trace = trace,
                             .file = file,
-                            .history = history,
-                            .prometheus = prometheus,
+                            .history = pod_history_create(trace, arena),
+                            .arena = arena,
                             .scratch = scratch,
                             .is_cluster = kube_file_is_under(trace->loader, "cluster")};
 
@@ -177,26 +152,26 @@ bool kube_workload_read(struct stream *stream, struct trace *trace, GError **err
                                    .entry = trace->loader->entry,
                                    .at = {stream->path, 0},
                                    .duration_ms = trace->default_duration_ms};
-    g_ptr_array_add(trace->loader->kube->files, file);
+    g_ptr_array_add(workload_files_of(trace->loader)->all, file);
     if (!objects_read(stream, &(struct object_sink){take, &reader}, error))
         return false;
     if (!trace->intake->read)
         input_warn(trace->loader->warnings, (struct location){stream->path, 0},
                    "the file holds no object");
-    if (!reader.recorded_pods && !reader.series) {
+    if (!reader.recorded_pods && !reader.series_pods) {
         trace->names_collide = true;
         return true;
     }
     file->intake = trace->intake;
 
-    if (reader.recorded_pods && reader.series)
+    if (reader.recorded_pods && reader.series_pods)
         return INPUT_FAIL(
             error, ((struct location){stream->path, 0}),
             "the file has both pods and Prometheus series; keep them in separate files");
-    trace->intake->format = reader.series ? "a Prometheus result" : "Kubernetes pods";
-    trace->intake->unit = reader.series ? "result" : "object";
-    if (!(reader.series ? prometheus_finish(prometheus, error)
-                        : pod_history_finish(history, error)))
+    trace->intake->format = reader.series_pods ? "a Prometheus result" : "Kubernetes pods";
+    trace->intake->unit = reader.series_pods ? "result" : "object";
+    if (!(reader.series_pods ? prometheus_add_pods(reader.series_pods, error)
+                             : pod_history_finish(reader.history, error)))
         return false;
     file->as_state = trace->as_state;
     return true;
@@ -209,15 +184,14 @@ static bool check_unknown(struct loader *loader, const struct manifest *manifest
     if (demand)
         return loader_refuse_unless_ignored(
             loader, demand->at, manifest->kind,
-            phrase_printf("the %s \"%s\" asks for devices (\"%s\"), but migsim does not know what "
-                          "pods that kind makes; describe it under \"kinds\" in the scenario",
-                          SHOWN(manifest->kind), SHOWN(kube_name(manifest->object)),
-                          SHOWN(demand->name))
-                .text,
+            FORMATTED("the %s \"%s\" asks for devices (\"%s\"), but migsim does not know what "
+                      "pods that kind makes; describe it under \"kinds\" in the scenario",
+                      SHOWN(manifest->kind), SHOWN(kube_name(manifest->object)),
+                      SHOWN(demand->name)),
             "such objects make no pods", error);
     if (has_containers(manifest->object))
         kube_warn_unmodelled(
-            loader, manifest->object->at, phrase_printf("the kind %s", manifest->kind).text,
+            loader, manifest->object->at, FORMATTED("the kind %s", manifest->kind),
             "its pods ask for no GPU, and their CPU and memory are left out unless "
             "\"kinds\" describes them");
     return true;
@@ -245,37 +219,28 @@ static bool settle(struct loader *loader, const struct manifest *manifest, struc
     if (manifest->recorded_in && manifest->recorded_in->as_state &&
         !loader_refuse_unless_ignored(
             loader, manifest->object->at, "existing-pods",
-            phrase_printf("the %s \"%s\" has pods in the state already, which applying it would "
-                          "keep or replace; take it or them out, or rename it",
-                          SHOWN(manifest->kind), SHOWN(kube_name(manifest->object)))
-                .text,
+            FORMATTED("the %s \"%s\" has pods in the state already, which applying it would "
+                      "keep or replace; take it or them out, or rename it",
+                      SHOWN(manifest->kind), SHOWN(kube_name(manifest->object))),
             "a manifest's pods come on top of those that it has in the state", error))
         return false;
     return manifest_make_pods(loader, manifest, scratch, error);
 }
 
-static int64_t first_arrival_ms(GArray *pods)
-{
-    int64_t first_ms = pods->len ? INT64_MAX : 0;
-
-    for (guint i = 0; i < pods->len; i++)
-        first_ms = MIN(first_ms, pod_at(pods, i)->arrival_ms);
-    return first_ms;
-}
-
 bool kube_workload_finish(struct loader *loader, GError **error)
 {
     g_autoptr(Arena) scratch = arena_create();
-    GPtrArray *files = loader->kube->files;
+    GPtrArray *files = workload_files_of(loader)->all;
+    const GPtrArray *manifests = owners_manifests(loader);
     bool settled = kinds_check(loader, error) && owners_link(loader, error);
 
     for (guint i = 0; i < files->len; i++) {
         struct workload_file *file = files->pdata[i];
 
-        file->start_ms = first_arrival_ms(file->pods);
+        file->start_ms = file->pods->len ? pods_first_arrival_ms(file->pods) : 0;
     }
-    for (guint i = 0; settled && i < loader->kube->manifests->len; i++) {
-        const struct manifest *manifest = loader->kube->manifests->pdata[i];
+    for (guint i = 0; settled && i < manifests->len; i++) {
+        const struct manifest *manifest = manifests->pdata[i];
 
         loader->entry = manifest->file->entry;
         settled = settle(loader, manifest, scratch, error);
@@ -288,11 +253,14 @@ bool kube_workload_finish(struct loader *loader, GError **error)
         const struct workload_file *file = files->pdata[i];
 
         loader->entry = file->entry;
-        settled = settled && volumes_resolve(loader, file, error) &&
-                  node_room_check_claims(loader, file->pods, error);
+        settled = settled && volumes_resolve(loader, file->pods, file->at, error) &&
+                  overfull_node_check_claims(loader, file->pods, error);
         pod_groups_count(loader, file->pods, file->entry);
     }
     loader->entry = NULL;
     return settled && prometheus_settle_classes(loader, error) &&
            pod_groups_resolve(loader, error) && admission_add_tolerations(loader, error);
 }
+
+const struct trace_format kube_format = {.recognises = stream_holds_objects,
+                                         .read_stream = kube_workload_read};

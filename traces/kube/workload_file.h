@@ -2,9 +2,7 @@
 #ifndef TRACES_KUBE_WORKLOAD_FILE_H
 #define TRACES_KUBE_WORKLOAD_FILE_H
 
-#include "traces/pods/trace.h"
-
-bool kube_workload_read(struct stream *stream, struct trace *trace, GError **error);
+#include "traces/loader/loader.h"
 
 /* Objects refer to each other across files, so the pods of all files are completed at once. Call it
  * when every entry has been read, before any list of pods is amended or replaced. */

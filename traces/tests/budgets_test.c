@@ -1,7 +1,7 @@
 /* Which disruption budgets cover which pods, and what a dump says of its pending pods. */
-#include "traces/pods/shapes.h"
-#include "traces/pods/workload.h"
+#include "traces/input/document.h"
 #include "traces/tests/files.h"
+#include "traces/workload/workload.h"
 
 #define BUDGET(name, space, spec)                                                                  \
     "---\n{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: " name               \

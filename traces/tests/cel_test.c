@@ -1,7 +1,7 @@
 /* The subset of CEL: what it accepts, and where it says that it stops. */
 #include "policies/tests/testing.h"
 #include "traces/input/document.h"
-#include "traces/kube/cel.h"
+#include "traces/kube/dra/cel.h"
 
 #define ATTRIBUTE "device.attributes['gpu.nvidia.com']."
 #define CAPACITY "device.capacity[\"gpu.nvidia.com\"]."

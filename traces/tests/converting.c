@@ -1,8 +1,9 @@
 #include "traces/tests/converting.h"
 
-#include "traces/pods/intake.h"
-#include "traces/pods/native_writer.h"
-#include "traces/pods/workload.h"
+#include "traces/input/document.h"
+#include "traces/model/intake.h"
+#include "traces/native/writer.h"
+#include "traces/workload/workload.h"
 
 static void append(void *text, const char *piece, size_t size)
 {

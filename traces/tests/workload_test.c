@@ -1,9 +1,10 @@
 /* Workload entries: merging, speedup, as_mig, and the generator against its theory. */
 #include <math.h>
 
-#include "traces/pods/as_mig.h"
-#include "traces/pods/workload.h"
+#include "traces/input/document.h"
 #include "traces/tests/converting.h"
+#include "traces/workload/as_mig.h"
+#include "traces/workload/workload.h"
 
 #define DRAWS 100000
 

@@ -1,7 +1,8 @@
 #include "bench/measure/conformance/kube_replay.h"
 
 #include "sim/compiled/compile.h"
-#include "traces/nodes/inventory.h"
+#include "traces/loader/inventory.h"
+#include "traces/workload/workload.h"
 
 struct kube_replay *kube_replay_create(const char *scenario, GError **error)
 {

@@ -11,7 +11,8 @@
 #include "bench/measure/conformance/kube_replay.h"
 #include "bench/study/run_set.h"
 #include "sim/run/replay.h"
-#include "traces/kube/objects.h"
+#include "traces/input/objects.h"
+#include "traces/kube/objects/store.h"
 
 struct tally {
     struct kube_replay *replay;

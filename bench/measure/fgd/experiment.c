@@ -4,6 +4,7 @@
 
 #include "bench/study/run_set.h"
 #include "traces/input/table.h"
+#include "traces/workload/workload.h"
 
 enum {
     TRACE,

@@ -8,9 +8,9 @@
 #include "sim/run/replay.h"
 #include "traces/input/document.h"
 #include "traces/input/timestamp.h"
-#include "traces/kube/cel.h"
-#include "traces/pods/native_writer.h"
-#include "traces/pods/pod.h"
+#include "traces/kube/dra/cel.h"
+#include "traces/native/writer.h"
+#include "traces/workload/workload.h"
 
 /* Larger inputs are only read, so that the fuzzer's time goes to the parsers. */
 #define MOST_REPLAYED 64

@@ -1,6 +1,7 @@
 #include "bench/measure/league/mig_benchmark.h"
 
 #include "bench/measure/program.h"
+#include "traces/workload/workload.h"
 
 #define OFFERED_GPUS 100
 #define MEAN_SECONDS 3600

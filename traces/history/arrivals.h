@@ -1,0 +1,36 @@
+/* A trace's column of arrivals: all times or all dates. Whether 03/04/2026 is in March or April is
+ * settled at the end, by the dates that have only one reading. */
+#ifndef TRACES_HISTORY_ARRIVALS_H
+#define TRACES_HISTORY_ARRIVALS_H
+
+#include "traces/history/trace.h"
+
+/* Would the arrivals of these pods, written as bare seconds, be taken for dates? */
+bool arrivals_look_like_dates(const GArray *pods);
+
+/* For a trace of bare numbers. Unix times make it dated, and other dates are refused, unless the
+ * entry's `dates` says what the numbers are. */
+bool disguised_dates_settle(struct trace *trace, struct location at, GError **error);
+
+/* Start zeroed. Lines are 0 until such a row has been seen. */
+struct arrival_column {
+    size_t time_line;
+    size_t zoned_line;
+    size_t zoneless_line;
+    bool has_unit; /* Some time is no bare number. */
+    size_t day_first_line;
+    size_t month_first_line;
+    struct location first_doubt;
+    struct phrase doubtful_text;
+    GArray *doubts;
+};
+
+/* The arrival of the pod that the trace is about to add. */
+bool arrival_column_read(struct arrival_column *arrivals, struct table *table, unsigned column,
+                         struct trace *trace, int64_t *ms, GError **error);
+
+/* Call after the last row, also if `read` is false; returns whether all is well. */
+bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct table *table,
+                           struct trace *trace, GError **error);
+
+#endif

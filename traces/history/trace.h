@@ -1,0 +1,84 @@
+/* One file of a workload while it is read, and how a reader adds recorded pods and jobs to it. */
+#ifndef TRACES_HISTORY_TRACE_H
+#define TRACES_HISTORY_TRACE_H
+
+#include "traces/model/intake.h"
+#include "traces/requests/shape_draft.h"
+
+enum date_order {
+    DATES_DAY_FIRST,
+    DATES_MONTH_FIRST,
+    DATES_UNSTATED,
+};
+
+#define DATE_ORDER_ADVICE                                                                          \
+    "Write YYYY-MM-DD, or give the workload entry \"dates: day-first\" or \"dates: month-first\""
+
+struct trace {
+    struct loader *loader;
+    enum date_order date_order;
+    bool unix_times;             /* Arrivals that are numbers count from 1970. */
+    int64_t default_duration_ms; /* For pods that have none. */
+    int64_t from_ms;             /* When the recording began, since 1970; 0 if that is not known. */
+    GTimeZone *zone;             /* Of dates that name none, while the file is read; or NULL. */
+    bool as_state;               /* Take a dump as the state to start from, and not as a history. */
+    struct intake *intake;
+    bool names_collide;
+    GArray *pods;
+    bool begins_running; /* Some of its first pods are older than it. */
+    bool local_times;    /* Its dates name no zone, and were read as if in UTC. */
+    bool utc_by_rule;    /* Its format says that such dates are in UTC. */
+    bool has_offset;     /* Some of its dates are in another zone than UTC. */
+    bool dated;          /* Arrivals count from 1970, until the workload has found its earliest. */
+};
+
+/* A format is a CSV table, a file of its own syntax, or both. workload/formats.c lists them. */
+struct trace_format {
+    struct table_layout layout;
+    bool (*read)(struct table *table, struct trace *trace, GError **error); /* Or NULL. */
+    bool is_history; /* The user is told how many of the table's rows were used and skipped. */
+
+    bool (*recognises)(const struct stream *stream); /* By its first chunk. Or NULL. */
+    bool (*read_stream)(struct stream *stream, struct trace *trace, GError **error);
+};
+
+/* Account for a job of a history that cannot be replayed, on which `check` fails unless the
+ * scenario ignores it. NEVER_STARTED is one reason; any other means that its record is incomplete.
+ */
+#define NEVER_STARTED "a job that never started, and so has no duration"
+void trace_skip_job(struct trace *trace, const char *reason);
+
+#define NOT_RECORDED INT64_C(-1)
+#define WAIT_NOT_KNOWN INT64_C(-2) /* As `scheduled_ms`: the pod did start. */
+
+struct recorded_times {
+    int64_t created_ms;
+    int64_t scheduled_ms;
+    int64_t ended_ms;
+};
+
+/* Let the pod arrive at its creation and, if it has an end, last from its scheduling or else its
+ * creation. Returns its wait since `from_ms`, or NOT_RECORDED. */
+int64_t recorded_times_apply(struct recorded_times times, int64_t from_ms, struct pod *pod);
+
+/* Add such a pod, and note its wait. */
+bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
+                        struct recorded_times times, GError **error);
+
+struct recorded_job {
+    const char *name;
+    int64_t nodes; /* From 1 to MAX_NODES. */
+    struct recorded_times times;
+    const char *gang; /* If NULL, a job on several nodes gets a name that no other job has. */
+};
+
+/* Add the pod for node number `index`, which asks for `draft`. Use one `job` for all its nodes. */
+bool job_pods_add_one(struct trace *trace, struct recorded_job *job, int64_t index,
+                      struct shape_draft *draft, GError **error);
+
+/* Add all the pods of a job that asks for `totals` over its nodes. Cores, memory and devices are
+ * spread evenly, and the first nodes take what is left over. A share of a GPU is each pod's own. */
+bool job_pods_add(struct trace *trace, struct recorded_job job, const struct shape_draft *totals,
+                  GError **error);
+
+#endif

@@ -1,0 +1,32 @@
+/* The GPUs and instances of a node, as claims see them. */
+#ifndef TRACES_KUBE_DRA_DEVICE_SETS_H
+#define TRACES_KUBE_DRA_DEVICE_SETS_H
+
+#include "traces/loader/loader.h"
+
+/* One for all nodes whose devices are alike, since nodes with different sets differ in kind. */
+struct device_set {
+    struct mig_slices slices;
+    const struct value **descriptions; /* Each device as a ResourceSlice lists it. */
+    const struct mig_model *model;
+};
+
+/* `signature` must spell out the devices. NULL if no such set has been added. */
+const struct device_set *device_set_find(const struct loader *loader, const char *signature);
+const struct device_set *device_set_add(struct loader *loader, const char *signature,
+                                        const struct mig_model *model, const GArray *devices,
+                                        const GPtrArray *descriptions);
+
+const GPtrArray *device_sets_all(const struct loader *loader);
+
+/* NULL if the node has no DRA driver for its GPUs. */
+const struct device_set *device_set_of(const struct mig_node_spec *node);
+
+/* Find a device, by the name that a claim records, among those that a node has. */
+bool device_set_locate(const struct loader *loader, const struct mig_node_spec *node,
+                       const char *name, struct mig_device *device);
+
+/* Give each node that has slices the GPUs that they describe; make the node if there is none. */
+bool slices_apply(struct loader *loader, GError **error);
+
+#endif

@@ -1,0 +1,347 @@
+#include "traces/kube/manifests/manifests.h"
+
+#include <string.h>
+
+#include "traces/kube/manifests/cron.h"
+#include "traces/kube/manifests/pod_sets.h"
+#include "traces/kube/manifests/validation.h"
+#include "traces/kube/objects/pod_labels.h"
+#include "traces/kube/objects/store.h"
+#include "traces/kube/pods/admission.h"
+#include "traces/kube/pods/pod_groups.h"
+#include "traces/kube/pods/pod_spec.h"
+#include "traces/kube/pods/volumes.h"
+#include "traces/loader/inventory.h"
+
+struct maker {
+    struct loader *loader;
+    const struct manifest *manifest;
+    struct arena *scratch;
+    uint32_t serial; /* The number of pods before its own tells it from others of its name. */
+};
+
+/* False if the Job's deadline has passed by then. */
+static bool begin_next_wave(struct loader *loader, struct pod *pod)
+{
+    struct shape shape = *shapes_get(loader->shapes, pod->shape);
+
+    pod->arrival_ms = MIN(pod->arrival_ms + pod->duration_ms, 2 * TIME_LIMIT_MS);
+    if (!shape.life.lifetime_ms)
+        return true;
+    shape.life.lifetime_ms -= pod->duration_ms;
+    if (shape.life.lifetime_ms > 0)
+        pod->shape = shapes_add(loader->shapes, &shape);
+    return shape.life.lifetime_ms > 0;
+}
+
+/* How many pods the set makes in all. Pods that never finish have no successors. */
+static int64_t total_of(const struct pod_set *set, int64_t duration_ms)
+{
+    return set->completions >= 0 && duration_ms != RUNS_TO_THE_END ? set->completions
+                                                                   : set->replicas;
+}
+
+/* Pods like `pod`, called NAME-0 and so on, `replicas` at a time. */
+static bool add_numbered(const struct maker *maker, const struct pod_set *set, struct pod pod,
+                         GError **error)
+{
+    struct location at = maker->manifest->object->at;
+    int64_t count = total_of(set, pod.duration_ms);
+
+    if (!pods_reserve(maker->loader, (size_t)count, at, error))
+        return false;
+    if (count > set->replicas)
+        kube_warn_unmodelled(
+            maker->loader, at, "a Job's waiting for one pod before it makes the next",
+            "its pods arrive in waves one duration apart, even if earlier ones had to wait");
+    for (int64_t i = 0; i < count; i++, pod.serial++) {
+        if (i && i % set->replicas == 0 && !begin_next_wave(maker->loader, &pod))
+            break;
+        g_array_append_val(maker->manifest->file->pods, pod);
+    }
+    return true;
+}
+
+static bool refuse_untimed(const struct maker *maker, const struct pod_set *set,
+                           const struct shape_draft *draft, GError **error)
+{
+    struct phrase problem = phrase_printf(
+        "the %s \"%s\" repeats, so it needs \"duration\" beside its file, and an \"until\" of at "
+        "most ten years in the scenario",
+        SHOWN(maker->manifest->kind), SHOWN(set->name));
+
+    if (draft->request.want_count || find_device_request(set->template, NULL))
+        return loader_refuse_unless_ignored(maker->loader, set->cron->at, maker->manifest->kind,
+                                            problem.text, "such objects make no pods", error);
+    kube_warn_unmodelled(maker->loader, set->cron->at,
+                         "a schedule without \"duration\" and \"until\"",
+                         "its pods ask for no GPU, and their CPU and memory are left out");
+    return true;
+}
+
+/* A Job for each time of the schedule, called NAME-MINUTE. */
+static bool add_repeated(const struct maker *maker, const struct pod_set *set,
+                         struct shape_draft *draft, struct pod pod, GError **error)
+{
+    enum {
+        ALLOW,
+        FORBID,
+        REPLACE
+    };
+    struct loader *loader = maker->loader;
+    g_autoptr(GArray) times = g_array_new(false, false, sizeof(int64_t));
+    const struct value *schedule = NULL;
+    const char *gang = draft->shape.gang;
+    int64_t from_ms = 0;
+    int64_t until_ms = INT64_MAX;
+    int64_t late_seconds = INT32_MAX;
+    int64_t free_ms = 0;
+    unsigned policy = ALLOW;
+
+    if (!value_require(set->cron, "schedule", &schedule, error) ||
+        !value_get_choice(set->cron, "concurrencyPolicy", KEYS("Allow", "Forbid", "Replace"),
+                          &policy, error) ||
+        !value_get_integer(set->cron, "startingDeadlineSeconds", 0, INT32_MAX, &late_seconds,
+                           error) ||
+        !value_get_time_ms(loader->entry, "at", &from_ms, error) ||
+        !value_get_time_ms(loader->scenario, "until", &until_ms, error))
+        return false;
+    if (pod.duration_ms == RUNS_TO_THE_END || until_ms > CRON_LIMIT_MS)
+        return refuse_untimed(maker, set, draft, error);
+    if (!cron_times(value_field(schedule), from_ms, until_ms, times, error))
+        return false;
+
+    int64_t waves = (total_of(set, pod.duration_ms) + set->replicas - 1) / set->replicas;
+    int64_t length_ms = (int64_t)MIN((double)waves * (double)pod.duration_ms,
+                                     (double)(set->deadline_ms ? set->deadline_ms : TIME_LIMIT_MS));
+
+    for (guint i = 0; i < times->len; i++) {
+        int64_t due_ms = g_array_index(times, int64_t, i);
+        int64_t next_ms = i + 1 < times->len ? g_array_index(times, int64_t, i + 1) : until_ms;
+        int64_t start_ms = policy == FORBID ? MAX(due_ms, free_ms) : due_ms;
+        struct pod run = pod;
+
+        /* Of the times that were missed, only the latest is made up for. */
+        if (start_ms >= next_ms || start_ms - due_ms > 1000 * late_seconds)
+            continue;
+        free_ms = start_ms + length_ms;
+        draft->shape.life.lifetime_ms = policy == REPLACE && i + 1 < times->len && free_ms > next_ms
+                                            ? next_ms - start_ms
+                                            : set->deadline_ms;
+        if (set->gang)
+            draft->shape.gang = arena_printf(maker->scratch, "%s-%u", gang, i);
+        run.arrival_ms += start_ms - from_ms;
+        run.name = arena_printf(loader->arena, "%s-%" G_GINT64_FORMAT, set->name, due_ms / 60000);
+        run.shape = shape_draft_finish(draft, loader);
+        if (!add_numbered(maker, set, run, error))
+            return false;
+    }
+    return true;
+}
+
+static void add_daemon_tolerations(struct mig_request_spec *request, bool host_network,
+                                   struct arena *scratch)
+{
+    static const struct mig_toleration added[] = {
+        {"node.kubernetes.io/not-ready", "", true, MIG_EFFECT_NO_EXECUTE},
+        {"node.kubernetes.io/unreachable", "", true, MIG_EFFECT_NO_EXECUTE},
+        {"node.kubernetes.io/disk-pressure", "", true, MIG_EFFECT_NO_SCHEDULE},
+        {"node.kubernetes.io/memory-pressure", "", true, MIG_EFFECT_NO_SCHEDULE},
+        {"node.kubernetes.io/pid-pressure", "", true, MIG_EFFECT_NO_SCHEDULE},
+        {"node.kubernetes.io/unschedulable", "", true, MIG_EFFECT_NO_SCHEDULE},
+        /* With hostNetwork only. */
+        {"node.kubernetes.io/network-unavailable", "", true, MIG_EFFECT_NO_SCHEDULE}};
+    for (size_t i = 0; i < G_N_ELEMENTS(added) - !host_network; i++)
+        request_add_toleration(scratch, request, added[i]);
+}
+
+static bool add_daemons(const struct maker *maker, const struct pod_set *set,
+                        struct shape_draft *draft, struct pod pod, GError **error)
+{
+    const struct manifest *manifest = maker->manifest;
+    struct loader *loader = maker->loader;
+    const char *only = draft->shape.node;
+    bool host_network = false;
+
+    if (!value_get_boolean(value_get(set->template, "spec"), "hostNetwork", &host_network, error))
+        return false;
+    add_daemon_tolerations(&draft->request, host_network, maker->scratch);
+    if (!loader->nodes->len)
+        input_warn(loader->warnings, manifest->object->at,
+                   "a DaemonSet makes no pod without a cluster; convert its scenario instead");
+    for (guint i = 0; i < loader->nodes->len; i++) {
+        const struct mig_node_spec *node = inventory_node(loader, i);
+
+        if (mig_check_constraints(&draft->request, node) != MIG_FITS ||
+            (only && strcmp(only, node->name) != 0))
+            continue;
+        draft->shape.node = node->name;
+        pod.arrival_ms = manifest->file->start_ms + inventory_joins_ms(loader, i);
+        pod.name = arena_printf(maker->scratch, "%s-%s", set->name, node->name);
+        pod.shape = shape_draft_finish(draft, loader);
+        if (!pods_add(loader, manifest->file->pods, pod, manifest->object->at, error))
+            return false;
+    }
+    return true;
+}
+
+struct operator_gangs {
+    GHashTable *manifests; /* From a gang's name to the first manifest that made it. */
+};
+
+DEFINE_LOADER_STATE(operator_gangs, arena_table(arena, g_free))
+
+/* A second object of one name gets a gang of its own, so that it cannot hold up the first. */
+static const char *gang_name(const struct maker *maker, const char *name)
+{
+    const struct manifest *manifest = maker->manifest;
+    GHashTable *gangs = operator_gangs_of(maker->loader)->manifests;
+    const char *gang =
+        arena_printf(maker->scratch, "%s/%s/%s", manifest->space, manifest->kind, name);
+
+    if (!g_hash_table_contains(gangs, gang))
+        g_hash_table_insert(gangs, g_strdup(gang), (gpointer)manifest);
+    return g_hash_table_lookup(gangs, gang) == manifest
+               ? gang
+               : arena_printf(maker->scratch, "%s/%u", gang, maker->serial);
+}
+
+static bool read_template(const struct maker *maker, const struct pod_set *set,
+                          struct shape_draft *draft, GError **error)
+{
+    const struct manifest *manifest = maker->manifest;
+    const struct value *controller = *set->kind ? set->controller : NULL;
+    const struct value *pod = set->template;
+    struct loader *loader = maker->loader;
+    struct shape *shape = &draft->shape;
+    const char *forbidden = NULL;
+
+    if (!manifest_check_keys(loader, controller, pod, error) ||
+        !admission_apply(loader, manifest->space, maker->scratch, &pod, &forbidden, error) ||
+        !pod_spec_read(loader, pod, manifest->space, maker->scratch, draft, error))
+        return false;
+    if (!shape->rejection)
+        shape->rejection = manifest_objection(manifest->object, controller, pod, &draft->request);
+    if (!shape->rejection)
+        shape->rejection = forbidden;
+    if (value_path(set->controller, "spec volumeClaimTemplates"))
+        shape->volumes =
+            volumes_read(value_get(pod, "spec"),
+                         value_path(set->controller, "spec volumeClaimTemplates"), maker->scratch);
+    shape->life.owns_name = true;
+    shape->life.lifetime_ms = set->deadline_ms;
+    if (set->template != manifest->object)
+        shape->life.controller = set->recreated_by;
+    /* Kubernetes ends most made-up names at random, so only an exact name can be taken twice. */
+    if (!value_path(manifest->object, "metadata name"))
+        shape->name_scope = arena_printf(maker->scratch, "%u", maker->serial);
+    else if (set->template != manifest->object && strcmp(set->kind, "StatefulSet") != 0)
+        shape->name_scope = manifest->key;
+    if (set->spread)
+        shape->owner = kube_owner_number(loader, manifest->kind, manifest->space, set->name);
+    if (set->gang) {
+        shape->gang = gang_name(maker, set->gang);
+        shape->gang_minimum = (uint32_t)set->gang_minimum;
+    } else {
+        pod_group_join(loader, pod, shape);
+    }
+    return true;
+}
+
+static bool read_stateful_set(struct loader *loader, const struct pod_set *set, uint32_t *serial,
+                              GError **error)
+{
+    const struct value *spec = value_get(set->controller, "spec");
+    int64_t start = 0;
+
+    if (set->replicas > 1 && strcmp(value_text(spec, "podManagementPolicy", ""), "Parallel") != 0)
+        kube_warn_unmodelled(
+            loader, set->controller->at, "a StatefulSet's ordered start",
+            "every replica that finds no room counts as pending, and not only the first");
+    if (!value_get_integer(value_get(spec, "ordinals"), "start", 0, INT32_MAX, &start, error))
+        return false;
+    *serial = (uint32_t)start;
+    return true;
+}
+
+static bool add_set(const struct maker *maker, const struct pod_set *set, GError **error)
+{
+    const struct manifest *manifest = maker->manifest;
+    struct pod pod = {.arrival_ms = manifest->file->start_ms,
+                      .duration_ms = manifest->file->duration_ms,
+                      .name = set->name};
+    struct shape_draft draft;
+
+    if (!read_template(maker, set, &draft, error))
+        return false;
+    if (set->cron)
+        return add_repeated(maker, set, &draft, pod, error);
+    if (set->recreated_by == CONTROLLER_DAEMON_SET)
+        return add_daemons(maker, set, &draft, pod, error);
+    pod.shape = shape_draft_finish(&draft, maker->loader);
+    if (set->template == manifest->object)
+        return pods_add(maker->loader, manifest->file->pods, pod, manifest->object->at, error);
+    pod.name = arena_text(maker->loader->arena, set->name);
+    return (strcmp(set->kind, "StatefulSet") != 0 ||
+            read_stateful_set(maker->loader, set, &pod.serial, error)) &&
+           add_numbered(maker, set, pod, error);
+}
+
+/* Controllers label their pods with the name of the object. */
+static const struct {
+    const char *kind;
+    const char *label;
+} name_labels[] = {
+    {"Job", "job-name"},
+    {"Job", "batch.kubernetes.io/job-name"},
+    {"RayCluster", "ray.io/cluster"},
+    {"PyTorchJob", "training.kubeflow.org/job-name"},
+    {"TFJob", "training.kubeflow.org/job-name"},
+    {"XGBoostJob", "training.kubeflow.org/job-name"},
+    {"PaddleJob", "training.kubeflow.org/job-name"},
+    {"JAXJob", "training.kubeflow.org/job-name"},
+    {"MPIJob", "training.kubeflow.org/job-name"},
+};
+
+static const char *labels_of(const struct maker *maker, const struct pod_set *set)
+{
+    const struct manifest *manifest = maker->manifest;
+    const struct value *labels = value_path(set->template, "metadata labels");
+    const struct value *name = value_path(manifest->object, "metadata name");
+    const char *own = value_text(manifest->rule, "label", NULL);
+
+    if (own)
+        labels = value_with(maker->scratch, labels, own, name);
+    for (size_t i = 0; i < G_N_ELEMENTS(name_labels); i++)
+        if (strcmp(manifest->kind, name_labels[i].kind) == 0)
+            labels = value_with(maker->scratch, labels, name_labels[i].label, name);
+    return pod_labels_intern(maker->loader, labels);
+}
+
+bool manifest_make_pods(struct loader *loader, const struct manifest *manifest,
+                        struct arena *scratch, GError **error)
+{
+    g_autoptr(GArray) sets = g_array_new(false, false, sizeof(struct pod_set));
+    struct maker maker = {loader, manifest, scratch, (uint32_t)loader->pod_count};
+    bool suspended = false;
+
+    if (!pod_sets_find(loader, manifest, scratch, sets, &suspended, error))
+        return false;
+    for (guint i = 0; i < sets->len; i++) {
+        const struct pod_set *set = &g_array_index(sets, struct pod_set, i);
+        guint first = manifest->file->pods->len;
+
+        if (set->replicas && !add_set(&maker, set, error))
+            return false;
+        pod_labels_note(loader, manifest->file->pods, first, labels_of(&maker, set));
+    }
+    /* One warning for each kind, since a dump may have thousands. */
+    if (suspended && loader->pod_count == maker.serial &&
+        loader_first_mention(loader, FORMATTED("an idle %s", manifest->kind)))
+        input_warn(
+            loader->warnings, manifest->object->at,
+            "the %s %s has ended, is suspended or is paused, so it makes no pod; nor do others "
+            "like it",
+            SHOWN(manifest->kind), SHOWN(kube_name(manifest->object)));
+    return true;
+}

@@ -1,0 +1,49 @@
+/* The objects that may make pods, and who owns whom among them, so that no pod is counted twice. */
+#ifndef TRACES_KUBE_MANIFESTS_OWNERS_H
+#define TRACES_KUBE_MANIFESTS_OWNERS_H
+
+#include "traces/loader/loader.h"
+#include "traces/model/intake.h"
+
+struct workload_file {
+    GArray *pods;
+    const struct value *entry;
+    struct location at;
+    struct intake *intake; /* NULL unless the file has recorded pods. */
+    bool as_state;
+    int64_t start_ms;    /* When its manifests arrive: with its first recorded pod. */
+    int64_t duration_ms; /* Or RUNS_TO_THE_END. */
+};
+
+struct manifest {
+    const struct workload_file *file;
+    const struct value *object; /* NULL once it has been deleted. */
+    const struct value *rule;   /* Its entry in the table of kinds, or NULL. */
+    const char *kind;
+    const char *space;
+    const char *key;
+    /* The rest is set by owners_link(). */
+    struct manifest *owner;
+    bool owns_controllers; /* Some object below it is of a kind that makes pods. */
+    const struct workload_file *recorded_in; /* A file that records pods of it, or NULL. */
+};
+
+/* Keep a copy of the object. False if it is only a later state of one that was kept before. */
+bool owners_keep(struct loader *loader, const struct workload_file *file, const struct value *rule,
+                 const char *kind, const struct value *object, bool deleted);
+const GPtrArray *owners_manifests(const struct loader *loader); /* In the order read. */
+
+/* Note the controllers of a recorded pod, and that the file has pods of its namespace. */
+void owners_note_pod(struct loader *loader, const struct workload_file *file,
+                     const struct value *pod);
+
+/* Once all files have been read. */
+bool owners_link(struct loader *loader, GError **error);
+
+/* Are its pods among the recorded ones? */
+bool manifest_is_recorded(const struct loader *loader, const struct manifest *manifest);
+
+/* Does an object above or below it stand for its pods? */
+bool manifest_is_covered(const struct manifest *manifest);
+
+#endif

@@ -1,0 +1,28 @@
+/* An object's pods by the table of kinds: so many of this template, and so many of that. */
+#ifndef TRACES_KUBE_MANIFESTS_POD_SETS_H
+#define TRACES_KUBE_MANIFESTS_POD_SETS_H
+
+#include "traces/kube/manifests/owners.h"
+
+struct pod_set {
+    const char *name;
+    const char *kind; /* Of `controller`, if that is one of Kubernetes' own; or else empty. */
+    const struct value *controller; /* The object itself, or one within it. */
+    const struct value *template;
+    const struct value *cron; /* The spec of the CronJob that repeats it, or NULL. */
+    enum controller recreated_by;
+    bool spread; /* kube-scheduler takes its pods for replicas of each other. */
+    int64_t replicas;
+    int64_t completions; /* Or -1. */
+    int64_t needed;      /* Toward its gang's minimum, unless the object states that. */
+    int64_t deadline_ms;
+    const char *gang;
+    int64_t gang_minimum;
+};
+
+/* Append to an array of struct pod_set. `*suspended` says if the object is suspended or has ended.
+ * The sets point into `scratch`. */
+bool pod_sets_find(struct loader *loader, const struct manifest *manifest, struct arena *scratch,
+                   GArray *sets, bool *suspended, GError **error);
+
+#endif

@@ -1,0 +1,14 @@
+/* Nodes whose GPUs are offered by something other than NVIDIA's device plugin: HAMi, Volcano,
+ * Aliyun, openb or InstaSlice. */
+#ifndef TRACES_KUBE_NODES_SHARING_H
+#define TRACES_KUBE_NODES_SHARING_H
+
+#include "traces/loader/loader.h"
+
+/* `*shared` says if the node is one. Then it gets its GPUs and the labels of migpolicy/parts.h, and
+ * loses the counters that stood for those GPUs. It must have its other labels and counters. */
+bool node_shares_read(struct loader *loader, const struct value *object,
+                      const struct value *allocatable, struct mig_node_spec *node, bool *shared,
+                      GError **error);
+
+#endif

@@ -1,0 +1,140 @@
+#include "traces/kube/objects/budgets.h"
+
+#include <string.h>
+
+#include "traces/kube/objects/pod_labels.h"
+#include "traces/requests/labels.h"
+
+struct budget_selector {
+    uint32_t budget;
+    struct mig_term term;
+};
+
+struct budget_index {
+    GHashTable *by_name;  /* From NAMESPACE/NAME to its struct budget_selector. */
+    GHashTable *by_space; /* From a namespace to an array of pointers to the same. */
+};
+
+DEFINE_LOADER_STATE(budget_index, arena_table(arena, NULL), arena_table(arena, NULL))
+
+/* The disruption controller lets a budget that states neither amount allow nothing. */
+static bool read_limit(const struct value *spec, struct disruption_budget *budget, GError **error)
+{
+    const struct value *minimum = value_get(spec, "minAvailable");
+    const struct value *maximum = value_get(spec, "maxUnavailable");
+    int64_t amount = 0;
+
+    budget->is_maximum = !minimum;
+    if (minimum && maximum)
+        return INPUT_FAIL(
+            error, maximum->at,
+            "a PodDisruptionBudget takes minAvailable or maxUnavailable, but not both");
+    if (!minimum && !maximum)
+        return true;
+
+    struct field field = value_field(minimum ? minimum : maximum);
+
+    budget->is_percent = g_str_has_suffix(field.text, "%");
+
+    g_autofree char *digits = g_strndup(field.text, strlen(field.text) - budget->is_percent);
+
+    if (!field_integer((struct field){.text = digits}, 0, budget->is_percent ? 100 : INT32_MAX,
+                       &amount, NULL))
+        return FIELD_FAIL(field, error, "a number of pods, or a percentage from 0% to 100%");
+    budget->amount = (int32_t)amount;
+    return true;
+}
+
+static struct budget_selector *find_or_add(struct loader *loader, const char *space,
+                                           const char *name)
+{
+    struct budget_index *index = budget_index_of(loader);
+    char *key = arena_printf(loader->arena, "%s/%s", space, name);
+    struct budget_selector *selector = g_hash_table_lookup(index->by_name, key);
+
+    if (selector && *name)
+        return selector;
+    selector = ARENA_NEW(loader->arena, struct budget_selector, 1);
+    selector->budget = loader->budgets->len;
+    g_array_set_size(loader->budgets, selector->budget + 1);
+    g_hash_table_insert(index->by_name, key, selector);
+    if (!g_hash_table_contains(index->by_space, space))
+        g_hash_table_insert(index->by_space, (gpointer)space, arena_pointers(loader->arena));
+    g_ptr_array_add(g_hash_table_lookup(index->by_space, space), selector);
+    return selector;
+}
+
+bool budgets_keep(struct loader *loader, const char *space, const char *name,
+                  const struct value *object, GError **error)
+{
+    struct disruption_budget budget = {.space = arena_text(loader->arena, space),
+                                       .name = arena_text(loader->arena, name)};
+    const struct value *spec = value_get(object, "spec");
+
+    if (!value_expect_keys(
+            spec, KEYS("minAvailable", "maxUnavailable", "selector", "unhealthyPodEvictionPolicy"),
+            error) ||
+        !read_limit(spec, &budget, error))
+        return false;
+
+    struct budget_selector *selector = find_or_add(loader, budget.space, name);
+    const struct value *stated = value_get(spec, "selector");
+
+    g_array_index(loader->budgets, struct disruption_budget, selector->budget) = budget;
+    return label_selector_read(loader->arena, stated ? value_copy(loader->arena, stated) : NULL,
+                               &selector->term, error);
+}
+
+/* The pod that replaces a covered pod is covered too. */
+static uint32_t with_budgets(struct shapes *shapes, uint32_t number, const GArray *budgets)
+{
+    struct shape shape = *shapes_get(shapes, number);
+
+    shape.budgets = (const void *)budgets->data;
+    shape.budget_count = budgets->len;
+    if (shape.life.successor)
+        shape.life.successor = with_budgets(shapes, shape.life.successor - 1, budgets) + 1;
+    return shapes_add(shapes, &shape);
+}
+
+static void cover(struct loader *loader, const struct labelled_pods *pods, GArray *covering)
+{
+    const struct budget_index *index = budget_index_of(loader);
+    struct pod *first = pod_at(pods->list, pods->first);
+    const GPtrArray *selectors = g_hash_table_lookup(
+        index->by_space, shape_namespace(shapes_get(loader->shapes, first->shape)));
+    uint32_t plain = UINT32_MAX;
+    uint32_t covered = 0;
+
+    g_array_set_size(covering, 0);
+    for (guint i = 0; selectors && i < selectors->len; i++) {
+        const struct budget_selector *selector = selectors->pdata[i];
+
+        if (pod_labels_match(loader, pods->labels, &selector->term))
+            g_array_append_val(covering, selector->budget);
+    }
+    for (struct pod *pod = first; covering->len && pod < first + pods->count; pod++) {
+        if (pod->shape != plain)
+            covered = with_budgets(loader->shapes, plain = pod->shape, covering);
+        pod->shape = covered;
+    }
+}
+
+void budgets_apply(struct loader *loader)
+{
+    const GArray *noted = pod_labels_noted(loader);
+    g_autoptr(GArray) covering = g_array_new(false, false, sizeof(uint32_t));
+
+    if (!loader->budgets->len)
+        return;
+    for (guint i = 0; i < noted->len; i++)
+        cover(loader, &g_array_index(noted, struct labelled_pods, i), covering);
+    FOR_EACH_CHILD(event, value_get(loader->scenario, "events")) {
+        if (g_ascii_strcasecmp(value_text(event, "do", ""), "drain") == 0) {
+            input_warn(loader->warnings, event->at,
+                       "a drain evicts its pods at once, and does not wait for their "
+                       "PodDisruptionBudgets");
+            return;
+        }
+    }
+}

@@ -1,0 +1,362 @@
+#include "traces/kube/recorded/dump.h"
+
+#include <string.h>
+
+#include "traces/kube/objects/pod_labels.h"
+#include "traces/kube/objects/store.h"
+#include "traces/kube/pods/pod_groups.h"
+#include "traces/kube/pods/pod_spec.h"
+#include "traces/kube/recorded/overfull_nodes.h"
+#include "traces/kube/recorded/recorded_pod.h"
+#include "traces/loader/inventory.h"
+
+#define CONTAINER_LISTS KEYS("initContainerStatuses", "containerStatuses")
+
+static bool pod_has_completed(const struct value *pod)
+{
+    return g_strv_contains(KEYS("Succeeded", "Failed"),
+                           value_text(value_get(pod, "status"), "phase", ""));
+}
+
+/* The condition PodScheduled, if its status is `truth`. */
+static const struct value *scheduling(const struct value *status, const char *truth)
+{
+    FOR_EACH_CHILD(condition, value_get(status, "conditions"))
+        if (strcmp(value_text(condition, "type", ""), "PodScheduled") == 0 &&
+            g_ascii_strcasecmp(value_text(condition, "status", ""), truth) == 0)
+            return condition;
+    return NULL;
+}
+
+static bool keep_latest(const struct value *map, const char *key, int64_t *latest_ms,
+                        GError **error)
+{
+    int64_t time_ms = *latest_ms;
+    bool read = kube_get_time(map, key, &time_ms, error);
+
+    *latest_ms = MAX(*latest_ms, time_ms);
+    return read;
+}
+
+/* When the last container stopped. If that is not known of one that ran, as after an eviction, the
+ * last change of a condition is the best that is known. */
+static bool read_completion(const struct value *status, struct recorded_times *times,
+                            GError **error)
+{
+    bool knows_all = value_first(value_get(status, "containerStatuses")) != NULL;
+
+    times->ended_ms = MAX(times->created_ms, times->scheduled_ms);
+    for (const char *const *list = CONTAINER_LISTS; *list; list++) {
+        FOR_EACH_CHILD(container, value_get(status, *list)) {
+            int64_t finished_ms = NOT_RECORDED;
+
+            if (!kube_get_time(value_path(container, "state terminated"), "finishedAt",
+                               &finished_ms, error))
+                return false;
+            times->ended_ms = MAX(times->ended_ms, finished_ms);
+            knows_all &= finished_ms != NOT_RECORDED;
+        }
+    }
+    FOR_EACH_CHILD(condition, knows_all ? NULL : value_get(status, "conditions"))
+        if (!keep_latest(condition, "lastTransitionTime", &times->ended_ms, error))
+            return false;
+    return true;
+}
+
+/* A pod that has not completed ends at its deletionTimestamp, if it has one. */
+static bool pod_times_read(const struct value *pod, struct recorded_times *times, GError **error)
+{
+    const struct value *metadata = value_get(pod, "metadata");
+    const struct value *status = value_get(pod, "status");
+
+    *times = (struct recorded_times){NOT_RECORDED, NOT_RECORDED, NOT_RECORDED};
+    return kube_get_time(metadata, "creationTimestamp", &times->created_ms, error) &&
+           kube_get_time(status, "startTime", &times->scheduled_ms, error) &&
+           kube_get_time(scheduling(status, "True"), "lastTransitionTime", &times->scheduled_ms,
+                         error) &&
+           (pod_has_completed(pod)
+                ? read_completion(status, times, error)
+                : kube_get_time(metadata, "deletionTimestamp", &times->ended_ms, error));
+}
+
+/* Is its condition PodScheduled false? */
+static bool pod_is_unschedulable(const struct value *pod)
+{
+    return scheduling(value_get(pod, "status"), "False") != NULL;
+}
+
+static bool mentions_any(const char *text, const char *const *phrases)
+{
+    for (; *phrases; phrases++)
+        if (strstr(text, *phrases))
+            return true;
+    return false;
+}
+
+/* Is this another scheduler's way to say that the nodes have no room for the pod or its gang? What
+ * begins "0/3 nodes are available" comes from a kube-scheduler under another name. */
+static bool is_about_room(const char *message)
+{
+    return !mentions_any(message, KEYS("quota", "queue")) &&
+           mentions_any(message,
+                        KEYS("insufficient", "enough", "resource fit", "resources were", "gang",
+                             "pod group is not ready", "podgroup", "nodes are available"));
+}
+
+/* Give a pending pod's shape a gate, if its scheduler's message names an obstacle that migsim does
+ * not model. The shape's `scheduler` must be set. The gate's text lasts as `pod` does. */
+static void pod_hold_if_unmodelled(const struct value *pod, struct shape *shape)
+{
+    const char *message = value_text(scheduling(value_get(pod, "status"), "False"), "message", "");
+    g_autofree char *lower = g_ascii_strdown(message, -1);
+    /* The last three are said only of nodes that had room for the pod. */
+    bool lacks_volume = mentions_any(
+        lower, KEYS("unbound immediate persistentvolumeclaims", "persistentvolumeclaim \"",
+                    "volume node affinity conflict", "match persistentvolume's node affinity",
+                    "find available persistent volumes to bind"));
+
+    shape->gate_is_constraint =
+        !lacks_volume &&
+        mentions_any(lower, KEYS("free ports", "pod affinity", "anti-affinity", "topology spread"));
+    if (lacks_volume || shape->gate_is_constraint ||
+        (shape->scheduler && *message && !is_about_room(lower)))
+        shape->gate = message;
+}
+
+/* Why a bound pod's containers cannot start, such as "ImagePullBackOff", or NULL. Likewise. */
+static const char *pod_start_trouble(const struct value *pod)
+{
+    for (const char *const *list = CONTAINER_LISTS; *list; list++) {
+        FOR_EACH_CHILD(container, value_get(value_get(pod, "status"), *list)) {
+            const char *reason = value_text(value_path(container, "state waiting"), "reason", "");
+
+            if (!g_strv_contains(KEYS("", "ContainerCreating", "PodInitializing"), reason))
+                return reason;
+        }
+    }
+    return NULL;
+}
+
+#define DEFAULT_GRACE_SECONDS 30
+
+struct record {
+    struct recorded_pod pod;
+    bool gone;
+    bool is_pending;
+    bool is_unschedulable;
+    const char *labels;
+    int64_t started_ms;
+    int64_t grace_ms; /* Of a pod that is being deleted. */
+};
+
+struct pod_history {
+    struct trace *trace;
+    struct arena *arena;
+    GHashTable *by_identity;
+    GPtrArray *records;
+    int64_t latest_ms; /* Of all times that are known to have passed. */
+    bool is_watch;
+};
+
+struct pod_history *pod_history_create(struct trace *trace, struct arena *arena)
+{
+    return ARENA_MAKE(arena, struct pod_history, .trace = trace, .arena = arena,
+                      .by_identity = arena_table(arena, NULL), .records = arena_pointers(arena));
+}
+
+bool pod_is_recorded(const struct value *pod)
+{
+    return value_path(pod, "metadata creationTimestamp") && value_path(pod, "status phase");
+}
+
+static bool read_shape(struct pod_history *history, const struct value *pod, struct arena *scratch,
+                       struct record *record, GError **error)
+{
+    struct loader *loader = history->trace->loader;
+    struct shape_draft draft;
+    struct shape *shape = &draft.shape;
+
+    if (!pod_spec_read(loader, pod, kube_namespace_in(loader, pod), scratch, &draft, error))
+        return false;
+    record->pod.node = g_intern_string(g_steal_pointer(&shape->node));
+    record->started_ms = shape->life.recorded_start_ms;
+    shape->life.recorded_start_ms = 0;
+    shape->life.controller = MAX(shape->life.controller, CONTROLLER_NONE);
+    shape->life.deadline_ms = 0; /* The recorded duration has it in it, and a state has no clock. */
+    shape->rejection = NULL;     /* The API server did take it. */
+    if (record->pod.node && shape->life.controller == CONTROLLER_DAEMON_SET)
+        draft.request.affinity_count = 0; /* Else each of its pods would be a request of its own. */
+    if (record->is_pending && record->pod.node && pod_start_trouble(pod))
+        shape->stall = arena_printf(scratch, "bound, but stuck in %s", pod_start_trouble(pod));
+    if (record->is_pending && !record->pod.node && !shape->gate)
+        pod_hold_if_unmodelled(pod, shape);
+    /* Volcano leaves a pod without the condition until its group has been admitted. */
+    record->is_unschedulable = !record->pod.node && (pod_is_unschedulable(pod) || shape->scheduler);
+    record->labels = pod_labels_intern(loader, value_path(pod, "metadata labels"));
+    pod_group_join(loader, pod, shape);
+    record->pod.shape = shape_draft_finish(&draft, loader);
+    return true;
+}
+
+static struct record *find_record(struct pod_history *history, const struct value *pod)
+{
+    const struct value *metadata = value_get(pod, "metadata");
+    g_autofree char *key = kube_key(value_text(metadata, "creationTimestamp", ""),
+                                    kube_namespace(pod), kube_name(pod));
+    const char *identity = value_text(metadata, "uid", key);
+    struct record *record = g_hash_table_lookup(history->by_identity, identity);
+
+    if (record) {
+        history->is_watch = true;
+        intake_skip(history->trace->intake, "a later event of a pod already seen");
+        return record;
+    }
+    record = ARENA_NEW(history->arena, struct record, 1);
+    record->pod.name = arena_text(history->arena, kube_name(pod));
+    g_hash_table_insert(history->by_identity, arena_text(history->arena, identity), record);
+    g_ptr_array_add(history->records, record);
+    return record;
+}
+
+bool pod_history_add(struct pod_history *history, const struct value *pod, bool deleted,
+                     struct arena *scratch, GError **error)
+{
+    struct record *record = find_record(history, pod);
+    struct recorded_times *times = &record->pod.times;
+    const char *phase = value_text(value_get(pod, "status"), "phase", "");
+    bool completed = pod_has_completed(pod);
+    int64_t grace_seconds = DEFAULT_GRACE_SECONDS;
+
+    history->is_watch |= g_strcmp0(pod->name, "object") == 0; /* Of an event. */
+    if (!pod_times_read(pod, times, error) ||
+        !value_get_integer(value_get(pod, "metadata"), "deletionGracePeriodSeconds", 0,
+                           TIME_LIMIT_MS / 1000, &grace_seconds, error))
+        return false;
+    record->pod.line = pod->at.line;
+    record->gone = completed || deleted;
+    record->is_pending = strcmp(phase, "Pending") == 0;
+    record->pod.is_unproven = !g_strv_contains(KEYS("Running", "Succeeded"), phase);
+    record->grace_ms = completed ? 0 : 1000 * grace_seconds;
+    history->latest_ms = MAX(MAX(history->latest_ms, times->ended_ms - record->grace_ms),
+                             MAX(times->created_ms, times->scheduled_ms));
+    if (deleted &&
+        times->ended_ms == NOT_RECORDED) /* It came after all that the watch has shown. */
+        times->ended_ms = history->latest_ms;
+    record->pod.was_deleted =
+        (deleted || value_path(pod, "metadata deletionTimestamp")) && record->pod.is_unproven;
+    return read_shape(history, pod, scratch, record, error);
+}
+
+/* A list has only the pods that have survived, so it says how things stand and not how they went.
+ */
+static bool shows_a_state(const struct pod_history *history)
+{
+    const struct loader *loader = history->trace->loader;
+
+    if (history->is_watch || !loader->nodes->len || value_get(loader->entry, "as") ||
+        value_get(loader->entry, "from"))
+        return history->trace->as_state;
+    for (guint i = 0; i < history->records->len; i++)
+        if (!((const struct record *)history->records->pdata[i])->gone)
+            return true;
+    return false;
+}
+
+static int bound_then_oldest(const void *a, const void *b)
+{
+    const struct recorded_pod *first = &(*(const struct record *const *)a)->pod;
+    const struct recorded_pod *second = &(*(const struct record *const *)b)->pod;
+
+    if (!first->node != !second->node)
+        return first->node ? -1 : 1;
+    return (first->times.created_ms > second->times.created_ms) -
+           (first->times.created_ms < second->times.created_ms);
+}
+
+static bool is_on_a_listed_node(const struct loader *loader, const struct record *record)
+{
+    return record->pod.node &&
+           (!loader->nodes->len || inventory_find(loader, record->pod.node) != MIG_NO_NODE);
+}
+
+static bool skip_unlisted(struct trace *trace, const struct record *record, GError **error)
+{
+    const struct shape *shape = shapes_get(trace->loader->shapes, record->pod.shape);
+
+    intake_skip(trace->intake, "on a node that the cluster lacks");
+    return shape->life.controller == CONTROLLER_DAEMON_SET ||
+           (!shape->claims && !shapes_request(trace->loader->shapes, shape->request)->want_count) ||
+           loader_refuse_unless_ignored(
+               trace->loader, (struct location){trace->intake->path, record->pod.line},
+               "unlisted-nodes",
+               FORMATTED("the pod %s holds devices on the node %s, which is not in the cluster; "
+                         "list all nodes, at the same time as the pods",
+                         SHOWN(record->pod.name), SHOWN(record->pod.node)),
+               "the pods of such nodes are left out", error);
+}
+
+/* On another cluster than the dump's, the policy finds the bound pods new places. */
+static bool add_to_state(const struct pod_history *history, const struct record *record,
+                         bool is_same_cluster, GError **error)
+{
+    struct trace *trace = history->trace;
+    struct shape shape = *shapes_get(trace->loader->shapes, record->pod.shape);
+    struct recorded_times times = {0, NOT_RECORDED, NOT_RECORDED};
+
+    if (record->gone || (record->pod.was_deleted && !record->pod.node)) {
+        intake_skip(trace->intake, "completed or deleted, so no part of the state");
+        return true;
+    }
+
+    struct occupant occupant = {record->pod.name, record->pod.line, record->pod.shape,
+                                record->pod.node ? inventory_find(trace->loader, record->pod.node)
+                                                 : MIG_NO_NODE};
+    bool is_listed = is_on_a_listed_node(trace->loader, record);
+    bool stays = is_listed;
+
+    if (occupant.node != MIG_NO_NODE && !overfull_node_hold(trace, occupant, &stays, error))
+        return false;
+    if (!is_same_cluster && record->pod.node)
+        shape.volumes = NULL;
+    shape.life.was_unschedulable = record->is_unschedulable && !shape.gate;
+    if (stays) {
+        shape = recorded_pod_bound(trace->loader, record->pod.shape, record->pod.node);
+        shape.life.recorded_start_ms = record->started_ms;
+        shape.life.is_starting = record->is_pending;
+    } else if (record->pod.node && !is_listed &&
+               (is_same_cluster || shape.life.controller == CONTROLLER_DAEMON_SET)) {
+        return skip_unlisted(trace, record, error);
+    }
+    if (record->pod.times.ended_ms !=
+        NOT_RECORDED) { /* Its controller has made the replacement already. */
+        times.ended_ms =
+            CLAMP(record->pod.times.ended_ms - history->latest_ms, 1, MAX(record->grace_ms, 1));
+        shape.life.controller = CONTROLLER_NONE;
+        shape.life.successor = 0;
+    }
+    return trace_add_recorded(trace, record->pod.name, shapes_add(trace->loader->shapes, &shape),
+                              times, error);
+}
+
+bool pod_history_finish(struct pod_history *history, GError **error)
+{
+    struct trace *trace = history->trace;
+    bool is_same_cluster = false;
+
+    trace->as_state = shows_a_state(history);
+    trace->dated = !trace->as_state;
+    if (trace->as_state)
+        g_ptr_array_sort(history->records, bound_then_oldest);
+    for (guint i = 0; i < history->records->len && !is_same_cluster; i++)
+        is_same_cluster = is_on_a_listed_node(trace->loader, history->records->pdata[i]);
+    for (guint i = 0; i < history->records->len; i++) {
+        const struct record *record = history->records->pdata[i];
+        guint first = trace->pods->len;
+
+        if (!(trace->as_state ? add_to_state(history, record, is_same_cluster, error)
+                              : recorded_pod_add(trace, record->pod, error)))
+            return false;
+        pod_labels_note(trace->loader, trace->pods, first, record->labels);
+    }
+    return true;
+}

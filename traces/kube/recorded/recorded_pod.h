@@ -1,0 +1,27 @@
+/* Rules that hold for a pod of any Kubernetes history, whether kubectl or Prometheus recorded it.
+ */
+#ifndef TRACES_KUBE_RECORDED_RECORDED_POD_H
+#define TRACES_KUBE_RECORDED_RECORDED_POD_H
+
+#include "traces/history/trace.h"
+
+struct recorded_pod {
+    const char *name;
+    const char *node; /* Where it was bound, or NULL. */
+    uint32_t shape;   /* As the scheduler saw it, and so without the node. */
+    bool was_deleted; /* Its end is a deletion, and it is not known to have run. */
+    bool is_unproven; /* It is not known to have been admitted by its node. */
+    size_t line;
+    struct recorded_times times;
+};
+
+/* Add the pod to a history. The policy places it afresh, unless it belongs to its node or that node
+ * has been closed to it since. If it was deleted before it was ever scheduled, it gives up after
+ * the wait that it had. */
+bool recorded_pod_add(struct trace *trace, struct recorded_pod pod, GError **error);
+
+/* The shape of the same pod once it is on `node`, which no constraint can undo. */
+struct shape;
+struct shape recorded_pod_bound(struct loader *loader, uint32_t shape, const char *node);
+
+#endif

@@ -1,0 +1,26 @@
+/* The loader's list of nodes, and of the groups that they belong to. */
+#ifndef TRACES_LOADER_INVENTORY_H
+#define TRACES_LOADER_INVENTORY_H
+
+#include "traces/loader/loader.h"
+#include "traces/model/node.h"
+
+bool inventory_add(struct loader *loader, const struct mig_node_spec *node, struct location at,
+                   GError **error);
+
+struct mig_node_spec *inventory_node(const struct loader *loader, guint index);
+
+/* Put the nodes from `first` on in the order of their names, with gpu-9 before gpu-10. */
+void inventory_sort(struct loader *loader, guint first);
+
+/* A node's index, or MIG_NO_NODE. */
+uint32_t inventory_find(const struct loader *loader, const char *name);
+
+/* The first group of that name; NULL, with an error that names the nearest, if there is none. */
+const struct node_group *inventory_group(const struct loader *loader, struct field name,
+                                         GError **error);
+
+/* When a node joins the cluster; 0 if it is there from the start. */
+int64_t inventory_joins_ms(const struct loader *loader, guint node);
+
+#endif

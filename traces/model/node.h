@@ -1,0 +1,49 @@
+/* Nodes are the library's struct mig_node_spec. Their arrays are shared among nodes that are alike,
+ * so each function here that changes one makes a copy in `arena`. */
+#ifndef TRACES_MODEL_NODE_H
+#define TRACES_MODEL_NODE_H
+
+#include "migpolicy/cluster.h"
+#include "traces/input/arena.h"
+
+#define MAX_NODES 200000
+#define MAX_GPUS 1000000
+
+#define NO_PRICE (-1.0)
+#define MAX_PRICE 1e12
+
+#define PRODUCT_LABEL "nvidia.com/gpu.product"
+
+#define NOT_READY_TAINT "node.kubernetes.io/not-ready"
+#define UNREACHABLE_TAINT "node.kubernetes.io/unreachable"
+
+/* An entry of `cluster`, or nodes added to one later. */
+struct node_group {
+    const char *name; /* Empty for a file that was given none. */
+    guint first;
+    guint count;
+    const struct mig_node_spec *pattern; /* NULL for a file. */
+    const char *product;
+    double price; /* Per node-hour. */
+};
+
+/* Kubernetes' names, in the order of enum mig_effect; the first is empty. */
+extern const char *const effect_names[];
+
+/* Where a key is in both lists, the node's present value stays. */
+void labels_add(struct arena *arena, struct mig_node_spec *node, const struct mig_label *labels,
+                size_t count);
+
+/* Let the node's GPUs have their model's memory, whatever nvidia.com/gpu.memory says. */
+void labels_use_model_memory(struct arena *arena, struct mig_node_spec *node);
+
+/* Is the node cordoned or not Ready, as it is described? */
+bool node_is_closed(const struct mig_node_spec *node);
+
+bool node_has_label_prefix(const struct mig_node_spec *node, const char *prefix); /* Of a key. */
+
+/* The first counter of that resource, which is the one that counts; or NULL. */
+const struct mig_counter *node_find_counter(const struct mig_node_spec *node, const char *resource);
+void node_add_counter(struct arena *arena, struct mig_node_spec *node, struct mig_counter counter);
+
+#endif

@@ -1,0 +1,46 @@
+/* One pod of a workload, kept small: there may be tens of millions. */
+#ifndef TRACES_MODEL_POD_H
+#define TRACES_MODEL_POD_H
+
+#include "traces/input/message.h"
+#include "traces/model/shape.h"
+
+#define MAX_PODS 50000000
+#define RUNS_TO_THE_END INT64_C(-1)
+#define NO_SERIAL UINT32_MAX
+
+struct pod {
+    int64_t arrival_ms;
+    int64_t duration_ms; /* Or RUNS_TO_THE_END. */
+    const char *name;    /* Followed by "-" and `serial`, unless that is NO_SERIAL. */
+    uint32_t serial;
+    uint32_t shape;
+};
+
+static inline struct pod *pod_at(const GArray *pods, size_t index)
+{
+    return (struct pod *)(void *)pods->data + index;
+}
+
+/* Overwrite `text` with the pod's full name, and return it. */
+const char *pod_name(const struct pod *pod, GString *text);
+
+/* Is `wanted` its NAME or its NAMESPACE/NAME? `scratch` is overwritten. */
+bool pod_is_called(const struct shapes *shapes, const struct pod *pod, const char *wanted,
+                   GString *scratch);
+
+/* What no two pods that own their names may share. Free it with g_free(). */
+
+char *pod_name_key(const struct shape *shape, const char *name);
+
+/* " Did you mean ...?", or nothing. */
+struct phrase pods_nearest_name(const GArray *pods, const char *typed);
+
+bool pods_check_count(size_t count, struct location at, GError **error);
+
+/* By arrival; equal arrivals keep their order. */
+void pods_sort(GArray *pods);
+
+int64_t pods_first_arrival_ms(const GArray *pods); /* INT64_MAX if there are none. */
+
+#endif

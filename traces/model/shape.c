@@ -1,0 +1,322 @@
+#include "traces/model/shape.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "migpolicy/parts.h"
+
+/* Things numbered in the order of their first appearance, found by a text that spells them out. */
+struct numbering {
+    GHashTable *numbers;
+    GPtrArray *things;
+};
+
+struct shapes {
+    struct arena *arena;
+    struct numbering requests;
+    struct numbering shapes;
+    GString *key;
+};
+
+struct shapes *shapes_create(struct arena *arena)
+{
+    return ARENA_MAKE(arena, struct shapes, arena,
+                      {arena_table(arena, NULL), arena_pointers(arena)},
+                      {arena_table(arena, NULL), arena_pointers(arena)}, arena_string(arena));
+}
+
+static void spell_number(GString *key, uint64_t number)
+{
+    for (; number; number /= 64)
+        g_string_append_c(key, (char)('0' + number % 64));
+    g_string_append_c(key, ' ');
+}
+
+static void spell_text(GString *key, const char *text)
+{
+    spell_number(key, text ? strlen(text) + 1 : 0);
+    if (text)
+        g_string_append(key, text);
+}
+
+/* One walk serves both to spell a request out and, given an arena, to copy it. */
+struct walk {
+    GString *key;
+    struct arena *arena;
+};
+
+static void walk_number(const struct walk *walk, uint64_t number)
+{
+    if (!walk->arena)
+        spell_number(walk->key, number);
+}
+
+static void walk_text(const struct walk *walk, const char *const *text)
+{
+    if (walk->arena)
+        *(const char **)text = arena_text(walk->arena, *text);
+    else
+        spell_text(walk->key, *text);
+}
+
+static const void *walk_array(const struct walk *walk, const void *array, size_t count, size_t size)
+{
+    walk_number(walk, count);
+    return walk->arena ? arena_copy(walk->arena, array, count * size) : array;
+}
+
+static void walk_texts(const struct walk *walk, const char *const **texts, size_t count)
+{
+    *texts = walk_array(walk, *texts, count, sizeof **texts);
+    for (size_t i = 0; i < count; i++)
+        walk_text(walk, &(*texts)[i]);
+}
+
+static void walk_term(const struct walk *walk, const struct mig_term *original)
+{
+    struct mig_term term = *original;
+
+    walk_number(walk, (uint32_t)term.weight);
+
+    term.expressions =
+        walk_array(walk, term.expressions, term.expression_count, sizeof *term.expressions);
+    for (size_t i = 0; i < term.expression_count; i++) {
+        struct mig_expression expression = term.expressions[i];
+
+        walk_text(walk, &expression.key);
+        walk_number(walk, expression.test);
+        walk_texts(walk, &expression.values, expression.value_count);
+        if (walk->arena)
+            *(struct mig_expression *)&term.expressions[i] = expression;
+    }
+    if (walk->arena)
+        *(struct mig_term *)original = term;
+}
+
+/* A claim's matches last, and are not copied. Details that come alone are. */
+static void walk_matches(const struct walk *walk, const struct mig_want *want)
+{
+    if (!want->match_count || mig_want_claim_matches(want)) {
+        walk_number(walk, (uintptr_t)want->matches);
+        return;
+    }
+
+    struct mig_want_details details = *mig_want_details(want);
+    const uint32_t numbers[] = {details.any_scheme, details.memory_mib, details.memory_percent,
+                                details.memory_step_mib, details.cores};
+
+    walk_number(walk, 1);
+    walk_text(walk, &details.scheme);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        walk_number(walk, numbers[i]);
+    details.containers =
+        walk_array(walk, details.containers, details.container_count, sizeof *details.containers);
+    for (size_t i = 0; i < details.container_count; i++)
+        walk_number(walk, details.containers[i]);
+    if (walk->arena) {
+        struct mig_claim_match match =
+            mig_details_match(arena_copy(walk->arena, &details, sizeof details));
+
+        ((struct mig_want *)want)->matches = arena_copy(walk->arena, &match, sizeof match);
+    }
+}
+
+static void walk_request(const struct walk *walk, struct mig_request_spec *spec)
+{
+    spec->wants = walk_array(walk, spec->wants, spec->want_count, sizeof *spec->wants);
+    for (size_t i = 0; i < spec->want_count; i++) {
+        walk_text(walk, &spec->wants[i].resource);
+        walk_number(walk, spec->wants[i].count);
+        walk_number(walk, spec->wants[i].share);
+        walk_matches(walk, &spec->wants[i]);
+        walk_number(walk, spec->wants[i].same_gpu);
+        walk_number(walk, spec->wants[i].one_per_container);
+    }
+    spec->counters = walk_array(walk, spec->counters, spec->counter_count, sizeof *spec->counters);
+    for (size_t i = 0; i < spec->counter_count; i++) {
+        walk_text(walk, &spec->counters[i].resource);
+        walk_number(walk, (uint64_t)spec->counters[i].amount);
+    }
+    walk_texts(walk, &spec->models, spec->model_count);
+    spec->selector = walk_array(walk, spec->selector, spec->selector_count, sizeof *spec->selector);
+    for (size_t i = 0; i < spec->selector_count; i++) {
+        walk_text(walk, &spec->selector[i].key);
+        walk_text(walk, &spec->selector[i].value);
+    }
+    spec->affinity = walk_array(walk, spec->affinity, spec->affinity_count, sizeof *spec->affinity);
+    for (size_t i = 0; i < spec->affinity_count; i++)
+        walk_term(walk, &spec->affinity[i]);
+    spec->preferences =
+        walk_array(walk, spec->preferences, spec->preference_count, sizeof *spec->preferences);
+    for (size_t i = 0; i < spec->preference_count; i++)
+        walk_term(walk, &spec->preferences[i]);
+    spec->tolerations =
+        walk_array(walk, spec->tolerations, spec->toleration_count, sizeof *spec->tolerations);
+    for (size_t i = 0; i < spec->toleration_count; i++) {
+        walk_text(walk, &spec->tolerations[i].key);
+        walk_text(walk, &spec->tolerations[i].value);
+        walk_number(walk, spec->tolerations[i].any_value);
+        walk_number(walk, spec->tolerations[i].effect);
+    }
+}
+
+/* A profile's name starts with its compute slices. Whole GPUs come before all. */
+static unsigned long size_of(const struct mig_want *want)
+{
+    if (!g_str_has_prefix(want->resource, MIG_PROFILE_RESOURCE_PREFIX))
+        return ULONG_MAX;
+    return strtoul(want->resource + strlen(MIG_PROFILE_RESOURCE_PREFIX), NULL, 10);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    const struct mig_want *first = a;
+    const struct mig_want *second = b;
+
+    if (size_of(first) != size_of(second))
+        return size_of(first) > size_of(second) ? -1 : 1;
+    return strcmp(second->resource, first->resource);
+}
+
+static bool find_number(const struct shapes *shapes, const struct numbering *numbering,
+                        uint32_t *number)
+{
+    guint found = GPOINTER_TO_UINT(g_hash_table_lookup(numbering->numbers, shapes->key->str));
+
+    *number = found - 1;
+    return found != 0;
+}
+
+static uint32_t add_thing(const struct shapes *shapes, const struct numbering *numbering,
+                          const void *thing, size_t size)
+{
+    g_ptr_array_add(numbering->things, arena_copy(shapes->arena, thing, size));
+    g_hash_table_insert(numbering->numbers, arena_text(shapes->arena, shapes->key->str),
+                        GUINT_TO_POINTER(numbering->things->len));
+    return numbering->things->len - 1;
+}
+
+uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec *spec)
+{
+    struct mig_request_spec copy = *spec;
+    struct mig_want wants[MIG_MAX_WANTS];
+    uint32_t number = 0;
+    bool keeps_order = false;
+
+    for (size_t i = 0; i < spec->want_count; i++) {
+        wants[i] = spec->wants[i];
+        keeps_order |= wants[i].matches != NULL;
+    }
+    if (!keeps_order)
+        qsort(wants, spec->want_count, sizeof *wants, largest_first);
+    copy.wants = wants;
+    walk_request(&(struct walk){.key = g_string_truncate(shapes->key, 0)}, &copy);
+    if (find_number(shapes, &shapes->requests, &number))
+        return number;
+    walk_request(&(struct walk){.arena = shapes->arena}, &copy);
+    return add_thing(shapes, &shapes->requests, &copy, sizeof copy);
+}
+
+static void walk_lifecycle(const struct walk *walk, const struct lifecycle *life)
+{
+    const int64_t numbers[] = {
+        life->controller,       life->has_timeout,   life->never_preempts,    life->splits,
+        life->owns_name,        life->name_is_taken, life->successor,         life->timeout_ms,
+        life->deadline_ms,      life->lifetime_ms,   life->recorded_start_ms, life->is_starting,
+        life->was_unschedulable};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        walk_number(walk, (uint64_t)numbers[i]);
+}
+
+static void walk_held(const struct walk *walk, struct shape *shape)
+{
+    struct mig_decision held = *shape->held;
+
+    walk_number(walk, held.node);
+    held.devices = (struct mig_device *)walk_array(walk, held.devices, held.device_count,
+                                                   sizeof *held.devices);
+    for (uint32_t i = 0; i < held.device_count; i++)
+        walk_number(walk, held.devices[i].gpu);
+    if (walk->arena)
+        shape->held = arena_copy(walk->arena, &held, sizeof held);
+}
+
+static void walk_shape(const struct walk *walk, struct shape *shape)
+{
+    walk_number(walk, shape->request);
+    walk_number(walk, (uint32_t)shape->priority);
+    walk_number(walk, (uint64_t)shape->cpu_milli);
+    walk_number(walk, (uint64_t)shape->memory_bytes);
+    walk_number(walk, (uint64_t)shape->cpu_padding_milli);
+    walk_number(walk, (uint64_t)shape->memory_padding_bytes);
+    walk_number(walk, shape->owner);
+    walk_number(walk, shape->admitted);
+    walk_number(walk, shape->gang_minimum);
+    walk_number(walk, shape->follows_gang);
+    walk_number(walk, shape->needs_own_node);
+    walk_text(walk, &shape->gate);
+    walk_text(walk, &shape->stall);
+    walk_text(walk, &shape->space);
+    walk_text(walk, &shape->team);
+    walk_text(walk, &shape->name_scope);
+    walk_text(walk, &shape->scheduler);
+    walk_text(walk, &shape->priority_class);
+    walk_text(walk, &shape->claims);
+    walk_text(walk, &shape->volumes);
+    walk_text(walk, &shape->node);
+    walk_text(walk, &shape->gang);
+    walk_text(walk, &shape->rejection);
+    walk_number(walk, shape->gate_is_constraint);
+    shape->budgets = walk_array(walk, shape->budgets, shape->budget_count, sizeof *shape->budgets);
+    for (uint32_t i = 0; i < shape->budget_count; i++)
+        walk_number(walk, shape->budgets[i]);
+    walk_lifecycle(walk, &shape->life);
+    if (shape->held)
+        walk_held(walk, shape);
+}
+
+uint32_t shapes_add(struct shapes *shapes, const struct shape *shape)
+{
+    struct shape copy = *shape;
+    uint32_t number = 0;
+
+    walk_shape(&(struct walk){.key = g_string_truncate(shapes->key, 0)}, &copy);
+    if (find_number(shapes, &shapes->shapes, &number))
+        return number;
+    walk_shape(&(struct walk){.arena = shapes->arena}, &copy);
+    return add_thing(shapes, &shapes->shapes, &copy, sizeof copy);
+}
+
+void shapes_amend(struct shapes *shapes, uint32_t number, const struct shape *shape)
+{
+    *(struct shape *)shapes->shapes.things->pdata[number] = *shape;
+}
+
+uint32_t shapes_count(const struct shapes *shapes)
+{
+    return shapes->shapes.things->len;
+}
+
+uint32_t shapes_request_count(const struct shapes *shapes)
+{
+    return shapes->requests.things->len;
+}
+
+const struct shape *shapes_get(const struct shapes *shapes, uint32_t shape)
+{
+    return shapes->shapes.things->pdata[shape];
+}
+
+const struct mig_request_spec *shapes_request(const struct shapes *shapes, uint32_t request)
+{
+    return shapes->requests.things->pdata[request];
+}
+
+void request_add_toleration(struct arena *arena, struct mig_request_spec *request,
+                            struct mig_toleration added)
+{
+    request->tolerations = arena_append(arena, request->tolerations, request->toleration_count++,
+                                        &added, sizeof added);
+}

@@ -1,0 +1,121 @@
+/* All that a pod asks for, stored once however many pods ask for the same. */
+#ifndef TRACES_MODEL_SHAPE_H
+#define TRACES_MODEL_SHAPE_H
+
+#include "migpolicy/cluster.h"
+#include "traces/input/arena.h"
+
+/* What kube-scheduler assumes, when it scores, of a container that does not say. */
+#define CPU_PADDING_MILLI 100
+#define MEMORY_PADDING_BYTES (INT64_C(200) << 20)
+
+/* What happens to a pod that loses its node. */
+enum controller {
+    CONTROLLER_UNSTATED,
+    CONTROLLER_NONE,       /* It is gone. */
+    CONTROLLER_JOB,        /* It is recreated, and starts over. */
+    CONTROLLER_DEPLOYMENT, /* It is recreated, and runs for what was left of its duration. */
+    CONTROLLER_DAEMON_SET, /* Likewise, but a drain leaves it alone. */
+};
+
+/* What bears on a pod's life, besides its place. All zeros is a pod with no limits. */
+struct lifecycle {
+    enum controller controller;
+    bool has_timeout;
+    bool never_preempts;
+    bool splits;            /* It is a job, which becomes a gang if it is larger than any node. */
+    bool owns_name;         /* No other such pod may have its name while it exists. */
+    bool name_is_taken;     /* Its rejection holds only if the name's owner still exists. */
+    bool is_starting;       /* It is on its node already, but has not started yet. */
+    bool was_unschedulable; /* A dump shows that the real scheduler found no node for it. */
+    uint32_t successor;     /* If not 0, the shape in which it is recreated, plus one. */
+    int64_t timeout_ms;     /* It gives up if it has not started by then. */
+    int64_t deadline_ms;    /* From its admission on a node. */
+    int64_t lifetime_ms;    /* From its arrival: a Job's deadline. */
+    int64_t recorded_start_ms; /* Orders the pods that a dump puts on their nodes at one instant. */
+};
+
+/* Unless stated, a pod that someone wrote down is bare. One of a trace or a generator is a job,
+ * since losing it for good would take its load out of the run. */
+static inline enum controller lifecycle_controller(const struct lifecycle *life)
+{
+    return life->controller ? life->controller : life->owns_name ? CONTROLLER_NONE : CONTROLLER_JOB;
+}
+
+/* A PodDisruptionBudget. */
+struct disruption_budget {
+    const char *space;
+    const char *name;
+    bool is_maximum; /* `amount` is its maxUnavailable, and not its minAvailable. */
+    bool is_percent; /* Of the pods that it covers, rounded up. */
+    int32_t amount;
+};
+
+/* The texts are NULL where they do not apply. */
+struct shape {
+    uint32_t request;
+    int32_t priority;
+    int64_t cpu_milli;
+    int64_t memory_bytes;
+    int64_t cpu_padding_milli; /* These three as in struct mig_pod. */
+    int64_t memory_padding_bytes;
+    uint32_t owner;
+    bool admitted;         /* It is on `node` already, so no constraint can keep it off. */
+    const char *node;      /* It runs there or waits. */
+    const char *gang;      /* Its name, which is one for all namespaces. */
+    uint32_t gang_minimum; /* So many members must start together; 0 for all. */
+    bool follows_gang; /* It is beyond the minimum, and is queued alone once the gang is placed. */
+    bool needs_own_node;     /* No other member of its gang may share its node. */
+    const char *rejection;   /* Why the API server refuses it. */
+    const char *gate;        /* What holds it back from scheduling, for as long as it exists. */
+    bool gate_is_constraint; /* The gate stands for a constraint that is not modelled. */
+    const char *stall;       /* Why it never starts, although it holds its place on `node`. */
+    const char *space;       /* Its namespace; NULL is "default". */
+    const char *team;        /* NULL is its namespace. */
+    const char *name_scope;  /* Where its name is unique, if that is not its namespace. */
+    const char *scheduler;   /* The profile of kube-scheduler that it names. */
+    /* References to objects that may come in a later file; see kube/references.h. */
+    const char *priority_class;
+    const char *claims;
+    const char *volumes;             /* See kube/volumes.h. */
+    const struct mig_decision *held; /* What an admitted pod really got, if that is known. */
+    const uint32_t *budgets; /* Indexes of the disruption budgets that cover it, ascending. */
+    uint32_t budget_count;
+    struct lifecycle life;
+};
+
+#define DEFAULT_SCHEDULER "default-scheduler"
+
+#define DEFAULT_NAMESPACE "default"
+
+static inline const char *shape_namespace(const struct shape *shape)
+{
+    return shape->space ? shape->space : DEFAULT_NAMESPACE;
+}
+
+static inline const char *shape_team(const struct shape *shape)
+{
+    return shape->team ? shape->team : shape_namespace(shape);
+}
+
+struct shapes *shapes_create(struct arena *arena);
+
+/* Both copy what they are given, and return the same number for the same content. Wants are put in
+ * one order, largest device first, whatever order they were written in, unless some are claims or
+ * have details. */
+uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec *spec);
+uint32_t shapes_add(struct shapes *shapes, const struct shape *shape);
+
+/* Change a shape for all the pods that have it. Its texts must last as long as the arena. */
+void shapes_amend(struct shapes *shapes, uint32_t number, const struct shape *shape);
+
+uint32_t shapes_count(const struct shapes *shapes);
+uint32_t shapes_request_count(const struct shapes *shapes);
+const struct shape *shapes_get(const struct shapes *shapes, uint32_t shape);
+const struct mig_request_spec *shapes_request(const struct shapes *shapes, uint32_t request);
+
+/* The new list of tolerations is in `arena`, and points to the same texts. */
+void request_add_toleration(struct arena *arena, struct mig_request_spec *request,
+                            struct mig_toleration added);
+
+#endif

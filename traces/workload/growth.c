@@ -1,0 +1,116 @@
+#include "traces/workload/growth.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+uint32_t shape_of_copy(struct loader *loader, uint32_t shape, char mark, unsigned copy)
+{
+    struct shape own = *shapes_get(loader->shapes, shape);
+
+    if (!own.gang && !own.admitted)
+        return shape;
+    if (own.admitted) {
+        own.admitted = false;
+        own.node = NULL;
+        own.held = NULL;
+        own.stall = NULL;
+        own.life.is_starting = false;
+    }
+
+    g_autofree char *gang = own.gang ? g_strdup_printf("%s%c%u", own.gang, mark, copy) : NULL;
+
+    own.gang = gang;
+    return shapes_add(loader->shapes, &own);
+}
+
+struct likeness {
+    uint32_t request;
+    int64_t duration_ms;
+    uint32_t shape;
+    guint pod;
+};
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int alike_together(const void *a, const void *b)
+{
+    const struct likeness *first = a;
+    const struct likeness *second = b;
+
+    return 8 * ORDER(first->request, second->request) +
+           4 * ORDER(first->duration_ms, second->duration_ms) +
+           2 * ORDER(first->shape, second->shape) + ORDER(first->pod, second->pod);
+}
+
+/* How often each pod appears. The fraction is carried from one pod to the one most like it, so that
+ * every request and every duration gets its share. One member of a gang decides for all. */
+static unsigned *count_appearances(const struct loader *loader, const GArray *pods, double factor)
+{
+    g_autoptr(GHashTable) gangs = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree struct likeness *order = g_new(struct likeness, pods->len + 1);
+    unsigned *times = g_new0(unsigned, pods->len + 1);
+    double owed = 0;
+
+    for (guint i = 0; i < pods->len; i++) {
+        const struct pod *pod = pod_at(pods, i);
+
+        order[i] = (struct likeness){shapes_get(loader->shapes, pod->shape)->request,
+                                     pod->duration_ms, pod->shape, i};
+    }
+    qsort(order, pods->len, sizeof *order, alike_together);
+    for (guint i = 0; i < pods->len; i++) {
+        const char *gang = shapes_get(loader->shapes, order[i].shape)->gang;
+        const unsigned *decided = gang ? g_hash_table_lookup(gangs, gang) : NULL;
+        unsigned *own = &times[order[i].pod];
+
+        *own = decided ? *decided : (unsigned)floor((owed += factor) + 0.5);
+        owed -= decided ? 0 : *own;
+        if (gang)
+            g_hash_table_insert(gangs, (gpointer)gang, own);
+    }
+    return times;
+}
+
+bool growth_apply(struct loader *loader, double factor, GArray **pods, struct location at,
+                  GError **error)
+{
+    if (factor > 1 && !pods_reserve(loader, (size_t)((factor - 1) * (*pods)->len), at, error))
+        return false;
+
+    g_autoptr(GArray) originals = *pods;
+    g_autoptr(GString) name = g_string_new(NULL);
+
+    *pods = g_array_new(false, false, sizeof(struct pod));
+    pods_sort(originals);
+
+    g_autofree unsigned *times = count_appearances(loader, originals, factor);
+
+    for (guint i = 0; i < originals->len; i++) {
+        const struct pod *original = pod_at(originals, i);
+
+        for (unsigned copy = 0; copy < times[i]; copy++) {
+            struct pod pod = *original;
+
+            if (copy) {
+                pod.name = arena_printf(loader->arena, "%s+%u", pod_name(original, name), copy);
+                pod.serial = NO_SERIAL;
+                pod.shape = shape_of_copy(loader, pod.shape, '+', copy);
+            }
+            g_array_append_val(*pods, pod);
+        }
+    }
+    return true;
+}
+
+bool growth_apply_to_generator(struct loader *loader, double factor, struct generator *generator,
+                               GError **error)
+{
+    size_t count = (size_t)llround(factor * generator->count);
+
+    if (count > generator->count &&
+        !pods_reserve(loader, count - generator->count, generator->at, error))
+        return false;
+    generator->count = (uint32_t)count;
+    generator->arrivals.rate *= factor;
+    return true;
+}

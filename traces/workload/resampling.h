@@ -1,0 +1,22 @@
+/* Draws a workload like a recorded one from its own days, with replacement: a block bootstrap. */
+#ifndef TRACES_WORKLOAD_RESAMPLING_H
+#define TRACES_WORKLOAD_RESAMPLING_H
+
+#include "traces/loader/loader.h"
+
+struct resampled_trace {
+    GArray *pods;
+    int64_t start_ms;    /* Where its own beginning lies on the clock of the run. */
+    bool begins_running; /* As in struct trace. */
+};
+
+/* `setting` is the scenario's `resample`; `traces` holds struct resampled_trace. The pods that will
+ * be drawn are taken out of those. */
+struct resampling *resampling_create(struct loader *loader, const struct value *setting,
+                                     const GArray *traces, GError **error);
+void resampling_destroy(struct resampling *resampling); /* Accepts NULL. */
+
+/* Append one seed's pods. */
+void resampling_draw(const struct resampling *resampling, uint64_t seed, GArray *pods);
+
+#endif

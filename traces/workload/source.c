@@ -1,0 +1,249 @@
+#include "traces/workload/source.h"
+
+#include "traces/input/timestamp.h"
+#include "traces/synthetic/inline_pods.h"
+#include "traces/workload/as_mig.h"
+#include "traces/workload/formats.h"
+#include "traces/workload/gangs.h"
+#include "traces/workload/job_split.h"
+
+#define FEWEST_PODS 5
+#define MOST_STRAYS 4 /* At each end. The window of the averages leaves out no more. */
+
+/* The pods of a job on several nodes come from one row, whereas each Kubernetes pod is an object.
+ */
+static void skip_pod(const struct trace *trace, const struct pod *pod, const char **last_gang)
+{
+    struct intake *intake = trace->intake;
+    const char *gang = shapes_get(trace->loader->shapes, pod->shape)->gang;
+    bool is_same_row =
+        gang && g_strcmp0(gang, *last_gang) == 0 && !g_str_equal(intake->unit, "object");
+
+    if (!is_same_row && intake->skipped < intake->read)
+        intake_skip(intake, "ended before \"from\"");
+    intake->pods--;
+    *last_gang = gang;
+}
+
+static void cut_at(struct trace *trace, int64_t from_ms)
+{
+    const char *last_gang = NULL;
+    guint kept = 0;
+
+    for (guint i = 0; i < trace->pods->len; i++) {
+        struct pod pod = *pod_at(trace->pods, i);
+        int64_t before_ms = MAX(from_ms - pod.arrival_ms, 0);
+
+        if (pod.duration_ms != RUNS_TO_THE_END && before_ms && pod.duration_ms <= before_ms) {
+            if (trace->intake)
+                skip_pod(trace, &pod, &last_gang);
+            continue;
+        }
+        trace->begins_running |= before_ms > 0;
+        pod.arrival_ms += before_ms;
+        pod.duration_ms -= pod.duration_ms == RUNS_TO_THE_END ? 0 : before_ms;
+        *pod_at(trace->pods, kept++) = pod;
+    }
+    g_array_set_size(trace->pods, kept);
+}
+
+/* The very first pods do not count, since the window of the averages leaves strays out. */
+static bool check_stretch(struct trace *trace, struct location at, GError **error)
+{
+    guint count = trace->pods->len;
+    guint strays = CLAMP(count / 8, 1, MOST_STRAYS);
+
+    pods_sort(trace->pods);
+
+    int64_t first_ms = pod_at(trace->pods, strays)->arrival_ms;
+    int64_t bulk_ms = pod_at(trace->pods, count / 5 + 1)->arrival_ms;
+    int64_t last_ms = pod_at(trace->pods, count - 1 - strays)->arrival_ms;
+
+    if (bulk_ms - first_ms < DAY_MS || bulk_ms - first_ms < last_ms - bulk_ms)
+        return true;
+    /* A pod that ended before the others came was seen, so the recording had begun by then. */
+    for (guint i = 0; i < count && pod_at(trace->pods, i)->arrival_ms < bulk_ms; i++) {
+        const struct pod *pod = pod_at(trace->pods, i);
+
+        if (i >= strays && pod->duration_ms != RUNS_TO_THE_END &&
+            2 * (pod->arrival_ms + pod->duration_ms - first_ms) < bulk_ms - first_ms)
+            return true;
+    }
+
+    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(bulk_ms / 1000);
+    g_autofree char *text = g_date_time_format_iso8601(date);
+
+    return INPUT_FAIL(
+        error, at,
+        "a few old pods stretch this history by %s, and averages over that time would "
+        "mean nothing. Give the entry the start of the recording, such as \"from: "
+        "%s\", from when on most pods arrive",
+        phrase_time((double)(bulk_ms - first_ms) / 1000).text, text);
+}
+
+/* If the start of the recording is known, drop the pods that ended before it, and let older ones
+ * arrive at it with what is left of their duration. If not, refuse a history that old pods stretch.
+ */
+static bool observation_begin(struct trace *trace, const struct value *entry, GError **error)
+{
+    const struct value *from = value_get(entry, "from");
+
+    if (from && !trace->dated)
+        return INPUT_FAIL(error, from->at, "\"from\" is for a file whose pods have dates");
+    if (trace->dated && trace->from_ms)
+        cut_at(trace, trace->from_ms);
+    return trace->from_ms || !trace->dated || !trace->intake || trace->pods->len < FEWEST_PODS ||
+           !trace->loader->nodes->len || check_stretch(trace, entry->at, error);
+}
+
+static bool amendments_read(struct loader *loader, const struct value *entry,
+                            struct amendments *out, GError **error)
+{
+    out->states_split = value_get(entry, "split_job") != NULL;
+    return as_mig_read(loader, value_get(entry, "as_mig"), &out->as_mig, error) &&
+           lifecycle_read(entry, &out->life, error) &&
+           value_get_text(entry, "namespace", &out->space, error) &&
+           value_get_text(entry, "team", &out->team, error) &&
+           value_get_boolean(entry, "split_job", &out->life.splits, error);
+}
+
+static bool amendments_say_anything(const struct amendments *amendments)
+{
+    return amendments->as_mig || amendments->states_split || amendments->space ||
+           amendments->team || lifecycle_says_anything(&amendments->life);
+}
+
+/* The number of the amended shape. */
+static uint32_t amendments_apply(struct loader *loader, const struct amendments *amendments,
+                                 uint32_t number)
+{
+    struct shape shape =
+        *shapes_get(loader->shapes,
+                    amendments->as_mig ? as_mig_shape(loader, amendments->as_mig, number) : number);
+
+    lifecycle_fill_in(&shape.life, &amendments->life);
+    if (!shape.space)
+        shape.space = amendments->space;
+    if (!shape.team)
+        shape.team = amendments->team;
+    if (amendments->states_split)
+        shape.life.splits = amendments->life.splits;
+    return shapes_add(loader->shapes, &shape);
+}
+
+#define FILE_KEYS                                                                                  \
+    "duration", "dates", "timezone", "as", "from", "split_job", "job_table", "gpu_types",          \
+        "shards_per_gpu", "mps_per_gpu"
+
+static bool read_file(struct loader *loader, struct source *source, GError **error)
+{
+    const struct value *entry = source->entry;
+    struct trace *trace = &source->trace;
+    enum {
+        DAY_FIRST,
+        MONTH_FIRST,
+        UNIX,
+        SECONDS
+    };
+    unsigned dates = SECONDS;
+    unsigned as_state = 0;
+
+    trace->loader = loader;
+    trace->pods = source->pods;
+    trace->default_duration_ms = RUNS_TO_THE_END;
+    if (!value_get_choice(entry, "dates", KEYS("day-first", "month-first", "unix", "seconds"),
+                          &dates, error) ||
+        !value_get_choice(entry, "as", KEYS("history", "state"), &as_state, error) ||
+        !value_get_time_ms(entry, "duration", &trace->default_duration_ms, error))
+        return false;
+    trace->date_order = dates == DAY_FIRST     ? DATES_DAY_FIRST
+                        : dates == MONTH_FIRST ? DATES_MONTH_FIRST
+                                               : DATES_UNSTATED;
+    trace->unix_times = dates == UNIX;
+    trace->as_state = as_state;
+
+    g_autoptr(Stream) stream = loader_open(loader, value_get(entry, "file"), error);
+
+    if (!stream || !trace_read(stream, trace, error))
+        return false;
+    source->names_collide = trace->names_collide;
+    source->is_trace = !trace->names_collide && !trace->as_state;
+    return !as_state ||
+           (trace->intake && !trace->dated && g_str_equal(trace->intake->unit, "object")) ||
+           INPUT_FAIL(error, entry->at,
+                      "\"as: state\" is for the output of kubectl get pods, which %s is not",
+                      stream->path);
+}
+
+bool source_read(struct loader *loader, struct source *source, GError **error)
+{
+    const struct value *entry = source->entry;
+    const struct value *file = value_get(entry, "file");
+    const struct value *pods = value_get(entry, "pods");
+    const struct value *generate = value_get(entry, "generate");
+
+    if (!value_expect_keys(entry,
+                           KEYS("file", "pods", "generate", "name", "speedup", "as_mig", "at",
+                                "namespace", "team", "ignore", FILE_KEYS, LIFECYCLE_KEYS),
+                           error) ||
+        !value_expect(value_get(entry, "name"), VALUE_TEXT, error))
+        return false;
+    if (!!file + !!pods + !!generate != 1)
+        return INPUT_FAIL(error, entry->at,
+                          "a workload entry needs exactly one of file, pods and generate");
+    for (const char *const *key = KEYS(FILE_KEYS); !file && *key; key++)
+        if (value_get(entry, *key))
+            return INPUT_FAIL(error, entry->at,
+                              "\"%s\" can go beside \"file\" only; is a line indented too little?",
+                              *key);
+    source->speedup = 1;
+    if (!value_get_real(entry, "speedup", 1e-9, 1e12, &source->speedup, error) ||
+        !value_get_time_ms(entry, "at", &source->offset_ms, error) ||
+        !amendments_read(loader, entry, &source->amendments, error))
+        return false;
+    if (generate) {
+        source->generator = generator_read(loader, generate, source->stream, error);
+        return source->generator != NULL;
+    }
+    source->pods = g_array_new(false, false, sizeof(struct pod));
+    source->names_collide = pods != NULL;
+    return file ? read_file(loader, source, error)
+                : inline_pods_read(loader, pods, source->pods, error);
+}
+
+static void amend(struct loader *loader, struct source *source, GHashTable *gang_names,
+                  unsigned trace)
+{
+    bool says_anything = amendments_say_anything(&source->amendments);
+
+    if (!says_anything && !gang_names)
+        return;
+
+    g_autofree uint32_t *mapped =
+        g_new0(uint32_t, shapes_count(loader->shapes) + 1); /* Plus one; 0 if not yet. */
+
+    for (size_t i = 0; i < (source->pods ? source->pods->len : source->generator->mix_count); i++) {
+        uint32_t *shape =
+            source->pods ? &pod_at(source->pods, i)->shape : &source->generator->shapes[i];
+
+        if (!mapped[*shape]) {
+            uint32_t amended =
+                says_anything ? amendments_apply(loader, &source->amendments, *shape) : *shape;
+
+            mapped[*shape] =
+                1 + (gang_names ? gang_names_settle(gang_names, loader, amended, trace) : amended);
+        }
+        *shape = mapped[*shape] - 1;
+    }
+}
+
+bool source_finish(struct loader *loader, struct source *source, GHashTable *gang_names,
+                   unsigned number, GError **error)
+{
+    bool is_file = source->trace.loader != NULL;
+
+    if (is_file && !observation_begin(&source->trace, source->entry, error))
+        return false;
+    amend(loader, source, gang_names, source->is_trace ? number : NO_TRACE);
+    return !is_file || job_split(loader, &source->pods, source->entry->at, error);
+}

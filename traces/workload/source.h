@@ -1,0 +1,39 @@
+/* One entry of the scenario's `workload`: a file, inline pods or a generator. */
+#ifndef TRACES_WORKLOAD_SOURCE_H
+#define TRACES_WORKLOAD_SOURCE_H
+
+#include "traces/history/trace.h"
+#include "traces/synthetic/generator.h"
+
+struct amendments {
+    const struct mig_model *as_mig;
+    struct lifecycle life;
+    bool states_split;
+    const char *space; /* These two for the pods that have none. */
+    const char *team;
+};
+
+struct source {
+    const struct value *entry; /* Only while the workload is read. */
+    struct location at;
+    GArray *pods; /* NULL for a generator. */
+    struct generator *generator;
+    unsigned stream;
+    struct trace trace; /* Of a file. */
+    struct amendments amendments;
+    bool names_collide;
+    bool is_trace;
+    double speedup;
+    int64_t offset_ms;
+    int64_t start_ms; /* When its trace begins, on the clock of the run. */
+};
+
+/* `source->entry` must be the loader's. A generator takes the random stream `source->stream`. */
+bool source_read(struct loader *loader, struct source *source, GError **error);
+
+/* Once every entry has been read, since a later file may add to the pods of an earlier one.
+ * `gang_names` may be NULL; `number` is the entry's, from 1. */
+bool source_finish(struct loader *loader, struct source *source, GHashTable *gang_names,
+                   unsigned number, GError **error);
+
+#endif

@@ -1,0 +1,313 @@
+#include "traces/workload/workload.h"
+
+#include <math.h>
+
+#include "traces/history/dates.h"
+#include "traces/kube/references.h"
+#include "traces/kube/workload_file.h"
+#include "traces/slurm/records.h"
+#include "traces/workload/gangs.h"
+#include "traces/workload/growth.h"
+#include "traces/workload/resampling.h"
+#include "traces/workload/source.h"
+
+struct workload {
+    GArray *sources;
+    unsigned generator_count;
+    struct resampling *resampling; /* Or NULL. */
+    GArray *merged;                /* Made once if no seed can change it. */
+};
+
+static struct source *source_at(const struct workload *workload, guint index)
+{
+    return &g_array_index(workload->sources, struct source, index);
+}
+
+static void clear_source(void *data)
+{
+    g_clear_pointer(&((struct source *)data)->pods, g_array_unref);
+}
+
+static bool retime(const struct source *source, int64_t origin_ms, GArray *pods, guint first,
+                   GError **error)
+{
+    for (guint i = first; i < pods->len; i++) {
+        int64_t *arrival_ms = &pod_at(pods, i)->arrival_ms;
+        double scaled_ms = (double)(*arrival_ms - origin_ms) / source->speedup;
+
+        if (scaled_ms > (double)(TIME_LIMIT_MS - source->offset_ms))
+            return INPUT_FAIL(error, source->at,
+                              "an arrival of this entry lies beyond the limit of 1,100 years");
+        *arrival_ms = llround(scaled_ms) + source->offset_ms;
+    }
+    return true;
+}
+
+/* Dates that are in UTC by their format's rule are doubted only where others have an offset. */
+static bool check_zones(const struct workload *workload, GError **error)
+{
+    const struct source *local = NULL;
+    const struct source *zoned = NULL;
+    bool any_offset = false;
+
+    for (guint i = 0; i < workload->sources->len; i++)
+        any_offset |= source_at(workload, i)->trace.has_offset;
+    for (guint i = workload->sources->len; i-- > 0;) {
+        const struct source *source = source_at(workload, i);
+        bool is_utc = source->trace.local_times && source->trace.utc_by_rule && !any_offset;
+
+        if (source->trace.dated && source->pods->len && !is_utc)
+            *(source->trace.local_times ? &local : &zoned) = source;
+    }
+    return !local || !zoned ||
+           INPUT_FAIL(error, local->entry->at,
+                      "the dates of %s name no time zone and those of %s have one, so the two "
+                      "cannot be aligned; " TIME_ZONE_ADVICE
+                      ", or export them with one: for sacct, SLURM_TIME_FORMAT=%%FT%%T%%z or %%s",
+                      SHOWN(value_text(local->entry, "file", "")),
+                      SHOWN(value_text(zoned->entry, "file", "")));
+}
+
+/* Dates count from the earliest in any file, so that two exports of one cluster stay aligned. */
+static bool retime_recorded_pods(const struct workload *workload, GError **error)
+{
+    int64_t origin_ms = INT64_MAX;
+
+    for (guint i = 0; i < workload->sources->len; i++) {
+        const struct source *source = source_at(workload, i);
+        int64_t earliest_ms = source->trace.dated ? pods_first_arrival_ms(source->pods) : INT64_MAX;
+
+        origin_ms = MIN(origin_ms, earliest_ms);
+    }
+    for (guint i = 0; i < workload->sources->len; i++) {
+        struct source *source = source_at(workload, i);
+        bool dated = source->trace.dated;
+
+        if (source->pods && !retime(source, dated ? origin_ms : 0, source->pods, 0, error))
+            return false;
+        source->start_ms = dated ? pods_first_arrival_ms(source->pods) : source->offset_ms;
+    }
+    return true;
+}
+
+static bool settle_references(const struct workload *workload, struct loader *loader,
+                              GError **error)
+{
+    g_autofree struct pod_list *lists = g_new(struct pod_list, workload->sources->len + 1);
+
+    for (guint i = 0; i < workload->sources->len; i++)
+        lists[i] = (struct pod_list){source_at(workload, i)->pods, source_at(workload, i)->at};
+    return references_settle(loader, lists, workload->sources->len, error);
+}
+
+/* Of pods with one name the first to arrive keeps it, even after it has completed. A run lifts
+ * the rejection if that pod has been deleted by then. */
+static void reject_repeated_names(const struct workload *workload, struct loader *loader)
+{
+    g_autoptr(GHashTable) holders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) name = g_string_new(NULL);
+
+    for (guint i = 0; i < workload->sources->len; i++) {
+        const struct source *source = source_at(workload, i);
+
+        for (guint j = 0; source->names_collide && j < source->pods->len; j++) {
+            struct pod *pod = pod_at(source->pods, j);
+            struct shape shape = *shapes_get(loader->shapes, pod->shape);
+            g_autofree char *key = pod_name_key(&shape, pod_name(pod, name));
+
+            if (shape.rejection)
+                continue;
+
+            struct pod *holder = g_hash_table_lookup(holders, key);
+            struct pod *loser = holder && holder->arrival_ms <= pod->arrival_ms ? pod : holder;
+
+            if (loser != pod)
+                g_hash_table_insert(holders, g_steal_pointer(&key), pod);
+            if (!loser)
+                continue;
+
+            g_autofree char *reason =
+                g_strdup_printf("AlreadyExists: pods \"%s\" already exists", name->str);
+
+            shape = *shapes_get(loader->shapes, loser->shape);
+            shape.rejection = reason;
+            shape.life.name_is_taken = true;
+            loser->shape = shapes_add(loader->shapes, &shape);
+        }
+    }
+}
+
+static GArray *merge(const struct workload *workload, uint64_t seed, GError **error)
+{
+    bool reuse = workload->sources->len == 1 && !workload_varies(workload);
+    g_autoptr(GArray) pods = reuse ? g_array_ref(source_at(workload, 0)->pods)
+                                   : g_array_new(false, false, sizeof(struct pod));
+
+    for (guint i = 0; !reuse && i < workload->sources->len; i++) {
+        const struct source *source = source_at(workload, i);
+        guint first = pods->len;
+
+        if (source->pods)
+            g_array_append_vals(pods, source->pods->data, source->pods->len);
+        else if (!generator_run(source->generator, seed, source->stream, pods, error) ||
+                 !retime(source, 0, pods, first, error))
+            return NULL;
+    }
+    if (workload->resampling)
+        resampling_draw(workload->resampling, seed, pods);
+    pods_sort(pods);
+    return g_steal_pointer(&pods);
+}
+
+static void split_gangs(const struct workload *workload, struct loader *loader)
+{
+    g_autoptr(GPtrArray) lists = g_ptr_array_new();
+
+    for (guint i = 0; i < workload->sources->len; i++)
+        if (source_at(workload, i)->pods)
+            g_ptr_array_add(lists, source_at(workload, i)->pods);
+    gangs_split_at_minimum(loader, lists);
+}
+
+static bool grow(struct workload *workload, struct loader *loader, const struct value *scenario,
+                 GError **error)
+{
+    double factor = 1;
+
+    if (!value_get_real(scenario, "growth", LEAST_GROWTH, MOST_GROWTH, &factor, error))
+        return false;
+    for (guint i = 0; factor != 1 && i < workload->sources->len; i++) {
+        struct source *source = source_at(workload, i);
+
+        if (!(source->pods ? growth_apply(loader, factor, &source->pods, source->at, error)
+                           : growth_apply_to_generator(loader, factor, source->generator, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool prepare_resampling(struct workload *workload, struct loader *loader,
+                               const struct value *setting, GError **error)
+{
+    g_autoptr(GArray) traces = g_array_new(false, false, sizeof(struct resampled_trace));
+
+    for (guint i = 0; i < workload->sources->len; i++) {
+        const struct source *source = source_at(workload, i);
+        struct resampled_trace trace = {source->pods, source->start_ms,
+                                        source->trace.begins_running};
+
+        if (source->is_trace)
+            g_array_append_val(traces, trace);
+    }
+    workload->resampling = setting ? resampling_create(loader, setting, traces, error) : NULL;
+    return workload->resampling || !setting;
+}
+
+/* What is not a count is left to the entry's reader. */
+static size_t stated_count(const struct value *map, const char *key)
+{
+    int64_t count = 0;
+
+    return value_get_integer(map, key, 0, MAX_PODS, &count, NULL) ? (size_t)count : 0;
+}
+
+/* Before any memory goes to them. */
+static bool check_stated_counts(const struct value *entries, GError **error)
+{
+    size_t total = 0;
+
+    FOR_EACH_CHILD(entry, entries) {
+        total += stated_count(value_get(entry, "generate"), "count");
+        FOR_EACH_CHILD(pod, value_get(entry, "pods"))
+            total += stated_count(pod, "replicas");
+        if (!pods_check_count(total, entry->at, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_sources(struct workload *workload, struct loader *loader,
+                         const struct value *entries, GError **error)
+{
+    guint count = 0;
+
+    g_array_set_size(workload->sources, entries ? (guint)entries->count : 0);
+    FOR_EACH_CHILD(entry, entries) {
+        struct source *source = source_at(workload, count++);
+
+        *source =
+            (struct source){.entry = entry, .at = entry->at, .stream = workload->generator_count};
+        loader->entry = entry;
+        if (!source_read(loader, source, error))
+            return false;
+        workload->generator_count += source->generator != NULL;
+    }
+    loader->entry = NULL;
+    return true;
+}
+
+static bool finish_sources(const struct workload *workload, struct loader *loader, GError **error)
+{
+    g_autoptr(GHashTable) gang_names = gang_names_create(loader);
+
+    for (guint i = 0; i < workload->sources->len; i++) {
+        loader->entry = source_at(workload, i)->entry;
+        if (!source_finish(loader, source_at(workload, i), gang_names, i + 1, error))
+            return false;
+    }
+    return true;
+}
+
+struct workload *workload_read(struct loader *loader, const struct value *scenario, GError **error)
+{
+    g_autoptr(Workload) workload = g_new0(struct workload, 1);
+    const struct value *entries = value_get(scenario, "workload");
+
+    workload->sources = g_array_new(false, true, sizeof(struct source));
+    g_array_set_clear_func(workload->sources, clear_source);
+    if (!value_expect(entries, VALUE_LIST, error) || !check_stated_counts(entries, error))
+        return NULL;
+
+    bool read = read_sources(workload, loader, entries, error) &&
+                kube_workload_finish(loader, error) && finish_sources(workload, loader, error);
+
+    loader->entry = NULL;
+    if (!read || !check_zones(workload, error) || !retime_recorded_pods(workload, error) ||
+        !settle_references(workload, loader, error) || !slurm_records_finish(loader, error))
+        return NULL;
+    split_gangs(workload, loader);
+    if (!grow(workload, loader, scenario, error) ||
+        !prepare_resampling(workload, loader, value_get(scenario, "resample"), error))
+        return NULL;
+    reject_repeated_names(workload, loader);
+    if (!workload_varies(workload)) {
+        workload->merged = merge(workload, 0, error);
+        g_array_set_size(workload->sources, 0);
+    }
+    return g_steal_pointer(&workload);
+}
+
+void workload_destroy(struct workload *workload)
+{
+    if (!workload)
+        return;
+    g_array_unref(workload->sources);
+    g_clear_pointer(&workload->merged, g_array_unref);
+    resampling_destroy(workload->resampling);
+    g_free(workload);
+}
+
+GArray *workload_pods(const struct workload *workload, uint64_t seed, GError **error)
+{
+    return workload->merged ? g_array_ref(workload->merged) : merge(workload, seed, error);
+}
+
+bool workload_is_synthetic(const struct workload *workload)
+{
+    return workload->generator_count > 0;
+}
+
+bool workload_varies(const struct workload *workload)
+{
+    return workload->generator_count || workload->resampling;
+}
