@@ -185,8 +185,9 @@ static bool find_metric(const char *path, struct location at, struct figure *out
         g_ptr_array_add(paths, g_strdup(metric_path(metric).text));
         if (g_ascii_strcasecmp(paths->pdata[paths->len - 1], path) == 0)
             return true;
-        nearest_offer(&nearest, paths->pdata[paths->len - 1]);
     }
+    for (guint i = 0; i < paths->len; i++)
+        nearest_offer(&nearest, paths->pdata[i]);
     return INPUT_FAIL(error, at, "the result has no figure \"%s\"%s%s.%s Expected one such as %s",
                       SHOWN(path), out->key ? " for a " : "",
                       out->key ? breakdown_names[out->breakdown] + strlen("by_") : "",
