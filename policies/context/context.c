@@ -83,6 +83,8 @@ uint32_t mig_next_fit(const struct mig_context *context, const struct mig_pod *p
 
         if (node == MIG_NO_NODE || !context->declined || !bitset_has(context->declined, node))
             return node;
-        from = node + 1;
+        for (from = node + 1; from % 64 == 0 && from / 64 < context->cluster->node_words - 1 &&
+                              context->declined[from / 64] == UINT64_MAX;)
+            from += 64;
     }
 }

@@ -10,11 +10,21 @@
 #include "policies/kube/dra.h"
 #include "policies/kube/node_choice.h"
 
+#define MANY_DECLINES 64
+#define REJECTIONS 16
+
 struct stage {
     struct mig_context context;
     struct cost_table *costs;
     const struct mig_policy *given;
     struct mig_policy converted; /* The context's policy, if the given one is of an older ABI. */
+};
+
+/* A pod that allocation has declined on all the nodes where it fits, and on many of them. */
+struct rejection {
+    struct mig_pod pod; /* Its request is NULL if the entry is free. */
+    uint64_t seen;      /* In the log of changed nodes. */
+    uint32_t next_probe;
 };
 
 struct mig_scheduler {
@@ -26,6 +36,8 @@ struct mig_scheduler {
     uint32_t avoided_count;
     struct mig_device *devices;
     size_t device_capacity;
+    struct rejection rejections[REJECTIONS];
+    size_t rejection_count; /* Ever made; the oldest entry gives way. */
     struct pool pool;
 };
 
@@ -143,17 +155,65 @@ static bool allocate(struct stage *stage, const struct mig_pod *pod, struct mig_
     return policy_first_fit.allocate(context, pod, decision);
 }
 
+struct probe {
+    struct mig_scheduler *scheduler;
+    const struct mig_pod *pod;
+    bool accepted;
+};
+
+static void probe_node(void *data, uint32_t node)
+{
+    struct probe *probe = data;
+    struct mig_decision decision = {.node = node, .devices = probe->scheduler->devices};
+
+    probe->accepted =
+        probe->accepted || (mig_scheduler_fits(probe->scheduler, probe->pod, node) &&
+                            allocate(probe->scheduler->allocation, probe->pod, &decision));
+}
+
+/* Asking about every node again after each finish would cost more than all the other pods do. So
+ * ask about the nodes that have changed, and about one other in case the policy itself has. */
+static bool is_still_rejected(struct mig_scheduler *scheduler, const struct mig_pod *pod)
+{
+    const struct mig_context *placing = &scheduler->placement->context;
+    struct probe probe = {scheduler, pod, false};
+
+    for (struct rejection *own = scheduler->rejections; own < scheduler->rejections + REJECTIONS;
+         own++) {
+        if (own->pod.request != pod->request || own->pod.cpu_milli != pod->cpu_milli ||
+            own->pod.memory_bytes != pod->memory_bytes || own->pod.priority != pod->priority)
+            continue;
+
+        uint32_t node = mig_next_fit(placing, pod, own->next_probe);
+
+        node = node == MIG_NO_NODE ? mig_next_fit(placing, pod, 0) : node;
+        own->next_probe = node + 1;
+        if (node != MIG_NO_NODE)
+            probe_node(&probe, node);
+        change_log_catch_up(&placing->cluster->changed_nodes, &own->seen, probe_node, &probe);
+        if (probe.accepted)
+            own->pod.request = NULL;
+        return !probe.accepted;
+    }
+    return false;
+}
+
 static enum mig_status decide_in_stages(struct mig_scheduler *scheduler, const struct mig_pod *pod,
                                         struct mig_decision *decision)
 {
     struct mig_context *placing = &scheduler->placement->context;
 
-    for (;;) {
+    if (scheduler->rejection_count && !pod->bound && is_still_rejected(scheduler, pod))
+        return MIG_NO_PLACE;
+    for (uint32_t declines = 0;; declines++) {
         decision->device_count = 0;
 
         uint32_t node = place(scheduler->placement, pod, decision);
 
         *decision = (struct mig_decision){.node = node, .devices = scheduler->devices};
+        if (node == MIG_NO_NODE && declines > MANY_DECLINES && !scheduler->avoided_count)
+            scheduler->rejections[scheduler->rejection_count++ % REJECTIONS] =
+                (struct rejection){*pod, placing->cluster->changed_nodes.count, 0};
         if (node == MIG_NO_NODE)
             return MIG_NO_PLACE;
         if (node >= placing->cluster->node_count)

@@ -213,6 +213,73 @@ static void random_is_uniform_over_nodes_and_placements(void **state)
     mig_scheduler_destroy(scheduler);
 }
 
+struct fussy {
+    unsigned calls;
+    uint32_t good_node; /* The only one that it accepts, but 0 stands for all. */
+};
+
+static struct fussy fussy;
+
+static bool allocate_fussily(struct mig_context *context, const struct mig_pod *pod,
+                             struct mig_decision *decision)
+{
+    fussy.calls++;
+    return (fussy.good_node == decision->node || fussy.good_node == 0) &&
+           mig_builtin_find("first-fit")->allocate(context, pod, decision);
+}
+
+static void a_pod_that_was_declined_everywhere_costs_no_second_walk(void **state)
+{
+    enum {
+        MANY = 200
+    };
+    const struct mig_policy policy = {
+        .abi = MIG_POLICY_ABI, .name = "fussy", .allocate = allocate_fussily};
+    struct mig_node_spec nodes[MANY];
+    struct mig_cluster *cluster = NULL;
+    struct mig_scheduler *scheduler = NULL;
+    struct mig_pod pod = {.cpu_milli = 1};
+    struct mig_decision decision;
+
+    for (size_t i = 0; i < MANY; i++)
+        nodes[i] = ((struct fixture *)*state)->nodes[0];
+    assert_int_equal(mig_cluster_create(nodes, MANY, &cluster), MIG_OK);
+    assert_int_equal(mig_request_create(cluster,
+                                        mig_request_spec(((struct fixture *)*state)->pod.request),
+                                        &pod.request),
+                     MIG_OK);
+    assert_int_equal(
+        mig_scheduler_create(cluster,
+                             &(struct mig_scheduler_spec){
+                                 .placement = mig_builtin_find("first-fit"), .allocation = &policy},
+                             &scheduler),
+        MIG_OK);
+    fussy = (struct fussy){.good_node = MIG_NO_NODE};
+    for (int i = 0; i < 11; i++)
+        assert_int_equal(mig_scheduler_decide(scheduler, &pod, &decision), MIG_NO_PLACE);
+    assert_int_equal(fussy.calls, MANY + 10);
+
+    /* A node that has changed is asked about at once. */
+    fussy.good_node = 150;
+    assert_int_equal(
+        mig_cluster_commit(
+            cluster, &pod,
+            &(struct mig_decision){150, 2, (struct mig_device[]){{.start = 0}, {.start = 1}}}),
+        MIG_OK);
+    assert_int_equal(mig_scheduler_decide(scheduler, &pod, &decision), MIG_OK);
+    assert_int_equal(decision.node, 150);
+
+    /* A policy that changes its mind is heard, and the pod gets the first node as usual. */
+    fussy.good_node = MIG_NO_NODE;
+    for (int i = 0; i < 3; i++)
+        assert_int_equal(mig_scheduler_decide(scheduler, &pod, &decision), MIG_NO_PLACE);
+    fussy.good_node = 0;
+    assert_int_equal(mig_scheduler_decide(scheduler, &pod, &decision), MIG_OK);
+    assert_int_equal(decision.node, 0);
+    mig_scheduler_destroy(scheduler);
+    mig_cluster_destroy(cluster);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 static void a_plugin_that_wraps_a_builtin_may_call_its_destroy(void **state)
@@ -241,6 +308,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_program_of_a_later_abi_is_refused, set_up, tear_down),
         TEST(an_illegal_decision_is_refused_and_changes_nothing),
         TEST(a_node_runs_out_of_cpu_and_a_release_must_match),
+        TEST(a_pod_that_was_declined_everywhere_costs_no_second_walk),
         TEST(any_two_policies_pair),
         TEST(placement_tries_another_node_when_allocation_declines),
         TEST(a_policy_of_another_abi_is_refused),

@@ -6,6 +6,7 @@
 
 /* Supplies that nobody needs are kept, up to so many nodes in all. */
 #define MOST_IDLE_RECORDS 1000000
+#define FEW_REQUESTS 4
 
 /* The waiting pods of one request, and of one node if they name it. */
 struct request_waits {
@@ -13,6 +14,7 @@ struct request_waits {
     GPtrArray *of_shapes; /* Those that have pods, but for gangs. */
     uint32_t users;       /* Shapes that have pods, gangs included. */
     bool listed;
+    uint32_t fitting_node; /* Where its pod was last seen to fit. */
     const struct mig_pod *pod;
     struct cause_times clock; /* How long each cause has held for all of `of_shapes` at once. */
 };
@@ -360,6 +362,35 @@ static void blame_policy(void *state, const struct pod_record *pod, bool whole_l
     }
 }
 
+/* Pods that a policy declines may wait while the cluster is nearly empty, and every change to a
+ * node would then need counting. For a few of them it is cheaper to see that they still fit. */
+static bool all_still_fit(const struct causes *causes)
+{
+    if (causes->newcomers->len || causes->gangs->len || causes->active->len > FEW_REQUESTS)
+        return false;
+    for (guint i = 0; i < causes->active->len; i++) {
+        struct request_waits *of_request = causes->active->pdata[i];
+
+        if (of_request->of_shapes->len != 1)
+            return false;
+
+        uint32_t shape = ((const struct shape_waits *)of_request->of_shapes->pdata[0])->shape;
+        const struct mig_pod *pod = &causes->compiled->shapes[shape].pod;
+
+        if (cause_of_shape(causes, shape) != CAUSE_QUEUE)
+            return false;
+        if (mig_cluster_check(causes->compiled->cluster, pod, of_request->fitting_node) == MIG_FITS)
+            continue;
+
+        uint32_t node = mig_cluster_next_fit(causes->compiled->cluster, pod, 0);
+
+        if (node == MIG_NO_NODE)
+            return false;
+        of_request->fitting_node = node;
+    }
+    return true;
+}
+
 static void advance(void *state, const struct engine *engine, int64_t to_ms)
 {
     struct causes *causes = state;
@@ -367,7 +398,8 @@ static void advance(void *state, const struct engine *engine, int64_t to_ms)
     if (!engine->queued || to_ms == engine->now_ms)
         return;
     causes->elapsed_ms = (double)(to_ms - engine->now_ms);
-    if (causes->newcomers->len || causes->read_to != causes->changes.count)
+    if ((causes->newcomers->len || causes->read_to != causes->changes.count) &&
+        !all_still_fit(causes))
         catch_up(causes);
     for (guint i = 0; i < causes->active->len; i++)
         count_request(causes, causes->active->pdata[i], causes->elapsed_ms);

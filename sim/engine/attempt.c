@@ -76,10 +76,16 @@ void attempt_bind(struct engine *engine, struct pod_record *pod)
 
 bool attempt_could_succeed(const struct engine *engine, const struct mig_pod *pod)
 {
+    uint32_t *last_fit = &private_of(engine)->last_fit;
+
+    if (*last_fit != MIG_NO_NODE && mig_scheduler_fits(engine->scheduler, pod, *last_fit))
+        return true;
+
     uint32_t node = mig_cluster_next_fit(engine->cluster, pod, 0);
 
     while (node != MIG_NO_NODE && !mig_scheduler_fits(engine->scheduler, pod, node))
         node = mig_cluster_next_fit(engine->cluster, pod, node + 1);
+    *last_fit = node;
     return node != MIG_NO_NODE;
 }
 

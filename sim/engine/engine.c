@@ -23,6 +23,7 @@ struct engine *engine_create(const struct engine *setup)
     for (uint32_t node = 0; node < mig_node_count(engine->cluster); node++)
         engine->nodes[node] = (struct node_record){.obstacle = NO_CAUSE};
     own->retry_ms = own->next_task_ms = NO_END;
+    own->last_fit = MIG_NO_NODE;
     own->departures = departures_create();
     own->tasks = g_sequence_new(g_free);
     own->arena = arena_create();

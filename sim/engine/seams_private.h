@@ -27,8 +27,9 @@ struct engine_private {
     const struct queue_kind *queue_kind;
     void *queue;
     bool must_serve;
-    bool was_woken;   /* By engine_wake_queue(), since the last serving began. */
-    int64_t retry_ms; /* When the policy wants to see declined pods again, or NO_END. */
+    bool was_woken;    /* By engine_wake_queue(), since the last serving began. */
+    int64_t retry_ms;  /* When the policy wants to see declined pods again, or NO_END. */
+    uint32_t last_fit; /* Where attempt_could_succeed() looks first. */
     uint64_t queuings;
     uint64_t bindings;
 
