@@ -7,10 +7,12 @@
 
 static bool pass_gate(void *state, struct engine *engine, struct pod_record *pod)
 {
+    const struct shape *shape = shape_of(engine, pod)->source;
+
     (void)state;
-    if (!shape_of(engine, pod)->source->gate)
+    if (!shape->gate)
         return true;
-    pod_hold(engine, pod, CAUSE_GATED);
+    pod_hold(engine, pod, shape->gate_is_constraint ? CAUSE_CONSTRAINTS : CAUSE_GATED);
     return false;
 }
 
@@ -116,7 +118,7 @@ void gang_release_followers(struct engine *engine, const struct gang *gang)
     for (uint32_t i = 0; i < gang->follower_count; i++) {
         struct pod_record *pod = engine->records[gang->followers[i]];
 
-        if (pod && pod->cause != CAUSE_GATED)
+        if (pod && !shape_of(engine, pod)->source->gate)
             pod_offer_to_queue(engine, pod, true);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "policies/support/bits.h"
 #include "sim/engine/admission.h"
+#include "sim/engine/budgets.h"
 #include "sim/engine/seams_private.h"
 
 struct preemption {
@@ -9,6 +10,7 @@ struct preemption {
     GArray *tenants;
     int32_t lowest_priority;
     uint64_t draws;
+    struct budgets *budgets;
 };
 
 static bool outranks(const struct compiled_shape *shape, int32_t lowest_priority)
@@ -53,7 +55,8 @@ struct preemption *preemption_create(struct engine *engine)
                 &(struct preemption){{engine->cluster, engine->scheduler, list_tenants, engine},
                                      g_array_new(false, false, sizeof(struct mig_tenant)),
                                      lowest,
-                                     mix_bits(engine->seed)},
+                                     mix_bits(engine->seed),
+                                     budgets_create(engine)},
                 sizeof(struct preemption));
     return NULL;
 }
@@ -63,6 +66,7 @@ void preemption_destroy(struct preemption *preemption)
     if (!preemption)
         return;
     g_array_unref(preemption->tenants);
+    g_free(preemption->budgets);
     g_free(preemption);
 }
 
@@ -84,8 +88,9 @@ bool preemption_make_room(struct engine *engine, struct pod_record *pod)
     if (!preemption_is_open_to(engine, shape_of(engine, pod)))
         return false;
 
-    struct mig_eviction eviction = mig_preemption_choose(
-        &preemption->tenancy, &shape_of(engine, pod)->pod, (uint32_t)mix_bits(preemption->draws++));
+    struct mig_eviction eviction = mig_preemption_choose_within(
+        &preemption->tenancy, budgets_allowed(preemption->budgets), &shape_of(engine, pod)->pod,
+        (uint32_t)mix_bits(preemption->draws++));
 
     if (!eviction.victim_count)
         return false;

@@ -117,7 +117,7 @@ static const char *why_it_waits(const struct compiled_shape *shape, const struct
         return "bound, but the kubelet waits for a hung device plugin";
     if (pod_is_bound(pod))
         return shape->source->stall ? shape->source->stall : "bound, and starting";
-    if (pod->cause == CAUSE_GATED)
+    if (shape->source->gate)
         return shape->source->gate;
     if (pod->next_step)
         return "its node has failed, and it has not been recreated yet";

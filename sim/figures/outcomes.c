@@ -60,6 +60,13 @@ static void note_submitted(void *state, const struct engine *engine, const struc
     outcomes->of_pod[pod->number] = (struct outcome){POD_PENDING, false};
 }
 
+static void note_bound(void *state, const struct engine *engine, const struct pod_record *pod)
+{
+    if (shape_of(engine, pod)->source->life.was_unschedulable &&
+        engine->now_ms == pod_at(engine->pods, pod->number)->arrival_ms)
+        ((struct outcomes *)state)->placed_unlike_dump++;
+}
+
 static void note_started(void *state, const struct engine *engine, const struct pod_record *pod)
 {
     struct outcomes *outcomes = state;
@@ -112,6 +119,7 @@ static void note_first_in_queue(void *state, const struct engine *engine,
 const struct observer outcomes_observer = {.on = {
                                                [STEP_REFUSED] = note_ended,
                                                [STEP_SUBMITTED] = note_submitted,
+                                               [STEP_BOUND] = note_bound,
                                                [STEP_STARTED] = note_started,
                                                [STEP_REPLACED] = note_replaced,
                                                [STEP_ENDED] = note_ended,

@@ -24,6 +24,7 @@ struct outcomes {
     int64_t *wait_end_ms; /* The first start, or when the pod left without one; or STILL_WAITING. */
     struct outcome *of_pod;
     uint32_t *short_of_devices; /* Per shape. */
+    uint32_t placed_unlike_dump;
     bool gave_instance_for_gpu;
     const struct compiled_shape *first_in_queue; /* At the end; NULL if it was empty. */
     uint64_t first_order;

@@ -93,7 +93,10 @@ static struct pod_figures finish(struct tally *tally)
     figures.max_s = percentile_s(tally->waits_ms, pods, 0, 100);
     for (enum cause cause = 0; cause < CAUSES; cause++)
         figures.by_cause_s[cause] = tally->causes.ms[cause] / 1000;
-    figures.gpu_hours = (double)(tally->unit_ms / MIG_GPU_UNITS) / MS_PER_HOUR +
+
+    wide_t whole_gpu_ms = tally->unit_ms / MIG_GPU_UNITS;
+
+    figures.gpu_hours = (double)whole_gpu_ms / MS_PER_HOUR +
                         (double)(tally->unit_ms % MIG_GPU_UNITS) / MIG_GPU_UNITS / MS_PER_HOUR;
     return figures;
 }

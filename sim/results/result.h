@@ -120,6 +120,7 @@ struct run_result {
     bool waits_for_ever; /* Pods were pending when nothing more could happen. */
     bool gave_instance_for_gpu;
     uint64_t pods_after_end;
+    uint64_t placed_unlike_dump; /* At once, though the real scheduler had found no node. */
     uint64_t pending_from_warmup;
     uint64_t abandoned_from_warmup;
     char *never_fit_example; /* A pod's name and its reason, or NULL. */

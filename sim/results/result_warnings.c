@@ -24,6 +24,11 @@ static uint64_t cut_off(const struct run_result *run)
     return run->pods_after_end;
 }
 
+static uint64_t placed_unlike_dump(const struct run_result *run)
+{
+    return run->placed_unlike_dump;
+}
+
 static uint64_t growing_queue(const struct run_result *run)
 {
     return run->queue.growing ? run->queue.waiting : 0;
@@ -220,6 +225,14 @@ void results_warn(const GArray *runs, GPtrArray *warnings)
                    "%s%s would arrive after \"until\"; they count only in the mix of requests by "
                    "which fragmentation is judged",
                    found.up_to, COUNTED(found.worst->pods_after_end, "pod"));
+    found = find(runs, placed_unlike_dump);
+    if (found.worst)
+        input_warn(
+            warnings, nowhere,
+            "under %s, the replay at once finds room for %s%s that the dump shows as Pending. "
+            "If the nodes and the policy are those of the real cluster, something that "
+            "migsim does not see holds them, and the figures are too good",
+            found.policies.text, found.up_to, COUNTED(placed_unlike_dump(found.worst), "pod"));
     found = find(runs, strays);
     if (found.worst)
         input_warn(warnings, nowhere,

@@ -83,6 +83,7 @@ static bool describe(const struct replay *replay, const struct outcomes *outcome
     out->waits_for_ever = replay->scenario->until_ms == NO_END &&
                           (out->pods.still_pending || out->pending_from_warmup);
     out->gave_instance_for_gpu = outcomes->gave_instance_for_gpu;
+    out->placed_unlike_dump = outcomes->placed_unlike_dump;
     out->late_gang = find_late_gang(outcomes);
     if (out->pods.waited || out->pending_from_warmup || out->pods.started < out->pods.submitted ||
         out->disruption.still_down) {

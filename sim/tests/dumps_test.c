@@ -156,6 +156,26 @@ static void a_scheduler_setting_that_is_not_modelled_is_refused_where_it_counts(
     assert_int_equal(unused->run->pods.started + ignored->run->pods.started, 2);
 }
 
+static void a_pod_that_is_pending_in_the_dump_does_not_start_unremarked(void **state)
+{
+    DUMP({"runs", 2, "00:00", "", "nodeName: g-0", RUNNING("00:00")},
+         {"ports", 1, "00:00", "", "",
+          UNSCHEDULABLE("0/2 nodes are available: 2 node(s) didn''t have free ports for the "
+                        "requested pod ports.")},
+         {"room", 1, "00:00", "", "",
+          UNSCHEDULABLE("0/2 nodes are available: 2 Insufficient nvidia.com/gpu.")});
+
+    g_autoptr(Played) played =
+        play(TWO_NODES "until: 100\nworkload: [{file: pods.yaml}]", "kube-default");
+
+    (void)state;
+    assert_logged(played, "ports", "state", "pending");
+    assert_non_null(strstr(logged(played, "ports", "reason"), "free ports"));
+    assert_causes(played, "constraints 100");
+    assert_logged(played, "room", "start", "0");
+    assert_non_null(strstr(played->warnings, "room for 1 pod that the dump shows as Pending"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -163,6 +183,7 @@ int main(void)
         cmocka_unit_test(pods_of_nodes_that_are_not_listed_are_no_silent_loss),
         cmocka_unit_test(gates_and_volumes_hold_pods_under_every_queue),
         cmocka_unit_test(a_bound_pod_that_is_stuck_holds_its_gpus_and_one_that_is_starting_starts),
+        cmocka_unit_test(a_pod_that_is_pending_in_the_dump_does_not_start_unremarked),
         cmocka_unit_test(a_terminating_pod_has_what_is_left_of_its_grace),
         cmocka_unit_test(a_wait_that_ended_in_deletion_holds_nothing),
         cmocka_unit_test(a_scheduler_setting_that_is_not_modelled_is_refused_where_it_counts),
