@@ -1,7 +1,7 @@
 #include "sim/engine/budgets.h"
 
 #include "sim/engine/seams.h"
-#include "traces/pods/lifecycle.h"
+#include "traces/model/shape.h"
 
 /* The pods that one budget covers. */
 struct covered {

@@ -54,13 +54,32 @@ static int earlier_first(const void *a, const void *b)
     return (first->arrival_ms > second->arrival_ms) - (first->arrival_ms < second->arrival_ms);
 }
 
+/* A few pods are often added to many that are in order. So only the rest is sorted, and merged in.
+ */
 void pods_sort(GArray *pods)
 {
-    for (guint i = 1; i < pods->len; i++) {
-        if (pod_at(pods, i)->arrival_ms < pod_at(pods, i - 1)->arrival_ms) {
-            g_array_sort(pods, earlier_first); /* GLib's sort is stable. */
-            return;
-        }
+    guint sorted = 1;
+
+    while (sorted < pods->len && earlier_first(pod_at(pods, sorted - 1), pod_at(pods, sorted)) <= 0)
+        sorted++;
+    if (sorted >= pods->len)
+        return;
+    if (sorted < pods->len / 2) {
+        g_array_sort(pods, earlier_first); /* GLib's sort is stable. */
+        return;
+    }
+
+    g_autoptr(GArray) rest = g_array_new(false, false, sizeof(struct pod));
+
+    g_array_sort(g_array_append_vals(rest, pod_at(pods, sorted), pods->len - sorted),
+                 earlier_first);
+    for (guint left = rest->len; left > 0;) {
+        struct pod *last = pod_at(pods, sorted + left - 1);
+
+        if (sorted && earlier_first(pod_at(pods, sorted - 1), pod_at(rest, left - 1)) > 0)
+            *last = *pod_at(pods, --sorted);
+        else
+            *last = *pod_at(rest, --left);
     }
 }
 
