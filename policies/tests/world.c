@@ -110,7 +110,7 @@ static void make_claim(struct world *world, size_t index, size_t at)
         matches[set] = (struct mig_claim_match){slices, 1U << slices->devices->profile,
                                                 1 + world_below(world, set ? 7 : 3)};
         for (size_t i = 0; takes_all && i < slices->device_count; i++)
-            uses[set].count += matches[set].gpus >> slices->devices[i].gpu & 1;
+            uses[set].count += (matches[set].gpus >> slices->devices[i].gpu & 1) != 0;
         want->count = takes_all ? MIN(want->count, uses[set].count) : want->count;
         if (!consumes || slices->devices == instances)
             continue;
