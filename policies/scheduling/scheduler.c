@@ -161,14 +161,19 @@ struct probe {
     bool accepted;
 };
 
-static void probe_node(void *data, uint32_t node)
+static void probe_node(struct probe *probe, uint32_t node)
 {
-    struct probe *probe = data;
     struct mig_decision decision = {.node = node, .devices = probe->scheduler->devices};
 
-    probe->accepted =
-        probe->accepted || (mig_scheduler_fits(probe->scheduler, probe->pod, node) &&
-                            allocate(probe->scheduler->allocation, probe->pod, &decision));
+    probe->accepted = allocate(probe->scheduler->allocation, probe->pod, &decision);
+}
+
+static void probe_if_it_fits(void *data, uint32_t node)
+{
+    struct probe *probe = data;
+
+    if (!probe->accepted && mig_scheduler_fits(probe->scheduler, probe->pod, node))
+        probe_node(probe, node);
 }
 
 /* Asking about every node again after each finish would cost more than all the other pods do. So
@@ -190,7 +195,7 @@ static bool is_still_rejected(struct mig_scheduler *scheduler, const struct mig_
         own->next_probe = node + 1;
         if (node != MIG_NO_NODE)
             probe_node(&probe, node);
-        change_log_catch_up(&placing->cluster->changed_nodes, &own->seen, probe_node, &probe);
+        change_log_catch_up(&placing->cluster->changed_nodes, &own->seen, probe_if_it_fits, &probe);
         if (probe.accepted)
             own->pod.request = NULL;
         return !probe.accepted;

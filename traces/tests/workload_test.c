@@ -163,10 +163,40 @@ static void seeds_that_gsl_would_confuse_give_different_pods(void **state)
     assert_int_equal(last_arrival_ms("1", 1), last_arrival_ms("{exponential: 5}", 1));
 }
 
+static gint by_arrival(gconstpointer a, gconstpointer b)
+{
+    return (int)(((const struct pod *)a)->arrival_ms - ((const struct pod *)b)->arrival_ms);
+}
+
+static void merging_the_last_pods_in_equals_a_stable_sort(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    (void)state;
+    for (int round = 0; round < 500; round++) {
+        g_autoptr(GArray) pods = g_array_new(false, false, sizeof(struct pod));
+        int in_order = g_rand_int_range(random, 1, 20);
+
+        for (int i = 0, count = in_order + g_rand_int_range(random, 0, 10); i < count; i++) {
+            struct pod pod = {i < in_order ? i / 2 : g_rand_int_range(random, 0, 12),
+                              .serial = (uint32_t)i};
+
+            g_array_append_val(pods, pod);
+        }
+
+        g_autoptr(GArray) naive = g_array_copy(pods);
+
+        g_array_sort(naive, by_arrival);
+        pods_sort(pods);
+        assert_memory_equal(pods->data, naive->data, pods->len * sizeof(struct pod));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(entries_merge_by_arrival_with_ties_in_written_order),
+        cmocka_unit_test(merging_the_last_pods_in_equals_a_stable_sort),
         cmocka_unit_test(dated_files_share_one_origin),
         cmocka_unit_test(all_that_an_inline_pod_asks_for_survives_conversion),
         cmocka_unit_test(a_share_becomes_the_smallest_profile_then_the_nearest_in_compute),
