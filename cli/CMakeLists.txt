@@ -15,7 +15,7 @@ if(TARGET cli_testing)
     BUILD_FLAGS="$<$<BOOL:${MIGSIM_SANITIZE}>:-fsanitize=address$<COMMA>undefined>")
 endif()
 
-# These two test the schema and the build, so a second run under sanitizers would add nothing.
+# These test the schema, the build and a page, so a second run under sanitizers would add nothing.
 if(NOT MIGSIM_SANITIZE)
   # Debian's Python, and not another on PATH, has the modules that "./dev test" installs.
   find_program(PYTHON python3 HINTS /usr/bin)
@@ -26,6 +26,8 @@ if(NOT MIGSIM_SANITIZE)
     migsim_missing_tests(cli/schema_test "python3 was not found. Install it and run cmake again")
   endif()
   add_test(NAME cli/missing_tests COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tests/missing_tests.sh")
+  add_test(NAME cli/architecture
+           COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tests/architecture.sh" ${CMAKE_C_COMPILER})
 endif()
 
 # Each folder of tests/cases is one kind of real-world input. A new folder is found by itself; those
