@@ -6,7 +6,7 @@
 #include "traces/gpus/mig_layout.h"
 #include "traces/gpus/plugin_config.h"
 #include "traces/input/nearest.h"
-#include "traces/kube/dra/publish.h"
+#include "traces/kube/dra/device_sets.h"
 #include "traces/loader/inventory.h"
 #include "traces/requests/labels.h"
 

@@ -6,7 +6,6 @@
 #include "traces/gpus/mig_layout.h"
 #include "traces/input/objects.h"
 #include "traces/kube/dra/device_sets.h"
-#include "traces/kube/dra/publish.h"
 #include "traces/kube/nodes/description.h"
 #include "traces/kube/nodes/node_objects.h"
 #include "traces/loader/gpu_models.h"
@@ -75,11 +74,8 @@ static bool node_file_read(struct loader *loader, const struct value *entry, GEr
  */
 static void allow_dynamic_mig(struct loader *loader, struct mig_node_spec *node, struct location at)
 {
-    bool is_dynamic = false;
-
-    for (unsigned i = 0; node->gpus && i < node->gpu_count; i++)
-        is_dynamic |= node->gpus[i].mode == MIG_MODE_DYNAMIC;
-    if (!is_dynamic || !node->plugin || node->plugin->strategy == MIG_STRATEGY_MIXED)
+    if (!node_gpus_in_mode(node, MIG_MODE_DYNAMIC) || !node->plugin ||
+        node->plugin->strategy == MIG_STRATEGY_MIXED)
         return;
     if (product_label_read(mig_node_label(node, PRODUCT_LABEL)).profile)
         input_warn(loader->warnings, at,

@@ -3,7 +3,7 @@
 #include "traces/gpus/mig_layout.h"
 #include "traces/gpus/plugin_choice.h"
 #include "traces/gpus/topology.h"
-#include "traces/kube/dra/publish.h"
+#include "traces/kube/dra/device_sets.h"
 #include "traces/loader/gpu_models.h"
 #include "traces/loader/inventory.h"
 #include "traces/requests/labels.h"

@@ -61,7 +61,7 @@ const struct plugin_choice *plugin_choice_read(struct loader *loader, const stru
     g_autoptr(GString) key = g_string_new("configs");
     struct plugin_choice choice = {.value = value};
 
-    value_spell(key, value);
+    value_append_key(key, value);
     if (memo_find(loader, key->str))
         return memo_find(loader, key->str);
     if ((value_get(value, "file") &&

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "traces/gpus/profile_names.h"
+#include "traces/gpus/mig_layout.h"
 #include "traces/model/node.h"
 #include "traces/requests/resource_name.h"
 
@@ -212,10 +212,8 @@ bool plugin_check(struct loader *loader, const struct mig_node_spec *node, struc
                   GError **error)
 {
     enum mig_strategy strategy = node->plugin ? node->plugin->strategy : MIG_STRATEGY_MIXED;
-    bool mig_is_on = false;
+    bool mig_is_on = node_gpus_in_mode(node, MIG_MODE_OFF) < node->gpu_count;
 
-    for (unsigned i = 0; node->gpus && i < node->gpu_count; i++)
-        mig_is_on |= node->gpus[i].mode != MIG_MODE_OFF;
     if (node->plugin && plugin_uses_mps(loader, node->plugin) &&
         !check_mps(node, mig_is_on, at, error))
         return false;
@@ -254,7 +252,7 @@ bool plugin_shares_a_device(const struct mig_node_spec *node)
     bool any = false;
 
     for (unsigned i = 0; !any && i < node->gpu_count; i++) {
-        struct mig_gpu_spec gpu = node->gpus ? node->gpus[i] : (struct mig_gpu_spec){0};
+        struct mig_gpu_spec gpu = node_gpu(node, i);
 
         any = gpu.mode != MIG_MODE_FIXED && plugin_replicas(node->plugin, MIG_GPU_RESOURCE) > 1;
         for (size_t j = 0; j < gpu.instance_count; j++)
@@ -292,12 +290,10 @@ struct phrase product_label_suffix(const struct mig_node_spec *node)
 {
     const struct mig_plugin_config *plugin = node->plugin;
     struct phrase suffix = {""};
-    bool any_is_whole = !node->gpus;
+    bool any_is_whole = node_gpus_in_mode(node, MIG_MODE_FIXED) < node->gpu_count;
 
     if (!plugin)
         return suffix;
-    for (unsigned i = 0; node->gpus && i < node->gpu_count; i++)
-        any_is_whole |= node->gpus[i].mode != MIG_MODE_FIXED;
     if (plugin->strategy == MIG_STRATEGY_SINGLE && node->gpus && node->gpus->instance_count) {
         suffix = phrase_printf(MIG_INFIX "%s",
                                node->model->profiles[node->gpus->instances->profile].name);

@@ -76,7 +76,7 @@ static bool are_day_numbers(const GArray *pods)
                                         : last - first <= MOST_DAYS_WITH_TIMES;
 }
 
-/* The dates that cannot be read rightly, and the cure; or NULL. */
+/* The dates that cannot be read rightly, and the advice; or NULL. */
 static const char *unreadable_dates(const GArray *pods)
 {
     if (are_day_numbers(pods))
@@ -91,7 +91,7 @@ bool arrivals_look_like_dates(const GArray *pods)
     return unreadable_dates(pods) || all_arrivals(pods, is_unix_time);
 }
 
-bool disguised_dates_settle(struct trace *trace, struct location at, GError **error)
+bool arrivals_interpret_numbers(struct trace *trace, struct location at, GError **error)
 {
     if (trace->unix_times ||
         g_ascii_strcasecmp(value_text(trace->loader->entry, "dates", ""), "seconds") == 0) {
@@ -138,8 +138,8 @@ static bool read_date(struct arrival_column *arrivals, struct field field, struc
 
         if (!arrivals->doubts) {
             arrivals->doubts = g_array_new(false, false, sizeof doubt);
-            arrivals->first_doubt = field.at;
-            arrivals->doubtful_text = phrase_printable(field.text);
+            arrivals->first_ambiguous_at = field.at;
+            arrivals->first_ambiguous_text = phrase_printable(field.text);
         }
         g_array_append_val(arrivals->doubts, doubt);
     }
@@ -202,10 +202,10 @@ bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct ta
         return false;
     if (doubts && !arrivals->day_first_line && !arrivals->month_first_line)
         return INPUT_FAIL(
-            error, arrivals->first_doubt,
+            error, arrivals->first_ambiguous_at,
             "the date \"%s\" is ambiguous: the day or the month may come first, and no "
             "other date in the file settles it. " DATE_ORDER_ADVICE,
-            arrivals->doubtful_text.text);
+            arrivals->first_ambiguous_text.text);
     for (guint i = 0; doubts && arrivals->month_first_line && i < doubts->len; i++) {
         struct doubt doubt = g_array_index(doubts, struct doubt, i);
 
@@ -217,5 +217,5 @@ bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct ta
     if (trace->has_offset && arrivals->zoneless_line)
         return refuse_mixed_zones(trace, (struct location){path, arrivals->zoneless_line}, error);
     return !arrivals->time_line || arrivals->has_unit ||
-           disguised_dates_settle(trace, (struct location){path, arrivals->time_line}, error);
+           arrivals_interpret_numbers(trace, (struct location){path, arrivals->time_line}, error);
 }

@@ -10,7 +10,7 @@ bool arrivals_look_like_dates(const GArray *pods);
 
 /* For a trace of bare numbers. Unix times make it dated, and other dates are refused, unless the
  * entry's `dates` says what the numbers are. */
-bool disguised_dates_settle(struct trace *trace, struct location at, GError **error);
+bool arrivals_interpret_numbers(struct trace *trace, struct location at, GError **error);
 
 /* Start zeroed. Lines are 0 until such a row has been seen. */
 struct arrival_column {
@@ -20,8 +20,8 @@ struct arrival_column {
     bool has_unit; /* Some time is no bare number. */
     size_t day_first_line;
     size_t month_first_line;
-    struct location first_doubt;
-    struct phrase doubtful_text;
+    struct location first_ambiguous_at;
+    struct phrase first_ambiguous_text;
     GArray *doubts;
 };
 

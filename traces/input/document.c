@@ -3,6 +3,60 @@
 #include <string.h>
 #include <yaml.h>
 
+static bool check_list_is_whole(const struct value *list, GError **error)
+{
+    const struct value *token = value_path(list, "metadata continue");
+
+    return !token || !*token->text ||
+           INPUT_FAIL(error, token->at,
+                      "metadata.continue is set, so this is one page of a longer list; save the "
+                      "whole list with kubectl get, or ask the API without \"limit\"");
+}
+
+static bool check_response_is_whole(const struct value *response, GError **error)
+{
+    const struct value *warning = value_first(value_get(response, "warnings"));
+    const struct value *sign = warning ? warning : value_get(response, "error");
+    bool is_partial = false;
+
+    if (!value_get_boolean(response, "isPartial", &is_partial, error))
+        return false;
+    if (is_partial)
+        sign = value_get(response, "isPartial");
+    else if (!sign && g_str_equal(value_text(response, "status", ""), "error"))
+        sign = value_get(response, "status");
+    return !sign || INPUT_FAIL(error, sign->at,
+                               "this response is incomplete (%s: %s), and would understate the "
+                               "demand; export it again when every store answers",
+                               sign->name, SHOWN(sign->text));
+}
+
+static const struct value *if_list(const struct value *value)
+{
+    return value && value->kind == VALUE_LIST ? value : NULL;
+}
+
+bool object_sink_take(const struct object_sink *sink, const struct value *object,
+                      const struct value *list, GError **error)
+{
+    const struct value *items = object->kind == VALUE_MAP ? value_find(object, "items") : NULL;
+    const struct value *series = if_list(value_path(object, "data result"));
+
+    if (items && items->kind == VALUE_NULL) /* That is how Go writes an empty list. */
+        return check_list_is_whole(object, error);
+    if (!list && object->kind == VALUE_NULL)
+        return true;
+    items = series ? series : if_list(items ? items : object);
+    if (!items)
+        return sink->take(sink->data, object, list, error);
+    if (!(series ? check_response_is_whole : check_list_is_whole)(object, error))
+        return false;
+    FOR_EACH_CHILD(item, items)
+        if (!object_sink_take(sink, item, object, error))
+            return false;
+    return true;
+}
+
 #define MAX_VALUES_FROM_ALIASES 500000
 #define KEYS_WORTH_A_TABLE 32
 
@@ -23,12 +77,6 @@ struct reader {
     const struct object_sink *sink; /* NULL unless objects are streamed. */
 };
 
-static void start_parser(struct reader *reader)
-{
-    if (!yaml_parser_initialize(&reader->parser))
-        g_error("out of memory");
-}
-
 static int supply_bytes(void *data, unsigned char *buffer, size_t size, size_t *supplied)
 {
     struct reader *reader = data;
@@ -48,6 +96,26 @@ static int supply_bytes(void *data, unsigned char *buffer, size_t size, size_t *
     memcpy(buffer, stream->data + reader->offset, *supplied);
     reader->offset += *supplied;
     return 1;
+}
+
+/* The parser reads `text`, or if that is NULL the reader's stream. */
+static void start_parser(struct reader *reader, const char *text)
+{
+    if (!yaml_parser_initialize(&reader->parser))
+        g_error("out of memory");
+    if (text)
+        yaml_parser_set_input_string(&reader->parser, (const unsigned char *)text, strlen(text));
+    else
+        yaml_parser_set_input(&reader->parser, supply_bytes, reader);
+    reader->anchors = g_hash_table_new(g_str_hash, g_str_equal);
+    reader->bytes_before = arena_size(reader->arena);
+}
+
+static void stop_parser(struct reader *reader)
+{
+    g_hash_table_unref(reader->anchors);
+    yaml_event_delete(&reader->event);
+    yaml_parser_delete(&reader->parser);
 }
 
 static struct location locate(const struct reader *reader, yaml_mark_t mark)
@@ -298,63 +366,49 @@ static struct value *read_only_document(struct reader *reader, const char *name,
     return NULL;
 }
 
-static struct value *read_and_clean_up(struct reader *reader, const char *name, GError **error)
+static struct value *parse(struct reader reader, const char *text, const char *name, GError **error)
 {
-    reader->anchors = g_hash_table_new(g_str_hash, g_str_equal);
-    reader->bytes_before = arena_size(reader->arena);
+    start_parser(&reader, text);
 
-    struct value *root = read_only_document(reader, name, error);
+    struct value *root = read_only_document(&reader, name, error);
 
-    g_hash_table_unref(reader->anchors);
-    yaml_event_delete(&reader->event);
-    yaml_parser_delete(&reader->parser);
+    stop_parser(&reader);
     return root;
 }
 
 struct value *document_read(struct stream *stream, const char *name, struct arena *arena,
                             GError **error)
 {
-    struct reader reader = {
-        .stream = stream, .origin = {arena_text(arena, stream->path), 0}, .arena = arena};
+    struct location origin = {arena_text(arena, stream->path), 0};
 
-    start_parser(&reader);
-    yaml_parser_set_input(&reader.parser, supply_bytes, &reader);
-    return read_and_clean_up(&reader, name, error);
+    return parse((struct reader){.stream = stream, .origin = origin, .arena = arena}, NULL, name,
+                 error);
 }
 
 struct value *document_from_text(const char *text, const char *name, struct location at,
                                  struct arena *arena, GError **error)
 {
-    struct reader reader = {.origin = at, .arena = arena};
-
-    start_parser(&reader);
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, strlen(text));
-    return read_and_clean_up(&reader, name, error);
+    return parse((struct reader){.origin = at, .arena = arena}, text, name, error);
 }
 
 struct value *document_from_block(const char *text, const char *name, struct location at,
                                   struct arena *arena, GError **error)
 {
-    struct reader reader = {.origin = at, .in_block = true, .arena = arena};
-
-    start_parser(&reader);
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, strlen(text));
-    return read_and_clean_up(&reader, name, error);
+    return parse((struct reader){.origin = at, .in_block = true, .arena = arena}, text, name,
+                 error);
 }
 
 bool document_stream_objects(struct stream *stream, const struct object_sink *sink, GError **error)
 {
     g_autoptr(Arena) arena = arena_create();
-    g_autoptr(GHashTable) anchors = g_hash_table_new(g_str_hash, g_str_equal);
     struct reader reader = {.stream = stream,
                             .origin = {stream->path, 0},
                             .arena = arena,
-                            .anchors = anchors,
+
                             .sink = sink};
     bool read = true;
 
-    start_parser(&reader);
-    yaml_parser_set_input(&reader.parser, supply_bytes, &reader);
+    start_parser(&reader, NULL);
     while (read && (read = advance(&reader, error)) && reader.event.type != YAML_STREAM_END_EVENT) {
         if (reader.event.type != YAML_DOCUMENT_START_EVENT)
             continue;
@@ -363,10 +417,9 @@ bool document_stream_objects(struct stream *stream, const struct object_sink *si
             advance(&reader, error) ? read_value(&reader, "an object", 0, error) : NULL;
 
         read = document && object_sink_take(sink, document, NULL, error);
-        g_hash_table_remove_all(anchors);
+        g_hash_table_remove_all(reader.anchors);
         arena_empty(arena);
     }
-    yaml_event_delete(&reader.event);
-    yaml_parser_delete(&reader.parser);
+    stop_parser(&reader);
     return read;
 }

@@ -2,8 +2,20 @@
 #ifndef TRACES_INPUT_DOCUMENT_H
 #define TRACES_INPUT_DOCUMENT_H
 
-#include "traces/input/object_sink.h"
 #include "traces/input/stream.h"
+#include "traces/input/value.h"
+
+struct object_sink {
+    /* `list` is what has been read of the document around an item, or NULL. Both last for the call.
+     */
+    bool (*take)(void *data, const struct value *object, const struct value *list, GError **error);
+    void *data;
+};
+
+/* For the two parsers: pass on a finished document or item. Of a list, that is the items which
+ * have not been streamed. */
+bool object_sink_take(const struct object_sink *sink, const struct value *object,
+                      const struct value *list, GError **error);
 
 /* The one document of a stream, which is called `name` in messages. */
 struct value *document_read(struct stream *stream, const char *name, struct arena *arena,

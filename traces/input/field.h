@@ -4,6 +4,7 @@
 #ifndef TRACES_INPUT_FIELD_H
 #define TRACES_INPUT_FIELD_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "traces/input/message.h"
@@ -43,6 +44,11 @@ void append_seconds(GString *text, int64_t ms);
 
 /* For people: "250 ms", "42 s", "3.5 min", "2.1 h", "12 d". */
 struct phrase phrase_time(double seconds);
+
+bool text_contains_any(const char *text, const char *const *parts); /* A NULL-terminated list. */
+
+/* End the text at the first of `separators`, and return what follows; NULL if it has none. */
+char *text_cut(char *text, const char *separators);
 
 /* For sorting an array of int64_t, the smallest first. */
 int compare_int64(const void *a, const void *b);

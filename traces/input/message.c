@@ -1,7 +1,6 @@
 #include "traces/input/message.h"
 
 #include <math.h>
-#include <string.h>
 
 #define INPUT_ERROR (input_error_quark())
 

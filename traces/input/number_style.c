@@ -1,7 +1,5 @@
 #include "traces/input/number_style.h"
 
-#include <string.h>
-
 static const char *skip_digits(const char *text)
 {
     while (g_ascii_isdigit(*text))

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
-#include "traces/input/document.h"
-
 struct reader {
     const struct object_sink *sink;
     struct stream *stream;

@@ -6,8 +6,7 @@
 
 #include <yajl/yajl_common.h>
 
-#include "traces/input/object_sink.h"
-#include "traces/input/stream.h"
+#include "traces/input/document.h"
 
 /* Judged by the stream's first chunk. What is neither YAML nor JSON is taken for a table. */
 bool stream_holds_objects(const struct stream *stream);

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <zlib.h>
 
-/* Call `read_line` for each line from the current chunk on, until it fails. The line has no ending,
- * may be changed, and lasts for the call. */
 #define STREAM_MAX_LINE_BYTES 1048576
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"

@@ -23,6 +23,9 @@ struct stream {
 struct stream *stream_open(const char *path, struct location named_at, GError **error);
 bool stream_next(struct stream *stream, GError **error);
 void stream_close(struct stream *stream); /* Accepts NULL. */
+
+/* Call `read_line` for each line from the current chunk on, until it fails. The line has no ending,
+ * may be changed, and lasts for the call. */
 typedef bool stream_line_f(char *line, struct location at, void *data, GError **error);
 bool stream_read_lines(struct stream *stream, stream_line_f *read_line, void *data, GError **error);
 

@@ -154,7 +154,7 @@ static struct phrase describe_misnaming(const struct table_layout *layout, uint3
             return phrase_printf(
                 "unknown column \"%s\" seems to hold what the missing column \"%s\" should; %s",
                 SHOWN(name), layout->columns[alias->column],
-                alias->cure ? alias->cure : "rename it");
+                alias->advice ? alias->advice : "rename it");
     return (struct phrase){""};
 }
 

@@ -12,7 +12,7 @@
 struct column_alias {
     unsigned column;
     const char *pattern; /* A regular expression for the name in lower case, without underscores. */
-    const char *cure;    /* Or NULL, for renaming it. */
+    const char *advice;  /* Or NULL, for renaming it. */
 };
 
 struct table_layout {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "traces/input/nearest.h"
+#include "traces/input/timestamp.h"
 
 #define VALUE_MAX_MIB 4  /* Of one scalar. A whole Kubernetes object may have 1.5. */
 #define TREE_MAX_MIB 192 /* Of the memory for one document, or one item of a streamed list. */
@@ -263,11 +264,25 @@ const struct value *value_joined(struct arena *arena, const struct value *first,
     return list;
 }
 
-void value_spell(GString *key, const struct value *value)
+void value_append_key(GString *key, const struct value *value)
 {
     g_string_append_printf(key, "(%d %zu:%s %zu:%s", value->kind, strlen(value->name), value->name,
                            strlen(value->text), value->text);
     FOR_EACH_CHILD(child, value)
-        value_spell(key, child);
+        value_append_key(key, child);
     g_string_append_c(key, ')');
+}
+
+bool value_get_date_ms(const struct value *map, const char *key, int64_t *out, GError **error)
+{
+    const struct value *value = value_get(map, key);
+    struct timestamp time;
+
+    if (!value)
+        return true;
+    if (!timestamp_parse(value->text, &time) || time.day_first_ms != time.month_first_ms)
+        return FIELD_FAIL(value_field(value), error, "a time such as 2026-03-01T14:30:00Z");
+    if (time.day_first_ms > 0) /* A container that never ran has its times at 1970. */
+        *out = time.day_first_ms;
+    return true;
 }

@@ -98,6 +98,9 @@ bool value_get_real(const struct value *map, const char *key, double least, doub
 bool value_get_choice(const struct value *map, const char *key, const char *const *choices,
                       unsigned *out, GError **error);
 
+/* A map's timestamp in milliseconds since 1970; `*out` stays as it is if there is none. */
+bool value_get_date_ms(const struct value *map, const char *key, int64_t *out, GError **error);
+
 /* Append a value that may be in another list or map already. */
 void value_share(struct arena *arena, struct value *parent, const struct value *child);
 
@@ -115,6 +118,6 @@ const struct value *value_joined(struct arena *arena, const struct value *first,
                                  const struct value *second);
 
 /* Append to a key all that a value says. */
-void value_spell(GString *key, const struct value *value);
+void value_append_key(GString *key, const struct value *value);
 
 #endif

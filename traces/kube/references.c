@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "traces/kube/dra/claims.h"
-#include "traces/kube/dra/publish.h"
+#include "traces/kube/dra/device_sets.h"
 #include "traces/kube/objects/store.h"
 #include "traces/loader/inventory.h"
 
@@ -167,18 +167,18 @@ static void resolve_priority(struct loader *loader, struct shape *shape)
 
 /* In this order: pods on their nodes take from the counters that the requests of the others made.
  */
-enum turn {
-    TURN_TO_BE_PLACED,
-    TURN_IF_RECREATED,
-    TURN_ON_ITS_NODE,
-    TURNS
+enum pass {
+    PASS_TO_BE_PLACED,
+    PASS_IF_RECREATED,
+    PASS_ON_ITS_NODE,
+    PASSES
 };
 
 /* Who has a shape. */
 struct usage {
     const struct pod *pod; /* The first that has it, or that is recreated in it; or NULL. */
     struct location at;
-    enum turn turn;
+    enum pass pass;
 };
 
 static struct usage *find_usages(const struct loader *loader, const struct pod_list *lists,
@@ -192,12 +192,12 @@ static struct usage *find_usages(const struct loader *loader, const struct pod_l
             const struct shape *shape = shapes_get(loader->shapes, pod->shape);
             struct usage *own = &usages[pod->shape];
 
-            if (!own->pod || own->turn == TURN_IF_RECREATED)
+            if (!own->pod || own->pass == PASS_IF_RECREATED)
                 *own = (struct usage){pod, list->at,
-                                      shape->admitted ? TURN_ON_ITS_NODE : TURN_TO_BE_PLACED};
+                                      shape->admitted ? PASS_ON_ITS_NODE : PASS_TO_BE_PLACED};
             if (shape->life.successor && !usages[shape->life.successor - 1].pod)
                 usages[shape->life.successor - 1] =
-                    (struct usage){pod, list->at, TURN_IF_RECREATED};
+                    (struct usage){pod, list->at, PASS_IF_RECREATED};
         }
     }
     return usages;
@@ -231,7 +231,7 @@ static bool resolve_devices(struct loader *loader, struct claims *claims, const 
         return false;
     if (shape->claims && usage->pod && !add_claims(claims, shape, &demand, &problem)) {
         /* Without events, only preemption could make it matter. */
-        if (usage->turn != TURN_IF_RECREATED || value_get(loader->scenario, "events")) {
+        if (usage->pass != PASS_IF_RECREATED || value_get(loader->scenario, "events")) {
             g_propagate_error(error, g_steal_pointer(&problem));
             return false;
         }
@@ -280,11 +280,11 @@ static bool resolve_claims(struct loader *loader, const struct pod_list *lists, 
     struct claims *claims = claims_create(loader, arena);
     g_autofree struct usage *usages = find_usages(loader, lists, count);
 
-    for (enum turn turn = 0; turn < TURNS; turn++) {
+    for (enum pass pass = 0; pass < PASSES; pass++) {
         for (uint32_t i = 0; i < shapes_count(loader->shapes); i++) {
             struct shape shape = *shapes_get(loader->shapes, i);
 
-            if (usages[i].turn != turn || !needs_dra(loader, &shape))
+            if (usages[i].pass != pass || !needs_dra(loader, &shape))
                 continue;
             if (!resolve_devices(loader, claims, &usages[i], &shape, error))
                 return false;
@@ -310,8 +310,8 @@ static bool any_asks_for_memory(const struct shapes *shapes)
     return false;
 }
 
-bool references_settle(struct loader *loader, const struct pod_list *lists, size_t count,
-                       GError **error)
+bool references_resolve(struct loader *loader, const struct pod_list *lists, size_t count,
+                        GError **error)
 {
     bool any_needs_dra = false;
     bool uses_slices = false;

@@ -4,16 +4,10 @@
 
 #include "traces/loader/loader.h"
 
-/* The pods of one entry of `workload`. */
-struct pod_list {
-    GArray *pods; /* NULL for a generator. */
-    struct location at;
-};
-
 /* A shape's `claims` has a line per claim: the kube_key()s of the objects that could describe it,
  * separated by tabs, the best first. Call this once, when all files have been read and the pods
  * have their times. */
-bool references_settle(struct loader *loader, const struct pod_list *lists, size_t count,
-                       GError **error);
+bool references_resolve(struct loader *loader, const struct pod_list *lists, size_t count,
+                        GError **error);
 
 #endif

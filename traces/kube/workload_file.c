@@ -16,12 +16,12 @@
 #include "traces/kube/prometheus/coverage.h"
 #include "traces/kube/prometheus/prometheus.h"
 #include "traces/kube/recorded/dump.h"
-#include "traces/kube/recorded/overfull_nodes.h"
+#include "traces/kube/recorded/recorded_pod.h"
 
 struct reader {
     struct trace *trace;
     struct workload_file *file;
-    struct pod_history *history;
+    struct pod_dump *history;
     struct series_pods *series_pods; /* NULL until the first series, which most files lack. */
     struct arena *arena;             /* For the file, whereas `scratch` is for one object. */
     struct arena *scratch;
@@ -92,7 +92,7 @@ static bool take_object(struct reader *reader, const struct value *object, const
         reader->recorded_pods++;
         owners_note_pod(loader, reader->file, object);
         admission_observe(loader, object);
-        return pod_history_add(reader->history, object, deleted, reader->scratch, error);
+        return pod_dump_add(reader->history, object, deleted, reader->scratch, error);
     }
 
     const char *version = value_text(object, "apiVersion", value_text(list, "apiVersion", NULL));
@@ -143,7 +143,7 @@ static bool kube_workload_read(struct stream *stream, struct trace *trace, GErro
     struct workload_file *file = ARENA_NEW(trace->loader->arena, struct workload_file, 1);
     struct reader reader = {.trace = trace,
                             .file = file,
-                            .history = pod_history_create(trace, arena),
+                            .history = pod_dump_create(trace, arena),
                             .arena = arena,
                             .scratch = scratch,
                             .is_cluster = kube_file_is_under(trace->loader, "cluster")};
@@ -171,7 +171,7 @@ static bool kube_workload_read(struct stream *stream, struct trace *trace, GErro
     trace->intake->format = reader.series_pods ? "a Prometheus result" : "Kubernetes pods";
     trace->intake->unit = reader.series_pods ? "result" : "object";
     if (!(reader.series_pods ? prometheus_add_pods(reader.series_pods, error)
-                             : pod_history_finish(reader.history, error)))
+                             : pod_dump_finish(reader.history, error)))
         return false;
     file->as_state = trace->as_state;
     return true;
@@ -197,8 +197,8 @@ static bool check_unknown(struct loader *loader, const struct manifest *manifest
     return true;
 }
 
-static bool settle(struct loader *loader, const struct manifest *manifest, struct arena *scratch,
-                   GError **error)
+static bool expand_manifest(struct loader *loader, const struct manifest *manifest,
+                            struct arena *scratch, GError **error)
 {
     const struct workload_file *file = manifest->file;
     bool is_left = !manifest->object || manifest_is_recorded(loader, manifest) ||
@@ -232,18 +232,18 @@ bool kube_workload_finish(struct loader *loader, GError **error)
     g_autoptr(Arena) scratch = arena_create();
     GPtrArray *files = workload_files_of(loader)->all;
     const GPtrArray *manifests = owners_manifests(loader);
-    bool settled = kinds_check(loader, error) && owners_link(loader, error);
+    bool resolved = kinds_check(loader, error) && owners_link(loader, error);
 
     for (guint i = 0; i < files->len; i++) {
         struct workload_file *file = files->pdata[i];
 
         file->start_ms = file->pods->len ? pods_first_arrival_ms(file->pods) : 0;
     }
-    for (guint i = 0; settled && i < manifests->len; i++) {
+    for (guint i = 0; resolved && i < manifests->len; i++) {
         const struct manifest *manifest = manifests->pdata[i];
 
         loader->entry = manifest->file->entry;
-        settled = settle(loader, manifest, scratch, error);
+        resolved = expand_manifest(loader, manifest, scratch, error);
         arena_empty(scratch);
     }
     loader->entry = NULL;
@@ -253,12 +253,12 @@ bool kube_workload_finish(struct loader *loader, GError **error)
         const struct workload_file *file = files->pdata[i];
 
         loader->entry = file->entry;
-        settled = settled && volumes_resolve(loader, file->pods, file->at, error) &&
-                  overfull_node_check_claims(loader, file->pods, error);
+        resolved = resolved && volumes_resolve(loader, file->pods, file->at, error) &&
+                   recorded_pods_check_claims(loader, file->pods, error);
         pod_groups_count(loader, file->pods, file->entry);
     }
     loader->entry = NULL;
-    return settled && prometheus_settle_classes(loader, error) &&
+    return resolved && prometheus_check_classes(loader, error) &&
            pod_groups_resolve(loader, error) && admission_add_tolerations(loader, error);
 }
 

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "traces/input/document.h"
 #include "traces/input/nearest.h"
 #include "traces/input/objects.h"
 

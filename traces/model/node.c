@@ -42,6 +42,20 @@ bool node_is_closed(const struct mig_node_spec *node)
     return node->cordoned;
 }
 
+struct mig_gpu_spec node_gpu(const struct mig_node_spec *node, unsigned index)
+{
+    return node->gpus ? node->gpus[index] : (struct mig_gpu_spec){0};
+}
+
+unsigned node_gpus_in_mode(const struct mig_node_spec *node, enum mig_gpu_mode mode)
+{
+    unsigned count = 0;
+
+    for (unsigned i = 0; i < node->gpu_count; i++)
+        count += node_gpu(node, i).mode == mode;
+    return count;
+}
+
 bool node_has_label_prefix(const struct mig_node_spec *node, const char *prefix)
 {
     for (size_t i = 0; i < node->label_count; i++)

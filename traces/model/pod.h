@@ -17,6 +17,16 @@ struct pod {
     uint32_t shape;
 };
 
+/* The pods of one entry of `workload`. */
+struct pod_list {
+    GArray *pods; /* NULL for a generator. */
+    struct location at;
+    bool
+        is_trace; /* A recorded or native trace, as opposed to manifests, inline pods or a state. */
+    bool begins_running; /* Some of its first pods were created before the recording began. */
+    int64_t start_ms;    /* When it begins, on the clock of the run. */
+};
+
 static inline struct pod *pod_at(const GArray *pods, size_t index)
 {
     return (struct pod *)(void *)pods->data + index;

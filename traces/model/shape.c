@@ -26,16 +26,16 @@ struct shapes *shapes_create(struct arena *arena)
                       {arena_table(arena, NULL), arena_pointers(arena)}, arena_string(arena));
 }
 
-static void spell_number(GString *key, uint64_t number)
+static void append_number(GString *key, uint64_t number)
 {
     for (; number; number /= 64)
         g_string_append_c(key, (char)('0' + number % 64));
     g_string_append_c(key, ' ');
 }
 
-static void spell_text(GString *key, const char *text)
+static void append_text(GString *key, const char *text)
 {
-    spell_number(key, text ? strlen(text) + 1 : 0);
+    append_number(key, text ? strlen(text) + 1 : 0);
     if (text)
         g_string_append(key, text);
 }
@@ -49,7 +49,7 @@ struct walk {
 static void walk_number(const struct walk *walk, uint64_t number)
 {
     if (!walk->arena)
-        spell_number(walk->key, number);
+        append_number(walk->key, number);
 }
 
 static void walk_text(const struct walk *walk, const char *const *text)
@@ -57,7 +57,7 @@ static void walk_text(const struct walk *walk, const char *const *text)
     if (walk->arena)
         *(const char **)text = arena_text(walk->arena, *text);
     else
-        spell_text(walk->key, *text);
+        append_text(walk->key, *text);
 }
 
 static const void *walk_array(const struct walk *walk, const void *array, size_t count, size_t size)

@@ -1,7 +1,6 @@
 #include "traces/native/columns.h"
 
-#include "traces/model/pod.h"
-#include "traces/requests/lifecycle.h"
+#include "traces/requests/shape_draft.h"
 
 enum cell_kind {
     CELL_TEXT,

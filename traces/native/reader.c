@@ -6,9 +6,6 @@
 #include "traces/loader/gpu_models.h"
 #include "traces/model/node.h"
 #include "traces/native/columns.h"
-#include "traces/requests/lifecycle.h"
-
-typedef bool shape_reader_f(struct table *table, void *data, uint32_t *shape, GError **error);
 
 #define MOST_REMEMBERED 65536
 #define KEY_WORDS 32
@@ -17,14 +14,6 @@ struct entry {
     uint32_t shape;
     uint32_t word_count;
     uint64_t words[KEY_WORDS]; /* The cells, padded with zeros. A stored entry is cut short. */
-};
-
-struct shape_cache {
-    uint32_t columns;
-    shape_reader_f *read;
-    void *data;
-    GHashTable *entries;
-    struct arena *arena;
 };
 
 static guint hash_entry(gconstpointer key)
@@ -44,42 +33,6 @@ static gboolean same_cells(gconstpointer a, gconstpointer b)
 
     return first->word_count == second->word_count &&
            memcmp(first->words, second->words, first->word_count * sizeof *first->words) == 0;
-}
-
-/* `read` must look at no other cells than those of the mask `columns`. */
-static struct shape_cache *shape_cache_create(struct arena *arena, uint32_t columns,
-                                              shape_reader_f *read, void *data)
-{
-    return ARENA_MAKE(arena, struct shape_cache, columns, read, data,
-                      arena_own_table(arena, g_hash_table_new(hash_entry, same_cells)), arena);
-}
-
-/* The shape of the current row. */
-static bool shape_cache_read(struct shape_cache *cache, struct table *table, uint32_t *shape,
-                             GError **error)
-{
-    struct entry entry;
-    size_t word = sizeof *entry.words;
-    size_t size =
-        table_join_cells(table, cache->columns, (char *)entry.words, sizeof entry.words - word);
-
-    memset((char *)entry.words + size, 0, word);
-    entry.word_count = (uint32_t)((size + word - 1) / word);
-
-    const struct entry *known = size ? g_hash_table_lookup(cache->entries, &entry) : NULL;
-
-    if (known) {
-        *shape = known->shape;
-        return true;
-    }
-    if (!cache->read(table, cache->data, shape, error))
-        return false;
-    entry.shape = *shape;
-    if (size && g_hash_table_size(cache->entries) < MOST_REMEMBERED)
-        g_hash_table_add(cache->entries,
-                         arena_copy(cache->arena, &entry,
-                                    offsetof(struct entry, words) + entry.word_count * word));
-    return true;
 }
 
 /* The columns from RESOURCE on make up the shape. */
@@ -107,7 +60,7 @@ enum {
 struct reader {
     struct trace *trace;
     struct arrival_column arrivals;
-    struct shape_cache *shapes;
+    GHashTable *shapes; /* A set of struct entry. */
     struct arena *scratch;
 };
 
@@ -158,16 +111,6 @@ static size_t split_list(struct arena *arena, const char *text, char ***pieces)
     return count;
 }
 
-/* Cut the text at the mark and return what follows, or NULL. */
-static char *cut_at(char *text, char mark)
-{
-    char *rest = strchr(text, mark);
-
-    if (rest)
-        *rest++ = '\0';
-    return rest;
-}
-
 static bool read_selector(struct arena *arena, struct field field, struct mig_request_spec *request,
                           GError **error)
 {
@@ -176,7 +119,7 @@ static bool read_selector(struct arena *arena, struct field field, struct mig_re
     struct mig_label *selector = ARENA_NEW(arena, struct mig_label, count);
 
     for (size_t i = 0; i < count; i++) {
-        selector[i] = (struct mig_label){pairs[i], cut_at(pairs[i], '=')};
+        selector[i] = (struct mig_label){pairs[i], text_cut(pairs[i], "=")};
         if (!selector[i].value)
             return FIELD_FAIL(field, error, "KEY=VALUE, or several separated by \"|\"");
     }
@@ -194,8 +137,8 @@ static bool read_tolerations(struct arena *arena, struct field field,
     struct mig_toleration *tolerations = ARENA_NEW(arena, struct mig_toleration, count);
 
     for (size_t i = 0; i < count; i++) {
-        const char *effect = cut_at(entries[i], ':');
-        const char *value = cut_at(entries[i], '=');
+        const char *effect = text_cut(entries[i], ":");
+        const char *value = text_cut(entries[i], "=");
         unsigned index = MIG_EFFECT_ANY;
 
         if (effect && !field_choice((struct field){"an effect", effect, field.at}, effect_names,
@@ -258,9 +201,9 @@ static bool read_lifecycle(struct table *table, struct lifecycle *life, GError *
             field_boolean(table_cell(table, SPLIT), &life->splits, error));
 }
 
-static bool read_shape(struct table *table, void *data, uint32_t *shape, GError **error)
+static bool read_shape(struct table *table, const struct reader *reader, uint32_t *shape,
+                       GError **error)
 {
-    const struct reader *reader = data;
     struct shape_draft draft = {
         .shape = {.gang = text_or_null(table, GANG), .node = text_or_null(table, NODE)}};
     struct field cpu;
@@ -288,6 +231,34 @@ static bool read_shape(struct table *table, void *data, uint32_t *shape, GError 
     return true;
 }
 
+/* Most rows repeat an earlier row's request letter for letter, so each is parsed only once. */
+static bool find_shape(const struct reader *reader, struct table *table, uint32_t *shape,
+                       GError **error)
+{
+    struct entry entry;
+    size_t word = sizeof *entry.words;
+    size_t size = table_join_cells(table, UINT32_MAX << RESOURCE, (char *)entry.words,
+                                   sizeof entry.words - word);
+
+    memset((char *)entry.words + size, 0, word);
+    entry.word_count = (uint32_t)((size + word - 1) / word);
+
+    const struct entry *known = size ? g_hash_table_lookup(reader->shapes, &entry) : NULL;
+
+    if (known) {
+        *shape = known->shape;
+        return true;
+    }
+    if (!read_shape(table, reader, shape, error))
+        return false;
+    entry.shape = *shape;
+    if (size && g_hash_table_size(reader->shapes) < MOST_REMEMBERED)
+        g_hash_table_add(reader->shapes,
+                         arena_copy(reader->scratch, &entry,
+                                    offsetof(struct entry, words) + entry.word_count * word));
+    return true;
+}
+
 static bool read_row(struct table *table, void *data, GError **error)
 {
     struct reader *reader = data;
@@ -297,7 +268,7 @@ static bool read_row(struct table *table, void *data, GError **error)
     return arrival_column_read(&reader->arrivals, table, ARRIVAL, trace, &pod.arrival_ms, error) &&
            (!text_or_null(table, DURATION) ||
             table_time_ms(table, DURATION, &pod.duration_ms, error)) &&
-           shape_cache_read(reader->shapes, table, &pod.shape, error) &&
+           find_shape(reader, table, &pod.shape, error) &&
            pods_add(trace->loader, trace->pods, pod, table_location(table), error);
 }
 
@@ -306,7 +277,7 @@ static bool read_trace(struct table *table, struct trace *trace, GError **error)
     g_autoptr(Arena) scratch = arena_create();
     struct reader reader = {.trace = trace, .scratch = scratch};
 
-    reader.shapes = shape_cache_create(scratch, UINT32_MAX << RESOURCE, read_shape, &reader);
+    reader.shapes = arena_own_table(scratch, g_hash_table_new(hash_entry, same_cells));
     return arrival_column_finish(&reader.arrivals, table_read(table, read_row, &reader, error),
                                  table, trace, error);
 }

@@ -7,7 +7,6 @@
 #include "traces/kube/manifests/validation.h"
 #include "traces/model/node.h"
 #include "traces/native/columns.h"
-#include "traces/requests/lifecycle.h"
 
 #define PIECE_BYTES 65536
 
@@ -234,7 +233,7 @@ static void warn_of_losses(const struct loader *loader, const struct shape *shap
 }
 
 /* Look once at each shape that will be written. */
-static struct extras survey(const struct loader *loader, const GArray *pods)
+static struct extras find_extras(const struct loader *loader, const GArray *pods)
 {
     g_autofree bool *seen = g_new0(bool, shapes_count(loader->shapes) + 1);
     struct extras extras = {0};
@@ -260,7 +259,7 @@ static struct extras survey(const struct loader *loader, const GArray *pods)
 void native_write(const struct loader *loader, const GArray *pods, text_sink_f *sink, void *data)
 {
     const struct shapes *shapes = loader->shapes;
-    struct extras extras = survey(loader, pods);
+    struct extras extras = find_extras(loader, pods);
     g_autoptr(GString) text =
         g_string_new("name,arrival,duration,resource,count,cpu,memory,priority,gang");
     g_autoptr(GString) name = g_string_new(NULL);

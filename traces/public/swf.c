@@ -167,7 +167,7 @@ static bool swf_read(struct stream *stream, struct trace *trace, GError **error)
         return false;
     if (!trace->intake->read)
         input_warn(trace->loader->warnings, file, "there are no jobs below the comments");
-    return disguised_dates_settle(trace, file, error);
+    return arrivals_interpret_numbers(trace, file, error);
 }
 
 const struct trace_format swf_format = {.recognises = swf_is, .read_stream = swf_read};

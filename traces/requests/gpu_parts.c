@@ -14,92 +14,81 @@ static bool describes_gpus(const struct loader *loader)
     return false;
 }
 
-static bool has_undivided_gpu(const struct mig_node_spec *node)
-{
-    for (unsigned i = 0; i < node->gpu_count; i++)
-        if (!node->gpus || node->gpus[i].mode != MIG_MODE_FIXED)
-            return true;
-    return false;
-}
-
 static bool has_scheme(const struct mig_node_spec *node, const struct sharing_scheme *scheme)
 {
     return scheme->name && g_strcmp0(mig_node_label(node, MIG_LABEL_SCHEME), scheme->name) == 0;
 }
 
-static struct scheme_survey survey_scheme(const struct loader *loader,
-                                          const struct sharing_scheme *scheme)
+static struct scheme_summary summarise_scheme(const struct loader *loader,
+                                              const struct sharing_scheme *scheme)
 {
     const struct mig_node_spec *nodes = (const void *)loader->nodes->data;
-    struct scheme_survey survey = {.memory_unit_mib = scheme->memory_unit_mib};
+    struct scheme_summary summary = {.memory_unit_mib = scheme->memory_unit_mib};
 
     for (guint i = 0; i < loader->nodes->len; i++)
-        survey.has_own_nodes |= has_scheme(&nodes[i], scheme);
-    survey.any_scheme = scheme->name && !survey.has_own_nodes && describes_gpus(loader);
+        summary.has_own_nodes |= has_scheme(&nodes[i], scheme);
+    summary.any_scheme = scheme->name && !summary.has_own_nodes && describes_gpus(loader);
     for (guint i = 0; i < loader->nodes->len; i++) {
         const struct mig_node_spec *node = &nodes[i];
         bool gives =
-            scheme->name && !survey.any_scheme ? has_scheme(node, scheme) : !node->claims_only;
+            scheme->name && !summary.any_scheme ? has_scheme(node, scheme) : !node->claims_only;
 
-        if (!gives || !has_undivided_gpu(node))
+        if (!gives || node_gpus_in_mode(node, MIG_MODE_FIXED) == node->gpu_count)
             continue;
         if (mig_node_label(node, LABEL_MEMORY_IN_MIB))
-            survey.memory_unit_mib = 1;
-        survey.largest_mib = MAX(survey.largest_mib, mig_node_gpu_memory(node));
-        if (!mig_node_gpu_memory(node) && !survey.unsized_node)
-            survey.unsized_node = node->name;
+            summary.memory_unit_mib = 1;
+        summary.largest_mib = MAX(summary.largest_mib, mig_node_gpu_memory(node));
+        if (!mig_node_gpu_memory(node) && !summary.unsized_node)
+            summary.unsized_node = node->name;
     }
-    return survey;
+    return summary;
 }
 
-static void note_model(struct gpu_survey *survey, const struct mig_model *model)
+static void note_model(struct gpu_summary *summary, const struct mig_model *model)
 {
-    for (size_t i = 0; i < survey->model_count; i++)
-        if (survey->models[i] == model)
+    for (size_t i = 0; i < summary->model_count; i++)
+        if (summary->models[i] == model)
             return;
-    if (survey->model_count < MAX_MODELS)
-        survey->models[survey->model_count++] = model;
+    if (summary->model_count < MAX_MODELS)
+        summary->models[summary->model_count++] = model;
 }
 
-DEFINE_LOADER_STATE(gpu_survey, 0)
+DEFINE_LOADER_STATE(gpu_summary, 0)
 
-static struct gpu_survey *survey_once(const struct loader *loader)
+const struct gpu_summary *gpu_summary(const struct loader *loader)
 {
-    struct gpu_survey *survey = gpu_survey_of(loader);
+    struct gpu_summary *summary = gpu_summary_of(loader);
 
-    if (survey->nodes_plus_one == loader->nodes->len + 1)
-        return survey;
-    *survey = (struct gpu_survey){.nodes_plus_one = loader->nodes->len + 1};
+    if (summary->nodes_plus_one == loader->nodes->len + 1)
+        return summary;
+    *summary = (struct gpu_summary){.nodes_plus_one = loader->nodes->len + 1};
     for (size_t i = 0; i < SCHEMES; i++)
-        survey->schemes[i] = survey_scheme(loader, &sharing_schemes[i]);
+        summary->schemes[i] = summarise_scheme(loader, &sharing_schemes[i]);
     for (guint i = 0; i < loader->nodes->len; i++) {
         const struct mig_node_spec *node = inventory_node(loader, i);
 
-        survey->has_replicas |= node->plugin && node->plugin->shared_count;
+        summary->has_replicas |= node->plugin && node->plugin->shared_count;
         if (node->gpu_count && mig_node_label(node, MIG_LABEL_SCHEME))
-            note_model(survey, node->model);
+            note_model(summary, node->model);
     }
-    return survey;
+    return summary;
 }
 
-const struct gpu_survey *gpu_survey(const struct loader *loader)
-{
-    return survey_once(loader);
-}
-
-int gpu_survey_number(const struct loader *loader, uint32_t node, const char *id)
+int gpu_number_by_id(const struct loader *loader, uint32_t node, const char *id)
 {
     const struct mig_node_spec *spec = inventory_node(loader, node);
-    struct gpu_survey *survey = survey_once(loader);
+    struct gpu_summary *summary = gpu_summary_of(loader);
 
-    if (!survey->ids)
-        survey->ids = ARENA_NEW(loader->arena, const char **, loader->nodes->len);
-    if (!survey->ids[node])
-        survey->ids[node] = ARENA_NEW(loader->arena, const char *, spec->gpu_count + 1);
+    gpu_summary(loader); /* It forgets the numbers if nodes have been added. */
+
+    if (!summary->ids)
+        summary->ids = ARENA_NEW(loader->arena, const char **, loader->nodes->len);
+    if (!summary->ids[node])
+        summary->ids[node] = ARENA_NEW(loader->arena, const char *, spec->gpu_count + 1);
     for (unsigned gpu = 0; gpu < spec->gpu_count; gpu++) {
-        const char **known = &survey->ids[node][gpu];
+        const char **known = &summary->ids[node][gpu];
 
-        if (spec->gpus && spec->gpus[gpu].mode == MIG_MODE_FIXED)
+        if (node_gpu(spec, gpu).mode == MIG_MODE_FIXED)
             continue;
         if (!*known)
             *known = id ? arena_text(loader->arena, id) : "";
@@ -112,16 +101,16 @@ int gpu_survey_number(const struct loader *loader, uint32_t node, const char *id
 
 #define MOST_MIB INT32_MAX /* More than any GPU has. */
 
-static const struct scheme_survey *survey_of(const struct loader *loader,
-                                             const struct sharing_scheme *scheme)
+static const struct scheme_summary *summary_of(const struct loader *loader,
+                                               const struct sharing_scheme *scheme)
 {
-    return &gpu_survey(loader)->schemes[scheme - sharing_schemes];
+    return &gpu_summary(loader)->schemes[scheme - sharing_schemes];
 }
 
 static bool check_sizes_are_known(const struct loader *loader, const struct sharing_scheme *scheme,
                                   struct location at, GError **error)
 {
-    const char *node = survey_of(loader, scheme)->unsized_node;
+    const char *node = summary_of(loader, scheme)->unsized_node;
     const char *key = scheme->keys[KEY_MEMORY];
 
     return !node || loader_ignores(loader, key) ||
@@ -202,7 +191,7 @@ struct mig_want part_request_want(const struct part_request *request, const stru
                                   struct want_storage *storage)
 {
     const struct sharing_scheme *scheme = request->scheme;
-    const struct scheme_survey *survey = survey_of(loader, scheme);
+    const struct scheme_summary *summary = summary_of(loader, scheme);
     const int64_t *amounts = request->amounts;
     struct mig_want want = {
         .resource = g_intern_static_string(MIG_GPU_RESOURCE),
@@ -218,14 +207,14 @@ struct mig_want part_request_want(const struct part_request *request, const stru
     }
     storage->details = (struct mig_want_details){
         .scheme = scheme->name,
-        .any_scheme = survey->any_scheme,
-        .memory_mib = (uint32_t)MIN(amounts[KEY_MEMORY] * survey->memory_unit_mib, MOST_MIB),
+        .any_scheme = summary->any_scheme,
+        .memory_mib = (uint32_t)MIN(amounts[KEY_MEMORY] * summary->memory_unit_mib, MOST_MIB),
         .memory_percent = amounts[KEY_MEMORY]    ? 0
                           : amounts[KEY_PERCENT] ? (uint32_t)amounts[KEY_PERCENT]
                                                  : 100,
         .memory_step_mib = scheme->memory_step_mib,
         .cores = (uint32_t)MIN(amounts[KEY_CORES], MIG_ALL_CORES)};
-    want.share = least_share(&storage->details, survey->largest_mib);
+    want.share = least_share(&storage->details, summary->largest_mib);
     want_attach_details(&want, storage);
     return want;
 }
@@ -245,7 +234,7 @@ struct part_request part_request_of(const struct mig_want *want, const struct lo
             request.scheme = &sharing_schemes[i];
     request.amounts[KEY_COUNT] = request.scheme->keys[KEY_COUNT] ? want->count : 0;
     request.amounts[KEY_MEMORY] =
-        details->memory_mib / survey_of(loader, request.scheme)->memory_unit_mib;
+        details->memory_mib / summary_of(loader, request.scheme)->memory_unit_mib;
     request.amounts[KEY_PERCENT] = details->memory_percent;
     request.amounts[KEY_CORES] = details->cores;
     return request;

@@ -10,7 +10,7 @@
 #define MAX_MODELS 64
 
 /* The nodes that could give one scheme's parts. */
-struct scheme_survey {
+struct scheme_summary {
     bool any_scheme; /* No node has the scheme, so it is tried on the nodes that a scenario
                         describes. */
     bool has_own_nodes;
@@ -19,20 +19,20 @@ struct scheme_survey {
     const char *unsized_node; /* One whose GPUs' memory is unknown, or NULL. */
 };
 
-struct gpu_survey {
+struct gpu_summary {
     guint nodes_plus_one; /* How many it covers. */
     bool has_replicas;
-    struct scheme_survey schemes[SCHEMES];
+    struct scheme_summary schemes[SCHEMES];
     const struct mig_model *models[MAX_MODELS]; /* Of the nodes that have a scheme. */
     size_t model_count;
     const char ***ids; /* By node and GPU, as far as pods have named them. */
 };
 
-const struct gpu_survey *gpu_survey(const struct loader *loader);
+const struct gpu_summary *gpu_summary(const struct loader *loader);
 
 /* Number a node's undivided GPUs in the order in which pods name them. An `id` of NULL is one that
  * no other pod has. -1 if the node has no GPU left for it. */
-int gpu_survey_number(const struct loader *loader, uint32_t node, const char *id);
+int gpu_number_by_id(const struct loader *loader, uint32_t node, const char *id);
 
 /* Start zeroed. */
 struct part_request {

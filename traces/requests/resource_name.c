@@ -189,11 +189,8 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 /* Network cards are often named after the GPUs that they serve. */
 static bool mentions_only_gpus(const char *name)
 {
-    for (const char *const *word = KEYS("rdma", "net", "nic", "roce", "sriov", "deviceclass");
-         *word; word++)
-        if (strstr(name, *word))
-            return false;
-    return strstr(strchr(name, '/'), "gpu") != NULL;
+    return !text_contains_any(name, KEYS("rdma", "net", "nic", "roce", "sriov", "deviceclass")) &&
+           strstr(strchr(name, '/'), "gpu") != NULL;
 }
 
 bool resource_check_counted_gpu(struct loader *loader, const char *text, struct location at,

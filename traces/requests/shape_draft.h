@@ -36,4 +36,15 @@ bool shape_draft_models(struct shape_draft *draft, struct field list, GError **e
 
 uint32_t shape_draft_finish(struct shape_draft *draft, struct loader *loader);
 
+#define LIFECYCLE_KEYS "recreated_by", "active_deadline", "pending_timeout"
+
+/* In the order of enum controller; the first is empty. */
+extern const char *const controller_names[];
+
+bool controller_read(struct field field, enum controller *out, GError **error);
+bool deadline_check(struct field field, int64_t deadline_ms, GError **error);
+
+/* Those of a map's LIFECYCLE_KEYS that it has. */
+bool lifecycle_read(const struct value *map, struct lifecycle *life, GError **error);
+
 #endif

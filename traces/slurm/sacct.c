@@ -5,10 +5,12 @@
 #include "traces/slurm/records.h"
 #include "traces/slurm/tres.h"
 
-/* What the rows of one file share. */
-struct slurm_clock {
+struct reader {
     struct trace *trace;
-    size_t local_line; /* The last with a date without a zone, or 0. */
+
+    struct slurm_gpu_types *types;
+    int64_t offset_ms;
+    size_t local_line; /* The last line with a date that has no zone, or 0. */
     size_t zoned_line;
     bool warned_of_change;
 };
@@ -34,8 +36,8 @@ static bool read_date(struct trace *trace, struct field field, int64_t *ms, bool
     return recorded_date_choose(trace, field, date, ms, error);
 }
 
-static bool read_time(struct slurm_clock *clock, struct field field, int64_t earliest_ms,
-                      int64_t *ms, GError **error)
+static bool read_time(struct reader *reader, struct field field, int64_t earliest_ms, int64_t *ms,
+                      GError **error)
 {
     bool has_zone = true;
     size_t digits = strspn(field.text, "0123456789");
@@ -46,18 +48,18 @@ static bool read_time(struct slurm_clock *clock, struct field field, int64_t ear
     if (g_strv_contains(KEYS("", "Unknown", "None"), field.text))
         return true;
     if (!(is_unix && field_time_ms(field, ms, NULL)) &&
-        !read_date(clock->trace, field, ms, &has_zone, error))
+        !read_date(reader->trace, field, ms, &has_zone, error))
         return false;
-    *(has_zone ? &clock->zoned_line : &clock->local_line) = field.at.line;
-    if (clock->trace->zone && !has_zone)
-        *ms = time_zone_to_utc_ms(clock->trace->zone, *ms, earliest_ms);
+    *(has_zone ? &reader->zoned_line : &reader->local_line) = field.at.line;
+    if (reader->trace->zone && !has_zone)
+        *ms = time_zone_to_utc_ms(reader->trace->zone, *ms, earliest_ms);
     if (*ms < 0)
         return FIELD_FAIL(field, error, "a date from 1970 on");
-    return clock->trace->zone || !clock->local_line || !clock->zoned_line ||
+    return reader->trace->zone || !reader->local_line || !reader->zoned_line ||
            INPUT_FAIL(error, field.at,
                       "the times on line %zu have a zone and those on line %zu have "
                       "none; " TIME_ZONE_ADVICE,
-                      clock->zoned_line, clock->local_line);
+                      reader->zoned_line, reader->local_line);
 }
 
 /* An empty cell leaves `*ms` as it is. */
@@ -76,7 +78,7 @@ static bool read_length(struct field field, int64_t *ms, GError **error)
 
 /* A suspended job keeps its GPUs, but Elapsed leaves that time out. So Elapsed replaces End only
  * where Suspended is known, or where nothing but a change of the clocks explains the difference. */
-static bool correct_end(struct slurm_clock *clock, const struct slurm_row *row,
+static bool correct_end(struct reader *reader, const struct slurm_row *row,
                         struct recorded_times *run, GError **error)
 {
     struct field elapsed = slurm_cell_or(row, SLURM_ELAPSED_RAW, SLURM_ELAPSED);
@@ -85,7 +87,7 @@ static bool correct_end(struct slurm_clock *clock, const struct slurm_row *row,
     int64_t suspended_ms = 0;
 
     if (row->cells[SLURM_END] && (run->ended_ms == NOT_RECORDED || !*elapsed.text ||
-                                  slurm_cell_is_cut(elapsed) || clock->local_line != row->at.line))
+                                  slurm_cell_is_cut(elapsed) || reader->local_line != row->at.line))
         return true;
     if (!*elapsed.text)
         return FIELD_FAIL(elapsed, error, "how long the job ran, since the file has no End");
@@ -95,16 +97,16 @@ static bool correct_end(struct slurm_clock *clock, const struct slurm_row *row,
     int64_t counted_end_ms = run->scheduled_ms + elapsed_ms + suspended_ms;
     bool clocks_changed =
         ABS(run->ended_ms - counted_end_ms) == HOUR_MS &&
-        (!clock->trace->zone || time_zone_changes(clock->trace->zone, run->scheduled_ms - HOUR_MS,
-                                                  run->ended_ms + HOUR_MS));
+        (!reader->trace->zone || time_zone_changes(reader->trace->zone, run->scheduled_ms - HOUR_MS,
+                                                   run->ended_ms + HOUR_MS));
 
-    if (clocks_changed && row->cells[SLURM_END] && !clock->trace->zone &&
-        !clock->warned_of_change) {
+    if (clocks_changed && row->cells[SLURM_END] && !reader->trace->zone &&
+        !reader->warned_of_change) {
         input_warn(
-            clock->trace->loader->warnings, row->at,
+            reader->trace->loader->warnings, row->at,
             "the clocks changed while this job ran, so it lasts as long as Elapsed says. "
             "Arrivals follow the wall clock; to take that hour out of them too, " TIME_ZONE_ADVICE);
-        clock->warned_of_change = true;
+        reader->warned_of_change = true;
     }
     if (clocks_changed || *suspended.text || run->ended_ms < counted_end_ms)
         run->ended_ms = counted_end_ms;
@@ -127,17 +129,17 @@ static bool has_run(const struct slurm_row *row, struct recorded_times run)
            g_strv_contains(KEYS("COMPLETED", "FAILED"), state);
 }
 
-static bool slurm_times_read(struct slurm_clock *clock, const struct slurm_row *row,
+static bool slurm_times_read(struct reader *reader, const struct slurm_row *row,
                              struct slurm_times *out, GError **error)
 {
     struct recorded_times *run = &out->run;
 
-    if (!read_time(clock, slurm_cell(row, SLURM_SUBMIT), 0, &out->submitted_ms, error) ||
-        !read_time(clock, slurm_cell(row, SLURM_ELIGIBLE), out->submitted_ms, &run->created_ms,
+    if (!read_time(reader, slurm_cell(row, SLURM_SUBMIT), 0, &out->submitted_ms, error) ||
+        !read_time(reader, slurm_cell(row, SLURM_ELIGIBLE), out->submitted_ms, &run->created_ms,
                    error) ||
-        !read_time(clock, slurm_cell(row, SLURM_START), MAX(out->submitted_ms, run->created_ms),
+        !read_time(reader, slurm_cell(row, SLURM_START), MAX(out->submitted_ms, run->created_ms),
                    &run->scheduled_ms, error) ||
-        !read_time(clock, slurm_cell(row, SLURM_END), run->scheduled_ms, &run->ended_ms, error))
+        !read_time(reader, slurm_cell(row, SLURM_END), run->scheduled_ms, &run->ended_ms, error))
         return false;
     if (out->submitted_ms == NOT_RECORDED)
         return FIELD_FAIL(slurm_cell(row, SLURM_SUBMIT), error, "the time of submission");
@@ -145,7 +147,7 @@ static bool slurm_times_read(struct slurm_clock *clock, const struct slurm_row *
                         (run->created_ms != NOT_RECORDED &&
                          (run->ended_ms == NOT_RECORDED || run->created_ms <= run->ended_ms));
     run->created_ms = MAX(out->submitted_ms, MIN(run->created_ms, run->scheduled_ms));
-    if (run->scheduled_ms != NOT_RECORDED && !correct_end(clock, row, run, error))
+    if (run->scheduled_ms != NOT_RECORDED && !correct_end(reader, row, run, error))
         return false;
     if (!has_run(row, *run)) {
         run->scheduled_ms = NOT_RECORDED;
@@ -164,13 +166,6 @@ static bool slurm_times_read(struct slurm_clock *clock, const struct slurm_row *
 }
 
 #define FORMAT_NAME "Slurm's sacct output"
-
-struct reader {
-    struct trace *trace;
-    struct slurm_clock clock;
-    struct slurm_gpu_types *types;
-    int64_t offset_ms;
-};
 
 static bool check_columns(const struct slurm_row *row, GError **error)
 {
@@ -206,7 +201,7 @@ static bool read_row(const struct slurm_row *row, void *data, GError **error)
         intake_skip(trace->intake, "a job step, which runs within its job");
         return true;
     }
-    if (!slurm_times_read(&reader->clock, row, &times, error))
+    if (!slurm_times_read(reader, row, &times, error))
         return false;
 
     struct slurm_identity identity = {slurm_cell(row, SLURM_CLUSTER).text, id.text,
@@ -245,7 +240,7 @@ static bool read_rows(struct table *table, struct stream *stream, struct trace *
     const struct value *entry = trace->loader->entry;
     g_autoptr(Arena) arena = arena_create();
     struct slurm_gpu_types *types = slurm_gpu_types_create(trace->loader, arena);
-    struct reader reader = {.trace = trace, .clock.trace = trace, .types = types};
+    struct reader reader = {.trace = trace, .types = types};
 
     if (!value_expect(value_get(entry, "gpu_types"), VALUE_MAP, error) ||
         !value_get_time_ms(entry, "at", &reader.offset_ms, error))
@@ -254,7 +249,7 @@ static bool read_rows(struct table *table, struct stream *stream, struct trace *
                 : slurm_layout_read(stream, read_row, &reader, error)))
         return false;
     trace->dated = true;
-    trace->local_times = reader.clock.local_line && !trace->zone;
+    trace->local_times = reader.local_line && !trace->zone;
     return true;
 }
 

@@ -51,11 +51,8 @@ static bool add_gres(struct reader *reader, struct gres gres, GError **error)
 static char *next_part(char **text, const char *separators)
 {
     char *part = *text;
-    char *end = part ? strpbrk(part, separators) : NULL;
 
-    if (end)
-        *end = '\0';
-    *text = end ? end + 1 : NULL;
+    *text = part ? text_cut(part, separators) : NULL;
     return part;
 }
 

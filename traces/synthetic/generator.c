@@ -31,7 +31,7 @@ static bool require_real(const struct value *map, const char *key, double least,
            field_real(value_field(value), least, most, out, error);
 }
 
-static bool read_arrivals(const struct value *map, struct arrival_law *law, GError **error)
+static bool read_arrivals(const struct value *map, struct arrival_process *process, GError **error)
 {
     unsigned kind = 0;
 
@@ -40,61 +40,64 @@ static bool read_arrivals(const struct value *map, struct arrival_law *law, GErr
 
     const struct value *spec = map->first;
 
-    *law = (struct arrival_law){.kind = kind, .amplitude = 0.5, .peak_at_ms = NOON_MS};
-    if (law->kind == ARRIVALS_POISSON)
-        return field_real(value_field(spec), 1e-9, 1e9, &law->rate, error);
+    *process = (struct arrival_process){.kind = kind, .amplitude = 0.5, .peak_at_ms = NOON_MS};
+    if (process->kind == ARRIVALS_POISSON)
+        return field_real(value_field(spec), 1e-9, 1e9, &process->rate, error);
     if (!value_expect_keys(spec,
-                           law->kind == ARRIVALS_BURSTY ? KEYS("rate", "size", "within")
-                                                        : KEYS("rate", "amplitude", "peak_at"),
+                           process->kind == ARRIVALS_BURSTY ? KEYS("rate", "size", "within")
+                                                            : KEYS("rate", "amplitude", "peak_at"),
                            error) ||
-        !require_real(spec, "rate", 1e-9, 1e9, &law->rate, error))
+        !require_real(spec, "rate", 1e-9, 1e9, &process->rate, error))
         return false;
-    if (law->kind == ARRIVALS_BURSTY)
-        return require_real(spec, "size", 1, 1e6, &law->burst_size, error) &&
-               value_get_time_ms(spec, "within", &law->within_ms, error);
-    return value_get_real(spec, "amplitude", 0, 1, &law->amplitude, error) &&
-           value_get_time_ms(spec, "peak_at", &law->peak_at_ms, error);
+    if (process->kind == ARRIVALS_BURSTY)
+        return require_real(spec, "size", 1, 1e6, &process->burst_size, error) &&
+               value_get_time_ms(spec, "within", &process->within_ms, error);
+    return value_get_real(spec, "amplitude", 0, 1, &process->amplitude, error) &&
+           value_get_time_ms(spec, "peak_at", &process->peak_at_ms, error);
 }
 
-static bool read_pareto(const struct value *spec, struct duration_law *law, GError **error)
+static bool read_pareto(const struct value *spec, struct duration_distribution *durations,
+                        GError **error)
 {
     if (!value_expect_keys(spec, KEYS("mean", "min", "shape", "max"), error))
         return false;
-    law->scale_is_minimum = value_get(spec, "min") != NULL;
-    if (law->scale_is_minimum == (value_get(spec, "mean") != NULL))
+    durations->scale_is_minimum = value_get(spec, "min") != NULL;
+    if (durations->scale_is_minimum == (value_get(spec, "mean") != NULL))
         return INPUT_FAIL(error, spec->at, "pareto needs either \"mean\" or \"min\", and not both");
-    if (!require_real(spec, "shape", 0.01, 1000, &law->spread, error))
+    if (!require_real(spec, "shape", 0.01, 1000, &durations->spread, error))
         return false;
-    if (!law->scale_is_minimum && law->spread <= 1)
+    if (!durations->scale_is_minimum && durations->spread <= 1)
         return FIELD_FAIL(value_field(value_get(spec, "shape")), error,
                           "more than 1, or there is no mean; give min instead");
-    return value_get_time_ms(spec, law->scale_is_minimum ? "min" : "mean", &law->scale_ms, error);
+    return value_get_time_ms(spec, durations->scale_is_minimum ? "min" : "mean",
+                             &durations->scale_ms, error);
 }
 
-static bool read_durations(const struct value *map, struct duration_law *law, GError **error)
+static bool read_durations(const struct value *map, struct duration_distribution *durations,
+                           GError **error)
 {
     const struct value *mean = NULL;
     unsigned kind = 0;
 
-    *law = (struct duration_law){.scale_ms = RUNS_TO_THE_END, .most_ms = INT64_MAX};
+    *durations = (struct duration_distribution){.scale_ms = RUNS_TO_THE_END, .most_ms = INT64_MAX};
     if (!map || map->kind != VALUE_MAP)
-        return !map || field_time_ms(value_field(map), &law->scale_ms, error);
+        return !map || field_time_ms(value_field(map), &durations->scale_ms, error);
     if (!read_kind(map, KEYS("fixed", "exponential", "lognormal", "pareto"), &kind, error))
         return false;
 
     const struct value *spec = map->first;
 
-    law->kind = kind;
-    if (law->kind == DURATIONS_FIXED || law->kind == DURATIONS_EXPONENTIAL)
-        return field_time_ms(value_field(spec), &law->scale_ms, error);
-    if (!value_get_time_ms(spec, "max", &law->most_ms, error))
+    durations->kind = kind;
+    if (durations->kind == DURATIONS_FIXED || durations->kind == DURATIONS_EXPONENTIAL)
+        return field_time_ms(value_field(spec), &durations->scale_ms, error);
+    if (!value_get_time_ms(spec, "max", &durations->most_ms, error))
         return false;
-    if (law->kind == DURATIONS_PARETO)
-        return read_pareto(spec, law, error);
+    if (durations->kind == DURATIONS_PARETO)
+        return read_pareto(spec, durations, error);
     return value_expect_keys(spec, KEYS("mean", "sigma", "max"), error) &&
            value_require(spec, "mean", &mean, error) &&
-           field_time_ms(value_field(mean), &law->scale_ms, error) &&
-           require_real(spec, "sigma", 0, 10, &law->spread, error);
+           field_time_ms(value_field(mean), &durations->scale_ms, error) &&
+           require_real(spec, "sigma", 0, 10, &durations->spread, error);
 }
 
 static bool read_mix(struct loader *loader, const struct value *mix, struct generator *generator,
@@ -172,45 +175,46 @@ struct arrival_clock {
     unsigned left_in_burst;
 };
 
-static double next_arrival_ms(const struct arrival_law *law, struct arrival_clock *clock,
+static double next_arrival_ms(const struct arrival_process *process, struct arrival_clock *clock,
                               const gsl_rng *random)
 {
-    double gap_ms = 1000 / law->rate;
+    double gap_ms = 1000 / process->rate;
 
-    if (law->kind == ARRIVALS_POISSON)
+    if (process->kind == ARRIVALS_POISSON)
         return clock->now_ms += gsl_ran_exponential(random, gap_ms);
-    if (law->kind == ARRIVALS_BURSTY) {
+    if (process->kind == ARRIVALS_BURSTY) {
         if (!clock->left_in_burst) {
-            clock->now_ms += gsl_ran_exponential(random, gap_ms * law->burst_size);
-            clock->left_in_burst = gsl_ran_geometric(random, 1 / law->burst_size);
+            clock->now_ms += gsl_ran_exponential(random, gap_ms * process->burst_size);
+            clock->left_in_burst = gsl_ran_geometric(random, 1 / process->burst_size);
         }
         clock->left_in_burst--;
-        return clock->now_ms + gsl_rng_uniform(random) * (double)law->within_ms;
+        return clock->now_ms + gsl_rng_uniform(random) * (double)process->within_ms;
     }
     /* Thinning: draw at the peak rate, and keep each in proportion to the rate at its time. */
     for (;;) {
-        clock->now_ms += gsl_ran_exponential(random, gap_ms / (1 + law->amplitude));
+        clock->now_ms += gsl_ran_exponential(random, gap_ms / (1 + process->amplitude));
 
-        double angle = 2 * G_PI * (clock->now_ms - (double)law->peak_at_ms) / (double)DAY_MS;
+        double angle = 2 * G_PI * (clock->now_ms - (double)process->peak_at_ms) / (double)DAY_MS;
 
-        if (gsl_rng_uniform(random) * (1 + law->amplitude) <= 1 + law->amplitude * cos(angle))
+        if (gsl_rng_uniform(random) * (1 + process->amplitude) <=
+            1 + process->amplitude * cos(angle))
             return clock->now_ms;
     }
 }
 
-static double next_duration_ms(const struct duration_law *law, const gsl_rng *random)
+static double next_duration_ms(const struct duration_distribution *durations, const gsl_rng *random)
 {
-    double scale = (double)law->scale_ms;
-    double spread = law->spread;
+    double scale = (double)durations->scale_ms;
+    double spread = durations->spread;
 
-    switch (law->kind) {
+    switch (durations->kind) {
     case DURATIONS_EXPONENTIAL:
         return gsl_ran_exponential(random, scale);
     case DURATIONS_LOGNORMAL:
         return scale * gsl_ran_lognormal(random, -spread * spread / 2, spread);
     case DURATIONS_PARETO:
         return gsl_ran_pareto(random, spread,
-                              law->scale_is_minimum ? scale : scale * (spread - 1) / spread);
+                              durations->scale_is_minimum ? scale : scale * (spread - 1) / spread);
     case DURATIONS_FIXED:
         break;
     }

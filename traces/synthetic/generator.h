@@ -10,7 +10,7 @@ enum arrival_kind {
     ARRIVALS_DAILY,
 };
 
-struct arrival_law {
+struct arrival_process {
     enum arrival_kind kind;
     double rate;        /* Pods per second, in the long run. */
     double burst_size;  /* The mean number of pods in a burst. */
@@ -26,7 +26,7 @@ enum duration_kind {
     DURATIONS_PARETO,
 };
 
-struct duration_law {
+struct duration_distribution {
     enum duration_kind kind;
     int64_t scale_ms; /* The mean; for Pareto the minimum is derived from it unless given. */
     bool scale_is_minimum;
@@ -38,8 +38,8 @@ struct generator {
     struct location at;
     const char *name;
     uint32_t count;
-    struct arrival_law arrivals;
-    struct duration_law durations;
+    struct arrival_process arrivals;
+    struct duration_distribution durations;
     size_t mix_count;
     double *weights;
     uint32_t *shapes;

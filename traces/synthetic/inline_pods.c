@@ -2,7 +2,6 @@
 
 #include "traces/loader/gpu_models.h"
 #include "traces/requests/labels.h"
-#include "traces/requests/shape_draft.h"
 
 static bool read_models(const struct loader *loader, const struct value *value,
                         struct shape_draft *draft, GError **error)

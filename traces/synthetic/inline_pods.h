@@ -2,8 +2,7 @@
 #ifndef TRACES_SYNTHETIC_INLINE_PODS_H
 #define TRACES_SYNTHETIC_INLINE_PODS_H
 
-#include "traces/loader/loader.h"
-#include "traces/requests/lifecycle.h"
+#include "traces/requests/shape_draft.h"
 
 /* The keys that inline_shape_read() looks at. */
 #define SHAPE_KEYS                                                                                 \

@@ -15,14 +15,6 @@ static bool same_profile_names(const struct mig_model *a, const struct mig_model
     return true;
 }
 
-static bool has_mig_on(const struct mig_node_spec *node)
-{
-    for (unsigned i = 0; node->gpus && i < node->gpu_count; i++)
-        if (node->gpus[i].mode != MIG_MODE_OFF)
-            return true;
-    return false;
-}
-
 static const struct mig_model *model_of_cluster(struct loader *loader, struct location at)
 {
     const struct mig_model *model = NULL;
@@ -33,7 +25,7 @@ static const struct mig_model *model_of_cluster(struct loader *loader, struct lo
 
         if (!capable && node->gpu_count && node->model->profile_count)
             capable = node->model;
-        if (!has_mig_on(node))
+        if (node_gpus_in_mode(node, MIG_MODE_OFF) == node->gpu_count)
             continue;
         if (!model)
             model = node->model;

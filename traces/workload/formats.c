@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "traces/history/dates.h"
-#include "traces/kube/objects/store.h"
 
 /* A total may be followed by an average, a minimum and the like. */
 #define LAST_ROWS 5
@@ -73,7 +72,7 @@ static bool refuse(const struct trace *trace, const char *path, const char *row,
 }
 
 /* Look at the first and the last pods of a table, in the file's order. */
-static bool total_row_refuse(const struct trace *trace, const char *path, GError **error)
+static bool refuse_total_row(const struct trace *trace, const char *path, GError **error)
 {
     const GArray *pods = trace->pods;
 
@@ -135,7 +134,7 @@ static bool read_table(struct stream *stream, struct trace *trace, GError **erro
     trace->intake->read = table_row_count(table);
     if (!trace->intake->read)
         input_warn(trace->loader->warnings, header, "there are no pods below the header");
-    return total_row_refuse(trace, header.path, error);
+    return refuse_total_row(trace, header.path, error);
 }
 
 static bool read_any(struct stream *stream, struct trace *trace, GError **error)
@@ -151,7 +150,7 @@ static bool read_from(struct trace *trace, GError **error)
     const struct value *entry = trace->loader->entry;
     struct timestamp date;
 
-    if (!kube_get_time(entry, "from", &trace->from_ms, error))
+    if (!value_get_date_ms(entry, "from", &trace->from_ms, error))
         return false;
     if (trace->zone && timestamp_parse(value_text(entry, "from", ""), &date) && !date.has_zone)
         trace->from_ms = MAX(time_zone_to_utc_ms(trace->zone, trace->from_ms, 0), 0);

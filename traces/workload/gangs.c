@@ -1,5 +1,165 @@
 #include "traces/workload/gangs.h"
 
+typedef struct mig_cluster Cluster;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cluster, mig_cluster_destroy)
+
+#define CORE_MILLI 1000
+
+/* What a job is divided by: its devices, or else its whole cores. 0 if it is not to be divided. */
+static uint32_t units_of(const struct shapes *shapes, const struct shape *shape)
+{
+    const struct mig_request_spec *request = shapes_request(shapes, shape->request);
+
+    if (!shape->life.splits || shape->node || request->want_count > 1)
+        return 0;
+    return request->want_count
+               ? request->wants->count
+               : (uint32_t)MIN((shape->cpu_milli + CORE_MILLI - 1) / CORE_MILLI, UINT32_MAX);
+}
+
+static int64_t units_on_node(const struct mig_cluster *cluster, uint32_t node,
+                             const struct mig_request_spec *request)
+{
+    int64_t cpu_milli = mig_node_spec(cluster, node)->cpu_milli;
+
+    if (request->want_count)
+        return mig_node_stock(cluster, node, request->wants->resource).allocatable;
+    return cpu_milli == MIG_NO_LIMIT ? INT64_MAX : cpu_milli / CORE_MILLI;
+}
+
+static int larger_first(const void *a, const void *b)
+{
+    return (*(const int64_t *)a < *(const int64_t *)b) -
+           (*(const int64_t *)a > *(const int64_t *)b);
+}
+
+static bool holds_all_parts(const GArray *sizes, int64_t units, int64_t part)
+{
+    int64_t whole_parts = 0;
+    bool holds_rest = units % part == 0;
+
+    for (guint i = 0; i < sizes->len; i++) {
+        whole_parts += g_array_index(sizes, int64_t, i) / part;
+        holds_rest |= g_array_index(sizes, int64_t, i) % part >= units % part;
+    }
+    return whole_parts >= units / part + !holds_rest;
+}
+
+/* The largest size of node of which there are enough; 0 if the job is to stay whole. */
+static uint32_t units_per_part(const struct mig_cluster *cluster,
+                               const struct mig_request_spec *request, int64_t units)
+{
+    g_autoptr(GArray) sizes = g_array_new(false, false, sizeof(int64_t));
+
+    for (uint32_t node = 0; node < mig_node_count(cluster); node++) {
+        int64_t size = units_on_node(cluster, node, request);
+
+        if (!size || mig_check_constraints(request, mig_node_spec(cluster, node)) != MIG_FITS)
+            continue;
+        if (size >= units)
+            return 0;
+        g_array_append_val(sizes, size);
+    }
+    g_array_sort(sizes, larger_first);
+    for (guint i = 0; i < sizes->len; i++) {
+        int64_t part = g_array_index(sizes, int64_t, i);
+
+        if ((!i || part != g_array_index(sizes, int64_t, i - 1)) &&
+            holds_all_parts(sizes, units, part))
+            return (uint32_t)part;
+    }
+    return 0;
+}
+
+static int64_t part_of(int64_t amount, uint32_t part, uint32_t whole)
+{
+    return amount / whole * part + (int64_t)((uint64_t)(amount % whole) * part / whole);
+}
+
+static uint32_t shape_of_part(struct shapes *shapes, struct shape shape, uint32_t units,
+                              uint32_t whole)
+{
+    struct mig_request_spec request = *shapes_request(shapes, shape.request);
+
+    shape.cpu_milli = part_of(shape.cpu_milli, units, whole);
+    shape.memory_bytes = part_of(shape.memory_bytes, units, whole);
+    shape.life.splits = false;
+    if (request.want_count) {
+        struct mig_want want = *request.wants;
+
+        want.count = units;
+        request.wants = &want;
+        shape.request = shapes_add_request(shapes, &request);
+    }
+    return shapes_add(shapes, &shape);
+}
+
+static bool add_parts(struct loader *loader, GArray *pods, struct pod pod, uint32_t part,
+                      struct location at, GError **error)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    struct shape shape = *shapes_get(loader->shapes, pod.shape);
+    uint32_t whole = units_of(loader->shapes, &shape);
+    uint32_t left = whole;
+
+    if (!pods_reserve(loader, (left - 1) / part, at, error))
+        return false;
+    pod.name = arena_text(loader->arena, pod_name(&pod, name));
+    /* Traces may repeat a name, and no two jobs may share a gang. */
+    if (!shape.gang)
+        shape.gang = arena_printf(loader->arena, "%s/%u", pod.name, shapes_count(loader->shapes));
+    for (pod.serial = 0; left; pod.serial++, left -= MIN(left, part)) {
+        pod.shape = shape_of_part(loader->shapes, shape, MIN(left, part), whole);
+        g_array_append_val(pods, pod);
+    }
+    return true;
+}
+
+/* By shape; NULL if no job has to be split. */
+static uint32_t *find_parts(const struct loader *loader)
+{
+    g_autoptr(Cluster) cluster = NULL;
+    uint32_t *parts = NULL;
+
+    for (uint32_t i = 0; loader->nodes->len && i < shapes_count(loader->shapes); i++) {
+        const struct shape *shape = shapes_get(loader->shapes, i);
+        uint32_t units = units_of(loader->shapes, shape);
+
+        if (units < 2)
+            continue;
+        if (!cluster && mig_cluster_create((const void *)loader->nodes->data, loader->nodes->len,
+                                           &cluster) != MIG_OK)
+            break; /* The run reports it. */
+
+        uint32_t part =
+            units_per_part(cluster, shapes_request(loader->shapes, shape->request), units);
+
+        if (part && !parts)
+            parts = g_new0(uint32_t, shapes_count(loader->shapes));
+        if (part)
+            parts[i] = part;
+    }
+    return parts;
+}
+
+bool job_split(struct loader *loader, GArray **pods, struct location at, GError **error)
+{
+    g_autofree uint32_t *parts = find_parts(loader);
+    g_autoptr(GArray) jobs = parts ? *pods : NULL;
+
+    if (parts)
+        *pods = g_array_sized_new(false, false, sizeof(struct pod), jobs->len);
+    for (guint i = 0; parts && i < jobs->len; i++) {
+        const struct pod *job = pod_at(jobs, i);
+
+        if (!parts[job->shape])
+            g_array_append_vals(*pods, job, 1);
+        else if (!add_parts(loader, *pods, *job, parts[job->shape], at, error))
+            return false;
+    }
+    return true;
+}
+
 struct holder {
     const char *space;
     unsigned trace;
@@ -13,7 +173,7 @@ GHashTable *gang_names_create(const struct loader *loader)
     return NULL;
 }
 
-uint32_t gang_names_settle(GHashTable *names, struct loader *loader, uint32_t number,
+uint32_t gang_names_assign(GHashTable *names, struct loader *loader, uint32_t number,
                            unsigned trace)
 {
     struct shape shape = *shapes_get(loader->shapes, number);
@@ -101,15 +261,15 @@ static bool has_minimum(const struct loader *loader)
     return false;
 }
 
-void gangs_split_at_minimum(struct loader *loader, const GPtrArray *lists)
+void gangs_split_at_minimum(struct loader *loader, const struct pod_list *lists, size_t count)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) gangs = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 
-    for (guint list = has_minimum(loader) ? 0 : lists->len; list < lists->len; list++) {
-        const GArray *pods = lists->pdata[list];
+    for (size_t list = has_minimum(loader) ? 0 : count; list < count; list++) {
+        const GArray *pods = lists[list].pods;
 
-        for (guint i = 0; i < pods->len; i++) {
+        for (guint i = 0; pods && i < pods->len; i++) {
             const struct shape *shape = shapes_get(loader->shapes, pod_at(pods, i)->shape);
 
             if (!shape->gang || !shape->gang_minimum)

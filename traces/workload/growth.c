@@ -23,7 +23,7 @@ uint32_t shape_of_copy(struct loader *loader, uint32_t shape, char mark, unsigne
     return shapes_add(loader->shapes, &own);
 }
 
-struct likeness {
+struct sort_key {
     uint32_t request;
     int64_t duration_ms;
     uint32_t shape;
@@ -34,8 +34,8 @@ struct likeness {
 
 static int alike_together(const void *a, const void *b)
 {
-    const struct likeness *first = a;
-    const struct likeness *second = b;
+    const struct sort_key *first = a;
+    const struct sort_key *second = b;
 
     return 8 * ORDER(first->request, second->request) +
            4 * ORDER(first->duration_ms, second->duration_ms) +
@@ -47,14 +47,14 @@ static int alike_together(const void *a, const void *b)
 static unsigned *count_appearances(const struct loader *loader, const GArray *pods, double factor)
 {
     g_autoptr(GHashTable) gangs = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree struct likeness *order = g_new(struct likeness, pods->len + 1);
+    g_autofree struct sort_key *order = g_new(struct sort_key, pods->len + 1);
     unsigned *times = g_new0(unsigned, pods->len + 1);
     double owed = 0;
 
     for (guint i = 0; i < pods->len; i++) {
         const struct pod *pod = pod_at(pods, i);
 
-        order[i] = (struct likeness){shapes_get(loader->shapes, pod->shape)->request,
+        order[i] = (struct sort_key){shapes_get(loader->shapes, pod->shape)->request,
                                      pod->duration_ms, pod->shape, i};
     }
     qsort(order, pods->len, sizeof *order, alike_together);

@@ -17,9 +17,6 @@ struct resampling {
     uint32_t (*shapes)[MOST_DRAWS];
 };
 
-typedef struct resampling Resampling;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Resampling, resampling_destroy)
-
 static bool read_block_ms(const struct value *setting, int64_t *out, GError **error)
 {
     unsigned weeks = 0;
@@ -52,18 +49,16 @@ static void find_span(const GArray *arrivals, int64_t block_ms, int64_t *first_m
 }
 
 /* A last block that the trace does not nearly fill would be a false lull wherever it was put. */
-static int64_t count_whole_blocks(struct resampling *resampling, const GArray *traces)
+static int64_t count_whole_blocks(struct resampling *resampling, const struct pod_list *lists,
+                                  size_t count)
 {
     g_autoptr(GArray) arrivals = g_array_new(false, false, sizeof(int64_t));
     int64_t first_ms = 0;
     int64_t last_ms = 0;
 
-    for (guint i = 0; i < traces->len; i++) {
-        const GArray *pods = g_array_index(traces, struct resampled_trace, i).pods;
-
-        for (guint j = 0; j < pods->len; j++)
-            g_array_append_val(arrivals, pod_at(pods, j)->arrival_ms);
-    }
+    for (const struct pod_list *list = lists; list < lists + count; list++)
+        for (guint i = 0; list->is_trace && i < list->pods->len; i++)
+            g_array_append_val(arrivals, pod_at(list->pods, i)->arrival_ms);
     if (!arrivals->len)
         return 0;
     g_array_sort(arrivals, compare_int64);
@@ -76,7 +71,7 @@ static int64_t count_whole_blocks(struct resampling *resampling, const GArray *t
 /* A gang goes with its first member. Pods that were running before the trace began, or have no end,
  * are its setting, and would pile up if they were repeated. */
 static void take_pods(struct resampling *resampling, const struct loader *loader,
-                      struct resampled_trace trace, GHashTable *gangs)
+                      struct pod_list trace, GHashTable *gangs)
 {
     GArray *pods = trace.pods;
     guint kept = 0;
@@ -103,17 +98,18 @@ static void take_pods(struct resampling *resampling, const struct loader *loader
 }
 
 struct resampling *resampling_create(struct loader *loader, const struct value *setting,
-                                     const GArray *traces, GError **error)
+                                     const struct pod_list *lists, size_t list_count,
+                                     GError **error)
 {
-    g_autoptr(Resampling) resampling = g_new0(struct resampling, 1);
+    struct resampling *resampling =
+        ARENA_MAKE(loader->arena, struct resampling, .blocks = arena_pointers(loader->arena));
     g_autoptr(GHashTable) gangs = g_hash_table_new(g_str_hash, g_str_equal);
     uint32_t shape_count = shapes_count(loader->shapes);
 
-    resampling->blocks = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     if (!read_block_ms(setting, &resampling->block_ms, error))
         return NULL;
 
-    int64_t count = count_whole_blocks(resampling, traces);
+    int64_t count = count_whole_blocks(resampling, lists, list_count);
 
     if (count < 2 || count > MOST_BLOCKS) {
         input_set_error(error, setting->at,
@@ -125,24 +121,16 @@ struct resampling *resampling_create(struct loader *loader, const struct value *
         return NULL;
     }
     while (resampling->blocks->len < count)
-        g_ptr_array_add(resampling->blocks, g_array_new(false, false, sizeof(struct pod)));
-    for (guint i = 0; i < traces->len; i++)
-        take_pods(resampling, loader, g_array_index(traces, struct resampled_trace, i), gangs);
-    resampling->shapes = g_malloc_n(shape_count, sizeof *resampling->shapes);
+        g_ptr_array_add(resampling->blocks, arena_array(loader->arena, sizeof(struct pod)));
+    for (size_t i = 0; i < list_count; i++)
+        if (lists[i].is_trace)
+            take_pods(resampling, loader, lists[i], gangs);
+    resampling->shapes = arena_alloc(loader->arena, shape_count * sizeof *resampling->shapes);
     for (uint32_t shape = 0; shape < shape_count; shape++)
         for (unsigned draw = 0; draw < MOST_DRAWS; draw++)
             resampling->shapes[shape][draw] =
                 draw ? shape_of_copy(loader, shape, '~', draw) : shape;
-    return g_steal_pointer(&resampling);
-}
-
-void resampling_destroy(struct resampling *resampling)
-{
-    if (!resampling)
-        return;
-    g_ptr_array_unref(resampling->blocks);
-    g_free(resampling->shapes);
-    g_free(resampling);
+    return resampling;
 }
 
 void resampling_draw(const struct resampling *resampling, uint64_t seed, GArray *pods)

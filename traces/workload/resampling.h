@@ -4,17 +4,11 @@
 
 #include "traces/loader/loader.h"
 
-struct resampled_trace {
-    GArray *pods;
-    int64_t start_ms;    /* Where its own beginning lies on the clock of the run. */
-    bool begins_running; /* As in struct trace. */
-};
-
 /* `setting` is the scenario's `resample`; `traces` holds struct resampled_trace. The pods that will
  * be drawn are taken out of those. */
 struct resampling *resampling_create(struct loader *loader, const struct value *setting,
-                                     const GArray *traces, GError **error);
-void resampling_destroy(struct resampling *resampling); /* Accepts NULL. */
+                                     const struct pod_list *lists, size_t list_count,
+                                     GError **error);
 
 /* Append one seed's pods. */
 void resampling_draw(const struct resampling *resampling, uint64_t seed, GArray *pods);

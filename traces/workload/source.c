@@ -5,7 +5,6 @@
 #include "traces/workload/as_mig.h"
 #include "traces/workload/formats.h"
 #include "traces/workload/gangs.h"
-#include "traces/workload/job_split.h"
 
 #define FEWEST_PODS 5
 #define MOST_STRAYS 4 /* At each end. The window of the averages leaves out no more. */
@@ -84,7 +83,7 @@ static bool check_stretch(struct trace *trace, struct location at, GError **erro
 /* If the start of the recording is known, drop the pods that ended before it, and let older ones
  * arrive at it with what is left of their duration. If not, refuse a history that old pods stretch.
  */
-static bool observation_begin(struct trace *trace, const struct value *entry, GError **error)
+static bool apply_start_of_recording(struct trace *trace, const struct value *entry, GError **error)
 {
     const struct value *from = value_get(entry, "from");
 
@@ -96,8 +95,8 @@ static bool observation_begin(struct trace *trace, const struct value *entry, GE
            !trace->loader->nodes->len || check_stretch(trace, entry->at, error);
 }
 
-static bool amendments_read(struct loader *loader, const struct value *entry,
-                            struct amendments *out, GError **error)
+static bool entry_defaults_read(struct loader *loader, const struct value *entry,
+                                struct entry_defaults *out, GError **error)
 {
     out->states_split = value_get(entry, "split_job") != NULL;
     return as_mig_read(loader, value_get(entry, "as_mig"), &out->as_mig, error) &&
@@ -107,27 +106,27 @@ static bool amendments_read(struct loader *loader, const struct value *entry,
            value_get_boolean(entry, "split_job", &out->life.splits, error);
 }
 
-static bool amendments_say_anything(const struct amendments *amendments)
-{
-    return amendments->as_mig || amendments->states_split || amendments->space ||
-           amendments->team || lifecycle_says_anything(&amendments->life);
-}
-
 /* The number of the amended shape. */
-static uint32_t amendments_apply(struct loader *loader, const struct amendments *amendments,
-                                 uint32_t number)
+static uint32_t entry_defaults_apply(struct loader *loader, const struct entry_defaults *defaults,
+                                     uint32_t number)
 {
-    struct shape shape =
-        *shapes_get(loader->shapes,
-                    amendments->as_mig ? as_mig_shape(loader, amendments->as_mig, number) : number);
+    struct shape shape = *shapes_get(
+        loader->shapes, defaults->as_mig ? as_mig_shape(loader, defaults->as_mig, number) : number);
 
-    lifecycle_fill_in(&shape.life, &amendments->life);
+    if (!shape.life.controller)
+        shape.life.controller = defaults->life.controller;
+    if (!shape.life.deadline_ms)
+        shape.life.deadline_ms = defaults->life.deadline_ms;
+    if (!shape.life.has_timeout) {
+        shape.life.has_timeout = defaults->life.has_timeout;
+        shape.life.timeout_ms = defaults->life.timeout_ms;
+    }
     if (!shape.space)
-        shape.space = amendments->space;
+        shape.space = defaults->space;
     if (!shape.team)
-        shape.team = amendments->team;
-    if (amendments->states_split)
-        shape.life.splits = amendments->life.splits;
+        shape.team = defaults->team;
+    if (defaults->states_split)
+        shape.life.splits = defaults->life.splits;
     return shapes_add(loader->shapes, &shape);
 }
 
@@ -199,7 +198,7 @@ bool source_read(struct loader *loader, struct source *source, GError **error)
     source->speedup = 1;
     if (!value_get_real(entry, "speedup", 1e-9, 1e12, &source->speedup, error) ||
         !value_get_time_ms(entry, "at", &source->offset_ms, error) ||
-        !amendments_read(loader, entry, &source->amendments, error))
+        !entry_defaults_read(loader, entry, &source->defaults, error))
         return false;
     if (generate) {
         source->generator = generator_read(loader, generate, source->stream, error);
@@ -211,10 +210,12 @@ bool source_read(struct loader *loader, struct source *source, GError **error)
                 : inline_pods_read(loader, pods, source->pods, error);
 }
 
-static void amend(struct loader *loader, struct source *source, GHashTable *gang_names,
-                  unsigned trace)
+static void apply_to_pods(struct loader *loader, struct source *source, GHashTable *gang_names,
+                          unsigned trace)
 {
-    bool says_anything = amendments_say_anything(&source->amendments);
+    const struct entry_defaults *own = &source->defaults;
+    bool says_anything = own->as_mig || own->states_split || own->space || own->team ||
+                         own->life.controller || own->life.has_timeout || own->life.deadline_ms;
 
     if (!says_anything && !gang_names)
         return;
@@ -227,11 +228,10 @@ static void amend(struct loader *loader, struct source *source, GHashTable *gang
             source->pods ? &pod_at(source->pods, i)->shape : &source->generator->shapes[i];
 
         if (!mapped[*shape]) {
-            uint32_t amended =
-                says_anything ? amendments_apply(loader, &source->amendments, *shape) : *shape;
+            uint32_t changed = says_anything ? entry_defaults_apply(loader, own, *shape) : *shape;
 
             mapped[*shape] =
-                1 + (gang_names ? gang_names_settle(gang_names, loader, amended, trace) : amended);
+                1 + (gang_names ? gang_names_assign(gang_names, loader, changed, trace) : changed);
         }
         *shape = mapped[*shape] - 1;
     }
@@ -242,8 +242,8 @@ bool source_finish(struct loader *loader, struct source *source, GHashTable *gan
 {
     bool is_file = source->trace.loader != NULL;
 
-    if (is_file && !observation_begin(&source->trace, source->entry, error))
+    if (is_file && !apply_start_of_recording(&source->trace, source->entry, error))
         return false;
-    amend(loader, source, gang_names, source->is_trace ? number : NO_TRACE);
+    apply_to_pods(loader, source, gang_names, source->is_trace ? number : NO_TRACE);
     return !is_file || job_split(loader, &source->pods, source->entry->at, error);
 }

@@ -5,7 +5,7 @@
 #include "traces/history/trace.h"
 #include "traces/synthetic/generator.h"
 
-struct amendments {
+struct entry_defaults {
     const struct mig_model *as_mig;
     struct lifecycle life;
     bool states_split;
@@ -20,7 +20,7 @@ struct source {
     struct generator *generator;
     unsigned stream;
     struct trace trace; /* Of a file. */
-    struct amendments amendments;
+    struct entry_defaults defaults;
     bool names_collide;
     bool is_trace;
     double speedup;

@@ -90,14 +90,18 @@ static bool retime_recorded_pods(const struct workload *workload, GError **error
     return true;
 }
 
-static bool settle_references(const struct workload *workload, struct loader *loader,
-                              GError **error)
+/* Free it with g_free(). */
+static struct pod_list *list_pods(const struct workload *workload)
 {
-    g_autofree struct pod_list *lists = g_new(struct pod_list, workload->sources->len + 1);
+    struct pod_list *lists = g_new(struct pod_list, workload->sources->len + 1);
 
-    for (guint i = 0; i < workload->sources->len; i++)
-        lists[i] = (struct pod_list){source_at(workload, i)->pods, source_at(workload, i)->at};
-    return references_settle(loader, lists, workload->sources->len, error);
+    for (guint i = 0; i < workload->sources->len; i++) {
+        const struct source *source = source_at(workload, i);
+
+        lists[i] = (struct pod_list){source->pods, source->at, source->is_trace,
+                                     source->trace.begins_running, source->start_ms};
+    }
+    return lists;
 }
 
 /* Of pods with one name the first to arrive keeps it, even after it has completed. A run lifts
@@ -159,16 +163,6 @@ static GArray *merge(const struct workload *workload, uint64_t seed, GError **er
     return g_steal_pointer(&pods);
 }
 
-static void split_gangs(const struct workload *workload, struct loader *loader)
-{
-    g_autoptr(GPtrArray) lists = g_ptr_array_new();
-
-    for (guint i = 0; i < workload->sources->len; i++)
-        if (source_at(workload, i)->pods)
-            g_ptr_array_add(lists, source_at(workload, i)->pods);
-    gangs_split_at_minimum(loader, lists);
-}
-
 static bool grow(struct workload *workload, struct loader *loader, const struct value *scenario,
                  GError **error)
 {
@@ -184,23 +178,6 @@ static bool grow(struct workload *workload, struct loader *loader, const struct 
             return false;
     }
     return true;
-}
-
-static bool prepare_resampling(struct workload *workload, struct loader *loader,
-                               const struct value *setting, GError **error)
-{
-    g_autoptr(GArray) traces = g_array_new(false, false, sizeof(struct resampled_trace));
-
-    for (guint i = 0; i < workload->sources->len; i++) {
-        const struct source *source = source_at(workload, i);
-        struct resampled_trace trace = {source->pods, source->start_ms,
-                                        source->trace.begins_running};
-
-        if (source->is_trace)
-            g_array_append_val(traces, trace);
-    }
-    workload->resampling = setting ? resampling_create(loader, setting, traces, error) : NULL;
-    return workload->resampling || !setting;
 }
 
 /* What is not a count is left to the entry's reader. */
@@ -272,13 +249,25 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
                 kube_workload_finish(loader, error) && finish_sources(workload, loader, error);
 
     loader->entry = NULL;
-    if (!read || !check_zones(workload, error) || !retime_recorded_pods(workload, error) ||
-        !settle_references(workload, loader, error) || !slurm_records_finish(loader, error))
+    if (!read || !check_zones(workload, error) || !retime_recorded_pods(workload, error))
         return NULL;
-    split_gangs(workload, loader);
-    if (!grow(workload, loader, scenario, error) ||
-        !prepare_resampling(workload, loader, value_get(scenario, "resample"), error))
+
+    guint count = workload->sources->len;
+    g_autofree struct pod_list *lists = list_pods(workload);
+
+    if (!references_resolve(loader, lists, count, error) || !slurm_records_finish(loader, error))
         return NULL;
+    gangs_split_at_minimum(loader, lists, count);
+    if (!grow(workload, loader, scenario, error))
+        return NULL;
+    if (value_get(scenario, "resample")) {
+        g_autofree struct pod_list *grown = list_pods(workload);
+
+        workload->resampling =
+            resampling_create(loader, value_get(scenario, "resample"), grown, count, error);
+        if (!workload->resampling)
+            return NULL;
+    }
     reject_repeated_names(workload, loader);
     if (!workload_varies(workload)) {
         workload->merged = merge(workload, 0, error);
@@ -293,7 +282,6 @@ void workload_destroy(struct workload *workload)
         return;
     g_array_unref(workload->sources);
     g_clear_pointer(&workload->merged, g_array_unref);
-    resampling_destroy(workload->resampling);
     g_free(workload);
 }
 

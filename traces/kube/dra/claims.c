@@ -185,7 +185,7 @@ static bool add_request(struct claims *claims, const struct selection *choices, 
 
     g_string_printf(key, "%p %d ", (const void *)want.matches, choices->request != NULL);
     for (size_t i = 0; i < count; i++)
-        selection_spell(key, &choices[i]);
+        selection_append_key(key, &choices[i]);
     if (!g_hash_table_contains(claims->outcomes, key->str)) {
         struct outcome outcome = {.want = want};
 

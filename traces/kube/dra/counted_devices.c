@@ -124,11 +124,6 @@ bool counted_devices_is_listed(const struct counted_devices *all, const char *re
     return g_hash_table_contains(all->listed, resource);
 }
 
-static void give_counter(struct counted_devices *all, uint32_t index, struct mig_counter counter)
-{
-    node_add_counter(all->loader->arena, inventory_node(all->loader, index), counter);
-}
-
 /* Requests of one class that select different devices need counters of different names. */
 static const char *name_counter(struct counted_devices *all, const char *lead, const char *class)
 {
@@ -208,7 +203,8 @@ static bool request_admin_access(struct counted_devices *all, const struct selec
         if (counts[node] + anywhere >= selection->count ||
             g_hash_table_contains(sets_that_serve,
                                   device_set_of(inventory_node(all->loader, node))))
-            give_counter(all, node, (struct mig_counter){counter->resource, MIG_NO_LIMIT});
+            node_add_counter(all->loader->arena, inventory_node(all->loader, node),
+                             (struct mig_counter){counter->resource, MIG_NO_LIMIT});
     return true;
 }
 
@@ -272,7 +268,8 @@ static const struct device_counter *make_counter(struct counted_devices *all, co
     }
     for (uint32_t node = 0; node < all->loader->nodes->len; node++)
         if (amounts[node])
-            give_counter(all, node, (struct mig_counter){counter->resource, amounts[node]});
+            node_add_counter(all->loader->arena, inventory_node(all->loader, node),
+                             (struct mig_counter){counter->resource, amounts[node]});
     return counter;
 }
 
@@ -321,6 +318,7 @@ const char *counted_devices_pin(struct counted_devices *all, uint32_t node)
                               inventory_node(all->loader, node)->name);
 
     if (g_hash_table_insert(all->made, name, NULL))
-        give_counter(all, node, (struct mig_counter){name, MIG_NO_LIMIT});
+        node_add_counter(all->loader->arena, inventory_node(all->loader, node),
+                         (struct mig_counter){name, MIG_NO_LIMIT});
     return name;
 }

@@ -1,4 +1,5 @@
-/* The GPUs and instances of a node, as claims see them. */
+/* The GPUs and instances of a node as claims see them: from its ResourceSlices, or else as NVIDIA's
+ * DRA driver would publish them. */
 #ifndef TRACES_KUBE_DRA_DEVICE_SETS_H
 #define TRACES_KUBE_DRA_DEVICE_SETS_H
 
@@ -11,12 +12,6 @@ struct device_set {
     const struct mig_model *model;
 };
 
-/* `signature` must spell out the devices. NULL if no such set has been added. */
-const struct device_set *device_set_find(const struct loader *loader, const char *signature);
-const struct device_set *device_set_add(struct loader *loader, const char *signature,
-                                        const struct mig_model *model, const GArray *devices,
-                                        const GPtrArray *descriptions);
-
 const GPtrArray *device_sets_all(const struct loader *loader);
 
 /* NULL if the node has no DRA driver for its GPUs. */
@@ -28,5 +23,9 @@ bool device_set_locate(const struct loader *loader, const struct mig_node_spec *
 
 /* Give each node that has slices the GPUs that they describe; make the node if there is none. */
 bool slices_apply(struct loader *loader, GError **error);
+
+/* Give the nodes from `first` on the slices that NVIDIA's driver would publish for their GPUs. */
+void slices_publish(struct loader *loader, guint first);
+void slices_publish_node(struct loader *loader, struct mig_node_spec *node);
 
 #endif

@@ -19,8 +19,8 @@ static bool is_part(const struct mig_claim_use *use)
 }
 
 /* Leave in the verdict what the library is to take of the device; all zeros takes it whole. */
-static bool settle_part(struct loader *loader, const struct selection *selection, unsigned profile,
-                        struct verdict *verdict, GError **error)
+static bool resolve_part(struct loader *loader, const struct selection *selection, unsigned profile,
+                         struct verdict *verdict, GError **error)
 {
     uint32_t served = capacity_claims_served(verdict->consumes);
 
@@ -81,7 +81,7 @@ bool gpu_claims_match_set(struct loader *loader, const struct selection *selecti
         any_tainted |= verdict.selected && verdict.tainted;
         if (!verdict.selected || verdict.tainted)
             continue;
-        if (!settle_part(loader, selection, device.profile, &verdict, error))
+        if (!resolve_part(loader, selection, device.profile, &verdict, error))
             return false;
         if (count++ && memcmp(out->use.consumes, verdict.consumes, sizeof verdict.consumes) != 0)
             return INPUT_FAIL(error, selection->at,

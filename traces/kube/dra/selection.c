@@ -209,16 +209,16 @@ bool selection_is_of_gpus(const struct selection *selection)
     return false;
 }
 
-void selection_spell(GString *text, const struct selection *selection)
+void selection_append_key(GString *text, const struct selection *selection)
 {
     g_string_append_printf(text, "%s %u %d%d%d%d %x %p ", selection->class, selection->count,
                            selection->takes_all, selection->is_admin, selection->instances_only,
                            selection->is_allocated, selection->recorded_profiles,
                            (const void *)selection->recorded_model);
-    slices_spell(text, value_get(selection->request, "capacity"));
+    device_append_key(text, value_get(selection->request, "capacity"));
     if (!selection->recorded_profiles) {
-        slices_spell(text, value_get(selection->request, "selectors"));
-        slices_spell(text, value_get(selection->request, "tolerations"));
+        device_append_key(text, value_get(selection->request, "selectors"));
+        device_append_key(text, value_get(selection->request, "tolerations"));
     }
 }
 

@@ -41,7 +41,7 @@ const struct value *selection_class(struct loader *loader, const char *name);
 bool selection_is_of_gpus(const struct selection *selection);
 
 /* Append a text that is the same only for selections that take the same. */
-void selection_spell(GString *text, const struct selection *selection);
+void selection_append_key(GString *text, const struct selection *selection);
 
 /* Refuse selectors that migsim cannot read, whatever the devices are. */
 bool selection_check(const struct selection *selection, GError **error);

@@ -12,13 +12,13 @@ struct slice_store {
 
 DEFINE_LOADER_STATE(slice_store, arena_pointers(arena), arena_table(arena, g_free))
 
-void slices_spell(GString *text, const struct value *value)
+void device_append_key(GString *text, const struct value *value)
 {
     if (value)
         g_string_append_printf(text, "%s=%zu:%s", value->name, strlen(value->text), value->text);
     FOR_EACH_CHILD(child, value)
         if (strcmp(value->name, "attributes") != 0 || !cel_is_identity(child->name))
-            slices_spell(text, child);
+            device_append_key(text, child);
     g_string_append_c(text, ';');
 }
 
@@ -28,11 +28,11 @@ static const struct value *describe(struct loader *loader, const struct value *d
 {
     g_autoptr(GString) key = g_string_new("device ");
 
-    slices_spell(key, driver);
+    device_append_key(key, driver);
     for (const char *const *part =
              KEYS("attributes", "capacity", "taints", "allowMultipleAllocations");
          *part; part++)
-        slices_spell(key, value_get(device, *part));
+        device_append_key(key, value_get(device, *part));
 
     struct value *description = g_hash_table_lookup(slice_store_of(loader)->known, key->str);
 

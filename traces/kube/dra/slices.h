@@ -44,7 +44,7 @@ struct resource_pool {
 bool gpu_name_read(const char *text, struct gpu_name *name);
 
 /* Append a text that is the same only for equal values. `value` may be NULL. */
-void slices_spell(GString *text, const struct value *value);
+void device_append_key(GString *text, const struct value *value);
 
 bool slices_keep(struct loader *loader, const struct value *object, GError **error);
 const GPtrArray *slices_kept(const struct loader *loader); /* Of struct resource_slice. */

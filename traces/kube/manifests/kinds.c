@@ -4,7 +4,7 @@
 
 #include "traces/input/document.h"
 #include "traces/kube/objects/store.h"
-#include "traces/requests/lifecycle.h"
+#include "traces/requests/shape_draft.h"
 
 #define KUBEFLOW                                                                                   \
     "group: kubeflow.org, suspend: spec.runPolicy.suspend,"                                        \

@@ -13,7 +13,7 @@
 #include "traces/kube/pods/volumes.h"
 #include "traces/loader/inventory.h"
 
-struct maker {
+struct expansion {
     struct loader *loader;
     const struct manifest *manifest;
     struct arena *scratch;
@@ -42,45 +42,46 @@ static int64_t total_of(const struct pod_set *set, int64_t duration_ms)
 }
 
 /* Pods like `pod`, called NAME-0 and so on, `replicas` at a time. */
-static bool add_numbered(const struct maker *maker, const struct pod_set *set, struct pod pod,
-                         GError **error)
+static bool add_numbered(const struct expansion *expansion, const struct pod_set *set,
+                         struct pod pod, GError **error)
 {
-    struct location at = maker->manifest->object->at;
+    struct location at = expansion->manifest->object->at;
     int64_t count = total_of(set, pod.duration_ms);
 
-    if (!pods_reserve(maker->loader, (size_t)count, at, error))
+    if (!pods_reserve(expansion->loader, (size_t)count, at, error))
         return false;
     if (count > set->replicas)
         kube_warn_unmodelled(
-            maker->loader, at, "a Job's waiting for one pod before it makes the next",
+            expansion->loader, at, "a Job's waiting for one pod before it makes the next",
             "its pods arrive in waves one duration apart, even if earlier ones had to wait");
     for (int64_t i = 0; i < count; i++, pod.serial++) {
-        if (i && i % set->replicas == 0 && !begin_next_wave(maker->loader, &pod))
+        if (i && i % set->replicas == 0 && !begin_next_wave(expansion->loader, &pod))
             break;
-        g_array_append_val(maker->manifest->file->pods, pod);
+        g_array_append_val(expansion->manifest->file->pods, pod);
     }
     return true;
 }
 
-static bool refuse_untimed(const struct maker *maker, const struct pod_set *set,
+static bool refuse_untimed(const struct expansion *expansion, const struct pod_set *set,
                            const struct shape_draft *draft, GError **error)
 {
     struct phrase problem = phrase_printf(
         "the %s \"%s\" repeats, so it needs \"duration\" beside its file, and an \"until\" of at "
         "most ten years in the scenario",
-        SHOWN(maker->manifest->kind), SHOWN(set->name));
+        SHOWN(expansion->manifest->kind), SHOWN(set->name));
 
     if (draft->request.want_count || find_device_request(set->template, NULL))
-        return loader_refuse_unless_ignored(maker->loader, set->cron->at, maker->manifest->kind,
-                                            problem.text, "such objects make no pods", error);
-    kube_warn_unmodelled(maker->loader, set->cron->at,
+        return loader_refuse_unless_ignored(expansion->loader, set->cron->at,
+                                            expansion->manifest->kind, problem.text,
+                                            "such objects make no pods", error);
+    kube_warn_unmodelled(expansion->loader, set->cron->at,
                          "a schedule without \"duration\" and \"until\"",
                          "its pods ask for no GPU, and their CPU and memory are left out");
     return true;
 }
 
 /* A Job for each time of the schedule, called NAME-MINUTE. */
-static bool add_repeated(const struct maker *maker, const struct pod_set *set,
+static bool add_repeated(const struct expansion *expansion, const struct pod_set *set,
                          struct shape_draft *draft, struct pod pod, GError **error)
 {
     enum {
@@ -88,7 +89,7 @@ static bool add_repeated(const struct maker *maker, const struct pod_set *set,
         FORBID,
         REPLACE
     };
-    struct loader *loader = maker->loader;
+    struct loader *loader = expansion->loader;
     g_autoptr(GArray) times = g_array_new(false, false, sizeof(int64_t));
     const struct value *schedule = NULL;
     const char *gang = draft->shape.gang;
@@ -107,7 +108,7 @@ static bool add_repeated(const struct maker *maker, const struct pod_set *set,
         !value_get_time_ms(loader->scenario, "until", &until_ms, error))
         return false;
     if (pod.duration_ms == RUNS_TO_THE_END || until_ms > CRON_LIMIT_MS)
-        return refuse_untimed(maker, set, draft, error);
+        return refuse_untimed(expansion, set, draft, error);
     if (!cron_times(value_field(schedule), from_ms, until_ms, times, error))
         return false;
 
@@ -129,11 +130,11 @@ static bool add_repeated(const struct maker *maker, const struct pod_set *set,
                                             ? next_ms - start_ms
                                             : set->deadline_ms;
         if (set->gang)
-            draft->shape.gang = arena_printf(maker->scratch, "%s-%u", gang, i);
+            draft->shape.gang = arena_printf(expansion->scratch, "%s-%u", gang, i);
         run.arrival_ms += start_ms - from_ms;
         run.name = arena_printf(loader->arena, "%s-%" G_GINT64_FORMAT, set->name, due_ms / 60000);
         run.shape = shape_draft_finish(draft, loader);
-        if (!add_numbered(maker, set, run, error))
+        if (!add_numbered(expansion, set, run, error))
             return false;
     }
     return true;
@@ -155,17 +156,17 @@ static void add_daemon_tolerations(struct mig_request_spec *request, bool host_n
         request_add_toleration(scratch, request, added[i]);
 }
 
-static bool add_daemons(const struct maker *maker, const struct pod_set *set,
+static bool add_daemons(const struct expansion *expansion, const struct pod_set *set,
                         struct shape_draft *draft, struct pod pod, GError **error)
 {
-    const struct manifest *manifest = maker->manifest;
-    struct loader *loader = maker->loader;
+    const struct manifest *manifest = expansion->manifest;
+    struct loader *loader = expansion->loader;
     const char *only = draft->shape.node;
     bool host_network = false;
 
     if (!value_get_boolean(value_get(set->template, "spec"), "hostNetwork", &host_network, error))
         return false;
-    add_daemon_tolerations(&draft->request, host_network, maker->scratch);
+    add_daemon_tolerations(&draft->request, host_network, expansion->scratch);
     if (!loader->nodes->len)
         input_warn(loader->warnings, manifest->object->at,
                    "a DaemonSet makes no pod without a cluster; convert its scenario instead");
@@ -177,7 +178,7 @@ static bool add_daemons(const struct maker *maker, const struct pod_set *set,
             continue;
         draft->shape.node = node->name;
         pod.arrival_ms = manifest->file->start_ms + inventory_joins_ms(loader, i);
-        pod.name = arena_printf(maker->scratch, "%s-%s", set->name, node->name);
+        pod.name = arena_printf(expansion->scratch, "%s-%s", set->name, node->name);
         pod.shape = shape_draft_finish(draft, loader);
         if (!pods_add(loader, manifest->file->pods, pod, manifest->object->at, error))
             return false;
@@ -192,55 +193,55 @@ struct operator_gangs {
 DEFINE_LOADER_STATE(operator_gangs, arena_table(arena, g_free))
 
 /* A second object of one name gets a gang of its own, so that it cannot hold up the first. */
-static const char *gang_name(const struct maker *maker, const char *name)
+static const char *gang_name(const struct expansion *expansion, const char *name)
 {
-    const struct manifest *manifest = maker->manifest;
-    GHashTable *gangs = operator_gangs_of(maker->loader)->manifests;
+    const struct manifest *manifest = expansion->manifest;
+    GHashTable *gangs = operator_gangs_of(expansion->loader)->manifests;
     const char *gang =
-        arena_printf(maker->scratch, "%s/%s/%s", manifest->space, manifest->kind, name);
+        arena_printf(expansion->scratch, "%s/%s/%s", manifest->space, manifest->kind, name);
 
     if (!g_hash_table_contains(gangs, gang))
         g_hash_table_insert(gangs, g_strdup(gang), (gpointer)manifest);
     return g_hash_table_lookup(gangs, gang) == manifest
                ? gang
-               : arena_printf(maker->scratch, "%s/%u", gang, maker->serial);
+               : arena_printf(expansion->scratch, "%s/%u", gang, expansion->serial);
 }
 
-static bool read_template(const struct maker *maker, const struct pod_set *set,
+static bool read_template(const struct expansion *expansion, const struct pod_set *set,
                           struct shape_draft *draft, GError **error)
 {
-    const struct manifest *manifest = maker->manifest;
+    const struct manifest *manifest = expansion->manifest;
     const struct value *controller = *set->kind ? set->controller : NULL;
     const struct value *pod = set->template;
-    struct loader *loader = maker->loader;
+    struct loader *loader = expansion->loader;
     struct shape *shape = &draft->shape;
     const char *forbidden = NULL;
 
     if (!manifest_check_keys(loader, controller, pod, error) ||
-        !admission_apply(loader, manifest->space, maker->scratch, &pod, &forbidden, error) ||
-        !pod_spec_read(loader, pod, manifest->space, maker->scratch, draft, error))
+        !admission_apply(loader, manifest->space, expansion->scratch, &pod, &forbidden, error) ||
+        !pod_spec_read(loader, pod, manifest->space, expansion->scratch, draft, error))
         return false;
     if (!shape->rejection)
         shape->rejection = manifest_objection(manifest->object, controller, pod, &draft->request);
     if (!shape->rejection)
         shape->rejection = forbidden;
     if (value_path(set->controller, "spec volumeClaimTemplates"))
-        shape->volumes =
-            volumes_read(value_get(pod, "spec"),
-                         value_path(set->controller, "spec volumeClaimTemplates"), maker->scratch);
+        shape->volumes = volumes_read(value_get(pod, "spec"),
+                                      value_path(set->controller, "spec volumeClaimTemplates"),
+                                      expansion->scratch);
     shape->life.owns_name = true;
     shape->life.lifetime_ms = set->deadline_ms;
     if (set->template != manifest->object)
         shape->life.controller = set->recreated_by;
     /* Kubernetes ends most made-up names at random, so only an exact name can be taken twice. */
     if (!value_path(manifest->object, "metadata name"))
-        shape->name_scope = arena_printf(maker->scratch, "%u", maker->serial);
+        shape->name_scope = arena_printf(expansion->scratch, "%u", expansion->serial);
     else if (set->template != manifest->object && strcmp(set->kind, "StatefulSet") != 0)
         shape->name_scope = manifest->key;
     if (set->spread)
         shape->owner = kube_owner_number(loader, manifest->kind, manifest->space, set->name);
     if (set->gang) {
-        shape->gang = gang_name(maker, set->gang);
+        shape->gang = gang_name(expansion, set->gang);
         shape->gang_minimum = (uint32_t)set->gang_minimum;
     } else {
         pod_group_join(loader, pod, shape);
@@ -264,27 +265,27 @@ static bool read_stateful_set(struct loader *loader, const struct pod_set *set, 
     return true;
 }
 
-static bool add_set(const struct maker *maker, const struct pod_set *set, GError **error)
+static bool add_set(const struct expansion *expansion, const struct pod_set *set, GError **error)
 {
-    const struct manifest *manifest = maker->manifest;
+    const struct manifest *manifest = expansion->manifest;
     struct pod pod = {.arrival_ms = manifest->file->start_ms,
                       .duration_ms = manifest->file->duration_ms,
                       .name = set->name};
     struct shape_draft draft;
 
-    if (!read_template(maker, set, &draft, error))
+    if (!read_template(expansion, set, &draft, error))
         return false;
     if (set->cron)
-        return add_repeated(maker, set, &draft, pod, error);
+        return add_repeated(expansion, set, &draft, pod, error);
     if (set->recreated_by == CONTROLLER_DAEMON_SET)
-        return add_daemons(maker, set, &draft, pod, error);
-    pod.shape = shape_draft_finish(&draft, maker->loader);
+        return add_daemons(expansion, set, &draft, pod, error);
+    pod.shape = shape_draft_finish(&draft, expansion->loader);
     if (set->template == manifest->object)
-        return pods_add(maker->loader, manifest->file->pods, pod, manifest->object->at, error);
-    pod.name = arena_text(maker->loader->arena, set->name);
+        return pods_add(expansion->loader, manifest->file->pods, pod, manifest->object->at, error);
+    pod.name = arena_text(expansion->loader->arena, set->name);
     return (strcmp(set->kind, "StatefulSet") != 0 ||
-            read_stateful_set(maker->loader, set, &pod.serial, error)) &&
-           add_numbered(maker, set, pod, error);
+            read_stateful_set(expansion->loader, set, &pod.serial, error)) &&
+           add_numbered(expansion, set, pod, error);
 }
 
 /* Controllers label their pods with the name of the object. */
@@ -303,26 +304,26 @@ static const struct {
     {"MPIJob", "training.kubeflow.org/job-name"},
 };
 
-static const char *labels_of(const struct maker *maker, const struct pod_set *set)
+static const char *labels_of(const struct expansion *expansion, const struct pod_set *set)
 {
-    const struct manifest *manifest = maker->manifest;
+    const struct manifest *manifest = expansion->manifest;
     const struct value *labels = value_path(set->template, "metadata labels");
     const struct value *name = value_path(manifest->object, "metadata name");
     const char *own = value_text(manifest->rule, "label", NULL);
 
     if (own)
-        labels = value_with(maker->scratch, labels, own, name);
+        labels = value_with(expansion->scratch, labels, own, name);
     for (size_t i = 0; i < G_N_ELEMENTS(name_labels); i++)
         if (strcmp(manifest->kind, name_labels[i].kind) == 0)
-            labels = value_with(maker->scratch, labels, name_labels[i].label, name);
-    return pod_labels_intern(maker->loader, labels);
+            labels = value_with(expansion->scratch, labels, name_labels[i].label, name);
+    return pod_labels_intern(expansion->loader, labels);
 }
 
 bool manifest_make_pods(struct loader *loader, const struct manifest *manifest,
                         struct arena *scratch, GError **error)
 {
     g_autoptr(GArray) sets = g_array_new(false, false, sizeof(struct pod_set));
-    struct maker maker = {loader, manifest, scratch, (uint32_t)loader->pod_count};
+    struct expansion expansion = {loader, manifest, scratch, (uint32_t)loader->pod_count};
     bool suspended = false;
 
     if (!pod_sets_find(loader, manifest, scratch, sets, &suspended, error))
@@ -331,12 +332,12 @@ bool manifest_make_pods(struct loader *loader, const struct manifest *manifest,
         const struct pod_set *set = &g_array_index(sets, struct pod_set, i);
         guint first = manifest->file->pods->len;
 
-        if (set->replicas && !add_set(&maker, set, error))
+        if (set->replicas && !add_set(&expansion, set, error))
             return false;
-        pod_labels_note(loader, manifest->file->pods, first, labels_of(&maker, set));
+        pod_labels_note(loader, manifest->file->pods, first, labels_of(&expansion, set));
     }
     /* One warning for each kind, since a dump may have thousands. */
-    if (suspended && loader->pod_count == maker.serial &&
+    if (suspended && loader->pod_count == expansion.serial &&
         loader_first_mention(loader, FORMATTED("an idle %s", manifest->kind)))
         input_warn(
             loader->warnings, manifest->object->at,

@@ -6,7 +6,7 @@
 #include "traces/kube/manifests/kinds.h"
 #include "traces/kube/manifests/validation.h"
 #include "traces/kube/objects/store.h"
-#include "traces/requests/lifecycle.h"
+#include "traces/requests/shape_draft.h"
 
 #define MAX_NESTING 8
 #define MAX_NESTED_OBJECTS 100000
@@ -361,14 +361,14 @@ bool pod_sets_find(struct loader *loader, const struct manifest *manifest, struc
         return false;
     *suspended = search.suspended;
 
-    const struct value *stray =
+    const struct value *unread =
         search.unsupported ? search.unsupported : find_device_request(manifest->object, used);
 
-    return !stray ||
+    return !unread ||
            loader_refuse_unless_ignored(
-               loader, stray->at, manifest->kind,
+               loader, unread->at, manifest->kind,
                FORMATTED("the %s \"%s\" has \"%s\" in a place where migsim finds no pods; check "
                          "the keys above it, or describe the kind under \"kinds\"",
-                         SHOWN(manifest->kind), SHOWN(level.name), SHOWN(stray->name)),
+                         SHOWN(manifest->kind), SHOWN(level.name), SHOWN(unread->name)),
                "such objects make no pods", error);
 }

@@ -49,12 +49,9 @@ static void add_text(struct reader *reader, struct value *parent, const char *na
 /* End the text at the first of `separators`, and return what follows; NULL if there is none. */
 static char *split(char *text, const char *separators)
 {
-    char *rest = strpbrk(text, separators);
+    char *rest = text_cut(text, separators);
 
-    if (!rest)
-        return NULL;
-    *rest = '\0';
-    return g_strchug(rest + 1);
+    return rest ? g_strchug(rest) : NULL;
 }
 
 static bool read_pair(struct reader *reader, char *line, const char *separator, GError **error)

@@ -2,8 +2,7 @@
 #ifndef TRACES_KUBE_NODES_DESCRIPTION_H
 #define TRACES_KUBE_NODES_DESCRIPTION_H
 
-#include "traces/input/object_sink.h"
-#include "traces/input/stream.h"
+#include "traces/input/document.h"
 
 bool stream_describes_nodes(const struct stream *stream); /* Judged by its first chunk. */
 

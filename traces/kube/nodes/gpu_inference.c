@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "traces/gpus/profile_names.h"
+#include "traces/gpus/mig_layout.h"
 #include "traces/kube/nodes/instance_layout.h"
 #include "traces/loader/gpu_models.h"
 

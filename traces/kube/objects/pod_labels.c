@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* It follows each key and each value. No valid label has it. */
-#define END '\n'
+#define END "\n"
 
 struct pod_labels {
     GStringChunk *texts;
@@ -26,8 +26,8 @@ DEFINE_LOADER_STATE(pod_labels,
 
 static void append_part(GString *text, const char *part)
 {
-    g_string_append_len(text, part, (gssize)strcspn(part, (const char[]){END, 0}));
-    g_string_append_c(text, END);
+    g_string_append_len(text, part, (gssize)strcspn(part, END));
+    g_string_append(text, END);
 }
 
 const char *pod_labels_intern(struct loader *loader, const struct value *map)
@@ -59,15 +59,6 @@ const GArray *pod_labels_noted(const struct loader *loader)
     return pod_labels_of(loader)->noted;
 }
 
-static const char *cut_part(char **rest)
-{
-    const char *part = *rest;
-
-    *rest = strchr(part, END);
-    *(*rest)++ = '\0';
-    return part;
-}
-
 bool pod_labels_match(const struct loader *loader, const char *labels,
                       const struct mig_term *selector)
 {
@@ -77,9 +68,10 @@ bool pod_labels_match(const struct loader *loader, const char *labels,
         all->last = labels;
         g_array_set_size(all->last_pairs, 0);
         for (char *rest = g_string_assign(all->last_text, labels)->str; *rest;) {
-            struct mig_label label = {.key = cut_part(&rest)};
+            char *value = text_cut(rest, END);
+            struct mig_label label = {rest, value};
 
-            label.value = cut_part(&rest);
+            rest = text_cut(value, END);
             g_array_append_val(all->last_pairs, label);
         }
     }

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "traces/input/timestamp.h"
 #include "traces/kube/objects/budgets.h"
 
 struct store {
@@ -241,18 +240,4 @@ void kube_warn_unmodelled(struct loader *loader, struct location at, const char 
     if (loader_first_mention(loader, what))
         input_warn(loader->warnings, at, "%s is not modelled, here or elsewhere: %s", SHOWN(what),
                    consequence);
-}
-
-bool kube_get_time(const struct value *map, const char *key, int64_t *out, GError **error)
-{
-    const struct value *value = value_get(map, key);
-    struct timestamp time;
-
-    if (!value)
-        return true;
-    if (!timestamp_parse(value->text, &time) || time.day_first_ms != time.month_first_ms)
-        return FIELD_FAIL(value_field(value), error, "a time such as 2026-03-01T14:30:00Z");
-    if (time.day_first_ms > 0) /* A container that never ran has its times at 1970. */
-        *out = time.day_first_ms;
-    return true;
 }

@@ -57,7 +57,4 @@ uint32_t kube_owner_number(struct loader *loader, const char *kind, const char *
 void kube_warn_unmodelled(struct loader *loader, struct location at, const char *what,
                           const char *consequence);
 
-/* A map's timestamp in milliseconds since 1970; `*out` stays as it is if there is none. */
-bool kube_get_time(const struct value *map, const char *key, int64_t *out, GError **error);
-
 #endif

@@ -37,7 +37,7 @@ static bool is_listed(const struct mig_model *model, const char *list)
     return false;
 }
 
-static void read_gpu_types(const struct gpu_survey *survey, const struct value *annotations,
+static void read_gpu_types(const struct gpu_summary *summary, const struct value *annotations,
                            struct shape_draft *draft)
 {
     const char *use = value_text(annotations, USE_TYPE, "");
@@ -45,9 +45,9 @@ static void read_gpu_types(const struct gpu_survey *survey, const struct value *
 
     if ((!*use && !*avoid) || draft->request.model_count)
         return;
-    for (size_t i = 0; i < survey->model_count; i++)
-        if ((!*use || is_listed(survey->models[i], use)) && !is_listed(survey->models[i], avoid))
-            draft->models[draft->request.model_count++] = survey->models[i]->name;
+    for (size_t i = 0; i < summary->model_count; i++)
+        if ((!*use || is_listed(summary->models[i], use)) && !is_listed(summary->models[i], avoid))
+            draft->models[draft->request.model_count++] = summary->models[i]->name;
     if (!draft->request.model_count)
         draft->models[draft->request.model_count++] = *use ? use : NOUSE_TYPE;
 }
@@ -57,12 +57,12 @@ static bool read_gpu_choice(struct loader *loader, const struct value *pod,
                             const struct value *annotations, struct shape_draft *draft,
                             GError **error)
 {
-    const struct gpu_survey *survey = gpu_survey(loader);
+    const struct gpu_summary *summary = gpu_summary(loader);
 
-    if (!survey->schemes[SCHEME_HAMI].has_own_nodes &&
-        !survey->schemes[SCHEME_VOLCANO].has_own_nodes)
+    if (!summary->schemes[SCHEME_HAMI].has_own_nodes &&
+        !summary->schemes[SCHEME_VOLCANO].has_own_nodes)
         return true;
-    read_gpu_types(survey, annotations, draft);
+    read_gpu_types(summary, annotations, draft);
     if (*value_text(value_get(pod, "spec"), "nodeName", ""))
         return true;
     for (const char *const *key =
@@ -188,7 +188,7 @@ void held_gpus_read(struct loader *loader, const struct value *pod, struct arena
     for (size_t want = 0; want < wants; want++) {
         for (uint32_t i = 0; i < counts[want]; i++) {
             int gpu =
-                gpu_survey_number(loader, node, is_whole ? NULL : ids->pdata[held.device_count]);
+                gpu_number_by_id(loader, node, is_whole ? NULL : ids->pdata[held.device_count]);
 
             if (gpu < 0)
                 return;

@@ -115,8 +115,8 @@ static bool read_lifecycle(const struct value *pod, const struct value *spec,
         return false;
     life->never_preempts = never;
     return kube_get_deadline(spec, &life->deadline_ms, error) &&
-           (!value_get(spec, "nodeName") ||
-            kube_get_time(value_get(pod, "status"), "startTime", &life->recorded_start_ms, error));
+           (!value_get(spec, "nodeName") || value_get_date_ms(value_get(pod, "status"), "startTime",
+                                                              &life->recorded_start_ms, error));
 }
 
 bool pod_spec_read(struct loader *loader, const struct value *pod, const char *space,

@@ -319,7 +319,7 @@ static bool add_total(struct reader *reader, const struct total *total, int64_t 
 
         want->one_per_container = total->most_in_one == 1;
         if (total->most_in_one > 1 && total->most_in_one < amount &&
-            gpu_survey(reader->loader)->has_replicas)
+            gpu_summary(reader->loader)->has_replicas)
             divide_among_containers(reader, spec, total->given_name, want);
     }
     return total->resource.kind != RESOURCE_COUNTER || !amount ||

@@ -126,7 +126,7 @@ static void note_classes(const struct series_pods *all)
     }
 }
 
-bool prometheus_settle_classes(struct loader *loader, GError **error)
+bool prometheus_check_classes(struct loader *loader, GError **error)
 {
     g_autoptr(GList) names = g_list_sort(
         g_hash_table_get_keys(recorded_classes_of(loader)->by_name), (GCompareFunc)g_strcmp0);

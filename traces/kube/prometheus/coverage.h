@@ -15,6 +15,6 @@ int64_t series_pods_start_ms(const struct series_pods *all);
 bool series_pods_check(struct series_pods *all, GError **error);
 
 /* Once all files are read: the priority classes that the exports name must have been among them. */
-bool prometheus_settle_classes(struct loader *loader, GError **error);
+bool prometheus_check_classes(struct loader *loader, GError **error);
 
 #endif

@@ -6,7 +6,6 @@
 #include "traces/kube/objects/store.h"
 #include "traces/kube/pods/pod_groups.h"
 #include "traces/kube/pods/pod_spec.h"
-#include "traces/kube/recorded/overfull_nodes.h"
 #include "traces/kube/recorded/recorded_pod.h"
 #include "traces/loader/inventory.h"
 
@@ -32,7 +31,7 @@ static bool keep_latest(const struct value *map, const char *key, int64_t *lates
                         GError **error)
 {
     int64_t time_ms = *latest_ms;
-    bool read = kube_get_time(map, key, &time_ms, error);
+    bool read = value_get_date_ms(map, key, &time_ms, error);
 
     *latest_ms = MAX(*latest_ms, time_ms);
     return read;
@@ -50,8 +49,8 @@ static bool read_completion(const struct value *status, struct recorded_times *t
         FOR_EACH_CHILD(container, value_get(status, *list)) {
             int64_t finished_ms = NOT_RECORDED;
 
-            if (!kube_get_time(value_path(container, "state terminated"), "finishedAt",
-                               &finished_ms, error))
+            if (!value_get_date_ms(value_path(container, "state terminated"), "finishedAt",
+                                   &finished_ms, error))
                 return false;
             times->ended_ms = MAX(times->ended_ms, finished_ms);
             knows_all &= finished_ms != NOT_RECORDED;
@@ -70,13 +69,13 @@ static bool pod_times_read(const struct value *pod, struct recorded_times *times
     const struct value *status = value_get(pod, "status");
 
     *times = (struct recorded_times){NOT_RECORDED, NOT_RECORDED, NOT_RECORDED};
-    return kube_get_time(metadata, "creationTimestamp", &times->created_ms, error) &&
-           kube_get_time(status, "startTime", &times->scheduled_ms, error) &&
-           kube_get_time(scheduling(status, "True"), "lastTransitionTime", &times->scheduled_ms,
-                         error) &&
+    return value_get_date_ms(metadata, "creationTimestamp", &times->created_ms, error) &&
+           value_get_date_ms(status, "startTime", &times->scheduled_ms, error) &&
+           value_get_date_ms(scheduling(status, "True"), "lastTransitionTime", &times->scheduled_ms,
+                             error) &&
            (pod_has_completed(pod)
                 ? read_completion(status, times, error)
-                : kube_get_time(metadata, "deletionTimestamp", &times->ended_ms, error));
+                : value_get_date_ms(metadata, "deletionTimestamp", &times->ended_ms, error));
 }
 
 /* Is its condition PodScheduled false? */
@@ -85,22 +84,14 @@ static bool pod_is_unschedulable(const struct value *pod)
     return scheduling(value_get(pod, "status"), "False") != NULL;
 }
 
-static bool mentions_any(const char *text, const char *const *phrases)
-{
-    for (; *phrases; phrases++)
-        if (strstr(text, *phrases))
-            return true;
-    return false;
-}
-
 /* Is this another scheduler's way to say that the nodes have no room for the pod or its gang? What
  * begins "0/3 nodes are available" comes from a kube-scheduler under another name. */
 static bool is_about_room(const char *message)
 {
-    return !mentions_any(message, KEYS("quota", "queue")) &&
-           mentions_any(message,
-                        KEYS("insufficient", "enough", "resource fit", "resources were", "gang",
-                             "pod group is not ready", "podgroup", "nodes are available"));
+    return !text_contains_any(message, KEYS("quota", "queue")) &&
+           text_contains_any(message, KEYS("insufficient", "enough", "resource fit",
+                                           "resources were", "gang", "pod group is not ready",
+                                           "podgroup", "nodes are available"));
 }
 
 /* Give a pending pod's shape a gate, if its scheduler's message names an obstacle that migsim does
@@ -110,14 +101,14 @@ static void pod_hold_if_unmodelled(const struct value *pod, struct shape *shape)
     const char *message = value_text(scheduling(value_get(pod, "status"), "False"), "message", "");
     g_autofree char *lower = g_ascii_strdown(message, -1);
     /* The last three are said only of nodes that had room for the pod. */
-    bool lacks_volume = mentions_any(
+    bool lacks_volume = text_contains_any(
         lower, KEYS("unbound immediate persistentvolumeclaims", "persistentvolumeclaim \"",
                     "volume node affinity conflict", "match persistentvolume's node affinity",
                     "find available persistent volumes to bind"));
 
     shape->gate_is_constraint =
-        !lacks_volume &&
-        mentions_any(lower, KEYS("free ports", "pod affinity", "anti-affinity", "topology spread"));
+        !lacks_volume && text_contains_any(lower, KEYS("free ports", "pod affinity",
+                                                       "anti-affinity", "topology spread"));
     if (lacks_volume || shape->gate_is_constraint ||
         (shape->scheduler && *message && !is_about_room(lower)))
         shape->gate = message;
@@ -149,7 +140,7 @@ struct record {
     int64_t grace_ms; /* Of a pod that is being deleted. */
 };
 
-struct pod_history {
+struct pod_dump {
     struct trace *trace;
     struct arena *arena;
     GHashTable *by_identity;
@@ -158,9 +149,9 @@ struct pod_history {
     bool is_watch;
 };
 
-struct pod_history *pod_history_create(struct trace *trace, struct arena *arena)
+struct pod_dump *pod_dump_create(struct trace *trace, struct arena *arena)
 {
-    return ARENA_MAKE(arena, struct pod_history, .trace = trace, .arena = arena,
+    return ARENA_MAKE(arena, struct pod_dump, .trace = trace, .arena = arena,
                       .by_identity = arena_table(arena, NULL), .records = arena_pointers(arena));
 }
 
@@ -169,10 +160,10 @@ bool pod_is_recorded(const struct value *pod)
     return value_path(pod, "metadata creationTimestamp") && value_path(pod, "status phase");
 }
 
-static bool read_shape(struct pod_history *history, const struct value *pod, struct arena *scratch,
+static bool read_shape(struct pod_dump *dump, const struct value *pod, struct arena *scratch,
                        struct record *record, GError **error)
 {
-    struct loader *loader = history->trace->loader;
+    struct loader *loader = dump->trace->loader;
     struct shape_draft draft;
     struct shape *shape = &draft.shape;
 
@@ -198,36 +189,36 @@ static bool read_shape(struct pod_history *history, const struct value *pod, str
     return true;
 }
 
-static struct record *find_record(struct pod_history *history, const struct value *pod)
+static struct record *find_record(struct pod_dump *dump, const struct value *pod)
 {
     const struct value *metadata = value_get(pod, "metadata");
     g_autofree char *key = kube_key(value_text(metadata, "creationTimestamp", ""),
                                     kube_namespace(pod), kube_name(pod));
     const char *identity = value_text(metadata, "uid", key);
-    struct record *record = g_hash_table_lookup(history->by_identity, identity);
+    struct record *record = g_hash_table_lookup(dump->by_identity, identity);
 
     if (record) {
-        history->is_watch = true;
-        intake_skip(history->trace->intake, "a later event of a pod already seen");
+        dump->is_watch = true;
+        intake_skip(dump->trace->intake, "a later event of a pod already seen");
         return record;
     }
-    record = ARENA_NEW(history->arena, struct record, 1);
-    record->pod.name = arena_text(history->arena, kube_name(pod));
-    g_hash_table_insert(history->by_identity, arena_text(history->arena, identity), record);
-    g_ptr_array_add(history->records, record);
+    record = ARENA_NEW(dump->arena, struct record, 1);
+    record->pod.name = arena_text(dump->arena, kube_name(pod));
+    g_hash_table_insert(dump->by_identity, arena_text(dump->arena, identity), record);
+    g_ptr_array_add(dump->records, record);
     return record;
 }
 
-bool pod_history_add(struct pod_history *history, const struct value *pod, bool deleted,
-                     struct arena *scratch, GError **error)
+bool pod_dump_add(struct pod_dump *dump, const struct value *pod, bool deleted,
+                  struct arena *scratch, GError **error)
 {
-    struct record *record = find_record(history, pod);
+    struct record *record = find_record(dump, pod);
     struct recorded_times *times = &record->pod.times;
     const char *phase = value_text(value_get(pod, "status"), "phase", "");
     bool completed = pod_has_completed(pod);
     int64_t grace_seconds = DEFAULT_GRACE_SECONDS;
 
-    history->is_watch |= g_strcmp0(pod->name, "object") == 0; /* Of an event. */
+    dump->is_watch |= g_strcmp0(pod->name, "object") == 0; /* Of an event. */
     if (!pod_times_read(pod, times, error) ||
         !value_get_integer(value_get(pod, "metadata"), "deletionGracePeriodSeconds", 0,
                            TIME_LIMIT_MS / 1000, &grace_seconds, error))
@@ -235,29 +226,29 @@ bool pod_history_add(struct pod_history *history, const struct value *pod, bool 
     record->pod.line = pod->at.line;
     record->gone = completed || deleted;
     record->is_pending = strcmp(phase, "Pending") == 0;
-    record->pod.is_unproven = !g_strv_contains(KEYS("Running", "Succeeded"), phase);
+    record->pod.may_not_have_run = !g_strv_contains(KEYS("Running", "Succeeded"), phase);
     record->grace_ms = completed ? 0 : 1000 * grace_seconds;
-    history->latest_ms = MAX(MAX(history->latest_ms, times->ended_ms - record->grace_ms),
-                             MAX(times->created_ms, times->scheduled_ms));
+    dump->latest_ms = MAX(MAX(dump->latest_ms, times->ended_ms - record->grace_ms),
+                          MAX(times->created_ms, times->scheduled_ms));
     if (deleted &&
         times->ended_ms == NOT_RECORDED) /* It came after all that the watch has shown. */
-        times->ended_ms = history->latest_ms;
+        times->ended_ms = dump->latest_ms;
     record->pod.was_deleted =
-        (deleted || value_path(pod, "metadata deletionTimestamp")) && record->pod.is_unproven;
-    return read_shape(history, pod, scratch, record, error);
+        (deleted || value_path(pod, "metadata deletionTimestamp")) && record->pod.may_not_have_run;
+    return read_shape(dump, pod, scratch, record, error);
 }
 
 /* A list has only the pods that have survived, so it says how things stand and not how they went.
  */
-static bool shows_a_state(const struct pod_history *history)
+static bool shows_a_state(const struct pod_dump *dump)
 {
-    const struct loader *loader = history->trace->loader;
+    const struct loader *loader = dump->trace->loader;
 
-    if (history->is_watch || !loader->nodes->len || value_get(loader->entry, "as") ||
+    if (dump->is_watch || !loader->nodes->len || value_get(loader->entry, "as") ||
         value_get(loader->entry, "from"))
-        return history->trace->as_state;
-    for (guint i = 0; i < history->records->len; i++)
-        if (!((const struct record *)history->records->pdata[i])->gone)
+        return dump->trace->as_state;
+    for (guint i = 0; i < dump->records->len; i++)
+        if (!((const struct record *)dump->records->pdata[i])->gone)
             return true;
     return false;
 }
@@ -296,10 +287,10 @@ static bool skip_unlisted(struct trace *trace, const struct record *record, GErr
 }
 
 /* On another cluster than the dump's, the policy finds the bound pods new places. */
-static bool add_to_state(const struct pod_history *history, const struct record *record,
+static bool add_to_state(const struct pod_dump *dump, const struct record *record,
                          bool is_same_cluster, GError **error)
 {
-    struct trace *trace = history->trace;
+    struct trace *trace = dump->trace;
     struct shape shape = *shapes_get(trace->loader->shapes, record->pod.shape);
     struct recorded_times times = {0, NOT_RECORDED, NOT_RECORDED};
 
@@ -308,13 +299,11 @@ static bool add_to_state(const struct pod_history *history, const struct record 
         return true;
     }
 
-    struct occupant occupant = {record->pod.name, record->pod.line, record->pod.shape,
-                                record->pod.node ? inventory_find(trace->loader, record->pod.node)
-                                                 : MIG_NO_NODE};
     bool is_listed = is_on_a_listed_node(trace->loader, record);
     bool stays = is_listed;
 
-    if (occupant.node != MIG_NO_NODE && !overfull_node_hold(trace, occupant, &stays, error))
+    if (is_listed && trace->loader->nodes->len &&
+        !recorded_pod_hold(trace, record->pod, &stays, error))
         return false;
     if (!is_same_cluster && record->pod.node)
         shape.volumes = NULL;
@@ -330,7 +319,7 @@ static bool add_to_state(const struct pod_history *history, const struct record 
     if (record->pod.times.ended_ms !=
         NOT_RECORDED) { /* Its controller has made the replacement already. */
         times.ended_ms =
-            CLAMP(record->pod.times.ended_ms - history->latest_ms, 1, MAX(record->grace_ms, 1));
+            CLAMP(record->pod.times.ended_ms - dump->latest_ms, 1, MAX(record->grace_ms, 1));
         shape.life.controller = CONTROLLER_NONE;
         shape.life.successor = 0;
     }
@@ -338,22 +327,22 @@ static bool add_to_state(const struct pod_history *history, const struct record 
                               times, error);
 }
 
-bool pod_history_finish(struct pod_history *history, GError **error)
+bool pod_dump_finish(struct pod_dump *dump, GError **error)
 {
-    struct trace *trace = history->trace;
+    struct trace *trace = dump->trace;
     bool is_same_cluster = false;
 
-    trace->as_state = shows_a_state(history);
+    trace->as_state = shows_a_state(dump);
     trace->dated = !trace->as_state;
     if (trace->as_state)
-        g_ptr_array_sort(history->records, bound_then_oldest);
-    for (guint i = 0; i < history->records->len && !is_same_cluster; i++)
-        is_same_cluster = is_on_a_listed_node(trace->loader, history->records->pdata[i]);
-    for (guint i = 0; i < history->records->len; i++) {
-        const struct record *record = history->records->pdata[i];
+        g_ptr_array_sort(dump->records, bound_then_oldest);
+    for (guint i = 0; i < dump->records->len && !is_same_cluster; i++)
+        is_same_cluster = is_on_a_listed_node(trace->loader, dump->records->pdata[i]);
+    for (guint i = 0; i < dump->records->len; i++) {
+        const struct record *record = dump->records->pdata[i];
         guint first = trace->pods->len;
 
-        if (!(trace->as_state ? add_to_state(history, record, is_same_cluster, error)
+        if (!(trace->as_state ? add_to_state(dump, record, is_same_cluster, error)
                               : recorded_pod_add(trace, record->pod, error)))
             return false;
         pod_labels_note(trace->loader, trace->pods, first, record->labels);

@@ -4,17 +4,17 @@
 
 #include "traces/history/trace.h"
 
-struct pod_history *pod_history_create(struct trace *trace, struct arena *arena);
+struct pod_dump *pod_dump_create(struct trace *trace, struct arena *arena);
 
 /* Has the API server seen this pod, so that it carries times? */
 bool pod_is_recorded(const struct value *pod);
 
 /* Take in the pod's latest state. `deleted` says that this is its last. */
-bool pod_history_add(struct pod_history *history, const struct value *pod, bool deleted,
-                     struct arena *scratch, GError **error);
+bool pod_dump_add(struct pod_dump *dump, const struct value *pod, bool deleted,
+                  struct arena *scratch, GError **error);
 
 /* Add the pods to the trace: all with their times, or with `as_state` those that are still there.
  */
-bool pod_history_finish(struct pod_history *history, GError **error);
+bool pod_dump_finish(struct pod_dump *dump, GError **error);
 
 #endif

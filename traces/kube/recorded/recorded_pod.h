@@ -1,5 +1,6 @@
-/* Rules that hold for a pod of any Kubernetes history, whether kubectl or Prometheus recorded it.
- */
+/* Rules for a pod of any Kubernetes history, whether kubectl or Prometheus recorded it. Its node
+ * may now offer less than its pods hold: a GPU has failed, the device plugin is down, or static
+ * pods have overcommitted it. Such pods run all the same. */
 #ifndef TRACES_KUBE_RECORDED_RECORDED_POD_H
 #define TRACES_KUBE_RECORDED_RECORDED_POD_H
 
@@ -7,10 +8,10 @@
 
 struct recorded_pod {
     const char *name;
-    const char *node; /* Where it was bound, or NULL. */
-    uint32_t shape;   /* As the scheduler saw it, and so without the node. */
-    bool was_deleted; /* Its end is a deletion, and it is not known to have run. */
-    bool is_unproven; /* It is not known to have been admitted by its node. */
+    const char *node;      /* Where it was bound, or NULL. */
+    uint32_t shape;        /* As the scheduler saw it, and so without the node. */
+    bool was_deleted;      /* Its end is a deletion, and it is not known to have run. */
+    bool may_not_have_run; /* It is not known to have been admitted by its node. */
     size_t line;
     struct recorded_times times;
 };
@@ -21,7 +22,14 @@ struct recorded_pod {
 bool recorded_pod_add(struct trace *trace, struct recorded_pod pod, GError **error);
 
 /* The shape of the same pod once it is on `node`, which no constraint can undo. */
-struct shape;
+
 struct shape recorded_pod_bound(struct loader *loader, uint32_t shape, const char *node);
+
+/* Count the pod among those that are on its node together, and raise the node's offer to what they
+ * hold. If that cannot be done it is refused, or else `*stays` is false. */
+bool recorded_pod_hold(struct trace *trace, struct recorded_pod pod, bool *stays, GError **error);
+
+/* Once all files are read: refuse a pod whose claim has a device that its node no longer lists. */
+bool recorded_pods_check_claims(struct loader *loader, const GArray *pods, GError **error);
 
 #endif
