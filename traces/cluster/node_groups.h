@@ -7,8 +7,8 @@
 
 bool node_group_read(struct loader *loader, const struct value *group, GError **error);
 
-/* Add a node that the scenario describes, with what a real one would have besides: the labels for
- * its name and its GPU `product`, and room for ephemeral storage. */
+/* Add a node of a group or of a CSV list. It gets what a real Node would have besides: the labels
+ * for its name and for its GPU `product`, and unlimited ephemeral storage. */
 bool node_add_described(struct loader *loader, const struct mig_node_spec *node,
                         const char *product, struct location at, GError **error);
 

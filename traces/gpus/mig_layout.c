@@ -98,6 +98,7 @@ const struct mig_model *model_for_profile(struct loader *loader, const struct mi
                : model;
 }
 
+/* The configs of NVIDIA's mig-parted are applied as the MIG manager would apply them. */
 static const struct config_kind mig_parted_kind = {.mark = "mig-configs",
                                                    .in_helm = KEYS("migManager config data")};
 

@@ -5,8 +5,9 @@
 
 #include "traces/loader/loader.h"
 
-/* The model as which a GPU of `model`, called `product`, has the profile. That is `model` itself if
- * there is no other. The model for a compute instance has that one profile. */
+/* The model to use for a GPU of `model`, called `product`, that has this profile. It is `model`
+ * itself, unless only another driver's list of profiles has the name. A compute instance gets a
+ * model of its own, with that one profile. */
 const struct mig_model *model_for_profile(struct loader *loader, const struct mig_model *model,
                                           const char *product, const char *profile);
 
@@ -17,7 +18,7 @@ const char *profile_usual_name(const char *profile);
 
 /* Set `node->gpus` from `mig`, for the node's model and GPU count. `product` is the name that
  * the model was given by, or NULL. The model changes if the layout has another set of profile
- * names; see profile_names.h. Equal layouts share their memory. */
+ * names; see model_for_profile(). Equal layouts share their memory. */
 bool mig_layout_read(struct loader *loader, const struct value *mig, const char *product,
                      struct mig_node_spec *node, GError **error);
 

@@ -16,19 +16,20 @@ extern const char *const strategy_names[]; /* In the order of enum mig_strategy.
 bool plugin_config_read(struct loader *loader, const struct value *root, struct plugin_config *out,
                         GError **error);
 
-/* Give a node with GPUs the config. What its Node showed stays, unless the config says otherwise.
- */
+/* Apply the config to a node that has GPUs. The sharing and the strategy that its Node object
+ * showed stay, unless the config sets them. */
 void plugin_config_apply(struct loader *loader, const struct plugin_config *config,
                          struct mig_node_spec *node);
 
-/* Would the real plugin start with the node's config and layout? `at` is what changed them. */
+/* Refuse a node with whose config and layout the real plugin would not start. `at` is the place in
+ * the scenario that set them. */
 bool plugin_check(struct loader *loader, const struct mig_node_spec *node, struct location at,
                   GError **error);
 
 /* Does the node have any of the resources that its config shares? */
 bool plugin_shares_a_device(const struct mig_node_spec *node);
 
-/* The one copy of these settings. */
+/* A lasting copy of the settings. Equal settings give the same pointer. */
 const struct mig_plugin_config *
 plugin_intern(struct loader *loader, const struct mig_plugin_config *settings, bool uses_mps);
 bool plugin_uses_mps(const struct loader *loader, const struct mig_plugin_config *interned);
@@ -51,7 +52,7 @@ struct product_label product_label_read(const char *label);
 /* What follows the product on a node with this layout and plugin config. */
 struct phrase product_label_suffix(const struct mig_node_spec *node);
 
-/* Give `node`, a changed copy of `before`, new labels if the change bears on this one. */
+/* `node` is a copy of `before` with another layout or config. Update its product label to match. */
 void product_label_renew(struct arena *arena, const struct mig_node_spec *before,
                          struct mig_node_spec *node);
 

@@ -8,8 +8,9 @@
 /* Would the arrivals of these pods, written as bare seconds, be taken for dates? */
 bool arrivals_look_like_dates(const GArray *pods);
 
-/* For a trace of bare numbers. Unix times make it dated, and other dates are refused, unless the
- * entry's `dates` says what the numbers are. */
+/* For a trace whose arrivals are all bare numbers, which may stand for dates. Unix times make the
+ * trace dated. A spreadsheet's day numbers and dates without dashes are refused, unless the entry's
+ * `dates` says what the numbers are. */
 bool arrivals_interpret_numbers(struct trace *trace, struct location at, GError **error);
 
 /* Start zeroed. Lines are 0 until such a row has been seen. */
@@ -29,7 +30,8 @@ struct arrival_column {
 bool arrival_column_read(struct arrival_column *arrivals, struct table *table, unsigned column,
                          struct trace *trace, int64_t *ms, GError **error);
 
-/* Call after the last row, also if `read` is false; returns whether all is well. */
+/* Call this after the last row, with `read` false if reading failed. It settles the order of day
+ * and month, and returns false if either step failed. */
 bool arrival_column_finish(struct arrival_column *arrivals, bool read, struct table *table,
                            struct trace *trace, GError **error);
 

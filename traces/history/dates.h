@@ -28,7 +28,7 @@ bool recorded_date_parse(struct trace *trace, const char *text, int64_t earliest
 bool recorded_date_choose(struct trace *trace, struct field field, struct timestamp date,
                           int64_t *ms, GError **error);
 
-/* The ways in which public traces leave a cell without a value. */
+/* Is this one of the ways in which public traces leave a cell without a value, such as "NaN"? */
 bool is_unrecorded(const char *text);
 
 /* Read a date, or NOT_RECORDED, and note in the trace that it has dates and whether of a zone. */

@@ -23,9 +23,9 @@ struct trace {
     GTimeZone *zone;             /* Of dates that name none, while the file is read; or NULL. */
     bool as_state;               /* Take a dump as the state to start from, and not as a history. */
     struct intake *intake;
-    bool names_collide;
+    bool names_collide; /* Its pods are manifests, so a repeated name is rejected. */
     GArray *pods;
-    bool begins_running; /* Some of its first pods are older than it. */
+    bool begins_running; /* Some of its first pods were created before the recording began. */
     bool local_times;    /* Its dates name no zone, and were read as if in UTC. */
     bool utc_by_rule;    /* Its format says that such dates are in UTC. */
     bool has_offset;     /* Some of its dates are in another zone than UTC. */
@@ -42,29 +42,31 @@ struct trace_format {
     bool (*read_stream)(struct stream *stream, struct trace *trace, GError **error);
 };
 
-/* Account for a job of a history that cannot be replayed, on which `check` fails unless the
- * scenario ignores it. NEVER_STARTED is one reason; any other means that its record is incomplete.
- */
+/* Count a job of a history that cannot be replayed. `check` fails on such jobs, unless the scenario
+ * ignores them. Any reason but NEVER_STARTED means that the job's record is incomplete. */
 #define NEVER_STARTED "a job that never started, and so has no duration"
 void trace_skip_job(struct trace *trace, const char *reason);
 
 #define NOT_RECORDED INT64_C(-1)
 #define WAIT_NOT_KNOWN INT64_C(-2) /* As `scheduled_ms`: the pod did start. */
 
+/* Each may be NOT_RECORDED. */
 struct recorded_times {
     int64_t created_ms;
     int64_t scheduled_ms;
     int64_t ended_ms;
 };
 
-/* Let the pod arrive at its creation and, if it has an end, last from its scheduling or else its
- * creation. Returns its wait since `from_ms`, or NOT_RECORDED. */
+/* Set the pod's arrival and duration. It arrives at its creation, and runs from its scheduling (or
+ * else its creation) to its end. Returns how long it waited since `from_ms`, or NOT_RECORDED. */
 int64_t recorded_times_apply(struct recorded_times times, int64_t from_ms, struct pod *pod);
 
-/* Add such a pod, and note its wait. */
+/* Add a pod with these times to the trace, and its wait to the trace's intake. */
 bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
                         struct recorded_times times, GError **error);
 
+/* A batch job of a history. One on several nodes is a gang with a pod for each, called NAME-0,
+ * NAME-1 and so on, of which no two share a node. */
 struct recorded_job {
     const char *name;
     int64_t nodes; /* From 1 to MAX_NODES. */

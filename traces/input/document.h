@@ -12,8 +12,8 @@ struct object_sink {
     void *data;
 };
 
-/* For the two parsers: pass on a finished document or item. Of a list, that is the items which
- * have not been streamed. */
+/* A parser calls this with each finished document or item. If that is a list, the sink gets the
+ * items that the parser has not delivered already. */
 bool object_sink_take(const struct object_sink *sink, const struct value *object,
                       const struct value *list, GError **error);
 
@@ -21,7 +21,7 @@ bool object_sink_take(const struct object_sink *sink, const struct value *object
 struct value *document_read(struct stream *stream, const char *name, struct arena *arena,
                             GError **error);
 
-/* The same from text. Every value in it is said to be at `at`. */
+/* The same from text. Messages give `at` as the place of every value in it. */
 struct value *document_from_text(const char *text, const char *name, struct location at,
                                  struct arena *arena, GError **error);
 

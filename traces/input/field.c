@@ -7,6 +7,7 @@
 #include "traces/input/nearest.h"
 #include "traces/input/timestamp.h"
 
+/* Decimal numbers are held exactly, so that 0.1 s is 100 ms on every machine. */
 struct decimal {
     uint64_t digits;
     int exponent;

@@ -12,7 +12,7 @@ struct table *table_open_for(struct stream *stream, const struct table_layout *c
                              size_t layout_count, size_t *which, struct table_listener listener,
                              GError **error);
 
-/* The same, where every doubt is an error. */
+/* The same, but every sign that the table is being misread is an error. */
 struct table *table_open(struct stream *stream, const struct table_layout *const *layouts,
                          size_t layout_count, size_t *which, GPtrArray *warnings, GError **error);
 void table_close(struct table *table); /* Accepts NULL. */
@@ -36,7 +36,7 @@ bool table_integer(struct table *table, unsigned column, int64_t least, int64_t 
                    GError **error);
 bool table_time_ms(struct table *table, unsigned column, int64_t *out, GError **error);
 
-/* A quick way to the commonest times, such as 12.5. False means only that the cell is not one. */
+/* A fast path for the commonest times, such as 12.5. If it returns false, use table_time_ms(). */
 bool table_plain_time_ms(const struct table *table, unsigned column, int64_t *out);
 
 /* Copy the cells of a mask of columns, each with its NUL; return the size, or 0 for lack of room.

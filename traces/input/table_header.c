@@ -133,7 +133,7 @@ static GPtrArray *imply_header(const struct stream *stream,
     return NULL;
 }
 
-/* If an unknown name is a slip for an absent column, or plainly stands for one, what to say. */
+/* The message for an unknown name that is a typo or an alias of an absent column; or else empty. */
 static struct phrase describe_misnaming(const struct table_layout *layout, uint32_t present,
                                         const char *name)
 {

@@ -8,7 +8,8 @@
 
 #define TABLE_MAX_COLUMNS 32
 
-/* Names that plainly stand for a column. If that is missing, a table that has one is misread. */
+/* Other names that people give a column. A table that has such a name in place of the column would
+ * be misread, and is refused. */
 struct column_alias {
     unsigned column;
     const char *pattern; /* A regular expression for the name in lower case, without underscores. */
@@ -19,11 +20,11 @@ struct table_layout {
     const char *name;           /* "a native trace" */
     const char *const *columns; /* NULL-terminated, in lower case. Their indexes name them below. */
     unsigned column_count;      /* If not 0, `columns` is so long, with NULL for those it lacks. */
-    bool open_ended; /* Other columns are usual, and between bars quotes are text unless the header
-                        has them. */
+    bool open_ended; /* Unknown columns get no warning. With "|" as the separator, quotes are plain
+                        text unless the header is quoted. */
     uint32_t required;  /* Mask of the columns by which a header is recognised. */
     uint32_t omissible; /* Mask of the columns that a row may leave off its end. */
-    uint32_t exact;     /* Mask of the columns for which no other name is taken as a slip. */
+    uint32_t exact;     /* Mask of the columns for which a similar name is not taken as a typo. */
     const struct column_alias *aliases; /* Ended by one without a pattern. May be NULL. */
     /* For a table that is published without its header: that header, and a regular expression for
      * a row in lower case, with line breaks between its cells. */

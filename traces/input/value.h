@@ -68,10 +68,10 @@ const char *value_first_text(const struct value *texts);
 /* For the readers of field.h, which refuse a list or map by its description. */
 struct field value_field(const struct value *value);
 
-/* For a parser that has been given `bytes` since it last finished a value, at `at`. */
+/* Enforce the limit on one scalar. The parser has read `bytes` since it last finished a value. */
 bool value_check_length(size_t bytes, struct location at, GError **error);
 
-/* For a parser whose unfinished tree takes `bytes` of memory. */
+/* Enforce the limit on one document or item, whose tree takes `bytes` of memory so far. */
 bool value_check_tree_size(size_t bytes, struct location at, GError **error);
 
 /* The checks below pass for NULL: an absent value is for value_require() to refuse. */
@@ -101,15 +101,15 @@ bool value_get_choice(const struct value *map, const char *key, const char *cons
 /* A map's timestamp in milliseconds since 1970; `*out` stays as it is if there is none. */
 bool value_get_date_ms(const struct value *map, const char *key, int64_t *out, GError **error);
 
-/* Append a value that may be in another list or map already. */
+/* Append a shallow copy of `child`, which may be in another list or map already. */
 void value_share(struct arena *arena, struct value *parent, const struct value *child);
 
-/* A copy of a map, or of none, with `child` under keys that are separated by spaces. These copies
- * share with their originals all that they do not change. */
+/* A copy of a map, which may be NULL, with `child` under a path of keys that are separated by
+ * spaces. Like the two below, it shares with the original all that it does not change. */
 const struct value *value_with(struct arena *arena, const struct value *map, const char *keys,
                                const struct value *child);
 
-/* `base` with `over` laid on it: maps are merged, and anything else is replaced. */
+/* A copy of `base` with the values of `over`: maps are merged, and anything else is replaced. */
 const struct value *value_overlay(struct arena *arena, const struct value *base,
                                   const struct value *over);
 
@@ -117,7 +117,7 @@ const struct value *value_overlay(struct arena *arena, const struct value *base,
 const struct value *value_joined(struct arena *arena, const struct value *first,
                                  const struct value *second);
 
-/* Append to a key all that a value says. */
+/* Append a text that is the same only for equal values, for use as a key in a cache. */
 void value_append_key(GString *key, const struct value *value);
 
 #endif

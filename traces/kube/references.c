@@ -129,8 +129,9 @@ static void note_claims(const struct shape *shape, struct pod *pod, GHashTable *
     }
 }
 
-/* Leave each such claim to one pod that is on its node already and outlasts the others. Those get
- * shapes in which its line says so. A claim that has no such pod is refused. */
+/* A ResourceClaim that several pods name is allocated once, and ties them all to one node. Leave
+ * each such claim to one pod that is on its node already and outlasts the others. Those get shapes
+ * in which its line says so. A claim that has no such pod is refused. */
 static bool shared_claims_assign(struct loader *loader, const struct pod_list *lists, size_t count,
                                  GError **error)
 {
@@ -165,8 +166,8 @@ static void resolve_priority(struct loader *loader, struct shape *shape)
                          shape->priority_class);
 }
 
-/* In this order: pods on their nodes take from the counters that the requests of the others made.
- */
+/* The passes run in this order, because pods that are on their nodes take from the counters that
+ * the requests of the other pods create. */
 enum pass {
     PASS_TO_BE_PLACED,
     PASS_IF_RECREATED,
@@ -174,7 +175,7 @@ enum pass {
     PASSES
 };
 
-/* Who has a shape. */
+/* Which pod uses a shape, and in which pass its claims are resolved. */
 struct usage {
     const struct pod *pod; /* The first that has it, or that is recreated in it; or NULL. */
     struct location at;

@@ -56,7 +56,7 @@ static bool check_spelling(const char *kind, const struct value *object, GError 
                       nearest_hint(&nearest).text);
 }
 
-/* These name devices without asking for any. */
+/* True for the kinds that may name devices without asking for any. */
 static bool pass_over(struct loader *loader, bool is_cluster, const char *kind,
                       const struct value *object)
 {

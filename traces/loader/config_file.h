@@ -6,7 +6,7 @@
 #include "traces/loader/loader.h"
 
 struct config_kind {
-    const char *mark;    /* Its `kind` if it has one, and a word that it is known by. */
+    const char *mark;    /* Its `kind`, or else a word that only such a config has. */
     const char *pattern; /* Matches the ConfigMap entries that hold one; NULL for the mark. */
     const char *const *in_helm; /* Paths of the maps that hold it in Helm values; may be NULL. */
 };
@@ -25,8 +25,8 @@ const struct value *config_file_pick(struct loader *loader, const struct config_
                                      const struct value *value, const struct config_kind *kind,
                                      const char *name, GError **error);
 
-/* Both in one, where {file: PATH, key: NAME} picks one of a ConfigMap's entries. Otherwise the
- * entry is the only one whose text holds `mark`. */
+/* List and pick in one call. {file: PATH, key: NAME} picks one of a ConfigMap's entries; without
+ * `key` it is the only entry whose text holds `mark`. */
 const struct value *config_file_read(struct loader *loader, const struct value *value,
                                      const char *mark, GError **error);
 

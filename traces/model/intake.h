@@ -30,7 +30,8 @@ struct intake {
 struct intake *intake_create(struct arena *arena, const char *path);
 void intake_skip(struct intake *intake, const char *reason);
 
-/* The same for demand that is not replayed, as opposed to a step, a repeat or what is ignored. */
+/* The same for real demand that is not replayed. Job steps, repeated rows and what the scenario
+ * ignores are not such demand. */
 void intake_skip_work(struct intake *intake, const char *reason);
 
 /* One line for people. Free it with g_free(). */

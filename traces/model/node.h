@@ -30,7 +30,7 @@ struct node_group {
 /* Kubernetes' names, in the order of enum mig_effect; the first is empty. */
 extern const char *const effect_names[];
 
-/* Where a key is in both lists, the node's present value stays. */
+/* Add labels to the node. Where it has the key already, its own value stays. */
 void labels_add(struct arena *arena, struct mig_node_spec *node, const struct mig_label *labels,
                 size_t count);
 

@@ -39,7 +39,7 @@ const char *pod_name(const struct pod *pod, GString *text);
 bool pod_is_called(const struct shapes *shapes, const struct pod *pod, const char *wanted,
                    GString *scratch);
 
-/* What no two pods that own their names may share. Free it with g_free(). */
+/* A key that is equal for two pods whose names would collide. Free it with g_free(). */
 
 char *pod_name_key(const struct shape *shape, const char *name);
 

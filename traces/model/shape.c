@@ -6,7 +6,7 @@
 
 #include "migpolicy/parts.h"
 
-/* Things numbered in the order of their first appearance, found by a text that spells them out. */
+/* Requests or shapes, numbered in the order of their first appearance and found by their key. */
 struct numbering {
     GHashTable *numbers;
     GPtrArray *things;
@@ -40,7 +40,8 @@ static void append_text(GString *key, const char *text)
         g_string_append(key, text);
 }
 
-/* One walk serves both to spell a request out and, given an arena, to copy it. */
+/* One walk over a request or shape serves two ends. Without an arena it appends a key that
+ * identifies the content. With one it makes a deep copy. */
 struct walk {
     GString *key;
     struct arena *arena;

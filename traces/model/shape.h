@@ -1,11 +1,13 @@
-/* All that a pod asks for, stored once however many pods ask for the same. */
+/* A pod's shape is all there is to it but its name and its times. Each shape is stored once,
+ * however many pods have it, and is known by its number. So is each request: the part of a shape
+ * that the policy library compiles. */
 #ifndef TRACES_MODEL_SHAPE_H
 #define TRACES_MODEL_SHAPE_H
 
 #include "migpolicy/cluster.h"
 #include "traces/input/arena.h"
 
-/* What kube-scheduler assumes, when it scores, of a container that does not say. */
+/* When it scores nodes, kube-scheduler assumes these amounts for a container that requests none. */
 #define CPU_PADDING_MILLI 100
 #define MEMORY_PADDING_BYTES (INT64_C(200) << 20)
 
@@ -18,7 +20,7 @@ enum controller {
     CONTROLLER_DAEMON_SET, /* Likewise, but a drain leaves it alone. */
 };
 
-/* What bears on a pod's life, besides its place. All zeros is a pod with no limits. */
+/* How a pod ends and is recreated. All zeros is a pod without a deadline or time-out. */
 struct lifecycle {
     enum controller controller;
     bool has_timeout;
@@ -61,8 +63,8 @@ struct shape {
     int64_t memory_padding_bytes;
     uint32_t owner;
     bool admitted;         /* It is on `node` already, so no constraint can keep it off. */
-    const char *node;      /* It runs there or waits. */
-    const char *gang;      /* Its name, which is one for all namespaces. */
+    const char *node;      /* It may run only on this node. */
+    const char *gang;      /* Its gang's name, which is unique across namespaces. */
     uint32_t gang_minimum; /* So many members must start together; 0 for all. */
     bool follows_gang; /* It is beyond the minimum, and is queued alone once the gang is placed. */
     bool needs_own_node;     /* No other member of its gang may share its node. */
@@ -77,8 +79,8 @@ struct shape {
     /* References to objects that may come in a later file; see kube/references.h. */
     const char *priority_class;
     const char *claims;
-    const char *volumes;             /* See kube/volumes.h. */
-    const struct mig_decision *held; /* What an admitted pod really got, if that is known. */
+    const char *volumes;             /* See kube/pods/volumes.h. */
+    const struct mig_decision *held; /* The devices that an admitted pod really got, if known. */
     const uint32_t *budgets; /* Indexes of the disruption budgets that cover it, ascending. */
     uint32_t budget_count;
     struct lifecycle life;

@@ -9,7 +9,7 @@
 /* On a node whose pods count GPU memory in MiB although its scheme's unit is larger. */
 #define LABEL_MEMORY_IN_MIB "migsim/gpu-memory-in-mib"
 
-/* All but the first are of each GPU. */
+/* What a pod can ask for. All but the count are amounts of each GPU. */
 enum part_key {
     KEY_COUNT,
     KEY_MEMORY,

@@ -54,7 +54,7 @@ enum {
     DEADLINE,
     TIMEOUT,
     SPLIT,
-    FIRST_MEMBER, /* See native_columns.h. */
+    FIRST_MEMBER, /* See columns.h. */
 };
 
 struct reader {
@@ -317,7 +317,7 @@ const struct trace_format native_format = {
                                "split_job" FOR_EACH_MEMBER_COLUMN(NAME_OF)),
                .required = 1U << ARRIVAL,
                .omissible = ~(1U << ARRIVAL),
-               .exact = UINT32_MAX << FIRST_MEMBER, /* "preempted" is no slip. */
+               .exact = UINT32_MAX << FIRST_MEMBER, /* "preempted" is no typo. */
                .aliases = aliases},
     .read = read_trace,
 };

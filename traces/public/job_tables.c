@@ -5,6 +5,7 @@
 #include "traces/history/dates.h"
 #include "traces/loader/inventory.h"
 
+/* Only pai_job_table of Alibaba's 2020 trace says when and by whom a job was submitted. */
 #define PAI_STATUS "(terminated|failed|running|waiting|ready|interrupted|cancelled)"
 
 struct pai_job {

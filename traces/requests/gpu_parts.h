@@ -19,8 +19,9 @@ struct scheme_summary {
     const char *unsized_node; /* One whose GPUs' memory is unknown, or NULL. */
 };
 
+/* What the readers of pods need to know of the cluster's GPUs, worked out once. */
 struct gpu_summary {
-    guint nodes_plus_one; /* How many it covers. */
+    guint nodes_plus_one; /* The number of nodes that it was made from, plus one. */
     bool has_replicas;
     struct scheme_summary schemes[SCHEMES];
     const struct mig_model *models[MAX_MODELS]; /* Of the nodes that have a scheme. */
@@ -64,8 +65,8 @@ void want_attach_details(struct mig_want *want, struct want_storage *storage);
 struct mig_want part_request_want(const struct part_request *request, const struct loader *loader,
                                   struct want_storage *storage);
 
-/* The other way round, for a want with a share that is no claim. The scheme is NULL if the want is
- * a plain share of one GPU. */
+/* The inverse of part_request_want(), for a want with a share that is no claim. The scheme is NULL
+ * if the want is a plain share of one GPU. */
 struct part_request part_request_of(const struct mig_want *want, const struct loader *loader);
 
 #endif

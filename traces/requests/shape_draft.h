@@ -44,7 +44,7 @@ extern const char *const controller_names[];
 bool controller_read(struct field field, enum controller *out, GError **error);
 bool deadline_check(struct field field, int64_t deadline_ms, GError **error);
 
-/* Those of a map's LIFECYCLE_KEYS that it has. */
+/* Read the LIFECYCLE_KEYS that the map has. */
 bool lifecycle_read(const struct value *map, struct lifecycle *life, GError **error);
 
 #endif

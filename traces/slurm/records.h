@@ -12,8 +12,8 @@ struct slurm_identity {
     int64_t offset_ms; /* The entry's `at`. */
 };
 
-/* Add a job's pods to the trace, unless the record is known: then the pods that it has get what
- * this export adds to their times. So no pod of any trace may move until all have been read. */
+/* Add a job's pods to the trace. If an earlier export had the job, only the times of its pods are
+ * updated. So no trace may be sorted or cut until all have been read. */
 bool slurm_records_add(struct trace *trace, struct slurm_identity identity, struct recorded_job job,
                        const struct shape_draft *totals, GError **error);
 

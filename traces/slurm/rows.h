@@ -8,7 +8,8 @@
 
 #define SACCT_ADVICE "sacct -P --format=JobID,Account,Submit,Eligible,Start,End,AllocTRES"
 
-/* Dates, then what begins with a digit, then lists of TRES: slurm_layout.c tells them apart so. */
+/* The order matters to could_be() in rows.c: dates, then what begins with a digit, then lists of
+ * TRES. */
 enum slurm_column {
     SLURM_SUBMIT,
     SLURM_ELIGIBLE,
@@ -53,7 +54,7 @@ struct field slurm_cell_or(const struct slurm_row *row, enum slurm_column column
 bool slurm_cell_is_cut(struct field cell);
 bool slurm_cell_check_whole(struct field cell, GError **error);
 
-/* The stream must be at its start for both. */
+/* Is this sacct's own output? The stream must be at its start, here and for slurm_layout_read(). */
 bool slurm_layout_matches(const struct stream *stream);
 
 /* Call `read_row` for each row that is not empty, until it fails. */

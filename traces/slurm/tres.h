@@ -7,7 +7,8 @@
 #include "traces/slurm/gpu_types.h"
 #include "traces/slurm/rows.h"
 
-/* Draft the job's totals over its `*nodes`. A share of a GPU is that on each node. */
+/* Put the job's totals over all its `*nodes` into the draft. A share of a GPU is not a total, but
+ * what the job holds on each node. */
 bool slurm_tres_read(struct loader *loader, struct slurm_gpu_types *types,
                      const struct slurm_row *row, struct shape_draft *totals, int64_t *nodes,
                      GError **error);

@@ -71,7 +71,8 @@ static bool refuse(const struct trace *trace, const char *path, const char *row,
         "such a row is replayed as a pod", error);
 }
 
-/* Look at the first and the last pods of a table, in the file's order. */
+/* A spreadsheet's row of totals would be replayed as one more pod. Look for it among the first and
+ * the last pods, in the file's order. */
 static bool refuse_total_row(const struct trace *trace, const char *path, GError **error)
 {
     const GArray *pods = trace->pods;

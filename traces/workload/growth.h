@@ -1,4 +1,4 @@
-/* More of the same work, or less, at the same times of day. */
+/* The scenario's `growth`: more of the same work, or less, at the same times of day. */
 #ifndef TRACES_WORKLOAD_GROWTH_H
 #define TRACES_WORKLOAD_GROWTH_H
 

@@ -48,7 +48,8 @@ static void find_span(const GArray *arrivals, int64_t block_ms, int64_t *first_m
     *last_ms = ms[last];
 }
 
-/* A last block that the trace does not nearly fill would be a false lull wherever it was put. */
+/* A last block that the trace does not nearly fill is left out. It would be a quiet period that
+ * never happened. */
 static int64_t count_whole_blocks(struct resampling *resampling, const struct pod_list *lists,
                                   size_t count)
 {
@@ -68,8 +69,8 @@ static int64_t count_whole_blocks(struct resampling *resampling, const struct po
            resampling->block_ms;
 }
 
-/* A gang goes with its first member. Pods that were running before the trace began, or have no end,
- * are its setting, and would pile up if they were repeated. */
+/* A gang goes into the block of its first member. Pods that were running before the trace began, or
+ * that never end, are not drawn: they would pile up if they were repeated. */
 static void take_pods(struct resampling *resampling, const struct loader *loader,
                       struct pod_list trace, GHashTable *gangs)
 {

@@ -4,8 +4,8 @@
 
 #include "traces/loader/loader.h"
 
-/* `setting` is the scenario's `resample`; `traces` holds struct resampled_trace. The pods that will
- * be drawn are taken out of those. */
+/* `setting` is the scenario's `resample`. The pods that will be drawn are taken out of the lists
+ * that are traces. The result lasts as the loader does. */
 struct resampling *resampling_create(struct loader *loader, const struct value *setting,
                                      const struct pod_list *lists, size_t list_count,
                                      GError **error);

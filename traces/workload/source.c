@@ -80,9 +80,10 @@ static bool check_stretch(struct trace *trace, struct location at, GError **erro
         phrase_time((double)(bulk_ms - first_ms) / 1000).text, text);
 }
 
-/* If the start of the recording is known, drop the pods that ended before it, and let older ones
- * arrive at it with what is left of their duration. If not, refuse a history that old pods stretch.
- */
+/* A history shows every pod only from the start of its recording. Of the time before, it has just
+ * the pods that lived on, and averages over that time mean nothing. If the start is known, drop the
+ * pods that ended before it, and let older ones arrive at it with what is left of their duration.
+ * If not, refuse a history that old pods stretch. */
 static bool apply_start_of_recording(struct trace *trace, const struct value *entry, GError **error)
 {
     const struct value *from = value_get(entry, "from");

@@ -5,11 +5,12 @@
 #include "traces/history/trace.h"
 #include "traces/synthetic/generator.h"
 
+/* What an entry says of all its pods. */
 struct entry_defaults {
     const struct mig_model *as_mig;
     struct lifecycle life;
     bool states_split;
-    const char *space; /* These two for the pods that have none. */
+    const char *space; /* This and `team` are for the pods that have none. */
     const char *team;
 };
 
@@ -22,7 +23,7 @@ struct source {
     struct trace trace; /* Of a file. */
     struct entry_defaults defaults;
     bool names_collide;
-    bool is_trace;
+    bool is_trace; /* As in struct pod_list. */
     double speedup;
     int64_t offset_ms;
     int64_t start_ms; /* When its trace begins, on the clock of the run. */

@@ -10,6 +10,7 @@
 #include "traces/kube/objects/store.h"
 #include "traces/loader/inventory.h"
 
+/* A claim's constraints tie the devices of its requests together. */
 #define OWN(attribute) NVIDIA_DRIVER "/" attribute
 
 /* A constraint names a request, or one of its choices as REQUEST/CHOICE. */

@@ -25,8 +25,8 @@ struct claims *claims_create(struct loader *loader, struct arena *arena);
 bool claims_add_resources(struct claims *claims, const struct mig_request_spec *request,
                           struct demand *demand, GError **error);
 
-/* Starts a line of a shape's `claims`, and is followed by the node that the pod must join, if any.
- */
+/* Starts a line of a shape's `claims` if another pod holds that claim. The name of the node that
+ * this pod must join follows, if there is one. */
 #define HELD_BY_ANOTHER '@'
 
 /* `line` is one of a shape's `claims`. */

@@ -19,11 +19,12 @@ bool counted_devices_match(struct counted_devices *all, const struct selection *
 bool counted_devices_request(struct counted_devices *all, const struct selection *selection,
                              struct mig_counter *counter, GError **error);
 
-/* The counter that a result of a claim takes one of; NULL if no request selects that device. */
+/* The counter for the device that a claim was allocated; NULL if no request selects that device. */
 const char *counted_devices_counter_of(const struct counted_devices *all,
                                        const struct value *result);
 
-/* A counter that only this node has, and that never runs out. */
+/* The name of a counter that only this node has, and that never runs out. A pod that asks for it
+ * can run nowhere else. */
 const char *counted_devices_pin(struct counted_devices *all, uint32_t node);
 
 #endif

@@ -5,7 +5,8 @@
 
 #include "traces/loader/loader.h"
 
-/* One for all nodes whose devices are alike, since nodes with different sets differ in kind. */
+/* Nodes whose devices are alike share one set, since the library takes nodes with different sets
+ * for different kinds of node. */
 struct device_set {
     struct mig_slices slices;
     const struct value **descriptions; /* Each device as a ResourceSlice lists it. */

@@ -15,7 +15,7 @@ struct set_match {
 bool gpu_claims_match_set(struct loader *loader, const struct selection *selection,
                           const struct device_set *set, struct set_match *out, GError **error);
 
-/* Give a want the matches, count and share of a request with these choices, the best first. Details
+/* Set the matches, count and share of a want, from a request's choices (the best first). Details
  * that the want has already are kept. */
 bool gpu_claims_match(struct loader *loader, const struct selection *choices, size_t count,
                       struct mig_want *want, GError **error);

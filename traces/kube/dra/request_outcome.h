@@ -6,7 +6,8 @@
 
 #define MAX_CHOICES 8 /* Kubernetes' own limit on firstAvailable. */
 
-/* What a request comes to: a want if that has a count, or a counter if that has an amount. */
+/* A request becomes either a want for GPUs, whose count is then above 0, or a counter of other
+ * devices, whose amount is then above 0. */
 struct outcome {
     struct mig_want want;
     struct mig_counter counter;

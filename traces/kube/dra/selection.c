@@ -60,8 +60,8 @@ static gboolean is_claim_for_memory(gpointer key, gpointer spec, gpointer unused
     return g_str_has_prefix(key, "ResourceClaim") && asks_for_memory(spec);
 }
 
-/* A part weighs its share of the memory. But NVIDIA's driver can also hand out `shares`, which take
- * no memory unless a claim asks for it. */
+/* The capacity by which a part of a device counts in the GPU figures. That is its memory. But
+ * NVIDIA's driver can also hand out `shares`, which take no memory unless a claim asks for it. */
 static const struct value *weighed_capacity(const struct loader *loader, const struct value *device)
 {
     const struct value *capacities = value_get(device, "capacity");

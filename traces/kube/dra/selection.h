@@ -1,13 +1,16 @@
-/* One request of a DRA claim, and what it makes of one device. */
+/* One request of a DRA claim: whether it selects a device, and how much of the device's capacities
+ * it consumes. */
 #ifndef TRACES_KUBE_DRA_SELECTION_H
 #define TRACES_KUBE_DRA_SELECTION_H
 
 #include "migpolicy/parts.h"
 #include "traces/loader/loader.h"
 
-/* How many such parts one device holds; MIG_FULL_CAPACITY if they are empty. */
+/* How many claims that each consume this much fit on one device; MIG_FULL_CAPACITY if they consume
+ * nothing. */
 uint32_t capacity_claims_served(const uint32_t consumes[MIG_MAX_CAPACITIES]);
 
+/* A request, or one choice of its firstAvailable. */
 struct selection {
     struct location at;
     const char *class;
@@ -16,13 +19,14 @@ struct selection {
     uint32_t count;
     bool takes_all;
     bool is_admin;
-    bool instances_only; /* It is under a constraint on the parent, which a whole GPU lacks. */
+    bool instances_only; /* A constraint names its parentUUID, which only MIG instances have. */
     bool is_allocated;   /* Its pod is on a node already, so taints do not keep it off. */
     /* If not 0, the claim records that it got these profiles, and its selectors are not read. */
     uint32_t recorded_profiles;
     const struct mig_model *recorded_model;
 };
 
+/* What a selection makes of one device. */
 struct verdict {
     bool selected;
     bool tainted; /* It has a taint that the request does not tolerate. */
@@ -40,7 +44,8 @@ const struct value *selection_class(struct loader *loader, const char *name);
 /* Is the class one of NVIDIA's GPUs and instances, by its selectors? */
 bool selection_is_of_gpus(const struct selection *selection);
 
-/* Append a text that is the same only for selections that take the same. */
+/* Append a text that is the same only for selections that take the same devices, for use as a key.
+ */
 void selection_append_key(GString *text, const struct selection *selection);
 
 /* Refuse selectors that migsim cannot read, whatever the devices are. */

@@ -43,7 +43,8 @@ struct resource_pool {
 
 bool gpu_name_read(const char *text, struct gpu_name *name);
 
-/* Append a text that is the same only for equal values. `value` may be NULL. */
+/* As value_append_key(), but without the attributes that tell alike devices apart, such as the
+ * UUID. `value` may be NULL. */
 void device_append_key(GString *text, const struct value *value);
 
 bool slices_keep(struct loader *loader, const struct value *object, GError **error);

@@ -17,7 +17,7 @@ struct expansion {
     struct loader *loader;
     const struct manifest *manifest;
     struct arena *scratch;
-    uint32_t serial; /* The number of pods before its own tells it from others of its name. */
+    uint32_t serial; /* The number of earlier pods, which tells objects of one name apart. */
 };
 
 /* False if the Job's deadline has passed by then. */

@@ -70,8 +70,8 @@ static void add_key(const struct loader *loader, GPtrArray *keys, const char *gr
     g_ptr_array_add(keys, owners_key(kinds_find(loader, group, kind), kind, space, name));
 }
 
-/* Its controller's key, and then those of the owners above that which its labels give away, since
- * a dump often lacks the objects in between. */
+/* The key of the object's controller, and then the keys of the owners above it that the object's
+ * labels name. A dump often lacks the objects in between. */
 static GPtrArray *owner_keys(const struct loader *loader, const struct value *object,
                              const char *space)
 {
@@ -184,7 +184,8 @@ bool manifest_is_recorded(const struct loader *loader, const struct manifest *ma
     bool is_live = value_get(metadata, "creationTimestamp") || value_get(metadata, "uid") ||
                    value_get(metadata, "ownerReferences");
 
-    /* A dump that has a namespace's pods has all that its objects have made, if only none. */
+    /* If a dump has any pods of a namespace, it has all the pods of that namespace's objects, even
+     * of those that have made none. */
     return manifest->recorded_in == manifest->file ||
            (is_live && strcmp(manifest->kind, "Pod") != 0 &&
             (manifest->recorded_in ||

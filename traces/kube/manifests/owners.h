@@ -5,6 +5,7 @@
 #include "traces/loader/loader.h"
 #include "traces/model/intake.h"
 
+/* A file of YAML or JSON under `workload`. */
 struct workload_file {
     GArray *pods;
     const struct value *entry;
@@ -15,6 +16,7 @@ struct workload_file {
     int64_t duration_ms; /* Or RUNS_TO_THE_END. */
 };
 
+/* An object that may make pods, kept until all files have been read. */
 struct manifest {
     const struct workload_file *file;
     const struct value *object; /* NULL once it has been deleted. */
@@ -37,13 +39,13 @@ const GPtrArray *owners_manifests(const struct loader *loader); /* In the order 
 void owners_note_pod(struct loader *loader, const struct workload_file *file,
                      const struct value *pod);
 
-/* Once all files have been read. */
+/* Find each manifest's owner, once all files have been read. */
 bool owners_link(struct loader *loader, GError **error);
 
 /* Are its pods among the recorded ones? */
 bool manifest_is_recorded(const struct loader *loader, const struct manifest *manifest);
 
-/* Does an object above or below it stand for its pods? */
+/* Does an owner of it, or an object that it owns, make its pods already? */
 bool manifest_is_covered(const struct manifest *manifest);
 
 #endif

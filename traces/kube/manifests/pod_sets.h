@@ -1,4 +1,4 @@
-/* An object's pods by the table of kinds: so many of this template, and so many of that. */
+/* Finds an object's pods by the table of kinds, as sets of pods that share a template. */
 #ifndef TRACES_KUBE_MANIFESTS_POD_SETS_H
 #define TRACES_KUBE_MANIFESTS_POD_SETS_H
 
@@ -14,7 +14,7 @@ struct pod_set {
     bool spread; /* kube-scheduler takes its pods for replicas of each other. */
     int64_t replicas;
     int64_t completions; /* Or -1. */
-    int64_t needed;      /* Toward its gang's minimum, unless the object states that. */
+    int64_t needed; /* How many count toward the gang's minimum, unless the object states one. */
     int64_t deadline_ms;
     const char *gang;
     int64_t gang_minimum;

@@ -145,7 +145,7 @@ static const char *hidden_profile(const struct inference *inference)
         each /= inference->configured_replicas;
     else if (offer->gpu.renamed)
         return NULL;
-    /* Seven is the mark of MIG. Fewer are as often replicas. */
+    /* Seven units on each GPU are very likely MIG instances. Fewer are as often replicas. */
     if (!offer->may_hide_mig || each == 1 ||
         (each != MOST_OF_ONE_PROFILE && !offer->likely_has_mig))
         return NULL;
@@ -235,7 +235,7 @@ static unsigned count_idle_gpus(const GArray *gpus)
     return idle;
 }
 
-/* The labels' word stands if it accounts for every GPU. Otherwise gpu.replicas may be stale. */
+/* Go by the labels if they account for every GPU. Otherwise gpu.replicas may be stale. */
 static bool lay_out_by_labels(struct inference *inference)
 {
     if (inference->offer.gpus && lay_out(inference, false) && !count_idle_gpus(inference->gpus))
@@ -348,7 +348,8 @@ bool gpu_inference_run(struct inference *inference)
     return true;
 }
 
-/* A renamed resource has replicas, so without a better word it is one device. */
+/* A renamed resource always has replicas. If no label says how many, all its units are one device.
+ */
 static unsigned rough_replicas(const struct offered_resource *resource)
 {
     unsigned replicas = replicas_of(resource, 0);

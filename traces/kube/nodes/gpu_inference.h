@@ -1,4 +1,4 @@
-/* The GPUs, instances and replicas that lie behind the units of a Node. */
+/* Works out a Node's GPUs, MIG instances and replicas from the units that it offers. */
 #ifndef TRACES_KUBE_NODES_GPU_INFERENCE_H
 #define TRACES_KUBE_NODES_GPU_INFERENCE_H
 
@@ -17,7 +17,7 @@ struct inference {
     struct phrase remark; /* A warning, or why it failed. Either follows the node's name. */
 };
 
-/* Fill in the second half. False if the labels do not settle it. */
+/* Set the members from `model` on. False if the node's labels do not determine them. */
 bool gpu_inference_run(struct inference *inference);
 
 /* The same by the units alone, with made-up positions and sizes. It fails only past the limits. */

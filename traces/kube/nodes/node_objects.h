@@ -6,7 +6,7 @@
 
 /* What a file's entry says of its nodes. Each may be zero. */
 struct node_hints {
-    const char *product; /* These two count where the labels are missing or do not add up. */
+    const char *product; /* This and `gpus` apply where the labels are missing or do not add up. */
     int64_t gpus;
     const struct mig_label *labels;
     size_t label_count;

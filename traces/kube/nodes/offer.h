@@ -10,7 +10,8 @@ struct offered_resource {
     const char *name; /* Without ".shared". */
     int64_t units;    /* Allocatable; 0 if the node does not offer it. */
     int64_t capacity; /* The unhealthy units too. */
-    int64_t devices;  /* By its label, like the next; 0 without one. */
+    int64_t devices;  /* From the label NAME.count, as `replicas` is from NAME.replicas; 0 without
+                         one. */
     int64_t replicas;
     bool renamed;
     bool trusts_replicas; /* The label is the plugin's own setting, or there is no capacity to check
@@ -26,13 +27,14 @@ struct offer {
     bool has_product_label;
     bool is_shared;          /* The product label says so. */
     bool profile_is_invalid; /* The layout does not suit the single strategy. */
-    bool profile_is_likely;  /* It is only asked for, so the units have to bear it out. */
+    bool profile_is_likely;  /* A label only asks for this profile, so the units must confirm it. */
     bool profile_fills_gpus;
     bool may_hide_mig;   /* No label would show it if MIG were on. */
     bool likely_has_mig; /* More units than GPUs are then instances rather than replicas. */
     bool uses_mps;
     bool refuses_several;
-    bool refuses_several_of_several; /* It does so only if it has several devices. */
+    bool refuses_several_of_several; /* Requests for several replicas fail only if it has several
+                                        devices. */
     struct offered_resource gpu;
     size_t kinds;
     struct offered_resource instances[MIG_MAX_PROFILES];
@@ -44,7 +46,7 @@ bool is_gpu_resource(const char *name);
 bool node_offer_read(const struct mig_node_spec *node, const struct value *allocatable,
                      const struct value *capacity, struct offer *offer, GError **error);
 
-/* The same for equal offers. Free it with g_free(). */
+/* A text that is the same only for equal offers. Free it with g_free(). */
 char *node_offer_key(const struct offer *offer);
 
 #endif

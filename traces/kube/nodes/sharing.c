@@ -11,6 +11,7 @@
 #include "traces/model/sharing_schemes.h"
 #include "traces/requests/resource_name.h"
 
+/* One GPU of the annotation in which HAMi or Volcano lists a node's GPUs. */
 struct registered_gpu {
     int64_t split_count;
     int64_t memory_mib;
@@ -128,7 +129,7 @@ static int64_t allocatable_of(const struct shared_node *node, const char *resour
     return value && field_quantity(value_field(value), &amount, NULL) ? amount : -1;
 }
 
-/* In front, where it hides any other of that key. */
+/* The label goes first in the list, where it hides any other of that key. */
 static void add_label(const struct shared_node *node, const char *key, const char *value)
 {
     struct mig_node_spec *spec = node->spec;

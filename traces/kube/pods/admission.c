@@ -176,7 +176,8 @@ static uint32_t with_tolerations(struct loader *loader, uint32_t number)
 bool admission_add_tolerations(struct loader *loader, GError **error)
 {
     const struct toleration_evidence *evidence = toleration_evidence_of(loader);
-    /* People write that toleration too, so one pod without it outweighs any number with it. */
+    /* People write that toleration by hand too, so one pod without it shows that the plugin is off.
+     */
     bool enabled = (evidence->seen && !evidence->lacking) || is_gke_or_aks(loader);
 
     if (!value_get_boolean(loader->scenario, "extended_resource_toleration", &enabled, error))

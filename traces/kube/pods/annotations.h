@@ -4,15 +4,17 @@
 
 #include "traces/requests/shape_draft.h"
 
-/* On a reservation pod of KAI's, from a source that has lost the parts for which it stands. */
+/* Marks a reservation pod of KAI that must keep its whole GPU, because the history does not show
+ * the pods that share that GPU. */
 #define ANNOTATION_KEEPS_GPU "migsim/keeps-gpu"
 
 /* Call it once the draft has the containers' wants. */
 bool pod_annotations_read(struct loader *loader, const struct value *pod, struct shape_draft *draft,
                           GError **error);
 
-/* Set the draft's `held`, in `scratch`, if the pod's scheduler has recorded its GPUs. Call it once
- * the draft has all its wants. */
+/* Left to the policy, the pods of a dump that share a GPU might be spread otherwise, and then not
+ * all would fit. Set the draft's `held`, in `scratch`, if the pod's scheduler has recorded its
+ * GPUs. Call it once the draft has all its wants. */
 void held_gpus_read(struct loader *loader, const struct value *pod, struct arena *scratch,
                     struct shape_draft *draft);
 

@@ -170,7 +170,7 @@ static bool take_part(struct reader *reader, struct location at, bool keeps_runn
 {
     struct part_request part = {0};
 
-    /* The second time round finds an nvidia.com/gpu that came before the rest. */
+    /* The second pass finds an nvidia.com/gpu that was listed before the scheme's own resources. */
     for (size_t i = 0; i < 2 * reader->count; i++)
         if (!take_part_amount(reader, &reader->totals[i % reader->count], &part, at, error))
             return false;

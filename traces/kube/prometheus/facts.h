@@ -25,7 +25,7 @@ enum fact_kind {
 struct fact {
     enum fact_kind kind;
     const char *parts[FACT_PARTS]; /* Equal texts are equal pointers. */
-    int64_t rank;                  /* Of two facts on one thing, the higher one holds. */
+    int64_t rank; /* Of two facts about the same thing, the one of higher rank is kept. */
     struct fact *next;
 };
 

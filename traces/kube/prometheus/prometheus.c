@@ -11,7 +11,8 @@
 #include "traces/kube/recorded/recorded_pod.h"
 #include "traces/loader/inventory.h"
 
-/* What sets a node apart from others of the cluster. Either may be NULL. */
+/* A history does not have a pod's affinity, so the pod is kept to the pool of the node that it ran
+ * on. This is what sets a pool apart from others of the cluster. Either may be NULL. */
 struct node_pool {
     const struct mig_label *label;
     const struct mig_model *model;

@@ -12,7 +12,8 @@ enum pod_time {
     TIME_STARTED,
     TIME_COMPLETED,
     TIME_DELETED,
-    TIME_LAST_SEEN, /* These three the export script states, and a range shows by its samples. */
+    TIME_LAST_SEEN, /* The export script states these three. Without it they come from the samples
+                       of a range. */
     TIME_COMPLETION_LAST_SEEN,
     TIME_FIRST_SEEN_FINISHED,
     POD_TIMES

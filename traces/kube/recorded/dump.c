@@ -114,7 +114,7 @@ static void pod_hold_if_unmodelled(const struct value *pod, struct shape *shape)
         shape->gate = message;
 }
 
-/* Why a bound pod's containers cannot start, such as "ImagePullBackOff", or NULL. Likewise. */
+/* Why a bound pod's containers cannot start, such as "ImagePullBackOff", or NULL. */
 static const char *pod_start_trouble(const struct value *pod)
 {
     for (const char *const *list = CONTAINER_LISTS; *list; list++) {
@@ -173,8 +173,9 @@ static bool read_shape(struct pod_dump *dump, const struct value *pod, struct ar
     record->started_ms = shape->life.recorded_start_ms;
     shape->life.recorded_start_ms = 0;
     shape->life.controller = MAX(shape->life.controller, CONTROLLER_NONE);
-    shape->life.deadline_ms = 0; /* The recorded duration has it in it, and a state has no clock. */
-    shape->rejection = NULL;     /* The API server did take it. */
+    shape->life.deadline_ms =
+        0; /* A recorded duration reflects the deadline already, and a state has no clock. */
+    shape->rejection = NULL; /* The API server did take it. */
     if (record->pod.node && shape->life.controller == CONTROLLER_DAEMON_SET)
         draft.request.affinity_count = 0; /* Else each of its pods would be a request of its own. */
     if (record->is_pending && record->pod.node && pod_start_trouble(pod))
@@ -238,8 +239,7 @@ bool pod_dump_add(struct pod_dump *dump, const struct value *pod, bool deleted,
     return read_shape(dump, pod, scratch, record, error);
 }
 
-/* A list has only the pods that have survived, so it says how things stand and not how they went.
- */
+/* A list has only the pods that still exist, so it is read as a state and not as a history. */
 static bool shows_a_state(const struct pod_dump *dump)
 {
     const struct loader *loader = dump->trace->loader;

@@ -61,7 +61,7 @@ static const struct mig_request *devices_of(struct loader *loader, const struct 
     return request;
 }
 
-/* A what-if: the scenario has made the node up, or has given it another layout. */
+/* Has the scenario made the node up, or given it another layout? */
 static bool is_changed(const struct loader *loader, uint32_t node)
 {
     const struct node_group *group = (const void *)loader->groups->data;

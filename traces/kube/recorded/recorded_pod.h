@@ -25,8 +25,9 @@ bool recorded_pod_add(struct trace *trace, struct recorded_pod pod, GError **err
 
 struct shape recorded_pod_bound(struct loader *loader, uint32_t shape, const char *node);
 
-/* Count the pod among those that are on its node together, and raise the node's offer to what they
- * hold. If that cannot be done it is refused, or else `*stays` is false. */
+/* Add the pod to those that are on its node at one time, and raise the node's offer to what they
+ * hold. If that cannot be done, the pod is refused, or `*stays` is false and the policy places it
+ * afresh. The node must be in the cluster. */
 bool recorded_pod_hold(struct trace *trace, struct recorded_pod pod, bool *stays, GError **error);
 
 /* Once all files are read: refuse a pod whose claim has a device that its node no longer lists. */
