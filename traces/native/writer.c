@@ -223,6 +223,7 @@ static void warn_of_losses(const struct loader *loader, const struct shape *shap
         {shape->admitted || shape->held || shape->life.successor,
          "cannot hold the state of a cluster: pods that were on a node must fit there anew, may "
          "get other devices, and are recreated on that node only"},
+        {shape->budget_count, "cannot hold PodDisruptionBudgets, so preemption will not heed them"},
         {shape->stall, "cannot hold a pod that is bound but never starts; it will run"},
     };
 
