@@ -21,7 +21,7 @@
 struct reader {
     struct trace *trace;
     struct workload_file *file;
-    struct pod_dump *history;
+    struct pod_dump *dump;
     struct series_pods *series_pods; /* NULL until the first series, which most files lack. */
     struct arena *arena;             /* For the file, whereas `scratch` is for one object. */
     struct arena *scratch;
@@ -92,7 +92,7 @@ static bool take_object(struct reader *reader, const struct value *object, const
         reader->recorded_pods++;
         owners_note_pod(loader, reader->file, object);
         admission_observe(loader, object);
-        return pod_dump_add(reader->history, object, deleted, reader->scratch, error);
+        return pod_dump_add(reader->dump, object, deleted, reader->scratch, error);
     }
 
     const char *version = value_text(object, "apiVersion", value_text(list, "apiVersion", NULL));
@@ -143,7 +143,7 @@ static bool kube_workload_read(struct stream *stream, struct trace *trace, GErro
     struct workload_file *file = ARENA_NEW(trace->loader->arena, struct workload_file, 1);
     struct reader reader = {.trace = trace,
                             .file = file,
-                            .history = pod_dump_create(trace, arena),
+                            .dump = pod_dump_create(trace, arena),
                             .arena = arena,
                             .scratch = scratch,
                             .is_cluster = kube_file_is_under(trace->loader, "cluster")};
@@ -171,7 +171,7 @@ static bool kube_workload_read(struct stream *stream, struct trace *trace, GErro
     trace->intake->format = reader.series_pods ? "a Prometheus result" : "Kubernetes pods";
     trace->intake->unit = reader.series_pods ? "result" : "object";
     if (!(reader.series_pods ? prometheus_add_pods(reader.series_pods, error)
-                             : pod_dump_finish(reader.history, error)))
+                             : pod_dump_finish(reader.dump, error)))
         return false;
     file->as_state = trace->as_state;
     return true;
@@ -189,7 +189,7 @@ static bool check_unknown(struct loader *loader, const struct manifest *manifest
                       SHOWN(manifest->kind), SHOWN(kube_name(manifest->object)),
                       SHOWN(demand->name)),
             "such objects make no pods", error);
-    if (has_containers(manifest->object))
+    if (object_has_containers(manifest->object))
         kube_warn_unmodelled(
             loader, manifest->object->at, FORMATTED("the kind %s", manifest->kind),
             "its pods ask for no GPU, and their CPU and memory are left out unless "

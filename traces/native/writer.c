@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "traces/history/arrivals.h"
-#include "traces/kube/manifests/validation.h"
 #include "traces/model/node.h"
 #include "traces/native/columns.h"
 

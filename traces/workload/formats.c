@@ -4,6 +4,26 @@
 
 #include "traces/history/dates.h"
 
+/* One line registers a format. Those that recognise a stream are asked in this order. */
+#define FOR_EACH_FORMAT(DO)                                                                        \
+    DO(native_format)                                                                              \
+    DO(alibaba_2020_format)                                                                        \
+    DO(alibaba_2023_format)                                                                        \
+    DO(alibaba_2025_format)                                                                        \
+    DO(alibaba_2026_format)                                                                        \
+    DO(helios_format)                                                                              \
+    DO(philly_format)                                                                              \
+    DO(slurm_format)                                                                               \
+    DO(philly_log_format)                                                                          \
+    DO(swf_format)                                                                                 \
+    DO(kube_format)
+
+#define DECLARE_FORMAT(name) extern const struct trace_format name;
+FOR_EACH_FORMAT(DECLARE_FORMAT)
+
+#define ADDRESS_OF(name) &(name),
+static const struct trace_format *const formats[] = {FOR_EACH_FORMAT(ADDRESS_OF)};
+
 /* A total may be followed by an average, a minimum and the like. */
 #define LAST_ROWS 5
 
@@ -83,27 +103,6 @@ static bool refuse_total_row(const struct trace *trace, const char *path, GError
                           error);
     return !ends_with_unnamed_sum(pods) || refuse(trace, path, "the last row", error);
 }
-
-/* One line registers a format. Those that recognise a stream are asked in this order. */
-#define FOR_EACH_FORMAT(DO)                                                                        \
-    DO(native_format)                                                                              \
-    DO(alibaba_2020_format)                                                                        \
-    DO(alibaba_2023_format)                                                                        \
-    DO(alibaba_2025_format)                                                                        \
-    DO(alibaba_2026_format)                                                                        \
-    DO(helios_format)                                                                              \
-    DO(philly_format)                                                                              \
-    DO(slurm_format)                                                                               \
-    DO(philly_log_format)                                                                          \
-    DO(swf_format)                                                                                 \
-    DO(kube_format)
-
-#define DECLARE_FORMAT(name) extern const struct trace_format name;
-FOR_EACH_FORMAT(DECLARE_FORMAT)
-
-#define ADDRESS_OF(name) &(name),
-
-static const struct trace_format *const formats[] = {FOR_EACH_FORMAT(ADDRESS_OF)};
 
 static bool read_table(struct stream *stream, struct trace *trace, GError **error)
 {

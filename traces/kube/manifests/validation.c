@@ -288,7 +288,7 @@ static bool is_container_list(G_GNUC_UNUSED const struct value *parent, const st
            value->count;
 }
 
-bool has_containers(const struct value *value)
+bool object_has_containers(const struct value *value)
 {
     return search(value, NULL, is_container_list);
 }

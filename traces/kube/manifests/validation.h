@@ -24,6 +24,6 @@ const struct value *find_device_request(const struct value *value, GHashTable *u
 /* The same, or else the first value that seems to ask for them in a way of its own: `gpus: 4`. */
 const struct value *find_device_mention(const struct value *object);
 
-bool has_containers(const struct value *value);
+bool object_has_containers(const struct value *value);
 
 #endif
