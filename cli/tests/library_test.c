@@ -330,7 +330,7 @@ static void no_released_field_or_value_has_moved(void **state)
 
     assert_string_equal(breakage, "");
     assert_breaks("s/uint8_t want;/& bool late;/", "mig_device may not grow");
-    assert_breaks("s/bool one_per_container;/& bool late;/", "lacks ENDS_WITH(mig_want, late)");
+    assert_breaks("s/mig_want_details .details;/& bool late;/", "lacks ENDS_WITH(mig_want, late)");
     assert_breaks("s/uint32_t first_gpu;/int early; &/", "offsetof(struct mig_node_status, type)");
     assert_breaks("s/    MIG_BAD_NODE,/MIG_EARLY, &/", "MIG_NO_PLACE");
 }

@@ -18,6 +18,9 @@ static const struct layout layouts[][ABI_STRUCTS] = {
     {ENDS_WITH(mig_policy, explain), ENDS_WITH(mig_scheduler_spec, kube),
      ENDS_WITH(mig_node_spec, pair_scores), ENDS_WITH(mig_request_spec, preference_count),
      ENDS_WITH(mig_want, one_per_container), ENDS_WITH(mig_option, gpu_held_units)},
+    {ENDS_WITH(mig_policy, explain), ENDS_WITH(mig_scheduler_spec, kube),
+     ENDS_WITH(mig_node_spec, pair_scores), ENDS_WITH(mig_request_spec, preference_count),
+     ENDS_WITH(mig_want, details), ENDS_WITH(mig_option, gpu_held_units)},
 };
 
 _Static_assert(sizeof layouts / sizeof *layouts == MIG_POLICY_ABI, "each ABI needs its row");

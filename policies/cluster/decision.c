@@ -24,7 +24,7 @@ uint32_t mig_distinct_devices(const struct mig_decision *decision)
 static bool repeats_in_a_container(const struct mig_want *wanted, size_t want,
                                    const struct mig_decision *decision)
 {
-    const struct mig_want_details *details = mig_want_details(wanted);
+    const struct mig_want_details *details = wanted->details;
     size_t containers = details ? details->container_count : 0;
     uint16_t seen[MIG_MAX_GPUS_PER_NODE] = {0};
     size_t container = 0;

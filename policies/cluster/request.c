@@ -3,28 +3,7 @@
 
 #include "policies/cluster/cluster.h"
 
-#define DETAILS_MARK UINT64_C(0x64657461696C7321)
 #define BILLIONTHS_PER_SHARE (MIG_FULL_CAPACITY / MIG_FULL_SHARE)
-
-struct mig_claim_match mig_details_match(const struct mig_want_details *details)
-{
-    return (struct mig_claim_match){.slices = &details->no_slices, .gpus = DETAILS_MARK};
-}
-
-const struct mig_want_details *mig_want_details(const struct mig_want *want)
-{
-    const struct mig_claim_match *last =
-        want->match_count ? &want->matches[want->match_count - 1] : NULL;
-
-    return last && !last->profiles && last->gpus == DETAILS_MARK
-               ? (const struct mig_want_details *)(const void *)last->slices
-               : NULL;
-}
-
-size_t mig_want_claim_matches(const struct mig_want *want)
-{
-    return want->match_count - (mig_want_details(want) != NULL);
-}
 
 uint32_t mig_capacity_part(int64_t amount, int64_t capacity)
 {
@@ -45,7 +24,7 @@ static bool uses_are_valid(const struct mig_claim_use *uses, size_t count, uint3
 
 static bool details_are_valid(const struct mig_want *want)
 {
-    const struct mig_want_details *details = mig_want_details(want);
+    const struct mig_want_details *details = want->details;
     uint64_t in_containers = 0;
 
     if (!details)
@@ -55,7 +34,7 @@ static bool details_are_valid(const struct mig_want *want)
     return (!details->container_count || in_containers == want->count) &&
            details->memory_percent <= 100 && details->cores <= MIG_ALL_CORES &&
            (want->share || !(details->memory_mib || details->memory_percent || details->cores)) &&
-           uses_are_valid(details->uses, want->match_count - 1, want->share);
+           uses_are_valid(details->uses, want->match_count, want->share);
 }
 
 /* Turn the need into one for a part of a GPU. The amounts of `part` are set already. */
@@ -89,7 +68,7 @@ static bool resolve_memory(const struct mig_want_details *details, const struct 
 static struct need resolve_resource(const struct mig_want *want, const struct node_type *type,
                                     struct part *part)
 {
-    const struct mig_want_details *details = mig_want_details(want);
+    const struct mig_want_details *details = want->details;
     const char *scheme = details ? details->scheme : NULL;
     bool offered = !type->claims_only && (!scheme || details->any_scheme);
 
@@ -109,7 +88,7 @@ static struct need resolve_resource(const struct mig_want *want, const struct no
 static struct need resolve_match(const struct mig_want *want, size_t index,
                                  const struct node_type *type, struct part *part)
 {
-    const struct mig_want_details *details = mig_want_details(want);
+    const struct mig_want_details *details = want->details;
     struct mig_claim_use use =
         details && details->uses ? details->uses[index] : (struct mig_claim_use){0};
     /* A claim does not take a device that the plugin slices. */
@@ -130,7 +109,7 @@ static struct need resolve_want(const struct mig_want *want, const struct node_t
     *part = (struct part){.count = want->count};
 
     struct need need = resolve_resource(want, type, part);
-    size_t matches = type->slices ? mig_want_claim_matches(want) : 0;
+    size_t matches = type->slices ? want->match_count : 0;
 
     for (size_t i = 0; !need.profiles && i < matches; i++)
         if (want->matches[i].slices == type->slices)
@@ -215,7 +194,7 @@ static void compile(struct mig_request *request, const struct mig_cluster *clust
 
     for (size_t i = 0; i < spec->want_count; i++) {
         request->device_count += spec->wants[i].count;
-        request->detailed |= mig_want_details(&spec->wants[i]) != NULL;
+        request->detailed |= spec->wants[i].details != NULL;
     }
     request->single = request->device_count == 1 && !request->detailed;
     for (uint32_t type = 0; type < cluster->type_count; type++)

@@ -75,7 +75,8 @@ bool slice_key(const struct mig_cluster *cluster, const struct mig_request *requ
     const struct mig_want *want = request->spec.wants;
 
     *out = (struct slice_key){.slot = NO_SLOT};
-    if (request->spec.want_count != 1 || want->share || want->match_count || want->same_gpu)
+    if (request->spec.want_count != 1 || want->share || want->match_count || want->details ||
+        want->same_gpu)
         return false;
 
     uint32_t profiles = request_need(request, type, 0).profiles;

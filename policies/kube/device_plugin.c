@@ -171,7 +171,7 @@ bool device_plugin_allocate(struct mig_context *context, const struct mig_pod *p
 
     /* Where all GPUs are linked alike, the aligned choice is any choice, as the greedy one is. */
     if (cluster->specs[decision->node].pair_scores && request->spec.want_count == 1 &&
-        !request->spec.wants->match_count &&
+        !request->spec.wants->match_count && !request->detailed &&
         request_need(request, cluster->nodes[decision->node].status.type, 0).profiles ==
             BIT(MIG_WHOLE_GPU) &&
         !(type->time_sliced & BIT(MIG_WHOLE_GPU)))

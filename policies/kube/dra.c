@@ -29,8 +29,7 @@ bool dra_serves(const struct mig_cluster *cluster, const struct mig_request *req
     for (size_t i = 0; i < request->spec.want_count; i++) {
         const struct mig_want *want = &request->spec.wants[i];
 
-        if (!mig_want_claim_matches(want) ||
-            (!type->claims_only && node_type_profiles(type, want->resource)))
+        if (!want->match_count || (!type->claims_only && node_type_profiles(type, want->resource)))
             return false;
     }
     return request->device_count > 0;

@@ -81,7 +81,7 @@ static void check_resources(const struct mig_cluster *cluster, const struct mig_
     for (size_t i = 0; i < request->want_count; i++) {
         const struct mig_want *want = &request->wants[i];
 
-        if (is_claim(want) || (mig_want_claim_matches(want) && spec->claims_only))
+        if (is_claim(want) || (want->match_count && spec->claims_only))
             continue;
 
         struct mig_stock stock = mig_node_stock(cluster, node, want->resource);

@@ -46,10 +46,10 @@ static struct terms terms_of(const struct mig_node_spec *node, const struct mig_
 
     if (node->gpu_count && strchr(want->resource, '/'))
         terms.profile = profile_for(node, want->resource);
-    for (size_t i = 0; i < mig_want_claim_matches(want); i++)
+    for (size_t i = 0; i < want->match_count; i++)
         if (want->matches[i].slices == node->slices)
             terms = (struct terms){g_bit_nth_lsf(want->matches[i].profiles, -1),
-                                   want->matches[i].gpus, mig_want_details(want)->uses[i]};
+                                   want->matches[i].gpus, want->details->uses[i]};
     terms.use.count = terms.use.count ? terms.use.count : want->count;
     return terms;
 }
@@ -94,10 +94,10 @@ static int64_t gpu_mib(const struct mig_node_spec *node)
 static struct held held_for(const struct mig_node_spec *node, const struct mig_want *want,
                             struct mig_device device)
 {
-    const struct mig_want_details *details = mig_want_details(want);
+    const struct mig_want_details *details = want->details;
     struct held held = {device, want->share * gpu_mib(node), details ? details->cores : 0, {0}};
 
-    if (mig_want_claim_matches(want)) {
+    if (want->match_count) {
         struct terms terms = terms_of(node, want);
 
         held.memory = 0;

@@ -80,12 +80,10 @@ static void make_part(struct world *world, size_t index, size_t want)
         details->memory_mib = sizes[world_below(world, G_N_ELEMENTS(sizes))];
     else
         details->memory_percent = 25 * (1 + world_below(world, 4));
-    *world->matches[index][want] = mig_details_match(details);
     world->wants[index][want] = (struct mig_want){.resource = MIG_GPU_RESOURCE,
                                                   .count = world_below(world, 4) ? 1 : 2,
-                                                  .share = world_below(world, 5) ? 1 : 300000,
-                                                  .matches = world->matches[index][want]};
-    world->wants[index][want].match_count = world->wants[index][want].share == 1;
+                                                  .share = world_below(world, 5) ? 1 : 300000};
+    world->wants[index][want].details = world->wants[index][want].share == 1 ? details : NULL;
 }
 
 /* Its selectors accept some GPUs of each set of slices. It takes one or two of their devices or, as
@@ -103,7 +101,7 @@ static void make_claim(struct world *world, size_t index, size_t at)
     *want = (struct mig_want){.resource = "gpu.nvidia.com",
                               .count = takes_all ? UINT32_MAX : 1 + !world_below(world, 4),
                               .matches = matches,
-                              .match_count = SLICE_SETS + 1};
+                              .match_count = SLICE_SETS};
     for (size_t set = 0; set < SLICE_SETS; set++) {
         const struct mig_slices *slices = &slice_sets[set];
 
@@ -120,7 +118,7 @@ static void make_claim(struct world *world, size_t index, size_t at)
         want->share = MIN(want->share ? want->share : MIG_FULL_SHARE, uses[set].consumes[0] / 1000);
     }
     world->details[index][at].uses = uses;
-    matches[SLICE_SETS] = mig_details_match(&world->details[index][at]);
+    want->details = &world->details[index][at];
 }
 
 static void make_request(struct world *world, size_t index)

@@ -29,7 +29,7 @@ struct world {
     struct ledger ledgers[MOST_NODES];
     struct mig_want wants[REQUESTS][3];
     struct mig_want_details details[REQUESTS][3];
-    struct mig_claim_match matches[REQUESTS][3][SLICE_SETS + 1];
+    struct mig_claim_match matches[REQUESTS][3][SLICE_SETS];
     struct mig_claim_use uses[REQUESTS][3][SLICE_SETS];
     const struct mig_request *requests[REQUESTS];
     struct mig_cluster *cluster;

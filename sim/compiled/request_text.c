@@ -5,7 +5,7 @@
 
 static void append_part(GString *text, const struct mig_want *want)
 {
-    const struct mig_want_details *details = mig_want_details(want);
+    const struct mig_want_details *details = want->details;
 
     if (details && details->memory_mib)
         g_string_append_printf(text, "%u MiB", details->memory_mib);

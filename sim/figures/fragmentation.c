@@ -46,7 +46,8 @@ static bool same_devices(const struct mig_request *a, const struct mig_request *
             first->wants[i].count == second->wants[i].count &&
             (first->wants[i].share == second->wants[i].share || !mig_want_profiles(a, type, i)) &&
             first->wants[i].same_gpu == second->wants[i].same_gpu &&
-            first->wants[i].matches == second->wants[i].matches;
+            first->wants[i].matches == second->wants[i].matches &&
+            first->wants[i].details == second->wants[i].details;
     return same;
 }
 
@@ -55,7 +56,7 @@ static bool uses_more(const struct mig_request *request)
     const struct mig_request_spec *spec = mig_request_spec(request);
 
     for (size_t i = 0; i < spec->want_count; i++) {
-        const struct mig_want_details *details = mig_want_details(&spec->wants[i]);
+        const struct mig_want_details *details = spec->wants[i].details;
 
         if (spec->wants[i].share && details && (details->cores || details->uses))
             return true;
@@ -157,7 +158,7 @@ struct fragmentation *fragmentation_create(const struct compiled *compiled)
                                     1);
             else
                 add_kind(kinds->others, type, each->request, each->pods);
-            if (mig_request_device_count(each->request) > 1 || mig_want_claim_matches(first) ||
+            if (mig_request_device_count(each->request) > 1 || first->match_count ||
                 uses_more(each->request))
                 add_kind(kinds->several, type, each->request, each->pods);
         }

@@ -109,7 +109,7 @@ static void add_devices(GArray *balances, const struct mig_cluster *cluster,
 
         g_array_index(balances, struct balance, GPU_CAPACITY).asked +=
             work->run_ms * want->count * weight_of(cluster, work, i);
-        if (!want->match_count || (!want->share && !mig_want_claim_matches(want)))
+        if (!want->match_count && (!want->share || !want->details))
             balance_of(balances, want->resource, cluster, nodes)->asked += work->run_ms * devices;
     }
 }

@@ -302,7 +302,7 @@ static bool any_asks_for_memory(const struct shapes *shapes)
         const struct mig_request_spec *request = shapes_request(shapes, i);
 
         for (size_t j = 0; j < request->want_count; j++) {
-            const struct mig_want_details *details = mig_want_details(&request->wants[j]);
+            const struct mig_want_details *details = request->wants[j].details;
 
             if (details && details->memory_mib)
                 return true;

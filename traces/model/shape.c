@@ -95,15 +95,15 @@ static void walk_term(const struct walk *walk, const struct mig_term *original)
         *(struct mig_term *)original = term;
 }
 
-/* A claim's matches last, and are not copied. Details that come alone are. */
+/* A claim's matches and details outlast the shapes, and are not copied. Other details are. */
 static void walk_matches(const struct walk *walk, const struct mig_want *want)
 {
-    if (!want->match_count || mig_want_claim_matches(want)) {
+    if (want->matches || !want->details) {
         walk_number(walk, (uintptr_t)want->matches);
         return;
     }
 
-    struct mig_want_details details = *mig_want_details(want);
+    struct mig_want_details details = *want->details;
     const uint32_t numbers[] = {details.any_scheme, details.memory_mib, details.memory_percent,
                                 details.memory_step_mib, details.cores};
 
@@ -115,12 +115,8 @@ static void walk_matches(const struct walk *walk, const struct mig_want *want)
         walk_array(walk, details.containers, details.container_count, sizeof *details.containers);
     for (size_t i = 0; i < details.container_count; i++)
         walk_number(walk, details.containers[i]);
-    if (walk->arena) {
-        struct mig_claim_match match =
-            mig_details_match(arena_copy(walk->arena, &details, sizeof details));
-
-        ((struct mig_want *)want)->matches = arena_copy(walk->arena, &match, sizeof match);
-    }
+    if (walk->arena)
+        ((struct mig_want *)want)->details = arena_copy(walk->arena, &details, sizeof details);
 }
 
 static void walk_request(const struct walk *walk, struct mig_request_spec *spec)
@@ -207,7 +203,7 @@ uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec
 
     for (size_t i = 0; i < spec->want_count; i++) {
         wants[i] = spec->wants[i];
-        keeps_order |= wants[i].matches != NULL;
+        keeps_order |= wants[i].matches || wants[i].details;
     }
     if (!keeps_order)
         qsort(wants, spec->want_count, sizeof *wants, largest_first);

@@ -36,12 +36,12 @@ static void add_want(GString *names, GString *counts, const struct loader *loade
 {
     struct part_request part = {0};
 
-    if (want->share && !mig_want_claim_matches(want))
+    if (want->share && !want->match_count)
         part = part_request_of(want, loader);
     if (!part.scheme) {
         g_autofree char *name = g_strconcat(
             strchr(want->resource, '/') ? "" : CLASS_RESOURCE_PREFIX, want->resource, NULL);
-        bool is_share = want->share && !mig_want_claim_matches(want);
+        bool is_share = want->share && !want->match_count;
 
         add_resource(names, counts, name, is_share ? want->share : want->count, is_share);
         return;
@@ -198,11 +198,11 @@ static void warn_of_losses(const struct loader *loader, const struct shape *shap
 
     for (size_t i = 0; i < request->want_count; i++) {
         const struct mig_want *want = &request->wants[i];
-        const struct mig_want_details *details = mig_want_details(want);
+        const struct mig_want_details *details = want->details;
 
         has_containers |= (want->one_per_container && want->count > 1) ||
                           (details && details->container_count > 1);
-        gpu_wants += g_str_equal(want->resource, MIG_GPU_RESOURCE) && !mig_want_claim_matches(want);
+        gpu_wants += g_str_equal(want->resource, MIG_GPU_RESOURCE) && !want->match_count;
     }
 
     const struct {

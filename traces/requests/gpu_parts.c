@@ -167,13 +167,6 @@ bool part_request_read(struct part_request *request, const struct loader *loader
     return part_request_set(request, loader, scheme, key, number, amount.at, error);
 }
 
-void want_attach_details(struct mig_want *want, struct want_storage *storage)
-{
-    storage->match = mig_details_match(&storage->details);
-    want->matches = &storage->match;
-    want->match_count = 1;
-}
-
 /* On the largest GPU that could give it. */
 static uint32_t least_share(const struct mig_want_details *details, uint32_t largest_mib)
 {
@@ -188,7 +181,7 @@ static uint32_t least_share(const struct mig_want_details *details, uint32_t lar
 }
 
 struct mig_want part_request_want(const struct part_request *request, const struct loader *loader,
-                                  struct want_storage *storage)
+                                  struct mig_want_details *details)
 {
     const struct sharing_scheme *scheme = request->scheme;
     const struct scheme_summary *summary = summary_of(loader, scheme);
@@ -205,7 +198,7 @@ struct mig_want part_request_want(const struct part_request *request, const stru
         want.share %= MIG_FULL_SHARE;
         return want;
     }
-    storage->details = (struct mig_want_details){
+    *details = (struct mig_want_details){
         .scheme = scheme->name,
         .any_scheme = summary->any_scheme,
         .memory_mib = (uint32_t)MIN(amounts[KEY_MEMORY] * summary->memory_unit_mib, MOST_MIB),
@@ -214,14 +207,14 @@ struct mig_want part_request_want(const struct part_request *request, const stru
                                                  : 100,
         .memory_step_mib = scheme->memory_step_mib,
         .cores = (uint32_t)MIN(amounts[KEY_CORES], MIG_ALL_CORES)};
-    want.share = least_share(&storage->details, summary->largest_mib);
-    want_attach_details(&want, storage);
+    want.share = least_share(details, summary->largest_mib);
+    want.details = details;
     return want;
 }
 
 struct part_request part_request_of(const struct mig_want *want, const struct loader *loader)
 {
-    const struct mig_want_details *details = mig_want_details(want);
+    const struct mig_want_details *details = want->details;
     struct part_request request = {&sharing_schemes[SCHEME_KAI], {want->count}, true};
 
     if (!details) {

@@ -52,18 +52,9 @@ bool part_request_set(struct part_request *request, const struct loader *loader,
                       const struct sharing_scheme *scheme, enum part_key key, int64_t amount,
                       struct location at, GError **error);
 
-/* What a want with details points to. */
-struct want_storage {
-    struct mig_want_details details;
-    struct mig_claim_match match;
-};
-
-/* Give the want the details that `storage` holds. */
-void want_attach_details(struct mig_want *want, struct want_storage *storage);
-
-/* Its count is 0 if the request is for nothing. */
+/* Its count is 0 if the request is for nothing. It may point to `details`. */
 struct mig_want part_request_want(const struct part_request *request, const struct loader *loader,
-                                  struct want_storage *storage);
+                                  struct mig_want_details *details);
 
 /* The inverse of part_request_want(), for a want with a share that is no claim. The scheme is NULL
  * if the want is a plain share of one GPU. */

@@ -132,7 +132,7 @@ static uint32_t add_request_with_part(const struct shape_draft *draft, struct lo
     struct mig_request_spec request = draft->request;
     struct part_request part = draft->part;
     struct mig_want wants[MIG_MAX_WANTS];
-    struct want_storage storage;
+    struct mig_want_details details;
 
     request.wants = wants;
     request.want_count = 0;
@@ -146,7 +146,7 @@ static uint32_t add_request_with_part(const struct shape_draft *draft, struct lo
         }
     }
 
-    struct mig_want last = part_request_want(&part, loader, &storage);
+    struct mig_want last = part_request_want(&part, loader, &details);
 
     /* Whole GPUs that are asked for in two ways are one want. */
     for (size_t i = 0; !last.share && i < request.want_count; i++) {

@@ -96,7 +96,7 @@ const struct mig_profile *as_mig_profile(const struct mig_model *model, uint32_t
 
 static uint32_t share_on_model(const struct mig_want *want, const struct mig_model *model)
 {
-    const struct mig_want_details *details = mig_want_details(want);
+    const struct mig_want_details *details = want->details;
 
     if (!details || !details->memory_mib || model->memory_mib <= 0)
         return want->share;
@@ -116,7 +116,7 @@ uint32_t as_mig_shape(struct loader *loader, const struct mig_model *model, uint
     for (size_t i = 0; i < request.want_count; i++) {
         struct mig_want want = request.wants[i];
 
-        if (want.share && !mig_want_claim_matches(&want)) {
+        if (want.share && !want.match_count) {
             const struct mig_profile *profile = as_mig_profile(model, share_on_model(&want, model));
 
             /* Too large for any profile, it takes the whole GPU. */
@@ -129,8 +129,8 @@ uint32_t as_mig_shape(struct loader *loader, const struct mig_model *model, uint
 
         size_t at = 0;
 
-        while (at < count && (want.match_count || wants[at].match_count ||
-                              strcmp(wants[at].resource, want.resource) != 0))
+        while (at < count && (want.match_count || want.details || wants[at].match_count ||
+                              wants[at].details || strcmp(wants[at].resource, want.resource) != 0))
             at++;
         if (at < count)
             wants[at].count += want.count;

@@ -26,26 +26,17 @@ struct mig_claim_use {
 /* The want's own `count` and `share` are the least that it takes on any node. A field left zero
  * does not apply. */
 struct mig_want_details {
-    struct mig_slices no_slices; /* Leave it zero. */
-    const char *scheme;          /* Only nodes with this MIG_LABEL_SCHEME give the part, */
-    bool any_scheme;             /* unless this is set. */
+    const char *scheme; /* Only nodes with this MIG_LABEL_SCHEME give the part, */
+    bool any_scheme;    /* unless this is set. */
     uint32_t memory_mib;
     uint32_t memory_percent;  /* Without `memory_mib`: so much of the GPU's, in whole MiB. */
     uint32_t memory_step_mib; /* The GPU's memory is first rounded down to a multiple of this. */
     /* Asking for all 100 takes a GPU that holds nothing. A GPU with none left takes no part. */
     uint32_t cores;
-    const struct mig_claim_use *uses; /* One for each match before the last. */
+    const struct mig_claim_use *uses; /* One for each of the want's matches. */
     const uint32_t *containers;       /* How many of the devices each gets, in order. */
     size_t container_count;
 };
-
-/* To give a want details, make this the last of its matches. It accepts no device itself. */
-struct mig_claim_match mig_details_match(const struct mig_want_details *details);
-
-const struct mig_want_details *mig_want_details(const struct mig_want *want); /* Or NULL. */
-
-/* How many of the want's matches are a DRA claim's. */
-size_t mig_want_claim_matches(const struct mig_want *want);
 
 /* `amount` as a part of `capacity`, rounded down but not to 0. Needs 0 <= amount <= capacity. */
 uint32_t mig_capacity_part(int64_t amount, int64_t capacity);

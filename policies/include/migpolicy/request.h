@@ -11,6 +11,7 @@
 
 struct mig_cluster;
 struct mig_request;
+struct mig_want_details;
 
 /* The devices that a DRA request's selectors accept, on the nodes that have these slices. */
 struct mig_claim_match {
@@ -19,7 +20,7 @@ struct mig_claim_match {
     uint64_t gpus;     /* A mask. */
 };
 
-/* A want: some number of devices of one kind. migpolicy/parts.h adds details to it. */
+/* A want: some number of devices of one kind. */
 struct mig_want {
     const char *resource;
     uint32_t count;
@@ -28,6 +29,7 @@ struct mig_want {
     size_t match_count;
     uint8_t same_gpu; /* Wants with the same number here, if not 0, are all served by one GPU. */
     bool one_per_container; /* No container asks for more than one, so admission lets it pass. */
+    const struct mig_want_details *details; /* See migpolicy/parts.h. May be NULL. */
 };
 
 enum mig_operator {

@@ -5,7 +5,7 @@
 /* The version of the structures in these headers. It rises when one of them gains a field, and the
  * library works with programs of every earlier version. Each function that ends in _for_abi is
  * called through the inline function next to it, which passes this number. */
-#define MIG_POLICY_ABI 1U
+#define MIG_POLICY_ABI 2U
 
 enum mig_status {
     MIG_OK,

@@ -203,6 +203,7 @@ static bool add_request(struct claims *claims, const struct selection *choices, 
     want.share = outcome->want.share;
     want.matches = outcome->want.matches;
     want.match_count = outcome->want.match_count;
+    want.details = outcome->want.details;
     return want.count ? add_want(demand, want, error)
                       : !outcome->counter.amount || add_counter(demand, outcome->counter, error);
 }

@@ -160,7 +160,7 @@ bool gpu_claims_match(struct loader *loader, const struct selection *choices, si
                       struct mig_want *want, GError **error)
 {
     const GPtrArray *sets = device_sets_all(loader);
-    const struct mig_want_details *old = mig_want_details(want);
+    const struct mig_want_details *old = want->details;
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct set_match));
 
     for (guint i = 0; i < sets->len; i++)
@@ -194,8 +194,7 @@ bool gpu_claims_match(struct loader *loader, const struct selection *choices, si
         want->share = MAX(1, least_part / (MIG_FULL_CAPACITY / MIG_FULL_SHARE));
     if (old || want->share || most_count > want->count) {
         details.uses = uses;
-        matches[want->match_count++] =
-            mig_details_match(arena_copy(loader->arena, &details, sizeof details));
+        want->details = arena_copy(loader->arena, &details, sizeof details);
     }
     return true;
 }

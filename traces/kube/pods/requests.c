@@ -177,8 +177,8 @@ static bool take_part(struct reader *reader, struct location at, bool keeps_runn
     if (!part.scheme)
         return true;
 
-    struct mig_want want = part_request_want(&part, reader->loader,
-                                             ARENA_NEW(reader->scratch, struct want_storage, 1));
+    struct mig_want want = part_request_want(
+        &part, reader->loader, ARENA_NEW(reader->scratch, struct mig_want_details, 1));
 
     if (!keeps_running && weight_of(&want) > weight_of(&reader->init_part))
         reader->init_part = want;
@@ -295,12 +295,11 @@ static void divide_among_containers(struct reader *reader, const struct value *s
     if (left)
         return;
 
-    struct want_storage *storage = ARENA_NEW(reader->scratch, struct want_storage, 1);
+    struct mig_want_details details = {
+        .containers = arena_copy(reader->scratch, counts->data, counts->len * sizeof(uint32_t)),
+        .container_count = counts->len};
 
-    storage->details.containers =
-        arena_copy(reader->scratch, counts->data, counts->len * sizeof(uint32_t));
-    storage->details.container_count = counts->len;
-    want_attach_details(want, storage);
+    want->details = arena_copy(reader->scratch, &details, sizeof details);
 }
 
 static bool add_total(struct reader *reader, const struct total *total, int64_t amount,

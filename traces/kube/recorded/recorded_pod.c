@@ -156,7 +156,7 @@ static bool has_only_dra(const struct mig_node_spec *node)
 /* In millionths of a device. A share that depends on the GPU's memory counts as none. */
 static int64_t least_held(const struct mig_want *want, const struct mig_node_spec *node)
 {
-    const struct mig_want_details *details = mig_want_details(want);
+    const struct mig_want_details *details = want->details;
 
     if (want->share && (mig_node_label(node, MIG_LABEL_SCHEME) || (details && details->memory_mib)))
         return 0;

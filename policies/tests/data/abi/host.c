@@ -29,6 +29,9 @@ int main(void)
         wants[i].resource = i ? "nvidia.com/mig-1g.10gb" : "nvidia.com/mig-3g.40gb";
         wants[i].count = 1;
         wants[i].share = wants[i].match_count = wants[i].same_gpu = wants[i].one_per_container = 0;
+#if MIG_POLICY_ABI >= 2
+        wants[i].details = NULL;
+#endif
     }
 #ifdef GROWN
     *nodes[1].added = 1;
