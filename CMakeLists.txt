@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(migsim VERSION 0.1.0 LANGUAGES C)
+project(migsim VERSION 0.2.0 LANGUAGES C)
 
 option(MIGSIM_WERROR "Treat compiler warnings as errors" OFF)
 option(MIGSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

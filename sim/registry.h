@@ -1,5 +1,5 @@
 /* One line here registers a queue, a stage of admission, an agent or a figure.
- * docs/architecture.md has an example of each. */
+ * docs/architecture.md has examples. */
 #ifndef SIM_REGISTRY_H
 #define SIM_REGISTRY_H
 

@@ -169,9 +169,20 @@ static void compare_policy(struct pair *pair, GArray *movements, GPtrArray *warn
             warnings, (struct location){0},
             "the baseline has another workload, so allocation and the pods started are not judged");
     }
-    FOR_EACH_METRIC(metric)
-        if (metric->traits & (HIGH_IS_WORSE | LOW_IS_WORSE))
-            compare_figure(pair, (struct figure){.metric = metric}, movements);
+    FOR_EACH_METRIC(metric) {
+        struct figure figure = {.metric = metric};
+        double stored = 0;
+
+        if (!(metric->traits & (HIGH_IS_WORSE | LOW_IS_WORSE)))
+            continue;
+        if (figure_get(figure, run_set_at(pair->sets[0], pair->policies[0], 0), &stored))
+            compare_figure(pair, figure, movements);
+        else
+            input_warn(
+                warnings, (struct location){0},
+                "the baseline has no %s, so that is not judged; renew it with --update-baseline",
+                figure_path(figure).text);
+    }
     FOR_EACH_BREAKDOWN(breakdown) {
         g_autoptr(GPtrArray) keys = run_set_keys(pair->sets[1], breakdown);
 

@@ -44,7 +44,8 @@ bool metric_is_price(const struct metric *metric)
 static bool observe(struct figure figure, const struct run_result *run, double *out)
 {
     if (!figure_get(figure, run, out))
-        return (figure.metric->unit == UNIT_COUNT || figure.metric == TEAM_GPU_HOURS) &&
+        return figure.key &&
+               (figure.metric->unit == UNIT_COUNT || figure.metric == TEAM_GPU_HOURS) &&
                (*out = 0, true);
     if (metric_is_price(figure.metric))
         return *out > 0;

@@ -1,5 +1,7 @@
 #include "bench/study/export.h"
 
+#include <math.h>
+
 #include "bench/study/estimate.h"
 #include "sim/figures/pod_figures.h"
 #include "traces/input/table.h"
@@ -157,7 +159,7 @@ static void begin_row(GString *csv, const char *lead, const struct run_result *r
 static void append_number(GString *csv, const struct metric *metric, double value)
 {
     g_string_append_c(csv, ',');
-    if (value > 0 || !metric_is_price(metric))
+    if (metric_is_price(metric) ? value > 0 : !isnan(value))
         g_string_append(csv, phrase_exact(value).text);
 }
 
@@ -169,7 +171,9 @@ static void append_runs(GString *csv, const char *lead, const struct run_set *se
 
         begin_row(csv, lead, run);
         FOR_EACH_METRIC(metric)
-            append_number(csv, metric, figure_or_zero((struct figure){.metric = metric}, run));
+            append_number(
+                csv, metric,
+                metric_get(metric, metric->traits & OF_PODS ? (const void *)&run->pods : run));
         g_string_append_c(csv, '\n');
     }
 }

@@ -6,10 +6,6 @@
 #include "bench/sweep/part.h"
 #include "sim/results/json_writer.h"
 
-/* Part of a sweep's hash, so that parts made under other rules are never mixed with today's. Raise
- * it when results change while the version stays. */
-#define RULES_REVISION 2
-
 /* A point's scenario: loaded for its first part, and dropped after its last. */
 struct loaded_point {
     GMutex lock;
@@ -75,8 +71,7 @@ static char *identify(const struct work *work)
     yajl_gen json = json_begin();
 
     json_open_list(json, NULL);
-    json_text(json, NULL, MIGSIM_VERSION);
-    json_count(json, NULL, RULES_REVISION);
+    json_text(json, NULL, MIGSIM_VERSION); /* Parts made under other rules are never resumed. */
     json_count(json, NULL, work->sweep->seeds.first);
     json_count(json, NULL, work->sweep->seeds.count);
     json_value(json, NULL, scenario->tree);

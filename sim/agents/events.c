@@ -3,9 +3,9 @@
 
 #include "policies/support/bits.h"
 #include "sim/agents/node_faults.h"
-#include "sim/engine/admission.h"
+#include "sim/engine/eviction.h"
 
-#define MOST_STRIKES 10000000
+#define MOST_OCCURRENCES 10000000
 
 struct events {
     struct faults *faults;
@@ -40,7 +40,7 @@ static void plan_at_random(struct engine *engine, struct timed_task task, int64_
         engine_schedule(engine, task);
 }
 
-static void strike(struct engine *engine, struct timed_task task)
+static void occur(struct engine *engine, struct timed_task task)
 {
     const struct events *events = task.state;
     const struct event *event = event_at(engine, task.subject);
@@ -52,7 +52,7 @@ static void strike(struct engine *engine, struct timed_task task)
             pod_delete(engine, g_array_index(pods, uint32_t, i), "deleted by an event");
     }
     if (event->action != DELETE_POD)
-        faults_strike(events->faults, event, task.position, mix_bits(draw_for(engine, task)));
+        faults_apply(events->faults, event, task.position, mix_bits(draw_for(engine, task)));
     task.round++;
     if (event->mtbf_ms)
         plan_at_random(engine, task, engine->now_ms + event->for_ms);
@@ -106,28 +106,28 @@ static int64_t end_of_workload_ms(const struct engine *engine)
 static bool plan_events(struct engine *engine, struct events *events, GError **error)
 {
     const struct scenario *scenario = engine->scenario;
-    double strikes = 0;
+    double occurrences = 0;
 
-    for (struct timed_task task = {.kind = TASK_EVENT, .run = strike, .state = events};
+    for (struct timed_task task = {.kind = TASK_EVENT, .run = occur, .state = events};
          task.subject < scenario->events->len; task.subject++) {
         const struct event *event = event_at(engine, task.subject);
 
         if (!event_check_labels(scenario->loader, event, error))
             return false;
         if (event->mtbf_ms)
-            strikes += (double)event->node_count * (double)events->random_until_ms /
-                       (double)(event->mtbf_ms + event->for_ms);
+            occurrences += (double)event->node_count * (double)events->random_until_ms /
+                           (double)(event->mtbf_ms + event->for_ms);
         if (event->mtbf_ms && scenario->until_ms == NO_END && engine->submitted &&
             events->random_until_ms <=
                 MAX(pod_at(engine->pods, 0)->arrival_ms, scenario->warmup_ms))
             return INPUT_FAIL(error, event->at,
                               "this random event would never strike, since all pods arrive at once "
                               "and none has a duration; set \"until\"");
-        if (strikes > MOST_STRIKES)
+        if (occurrences > MOST_OCCURRENCES)
             return INPUT_FAIL(
                 error, event->at,
                 "random events would strike about %.3g times, past the limit of %s; raise mtbf",
-                strikes, COUNTED(MOST_STRIKES, ""));
+                occurrences, COUNTED(MOST_OCCURRENCES, ""));
         for (task.position = 0; task.position < event->node_count + (event->action == DELETE_POD);
              task.position++) {
             task.at_ms = event_reaches_ms(event, task.position);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "migpolicy/health.h"
-#include "sim/engine/admission.h"
+#include "sim/engine/eviction.h"
 #include "traces/loader/inventory.h"
 
 enum trouble {
@@ -290,8 +290,8 @@ static void recover(struct faults *faults, uint32_t node)
         stop_plugin(faults, node, 0);
 }
 
-void faults_strike(struct faults *faults, const struct event *event, uint32_t position,
-                   uint64_t draw)
+void faults_apply(struct faults *faults, const struct event *event, uint32_t position,
+                  uint64_t draw)
 {
     uint32_t node = event->nodes[position];
 

@@ -9,8 +9,8 @@ struct faults *faults_create(struct engine *engine);
 void faults_destroy(struct faults *faults);
 
 /* Do to the node at this position of its list what the event says. `draw` is a random number. */
-void faults_strike(struct faults *faults, const struct event *event, uint32_t position,
-                   uint64_t draw);
+void faults_apply(struct faults *faults, const struct event *event, uint32_t position,
+                  uint64_t draw);
 
 /* Add the changes of layout that failed. */
 void faults_conclude(const struct faults *faults, struct disruption *disruption);

@@ -102,7 +102,7 @@ static inline void read_clocks(const struct causes *causes, const struct pod_rec
         return;
 
     const struct compiled_shape *own = &causes->compiled->shapes[pod->shape];
-    const struct shape_waits *of_shape = causes->of_shapes[own->stand_in];
+    const struct shape_waits *of_shape = causes->of_shapes[own->first_alike];
     struct cause_times shown = of_shape->clock;
 
     for (enum cause cause = 0; !own->gang && cause < CAUSES; cause++)
@@ -166,7 +166,7 @@ static struct shape_waits *find_shape(struct causes *causes, uint32_t number)
 static void join(void *state, const struct engine *engine, const struct pod_record *pod)
 {
     struct causes *causes = state;
-    struct shape_waits *of_shape = find_shape(causes, shape_of(engine, pod)->stand_in);
+    struct shape_waits *of_shape = find_shape(causes, shape_of(engine, pod)->first_alike);
     GPtrArray *list = of_shape->list;
     struct request_waits *of_request = of_shape->of_request;
 
@@ -186,7 +186,7 @@ static void join(void *state, const struct engine *engine, const struct pod_reco
 static void leave(void *state, const struct engine *engine, const struct pod_record *pod)
 {
     struct causes *causes = state;
-    struct shape_waits *of_shape = causes->of_shapes[shape_of(engine, pod)->stand_in];
+    struct shape_waits *of_shape = causes->of_shapes[shape_of(engine, pod)->first_alike];
     GPtrArray *list = of_shape->list;
 
     read_clocks(causes, pod, 1);
@@ -300,7 +300,7 @@ static enum cause cause_of_gang(const struct causes *causes, const struct gang *
 static enum cause cause_of_shape(const struct causes *causes, uint32_t shape)
 {
     const struct compiled_shape *own = &causes->compiled->shapes[shape];
-    const struct shape_waits *of_shape = causes->of_shapes[own->stand_in];
+    const struct shape_waits *of_shape = causes->of_shapes[own->first_alike];
 
     return own->gang ? cause_of_gang(causes, own->gang)
                      : request_supply_cause(of_shape->of_request->supply, &of_shape->demand);

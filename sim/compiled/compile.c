@@ -17,7 +17,7 @@ static enum mig_status compile_shapes(struct compiled *compiled, const struct sc
 
     for (uint32_t i = 0; i < compiled->shape_count; i++) {
         compiled->shapes[i].source = shapes_get(loader->shapes, i);
-        compiled->shapes[i].line = compiled->shapes[i].stand_in = i;
+        compiled->shapes[i].line = compiled->shapes[i].first_alike = i;
         if (compiled->shapes[i].pod_count && compiled->shapes[i].source->life.successor)
             is_successor[compiled->shapes[i].source->life.successor - 1] = true;
     }
@@ -95,7 +95,7 @@ static void share_lines(struct compiled *compiled)
         const struct compiled_shape *first = g_hash_table_lookup(lines, shape);
 
         if (first)
-            shape->line = shape->stand_in = first->line;
+            shape->line = shape->first_alike = first->line;
         else
             g_hash_table_add(lines, shape);
     }

@@ -18,10 +18,10 @@ struct compiled_shape {
     struct category *category;
     int64_t units; /* What one pod asks for, where MIG_GPU_UNITS is a GPU. */
     uint32_t pod_count;
-    uint32_t line;     /* The shape in whose line it waits. Teams and like gangs share a line. */
-    uint32_t stand_in; /* The first shape that asks for the same, alone or in a like gang. */
-    bool can_run;      /* Empty nodes would take it, with its gang, in some layout that they get. */
-    bool contested;    /* It is rejected unless an earlier pod of its name has been deleted. */
+    uint32_t line;        /* The shape in whose line it waits. Teams and like gangs share a line. */
+    uint32_t first_alike; /* The first shape that asks for the same, alone or in a like gang. */
+    bool can_run;   /* Empty nodes would take it, with its gang, in some layout that they get. */
+    bool contested; /* It is rejected unless an earlier pod of its name has been deleted. */
 };
 
 struct compiled {

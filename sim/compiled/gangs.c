@@ -107,7 +107,7 @@ static void add_gang(struct compiled *compiled, GArray *members, GHashTable *kin
             gang->members[gang->member_count++] = member->pod;
             shape->gang = gang;
             shape->line = gang->parts->shape;
-            shape->stand_in = part->shape;
+            shape->first_alike = part->shape;
         }
     }
     g_ptr_array_add(compiled->gangs, gang);

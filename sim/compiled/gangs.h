@@ -23,7 +23,7 @@ struct gang {
     uint32_t part_count;
 };
 
-/* Set the compiled's gangs, and each shape's `gang`, `follows`, `line` and `stand_in`. */
+/* Set the compiled's gangs, and each shape's `gang`, `follows`, `line` and `first_alike`. */
 void gangs_form(struct compiled *compiled, const GArray *pods);
 
 /* A member, and where it could go. */

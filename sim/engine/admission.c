@@ -1,6 +1,5 @@
 #include "sim/engine/admission.h"
 
-#include "sim/engine/pod_names.h"
 #include "sim/engine/seams_private.h"
 
 #define DISSOLVED "another member of its gang could not run"
@@ -22,6 +21,7 @@ struct gang_state {
     uint32_t missing;
     bool was_placed;
     bool dissolved; /* A member ended without running its course, and so do all the others. */
+    bool was_deleted;
     enum pod_state end;
 };
 
@@ -36,7 +36,17 @@ static struct gang_state *state_of(const struct engine *engine, const struct gan
                 ->of_gang[gang->number];
 }
 
-static bool gather(void *states, struct engine *engine, struct pod_record *pod)
+static void end_member(struct engine *engine, struct pod_record *pod,
+                       const struct gang_state *state)
+{
+    if (state->was_deleted)
+        pod_lose_place(engine, pod, (struct loss){POD_DELETED, DISSOLVED, .for_good = true});
+    else
+        pod_end(engine, pod, state->end == POD_REJECTED && pod->has_started ? POD_LOST : state->end,
+                DISSOLVED);
+}
+
+static bool admit_member(void *states, struct engine *engine, struct pod_record *pod)
 {
     const struct compiled_shape *shape = shape_of(engine, pod);
 
@@ -49,33 +59,30 @@ static bool gather(void *states, struct engine *engine, struct pod_record *pod)
         return true;
     if (!state->dissolved)
         return shape->gang && --state->missing == 0;
-    pod_end(engine, pod, state->end, DISSOLVED);
+    end_member(engine, pod, state);
     return false;
-}
-
-static void end_member(struct engine *engine, struct pod_record *pod, enum pod_state end)
-{
-    pod_end(engine, pod, end == POD_REJECTED && pod->has_started ? POD_LOST : end, DISSOLVED);
 }
 
 static void dissolve(void *states, const struct engine *seen, const struct pod_record *pod)
 {
     struct engine *engine = ((struct gang_states *)states)->engine;
     const struct gang *gang = shape_of(seen, pod)->gang;
+    bool ran_its_course = pod->end == POD_FINISHED ||
+                          (pod->end == POD_DEADLINE_EXCEEDED && pod->has_started && !pod->is_down);
 
-    if (!gang || state_of(engine, gang)->dissolved || pod->end == POD_FINISHED ||
-        pod->end == POD_NEVER_FIT || (pod->end == POD_DEADLINE_EXCEEDED && pod->has_started))
+    if (!gang || state_of(engine, gang)->dissolved || ran_its_course || pod->end == POD_NEVER_FIT)
         return;
 
     struct gang_state *state = state_of(engine, gang);
 
-    state->dissolved = true;
-    state->end = pod->end;
+    gang_close(engine, gang, pod->end);
+    /* A stalled pod of a dump ends as deleted too, but by no event of the run. */
+    state->was_deleted = pod->end == POD_DELETED && !shape_of(engine, pod)->source->stall;
     FOR_EACH_MEMBER(member, engine, gang)
-        end_member(engine, member, state->end);
+        end_member(engine, member, state);
     for (uint32_t i = 0; !state->was_placed && i < gang->follower_count; i++)
         if (engine->records[gang->followers[i]])
-            end_member(engine, engine->records[gang->followers[i]], state->end);
+            end_member(engine, engine->records[gang->followers[i]], state);
 }
 
 static void expect_again(void *states, const struct engine *engine, const struct pod_record *pod)
@@ -106,7 +113,7 @@ static void *create_gang_states(struct engine *engine)
     return states;
 }
 
-const struct admission admission_gangs = {create_gang_states, g_free, gather};
+const struct admission admission_gangs = {create_gang_states, g_free, admit_member};
 
 void gang_release_followers(struct engine *engine, const struct gang *gang)
 {
@@ -123,39 +130,8 @@ void gang_release_followers(struct engine *engine, const struct gang *gang)
     }
 }
 
-void pod_disrupt(struct engine *engine, struct pod_record *pod, enum pod_state end,
-                 const char *reason, int64_t delay_ms)
+void gang_close(struct engine *engine, const struct gang *gang, enum pod_state end)
 {
-    const struct gang *gang = shape_of(engine, pod)->gang;
-    struct loss loss = {end, reason, delay_ms, false};
-
-    if (!gang) {
-        pod_lose_place(engine, pod, loss);
-        return;
-    }
-    /* A gang comes back only if all its members are recreated. */
-    FOR_EACH_MEMBER(member, engine, gang)
-        loss.for_good |= pod_recreated_by(engine, member) == CONTROLLER_NONE;
-    if (loss.for_good) {
-        state_of(engine, gang)->dissolved = true;
-        state_of(engine, gang)->end = end;
-    }
-    pod_lose_place(engine, pod, loss);
-    loss.reason = "another member of its gang lost its place";
-    FOR_EACH_MEMBER(member, engine, gang)
-        if (pod_is_bound(member))
-            pod_lose_place(engine, member, loss);
-}
-
-void pod_delete(struct engine *engine, uint32_t number, const char *reason)
-{
-    struct pod_record *pod = engine->records[number];
-
-    /* A controller would replace a waiting pod by its like, so nothing changes for that one. */
-    if (!pod)
-        pod_names_free(private_of(engine)->names, number);
-    else if (pod_is_bound(pod))
-        pod_disrupt(engine, pod, POD_DELETED, reason, 0);
-    else if (pod_recreated_by(engine, pod) == CONTROLLER_NONE)
-        pod_lose_place(engine, pod, (struct loss){POD_DELETED, reason, .for_good = true});
+    state_of(engine, gang)->dissolved = true;
+    state_of(engine, gang)->end = end;
 }

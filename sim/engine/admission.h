@@ -5,13 +5,8 @@
 
 #include "sim/engine/life_cycle.h"
 
-/* Take a bound pod off its node, and the rest of its gang with it. Their controllers recreate them
- * after the delay. `reason` must outlast the run. */
-void pod_disrupt(struct engine *engine, struct pod_record *pod, enum pod_state end,
-                 const char *reason, int64_t delay_ms);
-
-/* As kubectl delete does, in whatever phase it is. */
-void pod_delete(struct engine *engine, uint32_t number, const char *reason);
+/* The gang will not come back, and a member that comes after this ends as the others did. */
+void gang_close(struct engine *engine, const struct gang *gang, enum pod_state end);
 
 /* The gang has been placed, so the pods beyond its minimum may follow. */
 void gang_release_followers(struct engine *engine, const struct gang *gang);

@@ -17,10 +17,10 @@ static inline enum mig_status commit(struct engine *engine, struct pod_record *p
 
     if (status != MIG_OK)
         return status;
-    if (decision->device_count > pod->device_room) {
-        pod->device_room = MAX(decision->device_count, 2 * pod->device_room);
+    if (decision->device_count > pod->device_capacity) {
+        pod->device_capacity = MAX(decision->device_count, 2 * pod->device_capacity);
         pod->held.devices =
-            ARENA_NEW(private_of(engine)->arena, struct mig_device, pod->device_room);
+            ARENA_NEW(private_of(engine)->arena, struct mig_device, pod->device_capacity);
     }
     pod->held.node = decision->node;
     pod->held.device_count = decision->device_count;

@@ -13,7 +13,7 @@ union slot {
 };
 
 struct departures {
-    int64_t *times_ms; /* The heap. Unused places hold NO_DEPARTURE. */
+    int64_t *times_ms; /* The heap. Unused places hold NO_END. */
     uint32_t *slot_at;
     union slot *slots;
     size_t count;
@@ -32,7 +32,7 @@ static void grow(struct departures *queue)
     queue->slot_at = g_renew(uint32_t, queue->slot_at, places);
     queue->times_ms = g_renew(int64_t, queue->times_ms, places);
     for (size_t at = ROOT + queue->count; at < places; at++)
-        queue->times_ms[at] = NO_DEPARTURE;
+        queue->times_ms[at] = NO_END;
     queue->capacity = capacity;
 }
 
@@ -111,7 +111,7 @@ static void remove_first(struct departures *queue)
     int64_t last_ms = times_ms[last];
     size_t hole = ROOT;
 
-    times_ms[last] = NO_DEPARTURE;
+    times_ms[last] = NO_END;
     for (size_t first = first_child_of(hole); first < last; first = first_child_of(hole)) {
         /* The next level is slow to reach, so ask for it before knowing which part of it. */
         size_t below = MIN(first_child_of(first), last);

@@ -3,10 +3,7 @@
 #ifndef SIM_ENGINE_DEPARTURES_H
 #define SIM_ENGINE_DEPARTURES_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#define NO_DEPARTURE INT64_MAX
+#include "sim/scenario/scenario.h"
 
 struct pod_record;
 
@@ -17,7 +14,7 @@ void departures_destroy(struct departures *queue); /* Accepts NULL. */
 uint32_t departures_add(struct departures *queue, int64_t at_ms, struct pod_record *pod);
 void departures_cancel(struct departures *queue, uint32_t handle);
 
-int64_t departures_next_ms(const struct departures *queue);         /* Or NO_DEPARTURE. */
+int64_t departures_next_ms(const struct departures *queue);         /* Or NO_END. */
 struct pod_record *departures_peek(const struct departures *queue); /* The earliest, or NULL. */
 
 /* Take out the earliest if it is due at or before `now_ms`; else NULL. */

@@ -4,7 +4,8 @@
 
 #include "sim/engine/seams.h"
 
-/* `setup` has its members set up to `policy`, but for `arrived`, `cluster` and `shapes`. */
+/* Of `setup`, give `scenario`, `pods`, `submitted`, `seed`, `is_part`, `compiled`, `scheduler` and
+ * `policy`, and leave the rest zero. */
 struct engine *engine_create(const struct engine *setup);
 void engine_destroy(struct engine *engine); /* Accepts NULL. */
 

@@ -16,7 +16,7 @@ static inline void enter(struct engine *engine, struct pod_record *pod, enum pha
                          enum cause cause)
 {
     if (pod->since_ms != engine->now_ms && pod->cause != NO_CAUSE)
-        tell(engine, STEP_WAITED, pod);
+        notify(engine, STEP_WAITED, pod);
     pod->phase = phase;
     pod->cause = cause;
     pod->since_ms = engine->now_ms;
@@ -78,9 +78,9 @@ static bool refuse(struct engine *engine, uint32_t number)
 
     if (!is_rejected && (shape->can_run || shape->source->gate))
         return false;
-    tell(engine, STEP_REFUSED,
-         &(struct pod_record){number, pod_at(engine->pods, number)->shape,
-                              .end = is_rejected ? POD_REJECTED : POD_NEVER_FIT});
+    notify(engine, STEP_REFUSED,
+           &(struct pod_record){number, pod_at(engine->pods, number)->shape,
+                                .end = is_rejected ? POD_REJECTED : POD_NEVER_FIT});
     return true;
 }
 
@@ -109,10 +109,10 @@ void pod_submit(struct engine *engine)
     pod->has_started = pod->is_down = false;
     pod->ends_ms = NO_END;
     plan_to_give_up(engine, pod);
-    tell(engine, STEP_SUBMITTED, pod);
+    notify(engine, STEP_SUBMITTED, pod);
     pod_admit(engine, pod);
     if (engine->records[number] && !pod_is_bound(pod))
-        tell(engine, STEP_LEFT_WAITING, pod);
+        notify(engine, STEP_LEFT_WAITING, pod);
 }
 
 /* 2. Admitted, and queued */
@@ -131,7 +131,7 @@ static void admit_now(struct engine *engine, struct timed_task task)
     struct pod_record *pod = take_step(engine, task);
 
     if (task.kind == TASK_RECREATE)
-        tell(engine, STEP_RESUBMITTED, pod);
+        notify(engine, STEP_RESUBMITTED, pod);
     pod_admit(engine, pod);
 }
 
@@ -161,9 +161,8 @@ void pod_offer_to_queue(struct engine *engine, struct pod_record *pod, bool foll
 static inline void move_one(struct engine *engine, struct pod_record *pod, bool joins)
 {
     enter(engine, pod, joins ? PHASE_QUEUED : PHASE_SUBMITTED, NO_CAUSE);
-    engine->queued += joins ? 1 : UINT32_MAX;
-    pod->order = private_of(engine)->queuings++;
-    tell(engine, joins ? STEP_QUEUED : STEP_DEQUEUED, pod);
+    engine->queued = joins ? engine->queued + 1 : engine->queued - 1;
+    notify(engine, joins ? STEP_QUEUED : STEP_DEQUEUED, pod);
 }
 
 static inline void move(struct engine *engine, struct pod_record *pod, bool joins)
@@ -202,9 +201,9 @@ void pod_bind(struct engine *engine, struct pod_record *pod)
     *(node->last_pod ? &node->last_pod->next_on_node : &node->first_pod) = pod;
     node->last_pod = pod;
     pod->accepted_ms = NO_END;
-    pod->order = private_of(engine)->bindings++;
+    pod->bind_order = private_of(engine)->bindings++;
     enter(engine, pod, PHASE_BOUND, CAUSE_NODE_FAULT); /* Only a hung plugin keeps it here. */
-    tell(engine, STEP_BOUND, pod);
+    notify(engine, STEP_BOUND, pod);
 }
 
 /* A claim goes to the DRA driver. Its device class has no slash, and a resource has. */
@@ -266,7 +265,7 @@ void pod_hand_to_kubelet(struct engine *engine, struct pod_record *pod)
         node->kubelet_is_stuck |=
             asks_device_plugin(mig_request_spec(shape_of(engine, pod)->pod.request));
     if (node->kubelet_is_stuck && !was_running) {
-        tell(engine, STEP_BLOCKED, pod);
+        notify(engine, STEP_BLOCKED, pod);
         return;
     }
     if (pod_will_be_refused(engine, pod)) {
@@ -280,7 +279,7 @@ void pod_hand_to_kubelet(struct engine *engine, struct pod_record *pod)
     int64_t startup_ms = was_running ? 0 : engine->scenario->delays_ms[DELAY_POD_STARTUP];
 
     pod->accepted_ms = engine->now_ms;
-    tell(engine, STEP_ACCEPTED, pod);
+    notify(engine, STEP_ACCEPTED, pod);
     plan_departure(engine, pod, MAX(ready_ms, engine->now_ms) + startup_ms);
     if (shape->stall) {
         enter(engine, pod, PHASE_STARTING, CAUSE_STARTUP);
@@ -309,7 +308,7 @@ static void run(struct engine *engine, struct pod_record *pod)
 {
     enter(engine, pod, PHASE_RUNNING, NO_CAUSE);
     cancel_tasks(engine, pod);
-    tell(engine, STEP_STARTED, pod);
+    notify(engine, STEP_STARTED, pod);
     pod->has_started = true;
     pod->is_down = false;
     if (pod->left_ms == 0) /* It has finished before the next pod is tried. */
@@ -355,7 +354,7 @@ static inline void release(struct engine *engine, struct pod_record *pod)
     mig_scheduler_observe(engine->scheduler, MIG_POD_RELEASED, asked, &pod->held);
     if (own->gpu_work)
         gpu_work_clean_up(own->gpu_work, &pod->held, engine->now_ms);
-    tell(engine, STEP_RELEASED, pod);
+    notify(engine, STEP_RELEASED, pod);
     note_room(engine, pod->held.node);
 }
 
@@ -372,13 +371,13 @@ void pod_end(struct engine *engine, struct pod_record *pod, enum pod_state end, 
     enter(engine, pod, PHASE_SUBMITTED, NO_CAUSE);
     cancel_tasks(engine, pod);
     engine->unplanned_changes += end != POD_FINISHED;
-    if (end >= POD_PREEMPTED && end <= POD_DELETED) /* A pod that completes keeps its name. */
-        pod_names_free(own->names, pod->number);
+    if (end == POD_PREEMPTED || end == POD_EVICTED || end == POD_LOST || end == POD_DELETED)
+        pod_names_free(own->names, pod->number); /* A pod that completes keeps its name. */
     engine->records[pod->number] = NULL;
     own->record_count--;
     pod->end = end;
     pod->reason = reason;
-    tell(engine, STEP_ENDED, pod);
+    notify(engine, STEP_ENDED, pod);
     pod->next_on_node = own->spare_records;
     own->spare_records = pod;
 }
@@ -392,7 +391,7 @@ static void recreate(struct engine *engine, struct pod_record *pod, int64_t dela
 {
     uint32_t successor = rules_of(engine, pod)->successor;
 
-    tell(engine, STEP_REPLACED, pod);
+    notify(engine, STEP_REPLACED, pod);
     if (pod->has_started && !pod->is_down)
         plan_to_give_up(engine, pod);
     pod->is_down = pod->has_started;
@@ -410,13 +409,13 @@ void pod_lose_place(struct engine *engine, struct pod_record *pod, struct loss l
         release(engine, pod);
     pod->end = loss.end;
     pod->reason = loss.reason;
-    pod->keeps_work = controller >= CONTROLLER_DEPLOYMENT;
-    tell(engine, STEP_DISRUPTED, pod);
+    pod->keeps_work = controller == CONTROLLER_DEPLOYMENT || controller == CONTROLLER_DAEMON_SET;
+    notify(engine, STEP_DISRUPTED, pod);
     if (pod->keeps_work && pod->phase == PHASE_RUNNING && pod->left_ms != RUNS_TO_THE_END)
         pod->left_ms -= engine->now_ms - pod->since_ms;
     if (was_bound) {
         engine_cancel(engine, &pod->next_step);
-        pod_hold(engine, pod, CAUSE_NODE_FAULT);
+        pod_hold(engine, pod, CAUSE_NODE_FAULT); /* Only a lost node delays its recreation. */
     }
     engine->unplanned_changes++;
     if (controller == CONTROLLER_NONE)
@@ -427,6 +426,6 @@ void pod_lose_place(struct engine *engine, struct pod_record *pod, struct loss l
 
 void pod_outlast_run(struct engine *engine, struct pod_record *pod)
 {
-    tell(engine, STEP_OUTLASTS_RUN, pod);
+    notify(engine, STEP_OUTLASTS_RUN, pod);
     enter(engine, pod, pod->phase, NO_CAUSE);
 }

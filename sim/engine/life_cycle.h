@@ -39,7 +39,7 @@ void pod_depart(struct engine *engine, struct pod_record *pod);
 void pod_end(struct engine *engine, struct pod_record *pod, enum pod_state end, const char *reason);
 
 /* Take one pod off its node, or with `for_good` out of the queue too. Otherwise its controller
- * recreates it after the delay. Agents call pod_disrupt() of admission.h instead. */
+ * recreates it after the delay. Agents call pod_disrupt() of eviction.h instead. */
 struct loss {
     enum pod_state end;
     const char *reason;

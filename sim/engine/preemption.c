@@ -1,8 +1,8 @@
 #include "sim/engine/preemption.h"
 
 #include "policies/support/bits.h"
-#include "sim/engine/admission.h"
 #include "sim/engine/budgets.h"
+#include "sim/engine/eviction.h"
 #include "sim/engine/seams_private.h"
 
 struct preemption {
@@ -35,7 +35,7 @@ static size_t list_tenants(void *data, uint32_t node, struct mig_tenant **out)
         /* A recorded start lies before all that the run itself starts at that instant. */
         g_array_index(tenants, struct mig_tenant, count++) = (struct mig_tenant){
             &shape_of(engine, pod)->pod, pod->held, pod->accepted_ms,
-            recorded_ms ? recorded_ms - INT64_MAX / 2 : (int64_t)pod->order, pod};
+            recorded_ms ? recorded_ms - INT64_MAX / 2 : (int64_t)pod->bind_order, pod};
     }
     *out = (void *)tenants->data;
     return count;
@@ -106,7 +106,7 @@ bool preemption_make_room(struct engine *engine, struct pod_record *pod)
         struct pod_record *victim = engine->records[victims[i]];
 
         pod->victim = victims[i];
-        tell(engine, STEP_PREEMPTS, pod);
+        notify(engine, STEP_PREEMPTS, pod);
         if (victim && pod_is_bound(victim)) /* Else it has gone with its gang. */
             pod_disrupt(engine, victim, POD_PREEMPTED, reason, 0);
     }

@@ -30,7 +30,8 @@ enum step {
 
 typedef void step_f(void *state, const struct engine *engine, const struct pod_record *pod);
 
-/* Is told of what happens, and changes nothing. Any member may be NULL. */
+/* Is told of what happens. Any member may be NULL. An observer only looks, unless it belongs to an
+ * agent or a stage of admission: that may schedule tasks, and at a pod's end it may end others. */
 struct observer {
     step_f *on[STEPS];
     /* A node has changed other than by a pod's coming or going. */
@@ -39,14 +40,14 @@ struct observer {
     void (*on_clock)(void *state, const struct engine *engine, int64_t to_ms);
 };
 
-/* One number of the result, which an observer works out. */
+/* One number of the result, never below 0, which an observer works out. */
 struct figure_kind {
     size_t state_size; /* The state starts as so many zero bytes. */
     struct observer observer;
     double (*value)(const void *state); /* After the run. */
 };
 
-/* With `whole_line`, it stands for all that wait in its line. */
+/* With `whole_line`, all queued pods that ask for the same are meant. */
 typedef void declined_f(void *data, const struct pod_record *pod, bool whole_line);
 
 /* The order in which admitted pods are tried. A gang is in the queue as one pod, its leader. */
@@ -56,7 +57,8 @@ struct queue_kind {
     void (*destroy)(void *queue);
     void (*add)(void *queue, struct pod_record *pod);
     void (*remove)(void *queue, struct pod_record *pod); /* It has been placed, or has ended. */
-    /* Call attempt_pod() for the pods whose turn it is. One that is placed is removed meanwhile. */
+    /* Call attempt_pod() for the pods whose turn it is. One that is placed is removed meanwhile.
+     * It may have preempted others, and that room brings no new call, so start from the front. */
     void (*serve)(void *queue);
 
     /* The rest is optional. */
@@ -135,7 +137,7 @@ struct timed_task {
     uint32_t subject; /* A pod, a node or an event. */
     void (*run)(struct engine *engine, struct timed_task task);
     void *state;
-    uint32_t position; /* These two are the owner's. */
+    uint32_t position; /* These two are for the caller's own use. */
     uint32_t round;
 };
 

@@ -30,7 +30,6 @@ struct engine_private {
     bool was_woken;    /* By engine_wake_queue(), since the last serving began. */
     int64_t retry_ms;  /* When the policy wants to see declined pods again, or NO_END. */
     uint32_t last_fit; /* Where attempt_could_succeed() looks first. */
-    uint64_t queuings;
     uint64_t bindings;
 
     struct departures *departures;
@@ -59,7 +58,7 @@ static inline struct engine_private *private_of(const struct engine *engine)
     return (struct engine_private *)engine;
 }
 
-static inline void tell(const struct engine *engine, enum step step, const struct pod_record *pod)
+static inline void notify(const struct engine *engine, enum step step, const struct pod_record *pod)
 {
     for (const struct listener *each = private_of(engine)->on_step[step]; each->on_step; each++)
         each->on_step(each->state, engine, pod);

@@ -49,8 +49,8 @@ struct pod_record {
     bool ends_by_deadline;
     bool keeps_work; /* These three are of the last time that it lost its place or ended. */
     enum pod_state end;
-    const char *reason; /* May be NULL. */
-    uint64_t order; /* Counts the pods that were queued before it; once bound, that were bound. */
+    const char *reason;  /* May be NULL. */
+    uint64_t bind_order; /* Counts the bindings before its latest. */
 
     struct mig_decision held;
     int64_t held_units;  /* What `held` weighs, where MIG_GPU_UNITS is a GPU. */
@@ -61,8 +61,8 @@ struct pod_record {
 
     uint32_t first_gpu; /* Of `held`, counted across the cluster. */
     uint32_t departure;
-    uint32_t victim;      /* The pod that it last preempted. */
-    uint32_t device_room; /* Of `held`. It stays with the record for the next pod. */
+    uint32_t victim;          /* The pod that it last preempted. */
+    uint32_t device_capacity; /* Of `held`. It stays with the record for the next pod. */
     GSequenceIter *next_step;
     GSequenceIter *give_up;
 };
@@ -94,8 +94,8 @@ struct engine {
     struct node_record *nodes;
     uint32_t queued;            /* Pods in the queue, with each member of a gang. */
     uint64_t unplanned_changes; /* Counts all that a plan made from durations could not foresee. */
-    uint64_t wakeups;           /* Counts the instants' finishes, events and time-outs. */
-    GError *error;              /* Once it is set, the run stops. */
+    uint64_t wakeups; /* Rises whenever a real scheduler would try its waiting pods again. */
+    GError *error;    /* Once it is set, the run stops. */
 };
 
 static inline const struct compiled_shape *shape_of(const struct engine *engine,

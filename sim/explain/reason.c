@@ -63,7 +63,8 @@ static char *reason_for_waiting(const struct outcomes *outcomes, uint32_t shape)
         return g_strdup("the policy declines: no node has enough distinct devices");
     if (own->gang && !gang_fits(outcomes->compiled, own->gang))
         return g_strdup("there is no room for its whole gang");
-    if (!queue->passes_over && outcomes->first_in_queue != &outcomes->compiled->shapes[own->line])
+    if (!queue->passes_over &&
+        !(outcomes->line_is_declined && outcomes->line_is_declined[own->line]))
         return g_strconcat("it fits, but ",
                            queue->holds_back ? queue->holds_back : "the queue holds it back", NULL);
     return g_strdup("it fits, but the policy declines");
@@ -141,7 +142,7 @@ static const char *lack_of_devices(const struct mig_cluster *cluster, const stru
                   : "enough is free, but as other fixed profiles";
 }
 
-static const char *answer_of(const struct outcomes *outcomes, const struct mig_pod *pod,
+static const char *answer_of(const struct outcomes *outcomes, const struct compiled_shape *shape,
                              uint32_t node)
 {
     static const char *const answers[] = {
@@ -158,16 +159,19 @@ static const char *answer_of(const struct outcomes *outcomes, const struct mig_p
         [MIG_UNFIT_DOWN] = "it is down",
     };
     const struct mig_cluster *cluster = outcomes->compiled->cluster;
+    const struct mig_pod *pod = &shape->pod;
     enum mig_fit fit = mig_cluster_check(cluster, pod, node);
 
     if (mig_node_service(cluster, node) == MIG_ABSENT)
         return "it has not joined the cluster yet";
     if (fit == MIG_FITS && !mig_scheduler_fits(outcomes->scheduler, pod, node))
         return "it has enough replicas, but too few distinct devices";
+    if (fit == MIG_FITS && shape->gang)
+        return "it has room for this member of the gang";
     return fit == MIG_UNFIT_DEVICES ? lack_of_devices(cluster, pod, node) : answers[fit];
 }
 
-char *reason_by_node(const struct outcomes *outcomes, const struct mig_pod *pod)
+char *reason_by_node(const struct outcomes *outcomes, const struct compiled_shape *shape)
 {
     const struct mig_cluster *cluster = outcomes->compiled->cluster;
     uint32_t count = mig_node_count(cluster);
@@ -175,7 +179,7 @@ char *reason_by_node(const struct outcomes *outcomes, const struct mig_pod *pod)
     GString *text = g_string_new(NULL);
 
     for (uint32_t node = 0; node < count; node++)
-        answers[node] = answer_of(outcomes, pod, node);
+        answers[node] = answer_of(outcomes, shape, node);
     for (uint32_t first = 0; first < count; first++) {
         const char *answer = answers[first];
         g_autoptr(GString) names = answer ? g_string_new(NULL) : NULL;

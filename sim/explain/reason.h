@@ -12,6 +12,6 @@ char *reason_for_pod(const struct outcomes *outcomes, const struct compiled *emp
 char *reason_for_log(const struct outcomes *outcomes, const struct compiled *empty, uint32_t pod);
 
 /* What each node says to the pod now: a line for each answer, with the nodes that give it. */
-char *reason_by_node(const struct outcomes *outcomes, const struct mig_pod *pod);
+char *reason_by_node(const struct outcomes *outcomes, const struct compiled_shape *shape);
 
 #endif

@@ -121,7 +121,7 @@ static void record_wait(void *state, const struct engine *engine, int64_t to_ms)
     }
     if (pod->phase == PHASE_QUEUED &&
         (story->surveys < FIRST_WAITS_SURVEYED || !story->surveyed[wait.cause])) {
-        wait.refusals = reason_by_node(recorder->outcomes, &shape_of(engine, pod)->pod);
+        wait.refusals = reason_by_node(recorder->outcomes, shape_of(engine, pod));
         wait.drawing = draw_nearest_gpus(engine->cluster, &shape_of(engine, pod)->pod);
         story->surveys++;
         story->surveyed[wait.cause] = true;

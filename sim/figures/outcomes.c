@@ -44,6 +44,7 @@ void outcomes_destroy(struct outcomes *outcomes)
     if (!outcomes)
         return;
     g_free(outcomes->short_of_devices);
+    g_free(outcomes->line_is_declined);
     g_free(outcomes->of_pod);
     g_free(outcomes->wait_end_ms);
     mig_scheduler_destroy(outcomes->scheduler);
@@ -101,19 +102,23 @@ static void note_ended(void *state, const struct engine *engine, const struct po
         outcomes->wait_end_ms[pod->number] = engine->now_ms;
 }
 
-static void note_first_in_queue(void *state, const struct engine *engine,
-                                const struct pod_record *pod)
+static void mark_declined(void *state, const struct pod_record *pod, bool whole_line)
 {
     struct outcomes *outcomes = state;
-    const struct compiled_shape *first = outcomes->first_in_queue;
-    const struct compiled_shape *line = &engine->shapes[shape_of(engine, pod)->line];
 
-    if (pod->phase == PHASE_QUEUED &&
-        (!first || line->pod.priority > first->pod.priority ||
-         (line->pod.priority == first->pod.priority && pod->order < outcomes->first_order))) {
-        outcomes->first_in_queue = line;
-        outcomes->first_order = pod->order;
-    }
+    (void)whole_line;
+    outcomes->line_is_declined[outcomes->compiled->shapes[pod->shape].line] = true;
+}
+
+static void note_unfinished(void *state, const struct engine *engine, const struct pod_record *pod)
+{
+    struct outcomes *outcomes = state;
+
+    (void)pod;
+    if (outcomes->line_is_declined)
+        return;
+    outcomes->line_is_declined = g_new0(bool, outcomes->compiled->shape_count);
+    engine_list_declined(engine, mark_declined, outcomes);
 }
 
 const struct observer outcomes_observer = {.on = {
@@ -123,5 +128,5 @@ const struct observer outcomes_observer = {.on = {
                                                [STEP_STARTED] = note_started,
                                                [STEP_REPLACED] = note_replaced,
                                                [STEP_ENDED] = note_ended,
-                                               [STEP_OUTLASTS_RUN] = note_first_in_queue,
+                                               [STEP_OUTLASTS_RUN] = note_unfinished,
                                            }};

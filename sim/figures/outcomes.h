@@ -26,8 +26,7 @@ struct outcomes {
     uint32_t *short_of_devices; /* Per shape. */
     uint32_t placed_unlike_dump;
     bool gave_instance_for_gpu;
-    const struct compiled_shape *first_in_queue; /* At the end; NULL if it was empty. */
-    uint64_t first_order;
+    bool *line_is_declined; /* By the policy, at the end. NULL if no pod was left. */
 };
 
 static inline enum pod_state outcomes_state(const struct outcomes *outcomes, uint32_t index)

@@ -41,8 +41,8 @@ static GArray *finish_curve(const struct curve *curve)
 }
 
 /* A fill has no engine, so it tells the two observers that it needs by itself. */
-static void tell(struct outcomes *outcomes, struct placements *placements, enum step step,
-                 const struct pod_record *pod)
+static void notify(struct outcomes *outcomes, struct placements *placements, enum step step,
+                   const struct pod_record *pod)
 {
     const struct engine engine = {.cluster = outcomes->compiled->cluster,
                                   .shapes = outcomes->compiled->shapes};
@@ -61,17 +61,17 @@ static enum mig_status offer(struct outcomes *outcomes, struct placements *place
     enum mig_status status =
         can_run ? mig_scheduler_decide(outcomes->scheduler, &shape->pod, &pod.held) : MIG_NO_PLACE;
 
-    tell(outcomes, placements, STEP_SUBMITTED, &pod);
+    notify(outcomes, placements, STEP_SUBMITTED, &pod);
     if (status == MIG_OK)
         status = mig_cluster_commit(outcomes->compiled->cluster, &shape->pod, &pod.held);
     if (status == MIG_OK) {
         mig_scheduler_observe(outcomes->scheduler, MIG_POD_PLACED, &shape->pod, &pod.held);
-        tell(outcomes, placements, STEP_STARTED, &pod);
+        notify(outcomes, placements, STEP_STARTED, &pod);
         return status;
     }
     pod.end = can_run || shape->source->rejection ? POD_REJECTED : POD_NEVER_FIT;
     pod.reason = can_run ? "it had no place when it was offered" : NULL;
-    tell(outcomes, placements, STEP_ENDED, &pod);
+    notify(outcomes, placements, STEP_ENDED, &pod);
     return status;
 }
 

@@ -6,7 +6,7 @@
 
 struct line {
     struct run_lengths *lengths;
-    uint64_t hopeless_in; /* The era in which no finishes could make room for it. */
+    uint64_t hopeless_in; /* The plan version in which no finishes could make room for it. */
     bool declined;
 };
 
@@ -22,12 +22,12 @@ struct backfill {
     struct waiting *waiting;
     struct line *lines;
     struct reservation reservation;
-    uint64_t planned_in; /* The era of the reservation, or 0. */
+    uint64_t planned_in; /* The plan version of the reservation, or 0. */
     GArray *candidates;
 };
 
-/* Plans hold within one era. */
-static uint64_t era(const struct backfill *backfill)
+/* A plan holds until this changes. */
+static uint64_t plan_version(const struct backfill *backfill)
 {
     return backfill->engine->unplanned_changes + 1;
 }
@@ -136,7 +136,7 @@ static void note_room(void *backfill, uint32_t node)
 
 static bool has_reservation(const struct backfill *backfill)
 {
-    return backfill->planned_in == era(backfill) &&
+    return backfill->planned_in == plan_version(backfill) &&
            backfill->engine->now_ms < backfill->reservation.at_ms;
 }
 
@@ -170,7 +170,7 @@ static bool serve_head(struct backfill *backfill)
          !engine->error && (line = next_line(backfill->waiting, from)) != NO_SHAPE;) {
         struct pod_record *pod = first_of(backfill, line);
         bool reserved = has_reservation(backfill) && backfill->reservation.pod == pod->number;
-        uint64_t era_before = era(backfill);
+        uint64_t version_before = plan_version(backfill);
 
         from = order_of(backfill, pod) + 1;
 
@@ -181,17 +181,19 @@ static bool serve_head(struct backfill *backfill)
         if (attempt == NO_ROOM && reserved)
             return false;
         if (attempt == PLACED) {
-            from = era(backfill) == era_before ? from
-                                               : 0; /* Its victims may have made room for others. */
+            from = plan_version(backfill) == version_before
+                       ? from
+                       : 0; /* Its victims may have made room for others. */
             backfill->planned_in = 0;
-        } else if (attempt == NO_ROOM && backfill->lines[line].hopeless_in != era(backfill)) {
+        } else if (attempt == NO_ROOM &&
+                   backfill->lines[line].hopeless_in != plan_version(backfill)) {
             backfill->planned_in =
                 reservation_make(engine, backfill->waiting, pod, &backfill->reservation)
-                    ? era(backfill)
+                    ? plan_version(backfill)
                     : 0;
             if (backfill->planned_in)
                 return true;
-            backfill->lines[line].hopeless_in = era(backfill);
+            backfill->lines[line].hopeless_in = plan_version(backfill);
         }
     }
     backfill->planned_in = 0;

@@ -37,7 +37,7 @@ static void remove_pod(void *state, struct pod_record *pod)
 /* NULL if the queue is empty. */
 static struct pod_record *head(const struct fifo *fifo)
 {
-    uint32_t line = waiting_first_shape(fifo->waiting);
+    uint32_t line = waiting_first_line(fifo->waiting);
 
     return line == NO_SHAPE ? NULL : fifo->engine->records[waiting_first_pod(fifo->waiting, line)];
 }
@@ -55,7 +55,7 @@ static void submit(void *state, struct pod_record *pod, bool follows_gang)
 {
     const struct fifo *fifo = state;
     const struct compiled_shape *lines = fifo->engine->shapes;
-    uint32_t first = waiting_first_shape(fifo->waiting);
+    uint32_t first = waiting_first_line(fifo->waiting);
     bool comes_first =
         first == NO_SHAPE ||
         lines[first].pod.priority < lines[shape_of(fifo->engine, pod)->line].pod.priority;

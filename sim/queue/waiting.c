@@ -262,17 +262,17 @@ size_t waiting_count(const struct waiting *waiting)
     return waiting->count;
 }
 
-bool waiting_has_line(const struct waiting *waiting, uint32_t shape)
+bool waiting_has_line(const struct waiting *waiting, uint32_t line)
 {
-    return waiting->lines[shape].first != NO_POD;
+    return waiting->lines[line].first != NO_POD;
 }
 
-uint32_t waiting_first_pod(const struct waiting *waiting, uint32_t shape)
+uint32_t waiting_first_pod(const struct waiting *waiting, uint32_t line)
 {
-    return waiting->lines[shape].first;
+    return waiting->lines[line].first;
 }
 
-uint32_t waiting_first_shape(const struct waiting *waiting)
+uint32_t waiting_first_line(const struct waiting *waiting)
 {
     const struct summary *best = &nobody;
 
@@ -301,27 +301,27 @@ void waiting_note_release(struct waiting *waiting, uint32_t node)
 void waiting_recall(struct waiting *waiting, GArray *lines)
 {
     for (guint i = 0; i < waiting->set_aside->len; i++) {
-        uint32_t shape = g_array_index(waiting->set_aside, uint32_t, i);
+        uint32_t line = g_array_index(waiting->set_aside, uint32_t, i);
 
-        waiting->lines[shape].set_aside = false;
-        update_line(waiting, shape);
-        g_array_append_val(lines, shape);
+        waiting->lines[line].set_aside = false;
+        update_line(waiting, line);
+        g_array_append_val(lines, line);
     }
     waiting->set_aside->len = 0;
 }
 
-bool waiting_is_set_aside(const struct waiting *waiting, uint32_t shape)
+bool waiting_is_set_aside(const struct waiting *waiting, uint32_t line)
 {
-    return waiting->lines[shape].set_aside;
+    return waiting->lines[line].set_aside;
 }
 
-void waiting_set_aside(struct waiting *waiting, uint32_t shape)
+void waiting_set_aside(struct waiting *waiting, uint32_t line)
 {
-    if (waiting->lines[shape].set_aside)
+    if (waiting->lines[line].set_aside)
         return;
-    waiting->lines[shape].set_aside = true;
-    g_array_append_val(waiting->set_aside, shape);
-    update_line(waiting, shape);
+    waiting->lines[line].set_aside = true;
+    g_array_append_val(waiting->set_aside, line);
+    update_line(waiting, line);
 }
 
 static bool is_small_enough(const struct summary *summary, const struct mig_node_status *node)

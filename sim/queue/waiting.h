@@ -24,11 +24,11 @@ size_t waiting_lines(const struct waiting *waiting, const uint32_t **lines);
 size_t waiting_noted_nodes(const struct waiting *waiting, const uint32_t **nodes);
 
 size_t waiting_count(const struct waiting *waiting);
-bool waiting_has_line(const struct waiting *waiting, uint32_t shape);
-uint32_t waiting_first_pod(const struct waiting *waiting, uint32_t shape);
+bool waiting_has_line(const struct waiting *waiting, uint32_t line);
+uint32_t waiting_first_pod(const struct waiting *waiting, uint32_t line);
 
-/* The shape of the pod that comes first, or NO_SHAPE. */
-uint32_t waiting_first_shape(const struct waiting *waiting);
+/* The line of the pod that comes first, or NO_SHAPE. */
+uint32_t waiting_first_line(const struct waiting *waiting);
 
 /* Note that a node has gained room. A waiting pod can newly fit only on such a node. */
 void waiting_note_release(struct waiting *waiting, uint32_t node);
@@ -46,8 +46,8 @@ bool waiting_line_may_use(const struct waiting *waiting, const struct mig_schedu
                           uint32_t line, uint32_t node);
 
 /* Pass over a line that fits but that the policy declined, until waiting_recall(). */
-void waiting_set_aside(struct waiting *waiting, uint32_t shape);
-bool waiting_is_set_aside(const struct waiting *waiting, uint32_t shape);
+void waiting_set_aside(struct waiting *waiting, uint32_t line);
+bool waiting_is_set_aside(const struct waiting *waiting, uint32_t line);
 
 /* Bring those lines back, and append them to an array of uint32_t. */
 void waiting_recall(struct waiting *waiting, GArray *lines);

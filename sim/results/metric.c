@@ -35,6 +35,11 @@
     }
 #define REGISTERED(group, name, unit, traits)                                                      \
     {#group, #name, OF_RUN(figures.name), AS_REAL, unit, traits},
+#define CHECK_TRAITS(group, name, unit, traits)                                                    \
+    _Static_assert(!((traits) & (OF_PODS | LEFT_OUT_IF_ZERO)),                                     \
+                   "a registered figure is of the whole run, and always written");
+
+FOR_EACH_FIGURE(CHECK_TRAITS)
 
 const struct metric metrics[] = {
     {NULL, "gpu_hours", offsetof(struct pod_figures, gpu_hours), AS_REAL, UNIT_PLAIN,
@@ -259,9 +264,10 @@ bool figure_get(struct figure figure, const struct run_result *run, double *out)
     }
     if (figure.metric->traits & OF_PODS)
         owner = run_pods_by(run, figure.breakdown, figure.key);
-    if (owner)
-        *out = metric_get(figure.metric, owner);
-    return owner != NULL;
+    if (!owner || isnan(metric_get(figure.metric, owner)))
+        return false;
+    *out = metric_get(figure.metric, owner);
+    return true;
 }
 
 double figure_or_zero(struct figure figure, const struct run_result *run)

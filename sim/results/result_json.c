@@ -1,6 +1,8 @@
 #include "sim/results/result_json.h"
 #include "traces/input/objects.h"
 
+#include <math.h>
+
 static bool opens_group(const struct metric *metric)
 {
     FOR_EACH_METRIC(earlier)
@@ -40,7 +42,7 @@ static void write_value(yajl_gen json, const char *key, const struct metric *met
 
     if (metric->unit == UNIT_TRUTH)
         json_boolean(json, key, value != 0);
-    else if (value != 0 || !(metric->traits & LEFT_OUT_IF_ZERO))
+    else if (!isnan(value) && (value != 0 || !(metric->traits & LEFT_OUT_IF_ZERO)))
         json_real(json, key, value);
 }
 
@@ -168,6 +170,8 @@ static bool read_run(const struct value *stored, struct run_result *run, GError 
     const struct value *seed = NULL;
     int64_t number = 0;
 
+#define UNKNOWN(group, name, unit, traits) .name = NAN,
+    run->figures = (struct registered_figures){FOR_EACH_FIGURE(UNKNOWN)};
     FOR_EACH_BREAKDOWN(breakdown)
         run->by[breakdown] = g_array_new(false, false, sizeof(struct pod_figures));
     if (!value_require(stored, "policy", &policy, error) ||

@@ -24,8 +24,8 @@ void json_pod_figures(yajl_gen json, const struct pod_figures *figures);
 typedef bool result_reader_f(void *data, const struct value *result, GError **error);
 bool result_file_read(const char *path, result_reader_f *take, void *data, GError **error);
 
-/* Append the result's runs. They lack what only the warnings need. A figure that an earlier
- * release did not write is 0. */
+/* Append the result's runs. They lack what only the warnings need. A registered figure that an
+ * earlier release did not write is NaN, which figure_get() takes for absent. */
 bool result_read_runs(const struct value *result, GArray *runs, GError **error);
 
 #endif

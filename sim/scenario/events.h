@@ -36,7 +36,7 @@ struct event {
     int64_t for_ms; /* Or FOR_GOOD. */
     int64_t every_ms;
     int64_t batch;
-    int64_t mtbf_ms; /* 0 unless it strikes at random. */
+    int64_t mtbf_ms; /* 0 unless it occurs at random. */
     uint32_t *nodes;
     size_t node_count;
     bool only_mig;

@@ -67,11 +67,57 @@ static void members_on_their_own_nodes_wait_for_enough_nodes(void **state)
     }
 }
 
+#define JOB(name, deadline)                                                                        \
+    "---\n{apiVersion: batch/v1, kind: Job, metadata: {name: " name "}, spec: {" deadline          \
+    "template: {metadata: {labels: {scheduling.x-k8s.io/pod-group: g}}, spec: {containers: "       \
+    "[{name: c, resources: {limits: {nvidia.com/gpu: 1}}}]}}}}\n"
+
+/* At 100 s the gang is in the queue, or waits to be recreated. Without "a" it has no minimum. */
+static void a_deadline_while_the_gang_is_down_ends_the_rest_too(void **state)
+{
+    static const char *const events[] = {"do: drain, for: 100}]",
+                                         "do: fail-node, for: 100}]\ndelays: {node_loss: 80}"};
+
+    (void)state;
+    write_file("jobs.yaml",
+               "{apiVersion: scheduling.x-k8s.io/v1alpha1, kind: PodGroup, metadata: {name: g}, "
+               "spec: {minMember: 2}}\n" JOB("a", "activeDeadlineSeconds: 100, ") JOB("b", ""));
+    for (size_t i = 0; i < 6; i++) {
+        g_autofree char *scenario = g_strdup_printf(
+            "cluster: [{gpu: T4, gpus: 2}]\nworkload: [{file: jobs.yaml, duration: 500}]\n"
+            "queue: %s\nevents: [{at: 50, nodes: all, %s",
+            QUEUES[i % 3], events[i / 3]);
+        g_autoptr(Played) played = play(scenario, "first-fit");
+
+        assert_logged(played, "a-0", "state end", "deadline-exceeded 100");
+        assert_logged(played, "b-0", "state end", "deadline-exceeded 100");
+    }
+}
+
+static void each_member_of_a_deleted_gang_counts_whether_it_ran_or_waited(void **state)
+{
+    (void)state;
+    for (int at = 50; at <= 105; at += 55) {
+        g_autofree char *scenario = g_strdup_printf(
+            "cluster: [{gpu: T4, gpus: 2}]\nworkload: [{pods: [{duration: 100, requests: {gpu: "
+            "2}}, "
+            "{name: m, replicas: 2, gang: g, at: 1, duration: 10, requests: {gpu: 1}}]}]\n"
+            "events: [{at: %d, do: delete-pod, pods: [m-0]}]",
+            at);
+        g_autoptr(Played) played = play(scenario, "first-fit");
+
+        assert_logged(played, "m-1", "state", "deleted");
+        assert_int_equal(played->run->disruption.deleted, 2);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(none_starts_before_the_minimum_and_the_rest_as_room_allows),
         cmocka_unit_test(a_minimum_that_is_never_reached_starts_nobody),
+        cmocka_unit_test(a_deadline_while_the_gang_is_down_ends_the_rest_too),
+        cmocka_unit_test(each_member_of_a_deleted_gang_counts_whether_it_ran_or_waited),
         cmocka_unit_test(members_on_their_own_nodes_wait_for_enough_nodes),
     };
 
