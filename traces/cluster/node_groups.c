@@ -79,6 +79,8 @@ static bool read_counters(struct loader *loader, const struct value *map,
                               "resources lists \"%s\"; it is for other things, such as rdma/hca. "
                               "Use the keys cpu, memory, gpu and mig",
                               SHOWN(entry->name));
+        if (!resource_check_counted_gpu(loader, resource.name, entry->at, error))
+            return false;
         counter->resource = resource.name;
     }
     return true;
