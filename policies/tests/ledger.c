@@ -46,7 +46,7 @@ static struct terms terms_of(const struct mig_node_spec *node, const struct mig_
 
     if (node->gpu_count && strchr(want->resource, '/'))
         terms.profile = profile_for(node, want->resource);
-    for (size_t i = 0; i < want->match_count; i++)
+    for (size_t i = 0; want->details && i < want->match_count; i++)
         if (want->matches[i].slices == node->slices)
             terms = (struct terms){g_bit_nth_lsf(want->matches[i].profiles, -1),
                                    want->matches[i].gpus, want->details->uses[i]};

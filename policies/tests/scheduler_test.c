@@ -235,7 +235,7 @@ static void a_pod_that_was_declined_everywhere_costs_no_second_walk(void **state
     };
     const struct mig_policy policy = {
         .abi = MIG_POLICY_ABI, .name = "fussy", .allocate = allocate_fussily};
-    struct mig_node_spec nodes[MANY];
+    g_autofree struct mig_node_spec *nodes = g_new(struct mig_node_spec, MANY);
     struct mig_cluster *cluster = NULL;
     struct mig_scheduler *scheduler = NULL;
     struct mig_pod pod = {.cpu_milli = 1};
