@@ -145,7 +145,7 @@ static void warn_of_unmatched_teams(const struct run_set *set, const struct run_
             first = teams->pdata[i];
     if (first && others->len)
         input_warn(warnings, (struct location){0}, "the team \"%s\"%s %s", SHOWN(first),
-                   count > 1 ? phrase_printf(", like %s,", COUNTED(count - 1, "other")).text : "",
+                   count > 1 ? FORMATTED(", like %s,", COUNTED(count - 1, "other")) : "",
                    consequence);
 }
 

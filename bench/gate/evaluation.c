@@ -249,11 +249,11 @@ static struct evaluation evaluate_key(const struct line_on_run *subject, const c
                                    is_too_low == !(figure.metric->traits & RISES_WITH_NODES);
     evaluation.found = phrase_against(figure.metric->unit, value, line->bound);
     if (ceiling > value)
-        evaluation.found = phrase_printf(
-            "%s so far, with %s", evaluation.found.text,
-            figure.metric->traits & OF_PODS
-                ? phrase_printf("%s still pending", COUNTED(pods->still_pending, "pod")).text
-                : "pods still down");
+        evaluation.found =
+            phrase_printf("%s so far, with %s", evaluation.found.text,
+                          figure.metric->traits & OF_PODS
+                              ? FORMATTED("%s still pending", COUNTED(pods->still_pending, "pod"))
+                              : "pods still down");
     else if (pods->abandoned && is_of_waiting(figure.metric))
         evaluation.found = phrase_printf("%s, cut short for %s that never started",
                                          evaluation.found.text, COUNTED(pods->abandoned, "pod"));
@@ -296,7 +296,7 @@ static struct evaluation evaluate_each_key(const struct line_on_run *subject)
         worst.found =
             phrase_printf("%s for %s, the worst of %s%s", worst.found.text, SHOWN(worst_key),
                           COUNTED(all->len, breakdown_noun(figure.breakdown)),
-                          misses > 1 ? phrase_printf(", of which %u miss", misses).text : "");
+                          misses > 1 ? FORMATTED(", of which %u miss", misses) : "");
     return worst;
 }
 
@@ -323,6 +323,6 @@ struct evaluation expectation_evaluate(const GArray *expectations, const struct 
         worst.found = phrase_printf(
             "%s at seed %" G_GUINT64_FORMAT ", the worst%s", worst.found.text,
             run_set_at(set, policy, worst_seed)->seed,
-            misses ? phrase_printf("; %u of %u seeds miss", misses, run_set_seeds(set)).text : "");
+            misses ? FORMATTED("; %u of %u seeds miss", misses, run_set_seeds(set)) : "");
     return worst;
 }

@@ -71,9 +71,9 @@ static bool read_test(const struct scenario *scenario, char *const *parts, struc
     struct resource_name resource;
 
     if (!figure_parse(parts[0], out->at, &out->figure, error) ||
-        !amount_read((struct field){phrase_printf("the bound on %s", SHOWN(parts[0])).text,
-                                    parts[2], out->at},
-                     out->figure.metric->unit, &out->bound, error))
+        !amount_read(
+            (struct field){FORMATTED("the bound on %s", SHOWN(parts[0])), parts[2], out->at},
+            out->figure.metric->unit, &out->bound, error))
         return false;
     if (out->figure.key && out->figure.breakdown == BY_RESOURCE && !expectation_is_for_each(out) &&
         resource_name_read(scenario->loader, out->figure.key, out->at, &resource, NULL))
@@ -112,7 +112,7 @@ static bool read_line(const struct scenario *scenario, const char *text, struct 
 
 GArray *expectations_read(const struct scenario *scenario, GError **error)
 {
-    g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct expectation));
+    GArray *all = arena_array(scenario->loader->arena, sizeof(struct expectation));
     const struct value *lines = value_get(scenario->tree, "expect");
 
     FOR_EACH_ITEM(line, lines) {
@@ -137,7 +137,7 @@ GArray *expectations_read(const struct scenario *scenario, GError **error)
         if (group->count && !expectations_need_no_price(all, group, error))
             return NULL;
     }
-    return g_steal_pointer(&all);
+    return all;
 }
 
 bool expectations_need_no_price(const GArray *expectations, const struct node_group *group,

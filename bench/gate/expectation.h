@@ -26,7 +26,7 @@ static inline const struct expectation *expectation_at(const GArray *expectation
     return &g_array_index(expectations, struct expectation, index);
 }
 
-/* An array of them, which lasts as long as the scenario. A line about a policy that --policy has
+/* An array of them, which the scenario owns. A line about a policy that --policy has
  * set aside is left out, with a warning. */
 GArray *expectations_read(const struct scenario *scenario, GError **error);
 

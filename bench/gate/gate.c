@@ -89,16 +89,16 @@ static bool run(struct gate *gate, const struct gate_options *options, GError **
     if (baseline && !options->seeds_are_given)
         spec.seeds = (struct seeds){run_at(baseline->runs, 0)->seed, run_set_seeds(baseline)};
 
-    struct run_set *set = *error ? NULL : run_set_replay(&spec, error);
-
-    if (!set)
+    gate->study = *error ? NULL : study_replay(&spec, error);
+    if (!gate->study)
         return false;
-    gate->study = study_of(gate->scenario);
-    g_ptr_array_add(gate->study->sets, set);
+    arena_own(options->arena, gate->study, (GDestroyNotify)study_destroy);
+
+    const struct run_set *set = gate->study->sets->pdata[0];
+
     if (mean_of(set, 0, "pods.submitted") == 0)
         return INPUT_FAIL(error, ((struct location){gate->path, 0}),
                           "no pod is submitted, so there is nothing to check");
-    results_warn(set->runs, gate->study->warnings);
     evaluate_lines(gate, set);
     list_unserved(gate, baseline, set);
     return expectations_verify(gate->expectations, set, error) &&
@@ -108,36 +108,19 @@ static bool run(struct gate *gate, const struct gate_options *options, GError **
 struct gate *gate_run(const char *path, const char *baseline_path,
                       const struct gate_options *options, GError **error)
 {
-    struct gate *gate = g_new(struct gate, 1);
+    struct arena *arena = options->arena;
+    struct gate *gate = ARENA_NEW(arena, struct gate, 1);
 
     *gate = (struct gate){.path = path,
-                          .baseline_path = g_strdup(baseline_path),
+                          .baseline_path = arena_text(arena, baseline_path),
                           .updates_baseline = options->updates_baseline,
                           .scenario = scenario_load(path, &options->scenario, error),
-                          .unserved = g_ptr_array_new_with_free_func(g_free),
-                          .lines = g_array_new(false, false, sizeof(struct checked_line)),
-                          .movements = g_array_new(false, false, sizeof(struct movement))};
+                          .unserved = arena_list(arena, g_free),
+                          .lines = arena_array(arena, sizeof(struct checked_line)),
+                          .movements = arena_array(arena, sizeof(struct movement))};
+    arena_own(arena, gate->scenario, (GDestroyNotify)scenario_destroy);
     gate->expectations = gate->scenario ? expectations_read(gate->scenario, error) : NULL;
-    if (gate->expectations && run(gate, options, error))
-        return gate;
-    gate_destroy(gate);
-    return NULL;
-}
-
-void gate_destroy(void *gate)
-{
-    struct gate *own = gate;
-
-    if (!own)
-        return;
-    g_array_unref(own->movements);
-    g_array_unref(own->lines);
-    g_ptr_array_unref(own->unserved);
-    g_clear_pointer(&own->expectations, g_array_unref);
-    study_destroy(own->study);
-    scenario_destroy(own->scenario);
-    g_free(own->baseline_path);
-    g_free(own);
+    return gate->expectations && run(gate, options, error) ? gate : NULL;
 }
 
 bool gate_passes(const struct gate *gate)

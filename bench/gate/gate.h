@@ -13,6 +13,7 @@ struct gate_options {
     char **tolerances;
     bool updates_baseline;
     struct workers *workers;
+    struct arena *arena; /* Owns the gates. */
 };
 
 struct checked_line {
@@ -23,7 +24,7 @@ struct checked_line {
 
 struct gate {
     const char *path;
-    char *baseline_path; /* Or NULL. */
+    const char *baseline_path; /* Or NULL. */
     bool was_compared;
     bool updates_baseline; /* Then a movement is no failure. */
     struct scenario *scenario;
@@ -39,10 +40,8 @@ struct gate {
 /* `baseline_path` may be NULL. Having nothing to check is an error. */
 struct gate *gate_run(const char *path, const char *baseline_path,
                       const struct gate_options *options, GError **error);
-void gate_destroy(void *gate); /* Accepts NULL. */
 
 bool gate_passes(const struct gate *gate);
-
 bool gates_pass(const GPtrArray *gates);
 
 #endif

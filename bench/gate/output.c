@@ -55,26 +55,26 @@ static void write_movements(struct page *page, const struct gate *gate)
     for (enum movement_kind kind = 0; kind < G_N_ELEMENTS(movement_names); kind++) {
         guint count = 0;
 
-        for (guint i = 0; i < 2 * gate->movements->len; i++) {
-            const struct movement *movement = movement_at(gate, i % gate->movements->len);
+        for (int has_key = 0; has_key < 2; has_key++) {
+            for (guint i = 0; i < gate->movements->len; i++) {
+                const struct movement *movement = movement_at(gate, i);
 
-            if (movement->kind == kind && !movement->figure.key == (i < gate->movements->len) &&
-                ++count <= MOST_ROWS_OF_A_KIND)
-                add_movement(table, movement);
+                if (movement->kind == kind && (movement->figure.key != NULL) == has_key &&
+                    ++count <= MOST_ROWS_OF_A_KIND)
+                    add_movement(table, movement);
+            }
         }
         if (count > MOST_ROWS_OF_A_KIND)
             text_table_row(table, KEYS(movement_names[kind], "",
-                                       phrase_printf("and %u more, which --json lists",
-                                                     count - MOST_ROWS_OF_A_KIND)
-                                           .text));
+                                       FORMATTED("and %u more, which --json lists",
+                                                 count - MOST_ROWS_OF_A_KIND)));
     }
     page_table(page, table);
 }
 
 static void write_gate(struct page *page, const struct gate *gate)
 {
-    page_heading(
-        page, phrase_printf("%s %s", gate_passes(gate) ? "PASS" : "FAIL", SHOWN(gate->path)).text);
+    page_heading(page, FORMATTED("%s %s", gate_passes(gate) ? "PASS" : "FAIL", SHOWN(gate->path)));
     if (gate->lines->len) {
         struct text_table *table = text_table_create(4);
 
@@ -119,9 +119,8 @@ char *gates_page(const GPtrArray *gates, enum page_format format)
     struct phrase verdict = phrase_printf(
         "%s: %u of %s met%s%s", gates_pass(gates) ? "Passed" : "Failed", lines - missed,
         COUNTED(lines, "expectation"),
-        has_baseline
-            ? phrase_printf("; %s worse than the baseline", COUNTED(regressions, "figure")).text
-            : "",
+        has_baseline ? FORMATTED("; %s worse than the baseline", COUNTED(regressions, "figure"))
+                     : "",
         has_unserved ? "; not every pod is served" : "");
 
     /* A page is read from its top, and a terminal from its bottom. */
@@ -173,8 +172,7 @@ static void add_baseline_case(struct suite *suite, const struct gate *gate, cons
                                    phrase_amount(unit, movement->before).text,
                                    phrase_amount(unit, movement->now).text);
     }
-    add_case(suite, gate, phrase_printf("%s: no worse than the baseline", SHOWN(policy)).text,
-             failure->str);
+    add_case(suite, gate, FORMATTED("%s: no worse than the baseline", SHOWN(policy)), failure->str);
 }
 
 static void add_suite(struct suite *all, const struct gate *gate)
@@ -186,16 +184,13 @@ static void add_suite(struct suite *all, const struct gate *gate)
     for (guint i = 0; i < gate->lines->len; i++) {
         const struct checked_line *line = line_at(gate, i);
 
-        add_case(&suite, gate,
-                 phrase_printf("%s: %s", SHOWN(line->policy), line->expectation->text).text,
-                 line->evaluation.met
-                     ? ""
-                     : phrase_printf("expected %s; found %s", line->expectation->text,
-                                     line->evaluation.found.text)
-                           .text);
+        add_case(&suite, gate, FORMATTED("%s: %s", SHOWN(line->policy), line->expectation->text),
+                 line->evaluation.met ? ""
+                                      : FORMATTED("expected %s; found %s", line->expectation->text,
+                                                  line->evaluation.found.text));
     }
     for (guint i = 0; i < gate->unserved->len; i++)
-        add_case(&suite, gate, phrase_printf("every pod is served (%u)", i + 1).text,
+        add_case(&suite, gate, FORMATTED("every pod is served (%u)", i + 1),
                  gate->unserved->pdata[i]);
     for (guint policy = 0; gate->was_compared && !gate->updates_baseline && policy < set->policies;
          policy++)

@@ -62,13 +62,15 @@ static bool apply(GArray *tolerances, struct field field, GError **error)
                                 SHOWN(field.name)));
 }
 
+/* 0 for "all", 1 for a group of figures, and 2 for one figure. */
+static int narrowness(const struct field *field)
+{
+    return !g_str_equal(field->name, ALL) + (strchr(field->name, '.') != NULL);
+}
+
 static int wider_first(const void *a, const void *b)
 {
-    const char *first = ((const struct field *)a)->name;
-    const char *second = ((const struct field *)b)->name;
-
-    return !g_str_equal(first, ALL) + !!strchr(first, '.') - !g_str_equal(second, ALL) -
-           !!strchr(second, '.');
+    return narrowness(a) - narrowness(b);
 }
 
 static bool apply_all(GArray *tolerances, GArray *fields, GError **error)

@@ -11,8 +11,13 @@ void stop_on(const GError *error)
     }
 }
 
-bool print_target(const char *what, bool met)
+bool print_target(bool met, const char *format, ...)
 {
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *what = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
     printf("%-6s %s\n", met ? "met" : "MISSED", what);
     return met;
 }

@@ -27,10 +27,8 @@ static struct phrase phrase_counts(const struct plan_spec *spec, struct counts c
 static struct phrase phrase_growth_and_spares(const struct answer *answer)
 {
     return phrase_printf(
-        "%s%s",
-        answer->trials->growth ? phrase_printf(" at growth %g", *answer->trials->growth).text : "",
-        answer->spare ? phrase_printf(" with %s down", COUNTED((guint64)answer->spare, "node")).text
-                      : "");
+        "%s%s", answer->trials->growth ? FORMATTED(" at growth %g", *answer->trials->growth) : "",
+        answer->spare ? FORMATTED(" with %s down", COUNTED((guint64)answer->spare, "node")) : "");
 }
 
 static char *join_misses(const struct trial *trial)
@@ -206,7 +204,7 @@ void count_plan_describe(const struct plan *plan, struct page *page)
     write_conclusion(count_plan, page);
     page_paragraph(page, "The target%s: %s",
                    plan->spec->seeds.count > 1
-                       ? phrase_printf(", for each of %u seeds", plan->spec->seeds.count).text
+                       ? FORMATTED(", for each of %u seeds", plan->spec->seeds.count)
                        : "",
                    target->str);
     write_table(count_plan, page);
@@ -225,8 +223,7 @@ void count_plan_describe(const struct plan *plan, struct page *page)
                     value_path(plan->spec->scenario->tree, "plan max")
                 ? " that the plan allows"
                 : "",
-            radius ? phrase_printf(" within %s of an answer", COUNTED((guint64)radius, "node")).text
-                   : "");
+            radius ? FORMATTED(" within %s of an answer", COUNTED((guint64)radius, "node")) : "");
 }
 
 /* Trials far from the answer are left out, or they would flatten the curve near it. */
@@ -297,10 +294,9 @@ static void draw_curve(const struct count_plan *count_plan, const double *growth
         }
     }
     report_add_chart(report, name,
-                     phrase_printf("Waits%s%s against nodes%s", whose.text,
-                                   cluster_price(count_plan->headline) > 0 ? " and price" : "",
-                                   growth ? phrase_printf(", at growth %g", *growth).text : "")
-                         .text,
+                     FORMATTED("Waits%s%s against nodes%s", whose.text,
+                               cluster_price(count_plan->headline) > 0 ? " and price" : "",
+                               growth ? FORMATTED(", at growth %g", *growth) : ""),
                      chart);
 }
 
@@ -313,7 +309,7 @@ void count_plan_draw(const struct plan *plan, struct report *report)
     for (guint i = 0; i < growths * spec->group_count; i++)
         draw_curve((const struct count_plan *)plan,
                    spec->growths->len ? &g_array_index(spec->growths, double, i % growths) : NULL,
-                   i / growths, phrase_printf("nodes-%u", i + 1).text, report);
+                   i / growths, FORMATTED("nodes-%u", i + 1), report);
 }
 
 static void json_counts(yajl_gen json, const struct plan_spec *spec, struct counts counts)

@@ -8,16 +8,6 @@ const char *answer_policy(const struct answer *answer)
     return g_intern_string(policy_at(answer->trials->spec->scenario, answer->trials->policy)->name);
 }
 
-static void destroy(struct plan *plan)
-{
-    struct count_plan *count_plan = (struct count_plan *)plan;
-
-    study_destroy(plan->study);
-    g_array_unref(count_plan->answers);
-    g_ptr_array_unref(count_plan->trials);
-    g_free(count_plan);
-}
-
 static bool has_target(const struct plan_spec *spec, guint policy)
 {
     const char *name = g_intern_string(policy_at(spec->scenario, policy)->name);
@@ -103,7 +93,8 @@ static void conclude(struct count_plan *count_plan)
 {
     const struct plan_spec *spec = count_plan->plan.spec;
 
-    count_plan->plan.study = study_of(spec->scenario);
+    count_plan->plan.study =
+        arena_own(spec->arena, study_of(spec->scenario), (GDestroyNotify)study_destroy);
     warn_of_missing_prices(spec, count_plan->plan.study->warnings);
     count_plan->headline = answer_at(count_plan, 0);
     for (guint i = 0; i < count_plan->answers->len; i++) {
@@ -128,16 +119,15 @@ struct plan *plan_counts(const struct plan_spec *spec, GError **error)
     if (!pods)
         return NULL;
 
-    struct count_plan *count_plan = g_new(struct count_plan, 1);
+    struct count_plan *count_plan = ARENA_NEW(spec->arena, struct count_plan, 1);
 
     *count_plan =
         (struct count_plan){.plan = {.spec = spec,
                                      .describe = count_plan_describe,
                                      .draw = count_plan_draw,
-                                     .write_json = count_plan_write_json,
-                                     .destroy = destroy},
-                            .trials = g_ptr_array_new_with_free_func(trials_destroy),
-                            .answers = g_array_new(false, true, sizeof(struct answer)),
+                                     .write_json = count_plan_write_json},
+                            .trials = arena_list(spec->arena, trials_destroy),
+                            .answers = arena_array(spec->arena, sizeof(struct answer)),
                             .cheap_trials = plan_spec_cheap_trials(spec, 2 * (size_t)pods->len)};
     for (guint growth = 0; growth < MAX(spec->growths->len, 1); growth++)
         for (guint policy = 0; policy < spec->scenario->policies->len; policy++)
@@ -148,10 +138,8 @@ struct plan *plan_counts(const struct plan_spec *spec, GError **error)
                                                   ? &g_array_index(spec->growths, double, growth)
                                                   : NULL));
     g_array_set_size(count_plan->answers, count_plan->trials->len * spec->spares->len);
-    if (!workers_for(spec->workers, count_plan->trials->len, search, count_plan, error)) {
-        destroy(&count_plan->plan);
+    if (!workers_for(spec->workers, count_plan->trials->len, search, count_plan, error))
         return NULL;
-    }
     conclude(count_plan);
     return &count_plan->plan;
 }

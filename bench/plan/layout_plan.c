@@ -75,8 +75,8 @@ static struct run_set *run_portion(const struct layout_plan *plan, const char *m
     struct value *settings = settings_with(spec, mig, arena);
 
     if (portion == HELD_OUT)
-        settings_add(settings, "warmup",
-                     phrase_printf("%" G_GINT64_FORMAT "ms", plan->split_ms).text, arena);
+        settings_add(settings, "warmup", FORMATTED("%" G_GINT64_FORMAT "ms", plan->split_ms),
+                     arena);
 
     g_autoptr(Scenario) scenario = scenario_vary(spec->scenario, settings, error);
     struct run_set *set =
@@ -165,7 +165,8 @@ static bool search(struct layout_plan *plan, unsigned batch, GError **error)
             if (is_better(&g_array_index(candidates, struct candidate, i), &best))
                 best = g_array_index(candidates, struct candidate, i);
     }
-    plan->best = g_bytes_ref(best.layout);
+    plan->best =
+        arena_own(plan->plan.spec->arena, g_bytes_ref(best.layout), (GDestroyNotify)g_bytes_unref);
     plan->tried = g_hash_table_size(tried);
     return true;
 }
@@ -184,6 +185,17 @@ static bool run_alternative(void *data, size_t item, GError **error)
                                                                                 : NULL,
                                                        portion, ALL_POLICIES, error);
     return !*error;
+}
+
+static bool run_alternatives(struct layout_plan *plan, GError **error)
+{
+    const struct plan_spec *spec = plan->plan.spec;
+    size_t count = (size_t)ALTERNATIVES * PORTIONS;
+    bool done = workers_for(spec->workers, count, run_alternative, plan, error);
+
+    for (size_t i = 0; i < count; i++)
+        arena_own(spec->arena, plan->sets[i / PORTIONS][i % PORTIONS], run_set_destroy);
+    return done;
 }
 
 static void add_misses(struct layout_plan *plan, enum portion portion)
@@ -218,6 +230,7 @@ static void conclude(struct layout_plan *plan)
     struct study *study = plan->plan.study = study_of(plan->plan.spec->scenario);
     g_autofree char *planned = layout_yaml(plan->layouts, plan->best);
 
+    arena_own(plan->plan.spec->arena, study, (GDestroyNotify)study_destroy);
     for (enum alternative alternative = 0; alternative < ALTERNATIVES; alternative++) {
         const struct run_set *set = plan->sets[alternative][WHOLE];
         struct value *label = value_create(study->arena, VALUE_MAP, "point", (struct location){0});
@@ -285,7 +298,7 @@ static struct phrase phrase_outcome(const struct layout_plan *plan, enum alterna
     const char *reason = why_waits_mislead(set, plan->policy);
 
     return phrase_printf("%s%s", phrase_figure(set, plan->policy, figure).text,
-                         reason ? phrase_printf(" (but %s)", reason).text : "");
+                         reason ? FORMATTED(" (but %s)", reason) : "");
 }
 
 static void write_table(const struct layout_plan *plan, struct page *page)
@@ -330,12 +343,12 @@ static void layout_plan_describe(const struct plan *base, struct page *page)
                                         : "");
 
     page_lead(page, conclusion);
-    page_paragraph(page, "It is the best of %s replayed with %s. Pending times:",
-                   COUNTED(plan->tried, "layout"),
-                   plan->split_ms ? phrase_printf("the pods of the first %s",
-                                                  phrase_time((double)plan->split_ms / 1000).text)
-                                        .text
-                                  : "all pods");
+    page_paragraph(
+        page,
+        "It is the best of %s replayed with %s. Pending times:", COUNTED(plan->tried, "layout"),
+        plan->split_ms
+            ? FORMATTED("the pods of the first %s", phrase_time((double)plan->split_ms / 1000).text)
+            : "all pods");
     write_table(plan, page);
     if (plan->misses->len)
         page_paragraph(page, "What it misses:");
@@ -365,7 +378,7 @@ static void layout_plan_draw(const struct plan *base, struct report *report)
                 chart_add_estimate(chart, run_set_policy(set, policy), alternative,
                                    estimate_of(set, policy, figure), 0);
         }
-        report_add_chart(report, phrase_printf("layouts-%s", metric_name(figure.metric)).text,
+        report_add_chart(report, FORMATTED("layouts-%s", metric_name(figure.metric)),
                          figure_title(figure).text, chart);
     }
 }
@@ -404,19 +417,6 @@ static void layout_plan_write_json(yajl_gen json, const void *base)
     json_close_map(json);
 }
 
-static void destroy(struct plan *base)
-{
-    struct layout_plan *plan = (struct layout_plan *)base;
-
-    study_destroy(base->study);
-    for (size_t i = 0; i < (size_t)ALTERNATIVES * PORTIONS; i++)
-        run_set_destroy(plan->sets[i / PORTIONS][i % PORTIONS]);
-    g_clear_pointer(&plan->best, g_bytes_unref);
-    g_ptr_array_unref(plan->misses);
-    layouts_destroy(plan->layouts);
-    g_free(plan);
-}
-
 struct plan *plan_layout(const struct plan_spec *spec, GError **error)
 {
     const struct scenario *scenario = spec->scenario;
@@ -425,16 +425,15 @@ struct plan *plan_layout(const struct plan_spec *spec, GError **error)
     if (!pods)
         return NULL;
 
-    struct layout_plan *plan = g_new(struct layout_plan, 1);
+    struct layout_plan *plan = ARENA_NEW(spec->arena, struct layout_plan, 1);
 
     *plan = (struct layout_plan){.plan = {.spec = spec,
                                           .describe = layout_plan_describe,
                                           .draw = layout_plan_draw,
-                                          .write_json = layout_plan_write_json,
-                                          .destroy = destroy},
+                                          .write_json = layout_plan_write_json},
                                  .policy = policy_or_first(scenario, "best-fit"),
                                  .split_ms = common_split(spec, pods),
-                                 .misses = g_ptr_array_new_with_free_func(g_free)};
+                                 .misses = arena_list(spec->arena, g_free)};
     plan->layouts = layouts_create(
         scenario->loader, spec->groups->group, pods,
         plan->split_ms ? plan->split_ms
@@ -442,12 +441,9 @@ struct plan *plan_layout(const struct plan_spec *spec, GError **error)
         value_path(scenario->tree, "plan layout")->at, error);
     if (!plan->layouts ||
         !search(plan, MAX(LEAST_BATCH, plan_spec_cheap_trials(spec, pods->len)), error) ||
-        !workers_for(spec->workers, (size_t)ALTERNATIVES * PORTIONS, run_alternative, plan,
-                     error) ||
-        !expectations_verify(spec->expectations, plan->sets[PLANNED][WHOLE], error)) {
-        destroy(&plan->plan);
+        !run_alternatives(plan, error) ||
+        !expectations_verify(spec->expectations, plan->sets[PLANNED][WHOLE], error))
         return NULL;
-    }
     conclude(plan);
     return &plan->plan;
 }

@@ -10,7 +10,7 @@
 #define MOST_NEIGHBOURS 50000
 
 struct change {
-    int64_t at_ms;
+    int64_t at_ms; /* First, for compare_int64(). */
     double devices;
 };
 
@@ -75,23 +75,15 @@ static void add_pod(const struct pod *pod, const struct mig_request_spec *reques
     }
 }
 
-static int by_time(const void *a, const void *b)
+static const double *tabulate(const struct demand *demand, guint most, guint node_count,
+                              struct arena *arena)
 {
-    int64_t first = ((const struct change *)a)->at_ms;
-    int64_t second = ((const struct change *)b)->at_ms;
-
-    return (first > second) - (first < second);
-}
-
-static GArray *tabulate(const struct demand *demand, guint most, guint node_count)
-{
-    GArray *table = g_array_set_size(g_array_new(false, true, sizeof(double)), most + 1);
-    double *shortfalls = (void *)table->data;
+    double *shortfalls = ARENA_NEW(arena, double, most + 1);
     const struct change *changes = (const void *)demand->changes->data;
     double held = 0;
     double peak = 0;
 
-    g_array_sort(demand->changes, by_time);
+    g_array_sort(demand->changes, compare_int64);
     for (guint i = 0; i + 1 < demand->changes->len; i++) {
         held += changes[i].devices;
         peak = fmax(peak, held);
@@ -106,16 +98,16 @@ static GArray *tabulate(const struct demand *demand, guint most, guint node_coun
     /* Between layouts that lack nothing, prefer the one with more headroom. */
     for (guint devices = 0; devices <= most; devices++)
         shortfalls[devices] += pow(peak / ((double)devices * node_count + 1), 2) / 1000;
-    return table;
+    return shortfalls;
 }
 
-/* For each profile that the pods before `before_ms` want of such nodes, set `out` to an array of
- * double: the device seconds that they would lack, by the devices that one node has. The shortfall
- * is very large where some pod could never fit, and falls with every device. */
-static void device_shortfalls(const struct shapes *shapes, const GArray *pods, int64_t before_ms,
-                              const struct mig_node_spec *node, guint node_count,
-                              GArray *out[MIG_WHOLE_GPU + 1])
+/* For each profile that the pods before `before_ms` want, find the device seconds that they would
+ * lack. The shortfall is very large where some pod could never fit, and falls with every device. */
+static void find_shortfalls(struct layouts *layouts, struct loader *loader, const GArray *pods,
+                            int64_t before_ms)
 {
+    const struct shapes *shapes = loader->shapes;
+    const struct mig_node_spec *node = layouts->node;
     struct demand demands[MIG_WHOLE_GPU + 1] = {0};
 
     for (guint i = 0; i < pods->len && pod_at(pods, i)->arrival_ms < before_ms; i++)
@@ -125,7 +117,8 @@ static void device_shortfalls(const struct shapes *shapes, const GArray *pods, i
     for (size_t profile = 0; profile <= MIG_WHOLE_GPU; profile++) {
         if (!demands[profile].changes)
             continue;
-        out[profile] = tabulate(&demands[profile], node->gpu_count * MIG_MAX_SLICES, node_count);
+        layouts->shortfalls[profile] = tabulate(&demands[profile], node->gpu_count * MIG_MAX_SLICES,
+                                                layouts->node_count, loader->arena);
         g_array_unref(demands[profile].changes);
         g_array_unref(demands[profile].sizes);
     }
@@ -197,17 +190,14 @@ struct layouts *layouts_create(struct loader *loader, const struct node_group *g
                                const GArray *pods, int64_t before_ms, struct location at,
                                GError **error)
 {
-    struct layouts *layouts = g_new0(struct layouts, 1);
+    struct layouts *layouts = ARENA_NEW(loader->arena, struct layouts, 1);
     struct mig_geometry *geometry = NULL;
 
-    layouts->choices = g_array_new(false, false, sizeof(struct gpu_layout));
-    if (!find_node(loader, group, at, layouts, error)) {
-        layouts_destroy(layouts);
+    layouts->choices = arena_array(loader->arena, sizeof(struct gpu_layout));
+    if (!find_node(loader, group, at, layouts, error))
         return NULL;
-    }
     if (mig_geometry_create(layouts->node->model, &geometry) == MIG_OK) {
-        device_shortfalls(loader->shapes, pods, before_ms, layouts->node, layouts->node_count,
-                          layouts->shortfalls);
+        find_shortfalls(layouts, loader, pods, before_ms);
         list_choices(layouts, geometry, (struct gpu_layout){0}, 0);
         mig_geometry_destroy(geometry);
     }
@@ -219,18 +209,7 @@ struct layouts *layouts_create(struct loader *loader, const struct node_group *g
         error, at,
         "no pod asks for a GPU, or a MIG profile of %s, so one layout is as good as another",
         SHOWN(layouts->node->model->name));
-    layouts_destroy(layouts);
     return NULL;
-}
-
-void layouts_destroy(struct layouts *layouts)
-{
-    if (!layouts)
-        return;
-    for (size_t i = 0; i < G_N_ELEMENTS(layouts->shortfalls); i++)
-        g_clear_pointer(&layouts->shortfalls[i], g_array_unref);
-    g_array_unref(layouts->choices);
-    g_free(layouts);
 }
 
 static const struct gpu_layout *choice_at(const struct layouts *layouts, guint index)
@@ -249,7 +228,7 @@ double layout_guess(const struct layouts *layouts, GBytes *layout)
             devices[profile] += gpus[choice] * choice_at(layouts, choice)->devices[profile];
     for (unsigned profile = 0; profile <= MIG_WHOLE_GPU; profile++)
         if (layouts->shortfalls[profile])
-            shortfall += g_array_index(layouts->shortfalls[profile], double, devices[profile]);
+            shortfall += layouts->shortfalls[profile][devices[profile]];
     return shortfall;
 }
 

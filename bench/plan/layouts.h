@@ -16,14 +16,14 @@ struct layouts {
     const struct mig_node_spec *node;
     guint node_count;
     GArray *choices; /* Of struct gpu_layout. None has room for another device that pods want. */
-    GArray *shortfalls[MIG_WHOLE_GPU + 1]; /* Of double, by devices on a node; NULL if unwanted. */
+    const double *shortfalls[MIG_WHOLE_GPU + 1]; /* By devices on a node; NULL if unwanted. */
 };
 
-/* For the pods that arrive before `before_ms`. Errors are said to be at `at`. */
+/* For the pods that arrive before `before_ms`. Errors are said to be at `at`. The loader owns the
+ * result. */
 struct layouts *layouts_create(struct loader *loader, const struct node_group *group,
                                const GArray *pods, int64_t before_ms, struct location at,
                                GError **error);
-void layouts_destroy(struct layouts *layouts); /* Accepts NULL. */
 
 /* Roughly the device time that pods would lack if each started on arrival. Lower is better. */
 double layout_guess(const struct layouts *layouts, GBytes *layout);

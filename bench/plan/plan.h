@@ -15,9 +15,9 @@ struct plan {
     void (*describe)(const struct plan *plan, struct page *page);
     void (*draw)(const struct plan *plan, struct report *report);
     void (*write_json)(yajl_gen json, const void *plan);
-    void (*destroy)(struct plan *plan);
 };
 
+/* The spec's arena owns the plan. */
 struct plan *plan_counts(const struct plan_spec *spec, GError **error);
 struct plan *plan_layout(const struct plan_spec *spec, GError **error);
 

@@ -28,23 +28,15 @@ static void destroy_entry(void *data)
     g_free(entry);
 }
 
-struct scenario_cache *scenario_cache_create(const struct scenario *base)
+struct scenario_cache *scenario_cache_create(const struct scenario *base, struct arena *owner)
 {
-    struct scenario_cache *cache = g_new0(struct scenario_cache, 1);
+    struct scenario_cache *cache = ARENA_MAKE(owner, struct scenario_cache, .base = base);
 
-    cache->base = base;
-    cache->by_settings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, destroy_entry);
+    cache->by_settings = arena_own_table(
+        owner, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, destroy_entry));
     g_mutex_init(&cache->lock);
+    arena_own(owner, &cache->lock, (GDestroyNotify)g_mutex_clear);
     return cache;
-}
-
-void scenario_cache_destroy(struct scenario_cache *cache)
-{
-    if (!cache)
-        return;
-    g_hash_table_unref(cache->by_settings);
-    g_mutex_clear(&cache->lock);
-    g_free(cache);
 }
 
 static struct entry *find_entry(struct scenario_cache *cache, const struct value *settings)

@@ -4,8 +4,7 @@
 
 #include "sim/scenario/scenario.h"
 
-struct scenario_cache *scenario_cache_create(const struct scenario *base);
-void scenario_cache_destroy(struct scenario_cache *cache); /* Accepts NULL. */
+struct scenario_cache *scenario_cache_create(const struct scenario *base, struct arena *owner);
 
 /* As scenario_vary(). If the scenario is not kept, `*owned` is set to it for the caller to free. */
 const struct scenario *scenario_cache_get(struct scenario_cache *cache,

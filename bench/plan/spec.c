@@ -116,9 +116,9 @@ bool plan_spec_read(struct plan_spec *spec, GError **error)
     const struct value *plan = value_get(tree, "plan");
     const struct value *layout = value_get(plan, "layout");
 
-    spec->cache = scenario_cache_create(spec->scenario);
-    spec->growths = g_array_new(false, false, sizeof(double));
-    spec->spares = g_array_new(false, false, sizeof(int64_t));
+    spec->cache = scenario_cache_create(spec->scenario, spec->arena);
+    spec->growths = arena_array(spec->arena, sizeof(double));
+    spec->spares = arena_array(spec->arena, sizeof(int64_t));
     spec->expectations = expectations_read(spec->scenario, error);
     spec->seeks_layout = layout != NULL;
     spec->training_share = 0.5;
@@ -147,14 +147,6 @@ bool plan_spec_read(struct plan_spec *spec, GError **error)
                                                   "\"expect: ['pending_seconds.p95 <= 5m']\"")) &&
            read_groups(spec, value_get(plan, "vary"), error) && read_bounds(spec, plan, error) &&
            read_growths_and_spares(spec, plan, error);
-}
-
-void plan_spec_clear(struct plan_spec *spec)
-{
-    scenario_cache_destroy(spec->cache);
-    g_clear_pointer(&spec->expectations, g_array_unref);
-    g_clear_pointer(&spec->growths, g_array_unref);
-    g_clear_pointer(&spec->spares, g_array_unref);
 }
 
 unsigned plan_spec_cheap_trials(const struct plan_spec *spec, size_t pods)

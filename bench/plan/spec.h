@@ -21,6 +21,7 @@ struct plan_spec {
     const struct scenario *scenario;
     struct seeds seeds;
     struct workers *workers;
+    struct arena *arena; /* Owns the rest of the spec, and the plan. Not for the workers to use. */
     struct scenario_cache *cache;
     GArray *expectations;
     struct varied_group groups[MOST_VARIED];
@@ -35,15 +36,10 @@ struct plan_spec {
     void *data;
 };
 
-/* The caller sets the scenario, seeds, workers and progress, and this reads the rest. Clear the
- * spec even after a failure. */
+/* The caller sets the scenario, seeds, workers, arena and progress, and this reads the rest. */
 bool plan_spec_read(struct plan_spec *spec, GError **error);
-void plan_spec_clear(struct plan_spec *spec);
 
 /* How many trials of one policy take about a second together. */
 unsigned plan_spec_cheap_trials(const struct plan_spec *spec, size_t pods);
-
-typedef struct plan_spec PlanSpec;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlanSpec, plan_spec_clear)
 
 #endif

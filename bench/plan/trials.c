@@ -151,7 +151,7 @@ const struct trial *trial_at(struct trials *trials, struct counts counts)
     for (unsigned i = 0; i < trials->spec->group_count; i++)
         settings_add(trial->settings,
                      arena_printf(trials->arena, "%s.count", trials->spec->groups[i].path),
-                     phrase_printf("%" G_GINT64_FORMAT, counts.of[i]).text, trials->arena);
+                     FORMATTED("%" G_GINT64_FORMAT, counts.of[i]), trials->arena);
     if (trials->growth)
         settings_add(trial->settings, "growth", phrase_exact(*trials->growth).text, trials->arena);
     g_ptr_array_add(trials->all, trial);

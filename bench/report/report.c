@@ -8,22 +8,12 @@
 #define WIDEST_PLAIN_SPREAD 30
 
 struct drawing {
-    char *name;
-    char *caption;
-    char *script;
+    const char *name;
+    const char *caption;
+    const char *script;
     size_t place;
     char *svg;
 };
-
-static void clear_drawing(void *data)
-{
-    struct drawing *drawing = data;
-
-    g_free(drawing->name);
-    g_free(drawing->caption);
-    g_free(drawing->script);
-    g_free(drawing->svg);
-}
 
 static void add_policies(GPtrArray *policies, const struct run_set *set)
 {
@@ -34,38 +24,23 @@ static void add_policies(GPtrArray *policies, const struct run_set *set)
 
 struct report *report_begin(const struct study *study)
 {
-    struct report *report = g_new(struct report, 1);
+    struct report *report = ARENA_NEW(study->arena, struct report, 1);
 
     *report = (struct report){.study = study,
                               .page = page_create(PAGE_HTML, study->name),
-                              .policies = g_ptr_array_new(),
-                              .names = g_ptr_array_new_with_free_func(g_free),
-                              .texts = g_ptr_array_new_with_free_func(g_free),
-                              .drawings = g_array_new(false, false, sizeof(struct drawing))};
-    g_array_set_clear_func(report->drawings, clear_drawing);
+                              .policies = arena_pointers(study->arena),
+                              .names = arena_list(study->arena, g_free),
+                              .texts = arena_list(study->arena, g_free),
+                              .drawings = arena_array(study->arena, sizeof(struct drawing))};
     add_policies(report->policies, study->detailed);
     for (guint i = 0; i < study->sets->len; i++)
         add_policies(report->policies, study->sets->pdata[i]);
     report_add_file(report, "result.csv", study_runs_csv(study));
     FOR_EACH_BREAKDOWN(breakdown)
-        report_add_file(report, phrase_printf("%s.csv", breakdown_names[breakdown]).text,
+        report_add_file(report, FORMATTED("%s.csv", breakdown_names[breakdown]),
                         study_breakdown_csv(study, breakdown));
     report_add_file(report, "summary.csv", study_summary_csv(study));
     return report;
-}
-
-void report_destroy(struct report *report)
-{
-    if (!report)
-        return;
-    if (report->page)
-        g_free(page_finish(report->page));
-    g_ptr_array_unref(report->policies);
-    g_ptr_array_unref(report->names);
-    g_ptr_array_unref(report->texts);
-    g_array_unref(report->drawings);
-    g_clear_error(&report->plot_error);
-    g_free(report);
 }
 
 void report_add_file(struct report *report, const char *name, char *text)
@@ -117,24 +92,25 @@ static void choose_scale_of_waits(struct chart *chart)
                      : most > 4 * 3600                                               ? SCALE_HOURS
                      : most > 4 * 60                                                 ? SCALE_MINUTES
                                                                                      : SCALE_PLAIN;
-    chart->y.title =
-        g_intern_string(phrase_printf("%s (%s)", chart->y.title, units[chart->y.scale]).text);
+    chart->y.title = g_intern_string(FORMATTED("%s (%s)", chart->y.title, units[chart->y.scale]));
 }
 
 void report_add_chart(struct report *report, const char *name, const char *caption,
                       struct chart *chart)
 {
+    struct arena *arena = report->study->arena;
+
     chart->policies = report->policies;
     if (chart->unit == UNIT_SECONDS)
         choose_scale_of_waits(chart);
     if (chart->points->len || (chart->timeline && chart->timeline->gpu_count)) {
-        struct drawing drawing = {.name = g_strdup(name),
-                                  .caption = g_strdup(caption),
-                                  .script = chart_script(chart),
+        struct drawing drawing = {.name = arena_text(arena, name),
+                                  .caption = arena_text(arena, caption),
+                                  .script = arena_own(arena, chart_script(chart), g_free),
                                   .place = page_place_figure(report->page)};
 
         g_array_append_val(report->drawings, drawing);
-        report_add_file(report, phrase_printf("%s.csv", name).text, chart_csv(chart));
+        report_add_file(report, FORMATTED("%s.csv", name), chart_csv(chart));
     }
     chart_destroy(chart);
 }
@@ -149,15 +125,17 @@ static bool draw(void *drawings, size_t item, GError **error)
 
 static void add_drawings(struct report *report, struct workers *workers)
 {
-    workers_for(workers, report->drawings->len, draw, report->drawings->data, &report->plot_error);
+    g_autoptr(GError) error = NULL;
+
+    if (!workers_for(workers, report->drawings->len, draw, report->drawings->data, &error))
+        report->plot_error = arena_text(report->study->arena, error->message);
     for (guint i = report->drawings->len; i--;) {
         struct drawing *drawing = &g_array_index(report->drawings, struct drawing, i);
 
         page_fill_figure(report->page, drawing->place, drawing->name, drawing->caption,
                          drawing->svg);
         if (drawing->svg)
-            report_add_file(report, phrase_printf("%s.svg", drawing->name).text,
-                            g_steal_pointer(&drawing->svg));
+            report_add_file(report, FORMATTED("%s.svg", drawing->name), drawing->svg);
     }
 }
 
@@ -180,7 +158,7 @@ void report_finish(struct report *report, struct workers *workers)
     page_heading(report->page, "Warnings");
     page_list(report->page, report->study->warnings);
     if (report->plot_error)
-        page_paragraph(report->page, "Plots are missing: %s.", report->plot_error->message);
+        page_paragraph(report->page, "Plots are missing: %s.", report->plot_error);
     else if (!report->study->warnings->len)
         page_paragraph(report->page, "None.");
     page_heading(report->page, "Assumptions");

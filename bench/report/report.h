@@ -15,15 +15,14 @@ struct report {
     GPtrArray *policies;
     GPtrArray *names; /* Of the files, the page last. */
     GPtrArray *texts;
-    GArray *drawings;   /* The plots, which are drawn together at the end. */
-    GError *plot_error; /* Why there are no plots, or NULL. */
+    GArray *drawings;       /* The plots, which are drawn together at the end. */
+    const char *plot_error; /* Why there are no plots, or NULL. */
 };
 
 /* Call study_show_in_detail() first. Between begin and finish, a command adds its own sections to
- * the page. */
+ * the page. The study owns the report. */
 struct report *report_begin(const struct study *study);
 void report_finish(struct report *report, struct workers *workers);
-void report_destroy(struct report *report); /* Accepts NULL. */
 
 void report_add_file(struct report *report, const char *name, char *text); /* Takes the text. */
 
@@ -35,8 +34,5 @@ void report_add_chart(struct report *report, const char *name, const char *capti
 struct chart *chart_of_figure(enum chart_kind kind, struct axis x, struct figure figure);
 void chart_add_estimate(struct chart *chart, const char *policy, double x, struct estimate estimate,
                         double price);
-
-typedef struct report Report;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_destroy)
 
 #endif

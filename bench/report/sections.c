@@ -13,15 +13,14 @@ static void add_comparison(struct report *report, const struct run_set *set)
     g_autofree char *settings = settings_text(set->settings);
 
     page_heading(report->page,
-                 *settings ? phrase_printf("The policies at %s", settings).text : "The policies");
-    page_paragraph(
-        report->page, "%s%s on %s with %s. %s",
-        COUNTED((guint64)llround(mean_of(set, 0, "pods.submitted")), "pod"),
-        report->study->is_synthetic ? " (synthetic)" : "", COUNTED(first->cluster.nodes, "node"),
-        COUNTED(first->cluster.gpus, "GPU"),
-        run_set_seeds(set) > 1
-            ? phrase_printf("Means over %u seeds, with 95%% intervals.", run_set_seeds(set)).text
-            : "One seed, so there are no intervals.");
+                 *settings ? FORMATTED("The policies at %s", settings) : "The policies");
+    page_paragraph(report->page, "%s%s on %s with %s. %s",
+                   COUNTED((guint64)llround(mean_of(set, 0, "pods.submitted")), "pod"),
+                   report->study->is_synthetic ? " (synthetic)" : "",
+                   COUNTED(first->cluster.nodes, "node"), COUNTED(first->cluster.gpus, "GPU"),
+                   run_set_seeds(set) > 1
+                       ? FORMATTED("Means over %u seeds, with 95%% intervals.", run_set_seeds(set))
+                       : "One seed, so there are no intervals.");
     page_table(report->page, table_of_estimates(set));
     for (const char *const *path = headline_figures(set); *path; path++) {
         struct figure figure = figure_named(*path);
@@ -219,15 +218,15 @@ static void add_slices(struct report *report, const struct run_set *set)
         "are scattered over many bands, no GPU is left whole.%s",
         TIMELINE_STEPS,
         drawn < run_at(set->runs, 0)->cluster.gpus
-            ? phrase_printf(" These %u GPUs are evenly spaced through the cluster.", drawn).text
+            ? FORMATTED(" These %u GPUs are evenly spaced through the cluster.", drawn)
             : "");
     for (guint policy = 0; policy < set->policies; policy++) {
         struct chart *chart = chart_create(over_time(timeline_of(report, policy), CHART_SLICES));
 
         chart->timeline = timeline_of(report, policy);
         chart->y.title = "node/GPU";
-        report_add_chart(report, phrase_printf("slices-%u", policy + 1).text,
-                         run_set_policy(set, policy), chart);
+        report_add_chart(report, FORMATTED("slices-%u", policy + 1), run_set_policy(set, policy),
+                         chart);
     }
 }
 
@@ -243,7 +242,7 @@ static void add_fill_curve(struct report *report, const struct run_set *set)
         for (unsigned percent = 0; percent < run_set_at(set, policy, 0)->fill_curve->len;
              percent++) {
             double allocated =
-                mean_of(set, policy, phrase_printf("fill.allocation_percent.%u", percent).text);
+                mean_of(set, policy, FORMATTED("fill.allocation_percent.%u", percent));
             double idle = MAX(MIN(percent, 100) - allocated, 0) / 100;
 
             chart_add(chart, (struct chart_point){run_set_policy(set, policy), percent / 100.0,

@@ -31,7 +31,7 @@ struct phrase figure_title(struct figure figure)
 
 const char *cause_path(enum cause cause)
 {
-    return g_intern_string(phrase_printf("pending_by_cause.%s", cause_names[cause]).text);
+    return g_intern_string(FORMATTED("pending_by_cause.%s", cause_names[cause]));
 }
 
 void table_add_policies(struct text_table *table, const struct run_set *set)
@@ -71,8 +71,8 @@ struct text_table *table_of_differences(const struct run_set *set)
 {
     struct text_table *table = text_table_create(3);
 
-    text_table_row(table, KEYS(phrase_printf("against %s", SHOWN(run_set_policy(set, 0))).text,
-                               "figure", "verdict", "difference", "95% interval"));
+    text_table_row(table, KEYS(FORMATTED("against %s", SHOWN(run_set_policy(set, 0))), "figure",
+                               "verdict", "difference", "95% interval"));
     for (guint policy = 1; policy < set->policies; policy++) {
         for (const char *const *path = headline_figures(set); *path; path++) {
             struct figure figure = figure_named(*path);
@@ -85,13 +85,10 @@ struct text_table *table_of_differences(const struct run_set *set)
                 table,
                 KEYS(SHOWN(run_set_policy(set, policy)), figure_title(figure).text,
                      verdict_names[difference.verdict],
-                     phrase_printf("%s%s", phrase_difference(unit, difference.estimate.mean).text,
-                                   unit == UNIT_SHARE ? " points" : "")
-                         .text,
-                     phrase_printf("%s to %s",
-                                   phrase_difference(unit, difference.estimate.low).text,
-                                   phrase_difference(unit, difference.estimate.high).text)
-                         .text));
+                     FORMATTED("%s%s", phrase_difference(unit, difference.estimate.mean).text,
+                               unit == UNIT_SHARE ? " points" : ""),
+                     FORMATTED("%s to %s", phrase_difference(unit, difference.estimate.low).text,
+                               phrase_difference(unit, difference.estimate.high).text)));
         }
     }
     return table;
@@ -214,9 +211,7 @@ static void add_row(struct text_table *table, const struct run_set *set,
 
         text_table_cell(
             table, "%s%s", phrase_wait(set, policy, p95).text,
-            unserved > 1e-6
-                ? phrase_printf(" (%s not served)", phrase_mean_count(unserved).text).text
-                : "");
+            unserved > 1e-6 ? FORMATTED(" (%s not served)", phrase_mean_count(unserved).text) : "");
     }
     text_table_end_row(table);
 }

@@ -43,10 +43,10 @@ bool metric_is_price(const struct metric *metric)
 /* False if the run has no value for the figure. */
 static bool observe(struct figure figure, const struct run_result *run, double *out)
 {
-    if (!figure_get(figure, run, out))
-        return figure.key &&
-               (figure.metric->unit == UNIT_COUNT || figure.metric == TEAM_GPU_HOURS) &&
-               (*out = 0, true);
+    if (!figure_get(figure, run, out)) {
+        *out = 0; /* A key without pods has counts of 0, but no waits. */
+        return figure.key && (figure.metric->unit == UNIT_COUNT || figure.metric == TEAM_GPU_HOURS);
+    }
     if (metric_is_price(figure.metric))
         return *out > 0;
     return !metric_is_in(figure.metric, "pending_seconds") ||

@@ -8,31 +8,27 @@
 #include "traces/model/intake.h"
 #include "traces/workload/workload.h"
 
+GPtrArray *arena_list(struct arena *arena, GDestroyNotify free_item)
+{
+    return arena_own(arena, g_ptr_array_new_with_free_func(free_item),
+                     (GDestroyNotify)g_ptr_array_unref);
+}
+
 struct study *study_create(const char *name)
 {
-    struct study *study = g_new0(struct study, 1);
+    struct arena *arena = arena_create();
 
-    study->arena = arena_create();
-    study->name = arena_text(study->arena, name);
-    study->sets = g_ptr_array_new_with_free_func(run_set_destroy);
-    study->warnings = g_ptr_array_new_with_free_func(g_free);
-    study->timelines = g_array_new(false, true, sizeof(struct timeline));
-    study->assumptions = g_ptr_array_new_with_free_func(g_free);
-    study->inputs = g_ptr_array_new_with_free_func(g_free);
-    return study;
+    return ARENA_MAKE(
+        arena, struct study, .arena = arena, .name = arena_text(arena, name),
+        .sets = arena_list(arena, run_set_destroy), .warnings = arena_list(arena, g_free),
+        .timelines = arena_array(arena, sizeof(struct timeline)),
+        .assumptions = arena_list(arena, g_free), .inputs = arena_list(arena, g_free));
 }
 
 void study_destroy(struct study *study)
 {
-    if (!study)
-        return;
-    g_ptr_array_unref(study->inputs);
-    g_ptr_array_unref(study->assumptions);
-    g_array_unref(study->timelines);
-    g_ptr_array_unref(study->warnings);
-    g_ptr_array_unref(study->sets);
-    arena_destroy(study->arena);
-    g_free(study);
+    if (study)
+        arena_destroy(study->arena);
 }
 
 struct study *study_of(const struct scenario *scenario)
@@ -50,6 +46,20 @@ struct study *study_of(const struct scenario *scenario)
                        "the figures leave out the work of %s that could not be replayed",
                        COUNTED(intake->skipped_work, intake->unit));
     }
+    return study;
+}
+
+struct study *study_replay(const struct run_spec *spec, GError **error)
+{
+    struct run_set *set = run_set_replay(spec, error);
+
+    if (!set)
+        return NULL;
+
+    struct study *study = study_of(spec->scenario);
+
+    g_ptr_array_add(study->sets, set);
+    results_warn(set->runs, study->warnings);
     return study;
 }
 
@@ -92,9 +102,8 @@ static void list_assumptions(struct study *study, const struct scenario *scenari
     assume(study, is_replay && !scenario->warmup_ms,
            "The cluster starts with only the pods given, and no warm-up is left out.");
     assume(study, scenario->warmup_ms > 0,
-           phrase_printf("Pods that arrive in the first %s run, but are left out of the figures.",
-                         phrase_time((double)scenario->warmup_ms / 1000).text)
-               .text);
+           FORMATTED("Pods that arrive in the first %s run, but are left out of the figures.",
+                     phrase_time((double)scenario->warmup_ms / 1000).text));
     assume(study, value_get(scenario->tree, "resample") != NULL,
            "Each seed draws the trace's own periods again with replacement, as if they were "
            "independent.");
@@ -156,7 +165,7 @@ static char *hash_file(const char *path, GError **error)
     return *error ? NULL : g_strdup(g_checksum_get_string(checksum));
 }
 
-bool study_add_inputs(struct study *study, const struct scenario *scenario, GError **error)
+bool add_input_hashes(GPtrArray *inputs, const struct scenario *scenario, GError **error)
 {
     const GPtrArray *paths = scenario->loader->paths;
     g_autofree char *directory = g_strconcat(scenario->loader->directory, "/", NULL);
@@ -169,7 +178,7 @@ bool study_add_inputs(struct study *study, const struct scenario *scenario, GErr
         if (!hash)
             return false;
         /* Relative to the scenario's folder, so that the working directory does not matter. */
-        input_warn(study->inputs, (struct location){0}, "%s  %s", hash,
+        input_warn(inputs, (struct location){0}, "%s  %s", hash,
                    SHOWN(path + (g_str_has_prefix(path, directory) ? strlen(directory) : 0)));
     }
     return true;

@@ -27,6 +27,9 @@ void study_destroy(struct study *study); /* Accepts NULL. */
 /* Begin with a scenario's name, histories and warnings. It must outlive the study. */
 struct study *study_of(const struct scenario *scenario);
 
+/* The same with one run set, and the warnings about its runs. */
+struct study *study_replay(const struct run_spec *spec, GError **error);
+
 /* Warn if every seed replays the same pods, since the intervals then look too narrow. */
 void warn_of_fixed_workload(const struct scenario *scenario, unsigned seeds, GPtrArray *warnings);
 
@@ -36,7 +39,10 @@ bool study_show_in_detail(struct study *study, const struct run_set *set,
                           const struct scenario *scenario, struct workers *workers, GError **error);
 
 /* Add the hash of each file that a scenario read, once. */
-bool study_add_inputs(struct study *study, const struct scenario *scenario, GError **error);
+bool add_input_hashes(GPtrArray *inputs, const struct scenario *scenario, GError **error);
+
+/* An empty list that the arena owns, and that owns its items. */
+GPtrArray *arena_list(struct arena *arena, GDestroyNotify free_item);
 
 typedef struct study Study;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Study, study_destroy)

@@ -12,7 +12,7 @@ struct loop {
     GError *error;
 };
 
-static gpointer help(gpointer data);
+static gpointer work_through(gpointer data);
 
 static bool claim_thread(struct workers *workers)
 {
@@ -25,14 +25,16 @@ static bool claim_thread(struct workers *workers)
 static void start_helper(struct loop *loop)
 {
     GThread *helper =
-        claim_thread(loop->workers) ? g_thread_try_new("worker", help, loop, NULL) : NULL;
+        claim_thread(loop->workers) ? g_thread_try_new("worker", work_through, loop, NULL) : NULL;
 
     if (helper)
         g_ptr_array_add(loop->helpers, helper);
 }
 
-static void work_through(struct loop *loop)
+static gpointer work_through(gpointer data)
 {
+    struct loop *loop = data;
+
     g_mutex_lock(&loop->lock);
     while (!loop->error && loop->next < loop->count) {
         size_t item = loop->next++;
@@ -51,11 +53,6 @@ static void work_through(struct loop *loop)
     }
     g_mutex_unlock(&loop->lock);
     g_atomic_int_inc(&loop->workers->idle);
-}
-
-static gpointer help(gpointer data)
-{
-    work_through(data);
     return NULL;
 }
 

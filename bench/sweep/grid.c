@@ -110,9 +110,9 @@ size_t grid_middle(const struct grid *grid)
     return point;
 }
 
-GArray *grid_cross(const struct grid *grid)
+GArray *grid_cross(const struct grid *grid, struct arena *arena)
 {
-    GArray *points = g_array_set_size(g_array_new(false, true, sizeof(size_t)), 1);
+    GArray *points = g_array_set_size(arena_array(arena, sizeof(size_t)), 1);
     size_t stride = grid->point_count;
 
     FOR_EACH_CHILD(axis, grid->axes) {

@@ -21,6 +21,6 @@ size_t grid_middle(const struct grid *grid);
 
 /* Point 0, and the points that differ from it on one axis, as size_t. Together they have every
  * value of every axis. */
-GArray *grid_cross(const struct grid *grid);
+GArray *grid_cross(const struct grid *grid, struct arena *arena);
 
 #endif

@@ -6,8 +6,7 @@
 
 /* Warnings that differ only in their numbers. */
 struct warning_group {
-    char *kind;
-    char *first;
+    const char *first;
     guint parts;
     bool varies;
     GPtrArray *sets;
@@ -19,38 +18,25 @@ struct merge {
     struct part_label label; /* Of the first part. */
     const char *first_path;
     bool *present;
-    GPtrArray *groups;
+    GPtrArray *groups; /* In the order in which they appear. */
+    GHashTable *groups_by_kind;
 };
 
-static void destroy_group(void *data)
-{
-    struct warning_group *group = data;
-
-    g_ptr_array_unref(group->sets);
-    g_free(group->kind);
-    g_free(group->first);
-    g_free(group);
-}
-
-static void note_warning(GPtrArray *groups, const char *text, const struct run_set *set,
+static void note_warning(struct merge *merge, const char *text, const struct run_set *set,
                          uint64_t seed)
 {
     g_auto(GStrv) words =
         g_regex_split_simple("(?:up to )?\\d[\\d,.]*(?: pods?| nodes?)?", text, G_REGEX_RAW, 0);
     g_autofree char *kind = g_strjoinv("#", words);
-    guint at = 0;
+    struct arena *arena = merge->study->arena;
+    struct warning_group *group = g_hash_table_lookup(merge->groups_by_kind, kind);
 
-    while (at < groups->len &&
-           !g_str_equal(((struct warning_group *)groups->pdata[at])->kind, kind))
-        at++;
-    if (at == groups->len)
-        g_ptr_array_add(groups,
-                        g_memdup2(&(struct warning_group){g_steal_pointer(&kind), g_strdup(text), 0,
-                                                          false, g_ptr_array_new(), seed},
-                                  sizeof(struct warning_group)));
-
-    struct warning_group *group = groups->pdata[at];
-
+    if (!group) {
+        group = ARENA_MAKE(arena, struct warning_group, .first = arena_text(arena, text),
+                           .sets = arena_pointers(arena), .first_seed = seed);
+        g_ptr_array_add(merge->groups, group);
+        g_hash_table_insert(merge->groups_by_kind, g_steal_pointer(&kind), group);
+    }
     group->parts++;
     group->varies |= !g_str_equal(group->first, text);
     if (!group->sets->len || group->sets->pdata[group->sets->len - 1] != set)
@@ -72,9 +58,8 @@ static char *describe_group(const struct warning_group *group, const struct part
         else if (label->seeds > 1)
             g_string_append_printf(
                 text, "at %s, seed %" G_GUINT64_FORMAT "%s: %s", settings, group->first_seed,
-                group->parts > 1
-                    ? phrase_printf(" and %s", COUNTED(group->parts - 1, "other part")).text
-                    : "",
+                group->parts > 1 ? FORMATTED(" and %s", COUNTED(group->parts - 1, "other part"))
+                                 : "",
                 group->first);
         else
             g_string_append_printf(text, "at %s: %s", settings, group->first);
@@ -105,7 +90,7 @@ static void add_part(struct merge *merge, struct study *part, bool begins_point)
 
     g_array_append_vals(set->runs, runs, (guint)count);
     for (guint i = 0; i < part->warnings->len; i++)
-        note_warning(merge->groups, part->warnings->pdata[i], set, seed);
+        note_warning(merge, part->warnings->pdata[i], set, seed);
     if (!part->detailed)
         return;
     study->detailed = set;
@@ -130,7 +115,7 @@ static bool take_file(struct merge *merge, const char *directory, const char *pa
         merge->label = label;
         merge->label.sweep = arena_text(merge->study->arena, label.sweep);
         merge->first_path = path;
-        merge->present = g_new0(bool, (size_t)label.parts);
+        merge->present = ARENA_NEW(merge->study->arena, bool, (size_t)label.parts);
     }
     if (!g_str_equal(label.sweep, merge->label.sweep) || label.parts != merge->label.parts ||
         label.seeds != merge->label.seeds)
@@ -186,8 +171,9 @@ static bool check_complete(const struct merge *merge, const char *directory, GEr
 struct study *sweep_merge(const char *directory, GError **error)
 {
     g_autoptr(GPtrArray) paths = parts_in(directory);
-    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(destroy_group);
-    struct merge merge = {.groups = groups};
+    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    g_autoptr(GHashTable) by_kind = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct merge merge = {.groups = groups, .groups_by_kind = by_kind};
     bool whole = paths->len ||
                  INPUT_FAIL(error, ((struct location){directory, 0}),
                             "%s; expected the --out of \"migsim sweep\"",
@@ -199,7 +185,6 @@ struct study *sweep_merge(const char *directory, GError **error)
     whole = whole && check_complete(&merge, directory, error);
     for (guint i = 0; whole && i < groups->len; i++)
         g_ptr_array_add(merge.study->warnings, describe_group(groups->pdata[i], &merge.label));
-    g_free(merge.present);
     if (!whole)
         g_clear_pointer(&merge.study, study_destroy);
     return merge.study;

@@ -164,9 +164,8 @@ static struct chart *chart_along(const struct study *study, const struct value *
 
     struct chart *chart = chart_of_figure(
         is_numeric ? CHART_CURVE : CHART_POINTS,
-        (struct axis){counts_nodes
-                          ? g_intern_string(phrase_printf("%s (nodes)", SHOWN(axis->name)).text)
-                          : axis->name,
+        (struct axis){counts_nodes ? g_intern_string(FORMATTED("%s (nodes)", SHOWN(axis->name)))
+                                   : axis->name,
                       axis->name, counts_nodes ? SCALE_WHOLE : SCALE_PLAIN},
         figure);
 
@@ -208,7 +207,7 @@ void sweep_draw(struct report *report)
 
             report_add_chart(
                 report, g_strdelimit(name.text, "_", '-'),
-                phrase_printf("%s against %s", figure_title(figure).text, SHOWN(axis->name)).text,
+                FORMATTED("%s against %s", figure_title(figure).text, SHOWN(axis->name)),
                 chart_along(study, axis, figure));
         }
     }

@@ -12,8 +12,8 @@
 
 char *part_path(const char *directory, int64_t number)
 {
-    return g_build_filename(directory,
-                            phrase_printf(PREFIX "%06" G_GINT64_FORMAT ".json", number).text, NULL);
+    return g_build_filename(directory, FORMATTED(PREFIX "%06" G_GINT64_FORMAT ".json", number),
+                            NULL);
 }
 
 static int by_path(const void *a, const void *b)

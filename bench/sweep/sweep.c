@@ -20,7 +20,7 @@ struct work {
     struct grid grid;
     struct part_label label;
     GArray *cross;
-    GPtrArray *cross_inputs; /* A study for each. */
+    GPtrArray *cross_inputs; /* For each of those points, the hashes of its files. */
     GPtrArray *inputs;
     GArray *to_do; /* Of int64_t. */
     struct loaded_point *points;
@@ -42,27 +42,26 @@ static struct scenario *load_point(const struct scenario *base, const struct val
 static bool try_value(void *data, size_t item, GError **error)
 {
     const struct work *work = data;
-    struct study *study = work->cross_inputs->pdata[item];
+    g_autoptr(Arena) arena = arena_create();
     const struct value *settings =
-        grid_settings(&work->grid, g_array_index(work->cross, size_t, item), study->arena);
+        grid_settings(&work->grid, g_array_index(work->cross, size_t, item), arena);
     bool changes_workload = false;
 
     FOR_EACH_CHILD(setting, settings)
         changes_workload |=
             g_regex_match_simple("^(workload|resample|growth)", setting->name, G_REGEX_RAW, 0);
 
-    struct value *quick = value_copy(study->arena, settings);
+    struct value *quick = value_copy(arena, settings);
 
-    value_append(quick, value_create(study->arena, VALUE_LIST, "workload", settings->at));
-    value_append(quick, value_create(study->arena, VALUE_NULL, "resample", settings->at));
+    value_append(quick, value_create(arena, VALUE_LIST, "workload", settings->at));
+    value_append(quick, value_create(arena, VALUE_NULL, "resample", settings->at));
 
     g_autoptr(Scenario) scenario =
         changes_workload ? NULL : scenario_vary(work->sweep->scenario, quick, NULL);
 
     if (!scenario)
         scenario = load_point(work->sweep->scenario, settings, error);
-
-    return scenario && study_add_inputs(study, scenario, error);
+    return scenario && add_input_hashes(work->cross_inputs->pdata[item], scenario, error);
 }
 
 static char *identify(const struct work *work)
@@ -90,11 +89,11 @@ static char *identify(const struct work *work)
 static bool check_values(struct work *work, GError **error)
 {
     while (work->cross_inputs->len < work->cross->len)
-        g_ptr_array_add(work->cross_inputs, study_create(NULL));
+        g_ptr_array_add(work->cross_inputs, g_ptr_array_new_with_free_func(g_free));
     if (!workers_for(work->sweep->workers, work->cross->len, try_value, work, error))
         return false;
     for (guint i = 0; i < work->cross_inputs->len; i++)
-        texts_append(work->inputs, ((const struct study *)work->cross_inputs->pdata[i])->inputs);
+        texts_append(work->inputs, work->cross_inputs->pdata[i]);
     return true;
 }
 
@@ -141,8 +140,7 @@ static bool run_and_write(const struct work *work, const struct loaded_point *po
 {
     const struct sweep *sweep = work->sweep;
     struct part_label label = work->label;
-    g_autoptr(Study) study = study_of(point->scenario);
-    struct run_set *set = run_set_replay(
+    g_autoptr(Study) study = study_replay(
         &(struct run_spec){.scenario = point->scenario,
                            .settings = point->settings,
                            .seeds = {sweep->seeds.first + (uint64_t)(number % label.seeds), 1},
@@ -150,16 +148,15 @@ static bool run_and_write(const struct work *work, const struct loaded_point *po
                            .workers = sweep->workers},
         error);
 
-    if (!set)
+    if (!study)
         return false;
-    g_ptr_array_add(study->sets, set);
-    results_warn(set->runs, study->warnings);
     warn_of_fixed_workload(point->scenario, sweep->seeds.count, study->warnings);
     label.number = number;
     if (number == (int64_t)grid_middle(&work->grid) * label.seeds) {
         study->command = sweep->command;
         texts_append(study->inputs, work->inputs);
-        if (!study_show_in_detail(study, set, point->scenario, sweep->workers, error))
+        if (!study_show_in_detail(study, study->sets->pdata[0], point->scenario, sweep->workers,
+                                  error))
             return false;
     }
     return part_write(sweep->directory, &label, study, error);
@@ -232,13 +229,12 @@ bool sweep_run(const struct sweep *sweep, struct sweep_tally *out, GError **erro
         return INPUT_FAIL(error, work.grid.axes->at, "points times seeds pass the limit of %s",
                           COUNTED(MOST_PARTS, ""));
 
-    g_autoptr(Study) base = study_create(NULL);
-    g_autoptr(GArray) cross G_GNUC_UNUSED = work.cross = grid_cross(&work.grid);
-    g_autoptr(GArray) to_do G_GNUC_UNUSED = work.to_do = g_array_new(false, false, sizeof(int64_t));
-    g_autoptr(GPtrArray) studies G_GNUC_UNUSED = work.cross_inputs =
-        g_ptr_array_new_with_free_func((GDestroyNotify)study_destroy);
+    g_autoptr(Arena) arena = arena_create();
 
-    work.inputs = base->inputs;
-    return study_add_inputs(base, sweep->scenario, error) && check_values(&work, error) &&
+    work.cross = grid_cross(&work.grid, arena);
+    work.cross_inputs = arena_list(arena, (GDestroyNotify)g_ptr_array_unref);
+    work.inputs = arena_list(arena, g_free);
+    work.to_do = arena_array(arena, sizeof(int64_t));
+    return add_input_hashes(work.inputs, sweep->scenario, error) && check_values(&work, error) &&
            run_parts(&work, out, error);
 }

@@ -26,9 +26,9 @@ static char *baseline_of(const struct options *options, char *const *paths, cons
         return g_strdup(given);
 
     g_autofree char *name = g_path_get_basename(path);
-    g_autofree char *file = g_strdup_printf(
-        "%.*s.json",
-        (int)(strrchr(name, '.') ? strrchr(name, '.') - name : (ptrdiff_t)strlen(name)), name);
+    const char *dot = strrchr(name, '.');
+    g_autofree char *file =
+        g_strdup_printf("%.*s.json", dot ? (int)(dot - name) : (int)strlen(name), name);
 
     return g_build_filename(given, file, NULL);
 }
@@ -52,7 +52,8 @@ static bool check_options(const struct options *options, char *const *paths, GEr
     return true;
 }
 
-static bool run_gates(struct options *options, char *const *paths, GPtrArray *gates, GError **error)
+static bool run_gates(struct options *options, char *const *paths, struct arena *arena,
+                      GPtrArray *gates, GError **error)
 {
     struct study_options *study = &options->study;
     struct gate_options settings = {.scenario = study->scenario,
@@ -60,7 +61,8 @@ static bool run_gates(struct options *options, char *const *paths, GPtrArray *ga
                                     .seeds_are_given = study->seed || study->seed_count,
                                     .tolerances = options->tolerances,
                                     .updates_baseline = options->updates_baseline,
-                                    .workers = &study->workers};
+                                    .workers = &study->workers,
+                                    .arena = arena};
 
     for (char *const *path = paths; *path; path++) {
         g_autofree char *baseline = baseline_of(options, paths, *path);
@@ -97,7 +99,7 @@ static bool write_files(const struct options *options, const GPtrArray *gates, G
             !add_text(files, gate->baseline_path, study_json(gate->study, NULL, NULL), error))
             return false;
         if (gate->baseline_path)
-            g_ptr_array_add(inputs, gate->baseline_path);
+            g_ptr_array_add(inputs, (gpointer)gate->baseline_path);
     }
     return (!options->junit || add_text(files, options->junit, gates_junit(gates), error)) &&
            (!options->markdown ||
@@ -107,9 +109,10 @@ static bool write_files(const struct options *options, const GPtrArray *gates, G
 
 static bool check(struct options *options, char *const *paths, GError **error)
 {
-    g_autoptr(GPtrArray) gates = g_ptr_array_new_with_free_func(gate_destroy);
+    g_autoptr(Arena) arena = arena_create();
+    GPtrArray *gates = arena_pointers(arena);
 
-    if (!check_options(options, paths, error) || !run_gates(options, paths, gates, error))
+    if (!check_options(options, paths, error) || !run_gates(options, paths, arena, gates, error))
         return false;
 
     g_autofree char *text = options->study.json ? gates_json(gates) : gates_page(gates, PAGE_TEXT);

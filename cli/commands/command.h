@@ -50,8 +50,8 @@ void command_free_options(const GOptionEntry *options);
 bool command_integer(const char *option, const char *text, int64_t least, int64_t most,
                      int64_t *out, GError **error);
 
-#define MAX_SEED                                                                                   \
-    INT64_C(999999999999999) /* Survives a reader that holds JSON numbers as doubles. */
+/* It survives a reader that holds JSON numbers as doubles. */
+#define MAX_SEED INT64_C(999999999999999)
 
 /* For work that was done, but missed a target. Sets an UNMET_ERROR and returns false. */
 #define UNMET_ERROR (g_quark_from_static_string("unmet"))

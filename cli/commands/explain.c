@@ -72,15 +72,6 @@ static struct phrase suggest_name(const struct loader *loader, const GArray *pod
                          SHOWN(slash + 1));
 }
 
-static bool refuse_name(const struct loader *loader, const GArray *pods, const char *wanted,
-                        GError **error)
-{
-    return INPUT_FAIL(
-        error, ((struct location){"--pod", 0}),
-        "the workload has no pod \"%s\".%s \"migsim run SCENARIO --pods -\" lists them all",
-        SHOWN(wanted), suggest_name(loader, pods, wanted).text);
-}
-
 static bool tell_stories(struct replay replay, const GArray *found, GPtrArray *stories,
                          GError **error)
 {
@@ -100,38 +91,40 @@ static bool tell_stories(struct replay replay, const GArray *found, GPtrArray *s
     return true;
 }
 
-static void print_stories(const struct replay *replay, const GPtrArray *stories,
+static const char *policy_of_story(const struct scenario *scenario, const GPtrArray *stories,
+                                   guint story)
+{
+    return policy_at(scenario, story * scenario->policies->len / stories->len)->name;
+}
+
+static void print_as_text(const struct replay *replay, const GPtrArray *stories,
                           const struct options *options)
 {
-    const GArray *policies = replay->scenario->policies;
+    for (guint i = 0; i < stories->len; i++) {
+        printf("%s%s under %s, seed %" G_GUINT64_FORMAT "\n", i ? "\n" : "", SHOWN(options->pod),
+               SHOWN(policy_of_story(replay->scenario, stories, i)), replay->seed);
+        story_print(stories->pdata[i], options->all);
+    }
+    story_print_key(stories);
+}
+
+static void print_as_json(const struct replay *replay, const GPtrArray *stories, const char *pod)
+{
     yajl_gen json = json_begin();
 
     json_open_map(json, NULL);
     json_count(json, "version", RESULT_VERSION);
-    json_text(json, "pod", options->pod);
+    json_text(json, "pod", pod);
     json_count(json, "seed", replay->seed);
     json_open_list(json, "stories");
-    for (guint i = 0; i < stories->len; i++) {
-        const char *policy =
-            g_array_index(policies, struct policy_choice, i * policies->len / stories->len).name;
-
-        if (options->json) {
-            story_write_json(json, stories->pdata[i], policy);
-            continue;
-        }
-        printf("%s%s under %s, seed %" G_GUINT64_FORMAT "\n", i ? "\n" : "", SHOWN(options->pod),
-               SHOWN(policy), replay->seed);
-        story_print(stories->pdata[i], options->all);
-    }
+    for (guint i = 0; i < stories->len; i++)
+        story_write_json(json, stories->pdata[i], policy_of_story(replay->scenario, stories, i));
     json_close_list(json);
     json_close_map(json);
 
     g_autofree char *text = json_finish(json);
 
-    if (options->json)
-        (void)fputs(text, stdout);
-    else
-        story_print_key(stories);
+    (void)fputs(text, stdout);
 }
 
 static bool explain(const char *path, const struct options *options, GError **error)
@@ -151,12 +144,17 @@ static bool explain(const char *path, const struct options *options, GError **er
     g_autoptr(GPtrArray) stories = g_ptr_array_new_with_free_func((GDestroyNotify)story_destroy);
     struct replay replay = {.scenario = scenario, .pods = pods, .seed = (uint64_t)seed};
 
-    if (found && scenario->fill_to > 0)
+    if (!found)
+        return false;
+    if (scenario->fill_to > 0)
         return INPUT_FAIL(error, value_get(scenario->tree, "fill")->at,
                           "under fill no pod waits, so none has a story; \"migsim run --pods "
                           "FILE\" shows where each went");
-    if (!found || !found->len)
-        return found && refuse_name(scenario->loader, pods, options->pod, error);
+    if (!found->len)
+        return INPUT_FAIL(
+            error, ((struct location){"--pod", 0}),
+            "the workload has no pod \"%s\".%s \"migsim run SCENARIO --pods -\" lists them all",
+            SHOWN(options->pod), suggest_name(scenario->loader, pods, options->pod).text);
     if (!check_one_namespace(scenario->loader, pods, found, options->pod, error))
         return false;
     while (found->len && pod_at(pods, g_array_index(found, uint32_t, found->len - 1))->arrival_ms >
@@ -174,7 +172,10 @@ static bool explain(const char *path, const struct options *options, GError **er
     }
     if (!tell_stories(replay, found, stories, error))
         return false;
-    print_stories(&replay, stories, options);
+    if (options->json)
+        print_as_json(&replay, stories, options->pod);
+    else
+        print_as_text(&replay, stories, options);
     print_notes_and_warnings(scenario->loader->intakes, scenario->loader->warnings);
     return true;
 }
@@ -183,10 +184,10 @@ static bool run(const struct command *command, char **argv, GError **error)
 {
     struct options options = {0};
     const GOptionEntry entries[] = {
-        {"pod", 0, 0, G_OPTION_ARG_FILENAME, &options.pod,
-         "The pod's NAME or NAMESPACE/NAME, as in the pod log", "NAME"},
+        TEXT_OPTION("pod", &options.pod, "The pod's NAME or NAMESPACE/NAME, as in the pod log",
+                    "NAME"),
         POLICY_OPTION(&options.scenario),
-        {"seed", 0, 0, G_OPTION_ARG_FILENAME, &options.seed, "The seed (default 1)", "N"},
+        TEXT_OPTION("seed", &options.seed, "The seed (default 1)", "N"),
         SET_OPTION(&options.scenario),
         {"all", 0, 0, G_OPTION_ARG_NONE, &options.all, "List every stretch of a long wait", NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print the story as JSON", NULL},

@@ -20,8 +20,7 @@ static void count_trial(void *data)
     struct tally *tally = data;
 
     g_mutex_lock(&tally->lock);
-    progress_show(&tally->progress,
-                  phrase_printf("searching: %s", COUNTED(++tally->trials, "trial")).text,
+    progress_show(&tally->progress, FORMATTED("searching: %s", COUNTED(++tally->trials, "trial")),
                   NO_ESTIMATE);
     g_mutex_unlock(&tally->lock);
 }
@@ -67,11 +66,11 @@ static bool report_on(const struct plan *plan, const struct run_set *today, cons
 
     plan->study->command =
         reproducing_command("plan", base->loader->paths->pdata[0], options, plan->study->arena);
-    if (!set || !study_add_inputs(plan->study, base, error) ||
+    if (!set || !add_input_hashes(plan->study->inputs, base, error) ||
         !study_show_in_detail(plan->study, set, scenario, &options->workers, error))
         return false;
 
-    g_autoptr(Report) report = report_begin(plan->study);
+    struct report *report = report_begin(plan->study);
 
     describe(plan, today, report->page);
     plan->draw(plan, report);
@@ -103,9 +102,11 @@ static bool make_plan(const char *path, struct study_options *options, GError **
 {
     static struct tally tally; /* A static mutex needs no setting up. */
     g_autoptr(Scenario) scenario = scenario_load(path, &options->scenario, error);
-    g_auto(PlanSpec) spec = {.scenario = scenario,
+    g_autoptr(Arena) arena = arena_create();
+    struct plan_spec spec = {.scenario = scenario,
                              .seeds = options->seeds,
                              .workers = &options->workers,
+                             .arena = arena,
                              .progress = count_trial,
                              .data = &tally};
 
@@ -116,13 +117,7 @@ static bool make_plan(const char *path, struct study_options *options, GError **
     struct plan *plan = (spec.seeks_layout ? plan_layout : plan_counts)(&spec, error);
 
     progress_erase(&tally.progress);
-    if (!plan)
-        return false;
-
-    bool done = present(plan, options, error);
-
-    plan->destroy(plan);
-    return done;
+    return plan && present(plan, options, error);
 }
 
 static bool run(const struct command *command, char **argv, GError **error)

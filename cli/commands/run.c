@@ -29,7 +29,7 @@ static struct study *compare(const struct scenario *scenario, struct study_optio
                              struct output_file *pod_log, GError **error)
 {
     struct outputs outputs = {pod_log, progress_start()};
-    struct run_set *set = run_set_replay(
+    struct study *study = study_replay(
         &(struct run_spec){.scenario = scenario,
                            .policy = ALL_POLICIES,
                            .seeds = options->seeds,
@@ -40,14 +40,8 @@ static struct study *compare(const struct scenario *scenario, struct study_optio
         error);
 
     progress_erase(&outputs.progress);
-    if (!set)
-        return NULL;
-
-    struct study *study = study_of(scenario);
-
-    g_ptr_array_add(study->sets, set);
-    results_warn(set->runs, study->warnings);
-    warn_of_fixed_workload(scenario, options->seeds.count, study->warnings);
+    if (study)
+        warn_of_fixed_workload(scenario, options->seeds.count, study->warnings);
     return study;
 }
 
@@ -56,11 +50,11 @@ static bool report_on(struct study *study, const struct scenario *scenario, cons
 {
     study->command =
         reproducing_command("run", scenario->loader->paths->pdata[0], options, study->arena);
-    if (!study_add_inputs(study, scenario, error) ||
+    if (!add_input_hashes(study->inputs, scenario, error) ||
         !study_show_in_detail(study, study->sets->pdata[0], scenario, &options->workers, error))
         return false;
 
-    g_autoptr(Report) report = report_begin(study);
+    struct report *report = report_begin(study);
     g_autofree char *conclusion = conclusion_of(study->detailed);
 
     page_lead(report->page, conclusion);

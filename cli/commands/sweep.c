@@ -20,7 +20,7 @@ static bool merge_and_report(const char *parts, struct study_options *options,
         return false;
 
     g_autofree char *json = study_json(study, NULL, NULL);
-    g_autoptr(Report) report = report_begin(study);
+    struct report *report = report_begin(study);
 
     if (options->json) {
         (void)fputs(json, stdout);
@@ -67,7 +67,7 @@ const struct command command_merge = {
 
 static void show_progress(void *data, size_t done, size_t to_do)
 {
-    progress_show(data, phrase_printf("%s of %s", COUNTED(done, ""), COUNTED(to_do, "part")).text,
+    progress_show(data, FORMATTED("%s of %s", COUNTED(done, ""), COUNTED(to_do, "part")),
                   (double)done / (double)to_do);
 }
 
@@ -116,9 +116,8 @@ static bool run_sweep(const char *path, struct study_options *options, const cha
         return false;
     (void)fprintf(stderr, "%s%s: ran %s%s\n", shard ? "shard " : "sweep", shard ? SHOWN(shard) : "",
                   COUNTED(tally.parts - tally.found, "part"),
-                  tally.found
-                      ? phrase_printf(", and found %s already done", COUNTED(tally.found, "")).text
-                      : "");
+                  tally.found ? FORMATTED(", and found %s already done", COUNTED(tally.found, ""))
+                              : "");
     if (sweep.shards == 1)
         return merge_and_report(options->directory, options, scenario->loader->paths, error);
     (void)fprintf(stderr, "when all shards are done: migsim merge %s\n", SHOWN(options->directory));

@@ -117,7 +117,7 @@ bool write_report(struct report *report, const char *result, const char *directo
     (void)fflush(stdout);
     if (report->plot_error)
         (void)fprintf(stderr, "warning: the numbers are written, but no plots: %s\n",
-                      report->plot_error->message);
+                      report->plot_error);
     (void)fprintf(stderr, "report: %s\n", page_path);
     return true;
 }

@@ -29,15 +29,13 @@ void progress_show(struct progress *progress, const char *what, double share_don
         seconds +
         (progress->on_terminal ? TERMINAL_INTERVAL_S : CLAMP(seconds, 1, LONGEST_LOG_INTERVAL_S));
     progress->shown = progress->on_terminal;
-    (void)fprintf(
-        stderr, "%s%s%s%s%s", progress->on_terminal ? ERASE_LINE : "", what,
-        share_done >= 0 ? phrase_printf(": %.0f%%", floor(100 * share_done)).text : "",
-        share_done > 0 && (share_done > 0.02 || seconds > 5)
-            ? phrase_printf(", about %s left",
-                            phrase_time(ceil(seconds * (1 - share_done) / share_done)).text)
-                  .text
-            : "",
-        progress->on_terminal ? "" : "\n");
+    (void)fprintf(stderr, "%s%s%s%s%s", progress->on_terminal ? ERASE_LINE : "", what,
+                  share_done >= 0 ? FORMATTED(": %.0f%%", floor(100 * share_done)) : "",
+                  share_done > 0 && (share_done > 0.02 || seconds > 5)
+                      ? FORMATTED(", about %s left",
+                                  phrase_time(ceil(seconds * (1 - share_done) / share_done)).text)
+                      : "",
+                  progress->on_terminal ? "" : "\n");
 }
 
 void progress_erase(struct progress *progress)

@@ -28,6 +28,11 @@ void chart_add(struct chart *chart, struct chart_point point)
     g_array_append_val(chart->points, point);
 }
 
+static const struct chart_point *point_at(const struct chart *chart, guint index)
+{
+    return &g_array_index(chart->points, struct chart_point, index);
+}
+
 /* A row for each GPU and instant, and a column for each eighth of the GPU. */
 static void append_slices(GString *csv, const struct timeline *timeline)
 {
@@ -62,7 +67,7 @@ static void append_points(GString *csv, const struct chart *chart)
     g_string_append(csv, chart->kind == CHART_LINES ? "" : ",ci95_low,ci95_high");
     g_string_append(csv, is_curve ? ",price_per_hour" : "");
     for (guint i = 0; i < chart->points->len; i++) {
-        const struct chart_point *point = &g_array_index(chart->points, struct chart_point, i);
+        const struct chart_point *point = point_at(chart, i);
 
         g_string_append_c(csv, '\n');
         csv_append_text(csv, point->policy);
@@ -143,11 +148,6 @@ static void set_axis(GString *script, char letter, struct axis axis)
                            scale_names[axis.scale], letter);
     append_string(script, axis.title ? axis.title : "", 2L * LONGEST_NAME, false);
     g_string_append_c(script, '\n');
-}
-
-static const struct chart_point *point_at(const struct chart *chart, guint index)
-{
-    return &g_array_index(chart->points, struct chart_point, index);
 }
 
 /* Lay out the plot's key, and return its height. */

@@ -87,13 +87,11 @@ static bool compare(const struct trace *traces, const struct fgd_published *publ
     puts("\n");
 
     bool met = print_target(
-        phrase_printf("each of the 850 deterministic runs within 0.01, at 100%% and 130%% (%.2f)",
-                      worst_run)
-            .text,
-        worst_run <= RUN_TOLERANCE);
+        worst_run <= RUN_TOLERANCE,
+        "each of the 850 deterministic runs within 0.01, at 100%% and 130%% (%.2f)", worst_run);
 
-    return print_target(phrase_printf("Random's means within 0.5 (%.2f)", worst_random).text,
-                        worst_random <= RANDOM_TOLERANCE) &&
+    return print_target(worst_random <= RANDOM_TOLERANCE, "Random's means within 0.5 (%.2f)",
+                        worst_random) &&
            met;
 }
 
@@ -120,13 +118,11 @@ static bool judge_least_loss(const struct trace *traces)
 
     double on_default = mean_of(traces->runs[LEAST_LOSS]).at_130;
     bool met =
-        print_target(phrase_printf("least-loss above FGD on every trace (%+.2f)", least_gain).text,
-                     least_gain > 0);
+        print_target(least_gain > 0, "least-loss above FGD on every trace (%+.2f)", least_gain);
 
-    met &= print_target(phrase_printf("by 0.5 on average (%+.2f)", mean_gain).text,
-                        mean_gain >= TARGET_GAIN);
-    return print_target(phrase_printf("95.9 on the default trace (%.2f)", on_default).text,
-                        on_default >= TARGET_ON_DEFAULT) &&
+    met &= print_target(mean_gain >= TARGET_GAIN, "by 0.5 on average (%+.2f)", mean_gain);
+    return print_target(on_default >= TARGET_ON_DEFAULT, "95.9 on the default trace (%.2f)",
+                        on_default) &&
            met;
 }
 
@@ -146,8 +142,8 @@ int main(int argc, char **argv)
     double cpu_seconds = (double)clock() / CLOCKS_PER_SEC;
     bool met = compare(traces, &published);
 
-    met &= print_target(phrase_printf("all 1,020 within 60 CPU seconds (%.1f)", cpu_seconds).text,
-                        cpu_seconds <= TARGET_CPU_SECONDS);
+    met &= print_target(cpu_seconds <= TARGET_CPU_SECONDS, "all 1,020 within 60 CPU seconds (%.1f)",
+                        cpu_seconds);
     run_in_parallel(FGD_TRACES, run_least_loss, traces);
     return judge_least_loss(traces) && met ? 0 : 1;
 }

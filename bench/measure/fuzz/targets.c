@@ -107,10 +107,10 @@ static bool expect(const char *text)
 
     value_get(scenario->tree, "expect")->first->text = text;
 
-    g_autoptr(GArray) lines = expectations_read(scenario, &error);
+    const GArray *lines = expectations_read(scenario, &error);
 
     for (guint i = 0; lines && i < lines->len; i++) {
-        const struct expectation *line = &g_array_index(lines, struct expectation, i);
+        const struct expectation *line = expectation_at(lines, i);
 
         g_assert(isfinite(line->bound) && line->accepted);
     }
@@ -130,8 +130,7 @@ static void replay(const struct scenario *scenario, const GArray *pods)
                          .pods = pods,
                          .seed = 1,
                          .pod_log = log,
-                         .policy =
-                             &g_array_index(scenario->policies, struct policy_choice, policy)};
+                         .policy = policy_at(scenario, policy)};
     struct run_result result = {0};
     bool done = replay_run(&run, &result, &error);
 

@@ -127,7 +127,8 @@ static double better_basic(struct entry entries[][MIXES], size_t mix)
     return MIN(entries[FIRST_FIT][mix].fewest_gpus, entries[BEST_FIT][mix].fewest_gpus);
 }
 
-static bool report_on(const char *which, struct entry entries[][MIXES], size_t first, size_t end)
+static bool judge_least_loss(const char *which, struct entry entries[][MIXES], size_t first,
+                             size_t end)
 {
     bool never_worse = true;
     double closed = 0;
@@ -139,13 +140,10 @@ static bool report_on(const char *which, struct entry entries[][MIXES], size_t f
         for (size_t policy = 0; policy < LEAST_LOSS; policy++)
             never_worse &= entries[LEAST_LOSS][mix].fewest_gpus <= entries[policy][mix].fewest_gpus;
     }
-    print_target(
-        phrase_printf("%s: least-loss needs no more GPUs than any other policy", which).text,
-        never_worse);
-    return print_target(phrase_printf("%s: it closes 60%% of the gap to no geometry (%.1f%%)",
-                                      which, 100 * closed / gap)
-                            .text,
-                        closed >= LEAST_GAP_CLOSED * gap) &&
+    print_target(never_worse, "%s: least-loss needs no more GPUs than any other policy", which);
+    return print_target(closed >= LEAST_GAP_CLOSED * gap,
+                        "%s: it closes 60%% of the gap to no geometry (%.1f%%)", which,
+                        100 * closed / gap) &&
            never_worse;
 }
 
@@ -172,7 +170,7 @@ int main(void)
                 entries, POOL, repacking_cell);
     putchar('\n');
 
-    bool met = report_on("the first mixes", entries, 0, TUNED_MIXES);
+    bool met = judge_least_loss("the first mixes", entries, 0, TUNED_MIXES);
 
-    return report_on("the other mixes", entries, TUNED_MIXES, MIXES) && met ? 0 : 1;
+    return judge_least_loss("the other mixes", entries, TUNED_MIXES, MIXES) && met ? 0 : 1;
 }

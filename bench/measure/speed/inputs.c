@@ -57,9 +57,9 @@ bool write_benchmark_scenarios(const struct benchmark *benchmark, GError **error
         g_strdup_printf("%sworkload: [{file: %s.csv}]\n", generated->str, benchmark->name);
 
     append_generator(generated, benchmark);
-    return g_file_set_contents(phrase_printf("%s-generated.yaml", benchmark->name).text,
-                               generated->str, -1, error) &&
-           g_file_set_contents(phrase_printf("%s.yaml", benchmark->name).text, replay, -1, error);
+    return g_file_set_contents(FORMATTED("%s-generated.yaml", benchmark->name), generated->str, -1,
+                               error) &&
+           g_file_set_contents(FORMATTED("%s.yaml", benchmark->name), replay, -1, error);
 }
 
 /* A running pod of a Deployment, with the fields that the API server and kubelet add. */

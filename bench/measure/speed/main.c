@@ -61,14 +61,11 @@ static int replay_by_scan(void)
     g_array_index(scenario->policies, struct policy_choice, 0) = (struct policy_choice){
         .name = "best-fit", .placement = &scan_best_fit, .allocation = &scan_best_fit};
 
-    g_autoptr(Study) study = study_of(scenario);
-    struct run_set *set = run_set_replay(
+    g_autoptr(Study) study = study_replay(
         &(struct run_spec){.scenario = scenario, .seeds = {1, 1}, .workers = &(struct workers){0}},
         &error);
 
     stop_on(error);
-    g_ptr_array_add(study->sets, set);
-    results_warn(set->runs, study->warnings);
 
     g_autofree char *json = study_json(study, NULL, NULL);
 
@@ -126,8 +123,8 @@ static void prepare(const char *migsim, const struct benchmark *benchmark)
 
     write_benchmark_scenarios(benchmark, &error);
     stop_on(error);
-    time_process(KEYS(migsim, "convert", phrase_printf("%s-generated.yaml", benchmark->name).text,
-                      "--output", phrase_printf("%s.csv", benchmark->name).text));
+    time_process(KEYS(migsim, "convert", FORMATTED("%s-generated.yaml", benchmark->name),
+                      "--output", FORMATTED("%s.csv", benchmark->name)));
 }
 
 static bool measure_policies(const char *migsim)
@@ -154,11 +151,10 @@ static bool measure_policies(const char *migsim)
             measures[at] = measure;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
-        met &= print_target(
-            phrase_printf("%s: %s/s", targets[i].policy, COUNTED(targets[i].pods_per_second, "pod"))
-                .text,
-            base.pods / measures[i].seconds >= (double)targets[i].pods_per_second);
-    return print_target("best-fit: under 200 MB", measures->megabytes < 200) && met;
+        met &=
+            print_target(base.pods / measures[i].seconds >= (double)targets[i].pods_per_second,
+                         "%s: %s/s", targets[i].policy, COUNTED(targets[i].pods_per_second, "pod"));
+    return print_target(measures->megabytes < 200, "best-fit: under 200 MB") && met;
 }
 
 /* The machine's speed drifts, so each run is divided by a run of `reference` just before it. */
@@ -188,19 +184,16 @@ static bool measure_scale(const char *migsim)
 
         prepare(migsim, benchmark);
 
-        double ratio =
-            time_ratio(KEYS(migsim, "run", "base.yaml"),
-                       KEYS(migsim, "run", phrase_printf("%s.yaml", benchmark->name).text),
-                       benchmark->pods > base.pods ? 3 : REPEATS, &measure) *
-            base.pods / benchmark->pods;
+        double ratio = time_ratio(KEYS(migsim, "run", "base.yaml"),
+                                  KEYS(migsim, "run", FORMATTED("%s.yaml", benchmark->name)),
+                                  benchmark->pods > base.pods ? 3 : REPEATS, &measure) *
+                       base.pods / benchmark->pods;
 
-        g_unlink(phrase_printf("%s.csv", benchmark->name).text);
+        g_unlink(FORMATTED("%s.csv", benchmark->name));
         print_row(changes[i].label, measure, benchmark->pods);
-        met &=
-            print_target(phrase_printf("a pod costs at most %g times as much (%.2f), in under 1 GB",
-                                       changes[i].most_ratio, ratio)
-                             .text,
-                         ratio <= changes[i].most_ratio && measure.megabytes < 1000);
+        met &= print_target(ratio <= changes[i].most_ratio && measure.megabytes < 1000,
+                            "a pod costs at most %g times as much (%.2f), in under 1 GB",
+                            changes[i].most_ratio, ratio);
     }
     return met;
 }
@@ -230,10 +223,8 @@ static bool measure_threads(const char *migsim)
 
     double speedup = median_of(speedups, G_N_ELEMENTS(speedups)).seconds;
 
-    return print_target(
-        phrase_printf("a sweep of 12 points: 1.8 times as fast on two threads (%.2f)", speedup)
-            .text,
-        speedup >= 1.8);
+    return print_target(speedup >= 1.8,
+                        "a sweep of 12 points: 1.8 times as fast on two threads (%.2f)", speedup);
 }
 
 static bool measure_rest(const char *self, const char *migsim)
@@ -250,14 +241,13 @@ static bool measure_rest(const char *self, const char *migsim)
 
     struct measure list =
         time_median("reading a 200 MB pod list", 3, 0, KEYS(migsim, "convert", "pods.json"));
-    bool met = print_target("best-fit and its scan give the same result",
-                            prints_file(KEYS(migsim, "run", "base.yaml", "--json"), "scan.json"));
+    bool met = print_target(prints_file(KEYS(migsim, "run", "base.yaml", "--json"), "scan.json"),
+                            "best-fit and its scan give the same result");
 
     g_unlink("pods.json");
-    met &= print_target(phrase_printf("best-fit: 10 times the plain scan (%.1f)", speedup).text,
-                        speedup >= 10);
-    return print_target("the pod list: under 3 s and 100 MB",
-                        list.seconds < 3 && list.megabytes < 100) &&
+    met &= print_target(speedup >= 10, "best-fit: 10 times the plain scan (%.1f)", speedup);
+    return print_target(list.seconds < 3 && list.megabytes < 100,
+                        "the pod list: under 3 s and 100 MB") &&
            met;
 }
 
