@@ -4,7 +4,6 @@
 
 #include "bench/study/estimate.h"
 #include "traces/input/nearest.h"
-#include "traces/model/node.h"
 #include "traces/requests/resource_name.h"
 
 #define FORM                                                                                       \

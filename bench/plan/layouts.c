@@ -342,7 +342,7 @@ char *layout_yaml(const struct layouts *layouts, GBytes *layout)
 char *layout_mig_parted(const struct layouts *layouts, GBytes *layout)
 {
     const guint *gpus = g_bytes_get_data(layout, NULL);
-    GString *text = g_string_new("version: v1\nmig-configs:\n  " MIG_PARTED_CONFIG ":\n");
+    GString *text = g_string_new("version: v1\nmig-configs:\n  migsim-plan:\n");
 
     for (guint choice = 0, gpu = 0; choice < layouts->choices->len; choice++) {
         if (!gpus[choice])

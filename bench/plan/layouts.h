@@ -34,7 +34,6 @@ GBytes *layout_best_guess(const struct layouts *layouts);
 GPtrArray *layout_neighbours(const struct layouts *layouts, GBytes *layout);
 
 /* As the value of `mig` in a scenario, and as a file for mig-parted. Free them with g_free(). */
-#define MIG_PARTED_CONFIG "migsim-plan"
 char *layout_yaml(const struct layouts *layouts, GBytes *layout);
 char *layout_mig_parted(const struct layouts *layouts, GBytes *layout);
 

@@ -4,6 +4,8 @@
 #include "traces/loader/inventory.h"
 #include "traces/workload/growth.h"
 
+#define MOST_SPARE 64
+#define MOST_SPARE_IN_A_MIX 8
 #define PODS_PER_SECOND 1e6
 #define SET_UP_IN_PODS 1500
 
@@ -100,8 +102,8 @@ static bool read_growths_and_spares(struct plan_spec *spec, const struct value *
         g_array_append_val(spec->growths, factor);
     }
     FOR_EACH_ITEM(nodes, spares) {
-        if (!field_integer(value_field(nodes), 0, spec->group_count > 1 ? 8 : MOST_SPARE, &spare,
-                           error))
+        if (!field_integer(value_field(nodes), 0,
+                           spec->group_count > 1 ? MOST_SPARE_IN_A_MIX : MOST_SPARE, &spare, error))
             return false;
         g_array_append_val(spec->spares, spare);
     }

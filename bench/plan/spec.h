@@ -7,7 +7,6 @@
 #include "bench/plan/scenario_cache.h"
 
 #define MOST_VARIED 6
-#define MOST_SPARE 64
 
 struct varied_group {
     const struct node_group *group;

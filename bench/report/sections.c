@@ -7,6 +7,12 @@
 
 #define MOST_RESOURCES 16
 
+/* A point without an interval or a price. */
+static void add_point(struct chart *chart, const char *policy, double x, double y)
+{
+    chart_add(chart, (struct chart_point){policy, x, y, y, y, 0});
+}
+
 static void add_comparison(struct report *report, const struct run_set *set)
 {
     const struct run_result *first = run_at(set->runs, 0);
@@ -63,9 +69,7 @@ static void add_distribution(struct report *report, const struct run_set *set)
         const double *shares = timeline_of(report, policy)->waited_over;
 
         for (unsigned step = 0; step < TIMELINE_WAITS && shares[step] > 0; step++)
-            chart_add(chart,
-                      (struct chart_point){run_set_policy(set, policy), timeline_wait_s(step),
-                                           shares[step], shares[step], shares[step], 0});
+            add_point(chart, run_set_policy(set, policy), timeline_wait_s(step), shares[step]);
     }
     report_add_chart(report, "pending-distribution",
                      "The distribution of pending time, in the first seed", chart);
@@ -195,10 +199,8 @@ static void add_time_series(struct report *report, const struct run_set *set)
             const double *values = G_STRUCT_MEMBER_P(timeline, series[i].offset);
 
             for (unsigned step = 0; step < TIMELINE_STEPS; step++)
-                chart_add(chart, (struct chart_point){run_set_policy(set, policy),
-                                                      timeline_time_s(timeline, step) /
-                                                          chart->seconds_per_x,
-                                                      values[step], values[step], values[step], 0});
+                add_point(chart, run_set_policy(set, policy),
+                          timeline_time_s(timeline, step) / chart->seconds_per_x, values[step]);
         }
         report_add_chart(report, series[i].name, series[i].caption, chart);
     }
@@ -214,8 +216,7 @@ static void add_slices(struct report *report, const struct run_set *set)
     page_paragraph(
         report->page,
         "A band is one GPU, with its lowest memory slice on top, at %d instants of the first seed. "
-        "Where small instances "
-        "are scattered over many bands, no GPU is left whole.%s",
+        "Where small instances are scattered over many bands, no GPU is left whole.%s",
         TIMELINE_STEPS,
         drawn < run_at(set->runs, 0)->cluster.gpus
             ? FORMATTED(" These %u GPUs are evenly spaced through the cluster.", drawn)
@@ -245,8 +246,7 @@ static void add_fill_curve(struct report *report, const struct run_set *set)
                 mean_of(set, policy, FORMATTED("fill.allocation_percent.%u", percent));
             double idle = MAX(MIN(percent, 100) - allocated, 0) / 100;
 
-            chart_add(chart, (struct chart_point){run_set_policy(set, policy), percent / 100.0,
-                                                  idle, idle, idle, 0});
+            add_point(chart, run_set_policy(set, policy), percent / 100.0, idle);
         }
     }
     page_heading(report->page, "As the cluster fills");

@@ -3,7 +3,6 @@
 
 #include "bench/report/conclusion.h"
 #include "bench/report/recorded_waits.h"
-#include "bench/study/run_set.h"
 #include "cli/commands/command.h"
 #include "cli/files/output_file.h"
 #include "cli/files/reports.h"
