@@ -73,7 +73,7 @@ static bool find_named_pods(const struct engine *engine, GHashTable *named_pods,
     for (guint i = 0; i < engine->scenario->events->len; i++)
         FOR_EACH_ITEM(name, event_at(engine, i)->pods)
             g_hash_table_insert(named_pods, (gpointer)name->text,
-                                g_array_new(false, false, sizeof(uint32_t)));
+                                arena_array(engine->arena, sizeof(uint32_t)));
     for (uint32_t i = 0; g_hash_table_size(named_pods) && i < engine->pods->len; i++) {
         note_name(named_pods, pod_name(pod_at(engine->pods, i), text), i);
         g_string_prepend_c(text, '/');
@@ -145,13 +145,11 @@ static void *create(struct engine *engine)
     if (!engine->scenario->events->len)
         return NULL;
 
-    struct events *events = g_new(struct events, 1);
+    int64_t until_ms = engine->scenario->until_ms;
+    struct events *events = ARENA_MAKE(engine->arena, struct events, faults_create(engine),
+                                       arena_table(engine->arena, NULL),
+                                       until_ms != NO_END ? until_ms : end_of_workload_ms(engine));
 
-    *events = (struct events){
-        faults_create(engine),
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
-        engine->scenario->until_ms != NO_END ? engine->scenario->until_ms
-                                             : end_of_workload_ms(engine)};
     if (find_named_pods(engine, events->named_pods, &engine->error))
         plan_events(engine, events, &engine->error);
     return events;
@@ -162,13 +160,4 @@ static void conclude(void *events, struct run_result *result)
     faults_conclude(((struct events *)events)->faults, &result->disruption);
 }
 
-static void destroy(void *state)
-{
-    struct events *events = state;
-
-    faults_destroy(events->faults);
-    g_hash_table_unref(events->named_pods);
-    g_free(events);
-}
-
-const struct agent agent_events = {create, conclude, destroy};
+const struct agent agent_events = {.create = create, .conclude = conclude};

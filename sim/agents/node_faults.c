@@ -383,12 +383,11 @@ static void note_release(void *state, const struct engine *engine, const struct 
 
 struct faults *faults_create(struct engine *engine)
 {
-    struct faults *faults = g_new(struct faults, 1);
+    struct faults *faults = ARENA_MAKE(
+        engine->arena, struct faults, .engine = engine,
+        .states = ARENA_NEW(engine->arena, struct node_state, mig_node_count(engine->cluster)),
+        .unhealthy_until_ms = ARENA_NEW(engine->arena, int64_t, mig_gpu_count(engine->cluster)));
 
-    *faults = (struct faults){engine,
-                              g_new0(struct node_state, mig_node_count(engine->cluster)),
-                              g_new0(int64_t, mig_gpu_count(engine->cluster) + 1),
-                              {0}};
     engine_watch(engine, &(struct observer){.on = {[STEP_RELEASED] = note_release}}, faults);
     for (uint32_t node = 0; node < mig_node_count(engine->cluster); node++) {
         faults->states[node].absent = inventory_joins_ms(engine->scenario->loader, node) > 0;
@@ -396,13 +395,6 @@ struct faults *faults_create(struct engine *engine)
             refresh(faults, node);
     }
     return faults;
-}
-
-void faults_destroy(struct faults *faults)
-{
-    g_free(faults->states);
-    g_free(faults->unhealthy_until_ms);
-    g_free(faults);
 }
 
 void faults_conclude(const struct faults *faults, struct disruption *disruption)

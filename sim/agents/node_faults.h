@@ -6,7 +6,6 @@
 
 /* Also takes the nodes that join later out of the cluster. */
 struct faults *faults_create(struct engine *engine);
-void faults_destroy(struct faults *faults);
 
 /* Do to the node at this position of its list what the event says. `draw` is a random number. */
 void faults_apply(struct faults *faults, const struct event *event, uint32_t position,

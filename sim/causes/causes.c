@@ -10,6 +10,7 @@
 
 /* The waiting pods of one request, and of one node if they name it. */
 struct request_waits {
+    gint64 key;
     struct request_supply *supply;
     GPtrArray *of_shapes; /* Those that have pods, but for gangs. */
     uint32_t users;       /* Shapes that have pods, gangs included. */
@@ -45,46 +46,37 @@ struct causes {
     GPtrArray *gangs;  /* Shapes of gangs that have pods. */
     GPtrArray *newcomers;
     size_t supply_count;
-    enum cause *obstacles;
     struct slice_totals *slice_totals;
     uint64_t totalled_to;
     struct change_log changes;
     uint64_t read_to; /* No of_request has seen the changes from here on. */
 };
 
-static void destroy_request(void *data)
+static void destroy_supply(void *of_request)
 {
-    struct request_waits *of_request = data;
-
-    request_supply_destroy(of_request->supply);
-    g_ptr_array_unref(of_request->of_shapes);
-    g_free(of_request);
+    request_supply_destroy(((struct request_waits *)of_request)->supply);
 }
 
 struct causes *causes_create(const struct engine *engine, uint32_t warmed_up, const bool *uncounted)
 {
-    struct causes *causes = g_new(struct causes, 1);
-    uint32_t nodes = mig_node_count(engine->compiled->cluster);
-
-    *causes = (struct causes){
+    struct arena *arena = engine->arena;
+    struct causes causes = {
         .engine = engine,
         .warmed_up = warmed_up,
         .uncounted = uncounted,
         .compiled = engine->compiled,
         .if_it_fits = queue_of(engine->scenario)->passes_over ? CAUSE_POLICY : CAUSE_QUEUE,
-        .of_shapes = g_new0(struct shape_waits *, engine->compiled->shape_count),
-        .of_requests = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, destroy_request),
-        .active = g_ptr_array_new(),
-        .gangs = g_ptr_array_new(),
-        .newcomers = g_ptr_array_new(),
-        .obstacles = g_new(enum cause, nodes),
-        .totalled_to = NEVER_CAUGHT_UP};
-    causes->slice_totals = slice_totals_create(engine->compiled->cluster, causes->obstacles);
-    if (!change_log_init(&causes->changes, nodes))
-        g_error("out of memory"); /* As GLib's own allocators do. */
-    for (uint32_t node = 0; node < nodes; node++)
-        causes->obstacles[node] = NO_CAUSE;
-    return causes;
+        .of_shapes = ARENA_NEW(arena, struct shape_waits *, engine->compiled->shape_count),
+        .of_requests = arena_own_table(
+            arena, g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, destroy_supply)),
+        .active = arena_pointers(arena),
+        .gangs = arena_pointers(arena),
+        .newcomers = arena_pointers(arena),
+        .slice_totals = slice_totals_create(engine),
+        .totalled_to = NEVER_CAUGHT_UP,
+        .changes = node_log_create(engine)};
+
+    return arena_copy(arena, &causes, sizeof causes);
 }
 
 /* Does the pod's present wait belong to its pending time? */
@@ -111,23 +103,6 @@ static inline void read_clocks(const struct causes *causes, const struct pod_rec
         own->category->waits.ms[cause] += sign * shown.ms[cause];
 }
 
-void causes_destroy(struct causes *causes)
-{
-    if (!causes)
-        return;
-    for (uint32_t shape = 0; shape < causes->compiled->shape_count; shape++)
-        g_free(causes->of_shapes[shape]);
-    g_free(causes->of_shapes);
-    g_hash_table_unref(causes->of_requests);
-    g_ptr_array_unref(causes->active);
-    g_ptr_array_unref(causes->gangs);
-    g_ptr_array_unref(causes->newcomers);
-    slice_totals_destroy(causes->slice_totals);
-    g_free(causes->obstacles);
-    free(causes->changes.ring);
-    g_free(causes);
-}
-
 static struct request_waits *find_request(struct causes *causes, const struct mig_pod *pod)
 {
     uint32_t request = mig_request_id(pod->request);
@@ -135,9 +110,9 @@ static struct request_waits *find_request(struct causes *causes, const struct mi
     struct request_waits *of_request = g_hash_table_lookup(causes->of_requests, &key);
 
     if (!of_request) {
-        of_request = g_new(struct request_waits, 1);
-        *of_request = (struct request_waits){.of_shapes = g_ptr_array_new(), .pod = pod};
-        g_hash_table_insert(causes->of_requests, g_memdup2(&key, sizeof key), of_request);
+        of_request = ARENA_MAKE(causes->engine->arena, struct request_waits, .key = key,
+                                .of_shapes = arena_pointers(causes->engine->arena), .pod = pod);
+        g_hash_table_insert(causes->of_requests, &of_request->key, of_request);
     }
     return of_request;
 }
@@ -158,7 +133,7 @@ static struct shape_waits *find_shape(struct causes *causes, uint32_t number)
             if (shape->gang->parts[i].shape == number)
                 of_shape.demand.together = shape->gang->parts[i].count;
         of_shape.list = shape->gang ? causes->gangs : of_shape.of_request->of_shapes;
-        causes->of_shapes[number] = g_memdup2(&of_shape, sizeof of_shape);
+        causes->of_shapes[number] = arena_copy(causes->engine->arena, &of_shape, sizeof of_shape);
     }
     return causes->of_shapes[number];
 }
@@ -218,7 +193,7 @@ static void note_node_of_pod(void *causes, const struct engine *engine,
 
 static void note_node(void *causes, const struct engine *engine, uint32_t node)
 {
-    ((struct causes *)causes)->obstacles[node] = engine->nodes[node].obstacle;
+    (void)engine;
     note_change(causes, node);
 }
 

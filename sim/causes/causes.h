@@ -9,15 +9,11 @@
  * those marked in `uncounted`, which may be NULL. */
 struct causes *causes_create(const struct engine *engine, uint32_t warmed_up,
                              const bool *uncounted);
-void causes_destroy(struct causes *causes); /* Accepts NULL. */
 
 /* Its state is the causes. */
 extern const struct observer causes_observer;
 
 /* Why the pod waits from now on. For an `on_clock` that comes after this observer's. */
 enum cause causes_of_pod(const struct causes *causes, const struct pod_record *pod);
-
-typedef struct causes Causes;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Causes, causes_destroy)
 
 #endif

@@ -161,7 +161,7 @@ static bool look_at(const struct request_supply *supply, uint32_t node, struct o
     const struct mig_node_status *status = mig_node_status(cluster, node);
 
     *offer = (struct offer){status->cpu_free_milli, status->memory_free_bytes,
-                            .obstacle = supply->slice_totals->obstacles[node]};
+                            .obstacle = supply->slice_totals->records[node].obstacle};
     if (!mig_request_permits(request, node) || (supply->pod.bound && supply->pod.node != node)) {
         if (mig_node_service(cluster, node) == MIG_IN_SERVICE) {
             mig_node_supply(cluster, compiled_unconstrained(supply->compiled, request), node,

@@ -1,30 +1,26 @@
 #include "sim/causes/slice_totals.h"
 
-#include <glib.h>
 #include <string.h>
 
 #include "migpolicy/health.h"
 
-struct slice_totals *slice_totals_create(const struct mig_cluster *cluster,
-                                         const enum cause *obstacles)
+struct change_log node_log_create(const struct engine *engine)
 {
-    struct slice_totals slice_totals = {cluster,
-                                        obstacles,
-                                        g_new0(struct counted_slices, mig_node_count(cluster)),
-                                        g_new0(struct slice_sum, mig_type_count(cluster)),
-                                        {0}};
+    struct change_log log;
 
-    if (!change_log_init(&slice_totals.notable, mig_node_count(cluster)))
-        g_error("out of memory"); /* As GLib's own allocators do. */
-    return g_memdup2(&slice_totals, sizeof slice_totals);
+    if (!change_log_init(&log, mig_node_count(engine->cluster)))
+        require_memory(MIG_NO_MEMORY);
+    arena_own(engine->arena, log.ring, free);
+    return log;
 }
 
-void slice_totals_destroy(struct slice_totals *slice_totals)
+struct slice_totals *slice_totals_create(const struct engine *engine)
 {
-    free(slice_totals->notable.ring);
-    g_free(slice_totals->nodes);
-    g_free(slice_totals->sums);
-    g_free(slice_totals);
+    return ARENA_MAKE(
+        engine->arena, struct slice_totals, engine->cluster, engine->nodes,
+        ARENA_NEW(engine->arena, struct counted_slices, mig_node_count(engine->cluster)),
+        ARENA_NEW(engine->arena, struct slice_sum, mig_type_count(engine->cluster)),
+        node_log_create(engine));
 }
 
 static inline void add(struct slice_sum *restrict sum, const struct slice_counts *restrict counts,
@@ -51,7 +47,8 @@ void slice_totals_refresh(void *slice_totals, uint32_t node)
 
     add(&all->sums[own->type], &own->counts, -1);
     own->type = mig_node_status(all->cluster, node)->type;
-    if (all->obstacles[node] == NO_CAUSE && mig_node_service(all->cluster, node) == MIG_IN_SERVICE)
+    if (all->records[node].obstacle == NO_CAUSE &&
+        mig_node_service(all->cluster, node) == MIG_IN_SERVICE)
         own->is_plain = slice_counts_of_node(all->cluster, node, &own->counts);
     else
         *own = (struct counted_slices){0};

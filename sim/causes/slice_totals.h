@@ -5,7 +5,7 @@
 
 #include "policies/support/change_log.h"
 #include "policies/support/slice_counts.h"
-#include "sim/results/cause.h"
+#include "sim/engine/state.h"
 
 struct counted_slices {
     struct slice_counts counts;
@@ -20,17 +20,16 @@ struct slice_sum {
 
 struct slice_totals {
     const struct mig_cluster *cluster;
-    /* For each node, what keeps it from serving in full, or NO_CAUSE. */
-    const enum cause *obstacles;
+    const struct node_record *records;
     struct counted_slices *nodes;
     struct slice_sum *sums;
     /* Leaves out changes from a plain node with no device to give to another such. */
     struct change_log notable;
 };
 
-struct slice_totals *slice_totals_create(const struct mig_cluster *cluster,
-                                         const enum cause *obstacles);
-void slice_totals_destroy(struct slice_totals *slice_totals);
+/* Both are in the engine's arena. */
+struct change_log node_log_create(const struct engine *engine);
+struct slice_totals *slice_totals_create(const struct engine *engine);
 
 /* Call it for every node at first, and then for each that has changed. */
 void slice_totals_refresh(void *slice_totals, uint32_t node);

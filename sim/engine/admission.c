@@ -101,7 +101,8 @@ static void *create_gang_states(struct engine *engine)
     if (!gangs->len)
         return NULL;
 
-    struct gang_states *states = g_malloc0(sizeof *states + gangs->len * sizeof *states->of_gang);
+    struct gang_states *states =
+        arena_alloc(engine->arena, sizeof *states + gangs->len * sizeof *states->of_gang);
 
     states->engine = engine;
     for (guint i = 0; i < gangs->len; i++) {
@@ -113,7 +114,7 @@ static void *create_gang_states(struct engine *engine)
     return states;
 }
 
-const struct admission admission_gangs = {create_gang_states, g_free, admit_member};
+const struct admission admission_gangs = {.create = create_gang_states, .admit = admit_member};
 
 void gang_release_followers(struct engine *engine, const struct gang *gang)
 {

@@ -19,8 +19,7 @@ static inline enum mig_status commit(struct engine *engine, struct pod_record *p
         return status;
     if (decision->device_count > pod->device_capacity) {
         pod->device_capacity = MAX(decision->device_count, 2 * pod->device_capacity);
-        pod->held.devices =
-            ARENA_NEW(private_of(engine)->arena, struct mig_device, pod->device_capacity);
+        pod->held.devices = ARENA_NEW(engine->arena, struct mig_device, pod->device_capacity);
     }
     pod->held.node = decision->node;
     pod->held.device_count = decision->device_count;
@@ -89,18 +88,18 @@ bool attempt_could_succeed(const struct engine *engine, const struct mig_pod *po
     return node != MIG_NO_NODE;
 }
 
-GArray *attempt_member_places(const struct engine *engine, const struct pod_record *pod)
+void attempt_member_places(const struct engine *engine, const struct pod_record *pod,
+                           GArray *places)
 {
     const struct gang alone = {.member_count = 1, .members = (uint32_t[]){pod->number}};
     const struct gang *gang = shape_of(engine, pod)->gang ? shape_of(engine, pod)->gang : &alone;
-    GArray *places = g_array_new(false, false, sizeof(struct member_place));
 
+    g_array_set_size(places, 0);
     FOR_EACH_MEMBER(member, engine, gang) {
         struct member_place place = member_place_of(shape_of(engine, member), member->number);
 
         g_array_append_val(places, place);
     }
-    return places;
 }
 
 /* A policy places one pod at a time, and may leave a later member no room. Then it is given less
@@ -155,9 +154,10 @@ static enum attempt place_members(struct engine *engine, const GArray *places, e
 static enum attempt attempt_gang(struct engine *engine, struct pod_record *pod)
 {
     const struct gang *gang = shape_of(engine, pod)->gang;
-    g_autoptr(GArray) places = attempt_member_places(engine, pod);
+    g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct member_place));
     enum attempt attempt = NO_ROOM;
 
+    attempt_member_places(engine, pod, places);
     if (!gang_find_nodes(engine->compiled, (void *)places->data, places->len))
         return NO_ROOM;
     for (enum freedom freedom = ANY_NODE; attempt == NO_ROOM && freedom <= NO_CHOICE; freedom++)

@@ -25,7 +25,8 @@ void attempt_bind(struct engine *engine, struct pod_record *pod);
 /* Is there a node that the policy could use for the pod now? */
 bool attempt_could_succeed(const struct engine *engine, const struct mig_pod *pod);
 
-/* An array of struct member_place for the pod's gang, or for the pod alone. */
-GArray *attempt_member_places(const struct engine *engine, const struct pod_record *pod);
+/* Fill an array of struct member_place for the pod's gang, or for the pod alone. */
+void attempt_member_places(const struct engine *engine, const struct pod_record *pod,
+                           GArray *places);
 
 #endif

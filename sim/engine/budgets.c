@@ -81,7 +81,7 @@ static size_t list_covering(void *engine, const struct mig_tenant *tenant, const
     return shape->budget_count;
 }
 
-struct budgets *budgets_create(struct engine *engine)
+const struct mig_budgets *budgets_create(struct engine *engine)
 {
     /* A replica that can never run is still one that its controller wants. */
     static const struct observer observer = {.on = {[STEP_REFUSED] = note_created,
@@ -94,16 +94,12 @@ struct budgets *budgets_create(struct engine *engine)
     if (!budget_count)
         return NULL;
 
-    struct budgets *budgets = g_malloc0(sizeof *budgets + budget_count * sizeof(struct covered));
+    struct budgets *budgets =
+        arena_alloc(engine->arena, sizeof *budgets + budget_count * sizeof(struct covered));
 
-    budgets->allowed = (struct mig_budgets){
-        ARENA_NEW(engine->compiled->arena, int32_t, budget_count), list_covering, engine};
+    budgets->allowed = (struct mig_budgets){ARENA_NEW(engine->arena, int32_t, budget_count),
+                                            list_covering, engine};
     budgets->engine = engine;
     engine_watch(engine, &observer, budgets);
-    return budgets;
-}
-
-const struct mig_budgets *budgets_allowed(const struct budgets *budgets)
-{
-    return budgets ? &budgets->allowed : NULL;
+    return &budgets->allowed;
 }

@@ -4,10 +4,8 @@
 
 #include "sim/engine/state.h"
 
-/* Watches the engine. NULL if the workload has no budgets. Free it with g_free(). */
-struct budgets *budgets_create(struct engine *engine);
-
-/* Always up to date. A tenant's tag must be its pod_record. NULL for NULL. */
-const struct mig_budgets *budgets_allowed(const struct budgets *budgets);
+/* Watches the engine, and so is always up to date. A tenant's tag must be its pod_record. NULL if
+ * the workload has no budgets. */
+const struct mig_budgets *budgets_create(struct engine *engine);
 
 #endif

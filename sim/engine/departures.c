@@ -1,7 +1,5 @@
 #include "sim/engine/departures.h"
 
-#include <glib.h>
-
 #define CHILDREN ((size_t)4)
 /* So that siblings start at a multiple of CHILDREN, in one cache line. */
 #define ROOT (CHILDREN - 1)
@@ -47,8 +45,6 @@ struct departures *departures_create(void)
 
 void departures_destroy(struct departures *queue)
 {
-    if (!queue)
-        return;
     g_free(queue->slots);
     g_free(queue->slot_at);
     g_free(queue->times_ms);

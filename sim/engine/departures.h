@@ -8,7 +8,7 @@
 struct pod_record;
 
 struct departures *departures_create(void);
-void departures_destroy(struct departures *queue); /* Accepts NULL. */
+void departures_destroy(struct departures *queue);
 
 /* The handle is good until the departure is taken or cancelled. */
 uint32_t departures_add(struct departures *queue, int64_t at_ms, struct pod_record *pod);

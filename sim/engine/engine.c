@@ -16,19 +16,19 @@ struct engine *engine_create(const struct engine *setup)
     struct engine *engine = &own->engine;
 
     *engine = *setup;
+    engine->arena = arena_create();
     engine->cluster = engine->compiled->cluster;
     engine->shapes = engine->compiled->shapes;
     engine->records = g_new0(struct pod_record *, engine->pods->len + 1);
-    engine->nodes = g_new(struct node_record, mig_node_count(engine->cluster));
+    engine->nodes = ARENA_NEW(engine->arena, struct node_record, mig_node_count(engine->cluster));
     for (uint32_t node = 0; node < mig_node_count(engine->cluster); node++)
-        engine->nodes[node] = (struct node_record){.obstacle = NO_CAUSE};
+        engine->nodes[node].obstacle = NO_CAUSE;
     own->retry_ms = own->next_task_ms = NO_END;
     own->last_fit = MIG_NO_NODE;
     own->departures = departures_create();
     own->tasks = g_sequence_new(g_free);
-    own->arena = arena_create();
-    own->names = pod_names_create(engine->compiled, engine->pods);
-    own->gpu_work = gpu_work_create(engine->cluster, engine->scenario->delays_ms);
+    own->names = pod_names_create(engine);
+    own->gpu_work = gpu_work_create(engine);
     own->preemption = preemption_create(engine);
     own->queue_kind = queue_of(engine->scenario);
     own->queue = own->queue_kind->create(engine);
@@ -44,16 +44,13 @@ void engine_destroy(struct engine *engine)
     if (!engine)
         return;
     for (size_t i = 0; i < ADMISSIONS; i++)
-        if (own->admissions[i])
+        if (own->admissions[i] && admissions[i]->destroy)
             admissions[i]->destroy(own->admissions[i]);
-    own->queue_kind->destroy(own->queue);
-    preemption_destroy(own->preemption);
-    gpu_work_destroy(own->gpu_work);
-    pod_names_destroy(own->names);
-    arena_destroy(own->arena);
+    if (own->queue_kind->destroy)
+        own->queue_kind->destroy(own->queue);
+    arena_destroy(engine->arena);
     g_sequence_free(own->tasks);
     departures_destroy(own->departures);
-    g_free(engine->nodes);
     g_free(engine->records);
     g_free(own);
 }
@@ -172,7 +169,7 @@ bool engine_run(struct engine *engine, struct run_result *result, GError **error
     for (size_t i = 0; i < G_N_ELEMENTS(agents); i++) {
         if (states[i] && agents[i]->conclude)
             agents[i]->conclude(states[i], result);
-        if (states[i])
+        if (states[i] && agents[i]->destroy)
             agents[i]->destroy(states[i]);
     }
     if (engine->error)

@@ -32,7 +32,7 @@ void pod_delete(struct engine *engine, uint32_t number, const char *reason)
 
     /* A controller would replace a waiting pod by its like, so nothing changes for that one. */
     if (!pod)
-        pod_names_free(private_of(engine)->names, number);
+        pod_names_release(private_of(engine)->names, number);
     else if (pod_is_bound(pod))
         pod_disrupt(engine, pod, POD_DELETED, reason, 0);
     else if (pod_recreated_by(engine, pod) == CONTROLLER_NONE)

@@ -2,7 +2,7 @@
 
 #include "policies/support/bits.h"
 
-struct gpu_agenda {
+struct gpu_state {
     int64_t free_at_ms;
     uint32_t instances; /* A mask of the start slices of those that have been made. */
 };
@@ -10,29 +10,22 @@ struct gpu_agenda {
 struct gpu_work {
     const struct mig_cluster *cluster;
     const int64_t *delays_ms;
-    struct gpu_agenda gpus[];
+    struct gpu_state *gpus;
 };
 
-struct gpu_work *gpu_work_create(const struct mig_cluster *cluster, const int64_t delays_ms[DELAYS])
+struct gpu_work *gpu_work_create(const struct engine *engine)
 {
+    const int64_t *delays_ms = engine->scenario->delays_ms;
+
     if (!delays_ms[DELAY_CREATE_INSTANCE] && !delays_ms[DELAY_DESTROY_INSTANCE] &&
         !delays_ms[DELAY_MIG_MODE])
         return NULL;
-
-    struct gpu_work *work = g_malloc0(sizeof *work + mig_gpu_count(cluster) * sizeof *work->gpus);
-
-    work->cluster = cluster;
-    work->delays_ms = delays_ms;
-    return work;
-}
-
-void gpu_work_destroy(struct gpu_work *work)
-{
-    g_free(work);
+    return ARENA_MAKE(engine->arena, struct gpu_work, engine->cluster, delays_ms,
+                      ARENA_NEW(engine->arena, struct gpu_state, mig_gpu_count(engine->cluster)));
 }
 
 /* NULL unless the GPU is dynamic. */
-static struct gpu_agenda *agenda_of(struct gpu_work *work, uint32_t node, struct mig_device device)
+static struct gpu_state *state_of(struct gpu_work *work, uint32_t node, struct mig_device device)
 {
     if (!mig_gpu_status(work->cluster, node, device.gpu)->dynamic)
         return NULL;
@@ -40,7 +33,7 @@ static struct gpu_agenda *agenda_of(struct gpu_work *work, uint32_t node, struct
 }
 
 /* Hopper is in MIG mode only while it has an instance. Ampere stays in it. */
-static void flip_instance(const struct gpu_work *work, uint32_t node, struct gpu_agenda *gpu,
+static void flip_instance(const struct gpu_work *work, uint32_t node, struct gpu_state *gpu,
                           unsigned start, int64_t now_ms)
 {
     bool creates = !(gpu->instances & BIT(start));
@@ -61,7 +54,7 @@ int64_t gpu_work_prepare(struct gpu_work *work, const struct mig_decision *held,
 
     for (uint32_t i = 0; i < held->device_count; i++) {
         struct mig_device device = held->devices[i];
-        struct gpu_agenda *gpu = agenda_of(work, held->node, device);
+        struct gpu_state *gpu = state_of(work, held->node, device);
 
         if (!gpu)
             continue;
@@ -77,7 +70,7 @@ void gpu_work_clean_up(struct gpu_work *work, const struct mig_decision *held, i
 {
     for (uint32_t i = 0; i < held->device_count; i++) {
         struct mig_device device = held->devices[i];
-        struct gpu_agenda *gpu = agenda_of(work, held->node, device);
+        struct gpu_state *gpu = state_of(work, held->node, device);
         uint32_t used =
             mig_used_slices(mig_node_geometry(work->cluster, held->node),
                             mig_gpu_status(work->cluster, held->node, device.gpu)->state);

@@ -3,18 +3,15 @@
 #ifndef SIM_ENGINE_GPU_WORK_H
 #define SIM_ENGINE_GPU_WORK_H
 
-#include "migpolicy/cluster.h"
-#include "sim/scenario/delays.h"
+#include "sim/engine/state.h"
 
 #define AT_ONCE INT64_C(-1)
 
 /* NULL if none of it takes time. */
-struct gpu_work *gpu_work_create(const struct mig_cluster *cluster,
-                                 const int64_t delays_ms[DELAYS]);
-void gpu_work_destroy(struct gpu_work *work);
+struct gpu_work *gpu_work_create(const struct engine *engine);
 
-/* Make the instances of a pod that has been admitted, and return when they will be ready; that may
- * be in the past. With AT_ONCE for the time, they are there already. */
+/* Make the instances of a pod that its kubelet has accepted, and return when they will be ready;
+ * that may be in the past. With AT_ONCE for the time, they are there already. */
 int64_t gpu_work_prepare(struct gpu_work *work, const struct mig_decision *held, int64_t now_ms);
 
 /* After a release: destroy the instances that no pod uses any more. */

@@ -94,7 +94,7 @@ void pod_submit(struct engine *engine)
         return;
 
     struct pod_record *pod =
-        own->spare_records ? own->spare_records : ARENA_NEW(own->arena, struct pod_record, 1);
+        own->spare_records ? own->spare_records : ARENA_NEW(engine->arena, struct pod_record, 1);
 
     own->spare_records = pod->next_on_node;
     own->record_count++;
@@ -372,7 +372,7 @@ void pod_end(struct engine *engine, struct pod_record *pod, enum pod_state end, 
     cancel_tasks(engine, pod);
     engine->unplanned_changes += end != POD_FINISHED;
     if (end == POD_PREEMPTED || end == POD_EVICTED || end == POD_LOST || end == POD_DELETED)
-        pod_names_free(own->names, pod->number); /* A pod that completes keeps its name. */
+        pod_names_release(own->names, pod->number); /* A pod that completes keeps its name. */
     engine->records[pod->number] = NULL;
     own->record_count--;
     pod->end = end;

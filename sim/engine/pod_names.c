@@ -1,38 +1,25 @@
 #include "sim/engine/pod_names.h"
 
 struct pod_names {
-    const struct compiled *compiled;
-    const GArray *pods;
+    const struct engine *engine;
     GHashTable *holders; /* From pod_name_key() to a pod plus one. */
     GString *scratch;
 };
 
-struct pod_names *pod_names_create(const struct compiled *compiled, const GArray *pods)
+struct pod_names *pod_names_create(const struct engine *engine)
 {
-    for (uint32_t i = 0; i < compiled->shape_count; i++)
-        if (compiled->shapes[i].source->life.name_is_taken)
-            return g_memdup2(
-                &(struct pod_names){compiled, pods,
-                                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                                    g_string_new(NULL)},
-                sizeof(struct pod_names));
+    for (uint32_t i = 0; i < engine->compiled->shape_count; i++)
+        if (engine->shapes[i].source->life.name_is_taken)
+            return ARENA_MAKE(engine->arena, struct pod_names, engine,
+                              arena_table(engine->arena, g_free), arena_string(engine->arena));
     return NULL;
-}
-
-void pod_names_destroy(struct pod_names *names)
-{
-    if (!names)
-        return;
-    g_hash_table_unref(names->holders);
-    g_string_free(names->scratch, true);
-    g_free(names);
 }
 
 /* NULL if the pod's name is of no concern. */
 static char *key_of(const struct pod_names *names, uint32_t number)
 {
-    const struct pod *pod = names ? pod_at(names->pods, number) : NULL;
-    const struct shape *shape = pod ? names->compiled->shapes[pod->shape].source : NULL;
+    const struct pod *pod = names ? pod_at(names->engine->pods, number) : NULL;
+    const struct shape *shape = pod ? names->engine->shapes[pod->shape].source : NULL;
 
     return shape && shape->life.owns_name ? pod_name_key(shape, pod_name(pod, names->scratch))
                                           : NULL;
@@ -49,7 +36,7 @@ bool pod_names_claim(struct pod_names *names, uint32_t pod)
     return true;
 }
 
-void pod_names_free(struct pod_names *names, uint32_t pod)
+void pod_names_release(struct pod_names *names, uint32_t pod)
 {
     g_autofree char *key = key_of(names, pod);
 

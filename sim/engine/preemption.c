@@ -10,7 +10,7 @@ struct preemption {
     GArray *tenants;
     int32_t lowest_priority;
     uint64_t draws;
-    struct budgets *budgets;
+    const struct mig_budgets *budgets;
 };
 
 static bool outranks(const struct compiled_shape *shape, int32_t lowest_priority)
@@ -45,29 +45,19 @@ struct preemption *preemption_create(struct engine *engine)
 {
     const struct compiled_shape *end = engine->shapes + engine->compiled->shape_count;
     int32_t lowest = INT32_MAX;
+    bool is_possible = false;
 
     for (const struct compiled_shape *shape = engine->shapes; shape < end; shape++)
         lowest = shape->can_run ? MIN(lowest, shape->pod.priority) : lowest;
-    for (const struct compiled_shape *shape = engine->shapes;
-         engine->scenario->preempts && shape < end; shape++)
-        if (outranks(shape, lowest))
-            return g_memdup2(
-                &(struct preemption){{engine->cluster, engine->scheduler, list_tenants, engine},
-                                     g_array_new(false, false, sizeof(struct mig_tenant)),
-                                     lowest,
-                                     mix_bits(engine->seed),
-                                     budgets_create(engine)},
-                sizeof(struct preemption));
-    return NULL;
-}
-
-void preemption_destroy(struct preemption *preemption)
-{
-    if (!preemption)
-        return;
-    g_array_unref(preemption->tenants);
-    g_free(preemption->budgets);
-    g_free(preemption);
+    for (const struct compiled_shape *shape = engine->shapes; shape < end; shape++)
+        is_possible |= outranks(shape, lowest);
+    if (!is_possible || !engine->scenario->preempts)
+        return NULL;
+    return ARENA_MAKE(engine->arena, struct preemption,
+                      .tenancy = {engine->cluster, engine->scheduler, list_tenants, engine},
+                      .tenants = arena_array(engine->arena, sizeof(struct mig_tenant)),
+                      .lowest_priority = lowest, .draws = mix_bits(engine->seed),
+                      .budgets = budgets_create(engine));
 }
 
 bool preemption_is_on(const struct engine *engine)
@@ -89,7 +79,7 @@ bool preemption_make_room(struct engine *engine, struct pod_record *pod)
         return false;
 
     struct mig_eviction eviction = mig_preemption_choose_within(
-        &preemption->tenancy, budgets_allowed(preemption->budgets), &shape_of(engine, pod)->pod,
+        &preemption->tenancy, preemption->budgets, &shape_of(engine, pod)->pod,
         (uint32_t)mix_bits(preemption->draws++));
 
     if (!eviction.victim_count)

@@ -7,7 +7,6 @@
 
 /* NULL if the scenario turns it off, or no pod could preempt another. */
 struct preemption *preemption_create(struct engine *engine);
-void preemption_destroy(struct preemption *preemption); /* Accepts NULL. */
 
 bool preemption_is_on(const struct engine *engine);
 bool preemption_is_open_to(const struct engine *engine, const struct compiled_shape *shape);

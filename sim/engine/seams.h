@@ -54,7 +54,6 @@ typedef void declined_f(void *data, const struct pod_record *pod, bool whole_lin
 struct queue_kind {
     const char *summary; /* A sentence for the report. */
     void *(*create)(struct engine *engine);
-    void (*destroy)(void *queue);
     void (*add)(void *queue, struct pod_record *pod);
     void (*remove)(void *queue, struct pod_record *pod); /* It has been placed, or has ended. */
     /* Call attempt_pod() for the pods whose turn it is. One that is placed is removed meanwhile.
@@ -62,6 +61,8 @@ struct queue_kind {
     void (*serve)(void *queue);
 
     /* The rest is optional. */
+
+    void (*destroy)(void *queue); /* For what is not in the engine's arena. */
 
     /* Take an admitted pod: try it at once, or pod_enqueue() it. By default it is queued, and the
      * queue is served. `follows_gang` says that its gang has been placed this very moment. */
@@ -84,7 +85,7 @@ struct admission {
 /* Acts on the cluster when a task or an observer of its own wakes it. */
 struct agent {
     void *(*create)(struct engine *engine); /* NULL if the run has no work for it. */
-    void (*conclude)(void *state, struct run_result *result); /* May be NULL. */
+    void (*conclude)(void *state, struct run_result *result); /* These two may be NULL. */
     void (*destroy)(void *state);
 };
 

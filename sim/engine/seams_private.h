@@ -36,7 +36,6 @@ struct engine_private {
     GSequence *tasks;
     int64_t next_task_ms;
 
-    struct arena *arena;
     struct pod_record *spare_records; /* Linked by `next_on_node`. */
     size_t record_count;
 

@@ -81,13 +81,13 @@ struct engine {
     uint32_t submitted; /* So many of them arrive before the end. */
     uint32_t arrived;
     uint64_t seed;
-    bool is_part; /* The pods are a part of the workload, so an event may name one that is not
-                     there. */
+    bool is_part; /* Of the workload, so an event may name a pod that is not there. */
     struct compiled *compiled;
     struct mig_cluster *cluster;
     const struct compiled_shape *shapes;
     struct mig_scheduler *scheduler;
     const char *policy;
+    struct arena *arena; /* For what queues, agents and observers keep until the run is over. */
 
     int64_t now_ms;
     struct pod_record **records; /* By pod; NULL before its arrival and after its end. */

@@ -6,25 +6,16 @@
 
 static const struct placement nowhere = {MIG_NO_NODE, 0, NEVER_RAN, NOT_ENDED, NULL};
 
-struct placements *placements_create(size_t pod_count)
+struct placements *placements_create(struct arena *arena, size_t pod_count)
 {
-    struct placements placements = {
-        g_new(struct placement, pod_count + 1),
-        g_array_sized_new(false, false, sizeof(struct logged_device), 1),
-        g_hash_table_new_full(NULL, NULL, NULL, g_free), 0, g_hash_table_new(NULL, NULL)};
-
-    return g_memdup2(&placements, sizeof placements);
-}
-
-void placements_destroy(struct placements *placements)
-{
-    if (!placements)
-        return;
-    g_hash_table_unref(placements->final_messages);
-    g_hash_table_unref(placements->messages);
-    g_array_unref(placements->devices);
-    g_free(placements->of_pod);
-    g_free(placements);
+    return ARENA_MAKE(
+        arena, struct placements,
+        .of_pod = arena_own(arena, g_new(struct placement, pod_count + 1), g_free),
+        .devices =
+            arena_own(arena, g_array_sized_new(false, false, sizeof(struct logged_device), 1),
+                      (GDestroyNotify)g_array_unref),
+        .messages = arena_own_table(arena, g_hash_table_new_full(NULL, NULL, NULL, g_free)),
+        .final_messages = arena_own_table(arena, g_hash_table_new(NULL, NULL)));
 }
 
 static struct placement *placement_of(void *placements, const struct pod_record *pod)

@@ -31,8 +31,7 @@ struct placements {
     GHashTable *final_messages; /* The same from a shape, for those left in the queue. */
 };
 
-struct placements *placements_create(size_t pod_count);
-void placements_destroy(struct placements *placements); /* Accepts NULL. */
+struct placements *placements_create(struct arena *arena, size_t pod_count);
 
 /* Its state is the placements. */
 extern const struct observer placements_observer;
@@ -43,8 +42,5 @@ const char *placements_reason(const struct placements *placements, uint32_t pod)
 /* The log's `devices` of one pod. Returns how many of them are distinct. */
 uint32_t placements_append_devices(const struct placements *placements,
                                    const struct mig_cluster *cluster, uint32_t pod, GString *text);
-
-typedef struct placements Placements;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Placements, placements_destroy)
 
 #endif

@@ -1,10 +1,10 @@
 #include "sim/explain/pod_log.h"
 
+#include "sim/explain/placements.h"
 #include "sim/explain/reason.h"
 #include "traces/input/table.h"
 
-static void append_times(GString *log, const struct outcomes *outcomes,
-                         const struct placements *placements, uint32_t index)
+static void append_times(GString *log, const struct outcomes *outcomes, uint32_t index)
 {
     g_string_append_c(log, ',');
     append_seconds(log, pod_at(outcomes->pods, index)->arrival_ms);
@@ -12,17 +12,16 @@ static void append_times(GString *log, const struct outcomes *outcomes,
     if (outcomes->of_pod[index].started)
         append_seconds(log, outcomes->wait_end_ms[index]);
     g_string_append_c(log, ',');
-    if (placements->of_pod[index].end_ms != NOT_ENDED)
-        append_seconds(log, placements->of_pod[index].end_ms);
+    if (outcomes->placements->of_pod[index].end_ms != NOT_ENDED)
+        append_seconds(log, outcomes->placements->of_pod[index].end_ms);
     g_string_append_c(log, ',');
     g_string_append(log, pod_state_names[outcomes_state(outcomes, index)]);
     g_string_append_c(log, ',');
 }
 
-static void append_place(GString *log, const struct outcomes *outcomes,
-                         const struct placements *placements, uint32_t index)
+static void append_place(GString *log, const struct outcomes *outcomes, uint32_t index)
 {
-    const struct placement *placement = &placements->of_pod[index];
+    const struct placement *placement = &outcomes->placements->of_pod[index];
     const struct compiled_shape *shape =
         &outcomes->compiled->shapes[pod_at(outcomes->pods, index)->shape];
 
@@ -33,10 +32,10 @@ static void append_place(GString *log, const struct outcomes *outcomes,
     g_string_append_c(log, ',');
 
     bool has_run_there = placement->first_device != NEVER_RAN;
-    uint32_t distinct =
-        has_run_there
-            ? placements_append_devices(placements, outcomes->compiled->cluster, index, log)
-            : 0;
+    uint32_t distinct = has_run_there
+                            ? placements_append_devices(outcomes->placements,
+                                                        outcomes->compiled->cluster, index, log)
+                            : 0;
 
     g_string_append_c(log, ',');
     if (has_run_there)
@@ -44,8 +43,7 @@ static void append_place(GString *log, const struct outcomes *outcomes,
     g_string_append_c(log, ',');
 }
 
-void pod_log_append(GString *log, const struct outcomes *outcomes,
-                    const struct placements *placements, const struct compiled *empty,
+void pod_log_append(GString *log, const struct outcomes *outcomes, const struct compiled *empty,
                     const struct run_result *run)
 {
     g_autoptr(GString) lead = g_string_new(NULL);
@@ -61,12 +59,12 @@ void pod_log_append(GString *log, const struct outcomes *outcomes,
 
         g_string_append_len(log, lead->str, (gssize)lead->len);
         csv_append_text(log, pod_name(pod, name));
-        append_times(log, outcomes, placements, i);
-        append_place(log, outcomes, placements, i);
+        append_times(log, outcomes, i);
+        append_place(log, outcomes, i);
         if (outcomes_state(outcomes, i) >= POD_PENDING) {
             gpointer *shared =
                 &reasons->pdata[2 * pod->shape + (outcomes_state(outcomes, i) == POD_REJECTED)];
-            const char *own = placements_reason(placements, i);
+            const char *own = placements_reason(outcomes->placements, i);
 
             if (!own && !*shared)
                 *shared = reason_for_log(outcomes, empty, i);

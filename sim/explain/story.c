@@ -87,15 +87,15 @@ static void record_start(void *state, const struct engine *engine, const struct 
     if (pod->number != story->pod)
         return;
 
-    const struct logged_device *devices =
-        &g_array_index(recorder->placements->devices, struct logged_device,
-                       recorder->placements->of_pod[pod->number].first_device);
+    const struct placements *placements = recorder->outcomes->placements;
+    const struct logged_device *devices = &g_array_index(
+        placements->devices, struct logged_device, placements->of_pod[pod->number].first_device);
     GString *text = g_string_new(SHOWN(mig_node_spec(engine->cluster, pod->held.node)->name));
 
     g_string_append(text, pod->held.device_count ? ", devices " : "");
     story->devices = pod->held.device_count;
     story->distinct_devices =
-        placements_append_devices(recorder->placements, engine->cluster, pod->number, text);
+        placements_append_devices(placements, engine->cluster, pod->number, text);
     add_entry(story, engine->now_ms, "started", NULL);
     last_entry(story)->detail = g_string_free(text, false);
     last_entry(story)->drawing =
@@ -160,7 +160,7 @@ static void append_constraints(GString *text, const struct shape *shape,
 }
 
 void story_conclude(struct story *story, const struct outcomes *outcomes,
-                    const struct placements *placements, const struct compiled *empty)
+                    const struct compiled *empty)
 {
     const struct pod *pod = pod_at(outcomes->pods, story->pod);
     const struct compiled_shape *shape = &outcomes->compiled->shapes[pod->shape];
@@ -179,9 +179,10 @@ void story_conclude(struct story *story, const struct outcomes *outcomes,
     story->state = outcomes_state(outcomes, story->pod);
     if (story->state < POD_PENDING || story->state > POD_RESTARTING)
         return;
-    story->reason = placements_reason(placements, story->pod)
-                        ? g_strdup(placements_reason(placements, story->pod))
-                        : reason_for_log(outcomes, empty, story->pod);
+
+    const char *own = placements_reason(outcomes->placements, story->pod);
+
+    story->reason = own ? g_strdup(own) : reason_for_log(outcomes, empty, story->pod);
     if (!story->entries->len)
         add_entry(story, pod->arrival_ms, pod_state_names[story->state], NULL);
 }

@@ -37,7 +37,6 @@ void story_destroy(struct story *story); /* Accepts NULL. */
 struct story_recorder {
     struct story *story;
     const struct outcomes *outcomes;
-    const struct placements *placements;
     const struct causes *causes;
 };
 
@@ -45,7 +44,7 @@ extern const struct observer story_observer;
 
 /* After the run. `empty` is as for reason_for_pod(). */
 void story_conclude(struct story *story, const struct outcomes *outcomes,
-                    const struct placements *placements, const struct compiled *empty);
+                    const struct compiled *empty);
 
 typedef struct story Story;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Story, story_destroy)

@@ -123,7 +123,7 @@ static void add_kind(GArray *kinds, uint32_t type, const struct mig_request *req
 
 struct fragmentation *fragmentation_create(const struct compiled *compiled)
 {
-    struct fragmentation *fragmentation = g_new0(struct fragmentation, 1);
+    struct fragmentation *fragmentation = ARENA_NEW(compiled->arena, struct fragmentation, 1);
     g_autofree struct kind *requests = g_new0(struct kind, compiled->request_count + 1);
 
     fragmentation->cluster = compiled->cluster;
@@ -137,13 +137,14 @@ struct fragmentation *fragmentation_create(const struct compiled *compiled)
         requests[mig_request_id(shape->pod.request)].pods += shape->pod_count;
         fragmentation->pods += shape->pod_count;
     }
-    fragmentation->types = g_new(struct type_kinds, mig_type_count(compiled->cluster));
+    fragmentation->types =
+        ARENA_NEW(compiled->arena, struct type_kinds, mig_type_count(compiled->cluster));
     for (uint32_t type = 0; type < mig_type_count(compiled->cluster); type++) {
         struct type_kinds *kinds = &fragmentation->types[type];
 
-        kinds->shares = g_array_new(false, false, sizeof(struct kind));
-        kinds->others = g_array_new(false, false, sizeof(struct kind));
-        kinds->several = g_array_new(false, false, sizeof(struct kind));
+        kinds->shares = arena_array(compiled->arena, sizeof(struct kind));
+        kinds->others = arena_array(compiled->arena, sizeof(struct kind));
+        kinds->several = arena_array(compiled->arena, sizeof(struct kind));
         for (const struct kind *each = requests; each < requests + compiled->request_count;
              each++) {
             if (!each->pods)
@@ -165,19 +166,6 @@ struct fragmentation *fragmentation_create(const struct compiled *compiled)
         accumulate_shares(kinds->shares);
     }
     return fragmentation;
-}
-
-void fragmentation_destroy(struct fragmentation *fragmentation)
-{
-    if (!fragmentation)
-        return;
-    for (uint32_t type = 0; type < mig_type_count(fragmentation->cluster); type++) {
-        g_array_unref(fragmentation->types[type].shares);
-        g_array_unref(fragmentation->types[type].others);
-        g_array_unref(fragmentation->types[type].several);
-    }
-    g_free(fragmentation->types);
-    g_free(fragmentation);
 }
 
 uint64_t fragmentation_pods(const struct fragmentation *fragmentation)

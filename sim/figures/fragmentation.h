@@ -5,8 +5,7 @@
 
 #include "sim/compiled/compiled.h"
 
-struct fragmentation *fragmentation_create(const struct compiled *compiled);
-void fragmentation_destroy(struct fragmentation *fragmentation); /* Accepts NULL. */
+struct fragmentation *fragmentation_create(const struct compiled *compiled); /* In its arena. */
 
 uint64_t fragmentation_pods(const struct fragmentation *fragmentation); /* Those that want a GPU. */
 

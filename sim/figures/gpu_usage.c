@@ -173,32 +173,24 @@ const struct observer gpu_usage_observer = {
 
 struct gpu_usage *gpu_usage_create(const struct compiled *compiled, struct run_result *result)
 {
-    struct gpu_usage *usage = g_new0(struct gpu_usage, 1);
+    /* The arena's own memory is not aligned for wide_t. */
+    struct gpu_usage *usage = arena_own(compiled->arena, g_new0(struct gpu_usage, 1), g_free);
 
     usage->cluster = compiled->cluster;
     usage->fragmentation = fragmentation_create(compiled);
-    usage->gpus = g_new0(struct counted_gpu, mig_gpu_count(usage->cluster));
-    usage->partial_fits = g_new0(wide_t, mig_node_count(usage->cluster));
+    usage->gpus = arena_own(compiled->arena,
+                            g_new0(struct counted_gpu, mig_gpu_count(usage->cluster)), g_free);
+    usage->partial_fits =
+        arena_own(compiled->arena, g_new0(wide_t, mig_node_count(usage->cluster)), g_free);
     usage->window_ms = result->window_ms;
     usage->counted_to_ms = result->window_ms[0];
     usage->late_strays = result->window_ms[1] == NO_END ? result->strays.late : 0;
     usage->has_partial_fits = fragmentation_has_partial_fits(usage->fragmentation);
-    usage->nodes = g_new0(struct counted_node, mig_node_count(usage->cluster));
+    usage->nodes = ARENA_NEW(compiled->arena, struct counted_node, mig_node_count(usage->cluster));
     for (uint32_t node = 0; node < mig_node_count(usage->cluster); node++)
         count_all_of_node(usage, node);
     usage->peak_held_units = usage->now.held_units;
     return usage;
-}
-
-void gpu_usage_destroy(struct gpu_usage *usage)
-{
-    if (!usage)
-        return;
-    fragmentation_destroy(usage->fragmentation);
-    g_free(usage->nodes);
-    g_free(usage->gpus);
-    g_free(usage->partial_fits);
-    g_free(usage);
 }
 
 struct snapshot gpu_usage_snapshot(const struct gpu_usage *usage)

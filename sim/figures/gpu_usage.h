@@ -6,9 +6,8 @@
 #include "sim/engine/seams.h"
 
 /* Time outside the result's window does not count. If that window has no end and there are late
- * strays, it is ended once the other pods have drained. */
+ * strays, it is ended once the other pods have drained. It lasts as long as `compiled`. */
 struct gpu_usage *gpu_usage_create(const struct compiled *compiled, struct run_result *result);
-void gpu_usage_destroy(struct gpu_usage *usage); /* Accepts NULL. */
 
 /* Its state is the usage. It also tells each category what its pods hold. */
 extern const struct observer gpu_usage_observer;
@@ -23,8 +22,5 @@ struct snapshot {
 };
 
 struct snapshot gpu_usage_snapshot(const struct gpu_usage *usage);
-
-typedef struct gpu_usage GpuUsage;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuUsage, gpu_usage_destroy)
 
 #endif

@@ -26,7 +26,8 @@ struct outcomes {
     uint32_t *short_of_devices; /* Per shape. */
     uint32_t placed_unlike_dump;
     bool gave_instance_for_gpu;
-    bool *line_is_declined; /* By the policy, at the end. NULL if no pod was left. */
+    bool *line_is_declined;        /* By the policy, at the end. NULL if no pod was left. */
+    struct placements *placements; /* NULL unless the run has a pod log or a story. */
 };
 
 static inline enum pod_state outcomes_state(const struct outcomes *outcomes, uint32_t index)

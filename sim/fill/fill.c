@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "sim/explain/placements.h"
 #include "sim/figures/gpu_usage.h"
 #include "sim/fill/offers.h"
 
@@ -41,19 +42,17 @@ static GArray *finish_curve(const struct curve *curve)
 }
 
 /* A fill has no engine, so it tells the two observers that it needs by itself. */
-static void notify(struct outcomes *outcomes, struct placements *placements, enum step step,
-                   const struct pod_record *pod)
+static void notify(struct outcomes *outcomes, enum step step, const struct pod_record *pod)
 {
     const struct engine engine = {.cluster = outcomes->compiled->cluster,
                                   .shapes = outcomes->compiled->shapes};
 
     outcomes_observer.on[step](outcomes, &engine, pod);
-    if (placements)
-        placements_observer.on[step](placements, &engine, pod);
+    if (outcomes->placements)
+        placements_observer.on[step](outcomes->placements, &engine, pod);
 }
 
-static enum mig_status offer(struct outcomes *outcomes, struct placements *placements,
-                             uint32_t number)
+static enum mig_status offer(struct outcomes *outcomes, uint32_t number)
 {
     struct pod_record pod = {number, pod_at(outcomes->pods, number)->shape, .end = POD_REJECTED};
     const struct compiled_shape *shape = &outcomes->compiled->shapes[pod.shape];
@@ -61,22 +60,21 @@ static enum mig_status offer(struct outcomes *outcomes, struct placements *place
     enum mig_status status =
         can_run ? mig_scheduler_decide(outcomes->scheduler, &shape->pod, &pod.held) : MIG_NO_PLACE;
 
-    notify(outcomes, placements, STEP_SUBMITTED, &pod);
+    notify(outcomes, STEP_SUBMITTED, &pod);
     if (status == MIG_OK)
         status = mig_cluster_commit(outcomes->compiled->cluster, &shape->pod, &pod.held);
     if (status == MIG_OK) {
         mig_scheduler_observe(outcomes->scheduler, MIG_POD_PLACED, &shape->pod, &pod.held);
-        notify(outcomes, placements, STEP_STARTED, &pod);
+        notify(outcomes, STEP_STARTED, &pod);
         return status;
     }
     pod.end = can_run || shape->source->rejection ? POD_REJECTED : POD_NEVER_FIT;
     pod.reason = can_run ? "it had no place when it was offered" : NULL;
-    notify(outcomes, placements, STEP_ENDED, &pod);
+    notify(outcomes, STEP_ENDED, &pod);
     return status;
 }
 
-bool fill_run(struct outcomes *outcomes, struct placements *placements, struct run_result *result,
-              GError **error)
+bool fill_run(struct outcomes *outcomes, struct run_result *result, GError **error)
 {
     const struct compiled *compiled = outcomes->compiled;
     g_autoptr(GArray) sums = g_array_new(false, true, sizeof(double));
@@ -87,7 +85,7 @@ bool fill_run(struct outcomes *outcomes, struct placements *placements, struct r
 
     for (uint32_t pod = 0; pod < outcomes->submitted; pod++) {
         double demand = offers_demand(compiled, pod_at(outcomes->pods, pod)->shape);
-        enum mig_status status = offer(outcomes, placements, pod);
+        enum mig_status status = offer(outcomes, pod);
 
         if (status != MIG_OK && status != MIG_NO_PLACE) {
             g_set_error(error, SIM_ERROR, 0, "policy %s, offer %u: %s", result->policy, pod,
@@ -98,10 +96,7 @@ bool fill_run(struct outcomes *outcomes, struct placements *placements, struct r
         placed += status == MIG_OK ? demand : 0;
         add_sample(&curve, offered, placed, mig_gpu_count(compiled->cluster));
     }
-
-    g_autoptr(GpuUsage) usage = gpu_usage_create(compiled, result);
-
-    result->gpu = gpu_usage_figures(usage);
+    result->gpu = gpu_usage_figures(gpu_usage_create(compiled, result));
     result->fill_curve = finish_curve(&curve);
     return true;
 }

@@ -3,12 +3,9 @@
 #ifndef SIM_FILL_FILL_H
 #define SIM_FILL_FILL_H
 
-#include "sim/explain/placements.h"
 #include "sim/figures/outcomes.h"
-#include "sim/results/result.h"
 
 /* Offer `outcomes->pods`, fill in the outcomes, and set the result's GPU figures and curve. */
-bool fill_run(struct outcomes *outcomes, struct placements *placements, struct run_result *result,
-              GError **error);
+bool fill_run(struct outcomes *outcomes, struct run_result *result, GError **error);
 
 #endif

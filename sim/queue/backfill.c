@@ -1,5 +1,4 @@
-/* The first pod that does not fit gets a reservation, and later pods start if they leave it whole.
- */
+/* The first pod that does not fit gets a reservation. Later pods start if they do not delay it. */
 #include "sim/engine/preemption.h"
 #include "sim/queue/reservation.h"
 #include "sim/queue/run_lengths.h"
@@ -34,24 +33,11 @@ static uint64_t plan_version(const struct backfill *backfill)
 
 static void *create(struct engine *engine)
 {
-    struct backfill backfill = {engine, waiting_create(engine->compiled, engine->submitted),
-                                g_new0(struct line, engine->compiled->shape_count),
-                                .candidates = g_array_new(false, false, sizeof(struct candidate))};
-
-    return g_memdup2(&backfill, sizeof backfill);
-}
-
-static void destroy(void *state)
-{
-    struct backfill *backfill = state;
-
-    for (uint32_t i = 0; i < backfill->engine->compiled->shape_count; i++)
-        run_lengths_destroy(backfill->lines[i].lengths);
-    reservation_clear(&backfill->reservation);
-    waiting_destroy(backfill->waiting);
-    g_array_unref(backfill->candidates);
-    g_free(backfill->lines);
-    g_free(backfill);
+    return ARENA_MAKE(engine->arena, struct backfill, .engine = engine,
+                      .waiting = waiting_create(engine),
+                      .lines = ARENA_NEW(engine->arena, struct line, engine->compiled->shape_count),
+                      .reservation.places = arena_array(engine->arena, sizeof(struct member_place)),
+                      .candidates = arena_array(engine->arena, sizeof(struct candidate)));
 }
 
 /* As if all its instances had to be made one after the other, on a GPU that is not in MIG mode. */
@@ -114,7 +100,7 @@ static void add(void *state, struct pod_record *pod)
 
     waiting_add(backfill->waiting, line_of(backfill, pod), pod->number);
     if (!line->lengths)
-        line->lengths = run_lengths_create();
+        line->lengths = run_lengths_create(backfill->engine->arena);
     run_lengths_add(line->lengths, order_of(backfill, pod), pod->number,
                     length_of(backfill->engine, pod));
 }
@@ -181,9 +167,8 @@ static bool serve_head(struct backfill *backfill)
         if (attempt == NO_ROOM && reserved)
             return false;
         if (attempt == PLACED) {
-            from = plan_version(backfill) == version_before
-                       ? from
-                       : 0; /* Its victims may have made room for others. */
+            if (plan_version(backfill) != version_before)
+                from = 0; /* Its victims may have made room for others. */
             backfill->planned_in = 0;
         } else if (attempt == NO_ROOM &&
                    backfill->lines[line].hopeless_in != plan_version(backfill)) {
@@ -228,7 +213,7 @@ static bool is_worth_trying(const struct backfill *backfill, uint32_t line, bool
     if (anywhere || backfill->lines[line].declined)
         return attempt_could_succeed(engine, &engine->shapes[line].pod);
     for (size_t i = waiting_noted_nodes(backfill->waiting, &nodes); i-- > 0;)
-        if (waiting_line_may_use(backfill->waiting, engine->scheduler, line, nodes[i]))
+        if (waiting_line_may_use(backfill->waiting, line, nodes[i]))
             return true;
     return false;
 }
@@ -266,11 +251,9 @@ static void fill_gaps(struct backfill *backfill, bool anywhere)
     for (size_t i = waiting_lines(backfill->waiting, &lines); i-- > 0;)
         if (waiting_line_order(backfill->waiting, lines[i]) > head &&
             is_worth_trying(backfill, lines[i], anywhere))
-            g_array_append_vals(candidates,
-                                &(struct candidate){lines[i],
-                                                    waiting_first_pod(backfill->waiting, lines[i]),
-                                                    false},
-                                1);
+            g_array_append_val(
+                candidates, ((struct candidate){
+                                lines[i], waiting_first_pod(backfill->waiting, lines[i]), false}));
     while (candidates->len && !engine->error) {
         guint first = first_candidate(backfill);
         struct candidate *candidate = &g_array_index(candidates, struct candidate, first);
@@ -333,7 +316,6 @@ const struct queue_kind queue_backfill = {
     .summary = "The queue reserves for the oldest pod and backfills, knowing every pod's duration "
                "exactly.",
     .create = create,
-    .destroy = destroy,
     .add = add,
     .remove = remove_pod,
     .serve = serve,

@@ -9,15 +9,7 @@ struct fifo {
 
 static void *create(struct engine *engine)
 {
-    struct fifo fifo = {engine, waiting_create(engine->compiled, engine->submitted)};
-
-    return g_memdup2(&fifo, sizeof fifo);
-}
-
-static void destroy(void *fifo)
-{
-    waiting_destroy(((struct fifo *)fifo)->waiting);
-    g_free(fifo);
+    return ARENA_MAKE(engine->arena, struct fifo, engine, waiting_create(engine));
 }
 
 static void add(void *state, struct pod_record *pod)
@@ -74,7 +66,6 @@ static void list_declined(void *fifo, declined_f *visit, void *data)
 const struct queue_kind queue_fifo = {
     .summary = "The queue is first in, first out: it stops at a pod that does not fit.",
     .create = create,
-    .destroy = destroy,
     .add = add,
     .remove = remove_pod,
     .serve = serve,

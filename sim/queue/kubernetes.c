@@ -13,22 +13,9 @@ struct queue {
 
 static void *create(struct engine *engine)
 {
-    struct queue queue = {engine, waiting_create(engine->compiled, engine->submitted),
-                          g_array_new(false, false, sizeof(uint32_t)),
-                          g_array_new(false, false, sizeof(uint32_t)), g_ptr_array_new()};
-
-    return g_memdup2(&queue, sizeof queue);
-}
-
-static void destroy(void *state)
-{
-    struct queue *queue = state;
-
-    waiting_destroy(queue->waiting);
-    g_array_unref(queue->recalled);
-    g_array_unref(queue->preemptors);
-    g_ptr_array_unref(queue->preemptor_pods);
-    g_free(queue);
+    return ARENA_MAKE(engine->arena, struct queue, engine, waiting_create(engine),
+                      arena_array(engine->arena, sizeof(uint32_t)),
+                      arena_array(engine->arena, sizeof(uint32_t)), arena_pointers(engine->arena));
 }
 
 static void add(void *state, struct pod_record *pod)
@@ -169,8 +156,7 @@ static void serve(void *state)
 
     waiting_recall(queue->waiting, queue->recalled);
     while (!engine->error) {
-        uint32_t line =
-            first_or_recalled(queue, waiting_next_fitting(queue->waiting, engine->scheduler));
+        uint32_t line = first_or_recalled(queue, waiting_next_fitting(queue->waiting));
 
         if (preemption_is_on(engine))
             line = first_or_preemptor(queue, line);
@@ -192,7 +178,6 @@ const struct queue_kind queue_kubernetes = {
     .summary = "The queue is that of Kubernetes: by priority, then by age, passing over a pod that "
                "does not fit.",
     .create = create,
-    .destroy = destroy,
     .add = add,
     .remove = remove_pod,
     .serve = serve,

@@ -22,8 +22,7 @@ static bool look_further(void *data, struct pod_record *leaving)
     GArray *places = forecast->reservation->places;
 
     lift(engine, leaving);
-    if (!waiting_line_may_use(forecast->waiting, engine->scheduler, forecast->line,
-                              leaving->held.node))
+    if (!waiting_line_may_use(forecast->waiting, forecast->line, leaving->held.node))
         return true;
     g_array_index(places, struct member_place, 0).node = leaving->held.node;
     forecast->reservation->at_ms = leaving->ends_ms;
@@ -38,18 +37,11 @@ bool reservation_make(struct engine *engine, const struct waiting *waiting,
     struct forecast forecast = {engine, waiting, out, shape_of(engine, pod)->line, false};
     size_t mark = mig_trial_begin(engine->compiled->trial);
 
-    reservation_clear(out);
-    *out = (struct reservation){.pod = pod->number, .places = attempt_member_places(engine, pod)};
+    out->pod = pod->number;
+    attempt_member_places(engine, pod, out->places);
     engine_preview_departures(engine, look_further, &forecast);
     mig_trial_roll_back(engine->compiled->trial, mark);
-    if (!forecast.found)
-        reservation_clear(out);
     return forecast.found;
-}
-
-void reservation_clear(struct reservation *reservation)
-{
-    g_clear_pointer(&reservation->places, g_array_unref);
 }
 
 static const struct member_place *place_at(const struct reservation *reservation, guint index)
@@ -106,12 +98,12 @@ static bool share_node(struct engine *engine, const struct reservation *reservat
             mig_cluster_withhold_gpu(engine->cluster, node, g_array_index(hidden, uint16_t, i),
                                      true);
 
-        bool reserved = attempt_in_trial(engine, pod, &wanted);
+        bool placed = attempt_in_trial(engine, pod, &wanted);
 
         for (guint i = 0; i < hidden->len; i++)
             mig_cluster_withhold_gpu(engine->cluster, node, g_array_index(hidden, uint16_t, i),
                                      false);
-        if (!reserved)
+        if (!placed)
             return false;
         if (still_holds(engine, reservation, node))
             break;

@@ -9,19 +9,17 @@
 struct reservation {
     uint32_t pod;
     int64_t at_ms;
-    GArray *places; /* Of struct member_place, or NULL if there is no reservation. */
+    GArray *places; /* Of struct member_place. The owner makes the array. */
 };
 
-/* False, and no reservation, if no number of finishes would make room. */
+/* False if no number of finishes would make room. `out` is then of no use. */
 bool reservation_make(struct engine *engine, const struct waiting *waiting,
                       const struct pod_record *pod, struct reservation *out);
-void reservation_clear(struct reservation *reservation);
 
 /* Keep all other pods off the reserved nodes, or stop doing so. */
 void reservation_fence(struct engine *engine, const struct reservation *reservation, bool fenced);
 
-/* Place a waiting pod on a reserved node, if it leaves the reservation whole however long it runs.
- */
+/* Place a waiting pod on a reserved node, if the reservation holds however long the pod runs. */
 bool reservation_share(struct engine *engine, const struct reservation *reservation,
                        struct pod_record *pod);
 

@@ -1,6 +1,5 @@
 #include "sim/queue/run_lengths.h"
 
-#include <glib.h>
 #include <stdlib.h>
 
 #define GONE INT64_MAX
@@ -12,24 +11,20 @@ struct entry {
 
 struct run_lengths {
     struct entry *entries;
-    int64_t *
-        shortest_ms; /* A tree over the entries: the root is 1, and the leaves start at `leaves`. */
+    int64_t *shortest_ms; /* A tree whose root is 1. Entry i is at `leaves` + i. */
     size_t count;
     size_t leaves;
 };
 
-struct run_lengths *run_lengths_create(void)
+static void free_arrays(void *lengths)
 {
-    return g_new0(struct run_lengths, 1);
+    g_free(((struct run_lengths *)lengths)->entries);
+    g_free(((struct run_lengths *)lengths)->shortest_ms);
 }
 
-void run_lengths_destroy(struct run_lengths *lengths)
+struct run_lengths *run_lengths_create(struct arena *arena)
 {
-    if (!lengths)
-        return;
-    g_free(lengths->entries);
-    g_free(lengths->shortest_ms);
-    g_free(lengths);
+    return arena_own(arena, ARENA_NEW(arena, struct run_lengths, 1), free_arrays);
 }
 
 static void set_leaf(struct run_lengths *lengths, size_t position, int64_t length_ms)

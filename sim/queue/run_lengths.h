@@ -1,13 +1,13 @@
-/* The pods of one line by age, for finding the oldest that would run no longer than a given time.
- */
+/* The pods of one line by age, for finding the oldest that runs no longer than a given time. */
 #ifndef SIM_QUEUE_RUN_LENGTHS_H
 #define SIM_QUEUE_RUN_LENGTHS_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-struct run_lengths *run_lengths_create(void);
-void run_lengths_destroy(struct run_lengths *lengths); /* Accepts NULL. */
+#include "traces/input/arena.h"
+
+struct run_lengths *run_lengths_create(struct arena *arena);
 
 /* `order` must rise from call to call. INT64_MAX is a pod that never ends. */
 void run_lengths_add(struct run_lengths *lengths, uint64_t order, uint32_t pod, int64_t length_ms);

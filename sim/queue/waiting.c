@@ -2,8 +2,6 @@
  * group, and a tournament tree over the group's lines finds the first pod small enough for it. */
 #include "sim/queue/waiting.h"
 
-#include "sim/compiled/gangs.h"
-
 #define NO_POD UINT32_MAX
 #define LAST UINT64_MAX
 
@@ -42,6 +40,7 @@ struct group {
 
 struct waiting {
     const struct compiled *compiled;
+    const struct mig_scheduler *scheduler;
     struct arena *arena;
     struct line *lines;
     struct group *groups;
@@ -51,7 +50,6 @@ struct waiting {
     uint32_t full_line_count;
     struct place *places; /* By pod. */
     uint32_t tickets;
-    size_t count;
     uint32_t *noted;
     uint32_t noted_count;
     bool *is_noted;
@@ -124,33 +122,24 @@ static void form_groups(struct waiting *waiting)
     waiting->busy = ARENA_NEW(waiting->arena, uint32_t, groups->len);
 }
 
-struct waiting *waiting_create(const struct compiled *compiled, size_t pod_count)
+struct waiting *waiting_create(const struct engine *engine)
 {
-    struct waiting *waiting = g_new0(struct waiting, 1);
+    struct arena *arena = engine->arena;
+    struct waiting *waiting = ARENA_MAKE(arena, struct waiting, .compiled = engine->compiled,
+                                         .scheduler = engine->scheduler, .arena = arena);
 
-    waiting->compiled = compiled;
-    waiting->arena = arena_create();
-    waiting->lines = ARENA_NEW(waiting->arena, struct line, compiled->shape_count);
-    waiting->noted = ARENA_NEW(waiting->arena, uint32_t, mig_node_count(compiled->cluster));
-    waiting->is_noted = ARENA_NEW(waiting->arena, bool, mig_node_count(compiled->cluster));
-    waiting->full_lines = ARENA_NEW(waiting->arena, uint32_t, compiled->shape_count);
-    waiting->places = g_new(struct place, pod_count);
-    waiting->set_aside = g_array_new(false, false, sizeof(uint32_t));
+    waiting->lines = ARENA_NEW(arena, struct line, engine->compiled->shape_count);
+    waiting->full_lines = ARENA_NEW(arena, uint32_t, engine->compiled->shape_count);
+    waiting->noted = ARENA_NEW(arena, uint32_t, mig_node_count(engine->cluster));
+    waiting->is_noted = ARENA_NEW(arena, bool, mig_node_count(engine->cluster));
+    /* Not zeroed, so that pods which never wait take no memory. */
+    waiting->places = arena_own(arena, g_new(struct place, engine->submitted), g_free);
+    waiting->set_aside = arena_array(arena, sizeof(uint32_t));
     form_groups(waiting);
     return waiting;
 }
 
-void waiting_destroy(struct waiting *waiting)
-{
-    if (!waiting)
-        return;
-    g_array_unref(waiting->set_aside);
-    g_free(waiting->places);
-    arena_destroy(waiting->arena);
-    g_free(waiting);
-}
-
-static void plant_tree(struct waiting *waiting, struct group *group)
+static void create_tree(struct waiting *waiting, struct group *group)
 {
     group->leaves = 1U << g_bit_storage(group->leaves - 1) >> (group->leaves == 1);
     group->tree = ARENA_NEW(waiting->arena, struct summary, 2 * (size_t)group->leaves);
@@ -166,7 +155,7 @@ static void update_line(struct waiting *waiting, uint32_t number)
     struct summary summary = nobody;
 
     if (!group->tree)
-        plant_tree(waiting, group);
+        create_tree(waiting, group);
 
     bool was_busy = group->tree[1].order != LAST;
 
@@ -198,7 +187,6 @@ void waiting_add(struct waiting *waiting, uint32_t line, uint32_t pod)
 {
     struct line *own = &waiting->lines[line];
 
-    waiting->count++;
     waiting->places[pod] = (struct place){NO_POD, own->last, waiting->tickets++};
     if (own->first == NO_POD) {
         own->first = pod;
@@ -216,7 +204,6 @@ void waiting_remove(struct waiting *waiting, uint32_t line, uint32_t pod)
     struct line *own = &waiting->lines[line];
     struct place place = waiting->places[pod];
 
-    waiting->count--;
     *(place.next == NO_POD ? &own->last : &waiting->places[place.next].previous) = place.previous;
     if (place.previous != NO_POD) {
         waiting->places[place.previous].next = place.next;
@@ -255,11 +242,6 @@ size_t waiting_noted_nodes(const struct waiting *waiting, const uint32_t **nodes
 {
     *nodes = waiting->noted;
     return waiting->noted_count;
-}
-
-size_t waiting_count(const struct waiting *waiting)
-{
-    return waiting->count;
 }
 
 bool waiting_has_line(const struct waiting *waiting, uint32_t line)
@@ -346,20 +328,18 @@ static const struct summary *search(const struct group *group, size_t at,
     return search(group, earlier ^ 1, node, search(group, earlier, node, best));
 }
 
-bool waiting_line_may_use(const struct waiting *waiting, const struct mig_scheduler *scheduler,
-                          uint32_t line, uint32_t node)
+bool waiting_line_may_use(const struct waiting *waiting, uint32_t line, uint32_t node)
 {
     const struct compiled_shape *shapes = waiting->compiled->shapes;
     const struct gang *gang = shapes[line].gang;
 
     for (uint32_t i = 1; gang && i < gang->part_count; i++)
-        if (mig_scheduler_fits(scheduler, &shapes[gang->parts[i].shape].pod, node))
+        if (mig_scheduler_fits(waiting->scheduler, &shapes[gang->parts[i].shape].pod, node))
             return true;
-    return mig_scheduler_fits(scheduler, &shapes[line].pod, node);
+    return mig_scheduler_fits(waiting->scheduler, &shapes[line].pod, node);
 }
 
 static const struct summary *search_group(const struct waiting *waiting, struct group *group,
-                                          const struct mig_scheduler *scheduler,
                                           const struct summary *best)
 {
     for (uint32_t i = group->spent_nodes;
@@ -368,10 +348,9 @@ static const struct summary *search_group(const struct waiting *waiting, struct 
         const struct summary *found = &nobody;
 
         if (group->gang_line != NO_SHAPE)
-            found = waiting_line_may_use(waiting, scheduler, group->gang_line, node)
-                        ? &group->tree[1]
-                        : &nobody;
-        else if (mig_scheduler_fits(scheduler, &group->smallest, node))
+            found =
+                waiting_line_may_use(waiting, group->gang_line, node) ? &group->tree[1] : &nobody;
+        else if (mig_scheduler_fits(waiting->scheduler, &group->smallest, node))
             found = search(group, 1, mig_node_status(waiting->compiled->cluster, node), &nobody);
         if (found == &nobody && i == group->spent_nodes)
             group->spent_nodes++;
@@ -381,7 +360,7 @@ static const struct summary *search_group(const struct waiting *waiting, struct 
     return best;
 }
 
-uint32_t waiting_next_fitting(struct waiting *waiting, const struct mig_scheduler *scheduler)
+uint32_t waiting_next_fitting(struct waiting *waiting)
 {
     const struct summary *best = &nobody;
     uint32_t offered = waiting->noted_count == 1
@@ -392,7 +371,7 @@ uint32_t waiting_next_fitting(struct waiting *waiting, const struct mig_schedule
         struct group *group = &waiting->groups[waiting->busy[i]];
 
         if (!group->profiles || group->profiles & offered)
-            best = search_group(waiting, group, scheduler, best);
+            best = search_group(waiting, group, best);
     }
     waiting->has_spent_nodes = true;
     return best->shape;

@@ -3,13 +3,11 @@
 #ifndef SIM_QUEUE_WAITING_H
 #define SIM_QUEUE_WAITING_H
 
-#include "migpolicy/scheduler.h"
-#include "sim/compiled/compiled.h"
+#include "sim/engine/state.h"
 
 #define NO_SHAPE UINT32_MAX
 
-struct waiting *waiting_create(const struct compiled *compiled, size_t pod_count);
-void waiting_destroy(struct waiting *waiting); /* Accepts NULL. */
+struct waiting *waiting_create(const struct engine *engine); /* In the engine's arena. */
 
 /* A line is known by the number of its shape. A gang stands in line as one of its members. */
 void waiting_add(struct waiting *waiting, uint32_t line, uint32_t pod);
@@ -23,7 +21,6 @@ uint64_t waiting_line_order(const struct waiting *waiting, uint32_t line); /* Of
 size_t waiting_lines(const struct waiting *waiting, const uint32_t **lines);
 size_t waiting_noted_nodes(const struct waiting *waiting, const uint32_t **nodes);
 
-size_t waiting_count(const struct waiting *waiting);
 bool waiting_has_line(const struct waiting *waiting, uint32_t line);
 uint32_t waiting_first_pod(const struct waiting *waiting, uint32_t line);
 
@@ -35,15 +32,14 @@ void waiting_note_release(struct waiting *waiting, uint32_t node);
 
 /* The line of the first pod that fits one of the noted nodes, or NO_SHAPE. For a gang it is enough
  * that one member does. */
-uint32_t waiting_next_fitting(struct waiting *waiting, const struct mig_scheduler *scheduler);
+uint32_t waiting_next_fitting(struct waiting *waiting);
 
 /* Pass over a gang's line until another node is noted. */
 void waiting_pass_over(struct waiting *waiting, uint32_t line);
 void waiting_forget_nodes(struct waiting *waiting);
 
 /* Could the line's pod, or one member of its gang, use the node now? */
-bool waiting_line_may_use(const struct waiting *waiting, const struct mig_scheduler *scheduler,
-                          uint32_t line, uint32_t node);
+bool waiting_line_may_use(const struct waiting *waiting, uint32_t line, uint32_t node);
 
 /* Pass over a line that fits but that the policy declined, until waiting_recall(). */
 void waiting_set_aside(struct waiting *waiting, uint32_t line);

@@ -74,7 +74,7 @@ static struct cluster_figures measure_cluster(const struct loader *loader, int64
 }
 
 static bool describe(const struct replay *replay, const struct outcomes *outcomes,
-                     const struct placements *placements, struct run_result *out, GError **error)
+                     struct run_result *out, GError **error)
 {
     g_autoptr(Compiled) empty = NULL;
 
@@ -97,11 +97,11 @@ static bool describe(const struct replay *replay, const struct outcomes *outcome
             out->rejected_example = first_example(outcomes, empty, POD_REJECTED);
     }
     if (replay->pod_log)
-        pod_log_append(replay->pod_log, outcomes, placements, empty, out);
+        pod_log_append(replay->pod_log, outcomes, empty, out);
     if (replay->snapshots && replay->snapshots->conclude)
         replay->snapshots->conclude(replay->snapshots->data, outcomes);
     if (replay->story)
-        story_conclude(replay->story, outcomes, placements, empty);
+        story_conclude(replay->story, outcomes, empty);
     return true;
 }
 
@@ -165,8 +165,14 @@ static struct outcomes *set_up(const struct replay *replay, struct offers *offer
     }
     tell_mix(replay, compiled, scheduler);
     mig_scheduler_tell_order(scheduler, offers ? offers->node_order : NULL);
-    return outcomes_create(replay->scenario, offers ? offers->pods : replay->pods,
-                           g_steal_pointer(&compiled), scheduler);
+
+    struct outcomes *outcomes =
+        outcomes_create(replay->scenario, offers ? offers->pods : replay->pods,
+                        g_steal_pointer(&compiled), scheduler);
+
+    if (replay->pod_log || replay->story)
+        outcomes->placements = placements_create(outcomes->compiled->arena, outcomes->pods->len);
+    return outcomes;
 }
 
 static bool fill(const struct replay *replay, struct run_result *out, GError **error)
@@ -174,10 +180,8 @@ static bool fill(const struct replay *replay, struct run_result *out, GError **e
     g_auto(Offers) offers = {0};
     g_autoptr(Outcomes) outcomes = set_up(replay, &offers, out, error);
     g_autoptr(Compiled) empty = NULL;
-    g_autoptr(Placements) placements =
-        outcomes && replay->pod_log ? placements_create(outcomes->pods->len) : NULL;
 
-    if (!outcomes || !fill_run(outcomes, placements, out, error))
+    if (!outcomes || !fill_run(outcomes, out, error))
         return false;
     pod_figures_compute(outcomes, out);
     out->cluster = measure_cluster(replay->scenario->loader, outcomes->end_ms);
@@ -188,7 +192,7 @@ static bool fill(const struct replay *replay, struct run_result *out, GError **e
     if (out->pods.never_fit)
         out->never_fit_example = first_example(outcomes, empty, POD_NEVER_FIT);
     if (replay->pod_log)
-        pod_log_append(replay->pod_log, outcomes, placements, empty, out);
+        pod_log_append(replay->pod_log, outcomes, empty, out);
     return true;
 }
 
@@ -208,10 +212,9 @@ static const struct {
     size_t offset;
 } figures[] = {FOR_EACH_FIGURE(FIGURE_ROW)};
 
-/* Run the engine with all the observers that the replay asks for. `placements` may be NULL. */
-static bool observe(const struct replay *replay, struct outcomes *outcomes,
-                    struct placements *placements, const bool *uncounted, struct run_result *out,
-                    GError **error)
+/* Run the engine with all the observers that the replay asks for.  */
+static bool observe(const struct replay *replay, struct outcomes *outcomes, const bool *uncounted,
+                    struct run_result *out, GError **error)
 {
     g_autoptr(Engine) engine = engine_create(&(struct engine){.scenario = replay->scenario,
                                                               .pods = replay->pods,
@@ -221,10 +224,10 @@ static bool observe(const struct replay *replay, struct outcomes *outcomes,
                                                               .compiled = outcomes->compiled,
                                                               .scheduler = outcomes->scheduler,
                                                               .policy = out->policy});
-    g_autoptr(GpuUsage) usage = gpu_usage_create(outcomes->compiled, out);
-    g_autoptr(Causes) causes = causes_create(engine, outcomes->warmed_up, uncounted);
+    struct gpu_usage *usage = gpu_usage_create(outcomes->compiled, out);
+    struct causes *causes = causes_create(engine, outcomes->warmed_up, uncounted);
     struct snapshot_series series = {replay->snapshots, usage, out->window_ms, 0};
-    struct story_recorder recorder = {replay->story, outcomes, placements, causes};
+    struct story_recorder recorder = {replay->story, outcomes, causes};
     void *states[G_N_ELEMENTS(figures)];
 
     engine_watch(engine, &outcomes_observer, outcomes);
@@ -232,11 +235,11 @@ static bool observe(const struct replay *replay, struct outcomes *outcomes,
     engine_watch(engine, &causes_observer, causes);
     engine_watch(engine, &disruption_observer, &out->disruption);
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
-        states[i] = arena_alloc(outcomes->compiled->arena, figures[i].kind->state_size);
+        states[i] = arena_alloc(engine->arena, figures[i].kind->state_size);
         engine_watch(engine, &figures[i].kind->observer, states[i]);
     }
-    if (placements)
-        engine_watch(engine, &placements_observer, placements);
+    if (outcomes->placements)
+        engine_watch(engine, &placements_observer, outcomes->placements);
     if (replay->snapshots)
         engine_watch(engine, &(struct observer){.on_clock = snapshots_take_until}, &series);
     if (replay->story)
@@ -258,13 +261,13 @@ static bool observe(const struct replay *replay, struct outcomes *outcomes,
     return true;
 }
 
-static struct outcomes *play(const struct replay *replay, struct placements *placements,
-                             const bool *uncounted, struct run_result *out, GError **error)
+static struct outcomes *play(const struct replay *replay, const bool *uncounted,
+                             struct run_result *out, GError **error)
 {
     g_autoptr(Outcomes) outcomes = set_up(replay, NULL, out, error);
 
     return outcomes && window_find(outcomes, out, error) &&
-                   observe(replay, outcomes, placements, uncounted, out, error)
+                   observe(replay, outcomes, uncounted, out, error)
                ? g_steal_pointer(&outcomes)
                : NULL;
 }
@@ -290,9 +293,7 @@ bool replay_run(const struct replay *replay, struct run_result *out, GError **er
     if (replay->scenario->fill_to > 0)
         return fill(replay, out, error);
 
-    g_autoptr(Placements) placements =
-        replay->pod_log || replay->story ? placements_create(replay->pods->len) : NULL;
-    g_autoptr(Outcomes) outcomes = play(replay, placements, NULL, out, error);
+    g_autoptr(Outcomes) outcomes = play(replay, NULL, out, error);
     g_autofree bool *refused =
         outcomes && !replay->story && !replay->snapshots ? find_late_refusals(outcomes) : NULL;
 
@@ -300,11 +301,7 @@ bool replay_run(const struct replay *replay, struct run_result *out, GError **er
      * rare, and playing again is cheaper than keeping every pod's causes apart. */
     if (refused) {
         outcomes_destroy(outcomes);
-        if (placements) {
-            placements_destroy(placements);
-            placements = placements_create(replay->pods->len);
-        }
-        outcomes = play(replay, placements, refused, out, error);
+        outcomes = play(replay, refused, out, error);
     }
-    return outcomes && describe(replay, outcomes, placements, out, error);
+    return outcomes && describe(replay, outcomes, out, error);
 }
