@@ -13,17 +13,12 @@ struct events {
     int64_t random_until_ms;
 };
 
-static const struct event *event_at(const struct engine *engine, guint index)
-{
-    return &g_array_index(engine->scenario->events, struct event, index);
-}
-
 /* A function of the seed, the event, the node's name and the round alone. So every policy meets the
  * same failures, and adding nodes leaves those of the others as they were. */
 static uint64_t draw_for(const struct engine *engine, struct timed_task task)
 {
-    const char *name =
-        mig_node_spec(engine->cluster, event_at(engine, task.subject)->nodes[task.position])->name;
+    uint32_t node = event_at(engine->scenario, task.subject)->nodes[task.position];
+    const char *name = mig_node_spec(engine->cluster, node)->name;
     uint64_t draw = mix_bits(engine->seed + UINT64_C(0x9E3779B97F4A7C15));
 
     for (draw = mix_bits(draw + task.subject); *name; name++)
@@ -35,7 +30,8 @@ static void plan_at_random(struct engine *engine, struct timed_task task, int64_
 {
     double uniform = ldexp((double)(draw_for(engine, task) >> 11) + 1, -53);
 
-    task.at_ms = from_ms + llround(-log(uniform) * (double)event_at(engine, task.subject)->mtbf_ms);
+    task.at_ms = from_ms +
+                 llround(-log(uniform) * (double)event_at(engine->scenario, task.subject)->mtbf_ms);
     if (task.at_ms <= ((const struct events *)task.state)->random_until_ms)
         engine_schedule(engine, task);
 }
@@ -43,7 +39,7 @@ static void plan_at_random(struct engine *engine, struct timed_task task, int64_
 static void occur(struct engine *engine, struct timed_task task)
 {
     const struct events *events = task.state;
-    const struct event *event = event_at(engine, task.subject);
+    const struct event *event = event_at(engine->scenario, task.subject);
 
     FOR_EACH_ITEM(name, event->pods) {
         const GArray *pods = g_hash_table_lookup(events->named_pods, name->text);
@@ -71,7 +67,7 @@ static bool find_named_pods(const struct engine *engine, GHashTable *named_pods,
     g_autoptr(GString) text = g_string_new(NULL);
 
     for (guint i = 0; i < engine->scenario->events->len; i++)
-        FOR_EACH_ITEM(name, event_at(engine, i)->pods)
+        FOR_EACH_ITEM(name, event_at(engine->scenario, i)->pods)
             g_hash_table_insert(named_pods, (gpointer)name->text,
                                 arena_array(engine->arena, sizeof(uint32_t)));
     for (uint32_t i = 0; g_hash_table_size(named_pods) && i < engine->pods->len; i++) {
@@ -82,7 +78,7 @@ static bool find_named_pods(const struct engine *engine, GHashTable *named_pods,
         note_name(named_pods, text->str, i);
     }
     for (guint i = 0; !engine->is_part && i < engine->scenario->events->len; i++)
-        FOR_EACH_ITEM(name, event_at(engine, i)->pods)
+        FOR_EACH_ITEM(name, event_at(engine->scenario, i)->pods)
             if (!((GArray *)g_hash_table_lookup(named_pods, name->text))->len)
                 return INPUT_FAIL(error, name->at,
                                   "the event names the pod \"%s\", which is not in the workload.%s",
@@ -110,7 +106,7 @@ static bool plan_events(struct engine *engine, struct events *events, GError **e
 
     for (struct timed_task task = {.kind = TASK_EVENT, .run = occur, .state = events};
          task.subject < scenario->events->len; task.subject++) {
-        const struct event *event = event_at(engine, task.subject);
+        const struct event *event = event_at(engine->scenario, task.subject);
 
         if (!event_check_labels(scenario->loader, event, error))
             return false;

@@ -2,7 +2,6 @@
 
 #include "migpolicy/supply.h"
 #include "sim/causes/request_supply.h"
-#include "sim/compiled/gangs.h"
 
 /* Supplies that nobody needs are kept, up to so many nodes in all. */
 #define MOST_IDLE_RECORDS 1000000
@@ -12,9 +11,9 @@
 struct request_waits {
     gint64 key;
     struct request_supply *supply;
-    GPtrArray *of_shapes; /* Those that have pods, but for gangs. */
-    uint32_t users;       /* Shapes that have pods, gangs included. */
-    bool listed;
+    GPtrArray *of_shapes;  /* Those that have pods, but for gangs. */
+    uint32_t users;        /* Shapes that have pods, gangs included. */
+    bool is_active;        /* It is in `active`. */
     uint32_t fitting_node; /* Where its pod was last seen to fit. */
     const struct mig_pod *pod;
     struct cause_times clock; /* How long each cause has held for all of `of_shapes` at once. */
@@ -24,10 +23,10 @@ struct request_waits {
 struct shape_waits {
     struct demand demand;
     struct request_waits *of_request;
-    GPtrArray *list; /* The of_request's `of_shapes`, or `gangs`. */
+    GPtrArray *list; /* Its request's `of_shapes`, or `gangs`. */
     uint32_t shape;
     uint32_t pods;
-    struct cause_times clock; /* How long each has held for it, besides. */
+    struct cause_times clock; /* How long each cause has held, beyond its request's clock. */
     guint position;           /* In `list`. */
     bool is_added;            /* It is in the supply. */
     bool is_new;              /* It is in `newcomers`. */
@@ -49,7 +48,7 @@ struct causes {
     struct slice_totals *slice_totals;
     uint64_t totalled_to;
     struct change_log changes;
-    uint64_t read_to; /* No of_request has seen the changes from here on. */
+    uint64_t read_to; /* No supply has seen the changes from here on. */
 };
 
 static void destroy_supply(void *of_request)
@@ -151,11 +150,11 @@ static void join(void *state, const struct engine *engine, const struct pod_reco
     of_shape->position = list->len;
     g_ptr_array_add(list, of_shape);
     of_request->users++;
-    if (!of_request->listed)
+    if (!of_request->is_active)
         g_ptr_array_add(causes->active, of_request);
     if (!of_shape->is_new)
         g_ptr_array_add(causes->newcomers, of_shape);
-    of_request->listed = of_shape->is_new = true;
+    of_request->is_active = of_shape->is_new = true;
 }
 
 static void leave(void *state, const struct engine *engine, const struct pod_record *pod)
@@ -201,7 +200,7 @@ static void retire(struct causes *causes, guint position)
 {
     struct request_waits *of_request = g_ptr_array_steal_index_fast(causes->active, position);
 
-    of_request->listed = false;
+    of_request->is_active = false;
     if (of_request->supply && causes->supply_count * causes->changes.members > MOST_IDLE_RECORDS) {
         g_clear_pointer(&of_request->supply, request_supply_destroy);
         causes->supply_count--;

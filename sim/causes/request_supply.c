@@ -27,7 +27,7 @@ struct request_supply {
     struct mig_pod pod;
     const struct mig_request_spec *spec;
     const struct slice_totals *slice_totals;
-    struct slice_key *keys; /* By type; NULL if the slice_totals are of no use to the request. */
+    struct slice_key *keys; /* By type; NULL if the slice totals are of no use to the request. */
     uint32_t key_count;
     uint64_t *looked_at; /* The nodes that have an offer and amounts here. */
     uint32_t obstructed_offers;
@@ -259,9 +259,9 @@ void request_supply_remove(struct request_supply *supply, struct demand *demand)
     g_ptr_array_remove_index_fast(list, demand->position);
 }
 
-/* What the slice_totals add to the totals of the first want, and to the free units. */
+/* What the slice totals add to the totals of the first want, and to the free units. */
 static inline int64_t add_slice_totals(const struct request_supply *supply,
-                                       struct mig_want_supply *of_node)
+                                       struct mig_want_supply *total)
 {
     int64_t free_units = 0;
 
@@ -275,11 +275,11 @@ static inline int64_t add_slice_totals(const struct request_supply *supply,
         int64_t spare = sum->spare[key->slot];
 
         free_units += sum->slices[FREE_IN_ALL] * key->slice_units;
-        of_node->by_memory +=
+        total->by_memory +=
             spare * MIG_GPU_UNITS + sum->slices[UNCUT_MEMORY] * key->per_memory_slice;
-        of_node->by_compute +=
+        total->by_compute +=
             spare * MIG_GPU_UNITS + sum->slices[UNCUT_COMPUTE] * key->per_compute_slice;
-        of_node->as_other_profiles +=
+        total->as_other_profiles +=
             (sum->slices[FREE_IN_LAYOUTS] - spare * key->width) * key->per_memory_slice;
     }
     return free_units;
@@ -293,13 +293,13 @@ static inline enum cause cause_by_amounts(const struct request_supply *supply, i
     enum cause cause = supply->spec->want_count ? CAUSE_FRAGMENTATION : NO_CAUSE;
 
     for (size_t want = 0; want < supply->spec->want_count; want++, sums += 3) {
-        struct mig_want_supply of_node = {sums[0], sums[1], sums[2]};
+        struct mig_want_supply total = {sums[0], sums[1], sums[2]};
         wide_t wanted = (wide_t)pods * mig_want_amount(&supply->spec->wants[want]);
 
-        free_units += add_slice_totals(supply, &of_node);
-        if (MIN(of_node.by_memory, of_node.by_compute) + of_node.as_other_profiles < wanted)
+        free_units += add_slice_totals(supply, &total);
+        if (MIN(total.by_memory, total.by_compute) + total.as_other_profiles < wanted)
             return NO_CAUSE;
-        if (MIN(of_node.by_memory, of_node.by_compute) < wanted)
+        if (MIN(total.by_memory, total.by_compute) < wanted)
             cause = CAUSE_LAYOUT;
     }
     return free_units >= (wide_t)pods * supply->units ? cause : NO_CAUSE;
@@ -312,8 +312,8 @@ static enum cause cause_by_obstacles(const struct demand *demand)
     for (enum cause obstacle = FIRST_OBSTACLE; obstacle < OBSTACLES; obstacle++)
         if (demand->fit_now + demand->fit_but_for[obstacle] >= demand->together)
             return obstacle;
-    for (enum cause obstacle = OBSTACLES;
-         obstacle-- > FIRST_OBSTACLE;) /* A gang may need several gone. */
+    /* A gang may need several obstacles gone. */
+    for (enum cause obstacle = OBSTACLES; obstacle-- > FIRST_OBSTACLE;)
         if ((would_fit += demand->fit_but_for[obstacle]) >= demand->together)
             return obstacle;
     return NO_CAUSE;

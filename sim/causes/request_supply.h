@@ -2,9 +2,7 @@
 #ifndef SIM_CAUSES_REQUEST_SUPPLY_H
 #define SIM_CAUSES_REQUEST_SUPPLY_H
 
-#include "policies/support/change_log.h"
 #include "sim/causes/slice_totals.h"
-#include "sim/compiled/compiled.h"
 
 /* Pods of the request with one CPU and memory, of which `together` have to fit at once. */
 struct demand {
@@ -22,10 +20,10 @@ struct request_supply *request_supply_create(struct compiled *compiled, const st
                                              const struct slice_totals *slice_totals);
 void request_supply_destroy(struct request_supply *supply); /* Accepts NULL. */
 
-/* The slice_totals must have caught up with the same log. */
+/* The slice totals must have caught up with the same log. */
 void request_supply_catch_up(struct request_supply *supply, const struct change_log *changes);
 
-/* An demand's counts are kept up to date while it is in the list. */
+/* A demand's counts are kept up to date from when it is added until it is removed. */
 void request_supply_add(struct request_supply *supply, struct demand *demand);
 void request_supply_remove(struct request_supply *supply, struct demand *demand);
 

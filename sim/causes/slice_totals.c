@@ -32,7 +32,7 @@ static inline void add(struct slice_sum *restrict sum, const struct slice_counts
         sum->spare[i] += sign * counts->spare[i];
 }
 
-static bool is_spent(const struct counted_slices *node)
+static bool is_full(const struct counted_slices *node)
 {
     static const uint8_t none[COUNT_SLOTS];
 
@@ -43,7 +43,7 @@ void slice_totals_refresh(void *slice_totals, uint32_t node)
 {
     struct slice_totals *all = slice_totals;
     struct counted_slices *own = &all->nodes[node];
-    bool was_spent = is_spent(own);
+    bool was_full = is_full(own);
 
     add(&all->sums[own->type], &own->counts, -1);
     own->type = mig_node_status(all->cluster, node)->type;
@@ -53,6 +53,6 @@ void slice_totals_refresh(void *slice_totals, uint32_t node)
     else
         *own = (struct counted_slices){0};
     add(&all->sums[own->type], &own->counts, 1);
-    if (!was_spent || !is_spent(own))
+    if (!was_full || !is_full(own))
         change_log_add(&all->notable, node);
 }

@@ -1,5 +1,5 @@
-/* A counts of each plain node that is in full service, and their sums by type. With them most
- * changes to a node cost an outlook next to nothing. */
+/* The slice counts of each plain node that is in full service, and their sums by type. With these,
+ * most changes to a node cost a request's supply next to nothing. */
 #ifndef SIM_CAUSES_SLICE_TOTALS_H
 #define SIM_CAUSES_SLICE_TOTALS_H
 
@@ -23,7 +23,7 @@ struct slice_totals {
     const struct node_record *records;
     struct counted_slices *nodes;
     struct slice_sum *sums;
-    /* Leaves out changes from a plain node with no device to give to another such. */
+    /* The changed nodes, but for plain ones that had no device to give before or after. */
     struct change_log notable;
 };
 

@@ -16,7 +16,7 @@ struct category {
     wide_t unit_ms; /* The integral of `held_units` up to a time, less `held_units` times that. */
 };
 
-/* Give each shape of the compiled its category. The gangs must have been formed. */
+/* Give each shape its category. The gangs must have been formed. */
 void categories_assign(struct compiled *compiled);
 
 /* Its pods hold so many more GPU units from now on; or fewer, if that is negative. */

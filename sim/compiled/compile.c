@@ -7,8 +7,8 @@
 
 static enum mig_status compile_shapes(struct compiled *compiled, const struct scenario *scenario)
 {
-    /* For each of the loader's requests: bound, admitted, and as each profile of the scheduler
-     * sees it. */
+    /* Each of the loader's requests has a form for pods that name a node, one for those that are
+     * on it already, and one for each profile of the scheduler. */
     const struct loader *loader = scenario->loader;
     size_t forms = 3 + scenario->kube.profile_count;
     g_autofree const struct mig_request **requests =
@@ -53,7 +53,6 @@ static enum mig_status compile_shapes(struct compiled *compiled, const struct sc
                              .memory_padding_bytes = source->memory_padding_bytes,
                              .bound = source->node != NULL,
                              .node = source->node ? inventory_find(loader, source->node) : 0};
-        shape->contested = source->life.name_is_taken;
     }
     return MIG_OK;
 }
@@ -81,7 +80,7 @@ static gboolean queue_alike(gconstpointer a, gconstpointer b)
            shapes[0]->source->life.never_preempts == shapes[1]->source->life.never_preempts;
 }
 
-/* Whose a pod is must change neither its place nor the cost of a run. */
+/* Shapes that ask for the same share a line, so teams change neither the order nor the speed. */
 static void share_lines(struct compiled *compiled)
 {
     g_autoptr(GHashTable) lines = g_hash_table_new(hash_pod, queue_alike);
@@ -116,14 +115,9 @@ static void find_those_that_fit(struct compiled *compiled)
         if (shape->gang || shape != &compiled->shapes[shape->line])
             shape->can_run = compiled->shapes[shape->line].can_run;
         else if (shape->pod.request && !shape->can_run &&
-                 (!shape->source->rejection || shape->contested))
+                 (!shape->source->rejection || shape->source->life.name_is_taken))
             shape->can_run = mig_cluster_next_fit(compiled->cluster, &shape->pod, 0) != MIG_NO_NODE;
     }
-}
-
-static const struct event *event_at(const struct scenario *scenario, guint index)
-{
-    return &g_array_index(scenario->events, struct event, index);
 }
 
 static enum mig_status expect_layouts(const struct compiled *compiled,
@@ -173,7 +167,7 @@ struct compiled *compiled_create(const struct scenario *scenario, const GArray *
     const struct loader *loader = scenario->loader;
 
     compiled->arena = arena_create();
-    compiled->gangs = g_ptr_array_new();
+    compiled->gangs = arena_pointers(compiled->arena);
     compiled->categories = g_ptr_array_new_with_free_func(g_free);
     compiled->shape_count = shapes_count(loader->shapes);
     compiled->shapes = ARENA_NEW(compiled->arena, struct compiled_shape, compiled->shape_count);

@@ -3,7 +3,7 @@
 G_DEFINE_QUARK(migsim_simulation_error, sim_error)
 
 void compiled_bypass_scheduler(struct compiled *compiled, struct mig_request_spec *spec,
-                               bool admitted)
+                               bool is_on_node)
 {
     struct mig_toleration *tolerations =
         ARENA_NEW(compiled->arena, struct mig_toleration, spec->toleration_count + 1);
@@ -11,9 +11,9 @@ void compiled_bypass_scheduler(struct compiled *compiled, struct mig_request_spe
     for (size_t i = 0; i < spec->toleration_count; i++)
         tolerations[i] = spec->tolerations[i];
     tolerations[spec->toleration_count++] = (struct mig_toleration){
-        .any_value = true, .effect = admitted ? MIG_EFFECT_ANY : MIG_EFFECT_NO_SCHEDULE};
+        .any_value = true, .effect = is_on_node ? MIG_EFFECT_ANY : MIG_EFFECT_NO_SCHEDULE};
     spec->tolerations = tolerations;
-    if (admitted)
+    if (is_on_node)
         spec->selector_count = spec->affinity_count = 0;
 }
 
@@ -24,7 +24,6 @@ void compiled_destroy(struct compiled *compiled)
     mig_scheduler_destroy(compiled->plain_scheduler);
     mig_trial_destroy(compiled->trial);
     mig_cluster_destroy(compiled->cluster);
-    g_ptr_array_unref(compiled->gangs);
     g_ptr_array_unref(compiled->categories);
     arena_destroy(compiled->arena);
     g_free(compiled);

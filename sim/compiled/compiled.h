@@ -20,8 +20,7 @@ struct compiled_shape {
     uint32_t pod_count;
     uint32_t line;        /* The shape in whose line it waits. Teams and like gangs share a line. */
     uint32_t first_alike; /* The first shape that asks for the same, alone or in a like gang. */
-    bool can_run;   /* Empty nodes would take it, with its gang, in some layout that they get. */
-    bool contested; /* It is rejected unless an earlier pod of its name has been deleted. */
+    bool can_run; /* Empty nodes would take it, with its gang, in some layout that they get. */
 };
 
 struct compiled {
@@ -40,9 +39,9 @@ struct compiled {
 void compiled_destroy(struct compiled *compiled); /* Accepts NULL. */
 
 /* For a pod that names its node. It never meets the scheduler, which alone minds NoSchedule; and if
- * it is `admitted`, it is there already whatever the node's taints and labels. */
+ * it `is_on_node` already, the node's taints and labels do not matter at all. */
 void compiled_bypass_scheduler(struct compiled *compiled, struct mig_request_spec *spec,
-                               bool admitted);
+                               bool is_on_node);
 
 /* A shape's request with no selectors, taints or GPU models to mind. */
 const struct mig_request *compiled_unconstrained(struct compiled *compiled,

@@ -12,17 +12,15 @@ struct member {
     int64_t sizes[SIZES]; /* Members with equal sizes are interchangeable. */
 };
 
-static int compare_sizes(const struct member *a, const struct member *b)
-{
-    for (size_t i = 0; i < SIZES; i++)
-        if (a->sizes[i] != b->sizes[i])
-            return a->sizes[i] > b->sizes[i] ? -1 : 1;
-    return 0;
-}
-
 static int largest_first(const void *a, const void *b)
 {
-    return compare_sizes(a, b);
+    const struct member *first = a;
+    const struct member *second = b;
+
+    for (size_t i = 0; i < SIZES; i++)
+        if (first->sizes[i] != second->sizes[i])
+            return first->sizes[i] > second->sizes[i] ? -1 : 1;
+    return 0;
 }
 
 static struct member member_of(const struct compiled *compiled, const GArray *pods, uint32_t index)
@@ -45,7 +43,7 @@ static GArray *find_parts(const GArray *members, GString *kind)
     const struct member *all = (const void *)members->data;
 
     for (guint first = 0, end = 0; first < members->len; first = end) {
-        while (end < members->len && !compare_sizes(&all[first], &all[end]))
+        while (end < members->len && largest_first(&all[first], &all[end]) == 0)
             end++;
         g_array_append_vals(parts, &(struct gang_part){all[first].shape, end - first}, 1);
         g_string_append_printf(kind, "%u:", end - first);

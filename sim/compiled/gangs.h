@@ -23,7 +23,7 @@ struct gang {
     uint32_t part_count;
 };
 
-/* Set the compiled's gangs, and each shape's `gang`, `follows`, `line` and `first_alike`. */
+/* Set `compiled->gangs`, and each shape's `gang`, `follows`, `line` and `first_alike`. */
 void gangs_form(struct compiled *compiled, const GArray *pods);
 
 /* A member, and where it could go. */
@@ -41,9 +41,9 @@ static inline struct member_place member_place_of(const struct compiled_shape *s
                                  .needs_own_node = shape->source->needs_own_node};
 }
 
-/* Find a node for every place at once, whatever the policy, and leave the cluster as it was. The
+/* Find a node for every member at once, whatever the policy, and leave the cluster as it was. The
  * answer is exact if all ask for the same; otherwise the search gives up after some thousands of
- * steps. Seats that ask for the same must be side by side. */
+ * steps. Members that ask for the same must be side by side. */
 bool gang_find_nodes(struct compiled *compiled, struct member_place *places, size_t count);
 
 /* The same for a whole gang. */

@@ -73,19 +73,23 @@ void attempt_bind(struct engine *engine, struct pod_record *pod)
     pod_hand_to_kubelet(engine, pod);
 }
 
+uint32_t first_usable_node(const struct mig_cluster *cluster, const struct mig_scheduler *scheduler,
+                           const struct mig_pod *pod)
+{
+    uint32_t node = mig_cluster_next_fit(cluster, pod, 0);
+
+    while (node != MIG_NO_NODE && !mig_scheduler_fits(scheduler, pod, node))
+        node = mig_cluster_next_fit(cluster, pod, node + 1);
+    return node;
+}
+
 bool attempt_could_succeed(const struct engine *engine, const struct mig_pod *pod)
 {
     uint32_t *last_fit = &private_of(engine)->last_fit;
 
-    if (*last_fit != MIG_NO_NODE && mig_scheduler_fits(engine->scheduler, pod, *last_fit))
-        return true;
-
-    uint32_t node = mig_cluster_next_fit(engine->cluster, pod, 0);
-
-    while (node != MIG_NO_NODE && !mig_scheduler_fits(engine->scheduler, pod, node))
-        node = mig_cluster_next_fit(engine->cluster, pod, node + 1);
-    *last_fit = node;
-    return node != MIG_NO_NODE;
+    if (*last_fit == MIG_NO_NODE || !mig_scheduler_fits(engine->scheduler, pod, *last_fit))
+        *last_fit = first_usable_node(engine->cluster, engine->scheduler, pod);
+    return *last_fit != MIG_NO_NODE;
 }
 
 void attempt_member_places(const struct engine *engine, const struct pod_record *pod,

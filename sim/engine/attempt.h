@@ -22,7 +22,11 @@ enum attempt attempt_or_enqueue(struct engine *engine, struct pod_record *pod, b
 bool attempt_in_trial(struct engine *engine, struct pod_record *pod, const struct mig_pod *wanted);
 void attempt_bind(struct engine *engine, struct pod_record *pod);
 
-/* Is there a node that the policy could use for the pod now? */
+/* The first node that the policy could use for the pod now, or MIG_NO_NODE. */
+uint32_t first_usable_node(const struct mig_cluster *cluster, const struct mig_scheduler *scheduler,
+                           const struct mig_pod *pod);
+
+/* Is there such a node? */
 bool attempt_could_succeed(const struct engine *engine, const struct mig_pod *pod);
 
 /* Fill an array of struct member_place for the pod's gang, or for the pod alone. */

@@ -30,16 +30,15 @@ static void append_place(GString *log, const struct outcomes *outcomes, uint32_t
     else if (outcomes_state(outcomes, index) == POD_PENDING && shape->pod.bound)
         csv_append_text(log, shape->source->node);
     g_string_append_c(log, ',');
+    if (placement->first_device != NEVER_RAN) {
+        uint32_t distinct = placements_append_devices(outcomes->placements,
+                                                      outcomes->compiled->cluster, index, log);
 
-    bool has_run_there = placement->first_device != NEVER_RAN;
-    uint32_t distinct = has_run_there
-                            ? placements_append_devices(outcomes->placements,
-                                                        outcomes->compiled->cluster, index, log)
-                            : 0;
-
-    g_string_append_c(log, ',');
-    if (has_run_there)
+        g_string_append_c(log, ',');
         append_seconds(log, distinct * INT64_C(1000));
+    } else {
+        g_string_append_c(log, ',');
+    }
     g_string_append_c(log, ',');
 }
 

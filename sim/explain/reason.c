@@ -1,23 +1,29 @@
 #include "sim/explain/reason.h"
 
-#include "migpolicy/migpolicy.h"
-#include "sim/compiled/gangs.h"
 #include "sim/compiled/request_text.h"
+#include "sim/engine/attempt.h"
 #include "sim/explain/placements.h"
 
 #define VERDICTS (MIG_UNFIT_DOWN + 1)
 
-static const char *const verdict_texts[VERDICTS] = {
-    [MIG_UNFIT_CORDONED] = "cordoned",
-    [MIG_UNFIT_TAINT] = "a taint that it does not tolerate",
-    [MIG_UNFIT_SELECTOR] = "labels that it does not select",
-    [MIG_UNFIT_MODEL] = "another GPU model",
-    [MIG_UNFIT_DEVICES] = "too few devices",
-    [MIG_UNFIT_COUNTER] = "too little",
-    [MIG_UNFIT_CPU] = "too little CPU",
-    [MIG_UNFIT_MEMORY] = "too little memory",
-    [MIG_UNFIT_POD_LIMIT] = "no pod slot",
-    [MIG_UNFIT_DOWN] = "out of service",
+/* What a node says to a pod: as an item of a list, and as a sentence. */
+static const struct {
+    const char *item;
+    const char *sentence;
+} verdicts[VERDICTS] = {
+    [MIG_FITS] = {NULL, "it has room"},
+    [MIG_UNFIT_BOUND_ELSEWHERE] = {NULL, "the pod names another node"},
+    [MIG_UNFIT_CORDONED] = {"cordoned", "it is cordoned"},
+    [MIG_UNFIT_TAINT] = {"a taint that it does not tolerate",
+                         "it has a taint that the pod does not tolerate"},
+    [MIG_UNFIT_SELECTOR] = {"labels that it does not select", "the pod does not select its labels"},
+    [MIG_UNFIT_MODEL] = {"another GPU model", "it has another GPU model"},
+    [MIG_UNFIT_DEVICES] = {"too few devices", NULL}, /* See lack_of_devices(). */
+    [MIG_UNFIT_COUNTER] = {"too little", "too little of another resource is free"},
+    [MIG_UNFIT_CPU] = {"too little CPU", "too little CPU is free"},
+    [MIG_UNFIT_MEMORY] = {"too little memory", "too little memory is free"},
+    [MIG_UNFIT_POD_LIMIT] = {"no pod slot", "it has no pod slot"},
+    [MIG_UNFIT_DOWN] = {"out of service", "it is down"},
 };
 
 static char *list_verdicts(const char *lead, const struct mig_cluster *cluster,
@@ -30,9 +36,9 @@ static char *list_verdicts(const char *lead, const struct mig_cluster *cluster,
     for (uint32_t node = 0; node < mig_node_count(cluster); node++)
         nodes[mig_cluster_check(cluster, pod, node)]++;
     for (size_t verdict = 0; verdict < VERDICTS; verdict++) {
-        if (!nodes[verdict] || !verdict_texts[verdict])
+        if (!nodes[verdict] || !verdicts[verdict].item)
             continue;
-        g_string_append_printf(text, "%s%s", separator, verdict_texts[verdict]);
+        g_string_append_printf(text, "%s%s", separator, verdicts[verdict].item);
         for (size_t i = 0;
              verdict == MIG_UNFIT_COUNTER && i < mig_request_spec(pod->request)->counter_count; i++)
             g_string_append_printf(text, "%s%s", i ? " or " : " ",
@@ -53,13 +59,10 @@ static char *reason_for_waiting(const struct outcomes *outcomes, uint32_t shape)
     const struct compiled_shape *own = &outcomes->compiled->shapes[shape];
     const struct queue_kind *queue = queue_of(outcomes->scenario);
     const struct mig_pod *pod = &own->pod;
-    uint32_t node = mig_cluster_next_fit(cluster, pod, 0);
 
-    if (node == MIG_NO_NODE)
+    if (mig_cluster_next_fit(cluster, pod, 0) == MIG_NO_NODE)
         return list_verdicts("no node has room", cluster, pod);
-    while (node != MIG_NO_NODE && !mig_scheduler_fits(outcomes->scheduler, pod, node))
-        node = mig_cluster_next_fit(cluster, pod, node + 1);
-    if (node == MIG_NO_NODE)
+    if (first_usable_node(cluster, outcomes->scheduler, pod) == MIG_NO_NODE)
         return g_strdup("the policy declines: no node has enough distinct devices");
     if (own->gang && !gang_fits(outcomes->compiled, own->gang))
         return g_strdup("there is no room for its whole gang");
@@ -145,19 +148,6 @@ static const char *lack_of_devices(const struct mig_cluster *cluster, const stru
 static const char *answer_of(const struct outcomes *outcomes, const struct compiled_shape *shape,
                              uint32_t node)
 {
-    static const char *const answers[] = {
-        [MIG_FITS] = "it has room",
-        [MIG_UNFIT_BOUND_ELSEWHERE] = "the pod names another node",
-        [MIG_UNFIT_CORDONED] = "it is cordoned",
-        [MIG_UNFIT_TAINT] = "it has a taint that the pod does not tolerate",
-        [MIG_UNFIT_SELECTOR] = "the pod does not select its labels",
-        [MIG_UNFIT_MODEL] = "it has another GPU model",
-        [MIG_UNFIT_COUNTER] = "too little of another resource is free",
-        [MIG_UNFIT_CPU] = "too little CPU is free",
-        [MIG_UNFIT_MEMORY] = "too little memory is free",
-        [MIG_UNFIT_POD_LIMIT] = "it has no pod slot",
-        [MIG_UNFIT_DOWN] = "it is down",
-    };
     const struct mig_cluster *cluster = outcomes->compiled->cluster;
     const struct mig_pod *pod = &shape->pod;
     enum mig_fit fit = mig_cluster_check(cluster, pod, node);
@@ -168,7 +158,7 @@ static const char *answer_of(const struct outcomes *outcomes, const struct compi
         return "it has enough replicas, but too few distinct devices";
     if (fit == MIG_FITS && shape->gang)
         return "it has room for this member of the gang";
-    return fit == MIG_UNFIT_DEVICES ? lack_of_devices(cluster, pod, node) : answers[fit];
+    return fit == MIG_UNFIT_DEVICES ? lack_of_devices(cluster, pod, node) : verdicts[fit].sentence;
 }
 
 char *reason_by_node(const struct outcomes *outcomes, const struct compiled_shape *shape)

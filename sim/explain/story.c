@@ -1,11 +1,10 @@
 #include "sim/explain/story.h"
 
-#include "sim/compiled/gangs.h"
 #include "sim/compiled/request_text.h"
 #include "sim/explain/gpu_drawing.h"
 #include "sim/explain/reason.h"
 
-#define FIRST_WAITS_SURVEYED 3 /* After those, only the first of each cause. */
+#define FIRST_WAITS_IN_DETAIL 3 /* After those, only the first of each cause. */
 
 static void clear_entry(void *data)
 {
@@ -120,11 +119,11 @@ static void record_wait(void *state, const struct engine *engine, int64_t to_ms)
         return;
     }
     if (pod->phase == PHASE_QUEUED &&
-        (story->surveys < FIRST_WAITS_SURVEYED || !story->surveyed[wait.cause])) {
+        (story->detailed_waits < FIRST_WAITS_IN_DETAIL || !story->has_detailed_wait[wait.cause])) {
         wait.refusals = reason_by_node(recorder->outcomes, shape_of(engine, pod));
         wait.drawing = draw_nearest_gpus(engine->cluster, &shape_of(engine, pod)->pod);
-        story->surveys++;
-        story->surveyed[wait.cause] = true;
+        story->detailed_waits++;
+        story->has_detailed_wait[wait.cause] = true;
     }
     g_array_append_val(story->entries, wait);
 }

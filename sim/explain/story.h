@@ -13,15 +13,15 @@ struct story_entry {
     bool is_pending;  /* A wait before the first start. */
     const char *what;
     char *detail;   /* May be NULL, like the next two. */
-    char *refusals; /* Lines, on the nodes as the wait began. */
-    char *drawing;  /* Lines, of the GPUs that came nearest, or of those that it got. */
+    char *refusals; /* What each node said as the wait began, in lines. */
+    char *drawing;  /* The GPUs that came nearest to fitting, or those that it got. */
 };
 
 struct story {
     uint32_t pod;
     GArray *entries;
-    unsigned surveys; /* How many waits have their refusals and drawing. */
-    bool surveyed[CAUSES];
+    unsigned detailed_waits; /* Those that have their refusals and drawing. */
+    bool has_detailed_wait[CAUSES];
     /* Set by story_conclude(). */
     enum pod_state state;
     char *asks_for;
@@ -33,7 +33,7 @@ struct story {
 struct story *story_create(uint32_t pod);
 void story_destroy(struct story *story); /* Accepts NULL. */
 
-/* The state of the observer, which must come after those of the causes and the placements. */
+/* The state of the observer, which must be added after those of the causes and the placements. */
 struct story_recorder {
     struct story *story;
     const struct outcomes *outcomes;

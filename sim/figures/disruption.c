@@ -33,12 +33,12 @@ static void count_still_down(void *state, const struct engine *engine, const str
     ((struct disruption *)state)->still_down += pod->is_down;
 }
 
-const struct observer disruption_observer = {.on = {
-                                                 [STEP_DISRUPTED] = count_disrupted,
-                                                 [STEP_REPLACED] = count_replaced,
-                                                 [STEP_ENDED] = count_ended,
-                                                 [STEP_OUTLASTS_RUN] = count_still_down,
-                                             }};
+const struct observer disruption_observer = {
+    .on = {[STEP_DISRUPTED] = count_disrupted,
+           [STEP_REPLACED] = count_replaced,
+           [STEP_ENDED] = count_ended,
+           [STEP_OUTLASTS_RUN] = count_still_down},
+};
 
 /* The state of each figure below is a sum of milliseconds. */
 static double in_seconds(const void *sum_ms)

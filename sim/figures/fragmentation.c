@@ -14,8 +14,7 @@ struct kind {
 };
 
 struct type_kinds {
-    GArray
-        *shares; /* Those that want only a share, smallest first; `pods` counts the larger too. */
+    GArray *shares; /* Those that want only a share, rising. `pods` includes all larger ones. */
     GArray *others;
     GArray *several; /* Those that want more than one device, claim one, or use more. */
 };

@@ -13,8 +13,7 @@ uint64_t fragmentation_pods(const struct fragmentation *fragmentation); /* Those
 uint32_t fragmentation_pods_refused(struct fragmentation *fragmentation, uint32_t type,
                                     const struct mig_gpu_status *gpu);
 
-/* The rest: GPUs that could supply a device, to pods whose devices the node cannot supply in all.
- */
+/* The rest: GPUs that could supply a device, to pods whose node cannot supply all of theirs. */
 wide_t fragmentation_of_partial_fits(const struct fragmentation *fragmentation, uint32_t node);
 
 /* Whether that can ever be above 0. */

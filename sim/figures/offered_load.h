@@ -10,7 +10,7 @@ struct offered_load {
 };
 
 /* Counts the pods that arrive from `from_ms` to the last arrival, and can run only on the `nodes`
- * marked. `empty` is a compiled of the same pods that nothing has run on. */
+ * marked. `empty` is the same pods compiled again, with nothing run. */
 struct offered_load offered_load_measure(const struct outcomes *outcomes,
                                          const struct compiled *empty, const bool *nodes,
                                          int64_t from_ms);

@@ -121,12 +121,12 @@ static void note_unfinished(void *state, const struct engine *engine, const stru
     engine_list_declined(engine, mark_declined, outcomes);
 }
 
-const struct observer outcomes_observer = {.on = {
-                                               [STEP_REFUSED] = note_ended,
-                                               [STEP_SUBMITTED] = note_submitted,
-                                               [STEP_BOUND] = note_bound,
-                                               [STEP_STARTED] = note_started,
-                                               [STEP_REPLACED] = note_replaced,
-                                               [STEP_ENDED] = note_ended,
-                                               [STEP_OUTLASTS_RUN] = note_unfinished,
-                                           }};
+const struct observer outcomes_observer = {
+    .on = {[STEP_REFUSED] = note_ended,
+           [STEP_SUBMITTED] = note_submitted,
+           [STEP_BOUND] = note_bound,
+           [STEP_STARTED] = note_started,
+           [STEP_REPLACED] = note_replaced,
+           [STEP_ENDED] = note_ended,
+           [STEP_OUTLASTS_RUN] = note_unfinished},
+};

@@ -4,9 +4,8 @@
 #define SIM_FIGURES_QUEUE_GROWTH_H
 
 #include "sim/figures/outcomes.h"
-#include "sim/results/result.h"
 
-/* `empty` is a compiled of the same pods that nothing has run on. */
+/* `empty` is the same pods compiled again, with nothing run. */
 struct queue_growth queue_growth_judge(const struct outcomes *outcomes,
                                        const struct compiled *empty, struct strays strays);
 

@@ -3,9 +3,7 @@
 #define DAY_MS 86400000.0
 #define FEWEST_PODS 4
 #define PODS_FOR_A_RATE 50
-#define GAPS_PER_STRAY                                                                             \
-    50                     /* A stray stretches the window by so many mean gaps between arrivals,  \
-                            */
+#define GAPS_PER_STRAY 50  /* A stray stretches the window by so many mean gaps of arrivals, */
 #define LEAST_STRETCH 0.25 /* and by this share of the time over which the others arrive. */
 #define MOST_LOAD 0.5      /* During the stretch, of the load among the others. */
 

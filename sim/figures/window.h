@@ -3,7 +3,6 @@
 #define SIM_FIGURES_WINDOW_H
 
 #include "sim/figures/outcomes.h"
-#include "sim/results/result.h"
 
 /* Set the result's `window_ms` and `strays` before the run. An end of NO_END is the run's. Fails if
  * the warm-up would leave no pod. */

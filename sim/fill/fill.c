@@ -56,7 +56,7 @@ static enum mig_status offer(struct outcomes *outcomes, uint32_t number)
 {
     struct pod_record pod = {number, pod_at(outcomes->pods, number)->shape, .end = POD_REJECTED};
     const struct compiled_shape *shape = &outcomes->compiled->shapes[pod.shape];
-    bool can_run = shape->can_run && !shape->contested;
+    bool can_run = shape->can_run && !shape->source->life.name_is_taken;
     enum mig_status status =
         can_run ? mig_scheduler_decide(outcomes->scheduler, &shape->pod, &pod.held) : MIG_NO_PLACE;
 

@@ -13,7 +13,7 @@ struct offers {
 /* What a shape's devices weigh, in thousandths of a GPU. */
 double offers_demand(const struct compiled *compiled, uint32_t shape);
 
-/* `pods` are those of the compiled. Shuffle them, and add copies or drop some until they ask for
+/* `compiled` was made for `pods`. Shuffle them, and add copies or drop some until they ask for
  * `to` times all the GPUs. */
 bool offers_draw(const struct compiled *compiled, const GArray *pods, double to, uint64_t seed,
                  struct offers *out, GError **error);

@@ -248,12 +248,13 @@ static void fill_gaps(struct backfill *backfill, bool anywhere)
         backfill->waiting, line_of(backfill, engine->records[backfill->reservation.pod]));
     const uint32_t *lines = NULL;
 
-    for (size_t i = waiting_lines(backfill->waiting, &lines); i-- > 0;)
+    for (size_t i = waiting_lines(backfill->waiting, &lines); i-- > 0;) {
+        struct candidate oldest = {lines[i], waiting_first_pod(backfill->waiting, lines[i]), false};
+
         if (waiting_line_order(backfill->waiting, lines[i]) > head &&
             is_worth_trying(backfill, lines[i], anywhere))
-            g_array_append_val(
-                candidates, ((struct candidate){
-                                lines[i], waiting_first_pod(backfill->waiting, lines[i]), false}));
+            g_array_append_val(candidates, oldest);
+    }
     while (candidates->len && !engine->error) {
         guint first = first_candidate(backfill);
         struct candidate *candidate = &g_array_index(candidates, struct candidate, first);

@@ -135,8 +135,7 @@ static inline struct run_result *run_at(const GArray *runs, size_t index)
     return (struct run_result *)(void *)runs->data + index;
 }
 
-/* The figures under an interned key, or NULL if no pod falls under it; for NULL, those of all pods.
- */
+/* The figures under an interned key, or NULL if it has no pod. A NULL key means all pods. */
 const struct pod_figures *run_pods_by(const struct run_result *run, enum breakdown breakdown,
                                       const char *key);
 

@@ -1,7 +1,8 @@
 #include "sim/results/result_json.h"
-#include "traces/input/objects.h"
 
 #include <math.h>
+
+#include "traces/input/objects.h"
 
 static bool opens_group(const struct metric *metric)
 {

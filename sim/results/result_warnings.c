@@ -6,81 +6,54 @@
 
 static const struct location nowhere;
 
-/* Each gives 0 for a run that needs no warning, and more the worse it is. */
-typedef uint64_t severity_f(const struct run_result *run);
+enum concern {
+    NEVER_FIT,
+    REJECTED,
+    CUT_OFF,
+    PLACED_UNLIKE_DUMP,
+    STRAYS,
+    GROWING_QUEUE,
+    ABANDONED,
+    UNSERVED_IN_WARMUP,
+    STILL_DOWN,
+    FAILED_LAYOUTS,
+    LATE_GANG,
+    WAITING_FOR_EVER,
+    INSTANCE_FOR_GPU,
+};
 
-static uint64_t never_fitting(const struct run_result *run)
+/* How many pods, or other things, the warning is about. 0 if the run needs none. */
+static uint64_t count_of(const struct run_result *run, enum concern concern)
 {
-    return run->pods.never_fit;
-}
+    const uint64_t counts[] = {
+        [NEVER_FIT] = run->pods.never_fit,
+        [REJECTED] = run->rejected_example ? run->pods.rejected : 0,
+        [CUT_OFF] = run->pods_after_end,
+        [PLACED_UNLIKE_DUMP] = run->placed_unlike_dump,
+        [STRAYS] = run->strays.early + (run->window_ms[1] < run->end_ms ? run->strays.late : 0),
+        [GROWING_QUEUE] = run->queue.growing ? run->queue.waiting : 0,
+        [ABANDONED] = run->pods.abandoned,
+        [UNSERVED_IN_WARMUP] =
+            run->abandoned_from_warmup + (run->waits_for_ever ? 0 : run->pending_from_warmup),
+        [STILL_DOWN] = run->disruption.still_down,
+        [FAILED_LAYOUTS] = run->disruption.failed_layout_changes,
+        [LATE_GANG] = run->late_gang != NULL,
+        [WAITING_FOR_EVER] =
+            run->waits_for_ever ? run->pods.still_pending + run->pending_from_warmup : 0,
+        [INSTANCE_FOR_GPU] = run->gave_instance_for_gpu,
+    };
 
-static uint64_t rejected(const struct run_result *run)
-{
-    return run->rejected_example ? run->pods.rejected : 0;
-}
-
-static uint64_t cut_off(const struct run_result *run)
-{
-    return run->pods_after_end;
-}
-
-static uint64_t placed_unlike_dump(const struct run_result *run)
-{
-    return run->placed_unlike_dump;
-}
-
-static uint64_t growing_queue(const struct run_result *run)
-{
-    return run->queue.growing ? run->queue.waiting : 0;
-}
-
-static uint64_t waiting_for_ever(const struct run_result *run)
-{
-    return run->waits_for_ever ? run->pods.still_pending + run->pending_from_warmup : 0;
-}
-
-static uint64_t instance_for_gpu(const struct run_result *run)
-{
-    return run->gave_instance_for_gpu;
-}
-
-static uint64_t abandoned(const struct run_result *run)
-{
-    return run->pods.abandoned;
-}
-
-static uint64_t unserved_in_warmup(const struct run_result *run)
-{
-    return run->abandoned_from_warmup + (run->waits_for_ever ? 0 : run->pending_from_warmup);
-}
-
-static uint64_t still_down(const struct run_result *run)
-{
-    return run->disruption.still_down;
-}
-
-static uint64_t failed_layouts(const struct run_result *run)
-{
-    return run->disruption.failed_layout_changes;
-}
-
-static uint64_t late_gang(const struct run_result *run)
-{
-    return run->late_gang != NULL;
-}
-
-static uint64_t strays(const struct run_result *run)
-{
-    return run->strays.early + (run->window_ms[1] < run->end_ms ? run->strays.late : 0);
+    return counts[concern];
 }
 
 struct finding {
     const struct run_result *worst; /* NULL if no run is affected. */
+    uint64_t count;                 /* In that run. */
     const char *up_to;              /* "up to " if the affected runs differ. */
     struct phrase policies;
 };
 
-static struct finding find(const GArray *runs, severity_f *severity)
+static struct finding find(const GArray *runs, enum concern concern)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     struct finding finding = {.up_to = ""};
@@ -89,14 +62,17 @@ static struct finding find(const GArray *runs, severity_f *severity)
 
     for (guint i = 0; i < runs->len; i++) {
         const struct run_result *run = run_at(runs, i);
+        uint64_t count = count_of(run, concern);
 
-        if (!severity(run))
+        if (!count)
             continue;
         affected++;
-        if (finding.worst && severity(run) != severity(finding.worst))
+        if (finding.worst && count != finding.count)
             finding.up_to = "up to ";
-        if (!finding.worst || severity(run) > severity(finding.worst))
+        if (count > finding.count) {
             finding.worst = run;
+            finding.count = count;
+        }
         if (!g_ptr_array_find(names, run->policy, NULL))
             g_ptr_array_add(names, (gpointer)run->policy);
     }
@@ -135,14 +111,14 @@ static void warn_of_low_load(const GArray *runs, GPtrArray *warnings)
     else if (peak < LOW_LOAD * (1 - stranded) && peak > 0)
         input_warn(warnings, nowhere,
                    "low load: pods hold at most %.3g%% of the GPUs and every replayed pod starts "
-                   "at once, so the policies "
-                   "cannot differ in pending time; use fewer nodes, or give the workload a speedup",
+                   "at once, so the policies cannot differ in pending time; use fewer nodes, or "
+                   "give the workload a speedup",
                    100 * peak);
 }
 
 static void warn_of_growth(const GArray *runs, GPtrArray *warnings)
 {
-    struct finding found = find(runs, growing_queue);
+    struct finding found = find(runs, GROWING_QUEUE);
 
     if (!found.worst)
         return;
@@ -160,44 +136,41 @@ static void warn_of_growth(const GArray *runs, GPtrArray *warnings)
         warnings, nowhere,
         "the queue is still growing at the last arrival under %s, with %s%s waiting.%s Pending "
         "times then grow with the length of the workload, and describe no steady state",
-        found.policies.text, found.up_to, COUNTED(queue->waiting, "pod"), load.text);
+        found.policies.text, found.up_to, COUNTED(found.count, "pod"), load.text);
 }
 
 static void warn_of_disruption(const GArray *runs, GPtrArray *warnings)
 {
-    struct finding found = find(runs, abandoned);
+    struct finding found = find(runs, ABANDONED);
 
     if (found.worst)
         input_warn(warnings, nowhere,
                    "under %s, %s%s ended without having started. Only the wait until then is "
                    "counted, which lowers the pending times",
-                   found.policies.text, found.up_to, COUNTED(found.worst->pods.abandoned, "pod"));
-    found = find(runs, unserved_in_warmup);
+                   found.policies.text, found.up_to, COUNTED(found.count, "pod"));
+    found = find(runs, UNSERVED_IN_WARMUP);
     if (found.worst)
         input_warn(warnings, nowhere,
                    "under %s, %s%s of the warm-up never started; like all its pods, they are in no "
                    "count or pending time",
-                   found.policies.text, found.up_to,
-                   COUNTED(unserved_in_warmup(found.worst), "pod"));
-    found = find(runs, still_down);
+                   found.policies.text, found.up_to, COUNTED(found.count, "pod"));
+    found = find(runs, STILL_DOWN);
     if (found.worst)
         input_warn(warnings, nowhere,
                    "under %s, %s%s had not started again by the end. Pending time runs only to a "
                    "pod's first start; see disruption.down_seconds",
-                   found.policies.text, found.up_to,
-                   COUNTED(found.worst->disruption.still_down, "recreated pod"));
-    found = find(runs, failed_layouts);
+                   found.policies.text, found.up_to, COUNTED(found.count, "recreated pod"));
+    found = find(runs, FAILED_LAYOUTS);
     if (found.worst)
         input_warn(
             warnings, nowhere,
             "under %s, the change of MIG layout failed on %s%s, first on %s at %s, because pods "
-            "were using the GPUs. "
-            "The MIG manager evicts nobody: drain the node first, or set if_busy to wait or evict",
-            found.policies.text, found.up_to,
-            COUNTED(found.worst->disruption.failed_layout_changes, "node"),
+            "were using the GPUs. The MIG manager evicts nobody: drain the node first, or set "
+            "if_busy to wait or evict",
+            found.policies.text, found.up_to, COUNTED(found.count, "node"),
             SHOWN(found.worst->disruption.first_failed_node),
             phrase_time((double)found.worst->disruption.first_failed_ms / 1000).text);
-    found = find(runs, late_gang);
+    found = find(runs, LATE_GANG);
     if (found.worst)
         input_warn(warnings, nowhere,
                    "the members of the gang \"%s\" arrive at different times, and all wait for the "
@@ -207,51 +180,50 @@ static void warn_of_disruption(const GArray *runs, GPtrArray *warnings)
 
 void results_warn(const GArray *runs, GPtrArray *warnings)
 {
-    struct finding found = find(runs, never_fitting);
+    struct finding found = find(runs, NEVER_FIT);
 
     if (found.worst)
         input_warn(warnings, nowhere,
                    "%s%s can never fit, and the pending times leave them out. The first is %s",
-                   found.up_to, COUNTED(found.worst->pods.never_fit, "pod"),
-                   found.worst->never_fit_example);
-    found = find(runs, rejected);
+                   found.up_to, COUNTED(found.count, "pod"), found.worst->never_fit_example);
+    found = find(runs, REJECTED);
     if (found.worst)
         input_warn(warnings, nowhere,
                    "%s%s rejected, and left out of the pending times. The first is %s", found.up_to,
-                   COUNTED(found.worst->pods.rejected, "pod"), found.worst->rejected_example);
-    found = find(runs, cut_off);
+                   COUNTED(found.count, "pod"), found.worst->rejected_example);
+    found = find(runs, CUT_OFF);
     if (found.worst)
         input_warn(warnings, nowhere,
                    "%s%s would arrive after \"until\"; they count only in the mix of requests by "
                    "which fragmentation is judged",
-                   found.up_to, COUNTED(found.worst->pods_after_end, "pod"));
-    found = find(runs, placed_unlike_dump);
+                   found.up_to, COUNTED(found.count, "pod"));
+    found = find(runs, PLACED_UNLIKE_DUMP);
     if (found.worst)
         input_warn(
             warnings, nowhere,
             "under %s, the replay at once finds room for %s%s that the dump shows as Pending. "
             "If the nodes and the policy are those of the real cluster, something that "
             "migsim does not see holds them, and the figures are too good",
-            found.policies.text, found.up_to, COUNTED(placed_unlike_dump(found.worst), "pod"));
-    found = find(runs, strays);
+            found.policies.text, found.up_to, COUNTED(found.count, "pod"));
+    found = find(runs, STRAYS);
     if (found.worst)
         input_warn(warnings, nowhere,
                    "the GPU averages run from %s to %s, and leave out the time to %s%s far from "
                    "all others",
                    phrase_time((double)found.worst->window_ms[0] / 1000).text,
                    phrase_time((double)found.worst->window_ms[1] / 1000).text, found.up_to,
-                   COUNTED(strays(found.worst), "arrival"));
+                   COUNTED(found.count, "arrival"));
     warn_of_low_load(runs, warnings);
     warn_of_growth(runs, warnings);
     warn_of_disruption(runs, warnings);
-    found = find(runs, waiting_for_ever);
+    found = find(runs, WAITING_FOR_EVER);
     if (found.worst)
         input_warn(
             warnings, nowhere,
             "under %s, %s%s would wait for ever: still pending when nothing more can happen. The "
             "pending times count each wait up to then",
-            found.policies.text, found.up_to, COUNTED(waiting_for_ever(found.worst), "pod"));
-    if (find(runs, instance_for_gpu).worst)
+            found.policies.text, found.up_to, COUNTED(found.count, "pod"));
+    if (find(runs, INSTANCE_FOR_GPU).worst)
         input_warn(warnings, nowhere,
                    "an Ampere GPU cannot leave MIG mode without a reset, so with dynamic MIG a "
                    "request for a whole GPU, or a share of one, got the largest instance");

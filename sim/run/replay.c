@@ -212,7 +212,7 @@ static const struct {
     size_t offset;
 } figures[] = {FOR_EACH_FIGURE(FIGURE_ROW)};
 
-/* Run the engine with all the observers that the replay asks for.  */
+/* Run the engine with all the observers that the replay asks for. */
 static bool observe(const struct replay *replay, struct outcomes *outcomes, const bool *uncounted,
                     struct run_result *out, GError **error)
 {

@@ -1,9 +1,9 @@
 #include "sim/run/timeline.h"
 
-#include "sim/figures/snapshots.h"
-
 #include <math.h>
 #include <string.h>
+
+#include "sim/figures/snapshots.h"
 
 #define SAMPLES_PER_STEP 15
 #define SHORTEST_WAIT_S 0.01

@@ -1,5 +1,5 @@
-/* What a report draws of one run besides its figures: its course over time, and its waits. The size
- * does not depend on the run's. */
+/* What a report draws of one run besides its figures: its course over time, and its waits. Its size
+ * is the same for every run. */
 #ifndef SIM_RUN_TIMELINE_H
 #define SIM_RUN_TIMELINE_H
 
@@ -41,7 +41,7 @@ double timeline_time_s(const struct timeline *timeline, unsigned step); /* Its m
 /* The time from the first arrival until the last of these runs' waits may have ended. */
 void timeline_span(const struct run_result *runs, size_t count, int64_t span_ms[2]);
 
-/* Replay once more. `out` must be zeroed. */
+/* Play the run once more, and sample it over the span. `out` must be zeroed. */
 bool timeline_take(struct replay replay, const int64_t span_ms[2], struct timeline *out,
                    GError **error);
 

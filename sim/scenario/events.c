@@ -70,8 +70,8 @@ static bool add_named(struct targets *targets, const struct value *name, GError 
     return true;
 }
 
-static bool event_targets_read(struct loader *loader, const struct value *entry,
-                               struct event *event, GError **error)
+static bool read_targets(struct loader *loader, const struct value *entry, struct event *event,
+                         GError **error)
 {
     const struct value *names = value_get(entry, "nodes");
     const struct value *labels = value_get(entry, "labels");
@@ -99,8 +99,8 @@ static bool event_targets_read(struct loader *loader, const struct value *entry,
                       labels ? "none has all these labels" : "expected at least one");
 }
 
-static bool event_targets_add(struct loader *loader, const struct value *entry, struct event *event,
-                              GError **error)
+static bool add_nodes_like(struct loader *loader, const struct value *entry, struct event *event,
+                           GError **error)
 {
     const struct value *like = value_get(entry, "like");
     const struct node_group *group = inventory_group(loader, value_field(like), error);
@@ -211,11 +211,11 @@ static bool read_layout(struct loader *loader, const struct value *mig, struct m
                          error))
         return false;
     if (node->model != before.model)
-        return INPUT_FAIL(error, mig->at,
-                          "set-mig cannot take %s to or from compute instances, or to the profile "
-                          "names of another driver; "
-                          "drain it, and use add-nodes for a group that has the layout",
-                          SHOWN(node->name));
+        return INPUT_FAIL(
+            error, mig->at,
+            "set-mig cannot take %s to or from compute instances, or to the profile "
+            "names of another driver; drain it, and use add-nodes for a group that has the layout",
+            SHOWN(node->name));
     if (!plugin_check(loader, node, mig->at, error))
         return false;
     product_label_renew(loader->arena, &before, node);
@@ -274,7 +274,7 @@ static bool aim(struct loader *loader, const struct value *entry, struct event *
         return value_require(entry, "pods", &event->pods, error);
     if (value_get(entry, "count") && !value_get(entry, "like"))
         return INPUT_FAIL(error, entry->at, "count needs \"like\", the node group to add to");
-    if (!value_get(entry, "like") && !event_targets_read(loader, entry, event, error))
+    if (!value_get(entry, "like") && !read_targets(loader, entry, event, error))
         return false;
     if (event->node_count && event_reaches_ms(event, event->node_count - 1) > TIME_LIMIT_MS)
         return INPUT_FAIL(error, event->at, "the last batch lies beyond the limit of 1,100 years");
@@ -328,7 +328,7 @@ bool events_read(struct loader *loader, const struct value *list, GArray *events
         struct event event;
 
         if (!read_basics(entry, &event, error) ||
-            (value_get(entry, "like") && !event_targets_add(loader, entry, &event, error)))
+            (value_get(entry, "like") && !add_nodes_like(loader, entry, &event, error)))
             return false;
         g_array_append_val(events, event);
     }
@@ -362,8 +362,7 @@ bool event_check_labels(const struct loader *loader, const struct event *event, 
                     error, event->at,
                     "set-mig changes the label " PRODUCT_LABEL
                     " of %s, by which some pods choose their node, and a replay cannot follow "
-                    "that; "
-                    "drain the node, and use add-nodes for a group that has the layout",
+                    "that; drain the node, and use add-nodes for a group that has the layout",
                     SHOWN(before->name));
         }
     }

@@ -68,8 +68,7 @@ static const struct mig_policy *find_policy(char *name, const char *path, struct
     return NULL;
 }
 
-/* The "+" between two policies, or NULL. A path may have its own, so that follows a name or ".so".
- */
+/* The "+" after a built-in's name or after ".so", or NULL. Any other is part of a path. */
 static char *find_join(char *text)
 {
     char *after_plugin = strstr(text, ".so+");

@@ -95,13 +95,10 @@ static void warn_of_kube_policies(const struct scenario *scenario)
 
 static void warn_of_late_events(const struct scenario *scenario)
 {
-    for (guint i = 0; i < scenario->events->len; i++) {
-        const struct event *event = &g_array_index(scenario->events, struct event, i);
-
-        if (event->at_ms > scenario->until_ms)
-            input_warn(scenario->loader->warnings, event->at,
+    for (guint i = 0; i < scenario->events->len; i++)
+        if (event_at(scenario, i)->at_ms > scenario->until_ms)
+            input_warn(scenario->loader->warnings, event_at(scenario, i)->at,
                        "this event comes after \"until\", and never happens");
-    }
 }
 
 static bool read_tree(struct scenario *scenario, const struct scenario_options *options,
@@ -163,8 +160,8 @@ static struct scenario *create(const char *path, const char *directory)
     scenario->until_ms = NO_END;
     scenario->preempts = true;
     g_ptr_array_add(scenario->loader->paths, arena_text(scenario->loader->arena, path));
-    scenario->policies = g_array_new(false, false, sizeof(struct policy_choice));
-    scenario->events = g_array_new(false, false, sizeof(struct event));
+    scenario->policies = arena_array(scenario->loader->arena, sizeof(struct policy_choice));
+    scenario->events = arena_array(scenario->loader->arena, sizeof(struct event));
     return scenario;
 }
 
@@ -261,8 +258,6 @@ void scenario_destroy(struct scenario *scenario)
     if (!scenario)
         return;
     g_strfreev(scenario->chosen_policies);
-    g_array_unref(scenario->events);
-    g_array_unref(scenario->policies);
     workload_destroy(scenario->workload);
     loader_destroy(scenario->loader);
     g_free(scenario);

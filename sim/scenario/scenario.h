@@ -34,6 +34,11 @@ struct scenario {
     char **chosen_policies; /* Those of the options, or NULL. */
 };
 
+static inline const struct event *event_at(const struct scenario *scenario, guint index)
+{
+    return &g_array_index(scenario->events, struct event, index);
+}
+
 /* Both lists are NULL-terminated, or NULL. */
 struct scenario_options {
     char **overrides; /* PATH=VALUE */
