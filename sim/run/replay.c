@@ -235,7 +235,8 @@ static bool observe(const struct replay *replay, struct outcomes *outcomes, cons
     engine_watch(engine, &causes_observer, causes);
     engine_watch(engine, &disruption_observer, &out->disruption);
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
-        states[i] = arena_alloc(engine->arena, figures[i].kind->state_size);
+        /* A sum in wide_t needs more alignment than the arena gives. */
+        states[i] = arena_own(engine->arena, g_malloc0(figures[i].kind->state_size), g_free);
         engine_watch(engine, &figures[i].kind->observer, states[i]);
     }
     if (outcomes->placements)
