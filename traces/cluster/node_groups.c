@@ -61,8 +61,7 @@ bool node_group_grow(struct loader *loader, struct node_group group, guint count
 static bool read_counters(struct loader *loader, const struct value *map,
                           struct mig_node_spec *node, GError **error)
 {
-    struct mig_counter *counters =
-        ARENA_NEW(loader->arena, struct mig_counter, map ? map->count : 0);
+    struct mig_counter *counters = ARENA_NEW(loader->arena, struct mig_counter, value_count(map));
 
     if (!value_expect(map, VALUE_MAP, error))
         return false;

@@ -22,11 +22,6 @@ struct plugin_choice {
     unsigned strategy;
 };
 
-static const char *unless_empty(const char *text)
-{
-    return text && *text ? text : NULL;
-}
-
 static bool read_values(struct plugin_choice *choice, GError **error)
 {
     const struct value *values = choice->source.values;

@@ -23,7 +23,7 @@ static bool check_response_is_whole(const struct value *response, GError **error
         return false;
     if (is_partial)
         sign = value_get(response, "isPartial");
-    else if (!sign && g_str_equal(value_text(response, "status", ""), "error"))
+    else if (!sign && value_text_is(response, "status", "error"))
         sign = value_get(response, "status");
     return !sign || INPUT_FAIL(error, sign->at,
                                "this response is incomplete (%s: %s), and would understate the "

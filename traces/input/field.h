@@ -45,6 +45,12 @@ void append_seconds(GString *text, int64_t ms);
 /* For people: "250 ms", "42 s", "3.5 min", "2.1 h", "12 d". */
 struct phrase phrase_time(double seconds);
 
+/* NULL for an empty text, and for NULL. */
+static inline const char *unless_empty(const char *text)
+{
+    return text && *text ? text : NULL;
+}
+
 bool text_contains_any(const char *text, const char *const *parts); /* A NULL-terminated list. */
 
 /* End the text at the first of `separators`, and return what follows; NULL if it has none. */

@@ -79,6 +79,11 @@ const char *value_text(const struct value *map, const char *key, const char *fal
     return child && child->kind == VALUE_TEXT ? child->text : fallback;
 }
 
+bool value_text_is(const struct value *map, const char *key, const char *text)
+{
+    return strcmp(value_text(map, key, ""), text) == 0;
+}
+
 const char *value_first_text(const struct value *texts)
 {
     return texts ? (texts->first ? texts->first : texts)->text : "";

@@ -40,6 +40,11 @@ static inline const struct value *value_first(const struct value *parent)
     return parent ? parent->first : NULL;
 }
 
+static inline size_t value_count(const struct value *parent)
+{
+    return parent ? parent->count : 0;
+}
+
 struct value *value_create(struct arena *arena, enum value_kind kind, const char *name,
                            struct location at);
 void value_append(struct value *parent, struct value *child);
@@ -61,6 +66,8 @@ const struct value *value_path(const struct value *map, const char *keys);
 
 /* The text of a map's scalar child, or `fallback`. */
 const char *value_text(const struct value *map, const char *key, const char *fallback);
+/* Is that text, which is empty if there is none, equal to `text`? */
+bool value_text_is(const struct value *map, const char *key, const char *text);
 
 /* The text of a scalar, or of a list's first entry; empty for NULL. */
 const char *value_first_text(const struct value *texts);

@@ -54,7 +54,7 @@ static bool read_plugin_set(struct reader *reader, const struct value *set,
     unsigned plugin = 0;
 
     FOR_EACH_CHILD(entry, value_get(set, "disabled")) {
-        bool all = strcmp(value_text(entry, "name", ""), "*") == 0;
+        bool all = value_text_is(entry, "name", "*");
         bool known = find_plugin(value_text(entry, "name", ""), &plugin);
 
         for (unsigned i = 0; sets_scores && i < MIG_KUBE_PLUGINS; i++)
@@ -89,7 +89,7 @@ static bool read_shape(struct loader *loader, const struct value *strategy,
 {
     const struct value *list = value_path(strategy, "requestedToCapacityRatio shape");
     struct mig_kube_shape_point *points =
-        ARENA_NEW(loader->arena, struct mig_kube_shape_point, list ? list->count : 0);
+        ARENA_NEW(loader->arena, struct mig_kube_shape_point, value_count(list));
     int64_t least = 0;
 
     profile->shape = points;
@@ -172,7 +172,7 @@ static bool read_plugin_config(struct reader *reader, const struct value *entry,
                              error);
     }
     if (strcmp(name, "PodTopologySpread") == 0 &&
-        strcmp(value_text(arguments, "defaultingType", ""), "List") == 0) {
+        value_text_is(arguments, "defaultingType", "List")) {
         profile->weights[MIG_KUBE_TOPOLOGY_SPREAD] = 0;
         if (value_first(value_get(arguments, "defaultConstraints")))
             kube_warn_unmodelled(reader->loader, entry->at, "defaultConstraints",

@@ -57,8 +57,7 @@ static bool read_row(struct table *table, void *data, GError **error)
 {
     struct reader *reader = data;
     struct trace *trace = reader->trace;
-    const char *application = table_text(table, APPLICATION);
-    struct shape_draft draft = {.shape.team = *application ? application : NULL};
+    struct shape_draft draft = {.shape.team = unless_empty(table_text(table, APPLICATION))};
     struct recorded_times times;
     struct field cpu;
     struct field gpus;

@@ -292,7 +292,7 @@ static bool read_row(struct table *table, void *data, GError **error)
         trace_skip_job(reader->trace, skip);
         return true;
     }
-    draft.shape.team = *team ? team : NULL;
+    draft.shape.team = unless_empty(team);
     return (table_has_column(table, SUBMIT) ||
             find_submission(reader, table, &job.times, &draft.shape.team, error)) &&
            read_request(reader, table, &draft, error) && add_job(reader, table, job, &draft, error);

@@ -20,7 +20,6 @@ static bool read_row(struct table *table, void *data, GError **error)
     struct trace *trace = reader->trace;
     struct shape_draft draft = {0};
     struct pod pod = {.name = ""};
-    const char *team = table_text(table, VIRTUAL_CLUSTER);
     int64_t gpus = 0;
 
     if (!arrival_column_read(&reader->arrivals, table, TIMESTAMP, trace, &pod.arrival_ms, error) ||
@@ -29,7 +28,7 @@ static bool read_row(struct table *table, void *data, GError **error)
         !shape_draft_add(&draft, (struct resource_name){RESOURCE_DEVICE, MIG_GPU_RESOURCE}, gpus,
                          table_location(table), error))
         return false;
-    draft.shape.team = *team ? team : NULL;
+    draft.shape.team = unless_empty(table_text(table, VIRTUAL_CLUSTER));
     draft.shape.life.splits = gpus > 1;
     pod.shape = shape_draft_finish(&draft, trace->loader);
     return pods_add(trace->loader, trace->pods, pod, table_location(table), error);

@@ -34,7 +34,7 @@ static bool add_attempt(struct trace *trace, struct recorded_job job, const stru
 
     job.nodes = (int64_t)servers->count;
     FOR_EACH_CHILD(server, servers) {
-        struct shape_draft draft = {.shape.team = *team ? team : NULL};
+        struct shape_draft draft = {.shape.team = unless_empty(team)};
         const struct value *gpus = NULL;
 
         if (!value_expect(server, VALUE_MAP, error) ||

@@ -5,7 +5,7 @@
 bool labels_read(struct arena *arena, const struct value *map, const struct mig_label **out,
                  size_t *count, GError **error)
 {
-    struct mig_label *labels = ARENA_NEW(arena, struct mig_label, map ? map->count : 0);
+    struct mig_label *labels = ARENA_NEW(arena, struct mig_label, value_count(map));
 
     *out = labels;
     *count = 0;
@@ -23,7 +23,7 @@ bool labels_read(struct arena *arena, const struct value *map, const struct mig_
 bool taints_read(struct arena *arena, const struct value *list, const struct mig_taint **out,
                  size_t *count, GError **error)
 {
-    struct mig_taint *taints = ARENA_NEW(arena, struct mig_taint, list ? list->count : 0);
+    struct mig_taint *taints = ARENA_NEW(arena, struct mig_taint, value_count(list));
 
     *out = taints;
     *count = 0;
@@ -50,8 +50,7 @@ bool taints_read(struct arena *arena, const struct value *list, const struct mig
 bool tolerations_read(struct arena *arena, const struct value *list,
                       const struct mig_toleration **out, size_t *count, GError **error)
 {
-    struct mig_toleration *tolerations =
-        ARENA_NEW(arena, struct mig_toleration, list ? list->count : 0);
+    struct mig_toleration *tolerations = ARENA_NEW(arena, struct mig_toleration, value_count(list));
 
     *out = tolerations;
     *count = 0;
@@ -80,7 +79,7 @@ static bool read_expression(struct arena *arena, const struct value *entry, bool
                             struct mig_expression *expression, GError **error)
 {
     const struct value *values = value_get(entry, "values");
-    const char **texts = ARENA_NEW(arena, const char *, values ? values->count : 0);
+    const char **texts = ARENA_NEW(arena, const char *, value_count(values));
     const struct value *key = NULL;
     const struct value *test = NULL;
     unsigned index = 0;
@@ -104,8 +103,7 @@ static bool read_term(struct arena *arena, const struct value *entry, struct mig
     const struct value *lists[] = {value_get(entry, "matchExpressions"),
                                    value_get(entry, "matchFields")};
     struct mig_expression *expressions =
-        ARENA_NEW(arena, struct mig_expression,
-                  (lists[0] ? lists[0]->count : 0) + (lists[1] ? lists[1]->count : 0));
+        ARENA_NEW(arena, struct mig_expression, value_count(lists[0]) + value_count(lists[1]));
 
     term->expressions = expressions;
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
@@ -121,8 +119,8 @@ bool label_selector_read(struct arena *arena, const struct value *selector, stru
 {
     const struct value *labels = value_get(selector, "matchLabels");
     const struct value *list = value_get(selector, "matchExpressions");
-    struct mig_expression *expressions = ARENA_NEW(
-        arena, struct mig_expression, (labels ? labels->count : 0) + (list ? list->count : 0));
+    struct mig_expression *expressions =
+        ARENA_NEW(arena, struct mig_expression, value_count(labels) + value_count(list));
 
     *out = (struct mig_term){.expressions = expressions};
     if (!value_expect_keys(selector, KEYS("matchLabels", "matchExpressions"), error) ||
@@ -148,7 +146,7 @@ bool label_selector_read(struct arena *arena, const struct value *selector, stru
 bool node_terms_read(struct arena *arena, const struct value *list, bool weighted,
                      const struct mig_term **out, size_t *count, GError **error)
 {
-    struct mig_term *terms = ARENA_NEW(arena, struct mig_term, list ? list->count : 0);
+    struct mig_term *terms = ARENA_NEW(arena, struct mig_term, value_count(list));
 
     *out = terms;
     FOR_EACH_CHILD(entry, list) {

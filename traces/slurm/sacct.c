@@ -192,7 +192,6 @@ static bool read_row(const struct slurm_row *row, void *data, GError **error)
     struct reader *reader = data;
     struct trace *trace = reader->trace;
     struct field id = job_id(row);
-    const char *account = slurm_cell(row, SLURM_ACCOUNT).text;
     struct slurm_times times;
 
     if (!trace->intake->read++ && !check_columns(row, error))
@@ -215,7 +214,7 @@ static bool read_row(const struct slurm_row *row, void *data, GError **error)
     if (!*id.text)
         return FIELD_FAIL(id, error, "the job's id");
 
-    struct shape_draft totals = {.shape.team = *account ? account : NULL};
+    struct shape_draft totals = {.shape.team = unless_empty(slurm_cell(row, SLURM_ACCOUNT).text)};
     struct recorded_job job = {.name = id.text, .times = times.run};
 
     return slurm_cell_check_whole(id, error) &&

@@ -208,7 +208,7 @@ static bool read_sources(struct workload *workload, struct loader *loader,
 {
     guint count = 0;
 
-    g_array_set_size(workload->sources, entries ? (guint)entries->count : 0);
+    g_array_set_size(workload->sources, (guint)value_count(entries));
     FOR_EACH_CHILD(entry, entries) {
         struct source *source = source_at(workload, count++);
 

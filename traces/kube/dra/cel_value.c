@@ -45,7 +45,7 @@ struct cel_value cel_from_device(const struct value *entry, bool is_capacity)
     if (value_get(entry, "version"))
         return version(value_text(entry, "version", ""));
     if (value_get(entry, "bool"))
-        return cel_boolean(strcmp(value_text(entry, "bool", ""), "true") == 0);
+        return cel_boolean(value_text_is(entry, "bool", "true"));
     return value_get(entry, "int") &&
                    value_get_integer(entry, "int", -INT64_MAX, INT64_MAX, &value.number, NULL)
                ? value

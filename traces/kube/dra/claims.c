@@ -30,7 +30,7 @@ static bool is_on_parent(const struct value *constraint)
     FOR_EACH_CHILD(name, value_get(constraint, "requests"))
         if (strchr(name->text, '/'))
             return false;
-    return strcmp(value_text(constraint, "matchAttribute", ""), OWN("parentUUID")) == 0;
+    return value_text_is(constraint, "matchAttribute", OWN("parentUUID"));
 }
 
 /* `devices` is a claim's spec.devices. Requests that must be served by one GPU get the same number
@@ -63,7 +63,7 @@ static bool may_take_several(const struct value *request)
     if (value_get(request, "exactly"))
         request = value_get(request, "exactly");
     return strcmp(value_text(request, "count", "1"), "1") != 0 ||
-           strcmp(value_text(request, "allocationMode", ""), "All") == 0;
+           value_text_is(request, "allocationMode", "All");
 }
 
 static bool always_holds(const struct value *constraint, const struct value *devices)
@@ -78,7 +78,7 @@ static bool always_holds(const struct value *constraint, const struct value *dev
             parts |= value_get(request, "capacity") || value_path(request, "exactly capacity");
         }
     }
-    if (strcmp(value_text(constraint, "distinctAttribute", ""), OWN("uuid")) == 0)
+    if (value_text_is(constraint, "distinctAttribute", OWN("uuid")))
         return requests == 1 || !parts;
     return !several || g_strv_contains(KEYS(OWN("productName"), OWN("architecture"), OWN("brand"),
                                             OWN("cudaComputeCapability"), OWN("driverVersion"),
@@ -122,7 +122,7 @@ static void note_object(gpointer key, gpointer spec, gpointer data)
     const struct value *name = value_path(spec, "channel resourceClaimTemplate name");
 
     if (g_str_has_prefix(key, "DeviceTaintRule ") &&
-        strcmp(value_text(value_get(spec, "taint"), "effect", ""), "None") != 0)
+        !value_text_is(value_get(spec, "taint"), "effect", "None"))
         claims->taint_rule = spec;
     if (!g_str_has_prefix(key, "ComputeDomain ") || !name)
         return;
@@ -257,7 +257,7 @@ static bool is_result_of(const struct value *result, const struct value *request
                                         value_get(request, "firstAvailable") ? "/" : NULL,
                                         value_text(choice->request, "name", ""), NULL);
 
-    return strcmp(value_text(result, "request", ""), name) == 0;
+    return value_text_is(result, "request", name);
 }
 
 /* Add what the claim records for a choice. `*recorded` stays false if that is nothing, or is not

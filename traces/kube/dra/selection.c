@@ -68,7 +68,7 @@ static const struct value *weighed_capacity(const struct loader *loader, const s
     const struct value *memory = device_entry(device, capacities, "memory");
     const struct value *shares = device_entry(device, capacities, "shares");
 
-    if (shares && strcmp(value_text(value_get(memory, "requestPolicy"), "default", ""), "0") == 0 &&
+    if (shares && value_text_is(value_get(memory, "requestPolicy"), "default", "0") &&
         !g_hash_table_find(kube_specs(loader), is_claim_for_memory, NULL))
         return shares;
     return memory ? memory : value_first(capacities);
@@ -277,8 +277,8 @@ static bool tolerates(const struct value *request, const struct value *taint)
 
         if ((!*own_effect || strcmp(own_effect, effect) == 0) &&
             (!*key || strcmp(key, value_text(taint, "key", "")) == 0) &&
-            (strcmp(value_text(toleration, "operator", ""), "Exists") == 0 ||
-             strcmp(value_text(toleration, "value", ""), value_text(taint, "value", "")) == 0))
+            (value_text_is(toleration, "operator", "Exists") ||
+             value_text_is(toleration, "value", value_text(taint, "value", ""))))
             return true;
     }
     return !g_strv_contains(KEYS("NoSchedule", "NoExecute"), effect);

@@ -156,7 +156,7 @@ bool slices_keep(struct loader *loader, const struct value *object, GError **err
         .node = *node ? arena_text(loader->arena, node) : NULL,
         .pool = pool,
         .generation = generation,
-        .devices = ARENA_NEW(loader->arena, struct listed_device, devices ? devices->count : 0)};
+        .devices = ARENA_NEW(loader->arena, struct listed_device, value_count(devices))};
     g_ptr_array_add(slice_store_of(loader)->slices, slice);
     FOR_EACH_CHILD(device, devices)
         if (!list_device(loader, device, driver, slice, error))

@@ -25,7 +25,7 @@ static const struct value *number(struct arena *arena, int64_t count, struct loc
 static const struct value *main_container(const struct value *containers, const char *name)
 {
     FOR_EACH_CHILD(container, containers)
-        if (strcmp(value_text(container, "name", ""), name) == 0)
+        if (value_text_is(container, "name", name))
             return container;
     return value_first(containers);
 }
@@ -72,7 +72,7 @@ static const struct value *with_overrides(struct arena *arena, const struct valu
     FOR_EACH_CHILD(patch, value_get(spec, "runtimePatches"))
         FOR_EACH_CHILD(target,
                        value_path(patch, "trainingRuntimeSpec template spec replicatedJobs"))
-            if (strcmp(value_text(target, "name", ""), name) == 0)
+            if (value_text_is(target, "name", name))
                 job =
                     with_override(arena, job, value_path(target, "template spec template metadata"),
                                   value_path(target, POD_SPEC));
@@ -98,11 +98,10 @@ static bool fill_runtime(struct arena *arena, const struct value *spec,
 
     FOR_EACH_CHILD(original, value_path(*runtime, "template spec replicatedJobs")) {
         const struct value *job = with_overrides(arena, original, spec);
-        bool labelled = strcmp(value_text(value_path(job, "template metadata labels"),
-                                          "trainer.kubeflow.org/trainjob-ancestor-step", ""),
-                               "trainer") == 0;
+        bool labelled = value_text_is(value_path(job, "template metadata labels"),
+                                      "trainer.kubeflow.org/trainjob-ancestor-step", "trainer");
         /* Under MPI the label is on the launcher, which stays one pod. */
-        bool is_nodes = mpi ? strcmp(value_text(job, "name", ""), "node") == 0 : labelled;
+        bool is_nodes = mpi ? value_text_is(job, "name", "node") : labelled;
 
         if (is_nodes || (labelled && launcher_is_node))
             job = with_resources(arena, job, value_path(spec, "trainer resourcesPerNode"));
@@ -164,9 +163,8 @@ static const struct value *serving_runtime(const struct loader *loader, const ch
             FOR_EACH_CHILD(offer, value_get(runtime, "supportedModelFormats")) {
                 int64_t priority = g_ascii_strtoll(value_text(offer, "priority", "0"), NULL, 10);
 
-                if (priority > highest &&
-                    strcmp(value_text(runtime, "disabled", ""), "true") != 0 &&
-                    strcmp(value_text(offer, "autoSelect", ""), "true") == 0 &&
+                if (priority > highest && !value_text_is(runtime, "disabled", "true") &&
+                    value_text_is(offer, "autoSelect", "true") &&
                     g_ascii_strcasecmp(value_text(offer, "name", ""), format) == 0) {
                     best = runtime;
                     highest = priority;

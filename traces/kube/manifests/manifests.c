@@ -255,7 +255,7 @@ static bool read_stateful_set(struct loader *loader, const struct pod_set *set, 
     const struct value *spec = value_get(set->controller, "spec");
     int64_t start = 0;
 
-    if (set->replicas > 1 && strcmp(value_text(spec, "podManagementPolicy", ""), "Parallel") != 0)
+    if (set->replicas > 1 && !value_text_is(spec, "podManagementPolicy", "Parallel"))
         kube_warn_unmodelled(
             loader, set->controller->at, "a StatefulSet's ordered start",
             "every replica that finds no room counts as pending, and not only the first");

@@ -305,7 +305,7 @@ static bool has_ended(const struct value *object)
     FOR_EACH_CHILD(condition, value_path(object, "status conditions"))
         if (g_strv_contains(KEYS("Complete", "Completed", "Succeeded", "Failed"),
                             value_text(condition, "type", "")) &&
-            strcmp(value_text(condition, "status", ""), "True") == 0)
+            value_text_is(condition, "status", "True"))
             return true;
     return false;
 }

@@ -202,8 +202,7 @@ const char *manifest_objection(const struct value *object, const struct value *c
         return "Invalid: metadata.name: must be lower-case letters, digits, '-' and '.', and start "
                "and end with a letter or digit";
     FOR_EACH_CHILD(label, value_path(controller, "spec selector matchLabels"))
-        if (strcmp(value_text(value_path(pod, "metadata labels"), label->name, ""), label->text) !=
-            0)
+        if (!value_text_is(value_path(pod, "metadata labels"), label->name, label->text))
             return "Invalid: spec.template.metadata.labels: the selector does not match the "
                    "template's labels";
     FOR_EACH_CHILD(part, value_get(spec, "resources"))

@@ -177,7 +177,7 @@ static void taint_unless_ready(struct arena *arena, const struct value *conditio
     const char *status = "True";
 
     FOR_EACH_CHILD(condition, conditions)
-        if (strcmp(value_text(condition, "type", ""), "Ready") == 0)
+        if (value_text_is(condition, "type", "Ready"))
             status = value_text(condition, "status", "Unknown");
     if (g_ascii_strcasecmp(status, "True") == 0)
         return;

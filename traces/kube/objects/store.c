@@ -152,7 +152,7 @@ static bool keep_autoscaler(struct loader *loader, const struct value *object, G
     const struct value *annotations = value_path(object, "metadata annotations");
     const struct value *fixed = value_get(annotations, "autoscaling.keda.sh/paused-replicas");
 
-    if (!fixed && strcmp(value_text(annotations, "autoscaling.keda.sh/paused", ""), "true") == 0)
+    if (!fixed && value_text_is(annotations, "autoscaling.keda.sh/paused", "true"))
         return true;
     for (const char *const *key = KEYS("minReplicaCount", "maxReplicaCount"); fixed && *key; key++)
         spec = value_with(loader->arena, spec, *key, fixed);

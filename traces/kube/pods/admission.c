@@ -103,7 +103,7 @@ bool admission_apply(struct loader *loader, const char *space, struct arena *scr
 {
     FOR_EACH_CHILD(spec, kube_find(loader, "LimitRange", space, ALL_OF_A_KIND))
         FOR_EACH_CHILD(range, value_get(spec, "limits"))
-            if (strcmp(value_text(range, "type", ""), "Container") == 0 &&
+            if (value_text_is(range, "type", "Container") &&
                 !apply_range(scratch, range, pod, rejection, error))
                 return false;
     return apply_runtime_class(loader, scratch, pod, error);
@@ -117,9 +117,9 @@ static bool is_extended(const char *resource)
 static bool has_added_toleration(const struct value *spec, const char *resource)
 {
     FOR_EACH_CHILD(toleration, value_get(spec, "tolerations"))
-        if (strcmp(value_text(toleration, "key", ""), resource) == 0 &&
-            strcmp(value_text(toleration, "operator", ""), "Exists") == 0 &&
-            strcmp(value_text(toleration, "effect", ""), "NoSchedule") == 0)
+        if (value_text_is(toleration, "key", resource) &&
+            value_text_is(toleration, "operator", "Exists") &&
+            value_text_is(toleration, "effect", "NoSchedule"))
             return true;
     return false;
 }

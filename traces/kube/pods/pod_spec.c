@@ -39,7 +39,7 @@ static const char *read_claims(const struct value *pod, const char *space, struc
             g_autofree char *own =
                 kube_key("ResourceClaim", space, value_text(made, "resourceClaimName", ""));
 
-            if (strcmp(value_text(made, "name", ""), value_text(claim, "name", "")) == 0)
+            if (value_text_is(made, "name", value_text(claim, "name", "")))
                 g_string_append_printf(text, "%s\t", own);
         }
         g_string_append(text, key);
@@ -61,8 +61,7 @@ static void warn_of_unmodelled(struct loader *loader, const struct value *spec)
     }
     FOR_EACH_CHILD(container, value_get(spec, "containers"))
         FOR_EACH_CHILD(port, value_get(container, "ports"))
-            if (value_get(port, "hostPort") ||
-                strcmp(value_text(spec, "hostNetwork", ""), "true") == 0)
+            if (value_get(port, "hostPort") || value_text_is(spec, "hostNetwork", "true"))
                 kube_warn_unmodelled(loader, port->at, "hostPort", anywhere);
 }
 
@@ -71,7 +70,7 @@ const struct value *pod_controller(const struct value *pod)
     const struct value *references = value_path(pod, "metadata ownerReferences");
 
     FOR_EACH_CHILD(reference, references)
-        if (strcmp(value_text(reference, "controller", ""), "true") == 0)
+        if (value_text_is(reference, "controller", "true"))
             return reference;
     return value_first(references);
 }
@@ -156,7 +155,7 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
         value_get(spec, "priority") ? NULL : value_text(spec, "priorityClassName", "");
     if (draft->shape.priority_class && !*draft->shape.priority_class)
         draft->shape.priority_class = DEFAULT_PRIORITY_CLASS;
-    draft->shape.node = *value_text(spec, "nodeName", "") ? value_text(spec, "nodeName", "") : NULL;
+    draft->shape.node = unless_empty(value_text(spec, "nodeName", NULL));
     draft->shape.volumes = volumes_read(spec, NULL, scratch);
     draft->shape.claims = read_claims(pod, space, scratch);
     if (kind_is_spread(value_text(controller, "kind", "")))

@@ -193,7 +193,7 @@ static bool take_part(struct reader *reader, struct location at, bool keeps_runn
 
 static bool is_sidecar(const struct value *container)
 {
-    return strcmp(value_text(container, "restartPolicy", ""), "Always") == 0;
+    return value_text_is(container, "restartPolicy", "Always");
 }
 
 static void add_to_sum(struct sum *sum, int64_t amount, bool keeps_running)

@@ -69,7 +69,7 @@ static struct value *container(struct arena *arena, struct value *spec, const ch
 {
     for (struct value *entry = child(arena, spec, list, VALUE_LIST)->first; entry;
          entry = entry->next)
-        if (strcmp(value_text(entry, "name", ""), name) == 0)
+        if (value_text_is(entry, "name", name))
             return entry;
     return add_entry(arena, spec, list, KEYS("name"), &name);
 }

@@ -21,7 +21,7 @@ static bool pod_has_completed(const struct value *pod)
 static const struct value *scheduling(const struct value *status, const char *truth)
 {
     FOR_EACH_CHILD(condition, value_get(status, "conditions"))
-        if (strcmp(value_text(condition, "type", ""), "PodScheduled") == 0 &&
+        if (value_text_is(condition, "type", "PodScheduled") &&
             g_ascii_strcasecmp(value_text(condition, "status", ""), truth) == 0)
             return condition;
     return NULL;

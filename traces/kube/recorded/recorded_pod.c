@@ -304,8 +304,8 @@ static const struct value *unlisted_device(struct loader *loader, const struct s
 
     for (char **key = keys; *key; key++)
         FOR_EACH_CHILD(result, value_get(kube_find_key(loader, *key), "results"))
-            if (strcmp(value_text(result, "driver", ""), NVIDIA_DRIVER) == 0 &&
-                strcmp(value_text(result, "adminAccess", ""), "true") != 0 &&
+            if (value_text_is(result, "driver", NVIDIA_DRIVER) &&
+                !value_text_is(result, "adminAccess", "true") &&
                 !device_set_locate(loader, node, value_text(result, "device", ""), &device))
                 return result;
     return NULL;
