@@ -29,11 +29,8 @@ struct reader {
     bool is_cluster; /* The file is listed under `cluster` too. */
 };
 
-struct workload_files {
-    GPtrArray *all; /* Of struct workload_file. */
-};
-
-DEFINE_LOADER_STATE(workload_files, arena_pointers(arena))
+/* Of struct workload_file. */
+DEFINE_LOADER_OBJECT(GPtrArray, workload_files, arena_pointers(arena))
 
 static bool check_spelling(const char *kind, const struct value *object, GError **error)
 {
@@ -152,7 +149,7 @@ static bool kube_workload_read(struct stream *stream, struct trace *trace, GErro
                                    .entry = trace->loader->entry,
                                    .at = {stream->path, 0},
                                    .duration_ms = trace->default_duration_ms};
-    g_ptr_array_add(workload_files_of(trace->loader)->all, file);
+    g_ptr_array_add(workload_files_of(trace->loader), file);
     if (!objects_read(stream, &(struct object_sink){take, &reader}, error))
         return false;
     if (!trace->intake->read)
@@ -230,7 +227,7 @@ static bool expand_manifest(struct loader *loader, const struct manifest *manife
 bool kube_workload_finish(struct loader *loader, GError **error)
 {
     g_autoptr(Arena) scratch = arena_create();
-    GPtrArray *files = workload_files_of(loader)->all;
+    GPtrArray *files = workload_files_of(loader);
     const GPtrArray *manifests = owners_manifests(loader);
     bool resolved = kinds_check(loader, error) && owners_link(loader, error);
 

@@ -6,11 +6,8 @@
 
 #include "traces/input/nearest.h"
 
-struct node_index {
-    GHashTable *numbers; /* From a node's name to its index plus one. */
-};
-
-DEFINE_LOADER_STATE(node_index, arena_table(arena, NULL))
+/* From a node's name to its index plus one. */
+DEFINE_LOADER_OBJECT(GHashTable, node_index, arena_table(arena, NULL))
 
 struct mig_node_spec *inventory_node(const struct loader *loader, guint index)
 {
@@ -24,7 +21,7 @@ bool inventory_add(struct loader *loader, const struct mig_node_spec *node, stru
     if (loader->nodes->len == MAX_NODES || loader->gpu_count > MAX_GPUS)
         return INPUT_FAIL(error, at, "the cluster passes the limit of %s or %s",
                           COUNTED(MAX_NODES, "node"), COUNTED(MAX_GPUS, "GPU"));
-    if (!g_hash_table_insert(node_index_of(loader)->numbers, (gpointer)node->name,
+    if (!g_hash_table_insert(node_index_of(loader), (gpointer)node->name,
                              GUINT_TO_POINTER(loader->nodes->len + 1)))
         return INPUT_FAIL(error, at, "there is already a node \"%s\"; give each its own name",
                           SHOWN(node->name));
@@ -44,13 +41,13 @@ void inventory_sort(struct loader *loader, guint first)
         qsort(inventory_node(loader, first), loader->nodes->len - first,
               sizeof(struct mig_node_spec), by_name);
     for (guint i = first; i < loader->nodes->len; i++)
-        g_hash_table_insert(node_index_of(loader)->numbers,
-                            (gpointer)inventory_node(loader, i)->name, GUINT_TO_POINTER(i + 1));
+        g_hash_table_insert(node_index_of(loader), (gpointer)inventory_node(loader, i)->name,
+                            GUINT_TO_POINTER(i + 1));
 }
 
 uint32_t inventory_find(const struct loader *loader, const char *name)
 {
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(node_index_of(loader)->numbers, name));
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(node_index_of(loader), name));
 
     return number ? number - 1 : MIG_NO_NODE;
 }

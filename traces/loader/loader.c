@@ -4,12 +4,8 @@
 
 #include "traces/model/node.h"
 
-struct caches {
-    GHashTable *memos;
-    GHashTable *topics;
-};
-
-DEFINE_LOADER_STATE(caches, arena_table(arena, g_free), arena_table(arena, g_free))
+DEFINE_LOADER_OBJECT(GHashTable, memos, arena_table(arena, g_free))
+DEFINE_LOADER_OBJECT(GHashTable, topics, arena_table(arena, g_free))
 
 struct loader *loader_create(const char *directory)
 {
@@ -104,7 +100,7 @@ bool pods_add(struct loader *loader, GArray *pods, struct pod pod, struct locati
 
 bool loader_first_mention(const struct loader *loader, const char *topic)
 {
-    return g_hash_table_add(caches_of(loader)->topics, g_strdup(topic));
+    return g_hash_table_add(topics_of(loader), g_strdup(topic));
 }
 
 static bool settle(void *loader, struct table_doubt doubt, GError **error)
@@ -123,13 +119,13 @@ struct table *loader_open_table(struct loader *loader, struct stream *stream,
 
 const void *memo_find(const struct loader *loader, const char *key)
 {
-    return g_hash_table_lookup(caches_of(loader)->memos, key);
+    return g_hash_table_lookup(memos_of(loader), key);
 }
 
 const void *memo_keep(struct loader *loader, const char *key, const void *data, size_t size)
 {
     void *copy = arena_copy(loader->arena, data, size);
 
-    g_hash_table_insert(caches_of(loader)->memos, g_strdup(key), copy);
+    g_hash_table_insert(memos_of(loader), g_strdup(key), copy);
     return copy;
 }

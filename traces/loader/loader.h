@@ -14,7 +14,7 @@ struct loader {
     const struct value *scenario;
     const struct value *entry; /* Of `cluster` or `workload`, while it is being read. */
     const char *team_label;    /* Or NULL. */
-    GHashTable *states;        /* See DEFINE_LOADER_STATE. */
+    GHashTable *states;        /* See DEFINE_LOADER_OBJECT. */
 
     /* The cluster; see inventory.h and gpu_models.h. */
     GPtrArray *models; /* Of struct mig_model: the scenario's own, then the catalogue's. */
@@ -35,21 +35,24 @@ struct loader {
 };
 
 /* For a module that has to remember something from one file to the next. This defines
- * NAME_of(loader), which returns the module's own struct NAME. The first call makes it from the
- * initialisers, which may use the loader's `arena`. Loading is done by one thread. */
-#define DEFINE_LOADER_STATE(name, ...)                                                             \
-    static struct name *name##_of(const struct loader *loader)                                     \
+ * NAME_of(loader), which returns the module's own object. The first call gets it from `creation`,
+ * which may use the loader's `arena`. Loading is done by one thread. */
+#define DEFINE_LOADER_OBJECT(type, name, creation)                                                 \
+    static type *name##_of(const struct loader *loader)                                            \
     {                                                                                              \
         static char key;                                                                           \
         struct arena *arena = loader->arena;                                                       \
-        struct name *state = g_hash_table_lookup(loader->states, &key);                            \
+        void *state = g_hash_table_lookup(loader->states, &key);                                   \
                                                                                                    \
         if (!state) {                                                                              \
-            state = ARENA_MAKE(arena, struct name, __VA_ARGS__);                                   \
+            state = (creation);                                                                    \
             g_hash_table_insert(loader->states, &key, state);                                      \
         }                                                                                          \
         return state;                                                                              \
     }
+/* The same for a struct NAME with these initialisers. */
+#define DEFINE_LOADER_STATE(name, ...)                                                             \
+    DEFINE_LOADER_OBJECT(struct name, name, ARENA_MAKE(arena, struct name, __VA_ARGS__))
 
 struct loader *loader_create(const char *directory);
 void loader_destroy(struct loader *loader); /* Accepts NULL. */

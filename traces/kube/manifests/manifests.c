@@ -186,17 +186,14 @@ static bool add_daemons(const struct expansion *expansion, const struct pod_set 
     return true;
 }
 
-struct operator_gangs {
-    GHashTable *manifests; /* From a gang's name to the first manifest that made it. */
-};
-
-DEFINE_LOADER_STATE(operator_gangs, arena_table(arena, g_free))
+/* From a gang's name to the first manifest that made it. */
+DEFINE_LOADER_OBJECT(GHashTable, operator_gangs, arena_table(arena, g_free))
 
 /* A second object of one name gets a gang of its own, so that it cannot hold up the first. */
 static const char *gang_name(const struct expansion *expansion, const char *name)
 {
     const struct manifest *manifest = expansion->manifest;
-    GHashTable *gangs = operator_gangs_of(expansion->loader)->manifests;
+    GHashTable *gangs = operator_gangs_of(expansion->loader);
     const char *gang =
         arena_printf(expansion->scratch, "%s/%s/%s", manifest->space, manifest->kind, name);
 

@@ -14,11 +14,8 @@ struct pod_group {
     int64_t unbound;
 };
 
-struct pod_groups {
-    GHashTable *by_gang; /* From a gang's name to its struct pod_group. */
-};
-
-DEFINE_LOADER_STATE(pod_groups, arena_table(arena, g_free))
+/* From a gang's name to its struct pod_group. */
+DEFINE_LOADER_OBJECT(GHashTable, pod_groups, arena_table(arena, g_free))
 
 void pod_group_join(struct loader *loader, const struct value *pod, struct shape *shape)
 {
@@ -38,7 +35,7 @@ void pod_group_join(struct loader *loader, const struct value *pod, struct shape
         return;
 
     g_autofree char *gang = g_strconcat(shape_namespace(shape), "/", name->text, NULL);
-    struct pod_group *group = g_hash_table_lookup(pod_groups_of(loader)->by_gang, gang);
+    struct pod_group *group = g_hash_table_lookup(pod_groups_of(loader), gang);
 
     if (!group) {
         g_autofree char *key = kube_key("PodGroup", shape_namespace(shape), name->text);
@@ -47,7 +44,7 @@ void pod_group_join(struct loader *loader, const struct value *pod, struct shape
         *group = (struct pod_group){.gang = arena_text(loader->arena, gang),
                                     .key = arena_text(loader->arena, key),
                                     .at = name->at};
-        g_hash_table_insert(pod_groups_of(loader)->by_gang, g_steal_pointer(&gang), group);
+        g_hash_table_insert(pod_groups_of(loader), g_steal_pointer(&gang), group);
     }
     group->recorded |= value_path(pod, "status phase") != NULL;
     group->has_run |= value_path(pod, "status phase") && value_path(pod, "spec nodeName");
@@ -60,12 +57,12 @@ void pod_group_join(struct loader *loader, const struct value *pod, struct shape
 
 static struct pod_group *group_of(const struct loader *loader, const struct shape *shape)
 {
-    return shape->gang ? g_hash_table_lookup(pod_groups_of(loader)->by_gang, shape->gang) : NULL;
+    return shape->gang ? g_hash_table_lookup(pod_groups_of(loader), shape->gang) : NULL;
 }
 
 void pod_groups_count(struct loader *loader, GArray *pods, const struct value *entry)
 {
-    for (guint i = 0; g_hash_table_size(pod_groups_of(loader)->by_gang) && i < pods->len; i++) {
+    for (guint i = 0; g_hash_table_size(pod_groups_of(loader)) && i < pods->len; i++) {
         const struct shape *shape = shapes_get(loader->shapes, pod_at(pods, i)->shape);
         struct pod_group *group = group_of(loader, shape);
 

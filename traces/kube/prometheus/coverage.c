@@ -92,11 +92,8 @@ struct recorded_class {
     bool matters;
 };
 
-struct recorded_classes {
-    GHashTable *by_name; /* To its struct recorded_class. */
-};
-
-DEFINE_LOADER_STATE(recorded_classes, arena_table(arena, g_free))
+/* From a priority class's name to its struct recorded_class. */
+DEFINE_LOADER_OBJECT(GHashTable, recorded_classes, arena_table(arena, g_free))
 
 /* No metric has a class's value. It matters unless all pods but the system's are of one class. */
 static void note_classes(const struct series_pods *all)
@@ -119,22 +116,21 @@ static void note_classes(const struct series_pods *all)
         struct recorded_class class = {pod->at, loader->entry,
                                        name && count > 1 && !g_str_has_prefix(name, "system-")};
 
-        if (name &&
-            (class.matters || !g_hash_table_contains(recorded_classes_of(loader)->by_name, name)))
-            g_hash_table_insert(recorded_classes_of(loader)->by_name, g_strdup(name),
+        if (name && (class.matters || !g_hash_table_contains(recorded_classes_of(loader), name)))
+            g_hash_table_insert(recorded_classes_of(loader), g_strdup(name),
                                 arena_copy(loader->arena, &class, sizeof class));
     }
 }
 
 bool prometheus_check_classes(struct loader *loader, GError **error)
 {
-    g_autoptr(GList) names = g_list_sort(
-        g_hash_table_get_keys(recorded_classes_of(loader)->by_name), (GCompareFunc)g_strcmp0);
+    g_autoptr(GList) names =
+        g_list_sort(g_hash_table_get_keys(recorded_classes_of(loader)), (GCompareFunc)g_strcmp0);
     bool settled = true;
 
     for (const GList *name = names; name && settled; name = name->next) {
         const struct recorded_class *class =
-            g_hash_table_lookup(recorded_classes_of(loader)->by_name, name->data);
+            g_hash_table_lookup(recorded_classes_of(loader), name->data);
 
         if (kube_priority_class(loader, name->data))
             continue;

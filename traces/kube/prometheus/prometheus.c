@@ -137,17 +137,14 @@ static void skip_pod(struct trace *trace, const struct series_pod *pod, const ch
         intake_skip(trace->intake, reason);
 }
 
-struct exported_pods {
-    GHashTable *files; /* From a pod's name and creation to the path of the first file with it. */
-};
-
-DEFINE_LOADER_STATE(exported_pods, arena_table(arena, g_free))
+/* From a pod's name and creation to the path of the first file with it. */
+DEFINE_LOADER_OBJECT(GHashTable, exported_pods, arena_table(arena, g_free))
 
 /* A pod that lives from one piece of an export into the next would be replayed twice. */
 static bool check_is_in_one_file(const struct trace *trace, const struct series_pod *pod,
                                  GError **error)
 {
-    GHashTable *files = exported_pods_of(trace->loader)->files;
+    GHashTable *files = exported_pods_of(trace->loader);
     g_autofree char *key = kube_key(
         FORMATTED("Pod of %" G_GINT64_FORMAT, pod->times_ms[TIME_CREATED]), pod->space, pod->name);
     const char *other = g_hash_table_lookup(files, key);
