@@ -4,6 +4,7 @@
 
 #include "traces/input/document.h"
 #include "traces/kube/objects/store.h"
+#include "traces/kube/pods/pod_groups.h"
 #include "traces/requests/shape_draft.h"
 
 #define KUBEFLOW                                                                                   \
@@ -12,7 +13,7 @@
     "gang: {when: spec.runPolicy.schedulingPolicy=*,"                                              \
     "       minimum: spec.runPolicy.schedulingPolicy.minAvailable},"
 
-#define MIN_MEMBER "metadata.annotations.scheduling.volcano.sh/group-min-member"
+#define MIN_MEMBER "metadata.annotations." MIN_MEMBER_ANNOTATION
 #define VOLCANO_GANG                                                                               \
     "gang: {when: [" MIN_MEMBER "=*, spec.template." MIN_MEMBER "=*],"                             \
     "       minimum: [" MIN_MEMBER ", spec.template." MIN_MEMBER "]},"

@@ -4,9 +4,6 @@
 
 #include "traces/loader/inventory.h"
 
-#define USE_TYPE "nvidia.com/use-gputype"
-#define NOUSE_TYPE "nvidia.com/nouse-gputype"
-
 /* KAI and Run:ai hold each shared GPU with a pod of their own, which their scheduler does not
  * count. */
 static bool reserves_for_parts(const struct value *metadata)
@@ -40,8 +37,8 @@ static bool is_listed(const struct mig_model *model, const char *list)
 static void read_gpu_types(const struct gpu_summary *summary, const struct value *annotations,
                            struct shape_draft *draft)
 {
-    const char *use = value_text(annotations, USE_TYPE, "");
-    const char *avoid = value_text(annotations, NOUSE_TYPE, "");
+    const char *use = value_text(annotations, ANNOTATION_USE_TYPE, "");
+    const char *avoid = value_text(annotations, ANNOTATION_AVOID_TYPE, "");
 
     if ((!*use && !*avoid) || draft->request.model_count)
         return;
@@ -49,7 +46,7 @@ static void read_gpu_types(const struct gpu_summary *summary, const struct value
         if ((!*use || is_listed(summary->models[i], use)) && !is_listed(summary->models[i], avoid))
             draft->models[draft->request.model_count++] = summary->models[i]->name;
     if (!draft->request.model_count)
-        draft->models[draft->request.model_count++] = *use ? use : NOUSE_TYPE;
+        draft->models[draft->request.model_count++] = *use ? use : ANNOTATION_AVOID_TYPE;
 }
 
 /* What HAMi and Volcano mind when they choose among GPUs. */

@@ -4,6 +4,9 @@
 
 #include "traces/requests/shape_draft.h"
 
+/* The GPU models that a pod of HAMi may and may not use. */
+#define ANNOTATION_USE_TYPE "nvidia.com/use-gputype"
+#define ANNOTATION_AVOID_TYPE "nvidia.com/nouse-gputype"
 /* Marks a reservation pod of KAI that must keep its whole GPU, because the history does not show
  * the pods that share that GPU. */
 #define ANNOTATION_KEEPS_GPU "migsim/keeps-gpu"

@@ -17,20 +17,25 @@ struct pod_group {
 /* From a gang's name to its struct pod_group. */
 DEFINE_LOADER_OBJECT(GHashTable, pod_groups, arena_table(arena, g_free))
 
+static const struct value *first_with_text(const struct value *map, const char *const *keys)
+{
+    for (; *keys; keys++)
+        if (*value_text(map, *keys, ""))
+            return value_get(map, *keys);
+    return NULL;
+}
+
 void pod_group_join(struct loader *loader, const struct value *pod, struct shape *shape)
 {
-    const struct value *labels = value_path(pod, "metadata labels");
     const struct value *annotations = value_path(pod, "metadata annotations");
-    const struct value *names[] = {value_get(labels, "scheduling.x-k8s.io/pod-group"),
-                                   value_get(labels, "pod-group.scheduling.sigs.k8s.io"),
-                                   value_get(annotations, "scheduling.k8s.io/group-name"),
-                                   value_get(annotations, "scheduling.volcano.sh/group-name"),
-                                   value_get(annotations, "pod-group-name"),
-                                   value_path(pod, "spec schedulingGroup podGroupName")};
-    const struct value *name = NULL;
+    const struct value *name =
+        first_with_text(value_path(pod, "metadata labels"),
+                        KEYS(POD_GROUP_LABEL, "pod-group.scheduling.sigs.k8s.io"));
 
-    for (size_t i = 0; i < G_N_ELEMENTS(names) && !name; i++)
-        name = names[i] && *names[i]->text ? names[i] : NULL;
+    if (!name)
+        name = first_with_text(annotations, KEYS(POD_GROUP_ANNOTATIONS));
+    if (!name)
+        name = first_with_text(value_path(pod, "spec schedulingGroup"), KEYS("podGroupName"));
     if (!name)
         return;
 
@@ -50,8 +55,8 @@ void pod_group_join(struct loader *loader, const struct value *pod, struct shape
     group->has_run |= value_path(pod, "status phase") && value_path(pod, "spec nodeName");
     /* Volcano makes podgroup-UID for the pods that come to it without a group. */
     if (group->recorded && !group->implied_minimum && g_str_has_prefix(name->text, "podgroup-"))
-        group->implied_minimum = arena_text(
-            loader->arena, value_text(annotations, "scheduling.volcano.sh/group-min-member", "1"));
+        group->implied_minimum =
+            arena_text(loader->arena, value_text(annotations, MIN_MEMBER_ANNOTATION, "1"));
     shape->gang = group->gang;
 }
 

@@ -4,6 +4,11 @@
 
 #include "traces/loader/loader.h"
 
+#define POD_GROUP_LABEL "scheduling.x-k8s.io/pod-group"
+#define POD_GROUP_ANNOTATIONS                                                                      \
+    "scheduling.k8s.io/group-name", "scheduling.volcano.sh/group-name", "pod-group-name"
+#define MIN_MEMBER_ANNOTATION "scheduling.volcano.sh/group-min-member"
+
 /* Put a pod or template into the gang of the PodGroup that it names, if it names one. The shape's
  * namespace and `admitted` must be set. */
 void pod_group_join(struct loader *loader, const struct value *pod, struct shape *shape);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "traces/kube/pods/annotations.h"
+#include "traces/kube/pods/pod_groups.h"
 #include "traces/loader/inventory.h"
 #include "traces/model/sharing_schemes.h"
 
@@ -22,19 +24,17 @@ static const char *const known_keys[] = {"kubernetes.io/os",
                                          "node.kubernetes.io/instance-type",
                                          "topology.kubernetes.io/zone",
                                          "nvidia.com/gpu.present",
-                                         "nvidia.com/gpu.product",
+                                         PRODUCT_LABEL,
                                          "cloud.google.com/gke-accelerator",
                                          "cloud.google.com/gke-nodepool",
                                          "eks.amazonaws.com/nodegroup",
                                          "karpenter.sh/nodepool",
                                          "kubernetes.azure.com/agentpool",
-                                         "nvidia.com/use-gputype",
-                                         "nvidia.com/nouse-gputype",
-                                         "scheduling.x-k8s.io/pod-group",
-                                         "scheduling.k8s.io/group-name",
-                                         "scheduling.volcano.sh/group-name",
-                                         "scheduling.volcano.sh/group-min-member",
-                                         "pod-group-name"};
+                                         ANNOTATION_USE_TYPE,
+                                         ANNOTATION_AVOID_TYPE,
+                                         POD_GROUP_LABEL,
+                                         POD_GROUP_ANNOTATIONS,
+                                         MIN_MEMBER_ANNOTATION};
 
 static void learn_resource(GHashTable *table, const char *name)
 {
