@@ -399,6 +399,5 @@ char *text_cut(char *text, const char *separators)
 
 int compare_int64(const void *a, const void *b)
 {
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
+    return THREE_WAY(*(const int64_t *)a, *(const int64_t *)b);
 }

@@ -56,6 +56,8 @@ bool text_contains_any(const char *text, const char *const *parts); /* A NULL-te
 /* End the text at the first of `separators`, and return what follows; NULL if it has none. */
 char *text_cut(char *text, const char *separators);
 
+/* -1, 0 or 1, as a function for sorting returns it. */
+#define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
 /* For sorting an array of int64_t, the smallest first. */
 int compare_int64(const void *a, const void *b);
 

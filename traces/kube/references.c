@@ -17,7 +17,7 @@ static int by_arrival(const void *a, const void *b)
     const struct pod *first = *(const struct pod *const *)a;
     const struct pod *second = *(const struct pod *const *)b;
 
-    return (first->arrival_ms > second->arrival_ms) - (first->arrival_ms < second->arrival_ms);
+    return THREE_WAY(first->arrival_ms, second->arrival_ms);
 }
 
 static bool takes_devices(const struct value *spec)
@@ -243,13 +243,10 @@ static bool resolve_devices(struct loader *loader, struct claims *claims, const 
         demand.wants[0] = UNMET_CLAIM;
         demand.want_count = 1;
     }
-    if (held->len) {
-        struct mig_decision decision = {
-            node, held->len,
-            arena_copy(loader->arena, held->data, held->len * sizeof(struct mig_device))};
-
-        shape->held = arena_copy(loader->arena, &decision, sizeof decision);
-    }
+    if (held->len)
+        shape->held = ARENA_MAKE(
+            loader->arena, struct mig_decision, node, held->len,
+            arena_copy(loader->arena, held->data, held->len * sizeof(struct mig_device)));
     request.wants = demand.wants;
     request.want_count = demand.want_count;
     request.counters = demand.counters;

@@ -137,7 +137,10 @@ static bool kube_workload_read(struct stream *stream, struct trace *trace, GErro
 {
     g_autoptr(Arena) arena = arena_create();
     g_autoptr(Arena) scratch = arena_create();
-    struct workload_file *file = ARENA_NEW(trace->loader->arena, struct workload_file, 1);
+    struct workload_file *file =
+        ARENA_MAKE(trace->loader->arena, struct workload_file, .pods = trace->pods,
+                   .entry = trace->loader->entry, .at = {stream->path, 0},
+                   .duration_ms = trace->default_duration_ms);
     struct reader reader = {.trace = trace,
                             .file = file,
                             .dump = pod_dump_create(trace, arena),
@@ -145,10 +148,6 @@ static bool kube_workload_read(struct stream *stream, struct trace *trace, GErro
                             .scratch = scratch,
                             .is_cluster = kube_file_is_under(trace->loader, "cluster")};
 
-    *file = (struct workload_file){.pods = trace->pods,
-                                   .entry = trace->loader->entry,
-                                   .at = {stream->path, 0},
-                                   .duration_ms = trace->default_duration_ms};
     g_ptr_array_add(workload_files_of(trace->loader), file);
     if (!objects_read(stream, &(struct object_sink){take, &reader}, error))
         return false;

@@ -4,7 +4,7 @@
 
 #include "traces/input/nearest.h"
 
-static const struct mig_model *lookup(const struct loader *loader, const char *name)
+const struct mig_model *models_lookup(const struct loader *loader, const char *name)
 {
     for (guint i = 0; i < loader->models->len; i++)
         if (mig_model_is_called(loader->models->pdata[i], name))
@@ -14,7 +14,7 @@ static const struct mig_model *lookup(const struct loader *loader, const char *n
 
 const struct mig_model *models_find(const struct loader *loader, struct field name, GError **error)
 {
-    const struct mig_model *found = lookup(loader, name.text);
+    const struct mig_model *found = models_lookup(loader, name.text);
     struct nearest nearest = {.typed = name.text};
 
     if (found)
@@ -35,18 +35,15 @@ const struct mig_model *models_find(const struct loader *loader, struct field na
 
 static struct mig_model *new_model(struct loader *loader, const char *name)
 {
-    struct mig_model *model = ARENA_NEW(loader->arena, struct mig_model, 1);
-
-    model->name = arena_text(loader->arena, name);
-    model->memory_mib = model->multiprocessors = MIG_UNKNOWN;
-    return model;
+    return ARENA_MAKE(loader->arena, struct mig_model, .name = arena_text(loader->arena, name),
+                      .memory_mib = MIG_UNKNOWN, .multiprocessors = MIG_UNKNOWN);
 }
 
 const struct mig_model *models_find_or_add(struct loader *loader, const char *name)
 {
-    if (!lookup(loader, name))
+    if (!models_lookup(loader, name))
         g_ptr_array_add(loader->models, new_model(loader, name));
-    return lookup(loader, name);
+    return models_lookup(loader, name);
 }
 
 static bool require_count(const struct value *map, const char *key, unsigned most, unsigned *out,

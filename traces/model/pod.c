@@ -1,5 +1,6 @@
 #include "traces/model/pod.h"
 
+#include "traces/input/field.h"
 #include "traces/input/nearest.h"
 
 #define NAMES_COMPARED 100000
@@ -51,7 +52,7 @@ static int earlier_first(const void *a, const void *b)
     const struct pod *first = a;
     const struct pod *second = b;
 
-    return (first->arrival_ms > second->arrival_ms) - (first->arrival_ms < second->arrival_ms);
+    return THREE_WAY(first->arrival_ms, second->arrival_ms);
 }
 
 /* A few pods are often added to many that are in order. So only the rest is sorted, and merged in.

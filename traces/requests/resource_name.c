@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "traces/input/nearest.h"
+#include "traces/loader/gpu_models.h"
 #include "traces/loader/inventory.h"
 #include "traces/model/sharing_schemes.h"
 
@@ -170,14 +171,6 @@ struct resource_name resource_name_as_given(const struct loader *loader, const c
     return name;
 }
 
-static bool names_a_model(const struct loader *loader, const char *text)
-{
-    for (guint i = 0; i < loader->models->len; i++)
-        if (mig_model_is_called(loader->models->pdata[i], text))
-            return true;
-    return false;
-}
-
 static bool starts_with_any(const char *text, const char *const *prefixes)
 {
     for (; *prefixes; prefixes++)
@@ -213,7 +206,7 @@ bool resource_check_counted_gpu(struct loader *loader, const char *text, struct 
     }
     if (!mentions_only_gpus(lower) && !g_str_has_prefix(lower, "tencent.com/vcuda-") &&
         !(g_str_has_prefix(lower, VENDOR_PREFIX) &&
-          names_a_model(loader, after(lower, VENDOR_PREFIX))))
+          models_lookup(loader, after(lower, VENDOR_PREFIX))))
         return true;
     return loader_refuse_unless_ignored(
         loader, at, text,

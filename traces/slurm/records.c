@@ -118,8 +118,7 @@ static const struct run *join_run(const struct trace *trace, struct slurm_identi
         if (run && take_component(records, run, component))
             return run;
     }
-    run = ARENA_NEW(records->arena, struct run, 1);
-    *run = (struct run){name_gang(trace, identity.id), created_ms};
+    run = ARENA_MAKE(records->arena, struct run, name_gang(trace, identity.id), created_ms);
     g_hash_table_insert(records->runs, arena_text(records->arena, key_of(records, identity)), run);
     take_component(records, run, component);
     return run;

@@ -27,12 +27,6 @@ static int64_t units_on_node(const struct mig_cluster *cluster, uint32_t node,
     return cpu_milli == MIG_NO_LIMIT ? INT64_MAX : cpu_milli / CORE_MILLI;
 }
 
-static int larger_first(const void *a, const void *b)
-{
-    return (*(const int64_t *)a < *(const int64_t *)b) -
-           (*(const int64_t *)a > *(const int64_t *)b);
-}
-
 static bool holds_all_parts(const GArray *sizes, int64_t units, int64_t part)
 {
     int64_t whole_parts = 0;
@@ -60,13 +54,14 @@ static uint32_t units_per_part(const struct mig_cluster *cluster,
             return 0;
         g_array_append_val(sizes, size);
     }
-    g_array_sort(sizes, larger_first);
-    for (guint i = 0; i < sizes->len; i++) {
+    g_array_sort(sizes, compare_int64);
+    int64_t tried = 0;
+    for (guint i = sizes->len; i-- > 0;) {
         int64_t part = g_array_index(sizes, int64_t, i);
 
-        if ((!i || part != g_array_index(sizes, int64_t, i - 1)) &&
-            holds_all_parts(sizes, units, part))
+        if (part != tried && holds_all_parts(sizes, units, part))
             return (uint32_t)part;
+        tried = part;
     }
     return 0;
 }
@@ -213,7 +208,7 @@ static int by_ranks(const void *a, const void *b)
 
     for (size_t i = 0; i < RANKS; i++)
         if (first->ranks[i] != second->ranks[i])
-            return first->ranks[i] < second->ranks[i] ? -1 : 1;
+            return THREE_WAY(first->ranks[i], second->ranks[i]);
     return 0;
 }
 

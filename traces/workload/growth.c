@@ -30,16 +30,14 @@ struct sort_key {
     guint pod;
 };
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int alike_together(const void *a, const void *b)
 {
     const struct sort_key *first = a;
     const struct sort_key *second = b;
 
-    return 8 * ORDER(first->request, second->request) +
-           4 * ORDER(first->duration_ms, second->duration_ms) +
-           2 * ORDER(first->shape, second->shape) + ORDER(first->pod, second->pod);
+    return 8 * THREE_WAY(first->request, second->request) +
+           4 * THREE_WAY(first->duration_ms, second->duration_ms) +
+           2 * THREE_WAY(first->shape, second->shape) + THREE_WAY(first->pod, second->pod);
 }
 
 /* How often each pod appears. The fraction is carried from one pod to the one most like it, so that

@@ -74,8 +74,7 @@ static struct cel_value call_on_string(struct arena *arena, const char *name, co
 
 static int order_of(struct cel_value a, struct cel_value b)
 {
-    return a.type == CEL_STRING ? strcmp(a.text, b.text)
-                                : (a.number > b.number) - (a.number < b.number);
+    return a.type == CEL_STRING ? strcmp(a.text, b.text) : THREE_WAY(a.number, b.number);
 }
 
 struct cel_value cel_call(struct arena *arena, const char *name, const struct cel_value *target,

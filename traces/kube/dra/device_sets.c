@@ -25,14 +25,13 @@ static const struct device_set *device_set_add(struct loader *loader, const char
                                                const struct mig_model *model, const GArray *devices,
                                                const GPtrArray *descriptions)
 {
-    struct device_set *set = ARENA_NEW(loader->arena, struct device_set, 1);
-
-    *set = (struct device_set){
+    struct device_set *set = ARENA_MAKE(
+        loader->arena, struct device_set,
         {arena_copy(loader->arena, devices->data,
                     devices->len * sizeof(struct mig_published_device)),
          devices->len},
         arena_copy(loader->arena, descriptions->pdata, descriptions->len * sizeof(gpointer)),
-        model};
+        model);
     g_ptr_array_add(device_sets_of(loader)->all, set);
     g_hash_table_insert(device_sets_of(loader)->by_signature, g_strdup(signature), set);
     return set;

@@ -41,26 +41,20 @@ static bool read_number(const char *text, const struct range *range, guint64 *ou
 /* One of "*", "5", "1-5", each perhaps with a step. `*any` is set by a plain "*". */
 static bool read_term(char *term, const struct range *range, uint64_t *mask, bool *any)
 {
-    char *slash = strchr(term, '/');
+    const char *step_text = text_cut(term, "/");
+    const char *last_text = text_cut(term, "-");
     guint64 first = range->least;
     guint64 last = range->most;
     guint64 step = 1;
 
-    if (slash) {
-        *slash = '\0';
-        if (!g_ascii_string_to_unsigned(slash + 1, 10, 1, G_MAXINT32, &step, NULL))
-            return false;
-    }
-
-    char *dash = strchr(term, '-');
-
-    if (dash)
-        *dash = '\0';
+    if (step_text && !g_ascii_string_to_unsigned(step_text, 10, 1, G_MAXINT32, &step, NULL))
+        return false;
     if (strcmp(term, "*") == 0 || strcmp(term, "?") == 0)
         *any |= step == 1;
-    else if (!read_number(term, range, &first) || (dash && !read_number(dash + 1, range, &last)))
+    else if (!read_number(term, range, &first) ||
+             (last_text && !read_number(last_text, range, &last)))
         return false;
-    else if (!dash && !slash)
+    else if (!last_text && !step_text)
         last = first;
     for (guint64 i = first; i <= last; i += step)
         *mask |= UINT64_C(1) << i;
@@ -99,8 +93,7 @@ bool cron_times(struct field schedule, int64_t from_ms, int64_t until_ms, GArray
         return FIELD_FAIL(schedule, error, "five fields such as \"30 2 * * 1-5\", or \"@daily\"");
     g_date_clear(&date, 1);
     g_date_set_dmy(&date, 1, G_DATE_JANUARY, 2018);
-    for (int64_t day_ms = 0; day_ms < until_ms;
-         day_ms += DAY_MINUTES * MINUTE_MS, g_date_add_days(&date, 1)) {
+    for (int64_t day_ms = 0; day_ms < until_ms; day_ms += DAY_MS, g_date_add_days(&date, 1)) {
         bool on_day = masks[DAY] >> g_date_get_day(&date) & 1;
         bool on_weekday = masks[WEEKDAY] >> (g_date_get_weekday(&date) % 7) & 1;
 

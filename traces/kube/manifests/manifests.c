@@ -144,8 +144,8 @@ static void add_daemon_tolerations(struct mig_request_spec *request, bool host_n
                                    struct arena *scratch)
 {
     static const struct mig_toleration added[] = {
-        {"node.kubernetes.io/not-ready", "", true, MIG_EFFECT_NO_EXECUTE},
-        {"node.kubernetes.io/unreachable", "", true, MIG_EFFECT_NO_EXECUTE},
+        {NOT_READY_TAINT, "", true, MIG_EFFECT_NO_EXECUTE},
+        {UNREACHABLE_TAINT, "", true, MIG_EFFECT_NO_EXECUTE},
         {"node.kubernetes.io/disk-pressure", "", true, MIG_EFFECT_NO_SCHEDULE},
         {"node.kubernetes.io/memory-pressure", "", true, MIG_EFFECT_NO_SCHEDULE},
         {"node.kubernetes.io/pid-pressure", "", true, MIG_EFFECT_NO_SCHEDULE},

@@ -43,12 +43,10 @@ bool owners_keep(struct loader *loader, const struct workload_file *file, const 
          (uid && strcmp(uid, value_text(value_get(manifest->object, "metadata"), "uid", "")) == 0));
 
     if (!is_known) {
-        manifest = ARENA_NEW(loader->arena, struct manifest, 1);
-        *manifest = (struct manifest){.file = file,
-                                      .rule = rule,
-                                      .kind = arena_text(loader->arena, kind),
-                                      .space = arena_text(loader->arena, space),
-                                      .key = arena_text(loader->arena, key)};
+        manifest = ARENA_MAKE(loader->arena, struct manifest, .file = file, .rule = rule,
+                              .kind = arena_text(loader->arena, kind),
+                              .space = arena_text(loader->arena, space),
+                              .key = arena_text(loader->arena, key));
         g_ptr_array_add(owners_of(loader)->manifests, manifest);
         g_hash_table_insert(owners_of(loader)->by_key, g_steal_pointer(&key), manifest);
     }

@@ -46,7 +46,7 @@ static void add_text(struct reader *reader, struct value *parent, const char *na
     add(reader, parent, VALUE_TEXT, name)->text = arena_text(reader->arena, text);
 }
 
-/* End the text at the first of `separators`, and return what follows; NULL if there is none. */
+/* As text_cut(), but without the spaces that follow the separator. */
 static char *split(char *text, const char *separators)
 {
     char *rest = text_cut(text, separators);

@@ -54,8 +54,7 @@ static struct budget_selector *find_or_add(struct loader *loader, const char *sp
 
     if (selector && *name)
         return selector;
-    selector = ARENA_NEW(loader->arena, struct budget_selector, 1);
-    selector->budget = loader->budgets->len;
+    selector = ARENA_MAKE(loader->arena, struct budget_selector, .budget = loader->budgets->len);
     g_array_set_size(loader->budgets, selector->budget + 1);
     g_hash_table_insert(index->by_name, key, selector);
     if (!g_hash_table_contains(index->by_space, space))

@@ -35,14 +35,14 @@ const char *kube_name(const struct value *object)
 
 const char *kube_namespace(const struct value *object)
 {
-    return value_text(value_get(object, "metadata"), "namespace", "default");
+    return value_text(value_get(object, "metadata"), "namespace", DEFAULT_NAMESPACE);
 }
 
 const char *kube_namespace_in(const struct loader *loader, const struct value *object)
 {
     const char *own = value_text(value_get(object, "metadata"), "namespace", "");
 
-    return *own ? own : value_text(loader->entry, "namespace", "default");
+    return *own ? own : value_text(loader->entry, "namespace", DEFAULT_NAMESPACE);
 }
 
 char *kube_key(const char *kind, const char *space, const char *name)

@@ -157,19 +157,16 @@ static uint32_t with_tolerations(struct loader *loader, uint32_t number)
 {
     const struct mig_request_spec *old = shapes_request(loader->shapes, number);
     struct mig_request_spec request = *old;
-    g_autoptr(GArray) tolerations = g_array_new(false, false, sizeof(struct mig_toleration));
+    g_autoptr(Arena) scratch = arena_create();
 
-    g_array_append_vals(tolerations, old->tolerations, (guint)old->toleration_count);
     for (size_t i = 0; i < old->want_count + old->counter_count; i++) {
         const char *resource = i < old->want_count ? old->wants[i].resource
                                                    : old->counters[i - old->want_count].resource;
         struct mig_toleration added = {resource, "", true, MIG_EFFECT_NO_SCHEDULE};
 
         if (is_extended(resource))
-            g_array_append_val(tolerations, added);
+            request_add_toleration(scratch, &request, added);
     }
-    request.tolerations = (const struct mig_toleration *)(void *)tolerations->data;
-    request.toleration_count = tolerations->len;
     return shapes_add_request(loader->shapes, &request);
 }
 

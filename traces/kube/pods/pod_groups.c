@@ -45,10 +45,8 @@ void pod_group_join(struct loader *loader, const struct value *pod, struct shape
     if (!group) {
         g_autofree char *key = kube_key("PodGroup", shape_namespace(shape), name->text);
 
-        group = ARENA_NEW(loader->arena, struct pod_group, 1);
-        *group = (struct pod_group){.gang = arena_text(loader->arena, gang),
-                                    .key = arena_text(loader->arena, key),
-                                    .at = name->at};
+        group = ARENA_MAKE(loader->arena, struct pod_group, .gang = arena_text(loader->arena, gang),
+                           .key = arena_text(loader->arena, key), .at = name->at);
         g_hash_table_insert(pod_groups_of(loader), g_steal_pointer(&gang), group);
     }
     group->recorded |= value_path(pod, "status phase") != NULL;

@@ -295,11 +295,10 @@ static void divide_among_containers(struct reader *reader, const struct value *s
     if (left)
         return;
 
-    struct mig_want_details details = {
+    want->details = ARENA_MAKE(
+        reader->scratch, struct mig_want_details,
         .containers = arena_copy(reader->scratch, counts->data, counts->len * sizeof(uint32_t)),
-        .container_count = counts->len};
-
-    want->details = arena_copy(reader->scratch, &details, sizeof details);
+        .container_count = counts->len);
 }
 
 static bool add_total(struct reader *reader, const struct total *total, int64_t amount,

@@ -221,7 +221,7 @@ static int by_place_at_start(const void *a, const void *b, void *history)
     int64_t first = place_at_start(history, *(const struct series_pod *const *)a);
     int64_t second = place_at_start(history, *(const struct series_pod *const *)b);
 
-    return (first > second) - (first < second);
+    return THREE_WAY(first, second);
 }
 
 bool prometheus_add_pods(struct series_pods *all, GError **error)

@@ -260,8 +260,7 @@ static int bound_then_oldest(const void *a, const void *b)
 
     if (!first->node != !second->node)
         return first->node ? -1 : 1;
-    return (first->times.created_ms > second->times.created_ms) -
-           (first->times.created_ms < second->times.created_ms);
+    return THREE_WAY(first->times.created_ms, second->times.created_ms);
 }
 
 static bool is_on_a_listed_node(const struct loader *loader, const struct record *record)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "traces/gpus/plugin_config.h"
 #include "traces/kube/dra/cel.h"
 #include "traces/kube/dra/device_sets.h"
 #include "traces/kube/nodes/offer.h"
@@ -52,9 +53,9 @@ static const struct mig_request *devices_of(struct loader *loader, const struct 
         arena_own(loader->arena, holdings->empty, (GDestroyNotify)mig_cluster_destroy);
     }
 
-    struct mig_request_spec *devices = ARENA_NEW(loader->arena, struct mig_request_spec, 1);
-
-    *devices = (struct mig_request_spec){.wants = spec->wants, .want_count = spec->want_count};
+    struct mig_request_spec *devices =
+        ARENA_MAKE(loader->arena, struct mig_request_spec, .wants = spec->wants,
+                   .want_count = spec->want_count);
     if (!holdings->empty || mig_request_create(holdings->empty, devices, &request) != MIG_OK)
         return NULL;
     g_hash_table_insert(holdings->requests, GUINT_TO_POINTER(shape->request), (gpointer)request);
@@ -103,13 +104,12 @@ static bool offers_nothing(const struct mig_gpu_spec *gpu)
 /* Is each of its nvidia.com/gpu a whole GPU? Without a device plugin only the labels can tell. */
 static bool has_plain_gpus(struct arena *arena, const struct mig_node_spec *node)
 {
-    const char *product = mig_node_label(node, PRODUCT_LABEL);
     const char *replicas = mig_node_label(node, MIG_GPU_RESOURCE ".replicas");
     struct offer offer;
 
     if (!node->gpus || !node->plugin || node->plugin->shared_count ||
         (replicas && strcmp(replicas, "1") != 0) ||
-        (product && g_str_has_suffix(product, "-SHARED")))
+        product_label_read(mig_node_label(node, PRODUCT_LABEL)).is_shared)
         return false;
     for (unsigned i = 0; i < node->gpu_count; i++)
         if (node->gpus[i].instance_count)
