@@ -2,11 +2,7 @@
 
 #include <math.h>
 
-#define INPUT_ERROR (input_error_quark())
-
 #define MOST_SHOWN_CHARACTERS 90
-
-G_DEFINE_QUARK(migsim_input_error, input_error)
 
 G_GNUC_PRINTF(2, 0)
 static char *located(struct location at, const char *format, va_list arguments)
@@ -26,7 +22,7 @@ void input_set_error(GError **error, struct location at, const char *format, ...
     va_start(arguments, format);
     g_autofree char *text = located(at, format, arguments);
     va_end(arguments);
-    g_set_error_literal(error, INPUT_ERROR, 0, text);
+    g_set_error_literal(error, g_quark_from_static_string("migsim_input_error"), 0, text);
 }
 
 void input_warn(GPtrArray *warnings, struct location at, const char *format, ...)

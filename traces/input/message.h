@@ -5,8 +5,6 @@
 #include <glib.h>
 #include <stdbool.h>
 
-GQuark input_error_quark(void);
-
 struct location {
     const char *path;
     size_t line; /* 0 for the file as a whole. */

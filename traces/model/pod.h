@@ -21,8 +21,7 @@ struct pod {
 struct pod_list {
     GArray *pods; /* NULL for a generator. */
     struct location at;
-    bool
-        is_trace; /* A recorded or native trace, as opposed to manifests, inline pods or a state. */
+    bool is_trace; /* A recorded or native trace, and not manifests, inline pods or a state. */
     bool begins_running; /* Some of its first pods were created before the recording began. */
     int64_t start_ms;    /* When it begins, on the clock of the run. */
 };

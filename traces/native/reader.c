@@ -231,7 +231,6 @@ static bool read_shape(struct table *table, const struct reader *reader, uint32_
     return true;
 }
 
-/* Most rows repeat an earlier row's request letter for letter, so each is parsed only once. */
 static bool find_shape(const struct reader *reader, struct table *table, uint32_t *shape,
                        GError **error)
 {

@@ -1,4 +1,4 @@
-/* pai_job_table of Alibaba's 2020 trace, which alone says when and by whom a job was submitted. */
+/* Tables with a row for each job or task: Helios, Acme, and Alibaba's PAI and spot traces. */
 #include <math.h>
 #include <string.h>
 

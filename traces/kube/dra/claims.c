@@ -10,7 +10,6 @@
 #include "traces/kube/objects/store.h"
 #include "traces/loader/inventory.h"
 
-/* A claim's constraints tie the devices of its requests together. */
 #define OWN(attribute) NVIDIA_DRIVER "/" attribute
 
 /* A constraint names a request, or one of its choices as REQUEST/CHOICE. */
@@ -34,8 +33,8 @@ static bool is_on_parent(const struct value *constraint)
 }
 
 /* `devices` is a claim's spec.devices. Requests that must be served by one GPU get the same number
- * in `same_gpu`, from 1 to the number of requests; it starts as zeros. */
-/* Constraints that overlap merge. */
+ * in `same_gpu`, from 1 to the number of requests; it starts as zeros. Constraints that overlap
+ * merge. */
 static void constraints_group(const struct value *devices, uint8_t same_gpu[MIG_MAX_WANTS])
 {
     FOR_EACH_CHILD(constraint, value_get(devices, "constraints")) {

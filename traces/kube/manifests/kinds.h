@@ -17,8 +17,8 @@ struct phrase kube_group(const char *api_version);
 /* The entry for a kind, or NULL. With an empty group it is the first of that name. */
 const struct value *kinds_find(const struct loader *loader, const char *group, const char *kind);
 
-const GPtrArray *
-kinds_with_label(const struct loader *loader); /* The entries that have a `label`. */
+/* The entries that have a `label`. */
+const GPtrArray *kinds_with_label(const struct loader *loader);
 
 struct path_scope {
     const struct value *object; /* Where a path starts if it begins with "$." */

@@ -11,8 +11,7 @@
 struct owners {
     GPtrArray *manifests; /* In the order read. */
     GHashTable *by_key;
-    GHashTable
-        *recorded; /* From the key of a recorded pod's owner, or namespace, to the pod's file. */
+    GHashTable *recorded; /* From the key of a recorded pod's owner or namespace to its file. */
 };
 
 DEFINE_LOADER_STATE(owners, arena_pointers(arena), arena_table(arena, g_free),

@@ -339,8 +339,8 @@ static bool add_object(struct search *search, struct level level, GError **error
     if (!object_complete(search->loader, level.kind, search->manifest->space, search->scratch,
                          &level.object, error))
         return false;
-    if (level.object != original) /* The filled-in copy is not searched for unread requests, so the
-                                     original is not either. */
+    /* The filled-in copy is not searched for unread requests, so the original is not either. */
+    if (level.object != original)
         use(search, original);
     if (!search->unsupported)
         search->unsupported = path_find(scope, value_get(level.rule, "unsupported"));

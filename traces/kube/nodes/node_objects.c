@@ -220,10 +220,9 @@ static bool read_node(struct loader *loader, const struct node_hints *hints,
     if (hints->label_count)
         labels_add(loader->arena, &node, hints->labels, hints->label_count);
 
-    bool shared = false;
-
-    return node_shares_read(loader, object, allocatable, &node, &shared, error) &&
-           (shared || node_gpus_infer(loader, hints, allocatable, capacity, &node, error)) &&
+    return node_shares_read(loader, object, allocatable, &node, error) &&
+           (node.gpu_count ||
+            node_gpus_infer(loader, hints, allocatable, capacity, &node, error)) &&
            inventory_add(loader, &node, object->at, error);
 }
 

@@ -379,8 +379,7 @@ static const struct value *find_register(const struct value *annotations,
 }
 
 bool node_shares_read(struct loader *loader, const struct value *object,
-                      const struct value *allocatable, struct mig_node_spec *node, bool *shared,
-                      GError **error)
+                      const struct value *allocatable, struct mig_node_spec *node, GError **error)
 {
     const struct value *annotations = value_path(object, "metadata annotations");
     struct shared_node reading = {loader, allocatable, node};
@@ -393,8 +392,7 @@ bool node_shares_read(struct loader *loader, const struct value *object,
             return false;
     if (!node->gpu_count && !read_cut_on_demand(&reading, error))
         return false;
-    *shared = node->gpu_count > 0;
-    if (*shared || offers_devices(&reading))
+    if (node->gpu_count || offers_devices(&reading))
         return true;
     for (size_t i = 0; i < node->counter_count; i++)
         if (!resource_check_counted_gpu(loader, node->counters[i].resource, allocatable->at, error))

@@ -5,11 +5,9 @@
 
 #include "traces/loader/loader.h"
 
-/* `*shared` says if the node is such a node. If so, it gets its GPUs and the labels of
- * migpolicy/parts.h, and loses the counters that stood for those GPUs. Its other labels and
- * counters must have been read. */
+/* Such a node gets its GPUs and the labels of migpolicy/parts.h, and loses the counters that stood
+ * for those GPUs. Any other is left without GPUs. Its labels and counters must have been read. */
 bool node_shares_read(struct loader *loader, const struct value *object,
-                      const struct value *allocatable, struct mig_node_spec *node, bool *shared,
-                      GError **error);
+                      const struct value *allocatable, struct mig_node_spec *node, GError **error);
 
 #endif

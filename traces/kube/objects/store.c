@@ -5,8 +5,7 @@
 #include "traces/kube/objects/budgets.h"
 
 struct store {
-    GHashTable *
-        specs; /* From kube_key() to a copy of the object's spec, with a claim's `results` added. */
+    GHashTable *specs;      /* From kube_key() to a copy of the spec, with a claim's `results`. */
     GHashTable *priorities; /* From a PriorityClass's name to its struct priority_class. */
     GHashTable *extended;   /* From a resource to the name of the DeviceClass that serves it. */
     GHashTable *owners;     /* From an owner's key to its number. */
@@ -31,11 +30,6 @@ const char *kube_name(const struct value *object)
     const struct value *metadata = value_get(object, "metadata");
 
     return value_text(metadata, "name", value_text(metadata, "generateName", ""));
-}
-
-const char *kube_namespace(const struct value *object)
-{
-    return value_text(value_get(object, "metadata"), "namespace", DEFAULT_NAMESPACE);
 }
 
 const char *kube_namespace_in(const struct loader *loader, const struct value *object)

@@ -15,8 +15,7 @@ struct priority_class {
 /* Items of a list that came straight from the API have their kind only in the list's. */
 struct phrase kube_kind(const struct value *object, const struct value *list);
 const char *kube_name(const struct value *object); /* Empty if it has none. */
-const char *kube_namespace(const struct value *object);
-/* The same, but the entry's `namespace` stands in for a missing one, like that of `kubectl -n`. */
+/* The entry's `namespace` stands in for a missing one, like that of `kubectl -n`. */
 const char *kube_namespace_in(const struct loader *loader, const struct value *object);
 char *kube_key(const char *kind, const char *space, const char *name); /* Free it with g_free(). */
 
@@ -34,8 +33,8 @@ const struct value *kube_find(const struct loader *loader, const char *kind, con
 #define AUTOSCALER "Autoscaler"    /* As the kind: the spec of what scales the object KIND/NAME. */
 #define TEMPLATE_OF "Template of " /* Before a controller's kind: its pod template. */
 
-const struct value *kube_find_key(const struct loader *loader,
-                                  const char *key);  /* By kube_key(). */
+/* By kube_key(). */
+const struct value *kube_find_key(const struct loader *loader, const char *key);
 GHashTable *kube_specs(const struct loader *loader); /* All of them by key, to search through. */
 
 /* Keep a spec that is in no file of its own. It must last as the loader does. */

@@ -92,30 +92,22 @@ static enum controller controller_of_kind(const char *kind)
     return *kind ? CONTROLLER_JOB : CONTROLLER_UNSTATED;
 }
 
-/* A spec's activeDeadlineSeconds in milliseconds, or 0. */
-static bool kube_get_deadline(const struct value *spec, int64_t *out, GError **error)
-{
-    int64_t seconds = 0;
-    bool read =
-        value_get_integer(spec, "activeDeadlineSeconds", 1, TIME_LIMIT_MS / 1000, &seconds, error);
-
-    *out = 1000 * seconds;
-    return read;
-}
-
 static bool read_lifecycle(const struct value *pod, const struct value *spec,
                            struct lifecycle *life, GError **error)
 {
     unsigned never = 0;
+    int64_t deadline_seconds = 0;
 
     life->controller = controller_of_kind(value_text(pod_controller(pod), "kind", ""));
     if (!value_get_choice(spec, "preemptionPolicy", KEYS("PreemptLowerPriority", "Never"), &never,
-                          error))
+                          error) ||
+        !value_get_integer(spec, "activeDeadlineSeconds", 1, TIME_LIMIT_MS / 1000,
+                           &deadline_seconds, error))
         return false;
     life->never_preempts = never;
-    return kube_get_deadline(spec, &life->deadline_ms, error) &&
-           (!value_get(spec, "nodeName") || value_get_date_ms(value_get(pod, "status"), "startTime",
-                                                              &life->recorded_start_ms, error));
+    life->deadline_ms = 1000 * deadline_seconds;
+    return !value_get(spec, "nodeName") || value_get_date_ms(value_get(pod, "status"), "startTime",
+                                                             &life->recorded_start_ms, error);
 }
 
 bool pod_spec_read(struct loader *loader, const struct value *pod, const char *space,
@@ -143,10 +135,10 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
     draft->shape.scheduler = value_text(spec, "schedulerName", DEFAULT_SCHEDULER);
     if (strcmp(draft->shape.scheduler, DEFAULT_SCHEDULER) == 0)
         draft->shape.scheduler = NULL;
-    if (value_first(value_get(spec, "schedulingGates")))
-        draft->shape.gate =
-            arena_printf(scratch, "SchedulingGated: held by the scheduling gate %s",
-                         value_text(value_first(value_get(spec, "schedulingGates")), "name", ""));
+    const struct value *gate = value_first(value_get(spec, "schedulingGates"));
+    if (gate)
+        draft->shape.gate = arena_printf(scratch, "SchedulingGated: held by the scheduling gate %s",
+                                         value_text(gate, "name", ""));
     if (loader->team_label)
         draft->shape.team =
             value_text(value_path(pod, "metadata labels"), loader->team_label, NULL);

@@ -8,7 +8,7 @@ static int64_t either(int64_t time_ms, int64_t otherwise_ms)
     return time_ms != NOT_RECORDED ? time_ms : otherwise_ms;
 }
 
-static int64_t series_pod_last_seen_ms(const struct series_pod *pod)
+static int64_t last_seen_ms(const struct series_pod *pod)
 {
     return either(pod->times_ms[TIME_LAST_SEEN], pod->last_sample_ms);
 }
@@ -30,13 +30,12 @@ static int64_t end_ms(const struct series_pods *all, const struct series_pod *po
 
     if (finished_ms != NOT_RECORDED)
         return shown_ms >= finished_ms ? either(ms[TIME_COMPLETED], finished_ms) : finished_ms;
-    if (!knows_phase(all, pod) && shown_ms == series_pod_last_seen_ms(pod)) {
+    if (!knows_phase(all, pod) && shown_ms == last_seen_ms(pod)) {
         *guessed = true;
         return ms[TIME_COMPLETED];
     }
-    return either(ms[TIME_DELETED], series_pod_last_seen_ms(pod) < all->last_ms
-                                        ? series_pod_last_seen_ms(pod)
-                                        : NOT_RECORDED);
+    return either(ms[TIME_DELETED],
+                  last_seen_ms(pod) < all->last_ms ? last_seen_ms(pod) : NOT_RECORDED);
 }
 
 struct recorded_times series_pod_times(const struct series_pods *all, const struct series_pod *pod,
@@ -181,7 +180,7 @@ static bool check_gaps(struct series_pods *all, struct location at, GError **err
     }
     for (guint i = 0; i < all->pods->len; i++) {
         const struct series_pod *pod = all->pods->pdata[i];
-        guint gaps = count_until(ends_ms, series_pod_last_seen_ms(pod));
+        guint gaps = count_until(ends_ms, last_seen_ms(pod));
         int64_t start_ms = gaps ? g_array_index(starts_ms, int64_t, gaps - 1) : NOT_RECORDED;
 
         if (pod->times_ms[TIME_CREATED] != NOT_RECORDED && pod->times_ms[TIME_CREATED] <= start_ms)
@@ -198,21 +197,18 @@ static bool check_gaps(struct series_pods *all, struct location at, GError **err
     return true;
 }
 
-static bool check_coverage(struct series_pods *all, struct location at, GError **error)
-{
-    if (!all->has_ranges && all->first_ms == all->last_ms)
-        return loader_refuse_unless_ignored(
-            all->trace->loader, at, "instant-query",
-            "an instant query has only the pods that still exist; save a history with "
-            "migsim-export-prometheus",
-            "the pods that had been deleted are missing", error);
-    return check_gaps(all, at, error);
-}
-
 bool series_pods_check(struct series_pods *all, GError **error)
 {
     struct location at = {all->trace->intake->path, 0};
 
     note_classes(all);
-    return check_metrics(all, at, error) && check_coverage(all, at, error);
+    if (!check_metrics(all, at, error))
+        return false;
+    if (all->has_ranges || all->first_ms != all->last_ms)
+        return check_gaps(all, at, error);
+    return loader_refuse_unless_ignored(
+        all->trace->loader, at, "instant-query",
+        "an instant query has only the pods that still exist; save a history with "
+        "migsim-export-prometheus",
+        "the pods that had been deleted are missing", error);
 }

@@ -27,16 +27,6 @@ static const struct value *scheduling(const struct value *status, const char *tr
     return NULL;
 }
 
-static bool keep_latest(const struct value *map, const char *key, int64_t *latest_ms,
-                        GError **error)
-{
-    int64_t time_ms = *latest_ms;
-    bool read = value_get_date_ms(map, key, &time_ms, error);
-
-    *latest_ms = MAX(*latest_ms, time_ms);
-    return read;
-}
-
 /* When the last container stopped. If that is not known of one that ran, as after an eviction, the
  * last change of a condition is the best that is known. */
 static bool read_completion(const struct value *status, struct recorded_times *times,
@@ -56,9 +46,13 @@ static bool read_completion(const struct value *status, struct recorded_times *t
             knows_all &= finished_ms != NOT_RECORDED;
         }
     }
-    FOR_EACH_CHILD(condition, knows_all ? NULL : value_get(status, "conditions"))
-        if (!keep_latest(condition, "lastTransitionTime", &times->ended_ms, error))
+    FOR_EACH_CHILD(condition, knows_all ? NULL : value_get(status, "conditions")) {
+        int64_t changed_ms = NOT_RECORDED;
+
+        if (!value_get_date_ms(condition, "lastTransitionTime", &changed_ms, error))
             return false;
+        times->ended_ms = MAX(times->ended_ms, changed_ms);
+    }
     return true;
 }
 
@@ -76,12 +70,6 @@ static bool pod_times_read(const struct value *pod, struct recorded_times *times
            (pod_has_completed(pod)
                 ? read_completion(status, times, error)
                 : value_get_date_ms(metadata, "deletionTimestamp", &times->ended_ms, error));
-}
-
-/* Is its condition PodScheduled false? */
-static bool pod_is_unschedulable(const struct value *pod)
-{
-    return scheduling(value_get(pod, "status"), "False") != NULL;
 }
 
 /* Is this another scheduler's way to say that the nodes have no room for the pod or its gang? What
@@ -173,8 +161,8 @@ static bool read_shape(struct pod_dump *dump, const struct value *pod, struct ar
     record->started_ms = shape->life.recorded_start_ms;
     shape->life.recorded_start_ms = 0;
     shape->life.controller = MAX(shape->life.controller, CONTROLLER_NONE);
-    shape->life.deadline_ms =
-        0; /* A recorded duration reflects the deadline already, and a state has no clock. */
+    /* A recorded duration reflects the deadline already, and a state has no clock. */
+    shape->life.deadline_ms = 0;
     shape->rejection = NULL; /* The API server did take it. */
     if (record->pod.node && shape->life.controller == CONTROLLER_DAEMON_SET)
         draft.request.affinity_count = 0; /* Else each of its pods would be a request of its own. */
@@ -183,7 +171,8 @@ static bool read_shape(struct pod_dump *dump, const struct value *pod, struct ar
     if (record->is_pending && !record->pod.node && !shape->gate)
         pod_hold_if_unmodelled(pod, shape);
     /* Volcano leaves a pod without the condition until its group has been admitted. */
-    record->is_unschedulable = !record->pod.node && (pod_is_unschedulable(pod) || shape->scheduler);
+    record->is_unschedulable =
+        !record->pod.node && (scheduling(value_get(pod, "status"), "False") || shape->scheduler);
     record->labels = pod_labels_intern(loader, value_path(pod, "metadata labels"));
     pod_group_join(loader, pod, shape);
     record->pod.shape = shape_draft_finish(&draft, loader);
@@ -193,8 +182,9 @@ static bool read_shape(struct pod_dump *dump, const struct value *pod, struct ar
 static struct record *find_record(struct pod_dump *dump, const struct value *pod)
 {
     const struct value *metadata = value_get(pod, "metadata");
-    g_autofree char *key = kube_key(value_text(metadata, "creationTimestamp", ""),
-                                    kube_namespace(pod), kube_name(pod));
+    g_autofree char *key =
+        kube_key(value_text(metadata, "creationTimestamp", ""),
+                 value_text(metadata, "namespace", DEFAULT_NAMESPACE), kube_name(pod));
     const char *identity = value_text(metadata, "uid", key);
     struct record *record = g_hash_table_lookup(dump->by_identity, identity);
 
@@ -231,9 +221,8 @@ bool pod_dump_add(struct pod_dump *dump, const struct value *pod, bool deleted,
     record->grace_ms = completed ? 0 : 1000 * grace_seconds;
     dump->latest_ms = MAX(MAX(dump->latest_ms, times->ended_ms - record->grace_ms),
                           MAX(times->created_ms, times->scheduled_ms));
-    if (deleted &&
-        times->ended_ms == NOT_RECORDED) /* It came after all that the watch has shown. */
-        times->ended_ms = dump->latest_ms;
+    if (deleted && times->ended_ms == NOT_RECORDED)
+        times->ended_ms = dump->latest_ms; /* It came after all that the watch has shown. */
     record->pod.was_deleted =
         (deleted || value_path(pod, "metadata deletionTimestamp")) && record->pod.may_not_have_run;
     return read_shape(dump, pod, scratch, record, error);
@@ -315,11 +304,10 @@ static bool add_to_state(const struct pod_dump *dump, const struct record *recor
                (is_same_cluster || shape.life.controller == CONTROLLER_DAEMON_SET)) {
         return skip_unlisted(trace, record, error);
     }
-    if (record->pod.times.ended_ms !=
-        NOT_RECORDED) { /* Its controller has made the replacement already. */
+    if (record->pod.times.ended_ms != NOT_RECORDED) {
         times.ended_ms =
             CLAMP(record->pod.times.ended_ms - dump->latest_ms, 1, MAX(record->grace_ms, 1));
-        shape.life.controller = CONTROLLER_NONE;
+        shape.life.controller = CONTROLLER_NONE; /* Its replacement has been made already. */
         shape.life.successor = 0;
     }
     return trace_add_recorded(trace, record->pod.name, shapes_add(trace->loader->shapes, &shape),
