@@ -114,9 +114,8 @@ static const struct value *find_config(struct loader *loader, const struct value
     const struct value *root = config_file_pick(loader, &source, mig, &mig_parted_kind,
                                                 value_text(mig, "key", NULL), error);
     const struct value *configs = NULL;
-    const struct value *name = value_get(mig, "config")
-                                   ? value_get(mig, "config")
-                                   : value_path(source.values, "migManager config default");
+    const struct value *name =
+        value_get_or(mig, "config", value_path(source.values, "migManager config default"));
     unsigned version = 0;
 
     if (!root || !value_expect_keys(root, KEYS("version", "mig-configs"), error) ||

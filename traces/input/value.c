@@ -59,6 +59,14 @@ const struct value *value_get(const struct value *map, const char *key)
     return child && child->kind != VALUE_NULL ? child : NULL;
 }
 
+const struct value *value_get_or(const struct value *map, const char *key,
+                                 const struct value *fallback)
+{
+    const struct value *child = value_get(map, key);
+
+    return child ? child : fallback;
+}
+
 const struct value *value_path(const struct value *map, const char *keys)
 {
     while (map && *keys) {

@@ -61,6 +61,8 @@ struct value *value_find(const struct value *map, const char *key);
 /* The same, but a null counts as absent, and `map` may be NULL or no map. */
 const struct value *value_get(const struct value *map, const char *key);
 
+const struct value *value_get_or(const struct value *map, const char *key,
+                                 const struct value *fallback);
 /* Follow keys separated by spaces: "spec template metadata". */
 const struct value *value_path(const struct value *map, const char *keys);
 

@@ -23,11 +23,10 @@ static int by_arrival(const void *a, const void *b)
 static bool takes_devices(const struct value *spec)
 {
     FOR_EACH_CHILD(request, value_path(spec, "devices requests")) {
-        const struct value *exactly = value_get(request, "exactly");
+        const struct value *exactly = value_get_or(request, "exactly", request);
         bool is_admin = false;
 
-        if (!value_get_boolean(exactly ? exactly : request, "adminAccess", &is_admin, NULL) ||
-            !is_admin)
+        if (!value_get_boolean(exactly, "adminAccess", &is_admin, NULL) || !is_admin)
             return true;
     }
     return false;

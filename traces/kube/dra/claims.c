@@ -59,8 +59,7 @@ static bool may_take_several(const struct value *request)
     FOR_EACH_CHILD(choice, value_get(request, "firstAvailable"))
         if (may_take_several(choice))
             return true;
-    if (value_get(request, "exactly"))
-        request = value_get(request, "exactly");
+    request = value_get_or(request, "exactly", request);
     return strcmp(value_text(request, "count", "1"), "1") != 0 ||
            value_text_is(request, "allocationMode", "All");
 }
@@ -417,8 +416,7 @@ bool claims_add(struct claims *claims, const char *line, struct demand *demand, 
 
         spec = spec ? spec : g_hash_table_lookup(claims->templates, *key);
         if (spec)
-            return add_claim(claims, value_get(spec, "spec") ? value_get(spec, "spec") : spec,
-                             demand, error);
+            return add_claim(claims, value_get_or(spec, "spec", spec), demand, error);
     }
     return add_missing(claims, strrchr(line, '\t') ? strrchr(line, '\t') + 1 : line, demand, error);
 }

@@ -32,6 +32,7 @@ static const struct device_set *device_set_add(struct loader *loader, const char
          devices->len},
         arena_copy(loader->arena, descriptions->pdata, descriptions->len * sizeof(gpointer)),
         model);
+
     g_ptr_array_add(device_sets_of(loader)->all, set);
     g_hash_table_insert(device_sets_of(loader)->by_signature, g_strdup(signature), set);
     return set;

@@ -79,10 +79,9 @@ static bool take(const struct value *capacity, const struct value *asked, bool s
                  uint32_t *part, GError **error)
 {
     const struct value *policy = shareable ? value_get(capacity, "requestPolicy") : NULL;
-    const struct value *value = value_get(capacity, "value");
     int64_t all = 0;
 
-    if (!read_amount(value ? value : capacity, &all, error))
+    if (!read_amount(value_get_or(capacity, "value", capacity), &all, error))
         return false;
 
     int64_t amount = all;

@@ -76,8 +76,7 @@ bool gpu_name_read(const char *text, struct gpu_name *name)
 static bool list_device(struct loader *loader, const struct value *entry,
                         const struct value *driver, struct resource_slice *slice, GError **error)
 {
-    const struct value *device =
-        value_get(entry, "basic") ? value_get(entry, "basic") : entry; /* v1beta1 */
+    const struct value *device = value_get_or(entry, "basic", entry); /* v1beta1 */
     const char *name = value_text(entry, "name", "");
     struct listed_device *listed = &slice->devices[slice->count++];
 
@@ -108,8 +107,8 @@ static struct resource_pool *find_pool(struct loader *loader, const char *driver
     struct resource_pool *pool = g_hash_table_lookup(slice_store_of(loader)->known, key);
 
     if (!pool) {
-        pool = ARENA_MAKE(loader->arena, struct resource_pool,
-                          .name = arena_text(loader->arena, name));
+        pool = ARENA_NEW(loader->arena, struct resource_pool, 1);
+        pool->name = arena_text(loader->arena, name);
         g_hash_table_insert(slice_store_of(loader)->known, g_steal_pointer(&key), pool);
     }
     return pool;
@@ -148,12 +147,15 @@ bool slices_keep(struct loader *loader, const struct value *object, GError **err
     *pool = (struct resource_pool){pool->name, generation, stated,
                                    generation > pool->generation ? 1 : pool->slices_read + 1};
 
-    struct resource_slice *slice =
-        ARENA_MAKE(loader->arena, struct resource_slice, .at = object->at,
-                   .driver = g_intern_string(driver->text),
-                   .node = *node ? arena_text(loader->arena, node) : NULL, .pool = pool,
-                   .generation = generation,
-                   .devices = ARENA_NEW(loader->arena, struct listed_device, value_count(devices)));
+    struct resource_slice *slice = ARENA_NEW(loader->arena, struct resource_slice, 1);
+
+    *slice = (struct resource_slice){
+        .at = object->at,
+        .driver = g_intern_string(driver->text),
+        .node = arena_text(loader->arena, unless_empty(node)),
+        .pool = pool,
+        .generation = generation,
+        .devices = ARENA_NEW(loader->arena, struct listed_device, value_count(devices))};
     g_ptr_array_add(slice_store_of(loader)->slices, slice);
     FOR_EACH_CHILD(device, devices)
         if (!list_device(loader, device, driver, slice, error))

@@ -68,7 +68,7 @@ static const struct value *with_overrides(struct arena *arena, const struct valu
         FOR_EACH_CHILD(target, value_get(change, "targetJobs"))
             if (strcmp(value_text(target, "name", target->text), name) == 0)
                 job = with_override(arena, job, value_get(change, "metadata"),
-                                    value_get(change, "spec") ? value_get(change, "spec") : change);
+                                    value_get_or(change, "spec", change));
     FOR_EACH_CHILD(patch, value_get(spec, "runtimePatches"))
         FOR_EACH_CHILD(target,
                        value_path(patch, "trainingRuntimeSpec template spec replicatedJobs"))

@@ -198,11 +198,11 @@ static bool read_node(struct loader *loader, const struct node_hints *hints,
 {
     const struct value *capacity = value_path(object, "status capacity");
     const struct value *spec = value_get(object, "spec");
-    const struct value *allocatable = value_path(object, "status allocatable");
+    /* The API server fills in a missing allocatable in the same way. */
+    const struct value *allocatable =
+        value_get_or(value_get(object, "status"), "allocatable", capacity);
     struct mig_node_spec node = {.name = arena_text(loader->arena, kube_name(object))};
 
-    if (!allocatable) /* As the API server fills it in. */
-        allocatable = capacity;
     if (!*node.name || !allocatable)
         return INPUT_FAIL(error, object->at, "a Node needs metadata.name and status.allocatable");
     if (!value_get(allocatable, "pods"))

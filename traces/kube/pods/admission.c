@@ -153,11 +153,10 @@ static bool is_gke_or_aks(const struct loader *loader)
     return false;
 }
 
-static uint32_t with_tolerations(struct loader *loader, uint32_t number)
+static uint32_t with_tolerations(struct loader *loader, uint32_t number, struct arena *scratch)
 {
     const struct mig_request_spec *old = shapes_request(loader->shapes, number);
     struct mig_request_spec request = *old;
-    g_autoptr(Arena) scratch = arena_create();
 
     for (size_t i = 0; i < old->want_count + old->counter_count; i++) {
         const char *resource = i < old->want_count ? old->wants[i].resource
@@ -173,6 +172,7 @@ static uint32_t with_tolerations(struct loader *loader, uint32_t number)
 bool admission_add_tolerations(struct loader *loader, GError **error)
 {
     const struct toleration_evidence *evidence = toleration_evidence_of(loader);
+    g_autoptr(Arena) scratch = arena_create();
     /* People write that toleration by hand too, so one pod without it shows that the plugin is off.
      */
     bool enabled = (evidence->seen && !evidence->lacking) || is_gke_or_aks(loader);
@@ -183,7 +183,7 @@ bool admission_add_tolerations(struct loader *loader, GError **error)
     for (uint32_t i = 0; enabled && loader->nodes->len && i < shapes_count(loader->shapes); i++) {
         struct shape shape = *shapes_get(loader->shapes, i);
 
-        shape.request = with_tolerations(loader, shape.request);
+        shape.request = with_tolerations(loader, shape.request, scratch);
         shapes_amend(loader->shapes, i, &shape);
     }
     return true;

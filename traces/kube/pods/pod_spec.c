@@ -26,8 +26,7 @@ static const char *read_claims(const struct value *pod, const char *space, struc
     g_autoptr(GString) text = g_string_new(NULL);
 
     FOR_EACH_CHILD(claim, value_path(pod, "spec resourceClaims")) {
-        const struct value *source =
-            value_get(claim, "source") ? value_get(claim, "source") : claim;
+        const struct value *source = value_get_or(claim, "source", claim);
         const char *shared = value_text(source, "resourceClaimName", NULL);
         g_autofree char *key = shared
                                    ? kube_key("ResourceClaim", space, shared)
@@ -114,6 +113,7 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
                    struct arena *scratch, struct shape_draft *draft, GError **error)
 {
     const struct value *controller = pod_controller(pod);
+    const struct value *gate = value_first(value_get(value_get(pod, "spec"), "schedulingGates"));
     struct mig_request_spec *request = &draft->request;
     const struct value *spec = NULL;
     int64_t priority = 0;
@@ -135,7 +135,6 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
     draft->shape.scheduler = value_text(spec, "schedulerName", DEFAULT_SCHEDULER);
     if (strcmp(draft->shape.scheduler, DEFAULT_SCHEDULER) == 0)
         draft->shape.scheduler = NULL;
-    const struct value *gate = value_first(value_get(spec, "schedulingGates"));
     if (gate)
         draft->shape.gate = arena_printf(scratch, "SchedulingGated: held by the scheduling gate %s",
                                          value_text(gate, "name", ""));

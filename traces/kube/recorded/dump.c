@@ -18,7 +18,7 @@ static bool pod_has_completed(const struct value *pod)
 }
 
 /* The condition PodScheduled, if its status is `truth`. */
-static const struct value *scheduling(const struct value *status, const char *truth)
+static const struct value *scheduled_condition(const struct value *status, const char *truth)
 {
     FOR_EACH_CHILD(condition, value_get(status, "conditions"))
         if (value_text_is(condition, "type", "PodScheduled") &&
@@ -65,8 +65,8 @@ static bool pod_times_read(const struct value *pod, struct recorded_times *times
     *times = (struct recorded_times){NOT_RECORDED, NOT_RECORDED, NOT_RECORDED};
     return value_get_date_ms(metadata, "creationTimestamp", &times->created_ms, error) &&
            value_get_date_ms(status, "startTime", &times->scheduled_ms, error) &&
-           value_get_date_ms(scheduling(status, "True"), "lastTransitionTime", &times->scheduled_ms,
-                             error) &&
+           value_get_date_ms(scheduled_condition(status, "True"), "lastTransitionTime",
+                             &times->scheduled_ms, error) &&
            (pod_has_completed(pod)
                 ? read_completion(status, times, error)
                 : value_get_date_ms(metadata, "deletionTimestamp", &times->ended_ms, error));
@@ -86,7 +86,8 @@ static bool is_about_room(const char *message)
  * not model. The shape's `scheduler` must be set. The gate's text lasts as `pod` does. */
 static void pod_hold_if_unmodelled(const struct value *pod, struct shape *shape)
 {
-    const char *message = value_text(scheduling(value_get(pod, "status"), "False"), "message", "");
+    const char *message =
+        value_text(scheduled_condition(value_get(pod, "status"), "False"), "message", "");
     g_autofree char *lower = g_ascii_strdown(message, -1);
     /* The last three are said only of nodes that had room for the pod. */
     bool lacks_volume = text_contains_any(
@@ -172,7 +173,8 @@ static bool read_shape(struct pod_dump *dump, const struct value *pod, struct ar
         pod_hold_if_unmodelled(pod, shape);
     /* Volcano leaves a pod without the condition until its group has been admitted. */
     record->is_unschedulable =
-        !record->pod.node && (scheduling(value_get(pod, "status"), "False") || shape->scheduler);
+        !record->pod.node &&
+        (scheduled_condition(value_get(pod, "status"), "False") || shape->scheduler);
     record->labels = pod_labels_intern(loader, value_path(pod, "metadata labels"));
     pod_group_join(loader, pod, shape);
     record->pod.shape = shape_draft_finish(&draft, loader);

@@ -56,6 +56,7 @@ static const struct mig_request *devices_of(struct loader *loader, const struct 
     struct mig_request_spec *devices =
         ARENA_MAKE(loader->arena, struct mig_request_spec, .wants = spec->wants,
                    .want_count = spec->want_count);
+
     if (!holdings->empty || mig_request_create(holdings->empty, devices, &request) != MIG_OK)
         return NULL;
     g_hash_table_insert(holdings->requests, GUINT_TO_POINTER(shape->request), (gpointer)request);
