@@ -70,8 +70,7 @@ static bool node_file_read(struct loader *loader, const struct value *entry, GEr
     return true;
 }
 
-/* The device plugin has no dynamic MIG, so there is no strategy to keep. Pods name their profile.
- */
+/* The device plugin has no dynamic MIG, so no strategy is kept. Pods name their profile. */
 static void allow_dynamic_mig(struct loader *loader, struct mig_node_spec *node, struct location at)
 {
     if (!node_gpus_in_mode(node, MIG_MODE_DYNAMIC) || !node->plugin ||

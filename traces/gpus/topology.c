@@ -48,7 +48,7 @@ bool topology_read(struct arena *arena, const struct value *topology, struct mig
             if (!has_one_per_gpu(row, node->gpu_count, error))
                 return false;
             FOR_EACH_CHILD(cell, row)
-                if (!read_link(cell, *matrix->name == 'p', score++, error))
+                if (!read_link(cell, g_str_equal(matrix->name, "pcie"), score++, error))
                     return false;
         }
     }

@@ -6,8 +6,7 @@
 #include "traces/input/value.h"
 
 struct object_sink {
-    /* `list` is what has been read of the document around an item, or NULL. Both last for the call.
-     */
+    /* `list` is the document around an item as read so far, or NULL. Both last for the call. */
     bool (*take)(void *data, const struct value *object, const struct value *list, GError **error);
     void *data;
 };

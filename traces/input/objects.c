@@ -90,7 +90,7 @@ static int on_null(void *reader)
     return end_value(reader, begin_value(reader, VALUE_NULL));
 }
 
-static int on_number(void *reader, const char *text, size_t length)
+static int on_scalar(void *reader, const char *text, size_t length)
 {
     struct value *value = begin_value(reader, VALUE_TEXT);
 
@@ -100,12 +100,12 @@ static int on_number(void *reader, const char *text, size_t length)
 
 static int on_string(void *reader, const unsigned char *text, size_t length)
 {
-    return on_number(reader, (const char *)text, length);
+    return on_scalar(reader, (const char *)text, length);
 }
 
 static int on_boolean(void *reader, int truth)
 {
-    return on_number(reader, truth ? "true" : "false", truth ? strlen("true") : strlen("false"));
+    return on_scalar(reader, truth ? "true" : "false", truth ? strlen("true") : strlen("false"));
 }
 
 static int on_key(void *data, const unsigned char *text, size_t length)
@@ -168,7 +168,7 @@ static void check_status(struct reader *reader, yajl_status status)
 bool json_stream_objects(struct stream *stream, const struct object_sink *sink, GError **error)
 {
     static const yajl_callbacks callbacks = {on_null,   on_boolean, NULL,    NULL,
-                                             on_number, on_string,  on_map,  on_key,
+                                             on_scalar, on_string,  on_map,  on_key,
                                              on_close,  on_list,    on_close};
     g_autoptr(Arena) document_arena = arena_create();
     g_autoptr(Arena) item_arena = arena_create();

@@ -26,8 +26,7 @@ size_t table_row_count(const struct table *table); /* Of those read so far. */
 typedef bool table_row_f(struct table *table, void *data, GError **error);
 bool table_read(struct table *table, table_row_f *read_row, void *data, GError **error);
 
-/* A cell of the current row, trimmed; empty if the column is absent. It lasts until the next row.
- */
+/* A cell of the current row, trimmed; empty if the column is absent. It lasts for that row. */
 struct field table_cell(const struct table *table, unsigned column);
 
 /* The same with a decimal comma or digit grouping made plain. Fails if those are ambiguous. */
@@ -39,8 +38,7 @@ bool table_time_ms(struct table *table, unsigned column, int64_t *out, GError **
 /* A fast path for the commonest times, such as 12.5. If it returns false, use table_time_ms(). */
 bool table_plain_time_ms(const struct table *table, unsigned column, int64_t *out);
 
-/* Copy the cells of a mask of columns, each with its NUL; return the size, or 0 for lack of room.
- */
+/* Copy the cells of a mask of columns, each with its NUL; return the size, or 0 if too large. */
 size_t table_join_cells(const struct table *table, uint32_t columns, char *text, size_t room);
 
 /* Append text as one cell. What a spreadsheet would run as a formula gets a leading apostrophe,

@@ -50,7 +50,8 @@ static void refuse_plugin(struct reader *reader, const struct value *entry, cons
 static bool read_plugin_set(struct reader *reader, const struct value *set,
                             struct mig_kube_profile *profile, GError **error)
 {
-    bool sets_scores = strcmp(set->name, "score") == 0 || strcmp(set->name, "multiPoint") == 0;
+    bool is_multi_point = strcmp(set->name, "multiPoint") == 0;
+    bool sets_scores = is_multi_point || strcmp(set->name, "score") == 0;
     unsigned plugin = 0;
 
     FOR_EACH_CHILD(entry, value_get(set, "disabled")) {
@@ -64,7 +65,7 @@ static bool read_plugin_set(struct reader *reader, const struct value *set,
             continue;
         if (!sets_scores || (!all && !known))
             refuse_plugin(reader, entry, "disabling", set->name);
-        else if (*set->name == 'm' && (all || plugin < MIG_KUBE_BALANCED_ALLOCATION))
+        else if (is_multi_point && (all || plugin < MIG_KUBE_BALANCED_ALLOCATION))
             refuse_plugin(reader, entry, "disabling the filter of", set->name);
     }
     FOR_EACH_CHILD(entry, value_get(set, "enabled")) {

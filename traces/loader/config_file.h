@@ -1,5 +1,4 @@
-/* A program's configuration: inline, as a file, in a ConfigMap, or in the values of a Helm chart.
- */
+/* A program's configuration: inline, as a file, in a ConfigMap, or in a Helm chart's values. */
 #ifndef TRACES_LOADER_CONFIG_FILE_H
 #define TRACES_LOADER_CONFIG_FILE_H
 

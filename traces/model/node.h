@@ -40,6 +40,11 @@ void labels_use_model_memory(struct arena *arena, struct mig_node_spec *node);
 /* Is the node cordoned or not Ready, as it is described? */
 bool node_is_closed(const struct mig_node_spec *node);
 
+static inline bool gpu_offers_nothing(struct mig_gpu_spec gpu)
+{
+    return gpu.mode == MIG_MODE_FIXED && !gpu.instance_count;
+}
+
 /* A node without `gpus` has MIG off on all of them. */
 struct mig_gpu_spec node_gpu(const struct mig_node_spec *node, unsigned index);
 unsigned node_gpus_in_mode(const struct mig_node_spec *node, enum mig_gpu_mode mode);

@@ -55,8 +55,7 @@ static int earlier_first(const void *a, const void *b)
     return THREE_WAY(first->arrival_ms, second->arrival_ms);
 }
 
-/* A few pods are often added to many that are in order. So only the rest is sorted, and merged in.
- */
+/* A few pods are often added to many that are in order. Only those are sorted, and merged in. */
 void pods_sort(GArray *pods)
 {
     guint sorted = 1;

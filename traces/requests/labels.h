@@ -17,8 +17,7 @@ bool tolerations_read(struct arena *arena, const struct value *list,
 bool node_terms_read(struct arena *arena, const struct value *list, bool weighted,
                      const struct mig_term **out, size_t *count, GError **error);
 
-/* A label selector, as one term without weight. Its texts point into `selector`, which may be NULL.
- */
+/* A label selector, as one unweighted term. Its texts point into `selector`, which may be NULL. */
 bool label_selector_read(struct arena *arena, const struct value *selector, struct mig_term *out,
                          GError **error);
 

@@ -113,8 +113,7 @@ static bool correct_end(struct reader *reader, const struct slurm_row *row,
     return true;
 }
 
-/* Older releases, and -T, give a job that was cancelled in the queue a Start that equals its End.
- */
+/* Older releases, and -T, give a job that was cancelled in the queue a Start equal to its End. */
 static bool has_run(const struct slurm_row *row, struct recorded_times run)
 {
     const char *nodes = slurm_cell(row, SLURM_NODE_LIST).text;

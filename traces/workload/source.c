@@ -9,8 +9,7 @@
 #define FEWEST_PODS 5
 #define MOST_STRAYS 4 /* At each end. The window of the averages leaves out no more. */
 
-/* The pods of a job on several nodes come from one row, whereas each Kubernetes pod is an object.
- */
+/* The pods of a job on several nodes come from one row, but each Kubernetes pod is an object. */
 static void skip_pod(const struct trace *trace, const struct pod *pod, const char **last_gang)
 {
     struct intake *intake = trace->intake;

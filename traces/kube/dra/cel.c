@@ -1,5 +1,4 @@
-/* Evaluates while it parses. Both sides of every operator are visited, so nothing goes unchecked.
- */
+/* Evaluates while it parses. Both sides of every operator are visited, so all is checked. */
 #include "traces/kube/dra/cel.h"
 
 #include <string.h>
@@ -220,9 +219,11 @@ static struct cel_value read_primary(struct parser *parser)
         expect(parser, ")");
         return cel_boolean(present);
     }
-    if (*word == 't' || *word == 'f')
-        return cel_boolean(*word == 't');
-    return *word == 'd' ? read_device(parser, start) : read_call(parser, start, word, NULL);
+    if (strcmp(word, "device") == 0)
+        return read_device(parser, start);
+    if (g_strv_contains(KEYS("true", "false"), word))
+        return cel_boolean(strcmp(word, "true") == 0);
+    return read_call(parser, start, word, NULL);
 }
 
 static struct cel_value read_unary(struct parser *parser)
@@ -268,7 +269,7 @@ static struct cel_value read_relation(struct parser *parser)
     while (*comparison && !accept(parser, *comparison))
         comparison++;
     if (*comparison)
-        value = **comparison == 'i'
+        value = g_str_equal(*comparison, "in")
                     ? read_membership(parser, start, value)
                     : checked(parser, start, cel_compare(value, *comparison, read_unary(parser)));
     return strchr("&|)", *next_token(parser))

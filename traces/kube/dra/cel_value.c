@@ -57,7 +57,7 @@ static struct cel_value call_on_string(struct arena *arena, const char *name, co
 {
     if (!argument) {
         g_autofree char *changed =
-            *name == 'l' ? g_ascii_strdown(text, -1) : g_ascii_strup(text, -1);
+            g_str_equal(name, "lowerAscii") ? g_ascii_strdown(text, -1) : g_ascii_strup(text, -1);
 
         return (struct cel_value){.type = CEL_STRING, .text = arena_text(arena, changed)};
     }
@@ -68,8 +68,8 @@ static struct cel_value call_on_string(struct arena *arena, const char *name, co
     }
     if (strcmp(name, "contains") == 0)
         return cel_boolean(strstr(text, argument) != NULL);
-    return cel_boolean(*name == 's' ? g_str_has_prefix(text, argument)
-                                    : g_str_has_suffix(text, argument));
+    return cel_boolean(g_str_equal(name, "startsWith") ? g_str_has_prefix(text, argument)
+                                                       : g_str_has_suffix(text, argument));
 }
 
 static int order_of(struct cel_value a, struct cel_value b)
@@ -89,7 +89,7 @@ struct cel_value cel_call(struct arena *arena, const char *name, const struct ce
 
     if (!target && argument && argument->type == CEL_STRING &&
         g_strv_contains(KEYS("quantity", "semver"), name))
-        return *name == 'q' ? quantity(argument->text) : version(argument->text);
+        return g_str_equal(name, "quantity") ? quantity(argument->text) : version(argument->text);
     if (!compares && !on_string)
         return invalid;
     if (target->type == CEL_UNKNOWN || (argument && argument->type == CEL_UNKNOWN))
@@ -105,7 +105,7 @@ struct cel_value cel_call(struct arena *arena, const char *name, const struct ce
 
     int order = order_of(*target, *argument);
 
-    if (*name == 'c')
+    if (g_str_equal(name, "compareTo"))
         return (struct cel_value){.type = CEL_INTEGER, .number = order};
     return cel_boolean(strcmp(name, "isGreaterThan") == 0 ? order > 0 : order < 0);
 }

@@ -35,14 +35,12 @@ struct counted_devices {
 static void add_device(struct counted_devices *all, const char *pool, const char *name,
                        struct counted_device device)
 {
-    char *key = kube_key(device_driver(device.description), pool, name);
+    g_autofree char *key = kube_key(device_driver(device.description), pool, name);
     gpointer kept = arena_copy(all->loader->arena, &device, sizeof device);
 
-    if (g_hash_table_contains(all->by_name, key)) {
-        g_free(key);
+    if (g_hash_table_contains(all->by_name, key))
         return;
-    }
-    g_hash_table_insert(all->by_name, key, kept);
+    g_hash_table_insert(all->by_name, g_steal_pointer(&key), kept);
     g_ptr_array_add(all->devices, kept);
 }
 

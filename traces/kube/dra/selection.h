@@ -44,8 +44,7 @@ const struct value *selection_class(struct loader *loader, const char *name);
 /* Is the class one of NVIDIA's GPUs and instances, by its selectors? */
 bool selection_is_of_gpus(const struct selection *selection);
 
-/* Append a text that is the same only for selections that take the same devices, for use as a key.
- */
+/* Append a key that is the same only for selections that take the same devices. */
 void selection_append_key(GString *text, const struct selection *selection);
 
 /* Refuse selectors that migsim cannot read, whatever the devices are. */

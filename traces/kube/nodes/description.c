@@ -84,8 +84,7 @@ static bool read_scalar(struct reader *reader, char *line, GError **error)
     return true;
 }
 
-/* A long value follows its key on lines of its own. The first of them shows whether it is cut off.
- */
+/* A long value follows its key on lines of its own. The first shows whether it is cut off. */
 static bool read_annotation(struct reader *reader, char *line, GError **error)
 {
     struct value *last = reader->target->last;

@@ -5,6 +5,7 @@
 #include "traces/gpus/mig_layout.h"
 #include "traces/kube/nodes/instance_layout.h"
 #include "traces/loader/gpu_models.h"
+#include "traces/model/node.h"
 
 #define MOST_OF_ONE_PROFILE 7
 #define SAY_GPUS "Give the file's entry \"gpus: N\", the GPUs of such a node"
@@ -227,11 +228,8 @@ static unsigned count_idle_gpus(const GArray *gpus)
 {
     unsigned idle = 0;
 
-    for (guint i = 0; i < gpus->len; i++) {
-        const struct mig_gpu_spec *gpu = &g_array_index(gpus, struct mig_gpu_spec, i);
-
-        idle += gpu->mode == MIG_MODE_FIXED && !gpu->instance_count;
-    }
+    for (guint i = 0; i < gpus->len; i++)
+        idle += gpu_offers_nothing(g_array_index(gpus, struct mig_gpu_spec, i));
     return idle;
 }
 
@@ -348,8 +346,7 @@ bool gpu_inference_run(struct inference *inference)
     return true;
 }
 
-/* A renamed resource always has replicas. If no label says how many, all its units are one device.
- */
+/* A renamed resource always has replicas. If no label counts them, its units are one device. */
 static unsigned rough_replicas(const struct offered_resource *resource)
 {
     unsigned replicas = replicas_of(resource, 0);

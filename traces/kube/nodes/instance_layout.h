@@ -1,5 +1,4 @@
-/* A Node says how many instances it has, but not on which GPU. This finds a layout that holds them.
- */
+/* A Node says how many instances it has, but not on which GPU. This finds them a layout. */
 #ifndef TRACES_KUBE_NODES_INSTANCE_LAYOUT_H
 #define TRACES_KUBE_NODES_INSTANCE_LAYOUT_H
 
@@ -21,8 +20,7 @@ unsigned instance_layout_filled_gpus(struct arena *arena, const struct mig_model
                                      const struct instance_count *instances, size_t kinds);
 
 /* Append as many GPUs as the instances need, of a made-up model without placement rules, which is
- * returned. Its profiles have the sizes of `like`'s, or else those usual for their compute slices.
- */
+ * returned. Its profiles have the sizes of `like`'s, or those usual for their compute slices. */
 const struct mig_model *instance_layout_count(struct loader *loader, const struct mig_model *like,
                                               const struct instance_count *instances, size_t kinds,
                                               GArray *gpus);

@@ -14,8 +14,7 @@
 static bool infer_with_hints(struct inference *inference, const struct offer *offer,
                              const struct node_hints *hints)
 {
-    /* First the hints fill gaps. Then the model, the count, and at last both overrule the labels.
-     */
+    /* First the hints fill gaps. Then the model, the count, and both overrule the labels. */
     for (unsigned overruled = 0; overruled < 4; overruled++) {
         inference->offer = *offer;
         if (hints->product && (!offer->product || overruled & 1))

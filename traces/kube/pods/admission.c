@@ -173,8 +173,7 @@ bool admission_add_tolerations(struct loader *loader, GError **error)
 {
     const struct toleration_evidence *evidence = toleration_evidence_of(loader);
     g_autoptr(Arena) scratch = arena_create();
-    /* People write that toleration by hand too, so one pod without it shows that the plugin is off.
-     */
+    /* People write that toleration by hand too, so one pod without it shows the plugin is off. */
     bool enabled = (evidence->seen && !evidence->lacking) || is_gke_or_aks(loader);
 
     if (!value_get_boolean(loader->scenario, "extended_resource_toleration", &enabled, error))

@@ -203,8 +203,7 @@ static bool add_pod(const struct prometheus *history, const struct series_pod *p
         error);
 }
 
-/* Pods older than the history all arrive at its start, in the order in which they got their nodes.
- */
+/* Pods older than the history all arrive at its start, in the order of their scheduling. */
 static int64_t place_at_start(const struct prometheus *history, const struct series_pod *pod)
 {
     struct recorded_times times = series_pod_times(history->all, pod, &(bool){false});

@@ -13,8 +13,7 @@ bool pod_is_recorded(const struct value *pod);
 bool pod_dump_add(struct pod_dump *dump, const struct value *pod, bool deleted,
                   struct arena *scratch, GError **error);
 
-/* Add the pods to the trace: all with their times, or with `as_state` those that are still there.
- */
+/* Add the pods to the trace: all with their times, or with `as_state` those that remain. */
 bool pod_dump_finish(struct pod_dump *dump, GError **error);
 
 #endif

@@ -97,11 +97,6 @@ static void warn_of_raise(struct trace *trace, uint32_t node, const char *resour
                    is_gpu_resource(resource) ? "; a GPU that is held is not stranded" : "");
 }
 
-static bool offers_nothing(const struct mig_gpu_spec *gpu)
-{
-    return gpu->mode == MIG_MODE_FIXED && !gpu->instance_count;
-}
-
 /* Is each of its nvidia.com/gpu a whole GPU? Without a device plugin only the labels can tell. */
 static bool has_plain_gpus(struct arena *arena, const struct mig_node_spec *node)
 {
@@ -132,9 +127,9 @@ static bool restore_gpus(struct trace *trace, uint32_t index, int64_t count)
     struct mig_gpu_spec *gpus = arena_copy(arena, node->gpus, node->gpu_count * sizeof *gpus);
 
     for (unsigned i = 0; i < node->gpu_count; i++)
-        count -= !offers_nothing(&gpus[i]);
+        count -= !gpu_offers_nothing(gpus[i]);
     for (unsigned i = 0; i < node->gpu_count && count > 0; i++) {
-        count -= offers_nothing(&gpus[i]);
+        count -= gpu_offers_nothing(gpus[i]);
         gpus[i].mode = MIG_MODE_OFF;
     }
     node->gpus = gpus;
