@@ -97,7 +97,6 @@ static bool read_lifecycle(const struct value *pod, const struct value *spec,
     unsigned never = 0;
     int64_t deadline_seconds = 0;
 
-    life->controller = controller_of_kind(value_text(pod_controller(pod), "kind", ""));
     if (!value_get_choice(spec, "preemptionPolicy", KEYS("PreemptLowerPriority", "Never"), &never,
                           error) ||
         !value_get_integer(spec, "activeDeadlineSeconds", 1, TIME_LIMIT_MS / 1000,
@@ -113,6 +112,7 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
                    struct arena *scratch, struct shape_draft *draft, GError **error)
 {
     const struct value *controller = pod_controller(pod);
+    const char *kind = value_text(controller, "kind", "");
     const struct value *gate = value_first(value_get(value_get(pod, "spec"), "schedulingGates"));
     struct mig_request_spec *request = &draft->request;
     const struct value *spec = NULL;
@@ -131,6 +131,7 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
         !read_lifecycle(pod, spec, &draft->shape.life, error) ||
         !value_get_integer(spec, "priority", INT32_MIN, INT32_MAX, &priority, error))
         return false;
+    draft->shape.life.controller = controller_of_kind(kind);
     draft->shape.space = space;
     draft->shape.scheduler = value_text(spec, "schedulerName", DEFAULT_SCHEDULER);
     if (strcmp(draft->shape.scheduler, DEFAULT_SCHEDULER) == 0)
@@ -149,9 +150,9 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
     draft->shape.node = unless_empty(value_text(spec, "nodeName", NULL));
     draft->shape.volumes = volumes_read(spec, NULL, scratch);
     draft->shape.claims = read_claims(pod, space, scratch);
-    if (kind_is_spread(value_text(controller, "kind", "")))
-        draft->shape.owner = kube_owner_number(loader, value_text(controller, "kind", ""), space,
-                                               value_text(controller, "name", ""));
+    if (kind_is_spread(kind))
+        draft->shape.owner =
+            kube_owner_number(loader, kind, space, value_text(controller, "name", ""));
     warn_of_unmodelled(loader, spec);
     return true;
 }
