@@ -160,10 +160,8 @@ static bool read_entries(struct loader *loader, const struct value *cluster, GEr
 {
     FOR_EACH_CHILD(entry, cluster) {
         loader->entry = entry;
-        FOR_EACH_ITEM(name, value_get(entry, "ignore"))
-            if (!value_expect(name, VALUE_TEXT, error))
-                return false;
-        if (!(value_get(entry, "file") ? node_file_read : node_group_read)(loader, entry, error))
+        if (!loader_check_ignore(entry, error) ||
+            !(value_get(entry, "file") ? node_file_read : node_group_read)(loader, entry, error))
             return false;
     }
     loader->entry = NULL;

@@ -47,13 +47,19 @@ struct stream *loader_open(struct loader *loader, const struct value *path, GErr
     return stream_open(kept, path->at, error);
 }
 
+bool loader_check_ignore(const struct value *map, GError **error)
+{
+    FOR_EACH_ITEM(name, value_get(map, "ignore"))
+        if (!value_expect(name, VALUE_TEXT, error))
+            return false;
+    return true;
+}
+
 bool loader_configure(struct loader *loader, const struct value *scenario, GError **error)
 {
     loader->scenario = scenario;
-    FOR_EACH_ITEM(name, value_get(scenario, "ignore"))
-        if (!value_expect(name, VALUE_TEXT, error))
-            return false;
-    return value_get_text(scenario, "team_label", &loader->team_label, error);
+    return loader_check_ignore(scenario, error) &&
+           value_get_text(scenario, "team_label", &loader->team_label, error);
 }
 
 static bool lists(const struct value *names, const char *wanted)

@@ -63,6 +63,9 @@ struct stream *loader_open(struct loader *loader, const struct value *path, GErr
 /* Take in the keys of the scenario that bear on every reader: `ignore` and `team_label`. */
 bool loader_configure(struct loader *loader, const struct value *scenario, GError **error);
 
+/* The key `ignore` of a scenario or an entry may hold only names. */
+bool loader_check_ignore(const struct value *map, GError **error);
+
 /* Is `name` listed under `ignore`, in the scenario or in the entry that is being read? */
 bool loader_ignores(const struct loader *loader, const char *name);
 

@@ -185,7 +185,8 @@ bool source_read(struct loader *loader, struct source *source, GError **error)
                            KEYS("file", "pods", "generate", "name", "speedup", "as_mig", "at",
                                 "namespace", "team", "ignore", FILE_KEYS, LIFECYCLE_KEYS),
                            error) ||
-        !value_expect(value_get(entry, "name"), VALUE_TEXT, error))
+        !value_expect(value_get(entry, "name"), VALUE_TEXT, error) ||
+        !loader_check_ignore(entry, error))
         return false;
     if (!!file + !!pods + !!generate != 1)
         return INPUT_FAIL(error, entry->at,

@@ -29,8 +29,7 @@ void pod_group_join(struct loader *loader, const struct value *pod, struct shape
 {
     const struct value *annotations = value_path(pod, "metadata annotations");
     const struct value *name =
-        first_with_text(value_path(pod, "metadata labels"),
-                        KEYS(POD_GROUP_LABEL, "pod-group.scheduling.sigs.k8s.io"));
+        first_with_text(value_path(pod, "metadata labels"), KEYS(POD_GROUP_LABELS));
 
     if (!name)
         name = first_with_text(annotations, KEYS(POD_GROUP_ANNOTATIONS));

@@ -4,7 +4,7 @@
 
 #include "traces/loader/loader.h"
 
-#define POD_GROUP_LABEL "scheduling.x-k8s.io/pod-group"
+#define POD_GROUP_LABELS "scheduling.x-k8s.io/pod-group", "pod-group.scheduling.sigs.k8s.io"
 #define POD_GROUP_ANNOTATIONS                                                                      \
     "scheduling.k8s.io/group-name", "scheduling.volcano.sh/group-name", "pod-group-name"
 #define MIN_MEMBER_ANNOTATION "scheduling.volcano.sh/group-min-member"

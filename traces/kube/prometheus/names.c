@@ -32,7 +32,7 @@ static const char *const known_keys[] = {"kubernetes.io/os",
                                          "kubernetes.azure.com/agentpool",
                                          ANNOTATION_USE_TYPE,
                                          ANNOTATION_AVOID_TYPE,
-                                         POD_GROUP_LABEL,
+                                         POD_GROUP_LABELS,
                                          POD_GROUP_ANNOTATIONS,
                                          MIN_MEMBER_ANNOTATION};
 
