@@ -19,7 +19,9 @@ static inline enum mig_status commit(struct engine *engine, struct pod_record *p
         return status;
     if (decision->device_count > pod->device_capacity) {
         pod->device_capacity = MAX(decision->device_count, 2 * pod->device_capacity);
-        pod->held.devices = ARENA_NEW(engine->arena, struct mig_device, pod->device_capacity);
+        pod->held.devices = pod->device_capacity == 1
+                                ? &pod->only_device
+                                : ARENA_NEW(engine->arena, struct mig_device, pod->device_capacity);
     }
     pod->held.node = decision->node;
     pod->held.device_count = decision->device_count;

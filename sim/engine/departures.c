@@ -1,5 +1,7 @@
 #include "sim/engine/departures.h"
 
+#include "sim/engine/state.h"
+
 #define CHILDREN ((size_t)4)
 /* So that siblings start at a multiple of CHILDREN, in one cache line. */
 #define ROOT (CHILDREN - 1)
@@ -130,7 +132,8 @@ static void remove_first(struct departures *queue)
         rise(queue, hole, last_ms, queue->slot_at[last]);
         for (size_t next = first_child_of(ROOT); next < MIN(first_child_of(ROOT) + CHILDREN, last);
              next++)
-            __builtin_prefetch(queue->slots[queue->slot_at[next]].pod);
+            if (queue->slots[queue->slot_at[next]].pod)
+                pod_prefetch(queue->slots[queue->slot_at[next]].pod);
     }
 }
 

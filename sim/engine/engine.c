@@ -62,6 +62,19 @@ static inline void advance(struct engine *engine, int64_t to_ms)
     engine->now_ms = to_ms;
 }
 
+/* Start loading what the next pod to leave will touch. */
+static void prefetch_departure(const struct engine *engine, const struct pod_record *pod)
+{
+    __builtin_prefetch(&engine->records[pod->number]);
+    __builtin_prefetch(&engine->nodes[pod->held.node]);
+    if (pod->next_on_node)
+        __builtin_prefetch(&pod->next_on_node->previous_on_node);
+    if (pod->previous_on_node)
+        __builtin_prefetch(&pod->previous_on_node->next_on_node);
+    if (pod->held.device_count)
+        cluster_prefetch(engine->cluster, pod->held.node, pod->first_gpu);
+}
+
 static void finish_due_pods(struct engine *engine)
 {
     struct departures *departures = private_of(engine)->departures;
@@ -70,8 +83,8 @@ static void finish_due_pods(struct engine *engine)
     while ((pod = departures_take_due(departures, engine->now_ms)))
         pod_depart(engine, pod);
     pod = departures_peek(departures);
-    if (pod && pod->held.device_count)
-        cluster_prefetch(engine->cluster, pod->held.node, pod->first_gpu);
+    if (pod)
+        prefetch_departure(engine, pod);
     engine->wakeups++;
 }
 

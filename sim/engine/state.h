@@ -65,7 +65,17 @@ struct pod_record {
     uint32_t device_capacity; /* Of `held`. It stays with the record for the next pod. */
     GSequenceIter *next_step;
     GSequenceIter *give_up;
+    struct mig_device only_device; /* `held` points here until a pod needs more. */
 };
+
+/* Start loading a record that is needed soon. Most have left the cache by then. */
+static inline void pod_prefetch(const struct pod_record *pod)
+{
+    __builtin_prefetch(pod);
+    __builtin_prefetch(&pod->held);
+    __builtin_prefetch(&pod->next_on_node);
+    __builtin_prefetch(&pod->only_device);
+}
 
 struct node_record {
     struct pod_record *first_pod; /* In the order of binding. */

@@ -33,7 +33,7 @@ static void remove_pod(void *state, struct pod_record *pod)
     waiting_remove(queue->waiting, line, pod->number);
     /* The next of a long line came so long ago that it has left the processor's cache. */
     if (waiting_has_line(queue->waiting, line))
-        __builtin_prefetch(queue->engine->records[waiting_first_pod(queue->waiting, line)]);
+        pod_prefetch(queue->engine->records[waiting_first_pod(queue->waiting, line)]);
 }
 
 static void note_room(void *state, uint32_t node)
