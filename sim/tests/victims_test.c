@@ -28,6 +28,8 @@ static void an_urgent_pod_waits_under_no_policy_unless_preemption_is_off(void **
     ", " TEMPLATE "}}"
 #define JOB                                                                                        \
     "{apiVersion: batch/v1, kind: Job, metadata: {name: web}, spec: {parallelism: 3, " TEMPLATE "}}"
+#define ONE_JOB_POD                                                                                \
+    "{apiVersion: batch/v1, kind: Job, metadata: {name: once}, spec: {" TEMPLATE "}}"
 #define BARE(name) "{kind: Pod, metadata: {name: " name ", labels: {app: web}}, " POD_SPEC(1) "}"
 #define HIGH "priority: 10, requests: {gpu: 1}"
 #define BARE_PODS BARE("a") "\n---\n" BARE("b") "\n---\n" BARE("c")
@@ -55,10 +57,15 @@ static void a_budget_turns_preemption_to_a_more_important_pod(void **state)
         {JOB, "maxUnavailable: 1", 0},
         {BARE_PODS, "minAvailable: 1", 2},
         {BARE_PODS, "maxUnavailable: 1", 0},
+        {DEPLOYMENT(2) "\n---\n" ONE_JOB_POD, "maxUnavailable: 1", 0},
     };
     static const char *const policies[] = {"kube-default", "least-loss"};
 
     (void)state;
+    /* A replica that has ended before the first preemption no longer counts. */
+    write_file("brief.yaml",
+               "{apiVersion: apps/v1, kind: Deployment, metadata: {name: brief}, spec: {template: "
+               "{metadata: {labels: {app: web}}, spec: {containers: [{name: c}]}}}}");
     for (size_t i = 0; i < 4 * G_N_ELEMENTS(cases); i++) {
         g_autofree char *manifests =
             g_strdup_printf("{kind: Pod, metadata: {name: other}, " POD_SPEC(
@@ -73,6 +80,7 @@ static void a_budget_turns_preemption_to_a_more_important_pod(void **state)
         /* On one node the budget picks the victim, and on four it picks the node. */
         g_autoptr(Played) played = play(
             phrase_printf("cluster: [{gpu: T4, %s}]\nuntil: 1h\nworkload: [{file: pods.yaml}, "
+                          "{file: brief.yaml, duration: 30}, "
                           "{pods: [{at: 1m, " HIGH "}, {at: 2m, " HIGH "}, {at: 3m, " HIGH "}]}]",
                           i / 2 % 2 ? "gpus: 4" : "gpus: 1, count: 4")
                 .text,
