@@ -224,7 +224,7 @@ static int by_x(const void *a, const void *b)
     double first = ((const struct chart_point *)a)->x;
     double second = ((const struct chart_point *)b)->x;
 
-    return (first > second) - (first < second);
+    return THREE_WAY(first, second);
 }
 
 static void set_lines(GString *script, const struct chart *chart)

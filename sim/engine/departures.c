@@ -175,10 +175,10 @@ struct pod_record *departures_take_due(struct departures *queue, int64_t now_ms)
 
 static gint earlier_first(gconstpointer a, gconstpointer b, gpointer unused)
 {
+    int order = compare_int64(a, b);
+
     (void)unused;
-    if (*(const int64_t *)a != *(const int64_t *)b)
-        return *(const int64_t *)a < *(const int64_t *)b ? -1 : 1;
-    return (a > b) - (a < b);
+    return order ? order : THREE_WAY(a, b);
 }
 
 void departures_preview(const struct departures *queue,

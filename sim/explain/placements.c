@@ -170,7 +170,7 @@ static int64_t device_order(const struct logged_device *logged)
 
 static int by_position(const void *a, const void *b)
 {
-    return (device_order(a) > device_order(b)) - (device_order(a) < device_order(b));
+    return THREE_WAY(device_order(a), device_order(b));
 }
 
 uint32_t placements_append_devices(const struct placements *placements,

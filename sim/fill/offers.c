@@ -20,7 +20,7 @@ static int by_pod_name(const void *a, const void *b)
     const struct pod *second = b;
     int order = strcmp(first->name, second->name);
 
-    return order ? order : (first->serial > second->serial) - (first->serial < second->serial);
+    return order ? order : THREE_WAY(first->serial, second->serial);
 }
 
 static gint by_node_name(gconstpointer a, gconstpointer b, gpointer cluster)

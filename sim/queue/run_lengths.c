@@ -1,5 +1,7 @@
 #include "sim/queue/run_lengths.h"
 
+#include "traces/input/field.h"
+
 #include <stdlib.h>
 
 #define GONE INT64_MAX
@@ -71,7 +73,7 @@ static int by_order(const void *order, const void *entry)
 {
     uint64_t other = ((const struct entry *)entry)->order;
 
-    return (*(const uint64_t *)order > other) - (*(const uint64_t *)order < other);
+    return THREE_WAY(*(const uint64_t *)order, other);
 }
 
 void run_lengths_remove(struct run_lengths *lengths, uint64_t order)

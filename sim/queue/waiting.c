@@ -59,16 +59,11 @@ struct waiting {
 
 static const struct summary nobody = {LAST, INT64_MAX, INT64_MAX, NO_SHAPE};
 
-static int compare(int64_t a, int64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_groups(const struct mig_pod *a, const struct mig_pod *b)
 {
     return a->request != b->request
-               ? compare(mig_request_id(a->request), mig_request_id(b->request))
-               : compare(a->node, b->node);
+               ? THREE_WAY(mig_request_id(a->request), mig_request_id(b->request))
+               : THREE_WAY(a->node, b->node);
 }
 
 /* Similar needs side by side let the search skip whole branches. */
@@ -84,8 +79,8 @@ static int by_group_then_size(const void *a, const void *b)
     if (compare_groups(first, second))
         return compare_groups(first, second);
     return first->cpu_milli != second->cpu_milli
-               ? compare(first->cpu_milli, second->cpu_milli)
-               : compare(first->memory_bytes, second->memory_bytes);
+               ? THREE_WAY(first->cpu_milli, second->cpu_milli)
+               : THREE_WAY(first->memory_bytes, second->memory_bytes);
 }
 
 static void form_groups(struct waiting *waiting)

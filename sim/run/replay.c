@@ -73,16 +73,22 @@ static struct cluster_figures measure_cluster(const struct loader *loader, int64
     return figures;
 }
 
+/* The figures that a replay and a fill both have. */
+static void count_outcomes(const struct outcomes *outcomes, struct run_result *out)
+{
+    pod_figures_compute(outcomes, out);
+    out->cluster = measure_cluster(outcomes->scenario->loader, outcomes->end_ms);
+    out->gave_instance_for_gpu = outcomes->gave_instance_for_gpu;
+}
+
 static bool describe(const struct replay *replay, const struct outcomes *outcomes,
                      struct run_result *out, GError **error)
 {
     g_autoptr(Compiled) empty = NULL;
 
-    pod_figures_compute(outcomes, out);
-    out->cluster = measure_cluster(replay->scenario->loader, outcomes->end_ms);
+    count_outcomes(outcomes, out);
     out->waits_for_ever = replay->scenario->until_ms == NO_END &&
                           (out->pods.still_pending || out->pending_from_warmup);
-    out->gave_instance_for_gpu = outcomes->gave_instance_for_gpu;
     out->placed_unlike_dump = outcomes->placed_unlike_dump;
     out->late_gang = find_late_gang(outcomes);
     if (out->pods.waited || out->pending_from_warmup || out->pods.started < out->pods.submitted ||
@@ -183,9 +189,7 @@ static bool fill(const struct replay *replay, struct run_result *out, GError **e
 
     if (!outcomes || !fill_run(outcomes, out, error))
         return false;
-    pod_figures_compute(outcomes, out);
-    out->cluster = measure_cluster(replay->scenario->loader, outcomes->end_ms);
-    out->gave_instance_for_gpu = outcomes->gave_instance_for_gpu;
+    count_outcomes(outcomes, out);
     if ((out->pods.never_fit || replay->pod_log) &&
         !(empty = compiled_create(replay->scenario, replay->pods, error)))
         return false;

@@ -89,7 +89,7 @@ static int by_time(const void *a, const void *b)
     double first = ((const struct measure *)a)->seconds;
     double second = ((const struct measure *)b)->seconds;
 
-    return (first > second) - (first < second);
+    return THREE_WAY(first, second);
 }
 
 static struct measure median_of(struct measure *runs, size_t count)
