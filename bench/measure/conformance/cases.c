@@ -194,6 +194,8 @@ bool cases_write(guint32 seed, int node_count, int pod_count, GError **error)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 
+    /* The nodes have no labels for their GPUs, and need none: only the choice of node is compared.
+     */
     return write_file(random, "nodes.yaml", put_node, node_count, error) &&
            write_file(random, "owners.yaml", put_owner, OWNERS, error) &&
            write_file(random, "pods.yaml", put_pod, pod_count, error) &&
@@ -201,6 +203,6 @@ bool cases_write(guint32 seed, int node_count, int pod_count, GError **error)
            g_file_set_contents(
                "scenario.yaml",
                "cluster: [{file: nodes.yaml}]\nworkload: [{file: pods.yaml}]\nscheduler_config: "
-               "scheduler.yaml\npolicies: [kube-scheduler]\n",
+               "scheduler.yaml\npolicies: [kube-scheduler]\nignore: [gpu-labels]\n",
                -1, error);
 }
