@@ -258,6 +258,7 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
     walk_text(walk, &shape->space);
     walk_text(walk, &shape->team);
     walk_text(walk, &shape->name_scope);
+    walk_text(walk, &shape->stays);
     walk_text(walk, &shape->scheduler);
     walk_text(walk, &shape->priority_class);
     walk_text(walk, &shape->claims);
@@ -266,6 +267,7 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
     walk_text(walk, &shape->gang);
     walk_text(walk, &shape->rejection);
     walk_number(walk, shape->gate_is_constraint);
+    walk_number(walk, (uintptr_t)shape->peers);
     shape->budgets = walk_array(walk, shape->budgets, shape->budget_count, sizeof *shape->budgets);
     for (uint32_t i = 0; i < shape->budget_count; i++)
         walk_number(walk, shape->budgets[i]);

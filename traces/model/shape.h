@@ -5,6 +5,7 @@
 #define TRACES_MODEL_SHAPE_H
 
 #include "migpolicy/cluster.h"
+#include "migpolicy/peers.h"
 #include "traces/input/arena.h"
 
 /* When it scores nodes, kube-scheduler assumes these amounts for a container that requests none. */
@@ -75,12 +76,14 @@ struct shape {
     const char *space;       /* Its namespace; NULL is "default". */
     const char *team;        /* NULL is its namespace. */
     const char *name_scope;  /* Where its name is unique, if that is not its namespace. */
-    const char *scheduler;   /* The profile of kube-scheduler that it names. */
+    const char *stays; /* Why it must not be moved to make room, although it would be recreated. */
+    const char *scheduler; /* The profile of kube-scheduler that it names. */
     /* References to objects that may come in a later file; see kube/references.h. */
     const char *priority_class;
     const char *claims;
-    const char *volumes;             /* See kube/pods/volumes.h. */
-    const struct mig_decision *held; /* The devices that an admitted pod really got, if known. */
+    const char *volumes;               /* See kube/pods/volumes.h. */
+    const struct mig_decision *held;   /* The devices that an admitted pod really got, if known. */
+    const struct mig_peer_spec *peers; /* Equal ones are one pointer. NULL if it needs none. */
     const uint32_t *budgets; /* Indexes of the disruption budgets that cover it, ascending. */
     uint32_t budget_count;
     struct lifecycle life;

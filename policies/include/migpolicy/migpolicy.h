@@ -4,7 +4,9 @@
 
 #include "migpolicy/demand.h"
 #include "migpolicy/health.h"
+#include "migpolicy/moves.h"
 #include "migpolicy/parts.h"
+#include "migpolicy/peers.h"
 #include "migpolicy/preemption.h"
 #include "migpolicy/profiles.h"
 #include "migpolicy/scheduler.h"

@@ -1,0 +1,48 @@
+/* Finds the fewest running pods to move so that a waiting pod fits, and a new place for each of
+ * them. Each call leaves the cluster as it was; moving is up to the caller. */
+#ifndef MIGPOLICY_MOVES_H
+#define MIGPOLICY_MOVES_H
+
+#include "migpolicy/preemption.h"
+
+#define MIG_EXACT_MOVES 3U /* Up to so many moves, every plan is considered. */
+#define MIG_MAX_MOVES 64U
+
+struct mig_planner;
+
+struct mig_relocation {
+    struct mig_tenant tenant;
+    struct mig_decision to; /* It may be another place on the same node. */
+};
+
+/* To carry it out, release every moved pod, and then commit the pods in order. The waiting pod
+ * comes before the move of index `turn`, which is 0 unless it needs a moved pod as its peer. */
+struct mig_plan {
+    struct mig_decision place; /* Of the waiting pod. */
+    const struct mig_relocation *moves;
+    size_t move_count;
+    size_t turn;
+    /* With a plan: none is shorter, and it has at most MIG_EXACT_MOVES moves. Without one: the
+     * search was not cut short, so there is none of up to that many. */
+    bool certain;
+};
+
+/* The tenant as its controller would recreate it: not bound, and with all its constraints. NULL if
+ * it must stay. The answer must last, and hold, for as long as the tenant stays where it is. */
+typedef const struct mig_pod *mig_replacement_f(void *data, const struct mig_tenant *tenant);
+
+/* `replacement` is given the tenancy's `data`. `budgets` may be NULL; here they are never exceeded,
+ * and a pod under two of them stays. What the tenancy and the budgets point to must outlive the
+ * planner. NULL if there is no memory. */
+struct mig_planner *mig_planner_create(const struct mig_tenancy *tenancy,
+                                       mig_replacement_f *replacement,
+                                       const struct mig_budgets *budgets);
+void mig_planner_destroy(struct mig_planner *planner); /* Accepts NULL. */
+
+/* MIG_NO_PLACE if no plan of up to `most_moves` was found. A pod that fits as things are gets one
+ * of no moves. No pod of a higher priority than its own is moved. The plan lasts until the next
+ * call. */
+enum mig_status mig_planner_plan(struct mig_planner *planner, const struct mig_pod *pod,
+                                 unsigned most_moves, struct mig_plan *plan);
+
+#endif
