@@ -1,51 +1,30 @@
 #include "sim/engine/budgets.h"
 
 #include "sim/engine/seams.h"
-#include "traces/model/shape.h"
-
-/* The pods that one budget covers. */
-struct covered {
-    int64_t running;
-    int64_t replicas;      /* Of a Deployment, ReplicaSet or StatefulSet, running or not. */
-    int64_t without_scale; /* Of a Job or a DaemonSet, which has no number of replicas. */
-};
+#include "traces/model/budget.h"
 
 struct budgets {
     struct mig_budgets allowed;
     const struct engine *engine;
-    struct covered covered[];
+    bool *unready_are_free;
+    struct covered_pods covered[];
 };
-
-static int32_t evictions_allowed(const struct disruption_budget *budget, struct covered covered)
-{
-    int64_t amount =
-        budget->is_percent ? (budget->amount * covered.replicas + 99) / 100 : budget->amount;
-    int64_t must_run = budget->is_maximum ? MAX(0, covered.replicas - amount) : amount;
-
-    /* Only a plain minAvailable can do without the number of replicas. */
-    if ((budget->is_maximum || budget->is_percent) && (covered.without_scale || !covered.replicas))
-        return 0;
-    return (int32_t)MAX(0, covered.running - must_run);
-}
 
 static void count(struct budgets *budgets, const struct pod_record *pod, int existing, int running)
 {
     const struct shape *shape = shape_of(budgets->engine, pod)->source;
-    enum controller controller = lifecycle_controller(&shape->life);
+    const GArray *all = budgets->engine->scenario->loader->budgets;
 
     for (uint32_t i = 0; i < shape->budget_count; i++) {
         uint32_t at = shape->budgets[i];
-        struct covered *covered = &budgets->covered[at];
 
-        covered->running += running;
-        if (controller == CONTROLLER_DEPLOYMENT)
-            covered->replicas += existing;
-        else if (controller != CONTROLLER_NONE)
-            covered->without_scale += existing;
-        budgets->allowed.allowed[at] =
-            evictions_allowed(&g_array_index(budgets->engine->scenario->loader->budgets,
-                                             struct disruption_budget, at),
-                              *covered);
+        covered_pods_add(&budgets->covered[at], shape, existing, running);
+
+        struct allowance allowance = budget_allowance(
+            &g_array_index(all, struct disruption_budget, at), budgets->covered[at]);
+
+        budgets->allowed.allowed[at] = allowance.evictions;
+        budgets->unready_are_free[at] = allowance.unready_are_free;
     }
 }
 
@@ -73,15 +52,26 @@ static void note_ended(void *budgets, const struct engine *engine, const struct 
     count(budgets, pod, -1, 0);
 }
 
-static size_t list_covering(void *engine, const struct mig_tenant *tenant, const uint32_t **out)
+static size_t list_for_scheduler(void *data, const struct mig_tenant *tenant, const uint32_t **out)
 {
-    const struct shape *shape = shape_of(engine, tenant->tag)->source;
+    const struct budgets *budgets = data;
+    const struct shape *shape = shape_of(budgets->engine, tenant->tag)->source;
 
     *out = shape->budgets;
-    return shape->budget_count;
+    return shape->scheduler_budget_count;
 }
 
-const struct mig_budgets *budgets_create(struct engine *engine)
+static size_t list_for_eviction(void *data, const struct mig_tenant *tenant, const uint32_t **out)
+{
+    const struct budgets *budgets = data;
+    const struct pod_record *pod = tenant->tag;
+    const struct shape *shape = shape_of(budgets->engine, pod)->source;
+
+    *out = shape->budgets;
+    return budgets_asked(shape, pod->phase == PHASE_RUNNING, budgets->unready_are_free);
+}
+
+const struct mig_budgets *budgets_create(struct engine *engine, enum budget_user user)
 {
     /* A replica that can never run is still one that its controller wants. */
     static const struct observer observer = {.on = {[STEP_REFUSED] = note_created,
@@ -95,10 +85,12 @@ const struct mig_budgets *budgets_create(struct engine *engine)
         return NULL;
 
     struct budgets *budgets =
-        arena_alloc(engine->arena, sizeof *budgets + budget_count * sizeof(struct covered));
+        arena_alloc(engine->arena, sizeof *budgets + budget_count * sizeof(struct covered_pods));
 
-    budgets->allowed = (struct mig_budgets){ARENA_NEW(engine->arena, int32_t, budget_count),
-                                            list_covering, engine};
+    budgets->allowed = (struct mig_budgets){
+        ARENA_NEW(engine->arena, int32_t, budget_count),
+        user == FOR_PREEMPTION ? list_for_scheduler : list_for_eviction, budgets};
+    budgets->unready_are_free = ARENA_NEW(engine->arena, bool, budget_count);
     budgets->engine = engine;
     engine_watch(engine, &observer, budgets);
     return &budgets->allowed;

@@ -57,7 +57,7 @@ struct preemption *preemption_create(struct engine *engine)
                       .tenancy = {engine->cluster, engine->scheduler, list_tenants, engine},
                       .tenants = arena_array(engine->arena, sizeof(struct mig_tenant)),
                       .lowest_priority = lowest, .draws = mix_bits(engine->seed),
-                      .budgets = budgets_create(engine));
+                      .budgets = budgets_create(engine, FOR_PREEMPTION));
 }
 
 bool preemption_is_on(const struct engine *engine)

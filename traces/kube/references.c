@@ -103,6 +103,11 @@ static bool assign(struct loader *loader, const char *claim, GPtrArray *pods, GE
 
         if (pod != holder)
             pod->shape = without_claim(loader, pod->shape, claim, node);
+
+        struct shape shape = *shapes_get(loader->shapes, pod->shape);
+
+        shape_stay(&shape, "it shares a ResourceClaim with another pod");
+        pod->shape = shapes_add(loader->shapes, &shape);
     }
     return true;
 }

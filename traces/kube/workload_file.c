@@ -15,6 +15,7 @@
 #include "traces/kube/pods/volumes.h"
 #include "traces/kube/prometheus/coverage.h"
 #include "traces/kube/prometheus/prometheus.h"
+#include "traces/kube/recorded/controllers.h"
 #include "traces/kube/recorded/dump.h"
 #include "traces/kube/recorded/recorded_pod.h"
 
@@ -244,6 +245,7 @@ bool kube_workload_finish(struct loader *loader, GError **error)
     }
     loader->entry = NULL;
     budgets_apply(loader);
+    controllers_apply(loader);
     pod_labels_check_team(loader);
     for (guint i = 0; i < files->len; i++) {
         const struct workload_file *file = files->pdata[i];

@@ -4,6 +4,7 @@
 
 #include "traces/input/table.h"
 #include "traces/input/value.h"
+#include "traces/model/budget.h"
 #include "traces/model/pod.h"
 
 struct loader {
@@ -22,6 +23,7 @@ struct loader {
     GArray *groups;    /* Of struct node_group. */
     GArray *joins_ms;  /* Of int64_t, by node; see inventory_joins_ms(). */
     size_t gpu_count;
+    GHashTable *protected_nodes; /* See movability.h. NULL if there are none. */
 
     /* What all pods share. The pods themselves are in the workload. */
     struct shapes *shapes;

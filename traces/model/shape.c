@@ -217,11 +217,15 @@ uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec
 
 static void walk_lifecycle(const struct walk *walk, const struct lifecycle *life)
 {
-    const int64_t numbers[] = {
-        life->controller,       life->has_timeout,   life->never_preempts,    life->splits,
-        life->owns_name,        life->name_is_taken, life->successor,         life->timeout_ms,
-        life->deadline_ms,      life->lifetime_ms,   life->recorded_start_ms, life->is_starting,
-        life->was_unschedulable};
+    const int64_t numbers[] = {life->controller,        life->has_timeout,
+                               life->never_preempts,    life->splits,
+                               life->owns_name,         life->name_is_taken,
+                               life->successor,         life->timeout_ms,
+                               life->deadline_ms,       life->lifetime_ms,
+                               life->recorded_start_ms, life->is_starting,
+                               life->was_unschedulable, life->is_unready,
+                               life->has_local_data,    life->has_unseen_volume,
+                               life->stays_ms};
 
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         walk_number(walk, (uint64_t)numbers[i]);
@@ -271,6 +275,7 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
     shape->budgets = walk_array(walk, shape->budgets, shape->budget_count, sizeof *shape->budgets);
     for (uint32_t i = 0; i < shape->budget_count; i++)
         walk_number(walk, shape->budgets[i]);
+    walk_number(walk, shape->scheduler_budget_count);
     walk_lifecycle(walk, &shape->life);
     if (shape->held)
         walk_held(walk, shape);

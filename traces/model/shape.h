@@ -31,10 +31,14 @@ struct lifecycle {
     bool name_is_taken;     /* Its rejection holds only if the name's owner still exists. */
     bool is_starting;       /* It is on its node already, but has not started yet. */
     bool was_unschedulable; /* A dump shows that the real scheduler found no node for it. */
-    uint32_t successor;     /* If not 0, the shape in which it is recreated, plus one. */
-    int64_t timeout_ms;     /* It gives up if it has not started by then. */
-    int64_t deadline_ms;    /* From its admission on a node. */
-    int64_t lifetime_ms;    /* From its arrival: a Job's deadline. */
+    bool is_unready;        /* A dump shows it running, but not Ready or being deleted. */
+    bool has_local_data; /* It has an emptyDir on disk or a hostPath, which a move leaves behind. */
+    bool has_unseen_volume;    /* It has a PersistentVolume that is in no file. */
+    int64_t stays_ms;          /* If not 0, the shape's `stays` ends so long after its start. */
+    uint32_t successor;        /* If not 0, the shape in which it is recreated, plus one. */
+    int64_t timeout_ms;        /* It gives up if it has not started by then. */
+    int64_t deadline_ms;       /* From its admission on a node. */
+    int64_t lifetime_ms;       /* From its arrival: a Job's deadline. */
     int64_t recorded_start_ms; /* Orders the pods that a dump puts on their nodes at one instant. */
 };
 
@@ -44,15 +48,6 @@ static inline enum controller lifecycle_controller(const struct lifecycle *life)
 {
     return life->controller ? life->controller : life->owns_name ? CONTROLLER_NONE : CONTROLLER_JOB;
 }
-
-/* A PodDisruptionBudget. */
-struct disruption_budget {
-    const char *space;
-    const char *name;
-    bool is_maximum; /* `amount` is its maxUnavailable, and not its minAvailable. */
-    bool is_percent; /* Of the pods that it covers, rounded up. */
-    int32_t amount;
-};
 
 /* The texts are NULL where they do not apply. */
 struct shape {
@@ -84,10 +79,22 @@ struct shape {
     const char *volumes;               /* See kube/pods/volumes.h. */
     const struct mig_decision *held;   /* The devices that an admitted pod really got, if known. */
     const struct mig_peer_spec *peers; /* Equal ones are one pointer. NULL if it needs none. */
-    const uint32_t *budgets; /* Indexes of the disruption budgets that cover it, ascending. */
+    const uint32_t *budgets;           /* Indexes of the disruption budgets that cover it. */
     uint32_t budget_count;
+    uint32_t scheduler_budget_count; /* So many of them, the first, count in preemption. */
     struct lifecycle life;
 };
+
+#define STAYS_WITH_GANG "it is a member of a gang"
+#define STAYS_ON_NAMED_NODE "its template names its node"
+
+/* Give it a reason to stay that does not end. An earlier one of that kind is kept. */
+static inline void shape_stay(struct shape *shape, const char *reason)
+{
+    if (!shape->stays || shape->life.stays_ms)
+        shape->stays = reason;
+    shape->life.stays_ms = 0;
+}
 
 #define DEFAULT_SCHEDULER "default-scheduler"
 

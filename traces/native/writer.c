@@ -223,6 +223,8 @@ static void warn_of_losses(const struct loader *loader, const struct shape *shap
          "cannot hold the state of a cluster: pods that were on a node must fit there anew, may "
          "get other devices, and are recreated on that node only"},
         {shape->budget_count, "cannot hold PodDisruptionBudgets, so preemption will not heed them"},
+        {shape->stays && !shape->admitted,
+         "cannot say that a pod must not be moved, so `defragment` may move it"},
         {shape->stall, "cannot hold a pod that is bound but never starts; it will run"},
     };
 

@@ -25,8 +25,9 @@ static void append_budgets(GString *text, const struct loader *loader, const str
         const struct disruption_budget *budget =
             &g_array_index(loader->budgets, struct disruption_budget, shape->budgets[i]);
 
-        g_string_append_printf(text, " %s%c%d%s", budget->name, budget->is_maximum ? '<' : '>',
-                               budget->amount, budget->is_percent ? "%" : "");
+        g_string_append_printf(text, " %s%s%c%d%s", i < shape->scheduler_budget_count ? "" : "~",
+                               budget->name, budget->is_maximum ? '<' : '>', budget->amount,
+                               budget->is_percent ? "%" : "");
     }
 }
 
@@ -69,7 +70,8 @@ static void check(const char *pods_text, const char *more_text, const char *expe
     assert_string_equal(text->str, expected);
 }
 
-static void selectors_match_as_in_kube_scheduler(void **state)
+/* Only the Eviction API minds those that are marked "~". */
+static void selectors_match_as_in_kubernetes(void **state)
 {
     (void)state;
     check(POD("web", "app: web, tier: front") POD("db", "app: db") POD("bare", ""),
@@ -82,7 +84,7 @@ static void selectors_match_as_in_kube_scheduler(void **state)
               BUDGET("empty", "default", "minAvailable: 1, selector: {}")
                   BUDGET("none", "default", "minAvailable: 1") BUDGET(
                       "elsewhere", "other", "minAvailable: 1, selector: {matchLabels: {app: web}}"),
-          "web a>2 c<0\ndb b<25%\nbare\n");
+          "web a>2 c<0 ~empty>1\ndb b<25% ~empty>1\nbare ~b<25% ~empty>1\n");
 }
 
 static void a_budget_covers_the_pods_of_an_operator(void **state)
@@ -142,7 +144,7 @@ static void a_pod_stays_pending_for_what_is_not_modelled(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(selectors_match_as_in_kube_scheduler),
+        cmocka_unit_test(selectors_match_as_in_kubernetes),
         cmocka_unit_test(a_budget_covers_the_pods_of_an_operator),
         cmocka_unit_test(a_budget_covers_a_recorded_pod_and_its_replacement),
         cmocka_unit_test(a_budget_that_the_api_server_would_refuse_is_an_error),

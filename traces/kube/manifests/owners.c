@@ -53,6 +53,9 @@ bool owners_keep(struct loader *loader, const struct workload_file *file, const 
     if (strcmp(kind, "Deployment") == 0)
         kube_keep(loader, TEMPLATE_OF "Deployment", space, kube_name(object),
                   value_path(manifest->object, "spec template"));
+    if (rule)
+        kube_keep(loader, FORMATTED(WHOLE_OBJECT "%s", kind), space, kube_name(object),
+                  manifest->object);
     return !is_known;
 }
 

@@ -8,7 +8,9 @@
 #include "traces/kube/nodes/gpu_inference.h"
 #include "traces/kube/nodes/sharing.h"
 #include "traces/kube/objects/store.h"
+#include "traces/kube/pods/protection.h"
 #include "traces/loader/inventory.h"
+#include "traces/loader/movability.h"
 #include "traces/requests/labels.h"
 
 static bool infer_with_hints(struct inference *inference, const struct offer *offer,
@@ -216,6 +218,8 @@ static bool read_node(struct loader *loader, const struct node_hints *hints,
         !value_get_boolean(spec, "unschedulable", &node.cordoned, error))
         return false;
     taint_unless_ready(loader->arena, value_path(object, "status conditions"), &node);
+    if (value_text_is(value_path(object, "metadata annotations"), DO_NOT_DISRUPT, "true"))
+        movability_protect_node(loader, node.name, "its node has the annotation " DO_NOT_DISRUPT);
     if (hints->label_count)
         labels_add(loader->arena, &node, hints->labels, hints->label_count);
 

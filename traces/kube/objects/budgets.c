@@ -8,6 +8,7 @@
 struct budget_selector {
     uint32_t budget;
     struct mig_term term;
+    bool covers_all; /* In policy/v1, an empty selector covers its whole namespace. */
 };
 
 struct budget_index {
@@ -45,6 +46,30 @@ static bool read_limit(const struct value *spec, struct disruption_budget *budge
     return true;
 }
 
+/* Until the controller has seen the latest spec, the Eviction API allows nothing. */
+static bool read_status(const struct value *object, struct disruption_budget *budget,
+                        GError **error)
+{
+    const struct value *status = value_get(object, "status");
+    int64_t generation = 0;
+    int64_t observed = INT64_MAX;
+
+    budget->stated_allowed = budget->stated_healthy = budget->stated_desired = -1;
+    if (!value_get_integer(status, "disruptionsAllowed", 0, INT32_MAX, &budget->stated_allowed,
+                           error) ||
+        !value_get_integer(status, "currentHealthy", 0, INT32_MAX, &budget->stated_healthy,
+                           error) ||
+        !value_get_integer(status, "desiredHealthy", 0, INT32_MAX, &budget->stated_desired,
+                           error) ||
+        !value_get_integer(status, "observedGeneration", 0, QUANTITY_LIMIT, &observed, error) ||
+        !value_get_integer(value_get(object, "metadata"), "generation", 0, QUANTITY_LIMIT,
+                           &generation, error))
+        return false;
+    if (observed < generation)
+        budget->stated_allowed = 0;
+    return true;
+}
+
 static struct budget_selector *find_or_add(struct loader *loader, const char *space,
                                            const char *name)
 {
@@ -69,33 +94,45 @@ bool budgets_keep(struct loader *loader, const char *space, const char *name,
     struct disruption_budget budget = {.space = arena_text(loader->arena, space),
                                        .name = arena_text(loader->arena, name)};
     const struct value *spec = value_get(object, "spec");
+    unsigned policy = 0;
 
     if (!value_expect_keys(
             spec, KEYS("minAvailable", "maxUnavailable", "selector", "unhealthyPodEvictionPolicy"),
             error) ||
-        !read_limit(spec, &budget, error))
+        !value_get_choice(spec, "unhealthyPodEvictionPolicy",
+                          KEYS("IfHealthyBudget", "AlwaysAllow"), &policy, error) ||
+        !read_limit(spec, &budget, error) || !read_status(object, &budget, error))
         return false;
+    budget.lets_unready_go = policy;
 
     struct budget_selector *selector = find_or_add(loader, budget.space, name);
     const struct value *stated = value_get(spec, "selector");
 
     g_array_index(loader->budgets, struct disruption_budget, selector->budget) = budget;
-    return label_selector_read(loader->arena, stated ? value_copy(loader->arena, stated) : NULL,
-                               &selector->term, error);
+    if (!label_selector_read(loader->arena, stated ? value_copy(loader->arena, stated) : NULL,
+                             &selector->term, error))
+        return false;
+    selector->covers_all = stated && !selector->term.expression_count &&
+                           !value_text_is(object, "apiVersion", "policy/v1beta1");
+    return true;
 }
 
 /* The pod that replaces a covered pod is covered too. */
-static uint32_t with_budgets(struct shapes *shapes, uint32_t number, const GArray *budgets)
+static uint32_t with_budgets(struct shapes *shapes, uint32_t number, const GArray *budgets,
+                             uint32_t scheduler_count)
 {
     struct shape shape = *shapes_get(shapes, number);
 
     shape.budgets = (const void *)budgets->data;
     shape.budget_count = budgets->len;
+    shape.scheduler_budget_count = scheduler_count;
     if (shape.life.successor)
-        shape.life.successor = with_budgets(shapes, shape.life.successor - 1, budgets) + 1;
+        shape.life.successor =
+            with_budgets(shapes, shape.life.successor - 1, budgets, scheduler_count) + 1;
     return shapes_add(shapes, &shape);
 }
 
+/* Unlike the Eviction API, kube-scheduler overlooks empty selectors and pods without labels. */
 static void cover(struct loader *loader, const struct labelled_pods *pods, GArray *covering)
 {
     const struct budget_index *index = budget_index_of(loader);
@@ -104,17 +141,22 @@ static void cover(struct loader *loader, const struct labelled_pods *pods, GArra
         index->by_space, shape_namespace(shapes_get(loader->shapes, first->shape)));
     uint32_t plain = UINT32_MAX;
     uint32_t covered = 0;
+    uint32_t scheduler_count = 0;
 
     g_array_set_size(covering, 0);
     for (guint i = 0; selectors && i < selectors->len; i++) {
         const struct budget_selector *selector = selectors->pdata[i];
 
-        if (pod_labels_match(loader, pods->labels, &selector->term))
+        if (selector->covers_all) {
             g_array_append_val(covering, selector->budget);
+        } else if (pod_labels_match(loader, pods->labels, &selector->term)) {
+            g_array_insert_val(covering, scheduler_count, selector->budget);
+            scheduler_count += *pods->labels != '\0';
+        }
     }
     for (struct pod *pod = first; covering->len && pod < first + pods->count; pod++) {
         if (pod->shape != plain)
-            covered = with_budgets(loader->shapes, plain = pod->shape, covering);
+            covered = with_budgets(loader->shapes, plain = pod->shape, covering, scheduler_count);
         pod->shape = covered;
     }
 }

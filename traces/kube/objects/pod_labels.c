@@ -48,9 +48,9 @@ const char *pod_labels_intern(struct loader *loader, const struct value *map)
 void pod_labels_note(struct loader *loader, GArray *list, guint first, const char *labels)
 {
     struct pod_labels *all = pod_labels_of(loader);
-    struct labelled_pods pods = {list, first, list->len - first, labels};
+    struct labelled_pods pods = {list, first, list->len - first, labels ? labels : ""};
 
-    if (labels && pods.count)
+    if (pods.count)
         g_array_append_val(all->noted, pods);
 }
 

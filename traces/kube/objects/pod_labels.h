@@ -11,7 +11,7 @@ struct labelled_pods {
     GArray *list;
     guint first;
     guint count;
-    const char *labels;
+    const char *labels; /* Empty if they have none. */
 };
 
 /* A map of labels as one text, which lasts as the loader does; NULL if it is empty. Equal maps in

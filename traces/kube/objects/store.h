@@ -32,6 +32,7 @@ const struct value *kube_find(const struct loader *loader, const char *kind, con
 #define ALL_OF_A_KIND "*"          /* As the name: a list of the specs of a namespace. */
 #define AUTOSCALER "Autoscaler"    /* As the kind: the spec of what scales the object KIND/NAME. */
 #define TEMPLATE_OF "Template of " /* Before a controller's kind: its pod template. */
+#define WHOLE_OBJECT "Whole "      /* Before a controller's kind: its whole object. */
 
 /* By kube_key(). */
 const struct value *kube_find_key(const struct loader *loader, const char *key);

@@ -111,6 +111,17 @@ static bool find_minimum(struct loader *loader, const struct pod_group *group, i
     return found;
 }
 
+/* Without its object, a group of several pods is taken to need them all. */
+static bool needs_several(const struct loader *loader, const struct pod_group *group)
+{
+    const struct value *spec = kube_find_key(loader, group->key);
+    const char *minimum = spec ? value_text(value_path(spec, "schedulingPolicy gang"), "minCount",
+                                            value_text(spec, "minMember", "1"))
+                               : group->implied_minimum;
+
+    return minimum ? g_ascii_strtoll(minimum, NULL, 10) > 1 : group->bound + group->unbound > 1;
+}
+
 bool pod_groups_resolve(struct loader *loader, GError **error)
 {
     for (uint32_t i = 0; i < shapes_count(loader->shapes); i++) {
@@ -122,6 +133,8 @@ bool pod_groups_resolve(struct loader *loader, GError **error)
             continue;
         if (!find_minimum(loader, group, &minimum, error))
             return false;
+        if (shape.admitted && needs_several(loader, group))
+            shape_stay(&shape, STAYS_WITH_GANG);
         if (shape.admitted || minimum <= 1)
             shape.gang = NULL;
         else

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "traces/kube/objects/store.h"
+#include "traces/kube/pods/protection.h"
 #include "traces/kube/pods/requests.h"
 #include "traces/kube/pods/volumes.h"
 #include "traces/requests/labels.h"
@@ -132,6 +133,7 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
         !value_get_integer(spec, "priority", INT32_MIN, INT32_MAX, &priority, error))
         return false;
     draft->shape.life.controller = controller_of_kind(kind);
+    protection_read(pod, controller, &draft->shape);
     draft->shape.space = space;
     draft->shape.scheduler = value_text(spec, "schedulerName", DEFAULT_SCHEDULER);
     if (strcmp(draft->shape.scheduler, DEFAULT_SCHEDULER) == 0)

@@ -78,6 +78,9 @@ static bool resolve_shape(struct loader *loader, const char *pod, const struct l
     g_auto(GStrv) names = g_strsplit(shape.admitted ? "" : shape.volumes, "\n", -1);
 
     for (char **each = names; *each; each++) {
+        if (!warn_at && g_str_has_prefix(*each, POD_NAME))
+            continue; /* A replacement gets an ephemeral volume of its own. */
+
         g_autoptr(GString) name = g_string_new(*each);
 
         g_string_replace(name, POD_NAME, pod, 1);
@@ -90,6 +93,7 @@ static bool resolve_shape(struct loader *loader, const char *pod, const struct l
 
         if (value_first(terms) && !require_also(scratch, terms, &request, error))
             return false;
+        shape.life.has_unseen_volume |= !volume && !is_for_many_nodes(claim);
         if (!volume && warn_at && !shape.node && !shape.gate && !is_for_many_nodes(claim) &&
             loader_first_mention(loader, "persistentVolumeClaim"))
             input_warn(loader->warnings, *warn_at,

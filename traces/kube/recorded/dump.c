@@ -6,6 +6,8 @@
 #include "traces/kube/objects/store.h"
 #include "traces/kube/pods/pod_groups.h"
 #include "traces/kube/pods/pod_spec.h"
+#include "traces/kube/pods/protection.h"
+#include "traces/kube/recorded/controllers.h"
 #include "traces/kube/recorded/recorded_pod.h"
 #include "traces/loader/inventory.h"
 
@@ -17,14 +19,20 @@ static bool pod_has_completed(const struct value *pod)
                            value_text(value_get(pod, "status"), "phase", ""));
 }
 
-/* The condition PodScheduled, if its status is `truth`. */
-static const struct value *scheduled_condition(const struct value *status, const char *truth)
+/* The condition of this type, if its status is `truth`. */
+static const struct value *find_condition(const struct value *status, const char *type,
+                                          const char *truth)
 {
     FOR_EACH_CHILD(condition, value_get(status, "conditions"))
-        if (value_text_is(condition, "type", "PodScheduled") &&
+        if (value_text_is(condition, "type", type) &&
             g_ascii_strcasecmp(value_text(condition, "status", ""), truth) == 0)
             return condition;
     return NULL;
+}
+
+static const struct value *scheduled_condition(const struct value *status, const char *truth)
+{
+    return find_condition(status, "PodScheduled", truth);
 }
 
 /* When the last container stopped. If that is not known of one that ran, as after an eviction, the
@@ -124,7 +132,9 @@ struct record {
     bool gone;
     bool is_pending;
     bool is_unschedulable;
+    bool is_unready;
     const char *labels;
+    const struct recorded_controller *controller;
     int64_t started_ms;
     int64_t grace_ms; /* Of a pod that is being deleted. */
 };
@@ -176,6 +186,10 @@ static bool read_shape(struct pod_dump *dump, const struct value *pod, struct ar
         !record->pod.node &&
         (scheduled_condition(value_get(pod, "status"), "False") || shape->scheduler);
     record->labels = pod_labels_intern(loader, value_path(pod, "metadata labels"));
+    record->controller = controllers_find(loader, pod, shape_namespace(shape));
+    record->is_unready =
+        !record->is_pending && (find_condition(value_get(pod, "status"), "Ready", "False") ||
+                                find_condition(value_get(pod, "status"), "Ready", "Unknown"));
     pod_group_join(loader, pod, shape);
     record->pod.shape = shape_draft_finish(&draft, loader);
     return true;
@@ -302,6 +316,9 @@ static bool add_to_state(const struct pod_dump *dump, const struct record *recor
         shape = recorded_pod_bound(trace->loader, record->pod.shape, record->pod.node);
         shape.life.recorded_start_ms = record->started_ms;
         shape.life.is_starting = record->is_pending;
+        shape.life.is_unready = record->is_unready;
+        if (record->started_ms)
+            protection_age(&shape, dump->latest_ms - record->started_ms);
     } else if (record->pod.node && !is_listed &&
                (is_same_cluster || shape.life.controller == CONTROLLER_DAEMON_SET)) {
         return skip_unlisted(trace, record, error);
@@ -311,6 +328,8 @@ static bool add_to_state(const struct pod_dump *dump, const struct record *recor
             CLAMP(record->pod.times.ended_ms - dump->latest_ms, 1, MAX(record->grace_ms, 1));
         shape.life.controller = CONTROLLER_NONE; /* Its replacement has been made already. */
         shape.life.successor = 0;
+        shape.life.is_unready = true;
+        shape_stay(&shape, "it is being deleted");
     }
     return trace_add_recorded(trace, record->pod.name, shapes_add(trace->loader->shapes, &shape),
                               times, error);
@@ -335,6 +354,8 @@ bool pod_dump_finish(struct pod_dump *dump, GError **error)
                               : recorded_pod_add(trace, record->pod, error)))
             return false;
         pod_labels_note(trace->loader, trace->pods, first, record->labels);
+        if (trace->as_state && trace->pods->len > first)
+            controllers_note(trace->loader, record->controller, trace->pods, first);
     }
     return true;
 }
