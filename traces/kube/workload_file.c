@@ -10,6 +10,7 @@
 #include "traces/kube/objects/budgets.h"
 #include "traces/kube/objects/pod_labels.h"
 #include "traces/kube/objects/store.h"
+#include "traces/kube/peers/specs.h"
 #include "traces/kube/pods/admission.h"
 #include "traces/kube/pods/pod_groups.h"
 #include "traces/kube/pods/volumes.h"
@@ -246,6 +247,7 @@ bool kube_workload_finish(struct loader *loader, GError **error)
     loader->entry = NULL;
     budgets_apply(loader);
     controllers_apply(loader);
+    peer_specs_apply(loader);
     pod_labels_check_team(loader);
     for (guint i = 0; i < files->len; i++) {
         const struct workload_file *file = files->pdata[i];

@@ -16,6 +16,7 @@ struct shapes {
     struct arena *arena;
     struct numbering requests;
     struct numbering shapes;
+    struct numbering peers;
     GString *key;
 };
 
@@ -23,7 +24,7 @@ struct shapes *shapes_create(struct arena *arena)
 {
     return ARENA_MAKE(arena, struct shapes, arena,
                       {arena_table(arena, NULL), arena_pointers(arena)},
-                      {arena_table(arena, NULL), arena_pointers(arena)}, arena_string(arena));
+                      {arena_table(arena, NULL), arena_pointers(arena)}, {arena_table(arena, NULL), arena_pointers(arena)}, arena_string(arena));
 }
 
 static void append_number(GString *key, uint64_t number)
@@ -72,6 +73,15 @@ static void walk_texts(const struct walk *walk, const char *const **texts, size_
     *texts = walk_array(walk, *texts, count, sizeof **texts);
     for (size_t i = 0; i < count; i++)
         walk_text(walk, &(*texts)[i]);
+}
+
+static void walk_labels(const struct walk *walk, const struct mig_label **labels, size_t count)
+{
+    *labels = walk_array(walk, *labels, count, sizeof **labels);
+    for (size_t i = 0; i < count; i++) {
+        walk_text(walk, &(*labels)[i].key);
+        walk_text(walk, &(*labels)[i].value);
+    }
 }
 
 static void walk_term(const struct walk *walk, const struct mig_term *original)
@@ -136,11 +146,7 @@ static void walk_request(const struct walk *walk, struct mig_request_spec *spec)
         walk_number(walk, (uint64_t)spec->counters[i].amount);
     }
     walk_texts(walk, &spec->models, spec->model_count);
-    spec->selector = walk_array(walk, spec->selector, spec->selector_count, sizeof *spec->selector);
-    for (size_t i = 0; i < spec->selector_count; i++) {
-        walk_text(walk, &spec->selector[i].key);
-        walk_text(walk, &spec->selector[i].value);
-    }
+    walk_labels(walk, &spec->selector, spec->selector_count);
     spec->affinity = walk_array(walk, spec->affinity, spec->affinity_count, sizeof *spec->affinity);
     for (size_t i = 0; i < spec->affinity_count; i++)
         walk_term(walk, &spec->affinity[i]);
@@ -213,6 +219,74 @@ uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec
         return number;
     walk_request(&(struct walk){.arena = shapes->arena}, &copy);
     return add_thing(shapes, &shapes->requests, &copy, sizeof copy);
+}
+
+static void walk_selector(const struct walk *walk, const struct mig_label_selector *const *selector)
+{
+    walk_number(walk, *selector != NULL);
+    if (!*selector)
+        return;
+
+    struct mig_term term = {.expressions = (*selector)->expressions,
+                            .expression_count = (*selector)->expression_count};
+
+    walk_term(walk, &term);
+    if (walk->arena)
+        *(const struct mig_label_selector **)selector = ARENA_MAKE(
+            walk->arena, struct mig_label_selector, term.expressions, term.expression_count);
+}
+
+static void walk_peers(const struct walk *walk, struct mig_peer_spec *spec)
+{
+    walk_text(walk, &spec->space);
+    walk_labels(walk, &spec->namespace_labels, spec->namespace_label_count);
+    walk_labels(walk, &spec->labels, spec->label_count);
+    walk_number(walk, spec->terminating);
+    spec->terms = walk_array(walk, spec->terms, spec->term_count, sizeof *spec->terms);
+    for (size_t i = 0; i < spec->term_count; i++) {
+        struct mig_affinity_term term = spec->terms[i];
+
+        walk_selector(walk, &term.pods);
+        walk_texts(walk, &term.namespaces, term.namespace_count);
+        walk_selector(walk, &term.namespace_selector);
+        walk_text(walk, &term.topology_key);
+        walk_number(walk, term.anti);
+        walk_number(walk, (uint32_t)term.weight);
+        if (walk->arena)
+            *(struct mig_affinity_term *)&spec->terms[i] = term;
+    }
+    spec->constraints =
+        walk_array(walk, spec->constraints, spec->constraint_count, sizeof *spec->constraints);
+    for (size_t i = 0; i < spec->constraint_count; i++) {
+        const struct mig_spread_constraint *constraint = &spec->constraints[i];
+
+        walk_selector(walk, &constraint->pods);
+        walk_text(walk, &constraint->topology_key);
+        walk_number(walk, (uint32_t)constraint->max_skew);
+        walk_number(walk, (uint32_t)constraint->min_domains);
+        walk_number(walk, constraint->schedule_anyway);
+        walk_number(walk, constraint->ignores_node_affinity);
+        walk_number(walk, constraint->honors_taints);
+    }
+    spec->ports = walk_array(walk, spec->ports, spec->port_count, sizeof *spec->ports);
+    for (size_t i = 0; i < spec->port_count; i++) {
+        walk_text(walk, &spec->ports[i].ip);
+        walk_text(walk, &spec->ports[i].protocol);
+        walk_number(walk, spec->ports[i].port);
+    }
+}
+
+const struct mig_peer_spec *shapes_add_peers(struct shapes *shapes, const struct mig_peer_spec *spec)
+{
+    struct mig_peer_spec copy = *spec;
+    uint32_t number = 0;
+
+    walk_peers(&(struct walk){.key = g_string_truncate(shapes->key, 0)}, &copy);
+    if (!find_number(shapes, &shapes->peers, &number)) {
+        walk_peers(&(struct walk){.arena = shapes->arena}, &copy);
+        number = add_thing(shapes, &shapes->peers, &copy, sizeof copy);
+    }
+    return shapes->peers.things->pdata[number];
 }
 
 static void walk_lifecycle(const struct walk *walk, const struct lifecycle *life)

@@ -118,6 +118,9 @@ struct shapes *shapes_create(struct arena *arena);
 uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec *spec);
 uint32_t shapes_add(struct shapes *shapes, const struct shape *shape);
 
+/* Likewise, the same pointer for the same content. */
+const struct mig_peer_spec *shapes_add_peers(struct shapes *shapes, const struct mig_peer_spec *spec);
+
 /* Change a shape for all the pods that have it. Its texts must last as long as the arena. */
 void shapes_amend(struct shapes *shapes, uint32_t number, const struct shape *shape);
 

@@ -114,7 +114,7 @@ static bool read_term(struct arena *arena, const struct value *entry, struct mig
     return value_expect_keys(entry, KEYS("matchExpressions", "matchFields"), error);
 }
 
-bool label_selector_read(struct arena *arena, const struct value *selector, struct mig_term *out,
+bool label_selector_parse(struct arena *arena, const struct value *selector, struct mig_term *out,
                          GError **error)
 {
     const struct value *labels = value_get(selector, "matchLabels");
@@ -126,21 +126,46 @@ bool label_selector_read(struct arena *arena, const struct value *selector, stru
     if (!value_expect_keys(selector, KEYS("matchLabels", "matchExpressions"), error) ||
         !value_expect(labels, VALUE_MAP, error) || !value_expect(list, VALUE_LIST, error))
         return false;
-    FOR_EACH_CHILD(label, labels)
+    FOR_EACH_CHILD(label, labels) {
+        if (label->kind != VALUE_NULL && !value_expect(label, VALUE_TEXT, error))
+            return false;
         expressions[out->expression_count++] =
             (struct mig_expression){label->name, MIG_IN, &label->text, 1};
-    FOR_EACH_CHILD(entry, list) {
-        struct mig_expression *expression = &expressions[out->expression_count++];
-
-        if (!read_expression(arena, entry, false, expression, error))
-            return false;
-        if (expression->test >= MIG_GREATER_THAN ||
-            (expression->test <= MIG_NOT_IN) != (expression->value_count > 0))
-            return INPUT_FAIL(error, entry->at,
-                              "a label selector takes In and NotIn with values, or Exists and "
-                              "DoesNotExist without");
     }
+    FOR_EACH_CHILD(entry, list)
+        if (!read_expression(arena, entry, false, &expressions[out->expression_count++], error))
+            return false;
     return true;
+}
+
+bool label_expression_is_valid(const struct mig_expression *expression)
+{
+    return expression->test < MIG_GREATER_THAN &&
+           (expression->test <= MIG_NOT_IN) == (expression->value_count > 0);
+}
+
+bool label_selector_read(struct arena *arena, const struct value *selector, struct mig_term *out,
+                         GError **error)
+{
+    size_t index = value_count(value_get(selector, "matchLabels"));
+
+    if (!label_selector_parse(arena, selector, out, error))
+        return false;
+    FOR_EACH_CHILD(entry, value_get(selector, "matchExpressions"))
+        if (!label_expression_is_valid(&out->expressions[index++]))
+            return INPUT_FAIL(error, entry->at, LABEL_OPERATORS);
+    return true;
+}
+
+/* A selector tests a pod's labels as a term of node affinity tests a node's. */
+bool labels_match(const struct mig_label *labels, size_t label_count,
+                  const struct mig_expression *expressions, size_t expression_count)
+{
+    struct mig_node_spec bearer = {.name = "", .labels = labels, .label_count = label_count};
+    struct mig_term term = {.expressions = expressions, .expression_count = expression_count};
+
+    return mig_check_constraints(&(struct mig_request_spec){.affinity = &term, .affinity_count = 1},
+                                 &bearer) == MIG_FITS;
 }
 
 bool node_terms_read(struct arena *arena, const struct value *list, bool weighted,

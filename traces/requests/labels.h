@@ -21,4 +21,15 @@ bool node_terms_read(struct arena *arena, const struct value *list, bool weighte
 bool label_selector_read(struct arena *arena, const struct value *selector, struct mig_term *out,
                          GError **error);
 
+/* The same, but it is left to the caller to refuse an expression that is not valid. */
+bool label_selector_parse(struct arena *arena, const struct value *selector, struct mig_term *out,
+                          GError **error);
+bool label_expression_is_valid(const struct mig_expression *expression);
+#define LABEL_OPERATORS                                                                            \
+    "a label selector takes In and NotIn with values, or Exists and DoesNotExist without"
+
+/* Do all the expressions hold? With none, they do not. */
+bool labels_match(const struct mig_label *labels, size_t label_count,
+                  const struct mig_expression *expressions, size_t expression_count);
+
 #endif

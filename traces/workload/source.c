@@ -1,6 +1,7 @@
 #include "traces/workload/source.h"
 
 #include "traces/input/timestamp.h"
+#include "traces/kube/peers/specs.h"
 #include "traces/synthetic/inline_pods.h"
 #include "traces/workload/as_mig.h"
 #include "traces/workload/formats.h"
@@ -123,6 +124,8 @@ static uint32_t entry_defaults_apply(struct loader *loader, const struct entry_d
     }
     if (!shape.space)
         shape.space = defaults->space;
+    if (!shape.peers)
+        shape.peers = peer_specs_unlabelled(loader, shape_namespace(&shape));
     if (!shape.team)
         shape.team = defaults->team;
     if (defaults->states_split)
@@ -216,7 +219,7 @@ static void apply_to_pods(struct loader *loader, struct source *source, GHashTab
 {
     const struct entry_defaults *own = &source->defaults;
     bool says_anything = own->as_mig || own->states_split || own->space || own->team ||
-                         own->life.controller || own->life.has_timeout || own->life.deadline_ms;
+                         own->life.controller || own->life.has_timeout || own->life.deadline_ms || peer_specs_reach_unlabelled(loader);
 
     if (!says_anything && !gang_names)
         return;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "traces/history/dates.h"
+#include "traces/kube/peers/specs.h"
 #include "traces/kube/references.h"
 #include "traces/kube/workload_file.h"
 #include "traces/slurm/records.h"
@@ -249,7 +250,7 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
                 kube_workload_finish(loader, error) && finish_sources(workload, loader, error);
 
     loader->entry = NULL;
-    if (!read || !check_zones(workload, error) || !retime_recorded_pods(workload, error))
+    if (!read || !peer_specs_check_namespaces(loader, error) || !check_zones(workload, error) || !retime_recorded_pods(workload, error))
         return NULL;
 
     guint count = workload->sources->len;

@@ -25,7 +25,7 @@
 
 /* Each is an entry as a scenario would write it under `kinds`. */
 static const char *const built_in[] = {
-    "{kind: [Namespace, Service, ConfigMap, Secret, ServiceAccount, PodTemplate, Event], pods: []}",
+    "{kind: [Service, ConfigMap, Secret, ServiceAccount, PodTemplate, Event], pods: []}",
 
     "{kind: Workload, group: scheduling.k8s.io, pods: []}",
 

@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "traces/kube/manifests/controller_labels.h"
 #include "traces/kube/manifests/cron.h"
 #include "traces/kube/manifests/pod_sets.h"
 #include "traces/kube/manifests/validation.h"
 #include "traces/kube/objects/pod_labels.h"
 #include "traces/kube/objects/store.h"
+#include "traces/kube/peers/rules.h"
 #include "traces/kube/pods/admission.h"
 #include "traces/kube/pods/pod_groups.h"
 #include "traces/kube/pods/pod_spec.h"
@@ -205,7 +207,7 @@ static const char *gang_name(const struct expansion *expansion, const char *name
 }
 
 static bool read_template(const struct expansion *expansion, const struct pod_set *set,
-                          struct shape_draft *draft, GError **error)
+                          struct shape_draft *draft, struct pod_traits *traits, GError **error)
 {
     const struct manifest *manifest = expansion->manifest;
     const struct value *controller = *set->kind ? set->controller : NULL;
@@ -220,6 +222,8 @@ static bool read_template(const struct expansion *expansion, const struct pod_se
         return false;
     if (!shape->rejection)
         shape->rejection = manifest_objection(manifest->object, controller, pod, &draft->request);
+    if (!peer_rules_read(loader, pod, expansion->scratch, &traits->rules, &shape->rejection, error))
+        return false;
     if (!shape->rejection)
         shape->rejection = forbidden;
     if (value_path(set->controller, "spec volumeClaimTemplates"))
@@ -262,7 +266,7 @@ static bool read_stateful_set(struct loader *loader, const struct pod_set *set, 
     return true;
 }
 
-static bool add_set(const struct expansion *expansion, const struct pod_set *set, GError **error)
+static bool add_set(const struct expansion *expansion, const struct pod_set *set, struct pod_traits *traits, GError **error)
 {
     const struct manifest *manifest = expansion->manifest;
     struct pod pod = {.arrival_ms = manifest->file->start_ms,
@@ -270,7 +274,7 @@ static bool add_set(const struct expansion *expansion, const struct pod_set *set
                       .name = set->name};
     struct shape_draft draft;
 
-    if (!read_template(expansion, set, &draft, error))
+    if (!read_template(expansion, set, &draft, traits, error))
         return false;
     if (set->cron)
         return add_repeated(expansion, set, &draft, pod, error);
@@ -285,37 +289,6 @@ static bool add_set(const struct expansion *expansion, const struct pod_set *set
            add_numbered(expansion, set, pod, error);
 }
 
-/* Controllers label their pods with the name of the object. */
-static const struct {
-    const char *kind;
-    const char *label;
-} name_labels[] = {
-    {"Job", "job-name"},
-    {"Job", "batch.kubernetes.io/job-name"},
-    {"RayCluster", "ray.io/cluster"},
-    {"PyTorchJob", "training.kubeflow.org/job-name"},
-    {"TFJob", "training.kubeflow.org/job-name"},
-    {"XGBoostJob", "training.kubeflow.org/job-name"},
-    {"PaddleJob", "training.kubeflow.org/job-name"},
-    {"JAXJob", "training.kubeflow.org/job-name"},
-    {"MPIJob", "training.kubeflow.org/job-name"},
-};
-
-static const char *labels_of(const struct expansion *expansion, const struct pod_set *set)
-{
-    const struct manifest *manifest = expansion->manifest;
-    const struct value *labels = value_path(set->template, "metadata labels");
-    const struct value *name = value_path(manifest->object, "metadata name");
-    const char *own = value_text(manifest->rule, "label", NULL);
-
-    if (own)
-        labels = value_with(expansion->scratch, labels, own, name);
-    for (size_t i = 0; i < G_N_ELEMENTS(name_labels); i++)
-        if (strcmp(manifest->kind, name_labels[i].kind) == 0)
-            labels = value_with(expansion->scratch, labels, name_labels[i].label, name);
-    return pod_labels_intern(expansion->loader, labels);
-}
-
 bool manifest_make_pods(struct loader *loader, const struct manifest *manifest,
                         struct arena *scratch, GError **error)
 {
@@ -328,10 +301,12 @@ bool manifest_make_pods(struct loader *loader, const struct manifest *manifest,
     for (guint i = 0; i < sets->len; i++) {
         const struct pod_set *set = &g_array_index(sets, struct pod_set, i);
         guint first = manifest->file->pods->len;
+        struct pod_traits traits = {0};
 
-        if (set->replicas && !add_set(&expansion, set, error))
+        controller_labels_add(loader, manifest, set, scratch, &traits);
+        if (set->replicas && !add_set(&expansion, set, &traits, error))
             return false;
-        pod_labels_note(loader, manifest->file->pods, first, labels_of(&expansion, set));
+        pod_labels_note(loader, manifest->file->pods, first, traits);
     }
     /* One warning for each kind, since a dump may have thousands. */
     if (suspended && loader->pod_count == expansion.serial &&

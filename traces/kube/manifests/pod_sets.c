@@ -29,6 +29,7 @@ struct level {
     const char *kind;
     const char *name;
     const struct value *cron;
+    const struct pod_origin *outer;
     unsigned depth;
 };
 
@@ -97,12 +98,13 @@ static bool count_pods(const struct search *search, const struct level *level,
     if ((elastic || !value_get(role, "needed_when")) &&
         !path_count(scope, value_get(role, "needed"), &set->needed, error))
         return false;
-    set->replicas *= MAX(times - less, 0);
+    set->per_replica = MAX(times - less, 0);
+    set->replicas *= set->per_replica;
     if (set->completions >= 0) {
         set->completions = MAX(set->completions - completed, 0);
         set->replicas = MIN(set->replicas, set->completions);
     }
-    set->needed = MIN(set->needed * MAX(times - less, 0), set->replicas);
+    set->needed = MIN(set->needed * set->per_replica, set->replicas);
     return pods_check_count((size_t)set->replicas, scope.part->at, error);
 }
 
@@ -183,6 +185,11 @@ static bool add_nested(struct search *search, struct level level, const struct v
         level.name = value_get(role, "replicas")
                          ? arena_printf(search->scratch, "%s-%" G_GINT64_FORMAT, set->name, i)
                          : set->name;
+
+        struct pod_origin *outer = arena_copy(search->scratch, set->origin, sizeof *outer);
+
+        outer->copy = (uint32_t)i;
+        level.outer = outer;
         if (!add_object(search, level, error))
             return false;
     }
@@ -200,6 +207,9 @@ static bool add_role(struct search *search, const struct level *level, const str
     struct path_scope scope = {level->object, part};
     g_autofree char *lower = g_ascii_strdown(suffix, -1);
     struct pod_set set = {
+        .origin = ARENA_MAKE(search->scratch, struct pod_origin, .kind = level->kind, .name = level->name, .object = level->object, .part = part,
+                             .role = arena_text(search->scratch, suffix), .repeats = level->cron != NULL, .outer = level->outer),
+        .object_serial = (uint32_t)search->loader->pod_count,
         .name = arena_printf(search->scratch, "%s%s%s", level->name, *lower ? "-" : "", lower),
         .kind = is_of_kubernetes(level->rule) ? level->kind : "",
         .controller = level->object,

@@ -149,9 +149,9 @@ static void cover(struct loader *loader, const struct labelled_pods *pods, GArra
 
         if (selector->covers_all) {
             g_array_append_val(covering, selector->budget);
-        } else if (pod_labels_match(loader, pods->labels, &selector->term)) {
+        } else if (pod_labels_match(loader, pods->traits.labels, &selector->term)) {
             g_array_insert_val(covering, scheduler_count, selector->budget);
-            scheduler_count += *pods->labels != '\0';
+            scheduler_count += *pods->traits.labels != '\0';
         }
     }
     for (struct pod *pod = first; covering->len && pod < first + pods->count; pod++) {

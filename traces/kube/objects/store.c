@@ -155,6 +155,17 @@ static bool keep_autoscaler(struct loader *loader, const struct value *object, G
     return true;
 }
 
+/* Its labels stand for its spec. */
+static bool keep_namespace(struct loader *loader, const struct value *object, GError **error)
+{
+    const struct value *labels = value_path(object, "metadata labels");
+
+    kube_keep(loader, "Namespace", "", kube_name(object),
+              labels ? value_copy(loader->arena, labels)
+                     : value_create(loader->arena, VALUE_MAP, "labels", object->at));
+    return value_expect(labels, VALUE_MAP, error);
+}
+
 static char *full_path(const struct loader *loader, const struct value *entry)
 {
     g_autofree char *directory = g_canonicalize_filename(loader->directory, NULL);
@@ -187,6 +198,8 @@ bool kube_objects_keep(struct loader *loader, const char *kind, const struct val
     if (strcmp(kind, "PriorityClass") == 0)
         return keep_priority_class(loader, object, error);
 
+    if (strcmp(kind, "Namespace") == 0)
+        return keep_namespace(loader, object, error);
     if (strcmp(kind, "PodDisruptionBudget") == 0)
         return budgets_keep(loader, kube_namespace_in(loader, object), kube_name(object), object,
                             error);

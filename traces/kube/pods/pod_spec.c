@@ -47,24 +47,6 @@ static const char *read_claims(const struct value *pod, const char *space, struc
     return text->len ? arena_text(arena, text->str) : NULL;
 }
 
-static void warn_of_unmodelled(struct loader *loader, const struct value *spec)
-{
-    static const char anywhere[] = "pods are placed as if it were absent";
-
-    for (const char *const *path =
-             KEYS("affinity podAffinity", "affinity podAntiAffinity", "topologySpreadConstraints");
-         *path; path++) {
-        const struct value *field = value_path(spec, *path);
-
-        if (value_first(field))
-            kube_warn_unmodelled(loader, field->at, field->name, anywhere);
-    }
-    FOR_EACH_CHILD(container, value_get(spec, "containers"))
-        FOR_EACH_CHILD(port, value_get(container, "ports"))
-            if (value_get(port, "hostPort") || value_text_is(spec, "hostNetwork", "true"))
-                kube_warn_unmodelled(loader, port->at, "hostPort", anywhere);
-}
-
 const struct value *pod_controller(const struct value *pod)
 {
     const struct value *references = value_path(pod, "metadata ownerReferences");
@@ -155,6 +137,5 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
     if (kind_is_spread(kind))
         draft->shape.owner =
             kube_owner_number(loader, kind, space, value_text(controller, "name", ""));
-    warn_of_unmodelled(loader, spec);
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include "traces/kube/objects/pod_labels.h"
 #include "traces/kube/objects/store.h"
+#include "traces/kube/peers/rules.h"
 #include "traces/kube/pods/pod_groups.h"
 #include "traces/kube/pods/pod_spec.h"
 #include "traces/kube/pods/protection.h"
@@ -135,6 +136,7 @@ struct record {
     bool is_unready;
     const char *labels;
     const struct recorded_controller *controller;
+    const struct mig_peer_spec *rules;
     int64_t started_ms;
     int64_t grace_ms; /* Of a pod that is being deleted. */
 };
@@ -166,7 +168,8 @@ static bool read_shape(struct pod_dump *dump, const struct value *pod, struct ar
     struct shape_draft draft;
     struct shape *shape = &draft.shape;
 
-    if (!pod_spec_read(loader, pod, kube_namespace_in(loader, pod), scratch, &draft, error))
+    if (!pod_spec_read(loader, pod, kube_namespace_in(loader, pod), scratch, &draft, error) ||
+ !peer_rules_read(loader, pod, scratch, &record->rules, NULL, error))
         return false;
     record->pod.node = g_intern_string(g_steal_pointer(&shape->node));
     record->started_ms = shape->life.recorded_start_ms;
@@ -353,7 +356,8 @@ bool pod_dump_finish(struct pod_dump *dump, GError **error)
         if (!(trace->as_state ? add_to_state(dump, record, is_same_cluster, error)
                               : recorded_pod_add(trace, record->pod, error)))
             return false;
-        pod_labels_note(trace->loader, trace->pods, first, record->labels);
+        pod_labels_note(trace->loader, trace->pods, first, (struct pod_traits){.labels = record->labels, .rules = record->rules,
+   .terminating = trace->as_state && record->pod.times.ended_ms != NOT_RECORDED});
         if (trace->as_state && trace->pods->len > first)
             controllers_note(trace->loader, record->controller, trace->pods, first);
     }
