@@ -11,7 +11,7 @@ static bool pass_gate(void *state, struct engine *engine, struct pod_record *pod
     (void)state;
     if (!shape->gate)
         return true;
-    pod_hold(engine, pod, shape->gate_is_constraint ? CAUSE_CONSTRAINTS : CAUSE_GATED);
+    pod_hold(engine, pod, CAUSE_GATED);
     return false;
 }
 

@@ -108,9 +108,8 @@ static void controllers_make_their_pods(void **state)
         "kind: DaemonSet\nmetadata: {name: agent}\nspec: {template: {spec: {nodeSelector: {gpu: "
         "'yes'}, containers: [{name: c}]}}}\n---\n"
         "kind: List\nitems:\n- {kind: StatefulSet, metadata: {name: db}, spec: {replicas: 2, "
-        "template: {spec: {topologySpreadConstraints: [{}], containers: [{name: c}]}}}}\n"
-        "- {kind: Pod, metadata: {name: db-0}, spec: {topologySpreadConstraints: [{}], " ONE_GPU
-        "}}\n"
+        "template: {spec: {novelty: 1, containers: [{name: c}]}}}}\n"
+        "- {kind: Pod, metadata: {name: db-0}, spec: {novelty: 1, " ONE_GPU "}}\n"
         "- {kind: Pod, metadata: {name: db-1, namespace: other}, spec: {priority: 7, "
         "priorityClassName: absent, " ONE_GPU "}}\n"
         "- {kind: Pod, metadata: {name: lost}, spec: {priorityClassName: absent, " ONE_GPU "}}\n"
@@ -128,9 +127,8 @@ static void controllers_make_their_pods(void **state)
     assert_contains(played->log->str, "db-1,5,15,25,finished");
     assert_contains(logged(played, "lost", "reason"), "no PriorityClass with name absent");
     assert_int_equal(shapes_get(played->scenario->loader->shapes, 0)->priority, 1000);
-    assert_ptr_equal(strstr(played->warnings, "topologySpread"),
-                     g_strrstr(played->warnings, "topologySpread"));
-    assert_contains(played->warnings, "m.yaml:11: topologySpreadConstraints is not modelled");
+    assert_ptr_equal(strstr(played->warnings, "novelty"), g_strrstr(played->warnings, "novelty"));
+    assert_contains(played->warnings, "m.yaml:11: novelty is not modelled");
 }
 
 static void check_rejected(const char *manifest, const char *reason)

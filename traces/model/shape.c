@@ -24,7 +24,8 @@ struct shapes *shapes_create(struct arena *arena)
 {
     return ARENA_MAKE(arena, struct shapes, arena,
                       {arena_table(arena, NULL), arena_pointers(arena)},
-                      {arena_table(arena, NULL), arena_pointers(arena)}, {arena_table(arena, NULL), arena_pointers(arena)}, arena_string(arena));
+                      {arena_table(arena, NULL), arena_pointers(arena)},
+                      {arena_table(arena, NULL), arena_pointers(arena)}, arena_string(arena));
 }
 
 static void append_number(GString *key, uint64_t number)
@@ -276,7 +277,8 @@ static void walk_peers(const struct walk *walk, struct mig_peer_spec *spec)
     }
 }
 
-const struct mig_peer_spec *shapes_add_peers(struct shapes *shapes, const struct mig_peer_spec *spec)
+const struct mig_peer_spec *shapes_add_peers(struct shapes *shapes,
+                                             const struct mig_peer_spec *spec)
 {
     struct mig_peer_spec copy = *spec;
     uint32_t number = 0;
@@ -344,7 +346,6 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
     walk_text(walk, &shape->node);
     walk_text(walk, &shape->gang);
     walk_text(walk, &shape->rejection);
-    walk_number(walk, shape->gate_is_constraint);
     walk_number(walk, (uintptr_t)shape->peers);
     shape->budgets = walk_array(walk, shape->budgets, shape->budget_count, sizeof *shape->budgets);
     for (uint32_t i = 0; i < shape->budget_count; i++)

@@ -63,14 +63,13 @@ struct shape {
     const char *gang;      /* Its gang's name, which is unique across namespaces. */
     uint32_t gang_minimum; /* So many members must start together; 0 for all. */
     bool follows_gang; /* It is beyond the minimum, and is queued alone once the gang is placed. */
-    bool needs_own_node;     /* No other member of its gang may share its node. */
-    const char *rejection;   /* Why the API server refuses it. */
-    const char *gate;        /* What holds it back from scheduling, for as long as it exists. */
-    bool gate_is_constraint; /* The gate stands for a constraint that is not modelled. */
-    const char *stall;       /* Why it never starts, although it holds its place on `node`. */
-    const char *space;       /* Its namespace; NULL is "default". */
-    const char *team;        /* NULL is its namespace. */
-    const char *name_scope;  /* Where its name is unique, if that is not its namespace. */
+    bool needs_own_node;    /* No other member of its gang may share its node. */
+    const char *rejection;  /* Why the API server refuses it. */
+    const char *gate;       /* What holds it back from scheduling, for as long as it exists. */
+    const char *stall;      /* Why it never starts, although it holds its place on `node`. */
+    const char *space;      /* Its namespace; NULL is "default". */
+    const char *team;       /* NULL is its namespace. */
+    const char *name_scope; /* Where its name is unique, if that is not its namespace. */
     const char *stays; /* Why it must not be moved to make room, although it would be recreated. */
     const char *scheduler; /* The profile of kube-scheduler that it names. */
     /* References to objects that may come in a later file; see kube/references.h. */
@@ -119,7 +118,8 @@ uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec
 uint32_t shapes_add(struct shapes *shapes, const struct shape *shape);
 
 /* Likewise, the same pointer for the same content. */
-const struct mig_peer_spec *shapes_add_peers(struct shapes *shapes, const struct mig_peer_spec *spec);
+const struct mig_peer_spec *shapes_add_peers(struct shapes *shapes,
+                                             const struct mig_peer_spec *spec);
 
 /* Change a shape for all the pods that have it. Its texts must last as long as the arena. */
 void shapes_amend(struct shapes *shapes, uint32_t number, const struct shape *shape);

@@ -213,7 +213,8 @@ static void warn_of_losses(const struct loader *loader, const struct shape *shap
                         "which no node offers"},
         {request->affinity_count || request->preference_count,
          "cannot hold node affinity, which is left out"},
-        {shape->peers, "cannot hold pod affinity, topology spread or host ports, which are left out"},
+        {shape->peers,
+         "cannot hold pod affinity, topology spread or host ports, which are left out"},
         {shape->owner, "does not say which pods are replicas, so the kube policies will not "
                        "spread them"},
         {has_containers, "has no containers, so on nodes that share GPUs a pod is admitted, and "

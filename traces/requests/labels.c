@@ -115,7 +115,7 @@ static bool read_term(struct arena *arena, const struct value *entry, struct mig
 }
 
 bool label_selector_parse(struct arena *arena, const struct value *selector, struct mig_term *out,
-                         GError **error)
+                          GError **error)
 {
     const struct value *labels = value_get(selector, "matchLabels");
     const struct value *list = value_get(selector, "matchExpressions");

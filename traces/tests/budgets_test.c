@@ -64,7 +64,7 @@ static void check(const char *pods_text, const char *more_text, const char *expe
             append_budgets(g_string_append(text, " then"), loader,
                            shapes_get(loader->shapes, shape->life.successor - 1));
         if (shape->gate)
-            g_string_append(text, shape->gate_is_constraint ? " constraint" : " gated");
+            g_string_append(text, " gated");
         g_string_append(text, shape->life.was_unschedulable ? " unschedulable\n" : "\n");
     }
     assert_string_equal(text->str, expected);
@@ -137,7 +137,8 @@ static void a_pod_stays_pending_for_what_is_not_modelled(void **state)
                                           "pod group is not ready, 2 Pending, 2 minAvailable")
                                       RECORDED("new", "", "", "phase: Pending"),
           "",
-          "ports constraint\napart constraint\nspread constraint\nselector unschedulable\nquota "
+          "ports unschedulable\napart unschedulable\nspread unschedulable\nselector "
+          "unschedulable\nquota "
           "gated\nfull unschedulable\ngang unschedulable\nnew\n");
 }
 

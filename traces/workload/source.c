@@ -219,7 +219,8 @@ static void apply_to_pods(struct loader *loader, struct source *source, GHashTab
 {
     const struct entry_defaults *own = &source->defaults;
     bool says_anything = own->as_mig || own->states_split || own->space || own->team ||
-                         own->life.controller || own->life.has_timeout || own->life.deadline_ms || peer_specs_reach_unlabelled(loader);
+                         own->life.controller || own->life.has_timeout || own->life.deadline_ms ||
+                         peer_specs_reach_unlabelled(loader);
 
     if (!says_anything && !gang_names)
         return;

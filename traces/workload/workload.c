@@ -250,7 +250,8 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
                 kube_workload_finish(loader, error) && finish_sources(workload, loader, error);
 
     loader->entry = NULL;
-    if (!read || !peer_specs_check_namespaces(loader, error) || !check_zones(workload, error) || !retime_recorded_pods(workload, error))
+    if (!read || !peer_specs_check_namespaces(loader, error) || !check_zones(workload, error) ||
+        !retime_recorded_pods(workload, error))
         return NULL;
 
     guint count = workload->sources->len;

@@ -123,9 +123,8 @@ static struct varying_label label_from(enum source source, const char *space,
         group = 1;
         break;
     case POD_NAME:
-        return (struct varying_label){.text = arena_printf(scratch, "%s-", set->name),
-                                      .ending = ENDS_WITH_GROUP,
-                                      .group = 1};
+        return (struct varying_label){
+            .text = arena_printf(scratch, "%s-", set->name), .ending = ENDS_WITH_GROUP, .group = 1};
     case GROUP_UID:
         return (struct varying_label){.text = arena_printf(scratch, "%s/%s/", space, origin->name),
                                       .ending = ENDS_WITH_GROUP,
@@ -162,14 +161,15 @@ void controller_labels_add(struct loader *loader, const struct manifest *manifes
     if (own)
         labels = value_with(scratch, labels, own, value_path(manifest->object, "metadata name"));
     for (const struct pod_origin *origin = set->origin; origin; origin = origin->outer) {
-        bool is_volcano = strcmp(origin->kind, "Job") == 0 && value_path(origin->object, "spec tasks");
+        bool is_volcano =
+            strcmp(origin->kind, "Job") == 0 && value_path(origin->object, "spec tasks");
 
         for (size_t i = 0; i < G_N_ELEMENTS(added_labels); i++) {
             const char *key = added_labels[i].key;
 
             /* The template of a stored object has the real value. */
             if (!has_word(added_labels[i].kinds, is_volcano ? VOLCANO_JOB : origin->kind) ||
-                value_find(stated, key))
+                value_get(stated, key))
                 continue;
 
             struct varying_label label =

@@ -266,7 +266,8 @@ static bool read_stateful_set(struct loader *loader, const struct pod_set *set, 
     return true;
 }
 
-static bool add_set(const struct expansion *expansion, const struct pod_set *set, struct pod_traits *traits, GError **error)
+static bool add_set(const struct expansion *expansion, const struct pod_set *set,
+                    struct pod_traits *traits, GError **error)
 {
     const struct manifest *manifest = expansion->manifest;
     struct pod pod = {.arrival_ms = manifest->file->start_ms,

@@ -207,8 +207,10 @@ static bool add_role(struct search *search, const struct level *level, const str
     struct path_scope scope = {level->object, part};
     g_autofree char *lower = g_ascii_strdown(suffix, -1);
     struct pod_set set = {
-        .origin = ARENA_MAKE(search->scratch, struct pod_origin, .kind = level->kind, .name = level->name, .object = level->object, .part = part,
-                             .role = arena_text(search->scratch, suffix), .repeats = level->cron != NULL, .outer = level->outer),
+        .origin = ARENA_MAKE(search->scratch, struct pod_origin, .kind = level->kind,
+                             .name = level->name, .object = level->object, .part = part,
+                             .role = arena_text(search->scratch, suffix),
+                             .repeats = level->cron != NULL, .outer = level->outer),
         .object_serial = (uint32_t)search->loader->pod_count,
         .name = arena_printf(search->scratch, "%s%s%s", level->name, *lower ? "-" : "", lower),
         .kind = is_of_kubernetes(level->rule) ? level->kind : "",

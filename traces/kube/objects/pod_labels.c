@@ -16,7 +16,7 @@ struct pod_labels {
     const char *last;
     GString *last_text;
     GArray *last_pairs; /* Of struct mig_label. */
-    GArray *chosen; /* Likewise. */
+    GArray *chosen;     /* Likewise. */
 };
 
 DEFINE_LOADER_STATE(pod_labels,
@@ -25,7 +25,8 @@ DEFINE_LOADER_STATE(pod_labels,
                     .text = arena_string(arena),
                     .noted = arena_array(arena, sizeof(struct labelled_pods)),
                     .last_text = arena_string(arena),
-                    .last_pairs = arena_array(arena, sizeof(struct mig_label)), .chosen = arena_array(arena, sizeof(struct mig_label)))
+                    .last_pairs = arena_array(arena, sizeof(struct mig_label)),
+                    .chosen = arena_array(arena, sizeof(struct mig_label)))
 
 static void append_part(GString *text, const char *part)
 {
@@ -114,8 +115,8 @@ const GArray *pod_labels_among(const struct loader *loader, const struct pod_tra
         const struct varying_label *label = &traits->varying[i];
 
         if (g_hash_table_contains(keys, label->key))
-            g_array_append_vals(all->chosen,
-                                (&(struct mig_label){label->key, value_for(label, pod, scratch)}), 1);
+            g_array_append_vals(
+                all->chosen, (&(struct mig_label){label->key, value_for(label, pod, scratch)}), 1);
     }
     return all->chosen;
 }

@@ -121,7 +121,7 @@ static void add_own_key(struct reader *reader, const struct value *rule,
         require_if_new(reader, other->test == added.test, rule,
                        "a key may not be in both matchLabelKeys and mismatchLabelKeys");
     if (other && added.test == MIG_IN)
-        require_if_new(reader, !value_find(reader->labels, added.key), rule,
+        require_if_new(reader, !value_get(reader->labels, added.key), rule,
                        "a key may not be in both matchLabelKeys and labelSelector");
     selector->expressions = arena_append(reader->arena, selector->expressions,
                                          selector->expression_count++, &added, sizeof added);
@@ -239,8 +239,8 @@ static bool read_terms(struct reader *reader, const struct value *affinity, GErr
                 struct mig_affinity_term *term = &terms[reader->spec.term_count++];
 
                 term->anti = anti;
-                if (!(strcmp(list->name, REQUIRED) == 0 ? read_term : read_preference)(reader, entry,
-                                                                                       term, error))
+                if (!(strcmp(list->name, REQUIRED) == 0 ? read_term : read_preference)(
+                        reader, entry, term, error))
                     return false;
             }
     return true;
@@ -302,9 +302,9 @@ static bool read_constraints(struct reader *reader, const struct value *list, GE
             return false;
         require_if_new(
             reader,
-            g_hash_table_add(seen, g_strdup_printf("%d%s", own->schedule_anyway, own->topology_key)),
-            rule,
-            "topologySpreadConstraints: two have the same topologyKey and whenUnsatisfiable");
+            g_hash_table_add(seen,
+                             g_strdup_printf("%d%s", own->schedule_anyway, own->topology_key)),
+            rule, "topologySpreadConstraints: two have the same topologyKey and whenUnsatisfiable");
     }
     return true;
 }
@@ -347,7 +347,8 @@ static void check_port(struct reader *reader, const struct value *entry, bool ho
     int32_t inner = 0;
 
     require(reader,
-            !host_network || (read_number(entry, "containerPort", &inner, NULL) && inner == port.port),
+            !host_network ||
+                (read_number(entry, "containerPort", &inner, NULL) && inner == port.port),
             entry, "hostPort: must match containerPort when hostNetwork is true");
     require(reader,
             g_hash_table_add(seen, arena_printf(reader->arena, "%s/%s/%d", port.ip ? port.ip : "",
@@ -357,7 +358,8 @@ static void check_port(struct reader *reader, const struct value *entry, bool ho
 
 static bool read_ports(struct reader *reader, const struct value *spec, GError **error)
 {
-    const struct value *lists[] = {value_get(spec, "containers"), value_get(spec, "initContainers")};
+    const struct value *lists[] = {value_get(spec, "containers"),
+                                   value_get(spec, "initContainers")};
     bool host_network = false;
     size_t count = 0;
 

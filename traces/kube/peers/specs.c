@@ -271,7 +271,8 @@ void peer_specs_apply(struct loader *loader)
     bool any = false;
 
     for (guint i = 0; i < noted->len; i++) {
-        const struct mig_peer_spec *rules = g_array_index(noted, struct labelled_pods, i).traits.rules;
+        const struct mig_peer_spec *rules =
+            g_array_index(noted, struct labelled_pods, i).traits.rules;
 
         any |= rules != NULL;
         for (size_t j = 0; rules && j < rules->term_count; j++)
@@ -315,9 +316,9 @@ static bool is_in_doubt(const struct mig_affinity_term *term, const struct mig_p
             !labels_match(pod->namespace_labels, pod->namespace_label_count, expression, 1))
             return false;
     }
-    return !term->pods->expression_count || labels_match(pod->labels, pod->label_count,
-                                                         term->pods->expressions,
-                                                         term->pods->expression_count);
+    return !term->pods->expression_count ||
+           labels_match(pod->labels, pod->label_count, term->pods->expressions,
+                        term->pods->expression_count);
 }
 
 bool peer_specs_check_namespaces(struct loader *loader, GError **error)

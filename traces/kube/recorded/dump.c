@@ -81,14 +81,16 @@ static bool pod_times_read(const struct value *pod, struct recorded_times *times
                 : value_get_date_ms(metadata, "deletionTimestamp", &times->ended_ms, error));
 }
 
-/* Is this another scheduler's way to say that the nodes have no room for the pod or its gang? What
- * begins "0/3 nodes are available" comes from a kube-scheduler under another name. */
+/* Is this another scheduler's way to say that the nodes have no room for the pod or its gang, or
+ * that other pods keep it away? What begins "0/3 nodes are available" comes from a kube-scheduler
+ * under another name. */
 static bool is_about_room(const char *message)
 {
     return !text_contains_any(message, KEYS("quota", "queue")) &&
            text_contains_any(message, KEYS("insufficient", "enough", "resource fit",
                                            "resources were", "gang", "pod group is not ready",
-                                           "podgroup", "nodes are available"));
+                                           "podgroup", "nodes are available", "free ports",
+                                           "pod affinity", "anti-affinity", "topology spread"));
 }
 
 /* Give a pending pod's shape a gate, if its scheduler's message names an obstacle that migsim does
@@ -104,11 +106,7 @@ static void pod_hold_if_unmodelled(const struct value *pod, struct shape *shape)
                     "volume node affinity conflict", "match persistentvolume's node affinity",
                     "find available persistent volumes to bind"));
 
-    shape->gate_is_constraint =
-        !lacks_volume && text_contains_any(lower, KEYS("free ports", "pod affinity",
-                                                       "anti-affinity", "topology spread"));
-    if (lacks_volume || shape->gate_is_constraint ||
-        (shape->scheduler && *message && !is_about_room(lower)))
+    if (lacks_volume || (shape->scheduler && *message && !is_about_room(lower)))
         shape->gate = message;
 }
 
@@ -169,7 +167,7 @@ static bool read_shape(struct pod_dump *dump, const struct value *pod, struct ar
     struct shape *shape = &draft.shape;
 
     if (!pod_spec_read(loader, pod, kube_namespace_in(loader, pod), scratch, &draft, error) ||
- !peer_rules_read(loader, pod, scratch, &record->rules, NULL, error))
+        !peer_rules_read(loader, pod, scratch, &record->rules, NULL, error))
         return false;
     record->pod.node = g_intern_string(g_steal_pointer(&shape->node));
     record->started_ms = shape->life.recorded_start_ms;
@@ -356,8 +354,12 @@ bool pod_dump_finish(struct pod_dump *dump, GError **error)
         if (!(trace->as_state ? add_to_state(dump, record, is_same_cluster, error)
                               : recorded_pod_add(trace, record->pod, error)))
             return false;
-        pod_labels_note(trace->loader, trace->pods, first, (struct pod_traits){.labels = record->labels, .rules = record->rules,
-   .terminating = trace->as_state && record->pod.times.ended_ms != NOT_RECORDED});
+        pod_labels_note(
+            trace->loader, trace->pods, first,
+            (struct pod_traits){.labels = record->labels,
+                                .rules = record->rules,
+                                .terminating =
+                                    trace->as_state && record->pod.times.ended_ms != NOT_RECORDED});
         if (trace->as_state && trace->pods->len > first)
             controllers_note(trace->loader, record->controller, trace->pods, first);
     }
