@@ -41,8 +41,11 @@ struct mig_request {
     uint32_t profiles_anywhere[MIG_MAX_WANTS];
     bool time_sliced; /* On some type of node. */
     bool tolerates_cordon;
-    bool single;   /* It wants one device, and any GPU that can supply its need will do. */
-    bool detailed; /* Some want has details. */
+    bool single;     /* It wants one device, and any GPU that can supply its need will do. */
+    bool detailed;   /* Some want has details. */
+    bool has_extras; /* Counted resources or peers. One test spares most pods both. */
+    const struct request_peers *peers; /* Or NULL. */
+    const struct mig_request *base;    /* The same without peers. Only it has `allowed_count`. */
     struct mig_request *older;
     struct mig_request_spec spec_in_abi[MIG_POLICY_ABI]; /* As programs of ABI 1, 2, ... read it. */
 };
@@ -72,8 +75,10 @@ struct mig_cluster {
     struct change_log changed_gpus;
 
     struct device_search *search;
-    struct gpu *scratch_gpus; /* Enough for any node. */
-    struct mig_request *newest_request;
+    struct gpu *scratch_gpus;           /* Enough for any node. */
+    struct mig_request *newest_request; /* Of those without peers. */
+    uint32_t request_count;
+    struct peer_counts *peers; /* NULL until a request has peers. */
     struct pool pool;
     bool has_detailed_requests;
     uint32_t abi; /* Of the program that made the cluster, and so gives it requests and layouts. */
@@ -127,6 +132,7 @@ enum mig_status cluster_find_type(struct mig_cluster *cluster, const struct mig_
 void request_refresh_node(struct mig_request *request, const struct mig_cluster *cluster,
                           uint32_t node);
 bool request_tolerates_cordon(const struct mig_request_spec *spec);
+bool request_tolerates_node(const struct mig_request_spec *spec, const struct mig_node_spec *node);
 bool request_selects(const struct mig_request_spec *spec, const struct mig_node_spec *node);
 bool request_accepts_model(const struct mig_request_spec *spec, const struct mig_model *model);
 

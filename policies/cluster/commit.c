@@ -1,5 +1,6 @@
 /* Checks decisions and carries them out. Nothing a policy says is trusted. */
 #include "policies/cluster/fit.h"
+#include "policies/cluster/peer_counts.h"
 
 const char *mig_status_text(enum mig_status status)
 {
@@ -146,6 +147,36 @@ __attribute__((cold, noinline)) static void move_back(struct mig_cluster *cluste
                     take ? GIVE_BACK : TAKE_AGAIN);
 }
 
+/* False if there is no memory to count the pod in, or if no such pod is there to count out. */
+__attribute__((noinline)) static bool move_extras(struct mig_cluster *cluster,
+                                                  const struct mig_request *request, uint32_t node,
+                                                  int64_t sign)
+{
+    const struct mig_request_spec *spec = &request->spec;
+    struct peer_kind *kind = request->peers ? request->peers->kind : NULL;
+
+    if (kind &&
+        !(sign > 0 ? peer_counts_reserve(cluster, kind) : peer_counts_hold(cluster, kind, node)))
+        return false;
+    if (kind)
+        peer_counts_move(cluster, kind, node, sign);
+    for (size_t i = 0; i < spec->counter_count; i++) {
+        int at = fit_find_counter(&cluster->specs[node], spec->counters[i].resource);
+
+        if (at >= 0)
+            cluster->extras[node].counters_used[at] += sign * spec->counters[i].amount;
+    }
+    return true;
+}
+
+__attribute__((cold)) static enum mig_status why_not_taken(struct mig_cluster *cluster,
+                                                           const struct mig_request *request)
+{
+    return request->peers && !peer_counts_reserve(cluster, request->peers->kind)
+               ? MIG_NO_MEMORY
+               : MIG_DEVICE_UNAVAILABLE;
+}
+
 /* Take or give back all that the pod holds, or else nothing. */
 __attribute__((always_inline)) static inline bool move_pod(struct mig_cluster *cluster,
                                                            const struct mig_pod *pod,
@@ -153,7 +184,6 @@ __attribute__((always_inline)) static inline bool move_pod(struct mig_cluster *c
                                                            enum move move)
 {
     bool take = move != GIVE_BACK;
-    const struct mig_request_spec *spec = &pod->request->spec;
     uint32_t node = decision->node;
     struct mig_node_status *status = &cluster->nodes[node].status;
     int64_t sign = take ? 1 : -1;
@@ -164,11 +194,9 @@ __attribute__((always_inline)) static inline bool move_pod(struct mig_cluster *c
             return false;
         }
     }
-    for (size_t i = 0; i < spec->counter_count; i++) {
-        int at = fit_find_counter(&cluster->specs[node], spec->counters[i].resource);
-
-        if (at >= 0)
-            cluster->extras[node].counters_used[at] += sign * spec->counters[i].amount;
+    if (pod->request->has_extras && !move_extras(cluster, pod->request, node, sign)) {
+        move_back(cluster, pod, decision, decision->device_count, take);
+        return false;
     }
     status->cpu_free_milli -= sign * pod->cpu_milli;
     status->memory_free_bytes -= sign * pod->memory_bytes;
@@ -188,7 +216,7 @@ enum mig_status mig_cluster_commit(struct mig_cluster *cluster, const struct mig
         return MIG_BAD_REQUEST;
     if (!fit_all_but_devices(cluster, pod, decision->node))
         return MIG_NODE_UNFIT;
-    return move_pod(cluster, pod, decision, TAKE) ? MIG_OK : MIG_DEVICE_UNAVAILABLE;
+    return move_pod(cluster, pod, decision, TAKE) ? MIG_OK : why_not_taken(cluster, pod->request);
 }
 
 /* Nothing can be taken from a withheld GPU, so each is put in service during the move. */
@@ -217,7 +245,8 @@ enum mig_status mig_cluster_restore(struct mig_cluster *cluster, const struct mi
 
     if (status != MIG_OK)
         return status;
-    if (!fit_amounts(cluster, pod, decision->node))
+    if (!fit_amounts(cluster, pod, decision->node) ||
+        !fit_counters(cluster, pod->request, decision->node))
         return MIG_NODE_UNFIT;
     if (cluster->nodes[decision->node].withheld_gpus)
         return move_on_withheld_gpus(cluster, pod, decision, TAKE_AGAIN) ? MIG_OK

@@ -110,15 +110,22 @@ bool request_tolerates_cordon(const struct mig_request_spec *spec)
                                                    MIG_EFFECT_NO_SCHEDULE});
 }
 
+bool request_tolerates_node(const struct mig_request_spec *spec, const struct mig_node_spec *node)
+{
+    for (size_t i = 0; i < node->taint_count; i++)
+        if (node->taints[i].effect != MIG_EFFECT_PREFER_NO_SCHEDULE &&
+            !mig_tolerates(spec, &node->taints[i]))
+            return false;
+    return true;
+}
+
 enum mig_fit mig_check_constraints(const struct mig_request_spec *spec,
                                    const struct mig_node_spec *node)
 {
     if (node->cordoned && !request_tolerates_cordon(spec))
         return MIG_UNFIT_CORDONED;
-    for (size_t i = 0; i < node->taint_count; i++)
-        if (node->taints[i].effect != MIG_EFFECT_PREFER_NO_SCHEDULE &&
-            !mig_tolerates(spec, &node->taints[i]))
-            return MIG_UNFIT_TAINT;
+    if (!request_tolerates_node(spec, node))
+        return MIG_UNFIT_TAINT;
     if (!request_selects(spec, node))
         return MIG_UNFIT_SELECTOR;
     return request_accepts_model(spec, node->model) ? MIG_FITS : MIG_UNFIT_MODEL;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "migpolicy/peers.h"
+
 void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_request *request,
                           uint32_t node, bool distinct, struct device_problem *problem)
 {
@@ -62,6 +64,13 @@ bool fit_counters(const struct mig_cluster *cluster, const struct mig_request *r
             fit_counter_left(cluster, node, request->spec.counters[i].resource))
             return false;
     return true;
+}
+
+__attribute__((noinline)) bool fit_extras(const struct mig_cluster *cluster,
+                                          const struct mig_request *request, uint32_t node)
+{
+    return fit_counters(cluster, request, node) &&
+           mig_check_peers(cluster, request, node) == MIG_FITS;
 }
 
 /* Of 64 nodes, those that are allowed and may have one device of every kind wanted. */
@@ -132,7 +141,8 @@ enum mig_fit mig_cluster_check(const struct mig_cluster *cluster, const struct m
         return MIG_UNFIT_CPU;
     if (pod->memory_bytes > status->memory_free_bytes)
         return MIG_UNFIT_MEMORY;
-    return status->pod_slots_free > 0 ? MIG_FITS : MIG_UNFIT_POD_LIMIT;
+    return status->pod_slots_free > 0 ? mig_check_peers(cluster, pod->request, node)
+                                      : MIG_UNFIT_POD_LIMIT;
 }
 
 struct mig_stock mig_node_stock(const struct mig_cluster *cluster, uint32_t node,

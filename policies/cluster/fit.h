@@ -14,6 +14,10 @@ bool fit_several_devices(const struct mig_cluster *cluster, const struct mig_req
 bool fit_counters(const struct mig_cluster *cluster, const struct mig_request *request,
                   uint32_t node);
 
+/* Counted resources and peers. */
+bool fit_extras(const struct mig_cluster *cluster, const struct mig_request *request,
+                uint32_t node);
+
 /* The position of a counted resource in a node's spec, or -1. */
 int fit_find_counter(const struct mig_node_spec *node, const char *resource);
 int64_t fit_counter_left(const struct mig_cluster *cluster, uint32_t node, const char *resource);
@@ -61,15 +65,15 @@ static inline bool fit_amounts(const struct mig_cluster *cluster, const struct m
     const struct mig_node_status *status = &cluster->nodes[node].status;
 
     return pod->cpu_milli <= status->cpu_free_milli &&
-           pod->memory_bytes <= status->memory_free_bytes && status->pod_slots_free > 0 &&
-           (!pod->request->spec.counter_count || fit_counters(cluster, pod->request, node));
+           pod->memory_bytes <= status->memory_free_bytes && status->pod_slots_free > 0;
 }
 
 static inline bool fit_all_but_devices(const struct mig_cluster *cluster, const struct mig_pod *pod,
                                        uint32_t node)
 {
     return fit_amounts(cluster, pod, node) && bitset_has(pod->request->allowed, node) &&
-           (!pod->bound || pod->node == node);
+           (!pod->bound || pod->node == node) &&
+           (!pod->request->has_extras || fit_extras(cluster, pod->request, node));
 }
 
 static inline bool fit_pod(const struct mig_cluster *cluster, const struct mig_pod *pod,

@@ -230,7 +230,9 @@ enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig
     compile(request, cluster);
     cluster->has_detailed_requests |= request->detailed;
     request->older = cluster->newest_request;
-    request->id = request->older ? request->older->id + 1 : 0;
+    request->id = cluster->request_count++;
+    request->base = request;
+    request->has_extras = request->spec.counter_count > 0;
     cluster->newest_request = request;
     *out = request;
     return MIG_OK;

@@ -1,5 +1,7 @@
 #include "policies/index/node_scores.h"
 
+#include "migpolicy/peers.h"
+
 #define UNFIT INT32_MIN
 #define BLOCK 32
 #define VIEW_SETS 256
@@ -181,14 +183,18 @@ static struct view *find_view(struct node_scores *scores, const struct mig_pod *
     return view;
 }
 
-static uint32_t best_not_declined(const struct node_scores *scores, const struct view *view)
+/* Views know nothing of declined nodes or of peers, which change without the node. */
+static uint32_t best_that_is_open(const struct node_scores *scores, const struct view *view,
+                                  const struct mig_request *request)
 {
+    const struct mig_context *context = scores->context;
     uint32_t best = MIG_NO_NODE;
     int32_t best_score = UNFIT;
 
     for (size_t place = 0; place < scores->context->cluster->node_count; place++) {
         if (view->scores[place] > best_score &&
-            !bitset_has(scores->context->declined, node_at(scores, place))) {
+            !(context->declined && bitset_has(context->declined, node_at(scores, place))) &&
+            mig_check_peers(context->cluster, request, node_at(scores, place)) == MIG_FITS) {
             best = node_at(scores, place);
             best_score = view->scores[place];
         }
@@ -253,10 +259,12 @@ static void note_size(struct node_scores *scores, const struct mig_pod *pod)
 uint32_t node_scores_best(struct node_scores *scores, const struct mig_pod *pod)
 {
     const struct mig_cluster *cluster = scores->context->cluster;
-    bool may_share = scores->ample_cpu_milli != ALWAYS_MATTERS && pod->request->device_count &&
-                     !scores->context->declined;
+    bool is_limited = scores->context->declined || pod->request->peers;
+    bool may_share =
+        scores->ample_cpu_milli != ALWAYS_MATTERS && pod->request->device_count && !is_limited;
     struct mig_pod key = *pod;
 
+    key.request = pod->request->base;
     for (uint32_t place = 0; !scores->clock && place < cluster->node_count; place++)
         scores->place_of[node_at(scores, place)] = place;
     scores->clock++;
@@ -272,8 +280,8 @@ uint32_t node_scores_best(struct node_scores *scores, const struct mig_pod *pod)
         return MIG_NO_NODE;
     view->used_at = scores->clock;
     change_log_catch_up(&cluster->changed_nodes, &view->seen, rescore_node, scores);
-    if (scores->context->declined)
-        return best_not_declined(scores, view);
+    if (is_limited)
+        return best_that_is_open(scores, view, pod->request);
     return key.cpu_milli == ANY_SIZE ? best_with_tight_nodes(scores, view, pod)
                                      : best_in_view(scores, view);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "migpolicy/peers.h"
 #include "migpolicy/trial.h"
 #include "policies/context/context.h"
 
@@ -98,6 +99,22 @@ static void check_resources(const struct mig_cluster *cluster, const struct mig_
     }
 }
 
+/* True if evicting pods could cure it. */
+static bool add_peer_reason(struct reasons *reasons, enum mig_fit fit)
+{
+    static const char *const texts[] = {
+        [MIG_UNFIT_HOST_PORT] = "have free ports for the requested pod ports",
+        [MIG_UNFIT_SPREAD_LABEL] = "match pod topology spread constraints (missing required label)",
+        [MIG_UNFIT_SPREAD] = "match pod topology spread constraints",
+        [MIG_UNFIT_POD_AFFINITY] = "match pod affinity rules",
+        [MIG_UNFIT_ANTI_AFFINITY] = "match pod anti-affinity rules",
+        [MIG_UNFIT_REPELLED] = "satisfy existing pods anti-affinity rules",
+    };
+
+    add_reason(reasons, "node(s) didn't ", texts[fit]);
+    return fit != MIG_UNFIT_SPREAD_LABEL && fit != MIG_UNFIT_POD_AFFINITY;
+}
+
 /* Add the node's reasons; true if evicting pods could cure them. */
 static bool add_node_reasons(const struct mig_cluster *cluster, const struct mig_pod *pod,
                              uint32_t node, bool has_claims, struct reasons *reasons)
@@ -114,9 +131,13 @@ static bool add_node_reasons(const struct mig_cluster *cluster, const struct mig
                    "");
         return false;
     }
-    check_resources(cluster, pod, node, &shortfall);
+    fit = mig_check_peers(cluster, pod->request, node);
+    if (fit != MIG_UNFIT_HOST_PORT)
+        check_resources(cluster, pod, node, &shortfall);
     if (shortfall.any)
         return !shortfall.beyond_allocatable;
+    if (fit != MIG_FITS)
+        return add_peer_reason(reasons, fit);
     if (has_claims || cluster->specs[node].claims_only) {
         add_reason(reasons, "cannot allocate all claims", "");
         return false;

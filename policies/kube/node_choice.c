@@ -1,5 +1,7 @@
 #include "policies/kube/node_choice.h"
 
+#include "migpolicy/peers.h"
+#include "policies/kube/peer_scores.h"
 #include "policies/kube/resource_scores.h"
 #include "policies/kube/spread.h"
 
@@ -8,6 +10,7 @@
 struct scoring {
     const struct mig_kube_profile *profile;
     struct resource_scores *resources;
+    struct mig_kube_peer_profile peers;
     struct scoring *next;
 };
 
@@ -24,6 +27,8 @@ struct node_choice {
     uint32_t *nodes;
     int64_t *totals;
     int64_t *scores; /* One plug-in's. */
+    double *sums;    /* These two are for peer_scores.h. */
+    uint64_t *seen;
 };
 
 const struct mig_kube_profile *mig_kube_default_profile(void)
@@ -40,6 +45,21 @@ const struct mig_kube_profile *mig_kube_default_profile(void)
     };
 
     return &profile;
+}
+
+const struct mig_kube_peer_profile *mig_kube_default_peer_profile(void)
+{
+    static const struct mig_kube_peer_profile profile = {
+        .affinity_weight = 2, .hard_affinity_weight = 1, .spreads_owners = true};
+
+    return &profile;
+}
+
+static struct scoring scoring_of(struct mig_context *context,
+                                 const struct mig_kube_profile *profile)
+{
+    return (struct scoring){profile, resource_scores_create(context, profile),
+                            *mig_kube_default_peer_profile(), NULL};
 }
 
 static uint32_t nodes_to_score(uint32_t nodes, unsigned percentage)
@@ -83,14 +103,15 @@ struct node_choice *node_choice_create(struct mig_context *context,
 
     if (!choice)
         return NULL;
-    *choice =
-        (struct node_choice){.scoring = {profile, resource_scores_create(context, profile), NULL},
-                             .membership = cluster->membership,
-                             .spread = spread_create(context),
-                             .order = POOL_NEW(pool, uint32_t, nodes),
-                             .nodes = POOL_NEW(pool, uint32_t, nodes),
-                             .totals = POOL_NEW(pool, int64_t, nodes),
-                             .scores = POOL_NEW(pool, int64_t, nodes)};
+    *choice = (struct node_choice){.scoring = scoring_of(context, profile),
+                                   .membership = cluster->membership,
+                                   .spread = spread_create(context),
+                                   .order = POOL_NEW(pool, uint32_t, nodes),
+                                   .nodes = POOL_NEW(pool, uint32_t, nodes),
+                                   .totals = POOL_NEW(pool, int64_t, nodes),
+                                   .sums = POOL_NEW(pool, double, nodes),
+                                   .seen = POOL_NEW(pool, uint64_t, cluster->node_words),
+                                   .scores = POOL_NEW(pool, int64_t, nodes)};
     for (uint32_t node = 0; node < cluster->node_count; node++)
         choice->has_soft_taints |=
             soft_taints(&(struct mig_request_spec){0}, &cluster->specs[node]) > 0;
@@ -98,11 +119,29 @@ struct node_choice *node_choice_create(struct mig_context *context,
                                                                                             : NULL;
 }
 
+/* It is made if there is none yet. NULL if there is no memory. */
+static struct scoring *find_scoring(struct mig_context *context,
+                                    const struct mig_kube_profile *profile)
+{
+    struct scoring *scoring = &((struct node_choice *)context->state)->scoring;
+
+    while (scoring->profile != profile && scoring->next)
+        scoring = scoring->next;
+    if (scoring->profile == profile)
+        return scoring;
+
+    struct scoring fresh = scoring_of(context, profile);
+
+    if (!fresh.resources || !(scoring->next = POOL_NEW(&context->pool, struct scoring, 1)))
+        return NULL;
+    *scoring->next = fresh;
+    return scoring->next;
+}
+
 bool node_choice_set_profile(struct mig_context *context, const struct mig_request *request,
                              const struct mig_kube_profile *profile)
 {
     struct node_choice *choice = context->state;
-    struct scoring *scoring = &choice->scoring;
 
     if (request->id >= choice->request_count) {
         uint32_t count = 2 * request->id + 1;
@@ -114,18 +153,19 @@ bool node_choice_set_profile(struct mig_context *context, const struct mig_reque
         choice->of_request = grown;
         choice->request_count = count;
     }
-    while (scoring->profile != profile && scoring->next)
-        scoring = scoring->next;
-    if (scoring->profile != profile) {
-        struct scoring fresh = {profile, resource_scores_create(context, profile), NULL};
+    choice->of_request[request->id] = find_scoring(context, profile);
+    return choice->of_request[request->id] != NULL;
+}
 
-        if (!fresh.resources ||
-            !(scoring = scoring->next = POOL_NEW(&context->pool, struct scoring, 1)))
-            return false;
-        *scoring = fresh;
-    }
-    choice->of_request[request->id] = scoring;
-    return true;
+bool node_choice_set_peer_profile(struct mig_context *context,
+                                  const struct mig_kube_profile *profile,
+                                  const struct mig_kube_peer_profile *peers)
+{
+    struct scoring *scoring = find_scoring(context, profile);
+
+    if (scoring)
+        scoring->peers = *peers;
+    return scoring != NULL;
 }
 
 /* context_fits() over a run of nodes, for the commonest pods, which want one device and may use any
@@ -160,8 +200,8 @@ static size_t collect(const struct mig_context *context, const struct mig_pod *p
     const struct mig_request *request = pod->request;
     size_t at = 0;
 
-    if (request->single && !request->spec.wants->share && !request->spec.counter_count &&
-        !pod->bound && !context->declined && request->allowed_count == context->cluster->node_count)
+    if (request->single && !request->spec.wants->share && !request->has_extras && !pod->bound &&
+        !context->declined && request->allowed_count == context->cluster->node_count)
         return collect_without_branches(context->cluster, pod, run, length, found, full);
     for (; at < length && *found < full; at++)
         if (context_fits(context, pod, run[at]))
@@ -213,6 +253,31 @@ static void add_scaled(struct node_choice *choice, const struct mig_context *con
         choice->totals[i] += weight * (MAX_SCORE * choice->scores[i] / highest);
 }
 
+static void add_scores(struct node_choice *choice, size_t count, int64_t weight)
+{
+    for (size_t i = 0; i < count; i++)
+        choice->totals[i] += weight * choice->scores[i];
+}
+
+/* True if the pod has spread constraints of its own, which replace the default ones. */
+__attribute__((noinline)) static bool add_peer_scores(const struct mig_context *context,
+                                                      const struct scoring *scoring,
+                                                      const struct mig_request *request,
+                                                      size_t count)
+{
+    struct node_choice *choice = context->state;
+    struct peer_scoring feasible = {context->cluster, request,      choice->nodes, count,
+                                    choice->scores,   choice->sums, choice->seen};
+
+    peer_scores_affinity(&feasible, &scoring->peers);
+    add_scores(choice, count, scoring->peers.affinity_weight);
+    if (!mig_request_peers(request)->constraint_count)
+        return false;
+    peer_scores_spread(&feasible);
+    add_scores(choice, count, scoring->profile->weights[MIG_KUBE_TOPOLOGY_SPREAD]);
+    return true;
+}
+
 struct ranked_nodes node_choice_rank(struct mig_context *context, const struct mig_pod *pod)
 {
     struct node_choice *choice = context->state;
@@ -228,10 +293,12 @@ struct ranked_nodes node_choice_rank(struct mig_context *context, const struct m
         add_scaled(choice, context, pod, count, soft_taints, -weights[MIG_KUBE_TAINT_TOLERATION]);
     if (pod->request->spec.preference_count)
         add_scaled(choice, context, pod, count, preferred_weight, weights[MIG_KUBE_NODE_AFFINITY]);
-    if (pod->owner) {
+
+    bool is_spread = pod->request->peers && add_peer_scores(context, scoring, pod->request, count);
+
+    if (pod->owner && !is_spread && scoring->peers.spreads_owners) {
         spread_score(choice->spread, pod, choice->nodes, count, choice->scores);
-        for (size_t i = 0; i < count; i++)
-            choice->totals[i] += weights[MIG_KUBE_TOPOLOGY_SPREAD] * choice->scores[i];
+        add_scores(choice, count, weights[MIG_KUBE_TOPOLOGY_SPREAD]);
     }
     return (struct ranked_nodes){choice->nodes, choice->totals, count};
 }

@@ -11,6 +11,10 @@ struct node_choice *node_choice_create(struct mig_context *context,
 bool node_choice_set_profile(struct mig_context *context, const struct mig_request *request,
                              const struct mig_kube_profile *profile);
 
+bool node_choice_set_peer_profile(struct mig_context *context,
+                                  const struct mig_kube_profile *profile,
+                                  const struct mig_kube_peer_profile *peers);
+
 /* The feasible nodes that were found, and their totals. It lasts until the next call. */
 struct ranked_nodes {
     const uint32_t *nodes;

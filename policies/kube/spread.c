@@ -185,6 +185,26 @@ static double natural_log(double x)
     return halvings * 0.69314718055994530942 + 2 * ratio * sum;
 }
 
+double spread_weight(double domains)
+{
+    return natural_log(domains + 2);
+}
+
+void spread_normalize(int64_t *scores, size_t count)
+{
+    uint64_t lowest = INT64_MAX; /* Unsigned, so that a score below 0 is never the lowest. */
+    int64_t highest = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        lowest = (uint64_t)scores[i] < lowest ? (uint64_t)scores[i] : lowest;
+        highest = scores[i] > highest ? scores[i] : highest;
+    }
+    for (size_t i = 0; i < count; i++)
+        scores[i] = scores[i] < 0 ? 0
+                    : highest     ? 100 * (highest + (int64_t)lowest - scores[i]) / highest
+                                  : 100;
+}
+
 /* Add `step` for each pod of the same owner, but only on nodes that this pod selects. */
 static void count_owner_pods(struct spread *spread, const struct mig_pod *pod, uint32_t step)
 {
@@ -202,8 +222,6 @@ static void count_owner_pods(struct spread *spread, const struct mig_pod *pod, u
 void spread_score(struct spread *spread, const struct mig_pod *pod, const uint32_t *nodes,
                   size_t count, int64_t *scores)
 {
-    int64_t lowest = INT64_MAX;
-    int64_t highest = 0;
     double zones = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -213,8 +231,8 @@ void spread_score(struct spread *spread, const struct mig_pod *pod, const uint32
         *seen = true;
     }
 
-    double host_weight = natural_log((double)count + 2);
-    double zone_weight = natural_log(zones + 2);
+    double host_weight = spread_weight((double)count);
+    double zone_weight = spread_weight(zones);
 
     count_owner_pods(spread, pod, 1);
     for (size_t i = 0; i < count; i++) {
@@ -223,12 +241,9 @@ void spread_score(struct spread *spread, const struct mig_pod *pod, const uint32
         double raw = (node->has_hostname ? node->on_node * host_weight + (HOST_MAX_SKEW - 1) : 0) +
                      (node->has_zone ? zone->in_zone * zone_weight + (ZONE_MAX_SKEW - 1) : 0);
 
-        scores[i] = ((int64_t)(2 * raw) + 1) / 2;
-        lowest = scores[i] < lowest ? scores[i] : lowest;
-        highest = scores[i] > highest ? scores[i] : highest;
+        scores[i] = spread_round(raw);
         zone->zone_is_feasible = false;
     }
     count_owner_pods(spread, pod, UINT32_MAX);
-    for (size_t i = 0; i < count; i++)
-        scores[i] = highest ? 100 * (highest + lowest - scores[i]) / highest : 100;
+    spread_normalize(scores, count);
 }

@@ -18,4 +18,15 @@ void spread_remove(struct spread *spread, uint32_t owner, uint32_t node);
 void spread_score(struct spread *spread, const struct mig_pod *pod, const uint32_t *nodes,
                   size_t count, int64_t *scores);
 
+/* What one pod adds to a raw score, where the feasible nodes lie in so many domains. */
+double spread_weight(double domains);
+
+static inline int64_t spread_round(double raw)
+{
+    return ((int64_t)(2 * raw) + 1) / 2;
+}
+
+/* Turn raw scores into 0 to 100, the lowest best. One below 0 is left out, and becomes 0. */
+void spread_normalize(int64_t *scores, size_t count);
+
 #endif

@@ -115,11 +115,14 @@ static size_t move_violating_first(const struct mig_budgets *budgets, struct mig
     return violating;
 }
 
-/* kube-scheduler removes pods but not their claims, so it never frees a claimed device. */
+/* kube-scheduler removes pods but not their claims, so it never frees a claimed device. Nor does it
+ * look at a node that lacks only the pod's affinity. */
 static bool evicting_may_help(const struct mig_cluster *cluster, const struct mig_pod *pod,
                               uint32_t node)
 {
     return !pod->bound && bitset_has(pod->request->allowed, node) &&
+           (!pod->request->peers ||
+            mig_cluster_check(cluster, pod, node) != MIG_UNFIT_POD_AFFINITY) &&
            (!dra_serves(cluster, pod->request, node) ||
             fit_devices(cluster, pod->request, node, false));
 }

@@ -216,7 +216,8 @@ static enum mig_status decide_in_stages(struct mig_scheduler *scheduler, const s
         uint32_t node = place(scheduler->placement, pod, decision);
 
         *decision = (struct mig_decision){.node = node, .devices = scheduler->devices};
-        if (node == MIG_NO_NODE && declines > MANY_DECLINES && !scheduler->avoided_count)
+        if (node == MIG_NO_NODE && declines > MANY_DECLINES && !scheduler->avoided_count &&
+            !pod->request->peers) /* With peers, a node that has not changed may come to fit. */
             scheduler->rejections[scheduler->rejection_count++ % REJECTIONS] =
                 (struct rejection){*pod, placing->cluster->changed_nodes.count, 0};
         if (node == MIG_NO_NODE)
@@ -311,6 +312,18 @@ enum mig_status mig_scheduler_set_profile(struct mig_scheduler *scheduler,
 
     return context->policy != &policy_kube_scheduler ||
                    node_choice_set_profile(context, request, profile)
+               ? MIG_OK
+               : MIG_NO_MEMORY;
+}
+
+enum mig_status mig_scheduler_set_peer_profile(struct mig_scheduler *scheduler,
+                                               const struct mig_kube_profile *profile,
+                                               const struct mig_kube_peer_profile *peers)
+{
+    struct mig_context *context = scheduler_placement_context(scheduler);
+
+    return context->policy != &policy_kube_scheduler ||
+                   node_choice_set_peer_profile(context, profile, peers)
                ? MIG_OK
                : MIG_NO_MEMORY;
 }

@@ -44,6 +44,16 @@ struct mig_kube_profile {
 
 const struct mig_kube_profile *mig_kube_default_profile(void);
 
+/* What a profile says of the rules of migpolicy/peers.h. Start from a copy of the default. */
+struct mig_kube_peer_profile {
+    int64_t affinity_weight;            /* Of the score InterPodAffinity. */
+    int64_t hard_affinity_weight;       /* hardPodAffinityWeight */
+    bool ignores_preferences_of_others; /* ignorePreferredTermsOfExistingPods */
+    bool spreads_owners;                /* Pods without constraints get the system's defaults. */
+};
+
+const struct mig_kube_peer_profile *mig_kube_default_peer_profile(void);
+
 struct mig_kube_settings {
     const struct mig_kube_profile *profile; /* For kube-scheduler. */
     bool sorts_slices;                      /* Kubernetes 1.36 and later. */

@@ -54,4 +54,48 @@ struct mig_peer_spec {
     size_t port_count;
 };
 
+/* Which rules can keep a pod off a node. Once it is placed, it counts for the others either way. */
+enum mig_peer_filters {
+    MIG_FILTER_ALL,
+    MIG_FILTER_PORTS, /* It names its node, and so meets only the kubelet. */
+    MIG_FILTER_NONE,  /* It is on its node already. */
+};
+
+/* A request like `base` for pods with these labels and rules. It costs little, and may be made at
+ * any time. `spec`, and what it points to, must outlive the cluster. */
+enum mig_status mig_request_with_peers(struct mig_cluster *cluster, const struct mig_request *base,
+                                       const struct mig_peer_spec *spec,
+                                       enum mig_peer_filters filters,
+                                       const struct mig_request **out);
+
+/* The request itself and NULL, unless it came from mig_request_with_peers(). */
+const struct mig_request *mig_request_base(const struct mig_request *request);
+const struct mig_peer_spec *mig_request_peers(const struct mig_request *request);
+
+static inline struct mig_pod mig_pod_without_peers(struct mig_pod pod)
+{
+    pod.request = mig_request_base(pod.request);
+    return pod;
+}
+
+/* Which of these rules keeps the request off the node now, or MIG_FITS. mig_cluster_check() and all
+ * other tests of fit include this one. */
+enum mig_fit mig_check_peers(const struct mig_cluster *cluster, const struct mig_request *request,
+                             uint32_t node);
+
+/* Could these rules ever keep it off a node, given the requests that have been made so far? */
+bool mig_request_minds_peers(const struct mig_request *request);
+
+/* Could it come to fit because another pod is placed? It has required affinity or spreading. */
+bool mig_request_seeks_peers(const struct mig_request *request);
+
+/* Has it required affinity that pods like itself do not meet? Then it fits no empty cluster. */
+bool mig_request_needs_peer(const struct mig_request *request);
+
+/* Could the coming or going of a pod of `other` change what mig_check_peers() says of `request`? */
+bool mig_peer_matters(const struct mig_request *request, const struct mig_request *other);
+
+/* Is a pod of `other` one that the required affinity of `request` asks for? */
+bool mig_peer_attracts(const struct mig_request *request, const struct mig_request *other);
+
 #endif

@@ -11,4 +11,9 @@ enum mig_status mig_scheduler_set_profile(struct mig_scheduler *scheduler,
                                           const struct mig_request *request,
                                           const struct mig_kube_profile *profile);
 
+/* Add to a profile, which is the scheduler's own or one given above. `peers` is copied. */
+enum mig_status mig_scheduler_set_peer_profile(struct mig_scheduler *scheduler,
+                                               const struct mig_kube_profile *profile,
+                                               const struct mig_kube_peer_profile *peers);
+
 #endif

@@ -46,7 +46,8 @@ bool mig_scheduler_explain(struct mig_scheduler *scheduler, const struct mig_pod
                            size_t size);
 
 /* Is the node one that these policies could use for the pod now? Only a release on that node, or a
- * call of migpolicy/health.h, can turn the answer from no to yes. */
+ * call of migpolicy/health.h, can turn the answer from no to yes, unless the pod minds its peers.
+ */
 bool mig_scheduler_fits(const struct mig_scheduler *scheduler, const struct mig_pod *pod,
                         uint32_t node);
 

@@ -41,6 +41,13 @@ enum mig_fit {
     MIG_UNFIT_MEMORY,
     MIG_UNFIT_POD_LIMIT,
     MIG_UNFIT_DOWN, /* Tested with the taints. Only after mig_cluster_set_service(). */
+    /* The rules of migpolicy/peers.h. */
+    MIG_UNFIT_HOST_PORT,
+    MIG_UNFIT_SPREAD_LABEL, /* The node lacks the key of a spread constraint. */
+    MIG_UNFIT_SPREAD,
+    MIG_UNFIT_POD_AFFINITY,
+    MIG_UNFIT_ANTI_AFFINITY, /* The pod's own. */
+    MIG_UNFIT_REPELLED,      /* By the anti-affinity of a pod that is placed. */
 };
 
 #endif
