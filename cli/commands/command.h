@@ -15,6 +15,7 @@ struct command {
     bool (*run)(const struct command *command, char **argv, GError **error);
 };
 
+extern const struct command command_status;
 extern const struct command command_run;
 extern const struct command command_explain;
 extern const struct command command_check;

@@ -441,3 +441,25 @@ enum cause causes_of_pod(const struct causes *causes, const struct pod_record *p
     engine_list_declined(causes->engine, find_declined, &search);
     return search.found ? CAUSE_POLICY : causes->if_it_fits;
 }
+
+enum cause causes_of_newcomer(struct causes *causes, uint32_t shape)
+{
+    const struct gang *gang = causes->compiled->shapes[shape].gang;
+    const struct gang_part *parts = gang ? gang->parts : &(struct gang_part){shape, 1};
+    uint32_t count = gang ? gang->part_count : 1;
+    struct pod_record pod = {.has_started = true}; /* So its time is not counted. */
+
+    for (uint32_t i = 0; i < count; i++) {
+        pod.shape = parts[i].shape;
+        join(causes, causes->engine, &pod);
+    }
+    catch_up(causes);
+
+    enum cause cause = cause_of_shape(causes, shape);
+
+    for (uint32_t i = 0; i < count; i++) {
+        pod.shape = parts[i].shape;
+        leave(causes, causes->engine, &pod);
+    }
+    return cause;
+}

@@ -16,4 +16,8 @@ extern const struct observer causes_observer;
 /* Why the pod waits from now on. For an `on_clock` that comes after this observer's. */
 enum cause causes_of_pod(const struct causes *causes, const struct pod_record *pod);
 
+/* Why a pod of the shape, or its gang, would wait if it joined the queue now; CAUSE_QUEUE if it
+ * fits. For a cluster that no longer changes. */
+enum cause causes_of_newcomer(struct causes *causes, uint32_t shape);
+
 #endif

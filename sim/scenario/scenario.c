@@ -3,6 +3,8 @@
 #include "sim/scenario/override.h"
 #include "traces/cluster/cluster.h"
 #include "traces/input/document.h"
+#include "traces/input/objects.h"
+#include "traces/kube/nodes/description.h"
 #include "traces/loader/gpu_models.h"
 #include "traces/workload/workload.h"
 
@@ -251,6 +253,77 @@ struct scenario *scenario_load_any(const char *path, const struct scenario_optio
                              stream->data, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 
     return (is_scenario ? scenario_load : load_trace)(path, options ? options : &no_options, error);
+}
+
+static void add_text(struct arena *arena, struct value *parent, const char *name, const char *text)
+{
+    value_add(arena, parent, VALUE_TEXT, name)->text = arena_text(arena, text);
+}
+
+static struct value *add_file(struct arena *arena, struct value *list, const char *path)
+{
+    struct value *entry = value_add(arena, list, VALUE_MAP, list->name);
+
+    add_text(arena, entry, "file", path);
+    return entry;
+}
+
+/* Sets `*describes_nodes` if it is the text of `kubectl describe node`. */
+static bool check_objects(const struct state_files *files, const char *name, bool *describes_nodes,
+                          GError **error)
+{
+    const char *copy = files->copies ? g_hash_table_lookup(files->copies, name) : NULL;
+    g_autoptr(Stream) stream =
+        stream_open_as(name, copy ? copy : name, (struct location){0}, error);
+
+    if (!stream)
+        return false;
+    if (describes_nodes)
+        *describes_nodes = stream_describes_nodes(stream);
+    return (describes_nodes && *describes_nodes) || stream_holds_objects(stream) ||
+           INPUT_FAIL(error, ((struct location){name, 1}),
+                      "%s; expected Kubernetes objects as YAML or JSON, such as %s",
+                      stream->size ? "this is some other text" : "this is empty",
+                      describes_nodes ? "the output of \"kubectl get nodes,pods -A -o json\""
+                                      : "a Pod or a Deployment");
+}
+
+struct scenario *scenario_of_state(const struct state_files *files, GError **error)
+{
+    /* With these, the answer is still right for all but what the warning names. */
+    static const char *const tolerated[] = {"unlisted-nodes", "overfull-nodes", "gpu-labels",
+                                            "PodGroup",       "existing-pods",  NULL};
+    g_autoptr(Scenario) scenario = create(*files->objects, ".");
+    struct arena *arena = scenario->loader->arena;
+    struct value *tree = value_create(arena, VALUE_MAP, "the scenario", (struct location){0});
+    struct value *cluster = value_add(arena, tree, VALUE_LIST, "cluster");
+    struct value *workload = value_add(arena, tree, VALUE_LIST, "workload");
+    struct value *ignored = value_add(arena, tree, VALUE_LIST, "ignore");
+
+    for (char **name = files->objects; *name; name++) {
+        bool describes_nodes = false;
+
+        if (!check_objects(files, *name, &describes_nodes, error))
+            return NULL;
+        add_file(arena, cluster, *name);
+        if (!describes_nodes)
+            add_text(arena, add_file(arena, workload, *name), "as", "state");
+    }
+    for (int i = 0; files->trials && files->trials[i]; i++) {
+        if (!check_objects(files, files->trials[i], NULL, error))
+            return NULL;
+        add_text(arena, add_file(arena, workload, files->trials[i]), "at",
+                 FORMATTED("%dms", i + 1));
+    }
+    for (char **name = files->ignored; name && *name; name++)
+        add_text(arena, ignored, "ignore", *name);
+    if (files->team_label)
+        add_text(arena, tree, "team_label", files->team_label);
+    scenario->tree = tree;
+    scenario->loader->is_snapshot = true;
+    scenario->loader->tolerated = tolerated;
+    scenario->loader->copies = files->copies;
+    return read_tree(scenario, &no_options, error) ? g_steal_pointer(&scenario) : NULL;
 }
 
 void scenario_destroy(struct scenario *scenario)

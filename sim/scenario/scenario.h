@@ -61,6 +61,18 @@ struct scenario *scenario_from_text(const char *text, GError **error);
 struct scenario *scenario_load_any(const char *path, const struct scenario_options *options,
                                    GError **error);
 
+/* The files of a cluster as it stands. Each list is NULL-terminated, or NULL. */
+struct state_files {
+    char **objects;
+    char **trials; /* Manifests. Their pods arrive after 1 ms, 2 ms and so on, file by file. */
+    char **ignored;
+    const char *team_label; /* May be NULL, like the next. */
+    GHashTable *copies;     /* From a name in the lists to the path to read in its place. */
+};
+
+/* The scenario that such files amount to, with every pod that exists arriving at 0. */
+struct scenario *scenario_of_state(const struct state_files *files, GError **error);
+
 void scenario_destroy(struct scenario *scenario); /* Accepts NULL. */
 
 typedef struct scenario Scenario;

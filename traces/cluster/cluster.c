@@ -185,6 +185,6 @@ bool cluster_read(struct loader *loader, const struct value *cluster, GError **e
         group++;
     }
     warn_of_idle_gpus(loader, cluster->at);
-    return loader->nodes->len ||
+    return loader->nodes->len || loader->is_snapshot ||
            INPUT_FAIL(error, cluster->at, "the cluster has no node; expected at least one");
 }

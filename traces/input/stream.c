@@ -66,9 +66,15 @@ static const char *gunzip_chunk(struct stream *stream)
 
 struct stream *stream_open(const char *path, struct location named_at, GError **error)
 {
+    return stream_open_as(path, path, named_at, error);
+}
+
+struct stream *stream_open_as(const char *name, const char *path, struct location named_at,
+                              GError **error)
+{
     g_autoptr(Stream) stream = g_new0(struct stream, 1);
 
-    stream->path = path;
+    stream->path = name;
     stream->buffer = g_malloc(STREAM_CHUNK_BYTES + STREAM_SPARE_BYTES);
     stream->file = fopen(path, "rb");
     if (!stream->file) {

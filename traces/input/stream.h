@@ -21,6 +21,9 @@ struct stream {
 
 /* Opens the file and reads its first chunk. `named_at` is where the user gave the path. */
 struct stream *stream_open(const char *path, struct location named_at, GError **error);
+/* The same for a copy of a file, which messages call by the original's name. */
+struct stream *stream_open_as(const char *name, const char *path, struct location named_at,
+                              GError **error);
 bool stream_next(struct stream *stream, GError **error);
 void stream_close(struct stream *stream); /* Accepts NULL. */
 

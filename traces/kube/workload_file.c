@@ -19,6 +19,7 @@
 #include "traces/kube/recorded/controllers.h"
 #include "traces/kube/recorded/dump.h"
 #include "traces/kube/recorded/recorded_pod.h"
+#include "traces/kube/recorded/snapshot.h"
 
 struct reader {
     struct trace *trace;
@@ -87,7 +88,15 @@ static bool take_object(struct reader *reader, const struct value *object, const
 
     if (!kinds_load(loader, error))
         return false;
-    if (strcmp(kind.text, "Pod") == 0 && pod_is_recorded(object)) {
+
+    bool is_pod = strcmp(kind.text, "Pod") == 0;
+
+    if (is_pod && loader->is_snapshot && !reader->trace->as_state && pod_is_recorded(object)) {
+        object = snapshot_pod_as_new(reader->scratch, object);
+    } else if (is_pod &&
+               (loader->is_snapshot ? reader->trace->as_state : pod_is_recorded(object))) {
+        if (loader->is_snapshot && !snapshot_note_pod(loader, object))
+            return true;
         reader->recorded_pods++;
         owners_note_pod(loader, reader->file, object);
         admission_observe(loader, object);
@@ -121,7 +130,7 @@ static bool take(void *data, const struct value *object, const struct value *lis
     if (value_get(object, "errorType"))
         return INPUT_FAIL(error, object->at, "this is Prometheus's report of a failed query: %s",
                           SHOWN(value_text(object, "error", "")));
-    if (value_get(object, "metric")) {
+    if (value_get(object, "metric") && !reader->trace->loader->is_snapshot) {
         if (!reader->series_pods)
             reader->series_pods = series_pods_create(reader->trace, reader->arena);
         return series_pods_add(reader->series_pods, object, error);
@@ -199,8 +208,9 @@ static bool expand_manifest(struct loader *loader, const struct manifest *manife
                             struct arena *scratch, GError **error)
 {
     const struct workload_file *file = manifest->file;
-    bool is_left = !manifest->object || manifest_is_recorded(loader, manifest) ||
-                   manifest_is_covered(manifest);
+    bool is_left = !manifest->object || manifest_is_covered(manifest) ||
+                   (loader->is_snapshot ? snapshot_leaves_out(loader, manifest)
+                                        : manifest_is_recorded(loader, manifest));
 
     if (file->intake && (is_left || !manifest->rule))
         intake_skip(file->intake, manifest->rule ? "a controller among recorded pods"

@@ -44,7 +44,10 @@ struct stream *loader_open(struct loader *loader, const struct value *path, GErr
     char *kept = arena_text(loader->arena, full);
 
     g_ptr_array_add(loader->paths, kept);
-    return stream_open(kept, path->at, error);
+
+    const char *copy = loader->copies ? g_hash_table_lookup(loader->copies, kept) : NULL;
+
+    return stream_open_as(kept, copy ? copy : kept, path->at, error);
 }
 
 bool loader_check_ignore(const struct value *map, GError **error)
@@ -79,11 +82,18 @@ bool loader_ignores(const struct loader *loader, const char *name)
 bool loader_refuse_unless_ignored(struct loader *loader, struct location at, const char *name,
                                   const char *problem, const char *effect, GError **error)
 {
+    if (loader->tolerated && g_strv_contains(loader->tolerated, name)) {
+        if (loader_first_mention(loader, FORMATTED("tolerated %s", name)))
+            input_warn(loader->warnings, at, "%s. As it is, %s", problem, effect);
+        return true;
+    }
+    if (!loader_ignores(loader, name) && loader->is_snapshot)
+        return INPUT_FAIL(error, at, "%s. With \"--ignore %s\", %s", problem, SHOWN(name), effect);
     if (!loader_ignores(loader, name))
         return INPUT_FAIL(error, at, "%s. With \"ignore: [%s]\" in the scenario, %s", problem,
                           SHOWN(name), effect);
-    input_warn(loader->warnings, (struct location){0}, "%s is listed under ignore, so %s",
-               SHOWN(name), effect);
+    input_warn(loader->warnings, (struct location){0}, "%s is %s, so %s", SHOWN(name),
+               loader->is_snapshot ? "ignored" : "listed under ignore", effect);
     return true;
 }
 

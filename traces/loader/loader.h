@@ -17,6 +17,12 @@ struct loader {
     const char *team_label;    /* Or NULL. */
     GHashTable *states;        /* See DEFINE_LOADER_OBJECT. */
 
+    /* For `migsim status`, whose user has written no scenario. The entries with "as: state" then
+     * give every pod that exists and no other, and the rest give pods that might be added. */
+    bool is_snapshot;
+    const char *const *tolerated; /* Names under which input gets a warning for a refusal. */
+    GHashTable *copies;           /* From a file's name to the path to read in its place. */
+
     /* The cluster; see inventory.h and gpu_models.h. */
     GPtrArray *models; /* Of struct mig_model: the scenario's own, then the catalogue's. */
     GArray *nodes;     /* Of struct mig_node_spec. */

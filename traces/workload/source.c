@@ -170,7 +170,7 @@ static bool read_file(struct loader *loader, struct source *source, GError **err
         return false;
     source->names_collide = trace->names_collide;
     source->is_trace = !trace->names_collide && !trace->as_state;
-    return !as_state ||
+    return !as_state || loader->is_snapshot ||
            (trace->intake && !trace->dated && g_str_equal(trace->intake->unit, "object")) ||
            INPUT_FAIL(error, entry->at,
                       "\"as: state\" is for the output of kubectl get pods, which %s is not",

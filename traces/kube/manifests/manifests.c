@@ -277,7 +277,7 @@ static bool add_set(const struct expansion *expansion, const struct pod_set *set
 
     if (!read_template(expansion, set, &draft, traits, error))
         return false;
-    if (set->cron)
+    if (set->cron && !expansion->loader->is_snapshot)
         return add_repeated(expansion, set, &draft, pod, error);
     if (set->recreated_by == CONTROLLER_DAEMON_SET)
         return add_daemons(expansion, set, &draft, pod, error);

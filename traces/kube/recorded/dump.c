@@ -299,7 +299,9 @@ static bool add_to_state(const struct pod_dump *dump, const struct record *recor
     struct shape shape = *shapes_get(trace->loader->shapes, record->pod.shape);
     struct recorded_times times = {0, NOT_RECORDED, NOT_RECORDED};
 
-    if (record->gone || (record->pod.was_deleted && !record->pod.node)) {
+    bool keeps_all = trace->loader->is_snapshot;
+
+    if (record->gone || (record->pod.was_deleted && !record->pod.node && !keeps_all)) {
         intake_skip(trace->intake, "completed or deleted, so no part of the state");
         return true;
     }
@@ -310,6 +312,11 @@ static bool add_to_state(const struct pod_dump *dump, const struct record *recor
     if (is_listed && trace->loader->nodes->len &&
         !recorded_pod_hold(trace, record->pod, &stays, error))
         return false;
+    if (keeps_all && record->pod.node && !is_listed) {
+        if (!record->is_pending)
+            return skip_unlisted(trace, record, error);
+        stays = true;
+    }
     if (!is_same_cluster && record->pod.node)
         shape.volumes = NULL;
     shape.life.was_unschedulable = record->is_unschedulable && !shape.gate;

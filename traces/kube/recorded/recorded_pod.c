@@ -230,6 +230,8 @@ bool recorded_pod_hold(struct trace *trace, struct recorded_pod pod, bool *stays
     const char *lacking =
         value_get(loader->entry, "as_mig") ? NULL : hold_devices(trace, shape, node);
 
+    if (loader->is_snapshot) /* The pod stays, and holds what there is. */
+        lacking = NULL;
     *stays = !lacking;
     if (lacking && !is_changed(loader, node))
         return refuse(trace, pod, lacking, error);

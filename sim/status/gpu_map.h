@@ -1,0 +1,11 @@
+/* The GPUs of a cluster, drawn in text. Nodes that look alike share an entry. */
+#ifndef SIM_STATUS_GPU_MAP_H
+#define SIM_STATUS_GPU_MAP_H
+
+#include "sim/status/status.h"
+
+/* Up to `most_entries` entries, those with most free first, and a key. Empty without GPUs. Free it
+ * with g_free(). */
+char *gpu_map_draw(const struct status *status, unsigned most_entries);
+
+#endif

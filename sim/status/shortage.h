@@ -1,0 +1,11 @@
+/* What keeps a pod off the nodes, in sentences that name the resource, the taint and the node. */
+#ifndef SIM_STATUS_SHORTAGE_H
+#define SIM_STATUS_SHORTAGE_H
+
+#include "sim/status/status.h"
+
+/* For `together` pods like this one, which do not fit now and have this cause. */
+void shortage_describe(const struct status *status, const struct mig_pod *pod, uint32_t together,
+                       enum cause cause, GString *text);
+
+#endif
