@@ -4,7 +4,7 @@
 
 #include "bench/tests/recordings.h"
 
-static void write_scenario(const char *config)
+static void write_scenario(const char *config, bool has_namespaces)
 {
     bool most = strcmp(config, "most-allocated") == 0;
     g_autofree char *packing =
@@ -16,7 +16,8 @@ static void write_scenario(const char *config)
                              : "RequestedToCapacityRatio, requestedToCapacityRatio: {shape: "
                                "[{utilization: 0, score: 0}, {utilization: 100, score: 10}]}");
     g_autofree char *scenario =
-        g_strconcat("cluster: [{file: nodes.json}]\nworkload: [{file: pods.json}]\n",
+        g_strconcat("cluster: [{file: nodes.json}]\nworkload:\n- file: pods.json\n",
+                    has_namespaces ? "- file: namespaces.json\n" : "",
                     strcmp(config, "default") == 0 ? "" : packing, NULL);
 
     write_file("s.yaml", scenario);
@@ -29,7 +30,8 @@ static unsigned check_case(const struct value *recorded)
 
     write_objects("nodes.json", value_get(recorded, "nodes"), NULL);
     write_objects("pods.json", value_get(recorded, "steps"), "pod");
-    write_scenario(value_text(recorded, "config", ""));
+    write_objects("namespaces.json", value_get(recorded, "namespaces"), NULL);
+    write_scenario(value_text(recorded, "config", ""), value_get(recorded, "namespaces") != NULL);
 
     g_autoptr(KubeReplay) replay = kube_replay_create("s.yaml", &error);
 
@@ -69,6 +71,12 @@ static void every_recorded_sample_of_nodes_matches(void **state)
     assert_int_equal(for_each_recording(RECORDINGS "node_sampling.jsonl.gz", check_case), 120);
 }
 
+static void every_recorded_choice_among_peers_matches(void **state)
+{
+    (void)state;
+    assert_int_equal(for_each_recording(RECORDINGS "peer_choice.jsonl.gz", check_case), 1567);
+}
+
 static unsigned check_response(const struct value *recorded)
 {
     int64_t status = number_of(value_get(recorded, "http_status"));
@@ -103,6 +111,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_recorded_choice_of_node_matches),
         cmocka_unit_test(every_recorded_sample_of_nodes_matches),
+        cmocka_unit_test(every_recorded_choice_among_peers_matches),
         cmocka_unit_test(what_the_api_server_refused_is_rejected_in_its_words),
     };
 

@@ -7,15 +7,15 @@
 #define MOST_IDLE_RECORDS 1000000
 #define FEW_REQUESTS 4
 
-/* The waiting pods of one request, and of one node if they name it. */
+/* The waiting pods of one request, whatever their peers, and of one node if they name it. */
 struct request_waits {
     gint64 key;
     struct request_supply *supply;
-    GPtrArray *of_shapes;  /* Those that have pods, but for gangs. */
-    uint32_t users;        /* Shapes that have pods, gangs included. */
+    GPtrArray *of_shapes;  /* Those that have pods, but for `singled_out`. */
+    uint32_t users;        /* Shapes that have pods, all included. */
     bool is_active;        /* It is in `active`. */
     uint32_t fitting_node; /* Where its pod was last seen to fit. */
-    const struct mig_pod *pod;
+    struct mig_pod pod;
     struct cause_times clock; /* How long each cause has held for all of `of_shapes` at once. */
 };
 
@@ -23,13 +23,17 @@ struct request_waits {
 struct shape_waits {
     struct demand demand;
     struct request_waits *of_request;
-    GPtrArray *list; /* Its request's `of_shapes`, or `gangs`. */
+    GPtrArray *list; /* Its request's `of_shapes`, or `singled_out`. */
     uint32_t shape;
     uint32_t pods;
     struct cause_times clock; /* How long each cause has held, beyond its request's clock. */
     guint position;           /* In `list`. */
     bool is_added;            /* It is in the supply. */
     bool is_new;              /* It is in `newcomers`. */
+    /* For a lone pod that minds its peers: where it fitted, or MIG_NO_NODE, as of these counts. */
+    uint32_t fitting_node;
+    uint64_t seen_changes;
+    uint64_t seen_peer_changes;
 };
 
 struct causes {
@@ -41,8 +45,8 @@ struct causes {
     double elapsed_ms;              /* Of the stretch that is being counted. */
     struct shape_waits **of_shapes; /* By shape, made when first needed. */
     GHashTable *of_requests;
-    GPtrArray *active; /* Requests that have users, or had at the last advance. */
-    GPtrArray *gangs;  /* Shapes of gangs that have pods. */
+    GPtrArray *active;      /* Requests that have users, or had at the last advance. */
+    GPtrArray *singled_out; /* Shapes that have pods, and are of gangs or mind their peers. */
     GPtrArray *newcomers;
     size_t supply_count;
     struct slice_totals *slice_totals;
@@ -69,7 +73,7 @@ struct causes *causes_create(const struct engine *engine, uint32_t warmed_up, co
         .of_requests = arena_own_table(
             arena, g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, destroy_supply)),
         .active = arena_pointers(arena),
-        .gangs = arena_pointers(arena),
+        .singled_out = arena_pointers(arena),
         .newcomers = arena_pointers(arena),
         .slice_totals = slice_totals_create(engine),
         .totalled_to = NEVER_CAUGHT_UP,
@@ -96,7 +100,7 @@ static inline void read_clocks(const struct causes *causes, const struct pod_rec
     const struct shape_waits *of_shape = causes->of_shapes[own->first_alike];
     struct cause_times shown = of_shape->clock;
 
-    for (enum cause cause = 0; !own->gang && cause < CAUSES; cause++)
+    for (enum cause cause = 0; of_shape->list != causes->singled_out && cause < CAUSES; cause++)
         shown.ms[cause] += of_shape->of_request->clock.ms[cause];
     for (enum cause cause = 0; cause < CAUSES; cause++)
         own->category->waits.ms[cause] += sign * shown.ms[cause];
@@ -104,13 +108,14 @@ static inline void read_clocks(const struct causes *causes, const struct pod_rec
 
 static struct request_waits *find_request(struct causes *causes, const struct mig_pod *pod)
 {
-    uint32_t request = mig_request_id(pod->request);
+    uint32_t request = mig_request_id(mig_request_base(pod->request));
     gint64 key = (gint64)pod->node * causes->compiled->request_count + request;
     struct request_waits *of_request = g_hash_table_lookup(causes->of_requests, &key);
 
     if (!of_request) {
         of_request = ARENA_MAKE(causes->engine->arena, struct request_waits, .key = key,
-                                .of_shapes = arena_pointers(causes->engine->arena), .pod = pod);
+                                .of_shapes = arena_pointers(causes->engine->arena),
+                                .pod = mig_pod_without_peers(*pod));
         g_hash_table_insert(causes->of_requests, &of_request->key, of_request);
     }
     return of_request;
@@ -126,12 +131,14 @@ static struct shape_waits *find_shape(struct causes *causes, uint32_t number)
                                                   .together = 1,
                                                   .on_own_nodes = shape->source->needs_own_node},
                                        .of_request = find_request(causes, &shape->pod),
-                                       .shape = number};
+                                       .shape = number,
+                                       .fitting_node = MIG_NO_NODE};
 
         for (uint32_t i = 0; shape->gang && i < shape->gang->part_count; i++)
             if (shape->gang->parts[i].shape == number)
                 of_shape.demand.together = shape->gang->parts[i].count;
-        of_shape.list = shape->gang ? causes->gangs : of_shape.of_request->of_shapes;
+        of_shape.list = shape->gang || shape->minds_peers ? causes->singled_out
+                                                          : of_shape.of_request->of_shapes;
         causes->of_shapes[number] = arena_copy(causes->engine->arena, &of_shape, sizeof of_shape);
     }
     return causes->of_shapes[number];
@@ -148,6 +155,7 @@ static void join(void *state, const struct engine *engine, const struct pod_reco
     if (of_shape->pods++)
         return;
     of_shape->position = list->len;
+    of_shape->seen_changes = NEVER_CAUGHT_UP;
     g_ptr_array_add(list, of_shape);
     of_request->users++;
     if (!of_request->is_active)
@@ -220,7 +228,7 @@ static void catch_up(struct causes *causes)
         }
         if (!of_request->supply) {
             of_request->supply =
-                request_supply_create(causes->compiled, of_request->pod, causes->slice_totals);
+                request_supply_create(causes->compiled, &of_request->pod, causes->slice_totals);
             causes->supply_count++;
         }
         request_supply_catch_up(of_request->supply, &causes->changes);
@@ -258,11 +266,11 @@ static enum cause cause_of_gang(const struct causes *causes, const struct gang *
             worst = worst == NO_CAUSE ? cause : MAX(worst, cause);
         free_units = MAX(free_units, request_supply_free_units(of_shape->of_request->supply));
         units += part->count *
-                 mig_request_units(causes->compiled->cluster, of_shape->of_request->pod->request);
+                 mig_request_units(causes->compiled->cluster, of_shape->of_request->pod.request);
     }
     if (gang->part_count == 1 && mig_request_spec(first)->want_count < 2)
         return worst == NO_CAUSE ? CAUSE_QUEUE : worst;
-    if (worst == NO_CAUSE && gang_fits(causes->compiled, gang))
+    if (worst == NO_CAUSE && gang_fits_without_peers(causes->compiled, gang))
         return CAUSE_QUEUE;
     if (worst == NO_CAUSE)
         worst = units ? CAUSE_FRAGMENTATION : CAUSE_CPU_MEMORY;
@@ -271,13 +279,67 @@ static enum cause cause_of_gang(const struct causes *causes, const struct gang *
 }
 
 /* CAUSE_QUEUE stands for "it fits". */
-static enum cause cause_of_shape(const struct causes *causes, uint32_t shape)
+static enum cause cause_without_peers(const struct causes *causes, uint32_t shape)
 {
     const struct compiled_shape *own = &causes->compiled->shapes[shape];
     const struct shape_waits *of_shape = causes->of_shapes[own->first_alike];
 
     return own->gang ? cause_of_gang(causes, own->gang)
                      : request_supply_cause(of_shape->of_request->supply, &of_shape->demand);
+}
+
+static enum cause cause_of_shape(const struct causes *causes, uint32_t shape)
+{
+    const struct compiled_shape *own = &causes->compiled->shapes[shape];
+    enum cause cause = cause_without_peers(causes, shape);
+
+    if (cause != CAUSE_QUEUE || !own->minds_peers)
+        return cause;
+    return (own->gang
+                ? gang_fits(causes->compiled, own->gang)
+                : mig_cluster_next_fit(causes->compiled->cluster, &own->pod, 0) != MIG_NO_NODE)
+               ? CAUSE_QUEUE
+               : CAUSE_CONSTRAINTS;
+}
+
+struct probe {
+    const struct mig_cluster *cluster;
+    const struct mig_pod *pod;
+    uint32_t node;
+};
+
+static void probe_node(void *data, uint32_t node)
+{
+    struct probe *probe = data;
+
+    if (probe->node == MIG_NO_NODE &&
+        mig_cluster_check(probe->cluster, probe->pod, node) == MIG_FITS)
+        probe->node = node;
+}
+
+/* The same, but while its peers stay as they are, only the nodes that have changed need a look. */
+static enum cause follow_cause(const struct causes *causes, struct shape_waits *of_shape)
+{
+    const struct compiled_shape *own = &causes->compiled->shapes[of_shape->shape];
+
+    if (own->gang)
+        return cause_of_shape(causes, of_shape->shape);
+
+    enum cause cause = cause_without_peers(causes, of_shape->shape);
+    struct probe probe = {causes->compiled->cluster, &own->pod, MIG_NO_NODE};
+    uint64_t peer_changes = causes->engine->peer_changes[own->line];
+
+    if (cause != CAUSE_QUEUE)
+        return cause;
+    if (of_shape->fitting_node != MIG_NO_NODE)
+        probe_node(&probe, of_shape->fitting_node);
+    if (of_shape->fitting_node != MIG_NO_NODE || of_shape->seen_peer_changes != peer_changes)
+        of_shape->seen_changes = NEVER_CAUGHT_UP;
+    if (probe.node == MIG_NO_NODE)
+        change_log_catch_up(&causes->changes, &of_shape->seen_changes, probe_node, &probe);
+    of_shape->seen_peer_changes = peer_changes;
+    of_shape->fitting_node = probe.node;
+    return probe.node == MIG_NO_NODE ? CAUSE_CONSTRAINTS : CAUSE_QUEUE;
 }
 
 static void count(const struct causes *causes, struct cause_times *clock, enum cause cause,
@@ -340,7 +402,7 @@ static void blame_policy(void *state, const struct pod_record *pod, bool whole_l
  * node would then need counting. For a few of them it is cheaper to see that they still fit. */
 static bool all_still_fit(const struct causes *causes)
 {
-    if (causes->newcomers->len || causes->gangs->len || causes->active->len > FEW_REQUESTS)
+    if (causes->newcomers->len || causes->singled_out->len || causes->active->len > FEW_REQUESTS)
         return false;
     for (guint i = 0; i < causes->active->len; i++) {
         struct request_waits *of_request = causes->active->pdata[i];
@@ -377,11 +439,10 @@ static void advance(void *state, const struct engine *engine, int64_t to_ms)
         catch_up(causes);
     for (guint i = 0; i < causes->active->len; i++)
         count_request(causes, causes->active->pdata[i], causes->elapsed_ms);
-    for (guint i = 0; i < causes->gangs->len; i++) {
-        struct shape_waits *of_shape = causes->gangs->pdata[i];
+    for (guint i = 0; i < causes->singled_out->len; i++) {
+        struct shape_waits *of_shape = causes->singled_out->pdata[i];
 
-        count(causes, &of_shape->clock, cause_of_shape(causes, of_shape->shape),
-              causes->elapsed_ms);
+        count(causes, &of_shape->clock, follow_cause(causes, of_shape), causes->elapsed_ms);
     }
     engine_list_declined(engine, blame_policy, causes);
 }

@@ -85,7 +85,7 @@ struct request_supply *request_supply_create(struct compiled *compiled, const st
     supply->key_count = supply->keys ? mig_type_count(compiled->cluster) : 0;
     for (const struct compiled_shape *shape = compiled->shapes;
          shape < compiled->shapes + compiled->shape_count; shape++) {
-        if (shape->pod.request != pod->request)
+        if (!shape->pod.request || mig_request_base(shape->pod.request) != pod->request)
             continue;
         supply->smallest.cpu_milli = MIN(supply->smallest.cpu_milli, shape->pod.cpu_milli);
         supply->smallest.memory_bytes = MIN(supply->smallest.memory_bytes, shape->pod.memory_bytes);

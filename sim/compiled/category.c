@@ -70,7 +70,7 @@ static void weigh_shapes(struct compiled *compiled)
 
     for (uint32_t i = 0; i < compiled->shape_count; i++) {
         const struct mig_request *request = compiled->shapes[i].pod.request;
-        int64_t *units = request ? &known[mig_request_id(request)] : NULL;
+        int64_t *units = request ? &known[mig_request_id(mig_request_base(request))] : NULL;
 
         if (units && !*units)
             *units = units_asked(compiled->cluster, request, has_whole_gpus) + 1;
@@ -88,7 +88,7 @@ void categories_assign(struct compiled *compiled)
         if (!shape->pod.request)
             continue;
 
-        struct category wanted = {.request = shape->pod.request,
+        struct category wanted = {.request = mig_request_base(shape->pod.request),
                                   .team = g_intern_string(shape_team(shape->source)),
                                   .size = shape->gang ? size_of_gang(compiled, shape->gang)
                                                       : size_key(shape->units)};

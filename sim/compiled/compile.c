@@ -3,6 +3,7 @@
 #include "migpolicy/health.h"
 #include "sim/compiled/category.h"
 #include "sim/compiled/gangs.h"
+#include "sim/compiled/peers.h"
 #include "traces/loader/inventory.h"
 
 static enum mig_status compile_shapes(struct compiled *compiled, const struct scenario *scenario)
@@ -54,7 +55,7 @@ static enum mig_status compile_shapes(struct compiled *compiled, const struct sc
                              .bound = source->node != NULL,
                              .node = source->node ? inventory_find(loader, source->node) : 0};
     }
-    return MIG_OK;
+    return peers_compile(compiled);
 }
 
 static guint hash_pod(gconstpointer key)
@@ -101,14 +102,14 @@ static void share_lines(struct compiled *compiled)
 }
 
 /* Gangs that ask for the same share one answer, which the first of them holds. */
-static void find_those_that_fit(struct compiled *compiled)
+static void find_those_that_fit_beside(struct compiled *compiled, const GPtrArray *peers)
 {
     for (guint i = 0; i < compiled->gangs->len; i++) {
         const struct gang *gang = compiled->gangs->pdata[i];
         struct compiled_shape *line = &compiled->shapes[gang->parts->shape];
 
         if (line->gang == gang && !line->can_run)
-            line->can_run = gang_fits(compiled, gang);
+            line->can_run = gang_fits(compiled, gang) || peers_could_admit(compiled, line, peers);
     }
     for (struct compiled_shape *shape = compiled->shapes;
          shape < compiled->shapes + compiled->shape_count; shape++) {
@@ -116,8 +117,24 @@ static void find_those_that_fit(struct compiled *compiled)
             shape->can_run = compiled->shapes[shape->line].can_run;
         else if (shape->pod.request && !shape->can_run &&
                  (!shape->source->rejection || shape->source->life.name_is_taken))
-            shape->can_run = mig_cluster_next_fit(compiled->cluster, &shape->pod, 0) != MIG_NO_NODE;
+            shape->can_run =
+                mig_cluster_next_fit(compiled->cluster, &shape->pod, 0) != MIG_NO_NODE ||
+                peers_could_admit(compiled, shape, peers);
     }
+}
+
+/* A pod that needs a peer can run if some peer can, which may need one in turn. */
+static void find_those_that_fit(struct compiled *compiled)
+{
+    g_autoptr(GPtrArray) peers = peers_that_can_run(compiled);
+    guint before = 0;
+
+    do {
+        before = peers->len;
+        find_those_that_fit_beside(compiled, peers);
+        g_ptr_array_unref(peers);
+        peers = peers_that_can_run(compiled);
+    } while (peers->len > before);
 }
 
 static enum mig_status expect_layouts(const struct compiled *compiled,

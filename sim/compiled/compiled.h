@@ -20,7 +20,8 @@ struct compiled_shape {
     uint32_t pod_count;
     uint32_t line;        /* The shape in whose line it waits. Teams and like gangs share a line. */
     uint32_t first_alike; /* The first shape that asks for the same, alone or in a like gang. */
-    bool can_run; /* Empty nodes would take it, with its gang, in some layout that they get. */
+    bool can_run;     /* Empty nodes would take it, with its gang, in some layout that they get. */
+    bool minds_peers; /* Other pods could keep it, or a member of its gang, off a node with room. */
 };
 
 struct compiled {
@@ -28,6 +29,7 @@ struct compiled {
     struct compiled_shape *shapes; /* Numbered like the loader's. */
     uint32_t shape_count;
     uint32_t request_count; /* Of the shapes. */
+    bool minds_peers;       /* Some shape does. */
     GPtrArray *gangs;
     GPtrArray *categories;
     struct mig_trial *trial; /* For all that is tried out on the cluster. */

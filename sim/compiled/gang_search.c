@@ -2,12 +2,14 @@
 #include "sim/compiled/gangs.h"
 
 #define MOST_STEPS_BACK 4000
+#define TRIES_PER_DOMAIN 4
 
 struct search {
     struct compiled *compiled;
     struct member_place *places;
     size_t *marks;     /* Of the trial, before each member was placed. */
     GHashTable *owned; /* The nodes, plus one, of the placed members that need their own. */
+    unsigned steps_back;
 };
 
 static bool ask_the_same(const struct member_place *first, const struct member_place *second)
@@ -63,23 +65,23 @@ static size_t start_of_part(const struct member_place *places, size_t at)
     return at;
 }
 
-/* Alike members take their nodes in rising order. Taking the first that fits is the best that such
- * a part can do for itself, so if it fails, only moving an earlier part can help. */
-static bool place_all(struct compiled *compiled, struct member_place *places, size_t count)
+/* Place the members from `first` on, and take them back. Alike members take their nodes in rising
+ * order, unless each may open an earlier node to the next. Taking the first that fits is the best
+ * that such a part can do for itself, so if it fails, only moving an earlier part can help. */
+static bool place_rest(struct search *search, size_t first, size_t count)
 {
-    g_autofree size_t *marks = g_new(size_t, count);
-    g_autoptr(GHashTable) owned = g_hash_table_new(NULL, NULL);
-    struct search search = {compiled, places, marks, owned};
+    struct member_place *places = search->places;
     bool retreating = false;
-    size_t placed = 0;
+    size_t placed = first;
 
-    for (unsigned steps_back = 0; placed < count && steps_back < MOST_STEPS_BACK;) {
-        bool follows = placed && ask_the_same(&places[placed - 1], &places[placed]);
+    while (placed < count) {
+        bool follows = placed && ask_the_same(&places[placed - 1], &places[placed]) &&
+                       !mig_request_seeks_peers(places[placed].pod.request);
         uint32_t from = retreating ? places[placed].node + 1
                         : follows  ? places[placed - 1].node
                                    : 0;
 
-        if (place_member(&search, placed, from)) {
+        if (place_member(search, placed, from)) {
             placed++;
             retreating = false;
             continue;
@@ -87,21 +89,67 @@ static bool place_all(struct compiled *compiled, struct member_place *places, si
 
         size_t keep = retreating ? placed : start_of_part(places, placed);
 
-        if (!keep)
+        if (keep <= first || search->steps_back + (placed + 1 - keep) >= MOST_STEPS_BACK)
             break;
-        for (; placed >= keep; steps_back++)
-            take_back(&search, --placed);
+        for (; placed >= keep; search->steps_back++)
+            take_back(search, --placed);
         retreating = true;
     }
 
     bool complete = placed == count;
 
-    while (placed)
-        take_back(&search, --placed);
+    while (placed > first)
+        take_back(search, --placed);
     return complete;
 }
 
-bool gang_find_nodes(struct compiled *compiled, struct member_place *places, size_t count)
+/* The node's values of the keys of a pod's required affinity. */
+static char *domain_of(const struct mig_node_spec *node, const struct mig_peer_spec *spec)
+{
+    GString *domain = g_string_new(NULL);
+
+    for (size_t i = 0; i < spec->term_count; i++) {
+        const char *value = mig_node_label(node, spec->terms[i].topology_key);
+
+        if (value && !spec->terms[i].anti && !spec->terms[i].weight)
+            g_string_append_printf(domain, "%s\n", value);
+    }
+    return g_string_free(domain, false);
+}
+
+/* The first member draws others into its domain, so it is tried in each. */
+static bool place_by_domain(struct search *search, size_t count, const struct mig_peer_spec *drawn)
+{
+    g_autoptr(GHashTable) tries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool complete = false;
+
+    for (uint32_t from = 0; !complete && place_member(search, 0, from);
+         from = search->places->node + 1) {
+        char *domain =
+            domain_of(mig_node_spec(search->compiled->cluster, search->places->node), drawn);
+        guint tried = GPOINTER_TO_UINT(g_hash_table_lookup(tries, domain));
+
+        g_hash_table_insert(tries, domain, GUINT_TO_POINTER(tried + 1));
+        complete = tried < TRIES_PER_DOMAIN && place_rest(search, 1, count);
+        take_back(search, 0);
+    }
+    return complete;
+}
+
+static bool place_all(struct compiled *compiled, struct member_place *places, size_t count)
+{
+    g_autofree size_t *marks = g_new(size_t, count);
+    g_autoptr(GHashTable) owned = g_hash_table_new(NULL, NULL);
+    struct search search = {compiled, places, marks, owned, 0};
+
+    for (size_t i = 1; compiled->minds_peers && i < count; i++)
+        if (mig_peer_attracts(places[i].pod.request, places->pod.request))
+            return place_by_domain(&search, count, mig_request_peers(places[i].pod.request));
+    return place_rest(&search, 0, count);
+}
+
+/* Only for members that do not mind their peers. */
+static bool find_room(struct compiled *compiled, struct member_place *places, size_t count)
 {
     /* A later part that fails by itself would use up every step back. */
     for (size_t end = count, first = 0; end && (first = start_of_part(places, end - 1)) > 0;
@@ -111,13 +159,46 @@ bool gang_find_nodes(struct compiled *compiled, struct member_place *places, siz
     return place_all(compiled, places, count);
 }
 
-bool gang_fits(struct compiled *compiled, const struct gang *gang)
+static bool has_room_without_peers(struct compiled *compiled, const struct member_place *places,
+                                   size_t count)
 {
-    g_autofree struct member_place *places = g_new(struct member_place, gang->member_count);
+    g_autofree struct member_place *plain = g_memdup2(places, count * sizeof *places);
+
+    for (size_t i = 0; i < count; i++)
+        plain[i].pod = mig_pod_without_peers(plain[i].pod);
+    return find_room(compiled, plain, count);
+}
+
+bool gang_find_nodes(struct compiled *compiled, struct member_place *places, size_t count)
+{
+    for (size_t i = 0; compiled->minds_peers && i < count; i++)
+        if (mig_request_minds_peers(places[i].pod.request))
+            return has_room_without_peers(compiled, places, count) &&
+                   place_all(compiled, places, count);
+    return find_room(compiled, places, count);
+}
+
+static struct member_place *places_of(const struct compiled *compiled, const struct gang *gang)
+{
+    struct member_place *places = g_new(struct member_place, gang->member_count);
     size_t count = 0;
 
     for (uint32_t part = 0; part < gang->part_count; part++)
         for (uint32_t i = 0; i < gang->parts[part].count; i++)
             places[count++] = member_place_of(&compiled->shapes[gang->parts[part].shape], 0);
-    return gang_find_nodes(compiled, places, count);
+    return places;
+}
+
+bool gang_fits(struct compiled *compiled, const struct gang *gang)
+{
+    g_autofree struct member_place *places = places_of(compiled, gang);
+
+    return gang_find_nodes(compiled, places, gang->member_count);
+}
+
+bool gang_fits_without_peers(struct compiled *compiled, const struct gang *gang)
+{
+    g_autofree struct member_place *places = places_of(compiled, gang);
+
+    return has_room_without_peers(compiled, places, gang->member_count);
 }

@@ -4,7 +4,7 @@
 #include "migpolicy/supply.h"
 #include "sim/compiled/request_text.h"
 
-#define SIZES 7
+#define SIZES 8
 
 struct member {
     uint32_t pod;
@@ -30,10 +30,51 @@ static struct member member_of(const struct compiled *compiled, const GArray *po
 
     return (struct member){index,
                            shape,
-                           {pod->bound ? pod->node : INT64_C(-1),
+                           {0, pod->bound ? pod->node : INT64_C(-1),
                             mig_request_units(compiled->cluster, pod->request), pod->cpu_milli,
                             pod->memory_bytes, pod->priority, mig_request_id(pod->request),
                             compiled->shapes[shape].source->needs_own_node}};
+}
+
+static const struct mig_request *request_of(const struct compiled *compiled,
+                                            const struct member *member)
+{
+    return compiled->shapes[member->shape].pod.request;
+}
+
+static bool has_peer_among(const struct compiled *compiled, const GArray *members,
+                           const struct member *own)
+{
+    const struct member *all = (const void *)members->data;
+
+    for (const struct member *other = all; other < all + members->len; other++)
+        if (*other->sizes > *own->sizes &&
+            mig_peer_attracts(request_of(compiled, own), request_of(compiled, other)))
+            return true;
+    return false;
+}
+
+/* Members are placed in order, so one that needs a peer must come after it. The first size says in
+ * which round, counting down from 0. Those that find no peer in the gang come last. */
+static void order_by_need(const struct compiled *compiled, GArray *members)
+{
+    struct member *all = (void *)members->data;
+    int64_t round = -1;
+
+    for (struct member *own = all; own < all + members->len; own++)
+        *own->sizes = mig_request_needs_peer(request_of(compiled, own)) ? INT64_MIN : 0;
+    for (bool found = true; found; round--) {
+        found = false;
+        for (struct member *own = all; own < all + members->len; own++) {
+            if (*own->sizes != INT64_MIN)
+                continue;
+            *own->sizes = round;
+            if (has_peer_among(compiled, members, own))
+                found = true;
+            else
+                *own->sizes = INT64_MIN;
+        }
+    }
 }
 
 /* Group the members into parts, and spell those out in `kind`. */
@@ -79,6 +120,7 @@ static void add_gang(struct compiled *compiled, GArray *members, GHashTable *kin
     g_autoptr(GString) kind = g_string_new(NULL);
 
     take_out_followers(compiled, members, gang);
+    order_by_need(compiled, members);
     g_array_sort(members, largest_first);
 
     g_autoptr(GArray) parts = find_parts(members, kind);
@@ -97,6 +139,11 @@ static void add_gang(struct compiled *compiled, GArray *members, GHashTable *kin
     gang->lacking = MAX(source->gang_minimum, members->len) - members->len;
     gang->parts = g_hash_table_lookup(kinds, kind->str);
     gang->part_count = parts->len;
+
+    bool minds_peers = false;
+
+    for (guint i = 0; i < members->len; i++)
+        minds_peers |= compiled->shapes[member[i].shape].minds_peers;
     for (const struct gang_part *part = gang->parts; part < gang->parts + gang->part_count;
          part++) {
         for (uint32_t i = 0; i < part->count; i++, member++) {
@@ -104,6 +151,7 @@ static void add_gang(struct compiled *compiled, GArray *members, GHashTable *kin
 
             gang->members[gang->member_count++] = member->pod;
             shape->gang = gang;
+            shape->minds_peers = minds_peers;
             shape->line = gang->parts->shape;
             shape->first_alike = part->shape;
         }

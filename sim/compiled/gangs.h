@@ -14,7 +14,7 @@ struct gang {
     const char *name;
     uint32_t number;
     uint32_t member_count;
-    uint32_t *members; /* Pods, the largest first. */
+    uint32_t *members; /* Pods, the largest first, but each after the peers that it needs. */
     uint32_t lacking;  /* So many more would have to exist for it ever to start. */
     uint32_t follower_count;
     uint32_t *followers; /* Pods beyond its minimum, which are queued alone once it is placed. */
@@ -42,12 +42,13 @@ static inline struct member_place member_place_of(const struct compiled_shape *s
 }
 
 /* Find a node for every member at once, whatever the policy, and leave the cluster as it was. The
- * answer is exact if all ask for the same; otherwise the search gives up after some thousands of
- * steps. Members that ask for the same must be side by side. */
+ * answer is exact if all ask for the same, with at most one peer rule; otherwise the search gives
+ * up after some thousands of steps. Members that ask for the same must be side by side. */
 bool gang_find_nodes(struct compiled *compiled, struct member_place *places, size_t count);
 
 /* The same for a whole gang. */
 bool gang_fits(struct compiled *compiled, const struct gang *gang);
+bool gang_fits_without_peers(struct compiled *compiled, const struct gang *gang);
 
 /* "4 pods with 8 nvidia.com/gpu each". Free it with g_free(). */
 char *gang_describe(const struct compiled *compiled, const struct gang *gang);

@@ -3,6 +3,7 @@
 #include "policies/support/prefetch.h"
 #include "sim/engine/gpu_work.h"
 #include "sim/engine/life_cycle.h"
+#include "sim/engine/peer_changes.h"
 #include "sim/engine/pod_names.h"
 #include "sim/engine/preemption.h"
 #include "sim/engine/seams_private.h"
@@ -32,6 +33,7 @@ struct engine *engine_create(const struct engine *setup)
     own->preemption = preemption_create(engine);
     own->queue_kind = queue_of(engine->scenario);
     own->queue = own->queue_kind->create(engine);
+    peer_changes_watch(engine);
     for (size_t i = 0; i < ADMISSIONS; i++)
         own->admissions[i] = admissions[i]->create ? admissions[i]->create(engine) : NULL;
     return engine;

@@ -68,6 +68,8 @@ struct queue_kind {
      * queue is served. `follows_gang` says that its gang has been placed this very moment. */
     void (*submit)(void *queue, struct pod_record *pod, bool follows_gang);
     void (*note_room)(void *queue, uint32_t node); /* Before `serve`: this node has gained some. */
+    /* Likewise: this line minds its peers, and may now fit a node that has gained none. */
+    void (*note_peers)(void *queue, uint32_t line);
     /* Name the pods that the policy, and not the queue, holds back if they fit. */
     void (*list_declined)(void *queue, declined_f *visit, void *data);
     const char *holds_back; /* For the pod log, after "it fits, but". */

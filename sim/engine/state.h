@@ -105,7 +105,9 @@ struct engine {
     uint32_t queued;            /* Pods in the queue, with each member of a gang. */
     uint64_t unplanned_changes; /* Counts all that a plan made from durations could not foresee. */
     uint64_t wakeups; /* Rises whenever a real scheduler would try its waiting pods again. */
-    GError *error;    /* Once it is set, the run stops. */
+    uint64_t
+        *peer_changes; /* By line that minds its peers: rises when they change while it waits. */
+    GError *error;     /* Once it is set, the run stops. */
 };
 
 static inline const struct compiled_shape *shape_of(const struct engine *engine,

@@ -4,7 +4,7 @@
 #include "sim/engine/attempt.h"
 #include "sim/explain/placements.h"
 
-#define VERDICTS (MIG_UNFIT_DOWN + 1)
+#define VERDICTS (MIG_UNFIT_REPELLED + 1)
 
 /* What a node says to a pod: as an item of a list, and as a sentence. */
 static const struct {
@@ -24,6 +24,17 @@ static const struct {
     [MIG_UNFIT_MEMORY] = {"too little memory", "too little memory is free"},
     [MIG_UNFIT_POD_LIMIT] = {"no pod slot", "it has no pod slot"},
     [MIG_UNFIT_DOWN] = {"out of service", "it is down"},
+    [MIG_UNFIT_HOST_PORT] = {"a host port that is in use", "a host port of the pod is in use"},
+    [MIG_UNFIT_SPREAD_LABEL] = {"no label for its topology spread",
+                                "it lacks the label by which the pod is spread"},
+    [MIG_UNFIT_SPREAD] = {"too much skew for its topology spread",
+                          "the pod would exceed the maxSkew of its topology spread"},
+    [MIG_UNFIT_POD_AFFINITY] = {"no pod that its affinity asks for",
+                                "no pod that the pod's affinity asks for is in its domain"},
+    [MIG_UNFIT_ANTI_AFFINITY] = {"a pod that its anti-affinity avoids",
+                                 "a pod that the pod's anti-affinity avoids is in its domain"},
+    [MIG_UNFIT_REPELLED] = {"a pod whose anti-affinity avoids it",
+                            "a pod in its domain has anti-affinity to the pod"},
 };
 
 static char *list_verdicts(const char *lead, const struct mig_cluster *cluster,
@@ -59,10 +70,18 @@ static char *reason_for_waiting(const struct outcomes *outcomes, uint32_t shape)
     const struct compiled_shape *own = &outcomes->compiled->shapes[shape];
     const struct queue_kind *queue = queue_of(outcomes->scenario);
     const struct mig_pod *pod = &own->pod;
+    struct mig_pod plain = mig_pod_without_peers(*pod);
+    bool has_room = mig_cluster_next_fit(cluster, &plain, 0) != MIG_NO_NODE;
 
-    if (mig_cluster_next_fit(cluster, pod, 0) == MIG_NO_NODE)
-        return list_verdicts("no node has room", cluster, pod);
-    if (first_usable_node(cluster, outcomes->scheduler, pod) == MIG_NO_NODE)
+    if (has_room && own->gang && own->minds_peers && !gang_fits(outcomes->compiled, own->gang) &&
+        gang_fits_without_peers(outcomes->compiled, own->gang))
+        return g_strdup("there is room for its gang, but not where pod affinity, topology spread "
+                        "and host ports allow");
+    /* A member's peers may be the other members. */
+    if (!has_room || (!own->gang && mig_cluster_next_fit(cluster, pod, 0) == MIG_NO_NODE))
+        return list_verdicts(has_room ? "no node with room can take it" : "no node has room",
+                             cluster, pod);
+    if (first_usable_node(cluster, outcomes->scheduler, own->gang ? &plain : pod) == MIG_NO_NODE)
         return g_strdup("the policy declines: no node has enough distinct devices");
     if (own->gang && !gang_fits(outcomes->compiled, own->gang))
         return g_strdup("there is no room for its whole gang");
@@ -77,8 +96,11 @@ static char *reason_for_gang(const struct compiled *empty, const struct gang *ga
 {
     g_autofree char *parts = gang_describe(empty, gang);
 
-    return g_strdup_printf("its gang \"%s\" of %s has no room at once, even in the empty cluster",
-                           SHOWN(gang->name), parts);
+    return g_strdup_printf("its gang \"%s\" of %s has no room at once, even in the empty cluster%s",
+                           SHOWN(gang->name), parts,
+                           empty->shapes[gang->parts->shape].minds_peers
+                               ? ", where its pod affinity, topology spread and host ports allow"
+                               : "");
 }
 
 char *reason_for_pod(const struct outcomes *outcomes, const struct compiled *empty, uint32_t pod)
@@ -96,8 +118,11 @@ char *reason_for_pod(const struct outcomes *outcomes, const struct compiled *emp
         return reason_for_waiting(outcomes, successor ? successor - 1 : number);
     if (shape->pod.bound && shape->pod.node == MIG_NO_NODE)
         return g_strdup_printf("there is no node \"%s\"", SHOWN(shape->source->node));
+
+    struct mig_pod probe = shape->gang ? mig_pod_without_peers(shape->pod) : shape->pod;
+
     if ((shape->gang || shape->follows) &&
-        mig_cluster_next_fit(empty->cluster, &shape->pod, 0) != MIG_NO_NODE)
+        mig_cluster_next_fit(empty->cluster, &probe, 0) != MIG_NO_NODE)
         return reason_for_gang(empty, shape->gang ? shape->gang : shape->follows);
     return list_verdicts("no node could take it even when empty", empty->cluster, &shape->pod);
 }

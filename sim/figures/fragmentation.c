@@ -132,8 +132,11 @@ struct fragmentation *fragmentation_create(const struct compiled *compiled)
         if (!shape->pod_count || shape->source->rejection ||
             !mig_request_device_count(shape->pod.request))
             continue;
-        requests[mig_request_id(shape->pod.request)].request = shape->pod.request;
-        requests[mig_request_id(shape->pod.request)].pods += shape->pod_count;
+
+        const struct mig_request *request = mig_request_base(shape->pod.request);
+
+        requests[mig_request_id(request)].request = request;
+        requests[mig_request_id(request)].pods += shape->pod_count;
         fragmentation->pods += shape->pod_count;
     }
     fragmentation->types =

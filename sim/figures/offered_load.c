@@ -32,7 +32,7 @@ struct request_work {
 static bool is_confined(const struct mig_cluster *cluster, const struct mig_pod *pod,
                         const bool *nodes, struct request_work *work)
 {
-    struct mig_pod probe = {.request = pod->request};
+    struct mig_pod probe = {.request = mig_request_base(pod->request)};
 
     if (pod->bound) {
         work->example_node = pod->node;
@@ -131,7 +131,7 @@ struct offered_load offered_load_measure(const struct outcomes *outcomes,
     for (uint32_t i = 0; i < outcomes->submitted; i++) {
         const struct pod *pod = pod_at(outcomes->pods, i);
         const struct compiled_shape *shape = &empty->shapes[pod->shape];
-        struct request_work *work = &works[mig_request_id(shape->pod.request)];
+        struct request_work *work = &works[mig_request_id(mig_request_base(shape->pod.request))];
         double run_ms = (double)(pod->duration_ms == RUNS_TO_THE_END ? to_ms - pod->arrival_ms
                                                                      : pod->duration_ms);
 

@@ -31,7 +31,8 @@ static struct trend *measure_trends(const struct outcomes *outcomes, const int64
 
     for (uint32_t i = 0; i < outcomes->submitted; i++) {
         const struct pod *pod = pod_at(outcomes->pods, i);
-        struct trend *trend = &trends[mig_request_id(compiled->shapes[pod->shape].pod.request)];
+        struct trend *trend =
+            &trends[mig_request_id(mig_request_base(compiled->shapes[pod->shape].pod.request))];
         int64_t left_ms = outcomes_has_wait(outcomes, i) ? outcomes->wait_end_ms[i] : 0;
 
         trend->arrivals++;
@@ -80,7 +81,8 @@ static uint64_t mark_contended_nodes(const struct outcomes *outcomes, const stru
     for (uint32_t i = 0; i < empty->request_count; i++)
         worst = rise(&trends[i]) > rise(worst) ? &trends[i] : worst;
     for (uint32_t i = 0; i < outcomes->submitted; i++) {
-        struct mig_pod probe = empty->shapes[pod_at(outcomes->pods, i)->shape].pod;
+        struct mig_pod probe =
+            mig_pod_without_peers(empty->shapes[pod_at(outcomes->pods, i)->shape].pod);
         uint32_t id = mig_request_id(probe.request);
 
         if (marked[id] || outcomes->wait_end_ms[i] < last_ms || !outcomes_has_wait(outcomes, i) ||

@@ -23,6 +23,7 @@ struct backfill {
     struct reservation reservation;
     uint64_t planned_in; /* The plan version of the reservation, or 0. */
     GArray *candidates;
+    bool peers_have_changed; /* Then an earlier pod may fit, and the queue is served afresh. */
 };
 
 /* A plan holds until this changes. */
@@ -120,6 +121,15 @@ static void note_room(void *backfill, uint32_t node)
     waiting_note_release(((struct backfill *)backfill)->waiting, node);
 }
 
+static void note_peers(void *state, uint32_t line)
+{
+    struct backfill *backfill = state;
+
+    (void)line;
+    backfill->engine->unplanned_changes++;
+    backfill->peers_have_changed = true;
+}
+
 static bool has_reservation(const struct backfill *backfill)
 {
     return backfill->planned_in == plan_version(backfill) &&
@@ -196,11 +206,9 @@ static enum attempt try_behind_head(struct backfill *backfill, struct pod_record
 
     if (length_of(engine, pod) <= slack_ms(backfill))
         return attempt_pod(engine, pod, false);
-    reservation_fence(engine, &backfill->reservation, true);
 
-    enum attempt attempt = attempt_pod(engine, pod, false);
+    enum attempt attempt = reservation_try_elsewhere(engine, &backfill->reservation, pod);
 
-    reservation_fence(engine, &backfill->reservation, false);
     return attempt == NO_ROOM && reservation_share(engine, &backfill->reservation, pod) ? PLACED
                                                                                         : attempt;
 }
@@ -255,7 +263,8 @@ static void fill_gaps(struct backfill *backfill, bool anywhere)
             is_worth_trying(backfill, lines[i], anywhere))
             g_array_append_val(candidates, oldest);
     }
-    while (candidates->len && !engine->error) {
+    backfill->peers_have_changed = false;
+    while (candidates->len && !engine->error && !backfill->peers_have_changed) {
         guint first = first_candidate(backfill);
         struct candidate *candidate = &g_array_index(candidates, struct candidate, first);
         bool is_short = length_of(engine, engine->records[candidate->pod]) <= slack_ms(backfill);
@@ -322,6 +331,7 @@ const struct queue_kind queue_backfill = {
     .serve = serve,
     .submit = submit,
     .note_room = note_room,
+    .note_peers = note_peers,
     .list_declined = list_declined,
     .holds_back = "would put off an earlier pod's reservation",
 };

@@ -6,7 +6,8 @@
 struct queue {
     struct engine *engine;
     struct waiting *waiting;
-    GArray *recalled;   /* Lines that the policy declined, and may now place on any node. */
+    GArray *recalled; /* Lines that any node may take: the policy had declined them, or their peers
+                         have changed. */
     GArray *preemptors; /* Lines; scratch space, like the next. */
     GPtrArray *preemptor_pods;
 };
@@ -39,6 +40,16 @@ static void remove_pod(void *state, struct pod_record *pod)
 static void note_room(void *state, uint32_t node)
 {
     waiting_note_release(((struct queue *)state)->waiting, node);
+}
+
+static void note_peers(void *state, uint32_t line)
+{
+    GArray *recalled = ((struct queue *)state)->recalled;
+
+    for (guint i = 0; i < recalled->len; i++)
+        if (g_array_index(recalled, uint32_t, i) == line)
+            return;
+    g_array_append_val(recalled, line);
 }
 
 static void submit(void *state, struct pod_record *pod, bool follows_gang)
@@ -183,5 +194,6 @@ const struct queue_kind queue_kubernetes = {
     .serve = serve,
     .submit = submit,
     .note_room = note_room,
+    .note_peers = note_peers,
     .passes_over = true,
 };

@@ -1,6 +1,8 @@
 /* The future is tried out on the cluster itself, in a trial that lifts pods before their time. */
 #include "sim/queue/reservation.h"
 
+#include "sim/compiled/peers.h"
+
 struct forecast {
     struct engine *engine;
     const struct waiting *waiting;
@@ -20,14 +22,21 @@ static bool look_further(void *data, struct pod_record *leaving)
     struct forecast *forecast = data;
     struct engine *engine = forecast->engine;
     GArray *places = forecast->reservation->places;
+    const struct compiled_shape *line = &engine->shapes[forecast->line];
+    uint32_t node = leaving->held.node;
 
     lift(engine, leaving);
-    if (!waiting_line_may_use(forecast->waiting, forecast->line, leaving->held.node))
-        return true;
-    g_array_index(places, struct member_place, 0).node = leaving->held.node;
+    if (!waiting_line_may_use(forecast->waiting, forecast->line, node)) {
+        if (!peers_affect(engine->compiled, line, shape_of(engine, leaving)->pod.request, false))
+            return true;
+        if (!line->gang && (node = first_usable_node(engine->cluster, engine->scheduler,
+                                                     &line->pod)) == MIG_NO_NODE)
+            return true;
+    }
+    g_array_index(places, struct member_place, 0).node = node;
     forecast->reservation->at_ms = leaving->ends_ms;
-    forecast->found = !engine->shapes[forecast->line].gang ||
-                      gang_find_nodes(engine->compiled, (void *)places->data, places->len);
+    forecast->found =
+        !line->gang || gang_find_nodes(engine->compiled, (void *)places->data, places->len);
     return !forecast->found;
 }
 
@@ -49,7 +58,7 @@ static const struct member_place *place_at(const struct reservation *reservation
     return &g_array_index(reservation->places, struct member_place, index);
 }
 
-void reservation_fence(struct engine *engine, const struct reservation *reservation, bool fenced)
+static void fence(struct engine *engine, const struct reservation *reservation, bool fenced)
 {
     for (guint i = 0; i < reservation->places->len; i++) {
         mig_scheduler_avoid(engine->scheduler, place_at(reservation, i)->node, fenced);
@@ -58,29 +67,110 @@ void reservation_fence(struct engine *engine, const struct reservation *reservat
     }
 }
 
+static const struct compiled_shape *reserved_shape(const struct engine *engine,
+                                                   const struct reservation *reservation)
+{
+    return shape_of(engine, engine->records[reservation->pod]);
+}
+
+struct horizon {
+    const struct engine *engine;
+    int64_t at_ms;
+};
+
+static bool lift_if_due(void *data, struct pod_record *leaving)
+{
+    const struct horizon *horizon = data;
+
+    if (leaving->ends_ms <= horizon->at_ms)
+        lift(horizon->engine, leaving);
+    return leaving->ends_ms <= horizon->at_ms;
+}
+
+/* After a pod was put on the node. With peers, all other nodes matter too. */
 static bool still_holds(struct engine *engine, const struct reservation *reservation, uint32_t node)
 {
     size_t mark = mig_trial_begin(engine->compiled->trial);
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct member_place));
+    bool everywhere = reserved_shape(engine, reservation)->minds_peers;
 
     for (guint i = 0; i < reservation->places->len; i++) {
         struct member_place place = *place_at(reservation, i);
 
         place.pod.bound = true;
-        place.pod.node = node;
-        if (place.node == node)
+        place.pod.node = place.node;
+        if (everywhere || place.node == node)
             g_array_append_val(places, place);
     }
-    FOR_EACH_POD_ON(pod, engine, node)
-        if (pod->ends_ms <= reservation->at_ms)
-            lift(engine, pod);
+    if (everywhere) {
+        engine_preview_departures(engine, lift_if_due,
+                                  &(struct horizon){engine, reservation->at_ms});
+    } else {
+        FOR_EACH_POD_ON(pod, engine, node)
+            lift_if_due(&(struct horizon){engine, reservation->at_ms}, pod);
+    }
 
     struct member_place *first = (void *)places->data;
-    bool holds = places->len == 1 ? mig_scheduler_fits(engine->scheduler, &first->pod, node)
+    bool holds = places->len == 1 ? mig_scheduler_fits(engine->scheduler, &first->pod, first->node)
                                   : gang_find_nodes(engine->compiled, first, places->len);
 
     mig_trial_roll_back(engine->compiled->trial, mark);
     return holds;
+}
+
+/* A peer can be in the way from any node, so the policy is asked again until it is not. */
+static enum attempt try_peer_elsewhere(struct engine *engine, const struct reservation *reservation,
+                                       struct pod_record *pod)
+{
+    g_autoptr(GArray) avoided = g_array_new(false, false, sizeof(uint32_t));
+    const struct mig_pod *wanted = &shape_of(engine, pod)->pod;
+    size_t mark = mig_trial_begin(engine->compiled->trial);
+    enum attempt attempt = PLACED;
+
+    for (;;) {
+        fence(engine, reservation, true);
+        if (!attempt_in_trial(engine, pod, wanted))
+            attempt = attempt_could_succeed(engine, wanted) ? DECLINED : NO_ROOM;
+        fence(engine, reservation, false);
+        if (attempt != PLACED || still_holds(engine, reservation, pod->held.node))
+            break;
+        mig_trial_roll_back(engine->compiled->trial, mark);
+        mig_scheduler_avoid(engine->scheduler, pod->held.node, true);
+        g_array_append_val(avoided, pod->held.node);
+    }
+    for (guint i = 0; i < avoided->len; i++)
+        mig_scheduler_avoid(engine->scheduler, g_array_index(avoided, uint32_t, i), false);
+    mig_trial_keep(engine->compiled->trial, mark);
+    if (attempt == PLACED)
+        attempt_bind(engine, pod);
+    return attempt;
+}
+
+static bool is_peer_of_reserved(const struct engine *engine, const struct reservation *reservation,
+                                const struct compiled_shape *shape)
+{
+    const struct compiled_shape *reserved = reserved_shape(engine, reservation);
+
+    for (uint32_t i = 0; shape->gang && i < shape->gang->part_count; i++)
+        if (peers_affect(engine->compiled, reserved,
+                         engine->shapes[shape->gang->parts[i].shape].pod.request, false))
+            return true;
+    return peers_affect(engine->compiled, reserved, shape->pod.request, false);
+}
+
+enum attempt reservation_try_elsewhere(struct engine *engine, const struct reservation *reservation,
+                                       struct pod_record *pod)
+{
+    const struct compiled_shape *shape = shape_of(engine, pod);
+
+    if (engine->compiled->minds_peers && is_peer_of_reserved(engine, reservation, shape))
+        return shape->gang ? NO_ROOM : try_peer_elsewhere(engine, reservation, pod);
+    fence(engine, reservation, true);
+
+    enum attempt attempt = attempt_pod(engine, pod, false);
+
+    fence(engine, reservation, false);
+    return attempt;
 }
 
 /* Where the policy's choice is in the way, it is asked again without the first of those GPUs. */

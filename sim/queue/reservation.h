@@ -16,8 +16,10 @@ struct reservation {
 bool reservation_make(struct engine *engine, const struct waiting *waiting,
                       const struct pod_record *pod, struct reservation *out);
 
-/* Keep all other pods off the reserved nodes, or stop doing so. */
-void reservation_fence(struct engine *engine, const struct reservation *reservation, bool fenced);
+/* Try the pod on the nodes that are not reserved, where it is no peer in the way either. A gang
+ * with a peer of the reserved pod is not tried. */
+enum attempt reservation_try_elsewhere(struct engine *engine, const struct reservation *reservation,
+                                       struct pod_record *pod);
 
 /* Place a waiting pod on a reserved node, if the reservation holds however long the pod runs. */
 bool reservation_share(struct engine *engine, const struct reservation *reservation,

@@ -328,10 +328,16 @@ bool waiting_line_may_use(const struct waiting *waiting, uint32_t line, uint32_t
     const struct compiled_shape *shapes = waiting->compiled->shapes;
     const struct gang *gang = shapes[line].gang;
 
-    for (uint32_t i = 1; gang && i < gang->part_count; i++)
-        if (mig_scheduler_fits(waiting->scheduler, &shapes[gang->parts[i].shape].pod, node))
+    if (!gang)
+        return mig_scheduler_fits(waiting->scheduler, &shapes[line].pod, node);
+    for (uint32_t i = 0; i < gang->part_count; i++) {
+        /* The peers that a member needs may be other members. */
+        struct mig_pod member = mig_pod_without_peers(shapes[gang->parts[i].shape].pod);
+
+        if (mig_scheduler_fits(waiting->scheduler, &member, node))
             return true;
-    return mig_scheduler_fits(waiting->scheduler, &shapes[line].pod, node);
+    }
+    return false;
 }
 
 static const struct summary *search_group(const struct waiting *waiting, struct group *group,

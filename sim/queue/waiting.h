@@ -27,7 +27,8 @@ uint32_t waiting_first_pod(const struct waiting *waiting, uint32_t line);
 /* The line of the pod that comes first, or NO_SHAPE. */
 uint32_t waiting_first_line(const struct waiting *waiting);
 
-/* Note that a node has gained room. A waiting pod can newly fit only on such a node. */
+/* Note that a node has gained room. A waiting pod can newly fit only on such a node, unless its
+ * peers have changed. */
 void waiting_note_release(struct waiting *waiting, uint32_t node);
 
 /* The line of the first pod that fits one of the noted nodes, or NO_SHAPE. For a gang it is enough
