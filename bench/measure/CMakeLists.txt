@@ -15,7 +15,8 @@ function(migsim_benchmark name library)
   endif()
 endfunction()
 
-migsim_benchmark(speed-benchmark "migsim_measuring;migpolicy_oracle" speed/main.c speed/inputs.c)
+migsim_benchmark(speed-benchmark "migsim_measuring;migpolicy_oracle" speed/main.c speed/inputs.c
+                 speed/cluster_dump.c)
 target_compile_definitions(speed-benchmark PRIVATE _DEFAULT_SOURCE)
 add_dependencies(speed-benchmark migsim)
 migsim_benchmark(conformance migsim_measuring conformance/main.c conformance/cases.c)

@@ -98,16 +98,24 @@ static const char pod_yaml[] =
     "'2026-03-01T10:00:08Z'}}}], hostIP: 192.0.2.13, "
     "phase: Running, qosClass: Burstable, startTime: '2026-03-01T10:00:01Z'}}]";
 
-bool write_pod_list(GError **error)
+const struct value *sample_pod(struct arena *arena)
 {
-    g_autoptr(Arena) arena = arena_create();
+    return document_from_text(pod_yaml, "", (struct location){0}, arena, NULL)->first->first;
+}
+
+char *as_kubectl_prints(const struct value *object)
+{
     yajl_gen json = json_begin();
 
     yajl_gen_config(json, yajl_gen_indent_string, "    ");
-    json_value(json, NULL,
-               document_from_text(pod_yaml, "", (struct location){0}, arena, NULL)->first->first);
+    json_value(json, NULL, object);
+    return json_finish(json);
+}
 
-    g_autofree char *pod = json_finish(json);
+bool write_pod_list(GError **error)
+{
+    g_autoptr(Arena) arena = arena_create();
+    g_autofree char *pod = as_kubectl_prints(sample_pod(arena));
     g_auto(GStrv) parts = g_strsplit(pod, "NUMBER", 3);
     FILE *file = fopen("pods.json", "w");
     int length = 1;

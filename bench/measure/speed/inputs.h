@@ -2,8 +2,7 @@
 #ifndef BENCH_MEASURE_SPEED_INPUTS_H
 #define BENCH_MEASURE_SPEED_INPUTS_H
 
-#include <glib.h>
-#include <stdbool.h>
+#include "traces/input/value.h"
 
 #define POD_LIST_BYTES 200000000
 
@@ -18,6 +17,9 @@ struct benchmark {
 
 /* NAME-generated.yaml generates the pods, and NAME.yaml replays them from NAME.csv. */
 bool write_benchmark_scenarios(const struct benchmark *benchmark, GError **error);
+
+const struct value *sample_pod(struct arena *arena);
+char *as_kubectl_prints(const struct value *object); /* Free it with g_free(). */
 
 /* pods.json, as `kubectl get pods -A -o json` lays it out. */
 bool write_pod_list(GError **error);

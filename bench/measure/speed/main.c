@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "bench/measure/program.h"
+#include "bench/measure/speed/cluster_dump.h"
 #include "bench/measure/speed/inputs.h"
 #include "bench/study/export.h"
 #include "bench/study/study.h"
@@ -251,6 +252,25 @@ static bool measure_rest(const char *self, const char *migsim)
            met;
 }
 
+/* `convert` parses the file once and reads its pods, which is the least that a loader can do. */
+static bool measure_status(const char *migsim)
+{
+    g_autoptr(GError) error = NULL;
+    struct measure status;
+
+    write_cluster_dump(&error);
+    stop_on(error);
+
+    double ratio = time_ratio(KEYS(migsim, "convert", CLUSTER_DUMP),
+                              KEYS(migsim, "status", CLUSTER_DUMP), 3, &status);
+
+    g_unlink(CLUSTER_DUMP);
+    print_row("status of 5,000 nodes", status, 0);
+    return print_target(ratio <= 2 && status.megabytes < 500,
+                        "status: at most twice as long as reading the file (%.2f), in under 500 MB",
+                        ratio);
+}
+
 static bool benchmark(const char *self, const char *migsim)
 {
     prepare(migsim, &base);
@@ -263,7 +283,8 @@ static bool benchmark(const char *self, const char *migsim)
     met &= measure_scale(migsim);
     putchar('\n');
     met &= measure_threads(migsim);
-    return measure_rest(self, migsim) && met;
+    met &= measure_rest(self, migsim);
+    return measure_status(migsim) && met;
 }
 
 int main(int argc, char **argv)
@@ -278,5 +299,7 @@ int main(int argc, char **argv)
 
     if (g_mkdir_with_parents(work, 0777) != 0 || g_chdir(work) != 0)
         stop_on(g_error_new(G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot work in %s", work));
+    if (argc == 2 && g_str_equal(argv[1], "status"))
+        return measure_status(migsim) ? 0 : 1;
     return benchmark(self, migsim) ? 0 : 1;
 }
