@@ -45,8 +45,9 @@ static bool answer(const struct options *options, char **paths, GError **error)
 
     g_auto(GStrv) objects =
         *paths ? g_strdupv(paths) : kubectl_list(&options->kubectl, &copies, warnings, error);
-    struct state_files files = {objects, options->trials, options->ignored, options->team_label,
-                                copies.paths};
+    struct state_files files = {objects,          options->trials,
+                                options->ignored, options->team_label,
+                                copies.paths,     objects && kubectl_listed_claims(objects)};
     g_autoptr(Status) status = objects ? status_create(&files, error) : NULL;
 
     if (!status) {

@@ -1,5 +1,6 @@
 #include "cli/files/kubectl.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -7,6 +8,9 @@
 #include "traces/input/value.h"
 
 #define MOST_COMPLAINT_BYTES 4096
+#define NAME_PREFIX "kubectl get "
+#define CLAIMS "resourceclaims.resource.k8s.io"
+#define TEMPLATES "resourceclaimtemplates.resource.k8s.io"
 
 /* Pods come before what they refer to, so that a pod created in between is not missing its claim.
  * A kind that the cluster does not have is passed over. The readers refuse a pod whose claim,
@@ -19,8 +23,8 @@ static const struct kind {
     {"nodes", NULL},
     {"resourceslices.resource.k8s.io", "GPUs that only a DRA driver offers are not seen"},
     {"deviceclasses.resource.k8s.io", "a class of devices other than NVIDIA's own is not known"},
-    {"resourceclaims.resource.k8s.io", "the devices of pods with claims are not known"},
-    {"resourceclaimtemplates.resource.k8s.io", "what a new or moved pod would claim is not known"},
+    {CLAIMS, "the devices of pods with claims are not known"},
+    {TEMPLATES, "what a new or moved pod would claim is not known"},
     {"devicetaintrules.resource.k8s.io", "a device that such a rule taints counts as free"},
     {"namespaces", "pod affinity that selects namespaces by their labels can be misjudged"},
     {"persistentvolumeclaims", "a pod may seem to fit on a node that its volume cannot reach"},
@@ -35,51 +39,71 @@ static const struct kind {
     {"podgroups.scheduling.k8s.io", "the pods of a gang are judged one by one"},
 };
 
+static char **arguments_for(const struct kubectl_options *options, const char *resource)
+{
+    GPtrArray *arguments = g_ptr_array_new();
+
+    for (const char *const *word =
+             KEYS("kubectl", "get", resource, "--all-namespaces", "-o", "json");
+         *word; word++)
+        g_ptr_array_add(arguments, g_strdup(*word));
+    if (options->context)
+        g_ptr_array_add(arguments, g_strconcat("--context=", options->context, NULL));
+    if (options->kubeconfig)
+        g_ptr_array_add(arguments, g_strconcat("--kubeconfig=", options->kubeconfig, NULL));
+    g_ptr_array_add(arguments, NULL);
+    return (char **)g_ptr_array_free(arguments, false);
+}
+
+/* The last line that comes through the pipe, safe to print. */
+static char *last_line_of(int pipe, bool echoes)
+{
+    g_autoptr(GString) said = g_string_new(NULL);
+    char chunk[MOST_COMPLAINT_BYTES];
+
+    for (ssize_t size = 0; (size = read(pipe, chunk, sizeof chunk)) > 0;) {
+        if (echoes)
+            (void)fwrite(chunk, 1, (size_t)size, stderr);
+        g_string_append_len(said, chunk, size);
+        g_string_erase(said, 0, (gssize)(said->len - MIN(said->len, sizeof chunk)));
+    }
+
+    const char *line_break = strrchr(g_strstrip(said->str), '\n');
+    char *line = g_utf8_make_valid(line_break ? line_break + 1 : said->str, -1);
+
+    for (char *at = line; *at; at++)
+        if (g_ascii_iscntrl(*at))
+            *at = ' ';
+    return line;
+}
+
 /* Sets `*complaint` to what kubectl said if it failed. False if it could not be run. */
-static bool get(const struct kubectl_options *options, const char *resource, int output,
+static bool get(const struct kubectl_options *options, const struct kind *kind, int output,
                 char **complaint, GError **error)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autoptr(GString) said = g_string_new(NULL);
+    g_auto(GStrv) argv = arguments_for(options, kind->resource);
     g_autoptr(GError) problem = NULL;
-    g_autofree char *context =
-        options->context ? g_strconcat("--context=", options->context, NULL) : NULL;
-    g_autofree char *config =
-        options->kubeconfig ? g_strconcat("--kubeconfig=", options->kubeconfig, NULL) : NULL;
+    /* At the first call, a credential plug-in may ask the user to log in. */
+    bool may_ask = kind == kinds && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
     GPid child = 0;
     int errors = -1;
     int outcome = 0;
-    char chunk[MOST_COMPLAINT_BYTES];
 
-    g_strv_builder_add_many(builder, "kubectl", "get", resource, "--all-namespaces", "-o", "json",
-                            NULL);
-    g_strv_builder_add_many(builder, context, NULL);
-    g_strv_builder_add_many(builder, config, NULL);
-
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-
-    if (!g_spawn_async_with_pipes_and_fds(
-            NULL, (const char *const *)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-            NULL, NULL, -1, output, -1, NULL, NULL, 0, &child, NULL, NULL, &errors, &problem))
+    if (!g_spawn_async_with_pipes_and_fds(NULL, (const char *const *)argv, NULL,
+                                          G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
+                                              (may_ask ? G_SPAWN_CHILD_INHERITS_STDIN : 0),
+                                          NULL, NULL, -1, output, -1, NULL, NULL, 0, &child, NULL,
+                                          NULL, &errors, &problem))
         return INPUT_FAIL(error, (struct location){0},
                           "with no file, status asks kubectl, which cannot be run: %s. Install it, "
                           "or give the output of \"kubectl get nodes,pods -A -o json\" as a file",
                           problem->message);
-    for (ssize_t size = 0; (size = read(errors, chunk, sizeof chunk)) > 0;) {
-        g_string_append_len(said, chunk, size);
-        g_string_erase(said, 0, (gssize)(said->len - MIN(said->len, sizeof chunk)));
-    }
-    close(errors);
-    if (waitpid(child, &outcome, 0) < 0 || !g_spawn_check_wait_status(outcome, &problem)) {
-        const char *last_line = strrchr(g_strstrip(said->str), '\n');
 
-        *complaint = g_utf8_make_valid(last_line                ? last_line + 1
-                                       : *said->str || !problem ? said->str
-                                                                : problem->message,
-                                       -1);
-        for (char *at = *complaint; *at; at++)
-            *at = g_ascii_iscntrl(*at) ? ' ' : *at;
-    }
+    g_autofree char *said = last_line_of(errors, may_ask);
+
+    close(errors);
+    if (waitpid(child, &outcome, 0) < 0 || outcome != 0)
+        *complaint = g_strdup(*said ? said : "it failed without a message");
     return true;
 }
 
@@ -87,18 +111,20 @@ static bool judge_failure(const struct kind *kind, const char *complaint, GPtrAr
                           GError **error)
 {
     g_autofree char *lower = g_ascii_strdown(complaint, -1);
+    bool is_forbidden = strstr(lower, "forbidden") != NULL;
 
-    if (kind->if_missing &&
-        text_contains_any(lower, KEYS("doesn't have a resource type",
-                                      "could not find the requested resource", "no matches for")))
-        return true;
-    if (!kind->if_missing || !strstr(lower, "forbidden"))
+    if (!kind->if_missing)
         return INPUT_FAIL(
             error, (struct location){0}, "kubectl could not list %s%s: %s", kind->resource,
-            strstr(lower, "forbidden") ? ", and without all of them any answer would be wrong" : "",
-            complaint);
-    input_warn(warnings, (struct location){0}, "this account may not list %s, so %s",
-               kind->resource, kind->if_missing);
+            is_forbidden ? ", and without all of them any answer would be wrong" : "", complaint);
+    if (is_forbidden)
+        input_warn(warnings, (struct location){0}, "this account may not list %s, so %s",
+                   kind->resource, kind->if_missing);
+    else if (!text_contains_any(lower,
+                                KEYS("doesn't have a resource type",
+                                     "could not find the requested resource", "no matches for")))
+        input_warn(warnings, (struct location){0}, "kubectl could not list %s, so %s. It said: %s",
+                   kind->resource, kind->if_missing, complaint);
     return true;
 }
 
@@ -108,15 +134,21 @@ char **kubectl_list(const struct kubectl_options *options, struct input_copies *
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
 
     for (const struct kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
-        g_autofree char *name = g_strconcat("kubectl get ", kind->resource, NULL);
+        g_autofree char *name = g_strconcat(NAME_PREFIX, kind->resource, NULL);
         g_autofree char *complaint = NULL;
         int output = input_copies_add(copies, name, error);
 
-        if (output < 0 || !get(options, kind->resource, output, &complaint, error) ||
+        if (output < 0 || !get(options, kind, output, &complaint, error) ||
             (complaint && !judge_failure(kind, complaint, warnings, error)))
             return NULL;
-        if (!complaint)
+        if (!complaint && (!kind->if_missing || lseek(output, 0, SEEK_END) > 0))
             g_strv_builder_add(names, name);
     }
     return g_strv_builder_end(names);
+}
+
+bool kubectl_listed_claims(char *const *names)
+{
+    return g_strv_contains((const char *const *)names, NAME_PREFIX CLAIMS) &&
+           g_strv_contains((const char *const *)names, NAME_PREFIX TEMPLATES);
 }

@@ -15,4 +15,7 @@ struct kubectl_options {
 char **kubectl_list(const struct kubectl_options *options, struct input_copies *copies,
                     GPtrArray *warnings, GError **error);
 
+/* Are the claims and their templates among those copies? */
+bool kubectl_listed_claims(char *const *names);
+
 #endif

@@ -143,8 +143,9 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
     scenario->queue = queue;
     scenario->chosen_policies = g_strdupv(options->policies);
     scenario->workload = workload_read(scenario->loader, tree, error);
-    if (!scenario->workload ||
-        !scheduler_config_read(scenario->loader, uses_policy(scenario, "kube-scheduler"),
+    if (!scenario->workload || scenario->loader->is_snapshot) /* Which runs no policy. */
+        return scenario->workload != NULL;
+    if (!scheduler_config_read(scenario->loader, uses_policy(scenario, "kube-scheduler"),
                                &scenario->kube, error))
         return false;
     warn_of_late_events(scenario);
@@ -321,6 +322,7 @@ struct scenario *scenario_of_state(const struct state_files *files, GError **err
         add_text(arena, tree, "team_label", files->team_label);
     scenario->tree = tree;
     scenario->loader->is_snapshot = true;
+    scenario->loader->has_all_claims = files->has_all_claims;
     scenario->loader->tolerated = tolerated;
     scenario->loader->copies = files->copies;
     return read_tree(scenario, &no_options, error) ? g_steal_pointer(&scenario) : NULL;

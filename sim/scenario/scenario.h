@@ -68,6 +68,7 @@ struct state_files {
     char **ignored;
     const char *team_label; /* May be NULL, like the next. */
     GHashTable *copies;     /* From a name in the lists to the path to read in its place. */
+    bool has_all_claims;    /* Every ResourceClaim and template is known to be among the objects. */
 };
 
 /* The scenario that such files amount to, with every pod that exists arriving at 0. */

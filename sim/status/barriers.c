@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "migpolicy/peers.h"
 #include "traces/input/message.h"
 #include "traces/model/node.h"
 
@@ -18,8 +19,8 @@ struct barrier {
     uint32_t count;
 };
 
-void append_node_names(GString *text, const struct mig_cluster *cluster, const uint32_t *nodes,
-                       uint32_t count)
+static void append_node_names(GString *text, const struct mig_cluster *cluster,
+                              const uint32_t *nodes, uint32_t count)
 {
     g_string_append(text, SHOWN(mig_node_spec(cluster, nodes[0])->name));
     if (count > 1)
@@ -29,11 +30,17 @@ void append_node_names(GString *text, const struct mig_cluster *cluster, const u
         g_string_append_printf(text, " and %s", COUNTED(count - 2, "more node"));
 }
 
-static struct barrier barrier_of(const struct mig_pod *pod, const struct mig_node_spec *node)
+static struct barrier barrier_of(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                                 uint32_t index)
 {
+    const struct mig_node_spec *node = mig_node_spec(cluster, index);
     const struct mig_request_spec *spec = mig_request_spec(pod->request);
     struct barrier barrier = {.verdict = mig_check_constraints(spec, node)};
 
+    if (pod->bound && pod->node != index)
+        return (struct barrier){.verdict = MIG_UNFIT_BOUND_ELSEWHERE};
+    if (barrier.verdict == MIG_FITS)
+        return (struct barrier){.verdict = mig_check_peers(cluster, pod->request, index)};
     for (size_t i = node->taint_count; barrier.verdict == MIG_UNFIT_TAINT && i-- > 0;)
         if (node->taints[i].effect != MIG_EFFECT_PREFER_NO_SCHEDULE &&
             !mig_tolerates(spec, &node->taints[i]))
@@ -83,8 +90,65 @@ static void append_taint(GString *text, const struct mig_taint *taint, bool is_o
                                has_value ? SHOWN(taint->value) : "", effect_names[taint->effect]);
 }
 
+static void append_terms(GString *text, const struct mig_peer_spec *peers, bool anti)
+{
+    const char *separator = "";
+
+    for (const struct mig_affinity_term *term = peers->terms;
+         term < peers->terms + peers->term_count; term++) {
+        if (term->weight || term->anti != anti)
+            continue;
+        g_string_append_printf(text, "%s by %s", separator, SHOWN(term->topology_key));
+        for (size_t i = 0; term->pods && i < term->pods->expression_count; i++)
+            append_expression(text, &term->pods->expressions[i]);
+        separator = anti ? " or" : " and";
+    }
+}
+
+static void append_spread(GString *text, const struct mig_peer_spec *peers, bool with_skew)
+{
+    const char *separator = " ";
+
+    for (size_t i = 0; i < peers->constraint_count; i++) {
+        if (peers->constraints[i].schedule_anyway)
+            continue;
+        g_string_append_printf(
+            text, "%s%s%s", separator, SHOWN(peers->constraints[i].topology_key),
+            with_skew ? FORMATTED(" (maxSkew %d)", peers->constraints[i].max_skew) : "");
+        separator = " or ";
+    }
+}
+
+static void append_peer_rule(GString *text, const struct mig_peer_spec *peers, enum mig_fit verdict,
+                             bool is_one)
+{
+    switch (verdict) {
+    case MIG_UNFIT_HOST_PORT:
+        g_string_append_printf(text, " %s a pod on its host port", is_one ? "has" : "have");
+        for (size_t i = 0; i < peers->port_count; i++)
+            g_string_append_printf(text, "%s %u", i ? " or" : "", peers->ports[i].port);
+        break;
+    case MIG_UNFIT_SPREAD_LABEL:
+        g_string_append_printf(text, " %s the label of its topology spread,",
+                               is_one ? "lacks" : "lack");
+        append_spread(text, peers, false);
+        break;
+    case MIG_UNFIT_SPREAD:
+        append_spread(g_string_append(text, " would break its topology spread over"), peers, true);
+        break;
+    case MIG_UNFIT_POD_AFFINITY:
+        append_terms(g_string_append(text, " would not meet its pod affinity"), peers, false);
+        break;
+    case MIG_UNFIT_ANTI_AFFINITY:
+        append_terms(g_string_append(text, " would break its pod anti-affinity"), peers, true);
+        break;
+    default:
+        g_string_append(text, " would break the anti-affinity of a pod that is running");
+    }
+}
+
 static void append_barrier(GString *text, const struct mig_cluster *cluster,
-                           const struct barrier *barrier)
+                           const struct mig_pod *pod, const struct barrier *barrier)
 {
     bool is_one = barrier->count == 1;
 
@@ -104,8 +168,10 @@ static void append_barrier(GString *text, const struct mig_cluster *cluster,
         g_string_append_printf(text, " %s cordoned", is_one ? "is" : "are");
     } else if (barrier->verdict == MIG_UNFIT_MODEL) {
         g_string_append_printf(text, " %s another GPU model", is_one ? "has" : "have");
-    } else {
+    } else if (barrier->verdict == MIG_UNFIT_BOUND_ELSEWHERE) {
         g_string_append_printf(text, " %s not the node that it names", is_one ? "is" : "are");
+    } else {
+        append_peer_rule(text, mig_request_peers(pod->request), barrier->verdict, is_one);
     }
 }
 
@@ -118,7 +184,7 @@ void barriers_describe(const struct mig_cluster *cluster, const struct mig_pod *
 
     for (guint i = 0; i < nodes->len; i++) {
         uint32_t node = g_array_index(nodes, uint32_t, i);
-        struct barrier own = barrier_of(pod, mig_node_spec(cluster, node));
+        struct barrier own = barrier_of(cluster, pod, node);
         size_t at = 0;
 
         while (at < count && !is_same(&barriers[at], &own))
@@ -133,7 +199,7 @@ void barriers_describe(const struct mig_cluster *cluster, const struct mig_pod *
             barriers[at].first_nodes[barriers[at].count - 1] = node;
     }
     for (size_t i = 0; i < count; i++)
-        append_barrier(g_string_append(text, i ? "; " : ""), cluster, &barriers[i]);
+        append_barrier(g_string_append(text, i ? "; " : ""), cluster, pod, &barriers[i]);
     if (others)
         g_string_append_printf(text, "; and other rules keep it off %s",
                                COUNTED(others, "more node"));

@@ -1,4 +1,4 @@
-/* Why a pod may not use nodes, whatever they hold: a cordon, a taint, a label or a GPU model. */
+/* Why a pod may not use nodes that may have room: a cordon, a taint, a label, or other pods. */
 #ifndef SIM_STATUS_BARRIERS_H
 #define SIM_STATUS_BARRIERS_H
 
@@ -10,9 +10,5 @@
  * have the taint ...", with no full stop. */
 void barriers_describe(const struct mig_cluster *cluster, const struct mig_pod *pod,
                        const GArray *nodes, GString *text);
-
-/* "a", "a and b", or "a, b and 3 more nodes", given the first two and how many there are. */
-void append_node_names(GString *text, const struct mig_cluster *cluster, const uint32_t *nodes,
-                       uint32_t count);
 
 #endif

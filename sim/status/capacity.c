@@ -5,6 +5,7 @@
 #include "migpolicy/supply.h"
 #include "policies/support/bits.h"
 #include "sim/status/residents.h"
+#include "traces/kube/objects/store.h"
 #include "traces/model/node.h"
 
 static bool has_profile(const struct mig_node_spec *node, unsigned profile)
@@ -38,7 +39,7 @@ static void add(const struct status *status, uint32_t node, struct room *room, i
         room->largest = MAX(room->largest, MIN(left, most));
 }
 
-/* A DRA driver's devices go by the name that the device plugin would give them. */
+/* A DRA driver's devices go by their class, unless a DeviceClass serves them as `resource`. */
 static void add_claimable(const struct status *status, uint32_t node, unsigned profile,
                           const char *resource, GArray *rooms)
 {
@@ -60,6 +61,11 @@ static void add_claimable(const struct status *status, uint32_t node, unsigned p
         g_hash_table_insert(requests, g_steal_pointer(&key), (gpointer)one);
     }
     mig_node_supply(status->cluster, one, node, &supply);
+    if (!kube_class_of_resource(status->scenario->loader, resource))
+        resource = g_intern_string(
+            profile == MIG_WHOLE_GPU
+                ? "gpu.nvidia.com"
+                : FORMATTED("mig.nvidia.com/%s", spec->model->profiles[profile].name));
     add(status, node, room_of(rooms, resource), supply.pods, INT64_MAX);
 }
 

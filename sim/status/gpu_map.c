@@ -21,32 +21,35 @@ struct map {
     bool has_slices;
 };
 
-static void append_cells(GString *text, int64_t held, int64_t all)
+static void append_cells(GString *text, int64_t held, int64_t all, const char *word)
 {
     if (all <= MOST_CELLS) {
         for (int64_t i = 0; i < all; i++)
             g_string_append_c(text, i < held ? '#' : '.');
         g_string_append_c(text, ' ');
     }
-    g_string_append_printf(text, "%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " free", all - held,
-                           all);
+    g_string_append_printf(text, "%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " %s", all - held, all,
+                           word);
 }
 
 /* A bar for each resource, which says nothing of which device is held. */
 static void draw_counts(const struct status *status, uint32_t node, GString *text)
 {
     g_autoptr(GArray) rooms = g_array_new(false, false, sizeof(struct room));
+    const char *word = node_is_closed(mig_node_spec(status->cluster, node)) ? "idle" : "free";
 
     capacity_add_room(status, node, rooms);
     for (guint i = 0; i < rooms->len; i++) {
         const struct room *room = &g_array_index(rooms, struct room, i);
         int64_t all = mig_node_stock(status->cluster, node, room->resource).allocatable;
 
-        g_string_append_printf(text, "\n%s ", SHOWN(room->resource + strlen("nvidia.com/")));
+        g_string_append_printf(
+            text, "\n%s ",
+            SHOWN(strchr(room->resource, '/') ? strchr(room->resource, '/') + 1 : room->resource));
         if (all)
-            append_cells(text, all - room->free, all);
+            append_cells(text, all - room->free, all, word);
         else
-            g_string_append_printf(text, "%" G_GINT64_FORMAT " free", room->free);
+            g_string_append_printf(text, "%" G_GINT64_FORMAT " %s", room->free, word);
     }
     if (!rooms->len)
         g_string_append_printf(text, "\n%.3g GPUs held",

@@ -1,10 +1,12 @@
 #include "sim/status/pending.h"
 
+#include <string.h>
+
 #include "migpolicy/supply.h"
 #include "sim/causes/causes.h"
 #include "sim/status/shortage.h"
+#include "traces/kube/dra/claims.h"
 #include "traces/kube/recorded/snapshot.h"
-#include "traces/loader/inventory.h"
 
 struct judge {
     struct status *status;
@@ -12,6 +14,7 @@ struct judge {
     struct pending_group **of_shapes; /* Each without pods; made when first needed. */
     GHashTable *groups;
     GArray *guessed_nodes;
+    GArray *emptying_nodes; /* Those with a terminating pod. */
 };
 
 /* A message of the cluster's may be longer than SHOWN() allows. */
@@ -91,6 +94,46 @@ static void describe_gang(const struct judge *judge, const struct gang *gang, en
     shortage_describe(judge->status, &compiled->shapes[part->shape].pod, part->count, cause, text);
 }
 
+static uint32_t count_terminating(const struct status_node *node)
+{
+    uint32_t count = 0;
+
+    for (uint32_t i = 0; i < node->resident_count; i++)
+        count += node->residents[i].is_terminating;
+    return count;
+}
+
+static void append_room_to_come(const struct judge *judge, const struct mig_pod *pod, GString *text)
+{
+    const struct status *status = judge->status;
+    struct mig_trial *trial = status->compiled->trial;
+
+    for (guint i = 0; i < judge->emptying_nodes->len; i++) {
+        uint32_t index = g_array_index(judge->emptying_nodes, uint32_t, i);
+        const struct status_node *node = &status->nodes[index];
+        size_t mark = mig_trial_begin(trial);
+
+        if (node->is_overfull || node->holding == HOLDING_GUESSED ||
+            !mig_request_permits(pod->request, index))
+            continue;
+        for (uint32_t at = 0; at < node->resident_count; at++)
+            if (node->residents[at].is_terminating)
+                require_memory(
+                    mig_trial_lift(trial, node->residents[at].pod, &node->residents[at].held));
+
+        bool fits = mig_cluster_check(status->cluster, pod, index) == MIG_FITS;
+
+        mig_trial_roll_back(trial, mark);
+        if (fits) {
+            g_string_append_printf(
+                text, " It would fit on %s once what is terminating there (%s) is gone.",
+                SHOWN(mig_node_spec(status->cluster, index)->name),
+                COUNTED(count_terminating(node), "pod"));
+            return;
+        }
+    }
+}
+
 static void judge_room(const struct judge *judge, uint32_t number, struct pending_group *verdict,
                        GString *text)
 {
@@ -108,6 +151,8 @@ static void judge_room(const struct judge *judge, uint32_t number, struct pendin
         describe_gang(judge, shape->gang, verdict->cause, text);
     else
         shortage_describe(judge->status, &shape->pod, 1, verdict->cause, text);
+    if (verdict->lacks_room && !shape->gang)
+        append_room_to_come(judge, &shape->pod, text);
     if (shape->gang && shape->gang->lacking)
         g_string_append_printf(text, " The gang waits for %s to be created.",
                                COUNTED(shape->gang->lacking, "more pod"));
@@ -150,6 +195,14 @@ static void describe_start(const struct compiled_shape *shape, GString *text)
         g_string_append(text, "It has its node, and its containers are starting.");
 }
 
+static bool lacks_claim(const struct mig_request_spec *spec)
+{
+    for (size_t i = 0; i < spec->want_count; i++)
+        if (strcmp(spec->wants[i].resource, UNMET_CLAIM.resource) == 0)
+            return true;
+    return false;
+}
+
 /* True if something other than room holds the pod. */
 static bool judge_hold(const struct pod *pod, const struct compiled_shape *shape,
                        struct pending_group *verdict, GString *text)
@@ -169,6 +222,8 @@ static bool judge_hold(const struct pod *pod, const struct compiled_shape *shape
     } else if (source->gate) {
         append_message(g_string_append(text, "Free GPUs would not start it. The cluster says: "),
                        source->gate);
+    } else if (lacks_claim(mig_request_spec(shape->pod.request))) {
+        g_string_append(text, "It needs a ResourceClaim, or a template of one, that is not there.");
     } else if (shape->pod.bound && shape->pod.node == MIG_NO_NODE) {
         verdict->cause = CAUSE_CONSTRAINTS;
         verdict->never_fits = true;
@@ -176,20 +231,6 @@ static bool judge_hold(const struct pod *pod, const struct compiled_shape *shape
                                SHOWN(source->node));
     }
     return text->len > 0;
-}
-
-static void append_nomination(const struct status *status, const char *name, GString *text)
-{
-    uint32_t node = inventory_find(status->scenario->loader, name);
-    uint32_t leaving = 0;
-
-    for (uint32_t i = 0; node != MIG_NO_NODE && i < status->nodes[node].resident_count; i++)
-        leaving += status->nodes[node].residents[i].is_terminating;
-    g_string_append_printf(text, " The scheduler has nominated %s for it", SHOWN(name));
-    if (leaving)
-        g_string_append_printf(text, ", where %s %s terminating", COUNTED(leaving, "pod"),
-                               leaving > 1 ? "are" : "is");
-    g_string_append_c(text, '.');
 }
 
 /* What the cluster itself says adds to the answer, above all where the pod seems to fit. */
@@ -200,7 +241,8 @@ static void append_note(const struct status *status, const struct pod *pod,
         snapshot_pod_note(status->scenario->loader, shape_namespace(source), pod->name);
 
     if (note.nominated_node)
-        append_nomination(status, note.nominated_node, text);
+        g_string_append_printf(text, " The scheduler has nominated %s for it.",
+                               SHOWN(note.nominated_node));
     if (fits && source->scheduler)
         g_string_append_printf(text, " It waits for the scheduler %s.", SHOWN(source->scheduler));
     if (fits && note.verdict)
@@ -253,14 +295,19 @@ void pending_judge(struct status *status, const GArray *pods)
                             .shapes = status->compiled->shapes,
                             .arena = arena,
                             .nodes = ARENA_NEW(arena, struct node_record, node_count)};
-    struct judge judge = {status, causes_create(&engine, 0, NULL),
+    struct judge judge = {status,
+                          causes_create(&engine, 0, NULL),
                           ARENA_NEW(arena, struct pending_group *, status->compiled->shape_count),
-                          arena_table(arena, g_free), arena_array(arena, sizeof(uint32_t))};
+                          arena_table(arena, g_free),
+                          arena_array(arena, sizeof(uint32_t)),
+                          arena_array(arena, sizeof(uint32_t))};
 
     for (uint32_t node = 0; node < node_count; node++) {
         engine.nodes[node].obstacle = NO_CAUSE;
         if (status->nodes[node].holding == HOLDING_GUESSED)
             g_array_append_val(judge.guessed_nodes, node);
+        if (count_terminating(&status->nodes[node]))
+            g_array_append_val(judge.emptying_nodes, node);
     }
     for (guint i = 0; i < pods->len; i++) {
         const struct pod *pod = pod_at(pods, i);

@@ -102,12 +102,14 @@ static void survey_nodes(struct survey *survey)
     const struct mig_pod *pod = survey->pod;
     struct mig_pod unbarred = *pod;
 
-    unbarred.request = compiled_unconstrained(survey->status->compiled, pod->request);
+    unbarred.request =
+        mig_request_base(compiled_unconstrained(survey->status->compiled, pod->request));
     unbarred.bound = false;
     for (uint32_t node = 0; node < mig_node_count(cluster); node++) {
         const struct mig_node_status *status = mig_node_status(cluster, node);
 
-        if (mig_request_permits(pod->request, node) && (!pod->bound || pod->node == node)) {
+        if (mig_request_permits(pod->request, node) && (!pod->bound || pod->node == node) &&
+            mig_check_peers(cluster, pod->request, node) == MIG_FITS) {
             survey_allowed(survey, node);
             continue;
         }
@@ -172,13 +174,16 @@ static void append_free(GString *text, const struct survey *survey, unsigned ind
 static void append_other_profiles(GString *text, const struct survey *survey, const char *wanted)
 {
     g_autoptr(GArray) rooms = g_array_new(false, false, sizeof(struct room));
-    const char *lead = " What is free is cut as";
+    const char *lead = " What is free there is cut as";
 
     for (guint i = 0; i < survey->allowed->len; i++) {
         uint32_t node = g_array_index(survey->allowed, uint32_t, i);
+        const struct mig_node_spec *spec = mig_node_spec(survey->status->cluster, node);
         const struct mig_node_status *status = mig_node_status(survey->status->cluster, node);
 
-        if (status->available && mig_node_spec(survey->status->cluster, node)->model->profile_count)
+        if (status->available && spec->model->profile_count &&
+            !node_gpus_in_mode(spec, MIG_MODE_DYNAMIC) &&
+            (spec->claims_only ? !strchr(wanted, '/') : strchr(wanted, '/') != NULL))
             capacity_add_room(survey->status, node, rooms);
     }
     for (guint i = 0; i < rooms->len; i++) {
@@ -300,7 +305,8 @@ void shortage_describe(const struct status *status, const struct mig_pod *pod, u
     if (!with_room->len &&
         (!barred->len || (survey.spec->want_count ? survey.wants->offering : allowed->len)))
         return;
-    g_string_append(text, with_room->len ? " There is room elsewhere, but " : " Of the others, ");
+    g_string_append(text, !with_room->len ? " Of the nodes that could serve it, "
+                                          : " There is room elsewhere, but ");
     barriers_describe(status->cluster, pod, with_room->len ? with_room : barred, text);
     g_string_append_c(text, '.');
 }

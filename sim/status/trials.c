@@ -23,7 +23,7 @@ static bool place_alone(const struct trial *trial, uint32_t shape)
     const struct mig_pod *pod = &trial->compiled->shapes[shape].pod;
     uint32_t *node = &trial->next_node[shape];
 
-    if (trial->compiled->shapes[shape].source->peers) /* A new peer may open an earlier node. */
+    if (mig_request_seeks_peers(pod->request)) /* A new peer may open an earlier node. */
         *node = 0;
     while (*node != MIG_NO_NODE &&
            (*node = mig_cluster_next_fit(trial->compiled->cluster, pod, *node)) != MIG_NO_NODE) {
@@ -67,6 +67,19 @@ static int largest_first(const void *a, const void *b, void *data)
                                          : THREE_WAY(second->pod.cpu_milli, first->pod.cpu_milli);
 }
 
+/* Do as many such pods fit wherever the first ones go? */
+static bool fills_in_any_order(const struct mig_request *request)
+{
+    const struct mig_peer_spec *peers = mig_request_peers(request);
+    size_t rules = 0;
+
+    for (size_t i = 0; peers && i < peers->term_count; i++)
+        rules += peers->terms[i].weight ? 0 : peers->terms[i].anti ? 1 : 2;
+    for (size_t i = 0; peers && i < peers->constraint_count; i++)
+        rules += !peers->constraints[i].schedule_anyway;
+    return rules < 2;
+}
+
 static struct fit_answer try_together(struct status *status, const GArray *pods, GArray *numbers)
 {
     struct compiled *compiled = status->compiled;
@@ -77,17 +90,31 @@ static struct fit_answer try_together(struct status *status, const GArray *pods,
     size_t mark = mig_trial_begin(compiled->trial);
     const struct compiled_shape *previous = NULL;
     bool are_alike = true;
+    g_autofree bool *is_hopeless = g_new0(bool, compiled->shape_count + 1);
+    uint32_t hopeless = 0;
 
+    for (guint i = 0; i < numbers->len; i++) {
+        const struct compiled_shape *shape =
+            &compiled->shapes[pod_at(pods, g_array_index(numbers, guint, i))->shape];
+
+        if (shape != previous && !shape->gang && !mig_request_seeks_peers(shape->pod.request))
+            is_hopeless[shape->first_alike] =
+                mig_cluster_next_fit(compiled->cluster, &shape->pod, 0) == MIG_NO_NODE;
+        hopeless +=
+            is_hopeless[shape->first_alike] || shape->source->rejection || shape->source->gate;
+        previous = shape;
+    }
+    previous = NULL;
     g_array_sort_with_data(numbers, largest_first, &trial);
     for (guint i = 0; i < numbers->len; i++) {
         guint number = g_array_index(numbers, guint, i);
         uint32_t own = pod_at(pods, number)->shape;
         const struct compiled_shape *shape = &compiled->shapes[own];
 
-        if (shape->source->rejection || shape->source->gate)
+        if (shape->source->rejection || shape->source->gate || is_hopeless[shape->first_alike])
             continue;
-        are_alike &=
-            (!previous || previous->first_alike == shape->first_alike) && !shape->source->peers;
+        are_alike &= (!previous || previous->first_alike == shape->first_alike) &&
+                     fills_in_any_order(shape->pod.request);
         previous = shape;
         if (!shape->gang)
             answer.fit_together +=
@@ -96,7 +123,7 @@ static struct fit_answer try_together(struct status *status, const GArray *pods,
             answer.fit_together += shape->gang->member_count;
     }
     mig_trial_roll_back(compiled->trial, mark);
-    answer.is_exact = are_alike || answer.fit_together == answer.pods || !answer.fit_together;
+    answer.is_exact = are_alike || answer.fit_together + hopeless == answer.pods;
     return answer;
 }
 

@@ -192,9 +192,11 @@ static bool check_unknown(struct loader *loader, const struct manifest *manifest
         return loader_refuse_unless_ignored(
             loader, demand->at, manifest->kind,
             FORMATTED("the %s \"%s\" asks for devices (\"%s\"), but migsim does not know what "
-                      "pods that kind makes; describe it under \"kinds\" in the scenario",
+                      "pods that kind makes; %s",
                       SHOWN(manifest->kind), SHOWN(kube_name(manifest->object)),
-                      SHOWN(demand->name)),
+                      SHOWN(demand->name),
+                      loader->is_snapshot ? "give a Pod or a Deployment like them"
+                                          : "describe it under \"kinds\" in the scenario"),
             "such objects make no pods", error);
     if (object_has_containers(manifest->object))
         kube_warn_unmodelled(

@@ -97,6 +97,11 @@ bool loader_refuse_unless_ignored(struct loader *loader, struct location at, con
     return true;
 }
 
+struct phrase loader_place(const struct loader *loader, const char *key)
+{
+    return loader->is_snapshot ? phrase_printf("as a file") : phrase_printf("under %s", key);
+}
+
 bool pods_reserve(struct loader *loader, size_t count, struct location at, GError **error)
 {
     loader->pod_count += count;

@@ -20,6 +20,7 @@ struct loader {
     /* For `migsim status`, whose user has written no scenario. The entries with "as: state" then
      * give every pod that exists and no other, and the rest give pods that might be added. */
     bool is_snapshot;
+    bool has_all_claims;          /* A claim that is in no file does not exist. */
     const char *const *tolerated; /* Names under which input gets a warning for a refusal. */
     GHashTable *copies;           /* From a file's name to the path to read in its place. */
 
@@ -82,6 +83,9 @@ bool loader_ignores(const struct loader *loader, const char *name);
  * left out". */
 bool loader_refuse_unless_ignored(struct loader *loader, struct location at, const char *name,
                                   const char *problem, const char *effect, GError **error);
+
+/* Where to add a missing file: "under KEY" of the scenario, if there is one. */
+struct phrase loader_place(const struct loader *loader, const char *key);
 
 /* Count pods toward the limit, before making them. */
 bool pods_reserve(struct loader *loader, size_t count, struct location at, GError **error);

@@ -325,8 +325,9 @@ static bool check_node(struct claims *claims, const struct selection *choice,
            loader_refuse_unless_ignored(
                claims->loader, choice->at, "ResourceSlice",
                FORMATTED("the pod %s has this claim on the node %s, whose ResourceSlices are in "
-                         "no file. Add the output of \"" GET_SLICES "\" under cluster",
-                         SHOWN(demand->pod), SHOWN(demand->node->name)),
+                         "no file. Add the output of \"" GET_SLICES "\" %s",
+                         SHOWN(demand->pod), SHOWN(demand->node->name),
+                         loader_place(claims->loader, "cluster").text),
                "those pods never fit", error);
 }
 
@@ -380,13 +381,17 @@ static bool add_missing(struct claims *claims, const char *key, struct demand *d
 {
     bool lacks_slices = demand->node && !demand->node->slices;
 
+    if (claims->loader->has_all_claims)
+        return demand->node || add_want(demand, UNMET_CLAIM, error);
     return loader_refuse_unless_ignored(
                claims->loader, demand->at, "ResourceClaim",
                FORMATTED("the pod %s needs the %s, which is in no file. Add the output of "
-                         "\"kubectl get resourceclaims,resourceclaimtemplates -A -o yaml\" under "
-                         "workload%s",
+                         "\"kubectl get resourceclaims,resourceclaimtemplates -A -o yaml\" %s%s",
                          SHOWN(demand->pod), SHOWN(key),
-                         lacks_slices ? ", and that of \"" GET_SLICES "\" under cluster" : ""),
+                         loader_place(claims->loader, "workload").text,
+                         lacks_slices ? FORMATTED(", and that of \"" GET_SLICES "\" %s",
+                                                  loader_place(claims->loader, "cluster").text)
+                                      : ""),
                "a missing claim holds nothing for a pod that is on its node, and other pods that "
                "need one never fit",
                error) &&

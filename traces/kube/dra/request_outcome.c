@@ -25,11 +25,13 @@ static bool count_unpublished(struct loader *loader, struct counted_devices *cou
     }
     return loader_refuse_unless_ignored(
         loader, selection->at, selection->class,
-        FORMATTED("%s DeviceClass %s. Add the output of \"" GET_SLICES "\" under cluster, or "
-                  "give a node group \"resources: {%s: N}\"",
-                  selection->class_spec ? "no ResourceSlice has a device of the"
-                                        : "no file has the",
-                  SHOWN(selection->class), SHOWN(resource)),
+        FORMATTED(
+            "%s DeviceClass %s. Add the output of \"" GET_SLICES "\" %s%s",
+            selection->class_spec ? "no ResourceSlice has a device of the" : "no file has the",
+            SHOWN(selection->class), loader_place(loader, "cluster").text,
+            loader->is_snapshot
+                ? ""
+                : FORMATTED(", or give a node group \"resources: {%s: N}\"", SHOWN(resource))),
         "such requests ask for nothing", error);
 }
 
@@ -63,8 +65,10 @@ static bool match_gpus(struct loader *loader, const struct selection *choices, s
 {
     if (choices->request && loader->nodes->len && !device_sets_all(loader)->len &&
         !loader_refuse_unless_ignored(loader, choices->at, "ResourceSlice",
-                                      "pods claim GPUs through DRA, but no node publishes any. Add "
-                                      "the output of \"" GET_SLICES "\" under cluster",
+                                      FORMATTED("pods claim GPUs through DRA, but no node "
+                                                "publishes any. Add the output of \"" GET_SLICES
+                                                "\" %s",
+                                                loader_place(loader, "cluster").text),
                                       "those pods never fit", error))
         return false;
     return gpu_claims_match(loader, choices, count, want, error);

@@ -258,8 +258,8 @@ static bool apply_selectors(struct loader *loader, const struct value *owner, bo
                 loader, expression->at, missing.text,
                 FORMATTED("the selector reads \"%s\", which some devices lack, so that the "
                           "real scheduler would fail the pod. Test it with has(); or, if the "
-                          "real devices have it, list their ResourceSlices under cluster",
-                          missing.text),
+                          "real devices have it, list their ResourceSlices %s",
+                          missing.text, loader_place(loader, "cluster").text),
                 "selectors pass over the devices that lack it", error))
             return false;
     }

@@ -56,6 +56,17 @@ static const struct mig_plugin_config *plugin_of(const struct inference *inferen
     return plugin_intern(inference->loader, &plugin, offer->uses_mps);
 }
 
+/* A remark's last sentence may advise on the file's entry, which a snapshot's user does not have.
+ */
+static const char *remark_of(struct inference *inference)
+{
+    char *advice = g_strrstr(inference->remark.text, ". ");
+
+    if (inference->loader->is_snapshot && advice && strstr(advice, "entry"))
+        *advice = '\0';
+    return inference->remark.text;
+}
+
 static bool infer(struct inference *inference, const struct offer *offer,
                   const struct node_hints *hints, struct location at, struct mig_node_spec *node,
                   GError **error)
@@ -64,7 +75,7 @@ static bool infer(struct inference *inference, const struct offer *offer,
 
     if (!infer_with_hints(inference, offer, hints)) {
         g_autofree char *problem =
-            g_strdup_printf("node %s %s", SHOWN(node->name), inference->remark.text);
+            g_strdup_printf("node %s %s", SHOWN(node->name), remark_of(inference));
 
         if (!loader_refuse_unless_ignored(loader, at, "gpu-labels", problem,
                                           "pods fit such nodes as in Kubernetes, but their GPUs "
@@ -76,7 +87,7 @@ static bool infer(struct inference *inference, const struct offer *offer,
     }
     if (*inference->remark.text)
         input_warn(loader->warnings, at, "node %s, and any like it, %s", SHOWN(node->name),
-                   inference->remark.text);
+                   remark_of(inference));
     if (inference->gpus->len > MIG_MAX_GPUS_PER_NODE)
         return INPUT_FAIL(error, at, "node %s has more GPUs than the limit of %d",
                           SHOWN(node->name), MIG_MAX_GPUS_PER_NODE);
