@@ -5,6 +5,7 @@ install(FILES ../README.md DESTINATION "${data}")
 install(FILES sweep.sbatch sweep-job.yaml DESTINATION "${data}/deploy")
 install(DIRECTORY ../policies/examples DESTINATION "${data}/policies")
 install(PROGRAMS export-prometheus.sh DESTINATION "${CMAKE_INSTALL_BINDIR}" RENAME migsim-export-prometheus)
+install(PROGRAMS kubectl-migsim.sh DESTINATION "${CMAKE_INSTALL_BINDIR}" RENAME kubectl-migsim)
 install(FILES migsim.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES migsim.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME migsim)
 

@@ -35,7 +35,16 @@ static struct barrier barrier_of(const struct mig_cluster *cluster, const struct
 {
     const struct mig_node_spec *node = mig_node_spec(cluster, index);
     const struct mig_request_spec *spec = mig_request_spec(pod->request);
-    struct barrier barrier = {.verdict = mig_check_constraints(spec, node)};
+    struct mig_request_spec tolerant = *spec;
+
+    tolerant.tolerations = &(struct mig_toleration){.any_value = true};
+    tolerant.toleration_count = 1;
+
+    /* A taint is beside the point on a node that the pod does not select. */
+    struct barrier barrier = {.verdict = mig_check_constraints(&tolerant, node)};
+
+    if (barrier.verdict == MIG_FITS)
+        barrier.verdict = mig_check_constraints(spec, node);
 
     if (pod->bound && pod->node != index)
         return (struct barrier){.verdict = MIG_UNFIT_BOUND_ELSEWHERE};
@@ -181,12 +190,21 @@ void barriers_describe(const struct mig_cluster *cluster, const struct mig_pod *
     struct barrier barriers[MOST_BARRIERS];
     size_t count = 0;
     uint32_t others = 0;
+    bool any_is_selected = false;
 
     for (guint i = 0; i < nodes->len; i++) {
         uint32_t node = g_array_index(nodes, uint32_t, i);
         struct barrier own = barrier_of(cluster, pod, node);
+        bool is_selected =
+            own.verdict != MIG_UNFIT_SELECTOR && own.verdict != MIG_UNFIT_BOUND_ELSEWHERE;
         size_t at = 0;
 
+        /* Once there is a node that the pod selects, the others are of no interest. */
+        if (is_selected && !any_is_selected)
+            count = others = 0;
+        any_is_selected |= is_selected;
+        if (is_selected != any_is_selected)
+            continue;
         while (at < count && !is_same(&barriers[at], &own))
             at++;
         if (at == MOST_BARRIERS) {

@@ -8,15 +8,16 @@
 #include "traces/kube/objects/store.h"
 #include "traces/model/node.h"
 
-static bool has_profile(const struct mig_node_spec *node, unsigned profile)
+bool node_has_profiles(const struct mig_node_spec *node, uint32_t profiles)
 {
-    for (unsigned i = 0; i < node->gpu_count; i++) {
+    for (unsigned i = 0; profiles && i < node->gpu_count; i++) {
         struct mig_gpu_spec gpu = node_gpu(node, i);
 
-        if (gpu.mode == MIG_MODE_DYNAMIC || (gpu.mode == MIG_MODE_OFF && profile == MIG_WHOLE_GPU))
+        if (gpu.mode == MIG_MODE_DYNAMIC ||
+            (gpu.mode == MIG_MODE_OFF && profiles & (BIT(MIG_WHOLE_GPU) | BIT(MIG_SHARE_OF_GPU))))
             return true;
         for (size_t at = 0; at < gpu.instance_count; at++)
-            if (gpu.instances[at].profile == profile)
+            if (profiles & BIT(gpu.instances[at].profile))
                 return true;
     }
     return false;
@@ -76,7 +77,7 @@ static void add_resource(const struct status *status, uint32_t node, unsigned pr
     const struct mig_plugin_config *plugin = spec->plugin;
     bool is_shared = false;
 
-    if (spec->claims_only && spec->slices && has_profile(spec, profile))
+    if (spec->claims_only && spec->slices && node_has_profiles(spec, BIT(profile)))
         add_claimable(status, node, profile, resource, rooms);
     for (size_t i = 0; plugin && i < plugin->shared_count; i++)
         is_shared |=
@@ -101,7 +102,7 @@ void capacity_add_room(const struct status *status, uint32_t node, GArray *room)
     for (unsigned profile = 0; profile < spec->model->profile_count; profile++) {
         char resource[MIG_RESOURCE_NAME_SIZE];
 
-        if (!has_profile(spec, profile))
+        if (!node_has_profiles(spec, BIT(profile)))
             continue;
         mig_profile_resource(&spec->model->profiles[profile], resource);
         add_resource(status, node, profile, resource, room);

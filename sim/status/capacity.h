@@ -10,4 +10,7 @@ void capacity_count(struct status *status);
 /* Add what the node has left to an array of struct room. */
 void capacity_add_room(const struct status *status, uint32_t node, GArray *room);
 
+/* Has the node a device of one of these profiles, or could it cut one? */
+bool node_has_profiles(const struct mig_node_spec *node, uint32_t profiles);
+
 #endif

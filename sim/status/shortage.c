@@ -74,6 +74,15 @@ static void note_lack(struct survey *survey, uint32_t node, enum mig_fit verdict
         lack->most = (struct node_amount){node, amount};
 }
 
+static bool offers(const struct mig_cluster *cluster, uint32_t node,
+                   const struct mig_request *request, unsigned want)
+{
+    const struct mig_node_status *status = mig_node_status(cluster, node);
+
+    return status->gpu_count && node_has_profiles(mig_node_spec(cluster, node),
+                                                  mig_want_profiles(request, status->type, want));
+}
+
 static void survey_allowed(struct survey *survey, uint32_t node)
 {
     const struct mig_cluster *cluster = survey->status->cluster;
@@ -90,7 +99,7 @@ static void survey_allowed(struct survey *survey, uint32_t node)
     if (supply.pods_by_size > supply.pods && survey->misshapen == MIG_NO_NODE)
         survey->misshapen = node;
     for (unsigned want = 0; want < survey->spec->want_count; want++)
-        if (mig_want_profiles(survey->pod->request, status->type, want))
+        if (offers(cluster, node, survey->pod->request, want))
             note_free(&survey->wants[want],
                       (struct node_amount){
                           node, MIN(supply.wants[want].by_memory, supply.wants[want].by_compute)});
@@ -106,8 +115,6 @@ static void survey_nodes(struct survey *survey)
         mig_request_base(compiled_unconstrained(survey->status->compiled, pod->request));
     unbarred.bound = false;
     for (uint32_t node = 0; node < mig_node_count(cluster); node++) {
-        const struct mig_node_status *status = mig_node_status(cluster, node);
-
         if (mig_request_permits(pod->request, node) && (!pod->bound || pod->node == node) &&
             mig_check_peers(cluster, pod->request, node) == MIG_FITS) {
             survey_allowed(survey, node);
@@ -115,8 +122,7 @@ static void survey_nodes(struct survey *survey)
         }
         if (mig_cluster_check(cluster, &unbarred, node) == MIG_FITS)
             g_array_append_val(survey->barred_with_room, node);
-        if (!survey->spec->want_count ||
-            (status->gpu_count && mig_want_profiles(unbarred.request, status->type, 0)))
+        if (!survey->spec->want_count || offers(cluster, node, unbarred.request, 0))
             g_array_append_val(survey->barred, node);
     }
 }
@@ -174,7 +180,7 @@ static void append_free(GString *text, const struct survey *survey, unsigned ind
 static void append_other_profiles(GString *text, const struct survey *survey, const char *wanted)
 {
     g_autoptr(GArray) rooms = g_array_new(false, false, sizeof(struct room));
-    const char *lead = " What is free there is cut as";
+    const char *lead = " What is free is cut as";
 
     for (guint i = 0; i < survey->allowed->len; i++) {
         uint32_t node = g_array_index(survey->allowed, uint32_t, i);
@@ -182,8 +188,7 @@ static void append_other_profiles(GString *text, const struct survey *survey, co
         const struct mig_node_status *status = mig_node_status(survey->status->cluster, node);
 
         if (status->available && spec->model->profile_count &&
-            !node_gpus_in_mode(spec, MIG_MODE_DYNAMIC) &&
-            (spec->claims_only ? !strchr(wanted, '/') : strchr(wanted, '/') != NULL))
+            !node_gpus_in_mode(spec, MIG_MODE_DYNAMIC) && spec->claims_only == !strchr(wanted, '/'))
             capacity_add_room(survey->status, node, rooms);
     }
     for (guint i = 0; i < rooms->len; i++) {
@@ -215,43 +220,51 @@ static int64_t counter_left(const struct status *status, uint32_t node, const ch
     return left;
 }
 
+static const struct mig_counter *lacking_counter(const struct survey *survey, uint32_t node)
+{
+    const struct mig_counter *counter = survey->spec->counters;
+
+    while (counter + 1 < survey->spec->counters + survey->spec->counter_count &&
+           counter_left(survey->status, node, counter->resource) >= counter->amount)
+        counter++;
+    return counter;
+}
+
 static void append_lack(GString *text, const struct survey *survey, enum mig_fit verdict)
 {
     const struct lack *lack = &survey->lacks[verdict - MIG_UNFIT_COUNTER];
-    bool is_one = lack->nodes == 1;
-
-    g_string_append(text, is_one ? SHOWN(name_of(survey, lack->most.node))
-                                 : COUNTED(lack->nodes, "node"));
-    g_string_append(text, is_one ? " has " : " have ");
-    if (verdict == MIG_UNFIT_POD_LIMIT) {
-        g_string_append(text, "no pod slot left");
-        return;
-    }
-    for (size_t i = 0; verdict == MIG_UNFIT_COUNTER && i < survey->spec->counter_count; i++) {
-        const struct mig_counter *counter = &survey->spec->counters[i];
-
-        if (counter_left(survey->status, lack->most.node, counter->resource) < counter->amount) {
-            g_string_append_printf(text, "less than the %s %s that it needs free",
-                                   COUNTED((guint64)counter->amount, ""), SHOWN(counter->resource));
-            return;
-        }
-    }
-
+    struct phrase node = phrase_printable(name_of(survey, lack->most.node));
+    struct phrase others =
+        phrase_printf("%s", lack->nodes > 1 ? COUNTED(lack->nodes - 1, "more node") : "");
     bool of_cpu = verdict == MIG_UNFIT_CPU;
     double unit = of_cpu ? 1000 : 1 << 30;
 
-    g_string_append_printf(text, "%s %.6g of the %.6g %s that it needs free",
-                           is_one ? "only" : "at most", (double)lack->most.amount / unit,
-                           (double)(of_cpu ? survey->pod->cpu_milli : survey->pod->memory_bytes) /
-                               unit,
-                           of_cpu ? "CPU" : "GiB of memory");
-    if (!is_one)
-        g_string_append_printf(text, " (%s)", SHOWN(name_of(survey, lack->most.node)));
+    if (verdict == MIG_UNFIT_POD_LIMIT) {
+        g_string_append_printf(text, "no pod slot is left on %s%s%s", node.text,
+                               *others.text ? " and " : "", others.text);
+    } else if (verdict == MIG_UNFIT_COUNTER) {
+        const struct mig_counter *counter = lacking_counter(survey, lack->most.node);
+
+        g_string_append_printf(
+            text, "it needs %s %s, and %s has %s free%s", COUNTED((guint64)counter->amount, ""),
+            SHOWN(counter->resource), node.text,
+            COUNTED(
+                (guint64)MAX(counter_left(survey->status, lack->most.node, counter->resource), 0),
+                ""),
+            *others.text ? FORMATTED(" (too little on %s)", others.text) : "");
+    } else {
+        g_string_append_printf(
+            text, "it needs %.6g %s, and %s has %.6g free%s",
+            (double)(of_cpu ? survey->pod->cpu_milli : survey->pod->memory_bytes) / unit,
+            of_cpu ? "CPU" : "GiB of memory", node.text, (double)lack->most.amount / unit,
+            *others.text ? FORMATTED(" (no more on %s)", COUNTED(lack->nodes - 1, "other node"))
+                         : "");
+    }
 }
 
 static void append_lacks(GString *text, const struct survey *survey)
 {
-    const char *separator = survey->spec->want_count ? ", and that is free, but " : ", but ";
+    const char *separator = survey->spec->want_count ? ", which is free. But " : ". But ";
 
     for (enum mig_fit verdict = MIG_UNFIT_COUNTER; verdict <= MIG_UNFIT_POD_LIMIT; verdict++) {
         if (survey->lacks[verdict - MIG_UNFIT_COUNTER].nodes) {
@@ -259,9 +272,10 @@ static void append_lacks(GString *text, const struct survey *survey)
             separator = "; ";
         }
     }
-    g_string_append(text, *separator == ';'
-                              ? "."
-                              : ", but the nodes have the CPU, memory and pod slots for too few.");
+    g_string_append(
+        text, *separator == ';'
+                  ? "."
+                  : ", but the nodes have the CPU, memory and pod slots for too few of them.");
 }
 
 static void append_need(GString *text, const struct survey *survey, uint32_t together,
