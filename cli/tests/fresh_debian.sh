@@ -35,6 +35,7 @@ inside package 'cd /root
     DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends /tmp/migsim_*.deb >/dev/null
     migsim run /usr/share/migsim/scenarios/demo.yaml --seeds 10 --out demo >/dev/null
     grep -q image/svg demo/report.html
+    kubectl-migsim status /usr/share/migsim/scenarios/status/cluster.yaml | grep -q Pending
     migsim check /usr/share/migsim/scenarios/*.yaml --baseline /usr/share/migsim/scenarios/baselines | tail -n 1'
 
 cmp "$work"/{source,package}/root/demo/result.json

@@ -21,6 +21,13 @@ ask() {
     KUBECACHEDIR=$PWD/cache command kubectl migsim status --json --kubeconfig kubeconfig --context "$1" >answer.json 2>said.txt
 }
 
+# is_refused CONTEXT MESSAGE
+is_refused() {
+    if ask "$1" || ! grep -q "$2" said.txt; then
+        fail "$1 was not refused with \"$2\""
+    fi
+}
+
 essentials() {
     jq -S '{gpu, room, by_team, pending: (.pending | map({(.pod): [.cause, .reason]}) | add)}'
 }
@@ -67,7 +74,7 @@ essentials <answer.json | diff wanted.json - || fail "that account got another a
 grep -q 'may not list poddisruptionbudgets' said.txt || fail "the missing budgets got no warning"
 
 account blind pods
-! ask blind && grep -q 'could not list nodes' said.txt || fail "missing nodes were not refused"
+is_refused blind 'could not list nodes'
 
 kubectl create -f - >/dev/null <<'END'
 apiVersion: v1
@@ -75,7 +82,7 @@ kind: Pod
 metadata: {name: claimant, namespace: web}
 spec: {containers: [{name: main, image: x}], resourceClaims: [{name: gpu, resourceClaimName: absent}]}
 END
-! ask viewer && grep -q 'may not list resourceclaims' said.txt || fail "missing claims were not refused"
+is_refused viewer 'may not list resourceclaims'
 ask local || fail "a claim that does not exist stopped the answer"
 jq -e '.pending[] | select(.pod == "web/claimant").cause == "gated"' answer.json >/dev/null || fail "that pod is not gated"
 echo "kubectl migsim status reads $(kube-apiserver --version) as it reads a file, and minds what an account may not list"

@@ -219,7 +219,8 @@ items:
     - name: main
       image: registry.example/embed:1
       resources: {requests: {cpu: "8", memory: 32Gi}, limits: {nvidia.com/gpu: 1}}
-  status: {phase: Pending, containerStatuses: [{name: main, state: {waiting: {reason: ImagePullBackOff}}}]}
+  status: {phase: Pending, containerStatuses: [{name: main, image: "registry.example/embed:1", imageID: "", ready: false, restartCount: 0,
+    state: {waiting: {reason: ImagePullBackOff}}}]}
 - apiVersion: v1
   kind: Pod
   metadata:
