@@ -185,6 +185,22 @@ static enum attempt attempt_gang(struct engine *engine, struct pod_record *pod)
     return PLACED;
 }
 
+/* Evicting a peer may open other nodes too, but kube-scheduler first tries that of the victims. */
+__attribute__((cold)) static bool try_nominated_node(struct engine *engine, struct pod_record *pod,
+                                                     uint32_t node)
+{
+    struct mig_pod wanted = shape_of(engine, pod)->pod;
+    size_t mark = mig_trial_begin(engine->compiled->trial);
+
+    wanted.bound = true;
+    wanted.node = node;
+
+    bool placed = attempt_in_trial(engine, pod, &wanted);
+
+    mig_trial_keep(engine->compiled->trial, mark);
+    return placed;
+}
+
 enum attempt attempt_pod(struct engine *engine, struct pod_record *pod, bool may_preempt)
 {
     const struct compiled_shape *shape = shape_of(engine, pod);
@@ -194,8 +210,13 @@ enum attempt attempt_pod(struct engine *engine, struct pod_record *pod, bool may
     while (!ask_policy(engine, pod, &shape->pod, false)) {
         if (engine->error || attempt_could_succeed(engine, &shape->pod))
             return DECLINED;
-        if (!may_preempt || !preemption_make_room(engine, pod))
+
+        uint32_t node = may_preempt ? preemption_make_room(engine, pod) : MIG_NO_NODE;
+
+        if (node == MIG_NO_NODE)
             return NO_ROOM;
+        if (shape->minds_peers && try_nominated_node(engine, pod, node))
+            break;
     }
     attempt_bind(engine, pod);
     return PLACED;

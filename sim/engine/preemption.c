@@ -71,19 +71,19 @@ bool preemption_is_open_to(const struct engine *engine, const struct compiled_sh
            outranks(shape, private_of(engine)->preemption->lowest_priority);
 }
 
-bool preemption_make_room(struct engine *engine, struct pod_record *pod)
+uint32_t preemption_make_room(struct engine *engine, struct pod_record *pod)
 {
     struct preemption *preemption = private_of(engine)->preemption;
 
     if (!preemption_is_open_to(engine, shape_of(engine, pod)))
-        return false;
+        return MIG_NO_NODE;
 
     struct mig_eviction eviction = mig_preemption_choose_within(
         &preemption->tenancy, preemption->budgets, &shape_of(engine, pod)->pod,
         (uint32_t)mix_bits(preemption->draws++));
 
     if (!eviction.victim_count)
-        return false;
+        return MIG_NO_NODE;
 
     g_autofree uint32_t *victims = g_new(uint32_t, eviction.victim_count);
     g_autoptr(GString) name = g_string_new(NULL);
@@ -100,7 +100,7 @@ bool preemption_make_room(struct engine *engine, struct pod_record *pod)
         if (victim && pod_is_bound(victim)) /* Else it has gone with its gang. */
             pod_disrupt(engine, victim, POD_PREEMPTED, reason, 0);
     }
-    return true;
+    return eviction.node;
 }
 
 size_t preemption_first_helped(const struct engine *engine, const struct mig_pod *const *pods,

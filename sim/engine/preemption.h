@@ -11,8 +11,8 @@ struct preemption *preemption_create(struct engine *engine);
 bool preemption_is_on(const struct engine *engine);
 bool preemption_is_open_to(const struct engine *engine, const struct compiled_shape *shape);
 
-/* False if it evicted nobody. */
-bool preemption_make_room(struct engine *engine, struct pod_record *pod);
+/* The node on which it evicted pods, or MIG_NO_NODE. */
+uint32_t preemption_make_room(struct engine *engine, struct pod_record *pod);
 
 /* Of `pods`, which have one priority, the first that evictions on the node would help; else
  * `count`. */

@@ -1,12 +1,13 @@
 /* The engine against a naive one, on seeded random scenarios. The naive engine offers every waiting
- * pod to the policy after every finish, so no pod waits there while it fits; and it adds up the
- * figures and causes afresh from the whole cluster at each step. */
+ * pod to the policy after every start and finish, so no pod waits there while it fits; and it adds
+ * up the figures and causes afresh from the whole cluster at each step. */
 #include <string.h>
 
 #include "migpolicy/scheduler.h"
 #include "sim/compiled/compile.h"
 #include "sim/compiled/compiled.h"
 #include "sim/tests/naive_cause.h"
+#include "sim/tests/peer_pods.h"
 #include "sim/tests/playing.h"
 #include "traces/workload/workload.h"
 
@@ -66,14 +67,26 @@ static bool try_start(struct naive *naive, guint pod)
     return true;
 }
 
+static bool start_first_that_fits(struct naive *naive)
+{
+    for (int priority = 2; priority >= 0; priority--) {
+        for (guint i = 0; i < naive->arrived; i++) {
+            if (naive->start_ms[i] >= 0 || !naive_shape(naive, i)->can_run ||
+                naive_shape(naive, i)->source->priority != priority)
+                continue;
+            if (try_start(naive, i))
+                return true;
+            if (naive->scenario->queue == QUEUE_fifo)
+                return false;
+        }
+    }
+    return false;
+}
+
 static void offer_all_waiting(struct naive *naive)
 {
-    for (int priority = 2; priority >= 0; priority--)
-        for (guint i = 0; i < naive->arrived; i++)
-            if (naive->start_ms[i] < 0 && naive_shape(naive, i)->can_run &&
-                naive_shape(naive, i)->source->priority == priority && !try_start(naive, i) &&
-                naive->scenario->queue == QUEUE_fifo)
-                return;
+    while (start_first_that_fits(naive))
+        continue;
 }
 
 static double useless_gpus(const struct mig_cluster *cluster, const struct mig_request *request,
@@ -270,6 +283,31 @@ static void the_engine_equals_a_naive_one(void **state)
         assert_true(by_cause_s[cause] > 0);
 }
 
+static void it_does_so_among_peers_too(void **state)
+{
+    double constrained_s = 0;
+
+    (void)state;
+    for (guint32 seed = 1; seed <= 16; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autoptr(GString) text = g_string_new(seed % 4 ? "" : "queue: fifo\n");
+
+        g_string_append(text, "preemption: false\ncluster:\n"
+                              "- {name: n, count: 3, " H100 ", gpus: 2, labels: {zone: a}}\n"
+                              "- {name: m, count: 2, " H100 ", gpus: 2, labels: {zone: b}}\n"
+                              "- {name: o, " H100 ", gpus: 2}\nworkload:\n");
+        for (int pod = 0; pod < PODS; pod++)
+            append_random_peer_pod(text, random, pod, NULL);
+
+        g_autoptr(Played) played =
+            play_seed(text->str, KEYS("random", "first-fit", "best-fit")[seed % 3], seed);
+
+        check_against_naive(seed, played);
+        constrained_s += played->run->pods.by_cause_s[CAUSE_CONSTRAINTS];
+    }
+    assert_true(constrained_s > 1000);
+}
+
 static uint32_t place_once_node_0_is_empty(struct mig_context *context, const struct mig_pod *pod)
 {
     return mig_node_status(mig_context_cluster(context), 0)->held_units
@@ -335,6 +373,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_engine_equals_a_naive_one),
+        cmocka_unit_test(it_does_so_among_peers_too),
         cmocka_unit_test(a_declined_pod_is_offered_again_after_any_finish),
         cmocka_unit_test(an_illegal_decision_stops_the_run),
     };

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "migpolicy/peers.h"
 #include "policies/support/bits.h"
 
 #define MEMORY 8
@@ -180,6 +181,8 @@ enum cause naive_cause(struct compiled *compiled, const struct mig_pod *pod)
     enum cause cause = mig_cluster_next_fit(cluster, &unconstrained, 0) != MIG_NO_NODE
                            ? CAUSE_CONSTRAINTS
                            : CAUSE_CAPACITY;
+    struct mig_pod plain = mig_pod_without_peers(*pod);
+    bool has_room = false;
 
     if (is_enough_free(cluster, pod, true))
         cause = is_enough_free(cluster, pod, false) ? CAUSE_FRAGMENTATION : CAUSE_LAYOUT;
@@ -188,10 +191,11 @@ enum cause naive_cause(struct compiled *compiled, const struct mig_pod *pod)
             continue;
         if (mig_cluster_check(cluster, pod, node) == MIG_FITS)
             return CAUSE_QUEUE;
+        has_room |= mig_cluster_check(cluster, &plain, node) == MIG_FITS;
         if (mig_devices_fit(cluster, pod->request, node))
             cause = CAUSE_CPU_MEMORY;
         else if (fits_by_size(cluster, pod->request, node))
             cause = MIN(cause, CAUSE_GEOMETRY);
     }
-    return cause;
+    return has_room ? CAUSE_CONSTRAINTS : cause;
 }
