@@ -156,10 +156,10 @@ __attribute__((noinline)) static bool move_extras(struct mig_cluster *cluster,
     struct peer_kind *kind = request->peers ? request->peers->kind : NULL;
 
     if (kind &&
-        !(sign > 0 ? peer_counts_reserve(cluster, kind) : peer_counts_hold(cluster, kind, node)))
+        !(sign > 0 ? peer_counts_reserve(cluster, kind) : number_map_get(&kind->on_node, node) > 0))
         return false;
     if (kind)
-        peer_counts_move(cluster, kind, node, sign);
+        peer_counts_move(kind, node, sign);
     for (size_t i = 0; i < spec->counter_count; i++) {
         int at = fit_find_counter(&cluster->specs[node], spec->counters[i].resource);
 

@@ -21,7 +21,7 @@ struct peer_rule {
     const char *space; /* For terms that name no namespace. */
     const struct topology *topology;
     struct spread_scope *scope; /* Only a spread rule has one. */
-    uint32_t number;
+    struct number_map counts;   /* One small table for each rule stays in the processor's cache. */
     bool repels;                /* Some request carries it as required anti-affinity. */
     uint32_t occupied[TALLIES]; /* Domains whose count is not 0. */
     bool knows_least;
@@ -31,8 +31,7 @@ struct peer_rule {
 /* The pods of one mig_peer_spec. */
 struct peer_kind {
     const struct mig_peer_spec *spec;
-    uint32_t number;
-    uint32_t placed;
+    struct number_map on_node;
     struct list matched;        /* The rules that mean it. */
     struct peer_rule **terms;   /* One for each of its terms. */
     struct list clashing_ports; /* Rules that count the pods whose ports clash with its own. */
@@ -43,8 +42,6 @@ struct peer_counts {
     struct lookup rules;
     struct lookup kinds;
     struct lookup by_label; /* So that a new rule or kind need not be tried against all others. */
-    struct number_map counts;
-    uint32_t numbered;
 };
 
 /* What a request with peers adds to its base. */
@@ -59,19 +56,18 @@ struct request_peers {
     } * spread; /* For each constraint. Like `affinity`, only with MIG_FILTER_ALL. */
 };
 
-static inline uint64_t tally_key(uint32_t number, enum tally tally, uint32_t domain)
+static inline uint64_t tally_key(enum tally tally, uint32_t domain)
 {
-    return ((uint64_t)number * TALLIES + tally) << 32 | domain;
+    return (uint64_t)tally << 32 | domain;
 }
 
 /* In the node's domain; 0 if it is in none. */
-static inline int64_t peer_count(const struct mig_cluster *cluster, const struct peer_rule *rule,
-                                 enum tally tally, uint32_t node)
+static inline int64_t peer_count(const struct peer_rule *rule, enum tally tally, uint32_t node)
 {
-    return rule->occupied[tally] ? number_map_get(&cluster->peers->counts,
-                                                  tally_key(rule->number, tally,
-                                                            rule->topology->domain_of_node[node]))
-                                 : 0;
+    return rule->occupied[tally]
+               ? number_map_get(&rule->counts,
+                                tally_key(tally, rule->topology->domain_of_node[node]))
+               : 0;
 }
 
 /* The lowest count among the domains of a spread rule; 0 if they are fewer than `min_domains`. */
@@ -79,13 +75,10 @@ int64_t peer_least_count(const struct mig_cluster *cluster, struct peer_rule *ru
                          int32_t min_domains);
 
 /* Call this before a pod is counted in. False if there is no memory. */
-bool peer_counts_reserve(struct mig_cluster *cluster, const struct peer_kind *kind);
+bool peer_counts_reserve(struct mig_cluster *cluster, struct peer_kind *kind);
 
 /* Count a pod in with a `change` of 1, or out with -1. */
-void peer_counts_move(struct mig_cluster *cluster, struct peer_kind *kind, uint32_t node,
-                      int64_t change);
-bool peer_counts_hold(const struct mig_cluster *cluster, const struct peer_kind *kind,
-                      uint32_t node);
+void peer_counts_move(struct peer_kind *kind, uint32_t node, int64_t change);
 
 /* The rule means the kind's pods, those that are placed already too. */
 void peer_counts_match(struct mig_cluster *cluster, struct peer_rule *rule, struct peer_kind *kind);

@@ -6,11 +6,10 @@ static bool is_required_anti_affinity(const struct mig_affinity_term *term)
     return term->anti && !term->weight;
 }
 
-static bool any_in_domain(const struct mig_cluster *cluster, const struct list *rules,
-                          enum tally tally, uint32_t node)
+static bool any_in_domain(const struct list *rules, enum tally tally, uint32_t node)
 {
     for (uint32_t i = 0; i < rules->count; i++)
-        if (peer_count(cluster, rules->items[i], tally, node))
+        if (peer_count(rules->items[i], tally, node))
             return true;
     return false;
 }
@@ -26,7 +25,7 @@ static enum mig_fit check_spread(const struct mig_cluster *cluster, const struct
             continue;
         if (rule->topology->domain_of_node[node] == NO_DOMAIN)
             return MIG_UNFIT_SPREAD_LABEL;
-        if (peer_count(cluster, rule, TALLY_MATCHING, node) + own->spread[i].counts_itself -
+        if (peer_count(rule, TALLY_MATCHING, node) + own->spread[i].counts_itself -
                 peer_least_count(cluster, rule, constraint->min_domains) >
             constraint->max_skew)
             return MIG_UNFIT_SPREAD;
@@ -35,8 +34,7 @@ static enum mig_fit check_spread(const struct mig_cluster *cluster, const struct
 }
 
 /* The first pod of a group that is drawn to itself needs no peer. */
-static bool meets_affinity(const struct mig_cluster *cluster, const struct request_peers *own,
-                           uint32_t node)
+static bool meets_affinity(const struct request_peers *own, uint32_t node)
 {
     bool has_peers = true;
     bool is_first = own->is_own_peer;
@@ -46,7 +44,7 @@ static bool meets_affinity(const struct mig_cluster *cluster, const struct reque
 
         if (rule->topology->domain_of_node[node] == NO_DOMAIN)
             return false;
-        has_peers &= peer_count(cluster, rule, TALLY_MATCHING, node) > 0;
+        has_peers &= peer_count(rule, TALLY_MATCHING, node) > 0;
         is_first &= !rule->occupied[TALLY_MATCHING];
     }
     return has_peers || is_first;
@@ -62,7 +60,7 @@ enum mig_fit mig_check_peers(const struct mig_cluster *cluster, const struct mig
 
     const struct peer_kind *kind = own->kind;
 
-    if (any_in_domain(cluster, &kind->clashing_ports, TALLY_MATCHING, node))
+    if (any_in_domain(&kind->clashing_ports, TALLY_MATCHING, node))
         return MIG_UNFIT_HOST_PORT;
     if (own->filters == MIG_FILTER_PORTS)
         return MIG_FITS;
@@ -71,14 +69,13 @@ enum mig_fit mig_check_peers(const struct mig_cluster *cluster, const struct mig
 
     if (spread != MIG_FITS)
         return spread;
-    if (!meets_affinity(cluster, own, node))
+    if (!meets_affinity(own, node))
         return MIG_UNFIT_POD_AFFINITY;
     for (size_t i = 0; i < kind->spec->term_count; i++)
         if (is_required_anti_affinity(&kind->spec->terms[i]) &&
-            peer_count(cluster, kind->terms[i], TALLY_MATCHING, node))
+            peer_count(kind->terms[i], TALLY_MATCHING, node))
             return MIG_UNFIT_ANTI_AFFINITY;
-    return any_in_domain(cluster, &kind->matched, TALLY_REPELLING, node) ? MIG_UNFIT_REPELLED
-                                                                         : MIG_FITS;
+    return any_in_domain(&kind->matched, TALLY_REPELLING, node) ? MIG_UNFIT_REPELLED : MIG_FITS;
 }
 
 const struct mig_request *mig_request_base(const struct mig_request *request)

@@ -158,7 +158,6 @@ static struct peer_rule *intern_rule(struct mig_cluster *cluster, uint64_t hash,
     if (rule || cluster->pool.failed || !(rule = POOL_NEW(&cluster->pool, struct peer_rule, 1)))
         return rule;
     *rule = wanted;
-    rule->number = peers->numbered++;
     if (rule->scope)
         list_add(&rule->scope->rules, &cluster->pool, rule);
     find_pods_of_rule(cluster, rule);
@@ -209,8 +208,7 @@ static struct peer_kind *kind_of(struct mig_cluster *cluster, const struct mig_p
 
     if (kind || !(kind = POOL_NEW(pool, struct peer_kind, 1)))
         return kind;
-    *kind = (struct peer_kind){spec, cluster->peers->numbered++,
-                               .terms = POOL_NEW(pool, struct peer_rule *, spec->term_count)};
+    *kind = (struct peer_kind){spec, .terms = POOL_NEW(pool, struct peer_rule *, spec->term_count)};
     for (size_t i = 0; !pool->failed && i < spec->term_count; i++) {
         const struct mig_affinity_term *term = &spec->terms[i];
 

@@ -11,7 +11,7 @@ static void add_counts(const struct peer_scoring *scoring, const struct peer_rul
                        enum tally tally, int64_t weight)
 {
     for (size_t i = 0; weight && rule->occupied[tally] && i < scoring->count; i++)
-        scoring->scores[i] += weight * peer_count(scoring->cluster, rule, tally, scoring->nodes[i]);
+        scoring->scores[i] += weight * peer_count(rule, tally, scoring->nodes[i]);
 }
 
 void peer_scores_affinity(const struct peer_scoring *scoring,
@@ -66,8 +66,7 @@ static void add_constraint(const struct peer_scoring *scoring, const struct peer
 
     for (size_t i = 0; i < scoring->count; i++)
         scoring->sums[i] +=
-            (double)peer_count(scoring->cluster, rule, TALLY_MATCHING, scoring->nodes[i]) * weight +
-            (max_skew - 1);
+            (double)peer_count(rule, TALLY_MATCHING, scoring->nodes[i]) * weight + (max_skew - 1);
 }
 
 void peer_scores_spread(const struct peer_scoring *scoring)

@@ -215,7 +215,7 @@ static void retire(struct causes *causes, guint position)
     }
 }
 
-static void catch_up(struct causes *causes)
+__attribute__((always_inline)) static inline void catch_up(struct causes *causes)
 {
     change_log_catch_up(&causes->changes, &causes->totalled_to, slice_totals_refresh,
                         causes->slice_totals);
@@ -279,7 +279,8 @@ static enum cause cause_of_gang(const struct causes *causes, const struct gang *
 }
 
 /* CAUSE_QUEUE stands for "it fits". */
-static enum cause cause_without_peers(const struct causes *causes, uint32_t shape)
+__attribute__((always_inline)) static inline enum cause
+cause_without_peers(const struct causes *causes, uint32_t shape)
 {
     const struct compiled_shape *own = &causes->compiled->shapes[shape];
     const struct shape_waits *of_shape = causes->of_shapes[own->first_alike];
@@ -318,7 +319,8 @@ static void probe_node(void *data, uint32_t node)
 }
 
 /* The same, but while its peers stay as they are, only the nodes that have changed need a look. */
-static enum cause follow_cause(const struct causes *causes, struct shape_waits *of_shape)
+__attribute__((noinline)) static enum cause follow_cause(const struct causes *causes,
+                                                         struct shape_waits *of_shape)
 {
     const struct compiled_shape *own = &causes->compiled->shapes[of_shape->shape];
 
