@@ -162,7 +162,7 @@ static bool kube_workload_read(struct stream *stream, struct trace *trace, GErro
     g_ptr_array_add(workload_files_of(trace->loader), file);
     if (!objects_read(stream, &(struct object_sink){take, &reader}, error))
         return false;
-    if (!trace->intake->read)
+    if (!trace->intake->read && !(trace->loader->is_snapshot && trace->as_state))
         input_warn(trace->loader->warnings, (struct location){stream->path, 0},
                    "the file holds no object");
     if (!reader.recorded_pods && !reader.series_pods) {
