@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-     abi/*.c builtin/*.c cluster/*.c context/*.c geometry/*.c index/*.c kube/*.c scheduling/*.c support/*.c)
+     abi/*.c builtin/*.c cluster/*.c context/*.c geometry/*.c index/*.c kube/*.c moves/*.c scheduling/*.c support/*.c)
 
 # One set of objects serves the simulator, which optimises them together with their callers, and both
 # installed libraries, which hold plain machine code for any compiler. Only GCC puts both in one file.

@@ -231,6 +231,8 @@ struct search {
     const struct mig_request_spec *spec;
     size_t own;
     bool distinct;
+    bool (*then)(void *data);
+    void *data;
 };
 
 /* Units are numbered by GPU, start and replica, and one want takes them in rising order. */
@@ -240,7 +242,7 @@ static bool can_complete(const struct search *search, size_t want, uint32_t take
     struct ledger *ledger = search->ledger;
 
     if (want == search->spec->want_count)
-        return true;
+        return !search->then || search->then(search->data);
 
     struct terms terms = terms_of(ledger->node, &search->spec->wants[want]);
 
@@ -268,18 +270,33 @@ static bool can_complete(const struct search *search, size_t want, uint32_t take
         ledger->count--;
         if (complete)
             return true;
+        unit +=
+            replicas - 1 - unit % replicas; /* The device's other replicas would do no better. */
     }
     return false;
 }
 
-bool ledger_fits(struct ledger *ledger, const struct mig_pod *pod, bool distinct)
+bool ledger_fits_so_that(struct ledger *ledger, const struct mig_pod *pod, bool distinct,
+                         bool (*then)(void *data), void *data)
 {
     const struct mig_request_spec *spec = mig_request_spec(pod->request);
 
-    return pod->cpu_milli <= ledger->node->cpu_milli - ledger->cpu_milli &&
-           ledger->pods < ledger->node->pod_limit &&
-           (!ledger->node->taint_count || spec->toleration_count) &&
-           can_complete(&(struct search){ledger, spec, ledger->count, distinct}, 0, 0, 0);
+    ledger->cpu_milli += pod->cpu_milli;
+    ledger->pods++;
+
+    bool fits =
+        ledger->cpu_milli <= ledger->node->cpu_milli && ledger->pods <= ledger->node->pod_limit &&
+        (!ledger->node->taint_count || spec->toleration_count) &&
+        can_complete(&(struct search){ledger, spec, ledger->count, distinct, then, data}, 0, 0, 0);
+
+    ledger->cpu_milli -= pod->cpu_milli;
+    ledger->pods--;
+    return fits;
+}
+
+bool ledger_fits(struct ledger *ledger, const struct mig_pod *pod, bool distinct)
+{
+    return ledger_fits_so_that(ledger, pod, distinct, NULL, NULL);
 }
 
 double ledger_gpus_held(const struct ledger *ledger)

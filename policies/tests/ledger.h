@@ -29,6 +29,10 @@ void ledger_give_back(struct ledger *ledger, const struct mig_pod *pod,
                       const struct mig_decision *decision);
 
 bool ledger_fits(struct ledger *ledger, const struct mig_pod *pod, bool distinct);
+
+/* Is there a way to add the pod for which `then`, called with the pod added, is true? */
+bool ledger_fits_so_that(struct ledger *ledger, const struct mig_pod *pod, bool distinct,
+                         bool (*then)(void *data), void *data);
 double ledger_gpus_held(const struct ledger *ledger);
 
 #endif

@@ -7,6 +7,7 @@
 
 #define MIG_EXACT_MOVES 3U /* Up to so many moves, every plan is considered. */
 #define MIG_MAX_MOVES 64U
+#define MIG_USUAL_EFFORT 1000000U
 
 struct mig_planner;
 
@@ -16,7 +17,7 @@ struct mig_relocation {
 };
 
 /* To carry it out, release every moved pod, and then commit the pods in order. The waiting pod
- * comes before the move of index `turn`, which is 0 unless it needs a moved pod as its peer. */
+ * comes before the move of index `turn`, which is 0 unless a moved pod has to be there first. */
 struct mig_plan {
     struct mig_decision place; /* Of the waiting pod. */
     const struct mig_relocation *moves;
@@ -33,11 +34,16 @@ typedef const struct mig_pod *mig_replacement_f(void *data, const struct mig_ten
 
 /* `replacement` is given the tenancy's `data`. `budgets` may be NULL; here they are never exceeded,
  * and a pod under two of them stays. What the tenancy and the budgets point to must outlive the
- * planner. NULL if there is no memory. */
+ * planner. It follows commits and releases, but after a call of migpolicy/health.h make a new one.
+ * NULL if there is no memory. */
 struct mig_planner *mig_planner_create(const struct mig_tenancy *tenancy,
                                        mig_replacement_f *replacement,
                                        const struct mig_budgets *budgets);
 void mig_planner_destroy(struct mig_planner *planner); /* Accepts NULL. */
+
+/* Each of a call's searches, of which there are up to a dozen, is cut short after so many steps. A
+ * step takes some tens of nanoseconds. */
+void mig_planner_set_effort(struct mig_planner *planner, uint32_t steps);
 
 /* MIG_NO_PLACE if no plan of up to `most_moves` was found. A pod that fits as things are gets one
  * of no moves. No pod of a higher priority than its own is moved. The plan lasts until the next
