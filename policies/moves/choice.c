@@ -25,7 +25,7 @@ struct choice {
     struct places tried;
     struct places best;
     uint8_t order[MOST_MOVERS]; /* Of the outline being tried. */
-    struct mig_relocation moves[MIG_MAX_MOVES];
+    struct mig_step steps[MOST_MOVERS];
 };
 
 struct choice *choice_create(struct search *search)
@@ -131,7 +131,7 @@ static bool rank_draft(struct choice *choice, struct rank *rank)
     struct draft *draft = choice->search->draft;
 
     *rank = (struct rank){.count = draft->mover_count};
-    for (uint32_t i = 1; i < draft->mover_count; i++)
+    for (uint32_t i = draft->waiting_count; i < draft->mover_count; i++)
         rank->units += draft->movers[i].pod->units;
     for (uint32_t i = 0; i < draft->node_limit; i++) {
         int64_t worth = draft->nodes[i].users
@@ -177,7 +177,7 @@ static bool cluster_accepts(struct choice *choice, const struct outline *outline
     size_t mark = mig_trial_begin(choice->trial);
     enum mig_status status = MIG_OK;
 
-    for (uint32_t i = 1; status == MIG_OK && i < outline->count; i++)
+    for (uint32_t i = draft->waiting_count; status == MIG_OK && i < outline->count; i++)
         status = mig_trial_lift(choice->trial, outline->pods[i]->tenant.pod,
                                 &outline->pods[i]->tenant.held);
     for (uint32_t i = 0; status == MIG_OK && i < outline->count; i++) {
@@ -197,17 +197,18 @@ static bool cluster_accepts(struct choice *choice, const struct outline *outline
 static void keep(struct choice *choice, const struct outline *outline, struct mig_plan *plan)
 {
     struct places spare = choice->best;
+    uint32_t waiting_count = choice->search->draft->waiting_count;
 
     choice->best = choice->tried;
     choice->tried = spare;
-    *plan = (struct mig_plan){.place = choice->best.of[0], .moves = choice->moves};
-    for (const uint8_t *at = choice->order; at < choice->order + outline->count; at++) {
-        if (*at)
-            choice->moves[plan->move_count++] =
-                (struct mig_relocation){outline->pods[*at]->tenant, choice->best.of[*at]};
-        else
-            plan->turn = plan->move_count;
+    for (uint32_t i = 0; i < outline->count; i++) {
+        uint8_t at = choice->order[i];
+
+        choice->steps[i] = (struct mig_step){at < waiting_count ? NULL : &outline->pods[at]->tenant,
+                                             at, outline->pods[at]->pod, choice->best.of[at]};
     }
+    *plan = (struct mig_plan){choice->steps, outline->count,
+                              .move_count = outline->count - waiting_count};
 }
 
 /* Work out the outline's places and order. */
@@ -216,13 +217,13 @@ static bool fill_in(struct choice *choice, const struct outline *outline, struct
     struct draft *draft = choice->search->draft;
     bool seeks_peers = false;
 
-    for (uint32_t i = 1; i < outline->count; i++)
+    for (uint32_t i = draft->waiting_count; i < outline->count; i++)
         draft_lift(draft, outline->pods[i]);
     for (uint32_t i = 0; i < outline->count; i++) {
         assign(draft, &draft->movers[i], outline->nodes[i]);
         seeks_peers |= mig_request_seeks_peers(outline->pods[i]->pod->request);
     }
-    for (uint32_t i = 1; i < outline->count; i++)
+    for (uint32_t i = draft->waiting_count; i < outline->count; i++)
         if (!seeks_peers ||
             !outline->pods[i]->pod->request->peers) /* Else it may be needed there. */
             improve_node_of(choice, &draft->movers[i]);
@@ -231,7 +232,7 @@ static bool fill_in(struct choice *choice, const struct outline *outline, struct
 
     for (uint32_t i = 0; i < outline->count; i++)
         draft_unassign(draft, &draft->movers[i]);
-    while (draft->mover_count > 1)
+    while (draft->mover_count > draft->waiting_count)
         draft_put_back(draft);
     return is_legal;
 }

@@ -13,8 +13,12 @@ void draft_init(struct draft *draft, const struct movables *movables, bool disti
     draft->movables = movables;
     draft->distinct = distinct;
     draft->of_node = POOL_NEW(movables->pool, struct draft_node *, cluster->node_count);
-    for (size_t i = 0; i < 2 * (size_t)MOST_MOVERS; i++)
-        draft->nodes[i].gpus = POOL_NEW(movables->pool, struct gpu, cluster->most_gpus);
+    /* Most of it is never touched, and so takes no real memory. */
+    struct gpu *gpus =
+        POOL_NEW(movables->pool, struct gpu, 2 * (size_t)MOST_MOVERS * cluster->most_gpus);
+
+    for (size_t i = 0; gpus && i < 2 * (size_t)MOST_MOVERS; i++)
+        draft->nodes[i].gpus = gpus + i * cluster->most_gpus;
 }
 
 struct draft_node *draft_open(struct draft *draft, uint32_t node)
@@ -253,7 +257,7 @@ static bool counter_suffices(const struct draft *draft, const struct draft_node 
     for (uint32_t i = 0; i < draft->mover_count; i++) {
         const struct movable *pod = draft->movers[i].pod;
 
-        if (i && pod->tenant.held.node == node->node)
+        if (i >= draft->waiting_count && pod->tenant.held.node == node->node)
             left += amount_of(pod->tenant.pod, wanted.resource);
         if (draft->movers[i].to == node)
             left -= amount_of(pod->pod, wanted.resource);

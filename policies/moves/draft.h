@@ -7,7 +7,7 @@
 #include "policies/cluster/device_search.h"
 #include "policies/moves/movable.h"
 
-#define MOST_MOVERS (MIG_MAX_MOVES + 1)
+#define MOST_MOVERS (MIG_MAX_MOVES + MIG_MAX_MEMBERS)
 #define NO_DEVICES ((struct mig_decision){0})
 
 struct draft_node {
@@ -21,7 +21,7 @@ struct draft_node {
     uint32_t devices_wanted; /* So many of those that come want devices. */
 };
 
-/* The waiting pod, which is the first, or a pod that has left its place. */
+/* A waiting pod, or one that has left its place. */
 struct mover {
     struct movable *pod;
     struct draft_node *to; /* NULL while it has no place. */
@@ -35,6 +35,8 @@ struct draft {
     bool was_too_large; /* The pods for some node had more wants than can be shared out at once. */
     struct mover movers[MOST_MOVERS];
     uint32_t mover_count;
+    uint32_t waiting_count;                   /* The first so many movers. */
+    int32_t priority;                         /* The lowest of theirs. */
     struct draft_node nodes[2 * MOST_MOVERS]; /* Those without users are spare. */
     struct draft_node **of_node;              /* NULL if the node is untouched. */
     uint32_t node_limit;                      /* No entry of `nodes` from here on is in use. */
@@ -86,7 +88,12 @@ bool draft_fits_untouched(const struct draft *draft, uint32_t node, const struct
 
 static inline bool pod_may_use(const struct mig_pod *pod, uint32_t node)
 {
-    return bitset_has(pod->request->allowed, node) && (!pod->bound || pod->node == node);
+    return (!pod->bound || pod->node == node) && bitset_has(pod->request->allowed, node);
+}
+
+static inline bool mover_waits(const struct draft *draft, const struct mover *mover)
+{
+    return mover < draft->movers + draft->waiting_count;
 }
 
 /* The wants of several pods on one node. */

@@ -23,8 +23,9 @@ struct movable {
     const struct mig_pod *pod; /* What it asks for in a new place. */
     uint64_t kind[VIEWS];      /* Pods of one kind fit in the same places. */
     int64_t least_units;       /* Of its devices, on any node. */
-    bool takes_cores;          /* Of a shared GPU. */
-    struct mig_tenant tenant;  /* From here on, only a running pod has them. */
+    bool needs_own_node;
+    bool takes_cores;         /* Of a shared GPU. */
+    struct mig_tenant tenant; /* From here on, only a running pod has them. */
     uint64_t holding[VIEWS]; /* Pods of a node with the same holding can stand in for each other. */
     uint64_t on_gpu[VIEWS];  /* The same, but for which GPU it is on. */
     int64_t units;           /* Of the devices that it holds. */

@@ -136,13 +136,13 @@ static bool is_same(struct basis a, struct basis b)
 }
 
 const struct node_classes *classifier_classes(struct classifier *classifier, enum view view,
-                                              const struct mig_pod *pod)
+                                              int32_t priority)
 {
     const struct movables *movables = classifier->movables;
     const struct mig_cluster *cluster = movables->tenancy.cluster;
     struct node_classes *classes = &classifier->views[view].classes;
     struct signature *signatures = classifier->views[view].signatures;
-    struct basis basis = {movables->version, cluster->request_count, pod->priority};
+    struct basis basis = {movables->version, cluster->request_count, priority};
 
     if (is_same(basis, classifier->views[view].basis))
         return classes;
@@ -156,7 +156,7 @@ const struct node_classes *classifier_classes(struct classifier *classifier, enu
 
         basis.version = movables->nodes[node].version;
         if (!is_same(basis, own->basis))
-            *own = (struct signature){sign(classifier, view, node, pod->priority), basis};
+            *own = (struct signature){sign(classifier, view, node, priority), basis};
 
         size_t slot = own->hash & classifier->slot_mask;
 

@@ -14,8 +14,8 @@ struct node_classes {
 /* NULL if there is no memory. */
 struct classifier *classifier_create(struct movables *movables);
 
-/* The classes for a waiting pod, among the nodes as `movables` last saw them. */
+/* The classes for a waiting pod of this priority, among the nodes as `movables` last saw them. */
 const struct node_classes *classifier_classes(struct classifier *classifier, enum view view,
-                                              const struct mig_pod *pod);
+                                              int32_t priority);
 
 #endif

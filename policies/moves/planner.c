@@ -13,7 +13,7 @@ struct mig_planner {
     struct draft draft;
     struct search search;
     struct choice *choice;
-    struct movable waiting;
+    struct movable waiting[MIG_MAX_MEMBERS];
     int64_t effort;
     bool is_certain;
     struct pool pool;
@@ -37,7 +37,6 @@ struct mig_planner *mig_planner_create(const struct mig_tenancy *tenancy,
     planner->classifier = classifier_create(&planner->movables);
     draft_init(&planner->draft, &planner->movables,
                tenancy->scheduler && scheduler_placement_context(tenancy->scheduler)->distinct);
-    planner->draft.movers[planner->draft.mover_count++].pod = &planner->waiting;
     planner->search.draft = &planner->draft;
     planner->choice = choice_create(&planner->search);
     planner->effort = MIG_USUAL_EFFORT;
@@ -66,8 +65,10 @@ void mig_planner_set_effort(struct mig_planner *planner, uint32_t steps)
 static bool enough_is_free(const struct mig_planner *planner, unsigned most_moves)
 {
     const struct movables *movables = &planner->movables;
-    int64_t missing = planner->waiting.least_units - movables->free_units;
+    int64_t missing = -movables->free_units;
 
+    for (uint32_t i = 0; i < planner->draft.waiting_count; i++)
+        missing += planner->waiting[i].least_units;
     for (uint32_t node = 0; missing > 0 && node < movables->tenancy.cluster->node_count; node++)
         if (movables->nodes[node].most_shrinkage * most_moves >= missing)
             return true;
@@ -78,7 +79,8 @@ static bool run(struct mig_planner *planner, enum view view, enum reach reach, u
                 int64_t work)
 {
     planner->draft.view = view;
-    planner->search.classes = classifier_classes(planner->classifier, view, planner->waiting.pod);
+    planner->search.classes =
+        classifier_classes(planner->classifier, view, planner->draft.priority);
     return search_run(&planner->search, reach, moves, work);
 }
 
@@ -134,13 +136,30 @@ static bool find_longer(struct mig_planner *planner, enum reach reach, unsigned 
     return false;
 }
 
-enum mig_status mig_planner_plan(struct mig_planner *planner, const struct mig_pod *pod,
-                                 unsigned most_moves, struct mig_plan *plan)
+static void take_on(struct mig_planner *planner, const struct mig_member *members, uint32_t count)
 {
+    struct draft *draft = &planner->draft;
+
+    draft->mover_count = draft->waiting_count = count;
+    draft->priority = INT32_MAX;
+    for (uint32_t i = 0; i < count; i++) {
+        movables_describe(&planner->movables, &members[i].pod, &planner->waiting[i]);
+        planner->waiting[i].needs_own_node = members[i].needs_own_node;
+        draft->movers[i] = (struct mover){&planner->waiting[i], NULL};
+        draft->priority =
+            members[i].pod.priority < draft->priority ? members[i].pod.priority : draft->priority;
+    }
+}
+
+enum mig_status mig_planner_plan(struct mig_planner *planner, const struct mig_member *members,
+                                 size_t count, unsigned most_moves, struct mig_plan *plan)
+{
+    *plan = (struct mig_plan){0};
+    if (count > MIG_MAX_MEMBERS)
+        return MIG_NO_PLACE;
     most_moves = most_moves < MIG_MAX_MOVES ? most_moves : MIG_MAX_MOVES;
-    *plan = (struct mig_plan){.place.node = MIG_NO_NODE};
     movables_catch_up(&planner->movables);
-    movables_describe(&planner->movables, pod, &planner->waiting);
+    take_on(planner, members, (uint32_t)count);
     planner->is_certain = true;
     planner->draft.was_too_large = false;
 

@@ -52,7 +52,7 @@ static bool may_lift(const struct search *search, const struct movable *pod)
 {
     const struct draft *draft = search->draft;
 
-    return !pod->is_lifted && pod->tenant.pod->priority <= draft->movers->pod->pod->priority &&
+    return !pod->is_lifted && pod->tenant.pod->priority <= draft->priority &&
            (pod->budget == NO_BUDGET || draft->view == DEVICES_ONLY ||
             draft->movables->budgets->allowed[pod->budget] > 0);
 }
@@ -152,10 +152,10 @@ static bool is_among(const uint64_t *set, size_t count, uint64_t member)
     return false;
 }
 
-/* After a plan, the waiting pod goes on to look for its rivals. */
+/* After a plan, the first pod goes on to look for its rivals. */
 static bool has_enough(const struct search *search, const struct mover *mover)
 {
-    return mover != search->draft->movers || search->draft->view == DEVICES_ONLY ||
+    return mover != search->root || search->draft->view == DEVICES_ONLY ||
            search->outline_count == MOST_OUTLINES;
 }
 
@@ -211,7 +211,7 @@ static bool lift_each(struct search *search, struct mover *mover, struct draft_n
 
 static bool may_displace(const struct search *search, const struct mover *mover)
 {
-    return search->reach == CHAINS || mover == search->draft->movers;
+    return search->reach == CHAINS || mover_waits(search->draft, mover);
 }
 
 static bool assign_and_complete(struct search *search, struct mover *mover, struct draft_node *node)
@@ -290,52 +290,109 @@ static bool is_as_good_as_any(const struct search *search, const struct movable 
             mig_check_peers(search->draft->cluster, pod->pod->request, node) == MIG_FITS);
 }
 
-/* `others` is how many more pods could come to need a node. */
-static bool place(struct search *search, struct mover *mover, uint32_t others)
+static bool excludes_member(const struct draft *draft, const struct draft_node *node,
+                            const struct mover *mover)
+{
+    for (const struct mover *other = draft->movers;
+         mover_waits(draft, mover) && mover_waits(draft, other); other++)
+        if (other->to == node && (other->pod->needs_own_node || mover->pod->needs_own_node))
+            return true;
+    return false;
+}
+
+enum outcome {
+    FOUND,
+    GIVE_UP,
+    GO_ON,
+};
+
+static enum outcome try_touched_nodes(struct search *search, struct mover *mover)
 {
     struct draft *draft = search->draft;
-    uint32_t class_count = search->classes->count;
-    uint32_t homes = 0;
 
     for (uint32_t i = 0, limit = draft->node_limit; i < limit; i++) {
         const struct draft_node *node = &draft->nodes[i];
 
         if (!node->users || !pod_may_use(mover->pod->pod, node->node) ||
-            (search->reach == FIRST_PLACES &&
-             draft_shortage(draft, node, mover->pod) != NO_SHORTAGE))
+            excludes_member(draft, node, mover))
             continue;
+
+        bool is_last =
+            search->reach == FIRST_PLACES && draft_shortage(draft, node, mover->pod) == NO_SHORTAGE;
+
         if (try_node(search, mover, node->node))
-            return true;
-        if (search->reach == FIRST_PLACES || is_out_of_work(search))
-            return false;
+            return FOUND;
+        if (is_last || is_out_of_work(search))
+            return GIVE_UP;
     }
-    for (uint32_t class = search_first_home(search, mover->pod); class < class_count; class ++) {
+    return GO_ON;
+}
+
+/* `others` is how many more pods could come to need a node. */
+static enum outcome try_nodes_with_room(struct search *search, struct mover *mover, uint32_t others)
+{
+    struct draft *draft = search->draft;
+    const struct member_order before = search->members;
+    uint64_t kind = hash_add(mover->pod->kind[draft->view], mover->pod->needs_own_node);
+    bool follows = mover_waits(draft, mover) && before.kind == kind;
+    uint32_t homes = 0;
+
+    if (mover->pod->pod->bound)
+        return GO_ON;
+    for (uint32_t class = follows ? before.least_class : search_first_home(search, mover->pod);
+         class < search->classes->count; class ++) {
         uint32_t node = search_untouched_node(search, class);
 
         draft->work += class % 16 == 0;
         if (node == MIG_NO_NODE || !draft_fits_untouched(draft, node, mover->pod))
             continue;
-        if (try_node(search, mover, node))
-            return true;
+        if (mover_waits(draft, mover) && !mover->pod->pod->request->peers)
+            search->members = (struct member_order){kind, class};
+
+        bool found = try_node(search, mover, node);
+
+        search->members = before;
+        if (found)
+            return FOUND;
         homes += is_as_good_as_any(search, mover->pod, node);
         /* The others cannot have needed all these nodes, so this pod is not what they fail for. */
-        if (homes > (search->reach == FIRST_PLACES ? 0 : others) || is_out_of_work(search))
-            return false;
+        if (homes > (search->reach == FIRST_PLACES && !mover_waits(draft, mover) ? 0 : others) ||
+            is_out_of_work(search))
+            return GIVE_UP;
     }
-    search->wanted_more |= may_displace(search, mover) && !search->moves_left;
+    return follows ? GIVE_UP : GO_ON;
+}
+
+static bool try_full_nodes(struct search *search, struct mover *mover)
+{
+    struct draft *draft = search->draft;
+    const struct mig_pod *pod = mover->pod->pod;
+
+    if (pod->bound)
+        return pod->node < draft->cluster->node_count && pod_may_use(pod, pod->node) &&
+               !draft->of_node[pod->node] && try_node(search, mover, pod->node);
+    search->wanted_more |= !search->moves_left;
     for (uint32_t class = 0;
-         search->moves_left && may_displace(search, mover) && class < class_count; class ++) {
-        uint32_t node =
-            mover->pod->pod->bound ? mover->pod->pod->node : search_untouched_node(search, class);
+         search->moves_left && class < search->classes->count && !is_out_of_work(search);
+         class ++) {
+        uint32_t node = search_untouched_node(search, class);
 
         draft->work += class % 16 == 0;
-        if (node < draft->cluster->node_count && !draft->of_node[node] &&
-            is_worth_trying(search, mover->pod, node) && try_node(search, mover, node))
+        if (node != MIG_NO_NODE && is_worth_trying(search, mover->pod, node) &&
+            try_node(search, mover, node))
             return true;
-        if (mover->pod->pod->bound || is_out_of_work(search))
-            break;
     }
     return false;
+}
+
+static bool place(struct search *search, struct mover *mover, uint32_t others)
+{
+    enum outcome outcome = try_touched_nodes(search, mover);
+
+    if (outcome == GO_ON)
+        outcome = try_nodes_with_room(search, mover, others);
+    return outcome == GO_ON ? may_displace(search, mover) && try_full_nodes(search, mover)
+                            : outcome == FOUND;
 }
 
 static void write_down(struct search *search)
@@ -399,6 +456,7 @@ static bool complete(struct search *search)
     struct mover *hardest = NULL;
     int64_t most_hardness = -1;
     uint32_t homeless = 0;
+    uint32_t waiters = 0;
     uint8_t order[MOST_MOVERS];
 
     for (struct mover *mover = draft->movers; mover < draft->movers + draft->mover_count; mover++) {
@@ -406,15 +464,23 @@ static bool complete(struct search *search)
             continue;
 
         bool has_home = search_first_home(search, mover->pod) < search->classes->count;
-        int64_t hardness = mover->pod->least_units + (has_home ? 0 : INT64_MAX / 2);
+        /* A pod that names its node goes before all, since that node is like no other. */
+        int64_t hardness = mover->pod->pod->bound
+                               ? INT64_MAX
+                               : mover->pod->least_units + (has_home ? 0 : INT64_MAX / 2);
 
         homeless++;
+        waiters += mover_waits(draft, mover);
         hardest = hardness > most_hardness ? mover : hardest;
         most_hardness = hardest == mover ? hardness : most_hardness;
     }
+    search->root = search->root ? search->root : hardest;
     if (hardest)
         return place(search, hardest,
-                     homeless - 1 + (search->reach == CHAINS ? search->moves_left : 0));
+                     homeless - 1 +
+                         (search->reach == CHAINS || waiters > mover_waits(draft, hardest)
+                              ? search->moves_left
+                              : 0));
     if (!order_find(draft, order))
         return move_a_peer(search);
     write_down(search);
@@ -428,6 +494,7 @@ bool search_run(struct search *search, enum reach reach, unsigned most_moves, in
     search->work_limit = search->draft->work + work;
     search->was_cut_short = search->wanted_more = false;
     search->outline_count = 0;
+    search->root = NULL;
     complete(search);
     return search->outline_count > 0;
 }

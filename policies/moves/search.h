@@ -10,7 +10,7 @@
 #define MOST_OUTLINES 32
 #define REMEMBERED_KINDS 1024
 
-/* Which pods go to which nodes. The waiting pod is the first. */
+/* Which pods go to which nodes. The waiting pods come first. */
 struct outline {
     uint32_t count;
     struct movable *pods[MOST_MOVERS];
@@ -18,7 +18,7 @@ struct outline {
 };
 
 enum reach {
-    FIRST_PLACES, /* Only the waiting pod displaces others, and each takes the first place it finds.
+    FIRST_PLACES, /* Only waiting pods displace others, and each takes the first place it finds.
                    */
     ALL_PLACES,   /* The same, but they try every place that could matter. */
     CHAINS,       /* A moved pod may displace others in turn. */
@@ -29,6 +29,13 @@ struct search {
     const struct node_classes *classes;
     enum reach reach;
     unsigned moves_left;
+    const struct mover *root; /* The first to be given a node. */
+    struct member_order {
+        /* Like members take untouched nodes in one order only: first those where others must leave,
+         * and then the rest by class. */
+        uint64_t kind;
+        uint32_t least_class;
+    } members;
     int64_t work_limit;
     bool was_cut_short; /* By the limit on work. */
     bool wanted_more;   /* More moves might have helped. */
@@ -40,7 +47,7 @@ struct search {
     } homes[REMEMBERED_KINDS];
 };
 
-/* The draft has the waiting pod as its only mover, and is left so. In the full view the search goes
+/* The draft has only the waiting pods as movers, and is left so. In the full view the search goes
  * on for a while after its first plan, so that there are some to choose from. False if it has none.
  */
 bool search_run(struct search *search, enum reach reach, unsigned most_moves, int64_t work);

@@ -5,6 +5,7 @@
 #include "policies/tests/world.h"
 
 #define BUDGETS 2
+#define MOST_MEMBERS 3
 #define SEEDS 25
 
 /* What the planner is told of a world. */
@@ -76,7 +77,7 @@ static void lift(struct scene *scene, size_t index)
 /* The naive twin tries every set of pods, every node for each, and every device, on the ledgers. */
 struct twin {
     struct scene *scene;
-    const struct mig_pod *pods[MIG_EXACT_MOVES + 1];
+    const struct mig_pod *pods[MIG_EXACT_MOVES + MOST_MEMBERS];
     size_t count;
     size_t placed;
 };
@@ -88,9 +89,12 @@ static bool rest_fits(void *data)
 
     if (next.placed++ == next.count)
         return true;
+
+    const struct mig_pod *pod = next.pods[next.placed - 1];
+
     for (uint32_t node = 0; node < world->node_count; node++)
-        if (ledger_fits_so_that(&world->ledgers[node], next.pods[next.placed - 1], false, rest_fits,
-                                &next))
+        if ((!pod->bound || pod->node == node) &&
+            ledger_fits_so_that(&world->ledgers[node], pod, false, rest_fits, &next))
             return true;
     return false;
 }
@@ -135,20 +139,21 @@ static void check_plan(struct scene *scene, const struct mig_pod *pod, const str
     g_autofree struct ledger *before =
         g_memdup2(world->ledgers, world->node_count * sizeof *before);
     int32_t allowed[BUDGETS] = {scene->allowed[0], scene->allowed[1]};
+    size_t moves = 0;
 
-    for (size_t i = 0; i < plan->move_count; i++) {
-        assert_true(may_move(scene, index_of(scene, &plan->moves[i].tenant), pod));
-        lift(scene, index_of(scene, &plan->moves[i].tenant));
+    for (const struct mig_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        if (!step->moved)
+            continue;
+        assert_true(may_move(scene, index_of(scene, step->moved), pod));
+        lift(scene, index_of(scene, step->moved));
+        moves++;
     }
-    for (size_t i = 0; i <= plan->move_count; i++) {
-        const struct mig_relocation *move =
-            i == plan->turn ? NULL : &plan->moves[i - (i > plan->turn)];
-        const struct mig_pod *placed = move ? move->tenant.pod : pod;
-        const struct mig_decision *place = move ? &move->to : &plan->place;
-
-        assert_true(!world->nodes[place->node].taint_count ||
-                    mig_request_spec(placed->request)->toleration_count);
-        ledger_take(&world->ledgers[place->node], placed, place);
+    assert_int_equal(moves, plan->move_count);
+    for (const struct mig_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        assert_true(!world->nodes[step->to.node].taint_count ||
+                    mig_request_spec(step->pod->request)->toleration_count);
+        assert_true(!step->pod->bound || step->pod->node == step->to.node);
+        ledger_take(&world->ledgers[step->to.node], step->pod, &step->to);
     }
     memcpy(world->ledgers, before, world->node_count * sizeof *before);
     memcpy(scene->allowed, allowed, sizeof allowed);
@@ -194,16 +199,31 @@ static void churn(struct scene *scene, struct mig_scheduler *scheduler, unsigned
 }
 
 /* Returns the number of moves, or one more than MIG_EXACT_MOVES if so many do not help. */
-static size_t check_pod(struct scene *scene, struct mig_planner *planner, const struct mig_pod *pod)
+static size_t check_pods(struct scene *scene, struct mig_planner *planner, unsigned requests)
 {
+    struct world *world = scene->world;
+    struct mig_member members[MOST_MEMBERS];
+    struct twin twin = {scene,
+                        .count = world_below(world, 3) ? 1 : 1 + world_below(world, MOST_MEMBERS)};
+
+    for (size_t i = 0; i < twin.count; i++) {
+        members[i] = (struct mig_member){
+            .pod = i && world_below(world, 4) ? members->pod : random_pod(world, requests)};
+        members[i].pod.priority = members->pod.priority;
+        members[i].pod.bound = !i && !world_below(world, 12);
+        members[i].pod.node = world_below(world, world->node_count);
+        twin.pods[i] = &members[i].pod;
+    }
+
     struct mig_plan plan;
-    enum mig_status status = mig_planner_plan(planner, pod, MIG_MAX_MOVES, &plan);
+    enum mig_status status = mig_planner_plan(planner, members, twin.count, MIG_MAX_MOVES, &plan);
     size_t fewest = 0;
 
-    while (fewest <= MIG_EXACT_MOVES && !has_plan((struct twin){scene, {pod}, 1, 0}, 0, fewest))
+    while (fewest <= MIG_EXACT_MOVES && !has_plan(twin, 0, fewest))
         fewest++;
+    assert_int_equal(plan.step_count, status == MIG_OK ? twin.count + plan.move_count : 0);
     if (status == MIG_OK)
-        check_plan(scene, pod, &plan);
+        check_plan(scene, &members->pod, &plan);
     else
         assert_int_equal(status, MIG_NO_PLACE);
     assert_int_equal(
@@ -238,11 +258,8 @@ static void check_kind(enum world_kind kind, guint32 seeds)
             churn(scene, scheduler, requests, 12);
             for (size_t i = 0; i < BUDGETS; i++)
                 scene->allowed[i] = (int32_t)world_below(world, 3);
-            for (unsigned i = 0; i < 4; i++) {
-                struct mig_pod pod = random_pod(world, REQUESTS);
-
-                by_moves[check_pod(scene, planner, &pod)]++;
-            }
+            for (unsigned i = 0; i < 4; i++)
+                by_moves[check_pods(scene, planner, i ? REQUESTS : requests)]++;
         }
         mig_planner_destroy(planner);
         mig_scheduler_destroy(scheduler);

@@ -7,22 +7,29 @@
 
 #define MIG_EXACT_MOVES 3U /* Up to so many moves, every plan is considered. */
 #define MIG_MAX_MOVES 64U
+#define MIG_MAX_MEMBERS 128U /* For a larger gang there is no search. */
 #define MIG_USUAL_EFFORT 1000000U
 
 struct mig_planner;
 
-struct mig_relocation {
-    struct mig_tenant tenant;
-    struct mig_decision to; /* It may be another place on the same node. */
+/* A pod that waits, alone or as a member of a gang. */
+struct mig_member {
+    struct mig_pod pod;
+    bool needs_own_node; /* No other member may share its node. */
 };
 
-/* To carry it out, release every moved pod, and then commit the pods in order. The waiting pod
- * comes before the move of index `turn`, which is 0 unless a moved pod has to be there first. */
+struct mig_step {
+    const struct mig_tenant *moved; /* NULL if the step is for a waiting pod, */
+    size_t member;                  /* whose index this then is. */
+    const struct mig_pod *pod;
+    struct mig_decision to; /* A moved pod may get another place on the same node. */
+};
+
+/* To carry it out, release every moved pod, and then commit the steps in order. */
 struct mig_plan {
-    struct mig_decision place; /* Of the waiting pod. */
-    const struct mig_relocation *moves;
+    const struct mig_step *steps;
+    size_t step_count;
     size_t move_count;
-    size_t turn;
     /* With a plan: none is shorter, and it has at most MIG_EXACT_MOVES moves. Without one: the
      * search was not cut short, so there is none of up to that many. */
     bool certain;
@@ -45,10 +52,10 @@ void mig_planner_destroy(struct mig_planner *planner); /* Accepts NULL. */
  * step takes some tens of nanoseconds. */
 void mig_planner_set_effort(struct mig_planner *planner, uint32_t steps);
 
-/* MIG_NO_PLACE if no plan of up to `most_moves` was found. A pod that fits as things are gets one
- * of no moves. No pod of a higher priority than its own is moved. The plan lasts until the next
- * call. */
-enum mig_status mig_planner_plan(struct mig_planner *planner, const struct mig_pod *pod,
-                                 unsigned most_moves, struct mig_plan *plan);
+/* For pods that must all fit at once. MIG_NO_PLACE if no plan of up to `most_moves` was found; if
+ * they fit as things are, it has no moves. No pod of a higher priority than any of theirs is moved.
+ * The plan lasts until the next call. */
+enum mig_status mig_planner_plan(struct mig_planner *planner, const struct mig_member *members,
+                                 size_t count, unsigned most_moves, struct mig_plan *plan);
 
 #endif
