@@ -20,6 +20,7 @@
 #include "traces/kube/recorded/dump.h"
 #include "traces/kube/recorded/recorded_pod.h"
 #include "traces/kube/recorded/snapshot.h"
+#include "traces/loader/inventory.h"
 
 struct reader {
     struct trace *trace;
@@ -62,9 +63,14 @@ static bool pass_over(struct loader *loader, bool is_cluster, const char *kind,
 {
     bool describes_nodes = strcmp(kind, "Node") == 0 || strcmp(kind, "ResourceSlice") == 0;
 
-    if (describes_nodes && !is_cluster)
+    if (loader->is_snapshot && is_cluster && strcmp(kind, "Node") == 0 &&
+        inventory_find(loader, kube_name(object)) == MIG_NO_NODE)
+        input_warn(loader->warnings, object->at,
+                   "node %s has no status.allocatable, and is left out", SHOWN(kube_name(object)));
+    else if (describes_nodes && !is_cluster)
         input_warn(loader->warnings, (struct location){object->at.path, 0},
-                   "a %s counts only in a file under cluster, and is ignored here", kind);
+                   "a %s counts only in a file %s, and is ignored here", kind,
+                   loader->is_snapshot ? "that is given without --fit" : "under cluster");
     else if (g_strv_contains(KEYS("ResourceQuota", "ClusterQueue", "LocalQueue", "Cohort",
                                   "ResourceFlavor", "Queue", "ElasticQuota", "NodePool",
                                   "VerticalPodAutoscaler"),

@@ -6,6 +6,7 @@
 #include "traces/kube/dra/slices.h"
 #include "traces/kube/nodes/description.h"
 #include "traces/kube/nodes/gpu_inference.h"
+#include "traces/kube/nodes/last_node.h"
 #include "traces/kube/nodes/sharing.h"
 #include "traces/kube/objects/store.h"
 #include "traces/kube/pods/protection.h"
@@ -155,6 +156,8 @@ struct node_reader {
     struct loader *loader;
     const struct node_hints *hints;
     bool is_also_workload; /* The file is listed under `workload` too. */
+    size_t last_line;      /* A Pod that begins after it ends the reading. */
+    bool is_done;
 };
 
 static bool read_allocatable(struct loader *loader, const struct value *allocatable,
@@ -215,6 +218,8 @@ static bool read_node(struct loader *loader, const struct node_hints *hints,
         value_get_or(value_get(object, "status"), "allocatable", capacity);
     struct mig_node_spec node = {.name = arena_text(loader->arena, kube_name(object))};
 
+    if (!allocatable && loader->is_snapshot) /* The reader of its pods warns of it. */
+        return true;
     if (!*node.name || !allocatable)
         return INPUT_FAIL(error, object->at, "a Node needs metadata.name and status.allocatable");
     if (!value_get(allocatable, "pods"))
@@ -242,11 +247,14 @@ static bool read_node(struct loader *loader, const struct node_hints *hints,
 
 static bool take(void *data, const struct value *object, const struct value *list, GError **error)
 {
-    const struct node_reader *reader = data;
+    struct node_reader *reader = data;
     struct loader *loader = reader->loader;
     struct phrase kind = kube_kind(object, list);
     bool kept = false;
 
+    reader->is_done = object->at.line > reader->last_line && strcmp(kind.text, "Pod") == 0;
+    if (reader->is_done)
+        return INPUT_FAIL(error, object->at, "the rest is for the reader of the workload");
     if (strcmp(kind.text, "Node") == 0)
         return read_node(loader, reader->hints, object, error);
     if (value_path(object, "status allocatable"))
@@ -271,12 +279,23 @@ static bool take(void *data, const struct value *object, const struct value *lis
 bool node_objects_read(struct loader *loader, struct stream *stream, const struct node_hints *hints,
                        GError **error)
 {
-    struct node_reader reader = {loader, hints, kube_file_is_under(loader, "workload")};
+    struct node_reader reader = {loader, hints, kube_file_is_under(loader, "workload"),
+                                 .last_line = SIZE_MAX};
     guint first = loader->nodes->len;
+    g_autoptr(GError) problem = NULL;
 
+    if (loader->is_snapshot) {
+        g_autoptr(Stream) text = loader_open(loader, value_get(loader->entry, "file"), error);
+
+        if (!text || !last_node_line(text, &reader.last_line, error))
+            return false;
+    }
     if (!(stream_describes_nodes(stream) ? node_descriptions_read : objects_read)(
-            stream, &(struct object_sink){take, &reader}, error))
+            stream, &(struct object_sink){take, &reader}, &problem) &&
+        !reader.is_done) {
+        g_propagate_error(error, g_steal_pointer(&problem));
         return false;
+    }
     inventory_sort(loader, first);
     return true;
 }
