@@ -55,7 +55,8 @@ struct fit_answer {
     const char *path;
     uint32_t pods;
     uint32_t fit_together;
-    bool is_exact; /* If not, more might fit in another arrangement. */
+    uint32_t at_most; /* So many might fit in another arrangement. */
+    bool is_exact;    /* The two are equal. */
 };
 
 /* In GPU units, where MIG_GPU_UNITS is one GPU. */

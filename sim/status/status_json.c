@@ -58,6 +58,7 @@ static void write_fit(yajl_gen json, const struct fit_answer *fit)
     json_text(json, "file", fit->path);
     json_count(json, "pods", fit->pods);
     json_count(json, "fit_together", fit->fit_together);
+    json_count(json, "at_most", fit->at_most);
     json_boolean(json, "exact", fit->is_exact);
     json_close_map(json);
 }

@@ -3,8 +3,7 @@
 struct trial {
     struct compiled *compiled;
     const GArray *pods;
-    uint32_t *next_node; /* By shape: the nodes before it have no room. */
-    bool *is_placed;     /* By gang. */
+    uint32_t next_node; /* Those before it have no room for the pods that are being placed. */
 };
 
 static bool place_on(struct compiled *compiled, struct mig_pod pod, uint32_t node)
@@ -18,12 +17,13 @@ static bool place_on(struct compiled *compiled, struct mig_pod pod, uint32_t nod
            require_memory(mig_trial_place(compiled->trial, NULL, &pod, &decision)) == MIG_OK;
 }
 
-static bool place_alone(const struct trial *trial, uint32_t shape)
+static bool place_alone(struct trial *trial, const struct compiled_shape *shape)
 {
-    const struct mig_pod *pod = &trial->compiled->shapes[shape].pod;
-    uint32_t *node = &trial->next_node[shape];
+    const struct mig_pod *pod = &shape->pod;
+    uint32_t *node = &trial->next_node;
 
-    if (mig_request_seeks_peers(pod->request)) /* A new peer may open an earlier node. */
+    /* Followers may differ, and a new peer may open an earlier node. */
+    if (shape->follows || mig_request_seeks_peers(pod->request))
         *node = 0;
     while (*node != MIG_NO_NODE &&
            (*node = mig_cluster_next_fit(trial->compiled->cluster, pod, *node)) != MIG_NO_NODE) {
@@ -47,24 +47,41 @@ static bool place_gang(const struct trial *trial, const struct gang *gang)
     bool fits = !gang->lacking && gang_find_nodes(compiled, places, gang->member_count);
 
     for (uint32_t i = 0; fits && i < gang->member_count; i++)
-        fits = place_on(compiled, places[i].pod, places[i].node);
+        fits = !compiled->shapes[pod_at(trial->pods, gang->members[i])->shape].source->gate &&
+               place_on(compiled, places[i].pod, places[i].node);
     (fits ? mig_trial_keep : mig_trial_roll_back)(compiled->trial, mark);
-    return trial->is_placed[gang->number] = fits;
+    return fits;
 }
 
-/* Gangs first, since their followers wait for them. */
-static int largest_first(const void *a, const void *b, void *data)
+static const struct compiled_shape *shape_at(const struct trial *trial, const guint *number)
 {
-    const struct trial *trial = data;
-    const struct compiled_shape *first =
-        &trial->compiled->shapes[pod_at(trial->pods, *(const guint *)a)->shape];
-    const struct compiled_shape *second =
-        &trial->compiled->shapes[pod_at(trial->pods, *(const guint *)b)->shape];
+    return &trial->compiled->shapes[pod_at(trial->pods, *number)->shape];
+}
 
-    if (!first->gang != !second->gang)
-        return first->gang ? -1 : 1;
-    return first->units != second->units ? THREE_WAY(second->units, first->units)
-                                         : THREE_WAY(second->pod.cpu_milli, first->pod.cpu_milli);
+static const struct gang *gang_of(const struct compiled_shape *shape)
+{
+    return shape->gang ? shape->gang : shape->follows;
+}
+
+/* Equal for the pods of one part of a manifest: a gang with its followers, or alike pods. */
+static int64_t part_of(const struct compiled_shape *shape)
+{
+    if (gang_of(shape))
+        return -1 - (int64_t)gang_of(shape)->number;
+    return 2 * (int64_t)shape->first_alike + (shape->source->gate != NULL);
+}
+
+/* Gangs first, each before its followers, and then the largest pods. */
+static int by_part(const void *a, const void *b, void *trial)
+{
+    const struct compiled_shape *first = shape_at(trial, a);
+    const struct compiled_shape *second = shape_at(trial, b);
+
+    if (part_of(first) == part_of(second))
+        return THREE_WAY(!first->gang, !second->gang);
+    if (!gang_of(first) && !gang_of(second) && first->units != second->units)
+        return THREE_WAY(second->units, first->units);
+    return THREE_WAY(part_of(first), part_of(second));
 }
 
 /* Do as many such pods fit wherever the first ones go? */
@@ -80,50 +97,61 @@ static bool fills_in_any_order(const struct mig_request *request)
     return rules < 2;
 }
 
-static struct fit_answer try_together(struct status *status, const GArray *pods, GArray *numbers)
+/* How many of these pods find room, one after the other. The cluster is left as it was. */
+static uint32_t count_placed(struct trial *trial, const guint *numbers, uint32_t count)
 {
-    struct compiled *compiled = status->compiled;
-    g_autofree uint32_t *next_node = g_new0(uint32_t, compiled->shape_count + 1);
-    g_autofree bool *is_placed = g_new0(bool, compiled->gangs->len + 1);
-    struct trial trial = {compiled, pods, next_node, is_placed};
-    struct fit_answer answer = {.pods = numbers->len};
-    size_t mark = mig_trial_begin(compiled->trial);
-    const struct compiled_shape *previous = NULL;
-    bool are_alike = true;
-    g_autofree bool *is_hopeless = g_new0(bool, compiled->shape_count + 1);
-    uint32_t hopeless = 0;
+    size_t mark = mig_trial_begin(trial->compiled->trial);
+    bool gang_is_placed = false;
+    uint32_t placed = 0;
 
-    for (guint i = 0; i < numbers->len; i++) {
-        const struct compiled_shape *shape =
-            &compiled->shapes[pod_at(pods, g_array_index(numbers, guint, i))->shape];
+    for (const guint *number = numbers; number < numbers + count; number++) {
+        const struct compiled_shape *shape = shape_at(trial, number);
+        bool begins_part =
+            number == numbers || part_of(shape) != part_of(shape_at(trial, number - 1));
 
-        if (shape != previous && !shape->gang && !mig_request_seeks_peers(shape->pod.request))
-            is_hopeless[shape->first_alike] =
-                mig_cluster_next_fit(compiled->cluster, &shape->pod, 0) == MIG_NO_NODE;
-        hopeless +=
-            is_hopeless[shape->first_alike] || shape->source->rejection || shape->source->gate;
-        previous = shape;
+        if (begins_part) {
+            trial->next_node = 0;
+            gang_is_placed = shape->gang && place_gang(trial, shape->gang);
+        }
+        if (shape->gang)
+            placed += gang_is_placed;
+        else if (!shape->source->rejection && !shape->source->gate &&
+                 (!shape->follows || gang_is_placed))
+            placed += place_alone(trial, shape);
     }
-    previous = NULL;
-    g_array_sort_with_data(numbers, largest_first, &trial);
-    for (guint i = 0; i < numbers->len; i++) {
-        guint number = g_array_index(numbers, guint, i);
-        uint32_t own = pod_at(pods, number)->shape;
-        const struct compiled_shape *shape = &compiled->shapes[own];
+    mig_trial_roll_back(trial->compiled->trial, mark);
+    return placed;
+}
 
-        if (shape->source->rejection || shape->source->gate || is_hopeless[shape->first_alike])
-            continue;
-        are_alike &= (!previous || previous->first_alike == shape->first_alike) &&
-                     fills_in_any_order(shape->pod.request);
-        previous = shape;
-        if (!shape->gang)
-            answer.fit_together +=
-                (!shape->follows || is_placed[shape->follows->number]) && place_alone(&trial, own);
-        else if (number == *shape->gang->members && place_gang(&trial, shape->gang))
-            answer.fit_together += shape->gang->member_count;
+/* No arrangement gives a part more room than it has alone, unless the others are its peers. */
+static uint32_t most_of_part(struct trial *trial, const guint *numbers, uint32_t count, bool is_all)
+{
+    const struct compiled_shape *shape = shape_at(trial, numbers);
+    uint32_t alone = count_placed(trial, numbers, count);
+
+    if (!is_all && mig_request_seeks_peers(shape->pod.request))
+        return count;
+    return alone && (gang_of(shape) || !fills_in_any_order(shape->pod.request)) ? count : alone;
+}
+
+static struct fit_answer try_together(struct status *status, const GArray *pods, GArray *list)
+{
+    struct trial trial = {status->compiled, pods, 0};
+    struct fit_answer answer = {.pods = list->len};
+    const guint *numbers = (const void *)list->data;
+
+    if (!list->len)
+        return answer;
+    g_array_sort_with_data(list, by_part, &trial);
+    answer.fit_together = count_placed(&trial, numbers, list->len);
+    for (uint32_t first = 0, end = 0; first < list->len; first = end) {
+        while (end < list->len && part_of(shape_at(&trial, &numbers[end])) ==
+                                      part_of(shape_at(&trial, &numbers[first])))
+            end++;
+        answer.at_most +=
+            most_of_part(&trial, &numbers[first], end - first, end - first == list->len);
     }
-    mig_trial_roll_back(compiled->trial, mark);
-    answer.is_exact = are_alike || answer.fit_together + hopeless == answer.pods;
+    answer.at_most = answer.fit_together ? MAX(answer.at_most, answer.fit_together) : 0;
     return answer;
 }
 
@@ -138,6 +166,7 @@ void trials_answer(struct status *status, const GArray *pods, char *const *paths
 
         struct fit_answer answer = try_together(status, pods, numbers);
 
+        answer.is_exact = answer.at_most == answer.fit_together;
         answer.path = arena_text(status->arena, paths[file]);
         g_array_append_val(status->fits, answer);
     }
