@@ -5,6 +5,7 @@
 #include "cli/files/kubectl.h"
 #include "cli/terminal/print.h"
 #include "cli/terminal/status_text.h"
+#include "sim/status/reading.h"
 #include "sim/status/status_json.h"
 
 struct options {

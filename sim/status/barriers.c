@@ -11,10 +11,10 @@
 
 /* The nodes that turn the pod away for one reason. */
 struct barrier {
-    enum mig_fit verdict;
     const struct mig_taint *taint;
     const struct mig_label *label;
     const struct mig_expression *expression;
+    enum mig_fit verdict;
     uint32_t first_nodes[2];
     uint32_t count;
 };

@@ -105,10 +105,4 @@ static inline bool pod_is_terminating(const struct pod *pod)
     return pod->duration_ms != RUNS_TO_THE_END;
 }
 
-struct status *status_create(const struct state_files *files, GError **error);
-void status_destroy(struct status *status); /* Accepts NULL. */
-
-typedef struct status Status;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Status, status_destroy)
-
 #endif

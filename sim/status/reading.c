@@ -1,4 +1,4 @@
-#include "sim/status/status.h"
+#include "sim/status/reading.h"
 
 #include "sim/compiled/compile.h"
 #include "sim/status/capacity.h"
