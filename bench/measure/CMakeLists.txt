@@ -19,7 +19,7 @@ migsim_benchmark(speed-benchmark "migsim_measuring;migpolicy_oracle" speed/main.
                  speed/cluster_dump.c)
 target_compile_definitions(speed-benchmark PRIVATE _DEFAULT_SOURCE)
 add_dependencies(speed-benchmark migsim)
-migsim_benchmark(conformance migsim_measuring conformance/main.c conformance/cases.c)
+migsim_benchmark(conformance migsim_measuring conformance/main.c conformance/cases.c conformance/peer_rules.c)
 migsim_benchmark(fgd-benchmark migsim_measuring fgd/main.c)
 migsim_benchmark(league migsim_repacking league/main.c league/mig_benchmark.c)
 

@@ -57,10 +57,16 @@ static unsigned *count_appearances(const struct loader *loader, const GArray *po
     }
     qsort(order, pods->len, sizeof *order, alike_together);
     for (guint i = 0; i < pods->len; i++) {
-        const char *gang = shapes_get(loader->shapes, order[i].shape)->gang;
+        const struct shape *shape = shapes_get(loader->shapes, order[i].shape);
+        const char *gang = shape->gang;
         const unsigned *decided = gang ? g_hash_table_lookup(gangs, gang) : NULL;
         unsigned *own = &times[order[i].pod];
 
+        /* A node has one such pod whatever the demand, and a second would find its ports taken. */
+        if (shape->life.controller == CONTROLLER_DAEMON_SET && shape->node) {
+            *own = 1;
+            continue;
+        }
         *own = decided ? *decided : (unsigned)floor((owed += factor) + 0.5);
         owed -= decided ? 0 : *own;
         if (gang)

@@ -1,44 +1,21 @@
 #include "bench/measure/conformance/cases.h"
 
-#include "traces/input/value.h"
+#include <string.h>
+
+#include "bench/measure/conformance/peer_rules.h"
 
 #define OWNERS 3
 
-/* The text so far, and the random numbers. Each call draws once, so that the order of draws is
- * fixed. */
-struct writer {
-    GRand *random;
-    GString *text;
-};
-
-static bool chance(const struct writer *out, int percent)
-{
-    return g_rand_int_range(out->random, 0, 100) < percent;
-}
-
-static void put(const struct writer *out, const char *text)
-{
-    g_string_append(out->text, text);
-}
-
-static void put_any(const struct writer *out, const char *const *choices)
-{
-    put(out, choices[g_rand_int_range(out->random, 0, (gint32)g_strv_length((char **)choices))]);
-}
-
-static void put_number(const struct writer *out, const char *before, int least, int most,
-                       const char *after)
-{
-    g_string_append_printf(out->text, "%s%d%s", before,
-                           g_rand_int_range(out->random, least, most + 1), after);
-}
+/* The scheduler takes pods by namespace and then by name, so each namespace gets one stretch. */
+static const char *const spaces[] = {"default", "team-a", "team-b"};
+#define SPACES ((int)G_N_ELEMENTS(spaces))
 
 static void put_node(const struct writer *out, int index)
 {
-    g_string_append_printf(out->text,
-                           "---\napiVersion: v1\nkind: Node\nmetadata: {name: n%04d, labels: "
-                           "{kubernetes.io/hostname: n%04d, ",
-                           index, index);
+    g_string_append_printf(
+        out->text, "---\napiVersion: v1\nkind: Node\nmetadata: {name: n%04d, labels: {", index);
+    if (!out->size.has_peers || chance(out, 95))
+        g_string_append_printf(out->text, "kubernetes.io/hostname: n%04d, ", index);
     if (chance(out, 90))
         put_number(out, "topology.kubernetes.io/zone: z", 1, 3, ", ");
     put_number(out, "generation: '", 1, 9, "', ");
@@ -60,8 +37,10 @@ static void put_node(const struct writer *out, int index)
 
 static void put_container(const struct writer *out, const char *name, const char *more)
 {
-    g_string_append_printf(out->text, "{name: %s, image: app, %sresources: {requests: {", name,
-                           more);
+    g_string_append_printf(out->text, "{name: %s, image: app, %s", name, more);
+    if (out->size.has_peers && strcmp(name, "second") != 0) /* It might repeat a port. */
+        put_ports(out);
+    put(out, "resources: {requests: {");
     if (chance(out, 80))
         put_number(out, "cpu: ", 0, 9000, "m, ");
     if (chance(out, 80))
@@ -88,7 +67,7 @@ static void put_term(const struct writer *out)
 
 static void put_affinity(const struct writer *out)
 {
-    put(out, "  affinity: {nodeAffinity: {");
+    put(out, "nodeAffinity: {");
     if (chance(out, 50)) {
         put(out, "requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [");
         put_term(out);
@@ -102,20 +81,47 @@ static void put_affinity(const struct writer *out)
         put_term(out);
         put(out, "}, ");
     }
-    put(out, "]}}\n");
+    put(out, "]}, ");
+}
+
+static void put_metadata(const struct writer *out, const char *name, int space, const char *labels)
+{
+    int owner = g_rand_int_range(out->random, 0, 3 * OWNERS);
+
+    g_string_append_printf(
+        out->text,
+        "---\napiVersion: v1\nkind: Pod\nmetadata:\n  name: %s\n  namespace: %s\n  labels: {%s",
+        name, spaces[space], labels);
+    if (out->size.has_peers)
+        put_peer_labels(out);
+    if (owner < OWNERS)
+        g_string_append_printf(out->text,
+                               "app: r%d}\n  ownerReferences: [{apiVersion: apps/v1, "
+                               "kind: ReplicaSet, name: r%d, uid: r%d, controller: true}]\n",
+                               owner, owner, owner);
+    else
+        put(out, "}\n");
+}
+
+/* A pod that is on its node beforehand. migsim reads it as the API server has stored it. */
+static void put_resident(const struct writer *out, int index)
+{
+    int space = g_rand_int_range(out->random, 0, SPACES);
+
+    put_metadata(out, FORMATTED("resident%d", index), space,
+                 chance(out, 30) ? "resident: leaving, " : "resident: staying, ");
+    g_string_append_printf(
+        out->text, "spec:\n  nodeName: n%04d\n  containers: [{name: main, image: app, ", 2 * index);
+    put_ports(out);
+    put(out, "}]\n  affinity: {");
+    put_pod_affinity(out);
+    put(out, "}\n");
 }
 
 static void put_pod(const struct writer *out, int index)
 {
-    int owner = g_rand_int_range(out->random, 0, 3 * OWNERS);
-
-    g_string_append_printf(out->text, "---\napiVersion: v1\nkind: Pod\nmetadata:\n  name: p%05d\n",
-                           index);
-    if (owner < OWNERS)
-        g_string_append_printf(out->text,
-                               "  labels: {app: r%d}\n  ownerReferences: [{apiVersion: apps/v1, "
-                               "kind: ReplicaSet, name: r%d, uid: r%d, controller: true}]\n",
-                               owner, owner, owner);
+    put_metadata(out, FORMATTED("p%05d", index),
+                 out->size.has_peers ? index * SPACES / out->size.pods : 0, "");
     put(out, "spec:\n  containers: [");
     put_container(out, "main", "");
     if (chance(out, 25))
@@ -131,36 +137,71 @@ static void put_pod(const struct writer *out, int index)
                       "{operator: Exists}]\n"));
     if (chance(out, 15))
         put_any(out, KEYS("  nodeSelector: {pool: a}\n", "  nodeSelector: {pool: c}\n"));
+    put(out, "  affinity: {");
     if (chance(out, 30))
         put_affinity(out);
+    if (out->size.has_peers)
+        put_pod_affinity(out);
+    put(out, "}\n");
+    if (!out->size.has_peers)
+        return;
+    put_spread_constraints(out);
+    if (chance(out, 15))
+        put(out, "  hostNetwork: true\n");
 }
 
 static void put_owner(const struct writer *out, int index)
 {
-    g_string_append_printf(out->text,
-                           "---\napiVersion: apps/v1\nkind: ReplicaSet\nmetadata: {name: "
-                           "r%d}\nspec: {replicas: 0, selector: {matchLabels: {app: r%d}}, "
-                           "template: {metadata: {labels: {app: r%d}}, spec: {containers: [{name: "
-                           "main, image: app}]}}}\n",
-                           index, index, index);
+    g_string_append_printf(
+        out->text,
+        "---\napiVersion: apps/v1\nkind: ReplicaSet\nmetadata: {name: "
+        "r%d, namespace: %s}\nspec: {replicas: 0, selector: {matchLabels: {app: r%d}}, "
+        "template: {metadata: {labels: {app: r%d}}, spec: {containers: [{name: "
+        "main, image: app}]}}}\n",
+        index % OWNERS, spaces[index / OWNERS], index % OWNERS, index % OWNERS);
 }
 
-/* One worker, because with more the real sample of nodes depends on a race. */
+static void put_namespace(const struct writer *out, int index)
+{
+    g_string_append_printf(
+        out->text,
+        "---\napiVersion: v1\nkind: Namespace\nmetadata: {name: %s, labels: {stage: %s}}\n",
+        spaces[index], index == 1 ? "live" : "test");
+}
+
+/* One worker, because with more the real sample of nodes depends on a race. The back-off is long
+ * so that no pod is tried twice: a later pod may be the peer that it lacked. */
 static void put_config(const struct writer *out, int index)
 {
     (void)index;
     put(out, "apiVersion: kubescheduler.config.k8s.io/v1\nkind: "
              "KubeSchedulerConfiguration\nparallelism: 1\nleaderElection: {leaderElect: false}\n"
-             "clientConnection: {kubeconfig: kubeconfig, qps: 5000, burst: 5000}\n");
+             "clientConnection: {kubeconfig: kubeconfig, qps: 5000, burst: 5000}\n"
+             "podInitialBackoffSeconds: 3600\npodMaxBackoffSeconds: 3600\n");
     if (chance(out, 30))
         return;
     put(out, "profiles:\n- schedulerName: default-scheduler\n");
-    put_any(out, KEYS("", "",
-                      "  plugins: {score: {disabled: [{name: NodeResourcesBalancedAllocation}]}}\n",
-                      "  plugins: {score: {enabled: [{name: NodeResourcesFit, weight: 7}]}}\n",
-                      "  plugins: {multiPoint: {enabled: [{name: TaintToleration, weight: 1}], "
-                      "disabled: [{name: PodTopologySpread}]}}\n"));
-    put(out, "  pluginConfig:\n  - name: NodeResourcesFit\n    args:\n      scoringStrategy:\n");
+    put_any(
+        out,
+        out->size.has_peers
+            ? KEYS("", "  plugins: {score: {disabled: [{name: InterPodAffinity}]}}\n",
+                   "  plugins: {score: {disabled: [{name: PodTopologySpread}]}}\n",
+                   "  plugins: {multiPoint: {enabled: [{name: InterPodAffinity, weight: 1}, "
+                   "{name: PodTopologySpread, weight: 5}]}}\n")
+            : KEYS("", "",
+                   "  plugins: {score: {disabled: [{name: NodeResourcesBalancedAllocation}]}}\n",
+                   "  plugins: {score: {enabled: [{name: NodeResourcesFit, weight: 7}]}}\n",
+                   "  plugins: {multiPoint: {enabled: [{name: TaintToleration, weight: 1}], "
+                   "disabled: [{name: PodTopologySpread}]}}\n"));
+    put(out, "  pluginConfig:\n");
+    if (out->size.has_peers) {
+        put_any(out, KEYS("", "  - {name: InterPodAffinity, args: {hardPodAffinityWeight: 40}}\n",
+                          "  - {name: InterPodAffinity, args: {hardPodAffinityWeight: 0}}\n",
+                          "  - {name: InterPodAffinity, args: {ignorePreferredTermsOfExistingPods: "
+                          "true}}\n"));
+        put_any(out, KEYS("", "", "  - {name: PodTopologySpread, args: {defaultingType: List}}\n"));
+    }
+    put(out, "  - name: NodeResourcesFit\n    args:\n      scoringStrategy:\n");
     put_number(out, "        resources: [{name: memory, weight: 1}, {name: cpu, weight: ", 1, 3,
                "}, ");
     put_number(out,
@@ -180,29 +221,33 @@ static void put_config(const struct writer *out, int index)
     put_number(out, "{utilization: 90, score: ", 0, 10, "}]}\n");
 }
 
-static bool write_file(GRand *random, const char *name,
+static bool write_file(const struct writer *out, const char *name,
                        void (*put_item)(const struct writer *, int), int count, GError **error)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-
+    g_string_truncate(out->text, 0);
     for (int i = 0; i < count; i++)
-        put_item(&(struct writer){random, text}, i);
-    return g_file_set_contents(name, text->str, -1, error);
+        put_item(out, i);
+    return g_file_set_contents(name, out->text->str, -1, error);
 }
 
-bool cases_write(guint32 seed, int node_count, int pod_count, GError **error)
+bool cases_write(guint32 seed, struct case_size size, GError **error)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autoptr(GString) text = g_string_new(NULL);
+    const struct writer *out = &(struct writer){random, text, size};
 
     /* The nodes have no labels for their GPUs, and need none: only the choice of node is compared.
      */
-    return write_file(random, "nodes.yaml", put_node, node_count, error) &&
-           write_file(random, "owners.yaml", put_owner, OWNERS, error) &&
-           write_file(random, "pods.yaml", put_pod, pod_count, error) &&
-           write_file(random, "scheduler.yaml", put_config, 1, error) &&
-           g_file_set_contents(
-               "scenario.yaml",
-               "cluster: [{file: nodes.yaml}]\nworkload: [{file: pods.yaml}]\nscheduler_config: "
-               "scheduler.yaml\npolicies: [kube-scheduler]\nignore: [gpu-labels]\n",
-               -1, error);
+    return write_file(out, "nodes.yaml", put_node, size.nodes, error) &&
+           write_file(out, "namespaces.yaml", put_namespace, SPACES, error) &&
+           write_file(out, "owners.yaml", put_owner, SPACES * OWNERS, error) &&
+           write_file(out, "residents.yaml", put_resident, size.has_peers ? size.nodes / 2 : 0,
+                      error) &&
+           write_file(out, "pods.yaml", put_pod, size.pods, error) &&
+           write_file(out, "scheduler.yaml", put_config, 1, error) &&
+           g_file_set_contents("scenario.yaml",
+                               "cluster: [{file: nodes.yaml}]\nworkload: [{file: residents.json}, "
+                               "{file: pods.yaml}, {file: namespaces.yaml}]\nscheduler_config: "
+                               "scheduler.yaml\npolicies: [kube-scheduler]\nignore: [gpu-labels]\n",
+                               -1, error);
 }

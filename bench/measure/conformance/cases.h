@@ -5,8 +5,14 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Write nodes.yaml, owners.yaml, pods.yaml, scheduler.yaml and scenario.yaml into the current
- * directory. The scheduler's config expects a file `kubeconfig` there. */
-bool cases_write(guint32 seed, int node_count, int pod_count, GError **error);
+struct case_size {
+    int nodes;
+    int pods;
+    bool has_peers;
+};
+
+/* Write the case's YAML files into the current directory. The scheduler's config expects a file
+ * `kubeconfig` there, and the scenario residents.json: kubectl's dump of residents.yaml. */
+bool cases_write(guint32 seed, struct case_size size, GError **error);
 
 #endif

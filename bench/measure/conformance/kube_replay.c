@@ -54,6 +54,19 @@ static bool put_on_node(struct kube_replay *replay, struct mig_pod pod, uint32_t
     return true;
 }
 
+guint kube_replay_place_residents(struct kube_replay *replay)
+{
+    guint count = 0;
+
+    for (; count < replay->pods->len; count++) {
+        const struct mig_pod *pod = kube_replay_pod(replay, count);
+
+        if (!pod->bound || !put_on_node(replay, *pod, pod->node))
+            break;
+    }
+    return count;
+}
+
 struct kube_verdict kube_replay_step(struct kube_replay *replay, guint index, const char *node,
                                      const char *message)
 {

@@ -21,6 +21,9 @@ void kube_replay_destroy(struct kube_replay *replay); /* Accepts NULL. */
 
 const struct mig_pod *kube_replay_pod(const struct kube_replay *replay, guint index);
 
+/* Put the first pods on their nodes, as far as a dump has them there, and return their number. */
+guint kube_replay_place_residents(struct kube_replay *replay);
+
 struct kube_verdict {
     struct ranked_nodes ranked;
     size_t best_count; /* The nodes that tie for the highest total. */

@@ -1,7 +1,8 @@
 /* The part of `./dev conformance` that is not shell. It works in the current directory.
  *
- *   conformance write SEED NODES PODS   writes a case
- *   conformance compare                 holds migsim to decided.json, kubectl's dump of the pods
+ *   conformance write SEED NODES PODS PEERS   writes a case, with rules among pods if PEERS is 1
+ *   conformance compare                       holds migsim to decided.json, kubectl's dump of the
+ * pods
  *
  * compare prints: pods, agreeing, of those tied, of those placed nowhere, and migsim's seconds. */
 #include <stdio.h>
@@ -57,7 +58,12 @@ static bool compare(GError **error)
     struct tally tally = {.replay = replay};
     struct run_result result;
 
-    if (!stream || !objects_read(stream, &(struct object_sink){compare_pod, &tally}, error))
+    if (!stream)
+        return false;
+
+    guint residents = tally.pods = kube_replay_place_residents(replay);
+
+    if (!objects_read(stream, &(struct object_sink){compare_pod, &tally}, error))
         return false;
 
     gint64 start_us = g_get_monotonic_time();
@@ -66,21 +72,23 @@ static bool compare(GError **error)
                                            .policy = policy_at(replay->scenario, 0)},
                           &result, error);
 
-    printf("%u %u %u %u %f\n", replay->pods->len, tally.agreeing, tally.tied, tally.nowhere,
-           (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC);
+    printf("%u %u %u %u %f\n", replay->pods->len - residents, tally.agreeing, tally.tied,
+           tally.nowhere, (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC);
     run_result_clear(&result);
     return ran;
 }
 
 static bool write_case(char **arguments, GError **error)
 {
-    int64_t numbers[3];
+    int64_t numbers[4];
 
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         if (!field_integer((struct field){.name = "an argument", .text = arguments[i]}, 0,
                            INT32_MAX, &numbers[i], error))
             return false;
-    return cases_write((guint32)numbers[0], (int)numbers[1], (int)numbers[2], error);
+    return cases_write((guint32)numbers[0],
+                       (struct case_size){(int)numbers[1], (int)numbers[2], numbers[3] != 0},
+                       error);
 }
 
 int main(int argc, char **argv)
@@ -88,9 +96,10 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
 
     if ((argc == 2 && strcmp(argv[1], "compare") == 0 && compare(&error)) ||
-        (argc == 5 && strcmp(argv[1], "write") == 0 && write_case(argv + 2, &error)))
+        (argc == 6 && strcmp(argv[1], "write") == 0 && write_case(argv + 2, &error)))
         return 0;
     (void)fprintf(stderr, "conformance: %s\n",
-                  error ? error->message : "expected \"write SEED NODES PODS\" or \"compare\"");
+                  error ? error->message
+                        : "expected \"write SEED NODES PODS PEERS\" or \"compare\"");
     return 2;
 }

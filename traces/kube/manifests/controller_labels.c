@@ -2,7 +2,12 @@
 
 #include <string.h>
 
+#include "traces/input/document.h"
+#include "traces/kube/peers/rules.h"
+
 #define KUBEFLOW_JOBS "PyTorchJob TFJob XGBoostJob PaddleJob JAXJob MXJob MPIJob"
+#define JOB_KEY "jobset.sigs.k8s.io/job-key"
+#define GROUP_KEY "leaderworkerset.sigs.k8s.io/group-key"
 #define VOLCANO_JOB "batch.volcano.sh/Job"
 
 /* A uid or a hash cannot be known, but it is only ever compared with that of another pod. So any
@@ -45,9 +50,9 @@ static const struct {
     {"JobSet", "jobset.sigs.k8s.io/jobset-uid", OBJECT_UID},
     {"JobSet", "jobset.sigs.k8s.io/replicatedjob-name", ROLE_NAME},
     {"JobSet", "jobset.sigs.k8s.io/job-index", COPY_INDEX},
-    {"JobSet", "jobset.sigs.k8s.io/job-key", COPY_UID},
+    {"JobSet", JOB_KEY, COPY_UID},
     {"LeaderWorkerSet", "leaderworkerset.sigs.k8s.io/group-index", GROUP_INDEX},
-    {"LeaderWorkerSet", "leaderworkerset.sigs.k8s.io/group-key", GROUP_UID},
+    {"LeaderWorkerSet", GROUP_KEY, GROUP_UID},
     {"LeaderWorkerSet", "leaderworkerset.sigs.k8s.io/worker-index", WORKER_INDEX},
     {"LeaderWorkerSet", "leaderworkerset.sigs.k8s.io/template-revision-hash", OBJECT_UID},
     {KUBEFLOW_JOBS, "training.kubeflow.org/job-name", OBJECT_NAME},
@@ -188,4 +193,54 @@ void controller_labels_add(struct loader *loader, const struct manifest *manifes
     traits->varying_count = varying->len;
     traits->varying =
         arena_copy(loader->arena, varying->data, varying->len * sizeof *traits->varying);
+}
+
+static const struct {
+    const char *annotation;
+    const char *terms[2]; /* Of affinity, and of anti-affinity. */
+} exclusive_placements[] = {
+    {"metadata annotations alpha.jobset.sigs.k8s.io/exclusive-topology",
+     {"{namespaceSelector: {}, labelSelector: {}, matchLabelKeys: [" JOB_KEY "]}",
+      "{namespaceSelector: {}, labelSelector: {matchExpressions: [{key: " JOB_KEY
+      ", operator: Exists}]}, mismatchLabelKeys: [" JOB_KEY "]}"}},
+    {"metadata annotations leaderworkerset.sigs.k8s.io/exclusive-topology",
+     {"{labelSelector: {}, matchLabelKeys: [" GROUP_KEY "]}",
+      "{labelSelector: {matchExpressions: [{key: " GROUP_KEY
+      ", operator: Exists}]}, mismatchLabelKeys: [" GROUP_KEY "]}"}},
+};
+
+/* The real operators give the terms to a group's first pod, and send the others after it. */
+static const struct value *with_terms(const struct value *template, const char *const *terms,
+                                      const struct value *topology_key, struct arena *scratch)
+{
+    for (const char *const *path = KEYS("spec affinity podAffinity " REQUIRED_TERMS,
+                                        "spec affinity podAntiAffinity " REQUIRED_TERMS);
+         *path; path++) {
+        struct value *added = value_create(scratch, VALUE_LIST, "", topology_key->at);
+        const struct value *term =
+            document_from_text(*terms++, "term", topology_key->at, scratch, NULL);
+
+        value_share(scratch, added, value_with(scratch, term, "topologyKey", topology_key));
+        template = value_with(scratch, template, *path,
+                              value_joined(scratch, value_path(template, *path), added));
+    }
+    return template;
+}
+
+const struct value *controller_affinity_add(const struct pod_set *set, struct arena *scratch)
+{
+    /* A JobSet's annotation may also be on one of its Jobs, but means nothing on any other Job. */
+    const struct pod_origin *origin = set->origin;
+    bool in_job_set = origin->outer && strcmp(origin->outer->kind, "JobSet") == 0;
+
+    if (!in_job_set && strcmp(origin->kind, "LeaderWorkerSet") != 0)
+        return set->template;
+
+    const char *annotation = exclusive_placements[!in_job_set].annotation;
+    const struct value *key = value_path(origin->object, annotation);
+
+    if (!key && in_job_set)
+        key = value_path(origin->outer->object, annotation);
+    return key ? with_terms(set->template, exclusive_placements[!in_job_set].terms, key, scratch)
+               : set->template;
 }

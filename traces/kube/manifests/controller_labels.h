@@ -1,4 +1,4 @@
-/* The labels that controllers and operators put on their pods, and that no template shows. */
+/* The labels and the affinity that controllers put on their pods, and that no template shows. */
 #ifndef TRACES_KUBE_MANIFESTS_CONTROLLER_LABELS_H
 #define TRACES_KUBE_MANIFESTS_CONTROLLER_LABELS_H
 
@@ -9,5 +9,9 @@
 void controller_labels_add(struct loader *loader, const struct manifest *manifest,
                            const struct pod_set *set, struct arena *scratch,
                            struct pod_traits *traits);
+
+/* The set's template, with the pod affinity by which a JobSet or LeaderWorkerSet gives each of its
+ * groups a domain to itself, if it is annotated so. */
+const struct value *controller_affinity_add(const struct pod_set *set, struct arena *scratch);
 
 #endif

@@ -211,7 +211,7 @@ static bool read_template(const struct expansion *expansion, const struct pod_se
 {
     const struct manifest *manifest = expansion->manifest;
     const struct value *controller = *set->kind ? set->controller : NULL;
-    const struct value *pod = set->template;
+    const struct value *pod = controller_affinity_add(set, expansion->scratch);
     struct loader *loader = expansion->loader;
     struct shape *shape = &draft->shape;
     const char *forbidden = NULL;

@@ -4,7 +4,6 @@
 
 #include "traces/requests/labels.h"
 
-#define REQUIRED "requiredDuringSchedulingIgnoredDuringExecution"
 #define PREFERRED "preferredDuringSchedulingIgnoredDuringExecution"
 #define LONGEST_LABEL 63
 
@@ -221,7 +220,7 @@ static bool read_terms(struct reader *reader, const struct value *affinity, GErr
     size_t count = 0;
 
     for (size_t anti = 0; anti < G_N_ELEMENTS(kinds); anti++) {
-        if (!value_expect_keys(kinds[anti], KEYS(REQUIRED, PREFERRED), error))
+        if (!value_expect_keys(kinds[anti], KEYS(REQUIRED_TERMS, PREFERRED), error))
             return false;
         FOR_EACH_CHILD(list, kinds[anti]) {
             if (list->kind != VALUE_NULL && !value_expect(list, VALUE_LIST, error))
@@ -239,7 +238,7 @@ static bool read_terms(struct reader *reader, const struct value *affinity, GErr
                 struct mig_affinity_term *term = &terms[reader->spec.term_count++];
 
                 term->anti = anti;
-                if (!(strcmp(list->name, REQUIRED) == 0 ? read_term : read_preference)(
+                if (!(strcmp(list->name, REQUIRED_TERMS) == 0 ? read_term : read_preference)(
                         reader, entry, term, error))
                     return false;
             }

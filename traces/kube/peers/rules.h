@@ -5,6 +5,8 @@
 
 #include "traces/loader/loader.h"
 
+#define REQUIRED_TERMS "requiredDuringSchedulingIgnoredDuringExecution"
+
 /* Set `*rules` to a spec with no namespace and no labels, or to NULL if the pod has no rules. If
  * the API server would refuse them, the pod has none, and `*rejection` says why unless it is set
  * already. `rejection` is NULL for a pod that the API server has stored. */

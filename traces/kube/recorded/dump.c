@@ -336,6 +336,7 @@ static bool add_to_state(const struct pod_dump *dump, const struct record *recor
             CLAMP(record->pod.times.ended_ms - dump->latest_ms, 1, MAX(record->grace_ms, 1));
         shape.life.controller = CONTROLLER_NONE; /* Its replacement has been made already. */
         shape.life.successor = 0;
+        shape.owner = 0; /* Nor is it counted when replicas are spread. */
         shape.life.is_unready = true;
         shape_stay(&shape, "it is being deleted");
     }
