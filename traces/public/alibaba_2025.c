@@ -102,7 +102,7 @@ static bool read_trace(struct table *table, struct trace *trace, GError **error)
         return false;
     if (reader.limited_instances)
         input_warn(trace->loader->warnings, (struct location){table_location(table).path, 0},
-                   "max_instance_per_node, a kind of pod anti-affinity, is not modelled, so %s may "
+                   "max_instance_per_node is not modelled, so %s may "
                    "pack more tightly than in the trace",
                    COUNTED(reader.limited_instances, "instance"));
     return true;
