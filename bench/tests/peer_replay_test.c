@@ -35,8 +35,10 @@ static unsigned check_run(const struct value *recorded, const char *policy)
         const struct value *pod = value_get(step, "pod");
         bool is_free = !node || value_count(value_get(step, scores_alike ? "tied" : "scores")) <= 1;
 
-        write_object(FORMATTED("%u.json", second), is_free ? pod : value_with(arena, pod, "spec nodeName", node));
-        g_string_append_printf(scenario, "- {file: %u.json, at: %u, pending_timeout: 0.5}\n", second, second);
+        write_object(FORMATTED("%u.json", second),
+                     is_free ? pod : value_with(arena, pod, "spec nodeName", node));
+        g_string_append_printf(scenario, "- {file: %u.json, at: %u, pending_timeout: 0.5}\n",
+                               second, second);
         judged += is_free;
         second++;
     }
@@ -47,7 +49,8 @@ static unsigned check_run(const struct value *recorded, const char *policy)
         const char *name = value_path(step, "pod metadata name")->text;
 
         if (!value_text_is(step, "node", logged(played, name, "node")))
-            fail_msg("%s: %s went to \"%s\"", value_text(recorded, "id", ""), name, logged(played, name, "node"));
+            fail_msg("%s: %s went to \"%s\"", value_text(recorded, "id", ""), name,
+                     logged(played, name, "node"));
     }
     return judged;
 }
@@ -66,16 +69,20 @@ static unsigned check_best_fit(const struct value *recorded)
 static void every_policy_filters_as_recorded(void **state)
 {
     (void)state;
-    assert_int_equal(for_each_recording(RECORDINGS "peer_choice.jsonl.gz", check_best_fit), 185 + 337);
+    assert_int_equal(for_each_recording(RECORDINGS "peer_choice.jsonl.gz", check_best_fit),
+                     185 + 337);
 }
 
 static void kube_default_also_chooses_as_recorded(void **state)
 {
     (void)state;
-    assert_true(for_each_recording(RECORDINGS "peer_choice.jsonl.gz", check_kube_default) > 185 + 337);
+    assert_true(for_each_recording(RECORDINGS "peer_choice.jsonl.gz", check_kube_default) >
+                185 + 337);
 }
 
-#define RACKS "cluster: [{name: a, count: 2, gpu: T4, gpus: 2, labels: {rack: a}}, {name: b, count: 2, gpu: T4, gpus: 2, labels: {rack: b}}]\nworkload: [{file: m.yaml}]\n"
+#define RACKS                                                                                      \
+    "cluster: [{name: a, count: 2, gpu: T4, gpus: 2, labels: {rack: a}}, {name: b, count: 2, "     \
+    "gpu: T4, gpus: 2, labels: {rack: b}}]\nworkload: [{file: m.yaml}]\n"
 #define ONE_GPU "containers: [{name: c, resources: {limits: {nvidia.com/gpu: 1}}}]"
 
 /* The eight GPUs would hold all three groups, but there are only two racks. */
@@ -85,9 +92,13 @@ static void an_exclusive_group_has_a_domain_to_itself(void **state)
         const char *manifest;
         const char *pods[6];
     } cases[] = {
-        {"{kind: JobSet, metadata: {name: s, annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack}}, spec: {replicatedJobs: [{name: w, replicas: 3, template: {spec: {parallelism: 2, template: {spec: {" ONE_GPU "}}}}}]}}",
+        {"{kind: JobSet, metadata: {name: s, annotations: "
+         "{alpha.jobset.sigs.k8s.io/exclusive-topology: rack}}, spec: {replicatedJobs: [{name: w, "
+         "replicas: 3, template: {spec: {parallelism: 2, template: {spec: {" ONE_GPU "}}}}}]}}",
          {"s-w-0-0", "s-w-0-1", "s-w-1-0", "s-w-1-1", "s-w-2-0", "s-w-2-1"}},
-        {"{kind: LeaderWorkerSet, metadata: {name: l, annotations: {leaderworkerset.sigs.k8s.io/exclusive-topology: rack}}, spec: {replicas: 3, leaderWorkerTemplate: {size: 2, workerTemplate: {spec: {" ONE_GPU "}}}}}",
+        {"{kind: LeaderWorkerSet, metadata: {name: l, annotations: "
+         "{leaderworkerset.sigs.k8s.io/exclusive-topology: rack}}, spec: {replicas: 3, "
+         "leaderWorkerTemplate: {size: 2, workerTemplate: {spec: {" ONE_GPU "}}}}}",
          {"l-leader-0", "l-worker-0", "l-leader-1", "l-worker-1", "l-leader-2", "l-worker-2"}}};
 
     (void)state;
@@ -109,21 +120,31 @@ static void an_exclusive_group_has_a_domain_to_itself(void **state)
  * of the plug-in's weight. */
 static void a_config_weighs_pod_affinity(void **state)
 {
-#define WEIGHT(weight) "plugins: {score: {enabled: [{name: InterPodAffinity, weight: " #weight "}]}}"
+#define WEIGHT(weight)                                                                             \
+    "plugins: {score: {enabled: [{name: InterPodAffinity, weight: " #weight "}]}}"
     static const struct {
         const char *scenario;
         char rack;
     } cases[] = {
         {CONFIG(WEIGHT(3)), 'a'},
         {CONFIG(WEIGHT(1)), 'b'},
-        {CONFIG(WEIGHT(3) ", pluginConfig: [{name: InterPodAffinity, args: {hardPodAffinityWeight: 0}}]"), 'b'},
-        {CONFIG(WEIGHT(3) ", pluginConfig: [{name: InterPodAffinity, args: {ignorePreferredTermsOfExistingPods: true}}]"), 'b'},
+        {CONFIG(WEIGHT(
+             3) ", pluginConfig: [{name: InterPodAffinity, args: {hardPodAffinityWeight: 0}}]"),
+         'b'},
+        {CONFIG(WEIGHT(3) ", pluginConfig: [{name: InterPodAffinity, args: "
+                          "{ignorePreferredTermsOfExistingPods: true}}]"),
+         'b'},
     };
 
     (void)state;
-    write_file("m.yaml",
-               "{kind: Pod, metadata: {name: host}, spec: {nodeName: a-0, " ONE_GPU ", affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {}, topologyKey: rack}]}}}}\n---\n"
-               "{kind: Pod, metadata: {name: guest}, spec: {" ONE_GPU ", affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{key: rack, operator: In, values: [b]}]}}]}}}}");
+    write_file(
+        "m.yaml",
+        "{kind: Pod, metadata: {name: host}, spec: {nodeName: a-0, " ONE_GPU
+        ", affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
+        "[{labelSelector: {}, topologyKey: rack}]}}}}\n---\n"
+        "{kind: Pod, metadata: {name: guest}, spec: {" ONE_GPU
+        ", affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, "
+        "preference: {matchExpressions: [{key: rack, operator: In, values: [b]}]}}]}}}}");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Played) played = play(cases[i].scenario, "kube-scheduler");
 
@@ -135,10 +156,16 @@ static void a_filter_may_be_turned_off_only_if_no_pod_meets_it(void **state)
 {
 #define USED "policies: [kube-scheduler]\n"
     (void)state;
-    write_file("m.yaml", "{kind: Deployment, metadata: {name: d}, spec: {template: {spec: {containers: [{ports: [{containerPort: 1, hostPort: 1}]}]}}}}");
-    played_destroy(play(CONFIG("plugins: {multiPoint: {disabled: [{name: InterPodAffinity}, {name: PodTopologySpread}]}}") USED, "kube-scheduler"));
-    assert_refused(CONFIG("plugins: {filter: {disabled: [{name: NodePorts}]}}") USED, "disabling NodePorts");
-    assert_refused(CONFIG("pluginConfig: [{name: PodTopologySpread, args: {defaultingType: List, defaultConstraints: [{maxSkew: 1}]}}]") USED, "defaultConstraints is not modelled");
+    write_file("m.yaml", "{kind: Deployment, metadata: {name: d}, spec: {template: {spec: "
+                         "{containers: [{ports: [{containerPort: 1, hostPort: 1}]}]}}}}");
+    played_destroy(play(CONFIG("plugins: {multiPoint: {disabled: [{name: InterPodAffinity}, {name: "
+                               "PodTopologySpread}]}}") USED,
+                        "kube-scheduler"));
+    assert_refused(CONFIG("plugins: {filter: {disabled: [{name: NodePorts}]}}") USED,
+                   "disabling NodePorts");
+    assert_refused(CONFIG("pluginConfig: [{name: PodTopologySpread, args: {defaultingType: List, "
+                          "defaultConstraints: [{maxSkew: 1}]}}]") USED,
+                   "defaultConstraints is not modelled");
 }
 
 int main(void)

@@ -140,7 +140,7 @@ static enum mig_status set_profiles(const struct scheduler_config *config,
             status = mig_scheduler_set_profile(scheduler, shape->pod.request,
                                                &config->profiles[profile - 1]);
     }
-    return status;
+    return status == MIG_OK ? scheduler_config_set_peer_profiles(config, scheduler) : status;
 }
 
 /* For a fill, `offers` gets what the outcomes will point to. */

@@ -3,15 +3,20 @@
 #include <string.h>
 
 #include "traces/input/nearest.h"
-#include "traces/kube/objects/store.h"
 #include "traces/loader/config_file.h"
 
 #define MOST_PROFILES 64
 #define AS_DEFAULT "it stays as in the default profile"
 
-static const char *const plugin_names[] = {"TaintToleration",   "NodeAffinity",
-                                           "NodeResourcesFit",  "NodeResourcesBalancedAllocation",
-                                           "PodTopologySpread", NULL};
+#define POD_AFFINITY MIG_KUBE_PLUGINS /* Its weight is in the peer profile. */
+
+static const char *const plugin_names[] = {"TaintToleration",
+                                           "NodeAffinity",
+                                           "NodeResourcesFit",
+                                           "NodeResourcesBalancedAllocation",
+                                           "PodTopologySpread",
+                                           "InterPodAffinity",
+                                           NULL};
 
 static bool find_plugin(const char *name, unsigned *plugin)
 {
@@ -21,8 +26,58 @@ static bool find_plugin(const char *name, unsigned *plugin)
 struct reader {
     struct loader *loader;
     bool is_used;
-    GError *refusal; /* The first. */
+    GError *refusal;                     /* The first. */
+    struct mig_kube_peer_profile *peers; /* Of the profile that is being read. */
 };
+
+static int64_t *weight_of(const struct reader *reader, struct mig_kube_profile *profile,
+                          unsigned plugin)
+{
+    return plugin == POD_AFFINITY ? &reader->peers->affinity_weight : &profile->weights[plugin];
+}
+
+/* Has the shape a rule that the plug-in's filter looks at? */
+static bool is_filtered_by(const struct shape *shape, const char *plugin)
+{
+    const struct mig_peer_spec *spec = shape->peers;
+    bool affinity = false;
+    bool spread = false;
+
+    for (size_t i = 0; spec && i < spec->term_count; i++)
+        affinity |= !spec->terms[i].weight;
+    for (size_t i = 0; spec && i < spec->constraint_count; i++)
+        spread |= !spec->constraints[i].schedule_anyway;
+    if (strcmp(plugin, "NodePorts") == 0)
+        return spec && spec->port_count;
+    return strcmp(plugin, "InterPodAffinity") == 0 ? affinity : spread;
+}
+
+/* Would the same nodes pass without this plug-in's filter, because no pod has its rules? */
+static bool filters_nothing(const struct reader *reader, const char *plugin)
+{
+    if (!g_strv_contains(KEYS("NodePorts", "InterPodAffinity", "PodTopologySpread"), plugin))
+        return false;
+    for (uint32_t i = 0; i < shapes_count(reader->loader->shapes); i++)
+        if (is_filtered_by(shapes_get(reader->loader->shapes, i), plugin))
+            return false;
+    return true;
+}
+
+static bool has_replicas(const struct shapes *shapes)
+{
+    for (uint32_t i = 0; i < shapes_count(shapes); i++)
+        if (shapes_get(shapes, i)->owner)
+            return true;
+    return false;
+}
+
+static bool lists_plugin(const struct value *list, const char *name)
+{
+    FOR_EACH_CHILD(entry, list)
+        if (value_text_is(entry, "name", name))
+            return true;
+    return false;
+}
 
 /* For a setting under which the real scheduler would choose other nodes. */
 static void refuse(struct reader *reader, struct location at, const char *name, const char *what,
@@ -40,8 +95,8 @@ static void refuse_plugin(struct reader *reader, const struct value *entry, cons
     const char *name = value_text(entry, "name", "");
 
     /* These add nothing here, so turning them on or off changes nothing. */
-    if (!g_strv_contains(KEYS("ImageLocality", "InterPodAffinity", "VolumeRestrictions",
-                              "NodeVolumeLimits", "VolumeBinding", "VolumeZone"),
+    if (!g_strv_contains(KEYS("ImageLocality", "VolumeRestrictions", "NodeVolumeLimits",
+                              "VolumeBinding", "VolumeZone"),
                          name))
         refuse(reader, entry->at, strcmp(name, "*") == 0 ? point : name,
                FORMATTED("%s %s under %s", verb, name, point), AS_DEFAULT);
@@ -55,17 +110,20 @@ static bool read_plugin_set(struct reader *reader, const struct value *set,
     unsigned plugin = 0;
 
     FOR_EACH_CHILD(entry, value_get(set, "disabled")) {
-        bool all = value_text_is(entry, "name", "*");
-        bool known = find_plugin(value_text(entry, "name", ""), &plugin);
+        const char *name = value_text(entry, "name", "");
+        bool all = strcmp(name, "*") == 0;
+        bool known = find_plugin(name, &plugin);
 
-        for (unsigned i = 0; sets_scores && i < MIG_KUBE_PLUGINS; i++)
-            profile->weights[i] *= !all && !(known && i == plugin);
-        /* Under multiPoint the first three would lose their filters too. */
-        if (strcmp(set->name, "preScore") == 0 && (all || known))
+        for (unsigned i = 0; sets_scores && i <= POD_AFFINITY; i++)
+            *weight_of(reader, profile, i) *= !all && !(known && i == plugin);
+        if ((strcmp(set->name, "preScore") == 0 && (all || known)) ||
+            filters_nothing(reader, name) ||
+            (known && lists_plugin(value_get(set, "enabled"), name)))
             continue;
+        /* Under multiPoint a plug-in loses its filter too. */
         if (!sets_scores || (!all && !known))
             refuse_plugin(reader, entry, "disabling", set->name);
-        else if (is_multi_point && (all || plugin < MIG_KUBE_BALANCED_ALLOCATION))
+        else if (is_multi_point && (all || plugin != MIG_KUBE_BALANCED_ALLOCATION))
             refuse_plugin(reader, entry, "disabling the filter of", set->name);
     }
     FOR_EACH_CHILD(entry, value_get(set, "enabled")) {
@@ -74,7 +132,7 @@ static bool read_plugin_set(struct reader *reader, const struct value *set,
         if (!value_get_integer(entry, "weight", 0, 1000000, &weight, error))
             return false;
         if (sets_scores && find_plugin(value_text(entry, "name", ""), &plugin))
-            profile->weights[plugin] = MAX(weight, 1);
+            *weight_of(reader, profile, plugin) = MAX(weight, 1);
         else if (!g_strv_contains(plugin_names, value_text(entry, "name", "")) &&
                  !g_strv_contains(KEYS("SchedulingGates", "PrioritySort", "NodeUnschedulable",
                                        "NodeName", "NodePorts", "DefaultPreemption",
@@ -144,6 +202,38 @@ static bool read_strategy(struct loader *loader, const struct value *strategy,
     return read_shape(loader, strategy, profile, error);
 }
 
+static bool read_affinity_arguments(const struct value *arguments,
+                                    struct mig_kube_peer_profile *peers, GError **error)
+{
+    return value_expect_keys(arguments,
+                             KEYS("apiVersion", "kind", "hardPodAffinityWeight",
+                                  "ignorePreferredTermsOfExistingPods"),
+                             error) &&
+           value_get_integer(arguments, "hardPodAffinityWeight", 0, 100,
+                             &peers->hard_affinity_weight, error) &&
+           value_get_boolean(arguments, "ignorePreferredTermsOfExistingPods",
+                             &peers->ignores_preferences_of_others, error);
+}
+
+static bool read_spread_arguments(struct reader *reader, const struct value *arguments,
+                                  GError **error)
+{
+    const struct value *defaults = value_get(arguments, "defaultConstraints");
+    unsigned is_list = 0;
+
+    if (!value_expect_keys(
+            arguments, KEYS("apiVersion", "kind", "defaultingType", "defaultConstraints"), error) ||
+        !value_get_choice(arguments, "defaultingType", KEYS("System", "List"), &is_list, error))
+        return false;
+    reader->peers->spreads_owners = !is_list;
+    if (value_first(defaults) && !is_list)
+        return INPUT_FAIL(error, defaults->at, "defaultConstraints needs \"defaultingType: List\"");
+    if (value_first(defaults) && has_replicas(reader->loader->shapes))
+        refuse(reader, defaults->at, "defaultConstraints", "defaultConstraints",
+               "replicas are spread only by constraints of their own");
+    return true;
+}
+
 static bool read_plugin_config(struct reader *reader, const struct value *entry,
                                struct mig_kube_profile *profile, GError **error)
 {
@@ -155,9 +245,7 @@ static bool read_plugin_config(struct reader *reader, const struct value *entry,
             return INPUT_FAIL(error, entry->at, "unknown plug-in \"%s\". Did you mean \"%s\"?",
                               SHOWN(name), plugin_names[i]);
     if (!g_strv_contains(plugin_names, name) &&
-        !g_strv_contains(
-            KEYS("DefaultPreemption", "InterPodAffinity", "VolumeBinding", "DynamicResources"),
-            name))
+        !g_strv_contains(KEYS("DefaultPreemption", "VolumeBinding", "DynamicResources"), name))
         refuse(reader, entry->at, name, FORMATTED("the plug-in %s", name),
                "nodes are chosen without it");
     if (strcmp(name, "NodeResourcesFit") == 0) {
@@ -172,13 +260,10 @@ static bool read_plugin_config(struct reader *reader, const struct value *entry,
                read_strategy(reader->loader, value_get(arguments, "scoringStrategy"), profile,
                              error);
     }
-    if (strcmp(name, "PodTopologySpread") == 0 &&
-        value_text_is(arguments, "defaultingType", "List")) {
-        profile->weights[MIG_KUBE_TOPOLOGY_SPREAD] = 0;
-        if (value_first(value_get(arguments, "defaultConstraints")))
-            kube_warn_unmodelled(reader->loader, entry->at, "defaultConstraints",
-                                 "replicas are not spread at all");
-    }
+    if (strcmp(name, "InterPodAffinity") == 0)
+        return read_affinity_arguments(arguments, reader->peers, error);
+    if (strcmp(name, "PodTopologySpread") == 0)
+        return read_spread_arguments(reader, arguments, error);
     if (value_get(arguments, "addedAffinity"))
         refuse(reader, entry->at, "addedAffinity", "addedAffinity",
                "pods are placed as if it were absent");
@@ -199,6 +284,7 @@ static bool read_profile(struct reader *reader, const struct value *config,
     int64_t percentage = 0;
 
     *profile = *mig_kube_default_profile();
+    *reader->peers = *mig_kube_default_peer_profile();
     if (!value_expect_keys(
             chosen, KEYS("schedulerName", "plugins", "pluginConfig", "percentageOfNodesToScore"),
             error) ||
@@ -244,14 +330,28 @@ static bool read_profiles(struct reader *reader, const struct value *config,
     out->names = ARENA_NEW(reader->loader->arena, const char *, out->profile_count);
     out->settings.profile = out->profiles =
         ARENA_NEW(reader->loader->arena, struct mig_kube_profile, out->profile_count);
+    out->peer_profiles =
+        ARENA_NEW(reader->loader->arena, struct mig_kube_peer_profile, out->profile_count);
     for (size_t i = 0; i < out->profile_count; i++, entry = entry ? entry->next : NULL) {
         out->names[i] = value_text(entry, "schedulerName", DEFAULT_SCHEDULER);
         if (strcmp(out->names[i], DEFAULT_SCHEDULER) == 0)
             out->settings.profile = &out->profiles[i];
+        reader->peers = &out->peer_profiles[i];
         if (!read_profile(reader, config, entry, &out->profiles[i], error))
             return false;
     }
     return true;
+}
+
+enum mig_status scheduler_config_set_peer_profiles(const struct scheduler_config *config,
+                                                   struct mig_scheduler *scheduler)
+{
+    enum mig_status status = MIG_OK;
+
+    for (size_t i = 0; status == MIG_OK && i < config->profile_count; i++)
+        status = mig_scheduler_set_peer_profile(scheduler, &config->profiles[i],
+                                                &config->peer_profiles[i]);
+    return status;
 }
 
 size_t scheduler_config_profile(const struct scheduler_config *config, const char *name)
@@ -325,7 +425,7 @@ bool scheduler_config_read(struct loader *loader, bool is_used, struct scheduler
 {
     const struct value *config = value_get(loader->scenario, "scheduler_config");
     const struct value *versions = value_get(loader->scenario, "versions");
-    struct reader reader = {loader, is_used, NULL};
+    struct reader reader = {.loader = loader, .is_used = is_used};
     guint64 kubernetes = 34;
     guint64 plugin = 20;
 

@@ -45,7 +45,8 @@ static struct loaded load(const char *scenario_text, const char *pods_text)
 
     g_autoptr(Workload) workload = workload_read(loaded.loader, scenario, &loaded.error);
 
-    loaded.pods = workload ? workload_pods(workload, 0, NULL) : NULL;
+    loaded.pods =
+        workload ? workload_pods(workload, 0, NULL) : g_array_new(false, false, sizeof(struct pod));
     return loaded;
 }
 

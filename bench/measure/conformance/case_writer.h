@@ -2,8 +2,13 @@
 #ifndef BENCH_MEASURE_CONFORMANCE_CASE_WRITER_H
 #define BENCH_MEASURE_CONFORMANCE_CASE_WRITER_H
 
-#include "bench/measure/conformance/cases.h"
 #include "traces/input/value.h"
+
+struct case_size {
+    int nodes;
+    int pods;
+    bool has_peers;
+};
 
 /* The text so far, and the random numbers. Each call draws once, so that the order of draws is
  * fixed. */

@@ -2,14 +2,7 @@
 #ifndef BENCH_MEASURE_CONFORMANCE_CASES_H
 #define BENCH_MEASURE_CONFORMANCE_CASES_H
 
-#include <glib.h>
-#include <stdbool.h>
-
-struct case_size {
-    int nodes;
-    int pods;
-    bool has_peers;
-};
+#include "bench/measure/conformance/case_writer.h"
 
 /* Write the case's YAML files into the current directory. The scheduler's config expects a file
  * `kubeconfig` there, and the scenario residents.json: kubectl's dump of residents.yaml. */

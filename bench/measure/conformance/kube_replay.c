@@ -20,6 +20,8 @@ struct kube_replay *kube_replay_create(const char *scenario, GError **error)
         mig_scheduler_create(replay->compiled->cluster, &spec, &replay->scheduler);
 
     if (status == MIG_OK)
+        status = scheduler_config_set_peer_profiles(&replay->scenario->kube, replay->scheduler);
+    if (status == MIG_OK)
         return g_steal_pointer(&replay);
     g_set_error_literal(error, SIM_ERROR, 0, mig_status_text(status));
     return NULL;

@@ -88,20 +88,28 @@ static void note_keys(GHashTable *keys, const struct mig_label_selector *selecto
         g_hash_table_add(keys, (gpointer)selector->expressions[i].key);
 }
 
+static struct sight *sight_into(struct loader *loader, const char *space)
+{
+    GHashTable *sights = peer_index_of(loader)->by_space;
+
+    if (!g_hash_table_contains(sights, space))
+        g_hash_table_insert(
+            sights, (gpointer)space,
+            ARENA_MAKE(loader->arena, struct sight, .keys = arena_table(loader->arena, NULL)));
+    return g_hash_table_lookup(sights, space);
+}
+
 /* `space` is NULL for any. */
 static void note_selector(struct loader *loader, const char *space,
                           const struct mig_label_selector *selector)
 {
-    struct peer_index *index = peer_index_of(loader);
-    struct sight *sight = space ? g_hash_table_lookup(index->by_space, space) : &index->anywhere;
-    bool needs_label = false;
-
     if (!selector)
         return;
-    if (!sight) {
-        sight = ARENA_MAKE(loader->arena, struct sight, .keys = arena_table(loader->arena, NULL));
-        g_hash_table_insert(index->by_space, (gpointer)space, sight);
-    }
+
+    struct peer_index *index = peer_index_of(loader);
+    struct sight *sight = space ? sight_into(loader, space) : &index->anywhere;
+    bool needs_label = false;
+
     for (size_t i = 0; i < selector->expression_count; i++) {
         const struct mig_expression *expression = &selector->expressions[i];
         GHashTable *values = g_hash_table_lookup(sight->keys, expression->key);
