@@ -48,7 +48,7 @@ static unsigned check_run(const struct value *recorded, const char *policy)
     FOR_EACH_CHILD(step, value_get(recorded, "steps")) {
         const char *name = value_path(step, "pod metadata name")->text;
 
-        if (!value_text_is(step, "node", logged(played, name, "node")))
+        if (strcmp(value_text(step, "node", "-"), logged(played, name, "node")) != 0)
             fail_msg("%s: %s went to \"%s\"", value_text(recorded, "id", ""), name,
                      logged(played, name, "node"));
     }
@@ -110,7 +110,7 @@ static void an_exclusive_group_has_a_domain_to_itself(void **state)
 
         for (size_t j = 0; j < G_N_ELEMENTS(cases[i].pods); j++)
             g_string_append_printf(racks, "%.1s,", logged(played, cases[i].pods[j], "node"));
-        assert_string_equal(racks->str, "a,a,b,b,,,");
+        assert_string_equal(racks->str, "a,a,b,b,-,-,");
     }
 }
 
