@@ -72,6 +72,25 @@ static void the_manuals_plugin_builds_and_decides(void **state)
     assert_contains(run->out, "\nfirst-fit+./mine.so,1,p-0,0,0,,running,h100-0,0/1g.10gb@6,1,,");
 }
 
+/* Three pods want one host port, and there are two nodes. */
+static void a_plugin_is_held_to_the_rules_among_pods(void **state)
+{
+    g_autofree char *example = read_file(EXAMPLES "keep_options.c");
+
+    (void)state;
+    build_plugin(example);
+    write_file("ports.yaml",
+               "{kind: Deployment, metadata: {name: d}, spec: {replicas: 3, template: {spec: "
+               "{containers: [{ports: [{containerPort: 1, hostPort: 1}], resources: {limits: "
+               "{nvidia.com/mig-1g.10gb: 1}}}]}}}}");
+
+    g_autoptr(Outcome) run = RUN("prefix/bin/migsim", "run", "s.yaml", "--policy", "./mine.so",
+                                 "--set", "workload=[{file: ports.yaml}]", "--pods", "-");
+
+    assert_contains(run->out, ",d-1,0,0,,running,h100-1,");
+    assert_contains(run->out, ",d-2,0,,,pending,");
+}
+
 static void check_plugin_refused(const char *members, const char *message)
 {
     g_autofree char *source = g_strconcat(
@@ -339,6 +358,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_manuals_plugin_builds_and_decides),
+        cmocka_unit_test(a_plugin_is_held_to_the_rules_among_pods),
         cmocka_unit_test(a_faulty_plugin_is_named),
         cmocka_unit_test(both_libraries_export_only_the_api),
         cmocka_unit_test(the_example_allocator_decides_as_the_simulator_does),
