@@ -12,11 +12,11 @@ struct budget_selector {
 };
 
 struct budget_index {
-    GHashTable *by_name;  /* From NAMESPACE/NAME to its struct budget_selector. */
-    GHashTable *by_space; /* From a namespace to an array of pointers to the same. */
+    GHashTable *by_name; /* From NAMESPACE/NAME to its struct budget_selector. */
+    GPtrArray *all;      /* The same, by budget. */
 };
 
-DEFINE_LOADER_STATE(budget_index, arena_table(arena, NULL), arena_table(arena, NULL))
+DEFINE_LOADER_STATE(budget_index, arena_table(arena, NULL), arena_pointers(arena))
 
 /* The disruption controller lets a budget that states neither amount allow nothing. */
 static bool read_limit(const struct value *spec, struct disruption_budget *budget, GError **error)
@@ -82,9 +82,7 @@ static struct budget_selector *find_or_add(struct loader *loader, const char *sp
     selector = ARENA_MAKE(loader->arena, struct budget_selector, .budget = loader->budgets->len);
     g_array_set_size(loader->budgets, selector->budget + 1);
     g_hash_table_insert(index->by_name, key, selector);
-    if (!g_hash_table_contains(index->by_space, space))
-        g_hash_table_insert(index->by_space, (gpointer)space, arena_pointers(loader->arena));
-    g_ptr_array_add(g_hash_table_lookup(index->by_space, space), selector);
+    g_ptr_array_add(index->all, selector);
     return selector;
 }
 
@@ -132,19 +130,93 @@ static uint32_t with_budgets(struct shapes *shapes, uint32_t number, const GArra
     return shapes_add(shapes, &shape);
 }
 
-/* Unlike the Eviction API, kube-scheduler overlooks empty selectors and pods without labels. */
-static void cover(struct loader *loader, const struct labelled_pods *pods, GArray *covering)
+/* Spares each pod a test of every budget of its namespace. A selector that demands some label is
+ * filed under each value that it allows, and any other under its namespace alone. */
+struct lookup {
+    struct arena *arena;
+    GHashTable *filed; /* Arrays of struct budget_selector. */
+    GHashTable *keys;  /* Of the labels that they are filed under. */
+    GString *key;
+    GPtrArray *found;
+};
+
+static const char *key_of(const struct lookup *lookup, const char *space, struct mig_label label)
 {
-    const struct budget_index *index = budget_index_of(loader);
+    g_string_assign(lookup->key, space);
+    g_string_append(g_string_append_c(lookup->key, '\n'), label.key);
+    return g_string_append(g_string_append_c(lookup->key, '\n'), label.value)->str;
+}
+
+static void file_under(const struct lookup *lookup, const char *key, gpointer selector)
+{
+    GPtrArray *selectors = g_hash_table_lookup(lookup->filed, key);
+
+    if (!selectors)
+        g_hash_table_insert(lookup->filed, g_strdup(key),
+                            selectors = arena_pointers(lookup->arena));
+    if (!selectors->len || selectors->pdata[selectors->len - 1] != selector)
+        g_ptr_array_add(selectors, selector);
+}
+
+static void file_selector(const struct lookup *lookup, const char *space,
+                          struct budget_selector *selector)
+{
+    for (size_t i = 0; i < selector->term.expression_count; i++) {
+        const struct mig_expression *demand = &selector->term.expressions[i];
+
+        if (demand->test != MIG_IN)
+            continue;
+        g_hash_table_add(lookup->keys, (gpointer)demand->key);
+        for (size_t at = 0; at < demand->value_count; at++)
+            file_under(lookup,
+                       key_of(lookup, space, (struct mig_label){demand->key, demand->values[at]}),
+                       selector);
+        return;
+    }
+    file_under(lookup, space, selector);
+}
+
+static void add_filed(const struct lookup *lookup, const char *key)
+{
+    GPtrArray *selectors = g_hash_table_lookup(lookup->filed, key);
+
+    if (selectors)
+        g_ptr_array_extend(lookup->found, selectors, NULL, NULL);
+}
+
+static int by_budget(const void *a, const void *b)
+{
+    return THREE_WAY((*(const struct budget_selector *const *)a)->budget,
+                     (*(const struct budget_selector *const *)b)->budget);
+}
+
+static const GPtrArray *find_candidates(const struct loader *loader, const struct lookup *lookup,
+                                        const char *labels, const struct pod *pod)
+{
+    const char *space = shape_namespace(shapes_get(loader->shapes, pod->shape));
+    const GArray *pairs =
+        pod_labels_among(loader, &(struct pod_traits){.labels = labels}, pod, lookup->keys, NULL);
+
+    g_ptr_array_set_size(lookup->found, 0);
+    add_filed(lookup, space);
+    for (guint i = 0; i < pairs->len; i++)
+        add_filed(lookup, key_of(lookup, space, g_array_index(pairs, struct mig_label, i)));
+    g_ptr_array_sort(lookup->found, by_budget);
+    return lookup->found;
+}
+
+/* Unlike the Eviction API, kube-scheduler overlooks empty selectors and pods without labels. */
+static void cover(struct loader *loader, const struct lookup *lookup,
+                  const struct labelled_pods *pods, GArray *covering)
+{
     struct pod *first = pod_at(pods->list, pods->first);
-    const GPtrArray *selectors = g_hash_table_lookup(
-        index->by_space, shape_namespace(shapes_get(loader->shapes, first->shape)));
+    const GPtrArray *selectors = find_candidates(loader, lookup, pods->traits.labels, first);
     uint32_t plain = UINT32_MAX;
     uint32_t covered = 0;
     uint32_t scheduler_count = 0;
 
     g_array_set_size(covering, 0);
-    for (guint i = 0; selectors && i < selectors->len; i++) {
+    for (guint i = 0; i < selectors->len; i++) {
         const struct budget_selector *selector = selectors->pdata[i];
 
         if (selector->covers_all) {
@@ -168,8 +240,16 @@ void budgets_apply(struct loader *loader)
 
     if (!loader->budgets->len)
         return;
+
+    g_autoptr(Arena) arena = arena_create();
+    struct lookup lookup = {arena, arena_table(arena, g_free), arena_table(arena, NULL),
+                            arena_string(arena), arena_pointers(arena)};
+
+    for (guint i = 0; i < loader->budgets->len; i++)
+        file_selector(&lookup, g_array_index(loader->budgets, struct disruption_budget, i).space,
+                      budget_index_of(loader)->all->pdata[i]);
     for (guint i = 0; i < noted->len; i++)
-        cover(loader, &g_array_index(noted, struct labelled_pods, i), covering);
+        cover(loader, &lookup, &g_array_index(noted, struct labelled_pods, i), covering);
     FOR_EACH_CHILD(event, value_get(loader->scenario, "events")) {
         if (g_ascii_strcasecmp(value_text(event, "do", ""), "drain") == 0) {
             input_warn(loader->warnings, event->at,
