@@ -105,16 +105,19 @@ static void draw_gpus(struct map *map, uint32_t node, GString *text)
     }
 }
 
-static char *draw_node(struct map *map, uint32_t node)
+bool gpu_map_shows_counts(const struct status *status, uint32_t node)
 {
-    const struct mig_node_spec *spec = mig_node_spec(map->status->cluster, node);
-    const struct status_node *own = &map->status->nodes[node];
+    /* Where a device plugin's instances sit is not known, even while no pod holds one. */
+    return status->nodes[node].holding != HOLDING_KNOWN ||
+           (!mig_node_spec(status->cluster, node)->claims_only &&
+            !mig_node_status(status->cluster, node)->held_units);
+}
+
+char *gpu_map_caption(const struct status *status, uint32_t node)
+{
+    const struct mig_node_spec *spec = mig_node_spec(status->cluster, node);
     GString *text = g_string_new(NULL);
     unsigned idle = 0;
-    /* Where a device plugin's instances sit is not known, even while no pod holds one. */
-    bool by_counts =
-        own->holding != HOLDING_KNOWN ||
-        (!spec->claims_only && !mig_node_status(map->status->cluster, node)->held_units);
 
     for (unsigned i = 0; i < spec->gpu_count; i++)
         idle += gpu_offers_nothing(node_gpu(spec, i));
@@ -123,8 +126,17 @@ static char *draw_node(struct map *map, uint32_t node)
         g_string_append(text, spec->cordoned ? ", cordoned" : ", not Ready");
     if (idle)
         g_string_append_printf(text, ", %u not offered", idle);
-    if (own->is_overfull)
+    if (status->nodes[node].is_overfull)
         g_string_append(text, ", its pods hold more than it offers");
+    return g_string_free(text, false);
+}
+
+static char *draw_node(struct map *map, uint32_t node)
+{
+    g_autofree char *caption = gpu_map_caption(map->status, node);
+    GString *text = g_string_new(caption);
+    bool by_counts = gpu_map_shows_counts(map->status, node);
+
     if (by_counts)
         draw_counts(map->status, node, text);
     else

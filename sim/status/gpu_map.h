@@ -8,4 +8,10 @@
  * with g_free(). */
 char *gpu_map_draw(const struct status *status, unsigned most_entries);
 
+/* "8 x H100-SXM5-80GB, cordoned", for a node with GPUs. Free it with g_free(). */
+char *gpu_map_caption(const struct status *status, uint32_t node);
+
+/* Is only the number of its held devices known? */
+bool gpu_map_shows_counts(const struct status *status, uint32_t node);
+
 #endif

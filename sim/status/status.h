@@ -93,6 +93,8 @@ struct status {
     GArray *pending;   /* Of struct pending_pod: the dump's, oldest first, then those of --fit. */
     GPtrArray *groups; /* Of struct pending_group. */
     GArray *fits;      /* Of struct fit_answer. */
+    GPtrArray *terminating; /* Of struct resident. This and the next are for the remedies. */
+    const char *kubectl_options;
     struct gpu_totals gpus;
     GArray *room;              /* Of struct room. */
     GArray *teams;             /* Of struct team_use, those that hold most first. */

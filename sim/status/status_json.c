@@ -1,6 +1,7 @@
 #include "sim/status/status_json.h"
 
 #include "sim/results/json_writer.h"
+#include "sim/status/remedy_json.h"
 
 #define STATUS_VERSION 1
 
@@ -39,7 +40,7 @@ static void write_team(yajl_gen json, const struct team_use *team)
     json_close_map(json);
 }
 
-static void write_pending(yajl_gen json, const struct pending_pod *pod)
+static void write_pending(yajl_gen json, const struct status *status, const struct pending_pod *pod)
 {
     json_open_map(json, NULL);
     json_text(json, "pod", pod->name);
@@ -48,7 +49,7 @@ static void write_pending(yajl_gen json, const struct pending_pod *pod)
     json_boolean(json, "certain", pod->group->is_certain);
     json_boolean(json, "never_fits", pod->group->never_fits);
     json_boolean(json, "from_fit", pod->group->is_trial);
-    json_null(json, "remedy");
+    remedy_write_json(json, status, pod);
     json_close_map(json);
 }
 
@@ -81,7 +82,7 @@ char *status_json(const struct status *status)
     json_close_map(json);
     json_open_list(json, "pending");
     for (guint i = 0; i < status->pending->len; i++)
-        write_pending(json, &g_array_index(status->pending, struct pending_pod, i));
+        write_pending(json, status, &g_array_index(status->pending, struct pending_pod, i));
     json_close_list(json);
     json_open_list(json, "fit");
     for (guint i = 0; i < status->fits->len; i++)

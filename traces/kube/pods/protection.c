@@ -59,14 +59,16 @@ static const char *owner_reason(const struct value *controller)
     return NULL;
 }
 
-static bool has_local_data(const struct value *spec)
+static void read_local_data(const struct value *spec, struct lifecycle *life)
 {
-    FOR_EACH_CHILD(volume, value_get(spec, "volumes"))
-        if (has_key(volume, "hostPath") ||
-            (has_key(volume, "emptyDir") &&
-             !says(value_get(volume, "emptyDir"), "medium", "Memory")))
-            return true;
-    return false;
+    FOR_EACH_CHILD(volume, value_get(spec, "volumes")) {
+        bool is_empty_dir = has_key(volume, "emptyDir");
+
+        life->has_empty_dir |= is_empty_dir;
+        life->has_local_data |=
+            has_key(volume, "hostPath") ||
+            (is_empty_dir && !says(value_get(volume, "emptyDir"), "medium", "Memory"));
+    }
 }
 
 void protection_read(const struct value *pod, const struct value *controller, struct shape *shape)
@@ -76,7 +78,7 @@ void protection_read(const struct value *pod, const struct value *controller, st
     const char *duration = value_text(annotations, DO_NOT_DISRUPT, NULL);
     int64_t duration_ms = 0;
 
-    shape->life.has_local_data = has_local_data(value_get(pod, "spec"));
+    read_local_data(value_get(pod, "spec"), &shape->life);
     shape->stays = annotations ? annotated_reason(annotations) : NULL;
     if (!shape->stays && controller)
         shape->stays = owner_reason(controller);
