@@ -1,31 +1,53 @@
 /* migsim status */
 #include <stdio.h>
 
+#include "bench/report/status_page.h"
 #include "cli/commands/command.h"
 #include "cli/files/kubectl.h"
+#include "cli/files/output_file.h"
+#include "cli/files/reports.h"
 #include "cli/terminal/print.h"
 #include "cli/terminal/status_text.h"
 #include "sim/status/reading.h"
+#include "sim/status/remedies.h"
+#include "sim/status/remedy_commands.h"
 #include "sim/status/status_json.h"
 
 struct options {
     char **trials;
     char **ignored;
     char *team_label;
+    char *directory;
     struct kubectl_options kubectl;
     gboolean json;
     gboolean in_full;
 };
 
-static bool show(const struct options *options, const struct status *status)
+static bool write_page(const char *directory, const struct status *status, const char *json,
+                       GError **error)
 {
-    if (options->json) {
-        g_autofree char *json = status_json(status);
+    g_autoptr(OutputFiles) files = output_files_create(status->scenario->loader->paths);
+    g_autofree char *page = status_page(status);
+    g_autofree char *page_path = g_build_filename(directory, "status.html", NULL);
+    g_autofree char *json_path = g_build_filename(directory, "status.json", NULL);
 
+    if (!prepare_directory(directory, error) || !output_files_add(files, json_path, json, error) ||
+        !output_files_add(files, page_path, page, error) || !output_files_finish(files, error))
+        return false;
+    (void)fprintf(stderr, "report: %s\n", page_path);
+    return true;
+}
+
+static bool show(const struct options *options, const struct status *status, GError **error)
+{
+    g_autofree char *json = options->json || options->directory ? status_json(status) : NULL;
+
+    if (options->directory && !write_page(options->directory, status, json, error))
+        return false;
+    if (options->json)
         (void)fputs(json, stdout);
-    } else {
+    else
         print_status(status, options->in_full);
-    }
     print_notes_and_warnings(NULL, status->scenario->loader->warnings);
     return true;
 }
@@ -56,7 +78,9 @@ static bool answer(const struct options *options, char **paths, GError **error)
         return false;
     }
     texts_append(status->scenario->loader->warnings, warnings);
-    return show(options, status);
+    remedy_commands_address(status, options->kubectl.context, options->kubectl.kubeconfig);
+    remedies_find(status);
+    return show(options, status, error);
 }
 
 static bool run(const struct command *command, char **argv, GError **error)
@@ -74,6 +98,7 @@ static bool run(const struct command *command, char **argv, GError **error)
         TEXT_OPTION("context", &options.kubectl.context, "With no file: kubectl's context", "NAME"),
         TEXT_OPTION("kubeconfig", &options.kubectl.kubeconfig,
                     "With no file: kubectl's configuration", "FILE"),
+        TEXT_OPTION("out", &options.directory, "Write status.html and status.json there", "DIR"),
         JSON_OPTION(&options),
         {0},
     };

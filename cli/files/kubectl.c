@@ -30,6 +30,7 @@ static const struct kind {
     {"persistentvolumeclaims", "a pod may seem to fit on a node that its volume cannot reach"},
     {"persistentvolumes", "a pod may seem to fit on a node that its volume cannot reach"},
     {"poddisruptionbudgets.policy", "a move may be proposed that a budget forbids"},
+    {"jobs.batch", "a move may be proposed that makes a Job fail"},
     {"priorityclasses.scheduling.k8s.io", "a pod of --fit that names a class seems to be rejected"},
     {"runtimeclasses.node.k8s.io", "a pod of --fit lacks its runtime's overhead and node selector"},
     {"limitranges", "a pod of --fit lacks its namespace's default requests"},

@@ -169,6 +169,12 @@ void page_table(struct page *page, struct text_table *table)
     text_table_destroy(table);
 }
 
+void page_markup(struct page *page, const char *html)
+{
+    begin_block(page);
+    g_string_append(page->text, html);
+}
+
 size_t page_place_figure(struct page *page)
 {
     g_string_append(page->text, page->in_figures ? "" : "<div class=\"figures\">\n");

@@ -28,6 +28,9 @@ void page_list(struct page *page, const GPtrArray *items);
 void page_code(struct page *page, const char *text);
 void page_table(struct page *page, struct text_table *table); /* Frees the table. */
 
+/* In HTML only: a block that the caller has escaped. */
+void page_markup(struct page *page, const char *html);
+
 /* In HTML only: keep a place for a figure, and fill the places later, the last one first. `name` is
  * that of its files, and `svg` is NULL if it could not be drawn. */
 size_t page_place_figure(struct page *page);
