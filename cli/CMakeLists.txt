@@ -22,8 +22,11 @@ if(NOT MIGSIM_SANITIZE)
   if(PYTHON)
     add_test(NAME cli/schema_test
              COMMAND ${PYTHON} "${CMAKE_CURRENT_SOURCE_DIR}/tests/schema_test.py" $<TARGET_FILE:migsim>)
+    add_test(NAME cli/remedy_test
+             COMMAND ${PYTHON} "${CMAKE_CURRENT_SOURCE_DIR}/tests/remedy_test.py" $<TARGET_FILE:migsim>)
   else()
     migsim_missing_tests(cli/schema_test "python3 was not found. Install it and run cmake again")
+    migsim_missing_tests(cli/remedy_test "python3 was not found. Install it and run cmake again")
   endif()
   add_test(NAME cli/missing_tests COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tests/missing_tests.sh")
   add_test(NAME cli/architecture
