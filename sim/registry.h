@@ -16,11 +16,14 @@
     DO(gangs)
 
 /* DO(NAME) is defined in sim/agents as `const struct agent agent_NAME`. */
-#define FOR_EACH_AGENT(DO) DO(events)
+#define FOR_EACH_AGENT(DO)                                                                         \
+    DO(events)                                                                                     \
+    DO(defragmenter)
 
 /* DO(GROUP, NAME, UNIT, TRAITS) is the result's GROUP.NAME, defined in sim/figures as
  * `const struct figure_kind figure_NAME`. sim/results/metric.h has the units and traits. */
 #define FOR_EACH_FIGURE(DO)                                                                        \
+    DO(disruption, moved, UNIT_COUNT, HIGH_IS_WORSE)                                               \
     DO(disruption, down_seconds, UNIT_SECONDS, HIGH_IS_WORSE)                                      \
     DO(disruption, gpu_seconds_lost, UNIT_SECONDS, HIGH_IS_WORSE)                                  \
     DO(disruption, gpu_seconds_lost_to_preemption, UNIT_SECONDS, HIGH_IS_WORSE)

@@ -67,12 +67,40 @@ bool attempt_in_trial(struct engine *engine, struct pod_record *pod, const struc
     return ask_policy(engine, pod, wanted, true);
 }
 
+bool attempt_commit(struct engine *engine, struct pod_record *pod,
+                    const struct mig_decision *decision)
+{
+    enum mig_status status = commit(engine, pod, &shape_of(engine, pod)->pod, decision, false);
+
+    if (status != MIG_OK)
+        fail_on_pod(engine, pod, "illegal move", status);
+    return status == MIG_OK;
+}
+
+static void bind_gang(struct engine *engine, const struct gang *gang)
+{
+    FOR_EACH_MEMBER(member, engine, gang)
+        pod_bind(engine, member);
+    /* Those that their node refuses go first, so that no other has started by then. */
+    FOR_EACH_MEMBER(member, engine, gang)
+        if (pod_will_be_refused(engine, member))
+            pod_hand_to_kubelet(engine, member);
+    FOR_EACH_MEMBER(member, engine, gang)
+        if (member->phase == PHASE_BOUND)
+            pod_hand_to_kubelet(engine, member);
+    gang_release_followers(engine, gang);
+}
+
 void attempt_bind(struct engine *engine, struct pod_record *pod)
 {
     if (pod->phase == PHASE_QUEUED)
         pod_dequeue(engine, pod);
-    pod_bind(engine, pod);
-    pod_hand_to_kubelet(engine, pod);
+    if (shape_of(engine, pod)->gang) {
+        bind_gang(engine, shape_of(engine, pod)->gang);
+    } else {
+        pod_bind(engine, pod);
+        pod_hand_to_kubelet(engine, pod);
+    }
 }
 
 uint32_t first_usable_node(const struct mig_cluster *cluster, const struct mig_scheduler *scheduler,
@@ -159,7 +187,6 @@ static enum attempt place_members(struct engine *engine, const GArray *places, e
 
 static enum attempt attempt_gang(struct engine *engine, struct pod_record *pod)
 {
-    const struct gang *gang = shape_of(engine, pod)->gang;
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct member_place));
     enum attempt attempt = NO_ROOM;
 
@@ -170,18 +197,7 @@ static enum attempt attempt_gang(struct engine *engine, struct pod_record *pod)
         attempt = place_members(engine, places, freedom);
     if (attempt != PLACED)
         return DECLINED;
-    if (pod->phase == PHASE_QUEUED)
-        pod_dequeue(engine, pod);
-    FOR_EACH_MEMBER(member, engine, gang)
-        pod_bind(engine, member);
-    /* Those that their node refuses go first, so that no other has started by then. */
-    FOR_EACH_MEMBER(member, engine, gang)
-        if (pod_will_be_refused(engine, member))
-            pod_hand_to_kubelet(engine, member);
-    FOR_EACH_MEMBER(member, engine, gang)
-        if (member->phase == PHASE_BOUND)
-            pod_hand_to_kubelet(engine, member);
-    gang_release_followers(engine, gang);
+    attempt_bind(engine, pod);
     return PLACED;
 }
 

@@ -20,6 +20,12 @@ enum attempt attempt_or_enqueue(struct engine *engine, struct pod_record *pod, b
 /* attempt_pod() in two steps, for a pod that is in no gang. The first commits the policy's decision
  * on `wanted` within a trial of `engine->compiled->trial`. Roll that back, or keep it and bind. */
 bool attempt_in_trial(struct engine *engine, struct pod_record *pod, const struct mig_pod *wanted);
+
+/* Commit a place that was chosen without the policy. If it is illegal, the run stops. */
+bool attempt_commit(struct engine *engine, struct pod_record *pod,
+                    const struct mig_decision *decision);
+
+/* The place of the pod, or of each member of its gang, has been committed. */
 void attempt_bind(struct engine *engine, struct pod_record *pod);
 
 /* The first node that the policy could use for the pod now, or MIG_NO_NODE. */

@@ -106,7 +106,7 @@ void pod_submit(struct engine *engine)
     pod->cause = CAUSE_QUEUE;
     pod->since_ms = engine->now_ms;
     pod->left_ms = given->duration_ms;
-    pod->has_started = pod->is_down = false;
+    pod->has_started = pod->is_down = pod->is_restored = false;
     pod->ends_ms = NO_END;
     plan_to_give_up(engine, pod);
     notify(engine, STEP_SUBMITTED, pod);
@@ -240,11 +240,17 @@ static void finish_starting(struct engine *engine, struct timed_task task)
     run(engine, take_step(engine, task));
 }
 
+static int64_t startup_ms_of(const struct engine *engine, const struct pod_record *pod)
+{
+    return pod->is_restored ? engine->scenario->defragment.checkpoint_ms
+                            : engine->scenario->delays_ms[DELAY_POD_STARTUP];
+}
+
 static void start_containers(struct engine *engine, struct pod_record *pod)
 {
     enter(engine, pod, PHASE_STARTING, CAUSE_STARTUP);
-    schedule_step(engine, pod, engine->now_ms + engine->scenario->delays_ms[DELAY_POD_STARTUP],
-                  TASK_POD_STEP, finish_starting);
+    schedule_step(engine, pod, engine->now_ms + startup_ms_of(engine, pod), TASK_POD_STEP,
+                  finish_starting);
 }
 
 static void finish_preparing(struct engine *engine, struct timed_task task)
@@ -276,7 +282,7 @@ void pod_hand_to_kubelet(struct engine *engine, struct pod_record *pod)
     int64_t ready_ms =
         gpu_work ? gpu_work_prepare(gpu_work, &pod->held, was_running ? AT_ONCE : engine->now_ms)
                  : 0;
-    int64_t startup_ms = was_running ? 0 : engine->scenario->delays_ms[DELAY_POD_STARTUP];
+    int64_t startup_ms = was_running ? 0 : startup_ms_of(engine, pod);
 
     pod->accepted_ms = engine->now_ms;
     notify(engine, STEP_ACCEPTED, pod);
@@ -397,7 +403,8 @@ static void recreate(struct engine *engine, struct pod_record *pod, int64_t dela
     pod->is_down = pod->has_started;
     if (successor && engine->shapes[successor - 1].can_run)
         pod->shape = successor - 1;
-    pod_admit_later(engine, pod, engine->now_ms + delay_ms, TASK_RECREATE);
+    if (pod->end != POD_MOVED)
+        pod_admit_later(engine, pod, engine->now_ms + delay_ms, TASK_RECREATE);
 }
 
 void pod_lose_place(struct engine *engine, struct pod_record *pod, struct loss loss)
@@ -409,7 +416,11 @@ void pod_lose_place(struct engine *engine, struct pod_record *pod, struct loss l
         release(engine, pod);
     pod->end = loss.end;
     pod->reason = loss.reason;
-    pod->keeps_work = controller == CONTROLLER_DEPLOYMENT || controller == CONTROLLER_DAEMON_SET;
+    pod->is_restored = loss.end == POD_MOVED &&
+                       engine->scenario->defragment.checkpoint_ms != NO_CHECKPOINT &&
+                       (pod->phase == PHASE_RUNNING || pod->is_restored);
+    pod->keeps_work = pod->is_restored || controller == CONTROLLER_DEPLOYMENT ||
+                      controller == CONTROLLER_DAEMON_SET;
     notify(engine, STEP_DISRUPTED, pod);
     if (pod->keeps_work && pod->phase == PHASE_RUNNING && pod->left_ms != RUNS_TO_THE_END)
         pod->left_ms -= engine->now_ms - pod->since_ms;
@@ -422,6 +433,14 @@ void pod_lose_place(struct engine *engine, struct pod_record *pod, struct loss l
         pod_end(engine, pod, loss.end, loss.reason);
     else
         recreate(engine, pod, loss.delay_ms);
+}
+
+void pod_leave_for(struct engine *engine, struct pod_record *pod, struct pod_record *waiting,
+                   const char *reason)
+{
+    waiting->victim = pod->number;
+    notify(engine, STEP_DISPLACES, waiting);
+    pod_lose_place(engine, pod, (struct loss){.end = POD_MOVED, .reason = reason});
 }
 
 void pod_outlast_run(struct engine *engine, struct pod_record *pod)

@@ -49,6 +49,10 @@ struct loss {
 
 void pod_lose_place(struct engine *engine, struct pod_record *pod, struct loss loss);
 
+/* Take a movable pod off its node for the sake of one that waits. The caller binds it again. */
+void pod_leave_for(struct engine *engine, struct pod_record *pod, struct pod_record *waiting,
+                   const char *reason);
+
 enum controller pod_recreated_by(const struct engine *engine, const struct pod_record *pod);
 
 /* The run is over. The record stays until the engine is destroyed. */

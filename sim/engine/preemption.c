@@ -4,10 +4,10 @@
 #include "sim/engine/budgets.h"
 #include "sim/engine/eviction.h"
 #include "sim/engine/seams_private.h"
+#include "sim/engine/tenants.h"
 
 struct preemption {
     struct mig_tenancy tenancy;
-    GArray *tenants;
     int32_t lowest_priority;
     uint64_t draws;
     const struct mig_budgets *budgets;
@@ -17,28 +17,6 @@ static bool outranks(const struct compiled_shape *shape, int32_t lowest_priority
 {
     return shape->can_run && shape->pod.priority > lowest_priority && !shape->pod.bound &&
            !shape->gang && !shape->source->life.never_preempts;
-}
-
-static size_t list_tenants(void *data, uint32_t node, struct mig_tenant **out)
-{
-    const struct engine *engine = data;
-    GArray *tenants = private_of(engine)->preemption->tenants;
-    size_t count = 0;
-
-    if (engine->nodes[node].kubelet_is_stuck) /* It would not get round to deleting them. */
-        return 0;
-    FOR_EACH_POD_ON(pod, engine, node) {
-        int64_t recorded_ms = shape_of(engine, pod)->source->life.recorded_start_ms;
-
-        if (count == tenants->len)
-            g_array_set_size(tenants, 2 * tenants->len + 8);
-        /* A recorded start lies before all that the run itself starts at that instant. */
-        g_array_index(tenants, struct mig_tenant, count++) = (struct mig_tenant){
-            &shape_of(engine, pod)->pod, pod->held, pod->accepted_ms,
-            recorded_ms ? recorded_ms - INT64_MAX / 2 : (int64_t)pod->bind_order, pod};
-    }
-    *out = (void *)tenants->data;
-    return count;
 }
 
 struct preemption *preemption_create(struct engine *engine)
@@ -53,9 +31,7 @@ struct preemption *preemption_create(struct engine *engine)
         is_possible |= outranks(shape, lowest);
     if (!is_possible || !engine->scenario->preempts)
         return NULL;
-    return ARENA_MAKE(engine->arena, struct preemption,
-                      .tenancy = {engine->cluster, engine->scheduler, list_tenants, engine},
-                      .tenants = arena_array(engine->arena, sizeof(struct mig_tenant)),
+    return ARENA_MAKE(engine->arena, struct preemption, .tenancy = tenancy_create(engine, NULL),
                       .lowest_priority = lowest, .draws = mix_bits(engine->seed),
                       .budgets = budgets_create(engine, FOR_PREEMPTION));
 }

@@ -13,6 +13,7 @@ enum step {
     STEP_QUEUED,
     STEP_LEFT_WAITING, /* It has arrived, and was not bound at once. */
     STEP_PREEMPTS,     /* Its `victim`. */
+    STEP_DISPLACES,    /* Its `victim` is about to be moved for it. */
     STEP_DEQUEUED,
     STEP_BOUND,
     STEP_BLOCKED, /* Its kubelet is stuck. */
@@ -20,7 +21,7 @@ enum step {
     STEP_WAITED,  /* A wait outside the queue ends, which had its `cause` from `since_ms` on. */
     STEP_STARTED, /* `has_started` and `is_down` are still as before. */
     STEP_RELEASED,
-    STEP_DISRUPTED, /* It is preempted, evicted, lost or deleted. Its phase is still as before. */
+    STEP_DISRUPTED, /* It is preempted, evicted, lost, deleted or moved. Its phase is as before. */
     STEP_REPLACED,  /* Its controller will recreate it. `is_down` is still as before. */
     STEP_RESUBMITTED,
     STEP_ENDED,
@@ -122,11 +123,12 @@ void engine_preview_departures(const struct engine *engine,
 void engine_list_declined(const struct engine *engine, declined_f *visit, void *data);
 
 /* The order of tasks within one instant. Finishes come before them all, the queue is served just
- * before TASK_GIVE_UP, and arrivals come just before the last. */
+ * before TASK_MOVE, and arrivals come just before the last. */
 enum task_kind {
     TASK_POD_STEP,
     TASK_NODE,
     TASK_EVENT,
+    TASK_MOVE,
     TASK_GIVE_UP,
     TASK_FOLLOW_GANG,
     TASK_RECREATE,

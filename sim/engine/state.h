@@ -20,6 +20,7 @@ enum pod_state {
     POD_DELETED,
     POD_DEADLINE_EXCEEDED,
     POD_TIMED_OUT,
+    POD_MOVED, /* No pod ends so. */
     POD_STATES
 };
 
@@ -45,7 +46,8 @@ struct pod_record {
     int64_t since_ms; /* When the phase began. */
     int64_t left_ms;  /* Of its duration, or RUNS_TO_THE_END. */
     bool has_started;
-    bool is_down; /* It has run, was recreated, and has not started again. */
+    bool is_down;     /* It has run, was recreated, and has not started again. */
+    bool is_restored; /* From a checkpoint, which takes the place of its start-up. */
     bool ends_by_deadline;
     bool keeps_work; /* These three are of the last time that it lost its place or ended. */
     enum pod_state end;
@@ -61,7 +63,7 @@ struct pod_record {
 
     uint32_t first_gpu; /* Of `held`, counted across the cluster. */
     uint32_t departure;
-    uint32_t victim;          /* The pod that it last preempted. */
+    uint32_t victim;          /* The pod that it last preempted, or had moved. */
     uint32_t device_capacity; /* Of `held`. It stays with the record for the next pod. */
     GSequenceIter *next_step;
     GSequenceIter *give_up;

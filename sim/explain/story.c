@@ -71,11 +71,23 @@ RECORD(record_acceptance, "admitted", NULL)
 RECORD(record_recreation, "recreated", NULL)
 RECORD(record_end, pod_state_names[pod->end], pod->reason)
 
-static void record_victim(void *recorder, const struct engine *engine, const struct pod_record *pod)
+static void record_victim(void *recorder, const struct engine *engine, const struct pod_record *pod,
+                          const char *what)
 {
     g_autoptr(GString) name = g_string_new(NULL);
 
-    record(recorder, engine, pod, "preempts", pod_name(pod_at(engine->pods, pod->victim), name));
+    record(recorder, engine, pod, what, pod_name(pod_at(engine->pods, pod->victim), name));
+}
+
+static void record_preemption(void *recorder, const struct engine *engine,
+                              const struct pod_record *pod)
+{
+    record_victim(recorder, engine, pod, "preempts");
+}
+
+static void record_move(void *recorder, const struct engine *engine, const struct pod_record *pod)
+{
+    record_victim(recorder, engine, pod, "displaces");
 }
 
 static void record_start(void *state, const struct engine *engine, const struct pod_record *pod)
@@ -130,7 +142,8 @@ static void record_wait(void *state, const struct engine *engine, int64_t to_ms)
 
 const struct observer story_observer = {
     .on = {[STEP_SUBMITTED] = record_arrival,
-           [STEP_PREEMPTS] = record_victim,
+           [STEP_PREEMPTS] = record_preemption,
+           [STEP_DISPLACES] = record_move,
            [STEP_BOUND] = record_binding,
            [STEP_BLOCKED] = record_block,
            [STEP_ACCEPTED] = record_acceptance,

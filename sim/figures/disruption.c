@@ -40,6 +40,20 @@ const struct observer disruption_observer = {
            [STEP_OUTLASTS_RUN] = count_still_down},
 };
 
+static void count_moved(void *count, const struct engine *engine, const struct pod_record *pod)
+{
+    (void)engine;
+    *(double *)count += pod->end == POD_MOVED;
+}
+
+static double as_it_is(const void *count)
+{
+    return *(const double *)count;
+}
+
+const struct figure_kind figure_moved = {
+    sizeof(double), {.on = {[STEP_DISRUPTED] = count_moved}}, as_it_is};
+
 /* The state of each figure below is a sum of milliseconds. */
 static double in_seconds(const void *sum_ms)
 {

@@ -15,6 +15,7 @@ const char *const pod_state_names[POD_STATES] = {
     [POD_DELETED] = "deleted",
     [POD_DEADLINE_EXCEEDED] = "deadline-exceeded",
     [POD_TIMED_OUT] = "timed-out",
+    [POD_MOVED] = "moved",
 };
 
 struct outcomes *outcomes_create(const struct scenario *scenario, const GArray *pods,

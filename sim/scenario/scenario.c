@@ -61,7 +61,8 @@ static bool read_fill(struct scenario *scenario, GError **error)
     const struct value *fill = value_get(scenario->tree, "fill");
 
     scenario->fill_to = fill ? PAPERS_FILL : 0;
-    for (const char *const *key = KEYS("events", "delays", "queue", "until", "warmup", "resample");
+    for (const char *const *key =
+             KEYS("events", "delays", "queue", "until", "warmup", "resample", "defragment");
          fill && *key; key++)
         if (value_get(scenario->tree, *key))
             return INPUT_FAIL(
@@ -121,7 +122,7 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
         return FIELD_FAIL(value_field(version), error, "1, the only format that this migsim reads");
     if (!value_expect_keys(tree,
                            KEYS("version", "name", "gpu_models", "cluster", "workload", "events",
-                                "delays", "queue", "preemption", "until", "policies",
+                                "delays", "queue", "preemption", "defragment", "until", "policies",
                                 "scheduler_config", "versions", "fill", "warmup", "resample",
                                 "growth", "sweep", "plan", "expect", "tolerances", "ignore",
                                 "team_label", "kinds", "extended_resource_toleration"),
@@ -130,6 +131,7 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
         !value_get_text(tree, "name", &scenario->name, error) ||
         !value_get_choice(tree, "queue", queue_names, &queue, error) ||
         !value_get_boolean(tree, "preemption", &scenario->preempts, error) ||
+        !defragment_read(value_get(tree, "defragment"), &scenario->defragment, error) ||
         !delays_read(value_get(tree, "delays"), scenario->delays_ms, error) ||
         !value_get_time_ms(tree, "until", &scenario->until_ms, error) ||
         !value_get_time_ms(tree, "warmup", &scenario->warmup_ms, error) ||

@@ -3,6 +3,7 @@
 #define SIM_SCENARIO_SCENARIO_H
 
 #include "sim/registry.h"
+#include "sim/scenario/defragment.h"
 #include "sim/scenario/delays.h"
 #include "sim/scenario/events.h"
 #include "sim/scenario/policy_choice.h"
@@ -27,6 +28,7 @@ struct scenario {
     int64_t delays_ms[DELAYS];
     enum queue_number queue;
     bool preempts;
+    struct defragment defragment;
     struct scheduler_config kube;
     int64_t until_ms; /* Or NO_END. */
     int64_t warmup_ms;

@@ -66,6 +66,7 @@ events:
 delays: {published: true, pod_startup: 5s}
 queue: backfill
 preemption: true
+defragment: {after: 2m, moves: 3, checkpoint: 30s}
 until: 1d
 warmup: 1s
 growth: 1
