@@ -48,6 +48,11 @@ uint32_t search_first_home(struct search *search, const struct movable *pod)
     return *class;
 }
 
+static bool has_home(struct search *search, const struct movable *pod)
+{
+    return pod->pod->bound || search_first_home(search, pod) < search->classes->count;
+}
+
 static bool may_lift(const struct search *search, const struct movable *pod)
 {
     const struct draft *draft = search->draft;
@@ -159,6 +164,38 @@ static bool has_enough(const struct search *search, const struct mover *mover)
            search->outline_count == MOST_OUTLINES;
 }
 
+/* Most of a search is spent on the last pod to leave. After it, the pods that fit on no untouched
+ * node have to fit on the touched ones, which their weights alone often rule out. */
+static bool could_be_last(struct search *search, const struct movable *leaver,
+                          const struct mover *comer, const struct draft_node *left)
+{
+    const struct draft *draft = search->draft;
+    int64_t gain = leaver->units - comer->pod->least_units;
+    int64_t spare = gain;
+    int64_t most_on_one = 0;
+
+    search->wanted_more = true;
+    if (left->units + gain < 0)
+        return false;
+    for (const struct draft_node *node = draft->nodes; node < draft->nodes + draft->node_limit;
+         node++) {
+        int64_t units = node->users ? node->units + (node == left ? gain : 0) : 0;
+
+        spare += node->users ? node->units : 0;
+        most_on_one = units > most_on_one ? units : most_on_one;
+    }
+    for (uint32_t i = 0; i <= draft->mover_count; i++) {
+        const struct movable *pod = i < draft->mover_count ? draft->movers[i].pod : leaver;
+
+        if ((pod != leaver && draft->movers[i].to) || pod == comer->pod || has_home(search, pod))
+            continue;
+        spare -= pod->least_units;
+        if (spare < 0 || pod->least_units > most_on_one)
+            return false;
+    }
+    return true;
+}
+
 static bool settle(struct search *search, struct mover *mover, struct draft_node *node,
                    struct picking picking);
 
@@ -189,7 +226,8 @@ static bool lift_each(struct search *search, struct mover *mover, struct draft_n
         if (!may_lift(search, pod))
             continue;
         units -= for_devices ? pod->units : 0;
-        if (!relieves(draft, node, pod, mover->pod, picking.shortage) ||
+        if ((search->moves_left == 1 && !could_be_last(search, pod, mover, node)) ||
+            !relieves(draft, node, pod, mover->pod, picking.shortage) ||
             is_among(tried, tried_count, pod->holding[draft->view]))
             continue;
         if (tried_count < REMEMBERED_HOLDINGS)
@@ -463,11 +501,11 @@ static bool complete(struct search *search)
         if (mover->to)
             continue;
 
-        bool has_home = search_first_home(search, mover->pod) < search->classes->count;
         /* A pod that names its node goes before all, since that node is like no other. */
-        int64_t hardness = mover->pod->pod->bound
-                               ? INT64_MAX
-                               : mover->pod->least_units + (has_home ? 0 : INT64_MAX / 2);
+        int64_t hardness =
+            mover->pod->pod->bound
+                ? INT64_MAX
+                : mover->pod->least_units + (has_home(search, mover->pod) ? 0 : INT64_MAX / 2);
 
         homeless++;
         waiters += mover_waits(draft, mover);
