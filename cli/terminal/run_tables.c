@@ -139,6 +139,7 @@ struct row {
 static const struct row disruptions[] = {
     {"pods preempted", "disruption.preempted"},
     {"pods evicted", "disruption.evicted"},
+    {"pods moved", "disruption.moved"},
     {"pods lost", "disruption.lost"},
     {"pods deleted", "disruption.deleted"},
     {"pods past their deadline", "disruption.deadline_exceeded"},

@@ -52,6 +52,9 @@ static char *random_scenario(guint32 seed, int teams)
                                   "delays: {create_instance: 0.5, destroy_instance: 1, mig_mode: "
                                   "2, mig_manager: 4}\n",
                                   "delays: {node_startup: 3, node_loss: 2, pod_startup: 1}\n")));
+    if (seed % 3 == 0)
+        g_string_append(text, seed % 2 ? "defragment: {after: 1}\n"
+                                       : "defragment: {after: 0, moves: 5, checkpoint: 1}\n");
     add_events(text, random);
     g_string_append(text, "workload:\n- pods:\n");
     for (int pod = 0, at = 0; pod < PODS; pod++, at += pod % 3 == 0) {
@@ -135,6 +138,7 @@ static void every_pod_is_accounted_for_and_nothing_is_left_held(void **state)
             for (guint i = 0; i < played->run->by[breakdown]->len; i++)
                 check_figures(&g_array_index(played->run->by[breakdown], struct pod_figures, i));
         check_log(played, states);
+        states[POD_MOVED] += (unsigned)played->run->figures.moved;
         if (played->scenario->until_ms == NO_END)
             assert_near(played->run->gpu.allocation_at_end, 0, 0);
     }

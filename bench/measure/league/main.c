@@ -10,6 +10,8 @@
 #define TUNED_MIXES 4
 #define SNAPSHOTS 200
 #define LEAST_GAP_CLOSED 0.6
+#define LEAST_GAP_CLOSED_BY_MOVES 0.7
+#define MOST_MOVES_PER_100_PODS 2.0
 
 static const struct mix mixes[] = {
     {"uniform", {1, 1, 1, 1, 1, 1}},    {"small", {30, 25, 20, 10, 10, 5}},
@@ -18,23 +20,31 @@ static const struct mix mixes[] = {
     {"no-7g", {25, 10, 25, 15, 25, 0}},
 };
 
-static const char *const policies[] = {"random",     "kube-default", "instaslice", "hami",
-                                       "fgd",        "mfi",          "first-fit",  "best-fit",
-                                       "least-loss", NO_GEOMETRY};
+static const char *const policies[] = {
+    "random",    "kube-default", "instaslice", "hami",      "fgd",           "mfi",
+    "first-fit", "best-fit",     "least-loss", NO_GEOMETRY, "+ checkpoints", "+ start over"};
+
+/* The last rows are least-loss under these settings. */
+static const char *const defragment[] = {"{after: 2m, moves: 3, checkpoint: 0}",
+                                         "{after: 2m, moves: 3}"};
 
 #define MIXES G_N_ELEMENTS(mixes)
 #define POLICIES G_N_ELEMENTS(policies)
 
 enum {
-    FIRST_FIT = POLICIES - 4,
+    FIRST_FIT = POLICIES - 6,
     BEST_FIT,
     LEAST_LOSS,
-    POOL
+    POOL,
+    WITH_MOVES
 };
 
 struct entry {
     struct trial trial;
     double fewest_gpus;   /* Means over the seeds, like the rest. */
+    double moves_per_100; /* These two are on the fewest GPUs. */
+    double lost_percent;  /* Of the GPU time that the pods need. */
+    unsigned guess;
     unsigned shared_gpus; /* What the remaining figures are measured on. */
     double largest_p99_s;
     double gpus_in_use;
@@ -50,6 +60,25 @@ static bool find_fewest(void *entries, size_t item, G_GNUC_UNUSED GError **error
          entry->trial.seed++)
         sum += mig_benchmark_fewest_gpus(entry->trial);
     entry->fewest_gpus = (double)sum / SEEDS;
+    return true;
+}
+
+static bool find_fewest_with_moves(void *entries, size_t item, G_GNUC_UNUSED GError **error)
+{
+    struct entry *entry = (struct entry *)entries + item;
+
+    for (entry->trial.seed = FIRST_SEED; entry->trial.seed < FIRST_SEED + SEEDS;
+         entry->trial.seed++) {
+        unsigned gpus = mig_benchmark_fewest_gpus_near(entry->trial, entry->guess);
+        struct run_result result = mig_benchmark_run(entry->trial, gpus, NULL);
+        double held_s = 3600 * g_array_index(result.by[BY_TEAM], struct pod_figures, 0).gpu_hours;
+        double lost_s = result.figures.gpu_seconds_lost;
+
+        entry->fewest_gpus += (double)gpus / SEEDS;
+        entry->moves_per_100 += 100 * result.figures.moved / (double)result.pods.submitted / SEEDS;
+        entry->lost_percent += 100 * lost_s / (held_s - lost_s) / SEEDS;
+        run_result_clear(&result);
+    }
     return true;
 }
 
@@ -100,6 +129,11 @@ static struct phrase fewest_cell(const struct entry *entry)
     return phrase_printf("%.1f", entry->fewest_gpus);
 }
 
+static struct phrase moves_cell(const struct entry *entry)
+{
+    return phrase_printf("%.2f / %.1f%%", entry->moves_per_100, entry->lost_percent);
+}
+
 static struct phrase wait_cell(const struct entry *entry)
 {
     return phrase_time(entry->largest_p99_s);
@@ -110,13 +144,13 @@ static struct phrase repacking_cell(const struct entry *entry)
     return phrase_printf("%.1f / %.1f", entry->gpus_in_use, entry->gpus_repacked);
 }
 
-static void print_table(const char *title, struct entry entries[][MIXES], size_t rows,
+static void print_table(const char *title, struct entry entries[][MIXES], size_t first, size_t end,
                         struct phrase (*cell)(const struct entry *))
 {
     printf("\n%s\n%-13s", title, "");
     for (size_t mix = 0; mix < MIXES; mix++)
         printf("%15s", mixes[mix].name);
-    for (size_t i = 0; i < rows * MIXES; i++)
+    for (size_t i = first * MIXES; i < end * MIXES; i++)
         printf("%s%-*s%15s", i % MIXES ? "" : "\n", i % MIXES ? 0 : 13,
                i % MIXES ? "" : policies[i / MIXES], cell(&entries[i / MIXES][i % MIXES]).text);
     putchar('\n');
@@ -127,47 +161,74 @@ static double better_basic(struct entry entries[][MIXES], size_t mix)
     return MIN(entries[FIRST_FIT][mix].fewest_gpus, entries[BEST_FIT][mix].fewest_gpus);
 }
 
-static bool judge_least_loss(const char *which, struct entry entries[][MIXES], size_t first,
-                             size_t end)
+static double gap_closed(struct entry entries[][MIXES], size_t row, size_t first, size_t end)
 {
-    bool never_worse = true;
     double closed = 0;
     double gap = 0;
 
     for (size_t mix = first; mix < end; mix++) {
-        closed += better_basic(entries, mix) - entries[LEAST_LOSS][mix].fewest_gpus;
+        closed += better_basic(entries, mix) - entries[row][mix].fewest_gpus;
         gap += better_basic(entries, mix) - entries[POOL][mix].fewest_gpus;
-        for (size_t policy = 0; policy < LEAST_LOSS; policy++)
-            never_worse &= entries[LEAST_LOSS][mix].fewest_gpus <= entries[policy][mix].fewest_gpus;
     }
-    print_target(never_worse, "%s: least-loss needs no more GPUs than any other policy", which);
-    return print_target(closed >= LEAST_GAP_CLOSED * gap,
-                        "%s: it closes 60%% of the gap to no geometry (%.1f%%)", which,
-                        100 * closed / gap) &&
-           never_worse;
+    return closed / gap;
+}
+
+static bool judge_least_loss(const char *which, struct entry entries[][MIXES], size_t first,
+                             size_t end)
+{
+    double closed = gap_closed(entries, LEAST_LOSS, first, end);
+    double closed_by_moves = gap_closed(entries, WITH_MOVES, first, end);
+    double moves = 0;
+    bool met = true;
+
+    for (size_t mix = first; mix < end; mix++) {
+        moves += entries[WITH_MOVES][mix].moves_per_100 / (double)(end - first);
+        for (size_t policy = 0; policy < LEAST_LOSS; policy++)
+            met &= entries[LEAST_LOSS][mix].fewest_gpus <= entries[policy][mix].fewest_gpus;
+    }
+    print_target(met, "%s: least-loss needs no more GPUs than any other policy", which);
+    met &=
+        print_target(closed >= LEAST_GAP_CLOSED,
+                     "%s: it closes 60%% of the gap to no geometry (%.1f%%)", which, 100 * closed);
+    met &=
+        print_target(closed_by_moves >= LEAST_GAP_CLOSED_BY_MOVES,
+                     "%s: with moves it closes 70%% (%.1f%%, or %.1f%% if jobs start over)", which,
+                     100 * closed_by_moves, 100 * gap_closed(entries, WITH_MOVES + 1, first, end));
+    return print_target(moves <= MOST_MOVES_PER_100_PODS,
+                        "%s: that takes at most 2 moves per 100 pods (%.2f)", which, moves) &&
+           met;
 }
 
 int main(void)
 {
     static struct entry entries[POLICIES][MIXES];
 
-    for (size_t i = 0; i < POLICIES * MIXES; i++)
+    for (size_t i = 0; i < WITH_MOVES * MIXES; i++)
         entries[i / MIXES][i % MIXES].trial =
-            (struct trial){&mixes[i % MIXES], policies[i / MIXES], 0};
-    run_in_parallel(POLICIES * MIXES, find_fewest, entries);
+            (struct trial){.mix = &mixes[i % MIXES], .policy = policies[i / MIXES]};
+    run_in_parallel(WITH_MOVES * MIXES, find_fewest, entries);
+    for (size_t i = WITH_MOVES * MIXES; i < POLICIES * MIXES; i++)
+        entries[i / MIXES][i % MIXES] =
+            (struct entry){.trial = {&mixes[i % MIXES], policies[LEAST_LOSS], 0,
+                                     defragment[i / MIXES - WITH_MOVES]},
+                           .guess = (unsigned)entries[LEAST_LOSS][i % MIXES].fewest_gpus - 2};
+    run_in_parallel((POLICIES - WITH_MOVES) * MIXES, find_fewest_with_moves, entries[WITH_MOVES]);
     for (size_t i = 0; i < POOL * MIXES; i++)
         entries[i / MIXES][i % MIXES].shared_gpus = (unsigned)better_basic(entries, i % MIXES);
     run_in_parallel(POOL * MIXES, measure_waits_and_packing, entries);
     printf(
         "Synthetic pods; means over seeds %d to %d. least-loss was tuned on the first %d mixes.\n",
         FIRST_SEED, FIRST_SEED + SEEDS - 1, TUNED_MIXES);
-    print_table("The fewest GPUs with a p99 pending time within 6 minutes", entries, POLICIES,
+    print_table("The fewest GPUs with a p99 pending time within 6 minutes", entries, 0, POLICIES,
                 fewest_cell);
+    print_table(
+        "The last rows are least-loss with defragment. Moves per 100 pods / work thrown away",
+        entries, WITH_MOVES, POLICIES, moves_cell);
     puts("\nThe rest is on as many GPUs as the better of first-fit and best-fit needs.");
-    print_table("The p99 pending time of the largest pods", entries, POOL, wait_cell);
+    print_table("The p99 pending time of the largest pods", entries, 0, POOL, wait_cell);
     print_table("GPUs in use / the fewest that could hold the same pods if repacked, which bounds "
                 "a snapshot and not a schedule",
-                entries, POOL, repacking_cell);
+                entries, 0, POOL, repacking_cell);
     putchar('\n');
 
     bool met = judge_least_loss("the first mixes", entries, 0, TUNED_MIXES);

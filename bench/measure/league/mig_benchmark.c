@@ -33,6 +33,8 @@ static char *scenario_text(struct trial trial, unsigned gpus)
         g_string_printf(text,
                         "policies: %s\ncluster: [{count: %u, gpu: H100-SXM5-80GB, mig: dynamic}]\n",
                         trial.policy, gpus);
+    if (trial.defragment)
+        g_string_append_printf(text, "defragment: %s\n", trial.defragment);
     g_string_append_printf(text,
                            "workload: [{generate: {count: 60000, arrivals: {poisson: %.9g}, "
                            "duration: {lognormal: {mean: %d, sigma: 1.5}}, mix: [",
@@ -90,4 +92,15 @@ unsigned mig_benchmark_fewest_gpus(struct trial trial)
         *(meets_target(trial, middle) ? &meets : &fails) = middle;
     }
     return meets;
+}
+
+unsigned mig_benchmark_fewest_gpus_near(struct trial trial, unsigned guess)
+{
+    unsigned gpus = guess;
+
+    while (gpus < MOST_GPUS && !meets_target(trial, gpus))
+        gpus++;
+    while (gpus <= guess && meets_target(trial, gpus - 1))
+        gpus--;
+    return gpus;
 }

@@ -18,6 +18,7 @@ struct trial {
     const struct mix *mix;
     const char *policy;
     uint64_t seed;
+    const char *defragment; /* The value of that key, or NULL. */
 };
 
 /* `snapshots` may be NULL. Clear the result with run_result_clear(). Exits on an error. */
@@ -26,5 +27,8 @@ struct run_result mig_benchmark_run(struct trial trial, unsigned gpus,
 
 /* By bisection, as if waits fell with every GPU. It gives up at 228. */
 unsigned mig_benchmark_fewest_gpus(struct trial trial);
+
+/* The same, one GPU at a time from a guess. That spares the slow runs far below the answer. */
+unsigned mig_benchmark_fewest_gpus_near(struct trial trial, unsigned guess);
 
 #endif
