@@ -13,6 +13,7 @@ struct judge {
     struct causes *causes;
     struct pending_group **of_shapes; /* Each without pods; made when first needed. */
     GHashTable *groups;
+    GHashTable *needs;
     GArray *guessed_nodes;
     GArray *emptying_nodes; /* Those with a terminating pod. */
 };
@@ -91,7 +92,8 @@ static void describe_gang(const struct judge *judge, const struct gang *gang, en
             part = &gang->parts[i];
     g_string_append_printf(text, "The %s of its gang %s must start together. ",
                            COUNTED(gang->member_count, "pod"), SHOWN(gang->name));
-    shortage_describe(judge->status, &compiled->shapes[part->shape].pod, part->count, cause, text);
+    shortage_describe(judge->status, judge->needs, &compiled->shapes[part->shape].pod, part->count,
+                      cause, text);
 }
 
 static uint32_t count_terminating(const struct status_node *node)
@@ -150,7 +152,7 @@ static void judge_room(const struct judge *judge, uint32_t number, struct pendin
     else if (shape->gang)
         describe_gang(judge, shape->gang, verdict->cause, text);
     else
-        shortage_describe(judge->status, &shape->pod, 1, verdict->cause, text);
+        shortage_describe(judge->status, judge->needs, &shape->pod, 1, verdict->cause, text);
     if (verdict->lacks_room && !shape->gang)
         append_room_to_come(judge, &shape->pod, text);
     if (shape->gang && shape->gang->lacking)
@@ -298,6 +300,7 @@ void pending_judge(struct status *status, const GArray *pods)
     struct judge judge = {status,
                           causes_create(&engine, 0, NULL),
                           ARENA_NEW(arena, struct pending_group *, status->compiled->shape_count),
+                          arena_table(arena, g_free),
                           arena_table(arena, g_free),
                           arena_array(arena, sizeof(uint32_t)),
                           arena_array(arena, sizeof(uint32_t))};

@@ -34,8 +34,9 @@ struct survey {
     const struct status *status;
     const struct mig_pod *pod;
     const struct mig_request_spec *spec;
-    GArray *allowed; /* These three are of nodes. */
-    GArray *barred;  /* Those that have such devices at all. */
+    bool skips_allowed; /* What they have free is known already. */
+    GArray *allowed;    /* These three are of nodes. */
+    GArray *barred;     /* Those that have such devices at all. */
     GArray *barred_with_room;
     uint32_t misshapen; /* A node with enough free slices at no legal start. */
     struct want_survey wants[MIG_MAX_WANTS];
@@ -117,7 +118,8 @@ static void survey_nodes(struct survey *survey)
     for (uint32_t node = 0; node < mig_node_count(cluster); node++) {
         if (mig_request_permits(pod->request, node) && (!pod->bound || pod->node == node) &&
             mig_check_peers(cluster, pod->request, node) == MIG_FITS) {
-            survey_allowed(survey, node);
+            if (!survey->skips_allowed)
+                survey_allowed(survey, node);
             continue;
         }
         if (mig_cluster_check(cluster, &unbarred, node) == MIG_FITS)
@@ -305,19 +307,43 @@ static void append_need(GString *text, const struct survey *survey, uint32_t tog
     }
 }
 
-void shortage_describe(const struct status *status, const struct mig_pod *pod, uint32_t together,
-                       enum cause cause, GString *text)
+struct need {
+    const char *text;
+    bool is_offered; /* By some node that the pod may use. */
+};
+
+/* NULL where the need depends on the pod's CPU and memory too. */
+static char *need_key(const struct mig_pod *pod, uint32_t together, enum cause cause)
+{
+    if (cause == CAUSE_CPU_MEMORY || !mig_request_spec(pod->request)->want_count || pod->bound)
+        return NULL;
+    return g_strdup_printf("%p %u %d", (const void *)pod->request, together, cause);
+}
+
+void shortage_describe(const struct status *status, GHashTable *needs, const struct mig_pod *pod,
+                       uint32_t together, enum cause cause, GString *text)
 {
     g_autoptr(GArray) allowed = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) barred = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) with_room = g_array_new(false, false, sizeof(uint32_t));
-    struct survey survey = {status, pod,       mig_request_spec(pod->request), allowed,
-                            barred, with_room, .misshapen = MIG_NO_NODE};
+    g_autofree char *key = need_key(pod, together, cause);
+    struct need *need = key ? g_hash_table_lookup(needs, key) : NULL;
+    struct survey survey = {
+        status, pod,       mig_request_spec(pod->request), need != NULL, allowed,
+        barred, with_room, .misshapen = MIG_NO_NODE};
 
     survey_nodes(&survey);
-    append_need(text, &survey, together, cause);
-    if (!with_room->len &&
-        (!barred->len || (survey.spec->want_count ? survey.wants->offering : allowed->len)))
+    if (!need) {
+        g_autoptr(GString) own = g_string_new(NULL);
+
+        append_need(own, &survey, together, cause);
+        need = ARENA_MAKE(status->arena, struct need, arena_text(status->arena, own->str),
+                          (survey.spec->want_count ? survey.wants->offering : allowed->len) > 0);
+        if (key)
+            g_hash_table_insert(needs, g_steal_pointer(&key), need);
+    }
+    g_string_append(text, need->text);
+    if (!with_room->len && (!barred->len || need->is_offered))
         return;
     g_string_append(text, !with_room->len ? " Of the nodes that could serve it, "
                                           : " There is room elsewhere, but ");

@@ -4,8 +4,9 @@
 
 #include "sim/status/status.h"
 
-/* For `together` pods like this one, which do not fit now and have this cause. */
-void shortage_describe(const struct status *status, const struct mig_pod *pod, uint32_t together,
-                       enum cause cause, GString *text);
+/* For `together` pods like this one, which do not fit now and have this cause.
+ * `needs` spares repeated work: an empty table at first, with text keys that it frees. */
+void shortage_describe(const struct status *status, GHashTable *needs, const struct mig_pod *pod,
+                       uint32_t together, enum cause cause, GString *text);
 
 #endif
