@@ -92,7 +92,7 @@ static bool run(const struct command *command, char **argv, GError **error)
         TEXT_OPTION("team-label", &options.team_label,
                     "Take a pod's team from this label, and not from its namespace", "KEY"),
         {"all", 0, 0, G_OPTION_ARG_NONE, &options.in_full,
-         "Cut no list of nodes, teams or pods short", NULL},
+         "Cut no list of nodes, teams, pods or moves short", NULL},
         {"ignore", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.ignored,
          "Go on despite the refusal that offers this name; repeatable", "NAME"},
         TEXT_OPTION("context", &options.kubectl.context, "With no file: kubectl's context", "NAME"),

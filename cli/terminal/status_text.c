@@ -12,6 +12,7 @@
 #define MOST_MAP_ENTRIES 12
 #define MOST_NAMES 8
 #define MOST_REMEDIES 2 /* Of a group. */
+#define MOST_PLANS 5    /* Whose moves and commands are printed. */
 
 /* The first line begins with `first_indent` spaces, and the others with `indent`. */
 static void print_wrapped(const char *text, int first_indent, int indent)
@@ -48,7 +49,7 @@ static void print_plan(const struct status *status, const struct remedy *remedy)
 }
 
 static void print_remedy(const struct status *status, const struct shown_remedy *shown,
-                         bool is_alone)
+                         bool is_alone, guint *plans_left)
 {
     const struct remedy *remedy = shown->remedy;
     g_autofree char *names = status_pod_names(shown->pods, 1);
@@ -58,14 +59,18 @@ static void print_remedy(const struct status *status, const struct shown_remedy 
         printf("  For %s:\n", names);
     if (*summary)
         print_wrapped(summary, 4, 4);
-    if (remedy->plan.places)
+    if (remedy->plan.places && *plans_left) {
         print_plan(status, remedy);
+        --*plans_left;
+    } else if (remedy->plan.places) {
+        puts("    --all shows the moves and their commands.");
+    }
     for (guint i = 0; i < remedy->advice->len; i++)
         print_wrapped(g_array_index(remedy->advice, struct advice, i).text, 4, 4);
 }
 
 static void print_group(const struct status *status, const struct pending_group *group,
-                        bool in_full)
+                        bool in_full, guint *plans_left)
 {
     g_autofree char *names = status_pod_names(group->pods, in_full ? G_MAXUINT : MOST_NAMES);
     g_autofree char *heading = g_strconcat(status_group_title(group), ": ", names, NULL);
@@ -75,16 +80,18 @@ static void print_group(const struct status *status, const struct pending_group 
     print_wrapped(heading, 0, 2);
     print_wrapped(group->reason, 4, 4);
     for (guint i = 0; i < shown; i++)
-        print_remedy(status, remedies->pdata[i], remedies->len == 1);
+        print_remedy(status, remedies->pdata[i], remedies->len == 1, plans_left);
     if (shown < remedies->len)
         puts("  --all shows what would help the others.");
 }
 
 static void print_groups(const struct status *status, bool of_trials, bool in_full)
 {
+    guint plans_left = in_full ? G_MAXUINT : MOST_PLANS;
+
     for (guint i = 0; i < status->groups->len; i++)
         if (((const struct pending_group *)status->groups->pdata[i])->is_trial == of_trials)
-            print_group(status, status->groups->pdata[i], in_full);
+            print_group(status, status->groups->pdata[i], in_full, &plans_left);
 }
 
 static void print_table_apart(struct text_table *table)

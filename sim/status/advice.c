@@ -137,7 +137,7 @@ static const char *where(struct status *status, const struct remedy *remedy, uin
                         SHOWN(status_node_name(status, node)));
 }
 
-void advise_waiting(struct status *status, struct remedy *remedy)
+bool advise_waiting(struct status *status, struct remedy *remedy)
 {
     struct mig_trial *trial = status->compiled->trial;
     size_t mark = mig_trial_begin(trial);
@@ -166,6 +166,7 @@ void advise_waiting(struct status *status, struct remedy *remedy)
         advice_add(status, remedy, (struct advice){.kind = ADVICE_WAIT, .node = node, .pods = pods},
                    "%s %s being deleted, and after that %s.", advice_pod_names(status, pods),
                    pods->len > 1 ? "are" : "is", where(status, remedy, node));
+    return pods != NULL;
 }
 
 /* The taints that keep the pod off the node. NULL if one of them tells of a fault or a removal,
@@ -227,7 +228,8 @@ static bool try_uncordoning(struct status *status, struct remedy *remedy, uint32
     g_array_append_val(taints, cordon);
     for (uint32_t other = 0; remedy->is_for_gang && other < mig_node_count(status->cluster);
          other++)
-        if (other != node && mig_node_service(status->cluster, other) == MIG_CORDONED)
+        if (other != node && mig_node_spec(status->cluster, other)->cordoned &&
+            mig_node_service(status->cluster, other) == MIG_IN_SERVICE)
             g_array_append_val(closed, other);
     for (guint i = 0; i < closed->len; i++)
         mig_cluster_set_service(status->cluster, g_array_index(closed, uint32_t, i), MIG_DOWN);
@@ -235,7 +237,8 @@ static bool try_uncordoning(struct status *status, struct remedy *remedy, uint32
     uint32_t found = try_change(status, remedy, (struct change){.tolerated = taints});
 
     for (guint i = 0; i < closed->len; i++)
-        mig_cluster_set_service(status->cluster, g_array_index(closed, uint32_t, i), MIG_CORDONED);
+        mig_cluster_set_service(status->cluster, g_array_index(closed, uint32_t, i),
+                                MIG_IN_SERVICE);
     if (found != MIG_NO_NODE)
         advice_add(status, remedy, (struct advice){.kind = ADVICE_UNCORDON, .node = node},
                    "If %s were uncordoned, %s would fit.", SHOWN(status_node_name(status, node)),

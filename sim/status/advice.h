@@ -7,7 +7,8 @@
 
 #define MOST_PODS_NAMED 3U /* In a sentence. The JSON has them all. */
 
-void advise_waiting(struct status *status, struct remedy *remedy);
+/* True if waiting is enough. */
+bool advise_waiting(struct status *status, struct remedy *remedy);
 void advise_of_constraints(struct status *status, struct remedy *remedy);
 
 /* The format gives the advice's text. */

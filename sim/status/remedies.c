@@ -124,9 +124,8 @@ static void replace_guesses(struct status *status, const GPtrArray *remedies)
             if (node_is_in_doubt(status, node))
                 mig_cluster_set_service(status->cluster, node, MIG_DOWN);
         }
-        planner =
-            planner ? planner : remedy_planner_create(status, scratch, false, effort_for(remedies));
-        remedy->plan = remedy_planner_plan(planner, remedy);
+        planner = planner ? planner : remedy_planner_create(status, scratch, false);
+        remedy->plan = remedy_planner_plan(planner, remedy, effort_for(remedies));
         remedy->plan.is_certain = remedy->plan.move_count == 1;
         if (!remedy->plan.places)
             advice_add(status, remedy, (struct advice){.kind = ADVICE_UNKNOWN, .node = doubtful},
@@ -139,9 +138,9 @@ static void replace_guesses(struct status *status, const GPtrArray *remedies)
 }
 
 static void advise_of_blockers(struct status *status, struct remedy *remedy,
-                               struct remedy_planner *lenient)
+                               struct remedy_planner *lenient, uint32_t effort)
 {
-    struct move_plan plan = remedy_planner_plan(lenient, remedy);
+    struct move_plan plan = remedy_planner_plan(lenient, remedy, effort);
     GArray *blockers = arena_array(status->arena, sizeof(struct named_pod));
     g_autoptr(GString) text = g_string_new(NULL);
 
@@ -190,22 +189,52 @@ static GPtrArray *list_terminating(struct status *status)
     return pods;
 }
 
+/* Returns those for which more effort might find a plan, or a shorter one. */
+static GPtrArray *plan_each(struct remedy_planner *planner, const GPtrArray *remedies,
+                            struct arena *scratch)
+{
+    GPtrArray *unsettled = arena_pointers(scratch);
+
+    for (guint i = 0; i < remedies->len; i++) {
+        struct remedy *remedy = remedies->pdata[i];
+        struct move_plan plan = remedy_planner_plan(planner, remedy, effort_for(remedies));
+
+        if (plan.places || !remedy->plan.places)
+            remedy->plan = plan;
+        if (!plan.places || (!plan.is_certain && plan.move_count <= MIG_EXACT_MOVES))
+            g_ptr_array_add(unsettled, remedy);
+    }
+    return unsettled;
+}
+
+/* Most searches end early, so the others share the effort anew, while that at least doubles it. */
+static void plan_all(struct status *status, const GPtrArray *remedies)
+{
+    g_autoptr(Arena) scratch = arena_create();
+    GPtrArray *unsettled = arena_pointers(scratch);
+    uint32_t effort = 0;
+
+    for (guint i = 0; i < remedies->len; i++)
+        if (!remedy_pod(remedies->pdata[i], 0)->group->never_fits)
+            g_ptr_array_add(unsettled, remedies->pdata[i]);
+    if (!unsettled->len)
+        return;
+
+    struct remedy_planner *planner = remedy_planner_create(status, scratch, false);
+
+    while (effort < MIG_USUAL_EFFORT && effort_for(unsettled) >= 2 * effort) {
+        effort = effort_for(unsettled);
+        unsettled = plan_each(planner, unsettled, scratch);
+    }
+}
+
 void remedies_find(struct status *status)
 {
     g_autoptr(Arena) scratch = arena_create();
     const GPtrArray *remedies = gather(status, scratch);
-    struct remedy_planner *planner = NULL;
     struct remedy_planner *lenient = NULL;
 
-    for (guint i = 0; i < remedies->len; i++) {
-        struct remedy *remedy = remedies->pdata[i];
-
-        if (remedy_pod(remedy, 0)->group->never_fits)
-            continue;
-        planner =
-            planner ? planner : remedy_planner_create(status, scratch, false, effort_for(remedies));
-        remedy->plan = remedy_planner_plan(planner, remedy);
-    }
+    plan_all(status, remedies);
     replace_guesses(status, remedies);
     status->terminating = list_terminating(status);
     for (guint i = 0; i < remedies->len; i++) {
@@ -214,17 +243,15 @@ void remedies_find(struct status *status)
         if (!remedy->plan.places)
             admit_doubt(status, remedy);
         if (!remedy->plan.places && !remedy_pod(remedy, 0)->group->never_fits) {
-            lenient = lenient ? lenient
-                              : remedy_planner_create(status, scratch, true, effort_for(remedies));
-            advise_of_blockers(status, remedy, lenient);
+            lenient = lenient ? lenient : remedy_planner_create(status, scratch, true);
+            advise_of_blockers(status, remedy, lenient, effort_for(remedies));
         }
     }
     /* These trials touch many nodes, and would make a planner look at them all again. */
     for (guint i = 0; i < remedies->len; i++) {
         struct remedy *remedy = remedies->pdata[i];
 
-        advise_waiting(status, remedy);
-        if (remedy->plan.places)
+        if (advise_waiting(status, remedy) || remedy->plan.places)
             continue;
         advise_of_constraints(status, remedy);
         advise_of_layout(status, remedy);

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#include "migpolicy/health.h"
-
 #define MOVE_LABEL "migsim/move"
 #define SETTLE "sleep 10" /* For the controller to make a pod, and the scheduler to bind it. */
 
@@ -79,7 +77,7 @@ static struct stop *stop_at(const struct script *script, guint index)
 
 static struct stop *stop_of(const struct script *script, uint32_t node)
 {
-    bool is_closed = mig_node_service(script->status->cluster, node) != MIG_IN_SERVICE;
+    bool is_closed = mig_node_spec(script->status->cluster, node)->cordoned;
 
     for (guint i = 0; i < script->stops->len; i++)
         if (stop_at(script, i)->node == node)

@@ -165,7 +165,7 @@ static void unbind_bare_pods(struct remedy_planner *planner)
 }
 
 struct remedy_planner *remedy_planner_create(struct status *status, struct arena *arena,
-                                             bool is_lenient, uint32_t effort)
+                                             bool is_lenient)
 {
     struct remedy_planner *planner = ARENA_MAKE(
         arena, struct remedy_planner, .status = status, .arena = arena, .is_lenient = is_lenient,
@@ -180,7 +180,6 @@ struct remedy_planner *remedy_planner_create(struct status *status, struct arena
                                           is_lenient ? NULL : &planner->budgets);
     require_memory(planner->library ? MIG_OK : MIG_NO_MEMORY);
     arena_own(arena, planner->library, (GDestroyNotify)mig_planner_destroy);
-    mig_planner_set_effort(planner->library, effort);
     return planner;
 }
 
@@ -192,7 +191,8 @@ static struct mig_decision keep_decision(struct arena *arena, struct mig_decisio
     return decision;
 }
 
-struct move_plan remedy_planner_plan(struct remedy_planner *planner, const struct remedy *remedy)
+struct move_plan remedy_planner_plan(struct remedy_planner *planner, const struct remedy *remedy,
+                                     uint32_t effort)
 {
     struct arena *arena = planner->status->arena;
     uint32_t count = remedy_members(remedy);
@@ -206,6 +206,7 @@ struct move_plan remedy_planner_plan(struct remedy_planner *planner, const struc
         if (planner->is_lenient)
             members[i].pod.priority = INT32_MAX;
     }
+    mig_planner_set_effort(planner->library, effort);
     if (require_memory(mig_planner_plan(planner->library, members, count, MIG_MAX_MOVES, &found)) !=
         MIG_OK)
         return (struct move_plan){.is_certain = found.certain};

@@ -60,7 +60,9 @@ char *remedy_summary(const struct status *status, const struct remedy *remedy)
     GString *text = g_string_new(NULL);
 
     if (!plan->places) {
-        g_string_append(text, plan->is_certain ? "No moves help." : "");
+        g_string_append(text, remedy_pod(remedy, 0)->group->never_fits ? "No moves help."
+                              : plan->is_certain ? "No moves were found that help."
+                                                 : "");
         return g_string_free(text, false);
     }
     g_string_printf(text, "Moving %s%s makes room for %s on ", COUNTED(plan->move_count, "pod"),
