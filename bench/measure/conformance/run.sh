@@ -29,7 +29,8 @@ scheduling_seconds() {
 run_case() {
     "$helper" write "$1" "$2" "$3" "$4"
     kubectl apply --server-side --validate=false -f namespaces.yaml >/dev/null
-    kubectl create --validate=false -f nodes.yaml -f owners.yaml -f residents.yaml -f pods.yaml >/dev/null
+    # The server warns of the odd rules that the cases have on purpose.
+    kubectl create --validate=false -f nodes.yaml -f owners.yaml -f residents.yaml -f pods.yaml 2>&1 >/dev/null | sed '/^Warning: /d' >&2
     # With no kubelet to end them, these stay Terminating.
     kubectl delete pods -A -l resident=leaving --wait=false >/dev/null
     kubectl get pods -A -l resident -o json >residents.json
