@@ -160,3 +160,43 @@ bool mig_peer_matters(const struct mig_request *request, const struct mig_reques
             return true;
     return mig_peer_attracts(request, other) || repels(kind, peer) || repels(peer, kind);
 }
+
+static void visit_rules(const struct list *rules, enum tally tally, mig_peer_count_f *visit,
+                        void *data)
+{
+    for (uint32_t i = 0; i < rules->count; i++)
+        visit(data, &((const struct peer_rule *)rules->items[i])->occupied[tally]);
+}
+
+static void visit_anti_affinity(const struct peer_kind *kind, enum tally tally,
+                                mig_peer_count_f *visit, void *data)
+{
+    for (size_t i = 0; i < kind->spec->term_count; i++)
+        if (is_required_anti_affinity(&kind->spec->terms[i]))
+            visit(data, &kind->terms[i]->occupied[tally]);
+}
+
+void mig_peer_counts_read(const struct mig_request *request, mig_peer_count_f *visit, void *data)
+{
+    const struct request_peers *own = request->peers;
+
+    if (!own || own->filters == MIG_FILTER_NONE)
+        return;
+    visit_rules(&own->kind->clashing_ports, TALLY_MATCHING, visit, data);
+    if (own->filters == MIG_FILTER_PORTS)
+        return;
+    for (size_t i = 0; i < own->kind->spec->constraint_count; i++)
+        if (!own->kind->spec->constraints[i].schedule_anyway)
+            visit(data, &own->spread[i].rule->occupied[TALLY_MATCHING]);
+    visit_rules(&own->affinity, TALLY_MATCHING, visit, data);
+    visit_anti_affinity(own->kind, TALLY_MATCHING, visit, data);
+    visit_rules(&own->kind->matched, TALLY_REPELLING, visit, data);
+}
+
+void mig_peer_counts_changed(const struct mig_request *other, mig_peer_count_f *visit, void *data)
+{
+    if (!other->peers)
+        return;
+    visit_rules(&other->peers->kind->matched, TALLY_MATCHING, visit, data);
+    visit_anti_affinity(other->peers->kind, TALLY_REPELLING, visit, data);
+}

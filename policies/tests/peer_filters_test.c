@@ -378,6 +378,35 @@ static const struct kind *release_one(struct field *field, struct mig_scheduler 
     return gone.kind;
 }
 
+struct overlap {
+    const struct mig_request *reader;
+    const void *changed;
+    bool found;
+};
+
+static void compare_count(void *data, const void *read)
+{
+    struct overlap *overlap = data;
+
+    overlap->found |= read == overlap->changed;
+}
+
+static void look_for_reader(void *data, const void *changed)
+{
+    struct overlap *overlap = data;
+
+    overlap->changed = changed;
+    mig_peer_counts_read(overlap->reader, compare_count, overlap);
+}
+
+static bool shares_a_count(const struct mig_request *request, const struct mig_request *other)
+{
+    struct overlap overlap = {.reader = request};
+
+    mig_peer_counts_changed(other, look_for_reader, &overlap);
+    return overlap.found;
+}
+
 /* `moved` has just come or gone, unless it is NULL. `before` holds the last verdicts, plus one. */
 static void compare_verdicts(const struct field *field, const struct kind *moved, bool came,
                              unsigned before[KINDS][NODES], unsigned *seen)
@@ -393,6 +422,9 @@ static void compare_verdicts(const struct field *field, const struct kind *moved
 
         assert_int_equal(fit, check_naively(field, kind, i % NODES));
         assert_true(fit == MIG_FITS || mig_request_minds_peers(kind->request));
+        if (moved && i % NODES == 0)
+            assert_int_equal(shares_a_count(kind->request, moved->request),
+                             mig_peer_matters(kind->request, moved->request));
         if (moved && *last && *last != fit + 1) {
             assert_true(mig_peer_matters(kind->request, moved->request));
             assert_true(!came || fit != MIG_FITS || mig_request_seeks_peers(kind->request));

@@ -13,6 +13,7 @@ struct request_waits {
     struct request_supply *supply;
     GPtrArray *of_shapes;  /* Those that have pods, but for `singled_out`. */
     uint32_t users;        /* Shapes that have pods, all included. */
+    bool minds_peers;      /* One of `of_shapes` does, or did. */
     bool is_active;        /* It is in `active`. */
     uint32_t fitting_node; /* Where its pod was last seen to fit. */
     struct mig_pod pod;
@@ -46,7 +47,7 @@ struct causes {
     struct shape_waits **of_shapes; /* By shape, made when first needed. */
     GHashTable *of_requests;
     GPtrArray *active;      /* Requests that have users, or had at the last advance. */
-    GPtrArray *singled_out; /* Shapes that have pods, and are of gangs or mind their peers. */
+    GPtrArray *singled_out; /* Shapes that have pods, and are of gangs. */
     GPtrArray *newcomers;
     size_t supply_count;
     struct slice_totals *slice_totals;
@@ -137,8 +138,8 @@ static struct shape_waits *find_shape(struct causes *causes, uint32_t number)
         for (uint32_t i = 0; shape->gang && i < shape->gang->part_count; i++)
             if (shape->gang->parts[i].shape == number)
                 of_shape.demand.together = shape->gang->parts[i].count;
-        of_shape.list = shape->gang || shape->minds_peers ? causes->singled_out
-                                                          : of_shape.of_request->of_shapes;
+        of_shape.list = shape->gang ? causes->singled_out : of_shape.of_request->of_shapes;
+        of_shape.of_request->minds_peers |= shape->minds_peers && !shape->gang;
         causes->of_shapes[number] = arena_copy(causes->engine->arena, &of_shape, sizeof of_shape);
     }
     return causes->of_shapes[number];
@@ -318,20 +319,17 @@ static void probe_node(void *data, uint32_t node)
         probe->node = node;
 }
 
-/* The same, but while its peers stay as they are, only the nodes that have changed need a look. */
+/* The same for a lone pod. While its peers stay as they are, only the nodes that have changed need
+ * a look. */
 __attribute__((noinline)) static enum cause follow_cause(const struct causes *causes,
                                                          struct shape_waits *of_shape)
 {
     const struct compiled_shape *own = &causes->compiled->shapes[of_shape->shape];
-
-    if (own->gang)
-        return cause_of_shape(causes, of_shape->shape);
-
     enum cause cause = cause_without_peers(causes, of_shape->shape);
     struct probe probe = {causes->compiled->cluster, &own->pod, MIG_NO_NODE};
     uint64_t peer_changes = causes->engine->peer_changes[own->line];
 
-    if (cause != CAUSE_QUEUE)
+    if (cause != CAUSE_QUEUE || !own->minds_peers)
         return cause;
     if (of_shape->fitting_node != MIG_NO_NODE)
         probe_node(&probe, of_shape->fitting_node);
@@ -355,12 +353,17 @@ static void count_request(const struct causes *causes, struct request_waits *of_
 {
     enum cause common = request_supply_common_cause(of_request->supply);
 
-    if (common != NO_CAUSE)
+    /* Peers matter only to pods that have room. */
+    if (common != NO_CAUSE && (common != CAUSE_QUEUE || !of_request->minds_peers)) {
         count(causes, &of_request->clock, common, elapsed_ms);
-    for (guint i = 0; common == NO_CAUSE && i < of_request->of_shapes->len; i++) {
+        return;
+    }
+    for (guint i = 0; i < of_request->of_shapes->len; i++) {
         struct shape_waits *of_shape = of_request->of_shapes->pdata[i];
 
-        count(causes, &of_shape->clock, request_supply_cause(of_request->supply, &of_shape->demand),
+        count(causes, &of_shape->clock,
+              of_request->minds_peers ? follow_cause(causes, of_shape)
+                                      : request_supply_cause(of_request->supply, &of_shape->demand),
               elapsed_ms);
     }
 }
@@ -409,7 +412,7 @@ static bool all_still_fit(const struct causes *causes)
     for (guint i = 0; i < causes->active->len; i++) {
         struct request_waits *of_request = causes->active->pdata[i];
 
-        if (of_request->of_shapes->len != 1)
+        if (of_request->of_shapes->len != 1 || of_request->minds_peers)
             return false;
 
         uint32_t shape = ((const struct shape_waits *)of_request->of_shapes->pdata[0])->shape;
@@ -444,7 +447,8 @@ static void advance(void *state, const struct engine *engine, int64_t to_ms)
     for (guint i = 0; i < causes->singled_out->len; i++) {
         struct shape_waits *of_shape = causes->singled_out->pdata[i];
 
-        count(causes, &of_shape->clock, follow_cause(causes, of_shape), causes->elapsed_ms);
+        count(causes, &of_shape->clock, cause_of_shape(causes, of_shape->shape),
+              causes->elapsed_ms);
     }
     engine_list_declined(engine, blame_policy, causes);
 }

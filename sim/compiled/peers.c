@@ -84,6 +84,13 @@ bool peers_affect(const struct compiled *compiled, const struct compiled_shape *
     return false;
 }
 
+void peers_list_counts_read(const struct compiled *compiled, const struct compiled_shape *shape,
+                            mig_peer_count_f *visit, void *data)
+{
+    for (uint32_t i = 0; i < part_count(shape); i++)
+        mig_peer_counts_read(request_of_part(compiled, shape, i), visit, data);
+}
+
 GPtrArray *peers_that_can_run(const struct compiled *compiled)
 {
     GPtrArray *requests = g_ptr_array_new();

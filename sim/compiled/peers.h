@@ -19,4 +19,8 @@ GPtrArray *peers_that_can_run(const struct compiled *compiled);
 bool peers_could_admit(struct compiled *compiled, const struct compiled_shape *shape,
                        const GPtrArray *others);
 
+/* mig_peer_counts_read() for the shape's pod, or for all members of its gang. */
+void peers_list_counts_read(const struct compiled *compiled, const struct compiled_shape *shape,
+                            mig_peer_count_f *visit, void *data);
+
 #endif

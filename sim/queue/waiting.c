@@ -1,6 +1,9 @@
-/* Lines that differ only in CPU, memory and priority form a group. A freed node is tested once per
- * group, and a tournament tree over the group's lines finds the first pod small enough for it. */
+/* Lines that differ only in CPU, memory, priority and peers form a group. A freed node is tested
+ * once per group, and a tournament tree over the group's lines finds the first pod that suits it.
+ */
 #include "sim/queue/waiting.h"
+
+#include "migpolicy/peers.h"
 
 #define NO_POD UINT32_MAX
 #define LAST UINT64_MAX
@@ -29,13 +32,14 @@ struct summary {
 };
 
 struct group {
-    struct mig_pod smallest; /* The group's request, with no CPU or memory. */
+    struct mig_pod smallest; /* The group's request, with no CPU, memory or peers. */
     struct summary *tree;    /* The root is 1. */
     uint32_t leaves;
     uint32_t profiles;    /* A node must offer one of them; 0 if that is not known. */
     uint32_t gang_line;   /* A gang is a group by itself. NO_SHAPE for others. */
     uint32_t position;    /* In `busy`. */
     uint32_t spent_nodes; /* So many of the noted nodes are known to be of no use to it. */
+    bool minds_peers;     /* Some line does. */
 };
 
 struct waiting {
@@ -61,9 +65,11 @@ static const struct summary nobody = {LAST, INT64_MAX, INT64_MAX, NO_SHAPE};
 
 static int compare_groups(const struct mig_pod *a, const struct mig_pod *b)
 {
-    return a->request != b->request
-               ? THREE_WAY(mig_request_id(a->request), mig_request_id(b->request))
-               : THREE_WAY(a->node, b->node);
+    const struct mig_request *first = mig_request_base(a->request);
+    const struct mig_request *second = mig_request_base(b->request);
+
+    return first != second ? THREE_WAY(mig_request_id(first), mig_request_id(second))
+                           : THREE_WAY(a->node, b->node);
 }
 
 /* Similar needs side by side let the search skip whole branches. */
@@ -99,7 +105,7 @@ static void form_groups(struct waiting *waiting)
 
         if (!group || shape->gang || group->gang_line != NO_SHAPE ||
             compare_groups(&group->smallest, &shape->pod)) {
-            struct group fresh = {.smallest = shape->pod,
+            struct group fresh = {.smallest = mig_pod_without_peers(shape->pod),
                                   .gang_line = shape->gang ? shape->line : NO_SHAPE};
 
             fresh.smallest.cpu_milli = fresh.smallest.memory_bytes = 0;
@@ -110,6 +116,7 @@ static void form_groups(struct waiting *waiting)
             g_array_append_val(groups, fresh);
             group = &g_array_index(groups, struct group, groups->len - 1);
         }
+        group->minds_peers |= shape->minds_peers;
         waiting->lines[shape - compiled->shapes] =
             (struct line){NO_POD, NO_POD, groups->len - 1, group->leaves++, 0, false};
     }
@@ -323,6 +330,28 @@ static const struct summary *search(const struct group *group, size_t at,
     return search(group, earlier ^ 1, node, search(group, earlier, node, best));
 }
 
+/* The same, among the lines that their peers let onto the node. */
+__attribute__((noinline)) static const struct summary *
+search_among_peers(const struct compiled *compiled, const struct group *group, size_t at,
+                   uint32_t node, const struct summary *best)
+{
+    const struct summary *summary = &group->tree[at];
+
+    if (summary->order >= best->order ||
+        !is_small_enough(summary, mig_node_status(compiled->cluster, node)))
+        return best;
+    if (at >= group->leaves)
+        return mig_check_peers(compiled->cluster, compiled->shapes[summary->shape].pod.request,
+                               node) == MIG_FITS
+                   ? summary
+                   : best;
+
+    size_t earlier = 2 * at + (group->tree[2 * at].order != summary->order);
+
+    return search_among_peers(compiled, group, earlier ^ 1, node,
+                              search_among_peers(compiled, group, earlier, node, best));
+}
+
 bool waiting_line_may_use(const struct waiting *waiting, uint32_t line, uint32_t node)
 {
     const struct compiled_shape *shapes = waiting->compiled->shapes;
@@ -352,7 +381,10 @@ static const struct summary *search_group(const struct waiting *waiting, struct 
             found =
                 waiting_line_may_use(waiting, group->gang_line, node) ? &group->tree[1] : &nobody;
         else if (mig_scheduler_fits(waiting->scheduler, &group->smallest, node))
-            found = search(group, 1, mig_node_status(waiting->compiled->cluster, node), &nobody);
+            found =
+                group->minds_peers
+                    ? search_among_peers(waiting->compiled, group, 1, node, &nobody)
+                    : search(group, 1, mig_node_status(waiting->compiled->cluster, node), &nobody);
         if (found == &nobody && i == group->spent_nodes)
             group->spent_nodes++;
         if (found->order < best->order)

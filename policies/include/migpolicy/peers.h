@@ -95,6 +95,12 @@ bool mig_request_needs_peer(const struct mig_request *request);
 /* Could the coming or going of a pod of `other` change what mig_check_peers() says of `request`? */
 bool mig_peer_matters(const struct mig_request *request, const struct mig_request *other);
 
+/* The same as an index: it is true if `request` reads a count that `other` changes. Each count has
+ * a key, which may be visited more than once. */
+typedef void mig_peer_count_f(void *data, const void *key);
+void mig_peer_counts_read(const struct mig_request *request, mig_peer_count_f *visit, void *data);
+void mig_peer_counts_changed(const struct mig_request *other, mig_peer_count_f *visit, void *data);
+
 /* Is a pod of `other` one that the required affinity of `request` asks for? */
 bool mig_peer_attracts(const struct mig_request *request, const struct mig_request *other);
 
