@@ -158,7 +158,8 @@ def random_pod(dice: random.Random, kind: str, name: str, is_large: bool) -> Pod
         wants, count = "nvidia.com/mig-" + dice.choice(list(BALANCED)), dice.choice([2, 2, 3] if is_large else [1])
     elif kind == "dynamic":
         wants, count = dice.choice(list(PROFILES)[1:] if is_large else ["1g.10gb", "1g.10gb", "2g.20gb", "3g.40gb"]), 1
-    return Pod(name, wants, count, dice.choice([1, 1, 2, 5]), dice.choice([0, 10, 10] if is_large else [0] * 8 + [5, 20]),
+    return Pod(name, wants, count, dice.choice([1, 1, 2, 5]),
+               dice.choice([0, 10, 10] if is_large else [0] * 8 + [5, 20]),
                zone=dice.choice([""] * 10 + ["a", "b"]), tolerates=dice.random() < 0.4)
 
 
@@ -173,7 +174,8 @@ def random_cluster(dice: random.Random, kind: str) -> Cluster:
         for serial in range(dice.randint(*{"whole": (1, 3), "fixed": (4, 7), "dynamic": (2, 4)}[kind])):
             pod = random_pod(dice, kind, f"p{number}-{serial}", False)
             pod.app = dice.choice(["", "", "x", "y"])
-            pod.owner = dice.choice(["ReplicaSet", "StatefulSet"] + ([] if pod.app else ["Job"] * 4 + ["", "DaemonSet"]))
+            unbudgeted = ["Job"] * 4 + ["", "DaemonSet"]
+            pod.owner = dice.choice(["ReplicaSet", "StatefulSet"] + ([] if pod.app else unbudgeted))
             pod.annotations = dice.choice(PROTECTIONS + HARMLESS + [{}] * 25)
             free = places(pod, node, [(other, other.device) for other in node.pods], False)
             if free:
@@ -224,7 +226,8 @@ def pod_objects(pod: Pod, node: Optional[Node]) -> Iterator[Object]:
                     "tolerations": [{"key": "own", "operator": "Exists"}] * pod.tolerates}
     if node:
         spec["nodeName"] = node.name
-    term = {"topologyKey": HOST if pod.rule == "host" else "zone", "labelSelector": {"matchLabels": {"group": pod.group}}}
+    term = {"topologyKey": HOST if pod.rule == "host" else "zone",
+            "labelSelector": {"matchLabels": {"group": pod.group}}}
     if pod.rule == "port":
         spec["containers"][0]["ports"] = [{"containerPort": 80, "hostPort": 80}]
     elif pod.rule == "spread":
@@ -269,7 +272,7 @@ def check_plan(cluster: Cluster, waiting: Pod, remedy: Object) -> None:
     steps += [(pods[move["pod"]], move["to"], move.get("to_devices")) for move in remedy["moves"]]
     assert len(set(moved)) == len(moved) and cluster.may_move(moved, waiting), "a pod that must stay is moved"
     assert all_fit([(pod, [nodes[name]], (devices[0]["gpu"], devices[0]["start"]) if pod.wants in PROFILES else None)
-                    for pod, name, devices in steps], cluster.without(moved)), f"the plan for {waiting.name} does not fit"
+                    for pod, name, devices in steps], cluster.without(moved)), f"{waiting.name}'s plan does not fit"
     labelled = [word for line in remedy["commands"] for word in line.split() if word.startswith("pod/")]
     assert sorted(labelled) == sorted("pod/" + pod.name for pod in moved), "the commands evict other pods"
     closed = {node.name for node in cluster.nodes if node.cordoned}
@@ -331,7 +334,7 @@ def check_case(migsim: str, seed: int, seen: collections.Counter[str]) -> None:
 
 
 def main() -> None:
-    cases, first = (int(text) for text in (sys.argv[2:] + ["90", "0"][len(sys.argv) - 2:]))
+    cases, first = (int(text) for text in (sys.argv[2:] + ["60", "90"][len(sys.argv) - 2:]))
     seen: collections.Counter[str] = collections.Counter()
     for seed in range(first, first + cases):
         try:

@@ -209,7 +209,7 @@ static bool propose(const struct status *status, struct counts *counts, struct p
         left |= BIT(gpu);
         costs[gpu] = stands_for_an_idle_one(status, node, gpu)
                          ? 0
-                         : pods_on(status, node, BIT(gpu), NULL) * 2 * MIG_GPU_UNITS +
+                         : (int64_t)pods_on(status, node, BIT(gpu), NULL) * 2 * MIG_GPU_UNITS +
                                mig_gpu_status(status->cluster, node, gpu)->held_units;
     }
     while (left && lacks_any(counts)) {
