@@ -31,8 +31,9 @@ int files_tear_down(void **state)
 
 const char *write_file(const char *name, const char *text)
 {
-    assert_true(
-        g_file_set_contents_full(name, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, NULL));
+    /* Not synced, for speed. GLib 2.74 then writes over a file without cutting it short. */
+    g_remove(name);
+    assert_true(g_file_set_contents_full(name, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL));
     return name;
 }
 
