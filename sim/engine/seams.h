@@ -10,6 +10,8 @@
 enum step {
     STEP_REFUSED, /* On arrival: it is rejected, or can never fit. It has no other step. */
     STEP_SUBMITTED,
+    STEP_TAKES_QUOTA, /* Its workload is admitted. sim/quota/admission.h says what it has got. */
+    STEP_FREES_QUOTA, /* It has ended, or its workload is evicted. It still has what it had got. */
     STEP_QUEUED,
     STEP_LEFT_WAITING, /* It has arrived, and was not bound at once. */
     STEP_PREEMPTS,     /* Its `victim`. */

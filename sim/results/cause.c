@@ -1,22 +1,18 @@
 #include "sim/results/cause.h"
 
 const char *const cause_names[CAUSES] = {
-    [CAUSE_GATED] = "gated",
-    [CAUSE_NODE_FAULT] = "node_fault",
-    [CAUSE_RECONFIGURATION] = "reconfiguration",
-    [CAUSE_STARTUP] = "startup",
-    [CAUSE_QUEUE] = "queue",
-    [CAUSE_POLICY] = "policy",
-    [CAUSE_CPU_MEMORY] = "cpu_memory",
-    [CAUSE_GEOMETRY] = "geometry",
-    [CAUSE_FRAGMENTATION] = "fragmentation",
-    [CAUSE_LAYOUT] = "layout",
-    [CAUSE_CONSTRAINTS] = "constraints",
+    [CAUSE_GATED] = "gated",           [CAUSE_QUOTA] = "quota",
+    [CAUSE_NODE_FAULT] = "node_fault", [CAUSE_RECONFIGURATION] = "reconfiguration",
+    [CAUSE_STARTUP] = "startup",       [CAUSE_QUEUE] = "queue",
+    [CAUSE_POLICY] = "policy",         [CAUSE_CPU_MEMORY] = "cpu_memory",
+    [CAUSE_GEOMETRY] = "geometry",     [CAUSE_FRAGMENTATION] = "fragmentation",
+    [CAUSE_LAYOUT] = "layout",         [CAUSE_CONSTRAINTS] = "constraints",
     [CAUSE_CAPACITY] = "capacity",
 };
 
 const char *const cause_meanings[CAUSES] = {
     [CAUSE_GATED] = "a scheduling gate, or a volume claim that cannot bind, holds it",
+    [CAUSE_QUOTA] = "its workload is not admitted for lack of quota",
     [CAUSE_NODE_FAULT] = "a node or GPU is out of service, or a plugin hangs",
     [CAUSE_RECONFIGURATION] = "a GPU is being reconfigured",
     [CAUSE_STARTUP] = "the pod, or a new node's driver, is starting",

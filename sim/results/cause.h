@@ -5,6 +5,7 @@
 /* In the order in which they are tested. */
 enum cause {
     CAUSE_GATED,
+    CAUSE_QUOTA,
     CAUSE_NODE_FAULT,
     CAUSE_RECONFIGURATION,
     CAUSE_STARTUP,

@@ -62,6 +62,7 @@ const struct metric metrics[] = {
     WAIT(max),
     WAIT(total),
     BY_CAUSE(CAUSE_GATED),
+    BY_CAUSE(CAUSE_QUOTA),
     BY_CAUSE(CAUSE_NODE_FAULT),
     BY_CAUSE(CAUSE_RECONFIGURATION),
     BY_CAUSE(CAUSE_STARTUP),

@@ -6,6 +6,7 @@
 #include "traces/input/value.h"
 #include "traces/model/budget.h"
 #include "traces/model/pod.h"
+#include "traces/model/quota.h"
 
 struct loader {
     struct arena *arena; /* It owns everything here, and the loader itself. */
@@ -34,7 +35,8 @@ struct loader {
 
     /* What all pods share. The pods themselves are in the workload. */
     struct shapes *shapes;
-    GArray *budgets; /* Of struct disruption_budget. */
+    GArray *budgets;       /* Of struct disruption_budget. */
+    struct quotas *quotas; /* NULL if there are none. */
     size_t pod_count;
 
     /* What to tell the user. */

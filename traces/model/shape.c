@@ -337,6 +337,8 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
     walk_text(walk, &shape->name_scope);
     walk_text(walk, &shape->stays);
     walk_text(walk, &shape->scheduler);
+    walk_text(walk, &shape->queue);
+    walk_text(walk, &shape->workload);
     walk_text(walk, &shape->priority_class);
     walk_text(walk, &shape->claims);
     walk_text(walk, &shape->volumes);

@@ -73,6 +73,10 @@ struct shape {
     const char *name_scope; /* Where its name is unique, if that is not its namespace. */
     const char *stays; /* Why it must not be moved to make room, although it would be recreated. */
     const char *scheduler; /* The profile of kube-scheduler that it names. */
+    const char *queue;     /* The LocalQueue of its namespace that it names. */
+    /* Pods with the same text here, which is unique like a gang's, are admitted together. So are
+     * those of a gang. Any other pod is a workload by itself. */
+    const char *workload;
     /* References to objects that may come in a later file; see kube/references.h. */
     const char *priority_class;
     const char *claims;
