@@ -61,8 +61,8 @@ static bool read_fill(struct scenario *scenario, GError **error)
     const struct value *fill = value_get(scenario->tree, "fill");
 
     scenario->fill_to = fill ? PAPERS_FILL : 0;
-    for (const char *const *key =
-             KEYS("events", "delays", "queue", "until", "warmup", "resample", "defragment");
+    for (const char *const *key = KEYS("events", "delays", "queue", "until", "warmup", "resample",
+                                       "defragment", "quotas");
          fill && *key; key++)
         if (value_get(scenario->tree, *key))
             return INPUT_FAIL(
@@ -125,7 +125,7 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
                                 "delays", "queue", "preemption", "defragment", "until", "policies",
                                 "scheduler_config", "versions", "fill", "warmup", "resample",
                                 "growth", "sweep", "plan", "expect", "tolerances", "ignore",
-                                "team_label", "kinds", "extended_resource_toleration"),
+                                "team_label", "kinds", "extended_resource_toleration", "quotas"),
                            error) ||
         !loader_configure(scenario->loader, tree, error) || !read_fill(scenario, error) ||
         !value_get_text(tree, "name", &scenario->name, error) ||

@@ -16,6 +16,7 @@
 #include "traces/kube/pods/volumes.h"
 #include "traces/kube/prometheus/coverage.h"
 #include "traces/kube/prometheus/prometheus.h"
+#include "traces/kube/quotas/kept.h"
 #include "traces/kube/recorded/controllers.h"
 #include "traces/kube/recorded/dump.h"
 #include "traces/kube/recorded/recorded_pod.h"
@@ -71,9 +72,7 @@ static bool pass_over(struct loader *loader, bool is_cluster, const char *kind,
         input_warn(loader->warnings, (struct location){object->at.path, 0},
                    "a %s counts only in a file %s, and is ignored here", kind,
                    loader->is_snapshot ? "that is given without --fit" : "under cluster");
-    else if (g_strv_contains(KEYS("ResourceQuota", "ClusterQueue", "LocalQueue", "Cohort",
-                                  "ResourceFlavor", "Queue", "ElasticQuota", "NodePool",
-                                  "VerticalPodAutoscaler"),
+    else if (g_strv_contains(KEYS("Queue", "ElasticQuota", "NodePool", "VerticalPodAutoscaler"),
                              kind))
         kube_warn_unmodelled(loader, object->at, FORMATTED("the kind %s", kind),
                              "such objects are ignored");
@@ -112,7 +111,8 @@ static bool take_object(struct reader *reader, const struct value *object, const
     const char *version = value_text(object, "apiVersion", value_text(list, "apiVersion", NULL));
     const struct value *rule = kinds_find(loader, kube_group(version).text, kind.text);
 
-    if (!rule && !kube_objects_keep(loader, kind.text, object, &kept, error))
+    if (!quota_objects_keep(loader, object, list, &kept, error) ||
+        (!rule && !kept && !kube_objects_keep(loader, kind.text, object, &kept, error)))
         return false;
     if (kept || (rule ? !value_first(value_get(rule, "pods"))
                       : pass_over(loader, reader->is_cluster, kind.text, object))) {

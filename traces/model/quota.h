@@ -98,6 +98,33 @@ struct quota_amount {
     int64_t amount;
 };
 
+/* Kueue counts `amount` of `output` for each unit of `input`. */
+struct transformation {
+    const char *input;
+    const char *output;
+    double amount;
+};
+
+/* What only quotas look at in a Kubernetes pod. The texts are interned. */
+struct quota_marks {
+    const char *integration; /* The part of Kueue that could manage it: "batch/job". Or empty. */
+    const char *pod_class;   /* Its PriorityClass, or empty. */
+    int64_t cpu_limit_milli;
+    int64_t memory_limit_bytes;
+    bool has_deadline;
+};
+
+/* What a dump that is read as a state shows of a pod's workload. */
+struct recorded_workload {
+    bool is_admitted;
+    int64_t age_ms; /* These two count back from the latest time in the dump. */
+    int64_t admitted_age_ms;
+    const char *cluster_queue;  /* That admitted it, if that is known. */
+    const char *const *flavors; /* That it got, ending with NULL; or NULL if they are not known. */
+    const char *hold;           /* Why it does not even compete for quota, or NULL. */
+    const char *verdict;        /* Kueue's own words on why it waits, or NULL. */
+};
+
 /* What the quotas make of a shape. */
 struct shape_quota {
     bool is_managed;    /* Kueue admits it. The members up to `charges` need that. */
@@ -110,6 +137,8 @@ struct shape_quota {
     uint32_t request_count;
     /* If a dump shows its workload admitted: its flavor in each resource group of its queue. */
     const uint32_t *admitted_flavors;
+    int64_t age_ms; /* Its workload was created, and admitted, so long before the pod arrives. */
+    int64_t admitted_age_ms;
 
     const struct quota_amount *charges; /* Of one pod, against the limits of its namespace. */
     uint32_t charge_count;
@@ -122,8 +151,9 @@ struct quotas {
     GArray *nodes;            /* Of struct quota_node. */
     unsigned fair_strategies; /* 0 without fair sharing. */
     struct wait_for_pods_ready pods_ready;
-    GArray *limits; /* Of struct namespace_limit. */
-    GArray *shapes; /* Of struct shape_quota, numbered like the shapes. */
+    GArray *transformations; /* Of struct transformation. */
+    GArray *limits;          /* Of struct namespace_limit. */
+    GArray *shapes;          /* Of struct shape_quota, numbered like the shapes. */
 };
 
 static inline const struct quota_node *quota_node_at(const struct quotas *quotas, uint32_t index)

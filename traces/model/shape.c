@@ -339,6 +339,9 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
     walk_text(walk, &shape->scheduler);
     walk_text(walk, &shape->queue);
     walk_text(walk, &shape->workload);
+    walk_text(walk, &shape->workload_class);
+    walk_number(walk, (uintptr_t)shape->marks);
+    walk_number(walk, (uintptr_t)shape->recorded_workload);
     walk_text(walk, &shape->priority_class);
     walk_text(walk, &shape->claims);
     walk_text(walk, &shape->volumes);

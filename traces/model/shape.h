@@ -77,6 +77,9 @@ struct shape {
     /* Pods with the same text here, which is unique like a gang's, are admitted together. So are
      * those of a gang. Any other pod is a workload by itself. */
     const char *workload;
+    const char *workload_class;      /* Its WorkloadPriorityClass. */
+    const struct quota_marks *marks; /* See quota.h for these two. Equal ones are one pointer. */
+    const struct recorded_workload *recorded_workload;
     /* References to objects that may come in a later file; see kube/references.h. */
     const char *priority_class;
     const char *claims;
@@ -112,6 +115,12 @@ static inline const char *shape_namespace(const struct shape *shape)
 static inline const char *shape_team(const struct shape *shape)
 {
     return shape->team ? shape->team : shape_namespace(shape);
+}
+
+/* The name that it shares with the pods that are admitted with it, or NULL. */
+static inline const char *shape_group(const struct shape *shape)
+{
+    return shape->workload ? shape->workload : shape->gang;
 }
 
 struct shapes *shapes_create(struct arena *arena);

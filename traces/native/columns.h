@@ -10,6 +10,9 @@
 #define FOR_EACH_MEMBER_COLUMN(DO)                                                                 \
     DO("namespace", TEXT, space)                                                                   \
     DO("team", TEXT, team)                                                                         \
+    DO("queue", TEXT, queue)                                                                       \
+    DO("kueue_workload", TEXT, workload)                                                           \
+    DO("kueue_priority_class", TEXT, workload_class)                                               \
     DO("gang_minimum", COUNT, gang_minimum)                                                        \
     DO("own_node", FLAG, needs_own_node)                                                           \
     DO("scheduling_gate", TEXT, gate)                                                              \

@@ -38,6 +38,7 @@ bool inline_shape_read(struct loader *loader, const struct value *entry, uint32_
         !lifecycle_read(entry, &draft.shape.life, error) ||
         !value_get_text(entry, "namespace", &draft.shape.space, error) ||
         !value_get_text(entry, "team", &draft.shape.team, error) ||
+        !value_get_text(entry, "queue", &draft.shape.queue, error) ||
         !value_get_text(entry, "gang", &draft.shape.gang, error) ||
         !value_get_text(entry, "node", &draft.shape.node, error) ||
         (models && !read_models(loader, models, &draft, error)) ||

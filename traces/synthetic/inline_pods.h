@@ -7,7 +7,7 @@
 /* The keys that inline_shape_read() looks at. */
 #define SHAPE_KEYS                                                                                 \
     "requests", "priority", "gang", "node", "node_selector", "tolerations", "gpu_spec",            \
-        "preempts", "namespace", "team", LIFECYCLE_KEYS
+        "preempts", "namespace", "team", "queue", LIFECYCLE_KEYS
 
 bool inline_shape_read(struct loader *loader, const struct value *entry, uint32_t *shape,
                        GError **error);

@@ -163,35 +163,44 @@ struct holder {
 GHashTable *gang_names_create(const struct loader *loader)
 {
     for (uint32_t i = 0; i < shapes_count(loader->shapes); i++)
-        if (shapes_get(loader->shapes, i)->gang)
+        if (shape_group(shapes_get(loader->shapes, i)))
             return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     return NULL;
 }
 
-uint32_t gang_names_assign(GHashTable *names, struct loader *loader, uint32_t number,
-                           unsigned trace)
+static const char *assign(GHashTable *names, struct arena *arena, const char *name,
+                          const char *space, unsigned trace)
 {
-    struct shape shape = *shapes_get(loader->shapes, number);
-    const char *given = shape.gang;
-    const char *space = shape_namespace(&shape);
-
-    while (shape.gang) {
-        struct holder *holder = g_hash_table_lookup(names, shape.gang);
+    while (name) {
+        struct holder *holder = g_hash_table_lookup(names, name);
 
         if (!holder) {
             holder = g_memdup2(&(struct holder){space, trace}, sizeof *holder);
-            g_hash_table_insert(names, (gpointer)shape.gang, holder);
+            g_hash_table_insert(names, (gpointer)name, holder);
         }
         if (!g_str_equal(holder->space, space)) {
-            shape.gang = arena_printf(loader->arena, "%s/%s", space, shape.gang);
+            name = arena_printf(arena, "%s/%s", space, name);
         } else if (trace && holder->trace && trace != holder->trace) {
-            shape.gang = arena_printf(loader->arena, "%s#%u", shape.gang, trace);
+            name = arena_printf(arena, "%s#%u", name, trace);
         } else {
             holder->trace = MAX(holder->trace, trace);
             break;
         }
     }
-    return shape.gang == given ? number : shapes_add(loader->shapes, &shape);
+    return name;
+}
+
+uint32_t gang_names_assign(GHashTable *names, struct loader *loader, uint32_t number,
+                           unsigned trace)
+{
+    const struct shape *given = shapes_get(loader->shapes, number);
+    struct shape shape = *given;
+
+    shape.gang = assign(names, loader->arena, shape.gang, shape_namespace(&shape), trace);
+    shape.workload = assign(names, loader->arena, shape.workload, shape_namespace(&shape), trace);
+    return shape.gang == given->gang && shape.workload == given->workload
+               ? number
+               : shapes_add(loader->shapes, &shape);
 }
 
 #define RANKS 5

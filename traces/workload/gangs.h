@@ -18,7 +18,8 @@ GHashTable *gang_names_create(const struct loader *loader);
 
 /* The engine knows a gang by its name alone. So where two namespaces, or two recorded traces, use
  * one name, the later gang gets another. This returns the shape with its gang's final name. `trace`
- * counts from 1; pods of NO_TRACE join the first gang of that name in their namespace. */
+ * counts from 1; pods of NO_TRACE join the first gang of that name in their namespace. The same
+ * goes for the name of a workload. */
 uint32_t gang_names_assign(GHashTable *names, struct loader *loader, uint32_t number,
                            unsigned trace);
 

@@ -7,7 +7,7 @@ uint32_t shape_of_copy(struct loader *loader, uint32_t shape, char mark, unsigne
 {
     struct shape own = *shapes_get(loader->shapes, shape);
 
-    if (!own.gang && !own.admitted)
+    if (!shape_group(&own) && !own.admitted && !own.recorded_workload)
         return shape;
     if (own.admitted) {
         own.admitted = false;
@@ -19,8 +19,32 @@ uint32_t shape_of_copy(struct loader *loader, uint32_t shape, char mark, unsigne
 
     g_autofree char *gang = own.gang ? g_strdup_printf("%s%c%u", own.gang, mark, copy) : NULL;
 
+    g_autofree char *workload =
+        own.workload ? g_strdup_printf("%s%c%u", own.workload, mark, copy) : NULL;
+
     own.gang = gang;
+    own.workload = workload;
+    if (own.recorded_workload && own.recorded_workload->is_admitted)
+        own.recorded_workload = NULL;
+    if (own.life.successor && workload)
+        own.life.successor = shape_of_copy(loader, own.life.successor - 1, mark, copy) + 1;
     return shapes_add(loader->shapes, &own);
+}
+
+void *decision_of_group(GHashTable *decisions, const struct shape *shape, void *own)
+{
+    const char *names[] = {shape->gang, shape->workload};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        void *earlier = NULL;
+
+        if (names[i] && g_hash_table_lookup_extended(decisions, names[i], NULL, &earlier))
+            own = earlier;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (names[i])
+            g_hash_table_insert(decisions, (gpointer)names[i], own);
+    return own;
 }
 
 struct sort_key {
@@ -58,8 +82,6 @@ static unsigned *count_appearances(const struct loader *loader, const GArray *po
     qsort(order, pods->len, sizeof *order, alike_together);
     for (guint i = 0; i < pods->len; i++) {
         const struct shape *shape = shapes_get(loader->shapes, order[i].shape);
-        const char *gang = shape->gang;
-        const unsigned *decided = gang ? g_hash_table_lookup(gangs, gang) : NULL;
         unsigned *own = &times[order[i].pod];
 
         /* A node has one such pod whatever the demand, and a second would find its ports taken. */
@@ -67,10 +89,11 @@ static unsigned *count_appearances(const struct loader *loader, const GArray *po
             *own = 1;
             continue;
         }
-        *own = decided ? *decided : (unsigned)floor((owed += factor) + 0.5);
-        owed -= decided ? 0 : *own;
-        if (gang)
-            g_hash_table_insert(gangs, (gpointer)gang, own);
+
+        const unsigned *decided = shape_group(shape) ? decision_of_group(gangs, shape, own) : own;
+
+        *own = decided != own ? *decided : (unsigned)floor((owed += factor) + 0.5);
+        owed -= decided != own ? 0 : *own;
     }
     return times;
 }

@@ -18,4 +18,8 @@ bool growth_apply_to_generator(struct loader *loader, double factor, struct gene
  * the place that the original was found in. `mark` tells one kind of copy from another. */
 uint32_t shape_of_copy(struct loader *loader, uint32_t shape, char mark, unsigned copy);
 
+/* What was decided for an earlier pod of the shape's gang or workload; or else `own`, which then
+ * holds for the later ones. The table is by name. */
+void *decision_of_group(GHashTable *decisions, const struct shape *shape, void *own);
+
 #endif

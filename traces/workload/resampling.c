@@ -15,6 +15,7 @@ struct resampling {
     int64_t block_ms;
     GPtrArray *blocks; /* Of pod arrays. */
     uint32_t (*shapes)[MOST_DRAWS];
+    uint32_t shape_count;
 };
 
 static bool read_block_ms(const struct value *setting, int64_t *out, GError **error)
@@ -69,8 +70,8 @@ static int64_t count_whole_blocks(struct resampling *resampling, const struct po
            resampling->block_ms;
 }
 
-/* A gang goes into the block of its first member. Pods that were running before the trace began, or
- * that never end, are not drawn: they would pile up if they were repeated. */
+/* A gang or workload goes into the block of its first member. Pods that were running before the
+ * trace began, or that never end, are not drawn: they would pile up if they were repeated. */
 static void take_pods(struct resampling *resampling, const struct loader *loader,
                       struct pod_list trace, GHashTable *gangs)
 {
@@ -80,7 +81,7 @@ static void take_pods(struct resampling *resampling, const struct loader *loader
     pods_sort(pods);
     for (guint i = 0; i < pods->len; i++) {
         struct pod pod = *pod_at(pods, i);
-        const char *gang = shapes_get(loader->shapes, pod.shape)->gang;
+        const struct shape *shape = shapes_get(loader->shapes, pod.shape);
         int64_t number = (pod.arrival_ms - resampling->origin_ms) / resampling->block_ms;
         bool was_running = pod.arrival_ms == trace.start_ms &&
                            (trace.begins_running || pod.duration_ms >= resampling->block_ms);
@@ -88,8 +89,8 @@ static void take_pods(struct resampling *resampling, const struct loader *loader
                      pod.arrival_ms < resampling->origin_ms || number >= resampling->blocks->len;
         gpointer block = stays ? NULL : resampling->blocks->pdata[number];
 
-        if (gang && !g_hash_table_lookup_extended(gangs, gang, NULL, &block))
-            g_hash_table_insert(gangs, (gpointer)gang, block);
+        if (shape_group(shape))
+            block = decision_of_group(gangs, shape, block);
         if (block)
             g_array_append_val(block, pod);
         else
@@ -126,12 +127,20 @@ struct resampling *resampling_create(struct loader *loader, const struct value *
     for (size_t i = 0; i < list_count; i++)
         if (lists[i].is_trace)
             take_pods(resampling, loader, lists[i], gangs);
+    resampling->shape_count = shape_count;
     resampling->shapes = arena_alloc(loader->arena, shape_count * sizeof *resampling->shapes);
     for (uint32_t shape = 0; shape < shape_count; shape++)
         for (unsigned draw = 0; draw < MOST_DRAWS; draw++)
             resampling->shapes[shape][draw] =
                 draw ? shape_of_copy(loader, shape, '~', draw) : shape;
     return resampling;
+}
+
+void resampling_mark_used(const struct resampling *resampling, bool *used)
+{
+    for (uint32_t shape = 0; shape < resampling->shape_count; shape++)
+        for (unsigned draw = 1; used[shape] && draw < MOST_DRAWS; draw++)
+            used[resampling->shapes[shape][draw]] = true;
 }
 
 void resampling_draw(const struct resampling *resampling, uint64_t seed, GArray *pods)

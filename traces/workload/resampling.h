@@ -13,4 +13,7 @@ struct resampling *resampling_create(struct loader *loader, const struct value *
 /* Append one seed's pods. */
 void resampling_draw(const struct resampling *resampling, uint64_t seed, GArray *pods);
 
+/* Where a shape is marked in `used`, mark those of its drawings too. */
+void resampling_mark_used(const struct resampling *resampling, bool *used);
+
 #endif

@@ -104,6 +104,7 @@ static bool entry_defaults_read(struct loader *loader, const struct value *entry
            lifecycle_read(entry, &out->life, error) &&
            value_get_text(entry, "namespace", &out->space, error) &&
            value_get_text(entry, "team", &out->team, error) &&
+           value_get_text(entry, "queue", &out->queue, error) &&
            value_get_boolean(entry, "split_job", &out->life.splits, error);
 }
 
@@ -128,6 +129,8 @@ static uint32_t entry_defaults_apply(struct loader *loader, const struct entry_d
         shape.peers = peer_specs_unlabelled(loader, shape_namespace(&shape));
     if (!shape.team)
         shape.team = defaults->team;
+    if (!shape.queue)
+        shape.queue = defaults->queue;
     if (defaults->states_split)
         shape.life.splits = defaults->life.splits;
     return shapes_add(loader->shapes, &shape);
@@ -186,7 +189,7 @@ bool source_read(struct loader *loader, struct source *source, GError **error)
 
     if (!value_expect_keys(entry,
                            KEYS("file", "pods", "generate", "name", "speedup", "as_mig", "at",
-                                "namespace", "team", "ignore", FILE_KEYS, LIFECYCLE_KEYS),
+                                "namespace", "team", "queue", "ignore", FILE_KEYS, LIFECYCLE_KEYS),
                            error) ||
         !value_expect(value_get(entry, "name"), VALUE_TEXT, error) ||
         !loader_check_ignore(entry, error))
@@ -219,8 +222,8 @@ static void apply_to_pods(struct loader *loader, struct source *source, GHashTab
 {
     const struct entry_defaults *own = &source->defaults;
     bool says_anything = own->as_mig || own->states_split || own->space || own->team ||
-                         own->life.controller || own->life.has_timeout || own->life.deadline_ms ||
-                         peer_specs_reach_unlabelled(loader);
+                         own->queue || own->life.controller || own->life.has_timeout ||
+                         own->life.deadline_ms || peer_specs_reach_unlabelled(loader);
 
     if (!says_anything && !gang_names)
         return;

@@ -10,8 +10,9 @@ struct entry_defaults {
     const struct mig_model *as_mig;
     struct lifecycle life;
     bool states_split;
-    const char *space; /* This and `team` are for the pods that have none. */
+    const char *space; /* These three are for the pods that have none. */
     const char *team;
+    const char *queue;
 };
 
 struct source {

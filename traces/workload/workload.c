@@ -4,6 +4,7 @@
 
 #include "traces/history/dates.h"
 #include "traces/kube/peers/specs.h"
+#include "traces/kube/quotas/quotas.h"
 #include "traces/kube/references.h"
 #include "traces/kube/workload_file.h"
 #include "traces/slurm/records.h"
@@ -236,6 +237,37 @@ static bool finish_sources(const struct workload *workload, struct loader *loade
     return true;
 }
 
+/* By shape, whether some pod has it. */
+static GArray *find_used_shapes(const struct workload *workload, const struct loader *loader)
+{
+    GArray *used = g_array_new(false, true, sizeof(bool));
+
+    g_array_set_size(used, shapes_count(loader->shapes));
+    for (guint i = 0; i < workload->sources->len; i++) {
+        const struct source *source = source_at(workload, i);
+
+        for (size_t j = 0; j < (source->pods ? source->pods->len : source->generator->mix_count);
+             j++)
+            g_array_index(used, bool,
+                          source->pods ? pod_at(source->pods, j)->shape
+                                       : source->generator->shapes[j]) = true;
+    }
+    return used;
+}
+
+static bool resample(struct workload *workload, struct loader *loader, const struct value *setting,
+                     GArray *used, GError **error)
+{
+    g_autofree struct pod_list *lists = list_pods(workload);
+
+    workload->resampling = resampling_create(loader, setting, lists, workload->sources->len, error);
+    if (workload->resampling && used) {
+        g_array_set_size(used, shapes_count(loader->shapes));
+        resampling_mark_used(workload->resampling, (bool *)used->data);
+    }
+    return workload->resampling != NULL;
+}
+
 struct workload *workload_read(struct loader *loader, const struct value *scenario, GError **error)
 {
     g_autoptr(Workload) workload = g_new0(struct workload, 1);
@@ -243,7 +275,8 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
 
     workload->sources = g_array_new(false, true, sizeof(struct source));
     g_array_set_clear_func(workload->sources, clear_source);
-    if (!value_expect(entries, VALUE_LIST, error) || !check_stated_counts(entries, error))
+    if (!value_expect(entries, VALUE_LIST, error) || !check_stated_counts(entries, error) ||
+        !quotas_read_files(loader, error))
         return NULL;
 
     bool read = read_sources(workload, loader, entries, error) &&
@@ -262,15 +295,14 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
     gangs_split_at_minimum(loader, lists, count);
     if (!grow(workload, loader, scenario, error))
         return NULL;
-    if (value_get(scenario, "resample")) {
-        g_autofree struct pod_list *grown = list_pods(workload);
-
-        workload->resampling =
-            resampling_create(loader, value_get(scenario, "resample"), grown, count, error);
-        if (!workload->resampling)
-            return NULL;
-    }
     reject_repeated_names(workload, loader);
+
+    g_autoptr(GArray) used = quotas_are_needed(loader) ? find_used_shapes(workload, loader) : NULL;
+    const struct value *setting = value_get(scenario, "resample");
+
+    if ((setting && !resample(workload, loader, setting, used, error)) ||
+        (used && !quotas_finish(loader, (const bool *)used->data, error)))
+        return NULL;
     if (!workload_varies(workload)) {
         workload->merged = merge(workload, 0, error);
         g_array_set_size(workload->sources, 0);

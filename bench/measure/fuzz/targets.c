@@ -208,6 +208,11 @@ static bool nodes(const char *text)
     return loads("cluster: [{file: input}]\n" WORKLOAD POLICIES, text);
 }
 
+static bool quotas(const char *text)
+{
+    return loads(CLUSTER WORKLOAD POLICIES "quotas: {file: input}", text);
+}
+
 static bool config(const char *text)
 {
     g_autoptr(GError) error = NULL;
@@ -240,11 +245,22 @@ static const struct {
     const char *name;
     bool (*parse)(const char *text);
 } parsers[] = {
-    {"quantity", quantity},       {"time", time_or_date}, {"cel", cel},
-    {"expect", expect},           {"native", workload},   {"alibaba-2023", workload},
-    {"alibaba-2025", workload},   {"philly", workload},   {"slurm", workload},
-    {"job-tables", workload},     {"swf", workload},      {"prometheus", workload},
-    {"pods", workload},           {"nodes", nodes},       {"config", config},
+    {"quantity", quantity},
+    {"time", time_or_date},
+    {"cel", cel},
+    {"expect", expect},
+    {"native", workload},
+    {"alibaba-2023", workload},
+    {"alibaba-2025", workload},
+    {"philly", workload},
+    {"slurm", workload},
+    {"job-tables", workload},
+    {"swf", workload},
+    {"prometheus", workload},
+    {"pods", workload},
+    {"nodes", nodes},
+    {"config", config},
+    {"quotas", quotas},
     {"scenario", whole_scenario},
 };
 

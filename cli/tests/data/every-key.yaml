@@ -24,7 +24,7 @@ cluster:
   - {name: b, gpu: A30-24GB, gpus: 2, mig: {file: mig-parted.yaml, config: mine}}
   - {name: c, file: nodes.yaml, labels: {pool: new}, price: 2}
 workload:
-  - {file: plain.csv, name: recorded, speedup: 2, at: 1m, duration: 1h, dates: day-first, split_job: false, namespace: ml, team: vision}
+  - {file: plain.csv, name: recorded, speedup: 2, at: 1m, duration: 1h, dates: day-first, split_job: false, namespace: ml, team: vision, queue: main}
   - {file: watch.json, as: history, from: "2026-03-01T10:00:00Z"}
   - pods:
       - name: p
@@ -35,6 +35,7 @@ workload:
         priority: 5
         namespace: web
         team: serving
+        queue: main
         node: a-0
         node_selector: {pool: old}
         tolerations: [{key: gpu, operator: Equal, value: any, effect: NoSchedule}]
@@ -72,6 +73,7 @@ warmup: 1s
 growth: 1
 ignore: [SparkApplication]
 team_label: team
+quotas: {serving: {gpus: 2, borrow: 1, reclaim: true}}
 extended_resource_toleration: false
 kinds: [{kind: TrainingRun, pods: [{template: spec.template}]}]
 policies: [kube-scheduler]
@@ -91,6 +93,7 @@ cluster: [{name: a, gpu: T4}]
 workload: [{generate: {count: 2, arrivals: {poisson: 1}, duration: 1, mix: [{requests: {gpu: 1}}]}}]
 policies: best-fit
 delays: published
+quotas: {file: kueue.yaml}
 sweep: {cluster.a.count: {from: 1, to: 2, step: 1}, queue: [fifo]}
 ---
 cluster: [{name: a30, gpu: A30-24GB, gpus: 4, mig: dynamic}, {name: t4, gpu: T4, gpus: 4}]

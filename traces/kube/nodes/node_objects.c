@@ -10,6 +10,7 @@
 #include "traces/kube/nodes/sharing.h"
 #include "traces/kube/objects/store.h"
 #include "traces/kube/pods/protection.h"
+#include "traces/kube/quotas/kept.h"
 #include "traces/loader/inventory.h"
 #include "traces/loader/movability.h"
 #include "traces/requests/labels.h"
@@ -266,12 +267,13 @@ static bool take(void *data, const struct value *object, const struct value *lis
     /* The reader of the workload will take all that is not about devices. */
     if (reader->is_also_workload && !g_str_has_prefix(kind.text, "Device"))
         return true;
-    if (!kube_objects_keep(loader, kind.text, object, &kept, error))
+    if (!quota_objects_keep(loader, object, list, &kept, error) ||
+        (!kept && !kube_objects_keep(loader, kind.text, object, &kept, error)))
         return false;
     if (!kept)
         input_warn(loader->warnings, (struct location){object->at.path, 0},
                    "objects of the kind \"%s\" are ignored under cluster, which takes Node, "
-                   "ResourceSlice and DeviceClass",
+                   "ResourceSlice, DeviceClass and quotas",
                    SHOWN(kind.text));
     return true;
 }
