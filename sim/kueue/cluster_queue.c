@@ -1,0 +1,144 @@
+#include "sim/kueue/cluster_queue.h"
+
+/* Take a line out of the order, before its first workload changes. True if it is parked. */
+static bool lift(struct shape_line *line)
+{
+    struct cluster_queue *queue = line->queue;
+    bool is_parked = line->place == LINE_LATE;
+
+    if (line->place == LINE_EMPTY)
+        return *queue->wakes < line->parked_until;
+    if (line->place == LINE_IN_ORDER) {
+        is_parked = queue->parked == queue->lines->size ||
+                    line_tree_rank(queue->lines, line) < queue->parked;
+        queue->parked -= is_parked;
+        line_tree_remove(&queue->lines, line);
+    } else {
+        line_tree_remove(is_parked ? &queue->late : &queue->early, line);
+    }
+    return is_parked;
+}
+
+static void put_back(struct shape_line *line, bool is_parked)
+{
+    struct cluster_queue *queue = line->queue;
+    uint32_t rank;
+
+    if (!line->first) {
+        line->place = LINE_EMPTY;
+        line->parked_until = *queue->wakes + is_parked;
+        return;
+    }
+    rank = line_tree_rank(queue->lines, line);
+    if (is_parked ? rank <= queue->parked : rank >= queue->parked) {
+        line->place = LINE_IN_ORDER;
+        queue->parked += is_parked;
+        line_tree_insert(&queue->lines, line);
+    } else {
+        line->place = is_parked ? LINE_LATE : LINE_EARLY;
+        line_tree_insert(is_parked ? &queue->late : &queue->early, line);
+    }
+}
+
+/* New workloads belong near the end and evicted ones near the front, so look from both. */
+static struct kueue_workload *predecessor(const struct kueue_workload *workload)
+{
+    struct kueue_workload *front = workload->line->first;
+    struct kueue_workload *back = workload->line->last;
+
+    for (; back && workload_precedes(workload, back); back = back->previous, front = front->next)
+        if (workload_precedes(workload, front))
+            return front->previous;
+    return back;
+}
+
+void cluster_queue_add(struct kueue_workload *workload)
+{
+    struct shape_line *line = workload->line;
+    struct kueue_workload *previous = predecessor(workload);
+    bool is_parked = !previous && lift(line);
+
+    workload->previous = previous;
+    workload->next = previous ? previous->next : line->first;
+    *(previous ? &previous->next : &line->first) = workload;
+    *(workload->next ? &workload->next->previous : &line->last) = workload;
+    if (!previous)
+        put_back(line, is_parked);
+}
+
+void cluster_queue_remove(struct kueue_workload *workload)
+{
+    struct shape_line *line = workload->line;
+    struct kueue_workload *previous = workload->previous;
+    bool is_parked = !previous && lift(line);
+
+    *(previous ? &previous->next : &line->first) = workload->next;
+    *(workload->next ? &workload->next->previous : &line->last) = previous;
+    if (workload->is_sticky) {
+        workload->is_sticky = false;
+        line->queue->sticky = NULL;
+    }
+    if (!previous)
+        put_back(line, is_parked);
+}
+
+void cluster_queue_make_sticky(struct kueue_workload *head)
+{
+    struct cluster_queue *queue = head->line->queue;
+    struct kueue_workload *former = queue->sticky;
+    bool is_parked;
+
+    if (former == head)
+        return;
+    if (former) {
+        cluster_queue_remove(former);
+        cluster_queue_add(former);
+    }
+    is_parked = lift(head->line);
+    head->is_sticky = true;
+    queue->sticky = head;
+    put_back(head->line, is_parked);
+}
+
+void cluster_queue_park_head(struct cluster_queue *queue)
+{
+    struct shape_line *line = queue->early ? cluster_queue_head(queue)->line : NULL;
+
+    if (line && line->place == LINE_EARLY) {
+        lift(line);
+        put_back(line, true);
+    } else {
+        queue->parked++;
+    }
+}
+
+static void merge(struct shape_line **apart)
+{
+    while (*apart) {
+        struct shape_line *line = *apart;
+
+        line_tree_remove(apart, line);
+        put_back(line, false);
+    }
+}
+
+void cluster_queue_wake(struct cluster_queue *queue)
+{
+    queue->parked = 0;
+    merge(&queue->early);
+    merge(&queue->late);
+}
+
+struct kueue_workload *cluster_queue_first(const struct cluster_queue *queue)
+{
+    struct shape_line *trees[] = {queue->lines, queue->early, queue->late};
+    struct kueue_workload *first = NULL;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(trees); i++) {
+        const struct shape_line *line = line_tree_at(trees[i], 0);
+
+        if (line && (!first || workload_precedes(line->first, first)))
+            first = line->first;
+    }
+    return first;
+}

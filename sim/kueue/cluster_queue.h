@@ -1,0 +1,54 @@
+/* The workloads that wait in a ClusterQueue, in their order, and which of them are parked.
+ *
+ * Workloads of one shape are parked together, so they wait in one line. Lines are parked in the
+ * order in which they are tried. The parked ones are thus the first so many, and a wake only resets
+ * that number. The few that break this rule are kept apart until then. */
+#ifndef SIM_KUEUE_CLUSTER_QUEUE_H
+#define SIM_KUEUE_CLUSTER_QUEUE_H
+
+#include "sim/kueue/line_tree.h"
+
+struct cluster_queue {
+    struct book *book;
+    const struct quota_node *node;
+    struct queue_family *family;
+    const uint32_t **pairs; /* By resource group, laid out like its quotas. */
+
+    struct shape_line *lines;
+    uint32_t parked;          /* So many of `lines`. */
+    struct shape_line *early; /* Lines that are not parked, but would be among those. */
+    struct shape_line *late;  /* Parked lines that would be among the others. */
+    struct kueue_workload *sticky;
+    const uint64_t *wakes; /* Its family's count. */
+    bool is_listed;        /* Among its family's queues that may have a head. */
+
+    /* In the order in which they would be evicted. NULL if nobody could evict them. */
+    GPtrArray *admitted;
+    uint64_t generation; /* It rises when a workload takes or gives up quota. */
+    int64_t held_ms;     /* It preempts no more at this instant. */
+};
+
+void cluster_queue_add(struct kueue_workload *workload);
+void cluster_queue_remove(struct kueue_workload *workload);
+void cluster_queue_make_sticky(struct kueue_workload *head);
+void cluster_queue_park_head(struct cluster_queue *queue);
+void cluster_queue_wake(struct cluster_queue *queue);
+
+/* The first workload that is not parked, or NULL. */
+static inline struct kueue_workload *cluster_queue_head(const struct cluster_queue *queue)
+{
+    struct shape_line *line = line_tree_at(queue->lines, queue->parked);
+
+    if (queue->early) {
+        struct shape_line *early = line_tree_at(queue->early, 0);
+
+        if (!line || workload_precedes(early->first, line->first))
+            line = early;
+    }
+    return line ? line->first : NULL;
+}
+
+/* The first workload, parked or not, or NULL. */
+struct kueue_workload *cluster_queue_first(const struct cluster_queue *queue);
+
+#endif

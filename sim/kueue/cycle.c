@@ -1,0 +1,267 @@
+#include "sim/kueue/cycle.h"
+
+#include "sim/kueue/holding.h"
+#include "sim/kueue/knockout.h"
+#include "sim/kueue/loops.h"
+
+enum verdict {
+    FAILS,
+    IS_SKIPPED,
+    IS_PUT_OFF,
+    WINS
+};
+
+struct turn {
+    struct nomination nomination; /* First, so that a pointer to it is one to the turn. */
+    enum verdict verdict;
+    bool has_booked;
+};
+
+struct cycle {
+    struct kueue *kueue;
+    struct knockout *knockout;
+    struct turn *turns; /* Numbered like the nodes. */
+    struct nomination **heads;
+    uint32_t head_count;
+    struct nomination *
+        *hopefuls; /* The heads that fit or have victims, and are yet to be handled. */
+    uint32_t hopeful_count;
+    struct nomination **winners; /* In the order in which they were handled. */
+    uint32_t winner_count;
+};
+
+static struct turn *turn_of(struct nomination *head)
+{
+    return (struct turn *)head;
+}
+
+static void clear_cycle(void *data)
+{
+    struct cycle *cycle = data;
+
+    for (uint32_t n = 0; n < cycle->kueue->books.count; n++)
+        nomination_clear(&cycle->turns[n].nomination);
+}
+
+struct cycle *cycle_create(struct kueue *kueue)
+{
+    struct arena *arena = kueue->arena;
+    uint32_t count = kueue->books.count;
+    struct cycle *cycle =
+        ARENA_MAKE(arena, struct cycle, .kueue = kueue, .knockout = knockout_create(kueue),
+                   .turns = ARENA_NEW(arena, struct turn, count),
+                   .heads = ARENA_NEW(arena, struct nomination *, count),
+                   .hopefuls = ARENA_NEW(arena, struct nomination *, count),
+                   .winners = ARENA_NEW(arena, struct nomination *, count));
+
+    return arena_own(arena, cycle, clear_cycle);
+}
+
+static void take_heads(struct cycle *cycle, struct queue_family *family)
+{
+    cycle->head_count = cycle->hopeful_count = cycle->winner_count = 0;
+    for (uint32_t i = 0; i < family->listed_count; i++) {
+        struct cluster_queue *queue = family->listed[i];
+        struct kueue_workload *head = cluster_queue_head(queue);
+        struct turn *turn = &cycle->turns[queue->book->index];
+
+        queue->is_listed = head;
+        if (!head)
+            continue;
+        family->listed[cycle->head_count] = queue;
+        cycle->heads[cycle->head_count++] = &turn->nomination;
+        nominate(cycle->kueue, head, &turn->nomination);
+        turn->has_booked = false;
+        turn->verdict = FAILS;
+        if (turn->nomination.mode == MODE_FIT || turn->nomination.victim_count) {
+            turn->verdict = IS_PUT_OFF;
+            cycle->hopefuls[cycle->hopeful_count++] = &turn->nomination;
+        }
+    }
+    family->listed_count = cycle->head_count;
+}
+
+static void book(struct nomination *head)
+{
+    book_enter(head->queue->book, head->usage, 1);
+    turn_of(head)->has_booked = true;
+}
+
+/* A head that finds no victims keeps later ones from what it could not take back. */
+static void reserve(struct nomination *head)
+{
+    for (uint32_t i = 0; i < head->usage.count; i++) {
+        struct quota_amount *request = &head->usage.amounts[i];
+        const struct account *account = &head->queue->book->accounts[request->index];
+        int64_t left = (head->level ? account->ceiling : account->quota) - account->used;
+
+        request->amount = CLAMP(left, 0, request->amount);
+    }
+    book(head);
+}
+
+static void enter_victims(const struct nomination *head, int sign)
+{
+    for (uint32_t i = 0; i < head->victim_count; i++)
+        book_enter(head->victims[i]->line->queue->book, head->victims[i]->usage, sign);
+}
+
+static void enter_all_victims(const struct cycle *cycle, const struct nomination *head, int sign)
+{
+    enter_victims(head, sign);
+    for (uint32_t i = 0; i < cycle->winner_count; i++)
+        enter_victims(cycle->winners[i], sign);
+}
+
+static bool can_go_ahead(const struct cycle *cycle, const struct nomination *head)
+{
+    bool fits;
+
+    for (uint32_t i = 0; i < head->victim_count; i++)
+        if (head->victims[i]->is_victim)
+            return false;
+    enter_all_victims(cycle, head, -1);
+    fits = book_has_room(head->queue->book, head->usage);
+    enter_all_victims(cycle, head, 1);
+    return fits;
+}
+
+static void handle_hopeful(struct cycle *cycle, struct nomination *head)
+{
+    uint32_t place = 0;
+
+    while (cycle->hopefuls[place] != head)
+        place++;
+    cycle->hopefuls[place] = cycle->hopefuls[--cycle->hopeful_count];
+    turn_of(head)->verdict = can_go_ahead(cycle, head) ? WINS : IS_SKIPPED;
+    if (turn_of(head)->verdict != WINS)
+        return;
+    for (uint32_t i = 0; i < head->victim_count; i++)
+        head->victims[i]->is_victim = true;
+    book(head);
+    cycle->winners[cycle->winner_count++] = head;
+}
+
+/* Bookings only grow. So once no head is left that could go ahead, the order of the rest does not
+ * matter. */
+static bool skip_the_rest(struct cycle *cycle)
+{
+    for (uint32_t i = 0; i < cycle->hopeful_count; i++)
+        if (can_go_ahead(cycle, cycle->hopefuls[i]))
+            return false;
+    for (uint32_t i = 0; i < cycle->hopeful_count; i++)
+        turn_of(cycle->hopefuls[i])->verdict = IS_SKIPPED;
+    return true;
+}
+
+static void handle_heads(struct cycle *cycle, bool admits_one)
+{
+    knockout_start(cycle->knockout, cycle->heads, cycle->head_count);
+    while (cycle->hopeful_count) {
+        struct nomination *head = knockout_next(cycle->knockout);
+
+        if (turn_of(head)->verdict != FAILS)
+            handle_hopeful(cycle, head);
+        else if (head->mode == MODE_PREEMPT && head->queue->node->reclaim != PREEMPT_ANY)
+            reserve(head);
+        if (admits_one && turn_of(head)->verdict == WINS && head->mode == MODE_FIT)
+            break;
+        if (turn_of(head)->has_booked && skip_the_rest(cycle))
+            break;
+    }
+}
+
+static void decide(struct kueue *kueue, void *tag, void *preemptor)
+{
+    struct kueue_decision decision = {tag, preemptor};
+
+    g_array_append_val(kueue->decisions, decision);
+}
+
+static void admit(struct kueue *kueue, const struct nomination *head)
+{
+    struct kueue_workload *workload = head->workload;
+    const struct shape_line *line = workload->line;
+
+    workload_stop_waiting(workload);
+    for (uint32_t c = 0; c < line->choice_count; c++)
+        workload->flavors[c] = line->choices[c].given->flavors[head->places[c]];
+    workload->usage.count = head->usage.count;
+    for (uint32_t i = 0; i < head->usage.count; i++)
+        workload->usage.amounts[i] = head->usage.amounts[i];
+    workload_take_quota(workload, kueue->now_ms);
+    decide(kueue, workload->tag, NULL);
+}
+
+static void preempt(struct kueue *kueue, const struct nomination *head)
+{
+    for (uint32_t i = 0; i < head->victim_count; i++) {
+        struct kueue_workload *victim = head->victims[i];
+
+        victim->is_victim = false;
+        loops_note_eviction(kueue, head->queue, victim);
+        workload_release_quota(victim);
+        decide(kueue, victim->tag, head->workload->tag);
+    }
+    head->workload->has_cursor = false;
+    if (!head->queue->node->is_strict)
+        cluster_queue_make_sticky(head->workload);
+}
+
+static void keep_cursor(const struct nomination *head)
+{
+    struct kueue_workload *workload = head->workload;
+
+    workload->has_cursor = head->has_cursor;
+    if (!head->has_cursor)
+        return;
+    for (uint32_t c = 0; c < workload->line->choice_count; c++)
+        workload->cursor[c] = head->cursor[c];
+    workload->cursor_cycle = head->queue->family->cycle;
+    workload->cursor_generation = head->queue->generation;
+}
+
+/* Undo the bookings, and send the heads that have not won back to their queues. */
+static enum cycle_result return_heads(struct cycle *cycle)
+{
+    enum cycle_result result = CYCLE_IDLE;
+
+    for (uint32_t i = 0; i < cycle->head_count; i++) {
+        struct nomination *head = cycle->heads[i];
+        const struct turn *turn = turn_of(head);
+
+        if (turn->has_booked)
+            book_enter(head->queue->book, head->usage, -1);
+        if (turn->verdict == WINS || turn->verdict == IS_PUT_OFF)
+            continue;
+        if (head->has_cursor || head->workload->has_cursor)
+            result = MIN(result, head->has_cursor ? CYCLE_SCANNING : CYCLE_RESCANS);
+        keep_cursor(head);
+        if (turn->verdict == FAILS && !head->has_cursor && !head->queue->node->is_strict) {
+            cluster_queue_park_head(head->queue);
+            result = CYCLE_PARKED;
+        }
+    }
+    return result;
+}
+
+enum cycle_result cycle_run(struct cycle *cycle, struct queue_family *family, bool admits_one)
+{
+    enum cycle_result result;
+    bool has_evicted = false;
+
+    family->cycle++;
+    take_heads(cycle, family);
+    if (cycle->hopeful_count)
+        handle_heads(cycle, admits_one);
+    result = return_heads(cycle);
+    for (uint32_t i = 0; i < cycle->winner_count; i++) {
+        const struct nomination *head = cycle->winners[i];
+
+        has_evicted |= head->mode == MODE_PREEMPT;
+        (head->mode == MODE_FIT ? admit : preempt)(cycle->kueue, head);
+    }
+    if (has_evicted)
+        loops_check(cycle->kueue, family);
+    return cycle->winner_count ? CYCLE_DECIDED : result;
+}

@@ -1,0 +1,153 @@
+#include "sim/kueue/setup.h"
+
+static const uint32_t *pairs_of_group(struct kueue *kueue, const struct resource_group *group)
+{
+    uint32_t *pairs =
+        ARENA_NEW(kueue->arena, uint32_t, (size_t)group->flavor_count * group->resource_count);
+
+    for (uint32_t f = 0; f < group->flavor_count; f++)
+        for (uint32_t r = 0; r < group->resource_count; r++)
+            pairs[f * group->resource_count + r] =
+                books_pair(&kueue->books, group->flavors[f], group->resources[r]);
+    return pairs;
+}
+
+static void set_up_queue(struct kueue *kueue, struct book *book, struct queue_family *families)
+{
+    struct cluster_queue *queue = &kueue->queues[book->index];
+    struct book *root = book;
+
+    while (root->parent)
+        root = root->parent;
+    *queue = (struct cluster_queue){
+        .book = book, .node = book->node, .family = &families[root->index], .held_ms = INT64_MIN};
+    queue->wakes = &queue->family->wakes;
+    queue->family->root = root;
+    queue->family->queue_count++;
+    queue->pairs = ARENA_NEW(kueue->arena, const uint32_t *, book->node->group_count);
+    for (uint32_t g = 0; g < book->node->group_count; g++)
+        queue->pairs[g] = pairs_of_group(kueue, &book->node->groups[g]);
+}
+
+static void list_admitted_if_needed(struct kueue *kueue, const struct queue_family *family)
+{
+    bool preempts = false;
+
+    for (uint32_t q = 0; q < family->queue_count; q++)
+        preempts |= family->queues[q]->node->within_queue != PREEMPT_NEVER ||
+                    family->queues[q]->node->reclaim != PREEMPT_NEVER;
+    for (uint32_t q = 0; preempts && q < family->queue_count; q++)
+        family->queues[q]->admitted = arena_pointers(kueue->arena);
+}
+
+void set_up_queues(struct kueue *kueue)
+{
+    uint32_t count = kueue->books.count;
+    struct queue_family *families = ARENA_NEW(kueue->arena, struct queue_family, count);
+
+    kueue->queues = ARENA_NEW(kueue->arena, struct cluster_queue, count);
+    for (uint32_t n = 0; n < count; n++)
+        if (!kueue->books.all[n].node->is_cohort)
+            set_up_queue(kueue, &kueue->books.all[n], families);
+    for (struct queue_family *family = families; family < families + count; family++) {
+        family->queues = ARENA_NEW(kueue->arena, struct cluster_queue *, family->queue_count);
+        family->listed = ARENA_NEW(kueue->arena, struct cluster_queue *, family->queue_count);
+        family->queue_count = 0;
+        family->link.data = family;
+    }
+    for (struct cluster_queue *queue = kueue->queues; queue < kueue->queues + count; queue++)
+        if (queue->node && !queue->node->inactive)
+            queue->family->queues[queue->family->queue_count++] = queue;
+    for (uint32_t n = 0; n < count; n++)
+        list_admitted_if_needed(kueue, &families[n]);
+}
+
+uint32_t place_in_group(const struct resource_group *group, uint32_t resource)
+{
+    uint32_t place = 0;
+
+    while (place < group->resource_count && group->resources[place] != resource)
+        place++;
+    return place;
+}
+
+bool node_covers(const struct quota_node *node, uint32_t resource)
+{
+    for (uint32_t g = 0; g < node->group_count; g++)
+        if (place_in_group(&node->groups[g], resource) < node->groups[g].resource_count)
+            return true;
+    return false;
+}
+
+/* Its requests are written to `requests`. */
+static struct flavor_choice choice_of(const struct shape_line *line, uint32_t set, uint32_t group,
+                                      struct quota_amount *requests)
+{
+    const struct pod_set *pods = &line->spec->sets[set];
+    struct flavor_choice choice = {.set = set,
+                                   .group = group,
+                                   .given = &line->queue->node->groups[group],
+                                   .pairs = line->queue->pairs[group],
+                                   .barred_flavors = pods->barred_flavors,
+                                   .requests = requests};
+
+    for (uint32_t r = 0; r < pods->request_count; r++) {
+        uint32_t place = place_in_group(choice.given, pods->requests[r].index);
+
+        if (place < choice.given->resource_count && pods->requests[r].amount > 0)
+            requests[choice.request_count++] =
+                (struct quota_amount){place, MIN(pods->requests[r].amount, 2 * VAST_QUOTA)};
+    }
+    return choice;
+}
+
+static void list_choices(struct kueue *kueue, struct shape_line *line)
+{
+    const struct workload_spec *spec = line->spec;
+    const struct quota_node *node = line->queue->node;
+    size_t request_count = 0;
+    struct flavor_choice *choices;
+    struct quota_amount *requests;
+
+    for (uint32_t set = 0; set < spec->set_count; set++)
+        request_count += spec->sets[set].request_count;
+    line->choices = choices =
+        ARENA_NEW(kueue->arena, struct flavor_choice, (size_t)spec->set_count * node->group_count);
+    requests = ARENA_NEW(kueue->arena, struct quota_amount, request_count);
+    for (uint32_t set = 0; set < spec->set_count; set++)
+        for (uint32_t group = 0; group < node->group_count; group++) {
+            struct flavor_choice choice =
+                choice_of(line, set, group, requests + line->request_count);
+
+            line->request_count += choice.request_count;
+            if (choice.request_count)
+                choices[line->choice_count++] = choice;
+        }
+}
+
+static uint32_t first_uncovered_set(const struct workload_spec *spec, const struct quota_node *node)
+{
+    for (uint32_t set = 0; set < spec->set_count; set++)
+        for (uint32_t r = 0; r < spec->sets[set].request_count; r++)
+            if (spec->sets[set].requests[r].amount > 0 &&
+                !node_covers(node, spec->sets[set].requests[r].index))
+                return set;
+    return spec->set_count;
+}
+
+struct shape_line *line_of_spec(struct kueue *kueue, const struct workload_spec *spec)
+{
+    struct cluster_queue *queue = &kueue->queues[spec->queue];
+    struct shape_line *line;
+
+    if (spec->number >= kueue->lines->len)
+        g_ptr_array_set_size(kueue->lines, (gint)spec->number + 1);
+    if (kueue->lines->pdata[spec->number])
+        return kueue->lines->pdata[spec->number];
+    line = ARENA_MAKE(kueue->arena, struct shape_line, .queue = queue, .spec = spec,
+                      .uncovered_set = first_uncovered_set(spec, queue->node),
+                      .lot = (uint32_t)stir(stir(1, spec->number), 1));
+    list_choices(kueue, line);
+    kueue->lines->pdata[spec->number] = line;
+    return line;
+}

@@ -1,0 +1,104 @@
+/* A workload, and the line in which it waits with the others of its shape. */
+#ifndef SIM_KUEUE_WORKLOAD_H
+#define SIM_KUEUE_WORKLOAD_H
+
+#include "sim/kueue/books.h"
+#include "sim/kueue/kueue.h"
+
+enum workload_state {
+    WORKLOAD_OUTSIDE,
+    WORKLOAD_WAITING,
+    WORKLOAD_ADMITTED
+};
+
+struct kueue_workload {
+    struct shape_line *line;
+    int32_t priority;
+    bool is_sticky;
+    bool has_cursor;
+    bool is_victim; /* In the cycle that is running. */
+    enum workload_state state;
+    int64_t queued_ms;
+    uint64_t sequence; /* Of its submission. */
+    struct kueue_workload *previous;
+    struct kueue_workload *next;
+
+    int64_t admitted_ms;
+    struct usage usage;
+    uint32_t *flavors; /* By choice of its line. */
+    uint64_t mark;     /* What it adds to the hash of the admitted workloads. */
+
+    uint32_t *cursor; /* By choice: the place of the flavor at which the next scan starts. */
+    uint64_t cursor_cycle;
+    uint64_t cursor_generation;
+
+    const char *name;
+    uint32_t serial;
+    uint32_t capacity; /* Of each of its three arrays. */
+    void *tag;
+};
+
+/* What one pod set asks of one resource group, for which it gets one flavor. */
+struct flavor_choice {
+    uint32_t set;
+    uint32_t group;
+    const struct resource_group *given;
+    const uint32_t *pairs; /* Laid out like the group's quotas. */
+    const bool *barred_flavors;
+    const struct quota_amount *requests; /* By place of the resource in the group. */
+    uint32_t request_count;
+};
+
+enum line_place {
+    LINE_EMPTY,
+    LINE_IN_ORDER,
+    LINE_EARLY,
+    LINE_LATE
+};
+
+struct shape_line {
+    struct kueue_workload *first;
+    struct kueue_workload *last;
+    struct cluster_queue *queue;
+    const struct workload_spec *spec;
+    const struct flavor_choice *choices; /* By rising pod set. */
+    uint32_t choice_count;
+    uint32_t request_count; /* Of all the choices. */
+    uint32_t uncovered_set; /* The first with a resource that no group covers, or the set count. */
+
+    enum line_place place;
+    uint64_t parked_until; /* While it is empty, it is parked before the wake of this number. */
+
+    /* As a node of a tree of lines. */
+    struct shape_line *left;
+    struct shape_line *right;
+    uint32_t size;
+    uint32_t lot; /* A parent's is not below its children's. */
+};
+
+static inline bool workload_outranks(const struct kueue_workload *a, const struct kueue_workload *b)
+{
+    if (a->priority != b->priority)
+        return a->priority > b->priority;
+    return a->queued_ms != b->queued_ms ? a->queued_ms < b->queued_ms : a->sequence < b->sequence;
+}
+
+/* The order within a ClusterQueue. */
+static inline bool workload_precedes(const struct kueue_workload *a, const struct kueue_workload *b)
+{
+    return a->is_sticky != b->is_sticky ? a->is_sticky : workload_outranks(a, b);
+}
+
+/* Kubernetes records times in whole seconds. */
+static inline int64_t whole_second(int64_t ms)
+{
+    return (ms >= 0 ? ms : ms - 999) / 1000;
+}
+
+static inline uint64_t stir(uint64_t hash, uint64_t number)
+{
+    hash = (hash ^ number) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ (hash >> 29);
+}
+
+#endif
