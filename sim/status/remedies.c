@@ -7,7 +7,7 @@
 #include "sim/status/advice_nodes.h"
 #include "sim/status/remedy_planner.h"
 
-#define TOTAL_EFFORT (20 * MIG_USUAL_EFFORT)
+#define TOTAL_EFFORT (14 * MIG_USUAL_EFFORT)
 #define LEAST_EFFORT 20000U
 
 /* Many kinds of Pending pods must not make the answer slow, so they share the effort. */
