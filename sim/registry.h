@@ -12,6 +12,8 @@
 
 /* DO(NAME) is `const struct admission admission_NAME`. A pod passes them in this order. */
 #define FOR_EACH_ADMISSION(DO)                                                                     \
+    DO(kueue)                                                                                      \
+    DO(resource_quota)                                                                             \
     DO(gates)                                                                                      \
     DO(gangs)
 

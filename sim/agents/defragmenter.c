@@ -131,10 +131,12 @@ static const struct mig_pod *replacement_of(void *data, const struct mig_tenant 
     struct defragmenter *own = ((struct tenants *)data)->owner;
     const struct engine *engine = own->engine;
     const struct pod_record *pod = tenant->tag;
+    uint32_t origin = shape_of(engine, pod)->origin;
     struct movability movability =
-        movability_of(engine->scenario->loader, pod->shape, pod->held.node,
+        movability_of(engine->scenario->loader, origin, pod->held.node,
                       engine->now_ms - MIN(pod->accepted_ms, engine->now_ms));
-    const struct compiled_shape *recreated = &engine->shapes[movability.recreated];
+    const struct compiled_shape *recreated =
+        &engine->shapes[movability.recreated == origin ? pod->shape : movability.recreated];
 
     if (movability.for_ms)
         own->protection_ends_ms = MIN(own->protection_ends_ms, engine->now_ms + movability.for_ms);

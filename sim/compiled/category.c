@@ -63,7 +63,7 @@ static gboolean same_category(gconstpointer a, gconstpointer b)
            first->size == second->size;
 }
 
-static void weigh_shapes(struct compiled *compiled)
+void shapes_weigh(struct compiled *compiled)
 {
     bool has_whole_gpus = offers_whole_gpus(compiled->cluster);
     g_autofree int64_t *known = g_new0(int64_t, compiled->request_count + 1); /* Plus one. */
@@ -82,10 +82,10 @@ void categories_assign(struct compiled *compiled)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(hash_category, same_category);
 
-    weigh_shapes(compiled);
     for (struct compiled_shape *shape = compiled->shapes;
          shape < compiled->shapes + compiled->shape_count; shape++) {
-        if (!shape->pod.request)
+        shape->category = compiled->shapes[shape->origin].category;
+        if (!shape->pod.request || shape->category)
             continue;
 
         struct category wanted = {.request = mig_request_base(shape->pod.request),

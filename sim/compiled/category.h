@@ -16,6 +16,8 @@ struct category {
     wide_t unit_ms; /* The integral of `held_units` up to a time, less `held_units` times that. */
 };
 
+void shapes_weigh(struct compiled *compiled); /* Sets their `units`. */
+
 /* Give each shape its category. The gangs must have been formed. */
 void categories_assign(struct compiled *compiled);
 

@@ -4,6 +4,7 @@
 #include "sim/compiled/category.h"
 #include "sim/compiled/gangs.h"
 #include "sim/compiled/peers.h"
+#include "sim/compiled/variants.h"
 #include "traces/loader/inventory.h"
 
 static enum mig_status compile_shapes(struct compiled *compiled, const struct scenario *scenario)
@@ -18,7 +19,7 @@ static enum mig_status compile_shapes(struct compiled *compiled, const struct sc
 
     for (uint32_t i = 0; i < compiled->shape_count; i++) {
         compiled->shapes[i].source = shapes_get(loader->shapes, i);
-        compiled->shapes[i].line = compiled->shapes[i].first_alike = i;
+        compiled->shapes[i].origin = compiled->shapes[i].line = compiled->shapes[i].first_alike = i;
         if (compiled->shapes[i].pod_count && compiled->shapes[i].source->life.successor)
             is_successor[compiled->shapes[i].source->life.successor - 1] = true;
     }
@@ -55,7 +56,8 @@ static enum mig_status compile_shapes(struct compiled *compiled, const struct sc
                              .bound = source->node != NULL,
                              .node = source->node ? inventory_find(loader, source->node) : 0};
     }
-    return peers_compile(compiled);
+    shapes_weigh(compiled);
+    return MIG_OK;
 }
 
 static guint hash_pod(gconstpointer key)
@@ -89,7 +91,7 @@ static void share_lines(struct compiled *compiled)
     for (struct compiled_shape *shape = compiled->shapes;
          shape < compiled->shapes + compiled->shape_count; shape++) {
         if (!shape->pod.request || shape->gang || shape->follows || shape->pod.bound ||
-            shape->source->rejection)
+            shape->source->rejection || shape->variant_count)
             continue;
 
         const struct compiled_shape *first = g_hash_table_lookup(lines, shape);
@@ -108,14 +110,14 @@ static void find_those_that_fit_beside(struct compiled *compiled, const GPtrArra
         const struct gang *gang = compiled->gangs->pdata[i];
         struct compiled_shape *line = &compiled->shapes[gang->parts->shape];
 
-        if (line->gang == gang && !line->can_run)
+        if (line->gang == gang && !line->can_run && !line->variant_count)
             line->can_run = gang_fits(compiled, gang) || peers_could_admit(compiled, line, peers);
     }
     for (struct compiled_shape *shape = compiled->shapes;
          shape < compiled->shapes + compiled->shape_count; shape++) {
         if (shape->gang || shape != &compiled->shapes[shape->line])
             shape->can_run = compiled->shapes[shape->line].can_run;
-        else if (shape->pod.request && !shape->can_run &&
+        else if (shape->pod.request && !shape->can_run && !shape->variant_count &&
                  (!shape->source->rejection || shape->source->life.name_is_taken))
             shape->can_run =
                 mig_cluster_next_fit(compiled->cluster, &shape->pod, 0) != MIG_NO_NODE ||
@@ -163,10 +165,6 @@ static void try_every_layout(struct compiled *compiled, const struct scenario *s
         if (event->layouts)
             find_those_that_fit(compiled);
     }
-    for (uint32_t i = 0; i < compiled->shape_count; i++)
-        if (compiled->shapes[i].follows)
-            compiled->shapes[i].can_run &=
-                compiled->shapes[compiled->shapes[i].follows->parts->shape].can_run;
     for (guint i = 0; i < scenario->events->len; i++) {
         const struct event *event = event_at(scenario, i);
 
@@ -200,6 +198,12 @@ struct compiled *compiled_create(const struct scenario *scenario, const GArray *
         status = expect_layouts(compiled, scenario);
     if (status == MIG_OK)
         status = compile_shapes(compiled, scenario);
+    if (status == MIG_OK) {
+        workloads_form(compiled, loader, pods);
+        if (!variants_add(compiled, error))
+            return NULL;
+        status = peers_compile(compiled);
+    }
     if (status != MIG_OK) {
         g_set_error(error, SIM_ERROR, 0, "cannot build the cluster: %s", mig_status_text(status));
         return NULL;
@@ -210,5 +214,9 @@ struct compiled *compiled_create(const struct scenario *scenario, const GArray *
     share_lines(compiled);
     categories_assign(compiled);
     try_every_layout(compiled, scenario);
+    variants_sum_up(compiled);
+    for (struct compiled_shape *shape = compiled->shapes;
+         shape < compiled->shapes + compiled->shape_count; shape++)
+        shape->can_run &= !shape->follows || compiled->shapes[shape->follows->parts->shape].can_run;
     return g_steal_pointer(&compiled);
 }

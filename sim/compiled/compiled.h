@@ -18,7 +18,11 @@ struct compiled_shape {
     struct category *category;
     int64_t units; /* What one pod asks for, where MIG_GPU_UNITS is a GPU. */
     uint32_t pod_count;
-    uint32_t line;        /* The shape in whose line it waits. Teams and like gangs share a line. */
+    uint32_t line;   /* The shape in whose line it waits. Teams and like gangs share a line. */
+    uint32_t origin; /* The loader's shape: itself, unless it is a variant. */
+    uint32_t first_variant; /* For these three, see variants.h. */
+    uint32_t variant_count;
+    const GArray *choices;
     uint32_t first_alike; /* The first shape that asks for the same, alone or in a like gang. */
     bool can_run;     /* Empty nodes would take it, with its gang, in some layout that they get. */
     bool minds_peers; /* Other pods could keep it, or a member of its gang, off a node with room. */
@@ -26,13 +30,14 @@ struct compiled_shape {
 
 struct compiled {
     struct mig_cluster *cluster;
-    struct compiled_shape *shapes; /* Numbered like the loader's. */
+    struct compiled_shape *shapes; /* Numbered like the loader's. Their variants follow. */
     uint32_t shape_count;
     uint32_t request_count; /* Of the shapes. */
     bool minds_peers;       /* Some shape does. */
     GPtrArray *gangs;
     GPtrArray *categories;
-    struct mig_trial *trial; /* For all that is tried out on the cluster. */
+    struct workloads *workloads; /* NULL unless Kueue admits pods. */
+    struct mig_trial *trial;     /* For all that is tried out on the cluster. */
     struct arena *arena;
     const struct mig_request **unconstrained;
     struct mig_scheduler *plain_scheduler;

@@ -23,9 +23,8 @@ static int largest_first(const void *a, const void *b)
     return 0;
 }
 
-static struct member member_of(const struct compiled *compiled, const GArray *pods, uint32_t index)
+static struct member member_of(const struct compiled *compiled, uint32_t index, uint32_t shape)
 {
-    uint32_t shape = pod_at(pods, index)->shape;
     const struct mig_pod *pod = &compiled->shapes[shape].pod;
 
     return (struct member){index,
@@ -110,16 +109,20 @@ static void take_out_followers(struct compiled *compiled, GArray *members, struc
             gang->followers = ARENA_NEW(compiled->arena, uint32_t, members->len - i);
         gang->followers[gang->follower_count++] = all[i].pod;
         shape->follows = gang;
+        for (uint32_t at = 0; at < shape->variant_count; at++)
+            compiled->shapes[shape->first_variant + at].follows = gang;
     }
     g_array_set_size(members, kept);
 }
 
-static void add_gang(struct compiled *compiled, GArray *members, GHashTable *kinds)
+static void add_gang(struct compiled *compiled, struct gang *gang, GArray *members,
+                     GHashTable *kinds)
 {
-    struct gang *gang = ARENA_NEW(compiled->arena, struct gang, 1);
     g_autoptr(GString) kind = g_string_new(NULL);
 
-    take_out_followers(compiled, members, gang);
+    /* Whether one that has variants can run depends on them, so it is a kind of its own. */
+    if (compiled->shapes[g_array_index(members, struct member, 0).shape].variant_count)
+        g_string_printf(kind, "#%u ", gang->number);
     order_by_need(compiled, members);
     g_array_sort(members, largest_first);
 
@@ -134,7 +137,6 @@ static void add_gang(struct compiled *compiled, GArray *members, GHashTable *kin
     const struct shape *source = compiled->shapes[member->shape].source;
 
     gang->name = source->gang;
-    gang->number = compiled->gangs->len;
     gang->members = ARENA_NEW(compiled->arena, uint32_t, members->len);
     gang->lacking = MAX(source->gang_minimum, members->len) - members->len;
     gang->parts = g_hash_table_lookup(kinds, kind->str);
@@ -157,6 +159,29 @@ static void add_gang(struct compiled *compiled, GArray *members, GHashTable *kin
         }
     }
     g_ptr_array_add(compiled->gangs, gang);
+}
+
+/* Each variant is a gang of its own, with the same number and followers. */
+static void add_with_variants(struct compiled *compiled, GArray *members, GHashTable *kinds)
+{
+    struct gang common = {.number = compiled->gangs->len};
+
+    take_out_followers(compiled, members, &common);
+    add_gang(compiled, arena_copy(compiled->arena, &common, sizeof common), members, kinds);
+
+    const struct member *all = (const void *)members->data;
+
+    for (uint32_t variant = 0; variant < compiled->shapes[all->shape].variant_count; variant++) {
+        g_autoptr(GArray) changed = g_array_new(false, false, sizeof *all);
+
+        for (guint i = 0; i < members->len; i++) {
+            struct member member = member_of(
+                compiled, all[i].pod, compiled->shapes[all[i].shape].first_variant + variant);
+
+            g_array_append_val(changed, member);
+        }
+        add_gang(compiled, arena_copy(compiled->arena, &common, sizeof common), changed, kinds);
+    }
 }
 
 static bool has_gangs(const struct compiled *compiled)
@@ -193,7 +218,7 @@ void gangs_form(struct compiled *compiled, const GArray *pods)
             continue;
 
         GArray *members = g_hash_table_lookup(by_name, source->gang);
-        struct member member = member_of(compiled, pods, i);
+        struct member member = member_of(compiled, i, pod_at(pods, i)->shape);
 
         if (!members) {
             g_ptr_array_add(lists, members = g_array_new(false, false, sizeof member));
@@ -203,7 +228,7 @@ void gangs_form(struct compiled *compiled, const GArray *pods)
     }
     for (guint i = 0; i < lists->len; i++)
         if (is_gang(compiled, lists->pdata[i]))
-            add_gang(compiled, lists->pdata[i], kinds);
+            add_with_variants(compiled, lists->pdata[i], kinds);
 }
 
 char *gang_describe(const struct compiled *compiled, const struct gang *gang)

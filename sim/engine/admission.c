@@ -15,7 +15,15 @@ static bool pass_gate(void *state, struct engine *engine, struct pod_record *pod
     return false;
 }
 
-const struct admission admission_gates = {.admit = pass_gate};
+static void *find_gates(struct engine *engine)
+{
+    for (uint32_t i = 0; i < engine->compiled->shape_count; i++)
+        if (engine->shapes[i].source->gate)
+            return engine;
+    return NULL;
+}
+
+const struct admission admission_gates = {.create = find_gates, .admit = pass_gate};
 
 struct gang_state {
     uint32_t missing;
@@ -50,8 +58,10 @@ static bool admit_member(void *states, struct engine *engine, struct pod_record 
 {
     const struct compiled_shape *shape = shape_of(engine, pod);
 
-    if (!states || (!shape->gang && !shape->follows))
+    (void)states;
+    if (!shape->gang && !shape->follows)
         return true;
+    pod->has_joined = true;
 
     struct gang_state *state = state_of(engine, shape->gang ? shape->gang : shape->follows);
 
@@ -88,7 +98,7 @@ static void dissolve(void *states, const struct engine *seen, const struct pod_r
 static void expect_again(void *states, const struct engine *engine, const struct pod_record *pod)
 {
     (void)states;
-    if (shape_of(engine, pod)->gang)
+    if (shape_of(engine, pod)->gang && pod->has_joined)
         state_of(engine, shape_of(engine, pod)->gang)->missing++;
 }
 
@@ -126,7 +136,7 @@ void gang_release_followers(struct engine *engine, const struct gang *gang)
     for (uint32_t i = 0; i < gang->follower_count; i++) {
         struct pod_record *pod = engine->records[gang->followers[i]];
 
-        if (pod && !shape_of(engine, pod)->source->gate)
+        if (pod && pod->has_joined)
             pod_offer_to_queue(engine, pod, true);
     }
 }
@@ -135,4 +145,13 @@ void gang_close(struct engine *engine, const struct gang *gang, enum pod_state e
 {
     state_of(engine, gang)->dissolved = true;
     state_of(engine, gang)->end = end;
+}
+
+bool gang_has_given_up(const struct engine *engine, const struct pod_record *pod)
+{
+    const struct compiled_shape *shape = shape_of(engine, pod);
+
+    return shape->gang ? state_of(engine, shape->gang)->dissolved
+                       : shape->follows && state_of(engine, shape->follows)->dissolved &&
+                             !state_of(engine, shape->follows)->was_placed;
 }

@@ -8,6 +8,9 @@
 /* The gang will not come back, and a member that comes after this ends as the others did. */
 void gang_close(struct engine *engine, const struct gang *gang, enum pod_state end);
 
+/* Then the pod ends when it comes to its gang's stage, and no stage before that need hold it. */
+bool gang_has_given_up(const struct engine *engine, const struct pod_record *pod);
+
 /* The gang has been placed, so the pods beyond its minimum may follow. */
 void gang_release_followers(struct engine *engine, const struct gang *gang);
 

@@ -12,6 +12,16 @@ const struct queue_kind *queue_of(const struct scenario *scenario)
     return kinds[scenario->queue];
 }
 
+void *engine_stage(const struct engine *engine, enum admission_number stage)
+{
+    return private_of(engine)->admissions[stage];
+}
+
+void engine_tell(const struct engine *engine, enum step step, const struct pod_record *pod)
+{
+    notify(engine, step, pod);
+}
+
 static void add_listener(struct listener *list, struct listener listener)
 {
     while (list->on_step)

@@ -35,7 +35,7 @@ struct engine *engine_create(const struct engine *setup)
     own->queue = own->queue_kind->create(engine);
     peer_changes_watch(engine);
     for (size_t i = 0; i < ADMISSIONS; i++)
-        own->admissions[i] = admissions[i]->create ? admissions[i]->create(engine) : NULL;
+        own->admissions[i] = admissions[i]->create(engine);
     return engine;
 }
 
@@ -108,7 +108,8 @@ static void do_task(struct engine *engine, GSequenceIter *handle)
 
     engine_cancel(engine, &handle);
     task.run(engine, task);
-    engine->wakeups += task.kind != TASK_POD_STEP && task.kind != TASK_MOVE;
+    engine->wakeups +=
+        task.kind != TASK_POD_STEP && task.kind != TASK_MOVE && task.kind != TASK_ADMIT;
 }
 
 static void serve_queue(struct engine *engine)

@@ -4,6 +4,19 @@
 #include "sim/engine/pod_names.h"
 #include "sim/engine/seams_private.h"
 
+/* A gang comes back only if all its members are recreated. */
+static bool close_unless_recreated(struct engine *engine, const struct gang *gang,
+                                   enum pod_state end)
+{
+    FOR_EACH_MEMBER(member, engine, gang) {
+        if (pod_recreated_by(engine, member) == CONTROLLER_NONE) {
+            gang_close(engine, gang, end);
+            return true;
+        }
+    }
+    return false;
+}
+
 void pod_disrupt(struct engine *engine, struct pod_record *pod, enum pod_state end,
                  const char *reason, int64_t delay_ms)
 {
@@ -14,16 +27,31 @@ void pod_disrupt(struct engine *engine, struct pod_record *pod, enum pod_state e
         pod_lose_place(engine, pod, loss);
         return;
     }
-    /* A gang comes back only if all its members are recreated. */
-    FOR_EACH_MEMBER(member, engine, gang)
-        loss.for_good |= pod_recreated_by(engine, member) == CONTROLLER_NONE;
-    if (loss.for_good)
-        gang_close(engine, gang, end);
+    loss.for_good = close_unless_recreated(engine, gang, end);
     pod_lose_place(engine, pod, loss);
     loss.reason = "another member of its gang lost its place";
     FOR_EACH_MEMBER(member, engine, gang)
         if (pod_is_bound(member))
             pod_lose_place(engine, member, loss);
+}
+
+void pods_recall(struct engine *engine, const uint32_t *pods, uint32_t count, enum pod_state end,
+                 const char *reason)
+{
+    const struct gang *last = NULL;
+    bool is_closed = false;
+
+    for (uint32_t i = 0; i < count; i++) {
+        struct pod_record *pod = engine->records[pods[i]];
+        const struct gang *gang = pod ? shape_of(engine, pod)->gang : NULL;
+
+        if (gang && gang != last) {
+            is_closed = gang_has_given_up(engine, pod) || close_unless_recreated(engine, gang, end);
+            last = gang;
+        }
+        if (pod)
+            pod_lose_place(engine, pod, (struct loss){end, reason, 0, gang && is_closed});
+    }
 }
 
 void pod_delete(struct engine *engine, uint32_t number, const char *reason)

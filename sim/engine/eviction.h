@@ -9,6 +9,11 @@
 void pod_disrupt(struct engine *engine, struct pod_record *pod, enum pod_state end,
                  const char *reason, int64_t delay_ms);
 
+/* Likewise for those of these pods that exist, in any phase. With one member of a gang they
+ * include all. */
+void pods_recall(struct engine *engine, const uint32_t *pods, uint32_t count, enum pod_state end,
+                 const char *reason);
+
 /* As kubectl delete does, in whatever phase it is. */
 void pod_delete(struct engine *engine, uint32_t number, const char *reason);
 

@@ -106,7 +106,7 @@ void pod_submit(struct engine *engine)
     pod->cause = CAUSE_QUEUE;
     pod->since_ms = engine->now_ms;
     pod->left_ms = given->duration_ms;
-    pod->has_started = pod->is_down = pod->is_restored = false;
+    pod->has_started = pod->is_down = pod->is_restored = pod->has_joined = false;
     pod->ends_ms = NO_END;
     plan_to_give_up(engine, pod);
     notify(engine, STEP_SUBMITTED, pod);
@@ -119,8 +119,11 @@ void pod_submit(struct engine *engine)
 
 void pod_admit(struct engine *engine, struct pod_record *pod)
 {
+    void **states = private_of(engine)->admissions;
+
 #define ASK_STAGE(name)                                                                            \
-    if (!admission_##name.admit(private_of(engine)->admissions[ADMISSION_##name], engine, pod))    \
+    if (states[ADMISSION_##name] &&                                                                \
+        !admission_##name.admit(states[ADMISSION_##name], engine, pod))                            \
         return;
     FOR_EACH_ADMISSION(ASK_STAGE)
     pod_offer_to_queue(engine, pod, false);
@@ -364,16 +367,20 @@ static inline void release(struct engine *engine, struct pod_record *pod)
     note_room(engine, pod->held.node);
 }
 
+static void withdraw(struct engine *engine, struct pod_record *pod)
+{
+    pod_dequeue(engine, pod);
+    private_of(engine)->must_serve |= !private_of(engine)->queue_kind->passes_over;
+}
+
 void pod_end(struct engine *engine, struct pod_record *pod, enum pod_state end, const char *reason)
 {
     struct engine_private *own = private_of(engine);
 
-    if (pod_is_bound(pod)) {
+    if (pod_is_bound(pod))
         release(engine, pod);
-    } else if (pod->phase == PHASE_QUEUED) {
-        pod_dequeue(engine, pod);
-        own->must_serve |= !own->queue_kind->passes_over;
-    }
+    else if (pod->phase == PHASE_QUEUED)
+        withdraw(engine, pod);
     enter(engine, pod, PHASE_SUBMITTED, NO_CAUSE);
     cancel_tasks(engine, pod);
     engine->unplanned_changes += end != POD_FINISHED;
@@ -401,6 +408,7 @@ static void recreate(struct engine *engine, struct pod_record *pod, int64_t dela
     if (pod->has_started && !pod->is_down)
         plan_to_give_up(engine, pod);
     pod->is_down = pod->has_started;
+    pod->has_joined = false;
     if (successor && engine->shapes[successor - 1].can_run)
         pod->shape = successor - 1;
     if (pod->end != POD_MOVED)
@@ -410,9 +418,8 @@ static void recreate(struct engine *engine, struct pod_record *pod, int64_t dela
 void pod_lose_place(struct engine *engine, struct pod_record *pod, struct loss loss)
 {
     enum controller controller = loss.for_good ? CONTROLLER_NONE : pod_recreated_by(engine, pod);
-    bool was_bound = pod_is_bound(pod);
 
-    if (was_bound)
+    if (pod_is_bound(pod))
         release(engine, pod);
     pod->end = loss.end;
     pod->reason = loss.reason;
@@ -424,10 +431,10 @@ void pod_lose_place(struct engine *engine, struct pod_record *pod, struct loss l
     notify(engine, STEP_DISRUPTED, pod);
     if (pod->keeps_work && pod->phase == PHASE_RUNNING && pod->left_ms != RUNS_TO_THE_END)
         pod->left_ms -= engine->now_ms - pod->since_ms;
-    if (was_bound) {
-        engine_cancel(engine, &pod->next_step);
-        pod_hold(engine, pod, CAUSE_NODE_FAULT); /* Only a lost node delays its recreation. */
-    }
+    engine_cancel(engine, &pod->next_step);
+    if (pod->phase == PHASE_QUEUED)
+        withdraw(engine, pod);
+    pod_hold(engine, pod, CAUSE_NODE_FAULT); /* Only a lost node delays its recreation. */
     engine->unplanned_changes++;
     if (controller == CONTROLLER_NONE)
         pod_end(engine, pod, loss.end, loss.reason);

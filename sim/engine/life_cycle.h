@@ -38,8 +38,8 @@ void pod_depart(struct engine *engine, struct pod_record *pod);
 /* `reason` may be NULL, and must outlast the run, here and below. */
 void pod_end(struct engine *engine, struct pod_record *pod, enum pod_state end, const char *reason);
 
-/* Take one pod off its node, or with `for_good` out of the queue too. Otherwise its controller
- * recreates it after the delay. Agents call pod_disrupt() of eviction.h instead. */
+/* Take one pod off its node, or out of the queue. Unless it is `for_good`, its controller recreates
+ * it after the delay. Agents call pod_disrupt() of eviction.h instead. */
 struct loss {
     enum pod_state end;
     const char *reason;

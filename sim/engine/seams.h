@@ -81,9 +81,10 @@ struct queue_kind {
 
 /* A stage that a pod must pass before it is queued. */
 struct admission {
-    void *(*create)(struct engine *engine); /* These two may be NULL. */
-    void (*destroy)(void *state);
-    /* False holds the pod, until the stage calls pod_admit() for it. */
+    void *(*create)(struct engine *engine); /* NULL if the run has no work for it. */
+    void (*destroy)(void *state);           /* May be NULL. */
+    /* False holds the pod, until the stage calls pod_admit() for it. That begins again with the
+     * first stage, and so does a pod that is recreated. */
     bool (*admit)(void *state, struct engine *engine, struct pod_record *pod);
 };
 
@@ -102,6 +103,17 @@ FOR_EACH_QUEUE(DECLARE_QUEUE)
 FOR_EACH_ADMISSION(DECLARE_ADMISSION)
 FOR_EACH_AGENT(DECLARE_AGENT)
 FOR_EACH_FIGURE(DECLARE_FIGURE)
+
+#define NUMBER_ADMISSION(name) ADMISSION_##name,
+enum admission_number {
+    FOR_EACH_ADMISSION(NUMBER_ADMISSION) ADMISSIONS
+};
+
+/* The state of a stage of admission, as its `create` returned it. */
+void *engine_stage(const struct engine *engine, enum admission_number stage);
+
+/* For a stage of admission that has steps of its own. */
+void engine_tell(const struct engine *engine, enum step step, const struct pod_record *pod);
 
 const struct queue_kind *queue_of(const struct scenario *scenario);
 
@@ -131,6 +143,7 @@ enum task_kind {
     TASK_NODE,
     TASK_EVENT,
     TASK_MOVE,
+    TASK_ADMIT,
     TASK_GIVE_UP,
     TASK_FOLLOW_GANG,
     TASK_RECREATE,

@@ -7,11 +7,6 @@
 
 #define MOST_OBSERVERS 31
 
-#define NUMBER_ADMISSION(name) ADMISSION_##name,
-enum {
-    FOR_EACH_ADMISSION(NUMBER_ADMISSION) ADMISSIONS
-};
-
 /* Each list of these ends with one whose function is NULL. */
 struct listener {
     union {

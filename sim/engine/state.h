@@ -48,6 +48,7 @@ struct pod_record {
     bool has_started;
     bool is_down;     /* It has run, was recreated, and has not started again. */
     bool is_restored; /* From a checkpoint, which takes the place of its start-up. */
+    bool has_joined;  /* It has come to its gang's stage of admission. */
     bool ends_by_deadline;
     bool keeps_work; /* These three are of the last time that it lost its place or ended. */
     enum pod_state end;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "sim/engine/preemption.h"
+#include "sim/quota/waits.h"
 
 static const struct placement nowhere = {MIG_NO_NODE, 0, NEVER_RAN, NOT_ENDED, NULL};
 
@@ -46,7 +47,7 @@ static const char *keep_message(struct placements *placements, const struct engi
     const struct compiled_shape *shape = shape_of(engine, pod);
     char text[REASON_SIZE];
 
-    if (shape->gang || shape->follows ||
+    if (shape->gang || shape->follows || shape->variant_count ||
         !preemption_explain(engine, &shape->pod, text, sizeof text))
         return NULL;
 
@@ -60,7 +61,7 @@ static const char *keep_message(struct placements *placements, const struct engi
 static void keep_message_if_last(void *placements, const struct engine *engine,
                                  const struct pod_record *pod)
 {
-    if (engine_next_departure_ms(engine) >= engine->scenario->until_ms)
+    if (pod->cause != CAUSE_QUOTA && engine_next_departure_ms(engine) >= engine->scenario->until_ms)
         keep_message(placements, engine, pod);
 }
 
@@ -102,8 +103,13 @@ static void note_ended(void *placements, const struct engine *engine, const stru
 }
 
 /* For a pod that is neither queued nor running. */
-static const char *why_it_waits(const struct compiled_shape *shape, const struct pod_record *pod)
+static const char *why_it_waits(const struct engine *engine, const struct pod_record *pod)
 {
+    const struct compiled_shape *shape = shape_of(engine, pod);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (quota_describe_wait(engine, pod, text))
+        return arena_text(engine->compiled->arena, text->str);
     if (pod->phase == PHASE_BOUND)
         return "bound, but the kubelet waits for a hung device plugin";
     if (pod_is_bound(pod))
@@ -126,7 +132,7 @@ static void note_unfinished(void *state, const struct engine *engine, const stru
     gpointer message = NULL;
 
     if (pod->phase != PHASE_QUEUED && pod->phase != PHASE_RUNNING)
-        placement_of(placements, pod)->reason = why_it_waits(shape_of(engine, pod), pod);
+        placement_of(placements, pod)->reason = why_it_waits(engine, pod);
     if (pod->phase != PHASE_QUEUED || !preemption_is_on(engine) ||
         g_hash_table_contains(placements->messages, GUINT_TO_POINTER(pod->number)))
         return;

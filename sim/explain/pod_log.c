@@ -61,8 +61,8 @@ void pod_log_append(GString *log, const struct outcomes *outcomes, const struct 
         append_times(log, outcomes, i);
         append_place(log, outcomes, i);
         if (outcomes_state(outcomes, i) >= POD_PENDING) {
-            gpointer *shared =
-                &reasons->pdata[2 * pod->shape + (outcomes_state(outcomes, i) == POD_REJECTED)];
+            gpointer *shared = &reasons->pdata[2 * outcomes_shape(outcomes, i) +
+                                               (outcomes_state(outcomes, i) == POD_REJECTED)];
             const char *own = placements_reason(outcomes->placements, i);
 
             if (!own && !*shared)

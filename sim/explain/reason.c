@@ -3,6 +3,7 @@
 #include "sim/compiled/request_text.h"
 #include "sim/engine/attempt.h"
 #include "sim/explain/placements.h"
+#include "sim/quota/resource_quota.h"
 
 #define VERDICTS (MIG_UNFIT_REPELLED + 1)
 
@@ -103,19 +104,31 @@ static char *reason_for_gang(const struct compiled *empty, const struct gang *ga
                                : "");
 }
 
+static const char *reason_for_rejection(const struct quotas *quotas,
+                                        const struct compiled_shape *shape)
+{
+    if (shape->source->rejection)
+        return shape->source->rejection;
+    if (shape->gang)
+        return "its node, or the API server, refused a member of its gang";
+    return quotas && quota_of_shape(quotas, shape->origin)->charge_count &&
+                   shape->source->life.controller == CONTROLLER_NONE
+               ? EXCEEDED_QUOTA
+               : ADMISSION_ERROR;
+}
+
 char *reason_for_pod(const struct outcomes *outcomes, const struct compiled *empty, uint32_t pod)
 {
-    uint32_t number = pod_at(outcomes->pods, pod)->shape;
+    uint32_t number = outcomes_shape(outcomes, pod);
     const struct compiled_shape *shape = &empty->shapes[number];
-    uint32_t successor =
-        outcomes_state(outcomes, pod) == POD_RESTARTING ? shape->source->life.successor : 0;
+    bool has_flavors = shape->variant_count > 0;
 
     if (outcomes_state(outcomes, pod) == POD_REJECTED)
-        return g_strdup(shape->source->rejection ? shape->source->rejection
-                        : shape->gang ? "its node, or the API server, refused a member of its gang"
-                                      : ADMISSION_ERROR);
+        return g_strdup(reason_for_rejection(outcomes->scenario->loader->quotas, shape));
     if (shape->can_run)
-        return reason_for_waiting(outcomes, successor ? successor - 1 : number);
+        return reason_for_waiting(outcomes, number);
+    if (has_flavors)
+        shape = &empty->shapes[shape->first_variant];
     if (shape->pod.bound && shape->pod.node == MIG_NO_NODE)
         return g_strdup_printf("there is no node \"%s\"", SHOWN(shape->source->node));
 
@@ -124,16 +137,19 @@ char *reason_for_pod(const struct outcomes *outcomes, const struct compiled *emp
     if ((shape->gang || shape->follows) &&
         mig_cluster_next_fit(empty->cluster, &probe, 0) != MIG_NO_NODE)
         return reason_for_gang(empty, shape->gang ? shape->gang : shape->follows);
-    return list_verdicts("no node could take it even when empty", empty->cluster, &shape->pod);
+    return list_verdicts(has_flavors ? "no node could take it even when empty, with any flavor of "
+                                       "its ClusterQueue. With the first"
+                                     : "no node could take it even when empty",
+                         empty->cluster, &shape->pod);
 }
 
 char *reason_for_log(const struct outcomes *outcomes, const struct compiled *empty, uint32_t pod)
 {
-    const struct compiled_shape *shape =
-        &outcomes->compiled->shapes[pod_at(outcomes->pods, pod)->shape];
+    const struct compiled_shape *shape = &outcomes->compiled->shapes[outcomes_shape(outcomes, pod)];
     char text[REASON_SIZE];
 
     if (outcomes_state(outcomes, pod) != POD_REJECTED && !shape->gang && !shape->follows &&
+        !shape->variant_count &&
         mig_scheduler_explain(outcomes->scheduler, &shape->pod, text, sizeof text))
         return g_strdup(text);
     return reason_for_pod(outcomes, empty, pod);

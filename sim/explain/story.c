@@ -3,6 +3,7 @@
 #include "sim/compiled/request_text.h"
 #include "sim/explain/gpu_drawing.h"
 #include "sim/explain/reason.h"
+#include "sim/quota/waits.h"
 
 #define FIRST_WAITS_IN_DETAIL 3 /* After those, only the first of each cause. */
 
@@ -71,6 +72,20 @@ RECORD(record_acceptance, "admitted", NULL)
 RECORD(record_recreation, "recreated", NULL)
 RECORD(record_end, pod_state_names[pod->end], pod->reason)
 
+static void record_quota(void *state, const struct engine *engine, const struct pod_record *pod)
+{
+    struct story *story = ((const struct story_recorder *)state)->story;
+
+    if (pod->number != story->pod)
+        return;
+
+    GString *text = g_string_new(NULL);
+
+    quota_describe_admission(engine, pod, text);
+    add_entry(story, engine->now_ms, "got quota", NULL);
+    last_entry(story)->detail = g_string_free(text, false);
+}
+
 static void record_victim(void *recorder, const struct engine *engine, const struct pod_record *pod,
                           const char *what)
 {
@@ -137,11 +152,17 @@ static void record_wait(void *state, const struct engine *engine, int64_t to_ms)
         story->detailed_waits++;
         story->has_detailed_wait[wait.cause] = true;
     }
+
+    g_autoptr(GString) shortfall = g_string_new(NULL);
+
+    if (quota_describe_wait(engine, pod, shortfall))
+        wait.refusals = g_strconcat(shortfall->str, "\n", NULL);
     g_array_append_val(story->entries, wait);
 }
 
 const struct observer story_observer = {
     .on = {[STEP_SUBMITTED] = record_arrival,
+           [STEP_TAKES_QUOTA] = record_quota,
            [STEP_PREEMPTS] = record_preemption,
            [STEP_DISPLACES] = record_move,
            [STEP_BOUND] = record_binding,

@@ -13,7 +13,7 @@ struct story_entry {
     bool is_pending;  /* A wait before the first start. */
     const char *what;
     char *detail;   /* May be NULL, like the next two. */
-    char *refusals; /* What each node said as the wait began, in lines. */
+    char *refusals; /* What each node, or the quota, said as the wait began, in lines. */
     char *drawing;  /* The GPUs that came nearest to fitting, or those that it got. */
 };
 

@@ -46,6 +46,7 @@ void outcomes_destroy(struct outcomes *outcomes)
         return;
     g_free(outcomes->short_of_devices);
     g_free(outcomes->line_is_declined);
+    g_clear_pointer(&outcomes->changed_shapes, g_hash_table_unref);
     g_free(outcomes->of_pod);
     g_free(outcomes->wait_end_ms);
     mig_scheduler_destroy(outcomes->scheduler);
@@ -115,11 +116,25 @@ static void note_unfinished(void *state, const struct engine *engine, const stru
 {
     struct outcomes *outcomes = state;
 
-    (void)pod;
-    if (outcomes->line_is_declined)
-        return;
-    outcomes->line_is_declined = g_new0(bool, outcomes->compiled->shape_count);
-    engine_list_declined(engine, mark_declined, outcomes);
+    if (!outcomes->line_is_declined) {
+        outcomes->line_is_declined = g_new0(bool, outcomes->compiled->shape_count);
+        outcomes->changed_shapes = g_hash_table_new(NULL, NULL);
+        engine_list_declined(engine, mark_declined, outcomes);
+    }
+    if (pod->phase == PHASE_QUEUED && pod->shape != pod_at(outcomes->pods, pod->number)->shape)
+        g_hash_table_insert(outcomes->changed_shapes, GUINT_TO_POINTER(pod->number),
+                            GUINT_TO_POINTER(pod->shape));
+}
+
+uint32_t outcomes_shape(const struct outcomes *outcomes, uint32_t index)
+{
+    gpointer shape = NULL;
+
+    return outcomes->changed_shapes &&
+                   g_hash_table_lookup_extended(outcomes->changed_shapes, GUINT_TO_POINTER(index),
+                                                NULL, &shape)
+               ? GPOINTER_TO_UINT(shape)
+               : pod_at(outcomes->pods, index)->shape;
 }
 
 const struct observer outcomes_observer = {

@@ -27,6 +27,7 @@ struct outcomes {
     uint32_t placed_unlike_dump;
     bool gave_instance_for_gpu;
     bool *line_is_declined;        /* By the policy, at the end. NULL if no pod was left. */
+    GHashTable *changed_shapes;    /* Likewise NULL. See outcomes_shape(). */
     struct placements *placements; /* NULL unless the run has a pod log or a story. */
 };
 
@@ -34,6 +35,10 @@ static inline enum pod_state outcomes_state(const struct outcomes *outcomes, uin
 {
     return outcomes->of_pod[index].state;
 }
+
+/* The shape that it arrived with, or that in which it was queued at the end. A flavor or a
+ * recreation can change it. */
+uint32_t outcomes_shape(const struct outcomes *outcomes, uint32_t index);
 
 /* Is the pod's wait part of the statistics? */
 static inline bool outcomes_has_wait(const struct outcomes *outcomes, uint32_t index)

@@ -13,6 +13,8 @@ void run_result_clear(void *result)
     g_clear_pointer(&run->never_fit_example, g_free);
     g_clear_pointer(&run->rejected_example, g_free);
     g_clear_pointer(&run->late_gang, g_free);
+    g_clear_pointer(&run->quota_example, g_free);
+    g_clear_pointer(&run->preemption_loops, g_free);
     g_clear_pointer(&run->fill_curve, g_array_unref);
 }
 

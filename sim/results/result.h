@@ -125,7 +125,9 @@ struct run_result {
     uint64_t abandoned_from_warmup;
     char *never_fit_example; /* A pod's name and its reason, or NULL. */
     char *rejected_example;
-    char *late_gang; /* The name of one whose members arrive apart, or NULL. */
+    char *late_gang;        /* The name of one whose members arrive apart, or NULL. */
+    char *quota_example;    /* A pod that waits for quota for ever, and why; or NULL. */
+    char *preemption_loops; /* The queues that would preempt each other for ever, or NULL. */
 };
 
 void run_result_clear(void *result);

@@ -18,6 +18,7 @@ enum concern {
     STILL_DOWN,
     FAILED_LAYOUTS,
     LATE_GANG,
+    PREEMPTION_LOOPS,
     WAITING_FOR_EVER,
     INSTANCE_FOR_GPU,
 };
@@ -38,6 +39,7 @@ static uint64_t count_of(const struct run_result *run, enum concern concern)
         [STILL_DOWN] = run->disruption.still_down,
         [FAILED_LAYOUTS] = run->disruption.failed_layout_changes,
         [LATE_GANG] = run->late_gang != NULL,
+        [PREEMPTION_LOOPS] = run->preemption_loops != NULL,
         [WAITING_FOR_EVER] =
             run->waits_for_ever ? run->pods.still_pending + run->pending_from_warmup : 0,
         [INSTANCE_FOR_GPU] = run->gave_instance_for_gpu,
@@ -176,6 +178,13 @@ static void warn_of_disruption(const GArray *runs, GPtrArray *warnings)
                    "the members of the gang \"%s\" arrive at different times, and all wait for the "
                    "last. If they are separate jobs, give each its own gang name",
                    SHOWN(found.worst->late_gang));
+    found = find(runs, PREEMPTION_LOOPS);
+    if (found.worst)
+        input_warn(warnings, nowhere,
+                   "under %s, Kueue would go on preempting and readmitting the same workloads for "
+                   "ever, in the ClusterQueues %s. The replay stops each such loop at once; a real "
+                   "cluster loses work for as long as it lasts, so the figures are too good",
+                   found.policies.text, found.worst->preemption_loops);
 }
 
 void results_warn(const GArray *runs, GPtrArray *warnings)
@@ -221,8 +230,10 @@ void results_warn(const GArray *runs, GPtrArray *warnings)
         input_warn(
             warnings, nowhere,
             "under %s, %s%s would wait for ever: still pending when nothing more can happen. The "
-            "pending times count each wait up to then",
-            found.policies.text, found.up_to, COUNTED(found.count, "pod"));
+            "pending times count each wait up to then%s%s",
+            found.policies.text, found.up_to, COUNTED(found.count, "pod"),
+            found.worst->quota_example ? ". The first that waits for quota is " : "",
+            found.worst->quota_example ? found.worst->quota_example : "");
     if (find(runs, INSTANCE_FOR_GPU).worst)
         input_warn(warnings, nowhere,
                    "an Ampere GPU cannot leave MIG mode without a reset, so with dynamic MIG a "

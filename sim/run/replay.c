@@ -15,6 +15,7 @@
 #include "sim/figures/window.h"
 #include "sim/fill/fill.h"
 #include "sim/fill/offers.h"
+#include "sim/quota/waits.h"
 #include "traces/loader/inventory.h"
 
 #define PODS_PER_PROGRESS_STEP 4096
@@ -254,6 +255,7 @@ static bool observe(const struct replay *replay, struct outcomes *outcomes, cons
                      replay->progress);
     if (!engine_run(engine, out, error))
         return false;
+    quota_conclude(engine, out);
     if (replay->snapshots)
         snapshots_take_until(&series, engine, NO_END);
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)

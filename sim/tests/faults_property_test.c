@@ -35,7 +35,8 @@ static void add_events(GString *text, GRand *random)
     g_string_append(text, "- {at: 500, do: set-mig, nodes: all, mig: dynamic, if_busy: evict}\n");
 }
 
-static char *random_scenario(guint32 seed, int teams)
+/* Pods are spread over `teams` values of the key, which is "team" or "queue". */
+static char *random_scenario(guint32 seed, const char *key, int teams)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     GString *text = g_string_new(
@@ -60,7 +61,7 @@ static char *random_scenario(guint32 seed, int teams)
     for (int pod = 0, at = 0; pod < PODS; pod++, at += pod % 3 == 0) {
         g_string_append_printf(text, "  - {name: p%d, at: %d, duration: %d, ", pod, at,
                                g_rand_int_range(random, 0, 9));
-        g_string_append_printf(text, "team: t%d, ", pod % teams);
+        g_string_append_printf(text, "%s: t%d, ", key, pod / 4 % teams);
         if (pod / 4 % 4 == 0)
             g_string_append_printf(text, "gang: g%d, ", pod / (2 + pod / 16 % 2 * 2));
         g_string_append_printf(text, "recreated_by: %s, ",
@@ -122,6 +123,18 @@ static void check_log(const struct played *played, unsigned *states)
     assert_near(waits_s, played->run->pods.total_s, 1e-9);
 }
 
+static void check_run(const struct played *played, unsigned *states)
+{
+    check_figures(&played->run->pods);
+    FOR_EACH_BREAKDOWN(breakdown)
+        for (guint i = 0; i < played->run->by[breakdown]->len; i++)
+            check_figures(&g_array_index(played->run->by[breakdown], struct pod_figures, i));
+    check_log(played, states);
+    states[POD_MOVED] += (unsigned)played->run->figures.moved;
+    if (played->scenario->until_ms == NO_END)
+        assert_near(played->run->gpu.allocation_at_end, 0, 0);
+}
+
 static void every_pod_is_accounted_for_and_nothing_is_left_held(void **state)
 {
     const char *const *policies =
@@ -130,17 +143,10 @@ static void every_pod_is_accounted_for_and_nothing_is_left_held(void **state)
 
     (void)state;
     for (guint32 seed = 1; seed <= SCENARIOS; seed++) {
-        g_autofree char *scenario = random_scenario(seed, 3);
+        g_autofree char *scenario = random_scenario(seed, "team", 3);
         g_autoptr(Played) played = play_seed(scenario, policies[seed % 5], seed);
 
-        check_figures(&played->run->pods);
-        FOR_EACH_BREAKDOWN(breakdown)
-            for (guint i = 0; i < played->run->by[breakdown]->len; i++)
-                check_figures(&g_array_index(played->run->by[breakdown], struct pod_figures, i));
-        check_log(played, states);
-        states[POD_MOVED] += (unsigned)played->run->figures.moved;
-        if (played->scenario->until_ms == NO_END)
-            assert_near(played->run->gpu.allocation_at_end, 0, 0);
+        check_run(played, states);
     }
     for (enum pod_state each = 0; each < POD_STATES; each++)
         if (!states[each])
@@ -153,8 +159,8 @@ static void teams_divide_the_figures_and_change_none(void **state)
 
     (void)state;
     for (guint32 seed = 1; seed <= SCENARIOS / 8; seed++) {
-        g_autofree char *one_team = random_scenario(seed, 1);
-        g_autofree char *five_teams = random_scenario(seed, 5);
+        g_autofree char *one_team = random_scenario(seed, "team", 1);
+        g_autofree char *five_teams = random_scenario(seed, "team", 5);
         g_autoptr(Played) one = play_seed(one_team, "kube-default", seed);
         g_autoptr(Played) five = play_seed(five_teams, "kube-default", seed);
         g_autofree char *log = g_regex_replace(team, five->log->str, -1, 0, ",t0", 0, NULL);
@@ -173,6 +179,77 @@ static void teams_divide_the_figures_and_change_none(void **state)
         for (enum cause cause = 0; cause < CAUSES; cause++)
             assert_near(sum.by_cause_s[cause], one->run->pods.by_cause_s[cause], 1e-9);
     }
+}
+
+static void a_quota_that_is_never_short_changes_nothing(void **state)
+{
+    (void)state;
+    for (guint32 seed = 1; seed <= SCENARIOS / 8; seed++) {
+        g_autofree char *plain = random_scenario(seed, "team", 2);
+        g_autofree char *limited =
+            g_strconcat(plain, "quotas: {t0: {gpus: 999}, t1: {gpus: 999}}", NULL);
+        g_autoptr(Played) without = play_seed(plain, "best-fit", seed);
+        g_autoptr(Played) with = play_seed(limited, "best-fit", seed);
+
+        assert_string_equal(with->log->str, without->log->str);
+    }
+}
+
+/* Three queues in a cohort that counts only CPU, with two flavors that every node has. */
+static void write_queues(guint32 seed)
+{
+    const char *kueue = "---\n{apiVersion: kueue.x-k8s.io/v1beta2, kind:";
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    g_string_printf(
+        text,
+        "{apiVersion: config.kueue.x-k8s.io/v1beta2, kind: Configuration, resources: "
+        "{excludeResourcePrefixes: [nvidia.com]}, waitForPodsReady: {timeout: 6s, recoveryTimeout: "
+        "3s, blockAdmission: %s, requeuingStrategy: {backoffBaseSeconds: 2}}%s}\n",
+        seed % 5 ? "false" : "true",
+        seed % 2 ? "" : ", fairSharing: {preemptionStrategies: [LessThanInitialShare]}");
+    for (int i = 0; i < 2; i++)
+        g_string_append_printf(text,
+                               "%s ResourceFlavor, metadata: {name: f%d}, spec: {tolerations: "
+                               "[{key: k%d, operator: Exists}]}}\n",
+                               kueue, i, i);
+    for (int i = 0; i < 3; i++)
+        g_string_append_printf(
+            text,
+            "%s LocalQueue, metadata: {name: t%d, namespace: default}, spec: {clusterQueue: t%d}}\n"
+            "%s ClusterQueue, metadata: {name: t%d}, spec: {cohortName: all, namespaceSelector: {},"
+            " preemption: {reclaimWithinCohort: Any, withinClusterQueue: LowerPriority},"
+            " resourceGroups: [{coveredResources: [cpu], flavors: [{name: f0, resources: [{name: "
+            "cpu, nominalQuota: 7}]}, {name: f1, resources: [{name: cpu, nominalQuota: 2}]}]}]}}\n",
+            kueue, i, i, kueue, i);
+    write_file("queues.yaml", text->str);
+}
+
+static void every_pod_is_accounted_for_under_quotas_too(void **state)
+{
+    unsigned states[POD_STATES] = {0};
+    double quota_s = 0;
+
+    (void)state;
+    for (guint32 seed = 1; seed <= SCENARIOS / 4; seed++) {
+        bool is_short = seed % 4 == 0;
+        g_autofree char *pods = random_scenario(seed, is_short ? "team" : "queue", 3);
+        g_autofree char *scenario =
+            g_strconcat(pods,
+                        is_short ? "quotas: {t0: {gpus: 1}, t1: {gpus: 2, reclaim: true}, "
+                                   "t2: {gpus: 5, reclaim: true}}"
+                                 : "quotas: {file: queues.yaml}",
+                        NULL);
+
+        write_queues(seed);
+
+        g_autoptr(Played) played =
+            play_seed(scenario, seed % 2 ? "kube-default" : "best-fit", seed);
+
+        check_run(played, states);
+        quota_s += played->run->pods.by_cause_s[CAUSE_QUOTA];
+    }
+    assert_true(quota_s > 0);
 }
 
 /* Nothing overtakes it under fifo, so there it starts as early as it can. */
@@ -212,6 +289,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pod_is_accounted_for_and_nothing_is_left_held),
         cmocka_unit_test(teams_divide_the_figures_and_change_none),
+        cmocka_unit_test(a_quota_that_is_never_short_changes_nothing),
+        cmocka_unit_test(every_pod_is_accounted_for_under_quotas_too),
         cmocka_unit_test(backfill_never_puts_off_the_first_pod_that_waits),
     };
 

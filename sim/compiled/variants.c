@@ -1,0 +1,224 @@
+#include "sim/compiled/variants.h"
+
+#define MOST_VARIANTS 1024
+
+/* A resource group in which the pods of a template get a flavor that changes them. */
+struct choice {
+    const struct pod_template *template;
+    uint32_t group;
+    uint32_t flavor_count;
+    uint32_t flavors[MAX_FLAVORS_IN_GROUP];
+};
+
+static bool asks_in(const struct quota_node *queue, const struct pod_template *template,
+                    uint32_t group)
+{
+    for (uint32_t i = 0; i < template->each.request_count; i++)
+        if (quota_group_of(queue, template->each.requests[i].index) == group)
+            return true;
+    return false;
+}
+
+static void add_choices(GArray *choices, const struct quotas *quotas,
+                        const struct pod_template *template)
+{
+    const struct quota_node *queue = quota_node_at(quotas, template->queue);
+
+    for (guint i = 0; i < choices->len; i++)
+        if (g_array_index(choices, struct choice, i).template == template)
+            return;
+    for (uint32_t group = 0; group < queue->group_count; group++) {
+        struct choice choice = {template, group, .flavor_count = 0};
+        bool changes_pods = false;
+
+        for (uint32_t i = 0; i < queue->groups[group].flavor_count; i++) {
+            uint32_t flavor = queue->groups[group].flavors[i];
+
+            if (template->each.barred_flavors && template->each.barred_flavors[flavor])
+                continue;
+            choice.flavors[choice.flavor_count++] = flavor;
+            changes_pods |= flavor_at(quotas, flavor)->label_count ||
+                            flavor_at(quotas, flavor)->toleration_count;
+        }
+        if (changes_pods && asks_in(queue, template, group))
+            g_array_append_val(choices, choice);
+    }
+}
+
+/* The members of a gang change shape together, so they share one list. */
+static GArray *list_for(struct compiled *compiled, const struct compiled_shape *shape,
+                        GHashTable *of_gangs, GHashTable *of_templates)
+{
+    bool is_member = shape->source->gang && !shape->source->follows_gang;
+    GHashTable *table = is_member ? of_gangs : of_templates;
+    gconstpointer key = is_member ? (gconstpointer)shape->source->gang
+                                  : compiled->workloads->templates[shape->origin];
+
+    if (!is_member && shape->pod.bound)
+        return NULL;
+    if (!g_hash_table_contains(table, key))
+        g_hash_table_insert(table, (gpointer)key,
+                            arena_array(compiled->arena, sizeof(struct choice)));
+    return g_hash_table_lookup(table, key);
+}
+
+static uint32_t count_variants(const GArray *choices)
+{
+    uint32_t count = choices && choices->len;
+
+    for (guint i = 0; count && i < choices->len; i++)
+        count =
+            MIN(count * g_array_index(choices, struct choice, i).flavor_count, MOST_VARIANTS + 1);
+    return count;
+}
+
+static void apply_flavor(struct arena *arena, struct mig_request_spec *spec,
+                         const struct flavor *flavor)
+{
+    for (size_t i = 0; i < flavor->label_count; i++)
+        spec->selector = arena_append(arena, spec->selector, spec->selector_count++,
+                                      &flavor->labels[i], sizeof *flavor->labels);
+    for (size_t i = 0; i < flavor->toleration_count; i++)
+        request_add_toleration(arena, spec, flavor->tolerations[i]);
+}
+
+/* A variant's number has a digit for each choice, the first one lowest. */
+static const struct mig_request *request_of(struct compiled *compiled,
+                                            const struct compiled_shape *shape, uint32_t variant,
+                                            GHashTable *known)
+{
+    const struct workloads *workloads = compiled->workloads;
+    const struct mig_request *request = shape->pod.request;
+
+    for (guint i = 0; !shape->pod.bound && i < shape->choices->len; i++) {
+        const struct choice *choice = &g_array_index(shape->choices, struct choice, i);
+        uint32_t flavor = choice->flavors[variant % choice->flavor_count];
+        gint64 key = (gint64)mig_request_id(request) << 32 | flavor;
+
+        variant /= choice->flavor_count;
+        if (choice->template != workloads->templates[shape->origin])
+            continue;
+        if (!g_hash_table_contains(known, &key)) {
+            struct mig_request_spec spec = *mig_request_spec(request);
+
+            apply_flavor(compiled->arena, &spec, flavor_at(workloads->quotas, flavor));
+            require_memory(mig_request_create(compiled->cluster, &spec, &request));
+            compiled->request_count++;
+            g_hash_table_insert(known, g_memdup2(&key, sizeof key), (gpointer)request);
+        }
+        request = g_hash_table_lookup(known, &key);
+    }
+    return request;
+}
+
+static void find_choices(struct compiled *compiled)
+{
+    const struct workloads *workloads = compiled->workloads;
+    g_autoptr(GHashTable) of_gangs = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) of_templates = g_hash_table_new(NULL, NULL);
+
+    for (uint32_t i = 0; i < compiled->shape_count; i++) {
+        const struct pod_template *template = workloads->templates[i];
+        GArray *choices = template && template->queue != NO_QUOTA_NODE
+                              ? list_for(compiled, &compiled->shapes[i], of_gangs, of_templates)
+                              : NULL;
+
+        if (choices)
+            add_choices(choices, workloads->quotas, template);
+        compiled->shapes[i].choices = choices;
+    }
+}
+
+static void append_variants(struct compiled *compiled, uint32_t total)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    struct compiled_shape *shapes = ARENA_NEW(compiled->arena, struct compiled_shape, total);
+
+    for (uint32_t i = 0; i < compiled->shape_count; i++) {
+        shapes[i] = compiled->shapes[i];
+        for (uint32_t variant = 0; variant < shapes[i].variant_count; variant++) {
+            uint32_t number = shapes[i].first_variant + variant;
+
+            shapes[number] = (struct compiled_shape){shapes[i].pod,  shapes[i].source,
+                                                     .origin = i,    .units = shapes[i].units,
+                                                     .line = number, .first_alike = number};
+            shapes[number].pod.request = request_of(compiled, &shapes[i], variant, known);
+        }
+    }
+    compiled->shapes = shapes;
+    compiled->shape_count = total;
+}
+
+static bool some_flavor_changes_pods(const struct quotas *quotas)
+{
+    for (guint i = 0; i < quotas->flavors->len; i++)
+        if (flavor_at(quotas, i)->label_count || flavor_at(quotas, i)->toleration_count)
+            return true;
+    return false;
+}
+
+bool variants_add(struct compiled *compiled, GError **error)
+{
+    uint64_t total = compiled->shape_count;
+
+    if (!compiled->workloads || !some_flavor_changes_pods(compiled->workloads->quotas))
+        return true;
+    find_choices(compiled);
+    for (uint32_t i = 0; i < compiled->shape_count; i++) {
+        struct compiled_shape *shape = &compiled->shapes[i];
+
+        shape->first_variant = (uint32_t)total;
+        shape->variant_count = count_variants(shape->choices);
+        total += shape->variant_count;
+        if (shape->variant_count > MOST_VARIANTS || total > MAX_PODS) {
+            const struct quota_node *queue = quota_node_at(
+                compiled->workloads->quotas, compiled->workloads->templates[i]->queue);
+
+            return INPUT_FAIL(
+                error, queue->at,
+                "the ClusterQueue \"%s\" could give its workloads too many "
+                "combinations of flavors; the limits are %d for one workload and %d "
+                "for all kinds of pod. Have the pods select the flavors that they need",
+                SHOWN(queue->name), MOST_VARIANTS, MAX_PODS);
+        }
+    }
+    append_variants(compiled, (uint32_t)total);
+    return true;
+}
+
+static uint32_t digit_of(const struct quotas *quotas, const struct choice *choice,
+                         const struct workload_kind *kind, const uint32_t *flavors)
+{
+    uint32_t set = workload_set_of(kind, choice->template);
+    uint32_t groups = quota_node_at(quotas, kind->spec.queue)->group_count;
+    uint32_t flavor =
+        set < kind->spec.set_count ? flavors[set * groups + choice->group] : NO_FLAVOR;
+
+    for (uint32_t digit = 0; digit < choice->flavor_count; digit++)
+        if (choice->flavors[digit] == flavor)
+            return digit;
+    return 0; /* Those members have ended, so it makes no difference. */
+}
+
+uint32_t variants_pick(const struct compiled *compiled, uint32_t shape,
+                       const struct workload_kind *kind, const uint32_t *flavors)
+{
+    const struct compiled_shape *own = &compiled->shapes[shape];
+    uint32_t variant = 0;
+
+    if (!own->variant_count)
+        return shape;
+    for (guint i = own->choices->len; i-- > 0;) {
+        const struct choice *choice = &g_array_index(own->choices, struct choice, i);
+
+        variant = variant * choice->flavor_count +
+                  digit_of(compiled->workloads->quotas, choice, kind, flavors);
+    }
+    return own->first_variant + variant;
+}
+
+void variants_sum_up(struct compiled *compiled)
+{
+    for (uint32_t i = 0; i < compiled->shape_count; i++)
+        compiled->shapes[compiled->shapes[i].origin].can_run |= compiled->shapes[i].can_run;
+}
