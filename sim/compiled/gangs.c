@@ -164,10 +164,13 @@ static void add_gang(struct compiled *compiled, struct gang *gang, GArray *membe
 /* Each variant is a gang of its own, with the same number and followers. */
 static void add_with_variants(struct compiled *compiled, GArray *members, GHashTable *kinds)
 {
-    struct gang common = {.number = compiled->gangs->len};
+    struct gang *gang = ARENA_MAKE(compiled->arena, struct gang, .number = compiled->gangs->len);
 
-    take_out_followers(compiled, members, &common);
-    add_gang(compiled, arena_copy(compiled->arena, &common, sizeof common), members, kinds);
+    take_out_followers(compiled, members, gang);
+
+    struct gang common = *gang;
+
+    add_gang(compiled, gang, members, kinds);
 
     const struct member *all = (const void *)members->data;
 

@@ -160,10 +160,10 @@ static void preempt(struct stage *stage, struct workload *victim, const struct w
 {
     struct engine *engine = stage->engine;
     g_autoptr(GString) name = g_string_new(NULL);
-    const char *reason =
-        arena_printf(engine->compiled->arena, "preempted by Kueue for %s, of the ClusterQueue %s",
-                     pod_name(pod_at(engine->pods, *preemptor->members), name),
-                     workload_queue(stage, preemptor)->name);
+    const char *reason = arena_printf(engine->compiled->arena, "its quota went to %s, of the %s %s",
+                                      pod_name(pod_at(engine->pods, *preemptor->members), name),
+                                      stage->quotas->is_short_form ? "team" : "ClusterQueue",
+                                      workload_queue(stage, preemptor)->name);
 
     victim->preemptor = preemptor->kind->spec.queue;
     pods_ready_update(stage, victim);
