@@ -159,9 +159,8 @@ static void a_scheduler_setting_that_is_not_modelled_is_refused_where_it_counts(
 static void a_pod_that_is_pending_in_the_dump_does_not_start_unremarked(void **state)
 {
     DUMP({"runs", 2, "00:00", "", "nodeName: g-0", RUNNING("00:00")},
-         {"ports", 1, "00:00", "", "",
-          UNSCHEDULABLE("0/2 nodes are available: 2 node(s) didn''t have free ports for the "
-                        "requested pod ports.")},
+         {"volume", 1, "00:00", "", "",
+          UNSCHEDULABLE("0/2 nodes are available: 2 node(s) had volume node affinity conflict.")},
          {"room", 1, "00:00", "", "",
           UNSCHEDULABLE("0/2 nodes are available: 2 Insufficient nvidia.com/gpu.")});
 
@@ -169,9 +168,9 @@ static void a_pod_that_is_pending_in_the_dump_does_not_start_unremarked(void **s
         play(TWO_NODES "until: 100\nworkload: [{file: pods.yaml}]", "kube-default");
 
     (void)state;
-    assert_logged(played, "ports", "state", "pending");
-    assert_non_null(strstr(logged(played, "ports", "reason"), "free ports"));
-    assert_causes(played, "constraints 100");
+    assert_logged(played, "volume", "state", "pending");
+    assert_non_null(strstr(logged(played, "volume", "reason"), "affinity conflict"));
+    assert_causes(played, "gated 100");
     assert_logged(played, "room", "start", "0");
     assert_non_null(strstr(played->warnings, "room for 1 pod that the dump shows as Pending"));
 }
