@@ -25,6 +25,7 @@ struct trace {
     struct intake *intake;
     bool names_collide; /* Its pods are manifests, so a repeated name is rejected. */
     GArray *pods;
+    bool gets_more_pods; /* Once all files have been read. */
     bool begins_running; /* Some of its first pods were created before the recording began. */
     bool local_times;    /* Its dates name no zone, and were read as if in UTC. */
     bool utc_by_rule;    /* Its format says that such dates are in UTC. */

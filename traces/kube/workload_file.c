@@ -19,6 +19,8 @@
 #include "traces/kube/quotas/kept.h"
 #include "traces/kube/recorded/controllers.h"
 #include "traces/kube/recorded/dump.h"
+#include "traces/kube/recorded/podless_jobs.h"
+#include "traces/kube/recorded/queued_pods.h"
 #include "traces/kube/recorded/recorded_pod.h"
 #include "traces/kube/recorded/snapshot.h"
 #include "traces/loader/inventory.h"
@@ -31,6 +33,7 @@ struct reader {
     struct arena *arena;             /* For the file, whereas `scratch` is for one object. */
     struct arena *scratch;
     size_t recorded_pods;
+    bool has_queued_jobs;
     bool is_cluster; /* The file is listed under `cluster` too. */
 };
 
@@ -110,6 +113,15 @@ static bool take_object(struct reader *reader, const struct value *object, const
 
     const char *version = value_text(object, "apiVersion", value_text(list, "apiVersion", NULL));
     const struct value *rule = kinds_find(loader, kube_group(version).text, kind.text);
+    bool is_workload = is_kueue_workload(kind.text, version);
+
+    if (!loader->is_snapshot || reader->trace->as_state) {
+        reader->has_queued_jobs |= is_workload || is_suspended_in_queue(object);
+        if (is_workload && !queued_jobs_keep(loader, reader->file, object, deleted))
+            intake_skip(reader->trace->intake, "a later event of a Workload already seen");
+        if (is_workload)
+            return true;
+    }
 
     if (!quota_objects_keep(loader, object, list, &kept, error) ||
         (!rule && !kept && !kube_objects_keep(loader, kind.text, object, &kept, error)))
@@ -155,7 +167,7 @@ static bool kube_workload_read(struct stream *stream, struct trace *trace, GErro
     g_autoptr(Arena) arena = arena_create();
     g_autoptr(Arena) scratch = arena_create();
     struct workload_file *file =
-        ARENA_MAKE(trace->loader->arena, struct workload_file, .pods = trace->pods,
+        ARENA_MAKE(trace->loader->arena, struct workload_file, .trace = trace, .pods = trace->pods,
                    .entry = trace->loader->entry, .at = {stream->path, 0},
                    .duration_ms = trace->default_duration_ms);
     struct reader reader = {.trace = trace,
@@ -171,11 +183,18 @@ static bool kube_workload_read(struct stream *stream, struct trace *trace, GErro
     if (!trace->intake->read && !(trace->loader->is_snapshot && trace->as_state))
         input_warn(trace->loader->warnings, (struct location){stream->path, 0},
                    "the file holds no object");
-    if (!reader.recorded_pods && !reader.series_pods) {
-        trace->names_collide = true;
+    file->has_pods = reader.recorded_pods > 0;
+    file->has_series = reader.series_pods != NULL;
+    trace->gets_more_pods = reader.has_queued_jobs;
+    trace->names_collide = !file->has_pods && !file->has_series && !reader.has_queued_jobs;
+    if (trace->names_collide)
+        return true;
+    file->intake = trace->intake;
+    if (!file->has_pods && !file->has_series) {
+        trace->intake->format = "Kueue's workloads";
+        trace->intake->unit = "object";
         return true;
     }
-    file->intake = trace->intake;
 
     if (reader.recorded_pods && reader.series_pods)
         return INPUT_FAIL(
@@ -215,6 +234,9 @@ static bool check_unknown(struct loader *loader, const struct manifest *manifest
 static bool expand_manifest(struct loader *loader, const struct manifest *manifest,
                             struct arena *scratch, GError **error)
 {
+    if (manifest->is_queued)
+        return true;
+
     const struct workload_file *file = manifest->file;
     bool is_left = !manifest->object || manifest_is_covered(manifest) ||
                    (loader->is_snapshot ? snapshot_leaves_out(loader, manifest)
@@ -248,7 +270,13 @@ bool kube_workload_finish(struct loader *loader, GError **error)
     g_autoptr(Arena) scratch = arena_create();
     GPtrArray *files = workload_files_of(loader);
     const GPtrArray *manifests = owners_manifests(loader);
-    bool resolved = kinds_check(loader, error) && owners_link(loader, error);
+
+    if (!kinds_check(loader, error) || !owners_link(loader, error) ||
+        !queued_jobs_link(loader, error))
+        return false;
+    queued_pods_apply(loader);
+
+    bool resolved = podless_jobs_add(loader, files, error);
 
     for (guint i = 0; i < files->len; i++) {
         struct workload_file *file = files->pdata[i];

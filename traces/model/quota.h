@@ -105,6 +105,8 @@ struct transformation {
     double amount;
 };
 
+#define ANY_INTEGRATION "*" /* It has a Workload, so its integration is on. */
+
 /* What only quotas look at in a Kubernetes pod. The texts are interned. */
 struct quota_marks {
     const char *integration; /* The part of Kueue that could manage it: "batch/job". Or empty. */

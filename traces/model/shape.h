@@ -77,7 +77,7 @@ struct shape {
     /* Pods with the same text here, which is unique like a gang's, are admitted together. So are
      * those of a gang. Any other pod is a workload by itself. */
     const char *workload;
-    const char *workload_class;      /* Its WorkloadPriorityClass. */
+    const char *workload_class;      /* Its WorkloadPriorityClass, or else that one's value. */
     const struct quota_marks *marks; /* See quota.h for these two. Equal ones are one pointer. */
     const struct recorded_workload *recorded_workload;
     /* References to objects that may come in a later file; see kube/references.h. */

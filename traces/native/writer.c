@@ -227,6 +227,8 @@ static void warn_of_losses(const struct loader *loader, const struct shape *shap
         {shape->budget_count, "cannot hold PodDisruptionBudgets, so preemption will not heed them"},
         {shape->stays && !shape->admitted,
          "cannot say that a pod must not be moved, so `defragment` may move it"},
+        {shape->recorded_workload, "cannot hold what Kueue has admitted, so all workloads ask for "
+                                   "their quota anew"},
         {shape->stall, "cannot hold a pod that is bound but never starts; it will run"},
     };
 

@@ -173,7 +173,7 @@ bool trace_read(struct stream *stream, struct trace *trace, GError **error)
         return false;
     trace->intake->pods = trace->pods->len;
     if (trace->intake->format && trace->intake->read && !trace->pods->len &&
-        !trace->loader->is_snapshot)
+        !trace->gets_more_pods && !trace->loader->is_snapshot)
         input_warn(trace->loader->warnings, (struct location){stream->path, 0},
                    "every row was skipped, so this history gives no pod");
     if (!trace->intake->format)

@@ -172,7 +172,6 @@ static bool read_file(struct loader *loader, struct source *source, GError **err
     if (!stream || !trace_read(stream, trace, error))
         return false;
     source->names_collide = trace->names_collide;
-    source->is_trace = !trace->names_collide && !trace->as_state;
     return !as_state || loader->is_snapshot ||
            (trace->intake && !trace->dated && g_str_equal(trace->intake->unit, "object")) ||
            INPUT_FAIL(error, entry->at,
@@ -250,6 +249,7 @@ bool source_finish(struct loader *loader, struct source *source, GHashTable *gan
 {
     bool is_file = source->trace.loader != NULL;
 
+    source->is_trace = is_file && !source->trace.names_collide && !source->trace.as_state;
     if (is_file && !apply_start_of_recording(&source->trace, source->entry, error))
         return false;
     apply_to_pods(loader, source, gang_names, source->is_trace ? number : NO_TRACE);

@@ -5,6 +5,7 @@
 #include "traces/kube/manifests/controller_labels.h"
 #include "traces/kube/manifests/cron.h"
 #include "traces/kube/manifests/pod_sets.h"
+#include "traces/kube/manifests/queueing.h"
 #include "traces/kube/manifests/validation.h"
 #include "traces/kube/objects/pod_labels.h"
 #include "traces/kube/objects/store.h"
@@ -234,6 +235,7 @@ static bool read_template(const struct expansion *expansion, const struct pod_se
     shape->life.lifetime_ms = set->deadline_ms;
     if (set->template != manifest->object)
         shape->life.controller = set->recreated_by;
+    queueing_mark(loader, manifest, set, pod, expansion->scratch, shape);
     /* Kubernetes ends most made-up names at random, so only an exact name can be taken twice. */
     if (!value_path(manifest->object, "metadata name"))
         shape->name_scope = arena_printf(expansion->scratch, "%u", expansion->serial);
@@ -307,6 +309,7 @@ bool manifest_make_pods(struct loader *loader, const struct manifest *manifest,
         controller_labels_add(loader, manifest, set, scratch, &traits);
         if (set->replicas && !add_set(&expansion, set, &traits, error))
             return false;
+        queueing_split_replicas(loader, set, manifest->file->pods, first);
         pod_labels_note(loader, manifest->file->pods, first, traits);
     }
     /* One warning for each kind, since a dump may have thousands. */

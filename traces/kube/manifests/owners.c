@@ -42,10 +42,10 @@ bool owners_keep(struct loader *loader, const struct workload_file *file, const 
          (uid && strcmp(uid, value_text(value_get(manifest->object, "metadata"), "uid", "")) == 0));
 
     if (!is_known) {
-        manifest = ARENA_MAKE(loader->arena, struct manifest, .file = file, .rule = rule,
-                              .kind = arena_text(loader->arena, kind),
-                              .space = arena_text(loader->arena, space),
-                              .key = arena_text(loader->arena, key));
+        manifest = ARENA_MAKE(
+            loader->arena, struct manifest, .file = file, .rule = rule,
+            .kind = arena_text(loader->arena, kind), .space = arena_text(loader->arena, space),
+            .key = arena_text(loader->arena, key), .repeats_name = manifest != NULL);
         g_ptr_array_add(owners_of(loader)->manifests, manifest);
         g_hash_table_insert(owners_of(loader)->by_key, g_steal_pointer(&key), manifest);
     }
@@ -64,16 +64,20 @@ const GPtrArray *owners_manifests(const struct loader *loader)
     return owners_of(loader)->manifests;
 }
 
+struct manifest *owners_find(const struct loader *loader, const char *key)
+{
+    struct manifest *manifest = g_hash_table_lookup(owners_of(loader)->by_key, key);
+
+    return manifest && manifest->object ? manifest : NULL;
+}
+
 static void add_key(const struct loader *loader, GPtrArray *keys, const char *group,
                     const char *kind, const char *space, const char *name)
 {
     g_ptr_array_add(keys, owners_key(kinds_find(loader, group, kind), kind, space, name));
 }
 
-/* The key of the object's controller, and then the keys of the owners above it that the object's
- * labels name. A dump often lacks the objects in between. */
-static GPtrArray *owner_keys(const struct loader *loader, const struct value *object,
-                             const char *space)
+GPtrArray *owner_keys(const struct loader *loader, const struct value *object, const char *space)
 {
     GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
     const struct value *controller = pod_controller(object);
@@ -127,9 +131,9 @@ static void find_owner(const struct loader *loader, struct manifest *manifest)
     g_autoptr(GPtrArray) keys = owner_keys(loader, manifest->object, manifest->space);
 
     for (guint i = 0; i < keys->len && !manifest->owner; i++) {
-        struct manifest *owner = g_hash_table_lookup(owners_of(loader)->by_key, keys->pdata[i]);
+        struct manifest *owner = owners_find(loader, keys->pdata[i]);
 
-        if (owner && owner->object && strcmp(owner->key, manifest->key) != 0)
+        if (owner && strcmp(owner->key, manifest->key) != 0)
             manifest->owner = owner;
     }
 }

@@ -2,15 +2,17 @@
 #ifndef TRACES_KUBE_MANIFESTS_OWNERS_H
 #define TRACES_KUBE_MANIFESTS_OWNERS_H
 
-#include "traces/loader/loader.h"
-#include "traces/model/intake.h"
+#include "traces/history/trace.h"
 
 /* A file of YAML or JSON under `workload`. */
 struct workload_file {
+    struct trace *trace;
     GArray *pods;
     const struct value *entry;
     struct location at;
-    struct intake *intake; /* NULL unless the file has recorded pods. */
+    struct intake *intake; /* NULL unless the file has recorded pods or Kueue's workloads. */
+    bool has_pods;
+    bool has_series;
     bool as_state;
     int64_t start_ms;    /* When its manifests arrive: with its first recorded pod. */
     int64_t duration_ms; /* Or RUNS_TO_THE_END. */
@@ -24,6 +26,8 @@ struct manifest {
     const char *kind;
     const char *space;
     const char *key;
+    bool repeats_name; /* An earlier one has the same key. */
+    bool is_queued;    /* Its pods, if any, come from recorded/queued_jobs.h. */
     /* The rest is set by owners_link(). */
     struct manifest *owner;
     bool owns_controllers; /* Some object below it is of a kind that makes pods. */
@@ -34,6 +38,13 @@ struct manifest {
 bool owners_keep(struct loader *loader, const struct workload_file *file, const struct value *rule,
                  const char *kind, const struct value *object, bool deleted);
 const GPtrArray *owners_manifests(const struct loader *loader); /* In the order read. */
+
+/* The manifest with this key, unless it has been deleted; or NULL. */
+struct manifest *owners_find(const struct loader *loader, const char *key);
+
+/* The key of the object's controller, and then the keys of the owners above it that the object's
+ * labels name. A dump often lacks the objects in between. A key begins with "KIND.GROUP ". */
+GPtrArray *owner_keys(const struct loader *loader, const struct value *object, const char *space);
 
 /* Note the controllers of a recorded pod, and that the file has pods of its namespace. */
 void owners_note_pod(struct loader *loader, const struct workload_file *file,

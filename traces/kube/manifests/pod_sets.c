@@ -6,6 +6,7 @@
 #include "traces/kube/manifests/kinds.h"
 #include "traces/kube/manifests/validation.h"
 #include "traces/kube/objects/store.h"
+#include "traces/kube/quotas/marks.h"
 #include "traces/requests/shape_draft.h"
 
 #define MAX_NESTING 8
@@ -329,9 +330,26 @@ static bool has_had_pods(const struct search *search, const struct value *object
            value_path(object, "metadata annotations deployment.kubernetes.io/revision");
 }
 
+/* Kueue lifts the suspension of an object that it manages when it admits it. */
+static const struct value *as_resumed(const struct search *search, const struct level *level)
+{
+    static const struct value no = {.kind = VALUE_TEXT, .text = "false"};
+    const struct value *object = level->object;
+    bool is_queued =
+        search->manifest->is_queued || kueue_label(object, QUEUE_LABEL) ||
+        (strcmp(level->kind, "Job") == 0 &&
+         quota_object_find(search->loader, KIND_LOCAL_QUEUE, search->manifest->space, "default"));
+
+    for (const char *const *path = KEYS("spec suspend", "spec runPolicy suspend"); *path; path++)
+        if (is_queued && integration_of(level->kind) && value_path(object, *path))
+            object = value_with(search->scratch, object, *path, &no);
+    return object;
+}
+
 static bool add_object(struct search *search, struct level level, GError **error)
 {
-    struct path_scope scope = {level.object, level.object};
+    const struct value *resumed = as_resumed(search, &level);
+    struct path_scope scope = {resumed, resumed};
     guint first = search->sets->len;
     bool suspended = false;
     bool paused = false;

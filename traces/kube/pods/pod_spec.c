@@ -91,12 +91,30 @@ static bool read_lifecycle(const struct value *pod, const struct value *spec,
                                                              &life->recorded_start_ms, error);
 }
 
+bool pod_is_gated_by_kueue(const struct value *pod)
+{
+    FOR_EACH_CHILD(gate, value_get(value_get(pod, "spec"), "schedulingGates"))
+        if (value_text_is(gate, "name", "kueue.x-k8s.io/admission"))
+            return true;
+    return false;
+}
+
+/* Kueue's gates are a wait for quota. */
+static const struct value *first_foreign_gate(const struct value *pod)
+{
+    FOR_EACH_CHILD(gate, value_get(value_get(pod, "spec"), "schedulingGates"))
+        if (!g_str_has_prefix(value_text(gate, "name", ""), "kueue.x-k8s.io/") ||
+            !pod_is_gated_by_kueue(pod))
+            return gate;
+    return NULL;
+}
+
 bool pod_spec_read(struct loader *loader, const struct value *pod, const char *space,
                    struct arena *scratch, struct shape_draft *draft, GError **error)
 {
     const struct value *controller = pod_controller(pod);
     const char *kind = value_text(controller, "kind", "");
-    const struct value *gate = value_first(value_get(value_get(pod, "spec"), "schedulingGates"));
+    const struct value *gate = first_foreign_gate(pod);
     struct mig_request_spec *request = &draft->request;
     const struct value *spec = NULL;
     int64_t priority = 0;

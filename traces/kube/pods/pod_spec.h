@@ -12,4 +12,6 @@ bool pod_spec_read(struct loader *loader, const struct value *pod, const char *s
 /* The reference to the pod's controller, or NULL. */
 const struct value *pod_controller(const struct value *pod);
 
+bool pod_is_gated_by_kueue(const struct value *pod); /* Such a gate is not the shape's `gate`. */
+
 #endif

@@ -156,7 +156,8 @@ bool quotas_are_off(const struct loader *loader)
     const struct value *quotas = value_get(loader->scenario, "quotas");
     bool is_on = true;
 
-    return quotas && field_boolean(value_field(quotas), &is_on, NULL) && !is_on;
+    return (quotas && field_boolean(value_field(quotas), &is_on, NULL) && !is_on) ||
+           value_get(loader->scenario, "fill");
 }
 
 bool quotas_are_short(const struct loader *loader)

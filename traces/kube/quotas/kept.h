@@ -9,9 +9,6 @@
 #define KUEUE_KEY(name) KUEUE_GROUP "/" name
 #define OBJECT_KEYS "apiVersion", "kind", "metadata", "spec", "status"
 
-/* As a kind for kube_find(): the spec of a Workload of the WorkloadPriorityClass of this name. */
-#define SHOWN_CLASS "Workload of class"
-
 enum quota_kind {
     KIND_CLUSTER_QUEUE,
     KIND_LOCAL_QUEUE,
@@ -44,7 +41,8 @@ const GPtrArray *quota_objects(const struct loader *loader, enum quota_kind kind
 const struct quota_object *quota_object_find(const struct loader *loader, enum quota_kind kind,
                                              const char *space, const char *name);
 
-bool quotas_are_off(const struct loader *loader);   /* The scenario says "quotas: false". */
+bool quotas_are_off(
+    const struct loader *loader); /* The scenario says "quotas: false", or is a fill. */
 bool quotas_are_short(const struct loader *loader); /* It has the short form. */
 
 /* These two hold once all files have been read. */

@@ -83,7 +83,7 @@ static bool has_integration(const struct router *router)
     const struct kueue_settings *settings = &router->draft->settings;
     const char *own = router->shape->marks ? router->shape->marks->integration : NULL;
 
-    if (!own || (router->shape->queue && !settings->is_stated))
+    if (!own || strcmp(own, ANY_INTEGRATION) == 0 || (router->shape->queue && !settings->is_stated))
         return true;
     FOR_EACH_CHILD(name, settings->integrations)
         if (strcmp(name->text, own) == 0 ||
@@ -208,13 +208,12 @@ static int32_t priority_of(const struct router *router)
     const char *name = router->shape->workload_class;
     const struct quota_object *class =
         name ? quota_object_find(router->loader, KIND_WORKLOAD_CLASS, "", name) : NULL;
-    const struct value *shown = name ? kube_find(router->loader, SHOWN_CLASS, "", name) : NULL;
     int64_t priority = router->shape->priority;
+    /* A Workload whose class is in no file gives its number in place of the name. */
+    struct field value = {.text = class ? value_text(class->object, "value", "") : name};
 
-    if (class || shown)
-        value_get_integer(class ? class->object : shown, class ? "value" : "priority", INT32_MIN,
-                          INT32_MAX, &priority, NULL);
-    else if (name && router->is_used && quotas_have_queues(router->loader))
+    if (name && !field_integer(value, INT32_MIN, INT32_MAX, &priority, NULL) && router->is_used &&
+        quotas_have_queues(router->loader))
         quota_doubt(router->loader, (struct location){0}, "WorkloadPriorityClass",
                     FORMATTED("the WorkloadPriorityClass \"%s\" is in no file; add the output of "
                               "\"kubectl get workloadpriorityclasses -o yaml\"",

@@ -9,6 +9,7 @@
 #include "traces/kube/pods/pod_spec.h"
 #include "traces/kube/pods/protection.h"
 #include "traces/kube/recorded/controllers.h"
+#include "traces/kube/recorded/queued_pods.h"
 #include "traces/kube/recorded/recorded_pod.h"
 #include "traces/loader/inventory.h"
 
@@ -135,6 +136,7 @@ struct record {
     const char *labels;
     const struct recorded_controller *controller;
     const struct mig_peer_spec *rules;
+    struct queued_pod queued;
     int64_t started_ms;
     int64_t grace_ms; /* Of a pod that is being deleted. */
 };
@@ -180,14 +182,18 @@ static bool read_shape(struct pod_dump *dump, const struct value *pod, struct ar
         draft.request.affinity_count = 0; /* Else each of its pods would be a request of its own. */
     if (record->is_pending && record->pod.node && pod_start_trouble(pod))
         shape->stall = arena_printf(scratch, "bound, but stuck in %s", pod_start_trouble(pod));
-    if (record->is_pending && !record->pod.node && !shape->gate)
+
+    bool is_schedulable = !record->pod.node && !pod_is_gated_by_kueue(pod);
+
+    if (record->is_pending && is_schedulable && !shape->gate)
         pod_hold_if_unmodelled(pod, shape);
     /* Volcano leaves a pod without the condition until its group has been admitted. */
     record->is_unschedulable =
-        !record->pod.node &&
+        is_schedulable &&
         (scheduled_condition(value_get(pod, "status"), "False") || shape->scheduler);
     record->labels = pod_labels_intern(loader, value_path(pod, "metadata labels"));
     record->controller = controllers_find(loader, pod, shape_namespace(shape));
+    queued_pod_read(loader, pod, record->controller, &record->queued);
     record->is_unready =
         !record->is_pending && (find_condition(value_get(pod, "status"), "Ready", "False") ||
                                 find_condition(value_get(pod, "status"), "Ready", "Unknown"));
@@ -344,6 +350,18 @@ static bool add_to_state(const struct pod_dump *dump, const struct record *recor
                               times, error);
 }
 
+/* For the pod that has just been added, before which the intake had so many `waits`. */
+static void note_for_quotas(struct trace *trace, const struct record *record, guint waits)
+{
+    struct queued_pod queued = record->queued;
+
+    queued.trace = trace;
+    queued.times = record->pod.times;
+    queued.index = trace->pods->len - 1;
+    queued.wait = trace->intake->waits_ms->len > waits ? waits + 1 : 0;
+    queued_pods_note(trace->loader, &queued);
+}
+
 bool pod_dump_finish(struct pod_dump *dump, GError **error)
 {
     struct trace *trace = dump->trace;
@@ -358,6 +376,7 @@ bool pod_dump_finish(struct pod_dump *dump, GError **error)
     for (guint i = 0; i < dump->records->len; i++) {
         const struct record *record = dump->records->pdata[i];
         guint first = trace->pods->len;
+        guint waits = trace->intake->waits_ms->len;
 
         if (!(trace->as_state ? add_to_state(dump, record, is_same_cluster, error)
                               : recorded_pod_add(trace, record->pod, error)))
@@ -368,6 +387,8 @@ bool pod_dump_finish(struct pod_dump *dump, GError **error)
                                 .rules = record->rules,
                                 .terminating =
                                     trace->as_state && record->pod.times.ended_ms != NOT_RECORDED});
+        if (trace->pods->len > first)
+            note_for_quotas(trace, record, waits);
         if (trace->as_state && trace->pods->len > first)
             controllers_note(trace->loader, record->controller, trace->pods, first);
     }
