@@ -95,6 +95,10 @@ char *status_page(const struct status *status)
         page_heading(page, "Use by team");
         page_table(page, status_team_table(status->teams, true));
     }
+    if (status->quota_uses->len) {
+        page_heading(page, "Use against quota");
+        page_table(page, status_quota_table(status->quota_uses, true));
+    }
     page_heading(page, "Pending pods");
     page_paragraph(page, "%s %s", status_pending_sentence(status).text,
                    status_has_plans(status) ? REMEDY_CAVEAT : "");

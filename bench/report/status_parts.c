@@ -1,8 +1,11 @@
 #include "bench/report/status_parts.h"
 
 #include <math.h>
+#include <string.h>
 
 #define MOST_TEAMS 8
+#define MOST_QUOTAS 10
+#define GIBIBYTE (INT64_C(1) << 30)
 
 static struct phrase phrase_gpus(int64_t units)
 {
@@ -75,6 +78,62 @@ struct text_table *status_team_table(const GArray *teams, bool in_full)
         text_table_row(table, KEYS(FORMATTED("(%s)", COUNTED(teams->len - shown, "other")),
                                    phrase_gpus(rest.held_units).text, COUNTED(rest.running, ""),
                                    COUNTED(rest.pending, "")));
+    return table;
+}
+
+static struct phrase phrase_amount(const struct quota_use *use, int64_t amount)
+{
+    bool in_bytes = text_contains_any(use->resource, KEYS("memory", "storage", "hugepages")) &&
+                    !strchr(use->resource, '/');
+    double number = (double)amount / (double)(in_bytes ? GIBIBYTE : use->unit);
+
+    return phrase_printf("%s%s", phrase_mean_count(round(100 * number) / 100).text,
+                         in_bytes ? "Gi" : "");
+}
+
+static bool is_of_interest(const struct quota_use *use)
+{
+    return (use->used && use->used >= use->quota) ||
+           ((use->quota || use->used) &&
+            text_contains_any(use->resource, KEYS("gpu", "nvidia.com/")));
+}
+
+/* The queues in which most wait come first. */
+static int by_waiting(const void *a, const void *b)
+{
+    return THREE_WAY((*(const struct quota_use *const *)b)->waiting,
+                     (*(const struct quota_use *const *)a)->waiting);
+}
+
+struct text_table *status_quota_table(const GArray *uses, bool in_full)
+{
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+
+    for (guint i = 0; i < uses->len; i++)
+        if (in_full || is_of_interest(&g_array_index(uses, struct quota_use, i)))
+            g_ptr_array_add(rows, &g_array_index(uses, struct quota_use, i));
+    if (!rows->len)
+        return NULL;
+    g_ptr_array_sort(rows, by_waiting);
+
+    struct text_table *table = text_table_create(3);
+    guint shown = in_full || rows->len <= MOST_QUOTAS ? rows->len : MOST_QUOTAS - 1;
+
+    text_table_row(table,
+                   KEYS("quota of", "resource", "flavor", "quota", "used", "borrowed", "waiting"));
+    for (guint i = 0; i < shown; i++) {
+        const struct quota_use *use = rows->pdata[i];
+
+        text_table_row(
+            table,
+            KEYS(SHOWN(use->name), SHOWN(use->resource), use->flavor ? SHOWN(use->flavor) : "-",
+                 phrase_amount(use, use->quota).text, phrase_amount(use, use->used).text,
+                 use->flavor ? phrase_amount(use, MAX(use->used - use->quota, 0)).text : "-",
+                 use->flavor ? COUNTED(use->waiting, "") : "-"));
+    }
+    if (shown < rows->len)
+        text_table_row(table, KEYS(FORMATTED("(%s)", COUNTED(rows->len - shown, "other")), "", "",
+                                   "", "", "", ""));
     return table;
 }
 

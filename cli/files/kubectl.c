@@ -11,6 +11,12 @@
 #define NAME_PREFIX "kubectl get "
 #define CLAIMS "resourceclaims.resource.k8s.io"
 #define TEMPLATES "resourceclaimtemplates.resource.k8s.io"
+#define OF_KUEUE ".kueue.x-k8s.io"
+#define CLUSTER_QUEUES "clusterqueues" OF_KUEUE
+#define LOCAL_QUEUES "localqueues" OF_KUEUE
+#define FLAVORS "resourceflavors" OF_KUEUE
+#define CONFIG_MAPS "configmaps"
+#define QUOTAS_UNKNOWN "it is not known which of Kueue's quotas is short"
 
 /* Pods come before what they refer to, so that a pod created in between is not missing its claim.
  * A kind that the cluster does not have is passed over. The readers refuse a pod whose claim,
@@ -38,6 +44,14 @@ static const struct kind {
     {"podgroups.scheduling.volcano.sh", "the pods of a gang are judged one by one"},
     {"podgroups.scheduling.run.ai", "the pods of a gang are judged one by one"},
     {"podgroups.scheduling.k8s.io", "the pods of a gang are judged one by one"},
+    {"resourcequotas", "a pod of --fit may seem to fit although its namespace has no quota left"},
+    {"workloads" OF_KUEUE, "of the jobs that wait for Kueue, only batch Jobs are seen"},
+    {LOCAL_QUEUES, QUOTAS_UNKNOWN},
+    {FLAVORS, QUOTAS_UNKNOWN},
+    {CLUSTER_QUEUES, QUOTAS_UNKNOWN},
+    {"cohorts" OF_KUEUE, "a queue may be able to borrow more than it seems"},
+    {"workloadpriorityclasses" OF_KUEUE, "a job of --fit has the priority of its pods"},
+    {CONFIG_MAPS, "Kueue is taken to have its default Configuration"},
 };
 
 static char **arguments_for(const struct kubectl_options *options, const char *resource)
@@ -48,6 +62,8 @@ static char **arguments_for(const struct kubectl_options *options, const char *r
              KEYS("kubectl", "get", resource, "--all-namespaces", "-o", "json");
          *word; word++)
         g_ptr_array_add(arguments, g_strdup(*word));
+    if (strcmp(resource, CONFIG_MAPS) == 0)
+        g_ptr_array_add(arguments, g_strdup("--field-selector=metadata.name=kueue-manager-config"));
     if (options->context)
         g_ptr_array_add(arguments, g_strconcat("--context=", options->context, NULL));
     if (options->kubeconfig)
@@ -129,12 +145,20 @@ static bool judge_failure(const struct kind *kind, const char *complaint, GPtrAr
     return true;
 }
 
+static bool has(GPtrArray *names, const char *name)
+{
+    return g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL);
+}
+
 char **kubectl_list(const struct kubectl_options *options, struct input_copies *copies,
                     GPtrArray *warnings, GError **error)
 {
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
     for (const struct kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
+        if (strcmp(kind->resource, CONFIG_MAPS) == 0 && !has(names, NAME_PREFIX CLUSTER_QUEUES))
+            continue;
+
         g_autofree char *name = g_strconcat(NAME_PREFIX, kind->resource, NULL);
         g_autofree char *complaint = NULL;
         int output = input_copies_add(copies, name, error);
@@ -142,10 +166,15 @@ char **kubectl_list(const struct kubectl_options *options, struct input_copies *
         if (output < 0 || !get(options, kind, output, &complaint, error) ||
             (complaint && !judge_failure(kind, complaint, warnings, error)))
             return NULL;
+        /* Without these, the ClusterQueues would seem to admit nothing. */
+        if (strcmp(kind->resource, CLUSTER_QUEUES) == 0 &&
+            !(has(names, NAME_PREFIX LOCAL_QUEUES) && has(names, NAME_PREFIX FLAVORS)))
+            continue;
         if (!complaint && (!kind->if_missing || lseek(output, 0, SEEK_END) > 0))
-            g_strv_builder_add(names, name);
+            g_ptr_array_add(names, g_steal_pointer(&name));
     }
-    return g_strv_builder_end(names);
+    g_ptr_array_add(names, NULL);
+    return (char **)g_ptr_array_free(g_steal_pointer(&names), false);
 }
 
 bool kubectl_listed_claims(char *const *names)

@@ -104,6 +104,7 @@ void print_status(const struct status *status, bool in_full)
 {
     g_autofree char *gpus = status_gpu_sentences(status);
     g_autofree char *map = gpu_map_draw(status, in_full ? G_MAXUINT : MOST_MAP_ENTRIES);
+    struct text_table *quotas = status_quota_table(status->quota_uses, in_full);
 
     puts(gpus);
     if (status->room->len)
@@ -112,6 +113,8 @@ void print_status(const struct status *status, bool in_full)
         printf("\n%s", map);
     if (status->teams->len)
         print_table_apart(status_team_table(status->teams, in_full));
+    if (quotas)
+        print_table_apart(quotas);
     printf("\n%s\n", status_pending_sentence(status).text);
     print_groups(status, false, in_full);
     for (guint i = 0; i < status->fits->len; i++) {

@@ -207,7 +207,7 @@ static bool lacks_claim(const struct mig_request_spec *spec)
 
 /* True if something other than room holds the pod. */
 static bool judge_hold(const struct pod *pod, const struct compiled_shape *shape,
-                       struct pending_group *verdict, GString *text)
+                       struct quota_verdict quota, struct pending_group *verdict, GString *text)
 {
     const struct shape *source = shape->source;
 
@@ -224,6 +224,9 @@ static bool judge_hold(const struct pod *pod, const struct compiled_shape *shape
     } else if (source->gate) {
         append_message(g_string_append(text, "Free GPUs would not start it. The cluster says: "),
                        source->gate);
+    } else if (quota.holds) {
+        verdict->cause = CAUSE_QUOTA;
+        append_message(text, quota.reason);
     } else if (lacks_claim(mig_request_spec(shape->pod.request))) {
         g_string_append(text, "It needs a ResourceClaim, or a template of one, that is not there.");
     } else if (shape->pod.bound && shape->pod.node == MIG_NO_NODE) {
@@ -258,14 +261,19 @@ static struct pending_group *group_of(struct judge *judge, const GArray *pods,
     struct status *status = judge->status;
     const struct compiled_shape *shape = &status->compiled->shapes[pod->shape];
     g_autoptr(GString) text = g_string_new(NULL);
+    struct quota_verdict quota = status->quota_verdicts
+                                     ? status->quota_verdicts[pod - pod_at(pods, 0)]
+                                     : (struct quota_verdict){0};
     struct pending_group verdict;
 
-    if (!judge_hold(pod, shape, &verdict, text)) {
+    if (!judge_hold(pod, shape, quota, &verdict, text)) {
         verdict = *verdict_on_room(
             judge, shape->follows ? pod_at(pods, *shape->follows->members)->shape : pod->shape);
         if (shape->follows && !verdict.lacks_room)
             verdict = *verdict_on_room(judge, pod->shape);
         g_string_append(text, verdict.reason);
+        if (quota.reason)
+            append_message(g_string_append_c(text, ' '), quota.reason);
         if (!pod->arrival_ms)
             append_note(status, pod, shape->source, !verdict.lacks_room, text);
     }

@@ -1,7 +1,9 @@
 #include "sim/status/reading.h"
 
 #include "sim/compiled/compile.h"
+#include "sim/status/admissions.h"
 #include "sim/status/capacity.h"
+#include "sim/status/namespace_limits.h"
 #include "sim/status/pending.h"
 #include "sim/status/residents.h"
 #include "sim/status/trials.h"
@@ -27,13 +29,14 @@ static bool check_lists(const struct loader *loader, const GArray *pods, GError 
 struct status *status_create(const struct state_files *files, GError **error)
 {
     struct arena *arena = arena_create();
-    g_autoptr(Status) status = ARENA_MAKE(arena, struct status, .arena = arena,
-                                          .pending = arena_array(arena, sizeof(struct pending_pod)),
-                                          .groups = arena_pointers(arena),
-                                          .fits = arena_array(arena, sizeof(struct fit_answer)),
-                                          .room = arena_array(arena, sizeof(struct room)),
-                                          .teams = arena_array(arena, sizeof(struct team_use)),
-                                          .single_claims = arena_table(arena, g_free));
+    g_autoptr(Status) status = ARENA_MAKE(
+        arena, struct status, .arena = arena,
+        .pending = arena_array(arena, sizeof(struct pending_pod)), .groups = arena_pointers(arena),
+        .fits = arena_array(arena, sizeof(struct fit_answer)),
+        .room = arena_array(arena, sizeof(struct room)),
+        .teams = arena_array(arena, sizeof(struct team_use)),
+        .quota_uses = arena_array(arena, sizeof(struct quota_use)),
+        .single_claims = arena_table(arena, g_free));
 
     status->scenario = scenario_of_state(files, error);
 
@@ -48,6 +51,11 @@ struct status *status_create(const struct state_files *files, GError **error)
     status->cluster = status->compiled->cluster;
     if (!residents_settle(status, pods, error))
         return NULL;
+    if (status->scenario->loader->quotas) {
+        status->quota_verdicts = ARENA_NEW(arena, struct quota_verdict, pods->len + 1);
+        admissions_judge(status, pods);
+        namespace_limits_judge(status, pods);
+    }
     pending_judge(status, pods);
     trials_answer(status, pods, files->trials);
     capacity_count(status);

@@ -84,6 +84,23 @@ struct team_use {
     uint32_t pending;
 };
 
+/* A ClusterQueue's books for one flavor and resource, or one line of a ResourceQuota. */
+struct quota_use {
+    const char *name;   /* Of a ResourceQuota: NAMESPACE/NAME. */
+    const char *flavor; /* NULL for a ResourceQuota. */
+    const char *resource;
+    int64_t unit; /* The amounts are in these parts of one. */
+    int64_t quota;
+    int64_t used;
+    uint32_t waiting; /* Workloads. */
+};
+
+/* What the quotas mean for one pod. */
+struct quota_verdict {
+    bool holds;
+    const char *reason; /* A full sentence, or NULL. */
+};
+
 struct status {
     struct arena *arena;
     struct scenario *scenario; /* Its loader has the nodes, the budgets and the warnings. */
@@ -96,8 +113,10 @@ struct status {
     GPtrArray *terminating; /* Of struct resident. This and the next are for the remedies. */
     const char *kubectl_options;
     struct gpu_totals gpus;
-    GArray *room;              /* Of struct room. */
-    GArray *teams;             /* Of struct team_use, those that hold most first. */
+    GArray *room;                         /* Of struct room. */
+    GArray *teams;                        /* Of struct team_use, those that hold most first. */
+    GArray *quota_uses;                   /* Of struct quota_use. */
+    struct quota_verdict *quota_verdicts; /* By pod; NULL if there are no quotas. */
     GHashTable *single_claims; /* Requests for one device of a DRA driver, made when needed. */
 };
 

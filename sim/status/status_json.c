@@ -40,6 +40,19 @@ static void write_team(yajl_gen json, const struct team_use *team)
     json_close_map(json);
 }
 
+static void write_quota(yajl_gen json, const struct quota_use *use)
+{
+    json_open_map(json, NULL);
+    json_text(json, "kind", use->flavor ? "ClusterQueue" : "ResourceQuota");
+    json_text(json, "name", use->name);
+    json_text(json, "flavor", use->flavor);
+    json_text(json, "resource", use->resource);
+    json_real(json, "quota", (double)use->quota / (double)use->unit);
+    json_real(json, "used", (double)use->used / (double)use->unit);
+    json_count(json, "waiting", use->waiting);
+    json_close_map(json);
+}
+
 static void write_pending(yajl_gen json, const struct status *status, const struct pending_pod *pod)
 {
     json_open_map(json, NULL);
@@ -80,6 +93,10 @@ char *status_json(const struct status *status)
     for (guint i = 0; i < status->teams->len; i++)
         write_team(json, &g_array_index(status->teams, struct team_use, i));
     json_close_map(json);
+    json_open_list(json, "quotas");
+    for (guint i = 0; i < status->quota_uses->len; i++)
+        write_quota(json, &g_array_index(status->quota_uses, struct quota_use, i));
+    json_close_list(json);
     json_open_list(json, "pending");
     for (guint i = 0; i < status->pending->len; i++)
         write_pending(json, status, &g_array_index(status->pending, struct pending_pod, i));

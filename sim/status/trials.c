@@ -155,17 +155,48 @@ static struct fit_answer try_together(struct status *status, const GArray *pods,
     return answer;
 }
 
+static bool is_held(const struct status *status, guint pod)
+{
+    return status->quota_verdicts && status->quota_verdicts[pod].holds;
+}
+
+/* A gang starts only if the quotas let all of it. */
+static bool passes_quotas(const struct status *status, const GArray *pods, guint pod,
+                          GHashTable *judged_gangs)
+{
+    const struct gang *gang = status->compiled->shapes[pod_at(pods, pod)->shape].gang;
+
+    if (!gang || !status->quota_verdicts)
+        return !is_held(status, pod);
+    if (!g_hash_table_contains(judged_gangs, gang)) {
+        bool passes = true;
+
+        for (uint32_t i = 0; i < gang->member_count; i++)
+            passes &= !is_held(status, gang->members[i]);
+        g_hash_table_insert(judged_gangs, (gpointer)gang, GINT_TO_POINTER(passes));
+    }
+    return g_hash_table_lookup(judged_gangs, gang) != NULL;
+}
+
 void trials_answer(struct status *status, const GArray *pods, char *const *paths)
 {
     for (int64_t file = 0; paths && paths[file]; file++) {
         g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(guint));
+        g_autoptr(GHashTable) judged_gangs = g_hash_table_new(NULL, NULL);
+        uint32_t held = 0;
 
-        for (guint i = 0; i < pods->len; i++)
-            if (pod_at(pods, i)->arrival_ms == file + 1)
+        for (guint i = 0; i < pods->len; i++) {
+            if (pod_at(pods, i)->arrival_ms != file + 1)
+                continue;
+            if (passes_quotas(status, pods, i, judged_gangs))
                 g_array_append_val(numbers, i);
+            else
+                held++;
+        }
 
         struct fit_answer answer = try_together(status, pods, numbers);
 
+        answer.pods += held;
         answer.is_exact = answer.at_most == answer.fit_together;
         answer.path = arena_text(status->arena, paths[file]);
         g_array_append_val(status->fits, answer);

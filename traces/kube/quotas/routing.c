@@ -200,7 +200,7 @@ static void route_without_queues(const struct router *router, struct shape_quota
 
     out->is_managed = shape->recorded_workload && !shape->recorded_workload->is_admitted;
     if (out->is_managed)
-        out->barred = "Kueue has not admitted it, and no ClusterQueue is in the files";
+        out->barred = "it waits for Kueue, whose ClusterQueues are in no file";
 }
 
 static int32_t priority_of(const struct router *router)
