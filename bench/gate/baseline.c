@@ -175,7 +175,8 @@ static void compare_policy(struct pair *pair, GArray *movements, GPtrArray *warn
 
         if (!(metric->traits & (HIGH_IS_WORSE | LOW_IS_WORSE)))
             continue;
-        if (figure_get(figure, run_set_at(pair->sets[0], pair->policies[0], 0), &stored))
+        if (metric->traits & OF_QUOTA ||
+            figure_get(figure, run_set_at(pair->sets[0], pair->policies[0], 0), &stored))
             compare_figure(pair, figure, movements);
         else
             input_warn(
@@ -237,6 +238,12 @@ bool baseline_compare(const struct run_set *baseline, const char *path, const st
                               SHOWN(run_set_policy(now, policy)));
         compare_policy(&pair, movements, warnings);
     }
+    if (run_set_has_quota(baseline, NULL) != run_set_has_quota(now, NULL))
+        input_warn(warnings, at,
+                   "only %s quotas, so their figures are not judged; renew it with "
+                   "--update-baseline",
+                   run_set_has_quota(now, NULL) ? "the scenario, and not this baseline, has"
+                                                : "this baseline, and not the scenario, has");
     warn_of_unmatched_teams(baseline, now, "is in the baseline, but has no pods now", warnings);
     warn_of_unmatched_teams(
         now, baseline, "is not in the baseline, so it is guarded only among all pods", warnings);

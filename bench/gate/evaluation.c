@@ -205,6 +205,8 @@ static struct phrase why_unusable(const struct line_on_run *subject, const struc
     if (!pods)
         return phrase_printf("no pod falls under this %s",
                              breakdown_noun(subject->line->figure.breakdown));
+    if (metric->traits & OF_QUOTA && isnan(metric_get(metric, pods)))
+        return phrase_printf("it has no nominal quota");
     if (!is_of_waiting(metric))
         return (struct phrase){""};
     return pods_with_wait(pods)
@@ -282,6 +284,8 @@ static struct evaluation evaluate_each_key(const struct line_on_run *subject)
         /* These pods have no wait to evaluate. find_unserved() deals with them. */
         if (is_of_waiting(figure.metric) && !pods_with_wait(pods) &&
             !*unserved_among(subject->expectations, subject->run, pods).text)
+            continue;
+        if (figure.metric->traits & OF_QUOTA && isnan(metric_get(figure.metric, pods)))
             continue;
 
         struct evaluation own = evaluate_key(subject, pods->key);

@@ -20,6 +20,7 @@ bool amount_read(struct field field, enum unit unit, double *out, GError **error
                                         [UNIT_SECONDS] = "seconds, or a time such as 5m",
                                         [UNIT_SHARE] = "a share such as 0.05 or 5%",
                                         [UNIT_TRUTH] = "true or false",
+                                        [UNIT_GPU_HOURS] = "a number of GPU hours",
                                         [UNIT_PLAIN] = "a number"};
     bool is_percent = unit == UNIT_SHARE && g_str_has_suffix(field.text, "%");
     g_autofree char *number = g_strchomp(g_strndup(field.text, strlen(field.text) - is_percent));
@@ -83,7 +84,8 @@ static bool read_test(const struct scenario *scenario, char *const *parts, struc
                               (parts[1][1] == '=') * IS_EQUAL;
     out->text = arena_printf(scenario->loader->arena, "%s %s %s", SHOWN(parts[0]), parts[1],
                              SHOWN(parts[2]));
-    if (out->figure.metric->unit == UNIT_SHARE && out->bound > 1)
+    if (out->figure.metric->unit == UNIT_SHARE && out->bound > 1 &&
+        !(out->figure.metric->traits & OF_QUOTA && (out->bound < 10 || strchr(parts[2], '%'))))
         return INPUT_FAIL(error, out->at, "%s is a share from 0 to 1; for a percentage write %s%%",
                           SHOWN(parts[0]), SHOWN(parts[2]));
     return scenario->fill_to == 0 ||
@@ -169,6 +171,18 @@ static bool verify_key(const struct expectation *line, const struct run_set *set
                                     : "");
 }
 
+static bool verify_quota(const struct expectation *line, const struct run_set *set, GError **error)
+{
+    const char *team = expectation_is_for_each(line) ? NULL : line->figure.key;
+
+    return run_set_has_quota(set, team) ||
+           INPUT_FAIL(error, line->at,
+                      "%s, so the result has no %s; give it one under quotas, or remove this line",
+                      team ? FORMATTED("the team \"%s\" has no quota", SHOWN(team))
+                           : "no team has a quota",
+                      figure_path(line->figure).text);
+}
+
 bool expectations_verify(const GArray *expectations, const struct run_set *set, GError **error)
 {
     for (guint i = 0; i < expectations->len; i++) {
@@ -177,10 +191,14 @@ bool expectations_verify(const GArray *expectations, const struct run_set *set, 
 
         if (line->figure.key && !verify_key(line, set, error))
             return false;
-        if (!line->figure.key && !figure_get(line->figure, run_at(set->runs, 0), &value))
+        if (line->figure.metric->traits & OF_QUOTA) {
+            if (!verify_quota(line, set, error))
+                return false;
+        } else if (!line->figure.key && !figure_get(line->figure, run_at(set->runs, 0), &value)) {
             return INPUT_FAIL(error, line->at,
                               "the result has no %s; it needs a fill that goes so far",
                               figure_path(line->figure).text);
+        }
     }
     return true;
 }

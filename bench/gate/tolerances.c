@@ -11,6 +11,7 @@
 /* A replay is exact, so these are not for noise. They are the least change worth a failed build. */
 static const struct tolerance defaults[] = {[UNIT_SECONDS] = {.absolute = 1, .relative = 0.05},
                                             [UNIT_SHARE] = {.absolute = 0.005},
+                                            [UNIT_GPU_HOURS] = {.absolute = 0.1, .relative = 0.05},
                                             [UNIT_PLAIN] = {0}};
 
 static bool read_tolerance(struct field field, enum unit unit, struct tolerance *out,

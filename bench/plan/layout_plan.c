@@ -1,5 +1,6 @@
 /* The plan of a fixed MIG layout. It is chosen on the early pods, and checked on the rest. */
 #include "bench/gate/evaluation.h"
+#include "bench/plan/holdout.h"
 #include "bench/plan/layouts.h"
 #include "bench/plan/plan.h"
 #include "bench/plan/trials.h"
@@ -91,13 +92,6 @@ static struct run_set *run_portion(const struct layout_plan *plan, const char *m
 
     spec->progress(spec->data);
     return set;
-}
-
-/* Lines on counts of pods, for example, are about the whole workload and not a part of it. */
-static bool holds_for_parts(const struct expectation *line)
-{
-    return line->figure.metric->unit == UNIT_SHARE ||
-           metric_is_in(line->figure.metric, "pending_seconds");
 }
 
 static bool score_candidate(void *data, size_t item, GError **error)
@@ -206,11 +200,8 @@ static void add_misses(struct layout_plan *plan, enum portion portion)
 
     for (guint i = 0; set && i < all->len; i++) {
         const struct expectation *line = expectation_at(all, i);
-        bool has_pods = expectation_is_for_each(line) ||
-                        run_pods_by(run_at(set->runs, 0), line->figure.breakdown, line->figure.key);
 
-        if (portion == WHOLE ||
-            (has_pods && (holds_for_parts(line) || line->figure.metric->traits & HIGH_IS_WORSE)))
+        if (portion == WHOLE || applies_to_part(line, set))
             g_array_append_val(lines, *line);
     }
     for (guint policy = 0; set && policy < set->policies; policy++) {
@@ -250,38 +241,6 @@ static void conclude(struct layout_plan *plan)
             arena_printf(study->arena, "the best layout found misses the target under %s",
                          (const char *)plan->misses->pdata[0]);
     plan->plan.chosen = settings_with(plan->plan.spec, planned, study->arena);
-}
-
-static int64_t find_split(const struct plan_spec *spec, const GArray *pods)
-{
-    guint first = 0;
-    guint end = pods->len;
-
-    while (first < end && pod_at(pods, first)->arrival_ms < spec->scenario->warmup_ms)
-        first++;
-    while (end > first && pod_at(pods, end - 1)->arrival_ms > spec->scenario->until_ms)
-        end--;
-
-    guint split = first + (guint)(spec->training_share * (end - first));
-
-    return split < end && pod_at(pods, split)->arrival_ms > pod_at(pods, first)->arrival_ms
-               ? pod_at(pods, split)->arrival_ms
-               : 0;
-}
-
-/* The earliest of the seeds' splits, so that each seed has pods to hold out. */
-static int64_t common_split(const struct plan_spec *spec, const GArray *first_pods)
-{
-    int64_t split_ms = find_split(spec, first_pods);
-
-    for (unsigned i = 1; workload_varies(spec->scenario->workload) && i < spec->seeds.count; i++) {
-        g_autoptr(GArray) pods =
-            workload_pods(spec->scenario->workload, spec->seeds.first + i, NULL);
-        int64_t own_ms = pods ? find_split(spec, pods) : split_ms;
-
-        split_ms = MIN(split_ms, own_ms);
-    }
-    return split_ms;
 }
 
 static const char *const portion_names[PORTIONS] = {"training", "held_out", "all"};
@@ -432,7 +391,7 @@ struct plan *plan_layout(const struct plan_spec *spec, GError **error)
                                           .draw = layout_plan_draw,
                                           .write_json = layout_plan_write_json},
                                  .policy = policy_or_first(scenario, "best-fit"),
-                                 .split_ms = common_split(spec, pods),
+                                 .split_ms = holdout_start_ms(spec, pods, spec->training_share),
                                  .misses = arena_list(spec->arena, g_free)};
     plan->layouts = layouts_create(
         scenario->loader, spec->groups->group, pods,

@@ -1,5 +1,5 @@
-/* The result of `migsim plan`. A plan of node counts and a plan of a MIG layout both begin with
- * this. */
+/* The result of `migsim plan`. Plans of node counts, of a MIG layout and of quotas begin with this.
+ */
 #ifndef BENCH_PLAN_PLAN_H
 #define BENCH_PLAN_PLAN_H
 
@@ -9,8 +9,9 @@
 struct plan {
     const struct plan_spec *spec;
     struct study *study;
-    const struct value *chosen; /* The settings that the report shows in detail. */
-    const char *failure;        /* Why the target is not met, or NULL. */
+    const struct value *chosen;     /* The settings that the report shows in detail, */
+    const struct scenario *changed; /* or else the scenario that it shows. */
+    const char *failure;            /* Why the target is not met, or NULL. */
 
     void (*describe)(const struct plan *plan, struct page *page);
     void (*draw)(const struct plan *plan, struct report *report);
@@ -20,5 +21,6 @@ struct plan {
 /* The spec's arena owns the plan. */
 struct plan *plan_counts(const struct plan_spec *spec, GError **error);
 struct plan *plan_layout(const struct plan_spec *spec, GError **error);
+struct plan *plan_quotas(const struct plan_spec *spec, GError **error);
 
 #endif

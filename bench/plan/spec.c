@@ -112,6 +112,28 @@ static bool read_growths_and_spares(struct plan_spec *spec, const struct value *
     return true;
 }
 
+static bool require_target(const struct plan_spec *spec, struct location at, GError **error)
+{
+    return spec->expectations->len ||
+           INPUT_FAIL(error, at, "a plan needs a target; add one such as \"expect: ['%s']\"",
+                      spec->seeks_quotas ? "by_team.*.pending_seconds.p95 <= 1h"
+                                         : "pending_seconds.p95 <= 5m");
+}
+
+static bool read_quota_plan(struct plan_spec *spec, const struct value *plan, GError **error)
+{
+    for (const char *const *key = KEYS("vary", "layout", "min", "max", "growth", "spare"); *key;
+         key++)
+        if (value_get(plan, *key))
+            return INPUT_FAIL(error, value_get(plan, *key)->at,
+                              "a plan of quotas keeps the cluster and the workload as they are, "
+                              "so \"%s\" has no meaning; remove one of the two",
+                              *key);
+    return value_expect_keys(plan, KEYS("quotas", "train"), error) &&
+           value_get_real(plan, "train", 0.01, 1, &spec->training_share, error) &&
+           require_target(spec, plan->at, error);
+}
+
 bool plan_spec_read(struct plan_spec *spec, GError **error)
 {
     const struct value *tree = spec->scenario->tree;
@@ -130,23 +152,27 @@ bool plan_spec_read(struct plan_spec *spec, GError **error)
         return INPUT_FAIL(error, value_get(tree, "fill")->at,
                           "a fill offers more pods as nodes are added, so nothing can be planned "
                           "from it; remove it");
+    if (!value_get_boolean(plan, "quotas", &spec->seeks_quotas, error))
+        return false;
+    if (spec->seeks_quotas)
+        return read_quota_plan(spec, plan, error);
     if (layout && value_get(plan, "vary"))
         return INPUT_FAIL(
             error, layout->at,
             "a plan has either vary or layout; find the layout first, and then the count");
     if (layout)
-        return value_expect_keys(plan, KEYS("layout", "train"), error) &&
+        return value_expect_keys(plan, KEYS("layout", "train", "quotas"), error) &&
                value_expect(layout, VALUE_TEXT, error) &&
                value_get_real(plan, "train", 0.01, 1, &spec->training_share, error) &&
                read_groups(spec, layout, error);
     if (value_get(plan, "train"))
         return INPUT_FAIL(error, value_get(plan, "train")->at,
-                          "train is for a plan of a layout; add \"layout: GROUP\", or remove it");
-    return value_expect_keys(plan, KEYS("vary", "min", "max", "growth", "spare", "layout", "train"),
-                             error) &&
-           (spec->expectations->len || INPUT_FAIL(error, plan ? plan->at : tree->at,
-                                                  "a plan needs a target; add one such as "
-                                                  "\"expect: ['pending_seconds.p95 <= 5m']\"")) &&
+                          "train is for a plan of a layout or of quotas; add \"layout: GROUP\" "
+                          "or \"quotas: true\", or remove it");
+    return value_expect_keys(
+               plan, KEYS("vary", "min", "max", "growth", "spare", "layout", "train", "quotas"),
+               error) &&
+           require_target(spec, plan ? plan->at : tree->at, error) &&
            read_groups(spec, value_get(plan, "vary"), error) && read_bounds(spec, plan, error) &&
            read_growths_and_spares(spec, plan, error);
 }

@@ -28,7 +28,9 @@ struct plan_spec {
     GArray *growths;   /* Of double; empty to leave the scenario's as it is. */
     GArray *spares;    /* Of int64_t. */
     bool seeks_layout; /* Plan the MIG layout of the one group, and not node counts. */
+    bool seeks_quotas; /* Or the split of the quotas. */
     double training_share;
+    bool writes_files; /* So what they hold need not be printed. */
 
     /* Called after each trial, from any thread. */
     void (*progress)(void *data);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "bench/report/quota_table.h"
 #include "bench/report/tables.h"
 #include "traces/model/intake.h"
 
@@ -206,6 +207,51 @@ static void add_time_series(struct report *report, const struct run_set *set)
     }
 }
 
+static void add_quota_use(struct report *report, const struct run_set *set, unsigned number)
+{
+    const char *team = timeline_of(report, 0)->teams[number].name;
+    const struct pod_figures *figures = run_pods_by(run_at(set->runs, 0), BY_TEAM, team);
+
+    if (!figures) /* The part of a sweep may have been edited. */
+        return;
+
+    struct chart *chart = chart_create(over_time(timeline_of(report, 0), CHART_LINES));
+
+    chart->y = (struct axis){"quota in use (GPUs)", "used_gpus", SCALE_PLAIN};
+    chart->target = &figures->quota.gpus;
+    chart->target_is_quota = true;
+    for (guint policy = 0; policy < set->policies; policy++) {
+        const struct timeline *timeline = timeline_of(report, policy);
+
+        for (unsigned step = 0; step < TIMELINE_STEPS; step++)
+            add_point(chart, run_set_policy(set, policy),
+                      timeline_time_s(timeline, step) / chart->seconds_per_x,
+                      timeline->teams[number].gpus[step]);
+    }
+    report_add_chart(report, FORMATTED("quota-%u", number + 1),
+                     FORMATTED("%s: use against quota", SHOWN(team)), chart);
+}
+
+static void add_quotas(struct report *report, const struct run_set *set)
+{
+    unsigned drawn = timeline_of(report, 0)->team_count;
+
+    if (!run_set_has_quota(set, NULL))
+        return;
+    page_heading(report->page, "Teams and their quotas");
+    quotas_describe(set, report->page);
+    page_paragraph(report->page,
+                   "The plots show the first seed, as means over %d equal steps. Use above the "
+                   "quota is borrowed, and is shaded%s.%s",
+                   TIMELINE_STEPS,
+                   set->policies > 1 ? FORMATTED(" for %s", SHOWN(run_set_policy(set, 0))) : "",
+                   drawn == TIMELINE_TEAMS && run_at(set->runs, 0)->by[BY_TEAM]->len > drawn
+                       ? FORMATTED(" These %u teams wait longest.", drawn)
+                       : "");
+    for (unsigned i = 0; i < drawn; i++)
+        add_quota_use(report, set, i);
+}
+
 static void add_slices(struct report *report, const struct run_set *set)
 {
     guint drawn = timeline_of(report, 0)->gpu_count;
@@ -263,6 +309,7 @@ void report_add_sections(struct report *report)
     if (!report->study->timelines->len)
         return;
     add_waits(report, set);
+    add_quotas(report, set);
     add_time_series(report, set);
     add_slices(report, set);
 }

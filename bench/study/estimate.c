@@ -45,7 +45,8 @@ static bool observe(struct figure figure, const struct run_result *run, double *
 {
     if (!figure_get(figure, run, out)) {
         *out = 0; /* A key without pods has counts of 0, but no waits. */
-        return figure.key && (figure.metric->unit == UNIT_COUNT || figure.metric == TEAM_GPU_HOURS);
+        return figure.key && !(figure.metric->traits & OF_QUOTA) &&
+               (figure.metric->unit == UNIT_COUNT || figure.metric == TEAM_GPU_HOURS);
     }
     if (metric_is_price(figure.metric))
         return *out > 0;
@@ -59,6 +60,8 @@ static double limit_in(struct figure figure, const struct run_result *run)
     const struct metric *metric = figure.metric;
     const struct pod_figures *pods = run_pods_by(run, figure.breakdown, figure.key);
 
+    if (metric->traits & OF_QUOTA) /* A team that borrows uses more than all its quota. */
+        return INFINITY;
     if (metric->unit == UNIT_SHARE || metric->unit == UNIT_TRUTH)
         return 1;
     if (metric->storage == AS_FILL_POINT)

@@ -63,15 +63,17 @@ static void write_summary(yajl_gen json, const struct run_set *set, guint policy
     json_count(json, "seeds", run_set_seeds(set));
     if (policy)
         json_text(json, "compared_with", run_set_policy(set, 0));
-    json_metrics(json, 0, write_figure, &(struct subject){.set = set, .policy = policy});
+    json_metrics(json, 0, run_set_has_quota(set, NULL), write_figure,
+                 &(struct subject){.set = set, .policy = policy});
     FOR_EACH_BREAKDOWN(breakdown) {
         g_autoptr(GPtrArray) keys = run_set_keys(set, breakdown);
 
         json_open_map(json, breakdown_names[breakdown]);
         for (guint i = 0; i < keys->len; i++) {
             json_open_map(json, keys->pdata[i]);
-            json_metrics_by(json, breakdown, write_figure,
-                            &(struct subject){set, policy, breakdown, keys->pdata[i]});
+            json_metrics_by(
+                json, breakdown, breakdown == BY_TEAM && run_set_has_quota(set, keys->pdata[i]),
+                write_figure, &(struct subject){set, policy, breakdown, keys->pdata[i]});
             json_close_map(json);
         }
         json_close_map(json);
@@ -213,6 +215,8 @@ static void append_summary(GString *csv, const char *lead, const struct run_set 
     struct difference difference =
         policy ? difference_of(set, policy, 0, figure) : (struct difference){0};
 
+    if (figure.metric->traits & OF_QUOTA && !estimate.seeds)
+        return;
     g_string_append(csv, lead);
     csv_append_text(csv, run_set_policy(set, policy));
     g_string_append_c(csv, ',');

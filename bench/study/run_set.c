@@ -54,6 +54,17 @@ GPtrArray *run_set_keys(const struct run_set *set, enum breakdown breakdown)
     return keys;
 }
 
+bool run_set_has_quota(const struct run_set *set, const char *team)
+{
+    for (guint i = 0; i < set->runs->len; i++) {
+        const struct pod_figures *pods = run_pods_by(run_at(set->runs, i), BY_TEAM, team);
+
+        if (pods && pods->quota.is_known)
+            return true;
+    }
+    return false;
+}
+
 /* One seed's pods: made for the first policy that needs them, and dropped after the last. */
 struct seed {
     GMutex lock;

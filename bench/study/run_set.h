@@ -76,6 +76,9 @@ static inline bool run_set_is_fill(const struct run_set *set)
 /* The resources, teams or sizes that occur in any run, sorted and interned. */
 GPtrArray *run_set_keys(const struct run_set *set, enum breakdown breakdown);
 
+/* Has the team a quota in any run? With NULL: has any team? */
+bool run_set_has_quota(const struct run_set *set, const char *team);
+
 /* Was this result stored by migsim 0.1.0, whose runs have no figures by team? */
 static inline bool run_set_is_from_first_release(const struct run_set *set)
 {

@@ -120,11 +120,12 @@ struct timeline_job {
 static bool take_timeline(void *data, size_t policy, GError **error)
 {
     const struct timeline_job *job = data;
+    struct timeline *timeline = &g_array_index(job->study->timelines, struct timeline, policy);
     struct replay replay = job->replay;
 
     replay.policy = policy_at(replay.scenario, policy);
-    return timeline_take(replay, job->span_ms,
-                         &g_array_index(job->study->timelines, struct timeline, policy), error);
+    timeline_choose_teams(run_at(job->study->detailed->runs, 0), timeline);
+    return timeline_take(replay, job->span_ms, timeline, error);
 }
 
 bool study_show_in_detail(struct study *study, const struct run_set *set,

@@ -52,7 +52,8 @@ static bool report_on(const struct plan *plan, const struct run_set *today, cons
                       struct study_options *options, GError **error)
 {
     const struct scenario *base = plan->spec->scenario;
-    g_autoptr(Scenario) scenario = scenario_vary(base, plan->chosen, error);
+    g_autoptr(Scenario) varied = plan->changed ? NULL : scenario_vary(base, plan->chosen, error);
+    const struct scenario *scenario = plan->changed ? plan->changed : varied;
     g_autoptr(RunSet) set =
         scenario
             ? run_set_replay(
@@ -107,6 +108,7 @@ static bool make_plan(const char *path, struct study_options *options, GError **
                              .seeds = options->seeds,
                              .workers = &options->workers,
                              .arena = arena,
+                             .writes_files = options->directory != NULL,
                              .progress = count_trial,
                              .data = &tally};
 
@@ -114,7 +116,9 @@ static bool make_plan(const char *path, struct study_options *options, GError **
         return false;
     tally.progress = progress_start();
 
-    struct plan *plan = (spec.seeks_layout ? plan_layout : plan_counts)(&spec, error);
+    struct plan *plan = (spec.seeks_quotas   ? plan_quotas
+                         : spec.seeks_layout ? plan_layout
+                                             : plan_counts)(&spec, error);
 
     progress_erase(&tally.progress);
     return plan && present(plan, options, error);
@@ -135,6 +139,6 @@ static bool run(const struct command *command, char **argv, GError **error)
 const struct command command_plan = {
     .name = "plan",
     .arguments = "SCENARIO",
-    .summary = "Find the cheapest cluster, or best MIG layout, that meets expect",
+    .summary = "Find the cluster, MIG layout or quotas that meet expect",
     .run = run,
 };

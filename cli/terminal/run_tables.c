@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "bench/report/quota_table.h"
 #include "bench/report/recorded_waits.h"
 #include "bench/report/tables.h"
 #include "bench/study/estimate.h"
@@ -115,6 +116,7 @@ static void print_keys(const struct run_set *set)
     if (any_policy_has(set, "pods.waited"))
         breakdown_describe(set, BY_RESOURCE, page);
     breakdown_describe(set, BY_TEAM, page);
+    quotas_describe(set, page);
     if (page->text->len)
         putchar('\n');
     print_page(page);

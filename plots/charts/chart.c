@@ -66,6 +66,7 @@ static void append_points(GString *csv, const struct chart *chart)
     csv_append_text(csv, chart->y.column);
     g_string_append(csv, chart->kind == CHART_LINES ? "" : ",ci95_low,ci95_high");
     g_string_append(csv, is_curve ? ",price_per_hour" : "");
+    g_string_append(csv, chart->target_is_quota ? ",quota_gpus" : "");
     for (guint i = 0; i < chart->points->len; i++) {
         const struct chart_point *point = point_at(chart, i);
 
@@ -83,6 +84,8 @@ static void append_points(GString *csv, const struct chart *chart)
             g_string_append(csv, ",,");
         if (is_curve)
             g_string_append_printf(csv, point->price > 0 ? ",%.9g" : ",", point->price);
+        if (chart->target_is_quota)
+            g_string_append_printf(csv, ",%.9g", *chart->target);
     }
 }
 
@@ -263,6 +266,7 @@ static void set_lines(GString *script, const struct chart *chart)
                            chart->kind != CHART_POINTS, chart->target ? *chart->target : -1,
                            largest > 0 ? largest : 1, smallest, points->x - widening,
                            points[sorted->len - 1].x + widening, 320 + key_height);
+    g_string_append_printf(script, "is_quota = %d\n", chart->target_is_quota);
     set_axis(script, 'x', chart->x);
     set_axis(script, 'y', chart->y);
 }

@@ -48,6 +48,7 @@ struct chart {
     GPtrArray *categories;     /* Owned names for the whole values of x; may stay empty. */
     GArray *points;
     const double *target;            /* A level of y, or NULL. */
+    bool target_is_quota;            /* Then what lies above it is shaded. */
     const struct timeline *timeline; /* For CHART_SLICES, instead of points. */
     double seconds_per_x;
 };

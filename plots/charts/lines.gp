@@ -1,5 +1,6 @@
 # A line for each series. $data has a block for each, of: series, x, y, low, high.
-# $cost has x and the price per hour. `marks` adds points and intervals, and `target` a level.
+# $cost has x and the price per hour. `marks` adds points and intervals, and `target` a level,
+# above which the first series is shaded if it `is_quota`.
 set grid xtics ytics linestyle 99
 if (y_scale eq "rare") {
     set logscale y
@@ -17,7 +18,12 @@ if (categories) {
 if (target >= 0) {
     set arrow from graph 0, first scaled(y_scale, target) to graph 1, first scaled(y_scale, target) \
         nohead dashtype 3 linecolor rgb "#1c2430" front
-    set label "target" at graph 0.01, first scaled(y_scale, target) offset 0,0.55 font ",13" front
+    if (is_quota) {
+        set rmargin 6
+        set label "quota" at graph 1, first target offset 0.5,0 font ",13" front
+    } else {
+        set label "target" at graph 0.01, first scaled(y_scale, target) offset 0,0.55 font ",13" front
+    }
 }
 if (has_cost) {
     set border 11
@@ -37,4 +43,6 @@ lines = "for [i = 1:series] $data index i - 1 using (scaled(x_scale, $2)):(scale
 intervals = !marks ? "" : ", for [i = 1:series] $data index i - 1 using 2:($5 > $4 ? scaled(y_scale, $3) : NaN):". \
             "(scaled(y_scale, $4)):(scaled(y_scale, $5)) with yerrorbars pointtype -1 linecolor rgb colours[i] notitle"
 cost = !has_cost ? "" : ", $cost using 1:2 axes x1y2 with lines linecolor rgb '#8a94a3' title 'price (right)'"
-eval "plot ".lines.intervals.cost
+shade = !is_quota ? "" : "$data index 0 using 2:($3 > target ? $3 : target):(target) with filledcurves ". \
+        "fillstyle solid 0.25 noborder linecolor rgb colours[1] notitle, "
+eval "plot ".shade.lines.intervals.cost

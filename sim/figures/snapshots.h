@@ -10,7 +10,9 @@ struct snapshots {
     void (*take)(void *data, const struct snapshot *snapshot);
     void *data;
     int64_t span_ms[2]; /* Zeros mean the run's window. */
-    void (*conclude)(void *data, const struct outcomes *outcomes); /* May be NULL. */
+    void (*conclude)(void *data, const struct outcomes *outcomes); /* May be NULL, like the next. */
+    /* From now on a team holds so many more GPUs of its quota. */
+    void (*note_quota)(void *data, const char *team, int64_t now_ms, double gpus);
 };
 
 struct snapshot_series {

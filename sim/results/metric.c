@@ -33,6 +33,11 @@
     {                                                                                              \
         "disruption", #name, OF_RUN(disruption.name), AS_COUNT, UNIT_COUNT, HIGH_IS_WORSE          \
     }
+#define QUOTA(name, storage, unit, traits)                                                         \
+    {                                                                                              \
+        "quota", #name, offsetof(struct pod_figures, quota.name), storage, unit,                   \
+            OF_PODS | OF_QUOTA | (traits)                                                          \
+    }
 #define REGISTERED(group, name, unit, traits)                                                      \
     {#group, #name, OF_RUN(figures.name), AS_REAL, unit, traits},
 #define CHECK_TRAITS(group, name, unit, traits)                                                    \
@@ -99,6 +104,17 @@ const struct metric metrics[] = {
     {"cluster", "price_per_hour", OF_RUN(cluster.price_per_hour), AS_REAL, UNIT_PLAIN,
      RISES_WITH_NODES | LEFT_OUT_IF_ZERO},
     {"workload", "run_seconds", OF_RUN(run_ms), AS_REAL_MS, UNIT_SECONDS, 0},
+    QUOTA(gpus, AS_REAL, UNIT_PLAIN, 0),
+    QUOTA(shared_gpus, AS_REAL, UNIT_PLAIN, LEFT_OUT_IF_ZERO),
+    QUOTA(mean_gpus, AS_REAL, UNIT_PLAIN, 0),
+    QUOTA(peak_gpus, AS_REAL, UNIT_PLAIN, 0),
+    QUOTA(use, AS_REAL, UNIT_SHARE, 0),
+    QUOTA(used_gpu_hours, AS_REAL, UNIT_GPU_HOURS, 0),
+    QUOTA(borrowed_gpu_hours, AS_REAL, UNIT_GPU_HOURS, HIGH_IS_WORSE | FOLLOWS_WORKLOAD),
+    QUOTA(lent_gpu_hours, AS_REAL, UNIT_GPU_HOURS, 0),
+    QUOTA(preempted, AS_COUNT, UNIT_COUNT, HIGH_IS_WORSE),
+    QUOTA(reclaimed, AS_COUNT, UNIT_COUNT, HIGH_IS_WORSE),
+    QUOTA(lost_gpu_hours, AS_REAL, UNIT_GPU_HOURS, HIGH_IS_WORSE),
     {0},
 };
 
@@ -121,6 +137,8 @@ double metric_get(const struct metric *metric, const void *owner)
 {
     const void *value = (const char *)owner + metric->offset;
 
+    if (metric->traits & OF_QUOTA && !((const struct pod_figures *)owner)->quota.is_known)
+        return NAN;
     switch (metric->storage) {
     case AS_COUNT:
         return (double)*(const uint64_t *)value;
@@ -139,6 +157,8 @@ void metric_set(const struct metric *metric, void *owner, double value)
 {
     void *place = (char *)owner + metric->offset;
 
+    if (metric->traits & OF_QUOTA)
+        ((struct pod_figures *)owner)->quota.is_known = true;
     if (metric->storage == AS_COUNT)
         *(uint64_t *)place = (uint64_t)value;
     else if (metric->storage == AS_WHOLE_MS)
@@ -185,7 +205,8 @@ static bool find_metric(const char *path, struct location at, struct figure *out
     struct nearest nearest = {.typed = path};
 
     FOR_EACH_METRIC_FROM(metric, metrics + (out->breakdown != BY_TEAM)) {
-        if (out->key && !(metric->traits & OF_PODS))
+        if (out->key && (!(metric->traits & OF_PODS) ||
+                         (metric->traits & OF_QUOTA && out->breakdown != BY_TEAM)))
             continue;
         out->metric = metric;
         g_ptr_array_add(paths, g_strdup(metric_path(metric).text));

@@ -11,6 +11,7 @@ enum unit {
     UNIT_SECONDS,
     UNIT_SHARE,
     UNIT_TRUTH,
+    UNIT_GPU_HOURS,
     UNIT_PLAIN,
 };
 
@@ -22,6 +23,7 @@ enum metric_trait {
     LEFT_OUT_IF_ZERO = 1 << 4,
     FOLLOWS_CAPACITY = 1 << 5, /* It says nothing across clusters of different sizes. */
     FOLLOWS_WORKLOAD = 1 << 6, /* Likewise across workloads. */
+    OF_QUOTA = 1 << 7,         /* With OF_PODS, but only by team; and absent without a quota. */
 };
 
 struct metric {
@@ -51,7 +53,8 @@ extern const struct metric metrics[];
 /* Those that a breakdown gives under each of its keys. */
 #define FOR_EACH_METRIC_BY(metric, breakdown)                                                      \
     FOR_EACH_METRIC_FROM(metric, metrics + ((breakdown) != BY_TEAM))                               \
-        if ((metric)->traits & OF_PODS)
+        if ((metric)->traits & OF_PODS &&                                                          \
+            ((breakdown) == BY_TEAM || !((metric)->traits & OF_QUOTA)))
 
 const char *metric_name(const struct metric *metric);
 bool metric_is_in(const struct metric *metric, const char *group);

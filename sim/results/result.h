@@ -26,6 +26,22 @@ extern const char *const breakdown_names[BREAKDOWNS]; /* "by_resource" and so on
 #define FOR_EACH_BREAKDOWN(breakdown)                                                              \
     for (enum breakdown breakdown = 0; (breakdown) < BREAKDOWNS; (breakdown)++)
 
+/* Of a team, or of all teams that have a quota. */
+struct quota_figures {
+    bool is_known;
+    double gpus;
+    double shared_gpus;
+    double mean_gpus;
+    double peak_gpus;
+    double use; /* NaN without nominal quota. */
+    double used_gpu_hours;
+    double borrowed_gpu_hours;
+    double lent_gpu_hours;
+    uint64_t preempted;
+    uint64_t reclaimed;
+    double lost_gpu_hours;
+};
+
 struct pod_figures {
     const char *key; /* Interned: a resource, team or size. NULL for all pods. */
     uint64_t submitted;
@@ -47,6 +63,7 @@ struct pod_figures {
     double total_s;
     double by_cause_s[CAUSES];
     double gpu_hours; /* Of a team. */
+    struct quota_figures quota;
 };
 
 /* Shares of all GPU capacity. */

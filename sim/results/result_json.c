@@ -12,11 +12,12 @@ static bool opens_group(const struct metric *metric)
     return false;
 }
 
-void json_metrics(yajl_gen json, unsigned traits, metric_writer_f *write, const void *data)
+void json_metrics(yajl_gen json, unsigned traits, bool has_quota, metric_writer_f *write,
+                  const void *data)
 {
     FOR_EACH_METRIC(first) {
         if ((first->traits & traits) != traits || metric_is_in(first, "window_seconds") ||
-            !opens_group(first))
+            (first->traits & OF_QUOTA && !has_quota) || !opens_group(first))
             continue;
         if (first->group)
             json_open_map(json, first->group);
@@ -28,10 +29,10 @@ void json_metrics(yajl_gen json, unsigned traits, metric_writer_f *write, const 
     }
 }
 
-void json_metrics_by(yajl_gen json, enum breakdown breakdown, metric_writer_f *write,
-                     const void *data)
+void json_metrics_by(yajl_gen json, enum breakdown breakdown, bool has_quota,
+                     metric_writer_f *write, const void *data)
 {
-    json_metrics(json, OF_PODS, write, data);
+    json_metrics(json, OF_PODS, has_quota, write, data);
     if (breakdown == BY_TEAM)
         write(json, metric_name(TEAM_GPU_HOURS), TEAM_GPU_HOURS, data);
 }
@@ -61,7 +62,7 @@ void json_run(yajl_gen json, const struct run_result *run)
     json_count(json, "seed", run->seed);
     json_reals(json, "window_seconds",
                (double[]){(double)run->window_ms[0] / 1000, (double)run->window_ms[1] / 1000}, 2);
-    json_metrics(json, 0, write_of_run, run);
+    json_metrics(json, 0, run->pods.quota.is_known, write_of_run, run);
     if (run->fill_curve) {
         json_open_map(json, "fill");
         json_reals(json, "allocation_percent", (const void *)run->fill_curve->data,
@@ -75,7 +76,7 @@ void json_run(yajl_gen json, const struct run_result *run)
                 &g_array_index(run->by[breakdown], struct pod_figures, i);
 
             json_open_map(json, figures->key);
-            json_metrics_by(json, breakdown, write_value, figures);
+            json_metrics_by(json, breakdown, figures->quota.is_known, write_value, figures);
             json_close_map(json);
         }
         json_close_map(json);
@@ -84,7 +85,7 @@ void json_run(yajl_gen json, const struct run_result *run)
 
 void json_pod_figures(yajl_gen json, const struct pod_figures *figures)
 {
-    json_metrics(json, OF_PODS, write_value, figures);
+    json_metrics(json, OF_PODS, false, write_value, figures);
 }
 
 #define LARGEST_FIGURE 1e30
@@ -159,6 +160,7 @@ static bool read_pod_figures(const struct value *stored, struct pod_figures *fig
 {
     const struct value *part = NULL;
 
+    figures->quota.use = NAN;
     return value_require(stored, "pods", &part, error) &&
            value_require(stored, "pending_seconds", &part, error) &&
            read_metrics(stored, OF_PODS, figures, error);

@@ -11,6 +11,7 @@
 #include "sim/figures/disruption.h"
 #include "sim/figures/pod_figures.h"
 #include "sim/figures/queue_growth.h"
+#include "sim/figures/quota_use.h"
 #include "sim/figures/snapshots.h"
 #include "sim/figures/window.h"
 #include "sim/fill/fill.h"
@@ -78,6 +79,8 @@ static struct cluster_figures measure_cluster(const struct loader *loader, int64
 static void count_outcomes(const struct outcomes *outcomes, struct run_result *out)
 {
     pod_figures_compute(outcomes, out);
+    if (outcomes->quota_figures)
+        quota_figures_merge(outcomes->quota_figures, out);
     out->cluster = measure_cluster(outcomes->scenario->loader, outcomes->end_ms);
     out->gave_instance_for_gpu = outcomes->gave_instance_for_gpu;
 }
@@ -233,6 +236,7 @@ static bool observe(const struct replay *replay, struct outcomes *outcomes, cons
     struct causes *causes = causes_create(engine, outcomes->warmed_up, uncounted);
     struct snapshot_series series = {replay->snapshots, usage, out->window_ms, 0};
     struct story_recorder recorder = {replay->story, outcomes, causes};
+    struct quota_books *books = quota_use_watch(engine, out->window_ms, replay->snapshots);
     void *states[G_N_ELEMENTS(figures)];
 
     engine_watch(engine, &outcomes_observer, outcomes);
@@ -261,6 +265,8 @@ static bool observe(const struct replay *replay, struct outcomes *outcomes, cons
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         *(double *)(void *)((char *)&out->figures + figures[i].offset) =
             figures[i].kind->value(states[i]);
+    if (books)
+        outcomes->quota_figures = quota_use_figures(books, engine);
     outcomes->end_ms = out->end_ms = engine->now_ms;
     out->window_ms[1] = MIN(out->window_ms[1], out->end_ms);
     out->gpu = gpu_usage_figures(usage);

@@ -116,14 +116,31 @@ static void take(void *data, const struct snapshot *snapshot)
 }
 
 /* `changes` gets differences, so that a long wait costs no more than a short one. */
-static void add_from(double *changes, const int64_t *span_ms, int64_t at_ms, double pods)
+static void add_from(double *changes, const int64_t *span_ms, int64_t at_ms, double more)
 {
     double at = (double)(CLAMP(at_ms, span_ms[0], span_ms[1]) - span_ms[0]) * TIMELINE_STEPS /
                 (double)(span_ms[1] - span_ms[0]);
     size_t step = (size_t)at;
 
-    changes[step] += pods * (1 - (at - (double)step));
-    changes[step + 1] += pods * (at - (double)step);
+    changes[step] += more * (1 - (at - (double)step));
+    changes[step + 1] += more * (at - (double)step);
+}
+
+static void note_quota(void *data, const char *team, int64_t now_ms, double gpus)
+{
+    const struct recording *recording = data;
+
+    for (unsigned i = 0; i < recording->timeline->team_count; i++)
+        if (recording->timeline->teams[i].name == team)
+            add_from(recording->timeline->teams[i].gpus, recording->span_ms, now_ms, gpus);
+}
+
+static void sum_changes(double *changes, double *out)
+{
+    for (size_t step = 0; step < TIMELINE_STEPS; step++) {
+        changes[step + 1] += changes[step];
+        out[step] = round(changes[step] * 1e4) / 1e4 + 0;
+    }
 }
 
 static void conclude(void *data, const struct outcomes *outcomes)
@@ -150,14 +167,30 @@ static void conclude(void *data, const struct outcomes *outcomes)
                 ceil(log10(wait_s / SHORTEST_WAIT_S) * WAITS_PER_DECADE) - 1, 0,
                 TIMELINE_WAITS - 1)]++;
     }
-    for (size_t step = 0; step < TIMELINE_STEPS; step++) {
-        changes[step + 1] += changes[step];
-        timeline->pending[step] = round(changes[step] * 1e4) / 1e4 + 0;
-    }
+    sum_changes(changes, timeline->pending);
+    for (unsigned i = 0; i < timeline->team_count; i++)
+        sum_changes(timeline->teams[i].gpus, timeline->teams[i].gpus);
     for (size_t step = TIMELINE_WAITS - 1; step-- > 0;)
         timeline->waited_over[step] += timeline->waited_over[step + 1];
     for (size_t step = 0; step < TIMELINE_WAITS; step++)
         timeline->waited_over[step] /= MAX(pods, 1);
+}
+
+static int longest_wait_first(const void *a, const void *b)
+{
+    return THREE_WAY(((const struct pod_figures *)b)->total_s,
+                     ((const struct pod_figures *)a)->total_s);
+}
+
+void timeline_choose_teams(const struct run_result *run, struct timeline *out)
+{
+    g_autoptr(GArray) teams = g_array_copy(run->by[BY_TEAM]);
+
+    if (teams->len > TIMELINE_TEAMS)
+        g_array_sort(teams, longest_wait_first);
+    for (guint i = 0; i < teams->len && out->team_count < TIMELINE_TEAMS; i++)
+        if (g_array_index(teams, struct pod_figures, i).quota.is_known)
+            out->teams[out->team_count++].name = g_array_index(teams, struct pod_figures, i).key;
 }
 
 bool timeline_take(struct replay replay, const int64_t span_ms[2], struct timeline *out,
@@ -168,8 +201,8 @@ bool timeline_take(struct replay replay, const int64_t span_ms[2], struct timeli
 
     out->span_s[0] = (double)span_ms[0] / 1000;
     out->span_s[1] = (double)span_ms[1] / 1000;
-    replay.snapshots = &(struct snapshots){
-        TIMELINE_STEPS * SAMPLES_PER_STEP, take, &recording, {span_ms[0], span_ms[1]}, conclude};
+    replay.snapshots = &(struct snapshots){TIMELINE_STEPS * SAMPLES_PER_STEP, take,     &recording,
+                                           {span_ms[0], span_ms[1]},          conclude, note_quota};
 
     bool played = replay_run(&replay, &result, error);
 
@@ -188,6 +221,10 @@ void json_timeline(yajl_gen json, const struct timeline *timeline)
     json_open_map(json, "slices");
     for (unsigned i = 0; i < timeline->gpu_count; i++)
         json_text(json, timeline->gpus[i].name, timeline->gpus[i].slices);
+    json_close_map(json);
+    json_open_map(json, "quota_use");
+    for (unsigned i = 0; i < timeline->team_count; i++)
+        json_reals(json, timeline->teams[i].name, timeline->teams[i].gpus, TIMELINE_STEPS);
     json_close_map(json);
     json_close_map(json);
 }
@@ -208,6 +245,13 @@ bool timeline_read(const struct value *stored, struct timeline *out, GError **er
             return FIELD_FAIL(value_field(gpu), error, "the slices as migsim wrote them");
         out->gpus[out->gpu_count].name = g_intern_string(gpu->name);
         memcpy(out->gpus[out->gpu_count++].slices, gpu->text, sizeof out->gpus->slices - 1);
+    }
+    FOR_EACH_CHILD(team, value_get(stored, "quota_use")) {
+        if (out->team_count == TIMELINE_TEAMS)
+            return FIELD_FAIL(value_field(team), error, "the teams as migsim wrote them");
+        out->teams[out->team_count].name = g_intern_string(team->name);
+        if (!value_reals(team, out->teams[out->team_count++].gpus, TIMELINE_STEPS, error))
+            return false;
     }
     return read_series(stored, "span_seconds", out->span_s, 2, error) &&
            read_series(stored, "allocation", out->allocation, TIMELINE_STEPS, error) &&

@@ -10,6 +10,7 @@
 #define TIMELINE_GPUS 32
 #define TIMELINE_ROWS 8 /* For each GPU, whatever its number of slices. */
 #define TIMELINE_WAITS 161
+#define TIMELINE_TEAMS 12
 
 enum slice_use {
     SLICE_FREE,
@@ -33,6 +34,11 @@ struct timeline {
         const char *name;                                /* Interned. */
         char slices[TIMELINE_ROWS * TIMELINE_STEPS + 1]; /* Digits, row by row. */
     } gpus[TIMELINE_GPUS];
+    unsigned team_count;
+    struct drawn_team {
+        const char *name;                /* Interned. */
+        double gpus[TIMELINE_STEPS + 2]; /* Held of its quota. The last two are room to work in. */
+    } teams[TIMELINE_TEAMS];
 };
 
 double timeline_wait_s(unsigned step);
@@ -41,7 +47,10 @@ double timeline_time_s(const struct timeline *timeline, unsigned step); /* Its m
 /* The time from the first arrival until the last of these runs' waits may have ended. */
 void timeline_span(const struct run_result *runs, size_t count, int64_t span_ms[2]);
 
-/* Play the run once more, and sample it over the span. `out` must be zeroed. */
+/* Name the teams to draw in a zeroed timeline: those with a quota that wait longest in `run`. */
+void timeline_choose_teams(const struct run_result *run, struct timeline *out);
+
+/* Play the run once more, and sample it over the span. `out` must be zeroed, but for its teams. */
 bool timeline_take(struct replay replay, const int64_t span_ms[2], struct timeline *out,
                    GError **error);
 

@@ -1,0 +1,17 @@
+/* A plan that is fitted to the pods sees only the early ones, and is checked on the rest. */
+#ifndef BENCH_PLAN_HOLDOUT_H
+#define BENCH_PLAN_HOLDOUT_H
+
+#include "bench/plan/spec.h"
+
+/* The first arrival that is held out, if this share of the pods is not; 0 if none can be. It is the
+ * earliest of the seeds', so that each has pods to hold out. */
+int64_t holdout_start_ms(const struct plan_spec *spec, const GArray *first_pods, double share);
+
+/* Lines on counts of pods, for example, are about the whole workload and not a part of it. */
+bool holds_for_parts(const struct expectation *line);
+
+/* Can runs of a part of the pods miss this line? */
+bool applies_to_part(const struct expectation *line, const struct run_set *set);
+
+#endif
