@@ -84,6 +84,7 @@ struct node_record {
     struct pod_record *first_pod; /* In the order of binding. */
     struct pod_record *last_pod;
     enum cause obstacle; /* What keeps it from serving in full, or NO_CAUSE. */
+    bool is_on_its_way;  /* An autoscaler has asked for it. It is absent, but paid for. */
     bool plugin_hangs;
     bool kubelet_is_stuck; /* On a pod that asked the hung plugin for a device. */
 };

@@ -27,6 +27,7 @@ struct scenario {
     GArray *events; /* Of struct event. */
     int64_t delays_ms[DELAYS];
     enum queue_number queue;
+    bool ignores_speed; /* Every pod runs for its duration, wherever it lands. */
     bool preempts;
     struct defragment defragment;
     struct scheduler_config kube;

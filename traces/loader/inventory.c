@@ -75,3 +75,10 @@ int64_t inventory_joins_ms(const struct loader *loader, guint node)
 {
     return node < loader->joins_ms->len ? g_array_index(loader->joins_ms, int64_t, node) : 0;
 }
+
+double inventory_speed(const struct loader *loader, guint node)
+{
+    return loader->speeds && node < loader->speeds->len
+               ? g_array_index(loader->speeds, double, node)
+               : 0;
+}

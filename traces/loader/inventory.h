@@ -20,6 +20,9 @@ uint32_t inventory_find(const struct loader *loader, const char *name);
 const struct node_group *inventory_group(const struct loader *loader, struct field name,
                                          GError **error);
 
+/* Of a node's GPUs, against an H100 SXM; 0 if that is unknown. */
+double inventory_speed(const struct loader *loader, guint node);
+
 /* When a node joins the cluster; 0 if it is there from the start. */
 int64_t inventory_joins_ms(const struct loader *loader, guint node);
 

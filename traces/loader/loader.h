@@ -30,6 +30,7 @@ struct loader {
     GArray *nodes;     /* Of struct mig_node_spec. */
     GArray *groups;    /* Of struct node_group. */
     GArray *joins_ms;  /* Of int64_t, by node; see inventory_joins_ms(). */
+    GArray *speeds;    /* Of double, by node; see inventory_speed(). */
     size_t gpu_count;
     GHashTable *protected_nodes; /* See movability.h. NULL if there are none. */
 

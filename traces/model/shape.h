@@ -7,6 +7,7 @@
 #include "migpolicy/cluster.h"
 #include "migpolicy/peers.h"
 #include "traces/input/arena.h"
+#include "traces/model/speed.h"
 
 /* When it scores nodes, kube-scheduler assumes these amounts for a container that requests none. */
 #define CPU_PADDING_MILLI 100
@@ -90,6 +91,7 @@ struct shape {
     uint32_t budget_count;
     uint32_t scheduler_budget_count; /* So many of them, the first, count in preemption. */
     struct lifecycle life;
+    struct speed_traits speed;
 };
 
 #define STAYS_WITH_GANG "it is a member of a gang"
