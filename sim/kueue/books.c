@@ -1,7 +1,5 @@
 #include "sim/kueue/books.h"
 
-#include <float.h>
-
 /* Dividing by this power of two keeps the order of borrowers of weight 0, above all others. */
 #define NO_WEIGHT 0x1p-600
 
@@ -44,6 +42,7 @@ static void link_books(struct books *books, const struct quotas *quotas, struct 
 
         book->node = quota_node_at(quotas, n);
         book->index = n;
+        book->weight = book->node->weight > 0 ? book->node->weight : NO_WEIGHT;
         book->accounts = ARENA_NEW(arena, struct account, books->pair_count);
         if (book->node->parent != NO_QUOTA_NODE) {
             book->parent = &books->all[book->node->parent];
@@ -105,6 +104,7 @@ static void sum_quotas(const struct books *books, struct book *book)
     for (uint32_t pair = 0; pair < books->pair_count; pair++) {
         struct account *account = &book->accounts[pair];
 
+        book->parent->has_lending_limit_below |= book->has_lending_limit_below || account->kept;
         account->parent = &book->parent->accounts[pair];
         account->parent->quota = capped_sum(account->parent->quota, account->quota - account->kept);
     }
@@ -166,25 +166,23 @@ void books_open(struct books *books, const struct quotas *quotas, struct arena *
 
 double book_count_share(struct book *book)
 {
-    double weight = book->node->weight > 0 ? book->node->weight : NO_WEIGHT;
-    double share = 0;
-
-    for (const struct resource_span *span = book->spans; span < book->spans + book->span_count;
-         span++) {
+    book->knows_share = true;
+    book->share = 0;
+    book->dominant = NULL;
+    for (uint32_t s = 0; s < book->span_count; s++) {
+        const struct resource_span *span = &book->spans[s];
         int64_t borrowed = 0;
+        double share;
 
         for (uint32_t pair = span->first; pair < span->end; pair++)
             borrowed += MAX(0, book->accounts[pair].used - book->accounts[pair].quota);
-        if (borrowed) {
-            double part =
-                span->lendable > 0 ? (double)borrowed * 1000 / span->lendable / weight : DBL_MIN;
-
-            share = MAX(share, part);
+        share = borrowed ? share_of_loan(book, span, borrowed) : -1;
+        if (share >= book->share) {
+            book->dominant = share > book->share ? span : NULL;
+            book->share = share;
         }
     }
-    book->knows_share = true;
-    book->share = share;
-    return share;
+    return book->share;
 }
 
 static bool holds(const struct book *cohort, const struct book *book)

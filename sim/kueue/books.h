@@ -6,6 +6,8 @@
 #include "traces/input/arena.h"
 #include "traces/model/quota.h"
 
+#include <float.h>
+
 #define NO_PAIR UINT32_MAX
 #define VAST_QUOTA (INT64_MAX / 8) /* Quotas stop here, so that a few can be added. */
 
@@ -30,8 +32,11 @@ struct book {
 
     const struct resource_span *spans; /* These are for its share. */
     uint32_t span_count;
+    double weight;
+    bool has_lending_limit_below;
     bool knows_share;
     double share;
+    const struct resource_span *dominant; /* NULL unless one resource alone gives the share. */
 };
 
 /* The pairs of one resource, which have consecutive numbers. */
@@ -67,6 +72,12 @@ struct book *book_side(struct book *book, const struct book *other);
 static inline double book_share(struct book *book)
 {
     return book->knows_share ? book->share : book_count_share(book);
+}
+
+static inline double share_of_loan(const struct book *book, const struct resource_span *span,
+                                   int64_t borrowed)
+{
+    return span->lendable > 0 ? (double)borrowed * 1000 / span->lendable / book->weight : DBL_MIN;
 }
 
 static inline int64_t account_spare(const struct account *account)

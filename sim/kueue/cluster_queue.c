@@ -24,6 +24,7 @@ static void put_back(struct shape_line *line, bool is_parked)
     struct cluster_queue *queue = line->queue;
     uint32_t rank;
 
+    queue->lookahead_version = 0;
     if (!line->first) {
         line->place = LINE_EMPTY;
         line->parked_until = *queue->wakes + is_parked;
@@ -112,6 +113,11 @@ void cluster_queue_park_head(struct cluster_queue *queue)
     }
 }
 
+void cluster_queue_park_many(struct cluster_queue *queue, uint32_t heads)
+{
+    queue->parked += MIN(heads, queue->lines->size - queue->parked);
+}
+
 static void merge(struct shape_line **apart)
 {
     while (*apart) {
@@ -125,6 +131,7 @@ static void merge(struct shape_line **apart)
 void cluster_queue_wake(struct cluster_queue *queue)
 {
     queue->parked = 0;
+    queue->lookahead_version = 0;
     merge(&queue->early);
     merge(&queue->late);
 }

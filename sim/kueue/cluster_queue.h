@@ -12,15 +12,20 @@ struct cluster_queue {
     struct book *book;
     const struct quota_node *node;
     struct queue_family *family;
-    const uint32_t **pairs; /* By resource group, laid out like its quotas. */
+    uint32_t *pairs; /* By cell: each resource group in turn, laid out like its quotas. */
+    uint32_t cell_count;
+    int64_t *largest; /* By pair: the most that any of its specs could ask for. */
 
     struct shape_line *lines;
     uint32_t parked;          /* So many of `lines`. */
     struct shape_line *early; /* Lines that are not parked, but would be among those. */
     struct shape_line *late;  /* Parked lines that would be among the others. */
     struct kueue_workload *sticky;
-    const uint64_t *wakes; /* Its family's count. */
-    bool is_listed;        /* Among its family's queues that may have a head. */
+    const uint64_t *wakes;      /* Its family's count. */
+    uint32_t cursors;           /* Workloads that have one. */
+    uint32_t first_hopeful;     /* See hopeless.h: a rank among `lines`, */
+    uint64_t lookahead_version; /* found at this version of the family. 0 if there is none. */
+    bool is_listed;             /* Among its family's queues that may have a head. */
 
     /* In the order in which they would be evicted. NULL if nobody could evict them. */
     GPtrArray *admitted;
@@ -32,7 +37,19 @@ void cluster_queue_add(struct kueue_workload *workload);
 void cluster_queue_remove(struct kueue_workload *workload);
 void cluster_queue_make_sticky(struct kueue_workload *head);
 void cluster_queue_park_head(struct cluster_queue *queue);
+void cluster_queue_park_many(struct cluster_queue *queue, uint32_t heads); /* None may be early. */
 void cluster_queue_wake(struct cluster_queue *queue);
+
+static inline bool cluster_queue_has_head(const struct cluster_queue *queue)
+{
+    return queue->early || queue->parked < line_tree_size(queue->lines);
+}
+
+static inline void workload_set_cursor(struct kueue_workload *workload, bool has_cursor)
+{
+    workload->line->queue->cursors += (uint32_t)has_cursor - workload->has_cursor;
+    workload->has_cursor = has_cursor;
+}
 
 /* The first workload that is not parked, or NULL. */
 static inline struct kueue_workload *cluster_queue_head(const struct cluster_queue *queue)

@@ -1,6 +1,7 @@
 #include "sim/kueue/cycle.h"
 
 #include "sim/kueue/holding.h"
+#include "sim/kueue/hopeless.h"
 #include "sim/kueue/knockout.h"
 #include "sim/kueue/loops.h"
 
@@ -15,11 +16,16 @@ struct turn {
     struct nomination nomination; /* First, so that a pointer to it is one to the turn. */
     enum verdict verdict;
     bool has_booked;
+    uint32_t hopeless; /* As hopeless_heads() gives it. */
+    uint64_t version;  /* The nomination holds while its family has this one, */
+    uint64_t sequence; /* and its workload this. */
 };
 
 struct cycle {
     struct kueue *kueue;
     struct knockout *knockout;
+    struct lookahead *lookahead;
+    bool has_parked;
     struct turn *turns; /* Numbered like the nodes. */
     struct nomination **heads;
     uint32_t head_count;
@@ -47,38 +53,120 @@ struct cycle *cycle_create(struct kueue *kueue)
 {
     struct arena *arena = kueue->arena;
     uint32_t count = kueue->books.count;
-    struct cycle *cycle =
-        ARENA_MAKE(arena, struct cycle, .kueue = kueue, .knockout = knockout_create(kueue),
-                   .turns = ARENA_NEW(arena, struct turn, count),
-                   .heads = ARENA_NEW(arena, struct nomination *, count),
-                   .hopefuls = ARENA_NEW(arena, struct nomination *, count),
-                   .winners = ARENA_NEW(arena, struct nomination *, count));
+    struct cycle *cycle = ARENA_MAKE(
+        arena, struct cycle, .kueue = kueue, .knockout = knockout_create(kueue),
+        .lookahead = lookahead_create(kueue), .turns = ARENA_NEW(arena, struct turn, count),
+        .heads = ARENA_NEW(arena, struct nomination *, count),
+        .hopefuls = ARENA_NEW(arena, struct nomination *, count),
+        .winners = ARENA_NEW(arena, struct nomination *, count));
 
     return arena_own(arena, cycle, clear_cycle);
 }
 
+/* Drop the queues that have no head, and return for how many cycles all others would fail. */
+static uint32_t look_ahead(struct cycle *cycle, struct queue_family *family)
+{
+    uint32_t cycles = ALL_HOPELESS;
+    uint32_t count = 0;
+
+    for (uint32_t i = 0; i < family->listed_count; i++) {
+        struct cluster_queue *queue = family->listed[i];
+        struct turn *turn = &cycle->turns[queue->book->index];
+
+        queue->is_listed = cluster_queue_has_head(queue);
+        if (!queue->is_listed)
+            continue;
+        family->listed[count++] = queue;
+        /* A lone new workload is tried as quickly as it is looked at. */
+        if (family->listed_count == 1 && line_tree_size(queue->lines) == queue->parked + 1)
+            turn->hopeless = 0;
+        else
+            turn->hopeless = hopeless_heads(cycle->lookahead, queue);
+        cycles = MIN(cycles, turn->hopeless);
+    }
+    family->listed_count = count;
+    return cycles;
+}
+
+/* Pass over cycles in which every head fails. */
+static void pass_over(struct cycle *cycle, struct queue_family *family, uint32_t cycles)
+{
+    uint32_t most_parked = 0;
+
+    for (uint32_t i = 0; i < family->listed_count; i++) {
+        struct cluster_queue *queue = family->listed[i];
+        struct turn *turn = &cycle->turns[queue->book->index];
+        uint32_t parked = queue->parked;
+
+        if (!queue->node->is_strict)
+            cluster_queue_park_many(queue, cycles);
+        if (turn->hopeless != ALL_HOPELESS)
+            turn->hopeless -= cycles;
+        most_parked = MAX(most_parked, queue->parked - parked);
+    }
+    family->cycle += most_parked;
+    cycle->has_parked = most_parked > 0;
+}
+
+static bool is_hopeful(const struct nomination *head)
+{
+    return head->mode == MODE_FIT || head->victim_count;
+}
+
+static void take_head(struct cycle *cycle, struct cluster_queue *queue, struct turn *turn)
+{
+    struct kueue_workload *head = cluster_queue_head(queue);
+    struct nomination *nomination = &turn->nomination;
+
+    if (turn->version != queue->family->version || nomination->workload != head ||
+        turn->sequence != head->sequence || head->has_cursor) {
+        nominate(cycle->kueue, head, nomination);
+        turn->sequence = head->sequence;
+        turn->version =
+            head->has_cursor || queue->held_ms == cycle->kueue->now_ms ? 0 : queue->family->version;
+    }
+    cycle->heads[cycle->head_count++] = nomination;
+    turn->has_booked = false;
+    turn->verdict = is_hopeful(nomination) ? IS_PUT_OFF : FAILS;
+    if (turn->verdict != FAILS)
+        cycle->hopefuls[cycle->hopeful_count++] = nomination;
+}
+
+static bool may_reserve(const struct cluster_queue *queue)
+{
+    return queue->node->reclaim != PREEMPT_ANY;
+}
+
+/* A hopeless head matters only if it books quota, or if it can stand for its cohort in a knockout
+ * whose order matters. The others are parked at once. */
 static void take_heads(struct cycle *cycle, struct queue_family *family)
 {
+    bool order_matters = false;
+
     cycle->head_count = cycle->hopeful_count = cycle->winner_count = 0;
     for (uint32_t i = 0; i < family->listed_count; i++) {
         struct cluster_queue *queue = family->listed[i];
-        struct kueue_workload *head = cluster_queue_head(queue);
         struct turn *turn = &cycle->turns[queue->book->index];
 
-        queue->is_listed = head;
-        if (!head)
+        if (!turn->hopeless)
+            take_head(cycle, queue, turn);
+        order_matters |= may_reserve(queue);
+    }
+    order_matters |= cycle->hopeful_count > 1;
+    order_matters &= family->has_levels && cycle->kueue->quotas->fair_strategies;
+    for (uint32_t i = 0; i < family->listed_count; i++) {
+        struct cluster_queue *queue = family->listed[i];
+        struct turn *turn = &cycle->turns[queue->book->index];
+
+        if (!turn->hopeless || !cluster_queue_has_head(queue))
             continue;
-        family->listed[cycle->head_count] = queue;
-        cycle->heads[cycle->head_count++] = &turn->nomination;
-        nominate(cycle->kueue, head, &turn->nomination);
-        turn->has_booked = false;
-        turn->verdict = FAILS;
-        if (turn->nomination.mode == MODE_FIT || turn->nomination.victim_count) {
-            turn->verdict = IS_PUT_OFF;
-            cycle->hopefuls[cycle->hopeful_count++] = &turn->nomination;
+        if (cycle->hopeful_count && (order_matters || may_reserve(queue))) {
+            take_head(cycle, queue, turn);
+        } else if (!queue->node->is_strict) {
+            cluster_queue_park_head(queue);
+            cycle->has_parked = true;
         }
     }
-    family->listed_count = cycle->head_count;
 }
 
 static void book(struct nomination *head)
@@ -97,6 +185,7 @@ static void reserve(struct nomination *head)
 
         request->amount = CLAMP(left, 0, request->amount);
     }
+    turn_of(head)->version = 0;
     book(head);
 }
 
@@ -162,7 +251,7 @@ static void handle_heads(struct cycle *cycle, bool admits_one)
 
         if (turn_of(head)->verdict != FAILS)
             handle_hopeful(cycle, head);
-        else if (head->mode == MODE_PREEMPT && head->queue->node->reclaim != PREEMPT_ANY)
+        else if (head->mode == MODE_PREEMPT && may_reserve(head->queue))
             reserve(head);
         if (admits_one && turn_of(head)->verdict == WINS && head->mode == MODE_FIT)
             break;
@@ -203,7 +292,7 @@ static void preempt(struct kueue *kueue, const struct nomination *head)
         workload_release_quota(victim);
         decide(kueue, victim->tag, head->workload->tag);
     }
-    head->workload->has_cursor = false;
+    workload_set_cursor(head->workload, false);
     if (!head->queue->node->is_strict)
         cluster_queue_make_sticky(head->workload);
 }
@@ -212,7 +301,7 @@ static void keep_cursor(const struct nomination *head)
 {
     struct kueue_workload *workload = head->workload;
 
-    workload->has_cursor = head->has_cursor;
+    workload_set_cursor(workload, head->has_cursor);
     if (!head->has_cursor)
         return;
     for (uint32_t c = 0; c < workload->line->choice_count; c++)
@@ -224,7 +313,7 @@ static void keep_cursor(const struct nomination *head)
 /* Undo the bookings, and send the heads that have not won back to their queues. */
 static enum cycle_result return_heads(struct cycle *cycle)
 {
-    enum cycle_result result = CYCLE_IDLE;
+    enum cycle_result result = cycle->has_parked ? CYCLE_PARKED : CYCLE_IDLE;
 
     for (uint32_t i = 0; i < cycle->head_count; i++) {
         struct nomination *head = cycle->heads[i];
@@ -249,7 +338,13 @@ enum cycle_result cycle_run(struct cycle *cycle, struct queue_family *family, bo
 {
     enum cycle_result result;
     bool has_evicted = false;
+    uint32_t hopeless = look_ahead(cycle, family);
 
+    cycle->has_parked = false;
+    if (hopeless)
+        pass_over(cycle, family, hopeless);
+    if (hopeless == ALL_HOPELESS)
+        return CYCLE_IDLE;
     family->cycle++;
     take_heads(cycle, family);
     if (cycle->hopeful_count)

@@ -17,7 +17,7 @@ void workload_stop_waiting(struct kueue_workload *workload)
     struct cluster_queue *queue = workload->line->queue;
 
     workload->state = WORKLOAD_OUTSIDE;
-    workload->has_cursor = false;
+    workload_set_cursor(workload, false);
     cluster_queue_remove(workload);
     if (!queue->node->inactive)
         queue->family->waiting--;
@@ -74,6 +74,7 @@ void workload_take_quota(struct kueue_workload *workload, int64_t admitted_ms)
     workload->admitted_ms = admitted_ms;
     book_enter(queue->book, workload->usage, 1);
     queue->generation++;
+    queue->family->version++;
     if (queue->admitted) {
         workload->mark = mark_of(workload);
         queue->family->admitted_hash += workload->mark;
@@ -88,6 +89,7 @@ void workload_release_quota(struct kueue_workload *workload)
     workload->state = WORKLOAD_OUTSIDE;
     book_enter(queue->book, workload->usage, -1);
     queue->generation++;
+    queue->family->version++;
     queue->family->is_wake_due = true;
     if (queue->admitted) {
         queue->family->admitted_hash -= workload->mark;

@@ -3,6 +3,7 @@
 #include "sim/kueue/candidates.h"
 #include "sim/kueue/cycle.h"
 #include "sim/kueue/holding.h"
+#include "sim/kueue/reach.h"
 #include "sim/kueue/setup.h"
 
 /* Heads that are never parked can go through their flavors for ever, each at its own pace. */
@@ -20,6 +21,7 @@ struct kueue *kueue_create(const struct quotas *quotas)
     set_up_queues(kueue);
     kueue->search = ARENA_MAKE(arena, struct victim_search, .kueue = kueue,
                                .places = ARENA_NEW(arena, struct search_place, kueue->books.count));
+    kueue->reach = reach_create(kueue);
     kueue->cycle = cycle_create(kueue);
     return kueue;
 }

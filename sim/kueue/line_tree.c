@@ -3,6 +3,7 @@
 static struct shape_line *summed(struct shape_line *line)
 {
     line->size = 1 + line_tree_size(line->left) + line_tree_size(line->right);
+    line->knows_least = false;
     return line;
 }
 
@@ -56,6 +57,12 @@ void line_tree_remove(struct shape_line **tree, struct shape_line *line)
         line_tree_remove(branch_to(*tree, line), line);
         summed(*tree);
     }
+}
+
+void line_tree_touch(struct shape_line *tree, const struct shape_line *line)
+{
+    for (; tree != line; tree = *branch_to(tree, line))
+        tree->knows_least = false;
 }
 
 uint32_t line_tree_rank(const struct shape_line *tree, const struct shape_line *line)

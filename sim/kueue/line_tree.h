@@ -8,6 +8,9 @@
 void line_tree_insert(struct shape_line **tree, struct shape_line *line);
 void line_tree_remove(struct shape_line **tree, struct shape_line *line);
 
+/* Have the lines above this one forget what they know of their subtrees. */
+void line_tree_touch(struct shape_line *tree, const struct shape_line *line);
+
 /* How many lines come before `line`, which need not be in the tree. */
 uint32_t line_tree_rank(const struct shape_line *tree, const struct shape_line *line);
 

@@ -2,6 +2,7 @@
 
 #include "sim/kueue/classic_victims.h"
 #include "sim/kueue/fair_victims.h"
+#include "sim/kueue/reach.h"
 
 enum fit_kind {
     NO_FIT,
@@ -51,6 +52,12 @@ static bool find_victims(struct kueue *kueue, const struct nomination *nominatio
     if ((queue->node->within_queue == PREEMPT_NEVER && queue->node->reclaim == PREEMPT_NEVER) ||
         queue->held_ms == kueue->now_ms)
         return false;
+    for (uint32_t i = 0; i < shortage.count; i++) {
+        uint32_t pair = shortage.amounts[i].index;
+
+        if (usage_of(request, pair) > reach_of(kueue->reach, nomination->workload, pair))
+            return false;
+    }
     search->preemptor = nomination->workload;
     search->queue = queue;
     search->request = request;

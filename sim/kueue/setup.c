@@ -1,15 +1,24 @@
 #include "sim/kueue/setup.h"
 
-static const uint32_t *pairs_of_group(struct kueue *kueue, const struct resource_group *group)
+static uint32_t cells_before(const struct quota_node *node, uint32_t group)
 {
-    uint32_t *pairs =
-        ARENA_NEW(kueue->arena, uint32_t, (size_t)group->flavor_count * group->resource_count);
+    uint32_t cells = 0;
 
-    for (uint32_t f = 0; f < group->flavor_count; f++)
-        for (uint32_t r = 0; r < group->resource_count; r++)
-            pairs[f * group->resource_count + r] =
-                books_pair(&kueue->books, group->flavors[f], group->resources[r]);
-    return pairs;
+    for (uint32_t g = 0; g < group; g++)
+        cells += node->groups[g].flavor_count * node->groups[g].resource_count;
+    return cells;
+}
+
+static void list_cells(struct kueue *kueue, struct cluster_queue *queue)
+{
+    const struct quota_node *node = queue->node;
+
+    queue->pairs = ARENA_NEW(kueue->arena, uint32_t, cells_before(node, node->group_count));
+    for (uint32_t g = 0; g < node->group_count; g++)
+        for (uint32_t f = 0; f < node->groups[g].flavor_count; f++)
+            for (uint32_t r = 0; r < node->groups[g].resource_count; r++)
+                queue->pairs[queue->cell_count++] = books_pair(
+                    &kueue->books, node->groups[g].flavors[f], node->groups[g].resources[r]);
 }
 
 static void set_up_queue(struct kueue *kueue, struct book *book, struct queue_family *families)
@@ -24,9 +33,10 @@ static void set_up_queue(struct kueue *kueue, struct book *book, struct queue_fa
     queue->wakes = &queue->family->wakes;
     queue->family->root = root;
     queue->family->queue_count++;
-    queue->pairs = ARENA_NEW(kueue->arena, const uint32_t *, book->node->group_count);
-    for (uint32_t g = 0; g < book->node->group_count; g++)
-        queue->pairs[g] = pairs_of_group(kueue, &book->node->groups[g]);
+    queue->family->version = 1;
+    queue->family->has_levels |= book->parent && book->parent != root;
+    queue->largest = ARENA_NEW(kueue->arena, int64_t, kueue->books.pair_count);
+    list_cells(kueue, queue);
 }
 
 static void list_admitted_if_needed(struct kueue *kueue, const struct queue_family *family)
@@ -84,10 +94,12 @@ static struct flavor_choice choice_of(const struct shape_line *line, uint32_t se
                                       struct quota_amount *requests)
 {
     const struct pod_set *pods = &line->spec->sets[set];
+    uint32_t first_cell = cells_before(line->queue->node, group);
     struct flavor_choice choice = {.set = set,
                                    .group = group,
                                    .given = &line->queue->node->groups[group],
-                                   .pairs = line->queue->pairs[group],
+                                   .first_cell = first_cell,
+                                   .pairs = line->queue->pairs + first_cell,
                                    .barred_flavors = pods->barred_flavors,
                                    .requests = requests};
 
@@ -99,6 +111,20 @@ static struct flavor_choice choice_of(const struct shape_line *line, uint32_t se
                 (struct quota_amount){place, MIN(pods->requests[r].amount, 2 * VAST_QUOTA)};
     }
     return choice;
+}
+
+/* Its pod sets may all come to one flavor. */
+static void note_largest(const struct shape_line *line, const struct flavor_choice *choice)
+{
+    for (uint32_t place = 0; place < choice->given->flavor_count; place++)
+        for (uint32_t r = 0; r < choice->request_count; r++) {
+            uint32_t pair =
+                choice->pairs[place * choice->given->resource_count + choice->requests[r].index];
+            int64_t each = MIN(choice->requests[r].amount, VAST_QUOTA / line->spec->set_count);
+
+            line->queue->largest[pair] =
+                MAX(line->queue->largest[pair], each * line->spec->set_count);
+        }
 }
 
 static void list_choices(struct kueue *kueue, struct shape_line *line)
@@ -120,8 +146,11 @@ static void list_choices(struct kueue *kueue, struct shape_line *line)
                 choice_of(line, set, group, requests + line->request_count);
 
             line->request_count += choice.request_count;
-            if (choice.request_count)
-                choices[line->choice_count++] = choice;
+            if (!choice.request_count)
+                continue;
+            choices[line->choice_count++] = choice;
+            line->open_choices += choice.given->flavor_count > 1;
+            note_largest(line, &choice);
         }
 }
 

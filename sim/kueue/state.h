@@ -16,6 +16,8 @@ struct queue_family {
     GList link; /* Among the busy families. */
     bool is_busy;
     bool is_wake_due;
+    bool has_levels;  /* Its root has cohorts below it. */
+    uint64_t version; /* From 1. It rises when a workload takes or gives up quota. */
     uint64_t wakes;
     uint64_t cycle;
     uint64_t admitted_hash;
@@ -34,6 +36,7 @@ struct kueue {
     struct kueue_workload *spare_workloads;
 
     struct victim_search *search;
+    struct reach *reach;
     struct cycle *cycle;
     GArray *decisions;
     GArray *loops;

@@ -3,7 +3,7 @@
 #define SIM_KUEUE_WORKLOAD_H
 
 #include "sim/kueue/books.h"
-#include "sim/kueue/kueue.h"
+#include "sim/kueue/terms.h"
 
 enum workload_state {
     WORKLOAD_OUTSIDE,
@@ -43,6 +43,7 @@ struct flavor_choice {
     uint32_t set;
     uint32_t group;
     const struct resource_group *given;
+    uint32_t first_cell;   /* Of the group, in its queue. */
     const uint32_t *pairs; /* Laid out like the group's quotas. */
     const bool *barred_flavors;
     const struct quota_amount *requests; /* By place of the resource in the group. */
@@ -64,6 +65,7 @@ struct shape_line {
     const struct flavor_choice *choices; /* By rising pod set. */
     uint32_t choice_count;
     uint32_t request_count; /* Of all the choices. */
+    uint32_t open_choices;  /* Those among several flavors. */
     uint32_t uncovered_set; /* The first with a resource that no group covers, or the set count. */
 
     enum line_place place;
@@ -74,6 +76,12 @@ struct shape_line {
     struct shape_line *right;
     uint32_t size;
     uint32_t lot; /* A parent's is not below its children's. */
+
+    /* See hopeless.h. Both arrays are by cell of the queue, and NULL until they are needed. */
+    int64_t *watched;
+    int64_t *least; /* This and the rest are of its subtree. */
+    bool has_unwatched;
+    bool knows_least;
 };
 
 static inline bool workload_outranks(const struct kueue_workload *a, const struct kueue_workload *b)
