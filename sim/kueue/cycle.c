@@ -105,7 +105,6 @@ static void pass_over(struct cycle *cycle, struct queue_family *family, uint32_t
         most_parked = MAX(most_parked, queue->parked - parked);
     }
     family->cycle += most_parked;
-    cycle->has_parked = most_parked > 0;
 }
 
 static bool is_hopeful(const struct nomination *head)

@@ -187,8 +187,9 @@ static void wake(struct queue_family *family)
 static bool run_until_quiet(struct kueue *kueue, struct queue_family *family, bool admits_one)
 {
     unsigned rescans = 0;
+    unsigned idle = 0;
 
-    for (unsigned idle = 0; family->listed_count && idle < MOST_IDLE_CYCLES; idle++) {
+    while (family->listed_count && idle++ < MOST_IDLE_CYCLES) {
         enum cycle_result result = cycle_run(kueue->cycle, family, admits_one);
 
         if (result == CYCLE_DECIDED)
