@@ -28,17 +28,20 @@ static bool refuse(struct status *status, guint pod, const struct shape_quota *q
     return false;
 }
 
-/* The pods of the dump if `file` is 0, which exist already; else those of that file of --fit. */
-static void charge_pods(struct status *status, const GArray *pods, int64_t file, int64_t *used)
+/* Charge the pods that exist, or else those that arrive at `file` and are yet to be created. */
+static void charge_pods(struct status *status, const GArray *pods, bool existing, int64_t file,
+                        int64_t *used)
 {
     for (guint i = 0; i < pods->len; i++) {
         const struct compiled_shape *shape = &status->compiled->shapes[pod_at(pods, i)->shape];
+        const struct recorded_workload *recorded = shape->source->recorded_workload;
         const struct shape_quota *quota =
             quota_of_shape(status->scenario->loader->quotas, shape->origin);
-        bool is_suspended = status->quota_verdicts[i].holds && shape->source->workload;
+        bool exists = !file && !(recorded && recorded->lacks_pods);
 
-        if (pod_at(pods, i)->arrival_ms != file || is_suspended || shape->source->rejection ||
-            (file && refuse(status, i, quota, used)))
+        if (pod_at(pods, i)->arrival_ms != file || exists != existing ||
+            (!exists && (status->quota_verdicts[i].holds || shape->source->rejection ||
+                         refuse(status, i, quota, used))))
             continue;
         for (uint32_t at = 0; at < quota->charge_count; at++)
             used[quota->charges[at].index] =
@@ -51,9 +54,9 @@ void namespace_limits_judge(struct status *status, const GArray *pods)
     const struct quotas *quotas = status->scenario->loader->quotas;
     guint count = quotas->limits->len;
     g_autofree int64_t *used = g_new0(int64_t, count + 1);
-    int64_t files = count && pods->len ? pod_at(pods, pods->len - 1)->arrival_ms : 0;
+    int64_t files = pods->len ? pod_at(pods, pods->len - 1)->arrival_ms : 0;
 
-    charge_pods(status, pods, 0, used);
+    charge_pods(status, pods, true, 0, used);
     for (guint i = 0; i < count; i++) {
         const struct namespace_limit *limit = limit_at(quotas, i);
         bool is_cpu = g_strv_contains(KEYS("cpu", "requests.cpu", "limits.cpu"), limit->resource);
@@ -66,9 +69,9 @@ void namespace_limits_judge(struct status *status, const GArray *pods)
 
         g_array_append_val(status->quota_uses, use);
     }
-    for (int64_t file = 1; file <= files; file++) {
-        g_autofree int64_t *with_file = g_memdup2(used, count * sizeof *used);
+    for (int64_t file = 0; file <= files; file++) {
+        g_autofree int64_t *with_file = g_memdup2(used, (count + 1) * sizeof *used);
 
-        charge_pods(status, pods, file, with_file);
+        charge_pods(status, pods, false, file, with_file);
     }
 }

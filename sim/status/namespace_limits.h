@@ -1,4 +1,4 @@
-/* The ResourceQuotas as a dump's pods use them, and the pods of --fit that they would refuse. */
+/* The ResourceQuotas as a dump's pods use them, and the new pods that they would refuse. */
 #ifndef SIM_STATUS_NAMESPACE_LIMITS_H
 #define SIM_STATUS_NAMESPACE_LIMITS_H
 

@@ -119,7 +119,8 @@ struct quota_marks {
 /* What a dump that is read as a state shows of a pod's workload. */
 struct recorded_workload {
     bool is_admitted;
-    int64_t age_ms; /* These two count back from the latest time in the dump. */
+    bool lacks_pods; /* They are made from its template. */
+    int64_t age_ms;  /* These two count back from the latest time in the dump. */
     int64_t admitted_age_ms;
     const char *cluster_queue;  /* That admitted it, if that is known. */
     const char *const *flavors; /* That it got, ending with NULL; or NULL if they are not known. */

@@ -41,6 +41,8 @@ static void join_queue(struct loader *loader, const struct manifest *manifest,
     else if (kueue_pod_group(set->template))
         shape->workload =
             arena_printf(scratch, "%s/%s", manifest->space, kueue_pod_group(set->template));
+    if (integration->grouping == GROUP_EACH_POD && shape->workload)
+        kueue_pod_group_count(loader, shape->workload, set->template, set->replicas);
     /* Objects with a generateName, like repeated ones, are workloads of their own. */
     if (integration->grouping != GROUP_EACH_POD && manifest->repeats_name)
         shape->workload = arena_printf(scratch, "%s/%u", shape->workload, set->object_serial);

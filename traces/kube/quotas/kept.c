@@ -176,7 +176,7 @@ bool quotas_have_queues(const struct loader *loader)
     /* What a dump has of Kueue may be only a part. What is under `quotas` is meant as the whole. */
     return quotas_are_short(loader) || quota_objects(loader, KIND_CLUSTER_QUEUE)->len ||
            (config && !config->entry) ||
-           (local->len && !((const struct quota_object *)local->pdata[local->len - 1])->entry);
+           (local->len && !((const struct quota_object *)local->pdata[0])->entry);
 }
 
 bool quotas_exist(const struct loader *loader)

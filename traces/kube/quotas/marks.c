@@ -49,6 +49,38 @@ const char *kueue_pod_group(const struct value *pod)
     return name ? name : kueue_annotation(pod, KUEUE_KEY("pod-group-name"));
 }
 
+struct group_count {
+    int64_t total;
+    int64_t seen;
+};
+
+DEFINE_LOADER_OBJECT(GHashTable, group_counts, arena_table(arena, g_free))
+
+void kueue_pod_group_count(struct loader *loader, const char *workload, const struct value *pod,
+                           int64_t count)
+{
+    struct group_count *group = g_hash_table_lookup(group_counts_of(loader), workload);
+
+    if (!group) {
+        group = ARENA_NEW(loader->arena, struct group_count, 1);
+        g_hash_table_insert(group_counts_of(loader), g_strdup(workload), group);
+    }
+    group->seen += count;
+    value_get_integer(value_path(pod, "metadata annotations"), KUEUE_KEY("pod-group-total-count"),
+                      0, INT32_MAX, &group->total, NULL);
+}
+
+const char *kueue_pod_group_lack(const struct loader *loader, const char *workload)
+{
+    const struct group_count *group = g_hash_table_lookup(group_counts_of(loader), workload);
+
+    return group && group->seen < group->total
+               ? arena_printf(loader->arena, "the pod group %s has only %s of its %s",
+                              SHOWN(workload), COUNTED((guint64)group->seen, ""),
+                              COUNTED((guint64)group->total, "pod"))
+               : NULL;
+}
+
 /* What is no quantity has been refused with the requests. */
 static int64_t amount_in(const struct value *map, bool is_cpu)
 {

@@ -29,6 +29,13 @@ const char *kueue_label(const struct value *object, const char *key);
 const char *kueue_annotation(const struct value *object, const char *key);
 const char *kueue_pod_group(const struct value *pod);
 
+/* Count so many pods like this one toward the pod group that is called `workload` in shapes. */
+void kueue_pod_group_count(struct loader *loader, const char *workload, const struct value *pod,
+                           int64_t count);
+
+/* Why Kueue does not admit such a group yet, or NULL. */
+const char *kueue_pod_group_lack(const struct loader *loader, const char *workload);
+
 /* All but `integration`. */
 struct quota_marks marks_read(const struct value *pod);
 const struct quota_marks *marks_intern(struct loader *loader, struct quota_marks marks);

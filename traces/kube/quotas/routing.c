@@ -4,6 +4,7 @@
 
 #include "traces/input/nearest.h"
 #include "traces/kube/objects/store.h"
+#include "traces/kube/quotas/marks.h"
 #include "traces/requests/labels.h"
 
 #define NAME_LABEL "kubernetes.io/metadata.name"
@@ -163,6 +164,10 @@ static void route_to_kueue(const struct router *router, struct shape_quota *out)
     out->is_managed = is_managed(router);
     if (out->is_managed)
         out->barred = find_queue(router, &out->queue);
+    /* A Workload would show that the group is complete. */
+    if (out->is_managed && !out->barred && router->shape->workload &&
+        !(recorded && recorded->flavors))
+        out->barred = kueue_pod_group_lack(router->loader, router->shape->workload);
     if (!recorded || !recorded->is_admitted)
         return;
     if (recorded->cluster_queue && !team_queue(router->loader, router->shape) &&

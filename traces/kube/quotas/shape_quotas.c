@@ -17,7 +17,7 @@ static struct shape_quota *quota_at(const struct quota_draft *draft, uint32_t sh
 
 static bool shows_admission(const struct shape *shape)
 {
-    return shape->recorded_workload ? shape->recorded_workload->is_admitted : shape->admitted;
+    return shape->admitted || (shape->recorded_workload && shape->recorded_workload->is_admitted);
 }
 
 static bool join_group(const struct quota_draft *draft, GHashTable *groups, uint32_t number,

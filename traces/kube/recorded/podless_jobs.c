@@ -148,7 +148,7 @@ static bool add_job(struct loader *loader, const struct queued_job *job,
     const char *reason = reason_to_skip(job);
     guint first = file->pods->len;
 
-    if (job->manifest) {
+    if (job->manifest && !job->manifest->is_queued) {
         job->manifest->is_queued = true;
         if (job->workload && job->manifest->file->intake)
             intake_skip(job->manifest->file->intake, "a controller among recorded pods");
@@ -160,6 +160,7 @@ static bool add_job(struct loader *loader, const struct queued_job *job,
             intake_skip(file->intake, reason);
         return true;
     }
+    job->state->lacks_pods = true;
     if (!make_pods(loader, job, workload_rule, error))
         return false;
     for (guint i = first; i < file->pods->len; i++) {

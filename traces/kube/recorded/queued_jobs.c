@@ -127,6 +127,7 @@ static void link_owners(struct loader *loader, struct queued_job *job)
         return;
     job->name = value_text(owner, "name", job->name);
     job->manifest = owners_find(loader, keys->pdata[0]);
+    job->earlier = g_hash_table_lookup(by_key, keys->pdata[0]);
     g_hash_table_insert(by_key, g_strdup(keys->pdata[0]), job);
 }
 
@@ -174,7 +175,6 @@ static bool read_workload(struct loader *loader, struct queued_job *job, GError 
     const struct value *spec = NULL;
     bool is_active = true;
 
-    link_owners(loader, job);
     if (!value_require(workload, "spec", &spec, error) ||
         !value_get_boolean(spec, "active", &is_active, error) ||
         !value_get_integer(spec, "priority", INT32_MIN, INT32_MAX, &(int64_t){0}, error) ||
@@ -225,6 +225,10 @@ static bool add_without_workload(struct loader *loader, struct manifest *manifes
     job->workload_class = kueue_label(object, CLASS_LABEL);
     job->state->is_admitted = !is_suspended(object);
     marks_doubt(loader, object);
+    job->earlier = queued_job_of_owner(loader, manifest->key);
+    if (job->earlier)
+        job->group =
+            arena_printf(loader->arena, "%s/%u", job->group, job_index_of(loader)->jobs->len);
     g_hash_table_insert(job_index_of(loader)->by_key, g_strdup(manifest->key), job);
     return value_get_date_ms(value_get(object, "metadata"), "creationTimestamp",
                              &job->times.created_ms, error) &&
@@ -266,11 +270,16 @@ bool queued_jobs_link(struct loader *loader, GError **error)
         loader->entry = ((const struct queued_job *)index->jobs->pdata[i])->file->entry;
         read = read_workload(loader, index->jobs->pdata[i], error);
     }
+    g_ptr_array_sort(index->jobs, oldest_first);
+    for (guint i = 0; i < index->jobs->len; i++)
+        link_owners(loader, index->jobs->pdata[i]);
     for (guint i = 0; read && i < manifests->len; i++) {
         struct manifest *manifest = manifests->pdata[i];
 
+        const struct queued_job *known = queued_job_of_owner(loader, manifest->key);
+
         loader->entry = manifest->file->entry;
-        if (is_job_in_queue(loader, manifest) && !queued_job_of_owner(loader, manifest->key))
+        if (is_job_in_queue(loader, manifest) && !(known && known->workload))
             read = add_without_workload(loader, manifest, error);
     }
     loader->entry = NULL;

@@ -13,8 +13,9 @@ struct queued_job {
     const char *space;
 
     /* The rest is set by queued_jobs_link(). */
-    const char *name;  /* Of its own object, if it has one. */
-    const char *group; /* For a shape's `workload`. */
+    const char *name;           /* Of its own object, if it has one. */
+    const char *group;          /* For a shape's `workload`. */
+    struct queued_job *earlier; /* Whose own object had the same name; or NULL. */
     const char *queue;
     const char *workload_class;
     struct recorded_times times; /* It is scheduled when it is admitted. */

@@ -45,6 +45,9 @@ static const struct kueue_labels *read_labels(struct loader *loader, const struc
     labels.workload_class = arena_text(loader->arena, kueue_label(pod, CLASS_LABEL));
     labels.is_own_workload = labels.is_gated || kueue_label(pod, KUEUE_KEY("managed"));
     noted_of(loader)->any_has_labels = true;
+    if (labels.is_gated && labels.workload)
+        kueue_pod_group_count(
+            loader, FORMATTED("%s/%s", kube_namespace_in(loader, pod), labels.workload), pod, 1);
     return arena_copy(loader->arena, &labels, sizeof labels);
 }
 
@@ -111,6 +114,9 @@ static struct queued_job *find_job(const struct loader *loader, const struct que
                                  : NULL;
 
     job = job ? job : queued_job_of_pod(loader, space, name);
+    while (of_ancestor && of_ancestor->earlier &&
+           of_ancestor->times.created_ms > noted->times.created_ms)
+        of_ancestor = of_ancestor->earlier;
     return job ? job : of_ancestor;
 }
 
