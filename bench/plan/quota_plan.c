@@ -68,6 +68,8 @@ static void choose(struct quota_plan *plan, struct split_trials *all, const GArr
 
         if (held_out_ms > last_ms && choose_and_check(plan, all, held_out_ms, budget))
             return;
+        if (held_out_ms && !plan->failed_checks->len) /* Not even the early pods have a split. */
+            break;
         last_ms = held_out_ms;
         share = (1 + share) / 2;
     }

@@ -6,6 +6,9 @@
 
 #define ROUNDING 1e-6
 #define MOST_HALVINGS 12
+#define MOST_MOVES 48 /* Trials of each kind of local search. */
+#define MOST_RADIUS 4
+#define MOST_NEIGHBOURS 100
 
 static const struct split_trial *try_move(struct split_trials *trials, const struct split *from,
                                           guint giver, guint taker, int64_t steps)
@@ -81,14 +84,20 @@ static const struct split_trial *give_back(struct split_trials *trials,
 
 struct listing {
     const struct splits *splits;
+    const struct split *centre;
     struct split *split;
     GPtrArray *found;
     guint most;
 };
 
-/* List the ways to go on from `slot` with a gain of at most `room` GPUs. The earlier slots of its
+static int64_t least_from_centre(const struct listing *listing, guint slot)
+{
+    return listing->splits->slots[slot].least - listing->centre->steps[slot];
+}
+
+/* List the ways to go on from `slot` that move at most `room` more GPUs. The earlier slots of its
  * pool have gained `sum` steps in all. False if there are too many. */
-static bool list_splits(struct listing *listing, guint slot, int64_t sum, double room)
+static bool list_from(struct listing *listing, guint slot, int64_t sum, double room)
 {
     const struct splits *splits = listing->splits;
 
@@ -102,14 +111,56 @@ static bool list_splits(struct listing *listing, guint slot, int64_t sum, double
     int64_t most = -sum;
 
     for (guint i = slot + 1; i < pool->end; i++)
-        most -= splits->slots[i].least;
-    for (int64_t steps = MAX(splits->slots[slot].least, -sum - (slot + 1 < pool->end) * can_gain);
+        most -= least_from_centre(listing, i);
+    for (int64_t steps = MAX(least_from_centre(listing, slot), -sum - (slot + 1 < pool->end) * can_gain);
          steps <= MIN(most, can_gain); steps++) {
-        listing->split->steps[slot] = steps;
-        if (!list_splits(listing, slot + 1, sum + steps, room - pool_gpus(pool, MAX(steps, 0))))
+        listing->split->steps[slot] = listing->centre->steps[slot] + steps;
+        if (!list_from(listing, slot + 1, sum + steps, room - pool_gpus(pool, MAX(steps, 0))))
             return false;
     }
     return true;
+}
+
+/* The splits within a move of so many GPUs from `centre`; NULL if there are more than `most`. */
+static GPtrArray *list_splits(const struct splits *splits, const struct split *centre, double gpus,
+                              guint most)
+{
+    g_autoptr(Split) split = split_copy(splits, NULL);
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+
+    return list_from(&(struct listing){splits, centre, split, found, most}, 0, 0, gpus)
+               ? g_steal_pointer(&found)
+               : NULL;
+}
+
+/* Waits are not monotonic in the quotas, so a better split may lie a few steps past a worse one. */
+static const struct split_trial *look_around(struct split_trials *trials,
+                                             const struct split_trial *best, unsigned budget)
+{
+    const struct splits *splits = trials->splits;
+    guint last_trial = g_hash_table_size(trials->by_split) + budget;
+    double step_gpus = 0;
+
+    for (guint i = 0; i < splits->pool_count; i++)
+        step_gpus = MAX(step_gpus, pool_gpus(&splits->pools[i], 1));
+    for (unsigned radius = 1; radius <= MOST_RADIUS;) {
+        g_autoptr(GPtrArray) near =
+            list_splits(splits, best->split, radius * step_gpus + ROUNDING, MOST_NEIGHBOURS);
+        const struct split_trial *before = best;
+
+        for (guint i = 0; near && best == before && i < near->len &&
+                          g_hash_table_size(trials->by_split) < last_trial;
+             i++) {
+            if (split_passes(best) && split_gain(splits, near->pdata[i]) >= best->score[SCORE_GAIN])
+                continue;
+
+            const struct split_trial *trial = split_try(trials, near->pdata[i]);
+
+            best = split_is_better(trial, best) ? trial : best;
+        }
+        radius = best == before ? radius + 1 : 1;
+    }
+    return best;
 }
 
 static int smaller_change_first(const void *a, const void *b, void *splits)
@@ -123,12 +174,11 @@ static int smaller_change_first(const void *a, const void *b, void *splits)
 static struct split_choice try_all(struct split_trials *trials, const struct split_trial *best,
                                    unsigned budget)
 {
-    g_autoptr(Split) split = split_copy(trials->splits, NULL);
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Split) today = split_copy(trials->splits, NULL);
     double room = split_passes(best) ? best->score[SCORE_GAIN] - ROUNDING : INFINITY;
+    g_autoptr(GPtrArray) found = room < 0 ? NULL : list_splits(trials->splits, today, room, budget);
 
-    if (room < 0 ||
-        !list_splits(&(struct listing){trials->splits, split, found, budget}, 0, 0, room))
+    if (!found)
         return (struct split_choice){best, room < 0};
     g_ptr_array_sort_with_data(found, smaller_change_first, (gpointer)trials->splits);
     for (guint i = 0; i < found->len; i++) {
@@ -143,9 +193,13 @@ static struct split_choice try_all(struct split_trials *trials, const struct spl
 
 struct split_choice split_search(struct split_trials *trials, unsigned budget)
 {
-    const struct split_trial *best = descend(trials, split_bracket(trials, NULL), budget);
+    const struct split_trial *best = descend(trials, split_bracket(trials, NULL), MIN(budget, MOST_MOVES));
 
     for (guint i = 0; split_passes(best) && i < trials->splits->slot_count; i++)
         best = give_back(trials, best, i);
-    return try_all(trials, best, budget);
+
+    struct split_choice choice = try_all(trials, best, budget);
+
+    return choice.is_exhaustive ? choice
+                                : try_all(trials, look_around(trials, best, MIN(budget, MOST_MOVES)), budget);
 }

@@ -17,7 +17,7 @@ if (categories) {
 }
 if (target >= 0) {
     set arrow from graph 0, first scaled(y_scale, target) to graph 1, first scaled(y_scale, target) \
-        nohead dashtype 3 linecolor rgb "#1c2430" front
+        nohead dashtype 3 - is_quota linewidth (is_quota ? 1.6 : 1) linecolor rgb "#1c2430" front
     if (is_quota) {
         set rmargin 6
         set label "quota" at graph 1, first target offset 0.5,0 font ",13" front
