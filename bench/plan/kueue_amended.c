@@ -1,4 +1,6 @@
 /* The user's own Kueue objects, with the quotas of a split. */
+#include <string.h>
+
 #include "bench/plan/kueue_objects.h"
 #include "traces/input/objects.h"
 #include "traces/kube/objects/store.h"
@@ -91,20 +93,39 @@ static void write_kept(const struct splits *splits, const struct split *split, e
     kube_object_write(copy, out);
 }
 
+struct copier {
+    GString *out;
+    bool has_configuration;
+};
+
+static bool holds_configuration(const struct value *config_map)
+{
+    FOR_EACH_CHILD(entry, value_get(config_map, "data"))
+        if (strstr(entry->text, "config." KUEUE_GROUP "/"))
+            return true;
+    return false;
+}
+
 /* The loader keeps only what it needs of these kinds, so they are read again. */
-static bool write_other(void *out, const struct value *object, const struct value *list,
+static bool write_other(void *data, const struct value *object, const struct value *list,
                         G_GNUC_UNUSED GError **error)
 {
+    struct copier *copier = data;
     struct phrase kind = kube_kind(object, list);
     g_autoptr(Arena) arena = arena_create();
+    bool is_config_map = g_str_equal(kind.text, "ConfigMap") && holds_configuration(object);
 
-    if (g_strv_contains(KEYS("Namespace", "PriorityClass", "LimitRange"), kind.text))
+    if (is_config_map || g_str_equal(kind.text, "Configuration")) /* The last one counts. */
+        copier->has_configuration = is_config_map;
+    if (is_config_map ||
+        g_strv_contains(KEYS("Namespace", "PriorityClass", "LimitRange"), kind.text))
         kube_object_write(
-            copy_to_apply(arena, object, kind.text, value_text(list, "apiVersion", "v1")), out);
+            copy_to_apply(arena, object, kind.text, value_text(list, "apiVersion", "v1")),
+            copier->out);
     return true;
 }
 
-static bool write_others(const struct scenario *scenario, GString *out, GError **error)
+static bool write_others(const struct scenario *scenario, struct copier *copier, GError **error)
 {
     const struct value *files = value_path(scenario->tree, "quotas file");
 
@@ -119,7 +140,7 @@ static bool write_others(const struct scenario *scenario, GString *out, GError *
 
         g_autoptr(Stream) stream = stream_open(path, file->at, error);
 
-        if (!stream || !objects_read(stream, &(struct object_sink){write_other, out}, error))
+        if (!stream || !objects_read(stream, &(struct object_sink){write_other, copier}, error))
             return false;
     }
     return true;
@@ -131,10 +152,11 @@ bool kueue_objects_amend(const struct splits *splits, const struct split *split,
     static const enum quota_kind order[] = {
         KIND_FLAVOR,         KIND_COHORT,         KIND_CLUSTER_QUEUE, KIND_LOCAL_QUEUE,
         KIND_WORKLOAD_CLASS, KIND_RESOURCE_QUOTA, KIND_CONFIGURATION};
+    struct copier copier = {out, false};
 
-    if (!write_others(splits->scenario, out, error))
+    if (!write_others(splits->scenario, &copier, error))
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(order) - copier.has_configuration; i++) {
         const GPtrArray *all = quota_objects(splits->scenario->loader, order[i]);
 
         for (guint at = 0; at < all->len; at++) {

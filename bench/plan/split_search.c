@@ -112,7 +112,8 @@ static bool list_from(struct listing *listing, guint slot, int64_t sum, double r
 
     for (guint i = slot + 1; i < pool->end; i++)
         most -= least_from_centre(listing, i);
-    for (int64_t steps = MAX(least_from_centre(listing, slot), -sum - (slot + 1 < pool->end) * can_gain);
+    for (int64_t steps =
+             MAX(least_from_centre(listing, slot), -sum - (slot + 1 < pool->end) * can_gain);
          steps <= MIN(most, can_gain); steps++) {
         listing->split->steps[slot] = listing->centre->steps[slot] + steps;
         if (!list_from(listing, slot + 1, sum + steps, room - pool_gpus(pool, MAX(steps, 0))))
@@ -193,13 +194,15 @@ static struct split_choice try_all(struct split_trials *trials, const struct spl
 
 struct split_choice split_search(struct split_trials *trials, unsigned budget)
 {
-    const struct split_trial *best = descend(trials, split_bracket(trials, NULL), MIN(budget, MOST_MOVES));
+    const struct split_trial *best =
+        descend(trials, split_bracket(trials, NULL), MIN(budget, MOST_MOVES));
 
     for (guint i = 0; split_passes(best) && i < trials->splits->slot_count; i++)
         best = give_back(trials, best, i);
 
     struct split_choice choice = try_all(trials, best, budget);
 
-    return choice.is_exhaustive ? choice
-                                : try_all(trials, look_around(trials, best, MIN(budget, MOST_MOVES)), budget);
+    return choice.is_exhaustive
+               ? choice
+               : try_all(trials, look_around(trials, best, MIN(budget, MOST_MOVES)), budget);
 }

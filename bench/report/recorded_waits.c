@@ -30,8 +30,10 @@ static double factor_of(struct gap gap)
                             : 1;
 }
 
-static struct phrase phrase_verdict(struct gap mean, struct gap p95)
+static struct phrase phrase_verdict(struct gap mean, struct gap p95, bool has_quotas)
 {
+    /* Trying other quotas on a history is meant to change its waits. */
+    const char *proviso = has_quotas ? "if these are the quotas that the cluster had, " : "";
     struct gap widest = factor_of(mean) > factor_of(p95) ? mean : p95;
     const char *side = widest.simulated_s < widest.recorded_s ? "short" : "long";
     double factor = factor_of(widest);
@@ -43,11 +45,11 @@ static struct phrase phrase_verdict(struct gap mean, struct gap p95)
         return phrase_printf("trust the model's waits on this cluster to about %.0f%%",
                              fmax(5 * ceil(20 * (factor - 1) - 1e-9), 5));
     if (factor <= ROUGH_FACTOR)
-        return phrase_printf("trust the model's waits on this cluster only roughly: they are too "
+        return phrase_printf("%strust the model's waits on this cluster only roughly: they are too "
                              "%s by a factor of up to %.1f",
-                             side, ceil(10 * factor - 1e-9) / 10);
+                             proviso, side, ceil(10 * factor - 1e-9) / 10);
     return phrase_printf(
-        "do not trust the model's waits on this cluster: they are far too %s. %s", side,
+        "%sdo not trust the model's waits on this cluster: they are far too %s. %s", proviso, side,
         widest.simulated_s < widest.recorded_s
             ? "Look for what it lacks, such as quotas, start-up times or pods outside the history"
             : "Check that the scenario has all the nodes and sharing that the cluster had");
@@ -143,7 +145,8 @@ char *trust_in_model(const struct scenario *scenario, const struct run_set *set)
                                "not trust its waits until that is explained.",
                                COUNTED((guint64)llround(-unstarted), "pod"));
     else
-        g_string_append_printf(text, ", so %s.", phrase_verdict(mean, p95).text);
+        g_string_append_printf(text, ", so %s.",
+                               phrase_verdict(mean, p95, scenario->loader->quotas != NULL).text);
     if (!alteration)
         append_reservations(text, scenario, pods, submitted);
     return g_string_free(text, false);

@@ -7,7 +7,7 @@
 #define TEXT_KEYS                                                                                  \
     "metadata", "name", "namespace", "description", "cohort", "cohortName", "parentName",          \
         "clusterQueue", "topologyName", "admissionChecks", "onFlavors", "nodeLabels",              \
-        "nodeTaints", "tolerations", "matchLabels", "values"
+        "nodeTaints", "tolerations", "matchLabels", "values", "data"
 
 static bool matches(const char *pattern, const char *text)
 {
@@ -43,6 +43,7 @@ static void emit_scalar(yaml_emitter_t *emitter, const char *raw, bool is_plain)
          yaml_scalar_event_initialize(
              &event, NULL, NULL, (yaml_char_t *)text, (int)strlen(text), true, true,
              is_plain || is_plain_word(text) ? YAML_PLAIN_SCALAR_STYLE
+             : g_str_has_suffix(text, "\n")  ? YAML_LITERAL_SCALAR_STYLE
                                              : YAML_DOUBLE_QUOTED_SCALAR_STYLE),
          &event);
 }
