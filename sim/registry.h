@@ -19,6 +19,7 @@
 
 /* DO(NAME) is defined in sim/agents as `const struct agent agent_NAME`. */
 #define FOR_EACH_AGENT(DO)                                                                         \
+    DO(speeds)                                                                                     \
     DO(events)                                                                                     \
     DO(defragmenter)
 

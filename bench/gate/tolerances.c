@@ -12,7 +12,7 @@
 static const struct tolerance defaults[] = {[UNIT_SECONDS] = {.absolute = 1, .relative = 0.05},
                                             [UNIT_SHARE] = {.absolute = 0.005},
                                             [UNIT_GPU_HOURS] = {.absolute = 0.1, .relative = 0.05},
-                                            [UNIT_PLAIN] = {0}};
+                                            [UNIT_PLAIN] = {.relative = 0.02}};
 
 static bool read_tolerance(struct field field, enum unit unit, struct tolerance *out,
                            GError **error)

@@ -155,10 +155,31 @@ static void drop_cancelled(struct departures *queue)
         free_first(queue);
 }
 
+/* Ends that move leave many cancelled places behind, far from the top. */
+static void sweep(struct departures *queue)
+{
+    size_t end = ROOT + queue->count;
+
+    queue->count = queue->cancelled = 0;
+    for (size_t at = ROOT; at < end; at++) {
+        uint32_t slot = queue->slot_at[at];
+        int64_t time_ms = queue->times_ms[at];
+
+        queue->times_ms[at] = NO_END;
+        if (queue->slots[slot].pod) {
+            rise(queue, ROOT + queue->count++, time_ms, slot);
+        } else {
+            queue->slots[slot].next_free = queue->free_slot;
+            queue->free_slot = slot;
+        }
+    }
+}
+
 void departures_cancel(struct departures *queue, uint32_t handle)
 {
     queue->slots[handle].pod = NULL;
-    queue->cancelled++;
+    if (++queue->cancelled > queue->count / 2 + CHILDREN * CHILDREN)
+        sweep(queue);
     drop_cancelled(queue);
 }
 

@@ -37,6 +37,14 @@ enum phase {
     PHASE_RUNNING,
 };
 
+/* How fast a bound pod works off its `left_ms`. */
+struct pace {
+    double rate;
+    double rate_alone; /* If it had its devices to itself. */
+    double done_ms;    /* From its last start up to the next. */
+    int64_t since_ms;  /* The last change of rate, or 0. */
+};
+
 /* A pod from its arrival to its end. Only sim/engine changes it. */
 struct pod_record {
     uint32_t number; /* In the workload. */
@@ -44,11 +52,12 @@ struct pod_record {
     enum phase phase;
     enum cause cause; /* Why it waits, unless it is queued or runs. */
     int64_t since_ms; /* When the phase began. */
-    int64_t left_ms;  /* Of its duration, or RUNS_TO_THE_END. */
+    int64_t left_ms;  /* Of its duration when it last started, or RUNS_TO_THE_END. */
     bool has_started;
     bool is_down;     /* It has run, was recreated, and has not started again. */
     bool is_restored; /* From a checkpoint, which takes the place of its start-up. */
     bool has_joined;  /* It has come to its gang's stage of admission. */
+    bool is_uneven;   /* It has been recreated, or has run at a rate other than 1. */
     bool ends_by_deadline;
     bool keeps_work; /* These three are of the last time that it lost its place or ended. */
     enum pod_state end;
@@ -58,6 +67,7 @@ struct pod_record {
     struct mig_decision held;
     int64_t held_units;  /* What `held` weighs, where MIG_GPU_UNITS is a GPU. */
     int64_t accepted_ms; /* By its kubelet; NO_END until then. */
+    int64_t starts_ms;   /* Once it is accepted. */
     int64_t ends_ms;     /* NO_END unless it will leave its node by itself. */
     struct pod_record *next_on_node;
     struct pod_record *previous_on_node;
@@ -69,6 +79,10 @@ struct pod_record {
     GSequenceIter *next_step;
     GSequenceIter *give_up;
     struct mig_device only_device; /* `held` points here until a pod needs more. */
+
+    /* These two are kept only while it `is_uneven`. */
+    struct pace pace;
+    int64_t ran_ms; /* The run time that it has not lost, up to its last release. */
 };
 
 /* Start loading a record that is needed soon. Most have left the cache by then. */
@@ -111,7 +125,8 @@ struct engine {
     uint64_t wakeups; /* Rises whenever a real scheduler would try its waiting pods again. */
     uint64_t
         *peer_changes; /* By line that minds its peers: rises when they change while it waits. */
-    GError *error;     /* Once it is set, the run stops. */
+    struct speeds *speeds; /* NULL if every pod runs at a rate of 1. */
+    GError *error;         /* Once it is set, the run stops. */
 };
 
 static inline const struct compiled_shape *shape_of(const struct engine *engine,

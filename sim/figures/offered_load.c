@@ -132,8 +132,9 @@ struct offered_load offered_load_measure(const struct outcomes *outcomes,
         const struct pod *pod = pod_at(outcomes->pods, i);
         const struct compiled_shape *shape = &empty->shapes[pod->shape];
         struct request_work *work = &works[mig_request_id(mig_request_base(shape->pod.request))];
-        double run_ms = (double)(pod->duration_ms == RUNS_TO_THE_END ? to_ms - pod->arrival_ms
-                                                                     : pod->duration_ms);
+        double run_ms =
+            (double)(pod->duration_ms == RUNS_TO_THE_END ? to_ms - pod->arrival_ms
+                                                         : outcomes_run_ms(outcomes, i));
 
         if (pod->arrival_ms < from_ms || !outcomes_has_wait(outcomes, i) ||
             !is_confined(empty->cluster, &shape->pod, nodes, work))

@@ -48,6 +48,7 @@ void outcomes_destroy(struct outcomes *outcomes)
     g_free(outcomes->line_is_declined);
     g_clear_pointer(&outcomes->changed_shapes, g_hash_table_unref);
     g_free(outcomes->of_pod);
+    g_free(outcomes->uneven);
     g_free(outcomes->wait_end_ms);
     mig_scheduler_destroy(outcomes->scheduler);
     compiled_destroy(outcomes->compiled);
@@ -60,7 +61,7 @@ static void note_submitted(void *state, const struct engine *engine, const struc
 
     (void)engine;
     outcomes->wait_end_ms[pod->number] = STILL_WAITING;
-    outcomes->of_pod[pod->number] = (struct outcome){POD_PENDING, false};
+    outcomes->of_pod[pod->number] = (struct outcome){.state = POD_PENDING};
 }
 
 static void note_bound(void *state, const struct engine *engine, const struct pod_record *pod)
@@ -81,7 +82,7 @@ static void note_started(void *state, const struct engine *engine, const struct 
             outcomes->short_of_devices[pod->shape] +=
                 mig_short_of_devices(shape_of(engine, pod)->pod.request, held);
     }
-    outcomes->of_pod[pod->number] = (struct outcome){POD_RUNNING, true};
+    outcomes->of_pod[pod->number] = (struct outcome){.state = POD_RUNNING, .started = true};
     for (uint32_t i = 0; i < held->device_count; i++)
         if (held->devices[i].profile == MIG_WHOLE_GPU)
             outcomes->gave_instance_for_gpu |=
@@ -95,11 +96,27 @@ static void note_replaced(void *state, const struct engine *engine, const struct
         ((struct outcomes *)state)->of_pod[pod->number].state = POD_RESTARTING;
 }
 
+__attribute__((noinline)) static void note_uneven(struct outcomes *outcomes,
+                                                  const struct pod_record *pod, int64_t end_ms)
+{
+    double alone_ms = MIN((double)pod->left_ms / pod->pace.rate_alone, (double)TIME_LIMIT_MS);
+    int64_t late_ms = pod->starts_ms + (int64_t)alone_ms + 1;
+
+    if (!outcomes->uneven)
+        outcomes->uneven = g_new(struct uneven_run, outcomes->pods->len);
+    outcomes->of_pod[pod->number].is_uneven = true;
+    outcomes->uneven[pod->number] =
+        (struct uneven_run){end_ms, pod->ran_ms, late_ms < end_ms ? late_ms : STILL_WAITING};
+}
+
 static void note_ended(void *state, const struct engine *engine, const struct pod_record *pod)
 {
     struct outcomes *outcomes = state;
 
-    outcomes->of_pod[pod->number] = (struct outcome){(unsigned char)pod->end, pod->has_started};
+    outcomes->of_pod[pod->number] =
+        (struct outcome){(unsigned char)pod->end, pod->has_started, false};
+    if (pod->is_uneven && pod->end == POD_FINISHED)
+        note_uneven(outcomes, pod, engine->now_ms);
     if (!pod->has_started)
         outcomes->wait_end_ms[pod->number] = engine->now_ms;
 }
@@ -121,6 +138,8 @@ static void note_unfinished(void *state, const struct engine *engine, const stru
         outcomes->changed_shapes = g_hash_table_new(NULL, NULL);
         engine_list_declined(engine, mark_declined, outcomes);
     }
+    if (pod->phase == PHASE_RUNNING && pod->is_uneven && pod->left_ms != RUNS_TO_THE_END)
+        note_uneven(outcomes, pod, STILL_WAITING);
     if (pod->phase == PHASE_QUEUED && pod->shape != pod_at(outcomes->pods, pod->number)->shape)
         g_hash_table_insert(outcomes->changed_shapes, GUINT_TO_POINTER(pod->number),
                             GUINT_TO_POINTER(pod->shape));

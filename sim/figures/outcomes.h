@@ -11,6 +11,14 @@ extern const char *const pod_state_names[POD_STATES];
 struct outcome {
     unsigned char state; /* An enum pod_state. */
     bool started;
+    bool is_uneven; /* It finished or outlasted the run, and has an entry in `uneven`. */
+};
+
+/* Of a pod that was recreated, or ran at a rate other than 1. */
+struct uneven_run {
+    int64_t end_ms;  /* STILL_WAITING if it outlasted the run. */
+    int64_t run_ms;  /* Without the work that it lost. */
+    int64_t late_ms; /* From when it ran only because others had slowed it; or STILL_WAITING. */
 };
 
 struct outcomes {
@@ -23,6 +31,7 @@ struct outcomes {
     int64_t end_ms;
     int64_t *wait_end_ms; /* The first start, or when the pod left without one; or STILL_WAITING. */
     struct outcome *of_pod;
+    struct uneven_run *uneven;  /* By pod. NULL if none was. */
     uint32_t *short_of_devices; /* Per shape. */
     uint32_t placed_unlike_dump;
     bool gave_instance_for_gpu;
@@ -40,6 +49,14 @@ static inline enum pod_state outcomes_state(const struct outcomes *outcomes, uin
 /* The shape that it arrived with, or that in which it was queued at the end. A flavor or a
  * recreation can change it. */
 uint32_t outcomes_shape(const struct outcomes *outcomes, uint32_t index);
+
+/* For how long it ran if it has finished, and else its duration. */
+static inline int64_t outcomes_run_ms(const struct outcomes *outcomes, uint32_t index)
+{
+    return outcomes->of_pod[index].is_uneven && outcomes_state(outcomes, index) == POD_FINISHED
+               ? outcomes->uneven[index].run_ms
+               : pod_at(outcomes->pods, index)->duration_ms;
+}
 
 /* Is the pod's wait part of the statistics? */
 static inline bool outcomes_has_wait(const struct outcomes *outcomes, uint32_t index)

@@ -232,7 +232,7 @@ struct pod_figures pod_figures_recorded(const GPtrArray *intakes)
         const GArray *waits_ms = ((const struct intake *)intakes->pdata[i])->waits_ms;
 
         for (guint j = 0; j < waits_ms->len; j++)
-            add_pod(tally, (struct outcome){POD_FINISHED, true},
+            add_pod(tally, (struct outcome){.state = POD_FINISHED, .started = true},
                     (int64_t)g_array_index(waits_ms, double, j));
     }
     return finish(tally);

@@ -11,9 +11,12 @@
 #define PODS_PER_STRAGGLER 50
 #define LEAST_TAIL 0.05 /* Of the time of arrivals. */
 
-/* The queue of one request, or of all, just before each tenth of the time of arrivals. */
+/* The queue of one request, or of all, just before each tenth of the time of arrivals. Overloaded
+ * shared GPUs build up a backlog with no queue, so pods that would have finished alone count too.
+ */
 struct trend {
     int64_t lengths[CHECKPOINTS + 1];
+    uint64_t late; /* So many of the last length are pods that run. */
     uint64_t arrivals;
 };
 
@@ -43,6 +46,14 @@ static struct trend *measure_trends(const struct outcomes *outcomes, const int64
 
             trend->lengths[at] += waits;
             all->lengths[at] += waits;
+        }
+        for (unsigned at = 1; outcomes->of_pod[i].is_uneven && at <= CHECKPOINTS; at++) {
+            bool is_late = outcomes->uneven[i].late_ms < checkpoint_ms(span_ms, at) &&
+                           outcomes->uneven[i].end_ms >= checkpoint_ms(span_ms, at);
+
+            trend->lengths[at] += is_late;
+            all->lengths[at] += is_late;
+            all->late += is_late && at == CHECKPOINTS;
         }
     }
     return trends;
@@ -118,7 +129,8 @@ static struct queue_growth judge_at_last_arrival(const struct outcomes *outcomes
                                 pod_at(outcomes->pods, outcomes->submitted - 1)->arrival_ms};
     g_autofree struct trend *trends = measure_trends(outcomes, span_ms);
     const struct trend *all = &trends[empty->request_count];
-    struct queue_growth growth = {.waiting = (uint64_t)all->lengths[CHECKPOINTS]};
+    struct queue_growth growth = {.waiting = (uint64_t)all->lengths[CHECKPOINTS],
+                                  .late = all->late};
 
     for (const struct trend *trend = trends; trend <= all; trend++)
         growth.growing |= rises_beyond_chance(trend);

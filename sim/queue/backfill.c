@@ -1,7 +1,10 @@
 /* The first pod that does not fit gets a reservation. Later pods start if they do not delay it. */
+#include <math.h>
+
 #include "sim/engine/preemption.h"
 #include "sim/queue/reservation.h"
 #include "sim/queue/run_lengths.h"
+#include "sim/speed/outlook.h"
 
 struct line {
     struct run_lengths *lengths;
@@ -58,24 +61,44 @@ static int64_t longest_start_ms(const struct engine *engine, const struct mig_re
            (instances ? delays_ms[DELAY_MIG_MODE] : 0);
 }
 
-static int64_t length_of_member(const struct engine *engine, const struct pod_record *pod)
+/* Of the pod, or of its gang. */
+static double least_rate(const struct engine *engine, const struct pod_record *pod)
+{
+    double rate = engine->speeds ? outlook_least_rate(engine->speeds, pod->shape) : 1;
+
+    if (engine->speeds && shape_of(engine, pod)->gang)
+        FOR_EACH_MEMBER(member, engine, shape_of(engine, pod)->gang)
+            rate = fmin(rate, outlook_least_rate(engine->speeds, member->shape));
+    return isinf(rate) ? 1 : rate;
+}
+
+static int64_t length_of_member(const struct engine *engine, const struct pod_record *pod,
+                                double rate)
 {
     const struct compiled_shape *shape = shape_of(engine, pod);
     int64_t deadline_ms = shape->source->life.deadline_ms;
-    int64_t length_ms = pod->left_ms == RUNS_TO_THE_END
-                            ? NO_END
-                            : pod->left_ms + longest_start_ms(engine, shape->pod.request);
+    int64_t length_ms =
+        pod->left_ms == RUNS_TO_THE_END
+            ? NO_END
+            : (int64_t)(MIN((double)pod->left_ms / rate, (double)TIME_LIMIT_MS) + 0.5) +
+                  longest_start_ms(engine, shape->pod.request);
 
     return deadline_ms ? MIN(length_ms, deadline_ms) : length_ms;
 }
 
+/* At the most. A pod that could slow others is never short, since it could put off their ends. */
 static int64_t length_of(const struct engine *engine, const struct pod_record *pod)
 {
-    int64_t longest_ms = length_of_member(engine, pod);
+    double rate = least_rate(engine, pod);
+
+    if (rate == SLOWS_OTHERS)
+        return NO_END;
+
+    int64_t longest_ms = length_of_member(engine, pod, rate);
 
     if (shape_of(engine, pod)->gang)
         FOR_EACH_MEMBER(member, engine, shape_of(engine, pod)->gang)
-            longest_ms = MAX(longest_ms, length_of_member(engine, member));
+            longest_ms = MAX(longest_ms, length_of_member(engine, member, rate));
     return longest_ms;
 }
 
@@ -209,8 +232,10 @@ static enum attempt try_behind_head(struct backfill *backfill, struct pod_record
 
     enum attempt attempt = reservation_try_elsewhere(engine, &backfill->reservation, pod);
 
-    return attempt == NO_ROOM && reservation_share(engine, &backfill->reservation, pod) ? PLACED
-                                                                                        : attempt;
+    return attempt == NO_ROOM && least_rate(engine, pod) != SLOWS_OTHERS &&
+                   reservation_share(engine, &backfill->reservation, pod)
+               ? PLACED
+               : attempt;
 }
 
 static bool is_worth_trying(const struct backfill *backfill, uint32_t line, bool anywhere)

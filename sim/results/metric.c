@@ -25,6 +25,11 @@
         "pending_by_cause", NULL, offsetof(struct pod_figures, by_cause_s[cause]), AS_REAL,        \
             UNIT_SECONDS, OF_PODS | LEFT_OUT_IF_ZERO                                               \
     }
+#define COMPLETION(name)                                                                           \
+    {                                                                                              \
+        "completion_seconds", #name, OF_RUN(completion.name##_s), AS_REAL, UNIT_SECONDS,           \
+            HIGH_IS_WORSE | FOLLOWS_WORKLOAD                                                       \
+    }
 #define GPU_SHARE(name, traits)                                                                    \
     {                                                                                              \
         "gpu", #name, OF_RUN(gpu.name), AS_REAL, UNIT_SHARE, FOLLOWS_CAPACITY | (traits)           \
@@ -79,6 +84,14 @@ const struct metric metrics[] = {
     BY_CAUSE(CAUSE_LAYOUT),
     BY_CAUSE(CAUSE_CONSTRAINTS),
     BY_CAUSE(CAUSE_CAPACITY),
+    COMPLETION(mean),
+    COMPLETION(p50),
+    COMPLETION(p95),
+    COMPLETION(p99),
+    COMPLETION(max),
+    COMPLETION(total),
+    {"slowdown", "mean", OF_RUN(completion.slowdown_mean), AS_REAL, UNIT_PLAIN, HIGH_IS_WORSE},
+    {"slowdown", "p95", OF_RUN(completion.slowdown_p95), AS_REAL, UNIT_PLAIN, HIGH_IS_WORSE},
     GPU_SHARE(allocation, LOW_IS_WORSE | FOLLOWS_WORKLOAD),
     GPU_SHARE(allocation_at_end, LOW_IS_WORSE | FOLLOWS_WORKLOAD),
     GPU_SHARE(peak_allocation, 0),

@@ -66,6 +66,18 @@ struct pod_figures {
     struct quota_figures quota;
 };
 
+/* Of the pods that finished; all 0 if none did. */
+struct completion_figures {
+    double mean_s; /* From arrival to end. */
+    double p50_s;
+    double p95_s;
+    double p99_s;
+    double max_s;
+    double total_s;
+    double slowdown_mean; /* Run time over duration. */
+    double slowdown_p95;
+};
+
 /* Shares of all GPU capacity. */
 struct gpu_figures {
     double allocation;
@@ -95,6 +107,7 @@ struct disruption {
 struct queue_growth {
     bool growing;
     uint64_t waiting;     /* At the last arrival. */
+    uint64_t late;        /* So many of those run, but only since others on their GPUs slow them. */
     double load;          /* What the pods offer, over what the nodes that could serve them hold. */
     double late_load;     /* The same in the last tenth of the time of arrivals. */
     uint64_t node_count;  /* Of those nodes. */
@@ -127,6 +140,7 @@ struct run_result {
     struct strays strays;
     struct pod_figures pods;
     GArray *by[BREAKDOWNS]; /* Of struct pod_figures, in the order of breakdown_compare(). */
+    struct completion_figures completion;
     struct gpu_figures gpu;
     GArray *fill_curve; /* Of double, in percent, by percent offered. NULL for a replay. */
     struct disruption disruption;

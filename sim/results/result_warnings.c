@@ -128,7 +128,11 @@ static void warn_of_growth(const GArray *runs, GPtrArray *warnings)
     const struct queue_growth *queue = &found.worst->queue;
     struct phrase load = {""};
 
-    if (queue->load > 0)
+    if (queue->late)
+        load = phrase_printf(" That includes %s that would have finished on GPUs of their own: the "
+                             "shared GPUs are overloaded.",
+                             COUNTED(queue->late, "running pod"));
+    else if (queue->load > 0)
         load =
             phrase_printf(" The offered load is %.2f times (%.0f%% of) the %s of the %s that they "
                           "can use, and %.2f times in the last tenth of the arrival period.",

@@ -8,6 +8,7 @@
 #include "sim/explain/pod_log.h"
 #include "sim/explain/reason.h"
 #include "sim/explain/story.h"
+#include "sim/figures/completion.h"
 #include "sim/figures/disruption.h"
 #include "sim/figures/pod_figures.h"
 #include "sim/figures/queue_growth.h"
@@ -91,12 +92,13 @@ static bool describe(const struct replay *replay, const struct outcomes *outcome
     g_autoptr(Compiled) empty = NULL;
 
     count_outcomes(outcomes, out);
+    out->completion = completion_measure(outcomes);
     out->waits_for_ever = replay->scenario->until_ms == NO_END &&
                           (out->pods.still_pending || out->pending_from_warmup);
     out->placed_unlike_dump = outcomes->placed_unlike_dump;
     out->late_gang = find_late_gang(outcomes);
-    if (out->pods.waited || out->pending_from_warmup || out->pods.started < out->pods.submitted ||
-        out->disruption.still_down) {
+    if (out->pods.waited || outcomes->uneven || out->pending_from_warmup ||
+        out->pods.started < out->pods.submitted || out->disruption.still_down) {
         empty = compiled_create(replay->scenario, replay->pods, error);
         if (!empty)
             return false;
