@@ -113,6 +113,7 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
     const struct value *workload = NULL;
     int64_t number = 0;
     unsigned queue = 0;
+    bool follows_speed = true;
 
     if (tree->kind != VALUE_MAP)
         return INPUT_FAIL(error, ((struct location){tree->at.path, MAX(tree->at.line, 1)}),
@@ -122,15 +123,17 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
         return FIELD_FAIL(value_field(version), error, "1, the only format that this migsim reads");
     if (!value_expect_keys(tree,
                            KEYS("version", "name", "gpu_models", "cluster", "workload", "events",
-                                "delays", "queue", "preemption", "defragment", "until", "policies",
-                                "scheduler_config", "versions", "fill", "warmup", "resample",
-                                "growth", "sweep", "plan", "expect", "tolerances", "ignore",
-                                "team_label", "kinds", "extended_resource_toleration", "quotas"),
+                                "delays", "queue", "speed", "preemption", "defragment", "until",
+                                "policies", "scheduler_config", "versions", "fill", "warmup",
+                                "resample", "growth", "sweep", "plan", "expect", "tolerances",
+                                "ignore", "team_label", "kinds", "extended_resource_toleration",
+                                "quotas"),
                            error) ||
         !loader_configure(scenario->loader, tree, error) || !read_fill(scenario, error) ||
         !value_get_text(tree, "name", &scenario->name, error) ||
         !value_get_choice(tree, "queue", queue_names, &queue, error) ||
         !value_get_boolean(tree, "preemption", &scenario->preempts, error) ||
+        !value_get_boolean(tree, "speed", &follows_speed, error) ||
         !defragment_read(value_get(tree, "defragment"), &scenario->defragment, error) ||
         !delays_read(value_get(tree, "delays"), scenario->delays_ms, error) ||
         !value_get_time_ms(tree, "until", &scenario->until_ms, error) ||
@@ -143,6 +146,7 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
         !events_read(scenario->loader, value_get(tree, "events"), scenario->events, error))
         return false;
     scenario->queue = queue;
+    scenario->ignores_speed = !follows_speed;
     scenario->chosen_policies = g_strdupv(options->policies);
     scenario->workload = workload_read(scenario->loader, tree, error);
     if (!scenario->workload || scenario->loader->is_snapshot) /* Which runs no policy. */

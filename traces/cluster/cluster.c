@@ -11,6 +11,7 @@
 #include "traces/loader/gpu_models.h"
 #include "traces/loader/inventory.h"
 #include "traces/requests/labels.h"
+#include "traces/speed/models.h"
 
 static bool read_hints(struct loader *loader, const struct value *entry, struct node_hints *hints,
                        GError **error)
@@ -52,7 +53,7 @@ static bool node_file_read(struct loader *loader, const struct value *entry, GEr
 
     if (!value_expect_keys(entry,
                            KEYS("file", "name", "labels", "mig", "plugin_config", "gpu", "gpus",
-                                "price", "ignore"),
+                                "price", "speed", "ignore"),
                            error) ||
         !value_get_text(entry, "name", &group.name, error) ||
         !value_get_real(entry, "price", 0, MAX_PRICE, &group.price, error) ||
@@ -66,6 +67,7 @@ static bool node_file_read(struct loader *loader, const struct value *entry, GEr
                          : read_list)(loader, stream, &hints, error))
         return false;
     group.count = loader->nodes->len - group.first;
+    group.speed = value_get(entry, "speed");
     g_array_append_val(loader->groups, group);
     return true;
 }
@@ -180,7 +182,8 @@ bool cluster_read(struct loader *loader, const struct value *cluster, GError **e
         return false;
     inventory_sort(loader, described);
     FOR_EACH_CHILD(entry, cluster) {
-        if (!group->pattern && !node_file_configure(loader, entry, group, error))
+        if (!group_speed_check(loader, group, error) ||
+            (!group->pattern && !node_file_configure(loader, entry, group, error)))
             return false;
         group++;
     }

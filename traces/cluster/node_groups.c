@@ -138,7 +138,7 @@ bool node_group_read(struct loader *loader, const struct value *group, GError **
     if (!value_expect_keys(group,
                            KEYS("name", "count", "gpu", "gpus", "cpu", "memory", "pods",
                                 "resources", "labels", "taints", "mig", "plugin_config", "topology",
-                                "price", "ignore", "file"),
+                                "price", "speed", "ignore", "file"),
                            error) ||
         !value_get_text(group, "name", &name, error) ||
         !value_get_integer(group, "count", 0, MAX_NODES, &count, error) ||
@@ -159,6 +159,7 @@ bool node_group_read(struct loader *loader, const struct value *group, GError **
                                          .count = (guint)count,
                                          .pattern = arena_copy(loader->arena, &node, sizeof node),
                                          .product = value_text(group, "gpu", NULL),
+                                         .speed = value_get(group, "speed"),
                                          .price = price},
                      0, group->at, error);
 }

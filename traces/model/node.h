@@ -24,7 +24,8 @@ struct node_group {
     guint count;
     const struct mig_node_spec *pattern; /* NULL for a file. */
     const char *product;
-    double price; /* Per node-hour. */
+    const struct value *speed; /* Its key `speed`, or NULL. */
+    double price;              /* Per node-hour. */
 };
 
 /* Kubernetes' names, in the order of enum mig_effect; the first is empty. */

@@ -304,6 +304,20 @@ static void walk_lifecycle(const struct walk *walk, const struct lifecycle *life
         walk_number(walk, (uint64_t)numbers[i]);
 }
 
+static void walk_speed(const struct walk *walk, struct speed_traits *speed)
+{
+    const double reals[] = {speed->demand, speed->idle, speed->reference_speed};
+    uint64_t bits[G_N_ELEMENTS(reals)];
+
+    memcpy(bits, reals, sizeof bits);
+    for (size_t i = 0; i < G_N_ELEMENTS(bits); i++)
+        walk_number(walk, bits[i]);
+    walk_number(walk, (uintptr_t)speed->table);
+    walk_text(walk, &speed->measured_on);
+    walk_number(walk, speed->states_busy);
+    walk_number(walk, (uint64_t)speed->gpu_memory_bytes);
+}
+
 static void walk_held(const struct walk *walk, struct shape *shape)
 {
     struct mig_decision held = *shape->held;
@@ -354,6 +368,7 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
         walk_number(walk, shape->budgets[i]);
     walk_number(walk, shape->scheduler_budget_count);
     walk_lifecycle(walk, &shape->life);
+    walk_speed(walk, &shape->speed);
     if (shape->held)
         walk_held(walk, shape);
 }

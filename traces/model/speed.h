@@ -26,6 +26,11 @@ struct speed_traits {
      * wherever it lands. It is settled when the scenario is loaded. */
     double reference_speed;
     const struct speed_table *table; /* Equal ones are one pointer. May be NULL. */
+
+    /* These matter only while the scenario is loaded. */
+    const char *measured_on; /* The model's name, or NULL. */
+    bool states_busy;
+    int64_t gpu_memory_bytes; /* What it needs of each device; 0 if that is unknown. */
 };
 
 #endif

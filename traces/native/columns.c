@@ -1,6 +1,9 @@
 #include "traces/native/columns.h"
 
 #include "traces/requests/shape_draft.h"
+#include "traces/speed/traits.h"
+
+#define MIB (INT64_C(1) << 20)
 
 enum cell_kind {
     CELL_TEXT,
@@ -8,6 +11,9 @@ enum cell_kind {
     CELL_FLAG,
     CELL_OPPOSITE_FLAG,
     CELL_DEADLINE,
+    CELL_DEMAND,
+    CELL_BUSY,
+    CELL_GPU_MEMORY,
 };
 
 #define DESCRIBE(name, kind, member) {name, CELL_##kind, offsetof(struct shape, member)},
@@ -22,6 +28,7 @@ static bool read_cell(struct table *table, unsigned column, enum cell_kind kind,
 {
     int64_t count = 0;
     bool flag = false;
+    struct field number;
 
     switch (kind) {
     case CELL_TEXT:
@@ -41,6 +48,13 @@ static bool read_cell(struct table *table, unsigned column, enum cell_kind kind,
     case CELL_DEADLINE:
         return table_time_ms(table, column, member, error) &&
                deadline_check(table_cell(table, column), *(int64_t *)member, error);
+    case CELL_DEMAND:
+        return table_number(table, column, &number, error) && demand_read(number, member, error);
+    case CELL_BUSY:
+        return table_number(table, column, &number, error) && busy_read(number, member, error);
+    case CELL_GPU_MEMORY:
+        return table_number(table, column, &number, error) &&
+               gpu_memory_read(number, member, error);
     }
     return true;
 }
@@ -52,6 +66,20 @@ bool member_columns_read(struct table *table, unsigned first, struct shape *shap
             !read_cell(table, first + i, members[i].kind, (char *)shape + members[i].offset, error))
             return false;
     return true;
+}
+
+/* With enough digits that seven sevenths still make one. */
+static void append_share(GString *row, double share)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+    g_string_append(row, g_ascii_formatd(text, sizeof text, "%.10g", share));
+}
+
+static void append_bytes(GString *row, int64_t bytes)
+{
+    g_string_append_printf(row, "%" G_GINT64_FORMAT "%s", bytes % MIB ? bytes : bytes / MIB,
+                           bytes % MIB ? "" : "Mi");
 }
 
 /* The default is an empty cell. */
@@ -76,6 +104,18 @@ static void append_cell(GString *row, unsigned column, const struct shape *shape
     case CELL_DEADLINE:
         if (*(const int64_t *)member)
             append_seconds(row, *(const int64_t *)member);
+        break;
+    case CELL_DEMAND:
+        if (*(const double *)member > 0)
+            append_share(row, *(const double *)member);
+        break;
+    case CELL_BUSY:
+        if (shape->speed.idle > 0)
+            append_share(row, 1 - shape->speed.idle);
+        break;
+    case CELL_GPU_MEMORY:
+        if (*(const int64_t *)member)
+            append_bytes(row, *(const int64_t *)member);
         break;
     }
 }

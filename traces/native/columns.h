@@ -18,7 +18,11 @@
     DO("scheduling_gate", TEXT, gate)                                                              \
     DO("scheduler_name", TEXT, scheduler)                                                          \
     DO("preempts", OPPOSITE_FLAG, life.never_preempts)                                             \
-    DO("job_deadline", DEADLINE, life.lifetime_ms)
+    DO("job_deadline", DEADLINE, life.lifetime_ms)                                                 \
+    DO("demand", DEMAND, speed.demand)                                                             \
+    DO("busy", BUSY, speed)                                                                        \
+    DO("measured_on", TEXT, speed.measured_on)                                                     \
+    DO("gpu_memory", GPU_MEMORY, speed.gpu_memory_bytes)
 
 /* They are the table's columns from `first` on. The texts last until the next row. */
 bool member_columns_read(struct table *table, unsigned first, struct shape *shape, GError **error);

@@ -179,6 +179,14 @@ static void warn_of_unknown_models(const struct loader *loader, const struct sha
     }
 }
 
+/* A trace that is read without a cluster may name a model that only its nodes would bring. */
+static bool check_measured_on(const struct loader *loader, const char *name, struct location at,
+                              GError **error)
+{
+    return !name || !loader->nodes->len ||
+           models_find(loader, (struct field){"measured_on", name, at}, error);
+}
+
 static bool refuse_double_amounts(const struct table *table, const struct shape *shape,
                                   GError **error)
 {
@@ -219,6 +227,8 @@ static bool read_shape(struct table *table, const struct reader *reader, uint32_
          !table_integer(table, PRIORITY, INT32_MIN, INT32_MAX, &priority, error)) ||
         !read_lifecycle(table, &draft.shape.life, error) ||
         !member_columns_read(table, FIRST_MEMBER, &draft.shape, error) ||
+        !check_measured_on(reader->trace->loader, draft.shape.speed.measured_on,
+                           table_location(table), error) ||
         !shape_draft_models(&draft, text_field(table, GPU_SPEC), error) ||
         !read_selector(reader->scratch, text_field(table, NODE_SELECTOR), &draft.request, error) ||
         !read_tolerations(reader->scratch, text_field(table, TOLERATIONS), &draft.request, error))

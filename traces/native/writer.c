@@ -229,6 +229,8 @@ static void warn_of_losses(const struct loader *loader, const struct shape *shap
          "cannot say that a pod must not be moved, so `defragment` may move it"},
         {shape->recorded_workload, "cannot hold what Kueue has admitted, so all workloads ask for "
                                    "their quota anew"},
+        {shape->speed.table,
+         "cannot hold a table of speeds; give its workload entry the key \"speeds\" again"},
         {shape->stall, "cannot hold a pod that is bound but never starts; it will run"},
     };
 

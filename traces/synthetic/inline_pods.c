@@ -36,6 +36,7 @@ bool inline_shape_read(struct loader *loader, const struct value *entry, uint32_
     if (!value_get_integer(entry, "priority", INT32_MIN, INT32_MAX, &priority, error) ||
         !value_get_boolean(entry, "preempts", &preempts, error) ||
         !lifecycle_read(entry, &draft.shape.life, error) ||
+        !speed_traits_read(loader, entry, &draft.shape.speed, error) ||
         !value_get_text(entry, "namespace", &draft.shape.space, error) ||
         !value_get_text(entry, "team", &draft.shape.team, error) ||
         !value_get_text(entry, "queue", &draft.shape.queue, error) ||

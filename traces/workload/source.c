@@ -102,6 +102,7 @@ static bool entry_defaults_read(struct loader *loader, const struct value *entry
     out->states_split = value_get(entry, "split_job") != NULL;
     return as_mig_read(loader, value_get(entry, "as_mig"), &out->as_mig, error) &&
            lifecycle_read(entry, &out->life, error) &&
+           speed_traits_read(loader, entry, &out->speed, error) &&
            value_get_text(entry, "namespace", &out->space, error) &&
            value_get_text(entry, "team", &out->team, error) &&
            value_get_text(entry, "queue", &out->queue, error) &&
@@ -131,6 +132,7 @@ static uint32_t entry_defaults_apply(struct loader *loader, const struct entry_d
         shape.team = defaults->team;
     if (!shape.queue)
         shape.queue = defaults->queue;
+    speed_traits_fill(&shape.speed, &defaults->speed);
     if (defaults->states_split)
         shape.life.splits = defaults->life.splits;
     return shapes_add(loader->shapes, &shape);
@@ -188,7 +190,8 @@ bool source_read(struct loader *loader, struct source *source, GError **error)
 
     if (!value_expect_keys(entry,
                            KEYS("file", "pods", "generate", "name", "speedup", "as_mig", "at",
-                                "namespace", "team", "queue", "ignore", FILE_KEYS, LIFECYCLE_KEYS),
+                                "namespace", "team", "queue", "ignore", FILE_KEYS, LIFECYCLE_KEYS,
+                                SPEED_KEYS),
                            error) ||
         !value_expect(value_get(entry, "name"), VALUE_TEXT, error) ||
         !loader_check_ignore(entry, error))
@@ -222,7 +225,8 @@ static void apply_to_pods(struct loader *loader, struct source *source, GHashTab
     const struct entry_defaults *own = &source->defaults;
     bool says_anything = own->as_mig || own->states_split || own->space || own->team ||
                          own->queue || own->life.controller || own->life.has_timeout ||
-                         own->life.deadline_ms || peer_specs_reach_unlabelled(loader);
+                         own->life.deadline_ms || speed_traits_state_anything(&own->speed) ||
+                         peer_specs_reach_unlabelled(loader);
 
     if (!says_anything && !gang_names)
         return;

@@ -9,6 +9,7 @@
 struct entry_defaults {
     const struct mig_model *as_mig;
     struct lifecycle life;
+    struct speed_traits speed;
     bool states_split;
     const char *space; /* These three are for the pods that have none. */
     const char *team;

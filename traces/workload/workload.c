@@ -8,6 +8,8 @@
 #include "traces/kube/references.h"
 #include "traces/kube/workload_file.h"
 #include "traces/slurm/records.h"
+#include "traces/speed/models.h"
+#include "traces/speed/traits.h"
 #include "traces/workload/gangs.h"
 #include "traces/workload/growth.h"
 #include "traces/workload/resampling.h"
@@ -275,6 +277,7 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
 
     workload->sources = g_array_new(false, true, sizeof(struct source));
     g_array_set_clear_func(workload->sources, clear_source);
+    node_speeds_settle(loader);
     if (!value_expect(entries, VALUE_LIST, error) || !check_stated_counts(entries, error) ||
         !quotas_read_files(loader, error))
         return NULL;
@@ -303,6 +306,7 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
     if ((setting && !resample(workload, loader, setting, used, error)) ||
         (used && !quotas_finish(loader, (const bool *)used->data, error)))
         return NULL;
+    reference_speeds_settle(loader);
     if (!workload_varies(workload)) {
         workload->merged = merge(workload, 0, error);
         g_array_set_size(workload->sources, 0);

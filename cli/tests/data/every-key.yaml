@@ -21,8 +21,9 @@ cluster:
     plugin_config: {flags: {migStrategy: mixed}}
     topology: {pcie: [[X, PIX], [PIX, X]], nvlink: [[0, 12], [12, 0]]}
     price: 30
+    speed: 0.9
   - {name: b, gpu: A30-24GB, gpus: 2, mig: {file: mig-parted.yaml, config: mine}}
-  - {name: c, file: nodes.yaml, labels: {pool: new}, price: 2}
+  - {name: c, file: nodes.yaml, speed: {T4: 0.1}, labels: {pool: new}, price: 2}
 workload:
   - {file: plain.csv, name: recorded, speedup: 2, at: 1m, duration: 1h, dates: day-first, split_job: false, namespace: ml, team: vision, queue: main}
   - {file: watch.json, as: history, from: "2026-03-01T10:00:00Z"}
@@ -40,10 +41,20 @@ workload:
         node_selector: {pool: old}
         tolerations: [{key: gpu, operator: Equal, value: any, effect: NoSchedule}]
         gpu_spec: [H100-SXM5-80GB]
+        demand: 3/7
+        busy: 0.5
+        measured_on: A100-SXM4-80GB
+        speeds: {H100-SXM5-80GB: {gpu: 1.5, 3g.40gb: 1}}
+        gpu_memory: 8Gi
         preempts: false
         recreated_by: job
         active_deadline: 2h
     as_mig: true
+    demand: 0.3
+    busy: 1
+    measured_on: H100-SXM5-80GB
+    speeds: {T4: 0.2}
+    gpu_memory: 4Gi
     recreated_by: deployment
     pending_timeout: 1h
   - generate:
@@ -66,6 +77,7 @@ events:
   - {at: 8m, do: delete-pod, pods: [p]}
 delays: {published: true, pod_startup: 5s}
 queue: backfill
+speed: true
 preemption: true
 defragment: {after: 2m, moves: 3, checkpoint: 30s}
 until: 1d
