@@ -95,12 +95,15 @@ static void add_profiles(struct maker *maker)
 
     for (guint i = 0; i < maker->loader->nodes->len; i++) {
         const struct mig_node_spec *node = inventory_node(maker->loader, i);
+        char name[MIG_RESOURCE_NAME_SIZE];
 
-        if (node_gpus_in_mode(node, MIG_MODE_OFF) < node->gpu_count &&
-            g_hash_table_add(models, (gpointer)node->model))
-            for (unsigned at = 0; at < node->model->profile_count; at++)
-                add_device(maker, FORMATTED(MIG_PROFILE_RESOURCE_PREFIX "%s",
-                                            node->model->profiles[at].name));
+        if (node_gpus_in_mode(node, MIG_MODE_OFF) == node->gpu_count ||
+            !g_hash_table_add(models, (gpointer)node->model))
+            continue;
+        for (size_t at = 0; at < node->model->profile_count; at++) {
+            mig_profile_resource(&node->model->profiles[at], name);
+            add_device(maker, name);
+        }
     }
 }
 

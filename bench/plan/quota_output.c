@@ -60,8 +60,12 @@ char *quota_plan_explain_shortage(const struct quota_plan *plan)
     uint64_t gpus = split_added_gpus(splits, split);
 
     if (!split_passes(plan->shortage))
-        return g_strdup_printf("More GPUs would not do it. With plenty of nodes and of quota: %s",
-                               (const char *)plan->shortage->misses->pdata[0]);
+        return g_strdup_printf("More GPUs would not do it. With plenty of nodes and of quota: %s%s",
+                               (const char *)plan->shortage->misses->pdata[0],
+                               any_policy_has(plan->shortage->set, "pending_by_cause.quota")
+                                   ? ". Pods wait for quota even then, so look at the quotas of "
+                                     "CPU and memory, at ResourceQuotas, and at the warnings"
+                                   : "");
 
     GString *text = g_string_new(!gpus       ? "Quota is short, and hardware is not: "
                                  : quota > 0 ? "Both hardware and quota are short: "
