@@ -66,7 +66,7 @@ static void write_conclusion(const struct count_plan *count_plan, struct page *p
 {
     const struct plan_spec *spec = count_plan->plan.spec;
     const struct answer *best = count_plan->headline;
-    const struct answer *worst = best;
+    const struct answer *reference = reference_answer(count_plan);
     g_autoptr(GString) text = g_string_new(NULL);
 
     if (!best->is_found) {
@@ -77,22 +77,15 @@ static void write_conclusion(const struct count_plan *count_plan, struct page *p
         page_lead(page, text->str);
         return;
     }
-    for (guint i = 0; i < count_plan->answers->len; i += spec->spares->len) {
-        const struct answer *answer = answer_at(count_plan, i);
-
-        if (answer->is_found && answer->trials->growth == best->trials->growth &&
-            is_cheaper(spec, worst->counts, answer->counts))
-            worst = answer;
-    }
     g_string_printf(text, "Under %s%s, the target takes %s", SHOWN(answer_policy(best)),
                     phrase_growth_and_spares(best).text, phrase_counts(spec, best->counts).text);
     if (cluster_price(best) > 0)
         g_string_append_printf(text, ", and the cluster costs %s per hour",
                                phrase_mean_count(cluster_price(best)).text);
     g_string_append_c(text, '.');
-    if (worst != best)
-        g_string_append_printf(text, " Under %s it takes %s.", SHOWN(answer_policy(worst)),
-                               phrase_counts(spec, worst->counts).text);
+    if (reference && reference != best && reference->is_found)
+        g_string_append_printf(text, " Under %s it takes %s.", SHOWN(answer_policy(reference)),
+                               phrase_counts(spec, reference->counts).text);
     if (count_plan->plan.failure)
         g_string_append(text, " In some cases below it is unreachable.");
     if (spec->seeds.count == 1 && workload_varies(spec->scenario->workload))

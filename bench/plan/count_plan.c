@@ -89,6 +89,16 @@ static void warn_of_missing_prices(const struct plan_spec *spec, GPtrArray *warn
     }
 }
 
+const struct answer *reference_answer(const struct count_plan *count_plan)
+{
+    const struct plan_spec *spec = count_plan->plan.spec;
+
+    for (guint i = 0; i < count_plan->answers->len; i += spec->spares->len)
+        if (answer_at(count_plan, i)->trials->policy == scenario_reference(spec->scenario))
+            return answer_at(count_plan, i);
+    return NULL;
+}
+
 static void conclude(struct count_plan *count_plan)
 {
     const struct plan_spec *spec = count_plan->plan.spec;
@@ -96,7 +106,9 @@ static void conclude(struct count_plan *count_plan)
     count_plan->plan.study =
         arena_own(spec->arena, study_of(spec->scenario), (GDestroyNotify)study_destroy);
     warn_of_missing_prices(spec, count_plan->plan.study->warnings);
-    count_plan->headline = answer_at(count_plan, 0);
+    /* Another policy has to be cheaper than what people run to be recommended. */
+    count_plan->headline =
+        reference_answer(count_plan) ? reference_answer(count_plan) : answer_at(count_plan, 0);
     for (guint i = 0; i < count_plan->answers->len; i++) {
         const struct answer *answer = answer_at(count_plan, i);
         const struct answer *best = count_plan->headline;

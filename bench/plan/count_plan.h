@@ -18,6 +18,9 @@ static inline struct answer *answer_at(const struct count_plan *count_plan, size
     return &g_array_index(count_plan->answers, struct answer, index);
 }
 
+/* That of the reference policy for the first growth and spare; NULL if it is not planned for. */
+const struct answer *reference_answer(const struct count_plan *count_plan);
+
 const char *answer_policy(const struct answer *answer);
 
 /* Why no counts meet the target. Free it with g_free(). */

@@ -5,8 +5,11 @@
 
 static bool differs(const struct run_set *set, const char *path)
 {
-    for (guint policy = 1; policy < set->policies; policy++)
-        if (mean_of(set, policy, path) != mean_of(set, 0, path))
+    double reference = mean_of(set, run_set_reference(set), path);
+
+    for (guint policy = 0; policy < set->policies; policy++)
+        if (!policy_is_random(run_set_policy(set, policy)) &&
+            mean_of(set, policy, path) != reference)
             return true;
     return false;
 }
@@ -23,21 +26,41 @@ static double unserved(const struct run_set *set, guint policy)
 }
 
 /* Lower is better. */
-static double cost_of(const struct run_set *set, guint policy, struct figure figure)
+static double badness(const struct run_set *set, guint policy, struct figure figure)
 {
     return estimate_of(set, policy, figure).mean * (figure.metric->traits & LOW_IS_WORSE ? -1 : 1);
 }
 
-static guint find_best(const struct run_set *set, struct figure figure)
+static bool beats(const struct run_set *set, guint policy, guint other, struct figure figure)
 {
-    guint best = 0;
+    if (unserved(set, policy) != unserved(set, other))
+        return unserved(set, policy) < unserved(set, other);
+    return badness(set, policy, figure) < badness(set, other, figure);
+}
 
-    for (guint policy = 1; policy < set->policies; policy++)
-        if (unserved(set, policy) != unserved(set, best)
-                ? unserved(set, policy) < unserved(set, best)
-                : cost_of(set, policy, figure) < cost_of(set, best, figure))
-            best = policy;
-    return best;
+static bool is_worth_a_change(const struct run_set *set, guint policy, struct choice choice)
+{
+    return !policy_is_random(run_set_policy(set, policy)) &&
+           (unserved(set, policy) < unserved(set, choice.reference) || run_set_seeds(set) == 1 ||
+            difference_of(set, policy, choice.reference, choice.figure).verdict == BETTER);
+}
+
+struct choice choose_policy(const struct run_set *set)
+{
+    const char *const *paths = headline_figures(set);
+    const char *const *path = paths;
+
+    while (*path && !differs(set, *path))
+        path++;
+
+    struct choice choice = {run_set_reference(set), run_set_reference(set),
+                            figure_named(*path ? *path : *paths), !*path};
+
+    for (guint policy = 0; policy < set->policies; policy++)
+        if (is_worth_a_change(set, policy, choice) &&
+            beats(set, policy, choice.policy, choice.figure))
+            choice.policy = policy;
+    return choice;
 }
 
 static void append_name(GString *names, const char *name)
@@ -46,43 +69,51 @@ static void append_name(GString *names, const char *name)
     g_string_append_printf(names, "%s%s", names->len ? " and " : "", SHOWN(name));
 }
 
-static void append_ranking(GString *text, const struct run_set *set, struct figure figure,
-                           guint best)
+static struct phrase phrase_mean(const struct run_set *set, guint policy, struct figure figure)
 {
-    g_autoptr(GString) level = g_string_new(NULL);
-    guint worst = best;
+    return phrase_printf(
+        "%s%s", figure_is_cut_off(set, policy, figure) ? "at least " : "",
+        phrase_amount(figure.metric->unit, estimate_of(set, policy, figure).mean).text);
+}
 
-    for (guint policy = 0; policy < set->policies; policy++) {
-        if (policy == best || unserved(set, policy) > unserved(set, best))
-            continue;
-        if (run_set_seeds(set) > 1 ? difference_of(set, policy, best, figure).verdict != WORSE
-                                   : cost_of(set, policy, figure) == cost_of(set, best, figure))
-            append_name(level, run_set_policy(set, policy));
-        else if (cost_of(set, policy, figure) > cost_of(set, worst, figure))
-            worst = policy;
-    }
-    if (worst == best && level->len) {
-        g_string_append_printf(text, "In %s, %s (%s) shows no clear difference from %s.",
-                               figure_title(figure).text, SHOWN(run_set_policy(set, best)),
-                               phrase_figure(set, best, figure).text, level->str);
-        return;
-    }
-    if (worst == best) {
-        g_string_append_printf(text, "%s serves the most pods, and its %s is %s.",
-                               SHOWN(run_set_policy(set, best)), figure_title(figure).text,
-                               phrase_figure(set, best, figure).text);
-        return;
-    }
-    g_string_append_printf(
-        text, "%s has the %s %s: %s, against %s under %s.", SHOWN(run_set_policy(set, best)),
-        figure.metric->traits & LOW_IS_WORSE ? "highest" : "lowest", figure_title(figure).text,
-        phrase_figure(set, best, figure).text, phrase_figure(set, worst, figure).text,
-        SHOWN(run_set_policy(set, worst)));
-    if (level->len)
+static void append_gain(GString *text, const struct run_set *set, struct choice choice)
+{
+    double more_served = unserved(set, choice.reference) - unserved(set, choice.policy);
+
+    g_string_append_printf(text, "Choose %s: ", SHOWN(run_set_policy(set, choice.policy)));
+    if (more_served > 0)
+        g_string_append_printf(text, "it serves %s more of the pods, and ",
+                               phrase_mean_count(more_served).text);
+    g_string_append_printf(text, "its %s is %s, against %s under %s.",
+                           figure_title(choice.figure).text,
+                           phrase_mean(set, choice.policy, choice.figure).text,
+                           phrase_mean(set, choice.reference, choice.figure).text,
+                           SHOWN(run_set_policy(set, choice.reference)));
+}
+
+static bool is_same_for_all(const struct run_set *set, struct figure figure)
+{
+    for (guint policy = 1; policy < set->policies; policy++)
+        if (badness(set, policy, figure) != badness(set, 0, figure))
+            return false;
+    return true;
+}
+
+static void append_choice(GString *text, const struct run_set *set, struct choice choice)
+{
+    struct phrase reference = phrase_printable(run_set_policy(set, choice.reference));
+    struct phrase value = phrase_mean(set, choice.reference, choice.figure);
+
+    if (choice.policy != choice.reference)
+        append_gain(text, set, choice);
+    else if (is_same_for_all(set, choice.figure))
+        g_string_append_printf(text, "Under %s the %s is %s.",
+                               set->policies > 1 ? "every policy" : reference.text,
+                               figure_title(choice.figure).text, value.text);
+    else
         g_string_append_printf(text,
-                               run_set_seeds(set) > 1 ? " There is no clear difference from %s."
-                                                      : " It ties with %s.",
-                               level->str);
+                               "Keep %s: its %s is %s, and no other policy is worth a change.",
+                               reference.text, figure_title(choice.figure).text, value.text);
 }
 
 static void append_reservations(GString *text, const struct run_set *set, guint best)
@@ -91,7 +122,8 @@ static void append_reservations(GString *text, const struct run_set *set, guint 
     const char *reason = why_waits_mislead(set, best);
 
     for (guint policy = 0; policy < set->policies; policy++)
-        if (unserved(set, policy) > unserved(set, best))
+        if (unserved(set, policy) > unserved(set, best) &&
+            !policy_is_random(run_set_policy(set, policy)))
             append_name(failing, run_set_policy(set, policy));
     if (failing->len)
         g_string_append_printf(text, " More pods go unserved under %s.", failing->str);
@@ -108,25 +140,11 @@ static void append_reservations(GString *text, const struct run_set *set, guint 
 char *conclusion_of(const struct run_set *set)
 {
     GString *text = g_string_new(NULL);
-    const char *const *paths = headline_figures(set);
-    const char *const *path = paths;
+    struct choice choice = choose_policy(set);
 
-    while (*path && !differs(set, *path))
-        path++;
-
-    struct figure foremost = figure_named(*paths);
-    struct figure figure = figure_named(*path ? *path : *paths);
-    guint best = find_best(set, figure);
-
-    if (path != paths)
-        g_string_append_printf(text, "Under %s the %s is %s.%s",
-                               set->policies > 1 ? "every policy" : SHOWN(run_set_policy(set, 0)),
-                               figure_title(foremost).text, phrase_figure(set, 0, foremost).text,
-                               *path ? " " : "");
-    if (*path)
-        append_ranking(text, set, figure, best);
-    append_reservations(text, set, best);
-    if (*path && run_set_seeds(set) == 1)
+    append_choice(text, set, choice);
+    append_reservations(text, set, choice.policy);
+    if (!choice.is_level && run_set_seeds(set) == 1)
         g_string_append(text, " This is one seed; --seeds 10 would tell how much is chance.");
     return g_string_free(text, false);
 }

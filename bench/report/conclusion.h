@@ -1,10 +1,19 @@
-/* The conclusion of a comparison of policies, in a few sentences. */
+/* Which policy to choose, and what it gains over the reference. */
 #ifndef BENCH_REPORT_CONCLUSION_H
 #define BENCH_REPORT_CONCLUSION_H
 
 #include "bench/study/run_set.h"
 
-/* Free it with g_free(). */
+struct choice {
+    guint policy; /* The reference, unless another is clearly better. */
+    guint reference;
+    struct figure figure; /* The foremost in which the policies differ. */
+    bool is_level;        /* They differ in none. */
+};
+
+struct choice choose_policy(const struct run_set *set);
+
+/* One sentence, and then any reservations. Free it with g_free(). */
 char *conclusion_of(const struct run_set *set);
 
 #endif

@@ -12,7 +12,8 @@ struct row {
 
 static struct estimate of_team(const struct run_set *set, const char *team, const char *path)
 {
-    return estimate_of(set, 0, (struct figure){figure_named(path).metric, team, BY_TEAM, 0});
+    return estimate_of(set, run_set_reference(set),
+                       (struct figure){figure_named(path).metric, team, BY_TEAM, 0});
 }
 
 static struct phrase phrase_cell(const struct run_set *set, const char *team, const char *path)
@@ -68,7 +69,7 @@ void quotas_describe(const struct run_set *set, struct page *page)
 
     g_autoptr(GArray) rows = rows_of(set);
     struct text_table *table = text_table_create(1);
-    double lent_by_cohorts = mean_of(set, 0, "quota.lent_gpu_hours");
+    double lent_by_cohorts = mean_of(set, run_set_reference(set), "quota.lent_gpu_hours");
 
     text_table_row(table, KEYS("GPUs by team", "quota", "mean use", "peak", "borrowed", "lent",
                                "lost", "pods preempted", "wait due to quota"));
@@ -82,12 +83,15 @@ void quotas_describe(const struct run_set *set, struct page *page)
     page_table(page, table);
     page_paragraph(
         page, "Borrowed, lent and lost to preemption are in GPU hours%s.%s%s%s",
-        set->policies > 1 ? FORMATTED("; all is under %s", SHOWN(run_set_policy(set, 0))) : "",
+        set->policies > 1
+            ? FORMATTED("; all is under %s", SHOWN(run_set_policy(set, run_set_reference(set))))
+            : "",
         lent_by_cohorts > ROUNDING
             ? FORMATTED(" Cohorts lent %s of their own.", phrase_mean_count(lent_by_cohorts).text)
             : "",
-        mean_of(set, 0, "quota.shared_gpus") > 0 ? " A quota with * is shared with other teams."
-                                                 : "",
+        mean_of(set, run_set_reference(set), "quota.shared_gpus") > 0
+            ? " A quota with * is shared with other teams."
+            : "",
         rows->len > MOST_ROWS
             ? FORMATTED(" These are the %d of %s that wait longest for quota; the JSON and "
                         "by_team.csv have all.",

@@ -70,16 +70,17 @@ static struct phrase phrase_difference(enum unit unit, double value)
 struct text_table *table_of_differences(const struct run_set *set)
 {
     struct text_table *table = text_table_create(3);
+    guint reference = run_set_reference(set);
 
-    text_table_row(table, KEYS(FORMATTED("against %s", SHOWN(run_set_policy(set, 0))), "figure",
-                               "verdict", "difference", "95% interval"));
-    for (guint policy = 1; policy < set->policies; policy++) {
+    text_table_row(table, KEYS(FORMATTED("against %s", SHOWN(run_set_policy(set, reference))),
+                               "figure", "verdict", "difference", "95% interval"));
+    for (guint policy = 0; policy < set->policies; policy++) {
         for (const char *const *path = headline_figures(set); *path; path++) {
             struct figure figure = figure_named(*path);
             enum unit unit = figure.metric->unit;
-            struct difference difference = difference_of(set, policy, 0, figure);
+            struct difference difference = difference_of(set, policy, reference, figure);
 
-            if (difference.estimate.seeds < 2)
+            if (policy == reference || difference.estimate.seeds < 2)
                 continue;
             text_table_row(
                 table,
@@ -202,8 +203,10 @@ static void add_row(struct text_table *table, const struct run_set *set,
     text_table_cell(table, "%s",
                     phrase_mean_count(mean_under(set, 0, columns->submitted, key)).text);
     if (p95.breakdown == BY_TEAM)
-        text_table_cell(table, "%s",
-                        phrase_mean_count(mean_under(set, 0, columns->gpu_hours, key)).text);
+        text_table_cell(
+            table, "%s",
+            phrase_mean_count(mean_under(set, run_set_reference(set), columns->gpu_hours, key))
+                .text);
     for (guint policy = 0; policy < set->policies; policy++) {
         double unserved = mean_under(set, policy, columns->submitted, key) -
                           mean_under(set, policy, columns->started, key) -
@@ -239,7 +242,8 @@ void breakdown_describe(const struct run_set *set, enum breakdown breakdown, str
         add_row(table, set, &columns, g_array_index(rows, struct row, i).key);
     page_table(page, table);
     if (breakdown == BY_TEAM && set->policies > 1)
-        page_paragraph(page, "The GPU hours are those under %s.", SHOWN(run_set_policy(set, 0)));
+        page_paragraph(page, "The GPU hours are those under %s.",
+                       SHOWN(run_set_policy(set, run_set_reference(set))));
     if (rows->len > MOST_ROWS)
         page_paragraph(
             page, "These are the %d of %s that fare worst; the JSON and %s.csv have all.",

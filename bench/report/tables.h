@@ -20,7 +20,7 @@ void table_add_policies(struct text_table *table, const struct run_set *set);
 /* A row for each policy, with the headline figures and their intervals. */
 struct text_table *table_of_estimates(const struct run_set *set);
 
-/* A row for each policy but the first, and each headline figure. */
+/* A row for each policy but the reference, and each headline figure. */
 struct text_table *table_of_differences(const struct run_set *set);
 
 /* A sentence on the pods that did not start, under the policy with most of them; or NULL if all

@@ -28,14 +28,15 @@ static void write_figure(yajl_gen json, const char *key, const struct metric *me
     const struct subject *subject = data;
     struct figure figure = {.metric = metric, .key = subject->key, .breakdown = subject->breakdown};
     struct estimate estimate = estimate_of(subject->set, subject->policy, figure);
-    struct difference difference = difference_of(subject->set, subject->policy, 0, figure);
+    guint reference = run_set_reference(subject->set);
+    struct difference difference = difference_of(subject->set, subject->policy, reference, figure);
 
     if (!estimate.seeds ||
         (metric->traits & LEFT_OUT_IF_ZERO && estimate.mean == 0 && difference.estimate.mean == 0))
         return;
     json_open_map(json, key);
     write_estimate(json, estimate);
-    if (subject->policy && difference.estimate.seeds) {
+    if (subject->policy != reference && difference.estimate.seeds) {
         json_open_map(json, "difference");
         write_estimate(json, difference.estimate);
         json_text(json, "verdict", verdict_names[difference.verdict]);
@@ -61,8 +62,8 @@ static void write_summary(yajl_gen json, const struct run_set *set, guint policy
         json_typed_value(json, "point", set->settings);
     json_text(json, "policy", run_set_policy(set, policy));
     json_count(json, "seeds", run_set_seeds(set));
-    if (policy)
-        json_text(json, "compared_with", run_set_policy(set, 0));
+    if (policy != run_set_reference(set))
+        json_text(json, "compared_with", run_set_policy(set, run_set_reference(set)));
     json_metrics(json, 0, run_set_has_quota(set, NULL), write_figure,
                  &(struct subject){.set = set, .policy = policy});
     FOR_EACH_BREAKDOWN(breakdown) {
@@ -212,8 +213,10 @@ static void append_summary(GString *csv, const char *lead, const struct run_set 
                            struct figure figure)
 {
     struct estimate estimate = estimate_of(set, policy, figure);
-    struct difference difference =
-        policy ? difference_of(set, policy, 0, figure) : (struct difference){0};
+    guint reference = run_set_reference(set);
+    struct difference difference = policy != reference
+                                       ? difference_of(set, policy, reference, figure)
+                                       : (struct difference){0};
 
     if (figure.metric->traits & OF_QUOTA && !estimate.seeds)
         return;

@@ -26,7 +26,47 @@ guint policy_or_first(const struct scenario *scenario, const char *name)
     for (guint i = 0; i < scenario->policies->len; i++)
         if (g_str_equal(policy_at(scenario, i)->name, name))
             return i;
-    return 0;
+    return scenario_reference(scenario);
+}
+
+bool policy_is_random(const char *policy)
+{
+    return g_str_equal(policy, "random") || g_str_equal(policy, "fgd-random") ||
+           g_str_has_prefix(policy, "random+") || g_str_has_suffix(policy, "+random");
+}
+
+static guint find_reference(const void *owner, guint count,
+                            const char *(*name_at)(const void *owner, guint position))
+{
+    guint reference = 0;
+
+    for (guint i = count; policy_is_random(name_at(owner, 0)) && --i;) {
+        if (g_str_equal(name_at(owner, i), STOCK_POLICY))
+            return i;
+        if (!policy_is_random(name_at(owner, i)))
+            reference = i;
+    }
+    return reference;
+}
+
+static const char *name_in_scenario(const void *scenario, guint position)
+{
+    return policy_at(scenario, position)->name;
+}
+
+static const char *name_in_set(const void *set, guint position)
+{
+    return run_set_policy(set, position);
+}
+
+guint scenario_reference(const struct scenario *scenario)
+{
+    return find_reference(scenario, scenario->policies->len, name_in_scenario);
+}
+
+guint run_set_reference(const struct run_set *set)
+{
+    return find_reference(set, set->policies, name_in_set);
 }
 
 static int by_key(const void *a, const void *b, void *breakdown)

@@ -32,8 +32,14 @@ static inline const struct policy_choice *policy_at(const struct scenario *scena
     return &g_array_index(scenario->policies, struct policy_choice, position);
 }
 
-/* The position of the policy with this name, or of the first if the scenario lacks it. */
+/* The position of the policy with this name, or of the reference if the scenario lacks it. */
 guint policy_or_first(const struct scenario *scenario, const char *name);
+
+/* The position of the policy that the others are compared with: what people run. That is the first.
+ * But nobody places pods at random, so such a policy gives way to STOCK_POLICY, or to the next. */
+guint scenario_reference(const struct scenario *scenario);
+guint run_set_reference(const struct run_set *set);
+bool policy_is_random(const char *policy);
 
 /* What to replay. */
 struct run_spec {

@@ -21,6 +21,7 @@ static struct phrase phrase_cell(struct cell cell, enum unit unit)
                          SHOWN(run_set_policy(cell.set, cell.policy)), SHOWN(settings));
 }
 
+/* The range is that of the reference policy, so that it shows what the axes do. */
 static void write_conclusion(const struct study *study, struct figure figure, struct page *page)
 {
     struct cell least = {0};
@@ -30,20 +31,18 @@ static void write_conclusion(const struct study *study, struct figure figure, st
 
     for (guint i = 0; i < study->sets->len; i++) {
         const struct run_set *set = study->sets->pdata[i];
+        guint policy = run_set_reference(set);
+        struct cell cell = {set, policy, estimate_of(set, policy, figure).mean};
         bool is_misleading = false;
 
-        for (guint policy = 0; policy < set->policies; policy++) {
-            struct cell cell = {set, policy, estimate_of(set, policy, figure).mean};
-
-            if (why_waits_mislead(set, policy)) {
-                is_misleading = true;
-                continue;
-            }
-            is_cut_off |= figure_is_cut_off(set, policy, figure);
-            least = !least.set || cell.value < least.value ? cell : least;
-            most = !most.set || cell.value > most.value ? cell : most;
-        }
+        for (guint other = 0; other < set->policies; other++)
+            is_misleading |= why_waits_mislead(set, other) != NULL;
         doubtful += is_misleading;
+        if (why_waits_mislead(set, policy))
+            continue;
+        is_cut_off |= figure_is_cut_off(set, policy, figure);
+        least = !least.set || cell.value < least.value ? cell : least;
+        most = !most.set || cell.value > most.value ? cell : most;
     }
 
     g_autoptr(GString) text = g_string_new(NULL);
@@ -54,7 +53,8 @@ static void write_conclusion(const struct study *study, struct figure figure, st
                         phrase_cell(least, figure.metric->unit).text,
                         phrase_cell(most, figure.metric->unit).text);
     else if (least.set)
-        g_string_printf(text, "The %s is %s throughout. ", figure_title(figure).text,
+        g_string_printf(text, "Under %s the %s is %s throughout. ",
+                        SHOWN(run_set_policy(least.set, least.policy)), figure_title(figure).text,
                         phrase_amount(figure.metric->unit, least.value).text);
     if (is_cut_off)
         g_string_append(text, "In some runs pods are still pending at the end, and count only with "

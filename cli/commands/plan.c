@@ -126,7 +126,7 @@ static bool make_plan(const char *path, struct study_options *options, GError **
 
 static bool run(const struct command *command, char **argv, GError **error)
 {
-    struct study_options options = {0};
+    struct study_options options = {.scenario.compares = true};
     const GOptionEntry entries[] = {STUDY_OPTIONS(&options), OUT_OPTION(&options), {0}};
     g_auto(GStrv) arguments = command_parse(command, argv, entries, 1, 1, error);
     bool done =

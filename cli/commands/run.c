@@ -96,7 +96,7 @@ static bool run_scenario(const char *path, struct study_options *options, const 
 
 static bool run(const struct command *command, char **argv, GError **error)
 {
-    struct study_options options = {0};
+    struct study_options options = {.scenario.compares = true};
     char *pod_log = NULL;
     const GOptionEntry entries[] = {
         STUDY_OPTIONS(&options),

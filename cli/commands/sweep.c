@@ -38,7 +38,7 @@ static bool merge_and_report(const char *parts, struct study_options *options,
 
 static bool merge_command(const struct command *command, char **argv, GError **error)
 {
-    struct study_options options = {0};
+    struct study_options options = {.scenario.compares = true};
     const GOptionEntry entries[] = {
         JSON_OPTION(&options),
         TEXT_OPTION("out", &options.directory,

@@ -22,9 +22,9 @@ static void the_same_seed_gives_the_same_bytes_on_any_number_of_threads(void **s
     assert_string_equal(first_log, second_log);
     assert_contains(many->out,
                     "500 pods (synthetic) on 2 nodes with 4 GPUs; means over seeds 10 to 12");
-    assert_int_equal(json_length(result, "runs"), 12);
-    assert_string_equal(json_string(result, "runs 5 policy"), "first-fit");
-    assert_near(json_number(result, "runs 5 seed"), 11, 0);
+    assert_int_equal(json_length(result, "runs"), 15);
+    assert_string_equal(json_string(result, "runs 6 policy"), "first-fit");
+    assert_near(json_number(result, "runs 6 seed"), 11, 0);
     /* The window ends at the last arrival, which is the seed's and not the policy's. */
     assert_true(json_number(result, "runs 0 window_seconds 1") ==
                 json_number(result, "runs 3 window_seconds 1"));

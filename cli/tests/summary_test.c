@@ -178,6 +178,28 @@ static void a_policy_that_strands_pods_is_not_called_better(void **state)
     assert_migsim(0, "not comparable", "run", "s.yaml", "--seeds", "2");
 }
 
+static void assert_compared(struct outcome *outcome, size_t policy, const char *reference)
+{
+    g_autoptr(Json) result = json_of(outcome);
+
+    assert_string_equal(json_string(json_item(result, "summary", policy), "compared_with"),
+                        reference);
+}
+
+static void policies_are_compared_with_what_people_run(void **state)
+{
+    (void)state;
+    write_file("s.yaml", "cluster: [{gpu: T4}]\nworkload: [{pods: [{name: a, duration: 1}]}]\n");
+#define WITH(policies) MIGSIM("run", "s.yaml", "--seeds", "2", "--json", "--set", policies)
+    assert_compared(WITH("policies=null"), 0, "kube-default");
+    assert_compared(WITH("policies=[best-fit, kube-default]"), 1, "best-fit");
+    assert_compared(WITH("policies=[random, best-fit, kube-default]"), 1, "kube-default");
+    assert_compared(WITH("policies=[random, best-fit, first-fit]"), 2, "best-fit");
+    assert_migsim(0, "against kube-default", "run", "s.yaml", "--seeds", "2");
+    assert_migsim(0, "Under kube-default, the target takes 1", "plan", "s.yaml", "--set",
+                  "expect=[pods.waited == 0]");
+}
+
 static void pods_that_ran_before_a_trace_began_are_not_drawn_again(void **state)
 {
     (void)state;
@@ -194,6 +216,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(intervals_are_students_and_differences_are_paired),
         cmocka_unit_test(intervals_cover_the_mean_wait_of_queueing_theory),
+        cmocka_unit_test(policies_are_compared_with_what_people_run),
         cmocka_unit_test(the_warm_up_holds_gpus_but_is_not_counted),
         cmocka_unit_test(seeds_draw_whole_days_of_a_trace),
         cmocka_unit_test(growth_repeats_pods_at_their_own_times),

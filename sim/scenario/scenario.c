@@ -38,7 +38,8 @@ static bool add_policy(struct scenario *scenario, const char *name, struct locat
 static bool read_policies(struct scenario *scenario, char *const *replacements, GError **error)
 {
     const struct value *list = replacements ? NULL : value_get(scenario->tree, "policies");
-    const char *const *defaults = KEYS("random", "first-fit", "best-fit", "replica-aware");
+    const char *const *defaults = KEYS("random", "first-fit", "best-fit", "replica-aware",
+                                       scenario->compares ? STOCK_POLICY : NULL);
 
     if (!list) {
         for (const char *const *name = replacements ? (const char *const *)replacements : defaults;
@@ -115,6 +116,7 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
     unsigned queue = 0;
     bool follows_speed = true;
 
+    scenario->compares = options->compares;
     if (tree->kind != VALUE_MAP)
         return INPUT_FAIL(error, ((struct location){tree->at.path, MAX(tree->at.line, 1)}),
                           "this is not a scenario; expected YAML with the keys cluster and "
@@ -212,7 +214,10 @@ struct scenario *scenario_vary(const struct scenario *base, const struct value *
     FOR_EACH_CHILD(setting, settings)
         if (!override_set(tree, setting->name, value_copy(arena, setting), arena, error))
             return NULL;
-    return read_tree(scenario, &(struct scenario_options){.policies = base->chosen_policies}, error)
+    return read_tree(scenario,
+                     &(struct scenario_options){.policies = base->chosen_policies,
+                                                .compares = base->compares},
+                     error)
                ? g_steal_pointer(&scenario)
                : NULL;
 }

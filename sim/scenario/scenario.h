@@ -12,6 +12,7 @@
 #define SCENARIO_VERSION 1
 #define NO_END INT64_MAX
 #define MOST_FILL 100
+#define STOCK_POLICY "kube-default"
 
 #define NUMBER_QUEUE(name) QUEUE_##name,
 enum queue_number {
@@ -35,6 +36,7 @@ struct scenario {
     int64_t warmup_ms;
     GArray *policies;       /* Of struct policy_choice. */
     char **chosen_policies; /* Those of the options, or NULL. */
+    bool compares;          /* Likewise. */
 };
 
 static inline const struct event *event_at(const struct scenario *scenario, guint index)
@@ -46,6 +48,7 @@ static inline const struct event *event_at(const struct scenario *scenario, guin
 struct scenario_options {
     char **overrides; /* PATH=VALUE */
     char **policies;  /* Replace the scenario's. */
+    bool compares;    /* Where no policy is named, run STOCK_POLICY too, to compare with. */
 };
 
 /* `options` may be NULL. */
