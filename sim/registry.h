@@ -21,7 +21,8 @@
 #define FOR_EACH_AGENT(DO)                                                                         \
     DO(speeds)                                                                                     \
     DO(events)                                                                                     \
-    DO(defragmenter)
+    DO(defragmenter)                                                                               \
+    DO(autoscaler)
 
 /* DO(GROUP, NAME, UNIT, TRAITS) is the result's GROUP.NAME, defined in sim/figures as
  * `const struct figure_kind figure_NAME`. sim/results/metric.h has the units and traits. */

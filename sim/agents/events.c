@@ -4,6 +4,7 @@
 #include "policies/support/bits.h"
 #include "sim/agents/node_faults.h"
 #include "sim/engine/eviction.h"
+#include "traces/loader/inventory.h"
 
 #define MOST_OCCURRENCES 10000000
 
@@ -11,6 +12,7 @@ struct events {
     struct faults *faults;
     GHashTable *named_pods; /* From a name that an event deletes to an array of its pods. */
     int64_t random_until_ms;
+    int64_t **struck_ms; /* By random event and position: when it last struck an autoscaled node. */
 };
 
 /* A function of the seed, the event, the node's name and the round alone. So every policy meets the
@@ -52,6 +54,25 @@ static void occur(struct engine *engine, struct timed_task task)
     task.round++;
     if (event->mtbf_ms)
         plan_at_random(engine, task, engine->now_ms + event->for_ms);
+}
+
+/* A node may be replaced while the event lasts, and the new one is at risk at once. So the draws go
+ * on without a pause, and are passed over while the same machine is still struck. */
+static void occur_on_autoscaled(struct engine *engine, struct timed_task task)
+{
+    const struct events *events = task.state;
+    const struct event *event = event_at(engine->scenario, task.subject);
+    int64_t *struck_ms = &events->struck_ms[task.subject][task.position];
+    uint32_t node = event->nodes[task.position];
+
+    if (faults_reach(events->faults, node, engine->now_ms) &&
+        (!*struck_ms || engine->now_ms >= *struck_ms + event->for_ms ||
+         !faults_reach(events->faults, node, *struck_ms - 1))) {
+        *struck_ms = engine->now_ms;
+        faults_apply(events->faults, event, task.position, mix_bits(draw_for(engine, task)));
+    }
+    task.round++;
+    plan_at_random(engine, task, engine->now_ms);
 }
 
 static void note_name(GHashTable *named_pods, const char *name, uint32_t pod)
@@ -104,15 +125,18 @@ static bool plan_events(struct engine *engine, struct events *events, GError **e
     const struct scenario *scenario = engine->scenario;
     double occurrences = 0;
 
-    for (struct timed_task task = {.kind = TASK_EVENT, .run = occur, .state = events};
+    for (struct timed_task task = {.kind = TASK_EVENT, .state = events};
          task.subject < scenario->events->len; task.subject++) {
         const struct event *event = event_at(engine->scenario, task.subject);
 
         if (!event_check_labels(scenario->loader, event, error))
             return false;
-        if (event->mtbf_ms)
-            occurrences += (double)event->node_count * (double)events->random_until_ms /
-                           (double)(event->mtbf_ms + event->for_ms);
+        for (size_t i = 0; event->mtbf_ms && i < event->node_count; i++)
+            occurrences += (double)events->random_until_ms /
+                           (double)(event->mtbf_ms +
+                                    (inventory_is_autoscaled(scenario->loader, event->nodes[i])
+                                         ? 0
+                                         : event->for_ms));
         if (event->mtbf_ms && scenario->until_ms == NO_END && engine->submitted &&
             events->random_until_ms <=
                 MAX(pod_at(engine->pods, 0)->arrival_ms, scenario->warmup_ms))
@@ -124,9 +148,14 @@ static bool plan_events(struct engine *engine, struct events *events, GError **e
                 error, event->at,
                 "random events would strike about %.3g times, past the limit of %s; raise mtbf",
                 occurrences, COUNTED(MOST_OCCURRENCES, ""));
+        events->struck_ms[task.subject] = ARENA_NEW(engine->arena, int64_t, event->node_count);
         for (task.position = 0; task.position < event->node_count + (event->action == DELETE_POD);
              task.position++) {
             task.at_ms = event_reaches_ms(event, task.position);
+            task.run = event->mtbf_ms && inventory_is_autoscaled(scenario->loader,
+                                                                 event->nodes[task.position])
+                           ? occur_on_autoscaled
+                           : occur;
             if (event->mtbf_ms)
                 plan_at_random(engine, task, task.at_ms);
             else
@@ -142,9 +171,10 @@ static void *create(struct engine *engine)
         return NULL;
 
     int64_t until_ms = engine->scenario->until_ms;
-    struct events *events = ARENA_MAKE(engine->arena, struct events, faults_create(engine),
-                                       arena_table(engine->arena, NULL),
-                                       until_ms != NO_END ? until_ms : end_of_workload_ms(engine));
+    struct events *events = ARENA_MAKE(
+        engine->arena, struct events, faults_create(engine), arena_table(engine->arena, NULL),
+        until_ms != NO_END ? until_ms : end_of_workload_ms(engine),
+        ARENA_NEW(engine->arena, int64_t *, engine->scenario->events->len));
 
     if (find_named_pods(engine, events->named_pods, &engine->error))
         plan_events(engine, events, &engine->error);

@@ -21,6 +21,7 @@ enum trouble {
 
 struct node_state {
     int64_t until_ms[TROUBLES];
+    int64_t joined_ms; /* When an autoscaler last added or removed it. */
     bool absent;
     bool drain_stalls;                       /* A drain waits for the kubelet to come unstuck. */
     GSequenceIter *refresh;                  /* When its next trouble ends. */
@@ -381,6 +382,29 @@ static void note_release(void *state, const struct engine *engine, const struct 
         refresh_at(faults, pod->held.node, engine->now_ms);
 }
 
+/* An autoscaler's next node of this name is another machine, with none of the last one's troubles.
+ */
+static void note_node(void *state, const struct engine *engine, uint32_t node)
+{
+    struct faults *faults = state;
+    bool absent = mig_node_service(engine->cluster, node) == MIG_ABSENT;
+
+    if (absent == faults->states[node].absent)
+        return;
+    engine_cancel(faults->engine, &faults->states[node].refresh);
+    faults->states[node] = (struct node_state){.joined_ms = engine->now_ms, .absent = absent};
+    memset(unhealthy_until_ms(faults, node), 0,
+           mig_node_status(engine->cluster, node)->gpu_count * sizeof(int64_t));
+    if (absent)
+        mig_cluster_set_layout(engine->cluster, node,
+                               inventory_node(engine->scenario->loader, node));
+}
+
+bool faults_reach(const struct faults *faults, uint32_t node, int64_t at_ms)
+{
+    return !faults->states[node].absent && faults->states[node].joined_ms <= at_ms;
+}
+
 struct faults *faults_create(struct engine *engine)
 {
     struct faults *faults = ARENA_MAKE(
@@ -388,7 +412,9 @@ struct faults *faults_create(struct engine *engine)
         .states = ARENA_NEW(engine->arena, struct node_state, mig_node_count(engine->cluster)),
         .unhealthy_until_ms = ARENA_NEW(engine->arena, int64_t, mig_gpu_count(engine->cluster)));
 
-    engine_watch(engine, &(struct observer){.on = {[STEP_RELEASED] = note_release}}, faults);
+    engine_watch(engine,
+                 &(struct observer){.on = {[STEP_RELEASED] = note_release}, .on_node = note_node},
+                 faults);
     for (uint32_t node = 0; node < mig_node_count(engine->cluster); node++) {
         faults->states[node].absent = inventory_joins_ms(engine->scenario->loader, node) > 0;
         if (faults->states[node].absent)

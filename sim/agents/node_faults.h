@@ -11,6 +11,9 @@ struct faults *faults_create(struct engine *engine);
 void faults_apply(struct faults *faults, const struct event *event, uint32_t position,
                   uint64_t draw);
 
+/* Is the node there, and has it been the same machine since then? */
+bool faults_reach(const struct faults *faults, uint32_t node, int64_t at_ms);
+
 /* Add the changes of layout that failed. */
 void faults_conclude(const struct faults *faults, struct disruption *disruption);
 

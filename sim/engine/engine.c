@@ -97,7 +97,7 @@ static GSequenceIter *due_task(const struct engine *engine, bool queue_is_due, b
     enum task_kind kind = ((const struct timed_task *)g_sequence_get(first))->kind;
 
     return (kind >= TASK_MOVE && queue_is_due) ||
-                   (kind == TASK_GIVE_UP_ON_ARRIVAL && arrival_is_due)
+                   (kind >= TASK_GIVE_UP_ON_ARRIVAL && arrival_is_due)
                ? NULL
                : first;
 }
@@ -108,8 +108,8 @@ static void do_task(struct engine *engine, GSequenceIter *handle)
 
     engine_cancel(engine, &handle);
     task.run(engine, task);
-    engine->wakeups +=
-        task.kind != TASK_POD_STEP && task.kind != TASK_MOVE && task.kind != TASK_ADMIT;
+    engine->wakeups += task.kind != TASK_POD_STEP && task.kind != TASK_MOVE &&
+                       task.kind != TASK_ADMIT && task.kind != TASK_SCALE;
 }
 
 static void serve_queue(struct engine *engine)

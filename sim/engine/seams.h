@@ -77,6 +77,7 @@ struct queue_kind {
     void (*list_declined)(void *queue, declined_f *visit, void *data);
     const char *holds_back; /* For the pod log, after "it fits, but". */
     bool passes_over;       /* No pod holds up another, so one that fits waits for the policy. */
+    bool is_strict;         /* The first pod holds up all others. */
 };
 
 /* A stage that a pod must pass before it is queued. */
@@ -137,7 +138,7 @@ void engine_preview_departures(const struct engine *engine,
 void engine_list_declined(const struct engine *engine, declined_f *visit, void *data);
 
 /* The order of tasks within one instant. Finishes come before them all, the queue is served just
- * before TASK_MOVE, and arrivals come just before the last. */
+ * before TASK_MOVE, and arrivals come just before TASK_GIVE_UP_ON_ARRIVAL. */
 enum task_kind {
     TASK_POD_STEP,
     TASK_NODE,
@@ -148,6 +149,7 @@ enum task_kind {
     TASK_FOLLOW_GANG,
     TASK_RECREATE,
     TASK_GIVE_UP_ON_ARRIVAL,
+    TASK_SCALE,
 };
 
 /* Tasks are done by time, kind, subject and position. */

@@ -72,4 +72,5 @@ const struct queue_kind queue_fifo = {
     .submit = submit,
     .list_declined = list_declined,
     .holds_back = "an earlier pod holds up the fifo queue",
+    .is_strict = true,
 };

@@ -114,6 +114,7 @@ const struct metric metrics[] = {
     {"queue", "waits_for_ever", OF_RUN(waits_for_ever), AS_TRUTH, UNIT_TRUTH, HIGH_IS_WORSE},
     {"cluster", "nodes", OF_RUN(cluster.nodes), AS_COUNT, UNIT_COUNT, RISES_WITH_NODES},
     {"cluster", "gpus", OF_RUN(cluster.gpus), AS_COUNT, UNIT_COUNT, RISES_WITH_NODES},
+    {"cluster", "peak_nodes", OF_RUN(cluster.peak_nodes), AS_COUNT, UNIT_COUNT, RISES_WITH_NODES},
     {"cluster", "price_per_hour", OF_RUN(cluster.price_per_hour), AS_REAL, UNIT_PLAIN,
      RISES_WITH_NODES | LEFT_OUT_IF_ZERO},
     {"workload", "run_seconds", OF_RUN(run_ms), AS_REAL_MS, UNIT_SECONDS, 0},

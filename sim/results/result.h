@@ -115,8 +115,9 @@ struct queue_growth {
 };
 
 struct cluster_figures {
-    uint64_t nodes;
+    uint64_t nodes; /* These, and the price, take an autoscaled group at its size at the start. */
     uint64_t gpus;
+    uint64_t peak_nodes;
     double price_per_hour; /* 0 unless every node has a price. */
 };
 

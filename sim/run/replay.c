@@ -82,7 +82,11 @@ static void count_outcomes(const struct outcomes *outcomes, struct run_result *o
     pod_figures_compute(outcomes, out);
     if (outcomes->quota_figures)
         quota_figures_merge(outcomes->quota_figures, out);
+
+    uint64_t peak_nodes = out->cluster.peak_nodes; /* Only the autoscaler sets it. */
+
     out->cluster = measure_cluster(outcomes->scenario->loader, outcomes->end_ms);
+    out->cluster.peak_nodes = MAX(peak_nodes, out->cluster.nodes);
     out->gave_instance_for_gpu = outcomes->gave_instance_for_gpu;
 }
 

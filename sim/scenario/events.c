@@ -248,6 +248,12 @@ static bool note_joins(struct loader *loader, const struct event *event, GError 
     for (size_t i = 0; i < event->node_count; i++) {
         int64_t *joins_ms = &g_array_index(loader->joins_ms, int64_t, event->nodes[i]);
 
+        if (inventory_is_autoscaled(loader, event->nodes[i]))
+            return INPUT_FAIL(
+                error, event->at,
+                "the node %s comes and goes by \"autoscale\"; to add nodes that stay, "
+                "name its group under \"like\"",
+                SHOWN(target_of(loader, event, i)->name));
         if (*joins_ms)
             return INPUT_FAIL(error, event->at, "the node %s is added twice; keep one event",
                               SHOWN(target_of(loader, event, i)->name));

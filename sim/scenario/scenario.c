@@ -70,6 +70,11 @@ static bool read_fill(struct scenario *scenario, GError **error)
                 error, value_get(scenario->tree, *key)->at,
                 "fill has no clock and no queue, so \"%s\" has no meaning; remove one of the two",
                 *key);
+    FOR_EACH_CHILD(entry, fill ? value_get(scenario->tree, "cluster") : NULL)
+        if (value_get(entry, "autoscale"))
+            return INPUT_FAIL(error, value_get(entry, "autoscale")->at,
+                              "fill has no clock and no queue, so \"autoscale\" has no meaning; "
+                              "remove one of the two");
     return value_expect_keys(fill, KEYS("to"), error) &&
            value_get_real(fill, "to", 0.001, MOST_FILL, &scenario->fill_to, error);
 }

@@ -1,5 +1,6 @@
 #include "traces/cluster/node_groups.h"
 
+#include "traces/cluster/autoscale.h"
 #include "traces/gpus/mig_layout.h"
 #include "traces/gpus/plugin_choice.h"
 #include "traces/gpus/topology.h"
@@ -42,6 +43,10 @@ static bool add_group(struct loader *loader, struct node_group group, guint numb
         if (!node_add_described(loader, &node, group.product, at, error))
             return false;
     }
+    if (group.autoscale)
+        g_array_set_size(loader->joins_ms, loader->nodes->len);
+    for (guint i = node_group_start_count(&group); i < group.count; i++)
+        g_array_index(loader->joins_ms, int64_t, group.first + i) = JOINS_ON_DEMAND;
     slices_publish(loader, group.first);
     return true;
 }
@@ -55,6 +60,7 @@ bool node_group_grow(struct loader *loader, struct node_group group, guint count
         if (g_array_index(loader->groups, struct node_group, i).pattern == group.pattern)
             number += g_array_index(loader->groups, struct node_group, i).count;
     group.count = count;
+    group.autoscale = NULL;
     return add_group(loader, group, number, at, error);
 }
 
@@ -138,7 +144,7 @@ bool node_group_read(struct loader *loader, const struct value *group, GError **
     if (!value_expect_keys(group,
                            KEYS("name", "count", "gpu", "gpus", "cpu", "memory", "pods",
                                 "resources", "labels", "taints", "mig", "plugin_config", "topology",
-                                "price", "speed", "ignore", "file"),
+                                "price", "speed", "autoscale", "ignore", "file"),
                            error) ||
         !value_get_text(group, "name", &name, error) ||
         !value_get_integer(group, "count", 0, MAX_NODES, &count, error) ||
@@ -154,12 +160,13 @@ bool node_group_read(struct loader *loader, const struct value *group, GError **
         !read_gpus(loader, group, &node, error) || !read_plugin_config(loader, group, &node, error))
         return false;
 
-    return add_group(loader,
-                     (struct node_group){.name = name,
-                                         .count = (guint)count,
-                                         .pattern = arena_copy(loader->arena, &node, sizeof node),
-                                         .product = value_text(group, "gpu", NULL),
-                                         .speed = value_get(group, "speed"),
-                                         .price = price},
-                     0, group->at, error);
+    struct node_group read = {.name = name,
+                              .count = (guint)count,
+                              .pattern = arena_copy(loader->arena, &node, sizeof node),
+                              .product = value_text(group, "gpu", NULL),
+                              .speed = value_get(group, "speed"),
+                              .price = price};
+
+    return autoscale_read(loader, group, &read, error) &&
+           add_group(loader, read, 0, group->at, error);
 }

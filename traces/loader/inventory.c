@@ -71,6 +71,17 @@ const struct node_group *inventory_group(const struct loader *loader, struct fie
     return NULL;
 }
 
+bool inventory_is_autoscaled(const struct loader *loader, guint node)
+{
+    for (guint i = 0; i < loader->groups->len; i++) {
+        const struct node_group *group = &g_array_index(loader->groups, struct node_group, i);
+
+        if (group->autoscale && node >= group->first && node < group->first + group->count)
+            return true;
+    }
+    return false;
+}
+
 int64_t inventory_joins_ms(const struct loader *loader, guint node)
 {
     return node < loader->joins_ms->len ? g_array_index(loader->joins_ms, int64_t, node) : 0;

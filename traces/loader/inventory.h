@@ -23,7 +23,12 @@ const struct node_group *inventory_group(const struct loader *loader, struct fie
 /* Of a node's GPUs, against an H100 SXM; 0 if that is unknown. */
 double inventory_speed(const struct loader *loader, guint node);
 
-/* When a node joins the cluster; 0 if it is there from the start. */
+/* Is the node one that an autoscaled group can have? */
+bool inventory_is_autoscaled(const struct loader *loader, guint node);
+
+#define JOINS_ON_DEMAND INT64_MAX
+
+/* When a node joins the cluster: 0 if it is there from the start, or JOINS_ON_DEMAND. */
 int64_t inventory_joins_ms(const struct loader *loader, guint node);
 
 #endif

@@ -18,4 +18,8 @@ struct movability {
 struct movability movability_of(const struct loader *loader, uint32_t shape, uint32_t node,
                                 int64_t held_ms);
 
+/* The same for cluster-autoscaler, which has rules of its own on top. */
+struct movability movability_in_scale_down(const struct loader *loader, uint32_t shape,
+                                           uint32_t node, int64_t held_ms);
+
 #endif

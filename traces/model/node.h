@@ -17,6 +17,21 @@
 #define NOT_READY_TAINT "node.kubernetes.io/not-ready"
 #define UNREACHABLE_TAINT "node.kubernetes.io/unreachable"
 
+/* How a group grows and shrinks. docs/autoscaling.md describes each setting. */
+struct autoscaling {
+    guint min;
+    guint max;
+    guint start; /* Its size at the start. */
+    int64_t priority;
+    int64_t startup_ms;
+    int64_t scale_up_delay_ms;
+    double utilization_threshold;
+    int64_t unneeded_ms;
+    int64_t unready_ms;
+    int64_t delay_after_add_ms;
+    bool takes_no_shortcuts; /* For tests: the loop runs in full at every scan. */
+};
+
 /* An entry of `cluster`, or nodes added to one later. */
 struct node_group {
     const char *name; /* Empty for a file that was given none. */
@@ -26,7 +41,14 @@ struct node_group {
     const char *product;
     const struct value *speed; /* Its key `speed`, or NULL. */
     double price;              /* Per node-hour. */
+    /* NULL for a fixed size. Otherwise `count` takes in every node that the group can have. */
+    const struct autoscaling *autoscale;
 };
+
+static inline guint node_group_start_count(const struct node_group *group)
+{
+    return group->autoscale ? group->autoscale->start : group->count;
+}
 
 /* Kubernetes' names, in the order of enum mig_effect; the first is empty. */
 extern const char *const effect_names[];

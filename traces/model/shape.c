@@ -293,12 +293,16 @@ const struct mig_peer_spec *shapes_add_peers(struct shapes *shapes,
 
 static void walk_lifecycle(const struct walk *walk, const struct lifecycle *life)
 {
-    const int64_t numbers[] = {
-        life->controller,        life->has_timeout,   life->never_preempts,    life->splits,
-        life->owns_name,         life->name_is_taken, life->successor,         life->timeout_ms,
-        life->deadline_ms,       life->lifetime_ms,   life->recorded_start_ms, life->is_starting,
-        life->was_unschedulable, life->is_unready,    life->has_local_data,    life->has_empty_dir,
-        life->has_unseen_volume, life->stays_ms};
+    const int64_t numbers[] = {life->controller,        life->has_timeout,
+                               life->never_preempts,    life->splits,
+                               life->owns_name,         life->name_is_taken,
+                               life->successor,         life->timeout_ms,
+                               life->deadline_ms,       life->lifetime_ms,
+                               life->recorded_start_ms, life->is_starting,
+                               life->was_unschedulable, life->is_unready,
+                               life->has_local_data,    life->is_safe_to_evict,
+                               life->blocks_scale_down, life->has_empty_dir,
+                               life->has_unseen_volume, life->stays_ms};
 
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         walk_number(walk, (uint64_t)numbers[i]);

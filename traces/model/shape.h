@@ -35,6 +35,8 @@ struct lifecycle {
     bool is_unready;        /* A dump shows it running, but not Ready or being deleted. */
     bool has_local_data; /* It has an emptyDir on disk or a hostPath, which a move leaves behind. */
     bool has_empty_dir;  /* Of any medium. A drain has to be told that it may be lost. */
+    bool is_safe_to_evict;     /* By cluster-autoscaler's annotation. */
+    bool blocks_scale_down;    /* By its local data or its kind of controller. */
     bool has_unseen_volume;    /* It has a PersistentVolume that is in no file. */
     int64_t stays_ms;          /* If not 0, the shape's `stays` ends so long after its start. */
     uint32_t successor;        /* If not 0, the shape in which it is recreated, plus one. */

@@ -159,6 +159,24 @@ static void add_daemon_tolerations(struct mig_request_spec *request, bool host_n
         request_add_toleration(scratch, request, added[i]);
 }
 
+/* Which autoscaled nodes will exist is not known, so each is made smaller by its pod instead. */
+static bool reserve_for_daemon(const struct expansion *expansion, const struct shape_draft *draft,
+                               guint index, GError **error)
+{
+    struct mig_node_spec *node = inventory_node(expansion->loader, index);
+    int64_t *const limits[] = {&node->cpu_milli, &node->memory_bytes, &node->pod_limit};
+    const int64_t amounts[] = {draft->shape.cpu_milli, draft->shape.memory_bytes, 1};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+        if (*limits[i] != MIG_NO_LIMIT)
+            *limits[i] = MAX(*limits[i] - amounts[i], 0);
+    return !draft->request.want_count ||
+           loader_refuse_unless_ignored(
+               expansion->loader, expansion->manifest->object->at, "autoscaled-daemons",
+               "a DaemonSet asks for GPUs on the nodes of an autoscaled group",
+               "it takes only CPU and memory there", error);
+}
+
 static bool add_daemons(const struct expansion *expansion, const struct pod_set *set,
                         struct shape_draft *draft, struct pod pod, GError **error)
 {
@@ -179,6 +197,11 @@ static bool add_daemons(const struct expansion *expansion, const struct pod_set 
         if (mig_check_constraints(&draft->request, node) != MIG_FITS ||
             (only && strcmp(only, node->name) != 0))
             continue;
+        if (inventory_is_autoscaled(loader, i)) {
+            if (!reserve_for_daemon(expansion, draft, i, error))
+                return false;
+            continue;
+        }
         draft->shape.node = node->name;
         pod.arrival_ms = manifest->file->start_ms + inventory_joins_ms(loader, i);
         pod.name = arena_printf(expansion->scratch, "%s-%s", set->name, node->name);

@@ -4,6 +4,7 @@
 
 #define DO_NOT_EVICT "karpenter.sh/do-not-evict"
 #define SAFE_TO_EVICT "cluster-autoscaler.kubernetes.io/safe-to-evict"
+#define SAFE_VOLUMES SAFE_TO_EVICT "-local-volumes"
 #define PREFER_NO_EVICTION "descheduler.alpha.kubernetes.io/prefer-no-eviction"
 #define DESCHEDULER_OVERRIDE "descheduler.alpha.kubernetes.io/evict"
 #define PREEMPTIBILITY "kai.scheduler/preemptibility"
@@ -59,15 +60,25 @@ static const char *owner_reason(const struct value *controller)
     return NULL;
 }
 
-static void read_local_data(const struct value *spec, struct lifecycle *life)
+static bool lists(const char *names, const char *name)
+{
+    g_auto(GStrv) all = g_strsplit(names, ",", -1);
+
+    return g_strv_contains((const char *const *)all, name);
+}
+
+static void read_local_data(const struct value *spec, const struct value *annotations,
+                            struct lifecycle *life)
 {
     FOR_EACH_CHILD(volume, value_get(spec, "volumes")) {
         bool is_empty_dir = has_key(volume, "emptyDir");
+        bool is_local = has_key(volume, "hostPath") ||
+                        (is_empty_dir && !says(value_get(volume, "emptyDir"), "medium", "Memory"));
 
         life->has_empty_dir |= is_empty_dir;
-        life->has_local_data |=
-            has_key(volume, "hostPath") ||
-            (is_empty_dir && !says(value_get(volume, "emptyDir"), "medium", "Memory"));
+        life->has_local_data |= is_local;
+        life->blocks_scale_down |= is_local && !lists(value_text(annotations, SAFE_VOLUMES, ""),
+                                                      value_text(volume, "name", ""));
     }
 }
 
@@ -78,7 +89,8 @@ void protection_read(const struct value *pod, const struct value *controller, st
     const char *duration = value_text(annotations, DO_NOT_DISRUPT, NULL);
     int64_t duration_ms = 0;
 
-    read_local_data(value_get(pod, "spec"), &shape->life);
+    read_local_data(value_get(pod, "spec"), annotations, &shape->life);
+    shape->life.is_safe_to_evict = says(annotations, SAFE_TO_EVICT, "true");
     shape->stays = annotations ? annotated_reason(annotations) : NULL;
     if (!shape->stays && controller)
         shape->stays = owner_reason(controller);
