@@ -23,6 +23,10 @@ cluster:
     price: 30
     speed: 0.9
   - {name: b, gpu: A30-24GB, gpus: 2, mig: {file: mig-parted.yaml, config: mine}}
+  - name: burst
+    gpu: T4
+    autoscale: {min: 0, max: 2, startup: 4m, priority: 1, scale_up_delay: 1m, utilization_threshold: 0.4,
+                unneeded_time: 5m, unready_time: 1m, delay_after_add: 5m}
   - {name: c, file: nodes.yaml, speed: {T4: 0.1}, labels: {pool: new}, price: 2}
 workload:
   - {file: plain.csv, name: recorded, speedup: 2, at: 1m, duration: 1h, dates: day-first, split_job: false, namespace: ml, team: vision, queue: main}
