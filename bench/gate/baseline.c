@@ -169,6 +169,9 @@ static void compare_policy(struct pair *pair, GArray *movements, GPtrArray *warn
             warnings, (struct location){0},
             "the baseline has another workload, so allocation and the pods started are not judged");
     }
+
+    g_autoptr(GString) lacking = g_string_new(NULL);
+
     FOR_EACH_METRIC(metric) {
         struct figure figure = {.metric = metric};
         double stored = 0;
@@ -179,11 +182,13 @@ static void compare_policy(struct pair *pair, GArray *movements, GPtrArray *warn
             figure_get(figure, run_set_at(pair->sets[0], pair->policies[0], 0), &stored))
             compare_figure(pair, figure, movements);
         else
-            input_warn(
-                warnings, (struct location){0},
-                "the baseline has no %s, so that is not judged; renew it with --update-baseline",
-                figure_path(figure).text);
+            g_string_append_printf(lacking, "%s%s", lacking->len ? ", " : "",
+                                   figure_path(figure).text);
     }
+    if (lacking->len)
+        input_warn(warnings, (struct location){0},
+                   "the baseline has no %s, so that is not judged; renew it with --update-baseline",
+                   lacking->str);
     FOR_EACH_BREAKDOWN(breakdown) {
         g_autoptr(GPtrArray) keys = run_set_keys(pair->sets[1], breakdown);
 

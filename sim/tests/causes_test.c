@@ -110,10 +110,11 @@ a_pod_behind_the_head_of_a_fifo_queue_waits_for_the_queue_and_counts_by_resource
 static void the_wait_of_a_pod_that_its_node_then_refuses_has_no_cause(void **state)
 {
     (void)state;
-    check("{gpu: T4, plugin_config: {sharing: {timeSlicing: {failRequestsGreaterThanOne: true, "
-          "resources: [{name: gpu, replicas: 2}]}}}}",
-          "{name: a, replicas: 3, duration: 8, requests: {gpu: 1}}, {requests: {gpu: 2}}",
-          "first-fit", "capacity 8");
+    check(
+        "{gpu: T4, plugin_config: {sharing: {timeSlicing: {failRequestsGreaterThanOne: true, "
+        "resources: [{name: gpu, replicas: 2}]}}}}",
+        "{name: a, replicas: 3, duration: 8, busy: 0.5, requests: {gpu: 1}}, {requests: {gpu: 2}}",
+        "first-fit", "capacity 8");
 }
 
 int main(void)

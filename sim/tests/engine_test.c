@@ -180,10 +180,9 @@ static void run_naively(struct naive *naive, int64_t end_ms)
 static char *random_scenario(guint32 seed)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    GString *text = g_string_new(seed % 3 ? "preemption: false\ncluster:\n"
-                                          : "preemption: false\nqueue: fifo\ncluster:\n");
+    GString *text = g_string_new(seed % 3 ? "" : "queue: fifo\n");
 
-    g_string_append(text, "- {name: n, count: 2, " H100
+    g_string_append(text, "preemption: false\nspeed: false\ncluster:\n- {name: n, count: 2, " H100
                           ", gpus: 2, mig: dynamic, cpu: 12, memory: 12}\n");
     for (int group = g_rand_int_range(random, 0, 4); group > 0; group--) {
         g_string_append_printf(text, "- {name: g%d, " H100 ", gpus: 2, ", group);

@@ -88,7 +88,7 @@ static void shares_fill_one_gpu_and_keep_whole_requests_off_it(void **state)
 
 static void replica_aware_waits_where_the_others_give_one_gpu_twice(void **state)
 {
-    static const char scenario[] = "cluster: [{gpu: T4, gpus: 2, " SLICED(
+    static const char scenario[] = "speed: false\ncluster: [{gpu: T4, gpus: 2, " SLICED(
         "nvidia.com/gpu", 2,
         "") "}]\n"
             "workload: [{pods: [{name: a, duration: 9, requests: {gpu: 1}}, {name: b, duration: 1, "
@@ -112,7 +112,7 @@ static void replica_aware_waits_where_the_others_give_one_gpu_twice(void **state
 static void a_time_sliced_dynamic_instance_lasts_until_its_last_pod_leaves(void **state)
 {
     g_autoptr(Played) played =
-        play("cluster: [{" H100 ", gpus: 1, mig: dynamic, " SLICED(
+        play("speed: false\ncluster: [{" H100 ", gpus: 1, mig: dynamic, " SLICED(
                  "mig-4g.40gb", 2,
                  "") "}]\n"
                      "workload: [{pods: [{name: a, duration: 3, requests: {4g.40gb: 1}}, {name: b, "
