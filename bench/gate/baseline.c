@@ -56,6 +56,12 @@ static bool differs(const struct pair *pair, const char *path, bool may_be_absen
            before != mean_of(pair->sets[1], pair->policies[1], path);
 }
 
+static bool has_other_currency(const struct run_set *baseline, const struct run_set *now)
+{
+    return run_set_currency(baseline) && run_set_currency(now) &&
+           run_set_currency(baseline) != run_set_currency(now);
+}
+
 static void compare_figure(const struct pair *pair, struct figure figure, GArray *movements)
 {
     unsigned traits = figure.metric->traits;
@@ -65,7 +71,8 @@ static void compare_figure(const struct pair *pair, struct figure figure, GArray
         g_array_index(pair->tolerances, struct tolerance, figure.metric - metrics);
     double change = fabs(now.mean - before.mean) - ROUNDING * fabs(before.mean);
 
-    if (!before.seeds || !now.seeds || change <= 0)
+    if (!before.seeds || !now.seeds || change <= 0 ||
+        (figure.metric->unit == UNIT_MONEY && has_other_currency(pair->sets[0], pair->sets[1])))
         return;
 
     struct movement movement = {
@@ -178,7 +185,7 @@ static void compare_policy(struct pair *pair, GArray *movements, GPtrArray *warn
 
         if (!(metric->traits & (HIGH_IS_WORSE | LOW_IS_WORSE)))
             continue;
-        if (metric->traits & OF_QUOTA ||
+        if (metric->traits & (OF_QUOTA | OF_COST) ||
             figure_get(figure, run_set_at(pair->sets[0], pair->policies[0], 0), &stored))
             compare_figure(pair, figure, movements);
         else
@@ -249,6 +256,11 @@ bool baseline_compare(const struct run_set *baseline, const char *path, const st
                    "--update-baseline",
                    run_set_has_quota(now, NULL) ? "the scenario, and not this baseline, has"
                                                 : "this baseline, and not the scenario, has");
+    if (run_set_has_cost(baseline) != run_set_has_cost(now) || has_other_currency(baseline, now))
+        input_warn(warnings, at, "%s, so the cost is not judged; renew it with --update-baseline",
+                   !run_set_has_cost(baseline) ? "this baseline has no cost"
+                   : !run_set_has_cost(now)    ? "the scenario, unlike this baseline, lacks prices"
+                                               : "this baseline is in another currency");
     warn_of_unmatched_teams(baseline, now, "is in the baseline, but has no pods now", warnings);
     warn_of_unmatched_teams(
         now, baseline, "is not in the baseline, so it is guarded only among all pods", warnings);

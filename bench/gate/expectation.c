@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bench/study/estimate.h"
+#include "traces/cluster/prices.h"
 #include "traces/input/nearest.h"
 #include "traces/requests/resource_name.h"
 
@@ -21,6 +22,8 @@ bool amount_read(struct field field, enum unit unit, double *out, GError **error
                                         [UNIT_SHARE] = "a share such as 0.05 or 5%",
                                         [UNIT_TRUTH] = "true or false",
                                         [UNIT_GPU_HOURS] = "a number of GPU hours",
+                                        [UNIT_MONEY] =
+                                            "an amount of money as a plain number, such as 25000",
                                         [UNIT_PLAIN] = "a number"};
     bool is_percent = unit == UNIT_SHARE && g_str_has_suffix(field.text, "%");
     g_autofree char *number = g_strchomp(g_strndup(field.text, strlen(field.text) - is_percent));
@@ -111,6 +114,45 @@ static bool read_line(const struct scenario *scenario, const char *text, struct 
     return true;
 }
 
+static bool need_no_price(const struct expectation *line, struct phrase lack, GError **error)
+{
+    const struct metric *metric = line->figure.metric;
+
+    return !*lack.text || (metric->unit != UNIT_MONEY && !metric_is_price(metric)) ||
+           INPUT_FAIL(error, line->at, "%s is unknown, since %s", figure_path(line->figure).text,
+                      lack.text);
+}
+
+static bool verify_cost(const struct scenario *scenario, const struct expectation *line,
+                        GError **error)
+{
+    const struct loader *loader = scenario->loader;
+    struct nearest nearest = {.typed = line->figure.group};
+    bool is_found = false;
+
+    if (scenario->fill_to > 0 &&
+        (line->figure.metric->traits & OF_COST || line->figure.metric == TEAM_COST))
+        return INPUT_FAIL(error, line->at,
+                          "fill has no clock, and so no cost; use cluster.price_per_hour instead");
+    if (!line->figure.group)
+        return need_no_price(line, cluster_lacks_price(loader), error);
+    for (guint i = 0; i < loader->groups->len; i++) {
+        const struct node_group *group = &g_array_index(loader->groups, struct node_group, i);
+
+        nearest_offer(&nearest, node_group_title(group));
+        if (!g_str_equal(node_group_title(group), line->figure.group))
+            continue;
+        is_found = true;
+        if (!need_no_price(line, group_lacks_price(loader, group), error))
+            return false;
+    }
+    return is_found ||
+           INPUT_FAIL(error, line->at,
+                      "the cluster has no node group \"%s\".%s Expected the name of an entry under "
+                      "cluster",
+                      SHOWN(line->figure.group), nearest_hint(&nearest).text);
+}
+
 GArray *expectations_read(const struct scenario *scenario, GError **error)
 {
     GArray *all = arena_array(scenario->loader->arena, sizeof(struct expectation));
@@ -131,26 +173,20 @@ GArray *expectations_read(const struct scenario *scenario, GError **error)
             }
         }
     }
-    for (guint i = 0; i < scenario->loader->groups->len; i++) {
-        const struct node_group *group =
-            &g_array_index(scenario->loader->groups, struct node_group, i);
-
-        if (group->count && !expectations_need_no_price(all, group, error))
+    for (guint i = 0; i < all->len; i++)
+        if (!verify_cost(scenario, expectation_at(all, i), error))
             return NULL;
-    }
     return all;
 }
 
-bool expectations_need_no_price(const GArray *expectations, const struct node_group *group,
-                                GError **error)
+bool expectations_need_no_price(const GArray *expectations, const struct loader *loader,
+                                const struct node_group *group, GError **error)
 {
     for (guint i = 0; i < expectations->len; i++)
-        if (group->price == NO_PRICE &&
-            metric_is_price(expectation_at(expectations, i)->figure.metric))
-            return INPUT_FAIL(error, expectation_at(expectations, i)->at,
-                              "the cluster's price is unknown, since the group \"%s\" has none; "
-                              "give it one, or \"price: 0\" if it costs nothing",
-                              SHOWN(group->name));
+        if (!expectation_at(expectations, i)->figure.group &&
+            !need_no_price(expectation_at(expectations, i), group_lacks_price(loader, group),
+                           error))
+            return false;
     return true;
 }
 

@@ -39,8 +39,8 @@ bool expectation_applies(const struct expectation *expectation, const char *poli
 bool expectation_is_for_each(const struct expectation *expectation);
 
 /* Refuse a line on the price of a cluster whose `group` has none. */
-bool expectations_need_no_price(const GArray *expectations, const struct node_group *group,
-                                GError **error);
+bool expectations_need_no_price(const GArray *expectations, const struct loader *loader,
+                                const struct node_group *group, GError **error);
 
 /* A number in a figure's unit: a time, a share or percentage, or true or false. */
 bool amount_read(struct field field, enum unit unit, double *out, GError **error);

@@ -12,6 +12,7 @@
 static const struct tolerance defaults[] = {[UNIT_SECONDS] = {.absolute = 1, .relative = 0.05},
                                             [UNIT_SHARE] = {.absolute = 0.005},
                                             [UNIT_GPU_HOURS] = {.absolute = 0.1, .relative = 0.05},
+                                            [UNIT_MONEY] = {.absolute = 0.01, .relative = 0.01},
                                             [UNIT_PLAIN] = {.relative = 0.02}};
 
 static bool read_tolerance(struct field field, enum unit unit, struct tolerance *out,
@@ -37,7 +38,7 @@ static bool apply(GArray *tolerances, struct field field, GError **error)
     bool found = false;
     struct figure figure;
 
-    FOR_EACH_METRIC(metric) {
+    FOR_EACH_METRIC_FROM(metric, metrics) {
         if (!(metric->traits & (HIGH_IS_WORSE | LOW_IS_WORSE)) ||
             (!is_all && !metric_is_in(metric, field.name) &&
              !g_str_equal(figure_path((struct figure){.metric = metric}).text, field.name)))

@@ -74,21 +74,6 @@ static void record(struct count_plan *count_plan, const struct answer *answer)
                        (const char *)warnings->pdata[i]);
 }
 
-static void warn_of_missing_prices(const struct plan_spec *spec, GPtrArray *warnings)
-{
-    const GArray *groups = spec->scenario->loader->groups;
-
-    for (guint i = 0; spec->groups->group->price > 0 && i < groups->len; i++) {
-        const struct node_group *group = &g_array_index(groups, struct node_group, i);
-
-        if (group->price == NO_PRICE && group->count)
-            input_warn(warnings, (struct location){0},
-                       "the group \"%s\" has no price, so the cluster's is unknown; give it one, "
-                       "or \"price: 0\" if it costs nothing",
-                       SHOWN(group->name));
-    }
-}
-
 const struct answer *reference_answer(const struct count_plan *count_plan)
 {
     const struct plan_spec *spec = count_plan->plan.spec;
@@ -105,7 +90,6 @@ static void conclude(struct count_plan *count_plan)
 
     count_plan->plan.study =
         arena_own(spec->arena, study_of(spec->scenario), (GDestroyNotify)study_destroy);
-    warn_of_missing_prices(spec, count_plan->plan.study->warnings);
     /* Another policy has to be cheaper than what people run to be recommended. */
     count_plan->headline =
         reference_answer(count_plan) ? reference_answer(count_plan) : answer_at(count_plan, 0);

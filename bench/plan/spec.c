@@ -33,7 +33,7 @@ static bool add_group(struct plan_spec *spec, const struct node_group *group, st
         .path = value_get(entry, "name") ? arena_printf(loader->arena, "cluster.%s", group->name)
                                          : arena_printf(loader->arena, "cluster.%zu", position),
         .most = MIN(MAX_NODES, MAX_GPUS / MAX(group->pattern ? group->pattern->gpu_count : 1, 1))};
-    return expectations_need_no_price(spec->expectations, group, error);
+    return expectations_need_no_price(spec->expectations, spec->scenario->loader, group, error);
 }
 
 static bool read_groups(struct plan_spec *spec, const struct value *names, GError **error)

@@ -141,7 +141,7 @@ static struct bracket *open_brackets(const struct splits *splits, const struct r
     struct bracket *brackets = g_new(struct bracket, splits->slot_count);
     g_autofree double *used = g_new0(double, splits->scenario->loader->quotas->nodes->len);
     g_autoptr(GPtrArray) teams = run_set_keys(set, BY_TEAM);
-    struct figure figure = {figure_named("quota.mean_gpus").metric, NULL, BY_TEAM, 0};
+    struct figure figure = {figure_named("quota.mean_gpus").metric, .breakdown = BY_TEAM};
 
     for (guint i = 0; i < teams->len; i++) {
         const GArray *queues = g_hash_table_lookup(splits->queues_of_team, teams->pdata[i]);

@@ -33,7 +33,7 @@ static void blame(const struct judgement *judgement, const char *team)
 static double mean_for(const struct judgement *judgement, const char *team, const char *path)
 {
     return estimate_of(judgement->trial->set, judgement->policy,
-                       (struct figure){figure_named(path).metric, team, BY_TEAM, 0})
+                       (struct figure){figure_named(path).metric, team, .breakdown = BY_TEAM})
         .mean;
 }
 

@@ -13,7 +13,7 @@ struct row {
 static struct estimate of_team(const struct run_set *set, const char *team, const char *path)
 {
     return estimate_of(set, run_set_reference(set),
-                       (struct figure){figure_named(path).metric, team, BY_TEAM, 0});
+                       (struct figure){figure_named(path).metric, team, .breakdown = BY_TEAM});
 }
 
 static struct phrase phrase_cell(const struct run_set *set, const char *team, const char *path)

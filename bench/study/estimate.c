@@ -46,7 +46,8 @@ static bool observe(struct figure figure, const struct run_result *run, double *
     if (!figure_get(figure, run, out)) {
         *out = 0; /* A key without pods has counts of 0, but no waits. */
         return figure.key && !(figure.metric->traits & OF_QUOTA) &&
-               (figure.metric->unit == UNIT_COUNT || figure.metric == TEAM_GPU_HOURS);
+               (figure.metric->unit == UNIT_COUNT || figure.metric == TEAM_GPU_HOURS ||
+                (figure.metric == TEAM_COST && !isnan(run->cost.total)));
     }
     if (metric_is_price(figure.metric))
         return *out > 0;

@@ -22,11 +22,10 @@ static void write_estimate(yajl_gen json, struct estimate estimate)
         json_null(json, "ci95");
 }
 
-static void write_figure(yajl_gen json, const char *key, const struct metric *metric,
-                         const void *data)
+static void write_summed(yajl_gen json, struct figure figure, const void *data)
 {
     const struct subject *subject = data;
-    struct figure figure = {.metric = metric, .key = subject->key, .breakdown = subject->breakdown};
+    const struct metric *metric = figure.metric;
     struct estimate estimate = estimate_of(subject->set, subject->policy, figure);
     guint reference = run_set_reference(subject->set);
     struct difference difference = difference_of(subject->set, subject->policy, reference, figure);
@@ -34,7 +33,7 @@ static void write_figure(yajl_gen json, const char *key, const struct metric *me
     if (!estimate.seeds ||
         (metric->traits & LEFT_OUT_IF_ZERO && estimate.mean == 0 && difference.estimate.mean == 0))
         return;
-    json_open_map(json, key);
+    json_open_map(json, metric_name(metric));
     write_estimate(json, estimate);
     if (subject->policy != reference && difference.estimate.seeds) {
         json_open_map(json, "difference");
@@ -43,6 +42,17 @@ static void write_figure(yajl_gen json, const char *key, const struct metric *me
         json_close_map(json);
     }
     json_close_map(json);
+}
+
+static void write_figure(yajl_gen json, G_GNUC_UNUSED const char *key, const struct metric *metric,
+                         const void *data)
+{
+    const struct subject *subject = data;
+
+    write_summed(
+        json,
+        (struct figure){.metric = metric, .key = subject->key, .breakdown = subject->breakdown},
+        data);
 }
 
 void json_pending_means(yajl_gen json, const struct run_set *set, guint policy)
@@ -66,6 +76,8 @@ static void write_summary(yajl_gen json, const struct run_set *set, guint policy
         json_text(json, "compared_with", run_set_policy(set, run_set_reference(set)));
     json_metrics(json, 0, run_set_has_quota(set, NULL), write_figure,
                  &(struct subject){.set = set, .policy = policy});
+    json_cost(json, run_set_at(set, policy, 0), write_summed,
+              &(struct subject){.set = set, .policy = policy});
     FOR_EACH_BREAKDOWN(breakdown) {
         g_autoptr(GPtrArray) keys = run_set_keys(set, breakdown);
 
@@ -91,6 +103,8 @@ char *study_json(const struct study *study, void (*more)(yajl_gen json, const vo
     json_open_map(json, NULL);
     json_count(json, "version", RESULT_VERSION);
     json_text(json, "name", study->name);
+    if (study->sets->len && run_set_currency(*sets))
+        json_text(json, "currency", run_set_currency(*sets));
     json_texts(json, "warnings", study->warnings);
     if (study->intakes)
         json_histories(json, study->intakes);
@@ -218,7 +232,7 @@ static void append_summary(GString *csv, const char *lead, const struct run_set 
                                        ? difference_of(set, policy, reference, figure)
                                        : (struct difference){0};
 
-    if (figure.metric->traits & OF_QUOTA && !estimate.seeds)
+    if ((figure.metric->traits & OF_QUOTA || figure.metric->unit == UNIT_MONEY) && !estimate.seeds)
         return;
     g_string_append(csv, lead);
     csv_append_text(csv, run_set_policy(set, policy));
@@ -231,12 +245,27 @@ static void append_summary(GString *csv, const char *lead, const struct run_set 
                            difference.estimate.seeds > 1 ? verdict_names[difference.verdict] : "");
 }
 
+static void append_group_summaries(GString *csv, const char *lead, const struct run_set *set,
+                                   guint policy)
+{
+    const GArray *groups = run_set_at(set, policy, 0)->cost_by_group;
+
+    for (guint i = 0; groups && groups->len > 1 && i < groups->len; i++)
+        FOR_EACH_METRIC(metric)
+            if (metric->traits & OF_COST)
+                append_summary(
+                    csv, lead, set, policy,
+                    (struct figure){.metric = metric,
+                                    .group = g_array_index(groups, struct cost_figures, i).group});
+}
+
 static void append_summaries(GString *csv, const char *lead, const struct run_set *set,
                              G_GNUC_UNUSED const void *data)
 {
     for (guint policy = 0; policy < set->policies; policy++) {
         FOR_EACH_METRIC(metric)
             append_summary(csv, lead, set, policy, (struct figure){.metric = metric});
+        append_group_summaries(csv, lead, set, policy);
         FOR_EACH_BREAKDOWN(breakdown) {
             g_autoptr(GPtrArray) keys = run_set_keys(set, breakdown);
 

@@ -79,6 +79,17 @@ static inline bool run_set_is_fill(const struct run_set *set)
     return run_at(set->runs, 0)->fill_curve != NULL;
 }
 
+static inline const char *run_set_currency(const struct run_set *set) /* May be NULL. */
+{
+    return run_at(set->runs, 0)->currency;
+}
+
+/* Is the money of its cost known? */
+static inline bool run_set_has_cost(const struct run_set *set)
+{
+    return !isnan(run_at(set->runs, 0)->cost.total);
+}
+
 /* The resources, teams or sizes that occur in any run, sorted and interned. */
 GPtrArray *run_set_keys(const struct run_set *set, enum breakdown breakdown);
 

@@ -38,6 +38,7 @@ struct outcomes {
     bool *line_is_declined;        /* By the policy, at the end. NULL if no pod was left. */
     GHashTable *changed_shapes;    /* Likewise NULL. See outcomes_shape(). */
     const GArray *quota_figures;   /* See quota_use.h. NULL without quotas. */
+    struct bill *bill;             /* NULL for a fill. */
     struct placements *placements; /* NULL unless the run has a pod log or a story. */
 };
 

@@ -8,6 +8,7 @@
 #include "traces/input/nearest.h"
 
 #define FILL_CURVE "fill.allocation_percent."
+#define COST_BY_GROUP "cost.by_group."
 
 #define OF_RUN(member) offsetof(struct run_result, member)
 #define POD_COUNT(name, traits)                                                                    \
@@ -43,6 +44,10 @@
         "quota", #name, offsetof(struct pod_figures, quota.name), storage, unit,                   \
             OF_PODS | OF_QUOTA | (traits)                                                          \
     }
+#define COST(name, unit, traits)                                                                   \
+    {                                                                                              \
+        "cost", #name, OF_RUN(cost.name), AS_REAL, unit, OF_COST | RISES_WITH_NODES | (traits)     \
+    }
 #define REGISTERED(group, name, unit, traits)                                                      \
     {#group, #name, OF_RUN(figures.name), AS_REAL, unit, traits},
 #define CHECK_TRAITS(group, name, unit, traits)                                                    \
@@ -54,6 +59,8 @@ FOR_EACH_FIGURE(CHECK_TRAITS)
 const struct metric metrics[] = {
     {NULL, "gpu_hours", offsetof(struct pod_figures, gpu_hours), AS_REAL, UNIT_PLAIN,
      OF_PODS | FOLLOWS_WORKLOAD},
+    {NULL, "cost", offsetof(struct pod_figures, cost), AS_REAL, UNIT_MONEY,
+     OF_PODS | HIGH_IS_WORSE | FOLLOWS_WORKLOAD},
     {NULL, "end_seconds", OF_RUN(end_ms), AS_WHOLE_MS, UNIT_SECONDS, 0},
     {"window_seconds", "0", OF_RUN(window_ms[0]), AS_WHOLE_MS, UNIT_SECONDS, 0},
     {"window_seconds", "1", OF_RUN(window_ms[1]), AS_WHOLE_MS, UNIT_SECONDS, 0},
@@ -129,6 +136,10 @@ const struct metric metrics[] = {
     QUOTA(preempted, AS_COUNT, UNIT_COUNT, HIGH_IS_WORSE),
     QUOTA(reclaimed, AS_COUNT, UNIT_COUNT, HIGH_IS_WORSE),
     QUOTA(lost_gpu_hours, AS_REAL, UNIT_GPU_HOURS, HIGH_IS_WORSE),
+    COST(total, UNIT_MONEY, HIGH_IS_WORSE | FOLLOWS_WORKLOAD),
+    COST(node_hours, UNIT_PLAIN, 0),
+    COST(per_month, UNIT_MONEY, HIGH_IS_WORSE),
+    COST(idle, UNIT_MONEY, HIGH_IS_WORSE | FOLLOWS_WORKLOAD),
     {0},
 };
 
@@ -183,11 +194,29 @@ void metric_set(const struct metric *metric, void *owner, double value)
         *(double *)place = metric->storage == AS_REAL_MS ? value * 1000 : value;
 }
 
+double *metric_in_cost(const struct metric *metric, const struct cost_figures *cost)
+{
+    return (double *)(void *)((char *)cost + (metric->offset - OF_RUN(cost)));
+}
+
+struct phrase phrase_money(double amount, const char *currency)
+{
+    double size = fabs(amount);
+    struct phrase number = size >= 1e18 ? phrase_printf("%.3g", size)
+                           : size < 0.1 || size >= 100 || size == floor(size)
+                               ? phrase_mean_count(size)
+                               : phrase_printf("%.2f", size);
+
+    return phrase_printf("%s%s%s%s", amount < 0 ? "-" : "", number.text, currency ? " " : "",
+                         currency ? currency : "");
+}
+
 struct phrase phrase_amount(enum unit unit, double value)
 {
     double size = fabs(value);
     struct phrase text =
         unit == UNIT_SECONDS ? phrase_time(size)
+        : unit == UNIT_MONEY ? phrase_money(size, NULL)
         : unit == UNIT_SHARE
             ? phrase_printf(size > 0 && size < 0.001 ? "%.2g%%" : "%.1f%%", 100 * size)
         : unit == UNIT_TRUTH && (value == 0 || value == 1)
@@ -207,6 +236,8 @@ struct phrase figure_path(struct figure figure)
 {
     if (figure.metric == &fill_point)
         return phrase_printf(FILL_CURVE "%u", figure.percent);
+    if (figure.group)
+        return phrase_printf(COST_BY_GROUP "%s.%s", SHOWN(figure.group), figure.metric->name);
     if (figure.key)
         return phrase_printf("%s.%s.%s", breakdown_names[figure.breakdown], SHOWN(figure.key),
                              metric_path(figure.metric).text);
@@ -218,7 +249,7 @@ static bool find_metric(const char *path, struct location at, struct figure *out
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     struct nearest nearest = {.typed = path};
 
-    FOR_EACH_METRIC_FROM(metric, metrics + (out->breakdown != BY_TEAM)) {
+    FOR_EACH_METRIC_FROM(metric, FIRST_METRIC_BY(out->breakdown)) {
         if (out->key && (!(metric->traits & OF_PODS) ||
                          (metric->traits & OF_QUOTA && out->breakdown != BY_TEAM)))
             continue;
@@ -244,7 +275,7 @@ static bool parse_breakdown(const char *path, struct location at, struct figure 
 {
     static const char *const examples[BREAKDOWNS] = {MIG_GPU_RESOURCE, "research", "8"};
     g_autoptr(GRegex) form =
-        g_regex_new("^[.[\"']+(.+?)[]\"']*\\.(gpu_hours|[^.]+\\.(?!gpu_hours$)[^.]+)$",
+        g_regex_new("^[.[\"']+(.+?)[]\"']*\\.(gpu_hours|cost|[^.]+\\.(?!gpu_hours$|cost$)[^.]+)$",
                     G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     const char *name = breakdown_names[out->breakdown];
@@ -261,11 +292,31 @@ static bool parse_breakdown(const char *path, struct location at, struct figure 
     return find_metric(metric, at, out, error);
 }
 
+static bool parse_group(const char *path, struct location at, struct figure *out, GError **error)
+{
+    const char *group = path + strlen(COST_BY_GROUP);
+    const char *name = strrchr(group, '.');
+
+    if (!name || name == group)
+        return INPUT_FAIL(error, at,
+                          "the figure is \"%s\"; expected one such as " COST_BY_GROUP "burst.total",
+                          SHOWN(path));
+
+    size_t quotes = name - group > 2 && strchr("\"'", *group) && name[-1] == *group;
+    g_autofree char *key = g_strndup(group + quotes, (size_t)(name - group) - 2 * quotes);
+    g_autofree char *metric = g_strconcat("cost", name, NULL);
+
+    out->group = g_intern_string(key);
+    return find_metric(metric, at, out, error);
+}
+
 bool figure_parse(const char *path, struct location at, struct figure *out, GError **error)
 {
     guint64 percent = 0;
 
     *out = (struct figure){0};
+    if (g_str_has_prefix(path, COST_BY_GROUP))
+        return parse_group(path, at, out, error);
     FOR_EACH_BREAKDOWN(breakdown) {
         if (g_str_has_prefix(path, breakdown_names[breakdown])) {
             out->breakdown = breakdown;
@@ -296,6 +347,14 @@ bool figure_get(struct figure figure, const struct run_result *run, double *out)
         if (!run->fill_curve || figure.percent >= run->fill_curve->len)
             return false;
         *out = g_array_index(run->fill_curve, double, figure.percent);
+        return true;
+    }
+    if (figure.group) {
+        const struct cost_figures *cost = run_cost_of(run, figure.group);
+
+        if (!cost || isnan(*metric_in_cost(figure.metric, cost)))
+            return false;
+        *out = *metric_in_cost(figure.metric, cost);
         return true;
     }
     if (figure.metric->traits & OF_PODS)

@@ -12,6 +12,7 @@ enum unit {
     UNIT_SHARE,
     UNIT_TRUTH,
     UNIT_GPU_HOURS,
+    UNIT_MONEY,
     UNIT_PLAIN,
 };
 
@@ -24,6 +25,7 @@ enum metric_trait {
     FOLLOWS_CAPACITY = 1 << 5, /* It says nothing across clusters of different sizes. */
     FOLLOWS_WORKLOAD = 1 << 6, /* Likewise across workloads. */
     OF_QUOTA = 1 << 7,         /* With OF_PODS, but only by team; and absent without a quota. */
+    OF_COST = 1 << 8,          /* A member of struct cost_figures, and also given by group. */
 };
 
 struct metric {
@@ -42,17 +44,19 @@ struct metric {
     unsigned traits;
 };
 
-/* In the result's order, and ending with one that has no traits, group or name. The first is a
- * team's own. */
+/* In the result's order, and ending with one that has no traits, group or name. The first two
+ * are a team's own. */
 extern const struct metric metrics[];
 #define TEAM_GPU_HOURS (&metrics[0])
+#define TEAM_COST (&metrics[1])
+#define FIRST_METRIC_BY(breakdown) (metrics + ((breakdown) == BY_TEAM ? 0 : 2))
 #define FOR_EACH_METRIC_FROM(each, first)                                                          \
     for (const struct metric *each = (first); (each)->group || (each)->name; (each)++)
-#define FOR_EACH_METRIC(metric) FOR_EACH_METRIC_FROM(metric, metrics + 1)
+#define FOR_EACH_METRIC(metric) FOR_EACH_METRIC_FROM(metric, metrics + 2)
 
 /* Those that a breakdown gives under each of its keys. */
 #define FOR_EACH_METRIC_BY(metric, breakdown)                                                      \
-    FOR_EACH_METRIC_FROM(metric, metrics + ((breakdown) != BY_TEAM))                               \
+    FOR_EACH_METRIC_FROM(metric, FIRST_METRIC_BY(breakdown))                                       \
         if ((metric)->traits & OF_PODS &&                                                          \
             ((breakdown) == BY_TEAM || !((metric)->traits & OF_QUOTA)))
 
@@ -63,6 +67,12 @@ bool metric_is_in(const struct metric *metric, const char *group);
 double metric_get(const struct metric *metric, const void *owner);
 void metric_set(const struct metric *metric, void *owner, double value);
 
+/* The same for one that is OF_COST, of the cluster or of a group. */
+double *metric_in_cost(const struct metric *metric, const struct cost_figures *cost);
+
+/* "1,200 USD", "3.67". `currency` may be NULL. */
+struct phrase phrase_money(double amount, const char *currency);
+
 /* For people: "4.2 min", "81.0%", "1,200". */
 struct phrase phrase_amount(enum unit unit, double value);
 
@@ -71,7 +81,8 @@ struct figure {
     const struct metric *metric;
     const char *key; /* Interned, or NULL. */
     enum breakdown breakdown;
-    unsigned percent; /* Of a point of the fill curve. */
+    unsigned percent;  /* Of a point of the fill curve. */
+    const char *group; /* Interned: the node group of a metric that is OF_COST; or NULL. */
 };
 
 /* "pending_seconds.p95", "by_resource.nvidia.com/gpu.pods.started". */

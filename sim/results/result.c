@@ -15,6 +15,7 @@ void run_result_clear(void *result)
     g_clear_pointer(&run->late_gang, g_free);
     g_clear_pointer(&run->quota_example, g_free);
     g_clear_pointer(&run->preemption_loops, g_free);
+    g_clear_pointer(&run->cost_by_group, g_array_unref);
     g_clear_pointer(&run->fill_curve, g_array_unref);
 }
 
@@ -68,4 +69,12 @@ const struct pod_figures *run_pods_by(const struct run_result *run, enum breakdo
             high = middle;
     }
     return NULL;
+}
+
+const struct cost_figures *run_cost_of(const struct run_result *run, const char *group)
+{
+    for (guint i = 0; group && run->cost_by_group && i < run->cost_by_group->len; i++)
+        if (g_array_index(run->cost_by_group, struct cost_figures, i).group == group)
+            return &g_array_index(run->cost_by_group, struct cost_figures, i);
+    return group ? NULL : &run->cost;
 }

@@ -3,6 +3,7 @@
 #define SIM_RESULTS_RESULT_H
 
 #include <glib.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -62,7 +63,8 @@ struct pod_figures {
     double p99_at_most_s;
     double total_s;
     double by_cause_s[CAUSES];
-    double gpu_hours; /* Of a team. */
+    double gpu_hours; /* Of a team, like the next. */
+    double cost;      /* Over the window. NaN unless the run's is known. */
     struct quota_figures quota;
 };
 
@@ -121,6 +123,19 @@ struct cluster_figures {
     double price_per_hour; /* 0 unless every node has a price. */
 };
 
+#define HOURS_PER_MONTH 730
+
+/* Over the window. The money is NaN unless every node has a price, and in a fill all is. */
+struct cost_figures {
+    const char *group; /* Interned. NULL for the whole cluster. */
+    double total;
+    double node_hours;
+    double per_month;
+    double idle;
+};
+
+#define UNKNOWN_COST ((struct cost_figures){NULL, NAN, NAN, NAN, NAN})
+
 /* How many of the first and of the last pods the window leaves out. */
 struct strays {
     uint32_t early;
@@ -147,7 +162,10 @@ struct run_result {
     struct disruption disruption;
     struct registered_figures figures;
     struct cluster_figures cluster;
-    double run_ms; /* The durations of the submitted pods, summed. */
+    const char *currency; /* Interned, or NULL. */
+    struct cost_figures cost;
+    GArray *cost_by_group; /* Of struct cost_figures, in the cluster's order; or NULL. */
+    double run_ms;         /* The durations of the submitted pods, summed. */
     struct queue_growth queue;
     bool waits_for_ever; /* Pods were pending when nothing more could happen. */
     bool gave_instance_for_gpu;
@@ -172,6 +190,9 @@ static inline struct run_result *run_at(const GArray *runs, size_t index)
 /* The figures under an interned key, or NULL if it has no pod. A NULL key means all pods. */
 const struct pod_figures *run_pods_by(const struct run_result *run, enum breakdown breakdown,
                                       const char *key);
+
+/* The cost of the group with this interned name, or NULL. A NULL name means the whole cluster. */
+const struct cost_figures *run_cost_of(const struct run_result *run, const char *group);
 
 /* Sizes rise, and other keys are in the order of strcmp(). */
 int breakdown_compare(enum breakdown breakdown, const char *a, const char *b);

@@ -17,7 +17,8 @@ void json_metrics(yajl_gen json, unsigned traits, bool has_quota, metric_writer_
 {
     FOR_EACH_METRIC(first) {
         if ((first->traits & traits) != traits || metric_is_in(first, "window_seconds") ||
-            (first->traits & OF_QUOTA && !has_quota) || !opens_group(first))
+            (first->traits & OF_QUOTA && !has_quota) || first->traits & OF_COST ||
+            !opens_group(first))
             continue;
         if (first->group)
             json_open_map(json, first->group);
@@ -33,8 +34,41 @@ void json_metrics_by(yajl_gen json, enum breakdown breakdown, bool has_quota,
                      metric_writer_f *write, const void *data)
 {
     json_metrics(json, OF_PODS, has_quota, write, data);
-    if (breakdown == BY_TEAM)
-        write(json, metric_name(TEAM_GPU_HOURS), TEAM_GPU_HOURS, data);
+    for (const struct metric *own = FIRST_METRIC_BY(breakdown); own <= TEAM_COST; own++)
+        write(json, metric_name(own), own, data);
+}
+
+static void write_cost(yajl_gen json, const char *group, cost_writer_f *write, const void *data)
+{
+    FOR_EACH_METRIC(metric)
+        if (metric->traits & OF_COST)
+            write(json, (struct figure){.metric = metric, .group = group}, data);
+}
+
+void json_cost(yajl_gen json, const struct run_result *run, cost_writer_f *write, const void *data)
+{
+    if (!run->cost_by_group)
+        return;
+    json_open_map(json, "cost");
+    write_cost(json, NULL, write, data);
+    json_open_map(json, "by_group");
+    for (guint i = 0; i < run->cost_by_group->len; i++) {
+        const char *group = g_array_index(run->cost_by_group, struct cost_figures, i).group;
+
+        json_open_map(json, group);
+        write_cost(json, group, write, data);
+        json_close_map(json);
+    }
+    json_close_map(json);
+    json_close_map(json);
+}
+
+static void write_cost_of_run(yajl_gen json, struct figure figure, const void *run)
+{
+    double value = 0;
+
+    if (figure_get(figure, run, &value))
+        json_real(json, metric_name(figure.metric), value);
 }
 
 static void write_value(yajl_gen json, const char *key, const struct metric *metric,
@@ -63,6 +97,7 @@ void json_run(yajl_gen json, const struct run_result *run)
     json_reals(json, "window_seconds",
                (double[]){(double)run->window_ms[0] / 1000, (double)run->window_ms[1] / 1000}, 2);
     json_metrics(json, 0, run->pods.quota.is_known, write_of_run, run);
+    json_cost(json, run, write_cost_of_run, run);
     if (run->fill_curve) {
         json_open_map(json, "fill");
         json_reals(json, "allocation_percent", (const void *)run->fill_curve->data,
@@ -143,7 +178,7 @@ static bool read_metrics(const struct value *stored, unsigned of_pods, void *own
         double number = 0;
         bool truth = false;
 
-        if (!value)
+        if (!value || (metric == TEAM_COST && value->kind == VALUE_MAP)) /* That is the run's. */
             continue;
         if (!(metric->unit == UNIT_TRUTH
                   ? field_boolean(value_field(value), &truth, error)
@@ -160,10 +195,27 @@ static bool read_pod_figures(const struct value *stored, struct pod_figures *fig
 {
     const struct value *part = NULL;
 
-    figures->quota.use = NAN;
+    figures->quota.use = figures->cost = NAN;
     return value_require(stored, "pods", &part, error) &&
            value_require(stored, "pending_seconds", &part, error) &&
            read_metrics(stored, OF_PODS, figures, error);
+}
+
+static bool read_group_costs(const struct value *groups, struct run_result *run, GError **error)
+{
+    if (groups)
+        run->cost_by_group = g_array_new(false, false, sizeof(struct cost_figures));
+    FOR_EACH_CHILD(group, groups && groups->kind == VALUE_MAP ? groups : NULL) {
+        struct cost_figures cost = UNKNOWN_COST;
+
+        cost.group = g_intern_string(group->name);
+        FOR_EACH_METRIC(metric)
+            if (metric->traits & OF_COST && !value_get_real(group, metric->name, 0, LARGEST_FIGURE,
+                                                            metric_in_cost(metric, &cost), error))
+                return false;
+        g_array_append_val(run->cost_by_group, cost);
+    }
+    return true;
 }
 
 static bool read_run(const struct value *stored, struct run_result *run, GError **error)
@@ -176,12 +228,14 @@ static bool read_run(const struct value *stored, struct run_result *run, GError 
 #define UNKNOWN(group, name, unit, traits) .name = NAN,
     run->figures = (struct registered_figures){FOR_EACH_FIGURE(UNKNOWN)};
     run->completion = (struct completion_figures){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    run->cost = UNKNOWN_COST;
     FOR_EACH_BREAKDOWN(breakdown)
         run->by[breakdown] = g_array_new(false, false, sizeof(struct pod_figures));
     if (!value_require(stored, "policy", &policy, error) ||
         !value_require(stored, "seed", &seed, error) ||
         !field_integer(value_field(seed), 0, INT64_MAX, &number, error) ||
-        !read_pod_figures(stored, &run->pods, error) || !read_metrics(stored, 0, run, error))
+        !read_pod_figures(stored, &run->pods, error) || !read_metrics(stored, 0, run, error) ||
+        !read_group_costs(value_path(stored, "cost by_group"), run, error))
         return false;
     run->policy = g_intern_string(policy->text);
     run->seed = (uint64_t)number;
@@ -208,6 +262,8 @@ bool result_read_runs(const struct value *result, GArray *runs, GError **error)
         return false;
     FOR_EACH_CHILD(stored, value_get(result, "runs")) {
         g_array_set_size(runs, runs->len + 1);
+        run_at(runs, runs->len - 1)->currency =
+            g_intern_string(value_text(result, "currency", NULL));
         if (!read_run(stored, &g_array_index(runs, struct run_result, runs->len - 1), error))
             return false;
     }

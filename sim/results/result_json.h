@@ -6,7 +6,7 @@
 #include "sim/results/metric.h"
 
 /* Write one value for each metric with these traits, in its group. `write` is given the key to use,
- * and may write nothing. The window, which is a list, is left to the caller. Those of quotas are
+ * and may write nothing. The window and the cost are left to the caller. Those of quotas are
  * left out unless `has_quota`. */
 typedef void metric_writer_f(yajl_gen json, const char *key, const struct metric *metric,
                              const void *data);
@@ -16,6 +16,10 @@ void json_metrics(yajl_gen json, unsigned traits, bool has_quota, metric_writer_
 /* Likewise for those of one key of a breakdown. */
 void json_metrics_by(yajl_gen json, enum breakdown breakdown, bool has_quota,
                      metric_writer_f *write, const void *data);
+
+/* The member `cost`, with the groups of this run; nothing if it has none. */
+typedef void cost_writer_f(yajl_gen json, struct figure figure, const void *data);
+void json_cost(yajl_gen json, const struct run_result *run, cost_writer_f *write, const void *data);
 
 /* The members of a run, into a map that is open. */
 void json_run(yajl_gen json, const struct run_result *run);

@@ -8,6 +8,7 @@
 #include "sim/explain/pod_log.h"
 #include "sim/explain/reason.h"
 #include "sim/explain/story.h"
+#include "sim/figures/bill.h"
 #include "sim/figures/completion.h"
 #include "sim/figures/disruption.h"
 #include "sim/figures/pod_figures.h"
@@ -64,12 +65,14 @@ static struct cluster_figures measure_cluster(const struct loader *loader, int64
     }
     for (guint i = 0; i < loader->groups->len; i++) {
         const struct node_group *group = &g_array_index(loader->groups, struct node_group, i);
-        guint joined = 0;
 
-        for (guint at = 0; group->price != NO_PRICE && at < group->count; at++)
-            joined += inventory_joins_ms(loader, group->first + at) <= end_ms;
-        figures.price_per_hour += group->price * joined;
-        priced += joined;
+        for (guint at = 0; (group->prices || group->price != NO_PRICE) && at < group->count; at++) {
+            if (inventory_joins_ms(loader, group->first + at) <= end_ms &&
+                node_group_price(group, at) != NO_PRICE) {
+                figures.price_per_hour += node_group_price(group, at);
+                priced++;
+            }
+        }
     }
     if (priced < figures.nodes)
         figures.price_per_hour = 0;
@@ -82,6 +85,8 @@ static void count_outcomes(const struct outcomes *outcomes, struct run_result *o
     pod_figures_compute(outcomes, out);
     if (outcomes->quota_figures)
         quota_figures_merge(outcomes->quota_figures, out);
+    out->currency = outcomes->scenario->currency;
+    bill_conclude(outcomes->bill, out);
 
     uint64_t peak_nodes = out->cluster.peak_nodes; /* Only the autoscaler sets it. */
 
@@ -245,6 +250,7 @@ static bool observe(const struct replay *replay, struct outcomes *outcomes, cons
     struct quota_books *books = quota_use_watch(engine, out->window_ms, replay->snapshots);
     void *states[G_N_ELEMENTS(figures)];
 
+    outcomes->bill = bill_watch(engine, out->window_ms);
     engine_watch(engine, &outcomes_observer, outcomes);
     engine_watch(engine, &gpu_usage_observer, usage);
     engine_watch(engine, &causes_observer, causes);

@@ -1,7 +1,10 @@
 #include "sim/scenario/scenario.h"
 
+#include <string.h>
+
 #include "sim/scenario/override.h"
 #include "traces/cluster/cluster.h"
+#include "traces/cluster/prices.h"
 #include "traces/input/document.h"
 #include "traces/input/objects.h"
 #include "traces/kube/nodes/description.h"
@@ -9,6 +12,7 @@
 #include "traces/workload/workload.h"
 
 #define PAPERS_FILL 1.3
+#define LONGEST_CURRENCY 16
 
 #define QUEUE_NAME(name) #name,
 static const char *const queue_names[] = {FOR_EACH_QUEUE(QUEUE_NAME) NULL};
@@ -79,6 +83,20 @@ static bool read_fill(struct scenario *scenario, GError **error)
            value_get_real(fill, "to", 0.001, MOST_FILL, &scenario->fill_to, error);
 }
 
+/* Letters and currency signs are harmless in a page, a plot's script and a CSV file alike. */
+static bool read_currency(struct scenario *scenario, GError **error)
+{
+    const struct value *currency = value_get(scenario->tree, "currency");
+
+    if (!currency)
+        return true;
+    if (currency->kind != VALUE_TEXT || strlen(currency->text) > LONGEST_CURRENCY ||
+        !g_regex_match_simple("^[\\p{L}\\p{Sc}]+\\z", currency->text, 0, 0))
+        return FIELD_FAIL(value_field(currency), error, "a short name or sign, such as USD");
+    scenario->currency = g_intern_string(currency->text);
+    return true;
+}
+
 static bool uses_policy(const struct scenario *scenario, const char *name)
 {
     for (guint i = 0; i < scenario->policies->len; i++)
@@ -134,10 +152,10 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
                                 "policies", "scheduler_config", "versions", "fill", "warmup",
                                 "resample", "growth", "sweep", "plan", "expect", "tolerances",
                                 "ignore", "team_label", "kinds", "extended_resource_toleration",
-                                "quotas"),
+                                "quotas", "currency"),
                            error) ||
         !loader_configure(scenario->loader, tree, error) || !read_fill(scenario, error) ||
-        !value_get_text(tree, "name", &scenario->name, error) ||
+        !value_get_text(tree, "name", &scenario->name, error) || !read_currency(scenario, error) ||
         !value_get_choice(tree, "queue", queue_names, &queue, error) ||
         !value_get_boolean(tree, "preemption", &scenario->preempts, error) ||
         !value_get_boolean(tree, "speed", &follows_speed, error) ||
@@ -162,6 +180,7 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
                                &scenario->kube, error))
         return false;
     warn_of_late_events(scenario);
+    prices_warn(scenario->loader);
     warn_of_kube_policies(scenario);
     return true;
 }

@@ -23,6 +23,7 @@ struct scenario {
     struct loader *loader; /* Has the nodes, the shapes and the warnings. */
     const struct value *tree;
     const char *name;
+    const char *currency; /* Interned, or NULL. */
     struct workload *workload;
     double fill_to; /* 0 for a replay. */
     GArray *events; /* Of struct event. */

@@ -3,6 +3,7 @@
 #include "migpolicy/parts.h"
 #include "traces/cluster/alibaba_nodes.h"
 #include "traces/cluster/node_groups.h"
+#include "traces/cluster/prices.h"
 #include "traces/gpus/mig_layout.h"
 #include "traces/input/objects.h"
 #include "traces/kube/dra/device_sets.h"
@@ -49,14 +50,13 @@ static bool read_list(struct loader *loader, struct stream *stream, const struct
 static bool node_file_read(struct loader *loader, const struct value *entry, GError **error)
 {
     struct node_hints hints = {0};
-    struct node_group group = {.name = "", .first = loader->nodes->len, .price = NO_PRICE};
+    struct node_group group = {.name = "", .first = loader->nodes->len};
 
     if (!value_expect_keys(entry,
                            KEYS("file", "name", "labels", "mig", "plugin_config", "gpu", "gpus",
-                                "price", "speed", "ignore"),
+                                "price", "prices", "spot", "speed", "ignore"),
                            error) ||
         !value_get_text(entry, "name", &group.name, error) ||
-        !value_get_real(entry, "price", 0, MAX_PRICE, &group.price, error) ||
         !read_hints(loader, entry, &hints, error))
         return false;
 
@@ -68,6 +68,9 @@ static bool node_file_read(struct loader *loader, const struct value *entry, GEr
         return false;
     group.count = loader->nodes->len - group.first;
     group.speed = value_get(entry, "speed");
+    group.file = arena_own(loader->arena, g_filename_display_basename(stream->path), g_free);
+    if (!prices_read(loader, entry, &group, error))
+        return false;
     g_array_append_val(loader->groups, group);
     return true;
 }

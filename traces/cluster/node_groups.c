@@ -1,6 +1,7 @@
 #include "traces/cluster/node_groups.h"
 
 #include "traces/cluster/autoscale.h"
+#include "traces/cluster/prices.h"
 #include "traces/gpus/mig_layout.h"
 #include "traces/gpus/plugin_choice.h"
 #include "traces/gpus/topology.h"
@@ -139,17 +140,17 @@ bool node_group_read(struct loader *loader, const struct value *group, GError **
     const struct value *memory = value_get(group, "memory");
     const char *name = "node";
     int64_t count = 1;
-    double price = NO_PRICE;
+    struct node_group terms = {0};
 
     if (!value_expect_keys(group,
                            KEYS("name", "count", "gpu", "gpus", "cpu", "memory", "pods",
                                 "resources", "labels", "taints", "mig", "plugin_config", "topology",
-                                "price", "speed", "autoscale", "ignore", "file"),
+                                "price", "spot", "speed", "autoscale", "ignore", "file"),
                            error) ||
         !value_get_text(group, "name", &name, error) ||
         !value_get_integer(group, "count", 0, MAX_NODES, &count, error) ||
         !value_get_integer(group, "pods", 0, INT32_MAX, &node.pod_limit, error) ||
-        !value_get_real(group, "price", 0, MAX_PRICE, &price, error) ||
+        !prices_read(loader, group, &terms, error) ||
         (cpu && !field_cpu_milli(value_field(cpu), &node.cpu_milli, error)) ||
         (memory && !field_quantity(value_field(memory), &node.memory_bytes, error)) ||
         !read_counters(loader, value_get(group, "resources"), &node, error) ||
@@ -165,7 +166,8 @@ bool node_group_read(struct loader *loader, const struct value *group, GError **
                               .pattern = arena_copy(loader->arena, &node, sizeof node),
                               .product = value_text(group, "gpu", NULL),
                               .speed = value_get(group, "speed"),
-                              .price = price};
+                              .price = terms.price,
+                              .is_spot = terms.is_spot};
 
     return autoscale_read(loader, group, &read, error) &&
            add_group(loader, read, 0, group->at, error);

@@ -40,7 +40,10 @@ struct node_group {
     const struct mig_node_spec *pattern; /* NULL for a file. */
     const char *product;
     const struct value *speed; /* Its key `speed`, or NULL. */
-    double price;              /* Per node-hour. */
+    const char *file;          /* Its base name, or NULL. */
+    double price;              /* Per node-hour; see node_group_price(). */
+    const double *prices;      /* By node, or NULL if all have `price`. */
+    bool is_spot;              /* A node that fails has been taken back, and is not paid for. */
     /* NULL for a fixed size. Otherwise `count` takes in every node that the group can have. */
     const struct autoscaling *autoscale;
 };
@@ -48,6 +51,17 @@ struct node_group {
 static inline guint node_group_start_count(const struct node_group *group)
 {
     return group->autoscale ? group->autoscale->start : group->count;
+}
+
+static inline double node_group_price(const struct node_group *group, guint at)
+{
+    return group->prices ? group->prices[at] : group->price;
+}
+
+/* Its name, or else its file's. */
+static inline const char *node_group_title(const struct node_group *group)
+{
+    return *group->name || !group->file ? group->name : group->file;
 }
 
 /* Kubernetes' names, in the order of enum mig_effect; the first is empty. */

@@ -1,4 +1,5 @@
 # Scenarios that between them reach every object and list of choices in the schema, for schema_test.py.
+currency: USD
 gpu_models:
   - name: X1
     architecture: hopper
@@ -21,13 +22,14 @@ cluster:
     plugin_config: {flags: {migStrategy: mixed}}
     topology: {pcie: [[X, PIX], [PIX, X]], nvlink: [[0, 12], [12, 0]]}
     price: 30
+    spot: true
     speed: 0.9
   - {name: b, gpu: A30-24GB, gpus: 2, mig: {file: mig-parted.yaml, config: mine}}
   - name: burst
     gpu: T4
     autoscale: {min: 0, max: 2, startup: 4m, priority: 1, scale_up_delay: 1m, utilization_threshold: 0.4,
                 unneeded_time: 5m, unready_time: 1m, delay_after_add: 5m}
-  - {name: c, file: nodes.yaml, speed: {T4: 0.1}, labels: {pool: new}, price: 2}
+  - {name: c, file: nodes.yaml, speed: {T4: 0.1}, labels: {pool: new}, price: 2, prices: {p5.48xlarge: 98.32}, spot: false}
 workload:
   - {file: plain.csv, name: recorded, speedup: 2, at: 1m, duration: 1h, dates: day-first, split_job: false, namespace: ml, team: vision, queue: main}
   - {file: watch.json, as: history, from: "2026-03-01T10:00:00Z"}

@@ -115,10 +115,15 @@ static struct cloud_gpus look_up(const char *label)
     KEYS("karpenter.k8s.aws/instance-gpu-" what, "eks.amazonaws.com/instance-gpu-" what,           \
          "karpenter.azure.com/sku-gpu-" what)
 
+const char *instance_type_of(const struct mig_node_spec *node)
+{
+    return first_label(
+        node, KEYS("node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type"));
+}
+
 struct cloud_gpus cloud_gpus_of(const struct mig_node_spec *node)
 {
-    struct cloud_gpus gpus = look_up(first_label(
-        node, KEYS("node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type")));
+    struct cloud_gpus gpus = look_up(instance_type_of(node));
     const char *accelerator = mig_node_label(node, GKE_LABEL("accelerator"));
     const char *maker = first_label(node, PROVISIONER_LABELS("manufacturer"));
     const char *count = first_label(node, PROVISIONER_LABELS("count"));

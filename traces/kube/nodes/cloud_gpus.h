@@ -12,6 +12,8 @@ struct cloud_gpus {
     bool is_azure;
 };
 
+const char *instance_type_of(const struct mig_node_spec *node); /* Or NULL. */
+
 struct cloud_gpus cloud_gpus_of(const struct mig_node_spec *node);
 
 #endif
