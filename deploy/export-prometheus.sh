@@ -77,6 +77,9 @@ if_new() {
 by_pod() { echo "$1 by (cluster, namespace, pod, uid, exported_namespace, exported_pod, exported_uid) ($2)"; }
 last_seen() { named "$1" "$(by_pod max "max_over_time(timestamp(last_over_time($2[${step}s]))$(steps))")"; }
 first_true() { named "$1" "$(by_pod min "min_over_time(timestamp(max_over_time($2[${step}s]) == 1)$(steps))")"; }
+sum_of() { named "$1:sum" "sum_over_time($2[${span}s])"; }
+count_of() { named "$1:count" "count_over_time($2[${span}s])"; }
+largest() { named "$1" "max_over_time($2[${span}s])"; }
 each_step() { echo "$(named "$1" "count(last_over_time($2[${step}s]))")$(steps)"; }
 
 # Leaves the response in $work/response. Returns 1 if a shorter piece might do.
@@ -134,5 +137,11 @@ save if_new kube_pod_init_container_info 'restart_policy="Always"'
 save if_new kube_pod_scheduler 'name!="default-scheduler"'
 # Every pod has these two, which only delay its eviction from a failed node.
 save if_new kube_pod_tolerations 'key!~"node.kubernetes.io/(not-ready|unreachable)"'
+# If dcgm-exporter is scraped too, these tell how much each pod used its GPUs.
+for metric in PROF_GR_ENGINE_ACTIVE PROF_SM_ACTIVE DEV_GPU_UTIL; do
+    save sum_of "DCGM_FI_$metric"
+    save count_of "DCGM_FI_$metric"
+done
+save largest DCGM_FI_DEV_FB_USED
 mv -f -- "$work/history" "$file"
 say "saved $file"

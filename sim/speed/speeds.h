@@ -3,7 +3,7 @@
 #define SIM_SPEED_SPEEDS_H
 
 #include "sim/engine/seams.h"
-#include "sim/speed/law.h"
+#include "traces/speed/law.h"
 
 enum sharing {
     NOT_SHARED,

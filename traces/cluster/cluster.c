@@ -13,6 +13,7 @@
 #include "traces/loader/inventory.h"
 #include "traces/requests/labels.h"
 #include "traces/speed/models.h"
+#include "traces/speed/recorded.h"
 
 static bool read_hints(struct loader *loader, const struct value *entry, struct node_hints *hints,
                        GError **error)
@@ -120,6 +121,8 @@ static bool node_file_configure(struct loader *loader, const struct value *entry
 
     if (config && !choice)
         return false;
+    if (mig || config)
+        recorded_nodes_keep(loader);
     for (guint i = group->first; (mig || config) && i < group->first + group->count; i++) {
         struct mig_node_spec *node = inventory_node(loader, i);
         struct mig_node_spec before = *node;

@@ -1,4 +1,4 @@
-/* What decides how fast a pod runs on a device. sim/speed/law.h has the law. */
+/* What decides how fast a pod runs on a device. traces/speed/law.h has the law. */
 #ifndef TRACES_MODEL_SPEED_H
 #define TRACES_MODEL_SPEED_H
 

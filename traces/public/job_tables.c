@@ -4,6 +4,7 @@
 
 #include "traces/history/dates.h"
 #include "traces/loader/inventory.h"
+#include "traces/speed/recorded.h"
 
 /* Only pai_job_table of Alibaba's 2020 trace says when and by whom a job was submitted. */
 #define PAI_STATUS "(terminated|failed|running|waiting|ready|interrupted|cancelled)"
@@ -130,10 +131,13 @@ static gboolean is_called(gpointer model, gpointer same, gpointer name)
 static bool read_model(const struct reader *reader, struct field model, struct shape_draft *draft,
                        GError **error)
 {
-    if (is_unrecorded(model.text) ||
-        (reader->dialect.model_is_assigned &&
-         !g_hash_table_find(reader->node_models, is_called, (gpointer)model.text)))
+    if (is_unrecorded(model.text))
         return true;
+    if (reader->dialect.model_is_assigned &&
+        !g_hash_table_find(reader->node_models, is_called, (gpointer)model.text)) {
+        recorded_model_set(reader->trace->loader, &draft->shape, model.text);
+        return true;
+    }
     return shape_draft_models(draft, model, error);
 }
 

@@ -106,6 +106,18 @@ static bool find_models(const struct slurm_gpu_types *types, const char *type, s
         accept_models(out, models);
     if (models->len)
         return true;
+
+    g_autoptr(GPtrArray) elsewhere = models_of_type(types->loader->models, type);
+
+    if (elsewhere->len == 1)
+        out->measured_on = ((const struct mig_model *)elsewhere->pdata[0])->name;
+    else if (elsewhere->len && types->loader->nodes->len &&
+             !value_get(types->loader->entry, "measured_on"))
+        input_warn(
+            types->loader->warnings, (struct location){at.path, 0},
+            "several GPU models are of the type \"%s\"; for its jobs to run faster or slower "
+            "on the cluster's, name the one that they had with \"measured_on\"",
+            SHOWN(type));
     if (differ_in_name(types->models) && types->loader->nodes->len)
         return loader_refuse_unless_ignored(
             types->loader, at, type,
@@ -240,6 +252,8 @@ const struct slurm_gpu_type *slurm_gpu_types_find(struct slurm_gpu_types *types,
               ? find_instance(types, match, at, &meaning, error)
               : find_models(types, type, at, &meaning, error)))
         return NULL;
+    if (meaning.model_count)
+        meaning.measured_on = meaning.model_count == 1 ? meaning.models[0] : "";
     found = arena_copy(types->loader->arena, &meaning, sizeof meaning);
     g_hash_table_insert(types->known, g_strdup(type), found);
     return found;

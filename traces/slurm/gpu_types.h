@@ -8,7 +8,8 @@
 struct slurm_gpu_type {
     const char *profile; /* NULL for a whole GPU. */
     const char *models[MAX_MODELS];
-    size_t model_count; /* 0 if any will do. */
+    size_t model_count;      /* 0 if any will do. */
+    const char *measured_on; /* As for recorded_model_set(), or NULL. */
 };
 
 /* For the entry that is being read, whose `gpu_types` it follows. */

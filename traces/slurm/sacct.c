@@ -2,8 +2,10 @@
 #include <string.h>
 
 #include "traces/history/dates.h"
+#include "traces/loader/inventory.h"
 #include "traces/slurm/records.h"
 #include "traces/slurm/tres.h"
+#include "traces/speed/recorded.h"
 
 struct reader {
     struct trace *trace;
@@ -186,6 +188,20 @@ static struct field job_id(const struct slurm_row *row)
     return slurm_cell_is_cut(id) ? slurm_cell_or(row, SLURM_JOB_ID_RAW, SLURM_JOB_ID) : id;
 }
 
+/* Of a list such as "gpu[07-09,12],big1", that is gpu07. */
+static uint32_t first_node(const struct loader *loader, const char *list)
+{
+    g_autofree char *prefix = g_strndup(list, strcspn(list, ","));
+    char *number = text_cut(prefix, "[");
+
+    if (number)
+        text_cut(number, "-]");
+
+    g_autofree char *name = g_strconcat(prefix, number, NULL);
+
+    return inventory_find(loader, name);
+}
+
 static bool read_row(const struct slurm_row *row, void *data, GError **error)
 {
     struct reader *reader = data;
@@ -215,10 +231,14 @@ static bool read_row(const struct slurm_row *row, void *data, GError **error)
 
     struct shape_draft totals = {.shape.team = unless_empty(slurm_cell(row, SLURM_ACCOUNT).text)};
     struct recorded_job job = {.name = id.text, .times = times.run};
+    const char *nodes = slurm_cell(row, SLURM_NODE_LIST).text;
 
-    return slurm_cell_check_whole(id, error) &&
-           slurm_tres_read(trace->loader, reader->types, row, &totals, &job.nodes, error) &&
-           slurm_records_add(trace, identity, job, &totals, error);
+    if (!slurm_cell_check_whole(id, error) ||
+        !slurm_tres_read(trace->loader, reader->types, row, &totals, &job.nodes, error))
+        return false;
+    if (*nodes && totals.request.want_count)
+        recorded_node_set(trace->loader, &totals.shape, first_node(trace->loader, nodes));
+    return slurm_records_add(trace, identity, job, &totals, error);
 }
 
 static bool read_table_row(struct table *table, void *data, GError **error)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "traces/model/node.h"
+#include "traces/speed/recorded.h"
 
 #define MOST_ENTRIES 64
 #define MOST_UNITS_PER_GPU 1000000
@@ -199,6 +200,8 @@ static const struct slurm_gpu_type *require_type(struct reader *reader, const ch
 
     for (size_t i = 0; type && i < type->model_count && *count < MAX_MODELS; i++)
         reader->draft->models[(*count)++] = type->models[i];
+    if (type && type->measured_on)
+        recorded_model_set(reader->loader, &reader->draft->shape, type->measured_on);
     return type;
 }
 

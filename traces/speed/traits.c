@@ -92,8 +92,7 @@ void speed_traits_fill(struct speed_traits *traits, const struct speed_traits *d
         traits->gpu_memory_bytes = defaults->gpu_memory_bytes;
 }
 
-/* The first entry of `cluster` that has GPUs, or NULL if that is a file. */
-static const struct node_group *reference_group(const struct loader *loader)
+const struct node_group *reference_group(const struct loader *loader)
 {
     for (guint i = 0; i < loader->groups->len; i++) {
         const struct node_group *group = &g_array_index(loader->groups, struct node_group, i);

@@ -3,6 +3,7 @@
 #define TRACES_SPEED_TRAITS_H
 
 #include "traces/loader/loader.h"
+#include "traces/model/node.h"
 
 #define SPEED_KEYS "demand", "busy", "measured_on", "speeds", "gpu_memory"
 
@@ -20,6 +21,9 @@ bool speed_traits_state_anything(const struct speed_traits *traits);
 
 /* Take from `defaults` what `traits` does not state. */
 void speed_traits_fill(struct speed_traits *traits, const struct speed_traits *defaults);
+
+/* The first entry of `cluster` that has GPUs, or NULL if that is a file. */
+const struct node_group *reference_group(const struct loader *loader);
 
 /* Once all pods have been read, give every shape its `reference_speed`. */
 void reference_speeds_settle(struct loader *loader);

@@ -2,6 +2,7 @@
 
 #include "traces/input/timestamp.h"
 #include "traces/kube/peers/specs.h"
+#include "traces/speed/recorded.h"
 #include "traces/synthetic/inline_pods.h"
 #include "traces/workload/as_mig.h"
 #include "traces/workload/formats.h"
@@ -133,6 +134,8 @@ static uint32_t entry_defaults_apply(struct loader *loader, const struct entry_d
     if (!shape.queue)
         shape.queue = defaults->queue;
     speed_traits_fill(&shape.speed, &defaults->speed);
+    if (defaults->is_history)
+        recorded_speed_finish(loader, &shape);
     if (defaults->states_split)
         shape.life.splits = defaults->life.splits;
     return shapes_add(loader->shapes, &shape);
@@ -223,8 +226,8 @@ static void apply_to_pods(struct loader *loader, struct source *source, GHashTab
                           unsigned trace)
 {
     const struct entry_defaults *own = &source->defaults;
-    bool says_anything = own->as_mig || own->states_split || own->space || own->team ||
-                         own->queue || own->life.controller || own->life.has_timeout ||
+    bool says_anything = own->is_history || own->as_mig || own->states_split || own->space ||
+                         own->team || own->queue || own->life.controller || own->life.has_timeout ||
                          own->life.deadline_ms || speed_traits_state_anything(&own->speed) ||
                          peer_specs_reach_unlabelled(loader);
 
@@ -254,6 +257,9 @@ bool source_finish(struct loader *loader, struct source *source, GHashTable *gan
     bool is_file = source->trace.loader != NULL;
 
     source->is_trace = is_file && !source->trace.names_collide && !source->trace.as_state;
+    /* Without nodes, it cannot be told what nvidia.com/gpu was. */
+    source->defaults.is_history = is_file && source->trace.intake && !source->trace.names_collide &&
+                                  loader->nodes->len && !loader->is_snapshot;
     if (is_file && !apply_start_of_recording(&source->trace, source->entry, error))
         return false;
     apply_to_pods(loader, source, gang_names, source->is_trace ? number : NO_TRACE);

@@ -10,6 +10,7 @@ struct entry_defaults {
     const struct mig_model *as_mig;
     struct lifecycle life;
     struct speed_traits speed;
+    bool is_history;
     bool states_split;
     const char *space; /* These three are for the pods that have none. */
     const char *team;

@@ -8,6 +8,7 @@
 #include "traces/kube/references.h"
 #include "traces/kube/workload_file.h"
 #include "traces/slurm/records.h"
+#include "traces/speed/doubts.h"
 #include "traces/speed/models.h"
 #include "traces/speed/traits.h"
 #include "traces/workload/gangs.h"
@@ -257,6 +258,23 @@ static GArray *find_used_shapes(const struct workload *workload, const struct lo
     return used;
 }
 
+static void settle_speeds(const struct workload *workload, struct loader *loader)
+{
+    bool follows_speed = true;
+
+    reference_speeds_settle(loader);
+    value_get_boolean(loader->scenario, "speed", &follows_speed, NULL);
+    if (!follows_speed || loader->is_snapshot || value_get(loader->scenario, "fill") ||
+        !speed_doubt(loader, NULL))
+        return;
+
+    g_autoptr(GArray) used = find_used_shapes(workload, loader);
+    const char *doubt = speed_doubt(loader, (const bool *)used->data);
+
+    if (doubt)
+        input_warn(loader->warnings, (struct location){0}, "%s", doubt);
+}
+
 static bool resample(struct workload *workload, struct loader *loader, const struct value *setting,
                      GArray *used, GError **error)
 {
@@ -306,7 +324,7 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
     if ((setting && !resample(workload, loader, setting, used, error)) ||
         (used && !quotas_finish(loader, (const bool *)used->data, error)))
         return NULL;
-    reference_speeds_settle(loader);
+    settle_speeds(workload, loader);
     if (!workload_varies(workload)) {
         workload->merged = merge(workload, 0, error);
         g_array_set_size(workload->sources, 0);

@@ -74,7 +74,9 @@ struct prometheus {
     struct series_pods *all;
     const struct node_pool *pools;
     bool shows_scheduling; /* So a pod with no sign of it was never scheduled. */
-    bool shows_parts;      /* Else the whole GPUs of KAI's reservation pods stand for them. */
+    bool is_in_cluster;    /* Some of its pods ran on nodes that the scenario has. */
+    bool any_is_measured;
+    bool shows_parts; /* Else the whole GPUs of KAI's reservation pods stand for them. */
 };
 
 static const char *node_of(const struct series_pods *all, const struct series_pod *pod)
@@ -104,7 +106,22 @@ static void tolerate_taints(const struct mig_node_spec *node, struct mig_request
     }
 }
 
-static bool read_draft(const struct prometheus *history, const struct series_pod *pod,
+static void note_speed(struct prometheus *history, const struct series_pod *pod, uint32_t node,
+                       struct shape_draft *draft)
+{
+    struct loader *loader = history->trace->loader;
+    const struct dcgm *dcgm = history->all->dcgm;
+    struct gpu_activity activity;
+    bool is_measured = dcgm && dcgm_find(dcgm, pod->space, pod->name, &activity);
+    const struct shape *plain = shapes_get(loader->shapes, shape_draft_finish(draft, loader));
+
+    history->any_is_measured |= is_measured;
+    recorded_speed_set(
+        loader, &draft->shape, shapes_request(loader->shapes, plain->request),
+        (struct recorded_place){node, history->is_in_cluster, is_measured ? &activity : NULL});
+}
+
+static bool read_draft(struct prometheus *history, const struct series_pod *pod,
                        struct arena *scratch, struct shape_draft *draft, GError **error)
 {
     struct loader *loader = history->trace->loader;
@@ -128,6 +145,8 @@ static bool read_draft(const struct prometheus *history, const struct series_pod
         if (history->pools)
             node_pool_confine(history->pools[index], draft, scratch);
     }
+    if (draft->request.want_count || draft->part.scheme || draft->shape.claims)
+        note_speed(history, pod, index, draft);
     return true;
 }
 
@@ -159,8 +178,8 @@ static bool check_is_in_one_file(const struct trace *trace, const struct series_
                                         "a pod is replayed once for each file that has it", error);
 }
 
-static bool add_pod(const struct prometheus *history, const struct series_pod *pod,
-                    struct arena *scratch, bool *guessed, GError **error)
+static bool add_pod(struct prometheus *history, const struct series_pod *pod, struct arena *scratch,
+                    bool *guessed, GError **error)
 {
     struct trace *trace = history->trace;
     struct recorded_times times = series_pod_times(history->all, pod, guessed);
@@ -241,6 +260,8 @@ bool prometheus_add_pods(struct series_pods *all, GError **error)
     for (guint i = 0; i < all->pods->len; i++) {
         const struct series_pod *pod = all->pods->pdata[i];
 
+        history->is_in_cluster |=
+            node_of(all, pod) && inventory_find(trace->loader, node_of(all, pod)) != MIG_NO_NODE;
         history->shows_scheduling |= was_scheduled(all, pod);
         history->shows_parts |= facts_have(pod->facts, FACT_ANNOTATION, "gpu-fraction") ||
                                 facts_have(pod->facts, FACT_ANNOTATION, "gpu-memory");
@@ -256,6 +277,10 @@ bool prometheus_add_pods(struct series_pods *all, GError **error)
                    "there is no kube_pod_status_phase, so a pod ends with a container that exits "
                    "and is not restarted, even if another runs on; migsim-export-prometheus saves "
                    "the phases");
+    if (all->dcgm && !history->any_is_measured)
+        input_warn(trace->loader->warnings, at,
+                   "no series of DCGM names a pod that had a GPU, so none gets its busy and demand "
+                   "from them; run dcgm-exporter with DCGM_EXPORTER_KUBERNETES=true");
     trace->dated = true;
     return true;
 }

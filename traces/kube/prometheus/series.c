@@ -363,6 +363,25 @@ static bool read_steps(const struct series *series, GError **error)
     return true;
 }
 
+/* These say nothing of the time that the history covers. */
+static bool read_dcgm(const struct series *series, const char *name, GError **error)
+{
+    struct series_pods *all = series->all;
+    bool has_pod = false;
+
+    if (!all->dcgm)
+        all->dcgm = dcgm_create(all->arena);
+    if (!check_cluster(series, error) ||
+        !dcgm_add(
+            all->dcgm,
+            (struct dcgm_series){name, series->labels, series->first, series->samples != NULL},
+            &has_pod, error))
+        return false;
+    if (!has_pod)
+        intake_skip(all->trace->intake, "of a GPU that no pod held");
+    return true;
+}
+
 bool series_pods_add(struct series_pods *all, const struct value *entry, GError **error)
 {
     const struct value *samples = value_get(entry, "values");
@@ -383,6 +402,8 @@ bool series_pods_add(struct series_pods *all, const struct value *entry, GError 
             "the series has no sample; expected \"value\" or \"values\" with [time, value]");
     if (strcmp(name, STEPS_METRIC) == 0)
         return read_span(&series, error) && read_steps(&series, error);
+    if (g_str_has_prefix(name, "DCGM_") && dcgm_reads(name))
+        return read_dcgm(&series, name, error);
     for (size_t i = 0; i < G_N_ELEMENTS(metrics) && !series.metric; i++)
         if (strcmp(name, metrics[i].name) == 0)
             series.metric = &metrics[i];

@@ -3,6 +3,7 @@
 #define TRACES_KUBE_PROMETHEUS_SERIES_H
 
 #include "traces/history/trace.h"
+#include "traces/kube/prometheus/dcgm.h"
 #include "traces/kube/prometheus/facts.h"
 #include "traces/kube/prometheus/names.h"
 
@@ -44,7 +45,8 @@ struct series_pods {
     struct prometheus_names *names;
     GHashTable *by_identity;
     GPtrArray *pods;
-    GArray *steps_ms; /* Of int64_t: when the export script saw any pod. */
+    struct dcgm *dcgm; /* NULL until one of its series comes. */
+    GArray *steps_ms;  /* Of int64_t: when the export script saw any pod. */
     const char *cluster;
     int64_t first_ms; /* Of the samples of all ranges. */
     int64_t last_ms;

@@ -12,6 +12,7 @@
 #include "traces/kube/recorded/queued_pods.h"
 #include "traces/kube/recorded/recorded_pod.h"
 #include "traces/loader/inventory.h"
+#include "traces/speed/recorded.h"
 
 #define CONTAINER_LISTS KEYS("initContainerStatuses", "containerStatuses")
 
@@ -362,6 +363,20 @@ static void note_for_quotas(struct trace *trace, const struct record *record, gu
     queued_pods_note(trace->loader, &queued);
 }
 
+static void note_speed(struct loader *loader, struct recorded_pod *pod, bool is_same_cluster)
+{
+    struct shape shape = *shapes_get(loader->shapes, pod->shape);
+    const struct mig_request_spec *request = shapes_request(loader->shapes, shape.request);
+
+    if (loader->is_snapshot || (!request->want_count && !shape.claims))
+        return;
+    recorded_speed_set(
+        loader, &shape, request,
+        (struct recorded_place){.node = pod->node ? inventory_find(loader, pod->node) : MIG_NO_NODE,
+                                .is_in_cluster = is_same_cluster});
+    pod->shape = shapes_add(loader->shapes, &shape);
+}
+
 bool pod_dump_finish(struct pod_dump *dump, GError **error)
 {
     struct trace *trace = dump->trace;
@@ -374,10 +389,11 @@ bool pod_dump_finish(struct pod_dump *dump, GError **error)
     for (guint i = 0; i < dump->records->len && !is_same_cluster; i++)
         is_same_cluster = is_on_a_listed_node(trace->loader, dump->records->pdata[i]);
     for (guint i = 0; i < dump->records->len; i++) {
-        const struct record *record = dump->records->pdata[i];
+        struct record *record = dump->records->pdata[i];
         guint first = trace->pods->len;
         guint waits = trace->intake->waits_ms->len;
 
+        note_speed(trace->loader, &record->pod, is_same_cluster);
         if (!(trace->as_state ? add_to_state(dump, record, is_same_cluster, error)
                               : recorded_pod_add(trace, record->pod, error)))
             return false;

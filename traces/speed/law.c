@@ -1,4 +1,4 @@
-#include "sim/speed/law.h"
+#include "traces/speed/law.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* How fast a pod runs, where 1 takes its `duration`. docs/speed.md has the evidence. */
-#ifndef SIM_SPEED_LAW_H
-#define SIM_SPEED_LAW_H
+#ifndef TRACES_SPEED_LAW_H
+#define TRACES_SPEED_LAW_H
 
 #include "traces/model/speed.h"
 
