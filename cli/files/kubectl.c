@@ -57,12 +57,13 @@ static const struct kind {
 static char **arguments_for(const struct kubectl_options *options, const char *resource)
 {
     GPtrArray *arguments = g_ptr_array_new();
+    bool wants_one = strcmp(resource, CONFIG_MAPS) == 0;
 
     for (const char *const *word =
              KEYS("kubectl", "get", resource, "--all-namespaces", "-o", "json");
          *word; word++)
         g_ptr_array_add(arguments, g_strdup(*word));
-    if (strcmp(resource, CONFIG_MAPS) == 0)
+    if (wants_one)
         g_ptr_array_add(arguments, g_strdup("--field-selector=metadata.name=kueue-manager-config"));
     if (options->context)
         g_ptr_array_add(arguments, g_strconcat("--context=", options->context, NULL));

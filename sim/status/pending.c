@@ -293,6 +293,14 @@ static struct pending_group *group_of(struct judge *judge, const GArray *pods,
     return group;
 }
 
+/* A Job that has no pods is listed only if a quota is why. */
+static bool is_pending(const struct status *status, const struct shape *source, guint pod)
+{
+    if (source->recorded_workload && source->recorded_workload->is_of_no_queue)
+        return source->rejection || (status->quota_verdicts && status->quota_verdicts[pod].holds);
+    return !source->admitted || source->life.is_starting;
+}
+
 void pending_judge(struct status *status, const GArray *pods)
 {
     g_autoptr(Arena) arena = arena_create();
@@ -324,7 +332,7 @@ void pending_judge(struct status *status, const GArray *pods)
         const struct pod *pod = pod_at(pods, i);
         const struct compiled_shape *shape = &status->compiled->shapes[pod->shape];
 
-        if (shape->source->admitted && !shape->source->life.is_starting)
+        if (!is_pending(status, shape->source, i))
             continue;
 
         struct pending_pod pending = {arena_printf(status->arena, "%s/%s",

@@ -22,6 +22,7 @@
 #include "traces/kube/recorded/podless_jobs.h"
 #include "traces/kube/recorded/queued_pods.h"
 #include "traces/kube/recorded/recorded_pod.h"
+#include "traces/kube/recorded/refused_jobs.h"
 #include "traces/kube/recorded/snapshot.h"
 #include "traces/loader/inventory.h"
 
@@ -106,9 +107,9 @@ static bool take_object(struct reader *reader, const struct value *object, const
         if (loader->is_snapshot && !snapshot_note_pod(loader, object))
             return true;
         reader->recorded_pods++;
-        owners_note_pod(loader, reader->file, object);
         admission_observe(loader, object);
-        return pod_dump_add(reader->dump, object, deleted, reader->scratch, error);
+        return pod_dump_add(reader->dump, object, owners_note_pod(loader, reader->file, object),
+                            deleted, reader->scratch, error);
     }
 
     const char *version = value_text(object, "apiVersion", value_text(list, "apiVersion", NULL));
@@ -276,7 +277,7 @@ bool kube_workload_finish(struct loader *loader, GError **error)
         return false;
     queued_pods_apply(loader);
 
-    bool resolved = podless_jobs_add(loader, files, error);
+    bool resolved = podless_jobs_add(loader, files, error) && refused_jobs_add(loader, error);
 
     for (guint i = 0; i < files->len; i++) {
         struct workload_file *file = files->pdata[i];

@@ -119,8 +119,9 @@ struct quota_marks {
 /* What a dump that is read as a state shows of a pod's workload. */
 struct recorded_workload {
     bool is_admitted;
-    bool lacks_pods; /* They are made from its template. */
-    int64_t age_ms;  /* These two count back from the latest time in the dump. */
+    bool lacks_pods;     /* They are made from its template. */
+    bool is_of_no_queue; /* Only a ResourceQuota can be why it lacks them. */
+    int64_t age_ms;      /* These two count back from the latest time in the dump. */
     int64_t admitted_age_ms;
     const char *cluster_queue;  /* That admitted it, if that is known. */
     const char *const *flavors; /* That it got, ending with NULL; or NULL if they are not known. */

@@ -57,7 +57,8 @@ static Loaded try_to_load(const char *text, const char *objects)
 
     g_autoptr(Workload) workload = workload_read(loaded.loader, scenario, &loaded.error);
 
-    loaded.pods = workload ? workload_pods(workload, 1, NULL) : NULL;
+    loaded.pods =
+        workload ? workload_pods(workload, 1, NULL) : g_array_new(false, false, sizeof(struct pod));
     return loaded;
 }
 

@@ -12,10 +12,14 @@ struct owners {
     GPtrArray *manifests; /* In the order read. */
     GHashTable *by_key;
     GHashTable *recorded; /* From the key of a recorded pod's owner or namespace to its file. */
+    GHashTable *lineages; /* From the key of such a pod's controller to all its owner_keys(). */
 };
 
 DEFINE_LOADER_STATE(owners, arena_pointers(arena), arena_table(arena, g_free),
-                    arena_table(arena, g_free))
+                    arena_table(arena, g_free),
+                    arena_own_table(arena,
+                                    g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+                                                          (GDestroyNotify)g_ptr_array_unref)))
 
 /* What identifies an object. `rule` is its entry in the table of kinds, or NULL. Free it with
  * g_free(). */
@@ -114,16 +118,26 @@ static struct phrase space_key(const struct workload_file *file, const char *spa
     return phrase_printf("%p %s", (const void *)file, space);
 }
 
-void owners_note_pod(struct loader *loader, const struct workload_file *file,
-                     const struct value *pod)
+const GPtrArray *owners_note_pod(struct loader *loader, const struct workload_file *file,
+                                 const struct value *pod)
 {
+    struct owners *owners = owners_of(loader);
     const char *space = kube_namespace_in(loader, pod);
     g_autoptr(GPtrArray) keys = owner_keys(loader, pod, space);
 
-    g_ptr_array_add(keys, g_strdup(space_key(file, space).text));
+    g_hash_table_insert(owners->recorded, g_strdup(space_key(file, space).text), (gpointer)file);
     for (guint i = 0; i < keys->len; i++)
-        g_hash_table_insert(owners_of(loader)->recorded, g_steal_pointer(&keys->pdata[i]),
-                            (gpointer)file);
+        g_hash_table_insert(owners->recorded, g_strdup(keys->pdata[i]), (gpointer)file);
+    if (!keys->len)
+        return NULL;
+
+    GPtrArray *known = g_hash_table_lookup(owners->lineages, keys->pdata[0]);
+
+    if (!known) {
+        known = g_steal_pointer(&keys);
+        g_hash_table_insert(owners->lineages, known->pdata[0], known);
+    }
+    return known;
 }
 
 static void find_owner(const struct loader *loader, struct manifest *manifest)

@@ -46,9 +46,10 @@ struct manifest *owners_find(const struct loader *loader, const char *key);
  * labels name. A dump often lacks the objects in between. A key begins with "KIND.GROUP ". */
 GPtrArray *owner_keys(const struct loader *loader, const struct value *object, const char *space);
 
-/* Note the controllers of a recorded pod, and that the file has pods of its namespace. */
-void owners_note_pod(struct loader *loader, const struct workload_file *file,
-                     const struct value *pod);
+/* Note the controllers of a recorded pod, and that the file has pods of its namespace. Returns its
+ * owner_keys(), which last as the loader does, or NULL if it has none. */
+const GPtrArray *owners_note_pod(struct loader *loader, const struct workload_file *file,
+                                 const struct value *pod);
 
 /* Find each manifest's owner, once all files have been read. */
 bool owners_link(struct loader *loader, GError **error);

@@ -107,7 +107,7 @@ static bool read_fair_sharing(struct quota_draft *draft, const struct value *map
                               "LessThanOrEqualToFinalShare and then LessThanInitialShare");
         strategies |= 1U << index;
     }
-    if (is_on && !strategies && !is_v1beta1)
+    if (map && is_on && !strategies && !is_v1beta1)
         return INPUT_FAIL(error, map->at,
                           "fairSharing needs preemptionStrategies, such as "
                           "[LessThanOrEqualToFinalShare, LessThanInitialShare]");

@@ -121,6 +121,7 @@ bool quotas_finish(struct loader *loader, const bool *used, GError **error)
     if (!read_queues(&draft, error) || !shape_quotas_fill(&draft, used, &any_is_managed, error))
         return false;
 
+    /* Queues that only came with a dump, and that no pod uses, cost a run nothing. */
     bool has_queues =
         any_is_managed || (draft.quotas->nodes->len &&
                            (loader->is_snapshot || value_get(loader->scenario, "quotas")));

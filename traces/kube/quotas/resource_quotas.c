@@ -21,7 +21,7 @@ enum scope {
 };
 
 /* One ResourceQuota, with its lines that bear on pods. */
-struct ledger {
+struct stated_quota {
     const struct quota_object *kept;
     uint32_t first_limit;
     uint32_t limit_count;
@@ -188,7 +188,7 @@ static int64_t charge_of(const char *line, const struct shape *shape, const GArr
     return strcmp(resource, "pods") == 0 ? 1 : demand_of(amounts, resource);
 }
 
-static void charge(const struct quota_draft *draft, const GArray *ledgers, uint32_t number)
+static void charge(const struct quota_draft *draft, const GArray *quotas, uint32_t number)
 {
     const struct shape *shape = shapes_get(draft->loader->shapes, number);
     struct shape_quota *quota = &g_array_index(draft->quotas->shapes, struct shape_quota, number);
@@ -196,11 +196,11 @@ static void charge(const struct quota_draft *draft, const GArray *ledgers, uint3
     g_autoptr(GArray) charges = g_array_new(false, false, sizeof(struct quota_amount));
 
     demand_list(draft->loader, shape, false, amounts);
-    for (guint i = 0; i < ledgers->len; i++) {
-        struct ledger ledger = g_array_index(ledgers, struct ledger, i);
+    for (guint i = 0; i < quotas->len; i++) {
+        struct stated_quota stated = g_array_index(quotas, struct stated_quota, i);
 
-        for (uint32_t line = 0; line < ledger.limit_count && covers(ledger.kept, shape); line++) {
-            uint32_t index = ledger.first_limit + line;
+        for (uint32_t line = 0; line < stated.limit_count && covers(stated.kept, shape); line++) {
+            uint32_t index = stated.first_limit + line;
             struct quota_amount amount = {
                 index,
                 charge_of(
@@ -226,27 +226,27 @@ bool resource_quotas_read(struct quota_draft *draft, const bool *used, GError **
     for (uint32_t i = 0; objects->len && i < shapes_count(shapes); i++)
         if (used[i] && !g_hash_table_contains(by_space, shape_namespace(shapes_get(shapes, i))))
             g_hash_table_insert(by_space, (gpointer)shape_namespace(shapes_get(shapes, i)),
-                                g_array_new(false, false, sizeof(struct ledger)));
+                                g_array_new(false, false, sizeof(struct stated_quota)));
     for (guint i = 0; i < objects->len; i++) {
-        struct ledger ledger = {objects->pdata[i], draft->quotas->limits->len, 0};
-        GArray *ledgers = g_hash_table_lookup(by_space, ledger.kept->space);
+        struct stated_quota stated = {objects->pdata[i], draft->quotas->limits->len, 0};
+        GArray *quotas = g_hash_table_lookup(by_space, stated.kept->space);
 
         /* A dump has the quotas of many namespaces that have no pod in the workload. */
-        if (!ledgers && ledger.kept->entry && !draft->loader->is_snapshot)
+        if (!quotas && stated.kept->entry && !draft->loader->is_snapshot)
             continue;
-        if (!read_limits(draft, ledger.kept, error))
+        if (!read_limits(draft, stated.kept, error))
             return false;
-        ledger.limit_count = draft->quotas->limits->len - ledger.first_limit;
-        if (ledgers)
-            g_array_append_val(ledgers, ledger);
+        stated.limit_count = draft->quotas->limits->len - stated.first_limit;
+        if (quotas)
+            g_array_append_val(quotas, stated);
     }
     draft->loader->entry = NULL;
     for (uint32_t i = 0; objects->len && i < shapes_count(shapes); i++) {
-        const GArray *ledgers =
+        const GArray *quotas =
             g_hash_table_lookup(by_space, shape_namespace(shapes_get(shapes, i)));
 
-        if (ledgers && ledgers->len)
-            charge(draft, ledgers, i);
+        if (quotas && quotas->len)
+            charge(draft, quotas, i);
     }
     return true;
 }

@@ -233,7 +233,8 @@ void shape_route(struct quota_draft *draft, const struct shape *shape, bool is_u
     struct router router = {draft, draft->loader, shape, is_used};
 
     out->queue = NO_QUOTA_NODE;
-    if (shape->life.controller == CONTROLLER_DAEMON_SET)
+    if (shape->life.controller == CONTROLLER_DAEMON_SET ||
+        (shape->recorded_workload && shape->recorded_workload->is_of_no_queue))
         return;
     if (draft->quotas->is_short_form)
         route_to_team(&router, out);

@@ -194,7 +194,6 @@ static bool read_shape(struct pod_dump *dump, const struct value *pod, struct ar
         (scheduled_condition(value_get(pod, "status"), "False") || shape->scheduler);
     record->labels = pod_labels_intern(loader, value_path(pod, "metadata labels"));
     record->controller = controllers_find(loader, pod, shape_namespace(shape));
-    queued_pod_read(loader, pod, record->controller, &record->queued);
     record->is_unready =
         !record->is_pending && (find_condition(value_get(pod, "status"), "Ready", "False") ||
                                 find_condition(value_get(pod, "status"), "Ready", "Unknown"));
@@ -224,8 +223,8 @@ static struct record *find_record(struct pod_dump *dump, const struct value *pod
     return record;
 }
 
-bool pod_dump_add(struct pod_dump *dump, const struct value *pod, bool deleted,
-                  struct arena *scratch, GError **error)
+bool pod_dump_add(struct pod_dump *dump, const struct value *pod, const GPtrArray *owners,
+                  bool deleted, struct arena *scratch, GError **error)
 {
     struct record *record = find_record(dump, pod);
     struct recorded_times *times = &record->pod.times;
@@ -249,6 +248,7 @@ bool pod_dump_add(struct pod_dump *dump, const struct value *pod, bool deleted,
         times->ended_ms = dump->latest_ms; /* It came after all that the watch has shown. */
     record->pod.was_deleted =
         (deleted || value_path(pod, "metadata deletionTimestamp")) && record->pod.may_not_have_run;
+    record->queued = queued_pod_read(dump->trace->loader, pod, owners);
     return read_shape(dump, pod, scratch, record, error);
 }
 

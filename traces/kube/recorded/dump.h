@@ -9,9 +9,10 @@ struct pod_dump *pod_dump_create(struct trace *trace, struct arena *arena);
 /* Has the API server seen this pod, so that it carries times? */
 bool pod_is_recorded(const struct value *pod);
 
-/* Take in the pod's latest state. `deleted` says that this is its last. */
-bool pod_dump_add(struct pod_dump *dump, const struct value *pod, bool deleted,
-                  struct arena *scratch, GError **error);
+/* Take in the pod's latest state. `deleted` says that this is its last. `owners` are what
+ * owners_note_pod() gave. */
+bool pod_dump_add(struct pod_dump *dump, const struct value *pod, const GPtrArray *owners,
+                  bool deleted, struct arena *scratch, GError **error);
 
 /* Add the pods to the trace: all with their times, or with `as_state` those that remain. */
 bool pod_dump_finish(struct pod_dump *dump, GError **error);

@@ -188,6 +188,30 @@ static bool has_series(const GPtrArray *files)
     return false;
 }
 
+/* A ClusterQueue's status tells if Workloads were left out of a dump. */
+static void warn_of_missing_workloads(struct loader *loader, const GPtrArray *files)
+{
+    const GPtrArray *queues = quota_objects(loader, KIND_CLUSTER_QUEUE);
+    bool has_state = false;
+
+    for (guint i = 0; i < files->len; i++)
+        has_state |= ((const struct workload_file *)files->pdata[i])->as_state;
+    for (guint i = 0; has_state && i < queues->len; i++) {
+        const struct quota_object *queue = queues->pdata[i];
+        const struct value *status = value_get(queue->object, "status");
+
+        if (strcmp(value_text(status, "pendingWorkloads", "0"), "0") != 0 ||
+            strcmp(value_text(status, "admittedWorkloads", "0"), "0") != 0) {
+            input_warn(loader->warnings, status->at,
+                       "the ClusterQueue %s has workloads, but the files have no Workload, so not "
+                       "all that holds or awaits its quota may be seen; add the output of "
+                       "\"kubectl get workloads." KUEUE_GROUP " -A -o json\"",
+                       SHOWN(queue->name));
+            return;
+        }
+    }
+}
+
 bool podless_jobs_add(struct loader *loader, const GPtrArray *files, GError **error)
 {
     const GPtrArray *jobs = queued_jobs(loader);
@@ -198,6 +222,8 @@ bool podless_jobs_add(struct loader *loader, const GPtrArray *files, GError **er
     bool added = true;
 
     choose_readings(loader, files);
+    if (!jobs->len)
+        warn_of_missing_workloads(loader, files);
     for (guint i = 0; added && i < jobs->len; i++) {
         const struct queued_job *job = jobs->pdata[i];
 

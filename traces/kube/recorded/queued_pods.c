@@ -20,15 +20,10 @@ struct kueue_labels {
 
 struct noted {
     GArray *pods;
-    GHashTable *owners; /* From a struct recorded_controller to the keys of its pods' owners. */
     bool any_has_labels;
 };
 
-DEFINE_LOADER_STATE(noted, arena_array(arena, sizeof(struct queued_pod)),
-                    arena_own_table(arena,
-                                    g_hash_table_new_full(NULL, NULL, NULL,
-                                                          (GDestroyNotify)g_ptr_array_unref)),
-                    false)
+DEFINE_LOADER_STATE(noted, arena_array(arena, sizeof(struct queued_pod)), false)
 
 static const struct kueue_labels *read_labels(struct loader *loader, const struct value *pod)
 {
@@ -51,18 +46,11 @@ static const struct kueue_labels *read_labels(struct loader *loader, const struc
     return arena_copy(loader->arena, &labels, sizeof labels);
 }
 
-void queued_pod_read(struct loader *loader, const struct value *pod,
-                     const struct recorded_controller *controller, struct queued_pod *out)
+struct queued_pod queued_pod_read(struct loader *loader, const struct value *pod,
+                                  const GPtrArray *owners)
 {
-    GHashTable *owners = noted_of(loader)->owners;
-
-    *out = (struct queued_pod){.marks = marks_read(pod),
-                               .labels = read_labels(loader, pod),
-                               .owners = g_hash_table_lookup(owners, controller)};
-    if (controller && !out->owners) {
-        out->owners = owner_keys(loader, pod, kube_namespace_in(loader, pod));
-        g_hash_table_insert(owners, (gpointer)controller, (gpointer)out->owners);
-    }
+    return (struct queued_pod){
+        .marks = marks_read(pod), .labels = read_labels(loader, pod), .owners = owners};
 }
 
 void queued_pods_note(struct loader *loader, const struct queued_pod *pod)
@@ -178,6 +166,20 @@ static void take_from_labels(const struct loader *loader, const struct queued_po
         shape->workload = ancestor.key;
 }
 
+/* `job` may be NULL. */
+static void mark_successor(struct loader *loader, const struct queued_job *job, struct shape *shape)
+{
+    struct shape successor = *shapes_get(loader->shapes, shape->life.successor - 1);
+
+    successor.queue = shape->queue;
+    successor.workload = shape->workload;
+    successor.workload_class = shape->workload_class;
+    successor.marks = shape->marks;
+    if (job)
+        take_off_flavor(loader, job, &successor);
+    shape->life.successor = shapes_add(loader->shapes, &successor) + 1;
+}
+
 static void mark(struct loader *loader, struct queued_pod *noted)
 {
     struct pod *pod = pod_at(noted->trace->pods, noted->index);
@@ -210,17 +212,8 @@ static void mark(struct loader *loader, struct queued_pod *noted)
     if (job && job->workload)
         noted->marks.integration = ANY_INTEGRATION;
     shape.marks = quotas_exist(loader) ? marks_intern(loader, noted->marks) : NULL;
-    if (shape.life.successor) {
-        struct shape successor = *shapes_get(loader->shapes, shape.life.successor - 1);
-
-        successor.queue = shape.queue;
-        successor.workload = shape.workload;
-        successor.workload_class = shape.workload_class;
-        successor.marks = shape.marks;
-        if (job)
-            take_off_flavor(loader, job, &successor);
-        shape.life.successor = shapes_add(loader->shapes, &successor) + 1;
-    }
+    if (shape.life.successor)
+        mark_successor(loader, job, &shape);
     /* With several pod sets, the labels are what tells which flavor a waiting pod has. */
     if (job && !shape.admitted &&
         (!is_state || value_count(value_path(job->workload, "spec podSets")) == 1))

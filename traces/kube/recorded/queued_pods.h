@@ -3,7 +3,6 @@
 #ifndef TRACES_KUBE_RECORDED_QUEUED_PODS_H
 #define TRACES_KUBE_RECORDED_QUEUED_PODS_H
 
-#include "traces/kube/recorded/controllers.h"
 #include "traces/kube/recorded/queued_jobs.h"
 
 struct queued_pod {
@@ -16,9 +15,9 @@ struct queued_pod {
     guint wait;  /* Where its wait is in the trace's intake, plus one; or 0. */
 };
 
-/* Read the first three members. `controller` may be NULL. */
-void queued_pod_read(struct loader *loader, const struct value *pod,
-                     const struct recorded_controller *controller, struct queued_pod *out);
+/* With only its first three members set. */
+struct queued_pod queued_pod_read(struct loader *loader, const struct value *pod,
+                                  const GPtrArray *owners);
 void queued_pods_note(struct loader *loader, const struct queued_pod *pod);
 
 /* After queued_jobs_link(). In a history, a job's first pods now arrive when it was created. */
