@@ -74,7 +74,7 @@ static enum drain_result list_movers(struct drain *drain, uint32_t node)
 
         if (engine->nodes[node].kubelet_is_stuck)
             return DRAIN_FAILS;
-        if (shape->pod.priority < LOWEST_PRIORITY)
+        if (goes_with_node(shape))
             continue;
 
         struct movability movability =

@@ -4,6 +4,8 @@
 #include "policies/support/bits.h"
 #include "sim/engine/eviction.h"
 
+#define REMOVED "the autoscaler removed its node"
+
 void pool_pretend(const struct pool *pool, uint32_t node, bool is_there)
 {
     struct mig_cluster *cluster = pool->engine->cluster;
@@ -96,9 +98,15 @@ void pool_remove(struct pool *pool, uint32_t node)
     struct engine *engine = pool->engine;
 
     mig_cluster_set_service(engine->cluster, node, MIG_DOWN); /* So that no pod comes back. */
-    while (engine->nodes[node].first_pod)
-        pod_disrupt(engine, engine->nodes[node].first_pod, POD_EVICTED,
-                    "the autoscaler removed its node", 0);
+    for (struct pod_record *pod = NULL; (pod = engine->nodes[node].first_pod);) {
+        const struct compiled_shape *shape = shape_of(engine, pod);
+
+        if (shape->pod.bound && !shape->gang &&
+            pod_recreated_by(engine, pod) == CONTROLLER_DAEMON_SET)
+            pod_lose_place(engine, pod, (struct loss){POD_EVICTED, REMOVED, .for_good = true});
+        else
+            pod_disrupt(engine, pod, POD_EVICTED, REMOVED, 0);
+    }
     pool->group_of[node]->size--;
     set_presence(pool, node, false);
 }

@@ -31,6 +31,13 @@ struct pool {
     for (struct scaled_group *group = (pool)->groups;                                              \
          (group) < (pool)->groups + (pool)->group_count; (group)++)
 
+/* Such a pod neither fills its node nor needs another place when the node goes. */
+static inline bool goes_with_node(const struct compiled_shape *shape)
+{
+    return shape->pod.priority < LOWEST_PRIORITY ||
+           shape->source->life.controller == CONTROLLER_DAEMON_SET;
+}
+
 /* NULL if no group is autoscaled. It takes the nodes beyond each group's start away. */
 struct pool *pool_create(struct engine *engine);
 

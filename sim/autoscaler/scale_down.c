@@ -5,10 +5,11 @@
 #include "sim/autoscaler/drain.h"
 #include "sim/autoscaler/utilization.h"
 
-#define RECHECK_MS (30 * SCAN_MS) /* A node that could not be removed is left alone for so long.   \
-                                   */
-#define MOST_AT_ONCE 10           /* Of which one may have pods. */
-#define REMOVALS_PER_NODE 4       /* See is_going_in_circles(). */
+#define RECHECK_MS                                                                                 \
+    (30 * SCAN_MS)          /* A node that could not be removed is left alone for so long.         \
+                             */
+#define MOST_AT_ONCE 10     /* Of which one may have pods. */
+#define REMOVALS_PER_NODE 4 /* See is_going_in_circles(). */
 
 struct node_state {
     struct load load;
@@ -61,7 +62,7 @@ static inline void add_load(struct scale_down *own, const struct pod_record *pod
     const struct mig_pod *asked = &shape_of(own->pool->engine, pod)->pod;
     struct load *load = &own->nodes[pod->held.node].load;
 
-    if (asked->priority < LOWEST_PRIORITY)
+    if (goes_with_node(shape_of(own->pool->engine, pod)))
         return;
     load->pods += sign;
     load->units += sign * pod->held_units;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sim/explain/pod_log.h"
+#include "traces/model/node.h"
 #include "traces/workload/workload.h"
 
 static void fail_on(const GError *error)
@@ -11,7 +12,18 @@ static void fail_on(const GError *error)
         fail_msg("%s", error->message);
 }
 
-struct played *play_seed(const char *scenario, const char *policy, uint64_t seed)
+static void forbid_shortcuts(const GArray *groups)
+{
+    for (guint i = 0; i < groups->len; i++) {
+        const struct autoscaling *rules = g_array_index(groups, struct node_group, i).autoscale;
+
+        if (rules)
+            ((struct autoscaling *)rules)->takes_no_shortcuts = true;
+    }
+}
+
+static struct played *load_and_play(const char *scenario, const char *policy, uint64_t seed,
+                                    bool is_naive)
 {
     g_autoptr(GError) error = NULL;
     struct played *played = g_new0(struct played, 1);
@@ -19,6 +31,8 @@ struct played *play_seed(const char *scenario, const char *policy, uint64_t seed
 
     played->scenario = scenario_load(write_file("s.yaml", scenario), &options, &error);
     fail_on(error);
+    if (is_naive)
+        forbid_shortcuts(played->scenario->loader->groups);
 
     g_autoptr(GArray) pods = workload_pods(played->scenario->workload, seed, &error);
     GPtrArray *warnings = played->scenario->loader->warnings;
@@ -39,6 +53,16 @@ struct played *play_seed(const char *scenario, const char *policy, uint64_t seed
     g_ptr_array_add(warnings, NULL);
     played->warnings = g_strjoinv("\n", (char **)warnings->pdata);
     return played;
+}
+
+struct played *play_seed(const char *scenario, const char *policy, uint64_t seed)
+{
+    return load_and_play(scenario, policy, seed, false);
+}
+
+struct played *play_without_shortcuts(const char *scenario, const char *policy, uint64_t seed)
+{
+    return load_and_play(scenario, policy, seed, true);
 }
 
 struct played *play(const char *scenario, const char *policy)

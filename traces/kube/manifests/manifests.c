@@ -258,6 +258,9 @@ static bool read_template(const struct expansion *expansion, const struct pod_se
     shape->life.lifetime_ms = set->deadline_ms;
     if (set->template != manifest->object)
         shape->life.controller = set->recreated_by;
+    /* An operator's services get Deployments or StatefulSets, but it owns its other pods itself. */
+    shape->life.blocks_scale_down |=
+        set->template != manifest->object && !*set->kind && !set->spread;
     queueing_mark(loader, manifest, set, pod, expansion->scratch, shape);
     /* Kubernetes ends most made-up names at random, so only an exact name can be taken twice. */
     if (!value_path(manifest->object, "metadata name"))

@@ -90,6 +90,10 @@ void protection_read(const struct value *pod, const struct value *controller, st
     int64_t duration_ms = 0;
 
     read_local_data(value_get(pod, "spec"), annotations, &shape->life);
+    shape->life.blocks_scale_down |=
+        controller &&
+        !g_strv_contains(KEYS("ReplicaSet", "ReplicationController", "Job", "StatefulSet"),
+                         value_text(controller, "kind", ""));
     shape->life.is_safe_to_evict = says(annotations, SAFE_TO_EVICT, "true");
     shape->stays = annotations ? annotated_reason(annotations) : NULL;
     if (!shape->stays && controller)
