@@ -21,6 +21,7 @@ struct plan {
 /* The spec's arena owns the plan. */
 struct plan *plan_counts(const struct plan_spec *spec, GError **error);
 struct plan *plan_layout(const struct plan_spec *spec, GError **error);
+struct plan *plan_sizes(const struct plan_spec *spec, GError **error);
 struct plan *plan_quotas(const struct plan_spec *spec, GError **error);
 
 #endif

@@ -134,6 +134,19 @@ static bool read_quota_plan(struct plan_spec *spec, const struct value *plan, GE
            require_target(spec, plan->at, error);
 }
 
+static bool read_sizing_plan(struct plan_spec *spec, const struct value *plan, GError **error)
+{
+    for (const char *const *key = KEYS("layout", "train", "min", "growth", "spare"); *key; key++)
+        if (value_get(plan, *key))
+            return INPUT_FAIL(error, value_get(plan, *key)->at,
+                              "\"%s\" does not go with right_size; choose how to divide the GPUs "
+                              "first, and then plan with the keys that the answer gives",
+                              *key);
+    return value_expect_keys(plan, KEYS("right_size", "vary", "max", "quotas"), error) &&
+           require_target(spec, plan->at, error) &&
+           read_groups(spec, value_get(plan, "vary"), error) && read_bounds(spec, plan, error);
+}
+
 bool plan_spec_read(struct plan_spec *spec, GError **error)
 {
     const struct value *tree = spec->scenario->tree;
@@ -156,6 +169,9 @@ bool plan_spec_read(struct plan_spec *spec, GError **error)
         return false;
     if (spec->seeks_quotas)
         return read_quota_plan(spec, plan, error);
+    spec->seeks_sizes = value_get(plan, "right_size") != NULL;
+    if (spec->seeks_sizes)
+        return read_sizing_plan(spec, plan, error);
     if (layout && value_get(plan, "vary"))
         return INPUT_FAIL(
             error, layout->at,
@@ -169,9 +185,10 @@ bool plan_spec_read(struct plan_spec *spec, GError **error)
         return INPUT_FAIL(error, value_get(plan, "train")->at,
                           "train is for a plan of a layout or of quotas; add \"layout: GROUP\" "
                           "or \"quotas: true\", or remove it");
-    return value_expect_keys(
-               plan, KEYS("vary", "min", "max", "growth", "spare", "layout", "train", "quotas"),
-               error) &&
+    return value_expect_keys(plan,
+                             KEYS("vary", "min", "max", "growth", "spare", "layout", "train",
+                                  "quotas", "right_size"),
+                             error) &&
            require_target(spec, plan ? plan->at : tree->at, error) &&
            read_groups(spec, value_get(plan, "vary"), error) && read_bounds(spec, plan, error) &&
            read_growths_and_spares(spec, plan, error);

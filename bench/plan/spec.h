@@ -29,6 +29,7 @@ struct plan_spec {
     GArray *spares;    /* Of int64_t. */
     bool seeks_layout; /* Plan the MIG layout of the one group, and not node counts. */
     bool seeks_quotas; /* Or the split of the quotas. */
+    bool seeks_sizes;  /* Or how to divide the GPUs of the one group. */
     double training_share;
     bool writes_files; /* So what they hold need not be printed. */
 

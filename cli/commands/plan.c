@@ -117,6 +117,7 @@ static bool make_plan(const char *path, struct study_options *options, GError **
     tally.progress = progress_start();
 
     struct plan *plan = (spec.seeks_quotas   ? plan_quotas
+                         : spec.seeks_sizes  ? plan_sizes
                          : spec.seeks_layout ? plan_layout
                                              : plan_counts)(&spec, error);
 

@@ -148,11 +148,11 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
         return FIELD_FAIL(value_field(version), error, "1, the only format that this migsim reads");
     if (!value_expect_keys(tree,
                            KEYS("version", "name", "gpu_models", "cluster", "workload", "events",
-                                "delays", "queue", "speed", "preemption", "defragment", "until",
-                                "policies", "scheduler_config", "versions", "fill", "warmup",
-                                "resample", "growth", "sweep", "plan", "expect", "tolerances",
-                                "ignore", "team_label", "kinds", "extended_resource_toleration",
-                                "quotas", "currency"),
+                                "delays", "queue", "speed", "right_size", "preemption",
+                                "defragment", "until", "policies", "scheduler_config", "versions",
+                                "fill", "warmup", "resample", "growth", "sweep", "plan", "expect",
+                                "tolerances", "ignore", "team_label", "kinds",
+                                "extended_resource_toleration", "quotas", "currency"),
                            error) ||
         !loader_configure(scenario->loader, tree, error) || !read_fill(scenario, error) ||
         !value_get_text(tree, "name", &scenario->name, error) || !read_currency(scenario, error) ||

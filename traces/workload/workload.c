@@ -10,6 +10,7 @@
 #include "traces/slurm/records.h"
 #include "traces/speed/doubts.h"
 #include "traces/speed/models.h"
+#include "traces/speed/right_size.h"
 #include "traces/speed/traits.h"
 #include "traces/workload/gangs.h"
 #include "traces/workload/growth.h"
@@ -318,13 +319,17 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
         return NULL;
     reject_repeated_names(workload, loader);
 
-    g_autoptr(GArray) used = quotas_are_needed(loader) ? find_used_shapes(workload, loader) : NULL;
+    const struct value *sizing = value_get(scenario, "right_size");
     const struct value *setting = value_get(scenario, "resample");
+    bool has_quotas = quotas_are_needed(loader);
+    g_autoptr(GArray) used = has_quotas || sizing ? find_used_shapes(workload, loader) : NULL;
 
-    if ((setting && !resample(workload, loader, setting, used, error)) ||
-        (used && !quotas_finish(loader, (const bool *)used->data, error)))
+    if (setting && !resample(workload, loader, setting, used, error))
         return NULL;
     settle_speeds(workload, loader);
+    if ((sizing && !right_size_apply(loader, sizing, (const bool *)used->data, error)) ||
+        (has_quotas && !quotas_finish(loader, (const bool *)used->data, error)))
+        return NULL;
     if (!workload_varies(workload)) {
         workload->merged = merge(workload, 0, error);
         g_array_set_size(workload->sources, 0);

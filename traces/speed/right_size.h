@@ -1,0 +1,15 @@
+/* The scenario's key `right_size`: pods ask for the least of a GPU that is fast enough for them. */
+#ifndef TRACES_SPEED_RIGHT_SIZE_H
+#define TRACES_SPEED_RIGHT_SIZE_H
+
+#include "traces/loader/loader.h"
+
+#define USUAL_SLOWDOWN 1.25
+#define MOST_SLOWDOWN 1000
+#define MOST_TURNS 64
+
+/* Change what the `used` shapes ask for. Their reference speeds must be settled. */
+bool right_size_apply(struct loader *loader, const struct value *setting, const bool *used,
+                      GError **error);
+
+#endif
