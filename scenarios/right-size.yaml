@@ -1,11 +1,10 @@
 # Whole GPUs, MIG or time-slicing? Every pod of these two synthetic days asks for a whole H100, and few need one.
 #   migsim plan scenarios/right-size.yaml --out report
-#   migsim run scenarios/right-size.yaml      replays the answer
 version: 1
 name: Whole GPUs, MIG or time-slicing
 currency: USD
 cluster:
-  - {name: h100, count: 8, gpu: H100-SXM5-80GB, gpus: 8, mig: dynamic, price: 30}
+  - {name: h100, count: 16, gpu: H100-SXM5-80GB, gpus: 8, price: 30}
 workload:
   - generate:
       count: 8000
@@ -20,7 +19,6 @@ workload:
         - {weight: 15, team: serving, requests: {nvidia.com/gpu: 1}, demand: 0.3, gpu_memory: 30Gi}
         - {weight: 15, team: training, requests: {nvidia.com/gpu: 1}, demand: 0.9, gpu_memory: 60Gi}
 warmup: 3h # the cluster starts empty, which would flatter it
-right_size: {to: mig, slowdown: 1.25}
 policies: [best-fit]
 expect:
   - "pending_seconds.p95 <= 1m"

@@ -55,15 +55,16 @@ static bool report_on(const struct plan *plan, const struct run_set *today, cons
     g_autoptr(Scenario) varied = plan->changed ? NULL : scenario_vary(base, plan->chosen, error);
     const struct scenario *scenario = plan->changed ? plan->changed : varied;
     g_autoptr(RunSet) set =
-        scenario
-            ? run_set_replay(
-                  &(struct run_spec){.scenario = scenario,
-                                     .settings = plan->spec->seeks_layout ? NULL : plan->chosen,
-                                     .seeds = options->seeds,
-                                     .policy = ALL_POLICIES,
-                                     .workers = &options->workers},
-                  error)
-            : NULL;
+        scenario ? run_set_replay(&(struct run_spec){.scenario = scenario,
+                                                     .settings = plan->spec->seeks_layout ||
+                                                                         plan->spec->seeks_sizes
+                                                                     ? NULL
+                                                                     : plan->chosen,
+                                                     .seeds = options->seeds,
+                                                     .policy = ALL_POLICIES,
+                                                     .workers = &options->workers},
+                                  error)
+                 : NULL;
 
     plan->study->command =
         reproducing_command("plan", base->loader->paths->pdata[0], options, plan->study->arena);

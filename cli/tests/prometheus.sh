@@ -54,6 +54,13 @@ becomes() {
     # These two are deleted unseen, and the second is scraped only once.
     pod probe 1200 1200 1 20 29
     pod blink 3000 3000 1 50 50
+    # train is busy for 40% of the time, and then uses half of its GPUs.
+    for ((minute = 7; minute < 67; minute++)); do
+        for sample in "PROF_GR_ENGINE_ACTIVE 0.$((minute < 37 ? 2 : 6))" 'PROF_SM_ACTIVE 0.2' "DEV_FB_USED $((minute * 100))"; do
+            echo "DCGM_FI_${sample% *}{exported_namespace=\"ml\",exported_pod=\"train\",pod=\"dcgm\"}" \
+                "${sample#* } $((START + 60 * minute + 15))"
+        done
+    done | sort --stable --key 1,1
     echo "# EOF"
 } >samples
 promtool tsdb create-blocks-from openmetrics samples data >/dev/null
@@ -112,6 +119,7 @@ if documented 'curl ' 2>/dev/null; then echo "the limit on samples has no effect
 documented 'migsim-export-prometheus ' 2>said || { cat said >&2; exit 1; }
 grep -q 'the server refuses' said
 read_back history.json.gz | diff -u expected -
+"$migsim" convert history.json.gz 2>notes | grep -q '^train,.*,0.5,0.4,7168Mi$'
 migsim-export-prometheus --start "$START" --end $((START + 600)) "$PROMETHEUS" short.json -- --dump-header headers 2>said
 grep -q '^HTTP.* 200' headers
 
@@ -126,4 +134,4 @@ refused 'incomplete' "$PROMETHEUS"
 
 serve 5
 refused 'query.max-samples' "$PROMETHEUS"
-echo "prometheus: 7 passed, 0 failed"
+echo "prometheus: 8 passed, 0 failed"
