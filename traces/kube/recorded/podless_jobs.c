@@ -67,8 +67,8 @@ static bool make_pods(struct loader *loader, const struct queued_job *job,
 {
     g_autoptr(Arena) scratch = arena_create();
     /* Its own object says more than its Workload: of gangs, labels and completions. */
-    bool by_own_object = !job->workload || (job->manifest && job->manifest->rule &&
-                                            job->file->as_state && !job->state->is_admitted);
+    bool by_own_object = job->manifest && job->manifest->rule &&
+                         (!job->workload || (job->file->as_state && !job->state->is_admitted));
     struct manifest manifest = by_own_object
                                    ? *job->manifest
                                    : (struct manifest){.object = workload_as_job(job, scratch),
