@@ -84,6 +84,23 @@ const struct answer *reference_answer(const struct count_plan *count_plan)
     return NULL;
 }
 
+static void replay_today(struct count_plan *count_plan)
+{
+    const struct plan_spec *spec = count_plan->plan.spec;
+    g_autoptr(GError) refusal = NULL;
+    struct run_set *set =
+        run_set_replay(&(struct run_spec){.scenario = spec->scenario,
+                                          .seeds = spec->seeds,
+                                          .policy = scenario_reference(spec->scenario),
+                                          .workers = spec->workers},
+                       &refusal);
+
+    count_plan->today = arena_own(spec->arena, set, run_set_destroy);
+    count_plan->todays_misses = arena_list(spec->arena, g_free);
+    if (set)
+        find_misses(spec->expectations, spec->expectations, set, 0, count_plan->todays_misses);
+}
+
 static void conclude(struct count_plan *count_plan)
 {
     const struct plan_spec *spec = count_plan->plan.spec;
@@ -100,7 +117,7 @@ static void conclude(struct count_plan *count_plan)
         record(count_plan, answer);
         if (answer->is_found && i % spec->spares->len == 0 &&
             answer->trials->growth == best->trials->growth &&
-            (!best->is_found || is_cheaper(spec, answer->counts, best->counts)))
+            (!best->is_found || trial_is_cheaper(spec, answer_trial(answer), answer_trial(best))))
             count_plan->headline = answer;
     }
     if (count_plan->headline->is_found)
@@ -137,5 +154,6 @@ struct plan *plan_counts(const struct plan_spec *spec, GError **error)
     if (!workers_for(spec->workers, count_plan->trials->len, search, count_plan, error))
         return NULL;
     conclude(count_plan);
+    replay_today(count_plan);
     return &count_plan->plan;
 }

@@ -11,6 +11,8 @@ struct count_plan {
     GArray *answers;   /* Likewise, and then by spare nodes. */
     unsigned cheap_trials;
     const struct answer *headline; /* The cheapest answer for the first growth and spare. */
+    const struct run_set *today; /* The scenario as written, under its reference policy; or NULL. */
+    GPtrArray *todays_misses;
 };
 
 static inline struct answer *answer_at(const struct count_plan *count_plan, size_t index)

@@ -2,13 +2,13 @@
 
 #include <math.h>
 
+#include "bench/plan/bill_search.h"
 #include "bench/study/estimate.h"
 
 #define AMPLE_NODES 1024
 #define LEAST_RADIUS 4
 #define LOOK_ABOVE 3
 #define LEAST_MIXES 24
-#define SAME_PRICE 1e-9
 
 struct search {
     const struct plan_spec *spec;
@@ -17,15 +17,6 @@ struct search {
     bool has_enough;
     struct counts enough; /* The cheapest counts at which more nodes would not help. */
 };
-
-bool is_cheaper(const struct plan_spec *spec, struct counts a, struct counts b)
-{
-    double first = counts_price(spec, a);
-    double second = counts_price(spec, b);
-
-    return fabs(first - second) > SAME_PRICE * second ? first < second
-                                                      : counts_total(a) < counts_total(b);
-}
 
 static const struct trial *hardest(const struct search *search, struct counts counts)
 {
@@ -58,22 +49,23 @@ static double unmet_demand(const struct trial *trial)
                       : INFINITY;
 }
 
-/* Double today's counts until they are enough, but past AMPLE_NODES only while that helps. Returns
- * the last counts tried. */
-static struct counts grow_until_enough(struct search *search)
+/* Double today's counts until they are enough, but past AMPLE_NODES only while that helps. Groups
+ * outside the mask `growing` stay at their least. Returns the last counts tried. */
+static struct counts grow_until_enough(struct search *search, unsigned growing)
 {
     const struct plan_spec *spec = search->spec;
     struct counts counts = {0};
 
     for (unsigned i = 0; i < spec->group_count; i++)
-        counts.of[i] = CLAMP(MAX(spec->groups[i].group->count, 1), spec->groups[i].least,
-                             spec->groups[i].most);
+        counts.of[i] = CLAMP(growing >> i & 1 ? MAX(spec->groups[i].group->count, 1) : 0,
+                             spec->groups[i].least, spec->groups[i].most);
     for (double before = INFINITY; !attempt(search, counts);) {
         double now = unmet_demand(hardest(search, counts));
         struct counts larger = counts;
 
         for (unsigned i = 0; i < spec->group_count; i++)
-            if (spec->groups[i].most_is_stated || counts.of[i] < AMPLE_NODES || now < before)
+            if (growing >> i & 1 &&
+                (spec->groups[i].most_is_stated || counts.of[i] < AMPLE_NODES || now < before))
                 larger.of[i] = MIN(2 * counts.of[i], spec->groups[i].most);
         if (counts_total(larger) == counts_total(counts))
             break;
@@ -241,17 +233,23 @@ struct answer search_counts(struct trials *trials, int64_t spare, unsigned cheap
     struct search search = {.spec = trials->spec,
                             .answer = {.trials = trials, .spare = spare},
                             .cheap_trials = cheap_trials};
-    struct counts largest = grow_until_enough(&search);
+    struct counts largest = grow_until_enough(&search, ~0U);
+    bool tries_each_alone = !search.has_enough && search.spec->group_count > 1;
 
+    /* Slow or spot nodes can miss a target however many others stand beside them. */
+    for (unsigned group = 0; tries_each_alone && group < search.spec->group_count; group++)
+        grow_until_enough(&search, 1U << group);
     if (search.has_enough && search.spec->group_count > 1)
         find_cheapest_mix(&search);
     else if (search.has_enough)
         shrink(&search, largest, 0);
     try_cheaper_neighbours(&search, search.has_enough ? search.enough : least_counts(&search));
+    if (!search.answer.is_found)
+        search.answer.counts = search.has_enough ? search.enough : largest;
+    if (search.has_enough && search.spec->ranking != BY_LIST_PRICE)
+        search_bill(&search.answer, cheap_trials);
     if (search.answer.is_found)
         try_one_fewer_and_more(&search);
-    else
-        search.answer.counts = search.has_enough ? search.enough : largest;
     search.answer.hardest = hardest(&search, search.answer.counts);
     return search.answer;
 }

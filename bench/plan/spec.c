@@ -1,13 +1,15 @@
 #include "bench/plan/spec.h"
 
 #include "bench/gate/evaluation.h"
-#include "traces/loader/inventory.h"
+#include "traces/cluster/prices.h"
 #include "traces/workload/growth.h"
+#include "traces/workload/workload.h"
 
 #define MOST_SPARE 64
 #define MOST_SPARE_IN_A_MIX 8
 #define PODS_PER_SECOND 1e6
 #define SET_UP_IN_PODS 1500
+#define MS_PER_HOUR 3600000
 
 static bool add_group(struct plan_spec *spec, const struct node_group *group, struct location at,
                       GError **error)
@@ -32,8 +34,24 @@ static bool add_group(struct plan_spec *spec, const struct node_group *group, st
         .group = group,
         .path = value_get(entry, "name") ? arena_printf(loader->arena, "cluster.%s", group->name)
                                          : arena_printf(loader->arena, "cluster.%zu", position),
+        .key = group->autoscale ? "autoscale.max" : "count",
+        .least = group->autoscale ? group->autoscale->start : 0,
         .most = MIN(MAX_NODES, MAX_GPUS / MAX(group->pattern ? group->pattern->gpu_count : 1, 1))};
     return expectations_need_no_price(spec->expectations, spec->scenario->loader, group, error);
+}
+
+/* The only group, or the only described one of fixed size beside autoscaled ones; else NULL. */
+static const struct node_group *default_group(const struct plan_spec *spec, size_t entries)
+{
+    const struct node_group *groups = (const void *)spec->scenario->loader->groups->data;
+    const struct node_group *fixed = NULL;
+
+    for (size_t i = 0; i < entries; i++) {
+        if (!groups[i].autoscale && fixed)
+            return NULL;
+        fixed = groups[i].autoscale ? fixed : &groups[i];
+    }
+    return entries == 1 ? groups : fixed;
 }
 
 static bool read_groups(struct plan_spec *spec, const struct value *names, GError **error)
@@ -41,9 +59,8 @@ static bool read_groups(struct plan_spec *spec, const struct value *names, GErro
     const struct loader *loader = spec->scenario->loader;
     const struct value *cluster = value_get(spec->scenario->tree, "cluster");
 
-    if (!names && cluster->count == 1)
-        return add_group(spec, &g_array_index(loader->groups, struct node_group, 0), cluster->at,
-                         error);
+    if (!names && default_group(spec, cluster->count))
+        return add_group(spec, default_group(spec, cluster->count), cluster->at, error);
     FOR_EACH_ITEM(name, names) {
         const struct node_group *group = inventory_group(loader, value_field(name), error);
 
@@ -109,6 +126,68 @@ static bool read_growths_and_spares(struct plan_spec *spec, const struct value *
     }
     if (!spec->spares->len)
         g_array_append_val(spec->spares, spare);
+    return true;
+}
+
+bool plan_spec_autoscales(const struct plan_spec *spec)
+{
+    const GArray *groups = spec->scenario->loader->groups;
+
+    for (guint i = 0; i < groups->len; i++)
+        if (g_array_index(groups, struct node_group, i).autoscale)
+            return true;
+    return false;
+}
+
+/* In a batch all pods arrive at once and come to an end. The window then lasts until the work is
+ * done, and so depends on the cluster. Returns 0 for any other workload. */
+static double find_batch_hours(const struct plan_spec *spec)
+{
+    g_autoptr(GArray) pods = spec->scenario->until_ms == NO_END
+                                 ? workload_pods(spec->scenario->workload, spec->seeds.first, NULL)
+                                 : NULL;
+    int64_t longest_ms = 0;
+
+    for (guint i = 0; pods && i < pods->len; i++) {
+        if (pod_at(pods, i)->arrival_ms != pod_at(pods, 0)->arrival_ms ||
+            pod_at(pods, i)->duration_ms == RUNS_TO_THE_END)
+            return 0;
+        longest_ms = MAX(longest_ms, pod_at(pods, i)->duration_ms);
+    }
+    return (double)longest_ms / MS_PER_HOUR;
+}
+
+static bool shares_gpus(const struct node_group *group)
+{
+    return group->pattern->plugin && group->pattern->plugin->shared_count;
+}
+
+/* List prices rank clusters without a replay, wherever the bill follows from them. For a batch it
+ * does not, if the counts decide how fast the pods run. */
+static bool choose_ranking(struct plan_spec *spec, struct location at, GError **error)
+{
+    const struct loader *loader = spec->scenario->loader;
+    struct phrase lack = cluster_lacks_price(loader);
+    bool is_mix = spec->group_count > 1;
+    bool needs_bill = plan_spec_autoscales(spec);
+    bool varies_most = false;
+
+    for (unsigned i = 0; i < spec->group_count; i++) {
+        needs_bill |= is_mix && spec->groups[i].group->is_spot;
+        varies_most |= spec->groups[i].group->autoscale != NULL;
+        lack = *lack.text ? lack : group_lacks_price(loader, spec->groups[i].group);
+    }
+    if (*lack.text && is_mix && varies_most)
+        return INPUT_FAIL(error, at, "no mix is the cheapest, since %s", lack.text);
+    if (*lack.text && needs_bill && !varies_most)
+        input_warn(
+            loader->warnings, (struct location){0},
+            "the plan spares only the nodes that it varies, whatever the rest costs, since %s",
+            lack.text);
+    if (*lack.text || !(needs_bill || is_mix || shares_gpus(spec->groups->group)))
+        return true;
+    spec->batch_hours = find_batch_hours(spec);
+    spec->ranking = spec->batch_hours > 0 ? BY_BATCH_COST : needs_bill ? BY_BILL : BY_LIST_PRICE;
     return true;
 }
 
@@ -191,7 +270,8 @@ bool plan_spec_read(struct plan_spec *spec, GError **error)
                              error) &&
            require_target(spec, plan ? plan->at : tree->at, error) &&
            read_groups(spec, value_get(plan, "vary"), error) && read_bounds(spec, plan, error) &&
-           read_growths_and_spares(spec, plan, error);
+           read_growths_and_spares(spec, plan, error) &&
+           choose_ranking(spec, plan ? plan->at : tree->at, error);
 }
 
 unsigned plan_spec_cheap_trials(const struct plan_spec *spec, size_t pods)

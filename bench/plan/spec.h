@@ -11,9 +11,17 @@
 struct varied_group {
     const struct node_group *group;
     const char *path; /* Of its entry, for `--set`. */
+    const char *key;  /* In that: its count, or the most to which it autoscales. */
     int64_t least;
     int64_t most;
     bool most_is_stated;
+};
+
+/* What makes one cluster cheaper than another. */
+enum ranking {
+    BY_LIST_PRICE, /* The varied groups' price per hour, and then their nodes. */
+    BY_BILL,       /* The cost over the window, which is the same for all counts. */
+    BY_BATCH_COST, /* The cost of work that arrives at once, until it is done. */
 };
 
 struct plan_spec {
@@ -25,11 +33,13 @@ struct plan_spec {
     GArray *expectations;
     struct varied_group groups[MOST_VARIED];
     unsigned group_count;
-    GArray *growths;   /* Of double; empty to leave the scenario's as it is. */
-    GArray *spares;    /* Of int64_t. */
-    bool seeks_layout; /* Plan the MIG layout of the one group, and not node counts. */
-    bool seeks_quotas; /* Or the split of the quotas. */
-    bool seeks_sizes;  /* Or how to divide the GPUs of the one group. */
+    enum ranking ranking;
+    double batch_hours; /* The longest duration in a batch. */
+    GArray *growths;    /* Of double; empty to leave the scenario's as it is. */
+    GArray *spares;     /* Of int64_t. */
+    bool seeks_layout;  /* Plan the MIG layout of the one group, and not node counts. */
+    bool seeks_quotas;  /* Or the split of the quotas. */
+    bool seeks_sizes;   /* Or how to divide the GPUs of the one group. */
     double training_share;
     bool writes_files; /* So what they hold need not be printed. */
 
@@ -40,6 +50,8 @@ struct plan_spec {
 
 /* The caller sets the scenario, seeds, workers, arena and progress, and this reads the rest. */
 bool plan_spec_read(struct plan_spec *spec, GError **error);
+
+bool plan_spec_autoscales(const struct plan_spec *spec); /* Does any group? */
 
 /* How many trials of one policy take about a second together. */
 unsigned plan_spec_cheap_trials(const struct plan_spec *spec, size_t pods);

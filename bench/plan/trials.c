@@ -1,5 +1,7 @@
 #include "bench/plan/trials.h"
 
+#include <math.h>
+
 #include "bench/gate/evaluation.h"
 #include "bench/study/estimate.h"
 #include "sim/results/json_writer.h"
@@ -20,6 +22,40 @@ double counts_price(const struct plan_spec *spec, struct counts counts)
     for (unsigned i = 0; i < spec->group_count; i++)
         price += MAX(spec->groups[i].group->price, 0) * (double)counts.of[i];
     return price;
+}
+
+bool is_cheaper(const struct plan_spec *spec, struct counts a, struct counts b)
+{
+    double first = counts_price(spec, a);
+    double second = counts_price(spec, b);
+
+    return fabs(first - second) > SAME_PRICE * second ? first < second
+                                                      : counts_total(a) < counts_total(b);
+}
+
+double trial_bill(const struct plan_spec *spec, const struct trial *trial)
+{
+    if (!trial->set)
+        return INFINITY;
+
+    double hours =
+        (mean_of(trial->set, 0, "window_seconds.1") - mean_of(trial->set, 0, "window_seconds.0")) /
+        3600;
+
+    if (spec->ranking == BY_BATCH_COST)
+        return mean_of(trial->set, 0, "cost.total");
+    return hours > 0 ? mean_of(trial->set, 0, "cost.total") / hours
+                     : mean_of(trial->set, 0, "cost.per_month") / HOURS_PER_MONTH;
+}
+
+bool trial_is_cheaper(const struct plan_spec *spec, const struct trial *a, const struct trial *b)
+{
+    double first = spec->ranking == BY_LIST_PRICE ? 0 : trial_bill(spec, a);
+    double second = spec->ranking == BY_LIST_PRICE ? 0 : trial_bill(spec, b);
+
+    return fabs(first - second) > SAME_PRICE * fmin(first, second)
+               ? first < second
+               : is_cheaper(spec, a->counts, b->counts);
 }
 
 static void destroy_trial(void *data)
@@ -136,6 +172,13 @@ static void run_trial(struct trials *trials, struct trial *trial)
     spec->progress(spec->data);
 }
 
+const struct trial *trial_if_run(const struct trials *trials, struct counts counts)
+{
+    g_autoptr(GBytes) key = g_bytes_new(&counts, sizeof counts);
+
+    return g_hash_table_lookup(trials->by_counts, key);
+}
+
 const struct trial *trial_at(struct trials *trials, struct counts counts)
 {
     g_autoptr(GBytes) key = g_bytes_new(&counts, sizeof counts);
@@ -150,7 +193,8 @@ const struct trial *trial_at(struct trials *trials, struct counts counts)
         .misses = g_ptr_array_new_with_free_func(g_free)};
     for (unsigned i = 0; i < trials->spec->group_count; i++)
         settings_add(trial->settings,
-                     arena_printf(trials->arena, "%s.count", trials->spec->groups[i].path),
+                     arena_printf(trials->arena, "%s.%s", trials->spec->groups[i].path,
+                                  trials->spec->groups[i].key),
                      FORMATTED("%" G_GINT64_FORMAT, counts.of[i]), trials->arena);
     if (trials->growth)
         settings_add(trial->settings, "growth", phrase_exact(*trials->growth).text, trials->arena);

@@ -5,6 +5,8 @@
 
 #include "bench/plan/spec.h"
 
+#define SAME_PRICE 1e-9
+
 /* The nodes of each varied group. */
 struct counts {
     int64_t of[MOST_VARIED];
@@ -12,6 +14,7 @@ struct counts {
 
 int64_t counts_total(struct counts counts);
 double counts_price(const struct plan_spec *spec, struct counts counts); /* For ranking only. */
+bool is_cheaper(const struct plan_spec *spec, struct counts a, struct counts b); /* By that. */
 
 struct trial {
     struct counts counts;
@@ -20,6 +23,12 @@ struct trial {
     GPtrArray *misses;   /* Texts; none if the trial passes. */
     bool is_enough;      /* More nodes would mend none of the misses. */
 };
+
+/* The mean over the seeds: of the whole batch, or else per hour. Every node must have a price. */
+double trial_bill(const struct plan_spec *spec, const struct trial *trial);
+
+/* By the spec's ranking. */
+bool trial_is_cheaper(const struct plan_spec *spec, const struct trial *a, const struct trial *b);
 
 struct trials {
     const struct plan_spec *spec;
@@ -35,6 +44,7 @@ struct trials *trials_create(const struct plan_spec *spec, guint policy, const d
 void trials_destroy(void *trials);
 
 const struct trial *trial_at(struct trials *trials, struct counts counts);
+const struct trial *trial_if_run(const struct trials *trials, struct counts counts); /* Or NULL. */
 
 /* The worst trial of these counts, with up to `spare` of the nodes down. */
 const struct trial *trial_with_spares(struct trials *trials, struct counts counts, int64_t spare);

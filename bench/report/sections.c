@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "bench/report/cost_table.h"
 #include "bench/report/quota_table.h"
 #include "bench/report/tables.h"
 #include "traces/model/intake.h"
@@ -299,6 +300,18 @@ static void add_fill_curve(struct report *report, const struct run_set *set)
     report_add_chart(report, "fill-curve", "Capacity that is asked for, but stays idle", chart);
 }
 
+static void add_cost(struct report *report, const struct run_set *set)
+{
+    if (!run_set_has_cost(set))
+        return;
+    page_heading(report->page, "What it costs");
+    cost_describe(set, report->page);
+    page_paragraph(report->page,
+                   "A month is %d hours at the rate of the replay. A team pays for the share of "
+                   "each node's GPUs that its pods hold, and the rest is idle.",
+                   HOURS_PER_MONTH);
+}
+
 void report_add_sections(struct report *report)
 {
     const struct run_set *set = report->study->detailed;
@@ -310,6 +323,7 @@ void report_add_sections(struct report *report)
         return;
     add_waits(report, set);
     add_quotas(report, set);
+    add_cost(report, set);
     add_time_series(report, set);
     add_slices(report, set);
 }

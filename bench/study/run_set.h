@@ -90,6 +90,14 @@ static inline bool run_set_has_cost(const struct run_set *set)
     return !isnan(run_at(set->runs, 0)->cost.total);
 }
 
+/* 0 if it is unknown, or says too little since the cluster autoscales. */
+static inline double run_set_price_per_hour(const struct run_set *set)
+{
+    const struct cluster_figures *cluster = &run_at(set->runs, 0)->cluster;
+
+    return cluster->peak_nodes > cluster->nodes ? 0 : cluster->price_per_hour;
+}
+
 /* The resources, teams or sizes that occur in any run, sorted and interned. */
 GPtrArray *run_set_keys(const struct run_set *set, enum breakdown breakdown);
 

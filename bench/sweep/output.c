@@ -1,5 +1,6 @@
 #include "bench/sweep/output.h"
 
+#include "bench/report/cost_table.h"
 #include "bench/report/tables.h"
 #include "bench/study/estimate.h"
 
@@ -69,9 +70,9 @@ static void write_conclusion(const struct study *study, struct figure figure, st
 }
 
 static void add_row(struct text_table *table, const struct run_set *set, guint policy,
-                    const char *const *paths, bool has_price)
+                    const char *const *paths, bool has_cost, bool has_price)
 {
-    double price = mean_of(set, policy, "cluster.price_per_hour");
+    double price = run_set_price_per_hour(set);
 
     FOR_EACH_CHILD(setting, set->settings) {
         g_autofree char *text = setting_text(setting);
@@ -82,6 +83,8 @@ static void add_row(struct text_table *table, const struct run_set *set, guint p
                     why_waits_mislead(set, policy) ? " *" : "");
     for (; *paths; paths++)
         text_table_cell(table, "%s", phrase_figure(set, policy, figure_named(*paths)).text);
+    if (has_cost)
+        text_table_cell(table, "%s", phrase_cost(set, policy, "cost.per_month").text);
     if (has_price)
         text_table_cell(table, "%s", price > 0 ? phrase_mean_count(price).text : "-");
     text_table_end_row(table);
@@ -99,23 +102,28 @@ void sweep_describe(const struct study *study, struct page *page)
 {
     const char *const *paths = swept_figures(study->detailed);
     struct text_table *table = text_table_create((unsigned)study->detailed->settings->count + 1);
+    bool has_cost = false;
     bool has_price = false;
     guint shown = 0;
 
-    for (guint i = 0; i < study->sets->len; i++)
-        has_price |= mean_of(study->sets->pdata[i], 0, "cluster.price_per_hour") > 0;
+    for (guint i = 0; i < study->sets->len; i++) {
+        has_cost |= run_set_has_cost(study->sets->pdata[i]);
+        has_price |= run_set_price_per_hour(study->sets->pdata[i]) > 0;
+    }
     write_conclusion(study, figure_named(*paths), page);
     FOR_EACH_CHILD(setting, study->detailed->settings)
         text_table_cell(table, "%s", SHOWN(setting->name));
     text_table_cell(table, "policy");
     for (const char *const *path = paths; *path; path++)
         text_table_cell(table, "%s", figure_title(figure_named(*path)).text);
+    if (has_cost)
+        text_table_cell(table, "%s", cost_heading(study->detailed, "per month").text);
     text_table_row(table, has_price ? KEYS("price per hour") : KEYS(NULL));
     for (guint rows = 0; shown < study->sets->len && rows < MOST_ROWS; shown++) {
         const struct run_set *set = study->sets->pdata[shown];
 
         for (guint policy = 0; policy < set->policies; policy++, rows++)
-            add_row(table, set, policy, paths, has_price);
+            add_row(table, set, policy, paths, has_cost, has_price);
     }
     page_table(page, table);
     if (shown < study->sets->len)
@@ -181,11 +189,10 @@ static struct chart *chart_along(const struct study *study, const struct value *
         else
             g_ptr_array_add(chart->categories, setting_text(value));
         for (guint policy = 0; policy < set->policies; policy++)
-            chart_add_estimate(chart, run_set_policy(set, policy), x,
-                               estimate_of(set, policy, figure),
-                               counts_nodes && figure.metric->unit == UNIT_SECONDS
-                                   ? run_at(set->runs, 0)->cluster.price_per_hour
-                                   : 0);
+            chart_add_estimate(
+                chart, run_set_policy(set, policy), x, estimate_of(set, policy, figure),
+                counts_nodes && figure.metric->unit == UNIT_SECONDS ? run_set_price_per_hour(set)
+                                                                    : 0);
     }
     return chart;
 }

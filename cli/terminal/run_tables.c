@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "bench/report/cost_table.h"
 #include "bench/report/quota_table.h"
 #include "bench/report/recorded_waits.h"
 #include "bench/report/tables.h"
@@ -117,6 +118,7 @@ static void print_keys(const struct run_set *set)
         breakdown_describe(set, BY_RESOURCE, page);
     breakdown_describe(set, BY_TEAM, page);
     quotas_describe(set, page);
+    cost_describe(set, page);
     if (page->text->len)
         putchar('\n');
     print_page(page);

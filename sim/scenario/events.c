@@ -1,5 +1,7 @@
 #include "sim/scenario/events.h"
 
+#include <string.h>
+
 #include "migpolicy/cluster.h"
 #include "migpolicy/health.h"
 #include "traces/cluster/node_groups.h"
@@ -15,20 +17,40 @@ struct targets {
     struct event *event;
     struct mig_request_spec labels;
     bool *listed;
+    bool fits_empty_group; /* It would reach the nodes of a group that has none yet. */
 };
+
+static bool has_labels(const struct targets *targets, struct mig_node_spec node)
+{
+    node.taint_count = 0;
+    node.cordoned = false;
+    return mig_check_constraints(&targets->labels, &node) == MIG_FITS;
+}
 
 static void add_range(struct targets *targets, guint first, guint count)
 {
     for (guint node = first; node < first + count; node++) {
-        struct mig_node_spec plain = *inventory_node(targets->loader, node);
-
-        plain.taint_count = 0;
-        plain.cordoned = false;
-        if (targets->listed[node] || mig_check_constraints(&targets->labels, &plain) != MIG_FITS)
+        if (targets->listed[node] || !has_labels(targets, *inventory_node(targets->loader, node)))
             continue;
         targets->listed[node] = true;
         targets->event->nodes[targets->event->node_count++] = node;
     }
+}
+
+/* A plan or sweep may take a group down to no nodes, and its events must not stand in the way. */
+static void note_if_empty(struct targets *targets, const struct node_group *group)
+{
+    targets->fits_empty_group |=
+        !group->count && group->pattern && has_labels(targets, *group->pattern);
+}
+
+static void add_all(struct targets *targets)
+{
+    const GArray *groups = targets->loader->groups;
+
+    add_range(targets, 0, targets->loader->nodes->len);
+    for (guint i = 0; i < groups->len; i++)
+        note_if_empty(targets, &g_array_index(groups, struct node_group, i));
 }
 
 static bool refuse_name(const struct loader *loader, const struct value *name, GError **error)
@@ -60,13 +82,14 @@ static bool add_named(struct targets *targets, const struct value *name, GError 
 
         if (*group->name && g_str_equal(group->name, name->text)) {
             add_range(targets, group->first, group->count);
+            note_if_empty(targets, group);
             found = true;
         }
     }
     if (!found && g_ascii_strcasecmp(name->text, "all") != 0)
         return refuse_name(loader, name, error);
     if (!found)
-        add_range(targets, 0, loader->nodes->len);
+        add_all(targets);
     return true;
 }
 
@@ -89,12 +112,12 @@ static bool read_targets(struct loader *loader, const struct value *entry, struc
         return false;
     event->nodes = nodes;
     if (!names)
-        add_range(&targets, 0, loader->nodes->len);
+        add_all(&targets);
     FOR_EACH_ITEM(name, names)
         if (!add_named(&targets, name, error))
             return false;
     event->nodes = arena_copy(loader->arena, nodes, event->node_count * sizeof *nodes);
-    return event->node_count ||
+    return event->node_count || targets.fits_empty_group ||
            INPUT_FAIL(error, labels ? labels->at : names->at, "the event reaches no node: %s",
                       labels ? "none has all these labels" : "expected at least one");
 }
@@ -192,7 +215,7 @@ static bool check_gpus(const struct loader *loader, const struct event *event, G
         any |= count > 0;
         fewest = count ? MIN(fewest, count) : fewest;
     }
-    if (!any)
+    if (!any && event->node_count)
         return INPUT_FAIL(error, event->at, "%s reaches no node that has a GPU",
                           action_names[event->action]);
     FOR_EACH_ITEM(gpu, event->gpus)
@@ -323,6 +346,27 @@ static bool check_layout_follows(struct loader *loader, const struct value *entr
     return true;
 }
 
+static void warn_of_calm_spot_groups(const struct loader *loader, const GArray *events)
+{
+    g_autofree bool *fails = g_new0(bool, loader->nodes->len);
+
+    for (guint i = 0; i < events->len; i++) {
+        const struct event *event = &g_array_index(events, struct event, i);
+
+        for (size_t at = 0; event->action == FAIL_NODE && at < event->node_count; at++)
+            fails[event->nodes[at]] = true;
+    }
+    for (guint i = 0; i < loader->groups->len; i++) {
+        const struct node_group *group = &g_array_index(loader->groups, struct node_group, i);
+
+        if (group->is_spot && group->count && !memchr(fails + group->first, true, group->count))
+            input_warn(loader->warnings, (struct location){0},
+                       "no event interrupts the spot group \"%s\", so it looks as reliable as any "
+                       "other; add one such as {do: fail-node, nodes: NAME, mtbf: 12h, for: 10m}",
+                       SHOWN(node_group_title(group)));
+    }
+}
+
 bool events_read(struct loader *loader, const struct value *list, GArray *events, GError **error)
 {
     guint index = 0;
@@ -349,6 +393,7 @@ bool events_read(struct loader *loader, const struct value *list, GArray *events
             !check_layout_follows(loader, entry, event, layouts, error))
             return false;
     }
+    warn_of_calm_spot_groups(loader, events);
     return true;
 }
 

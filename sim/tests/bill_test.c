@@ -114,7 +114,8 @@ static void idle_and_the_teams_agree_with_the_allocation(void **state)
             "events: [{at: 3h, do: add-nodes, like: b, count: 1},\n"
             "         {do: fail-node, nodes: a, mtbf: 3h, for: 20m}]\n"
             "workload: [{generate: {count: 300, arrivals: {poisson: 0.01},\n"
-            "  duration: {exponential: 15m}, mix: [{team: red, requests: {1g.10gb: 1}},\n"
+            "  duration: {exponential: 15m}, mix: [{team: red, weight: 4, requests: {1g.10gb: "
+            "1}},\n"
             "  {team: blue, priority: 5, requests: {gpu: 2}}, {team: red, requests: {cpu: 1}}]}}]",
             "best-fit", seed);
         double held = played->run->cost.total * played->run->gpu.allocation;

@@ -44,6 +44,7 @@ bool autoscale_read(struct loader *loader, const struct value *entry, struct nod
     if (map->kind != VALUE_MAP)
         return FIELD_FAIL(value_field(map), error, "the group's sizes, such as {min: 0, max: 12}");
     own.start = group->count;
+    own.unready_ms = group->is_spot ? 0 : own.unready_ms; /* The cloud has taken it back. */
     if (!value_expect_keys(map,
                            KEYS("min", "max", "startup", "priority", "scale_up_delay",
                                 "utilization_threshold", "unneeded_time", "unready_time",
