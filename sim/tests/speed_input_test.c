@@ -36,6 +36,14 @@ static void a_groups_speed_counts_for_its_model_and_its_added_nodes(void **state
                 "p", "7300");
 }
 
+static void an_autoscaled_node_has_its_groups_speed(void **state)
+{
+    (void)state;
+    assert_ends("cluster: [{count: 0, speed: 0.5, autoscale: {max: 1, startup: 0}, " A100
+                "}, {name: c, cpu: 1}]\n" ONE_POD(", measured_on: H100-SXM5-80GB"),
+                "p", "7210");
+}
+
 static void a_pod_beats_its_entry(void **state)
 {
     g_autoptr(Played) played =
@@ -243,6 +251,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(durations_are_of_the_first_gpu_group_even_without_nodes),
         cmocka_unit_test(a_groups_speed_counts_for_its_model_and_its_added_nodes),
+        cmocka_unit_test(an_autoscaled_node_has_its_groups_speed),
         cmocka_unit_test(a_pod_beats_its_entry),
         cmocka_unit_test(own_measurements_beat_the_law),
         cmocka_unit_test(slips_are_refused),

@@ -80,6 +80,28 @@ static struct device device_on(const struct mig_node_spec *node,
     return device;
 }
 
+static const struct node_group *group_of(const struct loader *loader, uint32_t node)
+{
+    for (guint i = 0; i < loader->groups->len; i++) {
+        const struct node_group *group = &g_array_index(loader->groups, struct node_group, i);
+
+        if (node >= group->first && node < group->first + group->count)
+            return group;
+    }
+    return NULL;
+}
+
+/* Beside the nodes of a file, a group is something that the user is trying out. */
+static bool was_there(const struct loader *loader, uint32_t node)
+{
+    const struct node_group *group = group_of(loader, node);
+
+    for (guint i = 0; group && group->pattern && i < loader->groups->len; i++)
+        if (!g_array_index(loader->groups, struct node_group, i).pattern)
+            return false;
+    return true;
+}
+
 /* For a pod that was never scheduled, or whose node has gone: the least that it could have had. */
 static struct device device_in_cluster(struct loader *loader,
                                        const struct mig_request_spec *request)
@@ -94,23 +116,12 @@ static struct device device_in_cluster(struct loader *loader,
         const struct mig_node_spec *node = recorded_node(loader, i);
         struct device own = device_on(node, request);
 
-        if (own.share / own.replicas < least->share / least->replicas &&
+        if (own.share / own.replicas < least->share / least->replicas && was_there(loader, i) &&
             mig_check_constraints(request, node) == MIG_FITS)
             *least = own;
     }
     g_hash_table_insert(recording_of(loader)->by_wants, key, least);
     return *least;
-}
-
-static const struct node_group *group_of(const struct loader *loader, uint32_t node)
-{
-    for (guint i = 0; i < loader->groups->len; i++) {
-        const struct node_group *group = &g_array_index(loader->groups, struct node_group, i);
-
-        if (node >= group->first && node < group->first + group->count)
-            return group;
-    }
-    return NULL;
 }
 
 static bool asks_for_replicas(const struct mig_request_spec *request)

@@ -84,6 +84,7 @@ events:
 delays: {published: true, pod_startup: 5s}
 queue: backfill
 speed: true
+right_size: {to: mig, slowdown: 1.5, gpu: H100-SXM5-80GB}
 preemption: true
 defragment: {after: 2m, moves: 3, checkpoint: 30s}
 until: 1d
