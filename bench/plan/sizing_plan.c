@@ -98,6 +98,11 @@ static bool read_ways(struct sizing_plan *plan, GError **error)
         return INPUT_FAIL(error, setting->at,
                           "right_size compares what one group costs; let \"vary\" name one that "
                           "has GPUs and a price above 0");
+    if (group->autoscale)
+        return INPUT_FAIL(error, setting->at,
+                          "right_size finds a fixed count for each way, and the group %s has "
+                          "autoscale; remove that, or compare runs that have the key right_size",
+                          SHOWN(group->name));
     if (spec->scenario->ignores_speed)
         return INPUT_FAIL(error, setting->at,
                           "with \"speed: false\" no part of a GPU is slower than the whole, so "

@@ -38,10 +38,12 @@ static void a_groups_speed_counts_for_its_model_and_its_added_nodes(void **state
 
 static void an_autoscaled_node_has_its_groups_speed(void **state)
 {
+    g_autoptr(Played) played = play("cluster: [{count: 0, speed: 0.5, autoscale: {max: 1}, " A100
+                                    "}]\n" ONE_POD(", measured_on: H100-SXM5-80GB"),
+                                    "first-fit");
+
     (void)state;
-    assert_ends("cluster: [{count: 0, speed: 0.5, autoscale: {max: 1, startup: 0}, " A100
-                "}, {name: c, cpu: 1}]\n" ONE_POD(", measured_on: H100-SXM5-80GB"),
-                "p", "7210");
+    assert_near(played->run->completion.slowdown_mean, 2, 0);
 }
 
 static void a_pod_beats_its_entry(void **state)

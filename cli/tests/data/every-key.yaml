@@ -121,3 +121,9 @@ policies: best-fit
 resample: days
 expect: [pods.started > 0]
 plan: {vary: [a30], min: 1, max: {a30: 3}, growth: [1], spare: 0}
+---
+cluster: [{gpu: A30-24GB, price: 1}]
+workload: [{pods: [{duration: 1, requests: {gpu: 1}}]}]
+policies: best-fit
+expect: [pods.started > 0]
+plan: {right_size: {slowdown: 2, replicas: [2]}}
