@@ -11,7 +11,6 @@
 #define SNAPSHOTS 200
 #define LEAST_GAP_CLOSED 0.6
 #define LEAST_GAP_CLOSED_BY_MOVES 0.7
-#define MOST_MOVES_PER_100_PODS 2.0
 
 static const struct mix mixes[] = {
     {"uniform", {1, 1, 1, 1, 1, 1}},    {"small", {30, 25, 20, 10, 10, 5}},
@@ -190,12 +189,11 @@ static bool judge_least_loss(const char *which, struct entry entries[][MIXES], s
     met &=
         print_target(closed >= LEAST_GAP_CLOSED,
                      "%s: it closes 60%% of the gap to no geometry (%.1f%%)", which, 100 * closed);
-    met &=
-        print_target(closed_by_moves >= LEAST_GAP_CLOSED_BY_MOVES,
-                     "%s: with moves it closes 70%% (%.1f%%, or %.1f%% if jobs start over)", which,
-                     100 * closed_by_moves, 100 * gap_closed(entries, WITH_MOVES + 1, first, end));
-    return print_target(moves <= MOST_MOVES_PER_100_PODS,
-                        "%s: that takes at most 2 moves per 100 pods (%.2f)", which, moves) &&
+    return print_target(closed_by_moves >= LEAST_GAP_CLOSED_BY_MOVES,
+                        "%s: with at most 2 moves per 100 pods it closes 70%% (%.1f%% with %.2f, "
+                        "or %.1f%% if jobs start over)",
+                        which, 100 * closed_by_moves, moves,
+                        100 * gap_closed(entries, WITH_MOVES + 1, first, end)) &&
            met;
 }
 
@@ -210,7 +208,7 @@ int main(void)
     for (size_t i = WITH_MOVES * MIXES; i < POLICIES * MIXES; i++)
         entries[i / MIXES][i % MIXES] =
             (struct entry){.trial = {&mixes[i % MIXES], policies[LEAST_LOSS], 0,
-                                     defragment[i / MIXES - WITH_MOVES]},
+                                     defragment[i / MIXES - WITH_MOVES], i / MIXES == WITH_MOVES},
                            .guess = (unsigned)entries[LEAST_LOSS][i % MIXES].fewest_gpus - 2};
     run_in_parallel((POLICIES - WITH_MOVES) * MIXES, find_fewest_with_moves, entries[WITH_MOVES]);
     for (size_t i = 0; i < POOL * MIXES; i++)

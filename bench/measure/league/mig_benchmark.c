@@ -73,7 +73,9 @@ static bool meets_target(struct trial trial, unsigned gpus)
     struct run_result result = mig_benchmark_run(trial, gpus, NULL);
 
     run_result_clear(&result);
-    return result.pods.p99_s <= TARGET_SECONDS;
+    return result.pods.p99_s <= TARGET_SECONDS &&
+           (!trial.limits_moves ||
+            100 * result.figures.moved <= MOST_MOVES_PER_100_PODS * (double)result.pods.submitted);
 }
 
 unsigned mig_benchmark_fewest_gpus(struct trial trial)

@@ -7,6 +7,7 @@
 #include "sim/run/replay.h"
 
 #define MIX_PROFILES 6
+#define MOST_MOVES_PER_100_PODS 2.0
 #define NO_GEOMETRY "no geometry" /* In place of a policy: one pool of interchangeable slices. */
 
 struct mix {
@@ -19,6 +20,7 @@ struct trial {
     const char *policy;
     uint64_t seed;
     const char *defragment; /* The value of that key, or NULL. */
+    bool limits_moves; /* A cluster that needs more than MOST_MOVES_PER_100_PODS is too small. */
 };
 
 /* `snapshots` may be NULL. Clear the result with run_result_clear(). Exits on an error. */
