@@ -19,14 +19,24 @@ static void measure_slowdown(const struct outcomes *outcomes, double *values,
     size_t count = 0;
     size_t done = 0;
     double sum = 0;
+    double total_ms = 0;
+    double alone_ms = 0;
 
     for (uint32_t i = outcomes->warmed_up; i < outcomes->submitted; i++) {
         int64_t duration_ms = pod_at(outcomes->pods, i)->duration_ms;
 
-        if (outcomes_state(outcomes, i) == POD_FINISHED && duration_ms > 0)
-            sum += values[count++] = (double)outcomes_run_ms(outcomes, i) / (double)duration_ms;
+        if (outcomes_state(outcomes, i) != POD_FINISHED || duration_ms == 0)
+            continue;
+
+        double run_ms =
+            (double)(outcomes->of_pod[i].is_uneven ? outcomes->uneven[i].run_ms : duration_ms);
+
+        sum += values[count++] = run_ms / (double)duration_ms;
+        total_ms += run_ms;
+        alone_ms += (double)outcomes_alone_ms(outcomes, i);
     }
     if (count) {
+        figures->stretch_by_sharing = total_ms / MAX(alone_ms, 1);
         figures->slowdown_mean = sum / (double)count;
         figures->slowdown_p95 = percentile(values, count, &done, 95);
     }

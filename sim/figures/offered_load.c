@@ -3,6 +3,8 @@
 
 #include "migpolicy/parts.h"
 #include "migpolicy/supply.h"
+#include "traces/gpus/plugin_config.h"
+#include "traces/speed/law.h"
 
 /* Amounts times milliseconds, and amounts. */
 struct balance {
@@ -22,6 +24,8 @@ struct request_work {
     const struct mig_request *request;
     double run_ms;
     uint32_t example_node;
+    double sharers; /* So many such pods fill a device there; 0 until that is known. */
+    bool take_turns;
     enum {
         UNDECIDED,
         CONFINED,
@@ -70,6 +74,48 @@ static double weight_of(const struct mig_cluster *cluster, const struct request_
         }
     }
     return least;
+}
+
+static void find_sharers(const struct loader *loader, const struct mig_cluster *cluster,
+                         struct request_work *work)
+{
+    const struct mig_request_spec *spec = mig_request_spec(work->request);
+    uint32_t node = work->example_node;
+
+    work->sharers = 1;
+    if (spec->want_count != 1)
+        return;
+
+    uint32_t profiles = mig_want_profiles(work->request, mig_node_status(cluster, node)->type, 0);
+
+    if (spec->wants->share) {
+        work->sharers = (double)MIG_FULL_SHARE / spec->wants->share;
+    } else if (profiles) {
+        work->sharers =
+            (double)mig_node_replicas(cluster, node, (unsigned)__builtin_ctz(profiles)) /
+            spec->wants->count;
+        work->take_turns = !plugin_uses_mps(loader, mig_node_spec(cluster, node)->plugin);
+    }
+}
+
+/* The factor by which a pod is slowed on a device that is full of its like. */
+static double speed_when_full(const struct outcomes *outcomes, const struct mig_cluster *cluster,
+                              const struct compiled_shape *shape, struct request_work *work)
+{
+    const struct speed_traits *traits = &shape->source->speed;
+
+    if (work->sharers <= 0)
+        find_sharers(outcomes->scenario->loader, cluster, work);
+    if (work->sharers <= 1 || outcomes->scenario->ignores_speed)
+        return 1;
+
+    double busy = work->sharers * (1 - traits->idle);
+    double demand = traits->demand > 0                              ? traits->demand
+                    : mig_request_spec(work->request)->wants->share ? 1 / work->sharers
+                                                                    : 1;
+
+    return work->take_turns ? factor_taking_turns(busy)
+                            : factor_side_by_side(1, demand, demand * busy);
 }
 
 static struct balance *balance_of(GArray *balances, const char *resource,
@@ -134,13 +180,13 @@ struct offered_load offered_load_measure(const struct outcomes *outcomes,
         struct request_work *work = &works[mig_request_id(mig_request_base(shape->pod.request))];
         double run_ms =
             (double)(pod->duration_ms == RUNS_TO_THE_END ? to_ms - pod->arrival_ms
-                                                         : outcomes_run_ms(outcomes, i));
+                                                         : outcomes_alone_ms(outcomes, i));
 
         if (pod->arrival_ms < from_ms || !outcomes_has_wait(outcomes, i) ||
             !is_confined(empty->cluster, &shape->pod, nodes, work))
             continue;
         work->request = shape->pod.request;
-        work->run_ms += run_ms;
+        work->run_ms += run_ms / speed_when_full(outcomes, empty->cluster, shape, work);
         totals[CPU].asked += run_ms * (double)shape->pod.cpu_milli;
         totals[MEMORY].asked += run_ms * (double)shape->pod.memory_bytes;
     }

@@ -96,17 +96,22 @@ static void note_replaced(void *state, const struct engine *engine, const struct
         ((struct outcomes *)state)->of_pod[pod->number].state = POD_RESTARTING;
 }
 
+static int64_t time_alone_ms(const struct pod_record *pod, int64_t work_ms)
+{
+    return (int64_t)MIN((double)work_ms / pod->pace.rate_alone, (double)TIME_LIMIT_MS);
+}
+
 __attribute__((noinline)) static void note_uneven(struct outcomes *outcomes,
                                                   const struct pod_record *pod, int64_t end_ms)
 {
-    double alone_ms = MIN((double)pod->left_ms / pod->pace.rate_alone, (double)TIME_LIMIT_MS);
-    int64_t late_ms = pod->starts_ms + (int64_t)alone_ms + 1;
+    int64_t late_ms = pod->starts_ms + time_alone_ms(pod, pod->left_ms) + 1;
 
     if (!outcomes->uneven)
         outcomes->uneven = g_new(struct uneven_run, outcomes->pods->len);
     outcomes->of_pod[pod->number].is_uneven = true;
-    outcomes->uneven[pod->number] =
-        (struct uneven_run){end_ms, pod->ran_ms, late_ms < end_ms ? late_ms : STILL_WAITING};
+    outcomes->uneven[pod->number] = (struct uneven_run){
+        end_ms, pod->ran_ms, time_alone_ms(pod, pod_at(outcomes->pods, pod->number)->duration_ms),
+        late_ms < end_ms ? late_ms : STILL_WAITING};
 }
 
 static void note_ended(void *state, const struct engine *engine, const struct pod_record *pod)

@@ -16,9 +16,11 @@ struct outcome {
 
 /* Of a pod that was recreated, or ran at a rate other than 1. */
 struct uneven_run {
-    int64_t end_ms;  /* STILL_WAITING if it outlasted the run. */
-    int64_t run_ms;  /* Without the work that it lost. */
-    int64_t late_ms; /* From when it ran only because others had slowed it; or STILL_WAITING. */
+    int64_t end_ms;   /* STILL_WAITING if it outlasted the run. */
+    int64_t run_ms;   /* Without the work that it lost. */
+    int64_t alone_ms; /* What its duration takes on the last devices that it had, with no others on
+                         them. */
+    int64_t late_ms;  /* From when it ran only because others had slowed it; or STILL_WAITING. */
 };
 
 struct outcomes {
@@ -51,12 +53,10 @@ static inline enum pod_state outcomes_state(const struct outcomes *outcomes, uin
  * recreation can change it. */
 uint32_t outcomes_shape(const struct outcomes *outcomes, uint32_t index);
 
-/* For how long it ran if it has finished, and else its duration. */
-static inline int64_t outcomes_run_ms(const struct outcomes *outcomes, uint32_t index)
+static inline int64_t outcomes_alone_ms(const struct outcomes *outcomes, uint32_t index)
 {
-    return outcomes->of_pod[index].is_uneven && outcomes_state(outcomes, index) == POD_FINISHED
-               ? outcomes->uneven[index].run_ms
-               : pod_at(outcomes->pods, index)->duration_ms;
+    return outcomes->of_pod[index].is_uneven ? outcomes->uneven[index].alone_ms
+                                             : pod_at(outcomes->pods, index)->duration_ms;
 }
 
 /* Is the pod's wait part of the statistics? */

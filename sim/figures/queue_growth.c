@@ -16,13 +16,19 @@
  */
 struct trend {
     int64_t lengths[CHECKPOINTS + 1];
-    uint64_t late; /* So many of the last length are pods that run. */
+    int64_t late[CHECKPOINTS + 1]; /* So many of them. */
     uint64_t arrivals;
 };
 
 static int64_t checkpoint_ms(const int64_t span_ms[2], unsigned checkpoint)
 {
     return span_ms[0] + (span_ms[1] - span_ms[0]) * checkpoint / CHECKPOINTS;
+}
+
+static bool is_late_at(const struct outcomes *outcomes, uint32_t pod, int64_t at_ms)
+{
+    return outcomes->of_pod[pod].is_uneven && outcomes->uneven[pod].late_ms < at_ms &&
+           outcomes->uneven[pod].end_ms >= at_ms;
 }
 
 /* One trend per request, and then one of all. */
@@ -48,12 +54,12 @@ static struct trend *measure_trends(const struct outcomes *outcomes, const int64
             all->lengths[at] += waits;
         }
         for (unsigned at = 1; outcomes->of_pod[i].is_uneven && at <= CHECKPOINTS; at++) {
-            bool is_late = outcomes->uneven[i].late_ms < checkpoint_ms(span_ms, at) &&
-                           outcomes->uneven[i].end_ms >= checkpoint_ms(span_ms, at);
+            bool is_late = is_late_at(outcomes, i, checkpoint_ms(span_ms, at));
 
             trend->lengths[at] += is_late;
+            trend->late[at] += is_late;
             all->lengths[at] += is_late;
-            all->late += is_late && at == CHECKPOINTS;
+            all->late[at] += is_late;
         }
     }
     return trends;
@@ -74,11 +80,13 @@ static bool is_rising(const struct trend *trend)
     return last >= SMALLEST_QUEUE && rise(trend) > 0;
 }
 
-/* A queue in balance wanders by about the square root of its arrivals. */
+/* A queue in balance wanders by about the square root of its arrivals. Late pods prove nothing
+ * without an overload: a policy that packs fills one GPU with them before it takes the next. */
 static bool rises_beyond_chance(const struct trend *trend)
 {
     return is_rising(trend) &&
-           (double)rise(trend) >= fmax(SMALLEST_QUEUE, sqrt((double)trend->arrivals));
+           (double)(rise(trend) - trend->late[CHECKPOINTS] + trend->late[CHECKPOINTS / 2]) >=
+               fmax(SMALLEST_QUEUE, sqrt((double)trend->arrivals));
 }
 
 /* Mark the nodes that could serve the pods which wait in a rising queue, and count them. */
@@ -96,7 +104,9 @@ static uint64_t mark_contended_nodes(const struct outcomes *outcomes, const stru
             mig_pod_without_peers(empty->shapes[pod_at(outcomes->pods, i)->shape].pod);
         uint32_t id = mig_request_id(probe.request);
 
-        if (marked[id] || outcomes->wait_end_ms[i] < last_ms || !outcomes_has_wait(outcomes, i) ||
+        if (marked[id] ||
+            (outcomes->wait_end_ms[i] < last_ms && !is_late_at(outcomes, i, last_ms)) ||
+            !outcomes_has_wait(outcomes, i) ||
             (&trends[id] != worst && !rises_beyond_chance(&trends[id])))
             continue;
         marked[id] = !probe.bound;
@@ -130,7 +140,7 @@ static struct queue_growth judge_at_last_arrival(const struct outcomes *outcomes
     g_autofree struct trend *trends = measure_trends(outcomes, span_ms);
     const struct trend *all = &trends[empty->request_count];
     struct queue_growth growth = {.waiting = (uint64_t)all->lengths[CHECKPOINTS],
-                                  .late = all->late};
+                                  .late = (uint64_t)all->late[CHECKPOINTS]};
 
     for (const struct trend *trend = trends; trend <= all; trend++)
         growth.growing |= rises_beyond_chance(trend);

@@ -78,6 +78,7 @@ struct completion_figures {
     double total_s;
     double slowdown_mean; /* Run time over duration. */
     double slowdown_p95;
+    double stretch_by_sharing; /* Their run time in all, over that on devices of their own; or 0. */
 };
 
 /* Shares of all GPU capacity. */

@@ -227,7 +227,7 @@ static bool read_run(const struct value *stored, struct run_result *run, GError 
 
 #define UNKNOWN(group, name, unit, traits) .name = NAN,
     run->figures = (struct registered_figures){FOR_EACH_FIGURE(UNKNOWN)};
-    run->completion = (struct completion_figures){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    run->completion = (struct completion_figures){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, 0};
     run->cost = UNKNOWN_COST;
     FOR_EACH_BREAKDOWN(breakdown)
         run->by[breakdown] = g_array_new(false, false, sizeof(struct pod_figures));

@@ -3,6 +3,7 @@
 #include "traces/input/field.h"
 
 #define LOW_LOAD 0.5
+#define NOTABLE_STRETCH 2
 
 static const struct location nowhere;
 
@@ -13,6 +14,7 @@ enum concern {
     PLACED_UNLIKE_DUMP,
     STRAYS,
     GROWING_QUEUE,
+    SLOWED_BY_SHARING,
     ABANDONED,
     UNSERVED_IN_WARMUP,
     STILL_DOWN,
@@ -33,6 +35,9 @@ static uint64_t count_of(const struct run_result *run, enum concern concern)
         [PLACED_UNLIKE_DUMP] = run->placed_unlike_dump,
         [STRAYS] = run->strays.early + (run->window_ms[1] < run->end_ms ? run->strays.late : 0),
         [GROWING_QUEUE] = run->queue.growing ? run->queue.waiting : 0,
+        [SLOWED_BY_SHARING] = run->completion.stretch_by_sharing < NOTABLE_STRETCH
+                                  ? 0
+                                  : (uint64_t)(10 * run->completion.stretch_by_sharing),
         [ABANDONED] = run->pods.abandoned,
         [UNSERVED_IN_WARMUP] =
             run->abandoned_from_warmup + (run->waits_for_ever ? 0 : run->pending_from_warmup),
@@ -100,8 +105,9 @@ static void warn_of_low_load(const GArray *runs, GPtrArray *warnings)
         const struct run_result *run = run_at(runs, i);
 
         if (run->fill_curve || run->pods.waited || run->pods.started < run->pods.submitted ||
-            run->pods.short_of_devices || run->disruption.still_down || run->pending_from_warmup ||
-            run->abandoned_from_warmup || (run->pods_after_end && run->pods.submitted))
+            run->pods.short_of_devices || run->completion.stretch_by_sharing > 1.01 ||
+            run->disruption.still_down || run->pending_from_warmup || run->abandoned_from_warmup ||
+            (run->pods_after_end && run->pods.submitted))
             return;
         peak = MAX(peak, run->gpu.peak_allocation);
         stranded = MAX(stranded, run->gpu.stranded);
@@ -128,11 +134,7 @@ static void warn_of_growth(const GArray *runs, GPtrArray *warnings)
     const struct queue_growth *queue = &found.worst->queue;
     struct phrase load = {""};
 
-    if (queue->late)
-        load = phrase_printf(" That includes %s that would have finished on GPUs of their own: the "
-                             "shared GPUs are overloaded.",
-                             COUNTED(queue->late, "running pod"));
-    else if (queue->load > 0)
+    if (queue->load > 0)
         load =
             phrase_printf(" The offered load is %.2f times (%.0f%% of) the %s of the %s that they "
                           "can use, and %.2f times in the last tenth of the arrival period.",
@@ -140,9 +142,10 @@ static void warn_of_growth(const GArray *runs, GPtrArray *warnings)
                           COUNTED(queue->node_count, "node"), queue->late_load);
     input_warn(
         warnings, nowhere,
-        "the queue is still growing at the last arrival under %s, with %s%s waiting.%s Pending "
+        "the queue is still growing at the last arrival under %s, with %s%s waiting%s.%s Pending "
         "times then grow with the length of the workload, and describe no steady state",
-        found.policies.text, found.up_to, COUNTED(found.count, "pod"), load.text);
+        found.policies.text, found.up_to, COUNTED(found.count, "pod"),
+        queue->late ? " or running late on overloaded GPUs" : "", load.text);
 }
 
 static void warn_of_disruption(const GArray *runs, GPtrArray *warnings)
@@ -228,6 +231,12 @@ void results_warn(const GArray *runs, GPtrArray *warnings)
                    COUNTED(found.count, "arrival"));
     warn_of_low_load(runs, warnings);
     warn_of_growth(runs, warnings);
+    found = find(runs, SLOWED_BY_SHARING);
+    if (found.worst)
+        input_warn(warnings, nowhere,
+                   "under %s, pods share GPUs and so run %s%.3g times as long as they would alone. "
+                   "Pending times do not show that; see slowdown and completion_seconds",
+                   found.policies.text, found.up_to, found.worst->completion.stretch_by_sharing);
     warn_of_disruption(runs, warnings);
     found = find(runs, WAITING_FOR_EVER);
     if (found.worst)

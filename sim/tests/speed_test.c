@@ -194,7 +194,23 @@ static void an_overloaded_gpu_has_a_growing_backlog_although_nobody_waits(void *
     assert_false(light->run->queue.growing);
     assert_int_equal(heavy->run->pods.waited, 0);
     assert_true(heavy->run->queue.growing);
+    assert_near(heavy->run->queue.load, 1.2 / 0.9, 0.1);
     assert_non_null(strstr(heavy->warnings, "overloaded"));
+}
+
+static void a_policy_that_packs_replicas_is_slow_on_a_cluster_that_is_not_overloaded(void **state)
+{
+    g_autoptr(Played) played = play(
+        "cluster: [{count: 4, " H100 ", gpus: 1, " SHARED(
+            "timeSlicing", 2000) "}]\n"
+                                 "workload: [{generate: {count: 2000, arrivals: {poisson: 0.012}, "
+                                 "duration: {exponential: 100}, mix: [{requests: {gpu: 1}}]}}]",
+        "first-fit");
+
+    (void)state;
+    assert_false(played->run->queue.growing);
+    assert_non_null(strstr(played->warnings, "times as long as they would alone"));
+    assert_null(strstr(played->warnings, "low load"));
 }
 
 #define TWIN_PODS 40
@@ -296,6 +312,7 @@ int main(void)
         cmocka_unit_test(backfill_counts_on_a_pods_time_on_the_slowest_device_that_it_could_get),
         cmocka_unit_test(backfill_lets_no_pod_slow_those_that_a_reservation_waits_for),
         cmocka_unit_test(an_overloaded_gpu_has_a_growing_backlog_although_nobody_waits),
+        cmocka_unit_test(a_policy_that_packs_replicas_is_slow_on_a_cluster_that_is_not_overloaded),
         cmocka_unit_test(ends_agree_with_a_twin_that_works_out_every_rate_at_every_step),
     };
 
