@@ -185,6 +185,26 @@ double book_count_share(struct book *book)
     return book->share;
 }
 
+double book_share_with(const struct book *queue, struct usage more)
+{
+    double largest = 0;
+
+    for (uint32_t s = 0; s < queue->span_count; s++) {
+        const struct resource_span *span = &queue->spans[s];
+        int64_t borrowed = 0;
+
+        for (uint32_t pair = span->first; pair < span->end; pair++) {
+            const struct account *account = &queue->accounts[pair];
+            int64_t beyond = account->used + usage_of(more, pair) - account->quota;
+
+            borrowed += MAX(0, beyond);
+        }
+        if (borrowed)
+            largest = MAX(largest, share_of_loan(queue, span, borrowed));
+    }
+    return largest;
+}
+
 static bool holds(const struct book *cohort, const struct book *book)
 {
     while (book && book != cohort)

@@ -66,6 +66,8 @@ uint32_t books_pair(const struct books *books, uint32_t flavor, uint32_t resourc
 /* Kueue's dominant resource share, over the weight. It is above 0 exactly if the node borrows. */
 double book_count_share(struct book *book);
 
+double book_share_with(const struct book *queue, struct usage more);
+
 /* The ancestor of `book`, or itself, whose parent is the lowest cohort that holds `other` too. */
 struct book *book_side(struct book *book, const struct book *other);
 

@@ -29,7 +29,7 @@ struct cluster_queue {
 
     /* In the order in which they would be evicted. NULL if nobody could evict them. */
     GPtrArray *admitted;
-    uint64_t generation; /* It rises when a workload takes or gives up quota. */
+    uint64_t generation; /* From 1. It rises when a workload takes or gives up quota. */
     int64_t held_ms;     /* It preempts no more at this instant. */
 };
 
@@ -39,6 +39,11 @@ void cluster_queue_make_sticky(struct kueue_workload *head);
 void cluster_queue_park_head(struct cluster_queue *queue);
 void cluster_queue_park_many(struct cluster_queue *queue, uint32_t heads); /* None may be early. */
 void cluster_queue_wake(struct cluster_queue *queue);
+
+static inline bool queue_preempts(const struct cluster_queue *queue)
+{
+    return queue->node->within_queue != PREEMPT_NEVER || queue->node->reclaim != PREEMPT_NEVER;
+}
 
 static inline bool cluster_queue_has_head(const struct cluster_queue *queue)
 {

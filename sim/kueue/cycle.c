@@ -21,6 +21,12 @@ struct turn {
     uint64_t sequence; /* and its workload this. */
 };
 
+/* The first and the last of the hopeful heads. */
+struct rivals {
+    struct contender first;
+    struct contender last;
+};
+
 struct cycle {
     struct kueue *kueue;
     struct knockout *knockout;
@@ -112,60 +118,32 @@ static bool is_hopeful(const struct nomination *head)
     return head->mode == MODE_FIT || head->victim_count;
 }
 
+static void seat(struct cycle *cycle, struct turn *turn)
+{
+    cycle->heads[cycle->head_count++] = &turn->nomination;
+    turn->has_booked = false;
+    turn->verdict = is_hopeful(&turn->nomination) ? IS_PUT_OFF : FAILS;
+    if (turn->verdict != FAILS)
+        cycle->hopefuls[cycle->hopeful_count++] = &turn->nomination;
+}
+
 static void take_head(struct cycle *cycle, struct cluster_queue *queue, struct turn *turn)
 {
     struct kueue_workload *head = cluster_queue_head(queue);
-    struct nomination *nomination = &turn->nomination;
 
-    if (turn->version != queue->family->version || nomination->workload != head ||
+    if (turn->version != queue->family->version || turn->nomination.workload != head ||
         turn->sequence != head->sequence || head->has_cursor) {
-        nominate(cycle->kueue, head, nomination);
+        nominate(cycle->kueue, head, &turn->nomination);
         turn->sequence = head->sequence;
         turn->version =
             head->has_cursor || queue->held_ms == cycle->kueue->now_ms ? 0 : queue->family->version;
     }
-    cycle->heads[cycle->head_count++] = nomination;
-    turn->has_booked = false;
-    turn->verdict = is_hopeful(nomination) ? IS_PUT_OFF : FAILS;
-    if (turn->verdict != FAILS)
-        cycle->hopefuls[cycle->hopeful_count++] = nomination;
+    seat(cycle, turn);
 }
 
 static bool may_reserve(const struct cluster_queue *queue)
 {
     return queue->node->reclaim != PREEMPT_ANY;
-}
-
-/* A hopeless head matters only if it books quota, or if it can stand for its cohort in a knockout
- * whose order matters. The others are parked at once. */
-static void take_heads(struct cycle *cycle, struct queue_family *family)
-{
-    bool order_matters = false;
-
-    cycle->head_count = cycle->hopeful_count = cycle->winner_count = 0;
-    for (uint32_t i = 0; i < family->listed_count; i++) {
-        struct cluster_queue *queue = family->listed[i];
-        struct turn *turn = &cycle->turns[queue->book->index];
-
-        if (!turn->hopeless)
-            take_head(cycle, queue, turn);
-        order_matters |= may_reserve(queue);
-    }
-    order_matters |= cycle->hopeful_count > 1;
-    order_matters &= family->has_levels && cycle->kueue->quotas->fair_strategies;
-    for (uint32_t i = 0; i < family->listed_count; i++) {
-        struct cluster_queue *queue = family->listed[i];
-        struct turn *turn = &cycle->turns[queue->book->index];
-
-        if (!turn->hopeless || !cluster_queue_has_head(queue))
-            continue;
-        if (cycle->hopeful_count && (order_matters || may_reserve(queue))) {
-            take_head(cycle, queue, turn);
-        } else if (!queue->node->is_strict) {
-            cluster_queue_park_head(queue);
-            cycle->has_parked = true;
-        }
-    }
 }
 
 static void book(struct nomination *head)
@@ -208,6 +186,8 @@ static bool can_go_ahead(const struct cycle *cycle, const struct nomination *hea
     for (uint32_t i = 0; i < head->victim_count; i++)
         if (head->victims[i]->is_victim)
             return false;
+    if (!head->victim_count && !cycle->winner_count)
+        return book_has_room(head->queue->book, head->usage);
     enter_all_victims(cycle, head, -1);
     fits = book_has_room(head->queue->book, head->usage);
     enter_all_victims(cycle, head, 1);
@@ -226,20 +206,110 @@ static void handle_hopeful(struct cycle *cycle, struct nomination *head)
         return;
     for (uint32_t i = 0; i < head->victim_count; i++)
         head->victims[i]->is_victim = true;
-    book(head);
+    if (cycle->hopeful_count)
+        book(head);
     cycle->winners[cycle->winner_count++] = head;
 }
 
 /* Bookings only grow. So once no head is left that could go ahead, the order of the rest does not
  * matter. */
-static bool skip_the_rest(struct cycle *cycle)
+static void skip_the_rest(struct cycle *cycle)
 {
     for (uint32_t i = 0; i < cycle->hopeful_count; i++)
         if (can_go_ahead(cycle, cycle->hopefuls[i]))
-            return false;
+            return;
     for (uint32_t i = 0; i < cycle->hopeful_count; i++)
         turn_of(cycle->hopefuls[i])->verdict = IS_SKIPPED;
+    cycle->hopeful_count = 0;
+}
+
+static struct rivals find_rivals(const struct cycle *cycle)
+{
+    struct contender first = fair_contender(cycle->hopefuls[0]);
+    struct rivals rivals = {first, first};
+
+    for (uint32_t i = 1; i < cycle->hopeful_count; i++) {
+        struct contender contender = fair_contender(cycle->hopefuls[i]);
+
+        if (contender_beats(&contender, &rivals.first))
+            rivals.first = contender;
+        if (contender_beats(&rivals.last, &contender))
+            rivals.last = contender;
+    }
+    return rivals;
+}
+
+/* Seat a hopeless head, unless it plainly changes nothing, or settles the cycle by itself. With
+ * `rivals`, all heads are in one cohort under fair sharing, so their order is fixed. */
+static bool take_hopeless_head(struct cycle *cycle, struct cluster_queue *queue,
+                               const struct rivals *rivals)
+{
+    struct turn *turn = &cycle->turns[queue->book->index];
+    struct kueue_workload *head = cluster_queue_head(queue);
+    bool comes_first = false;
+
+    if (rivals && head->line->fixed_usage.count) {
+        struct contender contender = fixed_contender(head);
+
+        if (contender_beats(&rivals->last, &contender))
+            return false;
+        comes_first = contender_beats(&contender, &rivals->first);
+    }
+    turn->version = 0;
+    nominate_hopeless(cycle->kueue, head, &turn->nomination);
+    if (comes_first) {
+        reserve(&turn->nomination);
+        skip_the_rest(cycle);
+        book_enter(queue->book, turn->nomination.usage, -1);
+        if (!cycle->hopeful_count)
+            return false;
+        nominate_hopeless(cycle->kueue, head, &turn->nomination);
+    }
+    seat(cycle, turn);
     return true;
+}
+
+/* A hopeless head matters only if it books quota, or if it can stand for its cohort in a knockout
+ * whose order matters. The others are parked at once. */
+static void take_heads(struct cycle *cycle, struct queue_family *family)
+{
+    bool is_fair = cycle->kueue->quotas->fair_strategies;
+    bool any_reserves = false;
+    bool order_matters;
+    struct rivals rivals = {0};
+
+    cycle->head_count = cycle->hopeful_count = cycle->winner_count = 0;
+    for (uint32_t i = 0; i < family->listed_count; i++) {
+        struct cluster_queue *queue = family->listed[i];
+        struct turn *turn = &cycle->turns[queue->book->index];
+
+        if (!turn->hopeless)
+            take_head(cycle, queue, turn);
+        any_reserves |= may_reserve(queue);
+    }
+    if (cycle->head_count == family->listed_count)
+        return;
+    order_matters = is_fair && family->has_levels && (any_reserves || cycle->hopeful_count > 1);
+    if (is_fair && !family->has_levels && any_reserves && cycle->hopeful_count)
+        rivals = find_rivals(cycle);
+    for (uint32_t i = 0; i < family->listed_count; i++) {
+        struct cluster_queue *queue = family->listed[i];
+
+        if (!cycle->turns[queue->book->index].hopeless || !cluster_queue_has_head(queue))
+            continue;
+        if (cycle->hopeful_count && (order_matters || may_reserve(queue))) {
+            if (take_hopeless_head(cycle, queue, rivals.first.workload ? &rivals : NULL))
+                continue;
+            if (!cycle->hopeful_count) { /* Its next head will likely do the same. */
+                family->listed[i] = family->listed[0];
+                family->listed[0] = queue;
+            }
+        }
+        if (!queue->node->is_strict) {
+            cluster_queue_park_head(queue);
+            cycle->has_parked = true;
+        }
+    }
 }
 
 static void handle_heads(struct cycle *cycle, bool admits_one)
@@ -254,8 +324,8 @@ static void handle_heads(struct cycle *cycle, bool admits_one)
             reserve(head);
         if (admits_one && turn_of(head)->verdict == WINS && head->mode == MODE_FIT)
             break;
-        if (turn_of(head)->has_booked && skip_the_rest(cycle))
-            break;
+        if (turn_of(head)->has_booked)
+            skip_the_rest(cycle);
     }
 }
 

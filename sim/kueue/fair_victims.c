@@ -106,15 +106,29 @@ static bool is_below_initial_share(const struct victim_search *search, struct bo
     return book_share(book_side(own, target)) < book_share(book_side(target, own));
 }
 
-static bool have_same_usage(const struct kueue_workload *a, const struct kueue_workload *b)
+static double share_without(struct book *side, struct book *queue, struct usage usage)
 {
-    if (a->usage.count != b->usage.count)
-        return false;
-    for (uint32_t i = 0; i < a->usage.count; i++)
-        if (a->usage.amounts[i].index != b->usage.amounts[i].index ||
-            a->usage.amounts[i].amount != b->usage.amounts[i].amount)
-            return false;
-    return true;
+    double share;
+
+    book_enter(queue, usage, -1);
+    share = book_share(side);
+    book_enter(queue, usage, 1);
+    return share;
+}
+
+/* Every candidate holds at least so much of some pair that is short. */
+static bool could_any_pass(const struct victim_search *search, struct book *side,
+                           const struct cluster_queue *queue, double own_share)
+{
+    for (uint32_t i = 0; i < search->shortage.count; i++) {
+        uint32_t pair = search->shortage.amounts[i].index;
+        struct quota_amount least = {pair, queue->family->least_held[pair]};
+
+        if (least.amount != NO_LIMIT &&
+            own_share <= share_without(side, queue->book, (struct usage){&least, 1}))
+            return true;
+    }
+    return false;
 }
 
 static struct kueue_workload *first_at_most_final_share(struct victim_search *search,
@@ -123,21 +137,20 @@ static struct kueue_workload *first_at_most_final_share(struct victim_search *se
     struct book *side = book_side(queue->book, search->queue->book);
     double own_share = book_share(book_side(search->queue->book, queue->book));
     struct kueue_workload *candidate = search_place_of(search, queue->book)->candidate;
-    const struct kueue_workload *failed = NULL;
+    int64_t too_much = NO_LIMIT; /* Of the first short pair: who holds this much fails. */
+    uint32_t pair = search->shortage.amounts[0].index;
 
-    if (own_share > book_share(side))
+    if (own_share > book_share(side) || !could_any_pass(search, side, queue, own_share))
         return NULL;
     for (; candidate; candidate = search_next_candidate(search, queue)) {
-        double final_share;
+        struct quota_amount held = {pair, usage_of(candidate->usage, pair)};
 
-        if (failed && have_same_usage(candidate, failed))
+        if (held.amount >= too_much)
             continue;
-        book_enter(queue->book, candidate->usage, -1);
-        final_share = book_share(side);
-        book_enter(queue->book, candidate->usage, 1);
-        if (own_share <= final_share)
+        if (own_share <= share_without(side, queue->book, candidate->usage))
             break;
-        failed = candidate;
+        if (own_share > share_without(side, queue->book, (struct usage){&held, 1}))
+            too_much = held.amount;
     }
     return candidate;
 }

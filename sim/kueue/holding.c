@@ -76,6 +76,12 @@ void workload_take_quota(struct kueue_workload *workload, int64_t admitted_ms)
     queue->generation++;
     queue->family->version++;
     if (queue->admitted) {
+        for (uint32_t i = 0; i < workload->usage.count; i++) {
+            struct quota_amount held = workload->usage.amounts[i];
+            int64_t *least = &queue->family->least_held[held.index];
+
+            *least = held.amount ? MIN(*least, held.amount) : *least;
+        }
         workload->mark = mark_of(workload);
         queue->family->admitted_hash += workload->mark;
         g_ptr_array_insert(queue->admitted, (gint)place_among(queue->admitted, workload), workload);

@@ -80,7 +80,7 @@ static bool is_choice_hopeless(struct lookahead *lookahead, const struct flavor_
         uint32_t first_cell = choice->first_cell + place * choice->given->resource_count;
         const struct quota_amount *request = choice->requests;
 
-        if (choice->barred_flavors && choice->barred_flavors[choice->given->flavors[place]])
+        if (choice_bars(choice, place))
             continue;
         while (request < end &&
                is_in_reach(lookahead, first_cell + request->index, request->amount))

@@ -4,8 +4,7 @@
 struct entrant {
     struct book *book;
     struct nomination *head;
-    uint32_t level; /* Under fair sharing, 1 if the node would borrow what the head asks for. */
-    double share;
+    struct contender contender;
     uint64_t round; /* The links are of this one. */
     struct entrant *first_child;
     struct entrant *next_sibling;
@@ -29,29 +28,54 @@ struct knockout *knockout_create(struct kueue *kueue)
                       .is_fair = kueue->quotas->fair_strategies != 0);
 }
 
+static struct standing fair_standing(struct book *at, struct book *queue, struct usage usage)
+{
+    struct standing standing;
+
+    book_enter(queue, usage, 1);
+    standing = (struct standing){book_borrows_any(at, usage), book_share(at)};
+    book_enter(queue, usage, -1);
+    return standing;
+}
+
+struct contender fixed_contender(const struct kueue_workload *head)
+{
+    struct shape_line *line = head->line;
+
+    if (line->standing_generation != line->queue->generation) {
+        line->standing_generation = line->queue->generation;
+        line->standing = (struct standing){0, book_share_with(line->queue->book, line->fixed_usage)};
+        for (uint32_t i = 0; i < line->fixed_usage.count; i++) {
+            struct quota_amount request = line->fixed_usage.amounts[i];
+            const struct account *account = &line->queue->book->accounts[request.index];
+
+            line->standing.level |= account->used + request.amount > account->quota;
+        }
+    }
+    return (struct contender){line->standing, head};
+}
+
+struct contender fair_contender(const struct nomination *head)
+{
+    if (head->workload->line->fixed_usage.count)
+        return fixed_contender(head->workload);
+    return (struct contender){fair_standing(head->queue->book, head->queue->book, head->usage),
+                              head->workload};
+}
+
 static void judge(const struct knockout *knockout, struct entrant *entrant)
 {
     const struct nomination *head = entrant->head;
 
     if (!head || !entrant->book->parent)
         return;
-    if (!knockout->is_fair) {
-        entrant->level = head->level;
-        return;
-    }
-    book_enter(head->queue->book, head->usage, 1);
-    entrant->level = book_borrows_any(entrant->book, head->usage);
-    entrant->share = book_share(entrant->book);
-    book_enter(head->queue->book, head->usage, -1);
-}
-
-static bool beats(const struct entrant *a, const struct entrant *b)
-{
-    if (a->level != b->level)
-        return a->level < b->level;
-    if (a->share != b->share)
-        return a->share < b->share;
-    return workload_outranks(a->head->workload, b->head->workload);
+    if (!knockout->is_fair)
+        entrant->contender = (struct contender){{head->level, 0}, head->workload};
+    else if (entrant->book == head->queue->book)
+        entrant->contender = fair_contender(head);
+    else
+        entrant->contender = (struct contender){
+            fair_standing(entrant->book, head->queue->book, head->usage), head->workload};
 }
 
 static void pick_winner(const struct knockout *knockout, struct entrant *cohort)
@@ -59,7 +83,7 @@ static void pick_winner(const struct knockout *knockout, struct entrant *cohort)
     const struct entrant *best = NULL;
 
     for (const struct entrant *child = cohort->first_child; child; child = child->next_sibling)
-        if (child->head && (!best || beats(child, best)))
+        if (child->head && (!best || contender_beats(&child->contender, &best->contender)))
             best = child;
     cohort->head = best ? best->head : NULL;
     judge(knockout, cohort);

@@ -5,6 +5,25 @@
 
 #include "sim/kueue/nomination.h"
 
+/* A head as one cohort sees it. */
+struct contender {
+    struct standing standing;
+    const struct kueue_workload *workload;
+};
+
+static inline bool contender_beats(const struct contender *a, const struct contender *b)
+{
+    if (a->standing.level != b->standing.level)
+        return a->standing.level < b->standing.level;
+    if (a->standing.share != b->standing.share)
+        return a->standing.share < b->standing.share;
+    return workload_outranks(a->workload, b->workload);
+}
+
+/* Under fair sharing, in its queue's own cohort. The second is for a line with a fixed usage. */
+struct contender fair_contender(const struct nomination *head);
+struct contender fixed_contender(const struct kueue_workload *head);
+
 struct knockout *knockout_create(struct kueue *kueue); /* In its arena. */
 
 /* The heads are of one family. */

@@ -119,11 +119,18 @@ struct kueue_workload *kueue_adopt(struct kueue *kueue, const struct workload_id
 
 void kueue_finish(struct kueue *kueue, struct kueue_workload *workload)
 {
+    struct queue_family *family = workload->line->queue->family;
+
     if (workload->state == WORKLOAD_ADMITTED)
         workload_release_quota(workload);
     else if (workload->state == WORKLOAD_WAITING)
         workload_stop_waiting(workload);
-    ask_for_wake(kueue, workload);
+    if (family->waiting || family->is_busy) {
+        ask_for_wake(kueue, workload);
+    } else { /* There is nobody to wake. */
+        family->is_wake_due = false;
+        family->wakes++;
+    }
     workload->next = kueue->spare_workloads;
     kueue->spare_workloads = workload;
 }

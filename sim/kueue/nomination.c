@@ -49,7 +49,7 @@ static bool find_victims(struct kueue *kueue, const struct nomination *nominatio
     struct victim_search *search = kueue->search;
     struct cluster_queue *queue = nomination->queue;
 
-    if ((queue->node->within_queue == PREEMPT_NEVER && queue->node->reclaim == PREEMPT_NEVER) ||
+    if (!queue_preempts(queue) ||
         queue->held_ms == kueue->now_ms)
         return false;
     for (uint32_t i = 0; i < shortage.count; i++) {
@@ -154,7 +154,7 @@ static struct offer scan_flavors(struct kueue *kueue, struct nomination *nominat
     for (; place < group->flavor_count; place++) {
         struct offer offer;
 
-        if (choice->barred_flavors && choice->barred_flavors[group->flavors[place]])
+        if (choice_bars(choice, place))
             continue;
         offer = grade_flavor(kueue, nomination, choice, place);
         if (ends_scan(nomination->queue->node, offer.grade)) {
@@ -250,7 +250,7 @@ static void make_room(struct nomination *nomination, uint32_t capacity)
     nomination->cursor = g_renew(uint32_t, nomination->cursor, capacity);
 }
 
-void nominate(struct kueue *kueue, struct kueue_workload *head, struct nomination *nomination)
+static void begin(struct nomination *nomination, struct kueue_workload *head)
 {
     const struct shape_line *line = head->line;
 
@@ -262,13 +262,41 @@ void nominate(struct kueue *kueue, struct kueue_workload *head, struct nominatio
     nomination->level = 0;
     nomination->usage.count = nomination->shortage.count = nomination->victim_count = 0;
     nomination->has_cursor = false;
+}
+
+void nominate(struct kueue *kueue, struct kueue_workload *head, struct nomination *nomination)
+{
+    begin(nomination, head);
     choose_flavors(kueue, nomination);
-    for (uint32_t c = 0; c < line->choice_count; c++)
+    for (uint32_t c = 0; c < head->line->choice_count; c++)
         nomination->has_cursor |= nomination->cursor[c] > 0;
     if (nomination->mode == MODE_PREEMPT &&
         find_victims(kueue, nomination, nomination->usage, nomination->shortage)) {
         search_restore(kueue->search);
         keep_victims(nomination, kueue->search);
+    }
+}
+
+void nominate_hopeless(struct kueue *kueue, struct kueue_workload *head,
+                       struct nomination *nomination)
+{
+    const struct cluster_queue *queue = head->line->queue;
+    struct usage usage = head->line->fixed_usage;
+    /* Victims for another of its pairs could lower its level. */
+    bool level_counts = !kueue->quotas->fair_strategies || queue->node->reclaim != PREEMPT_ANY;
+
+    if (!usage.count || (level_counts && queue_preempts(queue))) {
+        nominate(kueue, head, nomination);
+        return;
+    }
+    begin(nomination, head);
+    nomination->mode = MODE_PREEMPT;
+    for (uint32_t i = 0; i < usage.count; i++) {
+        struct quota_amount request = usage.amounts[i];
+        uint32_t level = book_lender(queue->book, request.index, request.amount)->height;
+
+        nomination->usage.amounts[nomination->usage.count++] = request;
+        nomination->level = MAX(nomination->level, level);
     }
 }
 

@@ -29,6 +29,11 @@ struct nomination {
 };
 
 void nominate(struct kueue *kueue, struct kueue_workload *head, struct nomination *nomination);
+
+/* The same for a head that is known to fail, as far as a cycle needs it. */
+void nominate_hopeless(struct kueue *kueue, struct kueue_workload *head,
+                       struct nomination *nomination);
+
 void nomination_clear(struct nomination *nomination);
 
 #endif

@@ -29,7 +29,7 @@ static void set_up_queue(struct kueue *kueue, struct book *book, struct queue_fa
     while (root->parent)
         root = root->parent;
     *queue = (struct cluster_queue){
-        .book = book, .node = book->node, .family = &families[root->index], .held_ms = INT64_MIN};
+        .book = book, .node = book->node, .family = &families[root->index], .generation = 1, .held_ms = INT64_MIN};
     queue->wakes = &queue->family->wakes;
     queue->family->root = root;
     queue->family->queue_count++;
@@ -39,14 +39,18 @@ static void set_up_queue(struct kueue *kueue, struct book *book, struct queue_fa
     list_cells(kueue, queue);
 }
 
-static void list_admitted_if_needed(struct kueue *kueue, const struct queue_family *family)
+static void list_admitted_if_needed(struct kueue *kueue, struct queue_family *family)
 {
     bool preempts = false;
 
     for (uint32_t q = 0; q < family->queue_count; q++)
-        preempts |= family->queues[q]->node->within_queue != PREEMPT_NEVER ||
-                    family->queues[q]->node->reclaim != PREEMPT_NEVER;
-    for (uint32_t q = 0; preempts && q < family->queue_count; q++)
+        preempts |= queue_preempts(family->queues[q]);
+    if (!preempts)
+        return;
+    family->least_held = ARENA_NEW(kueue->arena, int64_t, kueue->books.pair_count);
+    for (uint32_t pair = 0; pair < kueue->books.pair_count; pair++)
+        family->least_held[pair] = NO_LIMIT;
+    for (uint32_t q = 0; q < family->queue_count; q++)
         family->queues[q]->admitted = arena_pointers(kueue->arena);
 }
 
@@ -164,6 +168,29 @@ static uint32_t first_uncovered_set(const struct workload_spec *spec, const stru
     return spec->set_count;
 }
 
+static struct usage fixed_usage(struct kueue *kueue, const struct shape_line *line)
+{
+    struct usage none = {NULL, 0};
+    struct usage usage = {ARENA_NEW(kueue->arena, struct quota_amount, line->request_count), 0};
+
+    if (line->open_choices || line->uncovered_set < line->spec->set_count)
+        return none;
+    for (uint32_t c = 0; c < line->choice_count; c++) {
+        const struct flavor_choice *choice = &line->choices[c];
+
+        if (!choice->given->flavor_count || choice_bars(choice, 0))
+            return none;
+        for (uint32_t r = 0; r < choice->request_count; r++) {
+            uint32_t pair = choice->pairs[choice->requests[r].index];
+
+            usage_add(&usage, pair, choice->requests[r].amount);
+            if (usage_of(usage, pair) > line->queue->book->accounts[pair].quota)
+                return none;
+        }
+    }
+    return usage;
+}
+
 struct shape_line *line_of_spec(struct kueue *kueue, const struct workload_spec *spec)
 {
     struct cluster_queue *queue = &kueue->queues[spec->queue];
@@ -177,6 +204,7 @@ struct shape_line *line_of_spec(struct kueue *kueue, const struct workload_spec 
                       .uncovered_set = first_uncovered_set(spec, queue->node),
                       .lot = (uint32_t)stir(stir(1, spec->number), 1));
     list_choices(kueue, line);
+    line->fixed_usage = fixed_usage(kueue, line);
     kueue->lines->pdata[spec->number] = line;
     return line;
 }

@@ -13,6 +13,8 @@ struct queue_family {
     uint32_t listed_count;
     uint64_t waiting; /* Workloads in these queues. */
 
+    int64_t *least_held; /* By pair: no admitted workload holds less, unless it holds none. */
+
     GList link; /* Among the busy families. */
     bool is_busy;
     bool is_wake_due;

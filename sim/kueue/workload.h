@@ -50,6 +50,12 @@ struct flavor_choice {
     uint32_t request_count;
 };
 
+/* What orders heads before their priority and age do. The lower comes first. */
+struct standing {
+    uint32_t level; /* Under fair sharing, 1 if the node would borrow what the head asks for. */
+    double share;
+};
+
 enum line_place {
     LINE_EMPTY,
     LINE_IN_ORDER,
@@ -68,6 +74,12 @@ struct shape_line {
     uint32_t open_choices;  /* Those among several flavors. */
     uint32_t uncovered_set; /* The first with a resource that no group covers, or the set count. */
 
+    /* If it has one flavor for everything, and asks for no more than its queue's own quota: what it
+     * would hold. Such a line never ends as NoFit. Otherwise the count is 0. */
+    struct usage fixed_usage;
+    struct standing standing;     /* With that usage, among the queue's siblings, */
+    uint64_t standing_generation; /* while its queue has this generation. */
+
     enum line_place place;
     uint64_t parked_until; /* While it is empty, it is parked before the wake of this number. */
 
@@ -83,6 +95,11 @@ struct shape_line {
     bool has_unwatched;
     bool knows_least;
 };
+
+static inline bool choice_bars(const struct flavor_choice *choice, uint32_t place)
+{
+    return choice->barred_flavors && choice->barred_flavors[choice->given->flavors[place]];
+}
 
 static inline bool workload_outranks(const struct kueue_workload *a, const struct kueue_workload *b)
 {

@@ -18,6 +18,15 @@ static const struct {
            {"3g.40gb: 1", 4, 4}, {"4g.40gb: 1", 1, 4}, {"7g.80gb: 1", 2, 8},
            {"gpu: 2", 0.6, 16},  {"gpu: 4", 0.3, 32},  {"gpu: 8", 0.1, 64}};
 
+static void append_entry(GString *text, const struct benchmark *benchmark, size_t kind, int cpus,
+                         unsigned memory_size)
+{
+    for (unsigned team = 0; team < MAX(benchmark->teams, 1); team++)
+        g_string_append_printf(text, "    - {weight: %g, requests: {%s, cpu: %d, memory: %uGi}%s}\n",
+                               mix[kind].weight, mix[kind].request, cpus, 4 * memory_size,
+                               benchmark->teams ? FORMATTED(", namespace: team-%u", team) : "");
+}
+
 static void append_generator(GString *text, const struct benchmark *benchmark)
 {
     size_t kinds = benchmark->has_multi_gpu_pods ? G_N_ELEMENTS(mix) : SINGLE_KINDS;
@@ -39,9 +48,7 @@ static void append_generator(GString *text, const struct benchmark *benchmark)
         for (int cpus = 1; cpus <= MOST_CPUS; cpus++)
             for (unsigned size = benchmark->memory_sizes > 0; size <= benchmark->memory_sizes;
                  size++)
-                g_string_append_printf(
-                    text, "    - {weight: %g, requests: {%s, cpu: %d, memory: %uGi}}\n",
-                    mix[i].weight, mix[i].request, cpus, 4 * size);
+                append_entry(text, benchmark, i, cpus, size);
 }
 
 bool write_benchmark_scenarios(const struct benchmark *benchmark, GError **error)

@@ -13,6 +13,7 @@ struct benchmark {
     double load;
     bool has_multi_gpu_pods;
     unsigned memory_sizes; /* Each makes 96 more shapes; with 0, pods ask for no memory. */
+    unsigned teams;        /* Namespaces that share the pods equally; may be 0. */
 };
 
 /* NAME-generated.yaml generates the pods, and NAME.yaml replays them from NAME.csv. */

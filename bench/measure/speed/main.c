@@ -8,24 +8,25 @@
 #include "bench/measure/program.h"
 #include "bench/measure/speed/cluster_dump.h"
 #include "bench/measure/speed/inputs.h"
+#include "bench/measure/speed/team_quotas.h"
 #include "bench/study/export.h"
 #include "bench/study/study.h"
 #include "policies/oracle/scan.h"
 
 #define REPEATS 5
 
-static const struct benchmark base = {"base", 1000000, 1000, 0.85, false, 0};
+static const struct benchmark base = {"base", 1000000, 1000, 0.85, false, 0, 0};
 
 static const struct {
     const char *label;
     struct benchmark benchmark;
     double most_ratio;
 } changes[] = {
-    {"10 times the pods", {"pods", 10000000, 1000, 0.85, false, 0}, 1.3},
-    {"10 times the nodes", {"nodes", 1000000, 10000, 0.85, false, 0}, 2},
-    {"130% load", {"overload", 1000000, 1000, 1.3, false, 0}, 2},
-    {"130% load, multi-GPU pods", {"multi", 1000000, 1000, 1.3, true, 0}, 2},
-    {"2,016 shapes at 105% load", {"shapes", 1000000, 1000, 1.05, false, 21}, 3},
+    {"10 times the pods", {"pods", 10000000, 1000, 0.85, false, 0, 0}, 1.3},
+    {"10 times the nodes", {"nodes", 1000000, 10000, 0.85, false, 0, 0}, 2},
+    {"130% load", {"overload", 1000000, 1000, 1.3, false, 0, 0}, 2},
+    {"130% load, multi-GPU pods", {"multi", 1000000, 1000, 1.3, true, 0, 0}, 2},
+    {"2,016 shapes at 105% load", {"shapes", 1000000, 1000, 1.05, false, 21, 0}, 3},
 };
 
 struct measure {
@@ -199,6 +200,45 @@ static bool measure_scale(const char *migsim)
     return met;
 }
 
+/* Each is compared with the same pods and no quotas. A `most_ratio` of 0 is no limit. */
+static bool measure_quota(const char *migsim, const char *label, const struct team_quotas *quotas,
+                          double most_ratio)
+{
+    g_autoptr(GError) error = NULL;
+    struct measure measure;
+
+    write_team_quotas(quotas, base.nodes, &error);
+    stop_on(error);
+
+    double ratio = time_ratio(
+        KEYS(migsim, "run", "teams.yaml"),
+        KEYS(migsim, "run", "teams.yaml", "--set", FORMATTED("quotas={file: %s}", quotas->path)),
+        most_ratio > 0 ? REPEATS : 1, &measure);
+
+    print_row(label, measure, base.pods);
+    if (most_ratio > 0)
+        return print_target(ratio <= most_ratio,
+                            "a pod costs at most %g times as much as without quotas (%.2f)",
+                            most_ratio, ratio);
+    printf("  a pod costs %.2f times as much as without quotas\n", ratio);
+    return true;
+}
+
+static bool measure_quotas(const char *migsim)
+{
+    static const double loads[] = {0.85, 1.3};
+    bool met = true;
+
+    printf("\nbest-fit, with %d teams in %d cohorts and fair sharing\n", TEAMS, COHORTS);
+    for (size_t i = 0; i < G_N_ELEMENTS(loads); i++) {
+        prepare(migsim, &(struct benchmark){"teams", base.pods, base.nodes, loads[i], .teams = TEAMS});
+        met &= measure_quota(migsim, FORMATTED("%g%% load", 100 * loads[i]),
+                             &(struct team_quotas){"quotas.yaml", false, false}, 2.5);
+        g_unlink("teams.csv");
+    }
+    return met;
+}
+
 static double time_sweep(const char *migsim, const char *jobs)
 {
     g_autofree char *directory = g_mkdtemp(g_strdup("sweep-XXXXXX"));
@@ -281,6 +321,7 @@ static bool benchmark(const char *self, const char *migsim)
 
     puts("\nbest-fit, with one thing changed");
     met &= measure_scale(migsim);
+    met &= measure_quotas(migsim);
     putchar('\n');
     met &= measure_threads(migsim);
     met &= measure_rest(self, migsim);
@@ -301,5 +342,7 @@ int main(int argc, char **argv)
         stop_on(g_error_new(G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot work in %s", work));
     if (argc == 2 && g_str_equal(argv[1], "status"))
         return measure_status(migsim) ? 0 : 1;
+    if (argc == 2 && g_str_equal(argv[1], "quotas"))
+        return measure_quotas(migsim) ? 0 : 1;
     return benchmark(self, migsim) ? 0 : 1;
 }
