@@ -92,21 +92,34 @@ GSequenceIter *engine_schedule(struct engine *engine, struct timed_task task)
 {
     struct engine_private *own = private_of(engine);
 
+    own->next_listed_ms = MIN(own->next_listed_ms, task.at_ms);
     own->next_task_ms = MIN(own->next_task_ms, task.at_ms);
     return g_sequence_insert_sorted(own->tasks, g_memdup2(&task, sizeof task), earlier_first, NULL);
 }
 
+void engine_prompt(struct engine *engine, struct timed_task task)
+{
+    private_of(engine)->prompt_task = task;
+    private_of(engine)->next_task_ms = task.at_ms;
+}
+
+static void note_first_listed(struct engine_private *own)
+{
+    GSequenceIter *first = g_sequence_get_begin_iter(own->tasks);
+
+    own->next_listed_ms = g_sequence_iter_is_end(first)
+                              ? NO_END
+                              : ((struct timed_task *)g_sequence_get(first))->at_ms;
+    if (!own->prompt_task.run)
+        own->next_task_ms = own->next_listed_ms;
+}
+
 void engine_cancel(struct engine *engine, GSequenceIter **handle)
 {
-    struct engine_private *own = private_of(engine);
-
     if (!*handle)
         return;
     g_sequence_remove(g_steal_pointer(handle));
-    own->next_task_ms =
-        g_sequence_is_empty(own->tasks)
-            ? NO_END
-            : ((struct timed_task *)g_sequence_get(g_sequence_get_begin_iter(own->tasks)))->at_ms;
+    note_first_listed(private_of(engine));
 }
 
 void fail_on_pod(struct engine *engine, const struct pod_record *pod, const char *lead,

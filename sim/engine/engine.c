@@ -24,7 +24,7 @@ struct engine *engine_create(const struct engine *setup)
     engine->nodes = ARENA_NEW(engine->arena, struct node_record, mig_node_count(engine->cluster));
     for (uint32_t node = 0; node < mig_node_count(engine->cluster); node++)
         engine->nodes[node].obstacle = NO_CAUSE;
-    own->retry_ms = own->next_task_ms = NO_END;
+    own->retry_ms = own->next_task_ms = own->next_listed_ms = NO_END;
     own->last_fit = MIG_NO_NODE;
     own->departures = departures_create();
     own->tasks = g_sequence_new(g_free);
@@ -90,26 +90,43 @@ static void finish_due_pods(struct engine *engine)
     engine->wakeups++;
 }
 
-/* The next task, if it is due now and comes before the queue and the arrivals; else NULL. */
-static GSequenceIter *due_task(const struct engine *engine, bool queue_is_due, bool arrival_is_due)
+/* Of the tasks that are due now. `handle` is left NULL if it is the prompt one. */
+static const struct timed_task *first_task(struct engine *engine, GSequenceIter **handle)
 {
-    GSequenceIter *first = g_sequence_get_begin_iter(private_of(engine)->tasks);
-    enum task_kind kind = ((const struct timed_task *)g_sequence_get(first))->kind;
+    const struct engine_private *own = private_of(engine);
 
-    return (kind >= TASK_MOVE && queue_is_due) ||
-                   (kind >= TASK_GIVE_UP_ON_ARRIVAL && arrival_is_due)
-               ? NULL
-               : first;
+    if (own->next_listed_ms == engine->now_ms) {
+        GSequenceIter *first = g_sequence_get_begin_iter(own->tasks);
+        const struct timed_task *listed = g_sequence_get(first);
+
+        if (!own->prompt_task.run || listed->kind <= own->prompt_task.kind) {
+            *handle = first;
+            return listed;
+        }
+    }
+    return &own->prompt_task;
 }
 
-static void do_task(struct engine *engine, GSequenceIter *handle)
+/* Do the next task, if it comes before the queue and the arrivals. */
+static bool do_due_task(struct engine *engine, bool queue_is_due, bool arrival_is_due)
 {
-    struct timed_task task = *(const struct timed_task *)g_sequence_get(handle);
+    struct engine_private *own = private_of(engine);
+    GSequenceIter *handle = NULL;
+    struct timed_task task = *first_task(engine, &handle);
 
-    engine_cancel(engine, &handle);
+    if ((task.kind >= TASK_MOVE && queue_is_due) ||
+        (task.kind >= TASK_GIVE_UP_ON_ARRIVAL && arrival_is_due))
+        return false;
+    if (handle) {
+        engine_cancel(engine, &handle);
+    } else {
+        own->prompt_task.run = NULL;
+        own->next_task_ms = own->next_listed_ms;
+    }
     task.run(engine, task);
     engine->wakeups += task.kind != TASK_POD_STEP && task.kind != TASK_MOVE &&
                        task.kind != TASK_ADMIT && task.kind != TASK_SCALE;
+    return true;
 }
 
 static void serve_queue(struct engine *engine)
@@ -138,7 +155,6 @@ static void play(struct engine *engine)
                               ? NO_END
                               : own->next_task_ms;
         int64_t now_ms = MIN(MIN(arrival_ms, departure_ms), MIN(serve_ms, task_ms));
-        GSequenceIter *task = NULL;
 
         if (now_ms == NO_END || now_ms > until_ms)
             return;
@@ -151,9 +167,8 @@ static void play(struct engine *engine)
         advance(engine, now_ms);
         if (departure_ms == now_ms)
             finish_due_pods(engine);
-        else if (task_ms == now_ms &&
-                 (task = due_task(engine, serve_ms == now_ms, arrival_ms == now_ms)))
-            do_task(engine, task);
+        else if (task_ms == now_ms && do_due_task(engine, serve_ms == now_ms, arrival_ms == now_ms))
+            continue;
         else if (serve_ms == now_ms)
             serve_queue(engine);
         else

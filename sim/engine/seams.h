@@ -166,6 +166,10 @@ struct timed_task {
 /* The handle is good until the task is run or cancelled. */
 GSequenceIter *engine_schedule(struct engine *engine, struct timed_task task);
 
+/* The one task of this instant that is too frequent for the sorted list: Kueue's next cycle. It is
+ * done last of its kind, and takes the place of one that is not yet done. */
+void engine_prompt(struct engine *engine, struct timed_task task);
+
 /* Clears the handle, which may be NULL already. */
 void engine_cancel(struct engine *engine, GSequenceIter **handle);
 

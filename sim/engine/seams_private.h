@@ -29,6 +29,8 @@ struct engine_private {
 
     struct departures *departures;
     GSequence *tasks;
+    struct timed_task prompt_task; /* Its `run` is NULL if there is none. */
+    int64_t next_listed_ms;        /* Of `tasks` alone. */
     int64_t next_task_ms;
 
     struct pod_record *spare_records; /* Linked by `next_on_node`. */

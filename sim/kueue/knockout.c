@@ -44,7 +44,8 @@ struct contender fixed_contender(const struct kueue_workload *head)
 
     if (line->standing_generation != line->queue->generation) {
         line->standing_generation = line->queue->generation;
-        line->standing = (struct standing){0, book_share_with(line->queue->book, line->fixed_usage)};
+        line->standing =
+            (struct standing){0, book_share_with(line->queue->book, line->fixed_usage)};
         for (uint32_t i = 0; i < line->fixed_usage.count; i++) {
             struct quota_amount request = line->fixed_usage.amounts[i];
             const struct account *account = &line->queue->book->accounts[request.index];

@@ -49,8 +49,7 @@ static bool find_victims(struct kueue *kueue, const struct nomination *nominatio
     struct victim_search *search = kueue->search;
     struct cluster_queue *queue = nomination->queue;
 
-    if (!queue_preempts(queue) ||
-        queue->held_ms == kueue->now_ms)
+    if (!queue_preempts(queue) || queue->held_ms == kueue->now_ms)
         return false;
     for (uint32_t i = 0; i < shortage.count; i++) {
         uint32_t pair = shortage.amounts[i].index;

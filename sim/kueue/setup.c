@@ -28,8 +28,11 @@ static void set_up_queue(struct kueue *kueue, struct book *book, struct queue_fa
 
     while (root->parent)
         root = root->parent;
-    *queue = (struct cluster_queue){
-        .book = book, .node = book->node, .family = &families[root->index], .generation = 1, .held_ms = INT64_MIN};
+    *queue = (struct cluster_queue){.book = book,
+                                    .node = book->node,
+                                    .family = &families[root->index],
+                                    .generation = 1,
+                                    .held_ms = INT64_MIN};
     queue->wakes = &queue->family->wakes;
     queue->family->root = root;
     queue->family->queue_count++;

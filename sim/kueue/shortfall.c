@@ -226,8 +226,7 @@ static bool describe_choice(const struct kueue *kueue, const struct cluster_queu
     struct shortfall shortfall = {.kueue = kueue, .book = queue->book, .text = reasons};
 
     for (uint32_t place = 0; place < choice->given->flavor_count; place++)
-        if (!choice_bars(choice, place) &&
-            !describe_flavor(&shortfall, choice, place, earlier))
+        if (!choice_bars(choice, place) && !describe_flavor(&shortfall, choice, place, earlier))
             return false;
     if (!reasons->len)
         describe_barred(kueue, queue->node, choice->given, reasons);

@@ -216,7 +216,7 @@ static void run_cycle(struct engine *engine, struct timed_task task)
     struct stage *stage = task.state;
     const struct kueue_decision *decisions = NULL;
 
-    stage->next_cycle = NULL;
+    stage->has_next_cycle = false;
     if (stage_is_blocked(stage))
         return;
     submit_changed(stage);

@@ -5,21 +5,20 @@
 
 static void schedule_cycle(struct stage *stage, enum task_kind kind)
 {
-    stage->next_cycle =
-        engine_schedule(stage->engine, (struct timed_task){stage->engine->now_ms, kind, UINT32_MAX,
-                                                           stage->run_cycle, .state = stage});
+    stage->has_next_cycle = true;
+    engine_prompt(stage->engine, (struct timed_task){stage->engine->now_ms, kind, UINT32_MAX,
+                                                     stage->run_cycle, .state = stage});
 }
 
 void stage_wake(struct stage *stage)
 {
-    if (!stage->next_cycle && !stage_is_blocked(stage) &&
+    if (!stage->has_next_cycle && !stage_is_blocked(stage) &&
         (stage->changed->len || kueue_has_work(stage->kueue)))
         schedule_cycle(stage, TASK_ADMIT);
 }
 
 void stage_wake_after_eviction(struct stage *stage)
 {
-    engine_cancel(stage->engine, &stage->next_cycle);
     schedule_cycle(stage, TASK_RECREATE);
 }
 

@@ -63,7 +63,7 @@ struct stage {
     struct workload *spare;
     GPtrArray *changed; /* Waiting workloads that have gained or lost a member. */
     void (*run_cycle)(struct engine *engine, struct timed_task task);
-    GSequenceIter *next_cycle;
+    bool has_next_cycle;
     GArray *holdings; /* Scratch space, like the next. */
     GPtrArray *templates;
 

@@ -22,7 +22,8 @@ static void append_entry(GString *text, const struct benchmark *benchmark, size_
                          unsigned memory_size)
 {
     for (unsigned team = 0; team < MAX(benchmark->teams, 1); team++)
-        g_string_append_printf(text, "    - {weight: %g, requests: {%s, cpu: %d, memory: %uGi}%s}\n",
+        g_string_append_printf(text,
+                               "    - {weight: %g, requests: {%s, cpu: %d, memory: %uGi}%s}\n",
                                mix[kind].weight, mix[kind].request, cpus, 4 * memory_size,
                                benchmark->teams ? FORMATTED(", namespace: team-%u", team) : "");
 }

@@ -231,7 +231,8 @@ static bool measure_quotas(const char *migsim)
 
     printf("\nbest-fit, with %d teams in %d cohorts and fair sharing\n", TEAMS, COHORTS);
     for (size_t i = 0; i < G_N_ELEMENTS(loads); i++) {
-        prepare(migsim, &(struct benchmark){"teams", base.pods, base.nodes, loads[i], .teams = TEAMS});
+        prepare(migsim,
+                &(struct benchmark){"teams", base.pods, base.nodes, loads[i], .teams = TEAMS});
         met &= measure_quota(migsim, FORMATTED("%g%% load", 100 * loads[i]),
                              &(struct team_quotas){"quotas.yaml", false, false}, 2.5);
         g_unlink("teams.csv");

@@ -9,8 +9,8 @@ static const char common[] =
     "{apiVersion: config.kueue.x-k8s.io/v1beta2, kind: Configuration, fairSharing: "
     "{preemptionStrategies: [LessThanOrEqualToFinalShare, LessThanInitialShare]}, "
     "resources: {transformations: [" SLICES("1g.10gb", 1) SLICES("1g.20gb", 2) SLICES("2g.20gb", 2)
-        SLICES("3g.40gb", 4) SLICES("4g.40gb", 4) SLICES("7g.80gb", 8) "]}}\n" OBJECT
-    "kind: ResourceFlavor, metadata: {name: h100}}\n";
+        SLICES("3g.40gb", 4) SLICES("4g.40gb", 4)
+            SLICES("7g.80gb", 8) "]}}\n" OBJECT "kind: ResourceFlavor, metadata: {name: h100}}\n";
 
 static void append_team(GString *text, const struct team_quotas *quotas, unsigned team,
                         unsigned nodes)
