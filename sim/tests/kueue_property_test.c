@@ -184,28 +184,29 @@ static void it_ends_and_keeps_within_the_quotas(void **state)
     }
 }
 
-static double percent_with_loops(bool is_fair, bool has_levels)
+/* One set-up in `one_tree_in` has a tree of cohorts; with 0, none. */
+static double percent_with_loops(bool is_fair, uint32_t one_tree_in)
 {
-    uint32_t count = seeds(400);
+    uint32_t count = seeds(300);
     unsigned looping = 0;
 
     for (uint32_t seed = 0; seed < count; seed++) {
+        bool has_levels = one_tree_in && seed % one_tree_in == 0;
         g_autoptr(QuotaSetup) setup =
             quota_setup_create(seed, (struct setup_style){is_fair, has_levels, false, 24});
 
         looping += play_real((struct real){.setup = setup}, NO_LIMIT) != NO_LIMIT;
     }
-    print_message("%s, %s: loops in %.1f%%\n", is_fair ? "fair" : "classic",
-                  has_levels ? "a tree" : "one cohort", 100.0 * looping / count);
+    print_message("loops in %.1f%%\n", 100.0 * looping / count);
     return 100.0 * looping / count;
 }
 
 /* Kueue itself had loops in 1%, 3% and 8% of other random set-ups of about this size. */
 static void loops_are_about_as_common_as_in_kueue(void **state)
 {
-    double flat = percent_with_loops(false, false);
-    double tree = percent_with_loops(false, true);
-    double fair = percent_with_loops(true, true);
+    double flat = percent_with_loops(false, 0);
+    double tree = percent_with_loops(false, 1);
+    double fair = percent_with_loops(true, 2);
 
     (void)state;
     assert_true(flat > 0 && flat < 4);

@@ -180,10 +180,9 @@ static void an_adopted_workload_may_exceed_the_quota(void **state)
     assert_string_equal(settle(fixture), "+x");
 }
 
-/* Of 4 GPUs, b would have a share of 3 with z, which is below a's 4; so z evicts y and x. Then x
- * comes first with a share of 2, and z is skipped. Next z and y would have 3 and 4, but z is short
- * and finds no victim, and books nothing since it could reclaim; so y is admitted. The wake brings z
- * back, and all is as it was. */
+/* With z, b would borrow 1, and so does a. The tie picks the other queue first, where x is set
+ * aside, and then b's own w. Now b borrows nothing, so the second strategy takes x, and the trim
+ * puts w back. In the next cycle x and z would again each borrow 1, and the older x wins. */
 static void a_loop_ends_and_names_its_queues(void **state)
 {
     struct fixture *fixture = *state;
@@ -191,19 +190,23 @@ static void a_loop_ends_and_names_its_queues(void **state)
     const struct preemption_loop *loop;
 
     fixture->quotas.fair_strategies = AT_MOST_FINAL_SHARE | BELOW_INITIAL_SHARE;
-    add_group(fixture, &g_array_index(fixture->quotas.nodes, struct quota_node, COHORT), GPU, 4, 0);
-    add_group(fixture, add_queue(fixture, "a"), GPU, 0, 0);
+    add_group(fixture, add_queue(fixture, "a"), GPU, 3, 0);
     queue = add_queue(fixture, "b");
-    add_group(fixture, queue, GPU, 0, 0);
+    add_group(fixture, queue, GPU, 3, 0);
+    queue->within_queue = PREEMPT_LOWER_PRIORITY;
     queue->reclaim = PREEMPT_ANY;
-    submit(fixture, "x", FIRST, 0, SET({GPU, 1}));
-    submit(fixture, "y", FIRST, 0, SET({GPU, 3}));
-    submit(fixture, "z", SECOND, 0, SET({GPU, 3}));
-    assert_string_equal(fixture->text->str, "?");
+    add_group(fixture, add_queue(fixture, "bystander"), GPU, 0, 0);
+    submit(fixture, "v", SECOND, 1, SET({GPU, 1}));
+    submit(fixture, "w", SECOND, 0, SET({GPU, 1}));
+    submit(fixture, "x", FIRST, 1, SET({GPU, 4}));
+    submit(fixture, "z", SECOND, 1, SET({GPU, 2}));
+    assert_string_equal(fixture->text->str, "-x +x -x +x -x +x");
     assert_int_equal(kueue_loops(fixture->kueue)->len, 1);
     loop = &g_array_index(kueue_loops(fixture->kueue), struct preemption_loop, 0);
     assert_int_equal(loop->queue_count, 2);
-    assert_int_equal(loop->first_ms, 3000);
+    assert_int_equal(loop->queues[0], FIRST);
+    assert_int_equal(loop->queues[1], SECOND);
+    assert_int_equal(loop->first_ms, 4000);
 }
 
 static void a_shortfall_names_the_borrowers(void **state)
