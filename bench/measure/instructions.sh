@@ -9,11 +9,13 @@ readonly PODS=20000
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-"$migsim" convert instructions.yaml --set "workload.0.generate.count=$PODS" --output "$work/trace.csv"
 budgets=$(grep -v '^#' instruction_budgets.txt)
-while read -r policy speedup _; do
-    valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file="$work/$policy-$speedup" --log-file=/dev/null \
-        "$migsim" run instructions.yaml --set "workload=[{file: '$work/trace.csv', speedup: $speedup}]" \
+while read -r policy speedup _ variant; do
+    scenario=instructions${variant:+-$variant}
+    [[ -f $work/$scenario.csv ]] ||
+        "$migsim" convert "$scenario.yaml" --set "workload.0.generate.count=$PODS" --output "$work/$scenario.csv"
+    valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file="$work/$policy-$speedup-$variant" --log-file=/dev/null \
+        "$migsim" run "$scenario.yaml" --set "workload=[{file: '$work/$scenario.csv', speedup: $speedup}]" \
         --policy "$policy" --jobs 1 >/dev/null 2>&1 &
     runs+=($!)
 done <<<"$budgets"
@@ -23,10 +25,10 @@ done
 
 status=0
 echo "instructions per pod  measured  budget"
-while read -r policy speedup budget; do
-    measured=$(($(awk '/^summary:/ { print $2 }' "$work/$policy-$speedup") / PODS))
+while read -r policy speedup budget variant; do
+    measured=$(($(awk '/^summary:/ { print $2 }' "$work/$policy-$speedup-$variant") / PODS))
     verdict=
     ((measured <= budget)) || verdict='  OVER' status=1
-    printf '%-13s at %-4s %8d %7d%s\n' "$policy" "${speedup}x" "$measured" "$budget" "$verdict"
+    printf '%-13s at %-4s %8d %7d%s\n' "$policy" "${speedup}x" "$measured" "$budget" "${variant:+  with $variant}$verdict"
 done <<<"$budgets"
 exit "$status"

@@ -20,7 +20,8 @@ static struct kueue_workload *seek(struct victim_search *search, const struct cl
         struct kueue_workload *other = queue->admitted->pdata[position];
 
         if (!policy_allows(policy, search->preemptor, other)) {
-            if (policy == PREEMPT_LOWER_PRIORITY || other->priority > search->preemptor->priority)
+            if (policy == PREEMPT_LOWER_PRIORITY ||
+                other->key.priority > search->preemptor->key.priority)
                 break;
         } else if (uses_any(other, search->shortage)) {
             place->candidate = other;

@@ -40,10 +40,10 @@ static inline bool policy_allows(enum preemption_policy policy,
 {
     if (policy == PREEMPT_NEVER || policy == PREEMPT_ANY)
         return policy == PREEMPT_ANY;
-    if (other->priority != preemptor->priority)
-        return other->priority < preemptor->priority;
+    if (other->key.priority != preemptor->key.priority)
+        return other->key.priority < preemptor->key.priority;
     return policy == PREEMPT_LOWER_OR_NEWER_EQUAL_PRIORITY &&
-           whole_second(other->queued_ms) > whole_second(preemptor->queued_ms);
+           whole_second(other->key.queued_ms) > whole_second(preemptor->key.queued_ms);
 }
 
 /* Both set the queue's place to a candidate, and return it or NULL. */

@@ -64,8 +64,8 @@ static bool is_open_to_borrowers(const struct victim_search *search,
 {
     const struct quota_node *node = search->queue->node;
 
-    return node->preempts_to_borrow && candidate->priority < search->preemptor->priority &&
-           candidate->priority <= node->most_priority_to_borrow;
+    return node->preempts_to_borrow && candidate->key.priority < search->preemptor->key.priority &&
+           candidate->key.priority <= node->most_priority_to_borrow;
 }
 
 /* The first candidate in other queues that may still be taken, or NULL. */

@@ -30,6 +30,7 @@ static void put_back(struct shape_line *line, bool is_parked)
         line->parked_until = *queue->wakes + is_parked;
         return;
     }
+    line->key = line->first->key;
     rank = line_tree_rank(queue->lines, line);
     if (is_parked ? rank <= queue->parked : rank >= queue->parked) {
         line->place = LINE_IN_ORDER;
@@ -47,8 +48,9 @@ static struct kueue_workload *predecessor(const struct kueue_workload *workload)
     struct kueue_workload *front = workload->line->first;
     struct kueue_workload *back = workload->line->last;
 
-    for (; back && workload_precedes(workload, back); back = back->previous, front = front->next)
-        if (workload_precedes(workload, front))
+    for (; back && key_precedes(&workload->key, &back->key);
+         back = back->previous, front = front->next)
+        if (key_precedes(&workload->key, &front->key))
             return front->previous;
     return back;
 }
@@ -75,8 +77,8 @@ void cluster_queue_remove(struct kueue_workload *workload)
 
     *(previous ? &previous->next : &line->first) = workload->next;
     *(workload->next ? &workload->next->previous : &line->last) = previous;
-    if (workload->is_sticky) {
-        workload->is_sticky = false;
+    if (workload->key.is_sticky) {
+        workload->key.is_sticky = false;
         line->queue->sticky = NULL;
     }
     if (!previous)
@@ -96,14 +98,14 @@ void cluster_queue_make_sticky(struct kueue_workload *head)
         cluster_queue_add(former);
     }
     is_parked = lift(head->line);
-    head->is_sticky = true;
+    head->key.is_sticky = true;
     queue->sticky = head;
     put_back(head->line, is_parked);
 }
 
 void cluster_queue_park_head(struct cluster_queue *queue)
 {
-    struct shape_line *line = queue->early ? cluster_queue_head(queue)->line : NULL;
+    struct shape_line *line = queue->early ? cluster_queue_head_line(queue) : NULL;
 
     if (line && line->place == LINE_EARLY) {
         lift(line);
@@ -144,7 +146,7 @@ struct kueue_workload *cluster_queue_first(const struct cluster_queue *queue)
     for (size_t i = 0; i < G_N_ELEMENTS(trees); i++) {
         const struct shape_line *line = line_tree_at(trees[i], 0);
 
-        if (line && (!first || workload_precedes(line->first, first)))
+        if (line && (!first || key_precedes(&line->key, &first->key)))
             first = line->first;
     }
     return first;

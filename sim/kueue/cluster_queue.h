@@ -56,17 +56,24 @@ static inline void workload_set_cursor(struct kueue_workload *workload, bool has
     workload->has_cursor = has_cursor;
 }
 
-/* The first workload that is not parked, or NULL. */
-static inline struct kueue_workload *cluster_queue_head(const struct cluster_queue *queue)
+/* The first line that is not parked, or NULL. */
+static inline struct shape_line *cluster_queue_head_line(const struct cluster_queue *queue)
 {
     struct shape_line *line = line_tree_at(queue->lines, queue->parked);
 
     if (queue->early) {
         struct shape_line *early = line_tree_at(queue->early, 0);
 
-        if (!line || workload_precedes(early->first, line->first))
+        if (!line || key_precedes(&early->key, &line->key))
             line = early;
     }
+    return line;
+}
+
+static inline struct kueue_workload *cluster_queue_head(const struct cluster_queue *queue)
+{
+    const struct shape_line *line = cluster_queue_head_line(queue);
+
     return line ? line->first : NULL;
 }
 

@@ -132,9 +132,9 @@ static void take_head(struct cycle *cycle, struct cluster_queue *queue, struct t
     struct kueue_workload *head = cluster_queue_head(queue);
 
     if (turn->version != queue->family->version || turn->nomination.workload != head ||
-        turn->sequence != head->sequence || head->has_cursor) {
+        turn->sequence != head->key.sequence || head->has_cursor) {
         nominate(cycle->kueue, head, &turn->nomination);
-        turn->sequence = head->sequence;
+        turn->sequence = head->key.sequence;
         turn->version =
             head->has_cursor || queue->held_ms == cycle->kueue->now_ms ? 0 : queue->family->version;
     }
@@ -245,25 +245,25 @@ static bool take_hopeless_head(struct cycle *cycle, struct cluster_queue *queue,
                                const struct rivals *rivals)
 {
     struct turn *turn = &cycle->turns[queue->book->index];
-    struct kueue_workload *head = cluster_queue_head(queue);
+    struct shape_line *line = cluster_queue_head_line(queue);
     bool comes_first = false;
 
-    if (rivals && head->line->fixed_usage.count) {
-        struct contender contender = fixed_contender(head);
+    if (rivals && line->fixed_usage.count) {
+        struct contender contender = fixed_contender(line);
 
         if (contender_beats(&rivals->last, &contender))
             return false;
         comes_first = contender_beats(&contender, &rivals->first);
     }
     turn->version = 0;
-    nominate_hopeless(cycle->kueue, head, &turn->nomination);
+    nominate_hopeless(cycle->kueue, line->first, &turn->nomination);
     if (comes_first) {
         reserve(&turn->nomination);
         skip_the_rest(cycle);
         book_enter(queue->book, turn->nomination.usage, -1);
         if (!cycle->hopeful_count)
             return false;
-        nominate_hopeless(cycle->kueue, head, &turn->nomination);
+        nominate_hopeless(cycle->kueue, line->first, &turn->nomination);
     }
     seat(cycle, turn);
     return true;
@@ -298,7 +298,7 @@ static void take_heads(struct cycle *cycle, struct queue_family *family)
         if (!cycle->turns[queue->book->index].hopeless || !cluster_queue_has_head(queue))
             continue;
         if (cycle->hopeful_count && (order_matters || may_reserve(queue))) {
-            if (take_hopeless_head(cycle, queue, rivals.first.workload ? &rivals : NULL))
+            if (take_hopeless_head(cycle, queue, rivals.first.line ? &rivals : NULL))
                 continue;
             if (!cycle->hopeful_count) { /* Its next head will likely do the same. */
                 family->listed[i] = family->listed[0];

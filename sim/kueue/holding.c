@@ -27,14 +27,14 @@ bool workload_goes_first(const struct kueue_workload *a, const struct kueue_work
 {
     int order;
 
-    if (a->priority != b->priority)
-        return a->priority < b->priority;
+    if (a->key.priority != b->key.priority)
+        return a->key.priority < b->key.priority;
     if (whole_second(a->admitted_ms) != whole_second(b->admitted_ms))
         return a->admitted_ms > b->admitted_ms;
     order = a->name == b->name ? 0 : g_strcmp0(a->name, b->name);
     if (order)
         return order < 0;
-    return a->serial != b->serial ? a->serial < b->serial : a->sequence < b->sequence;
+    return a->serial != b->serial ? a->serial < b->serial : a->key.sequence < b->key.sequence;
 }
 
 static guint place_among(const GPtrArray *admitted, const struct kueue_workload *workload)
@@ -59,7 +59,7 @@ static guint place_among(const GPtrArray *admitted, const struct kueue_workload 
  */
 static uint64_t mark_of(const struct kueue_workload *workload)
 {
-    uint64_t mark = stir(stir(1, workload->line->spec->number), (uint64_t)workload->queued_ms);
+    uint64_t mark = stir(stir(1, workload->line->spec->number), (uint64_t)workload->key.queued_ms);
 
     for (uint32_t c = 0; c < workload->line->choice_count; c++)
         mark = stir(mark, workload->flavors[c]);

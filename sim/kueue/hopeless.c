@@ -52,11 +52,9 @@ static void sum_up(struct lookahead *lookahead, struct shape_line *tree)
     uint32_t cells = lookahead->queue->cell_count;
     struct shape_line *children[] = {tree->left, tree->right};
 
-    if (!tree->least)
-        tree->least = ARENA_NEW(lookahead->kueue->arena, int64_t, cells);
     tree->knows_least = true;
-    tree->has_unwatched = !tree->watched;
-    for (uint32_t cell = 0; tree->watched && cell < cells; cell++)
+    tree->has_unwatched = !tree->is_watching;
+    for (uint32_t cell = 0; cell < cells; cell++)
         tree->least[cell] = tree->watched[cell];
     for (size_t i = 0; i < G_N_ELEMENTS(children); i++) {
         if (!children[i])
@@ -95,8 +93,7 @@ static bool is_choice_hopeless(struct lookahead *lookahead, const struct flavor_
 
 static int64_t *clear_watches(struct lookahead *lookahead, struct shape_line *line)
 {
-    if (!line->watched)
-        line->watched = ARENA_NEW(lookahead->kueue->arena, int64_t, lookahead->queue->cell_count);
+    line->is_watching = true;
     for (uint32_t cell = 0; cell < lookahead->queue->cell_count; cell++)
         line->watched[cell] = UNWATCHED;
     line->knows_least = false;
@@ -107,15 +104,17 @@ static void bound_by(struct lookahead *lookahead, const struct kueue_workload *w
 {
     const struct quota_node *node = lookahead->queue->node;
 
+    if (!queue_preempts(lookahead->queue))
+        return;
     if (node->within_queue == PREEMPT_LOWER_OR_NEWER_EQUAL_PRIORITY ||
-        workload->priority != lookahead->workload->priority)
+        workload->key.priority != lookahead->workload->key.priority)
         lookahead->stamp++;
     lookahead->workload = workload;
 }
 
 static bool is_line_hopeless(struct lookahead *lookahead, struct shape_line *line)
 {
-    if (line->watched && !is_any_in_reach(lookahead, line->watched))
+    if (line->is_watching && !is_any_in_reach(lookahead, line->watched))
         return true;
     if (line->uncovered_set == 0 && line->spec->set_count > 0) {
         clear_watches(lookahead, line);
@@ -136,7 +135,7 @@ static bool is_line_hopeless(struct lookahead *lookahead, struct shape_line *lin
 /* The rank of the first line, from that rank on, that is not known to be hopeless; or the size. */
 static uint32_t first_hopeful(struct lookahead *lookahead, struct shape_line *tree, uint32_t from)
 {
-    uint32_t before = line_tree_size(tree->left);
+    uint32_t before = tree->before;
     uint32_t rank = before;
 
     if (!tree->knows_least)
@@ -164,7 +163,7 @@ static void look_ahead(struct lookahead *lookahead, struct cluster_queue *queue)
     lookahead->workload = head->first;
     lookahead->stamp++;
     queue->lookahead_version = queue->family->version;
-    if (queue->node->is_strict || head->first->is_sticky) {
+    if (queue->node->is_strict || head->key.is_sticky) {
         queue->first_hopeful = queue->parked + is_line_hopeless(lookahead, head);
         if (!head->knows_least)
             line_tree_touch(queue->lines, head);

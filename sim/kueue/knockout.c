@@ -38,10 +38,8 @@ static struct standing fair_standing(struct book *at, struct book *queue, struct
     return standing;
 }
 
-struct contender fixed_contender(const struct kueue_workload *head)
+struct contender fixed_contender(struct shape_line *line)
 {
-    struct shape_line *line = head->line;
-
     if (line->standing_generation != line->queue->generation) {
         line->standing_generation = line->queue->generation;
         line->standing =
@@ -53,15 +51,15 @@ struct contender fixed_contender(const struct kueue_workload *head)
             line->standing.level |= account->used + request.amount > account->quota;
         }
     }
-    return (struct contender){line->standing, head};
+    return (struct contender){line->standing, line};
 }
 
 struct contender fair_contender(const struct nomination *head)
 {
     if (head->workload->line->fixed_usage.count)
-        return fixed_contender(head->workload);
+        return fixed_contender(head->workload->line);
     return (struct contender){fair_standing(head->queue->book, head->queue->book, head->usage),
-                              head->workload};
+                              head->workload->line};
 }
 
 static void judge(const struct knockout *knockout, struct entrant *entrant)
@@ -71,12 +69,12 @@ static void judge(const struct knockout *knockout, struct entrant *entrant)
     if (!head || !entrant->book->parent)
         return;
     if (!knockout->is_fair)
-        entrant->contender = (struct contender){{head->level, 0}, head->workload};
+        entrant->contender = (struct contender){{head->level, 0}, head->workload->line};
     else if (entrant->book == head->queue->book)
         entrant->contender = fair_contender(head);
     else
         entrant->contender = (struct contender){
-            fair_standing(entrant->book, head->queue->book, head->usage), head->workload};
+            fair_standing(entrant->book, head->queue->book, head->usage), head->workload->line};
 }
 
 static void pick_winner(const struct knockout *knockout, struct entrant *cohort)

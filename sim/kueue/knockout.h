@@ -8,7 +8,7 @@
 /* A head as one cohort sees it. */
 struct contender {
     struct standing standing;
-    const struct kueue_workload *workload;
+    const struct shape_line *line;
 };
 
 static inline bool contender_beats(const struct contender *a, const struct contender *b)
@@ -17,12 +17,12 @@ static inline bool contender_beats(const struct contender *a, const struct conte
         return a->standing.level < b->standing.level;
     if (a->standing.share != b->standing.share)
         return a->standing.share < b->standing.share;
-    return workload_outranks(a->workload, b->workload);
+    return key_outranks(&a->line->key, &b->line->key);
 }
 
 /* Under fair sharing, in its queue's own cohort. The second is for a line with a fixed usage. */
 struct contender fair_contender(const struct nomination *head);
-struct contender fixed_contender(const struct kueue_workload *head);
+struct contender fixed_contender(struct shape_line *line);
 
 struct knockout *knockout_create(struct kueue *kueue); /* In its arena. */
 

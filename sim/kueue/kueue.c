@@ -51,7 +51,7 @@ static void give_spec(struct kueue *kueue, struct kueue_workload *workload,
                       const struct workload_spec *spec)
 {
     workload->line = line_of_spec(kueue, spec);
-    workload->priority = spec->priority;
+    workload->key.priority = spec->priority;
     if (workload->capacity < workload->line->request_count) {
         workload->capacity = MAX(workload->line->request_count, 2 * workload->capacity);
         workload->usage.amounts = ARENA_NEW(kueue->arena, struct quota_amount, workload->capacity);
@@ -69,8 +69,8 @@ static struct kueue_workload *new_workload(struct kueue *kueue,
         kueue->spare_workloads = workload->next;
     else
         workload = ARENA_NEW(kueue->arena, struct kueue_workload, 1);
-    workload->queued_ms = identity->created_ms;
-    workload->sequence = kueue->submissions++;
+    workload->key.queued_ms = identity->created_ms;
+    workload->key.sequence = kueue->submissions++;
     workload->name = identity->name;
     workload->serial = identity->serial;
     workload->tag = identity->tag;
@@ -173,7 +173,7 @@ void kueue_requeue(struct kueue *kueue, struct kueue_workload *workload,
                    const struct workload_spec *spec, int64_t queued_ms)
 {
     give_spec(kueue, workload, spec);
-    workload->queued_ms = queued_ms;
+    workload->key.queued_ms = queued_ms;
     enqueue(kueue, workload);
 }
 
@@ -231,7 +231,7 @@ static struct queue_family *most_urgent_family(const struct kueue *kueue)
         for (uint32_t q = 0; q < family->queue_count; q++) {
             const struct kueue_workload *head = cluster_queue_head(family->queues[q]);
 
-            if (head && (!best || workload_outranks(head, best)))
+            if (head && (!best || key_outranks(&head->key, &best->key)))
                 best = head;
         }
     }

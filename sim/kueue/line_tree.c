@@ -2,17 +2,18 @@
 
 static struct shape_line *summed(struct shape_line *line)
 {
-    line->size = 1 + line_tree_size(line->left) + line_tree_size(line->right);
+    line->before = line_tree_size(line->left);
+    line->size = 1 + line->before + line_tree_size(line->right);
     line->knows_least = false;
     return line;
 }
 
-static void split(struct shape_line *tree, const struct kueue_workload *at,
-                  struct shape_line **before, struct shape_line **after)
+static void split(struct shape_line *tree, const struct queue_key *at, struct shape_line **before,
+                  struct shape_line **after)
 {
     if (!tree) {
         *before = *after = NULL;
-    } else if (workload_precedes(tree->first, at)) {
+    } else if (key_precedes(&tree->key, at)) {
         split(tree->right, at, &tree->right, after);
         *before = summed(tree);
     } else {
@@ -35,7 +36,7 @@ static struct shape_line *joined(struct shape_line *before, struct shape_line *a
 
 static struct shape_line **branch_to(struct shape_line *tree, const struct shape_line *line)
 {
-    return workload_precedes(line->first, tree->first) ? &tree->left : &tree->right;
+    return key_precedes(&line->key, &tree->key) ? &tree->left : &tree->right;
 }
 
 void line_tree_insert(struct shape_line **tree, struct shape_line *line)
@@ -43,7 +44,7 @@ void line_tree_insert(struct shape_line **tree, struct shape_line *line)
     if (*tree && (*tree)->lot >= line->lot) {
         line_tree_insert(branch_to(*tree, line), line);
     } else {
-        split(*tree, line->first, &line->left, &line->right);
+        split(*tree, &line->key, &line->left, &line->right);
         *tree = line;
     }
     summed(*tree);
@@ -70,12 +71,12 @@ uint32_t line_tree_rank(const struct shape_line *tree, const struct shape_line *
     uint32_t rank = 0;
 
     while (tree && tree != line) {
-        if (workload_precedes(line->first, tree->first)) {
+        if (key_precedes(&line->key, &tree->key)) {
             tree = tree->left;
         } else {
-            rank += line_tree_size(tree->left) + 1;
+            rank += tree->before + 1;
             tree = tree->right;
         }
     }
-    return tree ? rank + line_tree_size(tree->left) : rank;
+    return tree ? rank + tree->before : rank;
 }

@@ -1,5 +1,5 @@
-/* Lines in the order of their first workloads, as a treap. NULL is the empty tree. A line's first
- * workload must not change while it is in one. */
+/* Lines in the order of their first workloads, as a treap. NULL is the empty tree. A line's key
+ * must not change while it is in one. */
 #ifndef SIM_KUEUE_LINE_TREE_H
 #define SIM_KUEUE_LINE_TREE_H
 
@@ -23,7 +23,7 @@ static inline uint32_t line_tree_size(const struct shape_line *tree)
 static inline struct shape_line *line_tree_at(struct shape_line *tree, uint32_t rank)
 {
     while (tree) {
-        uint32_t before = line_tree_size(tree->left);
+        uint32_t before = tree->before;
 
         if (rank == before)
             break;

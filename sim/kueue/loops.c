@@ -65,7 +65,7 @@ static uint64_t hash_workload(uint64_t hash, const struct kueue_workload *worklo
 {
     if (!workload)
         return stir(hash, 1);
-    hash = stir(stir(hash, workload->line->spec->number + 2), (uint64_t)workload->queued_ms);
+    hash = stir(stir(hash, workload->line->spec->number + 2), (uint64_t)workload->key.queued_ms);
     for (uint32_t c = 0; workload->has_cursor && c < workload->line->choice_count; c++)
         hash = stir(hash, workload->cursor[c]);
     return hash;

@@ -47,10 +47,11 @@ static int64_t own_victims(struct reach *reach, const struct kueue_workload *wor
     const struct account *account = &queue->book->accounts[pair];
     struct own_victims *own =
         &reach->own[(size_t)queue->book->index * reach->kueue->books.pair_count + pair];
-    struct own_victims now = {queue->generation, workload->priority, 0, queue->largest[pair], 0};
+    struct own_victims now = {queue->generation, workload->key.priority, 0, queue->largest[pair],
+                              0};
 
     if (policy == PREEMPT_LOWER_OR_NEWER_EQUAL_PRIORITY)
-        now.second = whole_second(workload->queued_ms);
+        now.second = whole_second(workload->key.queued_ms);
     if (own->generation == now.generation && own->priority == now.priority &&
         own->second == now.second && own->cap == now.cap)
         return own->amount;
@@ -59,7 +60,7 @@ static int64_t own_victims(struct reach *reach, const struct kueue_workload *wor
 
         if (policy_allows(policy, workload, other))
             now.amount += usage_of(other->usage, pair);
-        else if (policy == PREEMPT_LOWER_PRIORITY || other->priority > workload->priority)
+        else if (policy == PREEMPT_LOWER_PRIORITY || other->key.priority > workload->key.priority)
             break;
     }
     if (now.amount >= now.cap)
@@ -77,7 +78,7 @@ static bool has_candidate(const struct kueue *kueue, const struct book *book,
         if (has_candidate(kueue, book->children[c], below_priority))
             return true;
     return admitted && admitted->len &&
-           ((const struct kueue_workload *)admitted->pdata[0])->priority < below_priority;
+           ((const struct kueue_workload *)admitted->pdata[0])->key.priority < below_priority;
 }
 
 static bool falls_with(const struct book *book, uint32_t pair)
@@ -141,9 +142,10 @@ static int64_t reach_elsewhere(struct reach *reach, const struct kueue_workload 
     bool is_fair = reach->kueue->quotas->fair_strategies;
     int64_t below = queue->node->reclaim == PREEMPT_ANY ? INT64_MAX
                     : queue->node->reclaim == PREEMPT_LOWER_PRIORITY
-                        ? workload->priority
-                        : (int64_t)workload->priority + 1;
-    int64_t open_below = MIN(workload->priority, (int64_t)queue->node->most_priority_to_borrow + 1);
+                        ? workload->key.priority
+                        : (int64_t)workload->key.priority + 1;
+    int64_t open_below =
+        MIN(workload->key.priority, (int64_t)queue->node->most_priority_to_borrow + 1);
     int64_t most_within = 0;
     int64_t most = 0;
 

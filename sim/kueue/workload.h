@@ -11,15 +11,20 @@ enum workload_state {
     WORKLOAD_ADMITTED
 };
 
-struct kueue_workload {
-    struct shape_line *line;
+/* What orders workloads in their queue. */
+struct queue_key {
+    int64_t queued_ms;
+    uint64_t sequence; /* Of its submission. */
     int32_t priority;
     bool is_sticky;
+};
+
+struct kueue_workload {
+    struct shape_line *line;
+    struct queue_key key;
     bool has_cursor;
     bool is_victim; /* In the cycle that is running. */
     enum workload_state state;
-    int64_t queued_ms;
-    uint64_t sequence; /* Of its submission. */
     struct kueue_workload *previous;
     struct kueue_workload *next;
 
@@ -63,16 +68,24 @@ enum line_place {
     LINE_LATE
 };
 
+/* What a walk of the tree reads comes first, to be in few cache lines. */
 struct shape_line {
+    struct shape_line *left;
+    struct shape_line *right;
+    uint32_t size;   /* Of its subtree. */
+    uint32_t before; /* The size of the left one. */
+    uint32_t lot;    /* A parent's is not below its children's. */
+
+    /* See hopeless.h. Both arrays are by cell of the queue. */
+    bool is_watching;
+    bool has_unwatched; /* This and the next two are of its subtree. */
+    bool knows_least;
+    int64_t *least;
+    int64_t *watched;
+
+    struct queue_key key; /* Of its first workload. */
     struct kueue_workload *first;
-    struct kueue_workload *last;
     struct cluster_queue *queue;
-    const struct workload_spec *spec;
-    const struct flavor_choice *choices; /* By rising pod set. */
-    uint32_t choice_count;
-    uint32_t request_count; /* Of all the choices. */
-    uint32_t open_choices;  /* Those among several flavors. */
-    uint32_t uncovered_set; /* The first with a resource that no group covers, or the set count. */
 
     /* If it has one flavor for everything, and asks for no more than its queue's own quota: what it
      * would hold. Such a line never ends as NoFit. Otherwise the count is 0. */
@@ -80,20 +93,15 @@ struct shape_line {
     struct standing standing;     /* With that usage, among the queue's siblings, */
     uint64_t standing_generation; /* while its queue has this generation. */
 
+    struct kueue_workload *last;
+    const struct workload_spec *spec;
+    const struct flavor_choice *choices; /* By rising pod set. */
+    uint32_t choice_count;
+    uint32_t request_count; /* Of all the choices. */
+    uint32_t open_choices;  /* Those among several flavors. */
+    uint32_t uncovered_set; /* The first with a resource that no group covers, or the set count. */
     enum line_place place;
     uint64_t parked_until; /* While it is empty, it is parked before the wake of this number. */
-
-    /* As a node of a tree of lines. */
-    struct shape_line *left;
-    struct shape_line *right;
-    uint32_t size;
-    uint32_t lot; /* A parent's is not below its children's. */
-
-    /* See hopeless.h. Both arrays are by cell of the queue, and NULL until they are needed. */
-    int64_t *watched;
-    int64_t *least; /* This and the rest are of its subtree. */
-    bool has_unwatched;
-    bool knows_least;
 };
 
 static inline bool choice_bars(const struct flavor_choice *choice, uint32_t place)
@@ -101,7 +109,7 @@ static inline bool choice_bars(const struct flavor_choice *choice, uint32_t plac
     return choice->barred_flavors && choice->barred_flavors[choice->given->flavors[place]];
 }
 
-static inline bool workload_outranks(const struct kueue_workload *a, const struct kueue_workload *b)
+static inline bool key_outranks(const struct queue_key *a, const struct queue_key *b)
 {
     if (a->priority != b->priority)
         return a->priority > b->priority;
@@ -109,9 +117,9 @@ static inline bool workload_outranks(const struct kueue_workload *a, const struc
 }
 
 /* The order within a ClusterQueue. */
-static inline bool workload_precedes(const struct kueue_workload *a, const struct kueue_workload *b)
+static inline bool key_precedes(const struct queue_key *a, const struct queue_key *b)
 {
-    return a->is_sticky != b->is_sticky ? a->is_sticky : workload_outranks(a, b);
+    return a->is_sticky != b->is_sticky ? a->is_sticky : key_outranks(a, b);
 }
 
 /* Kubernetes records times in whole seconds. */

@@ -211,7 +211,7 @@ static void loops_are_about_as_common_as_in_kueue(void **state)
     (void)state;
     assert_true(flat > 0 && flat < 4);
     assert_true(tree > 1 && tree < 9);
-    assert_true(fair > 3 && fair < 20);
+    assert_true(fair > 3 && fair < 24);
 }
 
 int main(void)

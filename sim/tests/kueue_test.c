@@ -5,9 +5,21 @@
 #include "sim/kueue/shortfall.h"
 #include "traces/input/arena.h"
 
-enum resource { GPU, CPU, MEMORY, WEIGHT };
-enum flavor_name { A100, H100 };
-enum node_name { COHORT, FIRST, SECOND };
+enum resource {
+    GPU,
+    CPU,
+    MEMORY,
+    WEIGHT
+};
+enum flavor_name {
+    A100,
+    H100
+};
+enum node_name {
+    COHORT,
+    FIRST,
+    SECOND
+};
 
 struct fixture {
     struct arena *arena;
@@ -38,11 +50,10 @@ static int set_up(void **state)
     static const struct flavor flavors[] = {{.name = "a100"}, {.name = "h100"}};
     struct quota_node cohort = {"all", .is_cohort = true, .parent = NO_QUOTA_NODE, .weight = 1};
     struct arena *arena = arena_create();
-    struct fixture *fixture =
-        ARENA_MAKE(arena, struct fixture, arena, .text = arena_string(arena),
-                   .quotas = {.resources = arena_pointers(arena),
-                              .flavors = arena_array(arena, sizeof *flavors),
-                              .nodes = arena_array(arena, sizeof cohort)});
+    struct fixture *fixture = ARENA_MAKE(arena, struct fixture, arena, .text = arena_string(arena),
+                                         .quotas = {.resources = arena_pointers(arena),
+                                                    .flavors = arena_array(arena, sizeof *flavors),
+                                                    .nodes = arena_array(arena, sizeof cohort)});
 
     for (size_t i = 0; i < G_N_ELEMENTS(resources); i++)
         g_ptr_array_add(fixture->quotas.resources, (gpointer)resources[i]);
@@ -62,7 +73,8 @@ static int tear_down(void **state)
 /* The pointer lasts until the next queue is added. */
 static struct quota_node *add_queue(struct fixture *fixture, const char *name)
 {
-    struct quota_node node = {name, .parent = COHORT, .weight = 1, .tries_next_if_preempting = true};
+    struct quota_node node = {name, .parent = COHORT, .weight = 1,
+                              .tries_next_if_preempting = true};
     GArray *nodes = g_array_append_val(fixture->quotas.nodes, node);
 
     return &g_array_index(nodes, struct quota_node, nodes->len - 1);
@@ -224,7 +236,8 @@ static void a_shortfall_names_the_borrowers(void **state)
                         "asks for 5, with 2 to be had): it uses 2 with a quota of 8, and b borrows "
                         "4");
     job = submit(fixture, "z", SECOND, 0, SET({GPU, 1}));
-    assert_contains(reason_for(fixture, job), "it may borrow at most 4, and no other queue borrows");
+    assert_contains(reason_for(fixture, job),
+                    "it may borrow at most 4, and no other queue borrows");
 }
 
 static void every_other_reason_is_named(void **state)

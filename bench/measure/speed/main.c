@@ -200,42 +200,30 @@ static bool measure_scale(const char *migsim)
     return met;
 }
 
-/* Each is compared with the same pods and no quotas. A `most_ratio` of 0 is no limit. */
-static bool measure_quota(const char *migsim, const char *label, const struct team_quotas *quotas,
-                          double most_ratio)
-{
-    g_autoptr(GError) error = NULL;
-    struct measure measure;
-
-    write_team_quotas(quotas, base.nodes, &error);
-    stop_on(error);
-
-    double ratio = time_ratio(
-        KEYS(migsim, "run", "teams.yaml"),
-        KEYS(migsim, "run", "teams.yaml", "--set", FORMATTED("quotas={file: %s}", quotas->path)),
-        most_ratio > 0 ? REPEATS : 1, &measure);
-
-    print_row(label, measure, base.pods);
-    if (most_ratio > 0)
-        return print_target(ratio <= most_ratio,
-                            "a pod costs at most %g times as much as without quotas (%.2f)",
-                            most_ratio, ratio);
-    printf("  a pod costs %.2f times as much as without quotas\n", ratio);
-    return true;
-}
-
+/* Each run is compared with one of the same pods and no quotas. */
 static bool measure_quotas(const char *migsim)
 {
     static const double loads[] = {0.85, 1.3};
+    g_autoptr(GError) error = NULL;
     bool met = true;
 
+    write_team_quotas("quotas.yaml", base.nodes, &error);
+    stop_on(error);
     printf("\nbest-fit, with %d teams in %d cohorts and fair sharing\n", TEAMS, COHORTS);
     for (size_t i = 0; i < G_N_ELEMENTS(loads); i++) {
+        struct measure measure;
+
         prepare(migsim,
                 &(struct benchmark){"teams", base.pods, base.nodes, loads[i], .teams = TEAMS});
-        met &= measure_quota(migsim, FORMATTED("%g%% load", 100 * loads[i]),
-                             &(struct team_quotas){"quotas.yaml", false, false}, 2.5);
+
+        double ratio = time_ratio(
+            KEYS(migsim, "run", "teams.yaml"),
+            KEYS(migsim, "run", "teams.yaml", "--set", "quotas={file: quotas.yaml}"), 3, &measure);
+
         g_unlink("teams.csv");
+        print_row(FORMATTED("%g%% load", 100 * loads[i]), measure, base.pods);
+        met &= print_target(
+            ratio <= 2.5, "a pod costs at most 2.5 times as much as without quotas (%.2f)", ratio);
     }
     return met;
 }

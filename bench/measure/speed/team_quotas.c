@@ -12,31 +12,26 @@ static const char common[] =
         SLICES("3g.40gb", 4) SLICES("4g.40gb", 4)
             SLICES("7g.80gb", 8) "]}}\n" OBJECT "kind: ResourceFlavor, metadata: {name: h100}}\n";
 
-static void append_team(GString *text, const struct team_quotas *quotas, unsigned team,
-                        unsigned nodes)
+static void append_team(GString *text, unsigned team, unsigned nodes)
 {
     g_string_append_printf(
         text,
         OBJECT "kind: ClusterQueue, metadata: {name: team-%u}, spec: {cohortName: cohort-%u, "
-               "namespaceSelector: {}, preemption: {reclaimWithinCohort: %s}, resourceGroups: "
+               "namespaceSelector: {}, resourceGroups: "
                "[{coveredResources: [example.com/slices, cpu, memory], flavors: [{name: h100, "
                "resources: [{name: example.com/slices, nominalQuota: %u}, {name: cpu, "
                "nominalQuota: %u}, {name: memory, nominalQuota: %uGi}]}]}]}}\n" OBJECT
                "kind: LocalQueue, metadata: {name: default, namespace: team-%u}, "
                "spec: {clusterQueue: team-%u}}\n",
-        team, team % COHORTS, quotas->preempts ? "Any" : "Never", nodes * 8 * 8 / TEAMS,
-        nodes * 384 / TEAMS, nodes * 2048 / TEAMS, team, team);
+        team, team % COHORTS, nodes * 8 * 8 / TEAMS, nodes * 384 / TEAMS, nodes * 2048 / TEAMS,
+        team, team);
 }
 
-bool write_team_quotas(const struct team_quotas *quotas, unsigned nodes, GError **error)
+bool write_team_quotas(const char *path, unsigned nodes, GError **error)
 {
     g_autoptr(GString) text = g_string_new(common);
 
-    for (unsigned cohort = 0; quotas->has_root && cohort < COHORTS; cohort++)
-        g_string_append_printf(
-            text, OBJECT "kind: Cohort, metadata: {name: cohort-%u}, spec: {parentName: all}}\n",
-            cohort);
     for (unsigned team = 0; team < TEAMS; team++)
-        append_team(text, quotas, team, nodes);
-    return g_file_set_contents(quotas->path, text->str, -1, error);
+        append_team(text, team, nodes);
+    return g_file_set_contents(path, text->str, -1, error);
 }

@@ -8,13 +8,7 @@
 #define TEAMS 50
 #define COHORTS 5
 
-struct team_quotas {
-    const char *path;
-    bool has_root; /* The cohorts lend to each other too. */
-    bool preempts;
-};
-
 /* The namespaces team-0 and so on each get an equal part of the nodes, under fair sharing. */
-bool write_team_quotas(const struct team_quotas *quotas, unsigned nodes, GError **error);
+bool write_team_quotas(const char *path, unsigned nodes, GError **error);
 
 #endif
