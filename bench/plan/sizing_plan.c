@@ -107,7 +107,8 @@ static bool read_ways(struct sizing_plan *plan, GError **error)
         return INPUT_FAIL(error, setting->at,
                           "with \"speed: false\" no part of a GPU is slower than the whole, so "
                           "nothing can be right-sized; remove one of the two");
-    if (!value_expect_keys(setting, KEYS("slowdown", "replicas"), error) ||
+    if ((setting->kind != VALUE_TEXT &&
+         !value_expect_keys(setting, KEYS("slowdown", "replicas"), error)) ||
         !value_get_real(setting, "slowdown", 1, MOST_SLOWDOWN, &plan->slowdown, error))
         return false;
     add_way(plan, "whole", "whole GPUs", 0);
@@ -183,7 +184,10 @@ static bool size(const struct plan_spec *base, struct way *way, GError **error)
     if (!spec->scenario || !plan_spec_read(spec, error))
         return false;
     if (way->replicas && !some_pod_shares(spec->scenario->loader)) {
-        way->obstacle = "every pod is too busy for it, or needs too much memory";
+        way->obstacle = base->groups->group->pattern->model->memory_mib > 0
+                            ? "every pod is too busy for it, or needs too much memory"
+                            : "every pod is too busy for it, or may need too much of a memory that "
+                              "is unknown; give the model its memory_mib under gpu_models";
         return true;
     }
     way->counts = (const struct count_plan *)plan_counts(spec, error);

@@ -2,6 +2,7 @@
 
 #include "bench/gate/evaluation.h"
 #include "traces/cluster/prices.h"
+#include "traces/speed/right_size.h"
 #include "traces/workload/growth.h"
 #include "traces/workload/workload.h"
 
@@ -248,7 +249,8 @@ bool plan_spec_read(struct plan_spec *spec, GError **error)
         return false;
     if (spec->seeks_quotas)
         return read_quota_plan(spec, plan, error);
-    spec->seeks_sizes = value_get(plan, "right_size") != NULL;
+    if (!right_size_is_wanted(value_get(plan, "right_size"), &spec->seeks_sizes, error))
+        return false;
     if (spec->seeks_sizes)
         return read_sizing_plan(spec, plan, error);
     if (layout && value_get(plan, "vary"))

@@ -82,7 +82,9 @@ static void a_plan_that_cannot_compare_says_why(void **state)
     assert_migsim(2, "a price above 0", "plan", "s.yaml", "--set", "cluster.g.price=null");
     assert_migsim(2, "nothing can be right-sized", "plan", "s.yaml", "--set", "speed=false");
     assert_migsim(1, "Neither whole GPUs", "plan", "s.yaml", "--set", "plan.max=2");
-    assert_migsim(2, "no node that has MIG on", "run", "s.yaml", "--set", "right_size={to: mig}");
+    assert_migsim(2, "no node that has MIG on", "run", "s.yaml", "--set", "right_size=true");
+    assert_migsim(2, "above the 40960 MiB", "plan", "s.yaml", "--set", "cluster.g.gpu=a100-40gb",
+                  "--set", "plan.right_size=true");
 }
 
 int main(void)

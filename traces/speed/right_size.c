@@ -26,6 +26,7 @@ struct sizing {
     const struct mig_model *model;
     double speed;
     bool assumes_memory;
+    bool lacks_memory;
 };
 
 /* What a pod needs of each device; 0 where that is unknown. */
@@ -159,6 +160,8 @@ static void resize(struct sizing *sizing, uint32_t number)
     if (!is_alone && sizing->target == TO_MIG &&
         g_str_has_prefix(request.wants->resource, MIG_PROFILE_RESOURCE_PREFIX))
         return;
+    sizing->lacks_memory |= sizing->model->memory_mib > 0 &&
+                            shape.speed.gpu_memory_bytes > sizing->model->memory_mib * MIB;
     sizing->assumes_memory |= part && !need.memory_bytes;
     shape.speed.demand =
         need.demand <= 0 && part && sizing->target == TO_MIG ? DEMAND_ON_INSTANCE : need.demand;
@@ -205,13 +208,22 @@ static bool read_model(struct sizing *sizing, const struct value *setting, GErro
            FIELD_FAIL(value_field(name), error, "a model that has MIG");
 }
 
+bool right_size_is_wanted(const struct value *setting, bool *wanted, GError **error)
+{
+    *wanted = setting != NULL;
+    return !setting || setting->kind == VALUE_MAP ||
+           field_boolean(value_field(setting), wanted, NULL) ||
+           FIELD_FAIL(value_field(setting), error, "true, false, or keys such as {slowdown: 1.25}");
+}
+
 bool right_size_apply(struct loader *loader, const struct value *setting, const bool *used,
                       GError **error)
 {
     struct sizing sizing = {.loader = loader, .slowdown = USUAL_SLOWDOWN};
     unsigned target = TO_MIG;
 
-    if (!value_expect_keys(setting, KEYS("to", "slowdown", "replicas", "gpu"), error) ||
+    if ((setting->kind != VALUE_TEXT &&
+         !value_expect_keys(setting, KEYS("to", "slowdown", "replicas", "gpu"), error)) ||
         !value_get_choice(setting, "to", KEYS("mig", "time-slicing", "whole"), &target, error) ||
         !value_get_real(setting, "slowdown", 1, MOST_SLOWDOWN, &sizing.slowdown, error) ||
         !value_get_integer(setting, "replicas", 2, MOST_TURNS, &sizing.replicas, error))
@@ -226,6 +238,11 @@ bool right_size_apply(struct loader *loader, const struct value *setting, const 
     for (uint32_t i = 0; i < shapes_count(loader->shapes); i++)
         if (used[i])
             resize(&sizing, i);
+    if (sizing.lacks_memory)
+        return INPUT_FAIL(error, setting->at,
+                          "some pods have a gpu_memory above the %d MiB of a whole %s; size them "
+                          "for a larger model, or keep them to one with gpu_spec",
+                          sizing.model->memory_mib, SHOWN(sizing.model->name));
     if (sizing.assumes_memory)
         input_warn(
             loader->warnings, (struct location){0},

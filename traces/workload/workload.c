@@ -322,12 +322,17 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
     const struct value *sizing = value_get(scenario, "right_size");
     const struct value *setting = value_get(scenario, "resample");
     bool has_quotas = quotas_are_needed(loader);
-    g_autoptr(GArray) used = has_quotas || sizing ? find_used_shapes(workload, loader) : NULL;
+    bool resizes = false;
+
+    if (!right_size_is_wanted(sizing, &resizes, error))
+        return NULL;
+
+    g_autoptr(GArray) used = has_quotas || resizes ? find_used_shapes(workload, loader) : NULL;
 
     if (setting && !resample(workload, loader, setting, used, error))
         return NULL;
     settle_speeds(workload, loader);
-    if ((sizing && !right_size_apply(loader, sizing, (const bool *)used->data, error)) ||
+    if ((resizes && !right_size_apply(loader, sizing, (const bool *)used->data, error)) ||
         (has_quotas && !quotas_finish(loader, (const bool *)used->data, error)))
         return NULL;
     if (!workload_varies(workload)) {
