@@ -12,6 +12,8 @@ static bool has_target(const struct plan_spec *spec, guint policy)
 {
     const char *name = g_intern_string(policy_at(spec->scenario, policy)->name);
 
+    if (spec->only_policy && spec->only_policy != name)
+        return false;
     for (guint i = 0; i < spec->expectations->len; i++)
         if (expectation_applies(expectation_at(spec->expectations, i), name))
             return true;
@@ -138,6 +140,8 @@ struct plan *plan_counts(const struct plan_spec *spec, GError **error)
         (struct count_plan){.plan = {.spec = spec,
                                      .describe = count_plan_describe,
                                      .draw = count_plan_draw,
+                                     .brief = count_plan_brief,
+                                     .replan = plan_counts,
                                      .write_json = count_plan_write_json},
                             .trials = arena_list(spec->arena, trials_destroy),
                             .answers = arena_array(spec->arena, sizeof(struct answer)),
@@ -150,10 +154,15 @@ struct plan *plan_counts(const struct plan_spec *spec, GError **error)
                                               spec->growths->len
                                                   ? &g_array_index(spec->growths, double, growth)
                                                   : NULL));
+    if (!count_plan->trials->len) {
+        input_set_error(error, (struct location){0}, "no expect line applies to the policy");
+        return NULL;
+    }
     g_array_set_size(count_plan->answers, count_plan->trials->len * spec->spares->len);
     if (!workers_for(spec->workers, count_plan->trials->len, search, count_plan, error))
         return NULL;
     conclude(count_plan);
-    replay_today(count_plan);
+    if (!spec->only_policy)
+        replay_today(count_plan);
     return &count_plan->plan;
 }

@@ -29,6 +29,7 @@ const char *answer_policy(const struct answer *answer);
 char *answer_explain_failure(const struct answer *answer);
 
 void count_plan_describe(const struct plan *plan, struct page *page);
+void count_plan_brief(const struct plan *plan, struct brief *brief);
 void count_plan_draw(const struct plan *plan, struct report *report);
 void count_plan_write_json(yajl_gen json, const void *plan);
 

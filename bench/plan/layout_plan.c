@@ -251,12 +251,12 @@ static enum portion test_portion(const struct layout_plan *plan)
 }
 
 static struct phrase phrase_outcome(const struct layout_plan *plan, enum alternative alternative,
-                                    struct figure figure)
+                                    guint policy, struct figure figure)
 {
     const struct run_set *set = plan->sets[alternative][test_portion(plan)];
-    const char *reason = why_waits_mislead(set, plan->policy);
+    const char *reason = why_waits_mislead(set, policy);
 
-    return phrase_printf("%s%s", phrase_figure(set, plan->policy, figure).text,
+    return phrase_printf("%s%s", phrase_figure(set, policy, figure).text,
                          reason ? FORMATTED(" (but %s)", reason) : "");
 }
 
@@ -295,8 +295,9 @@ static void layout_plan_describe(const struct plan *base, struct page *page)
         "With the best fixed layout found for %s, %s wait %s on average under %s, against %s today "
         "and %s with dynamic MIG.%s",
         SHOWN(base->spec->groups->group->name), plan->split_ms ? "the held-out pods" : "pods",
-        phrase_outcome(plan, PLANNED, figure).text, SHOWN(policy),
-        phrase_outcome(plan, TODAY, figure).text, phrase_outcome(plan, DYNAMIC, figure).text,
+        phrase_outcome(plan, PLANNED, plan->policy, figure).text, SHOWN(policy),
+        phrase_outcome(plan, TODAY, plan->policy, figure).text,
+        phrase_outcome(plan, DYNAMIC, plan->policy, figure).text,
         base->failure                   ? " It misses the target."
         : base->spec->expectations->len ? " It meets the target."
                                         : "");
@@ -340,6 +341,36 @@ static void layout_plan_draw(const struct plan *base, struct report *report)
         report_add_chart(report, FORMATTED("layouts-%s", metric_name(figure.metric)),
                          figure_title(figure).text, chart);
     }
+}
+
+/* Both sides are under the reference policy, so that only the layout differs. */
+static void layout_plan_brief(const struct plan *base, struct brief *brief)
+{
+    const struct layout_plan *plan = (const struct layout_plan *)base;
+    guint policy = run_set_reference(plan->sets[TODAY][WHOLE]);
+    struct figure figure = figure_named("pending_seconds.mean");
+    struct phrase group = phrase_printable(base->spec->groups->group->name);
+    bool gains = estimate_of(plan->sets[PLANNED][test_portion(plan)], policy, figure).mean <
+                     estimate_of(plan->sets[TODAY][test_portion(plan)], policy, figure).mean ||
+                 why_waits_mislead(plan->sets[TODAY][WHOLE], policy);
+    struct phrase advice =
+        base->failure ? phrase_printf("No fixed MIG layout was found for %s that meets the target",
+                                      group.text)
+        : gains
+            ? phrase_printf("Give the nodes of %s the planned MIG layout", group.text)
+            : phrase_printf("The best fixed MIG layout found for %s does not shorten today's waits",
+                            group.text);
+
+    brief->recommendation =
+        arena_printf(brief->arena, "%s. With %s, %s wait %s on average, against %s today.",
+                     advice.text, base->failure ? "the nearest" : "it",
+                     plan->split_ms ? "the pods that it was not chosen on" : "pods",
+                     phrase_outcome(plan, PLANNED, policy, figure).text,
+                     phrase_outcome(plan, TODAY, policy, figure).text);
+    brief->today = (struct side){plan->sets[TODAY][WHOLE], policy, brief->today.growth};
+    brief->proposed = (struct side){plan->sets[PLANNED][WHOLE], policy, brief->today.growth};
+    brief->is_nearest = base->failure != NULL;
+    brief->plot = "layouts-mean";
 }
 
 static void json_portion(yajl_gen json, const char *name, const struct run_set *set, guint policy)
@@ -389,6 +420,7 @@ struct plan *plan_layout(const struct plan_spec *spec, GError **error)
     *plan = (struct layout_plan){.plan = {.spec = spec,
                                           .describe = layout_plan_describe,
                                           .draw = layout_plan_draw,
+                                          .brief = layout_plan_brief,
                                           .write_json = layout_plan_write_json},
                                  .policy = policy_or_first(scenario, "best-fit"),
                                  .split_ms = holdout_start_ms(spec, pods, spec->training_share),

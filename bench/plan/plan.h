@@ -3,8 +3,8 @@
 #ifndef BENCH_PLAN_PLAN_H
 #define BENCH_PLAN_PLAN_H
 
+#include "bench/brief/brief.h"
 #include "bench/plan/spec.h"
-#include "bench/report/report.h"
 
 struct plan {
     const struct plan_spec *spec;
@@ -16,6 +16,12 @@ struct plan {
     void (*describe)(const struct plan *plan, struct page *page);
     void (*draw)(const struct plan *plan, struct report *report);
     void (*write_json)(yajl_gen json, const void *plan);
+
+    /* Fill in the recommendation, the proposed side and the plot, and today's side if it has been
+     * replayed. A plan that is made again under other assumptions has `replan`, and also gives its
+     * finding and unit. The others are replayed with `chosen`. */
+    void (*brief)(const struct plan *plan, struct brief *brief);
+    struct plan *(*replan)(const struct plan_spec *spec, GError **error);
 };
 
 /* The spec's arena owns the plan. */

@@ -1,11 +1,14 @@
 /* A plan of quotas, for people and as JSON. */
 #include <math.h>
 
+#include "bench/plan/plan_brief.h"
 #include "bench/plan/quota_plan.h"
 #include "bench/plan/split_shortage.h"
 #include "bench/report/tables.h"
 #include "traces/loader/inventory.h"
 #include "traces/workload/workload.h"
+
+#define MOST_DRAWN_TEAMS 6
 
 static const struct quotas *quotas_of(const struct splits *splits)
 {
@@ -251,9 +254,120 @@ void quota_plan_describe(const struct plan *base, struct page *page)
         page_code(page, plan->objects);
 }
 
+static struct finding finding_of(const struct quota_plan *plan, struct side side)
+{
+    const struct split *more = split_that_would_do(plan);
+    double moved = plan->planned->score[SCORE_GAIN];
+    struct finding finding = {{"no split meets the target"},
+                              !plan->shortage,
+                              NAN,
+                              side_mean(side, "pending_seconds.mean")};
+
+    if (!plan->shortage) {
+        finding.text = moved > 0 ? phrase_printf("move %s of quota", phrase_gpus(moved, "").text)
+                                 : phrase_printf("keep today's split");
+        finding.value = moved;
+    } else if (more) {
+        uint64_t gpus = split_added_gpus(plan->splits, more);
+
+        finding.text = phrase_printf(
+            "no split will do; it takes %s%s",
+            phrase_gpus(gpus ? (double)gpus : split_added_quota(plan->splits, more), "more ").text,
+            gpus ? "" : " of quota");
+    }
+    return finding;
+}
+
+/* The queues that gain and lose most: " Of that, research gains 8 and batch loses 6." */
+static struct phrase phrase_largest_moves(const struct quota_plan *plan)
+{
+    const struct splits *splits = plan->splits;
+    g_autofree double *gains = g_new0(double, quotas_of(splits)->nodes->len);
+    guint ends[2] = {0, 0};
+
+    for (guint i = 0; i < splits->slot_count; i++)
+        gains[splits->slots[i].queue] +=
+            split_gpus(splits, plan->planned->split, i) - split_gpus(splits, NULL, i);
+    for (guint i = 0; i < splits->slot_count; i++) {
+        ends[0] = gains[splits->slots[i].queue] > gains[splits->slots[ends[0]].queue] ? i : ends[0];
+        ends[1] = gains[splits->slots[i].queue] < gains[splits->slots[ends[1]].queue] ? i : ends[1];
+    }
+    if (ends[0] == ends[1])
+        return (struct phrase){""};
+    return phrase_printf(" Of that, %s gains %s and %s gives up %s.",
+                         SHOWN(queue_name(splits, ends[0])),
+                         phrase_mean_count(gains[splits->slots[ends[0]].queue]).text,
+                         SHOWN(queue_name(splits, ends[1])),
+                         phrase_mean_count(-gains[splits->slots[ends[1]].queue]).text);
+}
+
+void quota_plan_brief(const struct plan *base, struct brief *brief)
+{
+    const struct quota_plan *plan = (const struct quota_plan *)base;
+    guint policy = run_set_reference(plan->today->set);
+    struct phrase total = phrase_gpus(total_today(plan->splits), "");
+    struct phrase target = phrase_target(base->spec, run_set_policy(plan->today->set, policy));
+    g_autofree char *shortage = plan->shortage ? quota_plan_explain_shortage(plan) : NULL;
+
+    if (shortage)
+        brief->recommendation = arena_printf(
+            brief->arena, "No split of today's %s was found that meets the target (%s). %s.",
+            total.text, target.text, shortage);
+    else if (base->failure)
+        brief->recommendation =
+            arena_printf(brief->arena, "Change nothing yet: %s.", base->failure);
+    else if (plan->planned == plan->today)
+        brief->recommendation =
+            arena_printf(brief->arena, "Keep today's split of %s, which meets the target (%s).",
+                         total.text, target.text);
+    else
+        brief->recommendation =
+            arena_printf(brief->arena, "Move %s of today's %s of quota, to meet the target (%s).%s",
+                         phrase_mean_count(plan->planned->score[SCORE_GAIN]).text, total.text,
+                         target.text, phrase_largest_moves(plan).text);
+    brief->today = (struct side){plan->today->set, policy, brief->today.growth};
+    brief->proposed = (struct side){plan->planned->set, policy, brief->today.growth};
+    brief->is_nearest = base->failure != NULL;
+    brief->finding = finding_of(plan, brief->proposed);
+    brief->unit = UNIT_COUNT;
+    brief->noun = "GPU";
+    brief->plot = "splits";
+}
+
+static void draw_waits(const struct quota_plan *plan, struct report *report)
+{
+    const char *names[] = {g_intern_string("today"),
+                           g_intern_string(plan->shortage ? "nearest" : "planned")};
+    const struct run_set *sets[] = {plan->today->set, plan->planned->set};
+    guint policy = run_set_reference(*sets);
+    guint all = 0;
+    g_autoptr(GPtrArray) teams =
+        keys_that_fare_worst(*sets, policy, BY_TEAM, MOST_DRAWN_TEAMS, &all);
+    struct figure figure = figure_shown(plan->plan.spec);
+    struct chart *chart = chart_of_figure(CHART_BARS, (struct axis){.column = "team"},
+                                          (struct figure){.metric = figure.metric});
+
+    chart->series_column = "quotas";
+    for (size_t side = 0; side < 2; side++)
+        g_ptr_array_add(report->policies, (gpointer)names[side]);
+    for (guint i = 0; i < teams->len; i++) {
+        figure.key = teams->pdata[i];
+        g_ptr_array_add(chart->categories, g_strdup(figure.key));
+        for (size_t side = 0; side < 2; side++)
+            chart_add_estimate(chart, names[side], i, estimate_of(sets[side], policy, figure), 0);
+    }
+    report_add_chart(report, "splits",
+                     FORMATTED("%s by team%s", figure_title(figure).text,
+                               all > teams->len ? ", of those that fare worst today" : ""),
+                     chart);
+}
+
 void quota_plan_draw(const struct plan *base, struct report *report)
 {
-    report_add_file(report, KUEUE_FILE, g_strdup(((const struct quota_plan *)base)->objects));
+    const struct quota_plan *plan = (const struct quota_plan *)base;
+
+    report_add_file(report, KUEUE_FILE, g_strdup(plan->objects));
+    draw_waits(plan, report);
 }
 
 /* By queue, its GPUs of all flavors and resources together. */

@@ -222,6 +222,8 @@ struct plan *plan_quotas(const struct plan_spec *spec, GError **error)
     *plan = (struct quota_plan){.plan = {.spec = spec,
                                          .describe = quota_plan_describe,
                                          .draw = quota_plan_draw,
+                                         .brief = quota_plan_brief,
+                                         .replan = plan_quotas,
                                          .write_json = quota_plan_write_json},
                                 .splits = pods ? splits_create(spec, pods, error) : NULL,
                                 .failed_checks = arena_list(spec->arena, g_free)};

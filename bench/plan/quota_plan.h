@@ -25,6 +25,7 @@ struct quota_plan {
 char *quota_plan_explain_shortage(const struct quota_plan *plan);
 
 void quota_plan_describe(const struct plan *base, struct page *page);
+void quota_plan_brief(const struct plan *base, struct brief *brief);
 void quota_plan_draw(const struct plan *base, struct report *report);
 void quota_plan_write_json(yajl_gen json, const void *base);
 

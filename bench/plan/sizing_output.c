@@ -1,4 +1,6 @@
 /* The comparison of whole GPUs, MIG and time-slicing, for people and as JSON. */
+#include <math.h>
+
 #include "bench/plan/sizing_plan.h"
 #include "bench/report/tables.h"
 #include "bench/study/estimate.h"
@@ -178,6 +180,24 @@ void sizing_plan_describe(const struct plan *base, struct page *page)
             ? "MIG instances are cut as pods ask for them; a fixed layout may need more nodes. "
             : "");
     page_code(page, keys);
+}
+
+void sizing_plan_brief(const struct plan *base, struct brief *brief)
+{
+    const struct sizing_plan *plan = (const struct sizing_plan *)base;
+    const struct way *best = plan->best;
+
+    brief->recommendation = arena_own(brief->arena, conclusion(plan), g_free);
+    brief->proposed.set = best ? best->set : NULL;
+    brief->unit = best && run_set_has_cost(best->set) ? UNIT_MONEY : UNIT_COUNT;
+    brief->noun = "node";
+    brief->plot = "ways-cost";
+    brief->finding = (struct finding){{"no way meets the target"}, false, NAN, 0};
+    if (best)
+        brief->finding = (struct finding){
+            phrase_printf("%s, on %s", best->title, phrase_purchase(best).text), true,
+            brief->unit == UNIT_MONEY ? way_cost_per_month(best) : (double)nodes_of(best),
+            mean_of(best->set, 0, "pending_seconds.mean")};
 }
 
 void sizing_plan_draw(const struct plan *base, struct report *report)

@@ -176,10 +176,10 @@ static bool take_answer(struct way *way, struct arena *arena, GError **error)
 
 static bool size(const struct plan_spec *base, struct way *way, GError **error)
 {
-    struct plan_spec *spec =
-        ARENA_MAKE(base->arena, struct plan_spec, .scenario = scenario_of(base, way, error),
-                   .seeds = base->seeds, .workers = base->workers, .arena = base->arena,
-                   .progress = base->progress, .data = base->data);
+    struct plan_spec *spec = ARENA_MAKE(
+        base->arena, struct plan_spec, .scenario = scenario_of(base, way, error),
+        .seeds = base->seeds, .workers = base->workers, .arena = base->arena,
+        .only_policy = base->only_policy, .progress = base->progress, .data = base->data);
 
     if (!spec->scenario || !plan_spec_read(spec, error))
         return false;
@@ -242,6 +242,8 @@ struct plan *plan_sizes(const struct plan_spec *spec, GError **error)
     *plan = (struct sizing_plan){.plan = {.spec = spec,
                                           .describe = sizing_plan_describe,
                                           .draw = sizing_plan_draw,
+                                          .brief = sizing_plan_brief,
+                                          .replan = plan_sizes,
                                           .write_json = sizing_plan_write_json},
                                  .slowdown = USUAL_SLOWDOWN,
                                  .ways = arena_array(spec->arena, sizeof(struct way))};

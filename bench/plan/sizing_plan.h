@@ -29,6 +29,7 @@ static inline struct way *way_at(const struct sizing_plan *plan, guint index)
 double way_cost_per_month(const struct way *way);
 
 void sizing_plan_describe(const struct plan *base, struct page *page);
+void sizing_plan_brief(const struct plan *base, struct brief *brief);
 void sizing_plan_draw(const struct plan *base, struct report *report);
 void sizing_plan_write_json(yajl_gen json, const void *base);
 

@@ -41,7 +41,8 @@ struct plan_spec {
     bool seeks_quotas;  /* Or the split of the quotas. */
     bool seeks_sizes;   /* Or how to divide the GPUs of the one group. */
     double training_share;
-    bool writes_files; /* So what they hold need not be printed. */
+    const char *only_policy; /* Of counts: the one policy to plan for, interned; or NULL for all. */
+    bool writes_files;       /* So what they hold need not be printed. */
 
     /* Called after each trial, from any thread. */
     void (*progress)(void *data);

@@ -1,15 +1,21 @@
 #include "bench/report/conclusion.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "bench/report/tables.h"
 #include "bench/study/estimate.h"
 
-static bool differs(const struct run_set *set, const char *path)
+#define ROUNDING 1e-9
+#define LEAST_SPEED_GAP 0.005
+
+static bool differs(const struct run_set *set, const char *path, double share)
 {
     double reference = mean_of(set, run_set_reference(set), path);
 
     for (guint policy = 0; policy < set->policies; policy++)
         if (!policy_is_random(run_set_policy(set, policy)) &&
-            mean_of(set, policy, path) != reference)
+            fabs(mean_of(set, policy, path) - reference) > share * reference)
             return true;
     return false;
 }
@@ -31,18 +37,65 @@ static double badness(const struct run_set *set, guint policy, struct figure fig
     return estimate_of(set, policy, figure).mean * (figure.metric->traits & LOW_IS_WORSE ? -1 : 1);
 }
 
-static bool beats(const struct run_set *set, guint policy, guint other, struct figure figure)
+bool policy_beats(const struct run_set *set, guint policy, guint other, struct figure figure)
 {
     if (unserved(set, policy) != unserved(set, other))
         return unserved(set, policy) < unserved(set, other);
     return badness(set, policy, figure) < badness(set, other, figure);
 }
 
+/* The figure of the bill, if it depends on the policy; or NULL. */
+static const char *bill_path(const struct run_set *set)
+{
+    if (run_set_is_fill(set))
+        return NULL;
+    if (run_set_has_cost(set))
+        return differs(set, "cost.per_month", ROUNDING) ? "cost.per_month" : NULL;
+    /* Node hours grow with the window. */
+    return differs(set, "cost.node_hours", ROUNDING) && !differs(set, "window_seconds.1", 0)
+               ? "cost.node_hours"
+               : NULL;
+}
+
+static bool is_clearly(enum verdict verdict, const struct run_set *set, guint policy,
+                       struct choice choice)
+{
+    double own = badness(set, policy, choice.figure);
+    double other = badness(set, choice.reference, choice.figure);
+
+    if (run_set_seeds(set) > 1)
+        return difference_of(set, policy, choice.reference, choice.figure).verdict == verdict;
+    return (verdict == BETTER ? other - own : own - other) > ROUNDING * fabs(other);
+}
+
 static bool is_worth_a_change(const struct run_set *set, guint policy, struct choice choice)
 {
-    return !policy_is_random(run_set_policy(set, policy)) &&
-           (unserved(set, policy) < unserved(set, choice.reference) || run_set_seeds(set) == 1 ||
-            difference_of(set, policy, choice.reference, choice.figure).verdict == BETTER);
+    const char *bill = bill_path(set);
+
+    if (policy_is_random(run_set_policy(set, policy)))
+        return false;
+    if (unserved(set, policy) < unserved(set, choice.reference))
+        return true;
+    if (mean_of(set, policy, "pods.short_of_devices") >
+            mean_of(set, choice.reference, "pods.short_of_devices") ||
+        mean_of(set, policy, "queue.growing") > mean_of(set, choice.reference, "queue.growing"))
+        return false;
+    return is_clearly(BETTER, set, policy, choice) &&
+           !(bill && is_clearly(WORSE, set, policy,
+                                (struct choice){.reference = choice.reference,
+                                                .figure = figure_named(bill)}));
+}
+
+static struct choice choose_by(const struct run_set *set, const char *path)
+{
+    struct choice choice = {run_set_reference(set), run_set_reference(set), figure_named(path),
+                            !differs(set, path, 0)};
+
+    for (guint policy = 0; policy < set->policies; policy++)
+        if (is_worth_a_change(set, policy, choice) &&
+            policy_beats(set, policy, choice.policy, choice.figure))
+            choice.policy = policy;
+    return choice;
 }
 
 struct choice choose_policy(const struct run_set *set)
@@ -50,17 +103,18 @@ struct choice choose_policy(const struct run_set *set)
     const char *const *paths = headline_figures(set);
     const char *const *path = paths;
 
-    while (*path && !differs(set, *path))
+    if (bill_path(set)) {
+        struct choice cheaper = choose_by(set, bill_path(set));
+
+        if (cheaper.policy != cheaper.reference)
+            return cheaper;
+    }
+    /* A policy may shorten the waits by crowding pods onto devices where they run slowly. */
+    if (!run_set_is_fill(set) && differs(set, "slowdown.mean", LEAST_SPEED_GAP))
+        return choose_by(set, "completion_seconds.mean");
+    while (*path && !differs(set, *path, 0))
         path++;
-
-    struct choice choice = {run_set_reference(set), run_set_reference(set),
-                            figure_named(*path ? *path : *paths), !*path};
-
-    for (guint policy = 0; policy < set->policies; policy++)
-        if (is_worth_a_change(set, policy, choice) &&
-            beats(set, policy, choice.policy, choice.figure))
-            choice.policy = policy;
-    return choice;
+    return choose_by(set, *path ? *path : *paths);
 }
 
 static void append_name(GString *names, const char *name)
@@ -76,19 +130,47 @@ static struct phrase phrase_mean(const struct run_set *set, guint policy, struct
         phrase_amount(figure.metric->unit, estimate_of(set, policy, figure).mean).text);
 }
 
+static struct phrase phrase_change(const struct run_set *set, struct choice choice,
+                                   struct figure figure)
+{
+    struct phrase before = phrase_mean(set, choice.reference, figure);
+    struct phrase after = phrase_mean(set, choice.policy, figure);
+    double today = estimate_of(set, choice.reference, figure).mean;
+    double fall = today - estimate_of(set, choice.policy, figure).mean;
+
+    if (figure.metric->unit == UNIT_MONEY)
+        return phrase_printf(
+            "%s %s a month%s", fall >= 0 ? "saves" : "adds",
+            phrase_money(fabs(fall), run_set_currency(set)).text,
+            today > 0 ? FORMATTED(" (%s)", phrase_amount(UNIT_SHARE, fabs(fall) / today).text)
+                      : "");
+    if (g_str_equal(before.text, after.text))
+        return phrase_printf("leaves the %s at %s%s", figure_title(figure).text,
+                             fall != 0 ? "about " : "", after.text);
+    return phrase_printf("%s the %s from %s to %s", fall > 0 ? "cuts" : "raises",
+                         figure_title(figure).text, before.text, after.text);
+}
+
+/* The foremost figure is always told, since a gain elsewhere may be paid for in it. */
 static void append_gain(GString *text, const struct run_set *set, struct choice choice)
 {
     double more_served = unserved(set, choice.reference) - unserved(set, choice.policy);
+    struct figure foremost = figure_named(*headline_figures(set));
+    struct phrase first = phrase_change(set, choice, choice.figure);
+    struct phrase second = phrase_change(set, choice, foremost);
+    size_t verb = strcspn(first.text, " ") + 1; /* It is not said twice. */
 
-    g_string_append_printf(text, "Choose %s: ", SHOWN(run_set_policy(set, choice.policy)));
-    if (more_served > 0)
-        g_string_append_printf(text, "it serves %s more of the pods, and ",
-                               phrase_mean_count(more_served).text);
-    g_string_append_printf(text, "its %s is %s, against %s under %s.",
-                           figure_title(choice.figure).text,
-                           phrase_mean(set, choice.policy, choice.figure).text,
-                           phrase_mean(set, choice.reference, choice.figure).text,
+    g_string_append_printf(text, "Choose %s: against %s, it ",
+                           SHOWN(run_set_policy(set, choice.policy)),
                            SHOWN(run_set_policy(set, choice.reference)));
+    if (more_served > 0)
+        g_string_append_printf(text, "serves %s more of the pods, and ",
+                               phrase_mean_count(more_served).text);
+    g_string_append(text, first.text);
+    if (choice.figure.metric != foremost.metric)
+        g_string_append_printf(text, " and %s",
+                               second.text + (strncmp(first.text, second.text, verb) ? 0 : verb));
+    g_string_append_c(text, '.');
 }
 
 static bool is_same_for_all(const struct run_set *set, struct figure figure)

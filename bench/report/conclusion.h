@@ -7,11 +7,15 @@
 struct choice {
     guint policy; /* The reference, unless another is clearly better. */
     guint reference;
-    struct figure figure; /* The foremost in which the policies differ. */
-    bool is_level;        /* They differ in none. */
+    struct figure
+        figure;    /* What decides: the bill, completion times, or the foremost that differs. */
+    bool is_level; /* They differ in none. */
 };
 
 struct choice choose_policy(const struct run_set *set);
+
+/* By the pods that it serves, and then by the figure's mean. */
+bool policy_beats(const struct run_set *set, guint policy, guint other, struct figure figure);
 
 /* One sentence, and then any reservations. Free it with g_free(). */
 char *conclusion_of(const struct run_set *set);

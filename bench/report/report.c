@@ -115,6 +115,12 @@ void report_add_chart(struct report *report, const char *name, const char *capti
     chart_destroy(chart);
 }
 
+void report_repeat_chart(struct report *report, const char *name)
+{
+    report->repeated = name;
+    report->repeated_place = page_place_figure(report->page);
+}
+
 static bool draw(void *drawings, size_t item, GError **error)
 {
     struct drawing *drawing = (struct drawing *)drawings + item;
@@ -126,6 +132,7 @@ static bool draw(void *drawings, size_t item, GError **error)
 static void add_drawings(struct report *report, struct workers *workers)
 {
     g_autoptr(GError) error = NULL;
+    const struct drawing *repeated = NULL;
 
     if (!workers_for(workers, report->drawings->len, draw, report->drawings->data, &error))
         report->plot_error = arena_text(report->study->arena, error->message);
@@ -136,7 +143,13 @@ static void add_drawings(struct report *report, struct workers *workers)
                          drawing->svg);
         if (drawing->svg)
             report_add_file(report, FORMATTED("%s.svg", drawing->name), drawing->svg);
+        if (drawing->svg && report->repeated &&
+            (g_str_equal(drawing->name, report->repeated) || (!i && !repeated)))
+            repeated = drawing;
     }
+    if (repeated)
+        page_fill_figure(report->page, report->repeated_place, NULL, repeated->caption,
+                         repeated->svg);
 }
 
 static void add_provenance(const struct report *report)

@@ -15,7 +15,9 @@ struct report {
     GPtrArray *policies;
     GPtrArray *names; /* Of the files, the page last. */
     GPtrArray *texts;
-    GArray *drawings;       /* The plots, which are drawn together at the end. */
+    GArray *drawings;     /* The plots, which are drawn together at the end. */
+    const char *repeated; /* The name of the plot that is also shown before the others, or NULL. */
+    size_t repeated_place;
     const char *plot_error; /* Why there are no plots, or NULL. */
 };
 
@@ -29,6 +31,10 @@ void report_add_file(struct report *report, const char *name, char *text); /* Ta
 /* Add NAME.csv and NAME.svg, unless the chart is empty. Frees the chart. */
 void report_add_chart(struct report *report, const char *name, const char *caption,
                       struct chart *chart);
+
+/* Keep a place, before any chart is added, in which to show the chart of this name once more;
+ * or the first chart, if that one turns out to be empty. */
+void report_repeat_chart(struct report *report, const char *name);
 
 /* An empty chart with the figure on its y axis. */
 struct chart *chart_of_figure(enum chart_kind kind, struct axis x, struct figure figure);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "bench/report/conclusion.h"
 #include "bench/report/cost_table.h"
 #include "bench/report/quota_table.h"
 #include "bench/report/tables.h"
@@ -15,9 +16,22 @@ static void add_point(struct chart *chart, const char *policy, double x, double 
     chart_add(chart, (struct chart_point){policy, x, y, y, y, 0});
 }
 
+static void add_bars(struct report *report, const struct run_set *set, struct figure figure)
+{
+    struct chart *chart = chart_of_figure(CHART_BARS, (struct axis){0}, figure);
+
+    for (guint policy = 0; policy < set->policies; policy++) {
+        g_ptr_array_add(chart->categories, g_strdup(run_set_policy(set, policy)));
+        chart_add_estimate(chart, run_set_policy(set, policy), policy,
+                           estimate_of(set, policy, figure), 0);
+    }
+    report_add_chart(report, comparison_plot(figure).text, figure_title(figure).text, chart);
+}
+
 static void add_comparison(struct report *report, const struct run_set *set)
 {
     const struct run_result *first = run_at(set->runs, 0);
+    struct figure deciding = choose_policy(set).figure;
     g_autofree char *settings = settings_text(set->settings);
 
     page_heading(report->page,
@@ -30,22 +44,12 @@ static void add_comparison(struct report *report, const struct run_set *set)
                        ? FORMATTED("Means over %u seeds, with 95%% intervals.", run_set_seeds(set))
                        : "One seed, so there are no intervals.");
     page_table(report->page, table_of_estimates(set));
+    add_bars(report, set, deciding);
     for (const char *const *path = headline_figures(set); *path; path++) {
         struct figure figure = figure_named(*path);
-        struct phrase name = phrase_printf("compare-%s", metric_name(figure.metric));
 
-        if (g_str_has_suffix(*path, "p99"))
-            continue;
-
-        struct chart *chart = chart_of_figure(CHART_BARS, (struct axis){0}, figure);
-
-        for (guint policy = 0; policy < set->policies; policy++) {
-            g_ptr_array_add(chart->categories, g_strdup(run_set_policy(set, policy)));
-            chart_add_estimate(chart, run_set_policy(set, policy), policy,
-                               estimate_of(set, policy, figure), 0);
-        }
-        report_add_chart(report, g_strdelimit(name.text, "_", '-'), figure_title(figure).text,
-                         chart);
+        if (!g_str_has_suffix(*path, "p99") && figure.metric != deciding.metric)
+            add_bars(report, set, figure);
     }
     if (run_set_seeds(set) < 2 || set->policies < 2)
         return;

@@ -11,19 +11,32 @@ const char *const *headline_figures(const struct run_set *set)
     static const char *const of_replay[] = {"pending_seconds.p95", "pending_seconds.mean",
                                             "pending_seconds.p99", "gpu.fragmentation",
                                             "gpu.allocation",      NULL};
+    static const char *const with_speeds[] = {"pending_seconds.p95",    "pending_seconds.mean",
+                                              "pending_seconds.p99",    "gpu.fragmentation",
+                                              "gpu.allocation",         "slowdown.mean",
+                                              "completion_seconds.p95", NULL};
     static const char *const of_fill[] = {"gpu.allocation_at_end", "gpu.fragmentation", NULL};
 
-    return run_set_is_fill(set) ? of_fill : of_replay;
+    return run_set_is_fill(set) ? of_fill : any_pods_change_speed(set) ? with_speeds : of_replay;
 }
 
 struct phrase figure_title(struct figure figure)
 {
     if (metric_is_in(figure.metric, "pending_seconds"))
         return phrase_printf("%s pending time", metric_name(figure.metric));
-    if (!metric_is_in(figure.metric, "gpu"))
+    if (metric_is_in(figure.metric, "completion_seconds"))
+        return phrase_printf("%s completion time", metric_name(figure.metric));
+    if (metric_is_in(figure.metric, "slowdown"))
+        return phrase_printf("%s slowdown", metric_name(figure.metric));
+    if (!metric_is_in(figure.metric, "gpu") && !metric_is_in(figure.metric, "cost"))
         return figure_path(figure);
 
-    struct phrase title = phrase_printf("GPU %s", metric_name(figure.metric));
+    struct phrase title =
+        phrase_printf("%s%s",
+                      metric_is_in(figure.metric, "gpu")                      ? "GPU "
+                      : g_str_equal(metric_name(figure.metric), "node_hours") ? ""
+                                                                              : "cost ",
+                      metric_name(figure.metric));
 
     g_strdelimit(title.text, "_", ' ');
     return title;
@@ -172,7 +185,18 @@ static int worst_first(const void *a, const void *b)
     return (first->p95_s < second->p95_s) - (first->p95_s > second->p95_s);
 }
 
-static GArray *rows_of(const struct run_set *set, const struct columns *columns)
+static struct columns columns_by(enum breakdown breakdown)
+{
+    return (struct columns){figure_by(breakdown, "pods.submitted"),
+                            figure_by(breakdown, "pods.started"),
+                            figure_by(breakdown, "pods.still_pending"),
+                            figure_by(breakdown, "pending_seconds.p95"),
+                            {.metric = TEAM_GPU_HOURS, .breakdown = breakdown}};
+}
+
+/* Under the policies from `first` up to `end`. */
+static GArray *rows_of(const struct run_set *set, guint first, guint end,
+                       const struct columns *columns)
 {
     g_autoptr(GPtrArray) keys = run_set_keys(set, columns->p95.breakdown);
     GArray *rows = g_array_new(false, false, sizeof(struct row));
@@ -180,7 +204,7 @@ static GArray *rows_of(const struct run_set *set, const struct columns *columns)
     for (guint i = 0; i < keys->len; i++) {
         struct row row = {.key = keys->pdata[i]};
 
-        for (guint policy = 0; policy < set->policies; policy++) {
+        for (guint policy = first; policy < end; policy++) {
             row.p95_s = fmax(row.p95_s, mean_under(set, policy, columns->p95, row.key));
             row.unstarted =
                 fmax(row.unstarted, mean_under(set, policy, columns->submitted, row.key) -
@@ -188,48 +212,104 @@ static GArray *rows_of(const struct run_set *set, const struct columns *columns)
         }
         g_array_append_val(rows, row);
     }
-    if (rows->len > MOST_ROWS)
-        g_array_sort(rows, worst_first);
     return rows;
+}
+
+static int in_order(const void *a, const void *b, void *breakdown)
+{
+    return breakdown_compare(*(enum breakdown *)breakdown, ((const struct row *)a)->key,
+                             ((const struct row *)b)->key);
+}
+
+GPtrArray *keys_that_fare_worst(const struct run_set *set, guint policy, enum breakdown breakdown,
+                                guint most, guint *all)
+{
+    struct columns columns = columns_by(breakdown);
+    g_autoptr(GArray) rows = rows_of(set, policy, policy + 1, &columns);
+    GPtrArray *keys = g_ptr_array_new();
+
+    *all = rows->len;
+    /* Of sizes that fare alike, the largest say most. */
+    for (guint i = 0; breakdown == BY_SIZE && i < rows->len / 2; i++) {
+        struct row *ends[] = {&g_array_index(rows, struct row, i),
+                              &g_array_index(rows, struct row, rows->len - 1 - i)};
+        struct row first = *ends[0];
+
+        *ends[0] = *ends[1];
+        *ends[1] = first;
+    }
+    g_array_sort(rows, worst_first);
+    g_array_sort_with_data(g_array_set_size(rows, MIN(rows->len, most)), in_order, &breakdown);
+    for (guint i = 0; i < rows->len; i++)
+        g_ptr_array_add(keys, (gpointer)g_array_index(rows, struct row, i).key);
+    return keys;
+}
+
+struct phrase phrase_wait_by(const struct run_set *set, guint policy, enum breakdown breakdown,
+                             const char *key)
+{
+    struct columns columns = columns_by(breakdown);
+    double unserved = mean_under(set, policy, columns.submitted, key) -
+                      mean_under(set, policy, columns.started, key) -
+                      mean_under(set, policy, columns.pending, key);
+
+    columns.p95.key = key;
+    return phrase_printf(
+        "%s%s", phrase_wait(set, policy, columns.p95).text,
+        unserved > 1e-6 ? FORMATTED(" (%s not served)", phrase_mean_count(unserved).text) : "");
+}
+
+bool pods_change_speed(const struct run_set *set, guint policy)
+{
+    double slowdown = mean_of(set, policy, "slowdown.mean");
+
+    return slowdown > 0 && fabs(slowdown - 1) >= 0.005;
+}
+
+bool any_pods_change_speed(const struct run_set *set)
+{
+    for (guint policy = 0; policy < set->policies; policy++)
+        if (pods_change_speed(set, policy))
+            return true;
+    return false;
+}
+
+struct phrase comparison_plot(struct figure figure)
+{
+    const struct metric *metric = figure.metric;
+    bool is_short = metric_is_in(metric, "pending_seconds") || metric_is_in(metric, "gpu");
+    struct phrase name = phrase_printf("compare-%s%s%s", is_short ? "" : metric->group,
+                                       is_short ? "" : "-", metric_name(metric));
+
+    g_strdelimit(name.text, "_", '-');
+    return name;
 }
 
 static void add_row(struct text_table *table, const struct run_set *set,
                     const struct columns *columns, const char *key)
 {
-    struct figure p95 = columns->p95;
-
-    p95.key = key;
     text_table_cell(table, "%s", SHOWN(key));
     text_table_cell(table, "%s",
                     phrase_mean_count(mean_under(set, 0, columns->submitted, key)).text);
-    if (p95.breakdown == BY_TEAM)
+    if (columns->p95.breakdown == BY_TEAM)
         text_table_cell(
             table, "%s",
             phrase_mean_count(mean_under(set, run_set_reference(set), columns->gpu_hours, key))
                 .text);
-    for (guint policy = 0; policy < set->policies; policy++) {
-        double unserved = mean_under(set, policy, columns->submitted, key) -
-                          mean_under(set, policy, columns->started, key) -
-                          mean_under(set, policy, columns->pending, key);
-
-        text_table_cell(
-            table, "%s%s", phrase_wait(set, policy, p95).text,
-            unserved > 1e-6 ? FORMATTED(" (%s not served)", phrase_mean_count(unserved).text) : "");
-    }
+    for (guint policy = 0; policy < set->policies; policy++)
+        text_table_cell(table, "%s", phrase_wait_by(set, policy, columns->p95.breakdown, key).text);
     text_table_end_row(table);
 }
 
 void breakdown_describe(const struct run_set *set, enum breakdown breakdown, struct page *page)
 {
-    struct columns columns = {figure_by(breakdown, "pods.submitted"),
-                              figure_by(breakdown, "pods.started"),
-                              figure_by(breakdown, "pods.still_pending"),
-                              figure_by(breakdown, "pending_seconds.p95"),
-                              {.metric = TEAM_GPU_HOURS, .breakdown = breakdown}};
-    g_autoptr(GArray) rows = rows_of(set, &columns);
+    struct columns columns = columns_by(breakdown);
+    g_autoptr(GArray) rows = rows_of(set, 0, set->policies, &columns);
 
     if (rows->len < 2)
         return;
+    if (rows->len > MOST_ROWS)
+        g_array_sort(rows, worst_first);
 
     struct text_table *table = text_table_create(1);
 

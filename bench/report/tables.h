@@ -30,6 +30,20 @@ char *unstarted_pods(const struct run_set *set);
 /* A mean over the seeds, with "+" if pods that are still pending make it a lower bound. */
 struct phrase phrase_wait(const struct run_set *set, guint policy, struct figure figure);
 
+/* The p95 wait of a team, size or resource, with the number of its pods that are not served. */
+struct phrase phrase_wait_by(const struct run_set *set, guint policy, enum breakdown breakdown,
+                             const char *key);
+
+/* At most `most` of the `*all` keys, in their order. */
+GPtrArray *keys_that_fare_worst(const struct run_set *set, guint policy, enum breakdown breakdown,
+                                guint most, guint *all);
+
+/* Do pods take another time than their duration? */
+bool pods_change_speed(const struct run_set *set, guint policy);
+bool any_pods_change_speed(const struct run_set *set);
+
+struct phrase comparison_plot(struct figure figure); /* The name of its plot by policy. */
+
 /* Add a table of waits by team, or by resource, if there are at least two. Of many, only the worst
  * are shown. */
 void breakdown_describe(const struct run_set *set, enum breakdown breakdown, struct page *page);

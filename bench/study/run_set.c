@@ -137,14 +137,15 @@ static GArray *make_pods(const struct run_spec *spec, uint64_t seed, GError **er
 {
     g_autoptr(GArray) pods = workload_pods(spec->scenario->workload, seed, error);
 
-    if (!pods || !spec->before_ms)
+    if (!pods || (!spec->before_ms && spec->scenario->factors.duration == 0))
         return g_steal_pointer(&pods);
 
-    GArray *early = g_array_copy(pods); /* The workload may share its array. */
+    GArray *own = g_array_copy(pods); /* The workload may share its array. */
 
-    while (early->len && pod_at(early, early->len - 1)->arrival_ms >= spec->before_ms)
-        g_array_set_size(early, early->len - 1);
-    return early;
+    while (spec->before_ms && own->len && pod_at(own, own->len - 1)->arrival_ms >= spec->before_ms)
+        g_array_set_size(own, own->len - 1);
+    factors_apply_to_pods(spec->scenario->factors, own);
+    return own;
 }
 
 static bool replay_task(struct work *work, size_t index, GError **error)

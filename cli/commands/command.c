@@ -129,6 +129,7 @@ const char *reproducing_command(const char *command, const char *path,
         append_argument(text, " --policy", *policy);
     for (char **override = options->scenario.overrides; override && *override; override++)
         append_argument(text, " --set", *override);
-    return arena_printf(arena, "%s --seed %" G_GUINT64_FORMAT " --seeds %u --out report", text->str,
-                        options->seeds.first, options->seeds.count);
+    return arena_printf(arena, "%s%s --seed %" G_GUINT64_FORMAT " --seeds %u --out report",
+                        text->str, options->brief ? " --brief" : "", options->seeds.first,
+                        options->seeds.count);
 }

@@ -66,6 +66,7 @@ struct study_options {
     char *jobs;
     char *directory;
     gboolean json;
+    gboolean brief;
 
     /* From study_options_read(). */
     struct seeds seeds;
@@ -80,6 +81,10 @@ struct study_options {
     {                                                                                              \
         "json", 0, 0, G_OPTION_ARG_NONE, &(options)->json,                                         \
             "Print the result as JSON instead of a table", NULL                                    \
+    }
+#define BRIEF_OPTION(options, help)                                                                \
+    {                                                                                              \
+        "brief", 0, 0, G_OPTION_ARG_NONE, &(options)->brief, help, NULL                            \
     }
 #define OUT_OPTION(options)                                                                        \
     TEXT_OPTION("out", &(options)->directory,                                                      \

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "bench/plan/plan_brief.h"
 #include "bench/report/recorded_waits.h"
 #include "cli/commands/command.h"
 #include "cli/files/reports.h"
@@ -48,8 +49,9 @@ static void describe(const struct plan *plan, const struct run_set *today, struc
         recorded_describe(plan->spec->scenario, today, page);
 }
 
-static bool report_on(const struct plan *plan, const struct run_set *today, const char *json,
-                      struct study_options *options, GError **error)
+static bool report_on(const struct plan *plan, const struct run_set *today,
+                      const struct brief *brief, const char *json, struct study_options *options,
+                      GError **error)
 {
     const struct scenario *base = plan->spec->scenario;
     g_autoptr(Scenario) varied = plan->changed ? NULL : scenario_vary(base, plan->chosen, error);
@@ -74,29 +76,53 @@ static bool report_on(const struct plan *plan, const struct run_set *today, cons
 
     struct report *report = report_begin(plan->study);
 
+    brief_open_report(brief, report);
+    page_heading(report->page, "The plan in full");
     describe(plan, today, report->page);
     plan->draw(plan, report);
     return write_report(report, json, options->directory, &options->workers, base->loader->paths,
                         error);
 }
 
-static bool present(const struct plan *plan, struct study_options *options, GError **error)
+struct result {
+    const struct plan *plan;
+    const struct brief *brief; /* NULL to leave it out. */
+};
+
+static void write_json(yajl_gen json, const void *data)
+{
+    const struct result *result = data;
+
+    if (result->brief)
+        brief_write_json(json, result->brief);
+    result->plan->write_json(json, result->plan);
+}
+
+static bool present(const struct plan *plan, struct study_options *options, struct tally *tally,
+                    GError **error)
 {
     warn_of_fixed_workload(plan->spec->scenario, options->seeds.count, plan->study->warnings);
 
-    g_autofree char *json = study_json(plan->study, plan->write_json, plan);
     g_autoptr(RunSet) today = replay_history(plan->spec);
+    const struct brief *brief =
+        options->brief || options->directory ? brief_of_plan(plan, today) : NULL;
+    g_autofree char *json =
+        study_json(plan->study, write_json, &(struct result){plan, options->brief ? brief : NULL});
 
+    progress_erase(&tally->progress);
     if (options->json) {
         (void)fputs(json, stdout);
     } else {
         struct page *page = page_create(PAGE_TEXT, NULL);
 
-        describe(plan, today, page);
+        if (options->brief)
+            brief_describe(brief, page);
+        else
+            describe(plan, today, page);
         print_page(page);
     }
     print_notes_and_warnings(plan->study->intakes, plan->study->warnings);
-    return (!options->directory || report_on(plan, today, json, options, error)) &&
+    return (!options->directory || report_on(plan, today, brief, json, options, error)) &&
            (!plan->failure || command_unmet(error, plan->failure));
 }
 
@@ -123,13 +149,17 @@ static bool make_plan(const char *path, struct study_options *options, GError **
                                              : plan_counts)(&spec, error);
 
     progress_erase(&tally.progress);
-    return plan && present(plan, options, error);
+    return plan && present(plan, options, &tally, error);
 }
 
 static bool run(const struct command *command, char **argv, GError **error)
 {
     struct study_options options = {.scenario.compares = true};
-    const GOptionEntry entries[] = {STUDY_OPTIONS(&options), OUT_OPTION(&options), {0}};
+    const GOptionEntry entries[] = {
+        STUDY_OPTIONS(&options),
+        BRIEF_OPTION(&options, "Print the brief instead of the whole plan; add it to the JSON"),
+        OUT_OPTION(&options),
+        {0}};
     g_auto(GStrv) arguments = command_parse(command, argv, entries, 1, 1, error);
     bool done =
         arguments && study_options_read(&options, error) && make_plan(*arguments, &options, error);

@@ -1,6 +1,7 @@
 /* migsim run */
 #include <stdio.h>
 
+#include "bench/brief/brief.h"
 #include "bench/report/conclusion.h"
 #include "bench/report/recorded_waits.h"
 #include "cli/commands/command.h"
@@ -44,8 +45,25 @@ static struct study *compare(const struct scenario *scenario, struct study_optio
     return study;
 }
 
-static bool report_on(struct study *study, const struct scenario *scenario, const char *json,
-                      struct study_options *options, GError **error)
+/* NULL if nothing would show it, and for a fill, which has neither waits nor a cost. */
+static const struct brief *make_brief(const struct study *study, const struct scenario *scenario,
+                                      struct study_options *options)
+{
+    const struct run_set *set = study->sets->pdata[0];
+
+    if (run_set_is_fill(set) || !(options->directory || (options->brief && options->json)))
+        return NULL;
+
+    struct brief *brief = brief_of_run(scenario, set, study->arena);
+
+    if (options->brief || mean_of(set, 0, "pods.submitted") <= MOST_MEASURED_PODS)
+        brief_measure_run(brief, &options->workers);
+    return brief;
+}
+
+static bool report_on(struct study *study, const struct scenario *scenario,
+                      const struct brief *brief, const char *json, struct study_options *options,
+                      GError **error)
 {
     study->command =
         reproducing_command("run", scenario->loader->paths->pdata[0], options, study->arena);
@@ -56,7 +74,10 @@ static bool report_on(struct study *study, const struct scenario *scenario, cons
     struct report *report = report_begin(study);
     g_autofree char *conclusion = conclusion_of(study->detailed);
 
-    page_lead(report->page, conclusion);
+    if (brief)
+        brief_open_report(brief, report);
+    else
+        page_lead(report->page, conclusion);
     recorded_describe(scenario, study->detailed, report->page);
     return write_report(report, json, options->directory, &options->workers,
                         scenario->loader->paths, error);
@@ -83,15 +104,18 @@ static bool run_scenario(const char *path, struct study_options *options, const 
     if (!study || (pod_log && !output_file_finish(pod_log, error)))
         return false;
 
+    const struct brief *brief = make_brief(study, scenario, options);
     g_autofree char *json =
-        options->json || options->directory ? study_json(study, NULL, NULL) : NULL;
+        options->json || options->directory
+            ? study_json(study, brief && options->brief ? brief_write_json : NULL, brief)
+            : NULL;
 
     if (options->json)
         (void)fputs(json, stdout);
     else if (!logs_to_output)
-        run_tables_print(scenario, study->sets->pdata[0]);
+        run_tables_print(scenario, study->sets->pdata[0], options->brief);
     print_notes_and_warnings(study->intakes, study->warnings);
-    return !options->directory || report_on(study, scenario, json, options, error);
+    return !options->directory || report_on(study, scenario, brief, json, options, error);
 }
 
 static bool run(const struct command *command, char **argv, GError **error)
@@ -101,6 +125,8 @@ static bool run(const struct command *command, char **argv, GError **error)
     const GOptionEntry entries[] = {
         STUDY_OPTIONS(&options),
         TEXT_OPTION("pods", &pod_log, "Write a CSV row for each pod; - is standard output", "FILE"),
+        BRIEF_OPTION(&options,
+                     "Print only one table and the conclusion; add the brief to the JSON"),
         OUT_OPTION(&options),
         {0},
     };

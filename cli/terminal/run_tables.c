@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "bench/report/conclusion.h"
 #include "bench/report/cost_table.h"
 #include "bench/report/quota_table.h"
 #include "bench/report/recorded_waits.h"
@@ -13,36 +14,49 @@
 #include "traces/input/field.h"
 #include "traces/workload/workload.h"
 
+enum showing {
+    ALWAYS,
+    IF_ANY,
+    IF_SPEEDS_CHANGE,
+};
+
 static const struct column {
     const char *heading[2];
     const char *path;
-    bool only_if_any;
+    enum showing showing;
+    bool is_detail;
 } columns[] = {
-    {{"pods", "started"}, "pods.started", false},
-    {{"still", "pending"}, "pods.still_pending", true},
-    {{"never", "fit"}, "pods.never_fit", true},
-    {{"", "rejected"}, "pods.rejected", true},
-    {{"", "abandoned"}, "pods.abandoned", true},
-    {{"short of", "devices"}, "pods.short_of_devices", true},
-    {{"pending", "mean"}, "pending_seconds.mean", false},
-    {{"pending", "p95"}, "pending_seconds.p95", false},
-    {{"pending", "max"}, "pending_seconds.max", false},
-    {{"GPU", "allocation"}, "gpu.allocation", false},
-    {{"GPU", "fragmentation"}, "gpu.fragmentation", false},
-    {{"GPU", "stranded"}, "gpu.stranded", true},
-    {{"out of", "service"}, "gpu.out_of_service", true},
-    {{"free GPUs", "at end"}, "gpu.free_whole_at_end", false},
+    {{"pods", "started"}, "pods.started", ALWAYS, true},
+    {{"still", "pending"}, "pods.still_pending", IF_ANY, false},
+    {{"never", "fit"}, "pods.never_fit", IF_ANY, false},
+    {{"", "rejected"}, "pods.rejected", IF_ANY, false},
+    {{"", "abandoned"}, "pods.abandoned", IF_ANY, false},
+    {{"short of", "devices"}, "pods.short_of_devices", IF_ANY, false},
+    {{"pending", "mean"}, "pending_seconds.mean", ALWAYS, false},
+    {{"pending", "p95"}, "pending_seconds.p95", ALWAYS, false},
+    {{"pending", "max"}, "pending_seconds.max", ALWAYS, true},
+    {{"slowdown", "mean"}, "slowdown.mean", IF_SPEEDS_CHANGE, false},
+    {{"completion", "p95"}, "completion_seconds.p95", IF_SPEEDS_CHANGE, false},
+    {{"GPU", "allocation"}, "gpu.allocation", ALWAYS, false},
+    {{"GPU", "fragmentation"}, "gpu.fragmentation", ALWAYS, false},
+    {{"GPU", "stranded"}, "gpu.stranded", IF_ANY, true},
+    {{"out of", "service"}, "gpu.out_of_service", IF_ANY, true},
+    {{"free GPUs", "at end"}, "gpu.free_whole_at_end", ALWAYS, true},
 };
 
 #define FOR_EACH_COLUMN(column)                                                                    \
     for (const struct column *column = columns; (column) < columns + G_N_ELEMENTS(columns);        \
          (column)++)
 
-static bool is_shown(const struct run_set *set, const struct column *column)
+static bool is_shown(const struct run_set *set, const struct column *column, bool is_brief)
 {
+    if (is_brief && column->is_detail)
+        return false;
+    if (column->showing == IF_SPEEDS_CHANGE)
+        return any_pods_change_speed(set);
     if (run_set_is_fill(set) && figure_named(column->path).metric->unit == UNIT_SECONDS)
         return false;
-    return !column->only_if_any || any_policy_has(set, column->path);
+    return column->showing == ALWAYS || any_policy_has(set, column->path);
 }
 
 static void add_figure(struct text_table *table, const struct run_set *set, guint policy,
@@ -54,19 +68,21 @@ static void add_figure(struct text_table *table, const struct run_set *set, guin
         text_table_cell(table, "%s", phrase_wait(set, policy, figure).text);
     else if (figure.metric->unit == UNIT_SHARE)
         text_table_cell(table, "%.*f%%", run_set_is_fill(set) ? 2 : 1, 100 * estimate.mean);
+    else if (figure.metric->unit == UNIT_PLAIN)
+        text_table_cell(table, "%.2f", estimate.mean);
     else
         text_table_cell(table, "%s", phrase_mean_count(estimate.mean).text);
 }
 
 static void add_recorded_row(struct text_table *table, const struct run_set *set,
-                             const struct pod_figures *recorded)
+                             const struct pod_figures *recorded, bool is_brief)
 {
     text_table_cell(table, "(recorded)");
     FOR_EACH_COLUMN(column) {
         const struct metric *metric = figure_named(column->path).metric;
-        bool is_recorded = column == columns || metric->unit == UNIT_SECONDS;
+        bool is_recorded = column == columns || metric_is_in(metric, "pending_seconds");
 
-        if (is_shown(set, column))
+        if (is_shown(set, column, is_brief))
             text_table_cell(
                 table, "%s",
                 is_recorded ? phrase_amount(metric->unit, metric_get(metric, recorded)).text : "");
@@ -74,26 +90,26 @@ static void add_recorded_row(struct text_table *table, const struct run_set *set
     text_table_end_row(table);
 }
 
-static void print_policies(const struct run_set *set, struct pod_figures recorded)
+static void print_policies(const struct run_set *set, struct pod_figures recorded, bool is_brief)
 {
     struct text_table *table = text_table_create(1);
 
     for (size_t row = 0; row < 2; row++) {
         text_table_cell(table, "%s", row ? "policy" : "");
         FOR_EACH_COLUMN(column)
-            if (is_shown(set, column))
+            if (is_shown(set, column, is_brief))
                 text_table_cell(table, "%s", column->heading[row]);
         text_table_end_row(table);
     }
     for (guint policy = 0; policy < set->policies; policy++) {
         text_table_cell(table, "%s", SHOWN(run_set_policy(set, policy)));
         FOR_EACH_COLUMN(column)
-            if (is_shown(set, column))
+            if (is_shown(set, column, is_brief))
                 add_figure(table, set, policy, figure_named(column->path));
         text_table_end_row(table);
     }
     if (recorded.started)
-        add_recorded_row(table, set, &recorded);
+        add_recorded_row(table, set, &recorded, is_brief);
     print_table(table);
     if (any_policy_has(set, "pods.still_pending"))
         puts("+ at least: pods still pending count with their wait so far");
@@ -207,7 +223,7 @@ static void print_causes(const struct run_set *set)
     print_by_policy(set, "pending time by cause", rows, CAUSES);
 }
 
-void run_tables_print(const struct scenario *scenario, const struct run_set *set)
+static void print_title(const struct scenario *scenario, const struct run_set *set)
 {
     guint64 first_seed = run_at(set->runs, 0)->seed;
 
@@ -222,12 +238,11 @@ void run_tables_print(const struct scenario *scenario, const struct run_set *set
     else
         printf("means over seeds %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT "\n\n", first_seed,
                first_seed + run_set_seeds(set) - 1);
-    if (run_set_is_fill(set)) {
-        print_policies(set, (struct pod_figures){0});
-        printf("filled with pods for %g%% of the GPUs; one that had no place is rejected\n",
-               100 * scenario->fill_to);
-    } else {
-        print_policies(set, pod_figures_recorded(scenario->loader->intakes));
+}
+
+static void print_details(const struct scenario *scenario, const struct run_set *set)
+{
+    if (!run_set_is_fill(set)) {
         print_notes_on_waits(scenario, set);
         print_causes(set);
         print_by_policy(set, "disruption", disruptions, G_N_ELEMENTS(disruptions));
@@ -235,4 +250,22 @@ void run_tables_print(const struct scenario *scenario, const struct run_set *set
     }
     if (run_set_seeds(set) > 1)
         print_intervals(set);
+}
+
+void run_tables_print(const struct scenario *scenario, const struct run_set *set, bool is_brief)
+{
+    g_autofree char *conclusion = conclusion_of(set);
+
+    print_title(scenario, set);
+    print_policies(set,
+                   run_set_is_fill(set) ? (struct pod_figures){0}
+                                        : pod_figures_recorded(scenario->loader->intakes),
+                   is_brief);
+    if (run_set_is_fill(set))
+        printf("filled with pods for %g%% of the GPUs; one that had no place is rejected\n",
+               100 * scenario->fill_to);
+    if (!is_brief)
+        print_details(scenario, set);
+    if (is_brief || set->policies > 1)
+        printf("\n%s\n", conclusion);
 }

@@ -6,6 +6,7 @@
 
 #include "bench/study/run_set.h"
 
-void run_tables_print(const struct scenario *scenario, const struct run_set *set);
+/* If `is_brief`, only the main columns of the first table, and the conclusion. */
+void run_tables_print(const struct scenario *scenario, const struct run_set *set, bool is_brief);
 
 #endif

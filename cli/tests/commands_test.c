@@ -27,9 +27,9 @@ static void the_same_seed_gives_the_same_bytes_on_any_number_of_threads(void **s
     assert_near(json_number(result, "runs 6 seed"), 11, 0);
     /* The window ends at the last arrival, which is the seed's and not the policy's. */
     assert_true(json_number(result, "runs 0 window_seconds 1") ==
-                json_number(result, "runs 3 window_seconds 1"));
-    assert_true(json_number(result, "runs 0 window_seconds 1") !=
                 json_number(result, "runs 4 window_seconds 1"));
+    assert_true(json_number(result, "runs 0 window_seconds 1") !=
+                json_number(result, "runs 5 window_seconds 1"));
 }
 
 static void a_converted_workload_replays_to_the_same_result(void **state)

@@ -60,7 +60,8 @@ static void append_points(GString *csv, const struct chart *chart)
     bool is_curve = chart->kind == CHART_CURVE || chart->kind == CHART_POINTS;
     bool names_x = chart->x.column != NULL;
 
-    g_string_append(csv, names_x ? "policy," : "policy");
+    g_string_append_printf(csv, "%s%s", chart->series_column ? chart->series_column : "policy",
+                           names_x ? "," : "");
     csv_append_text(csv, names_x ? chart->x.column : "");
     g_string_append_c(csv, ',');
     csv_append_text(csv, chart->y.column);

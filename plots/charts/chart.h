@@ -45,6 +45,7 @@ struct chart {
     struct axis y;
     enum unit unit;            /* Of the numbers beside bars. */
     const GPtrArray *policies; /* All of the report, whose order gives each its colour. */
+    const char *series_column; /* In the CSV, if the series are not policies. */
     GPtrArray *categories;     /* Owned names for the whole values of x; may stay empty. */
     GArray *points;
     const double *target;            /* A level of y, or NULL. */

@@ -169,6 +169,22 @@ void page_table(struct page *page, struct text_table *table)
     text_table_destroy(table);
 }
 
+void page_open(struct page *page, const char *tag, const char *class)
+{
+    if (page->format != PAGE_HTML)
+        return;
+    begin_block(page);
+    g_string_append_printf(page->text, class ? "<%s class=\"%s\">\n" : "<%s>\n", tag, class);
+}
+
+void page_close(struct page *page, const char *tag)
+{
+    if (page->format != PAGE_HTML)
+        return;
+    begin_block(page);
+    g_string_append_printf(page->text, "</%s>\n", tag);
+}
+
 void page_markup(struct page *page, const char *html)
 {
     begin_block(page);
@@ -184,7 +200,8 @@ size_t page_place_figure(struct page *page)
 
 static void append_figure(struct page *page, const char *name, const char *caption, const char *svg)
 {
-    g_string_append_printf(page->text, "<figure id=\"%s\"><figcaption>", name);
+    g_string_append_printf(page->text,
+                           name ? "<figure id=\"%s\"><figcaption>" : "<figure><figcaption>", name);
     append_text(page, caption);
     if (!svg) {
         g_string_append_printf(

@@ -28,11 +28,15 @@ void page_list(struct page *page, const GPtrArray *items);
 void page_code(struct page *page, const char *text);
 void page_table(struct page *page, struct text_table *table); /* Frees the table. */
 
+/* Put an element around blocks. `class` may be NULL. The other formats ignore these. */
+void page_open(struct page *page, const char *tag, const char *class);
+void page_close(struct page *page, const char *tag);
+
 /* In HTML only: a block that the caller has escaped. */
 void page_markup(struct page *page, const char *html);
 
 /* In HTML only: keep a place for a figure, and fill the places later, the last one first. `name` is
- * that of its files, and `svg` is NULL if it could not be drawn. */
+ * that of its files, or NULL for a repetition, and `svg` is NULL if it could not be drawn. */
 size_t page_place_figure(struct page *page);
 void page_fill_figure(struct page *page, size_t place, const char *name, const char *caption,
                       const char *svg);

@@ -233,17 +233,18 @@ struct scenario *scenario_vary(const struct scenario *base, const struct value *
     g_autoptr(Scenario) scenario = create(base->loader->paths->pdata[0], base->loader->directory);
     struct arena *arena = scenario->loader->arena;
     struct value *tree = value_copy(arena, base->tree);
+    struct scenario_options options = {.policies = base->chosen_policies,
+                                       .compares = base->compares};
 
     scenario->tree = tree;
     FOR_EACH_CHILD(setting, settings)
         if (!override_set(tree, setting->name, value_copy(arena, setting), arena, error))
             return NULL;
-    return read_tree(scenario,
-                     &(struct scenario_options){.policies = base->chosen_policies,
-                                                .compares = base->compares},
-                     error)
-               ? g_steal_pointer(&scenario)
-               : NULL;
+    if (!read_tree(scenario, &options, error))
+        return NULL;
+    scenario->factors = base->factors;
+    factors_apply_to_shapes(scenario->factors, scenario->loader->shapes);
+    return g_steal_pointer(&scenario);
 }
 
 struct scenario *scenario_from_text(const char *text, GError **error)

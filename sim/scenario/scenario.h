@@ -6,6 +6,7 @@
 #include "sim/scenario/defragment.h"
 #include "sim/scenario/delays.h"
 #include "sim/scenario/events.h"
+#include "sim/scenario/factors.h"
 #include "sim/scenario/policy_choice.h"
 #include "traces/kube/scheduler_config.h"
 
@@ -35,9 +36,10 @@ struct scenario {
     struct scheduler_config kube;
     int64_t until_ms; /* Or NO_END. */
     int64_t warmup_ms;
-    GArray *policies;       /* Of struct policy_choice. */
-    char **chosen_policies; /* Those of the options, or NULL. */
-    bool compares;          /* Likewise. */
+    GArray *policies;           /* Of struct policy_choice. */
+    char **chosen_policies;     /* Those of the options, or NULL. */
+    bool compares;              /* Likewise. */
+    struct pod_factors factors; /* scenario_vary() applies them to the shapes, and hands them on. */
 };
 
 static inline const struct event *event_at(const struct scenario *scenario, guint index)

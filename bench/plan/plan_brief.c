@@ -1,0 +1,169 @@
+#include "bench/plan/plan_brief.h"
+
+#include "bench/plan/trials.h"
+#include "bench/report/recorded_waits.h"
+#include "bench/report/tables.h"
+
+#define MOST_LINES 2
+
+struct subject {
+    const struct plan *plan;
+    const struct brief *brief;
+};
+
+/* A bound on a wait is put into words, for a reader who does not know the figures' names. */
+static struct phrase phrase_line(const struct expectation *line)
+{
+    struct figure figure = line->figure;
+
+    if (!metric_is_in(figure.metric, "pending_seconds") || line->accepted & IS_ABOVE ||
+        !(line->accepted & IS_BELOW))
+        return phrase_printable(line->text);
+    return phrase_printf(
+        "a %s wait of %s %s%s", metric_name(figure.metric),
+        line->accepted & IS_EQUAL ? "at most" : "under", phrase_time(line->bound).text,
+        !figure.key ? ""
+        : expectation_is_for_each(line)
+            ? FORMATTED(" for each %s", breakdown_noun(figure.breakdown))
+            : FORMATTED(" for the %s %s", breakdown_noun(figure.breakdown), SHOWN(figure.key)));
+}
+
+struct phrase phrase_target(const struct plan_spec *spec, const char *policy)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    guint count = 0;
+
+    for (guint i = 0; i < spec->expectations->len; i++) {
+        const struct expectation *line = expectation_at(spec->expectations, i);
+
+        if (expectation_applies(line, policy) && count++ < MOST_LINES)
+            g_string_append_printf(text, "%s%s", text->len ? "; " : "", phrase_line(line).text);
+    }
+    return phrase_printf("%s%s", text->str,
+                         count > MOST_LINES ? FORMATTED("; and %u more", count - MOST_LINES) : "");
+}
+
+static const char *proposed_policy(const struct brief *brief)
+{
+    return run_set_policy(brief->proposed.set, brief->proposed.policy);
+}
+
+static guint policy_under(const struct assumption *assumption, const struct brief *brief)
+{
+    return assumption->takes_reference_policy
+               ? scenario_reference(brief->scenario)
+               : policy_or_first(brief->scenario, proposed_policy(brief));
+}
+
+/* Only for the recommended policy, the first growth and the first number of spare nodes. */
+static bool plan_again(const void *data, const struct assumption *assumption, struct arena *arena,
+                       struct finding *out, GError **error)
+{
+    const struct subject *subject = data;
+    const struct plan_spec *first = subject->plan->spec;
+    struct scenario *scenario = assumption_apply(assumption, first->scenario, NULL, arena, error);
+
+    if (!scenario)
+        return false;
+    arena_own(arena, scenario, (GDestroyNotify)scenario_destroy);
+
+    struct plan_spec *spec =
+        ARENA_MAKE(arena, struct plan_spec, .scenario = scenario,
+                   .seeds = assumption_seeds(assumption, first->seeds), .workers = first->workers,
+                   .arena = arena,
+                   .only_policy = g_intern_string(
+                       policy_at(scenario, policy_under(assumption, subject->brief))->name),
+                   .progress = first->progress, .data = first->data);
+
+    if (!plan_spec_read(spec, error))
+        return false;
+    g_array_set_size(spec->spares, MIN(spec->spares->len, 1));
+    g_array_set_size(spec->growths, MIN(spec->growths->len, 1));
+    if (spec->growths->len && assumption->growth > 0)
+        g_array_index(spec->growths, double, 0) *= assumption->growth;
+
+    const struct plan *plan = subject->plan->replan(spec, error);
+    struct brief *brief = brief_create(scenario, arena);
+
+    if (!plan)
+        return false;
+    plan->brief(plan, brief);
+    *out = brief->finding;
+    return true;
+}
+
+static struct finding finding_of_replay(const GArray *lines, struct side side)
+{
+    g_autoptr(GPtrArray) misses = g_ptr_array_new_with_free_func(g_free);
+    struct figure figure = figure_named("pending_seconds.p95");
+
+    find_misses(lines, lines, side.set, side.policy, misses);
+    return (struct finding){
+        phrase_printf("a p95 wait of %s%s", phrase_wait(side.set, side.policy, figure).text,
+                      misses->len  ? lines->len ? "; the target is missed"
+                                                : "; not all pods are served in time"
+                      : lines->len ? "; the target holds"
+                                   : ""),
+        !misses->len, side_mean(side, "pending_seconds.p95"),
+        side_mean(side, "pending_seconds.mean")};
+}
+
+static bool replay_again(const void *data, const struct assumption *assumption, struct arena *arena,
+                         struct finding *out, GError **error)
+{
+    const struct subject *subject = data;
+    const struct plan_spec *spec = subject->plan->spec;
+    g_autoptr(Scenario) scenario =
+        assumption_apply(assumption, spec->scenario, subject->plan->chosen, arena, error);
+    g_autoptr(RunSet) set =
+        scenario
+            ? run_set_replay(&(struct run_spec){.scenario = scenario,
+                                                .seeds = assumption_seeds(assumption, spec->seeds),
+                                                .policy = policy_under(assumption, subject->brief),
+                                                .workers = spec->workers},
+                             error)
+            : NULL;
+
+    spec->progress(spec->data);
+    if (set)
+        *out = finding_of_replay(spec->expectations, (struct side){.set = set});
+    return set != NULL;
+}
+
+/* NULL if the scenario cannot run as it stands. */
+static const struct run_set *replay_today(const struct plan_spec *spec)
+{
+    g_autoptr(GError) refusal = NULL;
+
+    return arena_own(spec->arena,
+                     run_set_replay(&(struct run_spec){.scenario = spec->scenario,
+                                                       .seeds = spec->seeds,
+                                                       .policy = scenario_reference(spec->scenario),
+                                                       .workers = spec->workers},
+                                    &refusal),
+                     run_set_destroy);
+}
+
+struct brief *brief_of_plan(const struct plan *plan, const struct run_set *history)
+{
+    const struct plan_spec *spec = plan->spec;
+    struct brief *brief = brief_create(spec->scenario, spec->arena);
+
+    plan->brief(plan, brief);
+    if (!brief->today.set)
+        brief->today.set = replay_today(spec);
+    if (history)
+        brief->trust = arena_own(spec->arena, trust_in_model(spec->scenario, history), g_free);
+    if (!plan->replan) {
+        brief->finding = finding_of_replay(spec->expectations, brief->proposed);
+        brief->unit = UNIT_SECONDS;
+    }
+    brief->unchanged = brief->finding;
+    if (brief->proposed.set && !brief->is_nearest)
+        brief_measure(brief,
+                      assumptions_of(spec->scenario, proposed_policy(brief),
+                                     brief->unit == UNIT_MONEY, spec->arena),
+                      plan->replan ? plan_again : replay_again, &(struct subject){plan, brief},
+                      spec->workers);
+    return brief;
+}

@@ -1,0 +1,13 @@
+/* The brief of a plan of any kind, with the effect of each assumption on its answer. */
+#ifndef BENCH_PLAN_PLAN_BRIEF_H
+#define BENCH_PLAN_PLAN_BRIEF_H
+
+#include "bench/plan/plan.h"
+
+/* `history` is a replay of the unchanged scenario, or NULL. The spec's arena owns the brief. */
+struct brief *brief_of_plan(const struct plan *plan, const struct run_set *history);
+
+/* The first expect lines that apply to the policy, for a sentence. */
+struct phrase phrase_target(const struct plan_spec *spec, const char *policy);
+
+#endif
