@@ -4,16 +4,19 @@
 
 #define MOST_DRAWN_GROWTHS 6
 
-/* Trials far from the answer are left out, or they would flatten the curve near it. */
-static bool lies_on_curve(const struct trial *trial, const struct answer *answer, unsigned group)
+/* Trials far from the answer are left out, or they would flatten the curve near it. A bill has no
+ * such steep end, so it `starts_at_least`. */
+static bool lies_on_curve(const struct trial *trial, const struct answer *answer, unsigned group,
+                          bool starts_at_least)
 {
     for (unsigned i = 0; i < MOST_VARIED; i++)
         if (i != group && trial->counts.of[i] != answer->counts.of[i])
             return false;
     return trial->set &&
-           (!answer->is_found || (trial->counts.of[group] >= answer->counts.of[group] / 2 &&
-                                  trial->counts.of[group] <= 3 * answer->counts.of[group] / 2 + 3 &&
-                                  mean_of(trial->set, 0, "pods.never_fit") == 0));
+           (!answer->is_found ||
+            ((starts_at_least || trial->counts.of[group] >= answer->counts.of[group] / 2) &&
+             trial->counts.of[group] <= 3 * answer->counts.of[group] / 2 + 3 &&
+             mean_of(trial->set, 0, "pods.never_fit") == 0));
 }
 
 /* A line for each team, size or resource is met when the one that waits longest meets it. */
@@ -58,7 +61,8 @@ static struct chart *draw_curve(const struct count_plan *count_plan, const struc
         for (guint j = 0; trials->growth == curve->growth && j < trials->all->len; j++) {
             const struct trial *trial = trials->all->pdata[j];
 
-            if (lies_on_curve(trial, answer, curve->group))
+            if (lies_on_curve(trial, answer, curve->group,
+                              curve->figure.metric->unit == UNIT_MONEY))
                 chart_add_estimate(
                     chart, run_set_policy(trial->set, 0), (double)trial->counts.of[curve->group],
                     curve->is_for_each ? longest_wait(trial->set, curve->figure)

@@ -197,6 +197,17 @@ static struct chart *chart_along(const struct study *study, const struct value *
     return chart;
 }
 
+static void draw_along(struct report *report, const struct value *axis, unsigned number,
+                       const char *path)
+{
+    struct figure figure = figure_named(path);
+    struct phrase name = phrase_printf("axis-%u-%s", number, metric_name(figure.metric));
+
+    report_add_chart(report, g_strdelimit(name.text, "_", '-'),
+                     FORMATTED("%s against %s", figure_title(figure).text, SHOWN(axis->name)),
+                     chart_along(report->study, axis, figure));
+}
+
 void sweep_draw(struct report *report)
 {
     const struct study *study = report->study;
@@ -208,14 +219,9 @@ void sweep_draw(struct report *report)
                        "The other axes stay at their middle values, which the next section names.");
     for (const struct value *axis = study->detailed->settings->first; axis && number++ < MOST_AXES;
          axis = axis->next) {
-        for (const char *const *path = swept_figures(study->detailed); *path; path++) {
-            struct figure figure = figure_named(*path);
-            struct phrase name = phrase_printf("axis-%u-%s", number, metric_name(figure.metric));
-
-            report_add_chart(
-                report, g_strdelimit(name.text, "_", '-'),
-                FORMATTED("%s against %s", figure_title(figure).text, SHOWN(axis->name)),
-                chart_along(study, axis, figure));
-        }
+        for (const char *const *path = swept_figures(study->detailed); *path; path++)
+            draw_along(report, axis, number, *path);
+        if (run_set_has_cost(study->detailed))
+            draw_along(report, axis, number, "cost.per_month");
     }
 }
