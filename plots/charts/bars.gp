@@ -7,7 +7,7 @@ set xrange [0:1.3 * scaled(x_scale, largest)]
 if (x_scale eq "share" && largest > 0.7) { set xtics 0, 20, 100 }
 if (x_scale eq "plain" && largest >= 1e4) {
     power = 10.0 ** floor(log10(largest))
-    set xtics (largest > 5 * power ? 2 * power : power) format "%.0s%c"
+    set xtics 0, (largest > 5 * power ? 2 * power : power) format "%.0s%c"
 }
 set grid xtics linestyle 99
 if (bars == 1) { unset key; set tmargin 0.5 }
