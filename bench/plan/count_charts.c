@@ -41,6 +41,7 @@ struct curve {
     unsigned group;
     struct figure figure;
     bool is_for_each;
+    bool is_bill;
 };
 
 static struct chart *draw_curve(const struct count_plan *count_plan, const struct curve *curve)
@@ -61,8 +62,7 @@ static struct chart *draw_curve(const struct count_plan *count_plan, const struc
         for (guint j = 0; trials->growth == curve->growth && j < trials->all->len; j++) {
             const struct trial *trial = trials->all->pdata[j];
 
-            if (lies_on_curve(trial, answer, curve->group,
-                              curve->figure.metric->unit == UNIT_MONEY))
+            if (lies_on_curve(trial, answer, curve->group, curve->is_bill))
                 chart_add_estimate(
                     chart, run_set_policy(trial->set, 0), (double)trial->counts.of[curve->group],
                     curve->is_for_each ? longest_wait(trial->set, curve->figure)
@@ -113,6 +113,7 @@ static void draw_bill(const struct count_plan *count_plan, struct curve curve, c
     const char *currency = spec->scenario->currency;
     bool is_batch = spec->ranking == BY_BATCH_COST;
 
+    curve.is_bill = true;
     curve.figure = figure_named(is_batch ? "cost.total" : "cost.per_month");
 
     struct chart *chart = draw_curve(count_plan, &curve);
