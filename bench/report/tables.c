@@ -5,6 +5,7 @@
 #include "bench/study/estimate.h"
 
 #define MOST_ROWS 20
+#define LEAST_MONEY 0.005
 
 const char *const *headline_figures(const struct run_set *set)
 {
@@ -80,6 +81,25 @@ static struct phrase phrase_difference(enum unit unit, double value)
     return phrase_printf("%s%s", value > 0 ? "+" : "", phrase_amount(unit, value).text);
 }
 
+static void add_difference(struct text_table *table, const struct run_set *set, guint policy,
+                           struct figure figure)
+{
+    enum unit unit = figure.metric->unit;
+    struct difference difference = difference_of(set, policy, run_set_reference(set), figure);
+
+    /* Nodes of a fixed number cost the same under every policy. */
+    if (difference.estimate.seeds < 2 ||
+        (unit == UNIT_MONEY && fabs(difference.estimate.mean) < LEAST_MONEY))
+        return;
+    text_table_row(table,
+                   KEYS(SHOWN(run_set_policy(set, policy)), figure_title(figure).text,
+                        verdict_names[difference.verdict],
+                        FORMATTED("%s%s", phrase_difference(unit, difference.estimate.mean).text,
+                                  unit == UNIT_SHARE ? " points" : ""),
+                        FORMATTED("%s to %s", phrase_difference(unit, difference.estimate.low).text,
+                                  phrase_difference(unit, difference.estimate.high).text)));
+}
+
 struct text_table *table_of_differences(const struct run_set *set)
 {
     struct text_table *table = text_table_create(3);
@@ -88,22 +108,11 @@ struct text_table *table_of_differences(const struct run_set *set)
     text_table_row(table, KEYS(FORMATTED("against %s", SHOWN(run_set_policy(set, reference))),
                                "figure", "verdict", "difference", "95% interval"));
     for (guint policy = 0; policy < set->policies; policy++) {
-        for (const char *const *path = headline_figures(set); *path; path++) {
-            struct figure figure = figure_named(*path);
-            enum unit unit = figure.metric->unit;
-            struct difference difference = difference_of(set, policy, reference, figure);
-
-            if (policy == reference || difference.estimate.seeds < 2)
-                continue;
-            text_table_row(
-                table,
-                KEYS(SHOWN(run_set_policy(set, policy)), figure_title(figure).text,
-                     verdict_names[difference.verdict],
-                     FORMATTED("%s%s", phrase_difference(unit, difference.estimate.mean).text,
-                               unit == UNIT_SHARE ? " points" : ""),
-                     FORMATTED("%s to %s", phrase_difference(unit, difference.estimate.low).text,
-                               phrase_difference(unit, difference.estimate.high).text)));
-        }
+        if (policy == reference)
+            continue;
+        for (const char *const *path = headline_figures(set); *path; path++)
+            add_difference(table, set, policy, figure_named(*path));
+        add_difference(table, set, policy, figure_named("cost.per_month"));
     }
     return table;
 }
