@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-LAYERS = ("cli", "bench", "plots", "sim", "traces", "policies")  # Each may include those on its right.
+LAYERS = ("cli", "bench", "serve", "plots", "sim", "traces", "policies")  # Each may include those on its right.
 PUBLIC_HEADERS = "policies/include"
 OPEN_ROOMS = (f"{PUBLIC_HEADERS}/migpolicy", "policies/support")
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')

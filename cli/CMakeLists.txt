@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS main.c commands/*.c files/*.c terminal/*.c)
 add_executable(migsim ${sources})
-target_link_libraries(migsim PRIVATE migsim_bench)
+target_link_libraries(migsim PRIVATE migsim_bench migsim_serve)
 target_compile_definitions(migsim PRIVATE _XOPEN_SOURCE=700)
 add_dependencies(tests migsim)
 install(TARGETS migsim)

@@ -9,8 +9,9 @@
 #include "traces/input/nearest.h"
 
 static const struct command *const commands[] = {
-    &command_status, &command_run,  &command_explain, &command_check, &command_sweep,
-    &command_merge,  &command_plan, &command_convert, &command_gpus,  &command_policies,
+    &command_status,  &command_run,   &command_explain,  &command_check,
+    &command_sweep,   &command_merge, &command_plan,     &command_serve,
+    &command_convert, &command_gpus,  &command_policies,
 };
 
 static void print_help(FILE *to)

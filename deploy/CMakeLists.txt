@@ -18,7 +18,8 @@ set(CPACK_PACKAGE_DESCRIPTION
 pending time. Includes libmigpolicy, with its headers, for plug-ins.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "gnuplot-nox (>= 5.4) | gnuplot (>= 5.4)")
+# "migsim serve" loads the two libraries itself, so dpkg-shlibdeps does not find them.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gnuplot-nox (>= 5.4) | gnuplot (>= 5.4), libcurl4, libmicrohttpd12")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, curl, gcc, pkg-config")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)

@@ -22,6 +22,7 @@ extern const struct command command_check;
 extern const struct command command_sweep;
 extern const struct command command_merge;
 extern const struct command command_plan;
+extern const struct command command_serve;
 extern const struct command command_convert;
 extern const struct command command_gpus;
 extern const struct command command_policies;

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/../.."
 readonly page=docs/architecture.md
 read -ra glib < <(pkg-config --cflags glib-2.0)
 mapfile -t examples < <(sed -n 's/^```c //p' "$page")
-mapfile -t paths < <(grep -oP '(?<=\x60)(policies|traces|sim|plots|bench|cli)/[a-z_/.]+(?=\x60)' "$page")
+mapfile -t paths < <(grep -oP '(?<=\x60)(policies|traces|sim|plots|serve|bench|cli)/[a-z_/.]+(?=\x60)' "$page")
 ((${#examples[@]} && ${#paths[@]}))
 
 ls -d "${paths[@]}" >/dev/null

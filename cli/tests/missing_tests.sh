@@ -9,7 +9,7 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 
 mkdir source
-cp -Rs "$root"/{CMakeLists.txt,README.md,bench,cli,deploy,docs,plots,policies,scenarios,sim,traces} source
+cp -Rs "$root"/{CMakeLists.txt,README.md,bench,cli,deploy,docs,plots,policies,scenarios,serve,sim,traces} source
 rm -r source/cli/tests/cases/slurm
 mkdir source/cli/tests/cases/gate/no-script
 printf '#!/bin/sh\ncase "$*" in *cmocka*) exit 1 ;; esac\nexec pkg-config "$@"\n' >pkg-config

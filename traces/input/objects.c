@@ -5,7 +5,8 @@
 #include <yajl/yajl_parse.h>
 
 struct reader {
-    const struct object_sink *sink;
+    const struct object_sink *sink; /* NULL to keep the one document whole, as `root`. */
+    const struct value *root;
     struct stream *stream;
     yajl_handle parser;
     size_t counted; /* Bytes of the chunk whose line breaks are in `line`. */
@@ -75,7 +76,9 @@ static struct value *begin_value(struct reader *reader, enum value_kind kind)
 
 static int end_value(struct reader *reader, const struct value *value)
 {
-    if (reader->depth == 0) {
+    if (!reader->sink) {
+        reader->root = value;
+    } else if (reader->depth == 0) {
         object_sink_take(reader->sink, value, NULL, &reader->error);
         arena_empty(reader->document_arena);
     } else if (reader->depth == reader->item_depth) {
@@ -90,22 +93,28 @@ static int on_null(void *reader)
     return end_value(reader, begin_value(reader, VALUE_NULL));
 }
 
-static int on_scalar(void *reader, const char *text, size_t length)
+static int add_scalar(struct reader *reader, const char *text, size_t length, bool is_literal)
 {
     struct value *value = begin_value(reader, VALUE_TEXT);
 
     value->text = arena_text_of(current_arena(reader), text, length);
+    value->is_literal = is_literal;
     return end_value(reader, value);
+}
+
+static int on_literal(void *reader, const char *text, size_t length)
+{
+    return add_scalar(reader, text, length, true);
 }
 
 static int on_string(void *reader, const unsigned char *text, size_t length)
 {
-    return on_scalar(reader, (const char *)text, length);
+    return add_scalar(reader, (const char *)text, length, false);
 }
 
 static int on_boolean(void *reader, int truth)
 {
-    return on_scalar(reader, truth ? "true" : "false", truth ? strlen("true") : strlen("false"));
+    return on_literal(reader, truth ? "true" : "false", truth ? strlen("true") : strlen("false"));
 }
 
 static int on_key(void *data, const unsigned char *text, size_t length)
@@ -125,7 +134,7 @@ static int open_container(struct reader *reader, enum value_kind kind)
     struct value *value = begin_value(reader, kind);
 
     reader->open[reader->depth++] = value;
-    if (kind == VALUE_LIST && !reader->item_depth &&
+    if (kind == VALUE_LIST && reader->sink && !reader->item_depth &&
         (reader->depth == 1 || (reader->depth == 2 && strcmp(value->name, "items") == 0) ||
          (reader->depth == 3 && strcmp(value->name, "result") == 0 &&
           strcmp(reader->open[1]->name, "data") == 0)))
@@ -165,11 +174,12 @@ static void check_status(struct reader *reader, yajl_status status)
     yajl_free_error(reader->parser, problem);
 }
 
+static const yajl_callbacks callbacks = {on_null,    on_boolean, NULL,    NULL,
+                                         on_literal, on_string,  on_map,  on_key,
+                                         on_close,   on_list,    on_close};
+
 bool json_stream_objects(struct stream *stream, const struct object_sink *sink, GError **error)
 {
-    static const yajl_callbacks callbacks = {on_null,   on_boolean, NULL,    NULL,
-                                             on_scalar, on_string,  on_map,  on_key,
-                                             on_close,  on_list,    on_close};
     g_autoptr(Arena) document_arena = arena_create();
     g_autoptr(Arena) item_arena = arena_create();
     struct reader reader = {.sink = sink,
@@ -199,6 +209,36 @@ bool json_stream_objects(struct stream *stream, const struct object_sink *sink, 
     if (reader.error)
         g_propagate_error(error, reader.error);
     return !reader.error;
+}
+
+const struct value *json_from_text(const char *text, size_t size, const char *name,
+                                   struct arena *arena, GError **error)
+{
+    struct stream chunk = {.path = name};
+    struct reader reader = {.stream = &chunk, .line = 1, .document_arena = arena};
+    size_t size_before = arena_size(arena);
+
+    reader.parser = yajl_alloc(&callbacks, &json_allocator, &reader);
+    for (size_t at = 0; at < size && !reader.error; at += chunk.size) {
+        chunk.data = (char *)text + at;
+        chunk.size = MIN(size - at, STREAM_CHUNK_BYTES);
+        check_status(&reader,
+                     yajl_parse(reader.parser, (const unsigned char *)chunk.data, chunk.size));
+
+        struct location end = locate(&reader, chunk.size);
+
+        reader.counted = 0;
+        reader.bytes_since_value += chunk.size;
+        if (!reader.error && value_check_length(reader.bytes_since_value, end, &reader.error))
+            value_check_tree_size(arena_size(arena) - size_before, end, &reader.error);
+    }
+    chunk = (struct stream){.path = name, .data = ""};
+    if (!reader.error)
+        check_status(&reader, yajl_complete_parse(reader.parser));
+    yajl_free(reader.parser);
+    if (reader.error)
+        g_propagate_error(error, reader.error);
+    return reader.error ? NULL : reader.root;
 }
 
 #define JSON_START "\\s*(\\[\\s*)?\\{\\s*\""

@@ -16,6 +16,11 @@ bool objects_read(struct stream *stream, const struct object_sink *sink, GError 
 /* The same for a stream that must be JSON. */
 bool json_stream_objects(struct stream *stream, const struct object_sink *sink, GError **error);
 
+/* One JSON document from memory, as a whole tree. Messages call it `name`, which must outlive it.
+ */
+const struct value *json_from_text(const char *text, size_t size, const char *name,
+                                   struct arena *arena, GError **error);
+
 /* GLib's allocator, for yajl, which does not check for a failure. */
 extern yajl_alloc_funcs json_allocator;
 

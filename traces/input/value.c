@@ -38,6 +38,7 @@ struct value *value_copy(struct arena *arena, const struct value *value)
         value_create(arena, value->kind, arena_text(arena, value->name), value->at);
 
     copy->text = arena_text(arena, value->text);
+    copy->is_literal = value->is_literal;
     FOR_EACH_CHILD(child, value)
         value_append(copy, value_copy(arena, child));
     return copy;

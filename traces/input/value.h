@@ -16,6 +16,7 @@ enum value_kind {
 
 struct value {
     enum value_kind kind;
+    bool is_literal;  /* A number or boolean of JSON. */
     const char *name; /* Its key, or that of the list that it is in. */
     const char *text; /* Empty unless it is a scalar. */
     struct location at;
