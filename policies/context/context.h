@@ -11,9 +11,10 @@ struct mig_context {
     const struct mig_policy *policy;
     void *state;
     struct mig_kube_settings kube;
-    const struct mig_demand *mix; /* These three only if the caller has told them. */
+    const struct mig_demand *mix; /* These four only if the caller has told them. */
     size_t mix_count;
     const uint32_t *node_order;
+    const bool *is_removable;
     uint64_t random_state;
     int64_t retry_ms;
     bool distinct;

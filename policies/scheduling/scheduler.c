@@ -304,6 +304,11 @@ void mig_scheduler_tell_order(struct mig_scheduler *scheduler, const uint32_t *n
     scheduler->placement->context.node_order = nodes;
 }
 
+void mig_scheduler_tell_removable(struct mig_scheduler *scheduler, const bool *is_removable)
+{
+    scheduler->placement->context.is_removable = is_removable;
+}
+
 enum mig_status mig_scheduler_set_profile(struct mig_scheduler *scheduler,
                                           const struct mig_request *request,
                                           const struct mig_kube_profile *profile)

@@ -1,5 +1,6 @@
 #include "sim/autoscaler/pool.h"
 
+#include "migpolicy/demand.h"
 #include "migpolicy/health.h"
 #include "policies/support/bits.h"
 #include "sim/engine/eviction.h"
@@ -31,6 +32,7 @@ static void add_group(struct pool *pool, const struct node_group *given)
     pool->takes_no_shortcuts |= given->autoscale->takes_no_shortcuts;
     for (uint32_t node = group->first; node < group->end; node++) {
         pool->group_of[node] = group;
+        pool->is_removable[node] = group->rules->min < group->rules->max;
         if (node >= group->first + group->size)
             set_presence(pool, node, false);
     }
@@ -46,15 +48,18 @@ struct pool *pool_create(struct engine *engine)
         const struct node_group *group = &g_array_index(groups, struct node_group, i);
 
         if (group->autoscale && !pool)
-            pool = ARENA_MAKE(arena, struct pool, .engine = engine,
-                              .groups = ARENA_NEW(arena, struct scaled_group, groups->len),
-                              .group_of = ARENA_NEW(arena, struct scaled_group *,
-                                                    mig_node_count(engine->cluster)),
-                              .coming = arena_array(arena, sizeof(uint32_t)),
-                              .last_scale_up_ms = -TIME_LIMIT_MS);
+            pool = ARENA_MAKE(
+                arena, struct pool, .engine = engine,
+                .groups = ARENA_NEW(arena, struct scaled_group, groups->len),
+                .group_of =
+                    ARENA_NEW(arena, struct scaled_group *, mig_node_count(engine->cluster)),
+                .is_removable = ARENA_NEW(arena, bool, mig_node_count(engine->cluster)),
+                .coming = arena_array(arena, sizeof(uint32_t)), .last_scale_up_ms = -TIME_LIMIT_MS);
         if (group->autoscale)
             add_group(pool, group);
     }
+    if (pool)
+        mig_scheduler_tell_removable(engine->scheduler, pool->is_removable);
     return pool;
 }
 

@@ -22,6 +22,7 @@ struct pool {
     struct scaled_group *groups;
     uint32_t group_count;
     struct scaled_group **group_of; /* By node; NULL for a node of fixed groups. */
+    bool *is_removable;             /* By node, for the policy. */
     GArray *coming;                 /* The nodes that are on their way. */
     int64_t last_scale_up_ms;       /* Negative before the first. */
     bool takes_no_shortcuts;        /* The naive twin: every scan has its loop, done in full. */

@@ -1,6 +1,7 @@
 /* Place each pod where the cluster loses least of its ability to serve the demand to come. Unless
  * it is told the mix, it takes the pods that it has placed lately for that demand. */
 
+#include "migpolicy/supply.h"
 #include "policies/builtin/builtin.h"
 #include "policies/builtin/least_loss/node_loss.h"
 #include "policies/index/node_scores.h"
@@ -8,11 +9,14 @@
 #define REMEMBERED 4096
 #define SCORE_PER_GPU 5e5
 #define MOST_LOSS 2000.0
+#define KEEPING 0.3
+#define WITHOUT_DEVICES 0.1 /* What such a pod weighs, in GPUs. */
 
 struct least_loss {
     struct forecast *forecast;
     struct cut_losses *cuts;
     struct node_scores *scores;
+    uint32_t *marks; /* By node: 1 if it is removable. */
     uint64_t placed;
     uint64_t next_update;          /* At so many placements. */
     struct node_estimate estimate; /* While a share is being allocated. */
@@ -20,11 +24,27 @@ struct least_loss {
     struct mig_demand recent[REMEMBERED];
 };
 
+/* The pod keeps a node that could be given back, and the likelier so the emptier that is. */
+static double loss_by_keeping(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                              uint32_t node)
+{
+    const struct mig_node_status *status = &cluster->nodes[node].status;
+    double gpus = pod->request->device_count
+                      ? (double)mig_request_units(cluster, pod->request) / MIG_GPU_UNITS
+                      : WITHOUT_DEVICES;
+    double fullness =
+        status->gpu_count ? (double)status->held_units / MIG_GPU_UNITS / status->gpu_count : 0;
+
+    return KEEPING * gpus * (2 - fullness);
+}
+
 static int32_t score_node(struct mig_context *context, const struct mig_pod *pod, uint32_t node)
 {
     struct least_loss *policy = context->state;
     double loss = node_loss(context->cluster, policy->forecast, policy->cuts, pod, node);
 
+    if (policy->marks[node])
+        loss += loss_by_keeping(context->cluster, pod, node);
     return (int32_t)(-SCORE_PER_GPU * (loss > MOST_LOSS    ? MOST_LOSS
                                        : loss < -MOST_LOSS ? -MOST_LOSS
                                                            : loss));
@@ -43,6 +63,8 @@ static void update_forecast(struct mig_context *context)
                                              context->mix ? context->mix_count : remembered);
     policy->next_update =
         context->mix ? UINT64_MAX : policy->placed + (remembered ? remembered : 1);
+    for (uint32_t node = 0; context->is_removable && node < context->cluster->node_count; node++)
+        policy->marks[node] = context->is_removable[node];
     cut_losses_forget(policy->cuts);
     node_scores_forget(policy->scores);
 }
@@ -59,7 +81,8 @@ static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
     struct least_loss *policy = context->state;
 
     update_forecast(context);
-    if (policy->forecast->only_gpus_matter && wants_one_instance(pod->request))
+    if (!context->is_removable && policy->forecast->only_gpus_matter &&
+        wants_one_instance(pod->request))
         return cut_losses_best_node(policy->cuts, context, pod);
     return node_scores_best(policy->scores, pod);
 }
@@ -135,7 +158,8 @@ static void *create(struct mig_context *context)
         return NULL;
     policy->forecast = forecast_create(context);
     policy->cuts = cut_losses_create(context, policy->forecast);
-    policy->scores = node_scores_create(context, score_node, NULL);
+    policy->marks = POOL_NEW(&context->pool, uint32_t, context->cluster->node_count + 1);
+    policy->scores = node_scores_create(context, score_node, policy->marks);
     return policy;
 }
 

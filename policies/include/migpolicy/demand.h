@@ -18,4 +18,8 @@ void mig_scheduler_tell_mix(struct mig_scheduler *scheduler, const struct mig_po
 /* The nodes in the order in which the fgd policies break ties, instead of their own. */
 void mig_scheduler_tell_order(struct mig_scheduler *scheduler, const uint32_t *nodes);
 
+/* By node: is it given back once it is empty, as an autoscaler's nodes are? `least-loss` then packs
+ * so that such nodes empty. Call it before the first decision. */
+void mig_scheduler_tell_removable(struct mig_scheduler *scheduler, const bool *is_removable);
+
 #endif
