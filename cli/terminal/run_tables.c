@@ -12,6 +12,7 @@
 #include "cli/terminal/print.h"
 #include "sim/figures/pod_figures.h"
 #include "traces/input/field.h"
+#include "traces/loader/inventory.h"
 #include "traces/workload/workload.h"
 
 enum showing {
@@ -227,10 +228,11 @@ static void print_title(const struct scenario *scenario, const struct run_set *s
 {
     guint64 first_seed = run_at(set->runs, 0)->seed;
 
-    printf("%s\n%s%s%s on %s with %s; ", SHOWN(scenario->name),
+    printf("%s\n%s%s%s on %s%s with %s; ", SHOWN(scenario->name),
            COUNTED((guint64)llround(mean_of(set, 0, "pods.submitted")), "pod"),
            workload_is_synthetic(scenario->workload) ? " (synthetic)" : "",
            scenario->warmup_ms ? " after the warm-up" : "",
+           inventory_has_autoscaling(scenario->loader) ? "up to " : "",
            COUNTED(scenario->loader->nodes->len, "node"),
            COUNTED(scenario->loader->gpu_count, "GPU"));
     if (run_set_seeds(set) == 1)

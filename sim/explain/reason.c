@@ -4,6 +4,7 @@
 #include "sim/engine/attempt.h"
 #include "sim/explain/placements.h"
 #include "sim/quota/resource_quota.h"
+#include "traces/loader/inventory.h"
 
 #define VERDICTS (MIG_UNFIT_REPELLED + 1)
 
@@ -194,7 +195,9 @@ static const char *answer_of(const struct outcomes *outcomes, const struct compi
     enum mig_fit fit = mig_cluster_check(cluster, pod, node);
 
     if (mig_node_service(cluster, node) == MIG_ABSENT)
-        return "it has not joined the cluster yet";
+        return inventory_is_autoscaled(outcomes->scenario->loader, node)
+                   ? "it is not there; the autoscaler has not added it"
+                   : "it has not joined the cluster yet";
     if (fit == MIG_FITS && !mig_scheduler_fits(outcomes->scheduler, pod, node))
         return "it has enough replicas, but too few distinct devices";
     if (fit == MIG_FITS && shape->gang)

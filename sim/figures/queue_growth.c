@@ -3,12 +3,14 @@
 #include <math.h>
 
 #include "sim/figures/offered_load.h"
+#include "traces/model/node.h"
 
 #define CHECKPOINTS 10
 #define SMALLEST_QUEUE 5
 #define NEAR_PEAK 0.8
 #define PASSING_LOAD 0.5
 #define PODS_PER_STRAGGLER 50
+#define NOTICE_MS 60000 /* An autoscaler has asked for a node by then. */
 #define LEAST_TAIL 0.05 /* Of the time of arrivals. */
 
 /* The queue of one request, or of all, just before each tenth of the time of arrivals. Overloaded
@@ -31,12 +33,27 @@ static bool is_late_at(const struct outcomes *outcomes, uint32_t pod, int64_t at
            outcomes->uneven[pod].end_ms >= at_ms;
 }
 
+/* The longest that a pod waits if an autoscaler gets it a node; 0 without one. */
+static int64_t scale_up_ms(const GArray *groups)
+{
+    int64_t longest_ms = 0;
+
+    for (guint i = 0; i < groups->len; i++) {
+        const struct autoscaling *rules = g_array_index(groups, struct node_group, i).autoscale;
+
+        if (rules && rules->min < rules->max)
+            longest_ms = MAX(longest_ms, NOTICE_MS + rules->scale_up_delay_ms + rules->startup_ms);
+    }
+    return longest_ms;
+}
+
 /* One trend per request, and then one of all. */
 static struct trend *measure_trends(const struct outcomes *outcomes, const int64_t span_ms[2])
 {
     const struct compiled *compiled = outcomes->compiled;
     struct trend *trends = g_new0(struct trend, compiled->request_count + 1);
     struct trend *all = &trends[compiled->request_count];
+    int64_t usual_ms = scale_up_ms(outcomes->scenario->loader->groups);
 
     for (uint32_t i = 0; i < outcomes->submitted; i++) {
         const struct pod *pod = pod_at(outcomes->pods, i);
@@ -46,7 +63,7 @@ static struct trend *measure_trends(const struct outcomes *outcomes, const int64
 
         trend->arrivals++;
         all->arrivals++;
-        for (unsigned at = 1; left_ms > pod->arrival_ms && at <= CHECKPOINTS; at++) {
+        for (unsigned at = 1; left_ms > pod->arrival_ms + usual_ms && at <= CHECKPOINTS; at++) {
             bool waits = pod->arrival_ms < checkpoint_ms(span_ms, at) &&
                          left_ms >= checkpoint_ms(span_ms, at);
 

@@ -82,8 +82,7 @@ static void half_of_the_gpus_is_still_underused(void **state)
 {
 #define BESIDE_ROOM(autoscale, gpus)                                                               \
     NODES(1, "cpu: 8, ", autoscale)                                                                \
-    "- {gpu: T4, gpus: 8}\n" PODS POD("x",                                                         \
-                                      "recreated_by: job, requests: {cpu: 8, gpu: " #gpus "}")
+    "- {gpu: T4, gpus: 8}\n" PODS POD("x", "recreated_by: job, requests: {cpu: 8, gpu: " #gpus "}")
     (void)state;
     assert_falls(BESIDE_ROOM("", 4), 600, 12, 4);
     assert_int_equal(free_at(BESIDE_ROOM("", 5), 9000), 11);
@@ -209,7 +208,13 @@ static void a_failed_node_is_replaced_and_given_back(void **state)
     g_autoptr(Played) in_place = play(FAILING("max: 1"), "first-fit");
     g_autoptr(Played) spot = play(FAILING("min: 1, max: 1, unready_time: 0"), "first-fit");
 
+    g_autoptr(Played) taken_back = play(
+        "cluster: [{name: b, count: 1, gpu: T4, gpus: 8, spot: true, autoscale: {max: 1}}]\n" PODS
+            JOB("a", 8, "duration: 1h") "events: [{at: 100, do: fail-node, nodes: b}]",
+        "first-fit");
+
     (void)state;
+    assert_logged(taken_back, "a", "end node", "4030 b-0");
     assert_logged(beside, "a", "end node", "4030 b-1");
     assert_logged(in_place, "a", "end node", "5200 b-0");
     assert_logged(spot, "a", "end node", "4000 b-0");
@@ -226,6 +231,18 @@ static void a_new_node_is_at_risk_from_its_first_moment(void **state)
 
     (void)state;
     assert_in_range(played->run->disruption.lost, 900, 1100);
+}
+
+static void least_loss_fills_the_nodes_that_stay_first(void **state)
+{
+#define RENTED_FIRST                                                                               \
+    NODES(1, "", "") "- {name: r, gpu: T4, gpus: 8}\n" PODS JOB("a", 1, "duration: 1")
+    g_autoptr(Played) told = play(RENTED_FIRST, "least-loss");
+    g_autoptr(Played) plain = play(RENTED_FIRST, "first-fit");
+
+    (void)state;
+    assert_logged(told, "a", "node", "r-0");
+    assert_logged(plain, "a", "node", "b-0");
 }
 
 static void absent_nodes_are_no_part_of_the_gpu_figures(void **state)
@@ -259,6 +276,7 @@ int main(void)
         cmocka_unit_test(a_budget_with_no_disruption_left_blocks),
         cmocka_unit_test(a_failed_node_is_replaced_and_given_back),
         cmocka_unit_test(a_new_node_is_at_risk_from_its_first_moment),
+        cmocka_unit_test(least_loss_fills_the_nodes_that_stay_first),
         cmocka_unit_test(absent_nodes_are_no_part_of_the_gpu_figures),
     };
 

@@ -220,6 +220,20 @@ static void a_daemon_set_takes_its_room_on_every_new_node(void **state)
     assert_logged(played, "a-1", "start node", "310 b-1");
 }
 
+static void a_queue_grows_only_if_the_largest_size_is_too_small(void **state)
+{
+#define RUSH(most, count)                                                                          \
+    BURST("max: " most)                                                                            \
+    "workload: [{generate: {count: " count                                                         \
+    ", arrivals: {poisson: 1}, duration: 1h, mix: [{requests: {gpu: 1}}]}}]"
+    g_autoptr(Played) served = play(RUSH("30", "200"), "best-fit");
+    g_autoptr(Played) swamped = play(RUSH("3", "2000"), "best-fit");
+
+    (void)state;
+    assert_false(served->run->queue.growing);
+    assert_true(swamped->run->queue.growing);
+}
+
 static void senseless_settings_are_refused(void **state)
 {
     (void)state;
@@ -250,6 +264,7 @@ int main(void)
         cmocka_unit_test(a_gang_can_span_groups),
         cmocka_unit_test(pods_that_shun_each_other_get_a_node_each),
         cmocka_unit_test(a_daemon_set_takes_its_room_on_every_new_node),
+        cmocka_unit_test(a_queue_grows_only_if_the_largest_size_is_too_small),
         cmocka_unit_test(senseless_settings_are_refused),
     };
 

@@ -71,6 +71,14 @@ const struct node_group *inventory_group(const struct loader *loader, struct fie
     return NULL;
 }
 
+bool inventory_has_autoscaling(const struct loader *loader)
+{
+    for (guint i = 0; i < loader->groups->len; i++)
+        if (g_array_index(loader->groups, struct node_group, i).autoscale)
+            return true;
+    return false;
+}
+
 bool inventory_is_autoscaled(const struct loader *loader, guint node)
 {
     for (guint i = 0; i < loader->groups->len; i++) {

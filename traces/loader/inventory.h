@@ -23,6 +23,8 @@ const struct node_group *inventory_group(const struct loader *loader, struct fie
 /* Of a node's GPUs, against an H100 SXM; 0 if that is unknown. */
 double inventory_speed(const struct loader *loader, guint node);
 
+bool inventory_has_autoscaling(const struct loader *loader);
+
 /* Is the node one that an autoscaled group can have? */
 bool inventory_is_autoscaled(const struct loader *loader, guint node);
 
