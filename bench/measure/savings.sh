@@ -15,9 +15,10 @@ if [[ ${2:-} == tuning ]]; then
     mixes='whole GPUs|4|0.0055|lognormal: {mean: 3h, sigma: 1.2}|job|10 gpu:1 5 gpu:2 2 gpu:4 0.5 gpu:8
 MIG|6|0.04|lognormal: {mean: 2h, sigma: 1.2}|job|3 1g.10gb:1 3 2g.20gb:1 2 3g.40gb:1 1 4g.40gb:1 0.5 7g.80gb:1
 both|0|0.02|lognormal: {mean: 2h, sigma: 1.5}|deployment|4 1g.10gb:1 2 3g.40gb:1 2 gpu:1 1 gpu:2 0.2 gpu:8
-bare shares|6|0.045|exponential: 1h|none|2 gpu:0.2 2 gpu:0.5 2 gpu:1 0.3 gpu:2'
+bare shares|6|0.045|exponential: 1h|none|2 gpu:0.2 2 gpu:0.5 2 gpu:1 0.3 gpu:2
+shares|4|0.017|lognormal: {mean: 3h, sigma: 1.2}|job|2 gpu:0.2 2 gpu:0.35 2 gpu:0.6 1 gpu:0.8 1 gpu:1'
 else
-    first_seed=101 seeds=10
+    first_seed=201 seeds=10
     mixes='1 to 8 GPUs|6|0.0073|lognormal: {mean: 2h, sigma: 1.5}|job|12 gpu:1 4 gpu:2 2 gpu:4 1 gpu:8
 the same, nothing reserved|0|0.0073|lognormal: {mean: 2h, sigma: 1.5}|job|12 gpu:1 4 gpu:2 2 gpu:4 1 gpu:8
 single GPUs, bare pods|6|0.028|exponential: 1h|none|1 gpu:1

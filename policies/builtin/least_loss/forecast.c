@@ -277,3 +277,14 @@ bool forecast_update(struct forecast *forecast, const struct mig_cluster *cluste
     free(gpus);
     return complete;
 }
+
+void forecast_favour_full_gpus(struct forecast *forecast, const struct mig_cluster *cluster)
+{
+    for (uint32_t type = 0; type < cluster->type_count; type++) {
+        for (size_t step = 1; step < SHARE_STEPS; step++) {
+            double room = (double)step / SHARE_STEPS;
+
+            forecast->types[type].waste[step] += (float)(room * (1 - room));
+        }
+    }
+}

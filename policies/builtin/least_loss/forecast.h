@@ -49,6 +49,10 @@ struct forecast *forecast_create(struct mig_context *context);
 bool forecast_update(struct forecast *forecast, const struct mig_cluster *cluster,
                      const struct mig_demand *mix, size_t count);
 
+/* Where nodes can be given back, room on a GPU is paid for until a share fills it. So after an
+ * update, count a GPU as the more wasteful the nearer it is to half full. */
+void forecast_favour_full_gpus(struct forecast *forecast, const struct mig_cluster *cluster);
+
 double square_root(double x); /* The library links no libm. */
 
 #endif

@@ -65,6 +65,8 @@ static void update_forecast(struct mig_context *context)
         context->mix ? UINT64_MAX : policy->placed + (remembered ? remembered : 1);
     for (uint32_t node = 0; context->is_removable && node < context->cluster->node_count; node++)
         policy->marks[node] = context->is_removable[node];
+    if (context->is_removable)
+        forecast_favour_full_gpus(policy->forecast, context->cluster);
     cut_losses_forget(policy->cuts);
     node_scores_forget(policy->scores);
 }
