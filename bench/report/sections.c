@@ -174,6 +174,18 @@ static struct chart over_time(const struct timeline *timeline, enum chart_kind k
         .kind = kind, .x = units[unit].axis, .seconds_per_x = units[unit].seconds};
 }
 
+static bool changes_size(struct report *report, const struct run_set *set)
+{
+    for (guint policy = 0; policy < set->policies; policy++) {
+        const double *gpus = timeline_of(report, policy)->present_gpus;
+
+        for (unsigned step = 1; step < TIMELINE_STEPS; step++)
+            if (gpus[step] != gpus[0])
+                return true;
+    }
+    return false;
+}
+
 static void add_time_series(struct report *report, const struct run_set *set)
 {
     static const struct {
@@ -192,11 +204,16 @@ static void add_time_series(struct report *report, const struct run_set *set)
                   {"queue-over-time",
                    "Queue length",
                    {"pending (pods)", "pending_pods", SCALE_PLAIN},
-                   offsetof(struct timeline, pending)}};
+                   offsetof(struct timeline, pending)},
+                  {"gpus-over-time",
+                   "Size of the cluster",
+                   {"in the cluster (GPUs)", "gpus", SCALE_PLAIN},
+                   offsetof(struct timeline, present_gpus)}};
+    size_t count = G_N_ELEMENTS(series) - !changes_size(report, set);
 
     page_heading(report->page, "Over time");
     page_paragraph(report->page, "The first seed, as means over %d equal steps.", TIMELINE_STEPS);
-    for (size_t i = 0; i < G_N_ELEMENTS(series); i++) {
+    for (size_t i = 0; i < count; i++) {
         struct chart *chart = chart_create(over_time(timeline_of(report, 0), CHART_LINES));
 
         chart->y = series[i].axis;

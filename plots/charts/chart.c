@@ -36,8 +36,8 @@ static const struct chart_point *point_at(const struct chart *chart, guint index
 /* A row for each GPU and instant, and a column for each eighth of the GPU. */
 static void append_slices(GString *csv, const struct timeline *timeline)
 {
-    static const char *const uses[SLICE_USES] = {"free",  "eighth", "quarter", "half",
-                                                 "whole", "share",  "unusable"};
+    static const char *const uses[SLICE_USES] = {"free",  "eighth", "quarter",  "half",
+                                                 "whole", "share",  "unusable", "absent"};
 
     g_string_append(csv, "gpu,seconds");
     for (unsigned row = 0; row < TIMELINE_ROWS; row++)
@@ -276,9 +276,9 @@ static void set_slices(GString *script, const struct chart *chart)
 {
     /* From light to dark by size, and unlike any policy's colour. */
     static const char *const colours[SLICE_USES] = {"#f1f3f6", "#fde725", "#5ec962", "#2c728e",
-                                                    "#3b1c59", "#c9b3e0", "#d7191c"};
-    static const char *const names[SLICE_USES] = {"free",  "1/8 GPU", "1/4 GPU", "1/2 GPU",
-                                                  "whole", "a share", "unusable"};
+                                                    "#3b1c59", "#c9b3e0", "#d7191c", "#b4bac4"};
+    static const char *const names[SLICE_USES] = {"free",  "1/8 GPU", "1/4 GPU",  "1/2 GPU",
+                                                  "whole", "a share", "unusable", "absent"};
     const struct timeline *timeline = chart->timeline;
     const char *labels[TIMELINE_GPUS];
 

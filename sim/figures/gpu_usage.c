@@ -199,6 +199,7 @@ struct snapshot gpu_usage_snapshot(const struct gpu_usage *usage)
 
     return (struct snapshot){
         .cluster = usage->cluster,
+        .present_gpus = usage->all_nodes.present,
         .allocation = ratio(usage->now.held_units, whole),
         .fragmentation =
             ratio(usage->now.fragmented, whole * fragmentation_pods(usage->fragmentation))};

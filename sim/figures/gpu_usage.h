@@ -17,6 +17,7 @@ struct gpu_figures gpu_usage_figures(const struct gpu_usage *usage);
 struct snapshot {
     unsigned number;
     const struct mig_cluster *cluster;
+    uint32_t present_gpus;
     double allocation;
     double fragmentation;
 };

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "migpolicy/health.h"
 #include "sim/figures/snapshots.h"
 
 #define SAMPLES_PER_STEP 15
@@ -88,7 +89,7 @@ static void draw_gpu(const struct mig_cluster *cluster, uint32_t node, unsigned 
         for (size_t i = 0; i < count && use == SLICE_FREE; i++)
             use = use_of(spec->model, &devices[i], row);
         if (use == SLICE_FREE && is_unusable(cluster, node, gpu, row))
-            use = SLICE_UNUSABLE;
+            use = mig_node_service(cluster, node) == MIG_ABSENT ? SLICE_ABSENT : SLICE_UNUSABLE;
         drawn->slices[row * TIMELINE_STEPS + step] = (char)('0' + use);
     }
 }
@@ -100,6 +101,7 @@ static void take(void *data, const struct snapshot *snapshot)
     unsigned step = snapshot->number / SAMPLES_PER_STEP;
 
     timeline->allocation[step] += snapshot->allocation / SAMPLES_PER_STEP;
+    timeline->present_gpus[step] += (double)snapshot->present_gpus / SAMPLES_PER_STEP;
     timeline->fragmentation[step] += snapshot->fragmentation / SAMPLES_PER_STEP;
     if (snapshot->number % SAMPLES_PER_STEP != SAMPLES_PER_STEP / 2)
         return;

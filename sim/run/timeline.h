@@ -20,6 +20,7 @@ enum slice_use {
     SLICE_OF_WHOLE,
     SLICE_OF_SHARE,
     SLICE_UNUSABLE,
+    SLICE_ABSENT, /* Its node is not in the cluster. */
     SLICE_USES
 };
 
@@ -27,6 +28,7 @@ struct timeline {
     double span_s[2];
     double allocation[TIMELINE_STEPS];
     double fragmentation[TIMELINE_STEPS];
+    double present_gpus[TIMELINE_STEPS];
     double pending[TIMELINE_STEPS];     /* The mean number of pods. */
     double waited_over[TIMELINE_WAITS]; /* The share of pods, for each timeline_wait_s(). */
     unsigned gpu_count;                 /* Of those drawn, which are evenly spaced. */

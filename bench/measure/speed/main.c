@@ -228,6 +228,19 @@ static bool measure_quotas(const char *migsim)
     return met;
 }
 
+/* The nodes at the start are those of the benchmark. The load leaves some of them to give back. */
+static bool measure_autoscaling(const char *migsim)
+{
+    struct measure measure;
+    double ratio = time_ratio(
+        KEYS(migsim, "run", "base.yaml"),
+        KEYS(migsim, "run", "base.yaml", "--set", "cluster.h100.autoscale={min: 0, max: 1200}"),
+        REPEATS, &measure);
+
+    print_row("an autoscaled group", measure, base.pods);
+    return print_target(ratio <= 2.5, "a pod costs at most 2.5 times as much (%.2f)", ratio);
+}
+
 static double time_sweep(const char *migsim, const char *jobs)
 {
     g_autofree char *directory = g_mkdtemp(g_strdup("sweep-XXXXXX"));
@@ -310,6 +323,7 @@ static bool benchmark(const char *self, const char *migsim)
 
     puts("\nbest-fit, with one thing changed");
     met &= measure_scale(migsim);
+    met &= measure_autoscaling(migsim);
     met &= measure_quotas(migsim);
     putchar('\n');
     met &= measure_threads(migsim);
@@ -333,5 +347,9 @@ int main(int argc, char **argv)
         return measure_status(migsim) ? 0 : 1;
     if (argc == 2 && g_str_equal(argv[1], "quotas"))
         return measure_quotas(migsim) ? 0 : 1;
+    if (argc == 2 && g_str_equal(argv[1], "autoscaling")) {
+        prepare(migsim, &base);
+        return measure_autoscaling(migsim) ? 0 : 1;
+    }
     return benchmark(self, migsim) ? 0 : 1;
 }
