@@ -48,6 +48,18 @@ static void the_keys_of_an_answer_replay_it(void **state)
     assert_migsim(0, "Passed", "check", "answer.yaml");
 }
 
+/* With 20% more demand an idle pod still keeps the bound on 3 slices, but a small one needs 2.
+ * Three of those fit into a GPU, so they take 3 where they took 1. */
+static void the_brief_sizes_the_pods_anew_for_a_larger_demand(void **state)
+{
+    g_autoptr(Outcome) outcome = MIGSIM("plan", write_file("s.yaml", example), "--brief", "--set",
+                                        "expect=[pending_seconds.max <= 0, slowdown.p95 <= 1.2]");
+
+    (void)state;
+    assert_true(
+        g_regex_match_simple("more of a GPU's compute +MIG, on 8 nodes", outcome->out, 0, 0));
+}
+
 static void assert_sized(const char *pod, const char *sizing, const char *row)
 {
     g_autofree char *text =
@@ -92,6 +104,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_way_gets_the_nodes_of_the_worked_example),
         cmocka_unit_test(the_keys_of_an_answer_replay_it),
+        cmocka_unit_test(the_brief_sizes_the_pods_anew_for_a_larger_demand),
         cmocka_unit_test(a_pod_gets_the_least_that_is_fast_and_large_enough),
         cmocka_unit_test(a_plan_that_cannot_compare_says_why),
     };

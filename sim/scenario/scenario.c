@@ -240,6 +240,8 @@ struct scenario *scenario_vary(const struct scenario *base, const struct value *
     FOR_EACH_CHILD(setting, settings)
         if (!override_set(tree, setting->name, value_copy(arena, setting), arena, error))
             return NULL;
+    scenario->loader->demand_factor = base->factors.demand;
+    scenario->loader->busy_factor = base->factors.busy;
     if (!read_tree(scenario, &options, error))
         return NULL;
     scenario->factors = base->factors;

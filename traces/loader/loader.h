@@ -39,6 +39,10 @@ struct loader {
     GArray *budgets;       /* Of struct disruption_budget. */
     struct quotas *quotas; /* NULL if there are none. */
     size_t pod_count;
+    /* If not 0, `demand` and `busy` are going to be multiplied by these, so `right_size` must allow
+     * for it. */
+    double demand_factor;
+    double busy_factor;
 
     /* What to tell the user. */
     GPtrArray *warnings; /* Of strings. */

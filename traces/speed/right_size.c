@@ -85,6 +85,11 @@ static bool need_of_want(const struct sizing *sizing, const struct mig_want *wan
     return g_str_equal(resource, MIG_GPU_RESOURCE);
 }
 
+static double scaled(double share, double factor)
+{
+    return factor > 0 ? MIN(share * factor, 1) : share;
+}
+
 static bool is_smaller(const struct mig_profile *a, const struct mig_profile *b)
 {
     return a->memory_slices != b->memory_slices ? a->memory_slices < b->memory_slices
@@ -98,7 +103,8 @@ static const char *smallest_instance(const struct sizing *sizing, const struct s
     const struct mig_model *model = sizing->model;
     const struct mig_profile *best = NULL;
     struct device_kind device = {model, sizing->speed, MIG_WHOLE_GPU};
-    double demand = need.demand > 0 ? need.demand : DEMAND_ON_INSTANCE;
+    double demand =
+        scaled(need.demand > 0 ? need.demand : DEMAND_ON_INSTANCE, sizing->loader->demand_factor);
     double least = speed_alone(traits, demand, device) / sizing->slowdown - ROUNDING;
     char resource[MIG_RESOURCE_NAME_SIZE];
 
@@ -119,7 +125,8 @@ static const char *smallest_instance(const struct sizing *sizing, const struct s
 static const char *replica(const struct sizing *sizing, const struct speed_traits *traits,
                            struct need need)
 {
-    double speed = factor_taking_turns((double)sizing->replicas * (1 - traits->idle));
+    double busy = scaled(1 - traits->idle, sizing->loader->busy_factor);
+    double speed = factor_taking_turns((double)sizing->replicas * busy);
     int64_t room = MAX(sizing->model->memory_mib, 0) * MIB / sizing->replicas;
 
     return speed >= 1 / sizing->slowdown - ROUNDING && need.memory_bytes <= room
