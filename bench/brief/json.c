@@ -35,6 +35,9 @@ static void json_side(yajl_gen json, const char *key, struct side side)
         json_null(json, key);
         return;
     }
+
+    struct estimate all = estimate_of(side.set, side.policy, figure_named("pending_seconds.p95"));
+
     json_open_map(json, key);
     json_text(json, "policy", run_set_policy(side.set, side.policy));
     json_real(json, "growth", side.growth);
@@ -42,7 +45,7 @@ static void json_side(yajl_gen json, const char *key, struct side side)
                run_set_has_cost(side.set) ? side_mean(side, "cost.per_month") : NAN);
     json_text(json, "caveat", why_waits_mislead(side.set, side.policy));
     json_open_map(json, "pending_p95_seconds");
-    json_real(json, "all", side_mean(side, "pending_seconds.p95"));
+    json_known(json, "all", all.seeds ? all.mean : NAN);
     json_waits(json, side, BY_TEAM);
     json_waits(json, side, BY_SIZE);
     json_close_map(json);

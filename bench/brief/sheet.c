@@ -57,7 +57,9 @@ static struct phrase phrase_costs(const struct brief *brief)
     const char *currency = brief->scenario->currency;
     double today = side_cost(brief, brief->today);
     double proposed = side_cost(brief, brief->proposed);
-    double change = proposed - today;
+    /* Large amounts are shown whole, and a reader will subtract them. */
+    double change =
+        fmin(today, proposed) >= 100 ? round(proposed) - round(today) : proposed - today;
 
     if (isnan(proposed) && isnan(today))
         return phrase_printf("The cost is unknown, since not every node has a price.");
@@ -260,6 +262,8 @@ static void add_effects(const struct brief *brief, struct page *page)
         return;
     }
 
+    struct finding largest = g_array_index(brief->effects, struct effect, 0).finding;
+    bool moves = largest.holds != brief->unchanged.holds || largest.value != brief->unchanged.value;
     struct text_table *table = text_table_create(2);
 
     text_table_row(table, KEYS("if", "the answer is", "change"));
@@ -269,8 +273,8 @@ static void add_effects(const struct brief *brief, struct page *page)
         add_finding(table, brief, effect->assumption->change, effect->finding, brief->unchanged);
     }
     page_table(page, table);
-    page_paragraph(page, "Of %s, each tried alone, these move the answer furthest.%s%s",
-                   COUNTED(tried, "change"),
+    page_paragraph(page, "Of %s, each tried alone, %s.%s%s", COUNTED(tried, "change"),
+                   moves ? "these move the answer furthest" : "none moves the answer",
                    brief->measured_seeds
                        ? FORMATTED(" They were tried on the first %s, where the answer is %s.",
                                    COUNTED(brief->measured_seeds, "seed"),

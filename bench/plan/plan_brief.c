@@ -1,5 +1,7 @@
 #include "bench/plan/plan_brief.h"
 
+#include <math.h>
+
 #include "bench/plan/trials.h"
 #include "bench/report/recorded_waits.h"
 #include "bench/report/tables.h"
@@ -20,7 +22,10 @@ static struct phrase phrase_line(const struct expectation *line)
         !(line->accepted & IS_BELOW))
         return phrase_printable(line->text);
     return phrase_printf(
-        "a %s wait of %s %s%s", metric_name(figure.metric),
+        "a %swait of %s %s%s",
+        g_str_equal(metric_name(figure.metric), "max")
+            ? ""
+            : FORMATTED("%s ", metric_name(figure.metric)),
         line->accepted & IS_EQUAL ? "at most" : "under", phrase_time(line->bound).text,
         !figure.key ? ""
         : expectation_is_for_each(line)
@@ -89,6 +94,8 @@ static bool plan_again(const void *data, const struct assumption *assumption, st
         return false;
     plan->brief(plan, brief);
     *out = brief->finding;
+    if (out->holds != subject->brief->finding.holds) /* Then it is an answer of another kind. */
+        out->value = NAN;
     return true;
 }
 

@@ -254,6 +254,13 @@ void quota_plan_describe(const struct plan *base, struct page *page)
         page_code(page, plan->objects);
 }
 
+/* With more nodes or quota, if that is what it takes. */
+static const struct split_trial *proposal_of(const struct quota_plan *plan)
+{
+    return split_that_would_do(plan) ? plan->shortage : plan->planned;
+}
+
+/* Its value is the GPUs to move, or if no split will do, those to buy. */
 static struct finding finding_of(const struct quota_plan *plan, struct side side)
 {
     const struct split *more = split_that_would_do(plan);
@@ -274,6 +281,7 @@ static struct finding finding_of(const struct quota_plan *plan, struct side side
             "no split will do; it takes %s%s",
             phrase_gpus(gpus ? (double)gpus : split_added_quota(plan->splits, more), "more ").text,
             gpus ? "" : " of quota");
+        finding.value = (double)gpus;
     }
     return finding;
 }
@@ -326,8 +334,8 @@ void quota_plan_brief(const struct plan *base, struct brief *brief)
                          phrase_mean_count(plan->planned->score[SCORE_GAIN]).text, total.text,
                          target.text, phrase_largest_moves(plan).text);
     brief->today = (struct side){plan->today->set, policy, brief->today.growth};
-    brief->proposed = (struct side){plan->planned->set, policy, brief->today.growth};
-    brief->is_nearest = base->failure != NULL;
+    brief->proposed = (struct side){proposal_of(plan)->set, policy, brief->today.growth};
+    brief->is_nearest = base->failure && !split_that_would_do(plan);
     brief->finding = finding_of(plan, brief->proposed);
     brief->unit = UNIT_COUNT;
     brief->noun = "GPU";
@@ -336,9 +344,10 @@ void quota_plan_brief(const struct plan *base, struct brief *brief)
 
 static void draw_waits(const struct quota_plan *plan, struct report *report)
 {
-    const char *names[] = {g_intern_string("today"),
-                           g_intern_string(plan->shortage ? "nearest" : "planned")};
-    const struct run_set *sets[] = {plan->today->set, plan->planned->set};
+    const char *names[] = {
+        g_intern_string("today"),
+        g_intern_string(plan->shortage && !split_that_would_do(plan) ? "nearest" : "proposed")};
+    const struct run_set *sets[] = {plan->today->set, proposal_of(plan)->set};
     guint policy = run_set_reference(*sets);
     guint all = 0;
     g_autoptr(GPtrArray) teams =

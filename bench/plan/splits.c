@@ -234,8 +234,28 @@ static void set_nominal(struct quotas *quotas, const struct slot *slot, int64_t 
     node->groups = groups;
 }
 
-static void add_node(struct loader *loader, struct mig_node_spec node, struct arena *arena)
+/* The next node gets the group and the price of the original. */
+static void extend_group(struct loader *loader, guint original)
 {
+    for (guint i = 0; i < loader->groups->len; i++) {
+        struct node_group group = g_array_index(loader->groups, struct node_group, i);
+
+        if (original < group.first || original >= group.first + group.count)
+            continue;
+        group.price = node_group_price(&group, original - group.first);
+        group.prices = NULL;
+        group.autoscale = NULL;
+        group.first = loader->nodes->len;
+        group.count = 1;
+        g_array_append_val(loader->groups, group);
+        return;
+    }
+}
+
+static void add_node(struct loader *loader, guint original, struct arena *arena)
+{
+    struct mig_node_spec node = *inventory_node(loader, original);
+    double speed = inventory_speed(loader, original);
     struct mig_label *labels = ARENA_NEW(arena, struct mig_label, node.label_count);
 
     node.name = arena_printf(arena, "added node %u", loader->nodes->len);
@@ -246,6 +266,8 @@ static void add_node(struct loader *loader, struct mig_node_spec node, struct ar
     }
     node.labels = labels;
     loader->gpu_count += node.gpu_count;
+    extend_group(loader, original);
+    g_array_append_val(loader->speeds, speed);
     g_array_append_val(loader->nodes, node);
 }
 
@@ -259,12 +281,14 @@ struct scenario *split_scenario(const struct splits *splits, const struct split 
     scenario->loader = loader;
     loader->quotas = quotas;
     loader->nodes = copy_of(loader->nodes, arena);
+    loader->groups = copy_of(loader->groups, arena);
+    loader->speeds = copy_of(loader->speeds, arena);
     quotas->nodes = copy_of(quotas->nodes, arena);
     for (guint i = 0; i < splits->slot_count; i++)
         if (split->steps[i])
             set_nominal(quotas, &splits->slots[i], split_nominal(splits, split, i), arena);
     for (guint kind = 0; kind < splits->kind_count; kind++)
         for (int64_t i = 0; i < split->nodes[kind]; i++)
-            add_node(loader, *inventory_node(loader, splits->node_kinds[kind]), arena);
+            add_node(loader, splits->node_kinds[kind], arena);
     return scenario;
 }

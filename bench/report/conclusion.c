@@ -37,10 +37,17 @@ static double badness(const struct run_set *set, guint policy, struct figure fig
     return estimate_of(set, policy, figure).mean * (figure.metric->traits & LOW_IS_WORSE ? -1 : 1);
 }
 
+static bool shorts_pods(const struct run_set *set, guint policy)
+{
+    return mean_of(set, policy, "pods.short_of_devices") > 0;
+}
+
 bool policy_beats(const struct run_set *set, guint policy, guint other, struct figure figure)
 {
     if (unserved(set, policy) != unserved(set, other))
         return unserved(set, policy) < unserved(set, other);
+    if (shorts_pods(set, policy) != shorts_pods(set, other))
+        return shorts_pods(set, other);
     return badness(set, policy, figure) < badness(set, other, figure);
 }
 
@@ -68,10 +75,24 @@ static bool is_clearly(enum verdict verdict, const struct run_set *set, guint po
     return (verdict == BETTER ? other - own : own - other) > ROUNDING * fabs(other);
 }
 
+/* The figure of completion times, if the policy decides how fast pods run; or NULL. A policy may
+ * shorten the waits by crowding pods onto devices where they run slowly. */
+static const char *completion_path(const struct run_set *set)
+{
+    return !run_set_is_fill(set) && differs(set, "slowdown.mean", LEAST_SPEED_GAP)
+               ? "completion_seconds.mean"
+               : NULL;
+}
+
+static bool is_worse_in(const struct run_set *set, guint policy, const char *path)
+{
+    return path && is_clearly(WORSE, set, policy,
+                              (struct choice){.reference = run_set_reference(set),
+                                              .figure = figure_named(path)});
+}
+
 static bool is_worth_a_change(const struct run_set *set, guint policy, struct choice choice)
 {
-    const char *bill = bill_path(set);
-
     if (policy_is_random(run_set_policy(set, policy)))
         return false;
     if (unserved(set, policy) < unserved(set, choice.reference))
@@ -80,10 +101,10 @@ static bool is_worth_a_change(const struct run_set *set, guint policy, struct ch
             mean_of(set, choice.reference, "pods.short_of_devices") ||
         mean_of(set, policy, "queue.growing") > mean_of(set, choice.reference, "queue.growing"))
         return false;
-    return is_clearly(BETTER, set, policy, choice) &&
-           !(bill && is_clearly(WORSE, set, policy,
-                                (struct choice){.reference = choice.reference,
-                                                .figure = figure_named(bill)}));
+    if (shorts_pods(set, choice.reference) && !shorts_pods(set, policy))
+        return true;
+    return is_clearly(BETTER, set, policy, choice) && !is_worse_in(set, policy, bill_path(set)) &&
+           !is_worse_in(set, policy, completion_path(set));
 }
 
 static struct choice choose_by(const struct run_set *set, const char *path)
@@ -102,16 +123,14 @@ struct choice choose_policy(const struct run_set *set)
 {
     const char *const *paths = headline_figures(set);
     const char *const *path = paths;
+    const char *const weightier[] = {bill_path(set), completion_path(set)};
 
-    if (bill_path(set)) {
-        struct choice cheaper = choose_by(set, bill_path(set));
+    for (size_t i = 0; i < G_N_ELEMENTS(weightier); i++) {
+        struct choice choice = weightier[i] ? choose_by(set, weightier[i]) : (struct choice){0};
 
-        if (cheaper.policy != cheaper.reference)
-            return cheaper;
+        if (choice.policy != choice.reference)
+            return choice;
     }
-    /* A policy may shorten the waits by crowding pods onto devices where they run slowly. */
-    if (!run_set_is_fill(set) && differs(set, "slowdown.mean", LEAST_SPEED_GAP))
-        return choose_by(set, "completion_seconds.mean");
     while (*path && !differs(set, *path, 0))
         path++;
     return choose_by(set, *path ? *path : *paths);
@@ -125,6 +144,8 @@ static void append_name(GString *names, const char *name)
 
 static struct phrase phrase_mean(const struct run_set *set, guint policy, struct figure figure)
 {
+    if (!estimate_of(set, policy, figure).seeds)
+        return phrase_printf("unknown");
     return phrase_printf(
         "%s%s", figure_is_cut_off(set, policy, figure) ? "at least " : "",
         phrase_amount(figure.metric->unit, estimate_of(set, policy, figure).mean).text);
@@ -166,6 +187,8 @@ static void append_gain(GString *text, const struct run_set *set, struct choice 
     if (more_served > 0)
         g_string_append_printf(text, "serves %s more of the pods, and ",
                                phrase_mean_count(more_served).text);
+    else if (shorts_pods(set, choice.reference) && !shorts_pods(set, choice.policy))
+        g_string_append(text, "leaves no pod short of devices, and ");
     g_string_append(text, first.text);
     if (choice.figure.metric != foremost.metric)
         g_string_append_printf(text, " and %s",

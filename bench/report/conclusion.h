@@ -14,7 +14,8 @@ struct choice {
 
 struct choice choose_policy(const struct run_set *set);
 
-/* By the pods that it serves, and then by the figure's mean. */
+/* By the pods that it serves, by whether each gets all its devices, and then by the figure's mean.
+ */
 bool policy_beats(const struct run_set *set, guint policy, guint other, struct figure figure);
 
 /* One sentence, and then any reservations. Free it with g_free(). */
