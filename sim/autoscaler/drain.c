@@ -7,10 +7,12 @@
 
 /* A pod that the trial has put on another node. */
 struct guest {
-    const struct mig_pod *pod;
+    const struct compiled_shape *shape;
     uint32_t node;
     uint32_t device_count;
-    guint first_device; /* In `devices`. */
+    guint first_device;    /* In `devices`. */
+    guint previous;        /* The guest before it on its node, plus one. */
+    uint32_t earlier_room; /* Its line's `first_room` before it was placed. */
 };
 
 struct removal {
@@ -25,9 +27,11 @@ struct drain {
     uint64_t *is_removed; /* A bit set. */
     GArray *removals;
     GArray *guests;
+    guint *last_guest;    /* By node, plus one. */
+    uint32_t *first_room; /* By line: no node before this one has room for it. */
     GArray *devices;
     GArray *spent;     /* A budget's number for each eviction that it has allowed. */
-    GPtrArray *movers; /* The pods of the node that is being tried, as they would be recreated. */
+    GPtrArray *movers; /* The shapes in which the pods of the node being tried are recreated. */
 };
 
 struct drain *drain_create(const struct pool *pool)
@@ -40,6 +44,8 @@ struct drain *drain_create(const struct pool *pool)
         .is_removed = ARENA_NEW(arena, uint64_t, bitset_words(mig_node_count(engine->cluster))),
         .removals = arena_array(arena, sizeof(struct removal)),
         .guests = arena_array(arena, sizeof(struct guest)),
+        .last_guest = ARENA_NEW(arena, guint, mig_node_count(engine->cluster)),
+        .first_room = ARENA_NEW(arena, uint32_t, engine->compiled->shape_count),
         .devices = arena_array(arena, sizeof(struct mig_device)),
         .spent = arena_array(arena, sizeof(uint32_t)), .movers = arena_pointers(arena));
 }
@@ -47,7 +53,27 @@ struct drain *drain_create(const struct pool *pool)
 void drain_begin(struct drain *drain)
 {
     drain->mark = mig_trial_begin(drain->pool->engine->compiled->trial);
-    drain->guests->len = drain->devices->len = 0;
+}
+
+#define FOR_EACH_GUEST(guest, drain, node)                                                         \
+    for (const struct guest *guest = guest_at(drain, (drain)->last_guest[node]); (guest) != NULL;  \
+         (guest) = guest_at(drain, (guest)->previous))
+
+static const struct guest *guest_at(const struct drain *drain, guint number)
+{
+    return number ? &g_array_index(drain->guests, struct guest, number - 1) : NULL;
+}
+
+/* Forget all but the first `keep`. */
+static void forget_guests(struct drain *drain, guint keep)
+{
+    for (; drain->guests->len > keep; drain->guests->len--) {
+        const struct guest *guest = guest_at(drain, drain->guests->len);
+
+        drain->last_guest[guest->node] = guest->previous;
+        drain->first_room[guest->shape->line] = guest->earlier_room;
+        drain->devices->len = guest->first_device;
+    }
 }
 
 /* The Eviction API refuses a pod that has several budgets. */
@@ -87,7 +113,7 @@ static enum drain_result list_movers(struct drain *drain, uint32_t node)
             return DRAIN_FAILS;
         if (movability.recreated != shape->origin)
             shape = &engine->shapes[movability.recreated];
-        g_ptr_array_add(drain->movers, (gpointer)&shape->pod);
+        g_ptr_array_add(drain->movers, (gpointer)shape);
     }
     return DRAIN_WORKS;
 }
@@ -100,32 +126,34 @@ static void hide_from_peers(const struct drain *drain, uint32_t node)
     FOR_EACH_POD_ON(pod, engine, node)
         require_memory(
             mig_trial_lift(engine->compiled->trial, &shape_of(engine, pod)->pod, &pod->held));
-    for (guint i = 0; i < drain->guests->len; i++) {
-        const struct guest *guest = &g_array_index(drain->guests, struct guest, i);
+    FOR_EACH_GUEST(guest, drain, node)
+    {
+        struct mig_decision held = {node, guest->device_count, NULL};
 
-        if (guest->node == node)
-            require_memory(mig_trial_lift(
-                engine->compiled->trial, guest->pod,
-                &(struct mig_decision){
-                    node, guest->device_count,
-                    guest->device_count
-                        ? &g_array_index(drain->devices, struct mig_device, guest->first_device)
-                        : NULL}));
+        if (guest->device_count)
+            held.devices = &g_array_index(drain->devices, struct mig_device, guest->first_device);
+        require_memory(mig_trial_lift(engine->compiled->trial, &guest->shape->pod, &held));
     }
     mig_cluster_set_service(engine->cluster, node, MIG_ABSENT);
 }
 
-static bool rehouse(struct drain *drain, const struct mig_pod *pod)
+static bool rehouse(struct drain *drain, const struct compiled_shape *shape)
 {
+    uint32_t *first_room = &drain->first_room[shape->line];
     struct mig_decision to;
 
-    if (!pool_try_pod(drain->pool, pod, 0, drain->is_removed, &to))
+    if (!pool_try_pod(drain->pool, &shape->pod, *first_room, drain->is_removed, &to))
         return false;
 
-    struct guest guest = {pod, to.node, to.device_count, drain->devices->len};
+    struct guest guest = {
+        shape,      to.node, to.device_count, drain->devices->len, drain->last_guest[to.node],
+        *first_room};
 
     g_array_append_val(drain->guests, guest);
     g_array_append_vals(drain->devices, to.devices, to.device_count);
+    drain->last_guest[to.node] = drain->guests->len;
+    if (!shape->minds_peers && !drain->pool->takes_no_shortcuts)
+        *first_room = to.node;
     return true;
 }
 
@@ -137,10 +165,8 @@ static bool rehouse_all(struct drain *drain, uint32_t node)
     guint guests_before = drain->guests->len;
     bool all_fit = true;
 
-    for (guint i = 0; i < guests_before; i++)
-        if (g_array_index(drain->guests, struct guest, i).node == node)
-            g_ptr_array_add(drain->movers,
-                            (gpointer)g_array_index(drain->guests, struct guest, i).pod);
+    FOR_EACH_GUEST(guest, drain, node)
+    g_ptr_array_add(drain->movers, (gpointer)guest->shape);
     bitset_flip(drain->is_removed, node);
     if (engine->compiled->minds_peers)
         hide_from_peers(drain, node);
@@ -153,7 +179,7 @@ static bool rehouse_all(struct drain *drain, uint32_t node)
     mig_cluster_set_service(engine->cluster, node, removal.service);
     mig_trial_roll_back(engine->compiled->trial, mark);
     bitset_flip(drain->is_removed, node);
-    drain->guests->len = guests_before;
+    forget_guests(drain, guests_before);
     return false;
 }
 
@@ -184,5 +210,6 @@ void drain_end(struct drain *drain)
     mig_trial_roll_back(engine->compiled->trial, drain->mark);
     for (guint i = 0; i < drain->spent->len; i++)
         drain->budgets->allowed[g_array_index(drain->spent, uint32_t, i)]++;
+    forget_guests(drain, 0);
     drain->removals->len = drain->spent->len = 0;
 }
