@@ -129,8 +129,10 @@ static gpointer keep_books(gpointer data)
     int64_t rest_until_us = 0;
 
     for (; !g_atomic_int_get(&server->spec.api.is_stopping); g_usleep(KEEPER_PAUSE_US)) {
-        if (client)
+        if (client) {
             allocations_revoke(books, client);
+            allocations_wake_pods(books, client);
+        }
 
         int64_t start_us = g_get_monotonic_time();
         g_autoptr(GError) error = NULL;

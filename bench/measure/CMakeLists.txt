@@ -1,7 +1,7 @@
 # What only the benchmarks and the tests need.
 add_library(migsim_measuring STATIC EXCLUDE_FROM_ALL program.c conformance/kube_replay.c fgd/experiment.c
-            fuzz/targets.c)
-target_link_libraries(migsim_measuring PUBLIC migsim_bench)
+            fuzz/extender.c fuzz/targets.c)
+target_link_libraries(migsim_measuring PUBLIC migsim_bench migsim_serve)
 target_compile_definitions(migsim_measuring PUBLIC ALIBABA_DIRECTORY="${MIGSIM_SHARED_DIR}/traces/alibaba-2023"
                            PUBLISHED_FIGURES="${CMAKE_CURRENT_SOURCE_DIR}/data/fgd_published.csv.gz")
 add_library(migsim_repacking STATIC EXCLUDE_FROM_ALL league/repacking.c)

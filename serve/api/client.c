@@ -73,7 +73,10 @@ bool api_server_settle(struct api_server *server, struct arena *arena, GError **
     if (!matches("^https?://[-\\w.:\\[\\]]+(/[-\\w./~%]*)?$", url))
         return INPUT_FAIL(error, (struct location){0},
                           "the API server's URL is not of the form https://HOST[:PORT][/PATH]");
-    if (!matches("^https:|^http://(localhost|127(\\.\\d{1,3}){3}|\\[::1\\])(:\\d+)?(/|$)", url))
+    if (!matches(
+            "^https:|^http://"
+            "(localhost|127(\\.(25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)){3}|\\[::1\\])(:\\d+)?(/|$)",
+            url))
         return INPUT_FAIL(error, (struct location){0},
                           "%s could not be verified; use https, or http only on loopback, as with "
                           "\"kubectl proxy\"",

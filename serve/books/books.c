@@ -63,6 +63,7 @@ struct books *books_create(const struct serve_settings *settings)
     ledger_init(&books->ledger);
     books->open_pods = g_hash_table_new(NULL, NULL);
     books->written_claims = g_hash_table_new(NULL, NULL);
+    books->deferred_pods = g_hash_table_new(NULL, NULL);
     books->schedulers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     books->node_changes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return books;
@@ -75,6 +76,7 @@ void books_destroy(struct books *books)
     ledger_clear(&books->ledger);
     g_hash_table_unref(books->open_pods);
     g_hash_table_unref(books->written_claims);
+    g_hash_table_unref(books->deferred_pods);
     g_hash_table_unref(books->schedulers);
     g_hash_table_unref(books->node_changes);
     g_cond_clear(&books->changed);

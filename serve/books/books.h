@@ -83,6 +83,7 @@ struct live_pod {
     guint offer_hash;
     bool was_passed;
     int64_t refused_us; /* The first of the refusals since it was last let through, or 0. */
+    int64_t wake_us;    /* When to have the scheduler try it again, or 0. */
     unsigned write_count;
     bool *shadow_offer; /* By node of the model with this number. */
     uint64_t shadow_model;
@@ -90,6 +91,7 @@ struct live_pod {
     /* If not 0: since then the stock allocator may be at work for it, on this node or on any. */
     int64_t sent_us;
     char *sent_node;
+    uint64_t no_dra_model; /* The number of a model in which it is known not to use DRA. */
 };
 
 enum shadow_outcome {
@@ -113,6 +115,7 @@ struct books {
 
     GHashTable *open_pods;      /* Those that are not bound, or whose claims are not allocated. */
     GHashTable *written_claims; /* Those with `written_us`. */
+    GHashTable *deferred_pods;  /* Those that were given a `wake_us`. */
     GHashTable *schedulers;     /* The names of those that call us. */
 
     /* Changes to descriptions are numbered. These tell of the ones that the model lacks. */
@@ -123,6 +126,8 @@ struct books {
 
     int64_t awake_us;     /* When books_tick() last ran. */
     int64_t no_writes_us; /* Until then no allocation is written. */
+    int64_t doubts_us;    /* When the nodes in doubt were last counted, */
+    guint doubt_count;    /* and how many there were. */
     uint64_t shadow_counts[SHADOW_OUTCOMES];
 };
 

@@ -101,6 +101,8 @@ bool books_set_feed(struct books *books, enum kind kind, enum feed feed)
 
     if (books->feeds[kind] == feed || (feed == FEED_BROKEN && books->feeds[kind] != FEED_CURRENT))
         return false;
+    if (books->feeds[kind] == FEED_BROKEN) /* The changes since the break are still to come. */
+        books->no_writes_us = MAX(books->no_writes_us, g_get_monotonic_time() + SECONDS(1));
     books->feeds[kind] = feed;
     for (enum kind other = 0; other < KINDS; other++)
         is_listed &= books->feeds[other] != FEED_UNLISTED;
@@ -180,6 +182,24 @@ static void expire(struct books *books, struct live_pod *pod)
     }
 }
 
+static void log_doubts(struct books *books)
+{
+    const struct model *model = books->ledger.model;
+    const char *name = NULL;
+    guint count = 0;
+
+    for (uint32_t node = 0; model && node < model->node_count; node++)
+        if (model->misfits[node] && !count++)
+            name = mig_node_spec(model->cluster, node)->name;
+    if (count && count != books->doubt_count)
+        SERVE_LOG(books->settings, "warning: node %s%s %s", SHOWN(name),
+                  count > 1 ? FORMATTED(", and %u more,", count - 1) : "",
+                  model_has_clash(model, name)
+                      ? "has claims whose devices overlap or are not published"
+                      : "has pods that do not fit there or cannot be read, and is not chosen");
+    books->doubt_count = count;
+}
+
 void books_tick(struct books *books)
 {
     LOCK_IN_SCOPE(&books->lock);
@@ -188,6 +208,10 @@ void books_tick(struct books *books)
 
     rivals_note_stall(books);
     books->awake_us = now_us;
+    if (now_us > books->doubts_us + SECONDS(10)) {
+        books->doubts_us = now_us;
+        log_doubts(books);
+    }
     for (const GList *link = pods; link; link = link->next) {
         struct live_pod *pod = link->data;
 

@@ -201,6 +201,7 @@ void live_pod_remove(struct books *books, struct live_pod *pod)
     }
     books_end_holding(books, &pod->holding);
     g_hash_table_remove(books->open_pods, pod);
+    g_hash_table_remove(books->deferred_pods, pod);
     g_hash_table_remove(books->records[KIND_POD], pod->record.key);
 }
 

@@ -6,14 +6,17 @@
 #define STALL_US SECONDS(1)
 #define AFTER_STALL_US SECONDS(15)
 
-static bool awaits_gpus(struct books *books, const struct live_pod *pod)
+static bool awaits_gpus(struct books *books, struct live_pod *pod)
 {
-    if (pod->is_gated || live_pod_is_allocated(books, pod))
+    if (pod->is_gated || pod->no_dra_model == books->ledger.model_count ||
+        live_pod_is_allocated(books, pod))
         return false;
 
     g_autoptr(GRefString) key = live_pod_demand(books, pod, NULL);
+    bool uses_dra = demands_find(books->ledger.model->demands, key)->uses_dra;
 
-    return demands_find(books->ledger.model->demands, key)->uses_dra;
+    pod->no_dra_model = uses_dra ? 0 : books->ledger.model_count;
+    return uses_dra;
 }
 
 /* A claim that is made after our write reaches its scheduler after that write. */
@@ -32,7 +35,7 @@ const struct live_pod *rival_of_other_scheduler(struct books *books)
 
     g_hash_table_iter_init(&iter, books->open_pods);
     while (g_hash_table_iter_next(&iter, &key, NULL)) {
-        const struct live_pod *pod = key;
+        struct live_pod *pod = key;
 
         if (!pod->node && !g_hash_table_contains(books->schedulers, pod->scheduler) &&
             has_all_claims(books, pod) && awaits_gpus(books, pod))
@@ -49,7 +52,7 @@ const struct live_pod *rival_on_node(struct books *books, const struct live_pod 
 
     g_hash_table_iter_init(&iter, books->open_pods);
     while (g_hash_table_iter_next(&iter, &key, NULL)) {
-        const struct live_pod *pod = key;
+        struct live_pod *pod = key;
 
         if (pod != own && pod->sent_us && (!pod->sent_node || g_str_equal(pod->sent_node, node)) &&
             awaits_gpus(books, pod))

@@ -247,3 +247,39 @@ void allocations_revoke(struct books *books, struct api_client *client)
                       SHOWN(due->pdata[i]), reply.problem.text);
     }
 }
+
+/* Adds the key of a claim of each pod that is due. */
+static void find_sleepers(struct books *books, GPtrArray *due)
+{
+    LOCK_IN_SCOPE(&books->lock);
+    int64_t now_us = g_get_monotonic_time();
+    GHashTableIter iter;
+    gpointer key = NULL;
+
+    g_hash_table_iter_init(&iter, books->deferred_pods);
+    while (g_hash_table_iter_next(&iter, &key, NULL)) {
+        const struct live_pod *pod = key;
+
+        if (pod->wake_us > now_us)
+            continue;
+        if (pod->wake_us && !pod->node && *pod->claims && books_claim(books, *pod->claims))
+            g_ptr_array_add(due, g_strdup(*pod->claims));
+        g_hash_table_iter_remove(&iter);
+    }
+}
+
+void allocations_wake_pods(struct books *books, struct api_client *client)
+{
+    g_autoptr(GPtrArray) due = g_ptr_array_new_with_free_func(g_free);
+
+    find_sleepers(books, due);
+    for (guint i = 0; i < due->len; i++) {
+        g_autoptr(Arena) arena = arena_create();
+
+        patch_claim(client, due->pdata[i], "",
+                    FORMATTED("{\"metadata\":{\"annotations\":{\"migsim/woken\":\"%" G_GINT64_FORMAT
+                              "\"}}}",
+                              g_get_real_time() / G_USEC_PER_SEC),
+                    REVOKE_TIMEOUT_MS, arena);
+    }
+}

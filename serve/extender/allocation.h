@@ -29,4 +29,8 @@ bool allocations_write(struct books *books, struct api_client *client,
  * lock. */
 void allocations_revoke(struct books *books, struct api_client *client);
 
+/* Touch a claim of each pod that we deferred and that has not come again, so that the scheduler
+ * tries it once more. Call it without the lock. */
+void allocations_wake_pods(struct books *books, struct api_client *client);
+
 #endif

@@ -1,103 +1,13 @@
 #include "serve/extender/verdict.h"
 
-#include "serve/books/claims.h"
 #include "serve/books/pods.h"
 #include "serve/books/rivals.h"
-#include "serve/extender/allocation.h"
+#include "serve/extender/devices.h"
 #include "serve/model/excerpt.h"
 #include "traces/loader/inventory.h"
 
 /* The scheduler's watch may be ahead of ours. It is worth so long to let ours catch up. */
 #define CATCH_UP_US (100 * G_TIME_SPAN_MILLISECOND)
-#define WRITE_US (700 * G_TIME_SPAN_MILLISECOND) /* From the start of the call. */
-#define PATIENCE_US SECONDS(10) /* For so long a pod is refused for a reason of our own. */
-#define MOST_WRITES 3           /* For one pod. */
-
-/* One call while it is judged. Each function that returns a bool returns false to wait for the
- * watch and start over, which it may only while `may_wait`. */
-struct hearing {
-    struct extender *extender;
-    struct books *books;
-    const struct call *call;
-    struct arena *arena;
-    int64_t start_us;
-    bool may_wait;
-    struct verdict verdict;
-
-    /* These hold only while the lock does. */
-    struct live_pod *pod;
-    struct model *model;
-    const struct pod_demand *demand;
-    bool *open; /* By node of the model: it is on offer, and we are sure of it. */
-    size_t open_count;
-};
-
-static bool conclude(struct hearing *hearing, enum outcome outcome, const char *reason)
-{
-    struct live_pod *pod = hearing->pod;
-    bool is_refused = outcome == OUTCOME_REFUSED || outcome == OUTCOME_WRITTEN;
-
-    hearing->verdict.outcome = outcome;
-    if (reason)
-        hearing->verdict.log = arena_printf(hearing->arena, "%s: %s", SHOWN(pod->name), reason);
-    pod->was_passed = outcome == OUTCOME_PASSED;
-    pod->refused_us = !is_refused ? 0 : pod->refused_us ? pod->refused_us : hearing->start_us;
-    return true;
-}
-
-/* With NULL, every node. A score for all is a score for none. */
-static void keep(struct hearing *hearing, const char *node)
-{
-    const struct call *call = hearing->call;
-
-    for (size_t i = 0; i < call->count; i++)
-        hearing->verdict.answer.kept[i] =
-            node ? g_str_equal(call->names[i], node) : call->verb == VERB_FILTER;
-}
-
-static bool refuse(struct hearing *hearing, enum outcome outcome, bool is_final, const char *reason)
-{
-    hearing->verdict.answer.refusal = arena_text(hearing->arena, reason);
-    hearing->verdict.answer.is_final = is_final;
-    return conclude(hearing, outcome, FORMATTED("waits: %s", reason));
-}
-
-static bool is_patient(const struct hearing *hearing)
-{
-    return !hearing->pod->refused_us || hearing->start_us < hearing->pod->refused_us + PATIENCE_US;
-}
-
-#define FRESH_WRITE "migsim has just allocated devices there for another pod"
-
-static bool pass(struct hearing *hearing, const char *reason)
-{
-    const struct call *call = hearing->call;
-    struct answer *answer = &hearing->verdict.answer;
-    bool may_allocate = hearing->demand ? hearing->demand->uses_dra : *hearing->pod->claims != NULL;
-    g_autoptr(GHashTable) closed = nodes_freshly_written(hearing->books, hearing->pod);
-    size_t left = call->count;
-
-    keep(hearing, NULL);
-    if (may_allocate && !live_pod_is_allocated(hearing->books, hearing->pod)) {
-        for (size_t i = 0; i < call->count; i++) {
-            if (g_hash_table_contains(closed, call->names[i])) {
-                answer->kept[i] = false;
-                left--;
-            }
-        }
-    }
-    books_end_holding(hearing->books, &hearing->pod->holding);
-    if (!left && call->count)
-        return refuse(hearing, OUTCOME_REFUSED, true, FRESH_WRITE);
-    live_pod_send(hearing->pod, call->count == 1 ? *call->names : NULL);
-    return conclude(hearing, OUTCOME_PASSED, FORMATTED("left to the stock scheduler: %s", reason));
-}
-
-static bool leave_untouched(struct hearing *hearing)
-{
-    keep(hearing, NULL);
-    return conclude(hearing, OUTCOME_UNTOUCHED, NULL);
-}
 
 static void find_open_nodes(struct hearing *hearing)
 {
@@ -118,135 +28,38 @@ static void find_open_nodes(struct hearing *hearing)
     }
 }
 
-static struct phrase describe_choice(const struct hearing *hearing,
-                                     const struct mig_decision *decision)
+static struct phrase describe_choice(const struct hearing *hearing, uint32_t node)
 {
-    const struct mig_node_spec *spec = mig_node_spec(hearing->model->cluster, decision->node);
-    const struct mig_node_status *status = mig_node_status(hearing->model->cluster, decision->node);
-    g_autoptr(GString) devices = g_string_new(NULL);
+    const struct mig_cluster *cluster = hearing->model->cluster;
+    const struct mig_node_status *status = mig_node_status(cluster, node);
 
-    for (const struct mig_device *device = decision->devices;
-         device < decision->devices + MIN(decision->device_count, 8); device++) {
-        g_string_append_printf(devices, "%sGPU %u", devices->len ? ", " : "", device->gpu);
-        if (device->profile != MIG_WHOLE_GPU)
-            g_string_append_printf(devices, " %s at slice %u",
-                                   spec->model->profiles[device->profile].name, device->start);
-    }
-    return phrase_printf("%s ranks %s first of %s, with %.4g of its %s held, for %s",
-                         hearing->books->settings->policy.name, spec->name,
-                         COUNTED(hearing->open_count, "node"),
-                         (double)status->held_units / MIG_GPU_UNITS,
-                         COUNTED(status->gpu_count, "GPU"), devices->str);
-}
-
-static bool send_to(struct hearing *hearing, const char *node, enum outcome outcome,
-                    const char *reason)
-{
-    keep(hearing, node);
-    live_pod_send(hearing->pod, hearing->call->verb == VERB_FILTER ? node : NULL);
-    return conclude(hearing, outcome, reason);
-}
-
-/* The pod is refused, since in this attempt the scheduler would allocate devices of its own. The
- * write wakes it. */
-static bool write_devices(struct hearing *hearing, const struct mig_decision *decision,
-                          const struct allocation *first, const char *choice)
-{
-    struct books *books = hearing->books;
-    struct extender *extender = hearing->extender;
-    const char *uid = arena_text(hearing->arena, hearing->pod->record.key);
-    struct phrase problem;
-
-    live_pod_book(books, hearing->pod, decision);
-    ledger_record(&books->ledger, hearing->pod->holding, HOLDING_HANDED_OVER);
-    hearing->pod->write_count++;
-    hearing->verdict.has_written = true;
-
-    const char *node = arena_text(hearing->arena, hearing->pod->holding->node);
-
-    const char *first_claim = first->claim;
-
-    for (const struct allocation *own = first; own; own = own->next)
-        claim_begin_write(books, books_claim(books, own->claim), node, own->devices);
-    g_mutex_unlock(&books->lock);
-    g_mutex_lock(&extender->writer_lock);
-
-    bool is_written = allocations_write(books, extender->writer, first, uid,
-                                        hearing->start_us + WRITE_US, &problem);
-
-    g_mutex_unlock(&extender->writer_lock);
-    g_mutex_lock(&books->lock);
-    hearing->pod = live_pod_of_call(books, hearing->call->pod);
-    hearing->demand = NULL;
-    if (hearing->pod->node)
-        return leave_untouched(hearing);
-
-    g_autoptr(GHashTable) closed = nodes_freshly_written(books, hearing->pod);
-
-    if (!is_written && g_hash_table_contains(closed, node))
-        return pass(hearing, FORMATTED("its allocation was not written: %s", problem.text));
-    if (!is_written && books_claim(books, first_claim) && !books_claim(books, first_claim)->holding)
-        live_pod_book_again(books, hearing->pod);
-    if (!is_written)
-        return send_to(
-            hearing, node, OUTCOME_CHOSEN,
-            FORMATTED("%s. The scheduler picks the devices, since the allocation was not "
-                      "written: %s",
-                      choice, problem.text));
-    hearing->pod->sent_us = hearing->pod->refused_us = 0;
-    refuse(hearing, OUTCOME_WRITTEN, true,
-           "migsim has allocated its devices, and it is tried again");
-    return conclude(hearing, OUTCOME_WRITTEN, FORMATTED("%s. The allocation is written", choice));
-}
-
-/* Why we may not write this pod's allocation, or NULL. */
-static const char *obstacle_to_write(struct hearing *hearing, const char *node, bool *may_pass)
-{
-    const struct live_pod *rival = NULL;
-
-    if (!hearing->demand->is_allocatable)
-        return "migsim allocates only claims that are exactly for whole GPUs or instances";
-    if (hearing->pod->write_count >= MOST_WRITES)
-        return "its allocation has been undone too often";
-    if (hearing->start_us < hearing->books->no_writes_us)
-        return "writes are paused";
-    if ((rival = rival_of_other_scheduler(hearing->books)))
-        return arena_printf(hearing->arena, "the scheduler %s may be allocating for %s",
-                            SHOWN(rival->scheduler), SHOWN(rival->name));
-    rival = rival_on_node(hearing->books, hearing->pod, node);
-    *may_pass = rival != NULL;
-    return rival ? arena_printf(hearing->arena, "it may be allocating for %s", SHOWN(rival->name))
-                 : NULL;
+    return phrase_printf(
+        "%s ranks %s first of %s, with %.4g of its %s held", hearing->books->settings->policy.name,
+        mig_node_spec(cluster, node)->name, COUNTED(hearing->open_count, "node"),
+        (double)status->held_units / MIG_GPU_UNITS, COUNTED(status->gpu_count, "GPU"));
 }
 
 static bool follow_decision(struct hearing *hearing, const struct mig_decision *decision)
 {
     const char *node = mig_node_spec(hearing->model->cluster, decision->node)->name;
-    struct phrase choice = describe_choice(hearing, decision);
+    struct phrase choice = describe_choice(hearing, decision->node);
+    bool uses_dra = hearing->demand->uses_dra;
 
-    if (hearing->demand->uses_dra && hearing->extender->writer &&
-        hearing->call->verb == VERB_FILTER) {
-        bool may_pass = false;
-        const char *obstacle = obstacle_to_write(hearing, node, &may_pass);
-        const struct allocation *first =
-            obstacle ? NULL
-                     : allocations_plan(hearing->books, hearing->pod, decision, hearing->arena);
+    if (uses_dra && hearing->extender->writer && hearing->call->verb == VERB_FILTER) {
+        bool is_brief = false;
+        const char *obstacle = devices_obstacle(hearing, node, &is_brief);
 
-        if (first)
-            return write_devices(hearing, decision, first, choice.text);
-        if (may_pass && hearing->may_wait)
+        if (!obstacle && devices_write(hearing, decision, choice.text))
+            return true;
+        if (is_brief && hearing->may_wait)
             return false;
         choice = phrase_printf("%s. The scheduler picks the devices, since %s", choice.text,
-                               obstacle ? obstacle : "no ResourceSlice lists those");
+                               obstacle ? obstacle : "their slice or class is not to be found");
     }
-
-    g_autoptr(GHashTable) closed = nodes_freshly_written(hearing->books, hearing->pod);
-
-    if (hearing->demand->uses_dra && g_hash_table_contains(closed, node))
-        return is_patient(hearing) ? refuse(hearing, OUTCOME_REFUSED, true, FRESH_WRITE)
-                                   : pass(hearing, FRESH_WRITE);
+    if (uses_dra && hearing_node_is_fresh(hearing, node))
+        return (hearing_is_patient(hearing) ? hearing_defer : hearing_pass)(hearing, FRESH_WRITE);
     live_pod_book(hearing->books, hearing->pod, decision);
-    return send_to(hearing, node, OUTCOME_CHOSEN, choice.text);
+    return hearing_send(hearing, node, OUTCOME_CHOSEN, choice.text);
 }
 
 static bool has_room(const struct hearing *hearing)
@@ -266,57 +79,16 @@ static bool find_no_place(struct hearing *hearing)
     char words[200];
 
     if (knows_all && has_room(hearing))
-        return refuse(hearing, OUTCOME_REFUSED, false,
-                      mig_scheduler_explain(hearing->model->scheduler, &hearing->demand->pod, words,
-                                            sizeof words)
-                          ? FORMATTED("%s declines it: %s", policy, SHOWN(words))
-                          : FORMATTED("%s declines it", policy));
-    if (knows_all && hearing->books->is_dump && is_patient(hearing))
-        return refuse(hearing, OUTCOME_REFUSED, false, "no room in migsim's state");
+        return hearing_refuse(hearing,
+                              mig_scheduler_explain(hearing->model->scheduler,
+                                                    &hearing->demand->pod, words, sizeof words)
+                                  ? FORMATTED("%s declines it: %s", policy, SHOWN(words))
+                                  : FORMATTED("%s declines it", policy));
+    if (knows_all && hearing->books->is_dump && hearing_is_patient(hearing))
+        return hearing_refuse(hearing, "no room in migsim's state");
     return !hearing->may_wait &&
-           pass(hearing, knows_all ? "the books show no room on the nodes on offer"
-                                   : "the books are not sure of the nodes on offer");
-}
-
-/* The pod has come again after our write. This is the last chance to keep it from a device that
- * somebody else has given away too. */
-static bool confirm(struct hearing *hearing, const char *node)
-{
-    struct books *books = hearing->books;
-    const struct call *call = hearing->call;
-
-    if (!live_pod_is_allocated(books, hearing->pod))
-        return !hearing->may_wait && pass(hearing, "the watch does not show its allocation");
-    if (model_has_clash(hearing->model, node) || rival_of_other_scheduler(books)) {
-        for (char **key = hearing->pod->claims; *key; key++)
-            books_claim(books, *key)->revoke_us = hearing->start_us;
-        return refuse(hearing, OUTCOME_REFUSED, true,
-                      "migsim takes back its devices, which another scheduler may have given away");
-    }
-    if (call->count == 1 && g_str_equal(*call->names, node))
-        return send_to(hearing, node, OUTCOME_CONFIRMED, NULL);
-    if (hearing->may_wait && hearing->start_us > hearing->pod->refused_us + SECONDS(1))
-        return false; /* The scheduler may have cleared the allocation. */
-    return is_patient(hearing) && hearing->pod->refused_us
-               ? refuse(hearing, OUTCOME_REFUSED, true,
-                        "migsim has allocated its devices, and it is tried again")
-               : pass(hearing, "the scheduler does not see its allocation");
-}
-
-/* The node of the allocations that we wrote for all its claims, or NULL. */
-static const char *written_node(const struct hearing *hearing, bool *any_is_held)
-{
-    const char *node = NULL;
-    bool all_are_written = true;
-
-    for (char **key = hearing->pod->claims; *key; key++) {
-        const struct claim *claim = books_claim(hearing->books, *key);
-
-        *any_is_held |= claim && claim->holding;
-        all_are_written &= claim && claim->written_us;
-        node = all_are_written ? claim->holding->node : NULL;
-    }
-    return node;
+           hearing_pass(hearing, knows_all ? "the books show no room on the nodes on offer"
+                                           : "the books are not sure of the nodes on offer");
 }
 
 static guint hash_offer(const struct call *call)
@@ -350,7 +122,7 @@ static bool ask_policy(struct hearing *hearing)
     struct mig_decision decision;
 
     if (standing)
-        return send_to(hearing, standing, OUTCOME_CHOSEN, NULL);
+        return hearing_send(hearing, standing, OUTCOME_CHOSEN, NULL);
     books_end_holding(hearing->books, &hearing->pod->holding);
     find_open_nodes(hearing);
 
@@ -361,8 +133,8 @@ static bool ask_policy(struct hearing *hearing)
         return follow_decision(hearing, &decision);
     return status == MIG_NO_PLACE
                ? find_no_place(hearing)
-               : pass(hearing, FORMATTED("the policy made an illegal decision: %s",
-                                         mig_status_text(status)));
+               : hearing_pass(hearing, FORMATTED("the policy made an illegal decision: %s",
+                                                 mig_status_text(status)));
 }
 
 static bool watch_in_shadow(struct hearing *hearing)
@@ -373,8 +145,7 @@ static bool watch_in_shadow(struct hearing *hearing)
     g_free(pod->shadow_offer);
     pod->shadow_offer = g_memdup2(hearing->open, hearing->model->node_count + 1);
     pod->shadow_model = hearing->books->ledger.model_count;
-    keep(hearing, NULL);
-    return conclude(hearing, OUTCOME_SHADOW, NULL);
+    return hearing_leave(hearing, OUTCOME_SHADOW);
 }
 
 static bool judge(struct hearing *hearing)
@@ -387,27 +158,31 @@ static bool judge(struct hearing *hearing)
     hearing->model = books->ledger.model;
     hearing->demand = NULL;
     if (pod->node || (hearing->call->verb == VERB_PRIORITIZE && pod->was_passed))
-        return leave_untouched(hearing);
+        return hearing_leave(hearing, OUTCOME_UNTOUCHED);
     if (books_doubt(books))
-        return pass(hearing, books_doubt(books));
+        return hearing_pass(hearing, books_doubt(books));
     text_replace(&pod->asked, live_pod_demand(books, pod, constraints));
     hearing->demand = demands_find(hearing->model->demands, pod->asked);
     if (!hearing->demand->wants_gpus)
-        return leave_untouched(hearing);
+        return hearing_leave(hearing, OUTCOME_UNTOUCHED);
     if (hearing->demand->uses_dra && !books_know_dra(books))
-        return pass(hearing, "DRA's objects are not known");
-    for (char **key = pod->claims; *key; key++)
-        if (!books_claim(books, *key) && hearing->may_wait)
-            return false;
-    if (hearing->demand->problem)
-        return pass(hearing, hearing->demand->problem);
+        return hearing_pass(hearing, "DRA's objects are not known");
+    for (char **key = pod->claims; *key; key++) {
+        const struct claim *claim = books_claim(books, *key);
 
-    const char *written = written_node(hearing, &any_is_held);
+        if (!claim && hearing->may_wait)
+            return false;
+        any_is_held |= claim && claim->holding;
+    }
+    if (hearing->demand->problem)
+        return hearing_pass(hearing, hearing->demand->problem);
+
+    const char *written = devices_written_node(hearing);
 
     if (written && hearing->call->verb == VERB_FILTER && hearing->extender->writer)
-        return confirm(hearing, written);
+        return devices_confirm(hearing, written);
     if (any_is_held)
-        return pass(hearing, "it has a claim that is allocated already");
+        return hearing_pass(hearing, "it has a claim that is allocated already");
     return books->settings->is_shadow ? watch_in_shadow(hearing) : ask_policy(hearing);
 }
 

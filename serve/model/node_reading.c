@@ -44,6 +44,18 @@ static void write_objects(FILE *file, const GPtrArray *classes, GPtrArray *const
             write_object(file, at ? "ResourceSlice" : "Node", nodes[i]->pdata[at]);
 }
 
+static bool check_cluster(const struct loader *loader, GError **error)
+{
+    struct mig_cluster *cluster = NULL;
+    enum mig_status status =
+        mig_cluster_create((const void *)loader->nodes->data, loader->nodes->len, &cluster);
+
+    if (status == MIG_OK)
+        mig_cluster_destroy(cluster);
+    return status == MIG_OK ||
+           INPUT_FAIL(error, (struct location){0}, "%s", mig_status_text(status));
+}
+
 /* The file is in memory, so the server needs no folder to write in. */
 static struct loader *try_reading(const GPtrArray *classes, GPtrArray *const *nodes, guint count,
                                   const struct serve_settings *settings, GError **error)
@@ -61,32 +73,35 @@ static struct loader *try_reading(const GPtrArray *classes, GPtrArray *const *no
     } else {
         g_hash_table_insert(loader->copies, FILE_NAME,
                             arena_printf(loader->arena, "/proc/self/fd/%d", descriptor));
-        is_read = cluster_read(loader, value_get(loader->scenario, "cluster"), error);
+        is_read = cluster_read(loader, value_get(loader->scenario, "cluster"), error) &&
+                  check_cluster(loader, error);
     }
     if (file)
         (void)fclose(file);
     return is_read ? g_steal_pointer(&loader) : NULL;
 }
 
-static GPtrArray *readable_nodes(const GPtrArray *nodes, const struct serve_settings *settings,
-                                 GPtrArray *warnings)
+/* By halving, since most often only one node is to blame. */
+static void find_readable(GPtrArray *const *nodes, guint count,
+                          const struct serve_settings *settings, GPtrArray *readable,
+                          GPtrArray *warnings)
 {
-    GPtrArray *readable = g_ptr_array_new();
+    g_autoptr(GError) error = NULL;
 
-    for (guint i = 0; i < nodes->len; i++) {
-        GPtrArray *node = nodes->pdata[i];
-        g_autoptr(GError) error = NULL;
-        g_autoptr(Loader) alone = try_reading(NULL, &node, 1, settings, &error);
+    loader_destroy(try_reading(NULL, nodes, count, settings, &error));
+    if (!error) {
+        for (guint i = 0; i < count; i++)
+            g_ptr_array_add(readable, nodes[i]);
+    } else if (count > 1) {
+        find_readable(nodes, count / 2, settings, readable, warnings);
+        find_readable(nodes + count / 2, count - count / 2, settings, readable, warnings);
+    } else if (count) {
         g_autoptr(Arena) arena = arena_create();
 
-        if (alone)
-            g_ptr_array_add(readable, node);
-        else
-            input_warn(warnings, (struct location){0}, "node %s is left to the stock scheduler: %s",
-                       SHOWN(kube_name(excerpt_read(node->pdata[0], "a Node", arena))),
-                       error->message);
+        input_warn(warnings, (struct location){0}, "node %s is left to the stock scheduler: %s",
+                   SHOWN(kube_name(excerpt_read((*nodes)->pdata[0], "a Node", arena))),
+                   error->message);
     }
-    return readable;
 }
 
 struct loader *nodes_read(const struct node_excerpts *excerpts,
@@ -99,9 +114,11 @@ struct loader *nodes_read(const struct node_excerpts *excerpts,
         return loader;
 
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) readable = readable_nodes(excerpts->nodes, settings, warnings);
+    g_autoptr(GPtrArray) readable = g_ptr_array_new();
     g_autoptr(GError) error = NULL;
 
+    find_readable((void *)excerpts->nodes->pdata, excerpts->nodes->len, settings, readable,
+                  warnings);
     loader =
         try_reading(excerpts->classes, (void *)readable->pdata, readable->len, settings, &error);
     if (!loader) {

@@ -191,10 +191,10 @@ class Api(ThreadingHTTPServer):
 
 
 class Serve:
-    def __init__(self, migsim, *options):
+    def __init__(self, migsim, *options, **environment):
         self.output = tempfile.NamedTemporaryFile("a")
         self.process = subprocess.Popen([migsim, "serve", "--listen", "127.0.0.1:0", *options], stderr=self.output,
-                                        env=outside_a_pod())
+                                        env={**outside_a_pod(), **environment})
         until(lambda: "listening" in self.log() or self.process.poll() is not None, "the start")
         assert self.process.poll() is None, self.log()
         self.port = int(re.search(r"listening on 127.0.0.1:(\d+)", self.log())[1])

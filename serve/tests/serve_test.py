@@ -27,8 +27,8 @@ class Case(unittest.TestCase):
             file.write(text if isinstance(text, str) else json.dumps({"kind": "List", "items": text}))
         return path
 
-    def start(self, *options, policy="best-fit"):
-        serve = Serve(MIGSIM, "--policy", policy, *options)
+    def start(self, *options, policy="best-fit", **environment):
+        serve = Serve(MIGSIM, "--policy", policy, *options, **environment)
         self.addCleanup(serve.close)
         return serve
 
@@ -115,16 +115,19 @@ class Dumps(Case):
 
     def test_bad_usage_is_refused(self):
         state = self.save("state.json", PLUGIN_NODES)
+        self.cluster([])
         for options, message in (
                 ([], "there is no cluster to serve"),
                 (["--state", self.save("cut.json", '{"kind": "List", "items": [')], "cut.json:1: not valid JSON"),
                 (["--state", state, "--listen", "8888:"], "expected an IP address and a port"),
                 (["--state", state, "--shadow"], "--shadow compares"),
-                (["--api-server", "https://me:secret@127.0.0.1:1"], "is not of the form")):
+                (["--api-server", self.api.url.replace("127.0.0.1", "[::ffff:127.0.0.1]")], "could not be verified"),
+                (["--api-server", self.api.url.replace("//", "//me:secret@")], "is not of the form")):
             done = subprocess.run([MIGSIM, "serve", "--policy", "best-fit", *options], env=outside_a_pod(),
                                   capture_output=True, text=True, timeout=20, check=False)
             self.assertEqual(done.returncode, 2)
             self.assertIn(message, done.stderr)
+        self.assertEqual(self.api.requests, [])
 
 
 class Watches(Case):
@@ -170,6 +173,14 @@ class Watches(Case):
         self.assertEqual((self.serve.metric("nodes"), self.serve.metric("gpus_held")), (2, 9))
         until(lambda: "node n9 is left to the stock scheduler" in self.serve.log(), "the warning")
 
+    def test_a_node_with_impossible_slices_is_left_out(self):
+        overlapping = resource_slice("n9", 1)
+        for device in overlapping["spec"]["devices"]:
+            del device["consumesCounters"]
+        self.cluster(DRA_NODES + [overlapping])
+        self.watch()
+        self.assertEqual(self.serve.metric("nodes"), 2)
+
     def test_shadow_mode_only_counts(self):
         self.cluster(DRA_NODES + [node("plain", 4), node("plain2", 4)])
         self.watch("--shadow")
@@ -197,7 +208,9 @@ class Watches(Case):
         until(lambda: "cannot watch pods: SSL certificate" in misled.log(), "the refusal")
         self.assertEqual((self.api.requests, misled.filter(pod("a", 1), NAMES)), ([], NAMES))
         self.api.set(refused={"deviceclasses": 403})
-        self.watch("--ca-file", own, *token)
+        self.serve = self.start("--ca-file", own, *token, KUBERNETES_SERVICE_HOST="127.0.0.1",
+                                KUBERNETES_SERVICE_PORT=str(self.api.server_port))
+        self.serve.await_metric("ready", 1)
         self.assertIn(("pods", "list", "Bearer s3cret"), self.api.requests)
         until(lambda: "refused Bearer" in self.serve.log(), "the message")
         self.assertNotIn("s3cret", self.serve.log() + misled.log())

@@ -22,7 +22,7 @@ fuzz() {
 
 # The readers' own string constants make a dictionary.
 mkdir -p "$work"
-grep -rhoE --include='*.c' --exclude-dir=tests '"[-[:alnum:]_./+:]{2,40}"' "$root"/{traces,sim} | sort -u >"$work/words"
+grep -rhoE --include='*.c' --exclude-dir=tests '"[-[:alnum:]_./+:]{2,40}"' "$root"/{traces,sim,serve} | sort -u >"$work/words"
 for parser in "${parsers[@]}"; do
     rm -rf "$work/$parser/finds"
     mkdir -p "$work/$parser"/{corpus,finds}

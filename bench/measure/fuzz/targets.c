@@ -5,6 +5,7 @@
 
 #include "bench/gate/baseline.h"
 #include "bench/gate/expectation.h"
+#include "bench/measure/fuzz/extender.h"
 #include "sim/run/replay.h"
 #include "traces/input/document.h"
 #include "traces/input/timestamp.h"
@@ -262,6 +263,7 @@ static const struct {
     {"config", config},
     {"quotas", quotas},
     {"scenario", whole_scenario},
+    {"extender", fuzz_extender},
 };
 
 bool fuzz_parser(const char *name, const char *text)
