@@ -94,6 +94,19 @@ static bool add_gpu(struct builder *node, const struct listed_device *listed, st
     return true;
 }
 
+static bool is_overlapped(const struct mig_model *model, const struct mig_gpu_spec *gpu,
+                          struct mig_instance instance)
+{
+    for (size_t i = 0; i < gpu->instance_count; i++) {
+        struct mig_instance other = gpu->instances[i];
+
+        if (other.start < instance.start + model->profiles[instance.profile].memory_slices &&
+            instance.start < other.start + model->profiles[other.profile].memory_slices)
+            return true;
+    }
+    return false;
+}
+
 static bool add_device(struct builder *node, const struct listed_device *listed, uint16_t slice,
                        struct location at, GError **error)
 {
@@ -116,9 +129,15 @@ static bool add_device(struct builder *node, const struct listed_device *listed,
 
     if (name && listed->partitionable) {
         gpu->mode = MIG_MODE_DYNAMIC;
-    } else if (name && gpu->instance_count < MIG_MAX_SLICES) {
+    } else if (name) {
         struct mig_instance instance = {device.profile, device.start};
 
+        if (is_overlapped(node->model, gpu, instance))
+            return INPUT_FAIL(error, at,
+                              "the instances of gpu-%u overlap, but have no consumesCounters; "
+                              "dynamic MIG needs the API server's feature gate "
+                              "DRAPartitionableDevices",
+                              listed->gpu.minor);
         gpu->mode = MIG_MODE_FIXED;
         gpu->instances = arena_append(node->loader->arena, gpu->instances, gpu->instance_count++,
                                       &instance, sizeof instance);
