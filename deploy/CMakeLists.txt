@@ -2,7 +2,7 @@
 set(data "${CMAKE_INSTALL_DATADIR}/migsim")
 install(DIRECTORY ../scenarios ../docs DESTINATION "${data}")
 install(FILES ../README.md DESTINATION "${data}")
-install(FILES sweep.sbatch sweep-job.yaml DESTINATION "${data}/deploy")
+install(FILES Containerfile scheduler.yaml sweep.sbatch sweep-job.yaml DESTINATION "${data}/deploy")
 install(DIRECTORY ../policies/examples DESTINATION "${data}/policies")
 install(PROGRAMS export-prometheus.sh DESTINATION "${CMAKE_INSTALL_BINDIR}" RENAME migsim-export-prometheus)
 install(PROGRAMS kubectl-migsim.sh DESTINATION "${CMAKE_INSTALL_BINDIR}" RENAME kubectl-migsim)

@@ -21,7 +21,7 @@ spec:
       restartPolicy: Never
       containers:
         - name: migsim
-          image: migsim:latest # your own build
+          image: migsim:latest # your build of the Containerfile
           command: [migsim, sweep, /data/scenario.yaml, --out, /data/sweep, --seeds, "10", --jobs, "2", --shard, $(SHARD)/8]
           env:
             - name: SHARD

@@ -6,6 +6,8 @@ readonly PORT=${CONFORMANCE_PORT:-16443}
 work=$(mktemp -d)
 servers=()
 scheduler=
+# Nothing here makes service accounts or sends heartbeats.
+api_server_options=(--disable-admission-plugins 'ServiceAccount,TaintNodesByCondition')
 stop() {
     local pid
     for pid in $scheduler "${servers[@]}"; do
@@ -51,13 +53,12 @@ END
         --listen-peer-urls "$peers" --initial-advertise-peer-urls "$peers" \
         --initial-cluster "default=$peers" >etcd.log 2>&1 &
     servers+=($!)
-    # Nothing here makes service accounts or sends heartbeats, so two admission plug-ins are off.
     kube-apiserver --etcd-servers "$clients" --bind-address 127.0.0.1 --advertise-address 127.0.0.1 \
         --secure-port "$PORT" --endpoint-reconciler-type none --tls-cert-file cert.pem \
         --tls-private-key-file key.pem --token-auth-file tokens.csv --authorization-mode RBAC \
         --service-cluster-ip-range 10.96.0.0/24 --service-account-key-file key.pem \
         --service-account-signing-key-file key.pem --service-account-issuer "https://127.0.0.1:$PORT" \
-        --disable-admission-plugins ServiceAccount,TaintNodesByCondition >apiserver.log 2>&1 &
+        "${api_server_options[@]}" >apiserver.log 2>&1 &
     servers=($! "${servers[@]}")
     await apiserver.log kubectl get --raw /readyz
     await apiserver.log kubectl get namespace default

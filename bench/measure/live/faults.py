@@ -1,0 +1,151 @@
+"""Kills the servers while pods are being scheduled, and checks what is left."""
+import random
+import signal
+import time
+from collections.abc import Callable
+
+from cluster import CLAIMS, require, wait_for
+from deployment import Replica
+from hardware import Hardware, claim_spec
+from parity import differences, play
+from stage import Stage, Stay
+
+POLICY = "best-fit"  # It has no memory, so a dump tells the simulator all that the server should know.
+WAVE = 40
+KILLS = 10
+
+
+class Run:
+    """A cluster that stays nearly full, under two replicas."""
+
+    def __init__(self, stage: Stage, hardware: Hardware, leader: Replica) -> None:
+        self.stage, self.hardware, self.leader = stage, hardware, leader
+        self.draw = random.Random(stage.seed)
+        self.created: list[str] = []
+        self.probes = 0
+
+    def pending(self) -> list[str]:
+        return [name for name in self.created if name not in self.stage.witness.bound_at]
+
+    def arrive(self, count: int) -> None:
+        for _ in range(count):
+            self.created.append(f"pod-{len(self.created)}")
+            self.hardware.create_pod(self.stage.api, self.hardware.draw_pod(self.created[-1], self.draw))
+
+    def finish(self, count: int) -> None:
+        running = [name for name in list(self.stage.witness.pods) if self.stage.witness.place_of(name)]
+        self.stage.delete_pods(self.draw.sample(running, min(count, len(running))))
+
+    def get_busy(self) -> None:
+        """Returns when the scheduler has bound the first pods of a wave, and is at work on the others."""
+        self.finish(len(self.stage.witness.pods) // 2)
+        with self.leader.scheduler_paused():
+            self.arrive(WAVE)
+        wait_for("the first binding", lambda: len(self.pending()) < WAVE, pause=0.0005)
+
+    def bind_all(self) -> None:
+        """Running pods finish only while some pod has no room, so that no deletion wakes one that migsim holds."""
+        def are_bound() -> bool:
+            self.leader.revive_scheduler()
+            if any(map(self.stage.witness.fits_nowhere, self.pending())):
+                self.finish(2)
+            return not self.pending()
+
+        wait_for("every pod to be bound", are_bound, 180, 0.3)
+
+    def check_state(self) -> None:
+        """The gauges are the cluster's, and the next pods go where the simulator sends them from a dump."""
+        self.leader.await_server()
+        self.finish(len(self.stage.witness.pods) // 3)
+        time.sleep(16)  # After a stall, the server leaves devices to the scheduler for 15 s.
+        self.stage.await_right_books(self.leader)
+        stays = [Stay(self.hardware.draw_pod(f"probe-{self.probes + step}", self.draw), step, WAVE)
+                 for step in range(WAVE // 2)]
+        self.probes += len(stays)
+        simulated = self.stage.simulate(self.hardware, stays, POLICY)
+        wrong = differences(play(self.stage, self.leader, self.hardware, stays), simulated)
+        require(not wrong, f"after the fault, {''.join(wrong[:1])}")
+
+
+def kill_server(run: Run) -> None:
+    """Each time, the scheduler has to finish the wave alone. The last start is in the middle of one."""
+    for _ in range(KILLS - 1):
+        run.leader.kill_server()
+        run.bind_all()
+        run.leader.start_server()
+        run.leader.await_server()
+        run.get_busy()
+    run.leader.kill_server()
+    run.bind_all()
+    run.get_busy()
+    run.leader.start_server()
+
+
+def freeze_server(run: Run) -> None:
+    assert run.leader.server
+    run.leader.server.send_signal(signal.SIGSTOP)
+    run.arrive(5)
+    before = len(run.pending())
+    run.finish(10)
+    wait_for("pods to be bound while migsim hangs", lambda: len(run.pending()) <= before - 3)
+    time.sleep(2)
+    run.leader.server.send_signal(signal.SIGCONT)
+
+
+def kill_api_server(run: Run) -> None:
+    run.stage.api_server.kill()
+    wait_for("migsim to doubt its state", lambda: run.leader.metrics()["migsim_ready"] == 0)
+    run.stage.api_server.start(run.stage.api)
+
+
+def kill_both(run: Run) -> None:
+    run.stage.api_server.kill()
+    run.leader.kill_server()
+    run.leader.start_server()
+    run.stage.api_server.start(run.stage.api)
+
+
+def kill_leader(run: Run) -> None:
+    run.leader.kill()
+    run.leader = run.stage.replicas[-1]
+
+
+FAULTS: dict[str, Callable[[Run], None]] = {
+    f"migsim is killed {KILLS} times": kill_server, "migsim hangs": freeze_server,
+    "the API server is killed": kill_api_server, "both are killed": kill_both,
+    "the leading replica is killed": kill_leader}
+
+
+def check_witness(stage: Stage) -> None:
+    """The API server takes two overlapping allocations, and the witness must object."""
+    for number, device in enumerate(("gpu-0-mig-3g40gb-9-4", "gpu-0-mig-1g10gb-19-6")):
+        result = {"request": "device", "driver": "gpu.nvidia.com", "pool": "gpu-0", "device": device}
+        stage.api.send("POST", CLAIMS, {"metadata": {"name": f"clash-{number}"}, "spec": claim_spec("gpu")})
+        stage.api.send("PATCH", f"{CLAIMS}/clash-{number}/status",
+                       {"status": {"allocation": {"devices": {"results": [result]}}}})
+    wait_for("the witness to see a device given twice", lambda: stage.witness.given_twice, 10)
+    stage.delete_all_pods()
+    stage.witness.given_twice.clear()
+
+
+def check_faults(stage: Stage) -> None:
+    check_witness(stage)
+    for hardware in Hardware(nodes=6, dra=True), Hardware(nodes=20, dra=False):
+        with stage.cluster(hardware, "--policy", POLICY) as leader:
+            leader.start()
+            run = Run(stage, hardware, leader)
+            run.arrive(WAVE)
+            run.bind_all()
+            for name, fault in FAULTS.items():
+                if fault is kill_leader:
+                    stage.add_replica().start()
+                run.get_busy()
+                caught = len(run.pending())
+                fault(run)
+                wait_for("the witness to catch up", lambda: len(stage.witness.current) == 2)
+                run.arrive(WAVE // 2)
+                run.bind_all()
+                run.check_state()
+                require(not stage.witness.given_twice, f"a device was given twice: {stage.witness.given_twice[:1]}")
+                print(f"{hardware}, {name} with {caught} pods pending: all {len(run.created)} pods so far were bound, "
+                      "no device twice, and the state is right")

@@ -1,0 +1,53 @@
+"""Checks `migsim serve` on the control plane that run.sh has started in the working directory."""
+import argparse
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from cluster import ApiServer, Failure, kubectl, output_of
+from deployment import check_manifests, install
+from faults import check_faults
+from hardware import create_classes
+from parity import check_dra, check_parity, check_scatter, check_shadow
+from rate import check_rate
+from stage import Stage
+
+CHECKS: dict[str, Callable[[Stage], None]] = {
+    "manifests": lambda stage: check_manifests(stage.api), "scatter": check_scatter, "shadow": check_shadow,
+    "parity": check_parity, "dra": check_dra, "faults": check_faults, "rate": check_rate}
+
+
+def run_checks(api_server: ApiServer) -> int:
+    parser = argparse.ArgumentParser(prog="./dev live-serve")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--pods", type=int, default=2000, help="in each comparison with the simulator")
+    parser.add_argument("checks", nargs="*", metavar="CHECK", help=", ".join(CHECKS))
+    options = parser.parse_args(sys.argv[3:])
+    if not set(options.checks) <= set(CHECKS):
+        parser.error(f"the checks are {', '.join(CHECKS)}")
+    stage = Stage(sys.argv[1], options.seed, options.pods, api_server)
+    try:
+        print(f"{output_of('kube-scheduler', '--version').strip()}, seed {options.seed}")
+        install()
+        create_classes(stage.api)
+        kubectl("wait", "--for=create", "serviceaccount/default")
+        for name in options.checks or CHECKS:
+            CHECKS[name](stage)
+    except Failure as failure:
+        for log in sorted(Path().glob("replica-*.log")):
+            print(f"{log} ends with:", *log.read_text().splitlines()[-8:], sep="\n  ", file=sys.stderr)
+        print(f"FAILED: {failure}", file=sys.stderr)
+        return 1
+    finally:
+        stage.end_replicas()
+    return 0
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    server = ApiServer(int(sys.argv[2]))
+    try:
+        sys.exit(run_checks(server))
+    finally:
+        server.kill()
