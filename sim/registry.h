@@ -4,9 +4,10 @@
 #define SIM_REGISTRY_H
 
 /* DO(NAME) is `queue: NAME`, defined in sim/queue as `const struct queue_kind queue_NAME`. The
- * first is the default. */
+ * first is the default. Scenarios write a hyphen for an underscore. */
 #define FOR_EACH_QUEUE(DO)                                                                         \
     DO(kubernetes)                                                                                 \
+    DO(kube_scheduler) \
     DO(fifo)                                                                                       \
     DO(backfill)
 

@@ -109,7 +109,7 @@ static uint32_t line_of(const struct backfill *backfill, const struct pod_record
 
 static uint64_t order_of(const struct backfill *backfill, const struct pod_record *pod)
 {
-    return waiting_order(backfill->waiting, line_of(backfill, pod), pod->number);
+    return waiting_order(backfill->waiting, pod->number);
 }
 
 static struct pod_record *first_of(const struct backfill *backfill, uint32_t line)
@@ -266,8 +266,8 @@ static guint first_candidate(const struct backfill *backfill)
     guint first = 0;
 
     for (guint i = 1; i < backfill->candidates->len; i++)
-        if (waiting_order(backfill->waiting, all[i].line, all[i].pod) <
-            waiting_order(backfill->waiting, all[first].line, all[first].pod))
+        if (waiting_order(backfill->waiting, all[i].pod) <
+            waiting_order(backfill->waiting, all[first].pod))
             first = i;
     return first;
 }

@@ -1,7 +1,9 @@
-/* The queue of kube-scheduler: by priority, then by age, passing over a pod that does not fit. */
+/* By priority, then by age, passing over a pod that does not fit: kube-scheduler without its
+ * back-off. */
+#include "sim/queue/kubernetes.h"
+
 #include "sim/engine/attempt.h"
 #include "sim/engine/preemption.h"
-#include "sim/queue/waiting.h"
 
 struct queue {
     struct engine *engine;
@@ -17,6 +19,11 @@ static void *create(struct engine *engine)
     return ARENA_MAKE(engine->arena, struct queue, engine, waiting_create(engine),
                       arena_array(engine->arena, sizeof(uint32_t)),
                       arena_array(engine->arena, sizeof(uint32_t)), arena_pointers(engine->arena));
+}
+
+struct waiting *kubernetes_queue_lines(void *queue)
+{
+    return ((struct queue *)queue)->waiting;
 }
 
 static void add(void *state, struct pod_record *pod)

@@ -20,7 +20,7 @@ struct line {
 struct place {
     uint32_t next;
     uint32_t previous;
-    uint32_t ticket; /* Counts the pods that joined before. */
+    uint64_t order;
 };
 
 /* Over the lines below: the first pod's place in the queue and its shape, and the least needs. */
@@ -185,20 +185,45 @@ static void update_line(struct waiting *waiting, uint32_t number)
     }
 }
 
-void waiting_add(struct waiting *waiting, uint32_t line, uint32_t pod)
+static void open_line(struct waiting *waiting, uint32_t line)
+{
+    waiting->lines[line].position = waiting->full_line_count;
+    waiting->full_lines[waiting->full_line_count++] = line;
+}
+
+/* `previous` is NO_POD for the front. */
+static inline void link_behind(struct waiting *waiting, uint32_t line, uint32_t previous,
+                               uint32_t pod, uint64_t order)
 {
     struct line *own = &waiting->lines[line];
+    uint32_t *from = previous == NO_POD ? &own->first : &waiting->places[previous].next;
+    uint32_t next = previous == own->last ? NO_POD : *from;
 
-    waiting->places[pod] = (struct place){NO_POD, own->last, waiting->tickets++};
-    if (own->first == NO_POD) {
-        own->first = pod;
-        own->position = waiting->full_line_count++;
-        waiting->full_lines[own->position] = line;
+    if (own->first == NO_POD)
+        open_line(waiting, line);
+    waiting->places[pod] = (struct place){next, previous, order};
+    *from = pod;
+    *(next == NO_POD ? &own->last : &waiting->places[next].previous) = pod;
+    if (previous == NO_POD)
         update_line(waiting, line);
-    } else {
-        waiting->places[own->last].next = pod;
-    }
-    own->last = pod;
+}
+
+void waiting_add(struct waiting *waiting, uint32_t line, uint32_t pod)
+{
+    link_behind(waiting, line, waiting->lines[line].last, pod,
+                waiting_order_by_priority(waiting->compiled->shapes[line].pod.priority,
+                                          waiting->tickets++));
+}
+
+void waiting_insert(struct waiting *waiting, uint32_t line, uint32_t pod, uint64_t order)
+{
+    uint32_t previous = waiting->lines[line].last;
+
+    if (previous != NO_POD && order < waiting_line_order(waiting, line))
+        previous = NO_POD;
+    while (previous != NO_POD && order < waiting->places[previous].order)
+        previous = waiting->places[previous].previous;
+    link_behind(waiting, line, previous, pod, order);
 }
 
 void waiting_remove(struct waiting *waiting, uint32_t line, uint32_t pod)
@@ -223,15 +248,14 @@ void waiting_remove(struct waiting *waiting, uint32_t line, uint32_t pod)
     update_line(waiting, line);
 }
 
-uint64_t waiting_order(const struct waiting *waiting, uint32_t line, uint32_t pod)
+uint64_t waiting_order(const struct waiting *waiting, uint32_t pod)
 {
-    return (uint64_t)((int64_t)INT32_MAX - waiting->compiled->shapes[line].pod.priority) << 32 |
-           waiting->places[pod].ticket;
+    return waiting->places[pod].order;
 }
 
 uint64_t waiting_line_order(const struct waiting *waiting, uint32_t line)
 {
-    return waiting_order(waiting, line, waiting->lines[line].first);
+    return waiting_order(waiting, waiting->lines[line].first);
 }
 
 size_t waiting_lines(const struct waiting *waiting, const uint32_t **lines)

@@ -14,8 +14,17 @@ void waiting_add(struct waiting *waiting, uint32_t line, uint32_t pod);
 void waiting_remove(struct waiting *waiting, uint32_t line, uint32_t pod);
 
 /* A waiting pod's place in the whole queue; the lower comes first. */
-uint64_t waiting_order(const struct waiting *waiting, uint32_t line, uint32_t pod);
+uint64_t waiting_order(const struct waiting *waiting, uint32_t pod);
 uint64_t waiting_line_order(const struct waiting *waiting, uint32_t line); /* Of its first pod. */
+
+static inline uint64_t waiting_order_by_priority(int32_t priority, uint32_t ticket)
+{
+    return (uint64_t)((int64_t)INT32_MAX - priority) << 32 | ticket;
+}
+
+/* In place of waiting_add(), for a queue with an order of its own, which is below UINT64_MAX. It is
+ * quick at either end of the line. */
+void waiting_insert(struct waiting *waiting, uint32_t line, uint32_t pod, uint64_t order);
 
 /* The lines that have a pod, and the noted nodes, in no order. */
 size_t waiting_lines(const struct waiting *waiting, const uint32_t **lines);

@@ -14,9 +14,6 @@
 #define PAPERS_FILL 1.3
 #define LONGEST_CURRENCY 16
 
-#define QUEUE_NAME(name) #name,
-static const char *const queue_names[] = {FOR_EACH_QUEUE(QUEUE_NAME) NULL};
-
 static const struct scenario_options no_options;
 
 static bool add_policy(struct scenario *scenario, const char *name, struct location at,
@@ -84,6 +81,18 @@ static bool read_fill(struct scenario *scenario, GError **error)
 }
 
 /* Letters and currency signs are harmless in a page, a plot's script and a CSV file alike. */
+static bool read_queue(struct scenario *scenario, GError **error)
+{
+#define QUEUE_NAME(name) g_strdelimit((char[]){#name}, "_", '-'),
+    const char *const names[] = {FOR_EACH_QUEUE(QUEUE_NAME) NULL};
+    unsigned queue = 0;
+
+    if (!value_get_choice(scenario->tree, "queue", names, &queue, error))
+        return false;
+    scenario->queue = queue;
+    return true;
+}
+
 static bool read_currency(struct scenario *scenario, GError **error)
 {
     const struct value *currency = value_get(scenario->tree, "currency");
@@ -136,7 +145,6 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
     const struct value *cluster = NULL;
     const struct value *workload = NULL;
     int64_t number = 0;
-    unsigned queue = 0;
     bool follows_speed = true;
 
     scenario->compares = options->compares;
@@ -156,7 +164,7 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
                            error) ||
         !loader_configure(scenario->loader, tree, error) || !read_fill(scenario, error) ||
         !value_get_text(tree, "name", &scenario->name, error) || !read_currency(scenario, error) ||
-        !value_get_choice(tree, "queue", queue_names, &queue, error) ||
+        !read_queue(scenario, error) ||
         !value_get_boolean(tree, "preemption", &scenario->preempts, error) ||
         !value_get_boolean(tree, "speed", &follows_speed, error) ||
         !defragment_read(value_get(tree, "defragment"), &scenario->defragment, error) ||
@@ -170,7 +178,6 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
         !cluster_read(scenario->loader, cluster, error) ||
         !events_read(scenario->loader, value_get(tree, "events"), scenario->events, error))
         return false;
-    scenario->queue = queue;
     scenario->ignores_speed = !follows_speed;
     scenario->chosen_policies = g_strdupv(options->policies);
     scenario->workload = workload_read(scenario->loader, tree, error);

@@ -14,6 +14,14 @@
 #define PODS 150
 #define MOST_DEVICES 8
 
+/* What kube-scheduler keeps of a waiting pod. */
+struct naive_wait {
+    int failures;
+    int64_t failed_ms;
+    int64_t stamp;  /* Orders failures, also within a millisecond. */
+    int64_t window; /* The second in which its back-off ends, while that counts; else -1. */
+};
+
 struct naive {
     const struct scenario *scenario;
     const GArray *pods;
@@ -25,6 +33,10 @@ struct naive {
     bool holding[PODS];
     struct mig_decision held[PODS];
     struct mig_device devices[PODS][MOST_DEVICES];
+    struct naive_wait waits[PODS];
+    guint order[PODS]; /* Of all that have arrived. */
+    int64_t failures;
+    bool is_woken;
     struct gpu_figures sums;
     double by_cause_s[CAUSES];
 };
@@ -45,7 +57,7 @@ static bool release_due(struct naive *naive)
                                                  &naive_shape(naive, i)->pod, &naive->held[i]),
                              MIG_OK);
             naive->holding[i] = false;
-            any = true;
+            any = naive->is_woken = true;
         }
     }
     return any;
@@ -67,26 +79,95 @@ static bool try_start(struct naive *naive, guint pod)
     return true;
 }
 
+static bool waits(const struct naive *naive, guint pod)
+{
+    return naive->start_ms[pod] < 0 && naive_shape(naive, pod)->can_run;
+}
+
+static bool comes_before(const struct naive *naive, guint a, guint b)
+{
+    int32_t priorities[] = {naive_shape(naive, a)->source->priority,
+                            naive_shape(naive, b)->source->priority};
+
+    if (naive->waits[a].window != naive->waits[b].window)
+        return naive->waits[a].window < naive->waits[b].window;
+    return priorities[0] != priorities[1] ? priorities[0] > priorities[1]
+                                          : naive->waits[a].stamp < naive->waits[b].stamp;
+}
+
+static void sort_pods(struct naive *naive)
+{
+    for (guint i = 1; i < naive->arrived; i++) {
+        guint pod = naive->order[i];
+        guint at = i;
+
+        for (; at && comes_before(naive, pod, naive->order[at - 1]); at--)
+            naive->order[at] = naive->order[at - 1];
+        naive->order[at] = pod;
+    }
+}
+
+static void note_failure(struct naive *naive, guint pod)
+{
+    naive->waits[pod] =
+        (struct naive_wait){naive->waits[pod].failures + 1, naive->now_ms, naive->failures++, -1};
+}
+
 static bool start_first_that_fits(struct naive *naive)
 {
-    for (int priority = 2; priority >= 0; priority--) {
-        for (guint i = 0; i < naive->arrived; i++) {
-            if (naive->start_ms[i] >= 0 || !naive_shape(naive, i)->can_run ||
-                naive_shape(naive, i)->source->priority != priority)
-                continue;
-            if (try_start(naive, i))
-                return true;
-            if (naive->scenario->queue == QUEUE_fifo)
-                return false;
-        }
+    for (guint i = 0; i < naive->arrived; i++) {
+        if (!waits(naive, naive->order[i]))
+            continue;
+        if (try_start(naive, naive->order[i]))
+            return true;
+        if (naive->scenario->queue == QUEUE_fifo)
+            return false;
     }
     return false;
 }
 
+static void wake_all(struct naive *naive)
+{
+    for (guint i = 0; i < naive->arrived; i++) {
+        struct naive_wait *wait = &naive->waits[i];
+        int64_t second = wait->failed_ms / 1000 + (wait->failures > 4 ? 10 : 1 << wait->failures >> 1);
+
+        wait->window = waits(naive, i) && second >= naive->now_ms / 1000 ? second : -1;
+    }
+}
+
 static void offer_all_waiting(struct naive *naive)
 {
-    while (start_first_that_fits(naive))
-        continue;
+    do {
+        bool is_round = naive->is_woken && naive->scenario->queue == QUEUE_kube_scheduler;
+
+        naive->is_woken = false;
+        if (is_round)
+            wake_all(naive);
+        sort_pods(naive);
+        while (start_first_that_fits(naive))
+            continue;
+        for (guint i = 0; is_round && i < naive->arrived; i++)
+            note_failure(naive, naive->order[i]);
+    } while (naive->is_woken);
+}
+
+static void retry_long_parked(struct naive *naive)
+{
+    sort_pods(naive);
+    for (guint i = 0; i < naive->arrived; i++)
+        if (naive->now_ms - naive->waits[naive->order[i]].failed_ms > 300000)
+            note_failure(naive, naive->order[i]);
+}
+
+static void take_arrival(struct naive *naive)
+{
+    guint pod = naive->arrived++;
+
+    naive->order[pod] = pod;
+    naive->start_ms[pod] = -1;
+    note_failure(naive, pod);
+    offer_all_waiting(naive);
 }
 
 static double useless_gpus(const struct mig_cluster *cluster, const struct mig_request *request,
@@ -148,7 +229,7 @@ static void add_up_causes(struct naive *naive)
 
             enum cause cause = naive_cause(naive->compiled, &naive_shape(naive, i)->pod);
 
-            if (cause == CAUSE_QUEUE && (is_first || naive->scenario->queue == QUEUE_kubernetes))
+            if (cause == CAUSE_QUEUE && (is_first || naive->scenario->queue != QUEUE_fifo))
                 cause = CAUSE_POLICY;
             naive->by_cause_s[cause]++;
             is_first = false;
@@ -165,11 +246,11 @@ static void run_naively(struct naive *naive, int64_t end_ms)
     for (naive->now_ms = first_ms; naive->now_ms <= end_ms; naive->now_ms += 1000) {
         if (release_due(naive))
             offer_all_waiting(naive);
+        if (naive->scenario->queue == QUEUE_kube_scheduler && naive->now_ms % 30000 == 0)
+            retry_long_parked(naive);
         while (naive->arrived < PODS &&
-               pod_at(naive->pods, naive->arrived)->arrival_ms == naive->now_ms) {
-            naive->start_ms[naive->arrived++] = -1;
-            offer_all_waiting(naive);
-        }
+               pod_at(naive->pods, naive->arrived)->arrival_ms == naive->now_ms)
+            take_arrival(naive);
         if (naive->now_ms < end_ms)
             add_up_causes(naive);
         if (naive->now_ms < last_ms)
@@ -180,7 +261,7 @@ static void run_naively(struct naive *naive, int64_t end_ms)
 static char *random_scenario(guint32 seed)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    GString *text = g_string_new(seed % 3 ? "" : "queue: fifo\n");
+    GString *text = g_string_new(KEYS("queue: fifo\n", "", "queue: kube-scheduler\n")[seed % 3]);
 
     g_string_append(text, "preemption: false\nspeed: false\ncluster:\n- {name: n, count: 2, " H100
                           ", gpus: 2, mig: dynamic, cpu: 12, memory: 12}\n");
@@ -289,7 +370,7 @@ static void it_does_so_among_peers_too(void **state)
     (void)state;
     for (guint32 seed = 1; seed <= 16; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_autoptr(GString) text = g_string_new(seed % 4 ? "" : "queue: fifo\n");
+        g_autoptr(GString) text = g_string_new(KEYS("queue: fifo\n", "", "queue: kube-scheduler\n", "")[seed % 4]);
 
         g_string_append(text, "preemption: false\ncluster:\n"
                               "- {name: n, count: 3, " H100 ", gpus: 2, labels: {zone: a}}\n"
@@ -305,6 +386,36 @@ static void it_does_so_among_peers_too(void **state)
         constrained_s += played->run->pods.by_cause_s[CAUSE_CONSTRAINTS];
     }
     assert_true(constrained_s > 1000);
+}
+
+/* Gaps between finishes run from none to many times the five minutes that a pod stays parked. */
+static void and_with_the_back_off_of_kube_scheduler(void **state)
+{
+    (void)state;
+    for (guint32 seed = 1; seed <= 8; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autoptr(GString) text = g_string_new(
+            "queue: kube-scheduler\npreemption: false\ncluster: [{gpu: T4, gpus: 4}]\n"
+            "workload:\n- pods:\n");
+        int arrivals_s = seed > 6 ? 1500 : 100 * (int)seed;
+
+        for (int pod = 0; pod < PODS; pod++) {
+            bool is_long = seed > 6 && pod < 3;
+            int at_s = is_long ? 500 * pod : g_rand_int_range(random, 0, arrivals_s);
+            int duration_s = g_rand_int_range(random, 0, 14) + 50 * is_long * (7 + 3 * pod);
+
+            g_string_append_printf(text, "  - {name: p%d, at: %d, duration: %d, ", pod, at_s,
+                                   duration_s);
+            g_string_append_printf(text, "priority: %d, ",
+                                   seed % 2 ? 0 : g_rand_int_range(random, 0, 3));
+            g_string_append_printf(text, "requests: {gpu: %d}}\n",
+                                   is_long ? 4 : g_rand_int_range(random, 1, 5));
+        }
+
+        g_autoptr(Played) played = play_seed(text->str, "first-fit", seed);
+
+        check_against_naive(seed, played);
+    }
 }
 
 static uint32_t place_once_node_0_is_empty(struct mig_context *context, const struct mig_pod *pod)
@@ -373,6 +484,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_engine_equals_a_naive_one),
         cmocka_unit_test(it_does_so_among_peers_too),
+        cmocka_unit_test(and_with_the_back_off_of_kube_scheduler),
         cmocka_unit_test(a_declined_pod_is_offered_again_after_any_finish),
         cmocka_unit_test(an_illegal_decision_stops_the_run),
     };

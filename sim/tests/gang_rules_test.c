@@ -2,7 +2,7 @@
 #include "sim/tests/playing.h"
 
 #define HEADER "name,arrival,duration,resource,count,gang,gang_minimum,own_node,pending_timeout\n"
-#define QUEUES KEYS("kubernetes", "fifo", "backfill")
+#define QUEUES KEYS("kubernetes", "kube-scheduler", "fifo", "backfill")
 
 static struct played *play_rows(int nodes, const char *rows, const char *queue, const char *policy)
 {
