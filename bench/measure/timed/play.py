@@ -43,14 +43,16 @@ def manifest(pod: dict[str, str]) -> object:
 def watch_bindings(events: http.client.HTTPResponse, bindings: queue.Queue[tuple[str, float]]) -> None:
     for line in events:
         event = json.loads(line)
-        if event["type"] != "DELETED" and event["object"]["spec"].get("nodeName"):
+        if event["type"] == "ERROR":
+            print(f"play.py: the watch has failed: {line.decode()}", file=sys.stderr)
+        elif event["type"] != "DELETED" and event["object"]["spec"].get("nodeName"):
             bindings.put((event["object"]["metadata"]["name"], time.time()))
 
 
 def play(port: int, pods: dict[str, dict[str, str]]) -> dict[str, float]:
     server = connect(port)
     bindings: queue.Queue[tuple[str, float]] = queue.Queue()
-    events = request(connect(port), "GET", PODS + "?watch=true&timeoutSeconds=86400")
+    events = request(connect(port), "GET", PODS + "?watch=true&resourceVersion=0&timeoutSeconds=86400")
     threading.Thread(target=watch_bindings, args=(events, bindings), daemon=True).start()
     start = math.ceil(time.time()) + 1  # Back-off goes by the clock's whole seconds.
     due = {name: start + float(pod["arrival"]) for name, pod in pods.items()}
