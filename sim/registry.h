@@ -7,7 +7,7 @@
  * first is the default. Scenarios write a hyphen for an underscore. */
 #define FOR_EACH_QUEUE(DO)                                                                         \
     DO(kubernetes)                                                                                 \
-    DO(kube_scheduler) \
+    DO(kube_scheduler)                                                                             \
     DO(fifo)                                                                                       \
     DO(backfill)
 

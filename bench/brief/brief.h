@@ -46,6 +46,7 @@ struct brief {
     const char *noun;         /* What a UNIT_COUNT counts. */
     GArray *growths;          /* Of struct growth_row, if more than one was asked for. */
     const char *plot;         /* The name of the report's plot to show. */
+    const char *deployment;   /* How much of the proposed policy can be had, or NULL. */
     const char *trust;        /* The verdict on the model, or NULL. */
     GArray *effects;          /* The largest first; NULL unless they were measured. */
     struct finding unchanged; /* What they are compared with. It is `finding`, */

@@ -85,6 +85,7 @@ void brief_write_json(yajl_gen json, const void *data)
 
     json_open_map(json, "brief");
     json_text(json, "recommendation", brief->recommendation);
+    json_text(json, "deployment", brief->deployment);
     json_finding(json, &brief->finding);
     json_text(json, "unit",
               brief->unit == UNIT_MONEY   ? (brief->is_batch ? "cost" : "cost per month")

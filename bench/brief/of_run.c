@@ -3,6 +3,7 @@
 
 #include "bench/brief/brief.h"
 #include "bench/report/conclusion.h"
+#include "bench/report/deployment.h"
 #include "bench/report/recorded_waits.h"
 #include "bench/report/tables.h"
 
@@ -54,6 +55,7 @@ struct brief *brief_of_run(const struct scenario *scenario, const struct run_set
                       : figure.metric->unit;
     brief->noun = "node hour";
     brief->plot = arena_text(arena, comparison_plot(choice.figure).text);
+    brief->deployment = arena_own(arena, deployment_of_run(scenario, set), g_free);
     brief->trust = arena_own(arena, trust_in_model(scenario, set), g_free);
     return brief;
 }

@@ -328,6 +328,8 @@ static void write_sheet(const struct brief *brief, struct report *report, struct
         return;
     }
     page_lead(page, lead);
+    if (brief->deployment)
+        page_paragraph(page, "%s", brief->deployment);
     page_open(page, "div", "pair");
     add_figures(brief, page);
     if (report)

@@ -3,6 +3,7 @@
 
 #include "bench/plan/count_plan.h"
 #include "bench/plan/plan_brief.h"
+#include "bench/report/deployment.h"
 
 static struct side side_of(const struct answer *answer)
 {
@@ -87,6 +88,33 @@ static const char *recommend(const struct count_plan *count_plan, const struct b
     return text->str;
 }
 
+static struct phrase phrase_need(const struct answer *answer)
+{
+    return answer->is_found ? phrase_printf("takes %s", phrase_order(answer).text)
+                            : phrase_printf("misses the target");
+}
+
+char *count_plan_deployment(const struct count_plan *count_plan)
+{
+    const struct plan_spec *spec = count_plan->plan.spec;
+    guint policy = count_plan->headline->trials->policy;
+    struct pairing pairing = pairing_of(spec->scenario, policy);
+    const struct answer *full = first_answer(count_plan, pairing.full);
+    const struct answer *node_only = first_answer(count_plan, pairing.node_only);
+    bool has_both = full && node_only;
+
+    if (spec->only_policy || !count_plan->headline->is_found ||
+        (policy == scenario_reference(spec->scenario) && !has_both))
+        return NULL;
+
+    g_autofree char *gains =
+        has_both ? g_strdup_printf("Choosing both %s, and choosing the node alone %s.",
+                                   phrase_need(full).text, phrase_need(node_only).text)
+                 : NULL;
+
+    return deployment_note(spec->scenario, policy, gains);
+}
+
 void count_plan_brief(const struct plan *plan, struct brief *brief)
 {
     const struct count_plan *count_plan = (const struct count_plan *)plan;
@@ -99,6 +127,7 @@ void count_plan_brief(const struct plan *plan, struct brief *brief)
     brief->unit = side_cost(brief, brief->proposed) > 0 ? UNIT_MONEY : UNIT_COUNT;
     brief->noun = "node";
     brief->recommendation = recommend(count_plan, brief);
+    brief->deployment = arena_own(brief->arena, count_plan_deployment(count_plan), g_free);
     brief->finding = finding_of(best, brief);
     for (unsigned i = 0; i < plan->spec->group_count; i++)
         largest = best->counts.of[i] > best->counts.of[largest] ? i : largest;

@@ -327,6 +327,7 @@ void count_plan_describe(const struct plan *plan, struct page *page)
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) target = g_string_new(NULL);
     g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
+    g_autofree char *deployment = count_plan_deployment(count_plan);
     int64_t radius = 0;
 
     for (guint i = 0; i < plan->spec->expectations->len; i++) {
@@ -343,6 +344,8 @@ void count_plan_describe(const struct plan *plan, struct page *page)
                        : "",
                    target->str);
     write_table(count_plan, page);
+    if (deployment)
+        page_paragraph(page, "%s", deployment);
     if (count_plan->headline->is_found && plan->spec->ranking != BY_LIST_PRICE)
         write_neighbours(count_plan->headline, page);
     for (guint i = 0; i < count_plan->answers->len; i++) {

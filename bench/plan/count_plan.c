@@ -76,12 +76,12 @@ static void record(struct count_plan *count_plan, const struct answer *answer)
                        (const char *)warnings->pdata[i]);
 }
 
-const struct answer *reference_answer(const struct count_plan *count_plan)
+const struct answer *first_answer(const struct count_plan *count_plan, guint policy)
 {
     const struct plan_spec *spec = count_plan->plan.spec;
 
     for (guint i = 0; i < count_plan->answers->len; i += spec->spares->len)
-        if (answer_at(count_plan, i)->trials->policy == scenario_reference(spec->scenario))
+        if (answer_at(count_plan, i)->trials->policy == policy)
             return answer_at(count_plan, i);
     return NULL;
 }

@@ -20,13 +20,21 @@ static inline struct answer *answer_at(const struct count_plan *count_plan, size
     return &g_array_index(count_plan->answers, struct answer, index);
 }
 
-/* That of the reference policy for the first growth and spare; NULL if it is not planned for. */
-const struct answer *reference_answer(const struct count_plan *count_plan);
+/* That of a policy for the first growth and spare; NULL if it is not planned for. */
+const struct answer *first_answer(const struct count_plan *count_plan, guint policy);
+
+static inline const struct answer *reference_answer(const struct count_plan *count_plan)
+{
+    return first_answer(count_plan, scenario_reference(count_plan->plan.spec->scenario));
+}
 
 const char *answer_policy(const struct answer *answer);
 
 /* Why no counts meet the target. Free it with g_free(). */
 char *answer_explain_failure(const struct answer *answer);
+
+/* How much of the headline's policy can be had, or NULL. Free it with g_free(). */
+char *count_plan_deployment(const struct count_plan *count_plan);
 
 void count_plan_describe(const struct plan *plan, struct page *page);
 void count_plan_brief(const struct plan *plan, struct brief *brief);

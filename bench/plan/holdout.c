@@ -1,5 +1,6 @@
 #include "bench/plan/holdout.h"
 
+#include "bench/gate/evaluation.h"
 #include "traces/workload/workload.h"
 
 static int64_t find_split(const struct plan_spec *spec, const GArray *pods, double share)
@@ -37,6 +38,20 @@ bool holds_for_parts(const struct expectation *line)
 {
     return line->figure.metric->unit == UNIT_SHARE ||
            metric_is_in(line->figure.metric, "pending_seconds");
+}
+
+unsigned count_missed_lines(const GArray *lines, const struct run_set *set, bool is_part)
+{
+    unsigned missed = 0;
+
+    for (guint i = 0; i < lines->len; i++) {
+        const struct expectation *line = expectation_at(lines, i);
+
+        missed += expectation_applies(line, run_set_policy(set, 0)) &&
+                  (!is_part || holds_for_parts(line)) &&
+                  !expectation_evaluate(lines, line, set, 0).met;
+    }
+    return missed;
 }
 
 bool applies_to_part(const struct expectation *line, const struct run_set *set)

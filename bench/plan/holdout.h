@@ -11,6 +11,9 @@ int64_t holdout_start_ms(const struct plan_spec *spec, const GArray *first_pods,
 /* Lines on counts of pods, for example, are about the whole workload and not a part of it. */
 bool holds_for_parts(const struct expectation *line);
 
+/* How many lines do the runs of one policy miss? With `is_part`, of those that hold for parts. */
+unsigned count_missed_lines(const GArray *lines, const struct run_set *set, bool is_part);
+
 /* Can runs of a part of the pods miss this line? */
 bool applies_to_part(const struct expectation *line, const struct run_set *set);
 

@@ -1,5 +1,4 @@
 /* The plan of a fixed MIG layout. It is chosen on the early pods, and checked on the rest. */
-#include "bench/gate/evaluation.h"
 #include "bench/plan/holdout.h"
 #include "bench/plan/layouts.h"
 #include "bench/plan/plan.h"
@@ -110,13 +109,7 @@ static bool score_candidate(void *data, size_t item, GError **error)
                                  (mean_of(set, 0, "queue.waits_for_ever") > 0 || !plan->split_ms
                                       ? 0
                                       : mean_of(set, 0, "pods.still_pending"));
-    for (guint i = 0; i < lines->len; i++) {
-        const struct expectation *line = expectation_at(lines, i);
-
-        candidate->score[MISSED_LINES] += expectation_applies(line, run_set_policy(set, 0)) &&
-                                          (!plan->split_ms || holds_for_parts(line)) &&
-                                          !expectation_evaluate(lines, line, set, 0).met;
-    }
+    candidate->score[MISSED_LINES] = count_missed_lines(lines, set, plan->split_ms != 0);
     candidate->score[MEAN_WAIT] = mean_of(set, 0, "pending_seconds.mean");
     candidate->score[GUESS] = layout_guess(plan->layouts, candidate->layout);
     return true;

@@ -1,5 +1,4 @@
-/* The result of `migsim plan`. Plans of node counts, of a MIG layout and of quotas begin with this.
- */
+/* The result of `migsim plan`. Each kind of plan begins with this. */
 #ifndef BENCH_PLAN_PLAN_H
 #define BENCH_PLAN_PLAN_H
 
@@ -29,5 +28,6 @@ struct plan *plan_counts(const struct plan_spec *spec, GError **error);
 struct plan *plan_layout(const struct plan_spec *spec, GError **error);
 struct plan *plan_sizes(const struct plan_spec *spec, GError **error);
 struct plan *plan_quotas(const struct plan_spec *spec, GError **error);
+struct plan *plan_scoring(const struct plan_spec *given, GError **error);
 
 #endif

@@ -209,9 +209,27 @@ static bool read_quota_plan(struct plan_spec *spec, const struct value *plan, GE
                               "a plan of quotas keeps the cluster and the workload as they are, "
                               "so \"%s\" has no meaning; remove one of the two",
                               *key);
-    return value_expect_keys(plan, KEYS("quotas", "train"), error) &&
+    return value_expect_keys(plan, KEYS("quotas", "train", "scheduler_config"), error) &&
            value_get_real(plan, "train", 0.01, 1, &spec->training_share, error) &&
            require_target(spec, plan->at, error);
+}
+
+static bool read_scoring_plan(struct plan_spec *spec, const struct value *plan, GError **error)
+{
+    for (const char *const *key =
+             KEYS("vary", "layout", "min", "max", "growth", "spare", "right_size", "quotas");
+         *key; key++)
+        if (value_get(plan, *key))
+            return INPUT_FAIL(error, value_get(plan, *key)->at,
+                              "\"%s\" does not go with scheduler_config; find the settings first, "
+                              "and then plan under them with the policy kube-scheduler",
+                              *key);
+    if (spec->scenario->chosen_policies)
+        return INPUT_FAIL(error, value_get(plan, "scheduler_config")->at,
+                          "this plan has policies of its own, from " STOCK_POLICY
+                          " to least-loss; leave out --policy");
+    return value_expect_keys(plan, KEYS("scheduler_config", "train"), error) &&
+           value_get_real(plan, "train", 0.01, 1, &spec->training_share, error);
 }
 
 static bool read_sizing_plan(struct plan_spec *spec, const struct value *plan, GError **error)
@@ -222,7 +240,8 @@ static bool read_sizing_plan(struct plan_spec *spec, const struct value *plan, G
                               "\"%s\" does not go with right_size; choose how to divide the GPUs "
                               "first, and then plan with the keys that the answer gives",
                               *key);
-    return value_expect_keys(plan, KEYS("right_size", "vary", "max", "quotas"), error) &&
+    return value_expect_keys(plan, KEYS("right_size", "vary", "max", "quotas", "scheduler_config"),
+                             error) &&
            require_target(spec, plan->at, error) &&
            read_groups(spec, value_get(plan, "vary"), error) && read_bounds(spec, plan, error);
 }
@@ -245,8 +264,11 @@ bool plan_spec_read(struct plan_spec *spec, GError **error)
         return INPUT_FAIL(error, value_get(tree, "fill")->at,
                           "a fill offers more pods as nodes are added, so nothing can be planned "
                           "from it; remove it");
-    if (!value_get_boolean(plan, "quotas", &spec->seeks_quotas, error))
+    if (!value_get_boolean(plan, "quotas", &spec->seeks_quotas, error) ||
+        !value_get_boolean(plan, "scheduler_config", &spec->seeks_scores, error))
         return false;
+    if (spec->seeks_scores)
+        return read_scoring_plan(spec, plan, error);
     if (spec->seeks_quotas)
         return read_quota_plan(spec, plan, error);
     if (!right_size_is_wanted(value_get(plan, "right_size"), &spec->seeks_sizes, error))
@@ -258,17 +280,18 @@ bool plan_spec_read(struct plan_spec *spec, GError **error)
             error, layout->at,
             "a plan has either vary or layout; find the layout first, and then the count");
     if (layout)
-        return value_expect_keys(plan, KEYS("layout", "train", "quotas"), error) &&
+        return value_expect_keys(plan, KEYS("layout", "train", "quotas", "scheduler_config"),
+                                 error) &&
                value_expect(layout, VALUE_TEXT, error) &&
                value_get_real(plan, "train", 0.01, 1, &spec->training_share, error) &&
                read_groups(spec, layout, error);
     if (value_get(plan, "train"))
         return INPUT_FAIL(error, value_get(plan, "train")->at,
-                          "train is for a plan of a layout or of quotas; add \"layout: GROUP\" "
-                          "or \"quotas: true\", or remove it");
+                          "train is for a plan of a layout or of quotas, or of a scheduler_config; "
+                          "add one of those keys, or remove it");
     return value_expect_keys(plan,
                              KEYS("vary", "min", "max", "growth", "spare", "layout", "train",
-                                  "quotas", "right_size"),
+                                  "quotas", "right_size", "scheduler_config"),
                              error) &&
            require_target(spec, plan ? plan->at : tree->at, error) &&
            read_groups(spec, value_get(plan, "vary"), error) && read_bounds(spec, plan, error) &&

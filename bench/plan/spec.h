@@ -40,6 +40,7 @@ struct plan_spec {
     bool seeks_layout;  /* Plan the MIG layout of the one group, and not node counts. */
     bool seeks_quotas;  /* Or the split of the quotas. */
     bool seeks_sizes;   /* Or how to divide the GPUs of the one group. */
+    bool seeks_scores;  /* Or the settings of the stock scheduler. */
     double training_share;
     const char *only_policy; /* Of counts: the one policy to plan for, interned; or NULL for all. */
     bool writes_files;       /* So what they hold need not be printed. */

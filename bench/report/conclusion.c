@@ -20,8 +20,7 @@ static bool differs(const struct run_set *set, const char *path, double share)
     return false;
 }
 
-/* A policy that leaves pods unserved cannot win by the waits of the rest. */
-static double unserved(const struct run_set *set, guint policy)
+double pods_unserved(const struct run_set *set, guint policy)
 {
     if (run_set_is_fill(set))
         return 0;
@@ -44,8 +43,8 @@ static bool shorts_pods(const struct run_set *set, guint policy)
 
 bool policy_beats(const struct run_set *set, guint policy, guint other, struct figure figure)
 {
-    if (unserved(set, policy) != unserved(set, other))
-        return unserved(set, policy) < unserved(set, other);
+    if (pods_unserved(set, policy) != pods_unserved(set, other))
+        return pods_unserved(set, policy) < pods_unserved(set, other);
     if (shorts_pods(set, policy) != shorts_pods(set, other))
         return shorts_pods(set, other);
     return badness(set, policy, figure) < badness(set, other, figure);
@@ -95,7 +94,7 @@ static bool is_worth_a_change(const struct run_set *set, guint policy, struct ch
 {
     if (policy_is_random(run_set_policy(set, policy)))
         return false;
-    if (unserved(set, policy) < unserved(set, choice.reference))
+    if (pods_unserved(set, policy) < pods_unserved(set, choice.reference))
         return true;
     if (mean_of(set, policy, "pods.short_of_devices") >
             mean_of(set, choice.reference, "pods.short_of_devices") ||
@@ -151,8 +150,7 @@ static struct phrase phrase_mean(const struct run_set *set, guint policy, struct
         phrase_amount(figure.metric->unit, estimate_of(set, policy, figure).mean).text);
 }
 
-static struct phrase phrase_change(const struct run_set *set, struct choice choice,
-                                   struct figure figure)
+struct phrase phrase_change(const struct run_set *set, struct choice choice, struct figure figure)
 {
     struct phrase before = phrase_mean(set, choice.reference, figure);
     struct phrase after = phrase_mean(set, choice.policy, figure);
@@ -175,7 +173,7 @@ static struct phrase phrase_change(const struct run_set *set, struct choice choi
 /* The foremost figure is always told, since a gain elsewhere may be paid for in it. */
 static void append_gain(GString *text, const struct run_set *set, struct choice choice)
 {
-    double more_served = unserved(set, choice.reference) - unserved(set, choice.policy);
+    double more_served = pods_unserved(set, choice.reference) - pods_unserved(set, choice.policy);
     struct figure foremost = figure_named(*headline_figures(set));
     struct phrase first = phrase_change(set, choice, choice.figure);
     struct phrase second = phrase_change(set, choice, foremost);
@@ -227,7 +225,7 @@ static void append_reservations(GString *text, const struct run_set *set, guint 
     const char *reason = why_waits_mislead(set, best);
 
     for (guint policy = 0; policy < set->policies; policy++)
-        if (unserved(set, policy) > unserved(set, best) &&
+        if (pods_unserved(set, policy) > pods_unserved(set, best) &&
             !policy_is_random(run_set_policy(set, policy)))
             append_name(failing, run_set_policy(set, policy));
     if (failing->len)

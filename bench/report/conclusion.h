@@ -14,6 +14,12 @@ struct choice {
 
 struct choice choose_policy(const struct run_set *set);
 
+/* A policy that leaves pods unserved cannot win by the waits of the rest. */
+double pods_unserved(const struct run_set *set, guint policy);
+
+/* What the chosen policy does: "cuts the p95 pending time from 3 min to 20 s". */
+struct phrase phrase_change(const struct run_set *set, struct choice choice, struct figure figure);
+
 /* By the pods that it serves, by whether each gets all its devices, and then by the figure's mean.
  */
 bool policy_beats(const struct run_set *set, guint policy, guint other, struct figure figure);

@@ -59,6 +59,7 @@ static bool report_on(const struct plan *plan, const struct run_set *today,
     g_autoptr(RunSet) set =
         scenario ? run_set_replay(&(struct run_spec){.scenario = scenario,
                                                      .settings = plan->spec->seeks_layout ||
+                                                                         plan->spec->seeks_scores ||
                                                                          plan->spec->seeks_sizes
                                                                      ? NULL
                                                                      : plan->chosen,
@@ -144,6 +145,7 @@ static bool make_plan(const char *path, struct study_options *options, GError **
     tally.progress = progress_start();
 
     struct plan *plan = (spec.seeks_quotas   ? plan_quotas
+                         : spec.seeks_scores ? plan_scoring
                          : spec.seeks_sizes  ? plan_sizes
                          : spec.seeks_layout ? plan_layout
                                              : plan_counts)(&spec, error);

@@ -5,6 +5,7 @@
 
 #include "bench/report/conclusion.h"
 #include "bench/report/cost_table.h"
+#include "bench/report/deployment.h"
 #include "bench/report/quota_table.h"
 #include "bench/report/recorded_waits.h"
 #include "bench/report/tables.h"
@@ -257,6 +258,7 @@ static void print_details(const struct scenario *scenario, const struct run_set 
 void run_tables_print(const struct scenario *scenario, const struct run_set *set, bool is_brief)
 {
     g_autofree char *conclusion = conclusion_of(set);
+    g_autofree char *deployment = deployment_of_run(scenario, set);
 
     print_title(scenario, set);
     print_policies(set,
@@ -270,4 +272,6 @@ void run_tables_print(const struct scenario *scenario, const struct run_set *set
         print_details(scenario, set);
     if (is_brief || set->policies > 1)
         printf("\n%s\n", conclusion);
+    if (deployment)
+        puts(deployment);
 }

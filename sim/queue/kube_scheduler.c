@@ -53,7 +53,8 @@ static void *create(struct engine *engine)
 
     return ARENA_MAKE(engine->arena, struct queue, engine, plain, kubernetes_queue_lines(plain),
                       .young = arena_array(engine->arena, sizeof(struct young_pod)),
-                      .slots = arena_own(engine->arena, g_new(uint32_t, engine->submitted), g_free));
+                      .slots =
+                          arena_own(engine->arena, g_new(uint32_t, engine->submitted), g_free));
 }
 
 static struct young_pod *young_at(const struct queue *queue, guint index)

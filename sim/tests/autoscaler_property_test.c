@@ -76,8 +76,9 @@ static char *random_scenario(guint32 seed, const char *ending)
     add_group(text, random, "name: x, " H100 ", gpus: 4, mig: dynamic, cpu: 12");
     g_string_append(text, "- {name: r, " H100 ", gpus: 4, mig: dynamic, cpu: 12}\n");
     add_group(text, random, "name: y, " H100 ", gpus: 2, labels: {a: b}, cpu: 16");
-    g_string_append_printf(text, "queue: %s\n",
-                           any_of(random, KEYS("kubernetes", "kubernetes", "kube-scheduler", "fifo", "backfill")));
+    g_string_append_printf(
+        text, "queue: %s\n",
+        any_of(random, KEYS("kubernetes", "kubernetes", "kube-scheduler", "fifo", "backfill")));
     g_string_append(text, any_of(random, KEYS("", "delays: {node_loss: 20, pod_startup: 15}\n")));
     g_string_append(text, any_of(random, KEYS("", "", "defragment: {after: 20}\n")));
     g_string_append(

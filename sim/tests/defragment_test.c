@@ -58,7 +58,8 @@ static void a_pod_that_may_not_be_moved_stays(void **state)
 static void an_instance_moves_within_its_gpu_under_any_queue(void **state)
 {
     (void)state;
-    for (const char *const *queue = KEYS("kubernetes", "kube-scheduler", "fifo", "backfill"); *queue; queue++) {
+    for (const char *const *queue = KEYS("kubernetes", "kube-scheduler", "fifo", "backfill");
+         *queue; queue++) {
         g_autofree char *scenario = g_strconcat(
             "cluster: [{" H100 ", mig: dynamic}]\ndefragment: {after: 5s, checkpoint: 0}\n"
             "workload: [{recreated_by: job, pods: [{name: small, duration: 1h, requests: {1g.10gb: "

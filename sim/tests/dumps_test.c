@@ -78,7 +78,8 @@ static void gates_and_volumes_hold_pods_under_every_queue(void **state)
           UNSCHEDULABLE("0/2 nodes are available: persistentvolumeclaim \"x\" not found")},
          {"full", 8, "00:00", "", "",
           UNSCHEDULABLE("0/2 nodes are available: 2 Insufficient nvidia.com/gpu")});
-    for (const char *const *queue = KEYS("kubernetes", "kube-scheduler", "fifo", "backfill"); *queue; queue++) {
+    for (const char *const *queue = KEYS("kubernetes", "kube-scheduler", "fifo", "backfill");
+         *queue; queue++) {
         g_autofree char *scenario = g_strconcat(
             TWO_NODES "until: 100\nworkload: [{file: pods.yaml}, " PROBE(8) "]\nqueue: ", *queue,
             NULL);

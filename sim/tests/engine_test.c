@@ -130,7 +130,8 @@ static void wake_all(struct naive *naive)
 {
     for (guint i = 0; i < naive->arrived; i++) {
         struct naive_wait *wait = &naive->waits[i];
-        int64_t second = wait->failed_ms / 1000 + (wait->failures > 4 ? 10 : 1 << wait->failures >> 1);
+        int64_t second =
+            wait->failed_ms / 1000 + (wait->failures > 4 ? 10 : 1 << wait->failures >> 1);
 
         wait->window = waits(naive, i) && second >= naive->now_ms / 1000 ? second : -1;
     }
@@ -370,7 +371,8 @@ static void it_does_so_among_peers_too(void **state)
     (void)state;
     for (guint32 seed = 1; seed <= 16; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_autoptr(GString) text = g_string_new(KEYS("queue: fifo\n", "", "queue: kube-scheduler\n", "")[seed % 4]);
+        g_autoptr(GString) text =
+            g_string_new(KEYS("queue: fifo\n", "", "queue: kube-scheduler\n", "")[seed % 4]);
 
         g_string_append(text, "preemption: false\ncluster:\n"
                               "- {name: n, count: 3, " H100 ", gpus: 2, labels: {zone: a}}\n"
@@ -394,9 +396,9 @@ static void and_with_the_back_off_of_kube_scheduler(void **state)
     (void)state;
     for (guint32 seed = 1; seed <= 8; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_autoptr(GString) text = g_string_new(
-            "queue: kube-scheduler\npreemption: false\ncluster: [{gpu: T4, gpus: 4}]\n"
-            "workload:\n- pods:\n");
+        g_autoptr(GString) text =
+            g_string_new("queue: kube-scheduler\npreemption: false\ncluster: [{gpu: T4, gpus: 4}]\n"
+                         "workload:\n- pods:\n");
         int arrivals_s = seed > 6 ? 1500 : 100 * (int)seed;
 
         for (int pod = 0; pod < PODS; pod++) {

@@ -45,8 +45,9 @@ static char *random_scenario(guint32 seed, const char *key, int teams)
         ", gpus: 2, labels: {a: b}, pods: 6, plugin_config: {sharing: {timeSlicing: "
         "{failRequestsGreaterThanOne: true, resources: [{name: 3g.40gb, replicas: 2}]}}}}\n");
 
-    g_string_append_printf(text, "queue: %s\n",
-                           any_of(random, KEYS("kubernetes", "kube-scheduler", "fifo", "backfill")));
+    g_string_append_printf(
+        text, "queue: %s\n",
+        any_of(random, KEYS("kubernetes", "kube-scheduler", "fifo", "backfill")));
     g_string_append(text, any_of(random, KEYS("", "", "until: 70\n")));
     g_string_append(
         text, any_of(random, KEYS("",

@@ -189,7 +189,8 @@ static void all_of_philly_runs_on_120_nodes_under_each_queue(void **state)
 {
     (void)state;
     require_shared_file(SHARED_DIR "/traces/philly/philly.csv");
-    for (const char *const *queue = KEYS("kubernetes", "kube-scheduler", "fifo", "backfill"); *queue; queue++) {
+    for (const char *const *queue = KEYS("kubernetes", "kube-scheduler", "fifo", "backfill");
+         *queue; queue++) {
         g_autofree char *scenario = g_strconcat(NODES(120) "workload: [{file: '" SHARED_DIR
                                                            "/traces/philly/philly.csv'}]\nqueue: ",
                                                 *queue, NULL);

@@ -26,7 +26,8 @@ static struct played *play_pods(const char *settings, const struct peer_pod *pod
 static void a_binding_lets_a_waiting_pod_follow(void **state)
 {
     (void)state;
-    for (const char *const *queue = KEYS("", "queue: kube-scheduler\n", "queue: backfill\n"); *queue; queue++) {
+    for (const char *const *queue = KEYS("", "queue: kube-scheduler\n", "queue: backfill\n");
+         *queue; queue++) {
         g_autoptr(Played) played = PLAY(*queue, {"last", "c", NEAR("b", HOST), 0, 10, .gpus = 1},
                                         {"web", "b", NEAR("a", "zone"), 0, 10, .gpus = 1},
                                         {"db", "a", ON("m-1"), 5, 10, .gpus = 1});
@@ -55,8 +56,9 @@ static void a_pod_whose_peer_can_never_run_never_fits(void **state)
 static void a_finish_frees_the_other_nodes_of_its_zone(void **state)
 {
     (void)state;
-    for (const char *const *queue = KEYS("", "queue: kube-scheduler\n", "queue: fifo\n", "queue: backfill\n"); *queue;
-         queue++) {
+    for (const char *const *queue =
+             KEYS("", "queue: kube-scheduler\n", "queue: fifo\n", "queue: backfill\n");
+         *queue; queue++) {
         g_autoptr(Played) played = PLAY(*queue, {"full", "z", ON("n-0"), 0, 99, .gpus = 2},
                                         {"one", "a", ON("n-0"), 0, 7, .gpus = 0},
                                         {"other", "a", ON("m-0"), 0, 99, .gpus = 0},

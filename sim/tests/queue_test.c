@@ -1,4 +1,4 @@
-/* The order of events and the two queues, on cases that can be worked out on paper. */
+/* The order of events and the queues, on cases that can be worked out on paper. */
 #include "sim/tests/playing.h"
 
 #define TWO_GPUS                                                                                   \
@@ -51,6 +51,69 @@ static void the_fifo_queue_stops_at_it_but_lets_a_higher_priority_by(void **stat
     assert_logged(played, "big", "start", "10");
     assert_logged(played, "small", "start", "20");
     assert_contains(logged(cut_short, "small", "reason"), "fifo");
+}
+
+/* Four small pods end at 16, 17, 18 and 19 s, and each time `old` fails again. After that fifth
+ * failure it backs off until the second 29 is over. `new` has failed once, and is due after 20. */
+static struct played *play_back_off(const char *free_at, const char *priority, const char *keys)
+{
+    g_autoptr(GString) text = g_string_new(keys);
+
+    g_string_append_printf(text,
+                           "cluster: [{gpu: T4}]\nworkload:\n- pods:\n"
+                           "  - {name: first, duration: %s, priority: 9, requests: {gpu: 1}}\n"
+                           "  - {name: old, at: 1, duration: 5, priority: %s, requests: {gpu: 1}}\n"
+                           "  - {name: new, at: 19.5, duration: 5, requests: {gpu: 1}}\n",
+                           free_at, priority);
+    for (int end = 16; end <= 19; end++)
+        g_string_append_printf(text, "  - {name: small-%d, duration: %d}\n", end, end);
+    return play(text->str, "first-fit");
+}
+
+#define BACK_OFF "queue: kube-scheduler\n"
+
+static void a_pod_that_has_often_failed_backs_off_behind_a_newer_one(void **state)
+{
+    g_autoptr(Played) plain = play_back_off("20", "0", "");
+    g_autoptr(Played) soon = play_back_off("20", "0", BACK_OFF);
+    g_autoptr(Played) last_moment = play_back_off("29.999", "0", BACK_OFF);
+    g_autoptr(Played) over = play_back_off("30", "0", BACK_OFF);
+
+    (void)state;
+    assert_logged(plain, "old", "start", "20");
+    assert_logged(soon, "new", "start", "20"); /* An idle scheduler does not wait out a back-off. */
+    assert_logged(soon, "old", "start", "25");
+    assert_logged(last_moment, "new", "start", "29.999");
+    assert_logged(over, "old", "start", "30");
+}
+
+static void back_off_comes_before_priority_until_the_pod_preempts(void **state)
+{
+    g_autoptr(Played) waits = play_back_off("20", "5", BACK_OFF "preemption: false\n");
+    g_autoptr(Played) preempts = play_back_off("20", "5", BACK_OFF);
+
+    (void)state;
+    assert_logged(waits, "old", "start", "25");
+    assert_logged(preempts, "new", "start end state", "20 20 preempted");
+    assert_logged(preempts, "old", "start", "20");
+}
+
+/* With nothing to wake them, `a` is tried again at 330 s and 660 s, and `b` at 510 s. */
+static void a_pod_that_is_retried_after_five_minutes_goes_to_the_back(void **state)
+{
+    const char *const *cases = KEYS("330", "a", "331", "b", "600", "a", "700", "b");
+
+    (void)state;
+    for (; *cases; cases += 2) {
+        g_autofree char *text = g_strdup_printf(
+            BACK_OFF "cluster: [{gpu: T4}]\nworkload: [{pods: [{duration: %s, requests: {gpu: 1}}, "
+                     "{name: a, at: 10, duration: 1, requests: {gpu: 1}}, "
+                     "{name: b, at: 200, duration: 1, requests: {gpu: 1}}]}]",
+            cases[0]);
+        g_autoptr(Played) played = play(text, "first-fit");
+
+        assert_logged(played, cases[1], "start", cases[0]);
+    }
 }
 
 static void one_instant_has_finishes_then_waiting_pods_then_arrivals(void **state)
@@ -168,6 +231,9 @@ int main(void)
         cmocka_unit_test(the_eighth_small_pod_waits_for_one_of_seven),
         cmocka_unit_test(the_kubernetes_queue_passes_over_a_pod_that_does_not_fit),
         cmocka_unit_test(the_fifo_queue_stops_at_it_but_lets_a_higher_priority_by),
+        cmocka_unit_test(a_pod_that_has_often_failed_backs_off_behind_a_newer_one),
+        cmocka_unit_test(back_off_comes_before_priority_until_the_pod_preempts),
+        cmocka_unit_test(a_pod_that_is_retried_after_five_minutes_goes_to_the_back),
         cmocka_unit_test(one_instant_has_finishes_then_waiting_pods_then_arrivals),
         cmocka_unit_test(zero_is_a_duration_and_none_runs_to_the_end),
         cmocka_unit_test(until_ends_the_run_and_counts_waits_so_far),

@@ -197,19 +197,20 @@ static bool judge_least_loss(const char *which, struct entry entries[][MIXES], s
            met;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    const char *queue = argc > 1 ? argv[1] : NULL;
     static struct entry entries[POLICIES][MIXES];
 
     for (size_t i = 0; i < WITH_MOVES * MIXES; i++)
         entries[i / MIXES][i % MIXES].trial =
-            (struct trial){.mix = &mixes[i % MIXES], .policy = policies[i / MIXES]};
+            (struct trial){.mix = &mixes[i % MIXES], .policy = policies[i / MIXES], .queue = queue};
     run_in_parallel(WITH_MOVES * MIXES, find_fewest, entries);
     for (size_t i = WITH_MOVES * MIXES; i < POLICIES * MIXES; i++)
-        entries[i / MIXES][i % MIXES] =
-            (struct entry){.trial = {&mixes[i % MIXES], policies[LEAST_LOSS], 0,
-                                     defragment[i / MIXES - WITH_MOVES], i / MIXES == WITH_MOVES},
-                           .guess = (unsigned)entries[LEAST_LOSS][i % MIXES].fewest_gpus - 2};
+        entries[i / MIXES][i % MIXES] = (struct entry){
+            .trial = {&mixes[i % MIXES], policies[LEAST_LOSS], 0,
+                      defragment[i / MIXES - WITH_MOVES], i / MIXES == WITH_MOVES, queue},
+            .guess = (unsigned)entries[LEAST_LOSS][i % MIXES].fewest_gpus - 2};
     run_in_parallel((POLICIES - WITH_MOVES) * MIXES, find_fewest_with_moves, entries[WITH_MOVES]);
     for (size_t i = 0; i < POOL * MIXES; i++)
         entries[i / MIXES][i % MIXES].shared_gpus = (unsigned)better_basic(entries, i % MIXES);

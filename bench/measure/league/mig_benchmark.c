@@ -33,6 +33,8 @@ static char *scenario_text(struct trial trial, unsigned gpus)
         g_string_printf(text,
                         "policies: %s\ncluster: [{count: %u, gpu: H100-SXM5-80GB, mig: dynamic}]\n",
                         trial.policy, gpus);
+    if (trial.queue)
+        g_string_append_printf(text, "queue: %s\n", trial.queue);
     if (trial.defragment)
         g_string_append_printf(text, "defragment: %s\n", trial.defragment);
     g_string_append_printf(text,

@@ -21,6 +21,7 @@ struct trial {
     uint64_t seed;
     const char *defragment; /* The value of that key, or NULL. */
     bool limits_moves; /* A cluster that needs more than MOST_MOVES_PER_100_PODS is too small. */
+    const char *queue; /* NULL for the default. */
 };
 
 /* `snapshots` may be NULL. Clear the result with run_result_clear(). Exits on an error. */

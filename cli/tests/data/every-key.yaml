@@ -127,3 +127,7 @@ workload: [{pods: [{duration: 1, requests: {gpu: 1}}]}]
 policies: best-fit
 expect: [pods.started > 0]
 plan: {right_size: {slowdown: 2, replicas: [2]}}
+---
+cluster: [{gpu: A30-24GB}]
+workload: [{pods: [{duration: 1, requests: {gpu: 1}}]}]
+plan: {scheduler_config: true}
