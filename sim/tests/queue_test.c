@@ -116,6 +116,15 @@ static void a_pod_that_is_retried_after_five_minutes_goes_to_the_back(void **sta
     }
 }
 
+static void another_back_off_is_refused(void **state)
+{
+    (void)state;
+    assert_refused(BACK_OFF "cluster: [{gpu: T4}]\nworkload: [{pods: [{duration: 1}]}]\n"
+                            "scheduler_config: {kind: KubeSchedulerConfiguration, "
+                            "podInitialBackoffSeconds: 1, podMaxBackoffSeconds: 60}",
+                   "podMaxBackoffSeconds other than 10");
+}
+
 static void one_instant_has_finishes_then_waiting_pods_then_arrivals(void **state)
 {
     g_autoptr(Played) played =
@@ -234,6 +243,7 @@ int main(void)
         cmocka_unit_test(a_pod_that_has_often_failed_backs_off_behind_a_newer_one),
         cmocka_unit_test(back_off_comes_before_priority_until_the_pod_preempts),
         cmocka_unit_test(a_pod_that_is_retried_after_five_minutes_goes_to_the_back),
+        cmocka_unit_test(another_back_off_is_refused),
         cmocka_unit_test(one_instant_has_finishes_then_waiting_pods_then_arrivals),
         cmocka_unit_test(zero_is_a_duration_and_none_runs_to_the_end),
         cmocka_unit_test(until_ends_the_run_and_counts_waits_so_far),

@@ -305,6 +305,19 @@ static bool read_profile(struct reader *reader, const struct value *config,
     return true;
 }
 
+/* It matters to that queue under any policy. */
+static bool check_back_off(struct loader *loader, const struct value *config, const char *key,
+                           const char *stock, GError **error)
+{
+    const struct value *value = value_get(config, key);
+
+    return !value || value_text_is(config, key, stock) ||
+           !value_text_is(loader->scenario, "queue", "kube-scheduler") ||
+           loader_refuse_unless_ignored(loader, value->at, key,
+                                        FORMATTED("a %s other than %s is not modelled", key, stock),
+                                        "pods back off for 1 to 10 seconds", error);
+}
+
 static bool read_profiles(struct reader *reader, const struct value *config,
                           struct scheduler_config *out, GError **error)
 {
@@ -318,7 +331,9 @@ static bool read_profiles(struct reader *reader, const struct value *config,
                                 "podInitialBackoffSeconds", "podMaxBackoffSeconds",
                                 "delayCacheUntilActive"),
                            error) ||
-        !value_expect(list, VALUE_LIST, error))
+        !value_expect(list, VALUE_LIST, error) ||
+        !check_back_off(reader->loader, config, "podInitialBackoffSeconds", "1", error) ||
+        !check_back_off(reader->loader, config, "podMaxBackoffSeconds", "10", error))
         return false;
     if (entry && list->count > MOST_PROFILES)
         return INPUT_FAIL(error, list->at, "there are %zu profiles; the limit is %d", list->count,

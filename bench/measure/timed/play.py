@@ -2,7 +2,8 @@
 """Plays a native trace in real time on the API server of control_plane.sh, and prints each wait.
 
 Usage: play.py PORT TRACE   in the control plane's directory.
-A pod is created at its arrival, and deleted when it has been bound for its duration.
+A pod is created at its arrival, and its wait lasts until it is seen bound. Its duration counts from what let
+it start, which is its creation or else the latest deletion, so that the machine's latency does not add up.
 """
 import csv
 import http.client
@@ -40,35 +41,44 @@ def manifest(pod: dict[str, str]) -> object:
             "spec": {"containers": [{"name": "main", "image": "none", "resources": {"limits": limits}}]}}
 
 
-def watch_bindings(events: http.client.HTTPResponse, bindings: queue.Queue[tuple[str, float]]) -> None:
+def watch_bindings(events: http.client.HTTPResponse, bindings: queue.Queue[tuple[str, float, bool]]) -> None:
+    refused: set[str] = set()
     for line in events:
         event = json.loads(line)
         if event["type"] == "ERROR":
             print(f"play.py: the watch has failed: {line.decode()}", file=sys.stderr)
-        elif event["type"] != "DELETED" and event["object"]["spec"].get("nodeName"):
-            bindings.put((event["object"]["metadata"]["name"], time.time()))
+            return
+        name = event["object"]["metadata"]["name"]
+        if event["object"]["spec"].get("nodeName"):
+            bindings.put((name, time.time(), name in refused))
+        elif event["object"]["status"].get("conditions"):
+            refused.add(name)
 
 
 def play(port: int, pods: dict[str, dict[str, str]]) -> dict[str, float]:
     server = connect(port)
-    bindings: queue.Queue[tuple[str, float]] = queue.Queue()
+    bindings: queue.Queue[tuple[str, float, bool]] = queue.Queue()
     events = request(connect(port), "GET", PODS + "?watch=true&resourceVersion=0&timeoutSeconds=86400")
     threading.Thread(target=watch_bindings, args=(events, bindings), daemon=True).start()
     start = math.ceil(time.time()) + 1  # Back-off goes by the clock's whole seconds.
     due = {name: start + float(pod["arrival"]) for name, pod in pods.items()}
     waits: dict[str, float] = {}
+    deletions = [0.0]
     while len(waits) < len(pods):
         name, at = min(due.items(), key=lambda item: item[1], default=("", time.time() + LONGEST_SILENCE_S))
         try:
-            bound, seen = bindings.get(timeout=max(at - time.time(), 0))
+            bound, seen, was_refused = bindings.get(timeout=max(at - time.time(), 0))
             if bound not in waits:
-                waits[bound] = seen - start - float(pods[bound]["arrival"])
-                due[bound] = seen + float(pods[bound]["duration"])
+                created = start + float(pods[bound]["arrival"])
+                freed = max(deleted for deleted in deletions if deleted < seen)
+                waits[bound] = seen - created
+                due[bound] = (max(freed, created) if was_refused else created) + float(pods[bound]["duration"])
         except queue.Empty:
             if not name:
                 sys.exit("play.py: the scheduler has stopped binding pods")
             del due[name]
             if name in waits:
+                deletions.append(at)
                 request(server, "DELETE", f"{PODS}/{name}?gracePeriodSeconds=0").read()
             else:
                 request(server, "POST", PODS, manifest(pods[name])).read()

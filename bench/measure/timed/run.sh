@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Plays pods that finish on real control planes on loopback, several at once, and in migsim, and compares their waits.
-# Usage: run.sh MIGSIM OUT [SEED [RUNS]]   with etcd, kube-apiserver, kube-scheduler and kubectl on PATH.
+# Usage: run.sh MIGSIM OUT [SEED [RUNS [raw]]]   with etcd, kube-apiserver, kube-scheduler and kubectl on PATH.
 set -euo pipefail
 
 here=$(realpath "$(dirname "$0")")
@@ -9,18 +9,8 @@ mkdir -p "$2"
 out=$(realpath "$2")
 seed=${3:-1}
 runs=${4:-3}
-readonly LOAD=0.95 GPUS=32 TOLERANCE=0.1
-
-# The drawn arrivals are stretched until they offer just that load.
-write_pods() {
-    "$migsim" convert "$here/scenario.yaml" --seed "$seed" >"$out/drawn.csv"
-    awk -F, -v OFS=, -v load="$LOAD" -v gpus="$GPUS" '
-        FNR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; if (NR > 1) print; next }
-        NR == FNR { work += $at["count"] * $at["duration"]; last = $at["arrival"]; next }
-        { $at["arrival"] = sprintf("%.3f", $at["arrival"] * work / (load * gpus * last)); print }
-    ' "$out/drawn.csv" "$out/drawn.csv" >"$out/pods.csv"
-    rm "$out/drawn.csv"
-}
+spacing=${5:-spaced}
+readonly TOLERANCE=0.1
 
 play_for_real() (
     CONFORMANCE_PORT=$((${CONFORMANCE_PORT:-16443} + 3 * $1))
@@ -45,8 +35,8 @@ figures() {
     sort -g | awk '{ wait[NR] = $1; sum += $1 } END { printf "%8.2f %8.2f %8.2f\n", sum / NR, wait[int((95 * NR + 99) / 100)], wait[NR] }'
 }
 
-write_pods
-echo "$(kube-scheduler --version), seed $seed; this takes about seven minutes"
+"$here/pods.py" "$migsim" "$here/scenario.yaml" "$seed" "$out/pods.csv" "$spacing"
+echo "$(kube-scheduler --version), seed $seed; this takes about twelve minutes"
 players=()
 for run in $(seq "$runs"); do
     play_for_real "$run" &
