@@ -120,7 +120,7 @@ class SchemaTest(unittest.TestCase):
                     ours = actions if path[-1] == "do" else {str(name) for name in schema["enum"] if name}
                     words = set(re.findall(r"[-\w]+", listed[1] if listed else complaint))
                     if path == ("queue",):  # One that the manual does not offer yet needs no place in the schema.
-                        words &= set(re.findall(r"`(\w+)`", (ROOT / "docs/scenario.md").read_text()))
+                        words &= set(re.findall(r"`([-\w]+)`", (ROOT / "docs/scenario.md").read_text()))
                     self.assertEqual(ours, words if listed else ours & words)
 
     def test_the_loader_refuses_what_the_schema_does(self):
