@@ -8,7 +8,7 @@
 static const char *const contenders[CONTENDERS + 1] = {
     [STOCK] = STOCK_POLICY,
     [CONFIGURED] = "kube-scheduler",
-    [NODE_ONLY] = "least-loss+" STOCK_POLICY,
+    [NODE_ONLY] = "least-loss+kube-default",
     [FULL] = "least-loss",
 };
 

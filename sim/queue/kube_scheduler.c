@@ -79,7 +79,7 @@ static void add(void *state, struct pod_record *pod)
 {
     struct queue *queue = state;
     uint32_t line = shape_of(queue->engine, pod)->line;
-    struct young_pod young = {.back_off = {queue->engine->now_ms, 1},
+    struct young_pod young = {.back_off = {queue->engine->now_ms, 1, ACTIVE},
                               .pod = pod->number,
                               .line = line,
                               .order = take_ticket(queue, line, false)};
