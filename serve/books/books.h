@@ -70,8 +70,9 @@ struct live_pod {
     struct record record;
     char *name; /* NAMESPACE/NAME */
     char *scheduler;
-    char *node;    /* Where it is bound, or NULL. */
-    char *created; /* Its timestamp, which sorts as text. */
+    char *node;      /* Where it is bound, or NULL. */
+    char *created;   /* Its timestamp, which sorts as text. */
+    uint64_t number; /* In the order in which pods became known. */
     bool is_gated;
     GRefString *needs;
     GStrv claims; /* Keys. One that has not been made yet is empty. */
@@ -111,6 +112,7 @@ struct books {
     uint64_t listings[KINDS];
     enum feed feeds[KINDS];
     bool is_listed; /* Every kind has been listed once, and the bound pods have their holdings. */
+    uint64_t pods_seen;
     struct ledger ledger;
 
     GHashTable *open_pods;      /* Those that are not bound, or whose claims are not allocated. */

@@ -79,7 +79,7 @@ static int by_age(const void *a, const void *b)
     const struct live_pod *second = b;
     int order = strcmp(first->created, second->created);
 
-    return order ? order : strcmp(first->name, second->name);
+    return order ? order : THREE_WAY(first->number, second->number);
 }
 
 /* The policy sees the pods that are there already in the order of their creation, as in a replay.

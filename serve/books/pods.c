@@ -73,6 +73,7 @@ static struct live_pod *find_or_add(struct books *books, const struct value *obj
     pod = g_new0(struct live_pod, 1);
     pod->record.key = g_steal_pointer(&key);
     pod->name = object_path(object);
+    pod->number = books->pods_seen++;
     pod->scheduler =
         g_strdup(value_text(value_get(object, "spec"), "schedulerName", DEFAULT_SCHEDULER));
     pod->created = g_strdup(value_text(value_get(object, "metadata"), "creationTimestamp", ""));

@@ -131,6 +131,9 @@ static bool ask_policy(struct hearing *hearing)
 
     if (status == MIG_OK)
         return follow_decision(hearing, &decision);
+    if (status == MIG_NO_PLACE && decision.node < hearing->model->node_count &&
+        !hearing->open[decision.node]) /* A plug-in that does not ask mig_fits(). */
+        return hearing_pass(hearing, "the policy picks a node that is not on offer");
     return status == MIG_NO_PLACE
                ? find_no_place(hearing)
                : hearing_pass(hearing, FORMATTED("the policy made an illegal decision: %s",

@@ -117,7 +117,8 @@ static bool settle_pod(struct model *model, struct tenant *tenant)
         return false;
     if (!mig_request_device_count(pod.request))
         chosen.device_count = 0;
-    return commit(model, tenant, pod, &chosen) ||
+    /* As in a simulation, the policy is asked even about a pod without devices. */
+    return ((holding->devices || tenant->is_handed_over) && commit(model, tenant, pod, &chosen)) ||
            commit_as_guessed(model, tenant, pod, model->scheduler) ||
            commit_as_guessed(model, tenant, pod, model->plain_scheduler);
 }

@@ -306,10 +306,14 @@ class Simulator(Case):
             history.append((start, end, claims, own, {**own, "status": status}))
         self.save("nodes.json", nodes)
         self.save("pods.json", [own for _, _, claims, _, done in history for own in (*claims, done)])
-        scenario = self.save("s.yaml", "{cluster: [{file: nodes.json}], workload: [{file: pods.json}], speed: false}")
-        log = subprocess.run([MIGSIM, "run", scenario, "--policy", policy, "--pods", "-"], check=True,
-                             capture_output=True, text=True).stdout
-        return history, {row["name"]: row for row in csv.DictReader(log.splitlines())}
+        scenario = "{cluster: [{file: nodes.json}], workload: [{file: pods.json}], speed: false}"
+        return history, self.pod_log(policy, scenario)
+
+    def pod_log(self, policy, scenario):
+        done = subprocess.run([MIGSIM, "run", self.save("s.yaml", scenario), "--policy", policy, "--pods", "-"],
+                              capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return {row["name"]: row for row in csv.DictReader(done.stdout.splitlines())}
 
     def replay(self, policy, nodes, make, place):
         history, expected = self.simulate(policy, nodes, make)
@@ -333,6 +337,19 @@ class Simulator(Case):
             self.await_claims()
             place(own, expected[own["metadata"]["name"]])
             running.append((end, *claims, own))
+
+    def test_the_policy_learns_from_a_dump_as_in_a_run(self):
+        draw, names = random.Random(2), [f"n{i}" for i in range(8)]
+        old = [{**pod(f"old{i}", draw.choice((0, 0, 1, 2)), cpu=str(draw.choice((1, 3, 14))), nodeName=names[i % 8]),
+                "status": {"phase": "Running"}} for i in range(27)]
+        new = [pod(f"new{i:02}", draw.choice((1, 1, 2, 4)), cpu=str(draw.choice((1, 8, 14)))) for i in range(14)]
+        state = self.save("state.json", [node(name, 8) for name in names] + old)
+        self.save("new.json", [{**own, "status": {}} for own in new])
+        expected = self.pod_log("least-loss", "{cluster: [{file: state.json}], "
+                                "workload: [{file: state.json, as: state}, {file: new.json, at: 1s}]}")
+        serve = self.start("--state", state, policy="least-loss")
+        self.assertEqual(["".join(serve.filter(own, names)) for own in new],
+                         [expected[own["metadata"]["name"]]["node"] for own in new])
 
     def test_nodes_are_the_simulators(self):
         def place(own, row):
