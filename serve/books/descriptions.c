@@ -160,6 +160,20 @@ static void log_new_warnings(const struct books *books, const GPtrArray *warning
             SERVE_LOG(books->settings, "warning: %s", (const char *)warnings->pdata[i]);
 }
 
+/* Each round leaves less to be done under the lock. */
+static void catch_up(struct books *books, struct model *model)
+{
+    for (int round = 0; round < 3; round++) {
+        g_mutex_lock(&books->lock);
+
+        g_autoptr(GArray) journal = ledger_take_journal(&books->ledger);
+
+        g_mutex_unlock(&books->lock);
+        for (guint i = 0; i < journal->len; i++)
+            model_apply(model, g_array_index(journal, struct holding_change, i));
+    }
+}
+
 bool books_rebuild(struct books *books, GError **error)
 {
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
@@ -175,8 +189,10 @@ bool books_rebuild(struct books *books, GError **error)
 
     struct model *model = model_create(&excerpts, history, books->settings, error);
 
-    if (model)
+    if (model) {
+        catch_up(books, model);
         texts_append(warnings, model->loader->warnings);
+    }
     g_mutex_lock(&books->lock);
 
     struct model *old = ledger_finish_model(&books->ledger, model);

@@ -96,6 +96,14 @@ GArray *ledger_begin_model(struct ledger *ledger)
     return history;
 }
 
+GArray *ledger_take_journal(struct ledger *ledger)
+{
+    GArray *journal = ledger->journal;
+
+    ledger->journal = create_changes();
+    return journal;
+}
+
 struct model *ledger_finish_model(struct ledger *ledger, struct model *model)
 {
     g_autoptr(GArray) journal = g_steal_pointer(&ledger->journal);

@@ -25,6 +25,9 @@ void ledger_record(struct ledger *ledger, struct holding *holding, enum holding_
 /* Returns the history for model_create(), which may then run without a lock. */
 GArray *ledger_begin_model(struct ledger *ledger);
 
+/* The changes so far that the new model lacks, to be applied without a lock. */
+GArray *ledger_take_journal(struct ledger *ledger);
+
 /* Bring the new model, which may be NULL, up to date and use it. Returns the old one. */
 struct model *ledger_finish_model(struct ledger *ledger, struct model *model);
 

@@ -132,7 +132,7 @@ class Handler(BaseHTTPRequestHandler):
             old = api.objects("resourceclaims")[parts[7]]
             if "patch" in api.refused:
                 return self.reply(api.refused["patch"], {"message": "refused"})
-            if patch["metadata"]["resourceVersion"] != old["metadata"]["resourceVersion"]:
+            if patch["metadata"].get("resourceVersion") not in (None, old["metadata"]["resourceVersion"]):
                 return self.reply(409, {"message": "the object has been modified"})
             part = "status" if parts[-1] == "status" else "metadata"
             self.reply(200, api.change(old, {part: patch[part]}))
