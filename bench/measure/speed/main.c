@@ -228,17 +228,33 @@ static bool measure_quotas(const char *migsim)
     return met;
 }
 
-/* The nodes at the start are those of the benchmark. The load leaves some of them to give back. */
-static bool measure_autoscaling(const char *migsim)
-{
-    struct measure measure;
-    double ratio = time_ratio(
-        KEYS(migsim, "run", "base.yaml"),
-        KEYS(migsim, "run", "base.yaml", "--set", "cluster.h100.autoscale={min: 0, max: 1200}"),
-        REPEATS, &measure);
+#define SLICED(profile) "{name: nvidia.com/mig-" profile ", replicas: 4}"
 
-    print_row("an autoscaled group", measure, base.pods);
-    return print_target(ratio <= 2.5, "a pod costs at most 2.5 times as much (%.2f)", ratio);
+static bool measure_features(const char *migsim)
+{
+    static const struct {
+        const char *label;
+        const char *setting;
+    } features[] = {
+        /* The nodes at the start are those of the benchmark. The load leaves some to give back. */
+        {"an autoscaled group", "cluster.h100.autoscale={min: 0, max: 1200}"},
+        {"four-way time-slicing", "cluster.h100.plugin_config={sharing: {timeSlicing: {resources: "
+                                  "[" SLICED("1g.10gb") ", " SLICED("1g.20gb") ", " SLICED("2g."
+                                                                                           "20gb") ", " SLICED(
+                                      "3g.40gb") ", " SLICED("4g.40gb") ", " SLICED("7g.80gb") "]}}"
+                                                                                               "}"}};
+    bool met = true;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(features); i++) {
+        struct measure measure;
+        double ratio = time_ratio(KEYS(migsim, "run", "base.yaml"),
+                                  KEYS(migsim, "run", "base.yaml", "--set", features[i].setting),
+                                  REPEATS, &measure);
+
+        print_row(features[i].label, measure, base.pods);
+        met &= print_target(ratio <= 2.5, "a pod costs at most 2.5 times as much (%.2f)", ratio);
+    }
+    return met;
 }
 
 static double time_sweep(const char *migsim, const char *jobs)
@@ -323,7 +339,7 @@ static bool benchmark(const char *self, const char *migsim)
 
     puts("\nbest-fit, with one thing changed");
     met &= measure_scale(migsim);
-    met &= measure_autoscaling(migsim);
+    met &= measure_features(migsim);
     met &= measure_quotas(migsim);
     putchar('\n');
     met &= measure_threads(migsim);
@@ -347,9 +363,9 @@ int main(int argc, char **argv)
         return measure_status(migsim) ? 0 : 1;
     if (argc == 2 && g_str_equal(argv[1], "quotas"))
         return measure_quotas(migsim) ? 0 : 1;
-    if (argc == 2 && g_str_equal(argv[1], "autoscaling")) {
+    if (argc == 2 && g_str_equal(argv[1], "features")) {
         prepare(migsim, &base);
-        return measure_autoscaling(migsim) ? 0 : 1;
+        return measure_features(migsim) ? 0 : 1;
     }
     return benchmark(self, migsim) ? 0 : 1;
 }
