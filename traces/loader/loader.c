@@ -21,8 +21,8 @@ struct loader *loader_create(const char *directory)
         .intakes = arena_pointers(arena));
 
     g_ptr_array_set_free_func(loader->warnings, g_free);
-    memos_of(
-        loader); /* Runs read the memos on several threads, so none of them may make the table. */
+    /* Runs read the memos on several threads, so none of them may make the table. */
+    memos_of(loader);
     for (size_t i = 0; i < mig_catalogue_size(); i++)
         g_ptr_array_add(loader->models, (gpointer)mig_catalogue_model(i));
     return loader;
