@@ -44,10 +44,12 @@ static const struct mig_node_spec *recorded_node(const struct loader *loader, ui
 
 static bool asks_only_for_gpus(const struct mig_request_spec *request)
 {
-    for (const struct mig_want *want = request->wants; want < request->wants + request->want_count;
-         want++)
+    for (size_t i = 0; i < request->want_count; i++) {
+        const struct mig_want *want = &request->wants[i];
+
         if (want->share || want->match_count || !g_str_has_prefix(want->resource, MIG_GPU_RESOURCE))
             return false;
+    }
     return request->want_count > 0;
 }
 
