@@ -40,7 +40,7 @@ static size_t list_sides(const struct brief *brief, const struct side *sides[2])
 static struct text_table *table_of_sides(const struct brief *brief, const char *title)
 {
     struct text_table *table = text_table_create(1);
-    const struct side *sides[2];
+    const struct side *sides[2] = {0};
 
     text_table_cell(table, "%s", title);
     for (size_t i = 0, count = list_sides(brief, sides); i < count; i++)
@@ -158,7 +158,7 @@ static void add_figures(const struct brief *brief, struct page *page)
         {"pods short of GPUs", cell_of_figure, "pods.short_of_devices", has_pods_short},
     };
     struct text_table *table = table_of_sides(brief, "");
-    const struct side *sides[2];
+    const struct side *sides[2] = {0};
     size_t count = list_sides(brief, sides);
 
     for (const struct row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {
@@ -178,7 +178,7 @@ static void add_figures(const struct brief *brief, struct page *page)
 
 static void add_waits(const struct brief *brief, enum breakdown breakdown, struct page *page)
 {
-    const struct side *sides[2];
+    const struct side *sides[2] = {0};
     size_t count = list_sides(brief, sides);
     guint all = 0;
     g_autoptr(GPtrArray) keys = keys_that_fare_worst(
@@ -287,7 +287,7 @@ static void add_effects(const struct brief *brief, struct page *page)
 
 static void add_basis(const struct brief *brief, guint warnings, struct page *page)
 {
-    const struct side *sides[2];
+    const struct side *sides[2] = {0};
     size_t count = list_sides(brief, sides);
     guint seeds = run_set_seeds(sides[0]->set);
     g_autoptr(GString) text = g_string_new(NULL);
