@@ -36,7 +36,7 @@ def require(holds: object, problem: str) -> None:
         raise Failure(problem)
 
 
-def wait_for(what: str, probe: Callable[[], T | None], seconds: float = 90, pause: float = 0.002) -> T:
+def wait_for(what: str, probe: Callable[[], T | None], seconds: float = 90, pause: float = 0.005) -> T:
     """Returns the probe's first result that is true."""
     deadline = time.monotonic() + seconds
     while not (result := probe()):

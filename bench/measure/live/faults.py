@@ -9,6 +9,7 @@ from deployment import Replica
 from hardware import Hardware, claim_spec
 from parity import differences, play
 from stage import Stage, Stay
+from witness import holding_of
 
 POLICY = "best-fit"  # It has no memory, so a dump tells the simulator all that the server should know.
 WAVE = 40
@@ -37,11 +38,14 @@ class Run:
         self.stage.delete_pods(self.draw.sample(running, min(count, len(running))))
 
     def get_busy(self) -> None:
-        """Returns when the scheduler has bound the first pods of a wave, and is at work on the others."""
-        self.finish(len(self.stage.witness.pods) // 2)
+        """Returns when the first few pods of a wave have a node or devices, and the others are being decided."""
+        witness, few = self.stage.witness, self.draw.randint(1, WAVE // 4)
+        self.finish(len(witness.pods) * 2 // 3)
         with self.leader.scheduler_paused():
             self.arrive(WAVE)
-        wait_for("the first binding", lambda: len(self.pending()) < WAVE, pause=0.0005)
+            wait_for("the wave's claims", lambda: not self.hardware.dra or all(map(witness.claim_of, self.pending())))
+        wait_for("the first decisions", lambda: few <= sum(
+            bool(witness.node_of(name) or holding_of(witness.claim_of(name))) for name in self.created[-WAVE:]))
 
     def bind_all(self) -> None:
         """Running pods finish only while some pod has no room, so that no deletion wakes one that migsim holds."""
@@ -57,7 +61,6 @@ class Run:
         """The gauges are the cluster's, and the next pods go where the simulator sends them from a dump."""
         self.leader.await_server()
         self.finish(len(self.stage.witness.pods) // 3)
-        time.sleep(16)  # After a stall, the server leaves devices to the scheduler for 15 s.
         self.stage.await_right_books(self.leader)
         stays = [Stay(self.hardware.draw_pod(f"probe-{self.probes + step}", self.draw), step, WAVE)
                  for step in range(WAVE // 2)]
@@ -90,6 +93,8 @@ def freeze_server(run: Run) -> None:
     wait_for("pods to be bound while migsim hangs", lambda: len(run.pending()) <= before - 3)
     time.sleep(2)
     run.leader.server.send_signal(signal.SIGCONT)
+    run.arrive(WAVE // 2)
+    time.sleep(16 * run.hardware.dra)  # After a stall, the server leaves devices to the scheduler for 15 s.
 
 
 def kill_api_server(run: Run) -> None:
@@ -128,24 +133,23 @@ def check_witness(stage: Stage) -> None:
     stage.witness.given_twice.clear()
 
 
-def check_faults(stage: Stage) -> None:
+def check_faults(stage: Stage, hardware: Hardware) -> None:
     check_witness(stage)
-    for hardware in Hardware(nodes=6, dra=True), Hardware(nodes=20, dra=False):
-        with stage.cluster(hardware, "--policy", POLICY) as leader:
-            leader.start()
-            run = Run(stage, hardware, leader)
-            run.arrive(WAVE)
+    with stage.cluster(hardware, "--policy", POLICY) as leader:
+        leader.start()
+        run = Run(stage, hardware, leader)
+        run.arrive(WAVE)
+        run.bind_all()
+        for name, fault in FAULTS.items():
+            if fault is kill_leader:
+                stage.add_replica().start()
+            run.get_busy()
+            caught = len(run.pending())
+            fault(run)
+            wait_for("the witness to catch up", lambda: len(stage.witness.current) == 2)
+            run.arrive(WAVE // 2)
             run.bind_all()
-            for name, fault in FAULTS.items():
-                if fault is kill_leader:
-                    stage.add_replica().start()
-                run.get_busy()
-                caught = len(run.pending())
-                fault(run)
-                wait_for("the witness to catch up", lambda: len(stage.witness.current) == 2)
-                run.arrive(WAVE // 2)
-                run.bind_all()
-                run.check_state()
-                require(not stage.witness.given_twice, f"a device was given twice: {stage.witness.given_twice[:1]}")
-                print(f"{hardware}, {name} with {caught} pods pending: all {len(run.created)} pods so far were bound, "
-                      "no device twice, and the state is right")
+            run.check_state()
+            require(not stage.witness.given_twice, f"a device was given twice: {stage.witness.given_twice[:1]}")
+            print(f"{hardware}, {name} with {caught} pods pending: all {len(run.created)} pods so far were bound, "
+                  "no device twice, and the state is right")

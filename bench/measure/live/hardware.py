@@ -1,4 +1,5 @@
 """Fake nodes of H100s, and synthetic pods for them, in the terms of the device plugin or of DRA."""
+import functools
 import gzip
 import json
 import random
@@ -42,9 +43,13 @@ LIMITS = sum((COUNTERS[device] for device in DEVICES if "mig" not in device), Co
 
 def overlap(devices: Iterable[str]) -> bool:
     """Whether one node cannot give all of these at once."""
-    return bool(sum((COUNTERS[device] for device in devices), Counter[str]()) - LIMITS)
+    used = Counter[str]()
+    for device in devices:
+        used.update(COUNTERS[device])
+    return any(amount > LIMITS[name] for name, amount in used.items())
 
 
+@functools.cache
 def memory_slices(device: str) -> int:
     return sum("memory-slice" in name for name in COUNTERS[device])
 

@@ -8,14 +8,23 @@ from pathlib import Path
 from cluster import ApiServer, Failure, kubectl, output_of
 from deployment import check_manifests, install
 from faults import check_faults
-from hardware import create_classes
-from parity import check_dra, check_parity, check_scatter, check_shadow
+from hardware import Hardware, create_classes
+from parity import MIG, PLUGIN, check_parity, check_scatter, check_shadow
 from rate import check_rate
 from stage import Stage
 
 CHECKS: dict[str, Callable[[Stage], None]] = {
-    "manifests": lambda stage: check_manifests(stage.api), "scatter": check_scatter, "shadow": check_shadow,
-    "parity": check_parity, "dra": check_dra, "faults": check_faults, "rate": check_rate}
+    "manifests": lambda stage: check_manifests(stage.api),
+    "scatter": check_scatter,
+    "shadow": check_shadow,
+    "plugin": lambda stage: check_parity(stage, PLUGIN, burst=1),
+    "plugin-bursts": lambda stage: check_parity(stage, PLUGIN, burst=100),
+    "plugin-faults": lambda stage: check_faults(stage, Hardware(nodes=20, dra=False)),
+    "dra": lambda stage: check_parity(stage, MIG, burst=1),
+    "dra-bursts": lambda stage: check_parity(stage, MIG, burst=100),
+    "dra-faults": lambda stage: check_faults(stage, Hardware(nodes=6, dra=True)),
+    "rate": check_rate,
+}
 
 
 def run_checks(api_server: ApiServer) -> int:

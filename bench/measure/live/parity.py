@@ -58,7 +58,7 @@ def differences(live: dict[str, str], simulated: dict[str, str]) -> list[str]:
             for name, place in live.items() if place != simulated[name]]
 
 
-def compare(stage: Stage, hardware: Hardware, burst: int) -> None:
+def check_parity(stage: Stage, hardware: Hardware, burst: int) -> None:
     stays = draw_stays(hardware, stage.seed, stage.pods, burst)
     with stage.cluster(hardware, "--policy", POLICY) as replica:
         simulated, rival = (stage.simulate(hardware, stays, policy) for policy in (POLICY, "best-fit"))
@@ -70,16 +70,6 @@ def compare(stage: Stage, hardware: Hardware, burst: int) -> None:
               "best-fit")
         require(not wrong, "".join(wrong[:1]))
         require(differences(live, rival), "best-fit agrees too, so this trace tells no policies apart")
-
-
-def check_parity(stage: Stage) -> None:
-    for burst in 1, 100:
-        compare(stage, PLUGIN, burst)
-
-
-def check_dra(stage: Stage) -> None:
-    for burst in 1, 100:
-        compare(stage, MIG, burst)
 
 
 def check_shadow(stage: Stage) -> None:

@@ -61,15 +61,11 @@ class Stage:
 
     def delete_pods(self, names: Iterable[str]) -> None:
         """Returns when Kubernetes has freed their devices."""
-        uids = {self.api.send("DELETE", f"{PODS}/{name}")["metadata"]["uid"]: name for name in names}
-
-        def are_gone() -> bool:
-            with self.witness.lock:
-                return not any(name in self.witness.pods for name in uids.values()) and not any(
-                    user["uid"] in uids for held in self.witness.devices_on.values() for claim in held
-                    for user in self.witness.claims[claim]["status"].get("reservedFor", []))
-
-        wait_for("deleted pods to free their devices", are_gone, 120)
+        claims = {name: self.witness.claim_of(name).get("metadata", {}).get("name", "") for name in names}
+        for name in claims:
+            self.api.send("DELETE", f"{PODS}/{name}")
+        for name, claim in claims.items():
+            wait_for(f"{name} to free its devices", lambda: self.witness.are_free(name, claim), 120)
 
     def await_right_books(self, replica: Replica) -> None:
         try:

@@ -83,11 +83,14 @@ class Witness:
         with self.lock:
             return str(self.pods.get(name, {}).get("spec", {}).get("nodeName", ""))
 
-    def holding(self, name: str) -> Holding | None:
-        """What the pod's claim has been given."""
+    def claim_of(self, name: str) -> Object:
         with self.lock:
-            made = self.pods[name]["status"].get("resourceClaimStatuses")
-            return holding_of(self.claims.get(made[0]["resourceClaimName"] if made else name, {}))
+            made = self.pods.get(name, {}).get("status", {}).get("resourceClaimStatuses")
+            return self.claims.get(made[0]["resourceClaimName"] if made else name, {})
+
+    def are_free(self, pod: str, claim: str) -> bool:
+        with self.lock:
+            return pod not in self.pods and not holding_of(self.claims.get(claim, {}))
 
     def place_of(self, name: str) -> str:
         """The node and the devices of a bound pod, as the simulator's pod log writes them; else nothing."""
@@ -95,7 +98,7 @@ class Witness:
             node = self.node_of(name)
             if not node or "resourceClaims" not in self.pods[name]["spec"]:
                 return node
-            holding = self.holding(name)
+            holding = holding_of(self.claim_of(name))
             if holding and holding[0] != node:
                 return f"{node} with devices of {holding[0]}"
             return f"{node} {' '.join(map(as_in_pod_log, holding[1]))}" if holding else ""
