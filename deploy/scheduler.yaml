@@ -128,7 +128,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: kube-scheduler
-          image: registry.k8s.io/kube-scheduler:v1.34.3 # the version of your API server
+          image: registry.k8s.io/kube-scheduler:v1.34.3 # the newest patch release of your API server's version
           command:
             - kube-scheduler
             - --config=/etc/scheduler/config.yaml

@@ -9,7 +9,7 @@ from deployment import Replica
 from hardware import Hardware, claim_spec
 from parity import differences, play
 from stage import Stage, Stay
-from witness import holding_of
+from witness import MARK, holding_of
 
 POLICY = "best-fit"  # It has no memory, so a dump tells the simulator all that the server should know.
 WAVE = 40
@@ -60,6 +60,9 @@ class Run:
     def check_state(self) -> None:
         """The gauges are the cluster's, and the next pods go where the simulator sends them from a dump."""
         self.leader.await_server()
+        clashing = set[str]().union(*self.stage.witness.stock_clashes)  # The simulator cannot start from those.
+        self.stage.delete_pods([name for name in self.created
+                                if self.stage.witness.claim_of(name).get("metadata", {}).get("name") in clashing])
         self.finish(len(self.stage.witness.pods) // 3)
         self.stage.await_right_books(self.leader)
         stays = [Stay(self.hardware.draw_pod(f"probe-{self.probes + step}", self.draw), step, WAVE)
@@ -122,10 +125,11 @@ FAULTS: dict[str, Callable[[Run], None]] = {
 
 
 def check_witness(stage: Stage) -> None:
-    """The API server takes two overlapping allocations, and the witness must object."""
+    """The API server takes two overlapping allocations, one of them as if from migsim, and the witness must object."""
     for number, device in enumerate(("gpu-0-mig-3g40gb-9-4", "gpu-0-mig-1g10gb-19-6")):
         result = {"request": "device", "driver": "gpu.nvidia.com", "pool": "gpu-0", "device": device}
-        stage.api.send("POST", CLAIMS, {"metadata": {"name": f"clash-{number}"}, "spec": claim_spec("gpu")})
+        metadata = {"name": f"clash-{number}", "annotations": {MARK: "a pod"} if number == 0 else {}}
+        stage.api.send("POST", CLAIMS, {"metadata": metadata, "spec": claim_spec("gpu")})
         stage.api.send("PATCH", f"{CLAIMS}/clash-{number}/status",
                        {"status": {"allocation": {"devices": {"results": [result]}}}})
     wait_for("the witness to see a device given twice", lambda: stage.witness.given_twice, 10)
@@ -152,4 +156,4 @@ def check_faults(stage: Stage, hardware: Hardware) -> None:
             run.check_state()
             require(not stage.witness.given_twice, f"a device was given twice: {stage.witness.given_twice[:1]}")
             print(f"{hardware}, {name} with {caught} pods pending: all {len(run.created)} pods so far were bound, "
-                  "no device twice, and the state is right")
+                  "migsim gave no device twice, and the state is right")

@@ -7,6 +7,7 @@ from cluster import CLAIMS, PODS, ROOT, kubectl, require, wait_for
 from deployment import Replica
 from hardware import Hardware
 from stage import Stage, Stay
+from witness import is_written_by_migsim
 
 POLICY = "least-loss"
 PLUGIN = Hardware(nodes=40, dra=False)
@@ -83,8 +84,7 @@ def check_shadow(stage: Stage) -> None:
         print(f"shadow mode: {len(live) - len(differences(live, simulated))} of {len(live)} pods as in the simulator; "
               f"migsim counts {counts}")
         require(counts["same"] < len(live) / 2, "the policy steers pods in shadow mode")
-        require(not any("migsim/allocated-for" in claim["metadata"].get("annotations", {})
-                        for claim in stage.api.items(CLAIMS)), "migsim has written a claim in shadow mode")
+        require(not any(map(is_written_by_migsim, stage.api.items(CLAIMS))), "migsim has written in shadow mode")
         require(sum(counts.values()) == sum(map(bool, live.values())), "the counts do not add up to the bound pods")
 
 

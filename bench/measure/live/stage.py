@@ -42,6 +42,8 @@ class Stage:
         switch(*options)
         yield self.add_replica()
         require(not self.witness.given_twice, f"a device was given twice: {self.witness.given_twice[:1]}")
+        while self.witness.stock_clashes:
+            print(f"  kube-scheduler's own allocator gave one device to {sorted(self.witness.stock_clashes.pop())}")
         self.end_replicas()
         self.delete_all_pods()
         for path in SLICES, NODES:

@@ -7,12 +7,18 @@ from collections.abc import Callable
 from cluster import CLAIMS, NETWORK_ERRORS, PODS, Api, Failure, Object
 from hardware import as_in_pod_log, memory_slices, overlap
 
+MARK = "migsim/allocated-for"
 Holding = tuple[str, list[str]]  # A node, and devices on it.
 
 
 def holding_of(claim: Object) -> Holding | None:
     results = claim.get("status", {}).get("allocation", {}).get("devices", {}).get("results")
     return (results[0]["pool"], [result["device"] for result in results]) if results else None
+
+
+def is_written_by_migsim(claim: Object) -> bool:
+    """migsim sets the mark before it writes."""
+    return MARK in claim["metadata"].get("annotations", {})
 
 
 def gpus_of(pod: Object) -> int:
@@ -28,6 +34,7 @@ class Witness:
         self.gpus_on: dict[str, dict[str, int]] = defaultdict(dict)  # By node, then by pod.
         self.devices_on: dict[str, dict[str, list[str]]] = defaultdict(dict)  # By node, then by claim.
         self.given_twice: list[str] = []
+        self.stock_clashes: set[frozenset[str]] = set()  # Claims that the scheduler alone has allocated.
         self.current: set[str] = set()
         for arguments in (PODS, self.pods, self.take_pod), (CLAIMS, self.claims, self.take_claim):
             threading.Thread(target=self.follow, args=arguments, daemon=True).start()
@@ -74,10 +81,22 @@ class Witness:
             return
         self.claims[name] = claim
         if holding := holding_of(claim):
-            held = self.devices_on[holding[0]]
-            held[name] = holding[1]
-            if overlap(device for devices in held.values() for device in devices):
-                self.given_twice.append(f"{holding[0]} gave {holding[1]} to {name}, and has {held}")
+            self.audit(name, *holding)
+            self.devices_on[holding[0]][name] = holding[1]
+
+    def audit(self, name: str, node: str, devices: list[str]) -> None:
+        held = self.devices_on[node]
+        taken = [device for others in held.values() for device in others]
+        if not overlap(taken + devices):
+            return
+        rivals = [other for other in held if overlap(held[other] + devices)]
+        if not rivals and overlap(taken):  # That one is known.
+            return
+        parties = [name, *(rivals or held)]
+        if any(map(is_written_by_migsim, (self.claims[party] for party in parties))):
+            self.given_twice.append(f"{node} gave {devices} to {name}, and has {held}")
+        else:
+            self.stock_clashes.add(frozenset(parties))
 
     def node_of(self, name: str) -> str:
         with self.lock:
