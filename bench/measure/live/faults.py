@@ -130,8 +130,9 @@ def check_witness(stage: Stage) -> None:
         result = {"request": "device", "driver": "gpu.nvidia.com", "pool": "gpu-0", "device": device}
         metadata = {"name": f"clash-{number}", "annotations": {MARK: "a pod"} if number == 0 else {}}
         stage.api.send("POST", CLAIMS, {"metadata": metadata, "spec": claim_spec("gpu")})
+        user = {"resource": "pods", "name": f"clash-{number}", "uid": f"clash-{number}"}
         stage.api.send("PATCH", f"{CLAIMS}/clash-{number}/status",
-                       {"status": {"allocation": {"devices": {"results": [result]}}}})
+                       {"status": {"allocation": {"devices": {"results": [result]}}, "reservedFor": [user]}})
     wait_for("the witness to see a device given twice", lambda: stage.witness.given_twice, 10)
     stage.delete_all_pods()
     stage.witness.given_twice.clear()
@@ -156,4 +157,4 @@ def check_faults(stage: Stage, hardware: Hardware) -> None:
             run.check_state()
             require(not stage.witness.given_twice, f"a device was given twice: {stage.witness.given_twice[:1]}")
             print(f"{hardware}, {name} with {caught} pods pending: all {len(run.created)} pods so far were bound, "
-                  "migsim gave no device twice, and the state is right")
+                  "migsim gave no device to two pods, and the state is right")

@@ -30,7 +30,7 @@ CHECKS: dict[str, Callable[[Stage], None]] = {
 def run_checks(api_server: ApiServer) -> int:
     parser = argparse.ArgumentParser(prog="./dev live-serve")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--pods", type=int, default=2000, help="in each comparison with the simulator")
+    parser.add_argument("--pods", type=int, default=2000, help="in each comparison and timed round")
     parser.add_argument("checks", nargs="*", metavar="CHECK", help=", ".join(CHECKS))
     options = parser.parse_args(sys.argv[3:])
     if not set(options.checks) <= set(CHECKS):

@@ -11,7 +11,6 @@ from hardware import Hardware
 from stage import Stage
 
 HARDWARE = Hardware(nodes=1000, dra=False)
-PODS = 2000
 ROUNDS = 3
 EXTENDERS = "all-nodes", "migsim", "one-node"  # The first and the last are modes of idle_extender.py.
 
@@ -19,7 +18,7 @@ EXTENDERS = "all-nodes", "migsim", "one-node"  # The first and the last are mode
 def pods_per_second(stage: Stage, replica: Replica, extender: str) -> float:
     """The pods are queued before the scheduler starts. Only the extender under test is running."""
     draw = random.Random(stage.seed)
-    for number in range(PODS):
+    for number in range(stage.pods):
         HARDWARE.create_pod(stage.api, HARDWARE.draw_pod(f"pod-{number}", draw))
     if extender == "migsim":
         replica.start_server()
@@ -28,9 +27,9 @@ def pods_per_second(stage: Stage, replica: Replica, extender: str) -> float:
                                 extender], "idle-extender.log")
     replica.await_server()
     replica.start_scheduler()
-    wait_for("all pods to be bound", lambda: len(stage.witness.bound_at) == PODS, 600, 0.1)
+    wait_for("all pods to be bound", lambda: len(stage.witness.bound_at) == stage.pods, 600, 0.1)
     times = stage.witness.bound_at.values()
-    return (PODS - 1) / (max(times) - min(times))
+    return (stage.pods - 1) / (max(times) - min(times))
 
 
 def share_within(rounds: list[dict[str, float]], seconds: str) -> float:
@@ -46,17 +45,16 @@ def check_rate(stage: Stage) -> None:
     with stage.cluster(HARDWARE, "--policy", "least-loss") as replica:
         # At the shipped limit on requests, any extender would keep up.
         replica.config["clientConnection"] |= {"qps": 5000, "burst": 5000}
-        print(f"rate: {PODS} pods on {HARDWARE.nodes} nodes, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+        print(f"rate: {stage.pods} pods on {HARDWARE.nodes} nodes, with {os.cpu_count()} cores")
         for extender in EXTENDERS * ROUNDS:
             rates[extender].append(pods_per_second(stage, replica, extender))
+            print(f"  {extender}: {rates[extender][-1]:.0f} pods a second, at a load of {os.getloadavg()[0]:.1f}")
             metrics = replica.metrics()
             # The scheduler ignores an extender that fails, and would then be timed alone.
-            require(metrics['migsim_answers_total{outcome="chosen"}'] >= PODS, f"{extender} did not answer every call")
+            require(metrics['migsim_answers_total{outcome="chosen"}'] >= stage.pods, f"{extender} missed calls")
             rounds += [metrics] * (extender == "migsim")
             replica.kill()
             stage.delete_all_pods()
-    for extender, each in rates.items():
-        print(f"  pods a second with {extender}: {', '.join(f'{rate:.0f}' for rate in each)}")
     kept, of_one = (statistics.median(rates["migsim"]) / statistics.median(rates[other]) for other in EXTENDERS[::2])
     print(f"  migsim keeps {kept:.0%} of the median rate with all-nodes, and {of_one:.0%} of that with one-node")
     print("  answers within", ", ".join(f"{float(bound) * 1000:g} ms: {share_within(rounds, bound):.2%}"

@@ -25,7 +25,7 @@ class Stay:
 class Stage:
     migsim: str
     seed: int
-    pods: int  # In each comparison with the simulator.
+    pods: int  # In each comparison with the simulator, and each timed round.
     api_server: ApiServer
     api: Api = field(default_factory=Api)
     witness: Witness = field(default_factory=Witness)
@@ -44,6 +44,8 @@ class Stage:
         require(not self.witness.given_twice, f"a device was given twice: {self.witness.given_twice[:1]}")
         while self.witness.stock_clashes:
             print(f"  kube-scheduler's own allocator gave one device to {sorted(self.witness.stock_clashes.pop())}")
+        while self.witness.near_misses:
+            print(f"  allocations overlapped until one was taken back unused: {sorted(self.witness.near_misses.pop())}")
         self.end_replicas()
         self.delete_all_pods()
         for path in SLICES, NODES:

@@ -35,6 +35,7 @@ class Witness:
         self.devices_on: dict[str, dict[str, list[str]]] = defaultdict(dict)  # By node, then by claim.
         self.given_twice: list[str] = []
         self.stock_clashes: set[frozenset[str]] = set()  # Claims that the scheduler alone has allocated.
+        self.near_misses: set[frozenset[str]] = set()  # Claims that overlapped while one had no pod yet.
         self.current: set[str] = set()
         for arguments in (PODS, self.pods, self.take_pod), (CLAIMS, self.claims, self.take_claim):
             threading.Thread(target=self.follow, args=arguments, daemon=True).start()
@@ -93,10 +94,13 @@ class Witness:
         if not rivals and overlap(taken):  # That one is known.
             return
         parties = [name, *(rivals or held)]
-        if any(map(is_written_by_migsim, (self.claims[party] for party in parties))):
+        reserved = [party for party in parties if self.claims[party]["status"].get("reservedFor")]
+        if not any(is_written_by_migsim(self.claims[party]) for party in parties):
+            self.stock_clashes.add(frozenset(parties))
+        elif name in reserved and len(reserved) > 1:
             self.given_twice.append(f"{node} gave {devices} to {name}, and has {held}")
         else:
-            self.stock_clashes.add(frozenset(parties))
+            self.near_misses.add(frozenset(parties))
 
     def node_of(self, name: str) -> str:
         with self.lock:
