@@ -218,6 +218,7 @@ void json_timeline(yajl_gen json, const struct timeline *timeline)
     json_reals(json, "span_seconds", timeline->span_s, 2);
     json_reals(json, "allocation", timeline->allocation, TIMELINE_STEPS);
     json_reals(json, "fragmentation", timeline->fragmentation, TIMELINE_STEPS);
+    json_reals(json, "present_gpus", timeline->present_gpus, TIMELINE_STEPS);
     json_reals(json, "pending", timeline->pending, TIMELINE_STEPS);
     json_reals(json, "waited_over", timeline->waited_over, TIMELINE_WAITS);
     json_open_map(json, "slices");
@@ -231,6 +232,9 @@ void json_timeline(yajl_gen json, const struct timeline *timeline)
     json_close_map(json);
 }
 
+#define SLICE_DIGITS "01234567"
+_Static_assert(sizeof SLICE_DIGITS - 1 == SLICE_USES, "each use of a slice needs its digit");
+
 static bool read_series(const struct value *stored, const char *key, double *values, size_t count,
                         GError **error)
 {
@@ -243,7 +247,7 @@ bool timeline_read(const struct value *stored, struct timeline *out, GError **er
 {
     FOR_EACH_CHILD(gpu, value_get(stored, "slices")) {
         if (out->gpu_count == TIMELINE_GPUS ||
-            strspn(gpu->text, "0123456") != sizeof out->gpus->slices - 1)
+            strspn(gpu->text, SLICE_DIGITS) != sizeof out->gpus->slices - 1)
             return FIELD_FAIL(value_field(gpu), error, "the slices as migsim wrote them");
         out->gpus[out->gpu_count].name = g_intern_string(gpu->name);
         memcpy(out->gpus[out->gpu_count++].slices, gpu->text, sizeof out->gpus->slices - 1);
@@ -256,6 +260,8 @@ bool timeline_read(const struct value *stored, struct timeline *out, GError **er
             return false;
     }
     return read_series(stored, "span_seconds", out->span_s, 2, error) &&
+           (!value_get(stored, "present_gpus") ||
+            read_series(stored, "present_gpus", out->present_gpus, TIMELINE_STEPS, error)) &&
            read_series(stored, "allocation", out->allocation, TIMELINE_STEPS, error) &&
            read_series(stored, "fragmentation", out->fragmentation, TIMELINE_STEPS, error) &&
            read_series(stored, "pending", out->pending, TIMELINE_STEPS, error) &&

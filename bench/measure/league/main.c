@@ -210,7 +210,8 @@ int main(int argc, char **argv)
         entries[i / MIXES][i % MIXES] = (struct entry){
             .trial = {&mixes[i % MIXES], policies[LEAST_LOSS], 0,
                       defragment[i / MIXES - WITH_MOVES], i / MIXES == WITH_MOVES, queue},
-            .guess = (unsigned)entries[LEAST_LOSS][i % MIXES].fewest_gpus - 2};
+            .guess = (unsigned)entries[LEAST_LOSS][i % MIXES].fewest_gpus +
+                     (i / MIXES == WITH_MOVES ? 0 : 4) - 2};
     run_in_parallel((POLICIES - WITH_MOVES) * MIXES, find_fewest_with_moves, entries[WITH_MOVES]);
     for (size_t i = 0; i < POOL * MIXES; i++)
         entries[i / MIXES][i % MIXES].shared_gpus = (unsigned)better_basic(entries, i % MIXES);
