@@ -130,12 +130,14 @@ def check_witness(stage: Stage) -> None:
         result = {"request": "device", "driver": "gpu.nvidia.com", "pool": "gpu-0", "device": device}
         metadata = {"name": f"clash-{number}", "annotations": {MARK: "a pod"} if number == 0 else {}}
         stage.api.send("POST", CLAIMS, {"metadata": metadata, "spec": claim_spec("gpu")})
-        user = {"resource": "pods", "name": f"clash-{number}", "uid": f"clash-{number}"}
+        # The controller would drop a reservation for a pod that does not exist.
+        user = {"apiGroup": "example.com", "resource": "users", "name": f"clash-{number}", "uid": f"clash-{number}"}
         stage.api.send("PATCH", f"{CLAIMS}/clash-{number}/status",
                        {"status": {"allocation": {"devices": {"results": [result]}}, "reservedFor": [user]}})
     wait_for("the witness to see a device given twice", lambda: stage.witness.given_twice, 10)
     stage.delete_all_pods()
     stage.witness.given_twice.clear()
+    stage.witness.near_misses.clear()
 
 
 def check_faults(stage: Stage, hardware: Hardware) -> None:
