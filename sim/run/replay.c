@@ -326,6 +326,7 @@ bool replay_run(const struct replay *replay, struct run_result *out, GError **er
      * rare, and playing again is cheaper than keeping every pod's causes apart. */
     if (refused) {
         outcomes_destroy(outcomes);
+        run_result_clear(out);
         outcomes = play(replay, refused, out, error);
     }
     return outcomes && describe(replay, outcomes, out, error);
