@@ -12,16 +12,28 @@
     DO(global_init)                                                                                \
     DO(easy_init)                                                                                  \
     DO(easy_cleanup)                                                                               \
-    DO(easy_setopt) DO(easy_getinfo) DO(easy_strerror) DO(slist_append) DO(slist_free_all)         \
-        DO(multi_init) DO(multi_cleanup) DO(multi_add_handle) DO(multi_remove_handle)              \
-            DO(multi_perform) DO(multi_poll) DO(multi_info_read)
+    DO(easy_setopt)                                                                                \
+    DO(easy_getinfo)                                                                               \
+    DO(easy_strerror)                                                                              \
+    DO(slist_append)                                                                               \
+    DO(slist_free_all)                                                                             \
+    DO(multi_init)                                                                                 \
+    DO(multi_cleanup)                                                                              \
+    DO(multi_add_handle)                                                                           \
+    DO(multi_remove_handle)                                                                        \
+    DO(multi_perform)                                                                              \
+    DO(multi_poll)                                                                                 \
+    DO(multi_info_read)
 
 #define FOR_EACH_MHD_FUNCTION(DO)                                                                  \
     DO(start_daemon)                                                                               \
     DO(stop_daemon)                                                                                \
     DO(create_response_from_buffer)                                                                \
-    DO(add_response_header) DO(queue_response) DO(destroy_response) DO(lookup_connection_value)    \
-        DO(get_connection_info)
+    DO(add_response_header)                                                                        \
+    DO(queue_response)                                                                             \
+    DO(destroy_response)                                                                           \
+    DO(lookup_connection_value)                                                                    \
+    DO(get_connection_info)
 
 #define CURL_MEMBER(name) __typeof__(curl_##name) *name;
 #define MHD_MEMBER(name) __typeof__(MHD_##name) *name;

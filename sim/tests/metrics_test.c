@@ -74,7 +74,8 @@ static void percentiles_are_nearest_rank(void **state)
 static struct played *play_steady_load(double load, uint64_t seed)
 {
     g_autofree char *scenario = g_strdup_printf(
-        "cluster: [{name: t4, gpu: T4, gpus: 8}, {name: l4, gpu: L4, gpus: 80}]\nspeed: false\nworkload:\n"
+        "cluster: [{name: t4, gpu: T4, gpus: 8}, {name: l4, gpu: L4, gpus: 80}]\nspeed: "
+        "false\nworkload:\n"
         "- generate: {count: 30000, arrivals: {poisson: %g}, duration: {exponential: 80}, mix: "
         "[{gpu_spec: T4, requests: {gpu: 1}}]}\n"
         "- generate: {count: 2000, arrivals: {poisson: 0.01}, duration: 80, mix: [{gpu_spec: L4, "

@@ -228,7 +228,10 @@ static bool measure_quotas(const char *migsim)
     return met;
 }
 
-#define SLICED(profile) "{name: nvidia.com/mig-" profile ", replicas: 4}"
+#define FOUR_WAY                                                                                   \
+    "{sharing: {timeSlicing: {resources: [{name: 1g.10gb, replicas: 4}, "                          \
+    "{name: 1g.20gb, replicas: 4}, {name: 2g.20gb, replicas: 4}, {name: 3g.40gb, replicas: 4}, "   \
+    "{name: 4g.40gb, replicas: 4}, {name: 7g.80gb, replicas: 4}]}}}"
 
 static bool measure_features(const char *migsim)
 {
@@ -238,11 +241,7 @@ static bool measure_features(const char *migsim)
     } features[] = {
         /* The nodes at the start are those of the benchmark. The load leaves some to give back. */
         {"an autoscaled group", "cluster.h100.autoscale={min: 0, max: 1200}"},
-        {"four-way time-slicing", "cluster.h100.plugin_config={sharing: {timeSlicing: {resources: "
-                                  "[" SLICED("1g.10gb") ", " SLICED("1g.20gb") ", " SLICED("2g."
-                                                                                           "20gb") ", " SLICED(
-                                      "3g.40gb") ", " SLICED("4g.40gb") ", " SLICED("7g.80gb") "]}}"
-                                                                                               "}"}};
+        {"four-way time-slicing", "cluster.h100.plugin_config=" FOUR_WAY}};
     bool met = true;
 
     for (size_t i = 0; i < G_N_ELEMENTS(features); i++) {
