@@ -294,7 +294,7 @@ enum mig_status mig_request_with_peers(struct mig_cluster *cluster, const struct
     if (pool->failed)
         return MIG_NO_MEMORY;
     *own = (struct request_peers){.kind = kind_of(cluster, spec), .filters = filters};
-    if (!pool->failed && filters == MIG_FILTER_ALL) {
+    if (own->kind && !pool->failed && filters == MIG_FILTER_ALL) {
         compile_affinity(cluster, own);
         compile_spread(cluster, base->base, own);
     }

@@ -74,7 +74,7 @@ static void note_new_requests(struct classifier *classifier)
 static uint64_t hash_gpu(const struct gpu *gpu)
 {
     uint64_t hash =
-        (uint64_t)gpu->share_used << 2 | 2U * gpu->status.dynamic | gpu->status.withheld;
+        (uint64_t)gpu->share_used << 2 | (uint64_t)gpu->status.dynamic << 1 | gpu->status.withheld;
 
     FOR_EACH_BIT(start, gpu->devices)
         hash = hash_add(hash,

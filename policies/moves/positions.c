@@ -75,7 +75,7 @@ static bool give_device(struct draft *draft, const struct draft_node *node, cons
     int64_t least_loss = INT64_MAX;
 
     describe_rest(draft, node, order, turn, *place, &now); /* So its want is the problem's first. */
-    for (uint16_t gpu = 0; gpu < now.problem.gpu_count; gpu++) {
+    for (uint16_t gpu = 0; gpu < (uint16_t)now.problem.gpu_count; gpu++) {
         const struct gpu before = gpus[gpu];
         struct mig_option options[MOST_OPTIONS];
         size_t count = device_problem_supply(&now.problem, gpu, 0)

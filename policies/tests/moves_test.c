@@ -202,7 +202,7 @@ static void churn(struct scene *scene, struct mig_scheduler *scheduler, unsigned
 static size_t check_pods(struct scene *scene, struct mig_planner *planner, unsigned requests)
 {
     struct world *world = scene->world;
-    struct mig_member members[MOST_MEMBERS];
+    struct mig_member members[MOST_MEMBERS] = {0};
     struct twin twin = {scene,
                         .count = world_below(world, 3) ? 1 : 1 + world_below(world, MOST_MEMBERS)};
 

@@ -180,7 +180,7 @@ bool gang_find_nodes(struct compiled *compiled, struct member_place *places, siz
 
 static struct member_place *places_of(const struct compiled *compiled, const struct gang *gang)
 {
-    struct member_place *places = g_new(struct member_place, gang->member_count);
+    struct member_place *places = g_new0(struct member_place, gang->member_count);
     size_t count = 0;
 
     for (uint32_t part = 0; part < gang->part_count; part++)

@@ -101,9 +101,10 @@ static bool is_rising(const struct trend *trend)
  * without an overload: a policy that packs fills one GPU with them before it takes the next. */
 static bool rises_beyond_chance(const struct trend *trend)
 {
+    int64_t waiting = rise(trend) - trend->late[CHECKPOINTS] + trend->late[CHECKPOINTS / 2];
+
     return is_rising(trend) &&
-           (double)(rise(trend) - trend->late[CHECKPOINTS] + trend->late[CHECKPOINTS / 2]) >=
-               fmax(SMALLEST_QUEUE, sqrt((double)trend->arrivals));
+           (double)waiting >= fmax(SMALLEST_QUEUE, sqrt((double)trend->arrivals));
 }
 
 /* Mark the nodes that could serve the pods which wait in a rising queue, and count them. */

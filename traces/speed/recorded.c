@@ -183,12 +183,11 @@ static double rounded(double share)
 static int64_t rounded_memory_bytes(const struct mig_model *model, double used_mib)
 {
     int64_t mib = (int64_t)ceil(used_mib / 1024) * 1024;
-    int64_t least = INT64_MAX;
 
     for (size_t i = 0; model && i < model->profile_count; i++)
         if (model->profiles[i].memory_mib >= used_mib)
-            least = MIN(least, model->profiles[i].memory_mib);
-    return MIN(mib, least) << 20;
+            mib = MIN(mib, model->profiles[i].memory_mib);
+    return mib << 20;
 }
 
 /* DCGM measures a device, so of a shared one it only bounds what each pod did. */
