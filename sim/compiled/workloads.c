@@ -2,15 +2,6 @@
 
 #include "sim/compiled/flavor_fit.h"
 
-uint32_t quota_group_of(const struct quota_node *queue, uint32_t resource)
-{
-    for (uint32_t group = 0; group < queue->group_count; group++)
-        for (uint32_t i = 0; i < queue->groups[group].resource_count; i++)
-            if (queue->groups[group].resources[i] == resource)
-                return group;
-    return queue->group_count;
-}
-
 static struct pod_set multiply(struct arena *arena, struct pod_set each, uint32_t count)
 {
     struct quota_amount *requests = ARENA_NEW(arena, struct quota_amount, each.request_count);

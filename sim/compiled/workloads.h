@@ -63,7 +63,4 @@ static inline uint32_t workload_set_of(const struct workload_kind *kind,
     return set;
 }
 
-/* The resource group of a ClusterQueue that covers a resource, or the count of its groups. */
-uint32_t quota_group_of(const struct quota_node *queue, uint32_t resource);
-
 #endif

@@ -165,6 +165,21 @@ static inline const struct quota_node *quota_node_at(const struct quotas *quotas
     return &g_array_index(quotas->nodes, struct quota_node, index);
 }
 
+/* The resource group that covers a resource, or the count of the node's groups. */
+static inline uint32_t quota_group_of(const struct quota_node *node, uint32_t resource)
+{
+    for (uint32_t group = 0; group < node->group_count; group++)
+        for (uint32_t i = 0; i < node->groups[group].resource_count; i++)
+            if (node->groups[group].resources[i] == resource)
+                return group;
+    return node->group_count;
+}
+
+static inline bool quota_node_covers(const struct quota_node *node, uint32_t resource)
+{
+    return quota_group_of(node, resource) < node->group_count;
+}
+
 static inline const struct flavor *flavor_at(const struct quotas *quotas, uint32_t index)
 {
     return &g_array_index(quotas->flavors, struct flavor, index);

@@ -109,15 +109,6 @@ static void transform(const struct quota_draft *draft, GArray *amounts)
             MAX(g_array_index(made, struct named_amount, i).amount, 0));
 }
 
-bool quota_node_covers(const struct quota_node *node, uint32_t resource)
-{
-    for (uint32_t group = 0; group < node->group_count; group++)
-        for (uint32_t i = 0; i < node->groups[group].resource_count; i++)
-            if (node->groups[group].resources[i] == resource)
-                return true;
-    return false;
-}
-
 static int by_index(const void *a, const void *b)
 {
     return THREE_WAY(((const struct quota_amount *)a)->index,

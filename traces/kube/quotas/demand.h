@@ -20,6 +20,4 @@ int64_t demand_of(const GArray *amounts, const char *resource);
 /* Set the `requests` of a shape whose `queue` has been found. */
 void demand_of_kueue(struct quota_draft *draft, const struct shape *shape, struct shape_quota *out);
 
-bool quota_node_covers(const struct quota_node *node, uint32_t resource);
-
 #endif
