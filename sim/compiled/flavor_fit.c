@@ -65,7 +65,9 @@ static bool selects(const struct mig_request_spec *request, const struct flavor 
 static bool has_wanted_model(const struct mig_request_spec *request, const struct flavor *flavor,
                              const GArray *nodes)
 {
-    const struct mig_request_spec probe = {.models = request->models,
+    const struct mig_request_spec probe = {.wants = request->wants,
+                                           .want_count = request->want_count,
+                                           .models = request->models,
                                            .model_count = request->model_count,
                                            .selector = flavor->labels,
                                            .selector_count = flavor->label_count,

@@ -122,6 +122,17 @@ static void a_flavor_decides_the_nodes_of_a_pod_or_a_gang(void **state)
     assert_logged(played, "d", "start node", "0 spot-0");
 }
 
+static void a_pod_passes_over_a_flavor_whose_nodes_lack_its_model(void **state)
+{
+    g_autoptr(Played) played =
+        play_with(TWO_FLAVORS(""), "cluster: [{name: own, gpu: T4, labels: {pool: own}}, "
+                                   "{name: spot, gpu: L4, labels: {pool: spot}}]\n" PODS //
+                                       JOB("picky", 1, "duration: 100, gpu_spec: [L4]"));
+
+    (void)state;
+    assert_logged(played, "picky", "start node", "0 spot-0");
+}
+
 static void an_evicted_workload_may_come_back_with_another_flavor(void **state)
 {
     g_autoptr(Played) played = play_with(
@@ -285,6 +296,7 @@ int main(void)
         cmocka_unit_test(a_preempted_pod_follows_its_controller),
         cmocka_unit_test(a_gang_is_admitted_whole_and_gives_back_what_has_finished),
         cmocka_unit_test(a_flavor_decides_the_nodes_of_a_pod_or_a_gang),
+        cmocka_unit_test(a_pod_passes_over_a_flavor_whose_nodes_lack_its_model),
         cmocka_unit_test(an_evicted_workload_may_come_back_with_another_flavor),
         cmocka_unit_test(a_flavor_without_a_node_holds_its_pods_or_lets_them_never_fit),
         cmocka_unit_test(an_admitted_pod_that_finds_no_node_waits_for_fragmentation),
