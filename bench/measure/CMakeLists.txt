@@ -16,7 +16,7 @@ function(migsim_benchmark name library)
 endfunction()
 
 migsim_benchmark(speed-benchmark "migsim_measuring;migpolicy_oracle" speed/main.c speed/inputs.c
-                 speed/cluster_dump.c speed/team_quotas.c)
+                 speed/cluster_dump.c speed/month.c speed/team_quotas.c)
 target_compile_definitions(speed-benchmark PRIVATE _DEFAULT_SOURCE)
 add_dependencies(speed-benchmark migsim)
 migsim_benchmark(conformance migsim_measuring conformance/main.c conformance/cases.c conformance/peer_rules.c)
