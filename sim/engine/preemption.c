@@ -10,8 +10,40 @@ struct preemption {
     struct mig_tenancy tenancy;
     int32_t lowest_priority;
     uint64_t draws;
-    const struct mig_budgets *budgets;
+    struct mig_tenant_index *index;
 };
+
+static void note_node(void *index, const struct engine *engine, uint32_t node)
+{
+    (void)engine;
+    mig_tenant_index_forget(index, node);
+}
+
+static void note_pod(void *index, const struct engine *engine, const struct pod_record *pod)
+{
+    note_node(index, engine, pod->held.node);
+}
+
+static void destroy_index(void *index)
+{
+    mig_tenant_index_destroy(index);
+}
+
+static struct mig_tenant_index *create_index(struct engine *engine,
+                                             const struct mig_tenancy *tenancy)
+{
+    static const struct observer observer = {.on = {[STEP_BOUND] = note_pod,
+                                                    [STEP_BLOCKED] = note_pod,
+                                                    [STEP_ACCEPTED] = note_pod,
+                                                    [STEP_RELEASED] = note_pod},
+                                             .on_node = note_node};
+    struct mig_tenant_index *index =
+        mig_tenant_index_create(tenancy, budgets_create(engine, FOR_PREEMPTION));
+
+    require_memory(index ? MIG_OK : MIG_NO_MEMORY);
+    engine_watch(engine, &observer, index);
+    return arena_own(engine->arena, index, destroy_index);
+}
 
 static bool outranks(const struct compiled_shape *shape, int32_t lowest_priority)
 {
@@ -31,9 +63,11 @@ struct preemption *preemption_create(struct engine *engine)
         is_possible |= outranks(shape, lowest);
     if (!is_possible || !engine->scenario->preempts)
         return NULL;
-    return ARENA_MAKE(engine->arena, struct preemption, .tenancy = tenancy_create(engine, NULL),
-                      .lowest_priority = lowest, .draws = mix_bits(engine->seed),
-                      .budgets = budgets_create(engine, FOR_PREEMPTION));
+
+    struct mig_tenancy tenancy = tenancy_create(engine, NULL);
+
+    return ARENA_MAKE(engine->arena, struct preemption, tenancy, lowest, mix_bits(engine->seed),
+                      create_index(engine, &tenancy));
 }
 
 bool preemption_is_on(const struct engine *engine)
@@ -54,9 +88,8 @@ uint32_t preemption_make_room(struct engine *engine, struct pod_record *pod)
     if (!preemption_is_open_to(engine, shape_of(engine, pod)))
         return MIG_NO_NODE;
 
-    struct mig_eviction eviction = mig_preemption_choose_within(
-        &preemption->tenancy, preemption->budgets, &shape_of(engine, pod)->pod,
-        (uint32_t)mix_bits(preemption->draws++));
+    struct mig_eviction eviction = mig_tenant_index_choose(
+        preemption->index, &shape_of(engine, pod)->pod, (uint32_t)mix_bits(preemption->draws++));
 
     if (!eviction.victim_count)
         return MIG_NO_NODE;
@@ -79,10 +112,15 @@ uint32_t preemption_make_room(struct engine *engine, struct pod_record *pod)
     return eviction.node;
 }
 
-size_t preemption_first_helped(const struct engine *engine, const struct mig_pod *const *pods,
-                               size_t count, uint32_t node)
+bool preemption_would_help(const struct engine *engine, const struct mig_pod *pod, uint32_t node)
 {
-    return mig_preemption_first_helped(&private_of(engine)->preemption->tenancy, pods, count, node);
+    return mig_preemption_first_helped(&private_of(engine)->preemption->tenancy, &pod, 1, node) ==
+           0;
+}
+
+bool preemption_may_help(const struct engine *engine, const struct mig_pod *pod, uint32_t node)
+{
+    return mig_tenant_index_may_help(private_of(engine)->preemption->index, pod, node);
 }
 
 bool preemption_explain(const struct engine *engine, const struct mig_pod *pod, char *text,

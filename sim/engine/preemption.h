@@ -14,10 +14,12 @@ bool preemption_is_open_to(const struct engine *engine, const struct compiled_sh
 /* The node on which it evicted pods, or MIG_NO_NODE. */
 uint32_t preemption_make_room(struct engine *engine, struct pod_record *pod);
 
-/* Of `pods`, which have one priority, the first that evictions on the node would help; else
- * `count`. */
-size_t preemption_first_helped(const struct engine *engine, const struct mig_pod *const *pods,
-                               size_t count, uint32_t node);
+/* Would evictions on the node make room for the pod? These two need preemption to be on. */
+bool preemption_would_help(const struct engine *engine, const struct mig_pod *pod, uint32_t node);
+
+/* Much quicker. If it is false, they would help no pod of the request, whatever its peers, that has
+ * no higher priority and needs no less CPU and memory. */
+bool preemption_may_help(const struct engine *engine, const struct mig_pod *pod, uint32_t node);
 
 /* mig_scheduler_explain(), which under the kube policies also says why evicting would not help. */
 bool preemption_explain(const struct engine *engine, const struct mig_pod *pod, char *text,

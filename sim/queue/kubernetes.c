@@ -10,15 +10,12 @@ struct queue {
     struct waiting *waiting;
     GArray *recalled; /* Lines that any node may take: the policy had declined them, or their peers
                          have changed. */
-    GArray *preemptors; /* Lines; scratch space, like the next. */
-    GPtrArray *preemptor_pods;
 };
 
 static void *create(struct engine *engine)
 {
     return ARENA_MAKE(engine->arena, struct queue, engine, waiting_create(engine),
-                      arena_array(engine->arena, sizeof(uint32_t)),
-                      arena_array(engine->arena, sizeof(uint32_t)), arena_pointers(engine->arena));
+                      arena_array(engine->arena, sizeof(uint32_t)));
 }
 
 struct waiting *kubernetes_queue_lines(void *queue)
@@ -109,56 +106,6 @@ static uint32_t first_or_recalled(const struct queue *queue, uint32_t line)
     return line;
 }
 
-static gint in_queue_order(gconstpointer a, gconstpointer b, gpointer queue)
-{
-    return order_of(queue, *(const uint32_t *)a) < order_of(queue, *(const uint32_t *)b) ? -1 : 1;
-}
-
-/* Those that might preempt and come before `line`, in order. */
-static void list_preemptors(struct queue *queue, uint32_t line)
-{
-    const struct compiled_shape *shapes = queue->engine->shapes;
-    uint64_t limit = order_of(queue, line);
-    const uint32_t *lines = NULL;
-    size_t count = waiting_lines(queue->waiting, &lines);
-
-    g_array_set_size(queue->preemptors, 0);
-    g_ptr_array_set_size(queue->preemptor_pods, 0);
-    for (size_t i = 0; i < count; i++)
-        if (preemption_is_open_to(queue->engine, &shapes[lines[i]]) &&
-            !waiting_is_set_aside(queue->waiting, lines[i]) && order_of(queue, lines[i]) < limit)
-            g_array_append_val(queue->preemptors, lines[i]);
-    g_array_sort_with_data(queue->preemptors, in_queue_order, queue);
-    for (guint i = 0; i < queue->preemptors->len; i++)
-        g_ptr_array_add(queue->preemptor_pods,
-                        (gpointer)&shapes[g_array_index(queue->preemptors, uint32_t, i)].pod);
-}
-
-/* The first of `line` and the lines that evictions on a node with new room would help. */
-static uint32_t first_or_preemptor(struct queue *queue, uint32_t line)
-{
-    const uint32_t *nodes = NULL;
-    size_t node_count = waiting_noted_nodes(queue->waiting, &nodes);
-
-    list_preemptors(queue, line);
-
-    const struct mig_pod *const *pods = (void *)queue->preemptor_pods->pdata;
-    size_t count = queue->preemptor_pods->len;
-
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && pods[end]->priority == pods[first]->priority)
-            end++;
-
-        size_t best = end - first;
-
-        for (size_t i = 0; i < node_count && best; i++)
-            best = preemption_first_helped(queue->engine, pods + first, best, nodes[i]);
-        if (first + best < end)
-            return g_array_index(queue->preemptors, uint32_t, first + best);
-    }
-    return line;
-}
-
 static void pass_over(const struct queue *queue, uint32_t line)
 {
     waiting_pass_over(queue->waiting, line);
@@ -177,7 +124,7 @@ static void serve(void *state)
         uint32_t line = first_or_recalled(queue, waiting_next_fitting(queue->waiting));
 
         if (preemption_is_on(engine))
-            line = first_or_preemptor(queue, line);
+            line = waiting_first_or_preemptor(queue->waiting, line);
         if (line == NO_SHAPE)
             break;
 

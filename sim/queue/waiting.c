@@ -4,9 +4,9 @@
 #include "sim/queue/waiting.h"
 
 #include "migpolicy/peers.h"
+#include "sim/engine/preemption.h"
 
 #define NO_POD UINT32_MAX
-#define LAST UINT64_MAX
 
 struct line {
     uint32_t first;
@@ -23,26 +23,20 @@ struct place {
     uint64_t order;
 };
 
-/* Over the lines below: the first pod's place in the queue and its shape, and the least needs. */
-struct summary {
-    uint64_t order;
-    int64_t cpu_milli;
-    int64_t memory_bytes;
-    uint32_t shape;
-};
-
 struct group {
     struct mig_pod smallest; /* The group's request, with no CPU, memory or peers. */
-    struct summary *tree;    /* The root is 1. */
-    uint32_t leaves;
+    struct size_tree tree;   /* Its other measure is minus the priority. Made when first needed. */
+    uint32_t line_count;
     uint32_t profiles;    /* A node must offer one of them; 0 if that is not known. */
     uint32_t gang_line;   /* A gang is a group by itself. NO_SHAPE for others. */
     uint32_t position;    /* In `busy`. */
     uint32_t spent_nodes; /* So many of the noted nodes are known to be of no use to it. */
-    bool minds_peers;     /* Some line does. */
+    bool minds_peers;     /* Some line does, and likewise for the next. */
+    bool may_preempt;
 };
 
 struct waiting {
+    const struct engine *engine;
     const struct compiled *compiled;
     const struct mig_scheduler *scheduler;
     struct arena *arena;
@@ -61,64 +55,77 @@ struct waiting {
     GArray *set_aside;
 };
 
-static const struct summary nobody = {LAST, INT64_MAX, INT64_MAX, NO_SHAPE};
+static const struct branch nobody = EMPTY_BRANCH;
 
-static int compare_groups(const struct mig_pod *a, const struct mig_pod *b)
+/* A gang is a group by itself. */
+static int compare_groups(const struct compiled_shape *a, const struct compiled_shape *b)
 {
-    const struct mig_request *first = mig_request_base(a->request);
-    const struct mig_request *second = mig_request_base(b->request);
+    const int64_t differences[] = {
+        (a->gang ? a->line : INT64_C(-1)) - (b->gang ? b->line : INT64_C(-1)),
+        (int64_t)mig_request_id(mig_request_base(a->pod.request)) -
+            mig_request_id(mig_request_base(b->pod.request)),
+        (a->pod.bound ? a->pod.node : INT64_C(-1)) - (b->pod.bound ? b->pod.node : INT64_C(-1)),
+        a->source->life.never_preempts - b->source->life.never_preempts};
 
-    return first != second ? THREE_WAY(mig_request_id(first), mig_request_id(second))
-                           : THREE_WAY(a->node, b->node);
+    for (size_t i = 0; i < G_N_ELEMENTS(differences); i++)
+        if (differences[i])
+            return differences[i] < 0 ? -1 : 1;
+    return 0;
 }
 
-/* Similar needs side by side let the search skip whole branches. */
-static int by_group_then_size(const void *a, const void *b)
+static gint by_group(gconstpointer a, gconstpointer b, gpointer shapes)
 {
-    const struct compiled_shape *shapes[] = {*(const struct compiled_shape *const *)a,
-                                             *(const struct compiled_shape *const *)b};
-    const struct mig_pod *first = &shapes[0]->pod;
-    const struct mig_pod *second = &shapes[1]->pod;
+    return compare_groups((const struct compiled_shape *)shapes + ((const struct branch *)a)->line,
+                          (const struct compiled_shape *)shapes + ((const struct branch *)b)->line);
+}
 
-    if (!shapes[0]->gang != !shapes[1]->gang)
-        return shapes[0]->gang ? 1 : -1;
-    if (compare_groups(first, second))
-        return compare_groups(first, second);
-    return first->cpu_milli != second->cpu_milli
-               ? THREE_WAY(first->cpu_milli, second->cpu_milli)
-               : THREE_WAY(first->memory_bytes, second->memory_bytes);
+static struct group form_group(struct waiting *waiting, uint32_t number, struct branch *lines,
+                               uint32_t count)
+{
+    const struct compiled *compiled = waiting->compiled;
+    const struct compiled_shape *shape = &compiled->shapes[lines->line];
+    struct group group = {.smallest = mig_pod_without_peers(shape->pod),
+                          .line_count = count,
+                          .gang_line = shape->gang ? shape->line : NO_SHAPE};
+
+    group.smallest.cpu_milli = group.smallest.memory_bytes = 0;
+    for (uint32_t type = 0; !shape->gang && mig_request_device_count(shape->pod.request) &&
+                            type < mig_type_count(compiled->cluster);
+         type++)
+        group.profiles |= mig_want_profiles(shape->pod.request, type, 0);
+    size_tree_arrange(lines, count);
+    for (uint32_t i = 0; i < count; i++) {
+        group.minds_peers |= compiled->shapes[lines[i].line].minds_peers;
+        group.may_preempt |=
+            preemption_is_open_to(waiting->engine, &compiled->shapes[lines[i].line]);
+        waiting->lines[lines[i].line] = (struct line){NO_POD, NO_POD, number, i, 0, false};
+    }
+    return group;
 }
 
 static void form_groups(struct waiting *waiting)
 {
-    const struct compiled *compiled = waiting->compiled;
-    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    struct compiled_shape *shapes = waiting->compiled->shapes;
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct branch));
     g_autoptr(GArray) groups = g_array_new(false, false, sizeof(struct group));
-    struct group *group = NULL;
 
-    for (uint32_t i = 0; i < compiled->shape_count; i++)
-        if (compiled->shapes[i].can_run && compiled->shapes[i].line == i)
-            g_ptr_array_add(sorted, &compiled->shapes[i]);
-    g_ptr_array_sort(sorted, by_group_then_size);
-    for (guint i = 0; i < sorted->len; i++) {
-        const struct compiled_shape *shape = sorted->pdata[i];
+    for (uint32_t i = 0; i < waiting->compiled->shape_count; i++) {
+        struct branch line = {0, {shapes[i].pod.cpu_milli, shapes[i].pod.memory_bytes}, i};
 
-        if (!group || shape->gang || group->gang_line != NO_SHAPE ||
-            compare_groups(&group->smallest, &shape->pod)) {
-            struct group fresh = {.smallest = mig_pod_without_peers(shape->pod),
-                                  .gang_line = shape->gang ? shape->line : NO_SHAPE};
+        if (shapes[i].can_run && shapes[i].line == i)
+            g_array_append_val(lines, line);
+    }
+    g_array_sort_with_data(lines, by_group, shapes);
 
-            fresh.smallest.cpu_milli = fresh.smallest.memory_bytes = 0;
-            for (uint32_t type = 0; !shape->gang && mig_request_device_count(shape->pod.request) &&
-                                    type < mig_type_count(compiled->cluster);
-                 type++)
-                fresh.profiles |= mig_want_profiles(shape->pod.request, type, 0);
-            g_array_append_val(groups, fresh);
-            group = &g_array_index(groups, struct group, groups->len - 1);
-        }
-        group->minds_peers |= shape->minds_peers;
-        waiting->lines[shape - compiled->shapes] =
-            (struct line){NO_POD, NO_POD, groups->len - 1, group->leaves++, 0, false};
+    struct branch *all = (void *)lines->data;
+
+    for (guint first = 0, end = 0; first < lines->len; first = end) {
+        while (end < lines->len && by_group(&all[first], &all[end], shapes) == 0)
+            end++;
+
+        struct group group = form_group(waiting, groups->len, all + first, end - first);
+
+        g_array_append_val(groups, group);
     }
     waiting->groups = arena_copy(waiting->arena, groups->data, groups->len * sizeof(struct group));
     waiting->busy = ARENA_NEW(waiting->arena, uint32_t, groups->len);
@@ -127,8 +134,9 @@ static void form_groups(struct waiting *waiting)
 struct waiting *waiting_create(const struct engine *engine)
 {
     struct arena *arena = engine->arena;
-    struct waiting *waiting = ARENA_MAKE(arena, struct waiting, .compiled = engine->compiled,
-                                         .scheduler = engine->scheduler, .arena = arena);
+    struct waiting *waiting =
+        ARENA_MAKE(arena, struct waiting, .engine = engine, .compiled = engine->compiled,
+                   .scheduler = engine->scheduler, .arena = arena);
 
     waiting->lines = ARENA_NEW(arena, struct line, engine->compiled->shape_count);
     waiting->full_lines = ARENA_NEW(arena, uint32_t, engine->compiled->shape_count);
@@ -141,43 +149,33 @@ struct waiting *waiting_create(const struct engine *engine)
     return waiting;
 }
 
-static void create_tree(struct waiting *waiting, struct group *group)
+static const struct branch *root_of(const struct group *group)
 {
-    group->leaves = 1U << g_bit_storage(group->leaves - 1) >> (group->leaves == 1);
-    group->tree = ARENA_NEW(waiting->arena, struct summary, 2 * (size_t)group->leaves);
-    for (size_t i = 0; i < 2 * (size_t)group->leaves; i++)
-        group->tree[i] = nobody;
+    return &group->tree.branches[1];
 }
 
 static void update_line(struct waiting *waiting, uint32_t number)
 {
-    const struct compiled_shape *shape = &waiting->compiled->shapes[number];
+    const struct mig_pod *pod = &waiting->compiled->shapes[number].pod;
     const struct line *line = &waiting->lines[number];
     struct group *group = &waiting->groups[line->group];
-    struct summary summary = nobody;
+    struct branch leaf = nobody;
 
-    if (!group->tree)
-        create_tree(waiting, group);
+    if (!group->tree.branches)
+        group->tree = size_tree_create(waiting->arena, group->line_count);
 
-    bool was_busy = group->tree[1].order != LAST;
+    bool was_busy = root_of(group)->order != NO_ORDER;
 
     if (line->first != NO_POD && !line->set_aside)
-        summary = (struct summary){waiting_line_order(waiting, number), shape->pod.cpu_milli,
-                                   shape->pod.memory_bytes, number};
-    for (size_t at = group->leaves + line->leaf; at; at /= 2) {
-        const struct summary *sibling = &group->tree[at ^ 1];
-
-        group->tree[at] = summary;
-        summary.shape = sibling->order < summary.order ? sibling->shape : summary.shape;
-        summary.order = MIN(summary.order, sibling->order);
-        summary.cpu_milli = MIN(summary.cpu_milli, sibling->cpu_milli);
-        summary.memory_bytes = MIN(summary.memory_bytes, sibling->memory_bytes);
-    }
-    if (!was_busy && summary.order != LAST) {
+        leaf = (struct branch){waiting_line_order(waiting, number),
+                               {pod->cpu_milli, pod->memory_bytes, -(int64_t)pod->priority},
+                               number};
+    size_tree_set(&group->tree, line->leaf, leaf);
+    if (!was_busy && root_of(group)->order != NO_ORDER) {
         group->position = waiting->busy_count++;
         group->spent_nodes = 0;
         waiting->busy[group->position] = line->group;
-    } else if (was_busy && summary.order == LAST) {
+    } else if (was_busy && root_of(group)->order == NO_ORDER) {
         uint32_t moved = waiting->busy[--waiting->busy_count];
 
         waiting->busy[group->position] = moved;
@@ -282,12 +280,12 @@ uint32_t waiting_first_pod(const struct waiting *waiting, uint32_t line)
 
 uint32_t waiting_first_line(const struct waiting *waiting)
 {
-    const struct summary *best = &nobody;
+    const struct branch *best = &nobody;
 
     for (uint32_t i = 0; i < waiting->busy_count; i++)
-        if (waiting->groups[waiting->busy[i]].tree[1].order < best->order)
-            best = &waiting->groups[waiting->busy[i]].tree[1];
-    return best->shape;
+        if (root_of(&waiting->groups[waiting->busy[i]])->order < best->order)
+            best = root_of(&waiting->groups[waiting->busy[i]]);
+    return best->line;
 }
 
 static void forget_spent_nodes(struct waiting *waiting)
@@ -332,45 +330,45 @@ void waiting_set_aside(struct waiting *waiting, uint32_t line)
     update_line(waiting, line);
 }
 
-static bool is_small_enough(const struct summary *summary, const struct mig_node_status *node)
+static bool is_small_enough(const struct branch *branch, const struct mig_node_status *node)
 {
-    return summary->cpu_milli <= node->cpu_free_milli &&
-           summary->memory_bytes <= node->memory_free_bytes;
+    return branch->least[MEASURE_CPU] <= node->cpu_free_milli &&
+           branch->least[MEASURE_MEMORY] <= node->memory_free_bytes;
 }
 
 /* The first line below `at` that is small enough for the node and ahead of `best`; else `best`. */
-static const struct summary *search(const struct group *group, size_t at,
-                                    const struct mig_node_status *node, const struct summary *best)
+static const struct branch *search(const struct group *group, size_t at,
+                                   const struct mig_node_status *node, const struct branch *best)
 {
-    const struct summary *summary = &group->tree[at];
+    const struct branch *branch = &group->tree.branches[at];
 
-    if (summary->order >= best->order || !is_small_enough(summary, node))
+    if (branch->order >= best->order || !is_small_enough(branch, node))
         return best;
-    if (at >= group->leaves)
-        return summary;
+    if (at >= group->tree.leaves)
+        return branch;
 
-    size_t earlier = 2 * at + (group->tree[2 * at].order != summary->order);
+    size_t earlier = size_tree_earlier_child(&group->tree, at);
 
     return search(group, earlier ^ 1, node, search(group, earlier, node, best));
 }
 
 /* The same, among the lines that their peers let onto the node. */
-__attribute__((noinline)) static const struct summary *
+__attribute__((noinline)) static const struct branch *
 search_among_peers(const struct compiled *compiled, const struct group *group, size_t at,
-                   uint32_t node, const struct summary *best)
+                   uint32_t node, const struct branch *best)
 {
-    const struct summary *summary = &group->tree[at];
+    const struct branch *branch = &group->tree.branches[at];
 
-    if (summary->order >= best->order ||
-        !is_small_enough(summary, mig_node_status(compiled->cluster, node)))
+    if (branch->order >= best->order ||
+        !is_small_enough(branch, mig_node_status(compiled->cluster, node)))
         return best;
-    if (at >= group->leaves)
-        return mig_check_peers(compiled->cluster, compiled->shapes[summary->shape].pod.request,
+    if (at >= group->tree.leaves)
+        return mig_check_peers(compiled->cluster, compiled->shapes[branch->line].pod.request,
                                node) == MIG_FITS
-                   ? summary
+                   ? branch
                    : best;
 
-    size_t earlier = 2 * at + (group->tree[2 * at].order != summary->order);
+    size_t earlier = size_tree_earlier_child(&group->tree, at);
 
     return search_among_peers(compiled, group, earlier ^ 1, node,
                               search_among_peers(compiled, group, earlier, node, best));
@@ -393,17 +391,17 @@ bool waiting_line_may_use(const struct waiting *waiting, uint32_t line, uint32_t
     return false;
 }
 
-static const struct summary *search_group(const struct waiting *waiting, struct group *group,
-                                          const struct summary *best)
+static const struct branch *search_group(const struct waiting *waiting, struct group *group,
+                                         const struct branch *best)
 {
     for (uint32_t i = group->spent_nodes;
-         i < waiting->noted_count && group->tree[1].order < best->order; i++) {
+         i < waiting->noted_count && root_of(group)->order < best->order; i++) {
         uint32_t node = waiting->noted[i];
-        const struct summary *found = &nobody;
+        const struct branch *found = &nobody;
 
         if (group->gang_line != NO_SHAPE)
             found =
-                waiting_line_may_use(waiting, group->gang_line, node) ? &group->tree[1] : &nobody;
+                waiting_line_may_use(waiting, group->gang_line, node) ? root_of(group) : &nobody;
         else if (mig_scheduler_fits(waiting->scheduler, &group->smallest, node))
             found =
                 group->minds_peers
@@ -419,7 +417,7 @@ static const struct summary *search_group(const struct waiting *waiting, struct 
 
 uint32_t waiting_next_fitting(struct waiting *waiting)
 {
-    const struct summary *best = &nobody;
+    const struct branch *best = &nobody;
     uint32_t offered = waiting->noted_count == 1
                            ? mig_node_status(waiting->compiled->cluster, *waiting->noted)->available
                            : UINT32_MAX;
@@ -431,7 +429,47 @@ uint32_t waiting_next_fitting(struct waiting *waiting)
             best = search_group(waiting, group, best);
     }
     waiting->has_spent_nodes = true;
-    return best->shape;
+    return best->line;
+}
+
+/* The first line below `at` that evictions on the node would help and that is ahead of `best`; else
+ * `best`. A branch is judged as one pod with the highest priority and the least needs. */
+static const struct branch *search_preemptors(const struct engine *engine,
+                                              const struct group *group, size_t at, uint32_t node,
+                                              const struct branch *best)
+{
+    const struct branch *branch = &group->tree.branches[at];
+
+    if (branch->order >= best->order ||
+        !preemption_may_help(engine,
+                             &(struct mig_pod){group->smallest.request, branch->least[MEASURE_CPU],
+                                               branch->least[MEASURE_MEMORY],
+                                               .priority = (int32_t)-branch->least[MEASURE_OTHER]},
+                             node))
+        return best;
+    if (at >= group->tree.leaves)
+        return preemption_would_help(engine, &engine->shapes[branch->line].pod, node) ? branch
+                                                                                      : best;
+
+    size_t earlier = size_tree_earlier_child(&group->tree, at);
+
+    return search_preemptors(engine, group, earlier ^ 1, node,
+                             search_preemptors(engine, group, earlier, node, best));
+}
+
+uint32_t waiting_first_or_preemptor(const struct waiting *waiting, uint32_t line)
+{
+    const struct branch given = {line == NO_SHAPE ? NO_ORDER : waiting_line_order(waiting, line),
+                                 .line = line};
+    const struct branch *best = &given;
+
+    for (uint32_t i = 0; i < waiting->busy_count; i++) {
+        const struct group *group = &waiting->groups[waiting->busy[i]];
+
+        for (uint32_t at = 0; group->may_preempt && at < waiting->noted_count; at++)
+            best = search_preemptors(waiting->engine, group, 1, waiting->noted[at], best);
+    }
+    return best->line;
 }
 
 void waiting_pass_over(struct waiting *waiting, uint32_t line)

@@ -4,8 +4,7 @@
 #define SIM_QUEUE_WAITING_H
 
 #include "sim/engine/state.h"
-
-#define NO_SHAPE UINT32_MAX
+#include "sim/queue/size_tree.h"
 
 struct waiting *waiting_create(const struct engine *engine); /* In the engine's arena. */
 
@@ -43,6 +42,10 @@ void waiting_note_release(struct waiting *waiting, uint32_t node);
 /* The line of the first pod that fits one of the noted nodes, or NO_SHAPE. For a gang it is enough
  * that one member does. */
 uint32_t waiting_next_fitting(struct waiting *waiting);
+
+/* The first of `line`, which may be NO_SHAPE, and the lines that evictions on a noted node would
+ * help. */
+uint32_t waiting_first_or_preemptor(const struct waiting *waiting, uint32_t line);
 
 /* Pass over a gang's line until another node is noted. */
 void waiting_pass_over(struct waiting *waiting, uint32_t line);

@@ -58,6 +58,28 @@ struct mig_eviction mig_preemption_choose_within(const struct mig_tenancy *tenan
 size_t mig_preemption_first_helped(const struct mig_tenancy *tenancy,
                                    const struct mig_pod *const *pods, size_t count, uint32_t node);
 
+/* Remembers what evicting would free on each node, for a caller that preempts often. Do not ask it
+ * during a trial, or while the scheduler avoids a node. */
+struct mig_tenant_index;
+
+/* NULL if there is no memory. `budgets` may be NULL, or else must outlive the index. */
+struct mig_tenant_index *mig_tenant_index_create(const struct mig_tenancy *tenancy,
+                                                 const struct mig_budgets *budgets);
+void mig_tenant_index_destroy(struct mig_tenant_index *index); /* Accepts NULL. */
+
+/* Call this whenever a node changes, or anything that the tenancy lists for it. */
+void mig_tenant_index_forget(struct mig_tenant_index *index, uint32_t node);
+
+/* Gives the same answer as mig_preemption_choose_within(). */
+struct mig_eviction mig_tenant_index_choose(struct mig_tenant_index *index,
+                                            const struct mig_pod *pod, uint32_t first_node);
+
+/* A quick test. If it is false, evicting on the node would help neither this pod nor one with the
+ * same request, whatever its peers, that has no higher priority and needs no less CPU and memory.
+ */
+bool mig_tenant_index_may_help(struct mig_tenant_index *index, const struct mig_pod *pod,
+                               uint32_t node);
+
 /* Like mig_scheduler_explain(). A kube policy's text also says what evicting would achieve. */
 bool mig_preemption_explain(const struct mig_tenancy *tenancy, const struct mig_pod *pod,
                             char *text, size_t size);
