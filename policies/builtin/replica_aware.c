@@ -74,6 +74,10 @@ static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
     if (!pod->request->time_sliced)
         return best_fit_place(policy->best_fit, context, pod);
 
+    if (pod->request->few.nodes)
+        return node_ranking_best_of_few(context, pod, rank_by_load,
+                                        &(struct view){context, .request = pod->request}, 1, 0);
+
     struct view *view = find_view(context, pod->request);
 
     return view && view->ranking ? node_ranking_best(view->ranking, context, pod, 1, 0)

@@ -7,6 +7,8 @@
 #include "policies/cluster/gpu.h"
 #include "policies/support/bits.h"
 #include "policies/support/change_log.h"
+#include "policies/support/few_nodes.h"
+#include "policies/support/lookup.h"
 
 struct node {
     struct mig_node_status status;
@@ -29,23 +31,33 @@ struct node_extras {
     int64_t *counters_used; /* In the order of the node's spec. */
 };
 
+/* See node_set.h. */
+struct node_set {
+    uint32_t permitted_count;
+    uint32_t allowed_count;
+    bool tolerates_cordon;
+    uint32_t *few;        /* As in struct few_nodes. */
+    uint64_t *allowed;    /* The permitted nodes that are in service for it now. */
+    uint64_t permitted[]; /* Nodes that pass its taints, selectors and models. */
+};
+
 struct mig_request {
     struct mig_request_spec spec;
     uint32_t id;
     uint32_t device_count; /* The most on any type of node. */
-    uint64_t *permitted;   /* Nodes that pass its taints, selectors and models. */
-    uint64_t *allowed;     /* Those of them that are in service for it now. */
-    uint32_t allowed_count;
+    int64_t units;         /* See mig_request_units(). */
+    const struct node_set *nodes;
+    const uint64_t *allowed; /* These two are those of `nodes`, nearer at hand. */
+    struct few_nodes few;
     struct need *needs; /* [type][want] */
     struct part *parts; /* [type][want] */
     uint32_t profiles_anywhere[MIG_MAX_WANTS];
     bool time_sliced; /* On some type of node. */
-    bool tolerates_cordon;
-    bool single;     /* It wants one device, and any GPU that can supply its need will do. */
-    bool detailed;   /* Some want has details. */
-    bool has_extras; /* Counted resources or peers. One test spares most pods both. */
+    bool single;      /* It wants one device, and any GPU that can supply its need will do. */
+    bool detailed;    /* Some want has details. */
+    bool has_extras;  /* Counted resources or peers. One test spares most pods both. */
     const struct request_peers *peers; /* Or NULL. */
-    const struct mig_request *base;    /* The same without peers. Only it has `allowed_count`. */
+    const struct mig_request *base;    /* The same without peers. */
     struct mig_request *older;
     struct mig_request_spec spec_in_abi[MIG_POLICY_ABI]; /* As programs of ABI 1, 2, ... read it. */
 };
@@ -78,6 +90,10 @@ struct mig_cluster {
     struct gpu *scratch_gpus;           /* Enough for any node. */
     struct mig_request *newest_request; /* Of those without peers. */
     uint32_t request_count;
+    struct lookup label_indexes; /* By key. */
+    struct lookup node_sets;     /* By constraints. */
+    struct list large_sets;
+    struct list *small_sets;   /* By node: the sets of few nodes that it is in. NULL for none. */
     struct peer_counts *peers; /* NULL until a request has peers. */
     struct pool pool;
     bool has_detailed_requests;
@@ -128,9 +144,6 @@ void cluster_refresh_node(struct mig_cluster *cluster, uint32_t index);
 enum mig_status cluster_find_type(struct mig_cluster *cluster, const struct mig_node_spec *spec,
                                   bool may_add, uint32_t *out);
 
-/* Bring `allowed` up to date with the node's service. */
-void request_refresh_node(struct mig_request *request, const struct mig_cluster *cluster,
-                          uint32_t node);
 bool request_tolerates_cordon(const struct mig_request_spec *spec);
 bool request_tolerates_node(const struct mig_request_spec *spec, const struct mig_node_spec *node);
 bool request_selects(const struct mig_request_spec *spec, const struct mig_node_spec *node);

@@ -73,20 +73,15 @@ __attribute__((noinline)) bool fit_extras(const struct mig_cluster *cluster,
            mig_check_peers(cluster, request, node) == MIG_FITS;
 }
 
-/* Of 64 nodes, those that are allowed and may have one device of every kind wanted. */
-static uint64_t candidates_in_word(const struct mig_cluster *cluster,
-                                   const struct mig_request *request, size_t word)
+static uint32_t next_of_few(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                            uint32_t from, bool distinct)
 {
-    uint64_t candidates = request->allowed[word];
+    struct few_nodes few = pod->request->few;
 
-    for (size_t want = 0; want < request->spec.want_count; want++) {
-        uint64_t offering = 0;
-
-        FOR_EACH_BIT(profile, request->profiles_anywhere[want])
-            offering |= cluster->nodes_offering[profile * cluster->node_words + word];
-        candidates &= offering;
-    }
-    return candidates;
+    for (uint32_t i = 0; i < few.count; i++)
+        if (few.nodes[i] >= from && fit_pod(cluster, pod, few.nodes[i], distinct))
+            return few.nodes[i];
+    return MIG_NO_NODE;
 }
 
 uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t from,
@@ -99,8 +94,10 @@ uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *
                        fit_pod(cluster, pod, pod->node, distinct)
                    ? pod->node
                    : MIG_NO_NODE;
+    if (pod->request->few.nodes)
+        return next_of_few(cluster, pod, from, distinct);
     for (size_t word = from / 64; word < cluster->node_words; word++, ahead = UINT64_MAX) {
-        FOR_EACH_BIT(bit, candidates_in_word(cluster, pod->request, word) & ahead) {
+        FOR_EACH_BIT(bit, fit_candidates_in_word(cluster, pod->request, word) & ahead) {
             uint32_t node = (uint32_t)(word * 64 + bit);
 
             if (fit_pod(cluster, pod, node, distinct))
@@ -129,7 +126,7 @@ enum mig_fit mig_cluster_check(const struct mig_cluster *cluster, const struct m
 
     if (pod->bound && pod->node != node)
         return MIG_UNFIT_BOUND_ELSEWHERE;
-    if (!bitset_has(pod->request->permitted, node))
+    if (!bitset_has(pod->request->nodes->permitted, node))
         return mig_check_constraints(&pod->request->spec, &cluster->specs[node]);
     if (!bitset_has(pod->request->allowed, node))
         return cluster->nodes[node].service == MIG_CORDONED ? MIG_UNFIT_CORDONED : MIG_UNFIT_DOWN;

@@ -25,6 +25,22 @@ int64_t fit_counter_left(const struct mig_cluster *cluster, uint32_t node, const
 uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t from,
                        bool distinct);
 
+/* Of 64 nodes, those that are allowed and may have one device of every kind wanted. */
+static inline uint64_t fit_candidates_in_word(const struct mig_cluster *cluster,
+                                              const struct mig_request *request, size_t word)
+{
+    uint64_t candidates = request->allowed[word];
+
+    for (size_t want = 0; want < request->spec.want_count; want++) {
+        uint64_t offering = 0;
+
+        FOR_EACH_BIT(profile, request->profiles_anywhere[want])
+            offering |= cluster->nodes_offering[profile * cluster->node_words + word];
+        candidates &= offering;
+    }
+    return candidates;
+}
+
 static inline bool fit_devices(const struct mig_cluster *cluster, const struct mig_request *request,
                                uint32_t node, bool distinct)
 {

@@ -1,5 +1,6 @@
 #include "migpolicy/health.h"
 
+#include "policies/cluster/node_set.h"
 #include "policies/cluster/peer_counts.h"
 
 void mig_cluster_set_service(struct mig_cluster *cluster, uint32_t node, enum mig_service service)
@@ -8,8 +9,7 @@ void mig_cluster_set_service(struct mig_cluster *cluster, uint32_t node, enum mi
         return;
     cluster->membership += service == MIG_ABSENT || cluster->nodes[node].service == MIG_ABSENT;
     cluster->nodes[node].service = (uint8_t)service;
-    for (struct mig_request *request = cluster->newest_request; request; request = request->older)
-        request_refresh_node(request, cluster, node);
+    node_sets_refresh_node(cluster, node);
     if (cluster->peers)
         peer_counts_refresh_node(cluster, node);
     cluster_refresh_node(cluster, node);

@@ -300,7 +300,7 @@ enum mig_status mig_request_with_peers(struct mig_cluster *cluster, const struct
     }
     if (pool->failed)
         return MIG_NO_MEMORY;
-    *request = *base; /* They share their sets of nodes, which the base keeps up to date. */
+    *request = *base;
     request->id = cluster->request_count++;
     request->peers = own;
     request->has_extras = true;

@@ -1,7 +1,7 @@
 /* Compiles a request's names and constraints into masks, once, for one cluster. */
 #include <string.h>
 
-#include "policies/cluster/cluster.h"
+#include "policies/cluster/node_set.h"
 
 #define BILLIONTHS_PER_SHARE (MIG_FULL_CAPACITY / MIG_FULL_SHARE)
 
@@ -159,20 +159,6 @@ static void resolve_wants(struct mig_request *request, const struct mig_cluster 
         request->device_count = request_device_count_on(request, index);
 }
 
-void request_refresh_node(struct mig_request *request, const struct mig_cluster *cluster,
-                          uint32_t node)
-{
-    enum mig_service service = cluster->nodes[node].service;
-    bool allowed =
-        bitset_has(request->permitted, node) &&
-        (service == MIG_IN_SERVICE || (service == MIG_CORDONED && request->tolerates_cordon));
-
-    if (allowed == bitset_has(request->allowed, node))
-        return;
-    bitset_flip(request->allowed, node);
-    request->allowed_count += allowed ? 1 : UINT32_MAX;
-}
-
 /* Keep the spec in the layout of each ABI, since a plug-in's may differ from the caller's. */
 static void convert_spec(struct mig_request *request, struct mig_cluster *cluster,
                          const struct mig_request_spec *given)
@@ -188,6 +174,24 @@ static void convert_spec(struct mig_request *request, struct mig_cluster *cluste
     request->spec = request->spec_in_abi[MIG_POLICY_ABI - 1];
 }
 
+static int64_t least_units(const struct mig_request *request, const struct mig_cluster *cluster)
+{
+    int64_t units = 0;
+
+    for (size_t want = 0; want < request->spec.want_count; want++) {
+        int64_t lightest = MIG_GPU_UNITS;
+
+        for (uint32_t type = 0; type < cluster->type_count; type++) {
+            int64_t own =
+                need_least_units(&cluster->types[type], request_need(request, type, want));
+
+            lightest = own < lightest ? own : lightest;
+        }
+        units += lightest * request->spec.wants[want].count;
+    }
+    return units;
+}
+
 static void compile(struct mig_request *request, const struct mig_cluster *cluster)
 {
     const struct mig_request_spec *spec = &request->spec;
@@ -199,12 +203,10 @@ static void compile(struct mig_request *request, const struct mig_cluster *clust
     request->single = request->device_count == 1 && !request->detailed;
     for (uint32_t type = 0; type < cluster->type_count; type++)
         resolve_wants(request, cluster, type);
-    request->tolerates_cordon = request_tolerates_cordon(spec);
-    for (uint32_t node = 0; node < cluster->node_count; node++) {
-        if (mig_check_constraints(spec, &cluster->specs[node]) == MIG_FITS)
-            bitset_flip(request->permitted, node);
-        request_refresh_node(request, cluster, node);
-    }
+    request->units = least_units(request, cluster);
+    request->allowed = request->nodes->allowed;
+    if (request->nodes->few)
+        request->few = (struct few_nodes){request->nodes->few, request->nodes->permitted_count};
 }
 
 enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig_request_spec *spec,
@@ -221,8 +223,7 @@ enum mig_status mig_request_create(struct mig_cluster *cluster, const struct mig
     if (!request)
         return MIG_NO_MEMORY;
     convert_spec(request, cluster, spec);
-    request->permitted = POOL_NEW(pool, uint64_t, cluster->node_words);
-    request->allowed = POOL_NEW(pool, uint64_t, cluster->node_words);
+    request->nodes = pool->failed ? NULL : node_set_find(cluster, &request->spec);
     request->needs = POOL_NEW(pool, struct need, cluster->type_count * spec->want_count + 1);
     request->parts = POOL_NEW(pool, struct part, cluster->type_count * spec->want_count + 1);
     if (pool->failed)
@@ -247,6 +248,11 @@ const struct mig_request_spec *mig_request_spec_for_abi(const struct mig_request
 uint32_t mig_request_id(const struct mig_request *request)
 {
     return request->id;
+}
+
+struct few_nodes request_few_nodes(const struct mig_request *request)
+{
+    return request->few;
 }
 
 uint32_t mig_request_device_count(const struct mig_request *request)

@@ -410,22 +410,13 @@ int64_t mig_want_amount(const struct mig_want *want)
 
 int64_t mig_request_units(const struct mig_cluster *cluster, const struct mig_request *request)
 {
-    int64_t units = 0;
-
-    for (size_t want = 0; want < request->spec.want_count; want++) {
-        int64_t lightest = MIG_GPU_UNITS;
-
-        for (uint32_t type = 0; type < cluster->type_count; type++)
-            lightest = least(lightest, need_least_units(&cluster->types[type],
-                                                        request_need(request, type, want)));
-        units += lightest * request->spec.wants[want].count;
-    }
-    return units;
+    (void)cluster;
+    return request->units;
 }
 
 bool mig_request_permits(const struct mig_request *request, uint32_t node)
 {
-    return bitset_has(request->permitted, node);
+    return bitset_has(request->nodes->permitted, node);
 }
 
 bool mig_request_allows(const struct mig_request *request, uint32_t node)

@@ -80,7 +80,7 @@ struct spread_scope *spread_scope_of(struct topologies *all, struct mig_cluster 
         .eligible = POOL_NEW(pool, uint64_t, cluster->node_words),
         .domains = POOL_NEW(pool, uint64_t, cluster->node_words),
         .keeps = {[MIG_IN_SERVICE] = true,
-                  [MIG_CORDONED] = !own->honors_taints || base->tolerates_cordon,
+                  [MIG_CORDONED] = !own->honors_taints || base->nodes->tolerates_cordon,
                   [MIG_DOWN] = !own->honors_taints || mig_tolerates(&base->spec, &down)}};
     if (pool->failed)
         return NULL;

@@ -160,6 +160,14 @@ static void refresh_gpu(void *data, uint32_t number)
                        .spare = by_state ? gpu->spare : 0});
 }
 
+static inline bool node_takes(const struct mig_context *context, const struct mig_pod *pod,
+                              uint32_t node, bool busy_only)
+{
+    return context_fits(context, pod, node) &&
+           (!busy_only ||
+            fit_several_devices(context->cluster, pod->request, node, context->distinct, true));
+}
+
 /* The group's lowest GPU below `limit` on a node that fits; else `limit`. */
 static uint32_t first_fitting(const struct gpu_index *index, const struct group *group,
                               const struct mig_context *context, const struct mig_pod *pod,
@@ -179,9 +187,7 @@ static uint32_t first_fitting(const struct gpu_index *index, const struct group 
                     !mig_gpu_serves(index->cluster, pod->request, node,
                                     gpu - index->cluster->nodes[node].status.first_gpu, 0))
                     continue;
-                if (node != unfit_node && context_fits(context, pod, node) &&
-                    (!busy_only || fit_several_devices(index->cluster, pod->request, node,
-                                                       context->distinct, true)))
+                if (node != unfit_node && node_takes(context, pod, node, busy_only))
                     return gpu;
                 unfit_node = node;
             }
@@ -200,6 +206,41 @@ static uint32_t node_of(const struct gpu_index *index, uint32_t gpu)
     return gpu == NO_GPU ? MIG_NO_NODE : index->cluster->node_of_gpu[gpu];
 }
 
+/* Without `cost`, the fullest GPU is the cheapest. */
+static uint32_t cheapest_of_few(const struct gpu_index *index, const struct mig_context *context,
+                                const struct mig_pod *pod, bool busy_only, gpu_cost_f *cost,
+                                const void *data)
+{
+    const struct mig_cluster *cluster = index->cluster;
+    struct few_nodes few = pod->request->few;
+    uint32_t best = MIG_NO_NODE;
+    int64_t lowest = 0;
+
+    for (const uint32_t *node = few.nodes; node < few.nodes + few.count; node++) {
+        const struct mig_node_status *status = &cluster->nodes[*node].status;
+        struct need need = request_need(pod->request, status->type, 0);
+
+        if (!node_takes(context, pod, *node, busy_only))
+            continue;
+        for (uint32_t i = 0; i < status->gpu_count; i++) {
+            uint32_t group = index->group_of_gpu[status->first_gpu + i];
+            const struct gpu_group_key *key = group == NO_GROUP ? NULL : &index->groups[group].key;
+
+            if (!key || !can_supply(key, need) ||
+                (pod->request->detailed && !mig_gpu_serves(cluster, pod->request, *node, i, 0)))
+                continue;
+
+            int64_t price = cost ? cost(data, key, need) : -key->held_units;
+
+            if (best == MIG_NO_NODE || price < lowest) {
+                best = *node;
+                lowest = price;
+            }
+        }
+    }
+    return best;
+}
+
 uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context,
                             const struct mig_pod *pod, gpu_cost_f *cost, const void *data)
 {
@@ -207,6 +248,8 @@ uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context
     uint32_t best = NO_GPU;
 
     change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
+    if (pod->request->few.nodes)
+        return cheapest_of_few(index, context, pod, false, cost, data);
     for (uint32_t i = 0; i < index->used; i++) {
         const struct group *group = &index->groups[index->order[i]];
         struct need need = request_need(pod->request, group->key.type, 0);
@@ -227,12 +270,32 @@ uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context
     return node_of(index, best);
 }
 
+static size_t list_of_few(const struct gpu_index *index, const struct group *group,
+                          const struct mig_context *context, const struct mig_pod *pod,
+                          uint32_t *gpus, size_t most)
+{
+    struct few_nodes few = pod->request->few;
+    size_t count = 0;
+
+    for (const uint32_t *node = few.nodes; node < few.nodes + few.count; node++) {
+        const struct mig_node_status *status = &index->cluster->nodes[*node].status;
+
+        for (uint32_t gpu = status->first_gpu;
+             gpu < status->first_gpu + status->gpu_count && count < most; gpu++)
+            if (bitset_has(group->members, gpu) && context_fits(context, pod, *node))
+                gpus[count++] = gpu;
+    }
+    return count;
+}
+
 static size_t list_fitting(const struct gpu_index *index, const struct group *group,
                            const struct mig_context *context, const struct mig_pod *pod,
                            uint32_t *gpus, size_t most)
 {
     size_t count = 0;
 
+    if (pod->request->few.nodes)
+        return list_of_few(index, group, context, pod, gpus, most);
     for (size_t summary = 0; summary < index->summary_words; summary++) {
         FOR_EACH_BIT(word, group->members[index->member_words + summary]) {
             FOR_EACH_BIT(bit, group->members[summary * 64 + word]) {
@@ -285,6 +348,8 @@ uint32_t gpu_index_fullest(struct gpu_index *index, struct mig_context *context,
     uint32_t best = NO_GPU;
 
     change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
+    if (pod->request->few.nodes)
+        return cheapest_of_few(index, context, pod, busy_only, NULL, NULL);
     for (uint32_t i = 0; i < index->used; i++) {
         const struct group *group = &index->groups[index->order[i]];
         const struct gpu_group_key *gpu = &group->key;

@@ -114,11 +114,30 @@ static void search(const struct node_ranking *ranking, size_t at, struct query *
     }
 }
 
+uint32_t node_ranking_best_of_few(const struct mig_context *context, const struct mig_pod *pod,
+                                  rank_node_f *rank, void *data, uint32_t offers, uint32_t amount)
+{
+    struct query query = {context, pod, offers, amount, &no_entry};
+    struct few_nodes few = pod->request->few;
+    struct entry best = no_entry;
+
+    for (uint32_t i = 0; i < few.count; i++) {
+        struct entry entry = {rank(data, few.nodes[i]), few.nodes[i]};
+
+        if (suits(&query, &entry) && ranks_before(&entry, &best) &&
+            context_fits(context, pod, entry.node))
+            best = entry;
+    }
+    return best.node;
+}
+
 uint32_t node_ranking_best(struct node_ranking *ranking, const struct mig_context *context,
                            const struct mig_pod *pod, uint32_t offers, uint32_t amount)
 {
     struct query query = {context, pod, offers, amount, &no_entry};
 
+    if (pod->request->few.nodes)
+        return node_ranking_best_of_few(context, pod, ranking->rank, ranking->data, offers, amount);
     change_log_catch_up(&ranking->cluster->changed_nodes, &ranking->seen, refresh_node, ranking);
     search(ranking, 1, &query, MIG_NO_NODE);
     return query.best->node;

@@ -23,6 +23,10 @@ struct node_ranking *node_ranking_create(struct mig_context *context, rank_node_
 uint32_t node_ranking_best(struct node_ranking *ranking, const struct mig_context *context,
                            const struct mig_pod *pod, uint32_t offers, uint32_t amount);
 
+/* The same for a pod that may use only a few nodes. That needs no ranking. */
+uint32_t node_ranking_best_of_few(const struct mig_context *context, const struct mig_pod *pod,
+                                  rank_node_f *rank, void *data, uint32_t offers, uint32_t amount);
+
 /* The profiles that could serve a pod's first want, as `offers`; all, if it wants no device. */
 static inline uint32_t offers_wanted_by(const struct mig_pod *pod)
 {

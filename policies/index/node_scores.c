@@ -1,5 +1,7 @@
 #include "policies/index/node_scores.h"
 
+#include <string.h>
+
 #include "migpolicy/peers.h"
 
 #define UNFIT INT32_MIN
@@ -19,6 +21,7 @@ struct view {
     uint64_t used_at;
     int32_t *scores;
     int32_t *block_best;
+    uint64_t *scored; /* The nodes that are not UNFIT. */
 };
 
 struct memo {
@@ -40,7 +43,7 @@ struct node_scores {
     struct mig_pod largest;  /* The most CPU and the most memory of any pod so far. */
     uint64_t *tight;         /* Nodes with a free device, and little CPU or memory left. */
     uint32_t tight_count;
-    struct view *current;
+    uint64_t *changed; /* Scratch; all zeros between calls. */
     struct view views[VIEW_SETS][WAYS];
     struct memo memos[MEMO_SLOTS];
 };
@@ -62,6 +65,7 @@ struct node_scores *node_scores_create(struct mig_context *context, score_node_f
     scores->place_of = POOL_NEW(&context->pool, uint32_t, nodes);
     scores->hashes = POOL_NEW(&context->pool, uint64_t, nodes);
     scores->tight = POOL_NEW(&context->pool, uint64_t, context->cluster->node_words);
+    scores->changed = POOL_NEW(&context->pool, uint64_t, context->cluster->node_words);
     return scores;
 }
 
@@ -142,19 +146,41 @@ static int32_t highest(const int32_t *values, size_t count)
     return best;
 }
 
-static void rescore_node(void *data, uint32_t node)
+static void rescore_node(struct node_scores *scores, struct view *view, uint32_t node)
 {
-    struct node_scores *scores = data;
-    struct view *view = scores->current;
     size_t place = scores->place_of[node];
     int32_t *block_best = &view->block_best[place / BLOCK];
     int32_t before = view->scores[place];
     int32_t score = view->scores[place] = score_of(scores, view, node);
 
+    view->scored[node / 64] ^= (uint64_t)((before == UNFIT) != (score == UNFIT)) << node % 64;
     if (score >= *block_best)
         *block_best = score;
     else if (before == *block_best)
         *block_best = highest(&view->scores[place - place % BLOCK], BLOCK);
+}
+
+static void mark_node(void *set, uint32_t node)
+{
+    ((uint64_t *)set)[node / 64] |= UINT64_C(1) << node % 64;
+}
+
+/* Most nodes that have changed were full at the last look, and are full again. */
+static void catch_up(struct node_scores *scores, struct view *view)
+{
+    const struct mig_cluster *cluster = scores->context->cluster;
+
+    change_log_catch_up(&cluster->changed_nodes, &view->seen, mark_node, scores->changed);
+    for (size_t word = 0; word < cluster->node_words; word++) {
+        uint64_t nodes = scores->changed[word];
+
+        if (!nodes)
+            continue;
+        scores->changed[word] = 0;
+        nodes &= view->scored[word] | fit_candidates_in_word(cluster, view->pod.request, word);
+        FOR_EACH_BIT(bit, nodes)
+            rescore_node(scores, view, (uint32_t)(word * 64 + bit));
+    }
 }
 
 /* A new view replaces the least recently used of its set. NULL for no memory. */
@@ -172,12 +198,23 @@ static struct view *find_view(struct node_scores *scores, const struct mig_pod *
             return way;
         view = way->used_at < view->used_at ? way : view;
     }
-    if (!view->scores)
-        view->scores = POOL_NEW(&scores->context->pool, int32_t, scores->blocks * (BLOCK + 1));
+
+    struct pool *pool = &scores->context->pool;
+    size_t words = scores->context->cluster->node_words;
+
+    if (!view->scores) {
+        view->scored = POOL_NEW(pool, uint64_t, words);
+        view->scores = view->scored ? POOL_NEW(pool, int32_t, scores->blocks * (BLOCK + 1)) : NULL;
+    }
     if (!view->scores)
         return NULL;
-    *view = (struct view){*pod, scores->clock, NEVER_CAUGHT_UP,
-                          0,    view->scores,  view->scores + scores->blocks * BLOCK};
+    *view = (struct view){*pod,
+                          scores->clock,
+                          NEVER_CAUGHT_UP,
+                          0,
+                          view->scores,
+                          view->scores + scores->blocks * BLOCK,
+                          memset(view->scored, 0, words * sizeof *view->scored)};
     for (size_t i = 0; i < scores->blocks * (BLOCK + 1); i++)
         view->scores[i] = UNFIT;
     return view;
@@ -216,28 +253,49 @@ static uint32_t best_in_view(const struct node_scores *scores, const struct view
     return node_at(scores, place);
 }
 
+struct choice {
+    uint32_t node;
+    int32_t score;
+};
+
+/* Score a node afresh. It must fit. */
+static void consider(const struct node_scores *scores, struct choice *best,
+                     const struct mig_pod *pod, uint32_t node)
+{
+    int32_t score = scores->score(scores->context, pod, node);
+
+    if (score > best->score || (score == best->score && score != UNFIT &&
+                                scores->place_of[node] < scores->place_of[best->node]))
+        *best = (struct choice){node, score};
+}
+
 static uint32_t best_with_tight_nodes(struct node_scores *scores, const struct view *view,
                                       const struct mig_pod *pod)
 {
-    uint32_t best = best_in_view(scores, view);
-    int32_t best_score = best == MIG_NO_NODE ? UNFIT : view->scores[scores->place_of[best]];
+    uint32_t node = best_in_view(scores, view);
+    struct choice best = {node, node == MIG_NO_NODE ? UNFIT : view->scores[scores->place_of[node]]};
 
     for (size_t word = 0; scores->tight_count && word < scores->context->cluster->node_words;
          word++) {
         FOR_EACH_BIT(bit, scores->tight[word]) {
-            uint32_t node = (uint32_t)(word * 64 + bit);
-            int32_t score = context_fits(scores->context, pod, node)
-                                ? scores->score(scores->context, pod, node)
-                                : UNFIT;
-
-            if (score > best_score || (score == best_score && score != UNFIT &&
-                                       scores->place_of[node] < scores->place_of[best])) {
-                best = node;
-                best_score = score;
-            }
+            node = (uint32_t)(word * 64 + bit);
+            if (context_fits(scores->context, pod, node))
+                consider(scores, &best, pod, node);
         }
     }
-    return best;
+    return best.node;
+}
+
+static uint32_t best_of_few(const struct node_scores *scores, const struct mig_pod *pod,
+                            const struct mig_pod *without_peers)
+{
+    struct few_nodes few = pod->request->few;
+    struct choice best = {MIG_NO_NODE, UNFIT};
+
+    for (uint32_t i = 0; i < few.count; i++)
+        if (context_fits(scores->context, pod, few.nodes[i]))
+            consider(scores, &best, without_peers, few.nodes[i]);
+    return best.node;
 }
 
 /* A larger pod than any before makes more nodes tight. */
@@ -268,18 +326,20 @@ uint32_t node_scores_best(struct node_scores *scores, const struct mig_pod *pod)
     for (uint32_t place = 0; !scores->clock && place < cluster->node_count; place++)
         scores->place_of[node_at(scores, place)] = place;
     scores->clock++;
+    if (pod->request->few.nodes)
+        return best_of_few(scores, pod, &key);
     if (may_share)
         note_size(scores, pod);
     change_log_catch_up(&cluster->changed_nodes, &scores->hashed_to, hash_node, scores);
     if (may_share && scores->tight_count <= MOST_TIGHT_NODES)
         key.cpu_milli = key.memory_bytes = ANY_SIZE;
 
-    struct view *view = scores->current = find_view(scores, &key);
+    struct view *view = find_view(scores, &key);
 
     if (!view)
         return MIG_NO_NODE;
     view->used_at = scores->clock;
-    change_log_catch_up(&cluster->changed_nodes, &view->seen, rescore_node, scores);
+    catch_up(scores, view);
     if (is_limited)
         return best_that_is_open(scores, view, pod->request);
     return key.cpu_milli == ANY_SIZE ? best_with_tight_nodes(scores, view, pod)

@@ -2,7 +2,7 @@
 
 #include "migpolicy/peers.h"
 #include "policies/kube/peer_scores.h"
-#include "policies/kube/resource_scores.h"
+#include "policies/kube/score_levels.h"
 #include "policies/kube/spread.h"
 
 #define FEWEST_TO_SCORE 100
@@ -10,6 +10,7 @@
 struct scoring {
     const struct mig_kube_profile *profile;
     struct resource_scores *resources;
+    struct score_levels *levels;
     struct mig_kube_peer_profile peers;
     struct scoring *next;
 };
@@ -19,10 +20,7 @@ struct node_choice {
     struct scoring **of_request; /* NULL for the default. */
     uint32_t request_count;
     struct spread *spread;
-    uint32_t *order; /* The nodes that have joined. */
-    uint32_t order_count;
-    uint64_t membership; /* Of the cluster, when `order` was made. */
-    uint32_t start;      /* In `order`. */
+    struct node_round round;
     bool has_soft_taints;
     uint32_t *nodes;
     int64_t *totals;
@@ -58,7 +56,10 @@ const struct mig_kube_peer_profile *mig_kube_default_peer_profile(void)
 static struct scoring scoring_of(struct mig_context *context,
                                  const struct mig_kube_profile *profile)
 {
-    return (struct scoring){profile, resource_scores_create(context, profile),
+    struct resource_scores *resources = resource_scores_create(context, profile);
+
+    return (struct scoring){profile, resources,
+                            resources ? score_levels_create(context, resources) : NULL,
                             *mig_kube_default_peer_profile(), NULL};
 }
 
@@ -93,6 +94,20 @@ static int64_t preferred_weight(const struct mig_request_spec *request,
     return weight;
 }
 
+/* False if there is no memory. */
+static bool make_round(struct node_round *round, const struct mig_cluster *cluster)
+{
+    bool is_made = zones_order_nodes(cluster, round->nodes, &round->count);
+
+    round->membership = cluster->membership;
+    round->start = round->start < round->count ? round->start : 0;
+    for (uint32_t node = 0; node < cluster->node_count; node++)
+        round->positions[node] = NO_POSITION;
+    for (uint32_t position = 0; position < round->count; position++)
+        round->positions[round->nodes[position]] = position;
+    return is_made;
+}
+
 struct node_choice *node_choice_create(struct mig_context *context,
                                        const struct mig_kube_profile *profile)
 {
@@ -103,20 +118,19 @@ struct node_choice *node_choice_create(struct mig_context *context,
 
     if (!choice)
         return NULL;
-    *choice = (struct node_choice){.scoring = scoring_of(context, profile),
-                                   .membership = cluster->membership,
-                                   .spread = spread_create(context),
-                                   .order = POOL_NEW(pool, uint32_t, nodes),
-                                   .nodes = POOL_NEW(pool, uint32_t, nodes),
-                                   .totals = POOL_NEW(pool, int64_t, nodes),
-                                   .sums = POOL_NEW(pool, double, nodes),
-                                   .seen = POOL_NEW(pool, uint64_t, cluster->node_words),
-                                   .scores = POOL_NEW(pool, int64_t, nodes)};
+    *choice = (struct node_choice){
+        .scoring = scoring_of(context, profile),
+        .spread = spread_create(context),
+        .round = {POOL_NEW(pool, uint32_t, nodes), POOL_NEW(pool, uint32_t, nodes), .count = 0},
+        .nodes = POOL_NEW(pool, uint32_t, nodes),
+        .totals = POOL_NEW(pool, int64_t, nodes),
+        .sums = POOL_NEW(pool, double, nodes),
+        .seen = POOL_NEW(pool, uint64_t, cluster->node_words),
+        .scores = POOL_NEW(pool, int64_t, nodes)};
     for (uint32_t node = 0; node < cluster->node_count; node++)
         choice->has_soft_taints |=
             soft_taints(&(struct mig_request_spec){0}, &cluster->specs[node]) > 0;
-    return !pool->failed && zones_order_nodes(cluster, choice->order, &choice->order_count) ? choice
-                                                                                            : NULL;
+    return !pool->failed && make_round(&choice->round, cluster) ? choice : NULL;
 }
 
 /* It is made if there is none yet. NULL if there is no memory. */
@@ -132,7 +146,7 @@ static struct scoring *find_scoring(struct mig_context *context,
 
     struct scoring fresh = scoring_of(context, profile);
 
-    if (!fresh.resources || !(scoring->next = POOL_NEW(&context->pool, struct scoring, 1)))
+    if (!fresh.levels || !(scoring->next = POOL_NEW(&context->pool, struct scoring, 1)))
         return NULL;
     *scoring->next = fresh;
     return scoring->next;
@@ -201,7 +215,7 @@ static size_t collect(const struct mig_context *context, const struct mig_pod *p
     size_t at = 0;
 
     if (request->single && !request->spec.wants->share && !request->has_extras && !pod->bound &&
-        !context->declined && request->allowed_count == context->cluster->node_count)
+        !context->declined && request->nodes->allowed_count == context->cluster->node_count)
         return collect_without_branches(context->cluster, pod, run, length, found, full);
     for (; at < length && *found < full; at++)
         if (context_fits(context, pod, run[at]))
@@ -209,29 +223,47 @@ static size_t collect(const struct mig_context *context, const struct mig_pod *p
     return at;
 }
 
+/* They are fewer than any sample, so the start stays where it is. */
+static size_t find_among_few(struct node_choice *choice, const struct mig_context *context,
+                             const struct mig_pod *pod)
+{
+    const struct node_round *round = &choice->round;
+    struct few_nodes few = pod->request->few;
+    size_t count = 0;
+
+    for (const uint32_t *node = few.nodes; node < few.nodes + few.count; node++) {
+        if (!context_fits(context, pod, *node))
+            continue;
+
+        /* Positions before the start wrap around, and so come last. */
+        uint32_t distance = round->positions[*node] - round->start;
+        size_t at = count++;
+
+        for (; at && round->positions[choice->nodes[at - 1]] - round->start > distance; at--)
+            choice->nodes[at] = choice->nodes[at - 1];
+        choice->nodes[at] = *node;
+    }
+    return count;
+}
+
 /* Search the nodes in a circle until one more than wanted is found. The next pod's search begins
  * with that one. */
-static size_t find_feasible(struct node_choice *choice, struct mig_context *context,
-                            const struct mig_pod *pod, unsigned percentage)
+static size_t find_feasible(struct node_choice *choice, const struct mig_context *context,
+                            const struct mig_pod *pod, uint32_t wanted)
 {
-    if (choice->membership != context->cluster->membership) {
-        choice->membership = context->cluster->membership;
-        context->pool.failed |=
-            !zones_order_nodes(context->cluster, choice->order, &choice->order_count);
-        choice->start = choice->start < choice->order_count ? choice->start : 0;
-    }
+    if (pod->request->few.nodes)
+        return find_among_few(choice, context, pod);
 
-    uint32_t node_count = choice->order_count;
-    uint32_t wanted = nodes_to_score(node_count, percentage);
-    const uint32_t *full = choice->nodes + (wanted < node_count ? wanted : node_count) + 1;
+    struct node_round *round = &choice->round;
+    const uint32_t *full = choice->nodes + (wanted < round->count ? wanted : round->count) + 1;
     uint32_t *found = choice->nodes;
-    size_t visited = collect(context, pod, choice->order + choice->start,
-                             node_count - choice->start, &found, full);
+    size_t visited = collect(context, pod, round->nodes + round->start, round->count - round->start,
+                             &found, full);
 
-    visited += collect(context, pod, choice->order, choice->start, &found, full);
+    visited += collect(context, pod, round->nodes, round->start, &found, full);
     if (found < full)
         return (size_t)(found - choice->nodes);
-    choice->start = (uint32_t)((choice->start + visited - 1) % node_count);
+    round->start = (uint32_t)((round->start + visited - 1) % round->count);
     return wanted;
 }
 
@@ -278,14 +310,31 @@ __attribute__((noinline)) static bool add_peer_scores(const struct mig_context *
     return true;
 }
 
+static const struct scoring *scoring_for(const struct node_choice *choice,
+                                         const struct mig_request *request)
+{
+    const struct scoring *own =
+        request->id < choice->request_count ? choice->of_request[request->id] : NULL;
+
+    return own ? own : &choice->scoring;
+}
+
+/* Brings the round up to date. */
+static uint32_t sample_size(struct mig_context *context, const struct scoring *scoring)
+{
+    struct node_round *round = &((struct node_choice *)context->state)->round;
+
+    if (round->membership != context->cluster->membership)
+        context->pool.failed |= !make_round(round, context->cluster);
+    return nodes_to_score(round->count, scoring->profile->percentage_to_score);
+}
+
 struct ranked_nodes node_choice_rank(struct mig_context *context, const struct mig_pod *pod)
 {
     struct node_choice *choice = context->state;
-    const struct scoring *own =
-        pod->request->id < choice->request_count ? choice->of_request[pod->request->id] : NULL;
-    const struct scoring *scoring = own ? own : &choice->scoring;
+    const struct scoring *scoring = scoring_for(choice, pod->request);
     const int64_t *weights = scoring->profile->weights;
-    size_t count = find_feasible(choice, context, pod, scoring->profile->percentage_to_score);
+    size_t count = find_feasible(choice, context, pod, sample_size(context, scoring));
 
     resource_scores_fill(scoring->resources, pod, choice->nodes, count,
                          weights[MIG_KUBE_TAINT_TOLERATION] * MAX_SCORE, choice->totals);
@@ -303,7 +352,7 @@ struct ranked_nodes node_choice_rank(struct mig_context *context, const struct m
     return (struct ranked_nodes){choice->nodes, choice->totals, count};
 }
 
-uint32_t node_choice_place(struct mig_context *context, const struct mig_pod *pod)
+static uint32_t place_by_ranking(struct mig_context *context, const struct mig_pod *pod)
 {
     struct node_choice *choice = context->state;
     struct ranked_nodes ranked = node_choice_rank(context, pod);
@@ -319,6 +368,29 @@ uint32_t node_choice_place(struct mig_context *context, const struct mig_pod *po
         ties += ranked.totals[i] == highest;
     }
     return ties ? choice->nodes[mig_random_below(context, ties)] : MIG_NO_NODE;
+}
+
+static bool only_resources_decide(const struct mig_context *context, const struct scoring *scoring,
+                                  const struct mig_pod *pod)
+{
+    const struct node_choice *choice = context->state;
+    const struct mig_request *request = pod->request;
+
+    return !choice->has_soft_taints && !request->spec.preference_count && !request->peers &&
+           !(pod->owner && scoring->peers.spreads_owners) && !pod->bound && !context->declined;
+}
+
+uint32_t node_choice_place(struct mig_context *context, const struct mig_pod *pod)
+{
+    struct node_choice *choice = context->state;
+    const struct scoring *scoring = scoring_for(choice, pod->request);
+    uint32_t node = MIG_NO_NODE;
+
+    return !pod->request->few.nodes && only_resources_decide(context, scoring, pod) &&
+                   score_levels_choose(scoring->levels, &choice->round, pod,
+                                       sample_size(context, scoring), &node)
+               ? node
+               : place_by_ranking(context, pod);
 }
 
 void node_choice_observe(struct mig_context *context, enum mig_event event,

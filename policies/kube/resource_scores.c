@@ -12,7 +12,7 @@ struct padding {
 
 /* The scores of all nodes for pods of one size. */
 struct view {
-    struct mig_pod pod;
+    uint64_t key;
     uint64_t seen;
     int32_t *totals;
 };
@@ -167,8 +167,8 @@ static int64_t balance_score(const struct mig_pod *pod, struct usage cpu, struct
     return (int64_t)((1 - (spread < 0 ? -spread : spread)) * MAX_SCORE);
 }
 
-static int32_t score_node(const struct resource_scores *scores, const struct mig_pod *pod,
-                          uint32_t node)
+int32_t resource_scores_of_node(const struct resource_scores *scores, const struct mig_pod *pod,
+                                uint32_t node)
 {
     const struct mig_node_spec *spec = &scores->cluster->specs[node];
     const struct mig_node_status *status = &scores->cluster->nodes[node].status;
@@ -180,19 +180,42 @@ static int32_t score_node(const struct resource_scores *scores, const struct mig
                      weights[MIG_KUBE_BALANCED_ALLOCATION] * balance_score(pod, cpu, memory));
 }
 
+size_t resource_scores_bound(const struct resource_scores *scores)
+{
+    const struct mig_kube_profile *profile = scores->profile;
+    int64_t fit = profile->weights[MIG_KUBE_RESOURCES_FIT];
+    int64_t balance = profile->weights[MIG_KUBE_BALANCED_ALLOCATION];
+    bool is_usual = fit >= 0 && fit <= INT16_MAX && balance >= 0 && balance <= INT16_MAX;
+
+    for (size_t i = 0; i < profile->resource_count; i++)
+        is_usual &= profile->resources[i].weight >= 0;
+    for (size_t i = 0; i < profile->shape_count; i++)
+        is_usual &= profile->shape[i].score >= 0 && 10 * profile->shape[i].score <= MAX_SCORE;
+    return is_usual ? (size_t)(fit + balance) * MAX_SCORE + 1 : SIZE_MAX;
+}
+
+uint64_t resource_scores_key(const struct resource_scores *scores, const struct mig_pod *pod)
+{
+    const int64_t amounts[] = {pod->cpu_milli, pod->memory_bytes, pod->cpu_padding_milli,
+                               pod->memory_padding_bytes};
+    uint64_t key = scores->scores_other_resources ? pod->request->id : 0;
+
+    for (size_t i = 0; i < sizeof amounts / sizeof *amounts; i++)
+        key = mix_bits((key + 1) * GOLDEN_GAMMA + (uint64_t)amounts[i]);
+    return key;
+}
+
 static struct view *find_view(struct resource_scores *scores, const struct mig_pod *pod)
 {
-    for (struct view *view = scores->views; view < scores->views + VIEWS && view->pod.request;
-         view++)
-        if (view->pod.cpu_milli == pod->cpu_milli && view->pod.memory_bytes == pod->memory_bytes &&
-            view->pod.cpu_padding_milli == pod->cpu_padding_milli &&
-            view->pod.memory_padding_bytes == pod->memory_padding_bytes &&
-            (!scores->scores_other_resources || view->pod.request == pod->request))
+    uint64_t key = resource_scores_key(scores, pod);
+
+    for (struct view *view = scores->views; view < scores->views + VIEWS; view++)
+        if (view->key == key)
             return view;
 
     struct view *oldest = &scores->views[scores->next_view++ % VIEWS];
 
-    oldest->pod = *pod;
+    oldest->key = key;
     oldest->seen = NEVER_CAUGHT_UP;
     return oldest;
 }
@@ -205,13 +228,19 @@ static void forget_node(void *totals, uint32_t node)
 void resource_scores_fill(struct resource_scores *scores, const struct mig_pod *pod,
                           const uint32_t *nodes, size_t count, int64_t base, int64_t *totals)
 {
+    if (pod->request->few.nodes) {
+        for (size_t i = 0; i < count; i++)
+            totals[i] = base + resource_scores_of_node(scores, pod, nodes[i]);
+        return;
+    }
+
     struct view *view = find_view(scores, pod);
     int32_t *known = view->totals;
 
     change_log_catch_up(&scores->cluster->changed_nodes, &view->seen, forget_node, known);
     for (size_t i = 0; i < count; i++) {
         if (known[nodes[i]] == UNKNOWN)
-            known[nodes[i]] = score_node(scores, pod, nodes[i]);
+            known[nodes[i]] = resource_scores_of_node(scores, pod, nodes[i]);
         totals[i] = base + known[nodes[i]];
     }
 }

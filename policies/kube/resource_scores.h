@@ -14,6 +14,16 @@ struct resource_scores *resource_scores_create(struct mig_context *context,
 void resource_scores_count(struct resource_scores *scores, const struct mig_pod *pod, uint32_t node,
                            int sign);
 
+/* The weighted sum of both scores, worked out afresh. */
+int32_t resource_scores_of_node(const struct resource_scores *scores, const struct mig_pod *pod,
+                                uint32_t node);
+
+/* Every such sum is at least 0 and less than this. SIZE_MAX if the profile does not promise it. */
+size_t resource_scores_bound(const struct resource_scores *scores);
+
+/* A hash of all that the scores read of a pod. */
+uint64_t resource_scores_key(const struct resource_scores *scores, const struct mig_pod *pod);
+
 /* Set `totals[i]` to `base` plus the weighted sum of both scores for `nodes[i]`. */
 void resource_scores_fill(struct resource_scores *scores, const struct mig_pod *pod,
                           const uint32_t *nodes, size_t count, int64_t base, int64_t *totals);

@@ -61,7 +61,8 @@ static void note_new_requests(struct classifier *classifier)
         uint64_t hash = hash_add(0, request->id);
 
         for (size_t word = 0;
-             request->allowed_count < cluster->node_count && word < cluster->node_words; word++)
+             request->nodes->allowed_count < cluster->node_count && word < cluster->node_words;
+             word++)
             FOR_EACH_BIT(bit, request->allowed[word])
                 classifier->admitted[word * 64 + bit] += hash;
         for (uint32_t type = 0; type < cluster->type_count; type++)

@@ -1,5 +1,7 @@
 #include "policies/oracle/scan.h"
 
+#include "policies/kube/spread.h"
+
 #define KEY_PARTS 3
 
 /* The lowest wins, part by part. */
@@ -138,6 +140,40 @@ uint32_t scan_highest_score(struct mig_context *context, const struct mig_pod *p
         }
     }
     return best;
+}
+
+uint32_t scan_best_of_sample(struct mig_context *context, const struct mig_pod *pod,
+                             struct scan_round *round, unsigned percentage)
+{
+    const struct mig_cluster *cluster = context->cluster;
+    uint32_t *best = round->order + cluster->node_count;
+    int32_t highest = INT32_MIN;
+    uint32_t ties = 0;
+
+    if (round->membership != cluster->membership + 1)
+        zones_order_nodes(cluster, round->order, &round->count);
+    round->membership = cluster->membership + 1;
+    round->start = round->start < round->count ? round->start : 0;
+    for (uint32_t step = 0, found = 0; step < round->count; step++) {
+        uint32_t node = round->order[(round->start + step) % round->count];
+
+        if (!context_fits(context, pod, node))
+            continue;
+        if (++found > 100 && found > round->count * percentage / 100) {
+            round->start = (round->start + step) % round->count;
+            break;
+        }
+
+        int32_t score = resource_scores_of_node(round->scores, pod, node);
+
+        if (score > highest) {
+            highest = score;
+            ties = 0;
+        }
+        if (score == highest)
+            best[ties++] = node;
+    }
+    return ties ? best[mig_random_below(context, ties)] : MIG_NO_NODE;
 }
 
 static uint32_t place_first(struct mig_context *context, const struct mig_pod *pod)

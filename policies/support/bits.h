@@ -19,9 +19,13 @@ static inline unsigned lowest_bit(uint64_t mask)
     return (unsigned)__builtin_ctzll(mask);
 }
 
+/* The compiler's own is a call, unless it may assume an instruction that older processors lack. */
 static inline unsigned count_bits(uint64_t mask)
 {
-    return (unsigned)__builtin_popcountll(mask);
+    mask -= mask >> 1 & UINT64_C(0x5555555555555555);
+    mask = (mask & UINT64_C(0x3333333333333333)) + (mask >> 2 & UINT64_C(0x3333333333333333));
+    mask = (mask + (mask >> 4)) & UINT64_C(0x0F0F0F0F0F0F0F0F);
+    return (unsigned)(mask * UINT64_C(0x0101010101010101) >> 56);
 }
 
 /* Never 0, so that an allocation of this many words is never empty. */

@@ -287,6 +287,7 @@ bool ledger_fits_so_that(struct ledger *ledger, const struct mig_pod *pod, bool 
     bool fits =
         ledger->cpu_milli <= ledger->node->cpu_milli && ledger->pods <= ledger->node->pod_limit &&
         (!ledger->node->taint_count || spec->toleration_count) &&
+        (!spec->affinity_count || mig_term_matches(spec->affinity, ledger->node)) &&
         can_complete(&(struct search){ledger, spec, ledger->count, distinct, then, data}, 0, 0, 0);
 
     ledger->cpu_milli -= pod->cpu_milli;

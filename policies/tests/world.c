@@ -16,6 +16,11 @@ static const struct mig_published_device instances[] = {{0, 0, 2, 0}, {0, 0, 3, 
 static const struct mig_slices slice_sets[SLICE_SETS] = {
     {whole_gpus, 2}, {whole_gpus, 3}, {instances, 6}};
 
+/* Several nodes have each name, and some requests insist on one of them. */
+static const char *const names[] = {"a", "b", "c", "d", "e"};
+static const struct mig_expression second_name = {NULL, MIG_IN, &names[1], 1};
+static const struct mig_term by_name = {&second_name, 1, 0};
+
 unsigned world_below(const struct world *world, size_t bound)
 {
     return (unsigned)g_rand_int_range(world->random, 0, (gint32)bound);
@@ -44,7 +49,8 @@ static void make_node(struct world *world, uint32_t index)
     static const struct mig_taint taint = {"reserved", NULL, MIG_EFFECT_NO_SCHEDULE};
     struct mig_node_spec *node = &world->nodes[index];
 
-    *node = (struct mig_node_spec){.name = "node", .gpus = world->gpus[index], .taints = &taint};
+    *node = (struct mig_node_spec){
+        .name = names[index % G_N_ELEMENTS(names)], .gpus = world->gpus[index], .taints = &taint};
     node->model = mig_catalogue_find(models[world_below(world, G_N_ELEMENTS(models))]);
     node->gpu_count = world_below(world, MOST_GPUS + 1);
     node->plugin = world_below(world, 3) ? NULL : &time_slicing;
@@ -138,6 +144,8 @@ static void make_request(struct world *world, size_t index)
 
     spec.want_count = kinds[world_below(world, G_N_ELEMENTS(kinds))];
     spec.toleration_count = world_below(world, 2);
+    spec.affinity = &by_name;
+    spec.affinity_count = index % 6 == 5;
     for (size_t i = 0; i < spec.want_count;
          i++, resource = (resource + 1 + world_below(world, 2)) % G_N_ELEMENTS(resources)) {
         struct mig_want *want = &world->wants[index][i];

@@ -8,6 +8,7 @@
 
 #define TYPICAL_PERCENT 95
 #define MODELS_TEXT_SIZE 256
+#define MEMO_SLOTS 4096
 
 struct typical_pod {
     struct fgd_pod pod;
@@ -24,10 +25,18 @@ struct fit {
     uint32_t gpus; /* The others. */
 };
 
+struct memo {
+    uint64_t key;
+    double fragmentation;
+};
+
 struct typical_pods {
     size_t count;
     size_t size_count;
+    int64_t most_cpu_milli;
+    uint32_t most_gpus;
     struct fit *fits;
+    struct memo memos[MEMO_SLOTS];
     struct typical_pod pods[];
 };
 
@@ -90,6 +99,10 @@ static void keep_commonest(struct typical_pods *typical, uint64_t all)
             pod->size++;
         typical->fits[pod->size].units = pod->pod.units;
         typical->size_count += pod->size == typical->size_count;
+        if (pod->pod.cpu_milli > typical->most_cpu_milli)
+            typical->most_cpu_milli = pod->pod.cpu_milli;
+        if (pod->pod.gpus > typical->most_gpus)
+            typical->most_gpus = pod->pod.gpus;
     }
 }
 
@@ -117,11 +130,7 @@ struct typical_pods *typical_pods_create(struct mig_context *context)
 
 int64_t typical_pods_most_cpu(const struct typical_pods *typical)
 {
-    int64_t most = 0;
-
-    for (size_t i = 0; i < typical->count; i++)
-        most = typical->pods[i].pod.cpu_milli > most ? typical->pods[i].pod.cpu_milli : most;
-    return most;
+    return typical->most_cpu_milli;
 }
 
 /* The six partial sums of the paper's code. */
@@ -135,19 +144,42 @@ enum {
     SUMS
 };
 
-double typical_pods_fragmentation(struct typical_pods *typical, uint32_t type,
-                                  const struct fgd_node *node)
+static uint64_t add_to_key(uint64_t key, double amount, uint64_t number)
+{
+    uint64_t bits = 0;
+
+    memcpy(&bits, &amount, sizeof bits);
+    return mix_bits((key + number) * GOLDEN_GAMMA ^ bits);
+}
+
+/* Fill `fits`, and return a hash of all that add_up() can tell of the node. */
+static uint64_t measure(struct typical_pods *typical, uint32_t type, const struct fgd_node *node)
+{
+    int64_t cpu_milli =
+        node->cpu_milli < typical->most_cpu_milli ? node->cpu_milli : typical->most_cpu_milli;
+    uint64_t key = add_to_key(mix_bits(type + GOLDEN_GAMMA), node->total, (uint64_t)cpu_milli);
+
+    for (struct fit *fit = typical->fits; fit < typical->fits + typical->size_count; fit++) {
+        double below = 0;
+        uint32_t gpus = 0;
+
+        for (uint32_t gpu = 0; gpu < node->gpu_count; gpu++) {
+            bool is_enough = node->free[gpu] >= fit->units;
+
+            below += node->free[gpu] * !is_enough; /* A branch here could not be predicted. */
+            gpus += is_enough;
+        }
+        *fit = (struct fit){fit->units, below, gpus};
+        key = add_to_key(key, below, gpus < typical->most_gpus ? gpus : typical->most_gpus);
+    }
+    return key;
+}
+
+static double add_up(const struct typical_pods *typical, uint32_t type, const struct fgd_node *node)
 {
     double sums[SUMS] = {0};
     double total = 0;
 
-    for (struct fit *fit = typical->fits; fit < typical->fits + typical->size_count; fit++) {
-        *fit = (struct fit){.units = fit->units};
-        for (uint32_t gpu = 0; gpu < node->gpu_count; gpu++) {
-            fit->below += node->free[gpu] < fit->units ? node->free[gpu] : 0;
-            fit->gpus += node->free[gpu] >= fit->units;
-        }
-    }
     for (const struct typical_pod *each = typical->pods; each < typical->pods + typical->count;
          each++) {
         const struct fit *fit = &typical->fits[each->size];
@@ -166,4 +198,15 @@ double typical_pods_fragmentation(struct typical_pods *typical, uint32_t type,
     for (size_t i = 0; i < SUMS; i++)
         total += sums[i];
     return total;
+}
+
+double typical_pods_fragmentation(struct typical_pods *typical, uint32_t type,
+                                  const struct fgd_node *node)
+{
+    uint64_t key = measure(typical, type, node);
+    struct memo *memo = &typical->memos[key % MEMO_SLOTS];
+
+    if (memo->key != key)
+        *memo = (struct memo){key, add_up(typical, type, node)};
+    return memo->fragmentation;
 }

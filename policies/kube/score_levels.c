@@ -1,0 +1,253 @@
+#include "policies/kube/score_levels.h"
+
+#define MOST_SCORES 2048
+#define MOST_KNOWN 4096 /* Requests and sizes, of which ... */
+#define MOST_KEPT 128   /* ... so many may have sets. */
+
+/* What is known for one request, or for one size of pod. */
+struct view {
+    struct mig_pod pod;
+    bool is_of_size;
+    uint64_t asked_at; /* In changes to nodes, like the next two. */
+    uint64_t usual_gap;
+    uint64_t seen;
+    uint64_t membership; /* Of the round, when the sets were last brought up to date. */
+    uint64_t *fitting;   /* NULL until the sets are first needed. The rest is only for a size. */
+    uint64_t *by_score;  /* [score][word] */
+    uint32_t *counts;    /* By score. */
+    uint16_t *scores;    /* By position. */
+    uint32_t highest;    /* No node scores more. */
+};
+
+/* The part of the sample that lies in one word of the sets. */
+struct stretch {
+    size_t word;
+    uint64_t nodes;
+};
+
+struct score_levels {
+    struct mig_context *context;
+    const struct resource_scores *scores;
+    size_t words;
+    size_t score_count;
+    struct lookup views;
+    uint32_t kept;
+    const struct node_round *round; /* These two while a view catches up. */
+    struct view *current;
+    struct stretch sample[];
+};
+
+struct score_levels *score_levels_create(struct mig_context *context,
+                                         const struct resource_scores *scores)
+{
+    size_t words = context->cluster->node_words;
+    struct score_levels *levels =
+        pool_calloc(&context->pool, 1, sizeof *levels + (words + 1) * sizeof *levels->sample);
+
+    if (levels)
+        *levels = (struct score_levels){context, scores, words,
+                                        .score_count = resource_scores_bound(scores)};
+    return levels;
+}
+
+static void rescore(const struct score_levels *levels, uint32_t position, uint32_t node, bool fits)
+{
+    struct view *view = levels->current;
+    uint16_t *score = &view->scores[position];
+
+    if (bitset_has(view->fitting, position)) {
+        bitset_flip(&view->by_score[*score * levels->words], position);
+        view->counts[*score]--;
+    }
+    if (!fits)
+        return;
+
+    /* Only paddings that do not add up could take it past the bound. */
+    size_t fresh = (size_t)resource_scores_of_node(levels->scores, &view->pod, node);
+
+    *score = (uint16_t)(fresh < levels->score_count ? fresh : levels->score_count - 1);
+    bitset_flip(&view->by_score[*score * levels->words], position);
+    view->counts[*score]++;
+    view->highest = *score > view->highest ? *score : view->highest;
+}
+
+static inline void refresh(const struct score_levels *levels, uint32_t position, uint32_t node)
+{
+    const struct mig_context *context = levels->context;
+    struct view *view = levels->current;
+    bool fits = node != MIG_NO_NODE &&
+                (view->is_of_size ? fit_amounts(context->cluster, &view->pod, node)
+                                  : fit_pod(context->cluster, &view->pod, node, context->distinct));
+
+    if (view->is_of_size)
+        rescore(levels, position, node, fits);
+    view->fitting[position / 64] ^= (uint64_t)(bitset_has(view->fitting, position) != fits)
+                                    << position % 64;
+}
+
+static void refresh_node(void *data, uint32_t node)
+{
+    const struct score_levels *levels = data;
+
+    if (levels->round->positions[node] != NO_POSITION)
+        refresh(levels, levels->round->positions[node], node);
+}
+
+static void catch_up(struct score_levels *levels, struct view *view)
+{
+    const struct node_round *round = levels->round;
+    const struct mig_cluster *cluster = levels->context->cluster;
+
+    levels->current = view;
+    if (view->membership != round->membership) {
+        for (uint32_t position = round->count; position < cluster->node_count; position++)
+            refresh(levels, position, MIG_NO_NODE);
+        view->membership = round->membership;
+        view->seen = NEVER_CAUGHT_UP;
+    }
+    change_log_catch_up(&cluster->changed_nodes, &view->seen, refresh_node, levels);
+}
+
+/* A node that joins or leaves changes the position of all. */
+static uint64_t changes_so_far(const struct mig_cluster *cluster)
+{
+    return cluster->changed_nodes.count + cluster->membership * cluster->node_count;
+}
+
+static struct view *find_view(struct score_levels *levels, uint64_t key, struct mig_pod pod,
+                              bool is_of_size)
+{
+    struct mig_context *context = levels->context;
+    struct view *view = lookup_find(&levels->views, key);
+
+    if (view || levels->views.objects.count == MOST_KNOWN ||
+        !(view = POOL_NEW(&context->pool, struct view, 1)))
+        return view;
+    *view = (struct view){pod, is_of_size, changes_so_far(context->cluster),
+                          context->cluster->node_count, .seen = NEVER_CAUGHT_UP};
+    lookup_add(&levels->views, &context->pool, key, view);
+    return view;
+}
+
+/* Is following the changes between two such pods less work than a search for `wanted` nodes? */
+static bool comes_often(const struct score_levels *levels, struct view *view, uint32_t wanted)
+{
+    uint64_t now = changes_so_far(levels->context->cluster);
+
+    if (!view)
+        return false;
+    view->usual_gap = (7 * view->usual_gap + now - view->asked_at) / 8;
+    view->asked_at = now;
+    return 2 * view->usual_gap < (wanted < levels->round->count ? wanted : levels->round->count);
+}
+
+static bool has_sets(struct score_levels *levels, struct view *view)
+{
+    struct pool *pool = &levels->context->pool;
+
+    if (view->fitting || levels->kept == MOST_KEPT)
+        return view->fitting != NULL;
+    levels->kept++;
+    if (view->is_of_size) {
+        view->by_score = POOL_NEW(pool, uint64_t, levels->score_count * levels->words);
+        view->counts = POOL_NEW(pool, uint32_t, levels->score_count);
+        view->scores = POOL_NEW(pool, uint16_t, levels->context->cluster->node_count);
+    }
+    view->fitting = pool->failed ? NULL : POOL_NEW(pool, uint64_t, levels->words);
+    return view->fitting != NULL;
+}
+
+static uint64_t without_lowest(uint64_t bits, uint64_t count)
+{
+    while (count--)
+        bits &= bits - 1;
+    return bits;
+}
+
+/* Returns the number of stretches. The next search begins at the first node that is one too many.
+ */
+static size_t take_sample(struct score_levels *levels, struct node_round *round,
+                          const uint64_t *with_devices, const uint64_t *with_room, uint32_t wanted)
+{
+    uint64_t from_start = UINT64_MAX << round->start % 64;
+    size_t word = round->start / 64;
+    size_t count = 0;
+
+    for (size_t step = 0; step <= levels->words; step++) {
+        uint64_t part = !step ? from_start : step == levels->words ? ~from_start : UINT64_MAX;
+        uint64_t nodes = with_devices[word] & with_room[word] & part;
+        uint32_t found = count_bits(nodes);
+
+        if (found > wanted) {
+            uint64_t beyond = without_lowest(nodes, wanted);
+
+            round->start = (uint32_t)(word * 64 + lowest_bit(beyond));
+            levels->sample[count] = (struct stretch){word, nodes ^ beyond};
+            return count + 1;
+        }
+        levels->sample[count] = (struct stretch){word, nodes};
+        count += nodes != 0;
+        wanted -= found;
+        word = word + 1 < levels->words ? word + 1 : 0;
+    }
+    return count;
+}
+
+/* The sample must have a node. */
+static const uint64_t *best_set_in_sample(const struct score_levels *levels, struct view *view,
+                                          size_t stretches)
+{
+    while (!view->counts[view->highest])
+        view->highest--;
+    for (size_t score = view->highest;; score--) {
+        const uint64_t *set = &view->by_score[score * levels->words];
+        uint64_t common = 0;
+
+        for (size_t i = 0; view->counts[score] && i < stretches; i++)
+            common |= set[levels->sample[i].word] & levels->sample[i].nodes;
+        if (common)
+            return set;
+    }
+}
+
+static uint32_t draw_position(struct score_levels *levels, const uint64_t *set, size_t stretches)
+{
+    struct stretch *sample = levels->sample;
+    uint64_t ties = 0;
+
+    for (size_t i = 0; i < stretches; i++)
+        ties += count_bits(sample[i].nodes &= set[sample[i].word]);
+
+    uint64_t draw = mig_random_below(levels->context, ties);
+
+    for (; draw >= count_bits(sample->nodes); sample++)
+        draw -= count_bits(sample->nodes);
+    return (uint32_t)(sample->word * 64 + lowest_bit(without_lowest(sample->nodes, draw)));
+}
+
+bool score_levels_choose(struct score_levels *levels, struct node_round *round,
+                         const struct mig_pod *pod, uint32_t wanted, uint32_t *node)
+{
+    if (levels->score_count > MOST_SCORES)
+        return false;
+    levels->round = round;
+
+    struct view *of_request =
+        find_view(levels, pod->request->id, (struct mig_pod){.request = pod->request}, false);
+    struct view *of_size = find_view(levels, resource_scores_key(levels->scores, pod), *pod, true);
+    bool is_common_request = comes_often(levels, of_request, wanted);
+    bool is_common_size = comes_often(levels, of_size, wanted);
+
+    if (!is_common_request || !is_common_size || !has_sets(levels, of_request) ||
+        !has_sets(levels, of_size))
+        return false;
+    catch_up(levels, of_request);
+    catch_up(levels, of_size);
+
+    size_t stretches = take_sample(levels, round, of_request->fitting, of_size->fitting, wanted);
+
+    *node = stretches ? round->nodes[draw_position(
+                            levels, best_set_in_sample(levels, of_size, stretches), stretches)]
+                      : MIG_NO_NODE;
+    return true;
+}
