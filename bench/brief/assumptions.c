@@ -50,14 +50,6 @@ static struct assumption *add_setting(struct list *list, const char *name, const
     return assumption;
 }
 
-double scenario_growth(const struct scenario *scenario)
-{
-    double growth = 1;
-
-    value_get_real(scenario->tree, "growth", 0, G_MAXDOUBLE, &growth, NULL);
-    return growth;
-}
-
 static void add_those_of_pods(struct list *list)
 {
     const struct scenario *scenario = list->scenario;

@@ -29,6 +29,4 @@ struct seeds assumption_seeds(const struct assumption *assumption, struct seeds 
 
 struct phrase phrase_name(const char *name); /* Short enough for a cell of the brief. */
 
-double scenario_growth(const struct scenario *scenario); /* 1 if it has none. */
-
 #endif

@@ -44,12 +44,9 @@ static void json_price(yajl_gen json, const struct plan_spec *spec, const struct
 static void json_today(yajl_gen json, const struct count_plan *count_plan)
 {
     const struct plan_spec *spec = count_plan->plan.spec;
-    struct counts counts = {0};
 
-    for (unsigned i = 0; i < spec->group_count; i++)
-        counts.of[i] = spec->groups[i].group->count;
     json_open_map(json, "today");
-    json_counts(json, spec, counts);
+    json_counts(json, spec, counts_of_today(spec));
     json_text(json, "policy", run_set_policy(count_plan->today, 0));
     json_boolean(json, "met", !count_plan->todays_misses->len);
     json_texts(json, "misses", count_plan->todays_misses);
@@ -65,6 +62,8 @@ static void json_trial(yajl_gen json, const struct plan_spec *spec, const struct
     json_counts(json, spec, counts);
     json_boolean(json, "met", !trial->misses->len);
     json_texts(json, "misses", trial->misses);
+    if (trial->was_stopped)
+        json_boolean(json, "stopped_early", true);
     if (trial->set)
         json_means(json, trial->set);
     json_close_map(json);

@@ -1,5 +1,6 @@
 #include "bench/plan/count_plan.h"
 
+#include "bench/plan/first_guess.h"
 #include "bench/study/estimate.h"
 #include "traces/workload/workload.h"
 
@@ -22,29 +23,36 @@ static bool has_target(const struct plan_spec *spec, guint policy)
     return false;
 }
 
+static bool has_run(const struct trial *trial)
+{
+    return trial->set || trial->was_stopped;
+}
+
 static bool search(void *data, size_t item, GError **error)
 {
     const struct count_plan *count_plan = data;
     const GArray *spares = count_plan->plan.spec->spares;
     struct trials *trials = count_plan->trials->pdata[item];
+    int64_t guess = guess_count(count_plan->demand, trials);
 
     for (guint i = 0; i < spares->len; i++)
-        *answer_at(count_plan, item * spares->len + i) =
-            search_counts(trials, g_array_index(spares, int64_t, i), count_plan->cheap_trials);
+        *answer_at(count_plan, item * spares->len + i) = search_counts(
+            trials, g_array_index(spares, int64_t, i), guess, count_plan->cheap_trials);
 
     const struct trial *first = trials->all->pdata[0];
     bool any_ran = false;
 
     for (guint i = 0; i < trials->all->len; i++)
-        any_ran |= ((const struct trial *)trials->all->pdata[i])->set != NULL;
+        any_ran |= has_run(trials->all->pdata[i]);
     if (!any_ran && !trials->error)
         return INPUT_FAIL(error, (struct location){0},
                           "%s\nThe plan could try no cluster. It reads its files anew for each, so "
                           "none may be a pipe",
                           (const char *)first->misses->pdata[0]);
-    if (trials->error)
-        g_propagate_error(error, g_steal_pointer(&trials->error));
-    return !*error;
+    if (!trials->error)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&trials->error));
+    return false;
 }
 
 static void record(struct count_plan *count_plan, const struct answer *answer)
@@ -86,16 +94,31 @@ const struct answer *first_answer(const struct count_plan *count_plan, guint pol
     return NULL;
 }
 
+/* Or NULL. */
+static const struct run_set *find_today_among_trials(const struct count_plan *count_plan)
+{
+    for (guint i = 0; i < count_plan->trials->len; i++) {
+        const struct trials *trials = count_plan->trials->pdata[i];
+        const struct trial *trial = trial_if_run(trials, counts_of_today(trials->spec));
+
+        if (trial && trials_are_of_today(trials))
+            return trial->set;
+    }
+    return NULL;
+}
+
 static void replay_today(struct count_plan *count_plan)
 {
     const struct plan_spec *spec = count_plan->plan.spec;
+    const struct run_set *tried = find_today_among_trials(count_plan);
     g_autoptr(GError) refusal = NULL;
     struct run_set *set =
-        run_set_replay(&(struct run_spec){.scenario = spec->scenario,
-                                          .seeds = spec->seeds,
-                                          .policy = scenario_reference(spec->scenario),
-                                          .workers = spec->workers},
-                       &refusal);
+        tried ? run_set_create(NULL, g_array_ref(tried->runs), 1)
+              : run_set_replay(&(struct run_spec){.scenario = spec->scenario,
+                                                  .seeds = spec->seeds,
+                                                  .policy = scenario_reference(spec->scenario),
+                                                  .workers = spec->workers},
+                               &refusal);
 
     count_plan->today = arena_own(spec->arena, set, run_set_destroy);
     count_plan->todays_misses = arena_list(spec->arena, g_free);
@@ -145,6 +168,7 @@ struct plan *plan_counts(const struct plan_spec *spec, GError **error)
                                      .write_json = count_plan_write_json},
                             .trials = arena_list(spec->arena, trials_destroy),
                             .answers = arena_array(spec->arena, sizeof(struct answer)),
+                            .demand = demand_measure(spec, pods),
                             .cheap_trials = plan_spec_cheap_trials(spec, 2 * (size_t)pods->len)};
     for (guint growth = 0; growth < MAX(spec->growths->len, 1); growth++)
         for (guint policy = 0; policy < spec->scenario->policies->len; policy++)

@@ -9,6 +9,7 @@ struct count_plan {
     struct plan plan;
     GPtrArray *trials; /* By growth, and then by policy. */
     GArray *answers;   /* Likewise, and then by spare nodes. */
+    const struct demand *demand;
     unsigned cheap_trials;
     const struct answer *headline; /* The cheapest answer for the first growth and spare. */
     const struct run_set *today; /* The scenario as written, under its reference policy; or NULL. */

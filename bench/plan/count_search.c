@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "bench/plan/bill_search.h"
+#include "bench/plan/first_guess.h"
 #include "bench/study/estimate.h"
 
 #define AMPLE_NODES 1024
@@ -42,8 +43,15 @@ static bool attempt(struct search *search, struct counts counts)
     return trial->is_enough;
 }
 
-static double unmet_demand(const struct trial *trial)
+static const struct trial *make_whole(const struct search *search, const struct trial *trial)
 {
+    return trial ? whole_trial_at(search->answer.trials, trial->counts) : NULL;
+}
+
+static double unmet_demand(const struct search *search, struct counts counts)
+{
+    const struct trial *trial = make_whole(search, hardest(search, counts));
+
     return trial->set ? mean_of(trial->set, 0, "pending_seconds.total") +
                             mean_of(trial->set, 0, "pods.never_fit")
                       : INFINITY;
@@ -59,18 +67,20 @@ static struct counts grow_until_enough(struct search *search, unsigned growing)
     for (unsigned i = 0; i < spec->group_count; i++)
         counts.of[i] = CLAMP(growing >> i & 1 ? MAX(spec->groups[i].group->count, 1) : 0,
                              spec->groups[i].least, spec->groups[i].most);
-    for (double before = INFINITY; !attempt(search, counts);) {
-        double now = unmet_demand(hardest(search, counts));
+    for (struct counts before = counts; !attempt(search, counts);) {
         struct counts larger = counts;
 
         for (unsigned i = 0; i < spec->group_count; i++)
             if (growing >> i & 1 &&
-                (spec->groups[i].most_is_stated || counts.of[i] < AMPLE_NODES || now < before))
+                (spec->groups[i].most_is_stated || counts.of[i] < AMPLE_NODES ||
+                 unmet_demand(search, counts) < (counts_total(before) < counts_total(counts)
+                                                     ? unmet_demand(search, before)
+                                                     : INFINITY)))
                 larger.of[i] = MIN(2 * counts.of[i], spec->groups[i].most);
         if (counts_total(larger) == counts_total(counts))
             break;
+        before = counts;
         counts = larger;
-        before = now;
     }
     return counts;
 }
@@ -84,6 +94,46 @@ static void shrink(struct search *search, struct counts counts, unsigned group)
         counts.of[group] = (too_few + enough + 1) / 2;
         *(attempt(search, counts) ? &enough : &too_few) = counts.of[group];
     }
+}
+
+static bool attempt_count(struct search *search, int64_t count)
+{
+    return attempt(search, (struct counts){{count}});
+}
+
+/* The counts just above and below an answer have to be tried anyway, so short steps cost nothing.
+ */
+static int64_t stride_after(int64_t distance)
+{
+    return MAX(LOOK_ABOVE + 1, distance / 2);
+}
+
+/* For one group: step from a guess until one count is enough and another is not, and close in
+ * between them. Gives up if not even twice the guess is enough. */
+static void search_from_guess(struct search *search, int64_t guess)
+{
+    const struct varied_group *group = search->spec->groups;
+    int64_t first = CLAMP(guess, group->least, group->most);
+    int64_t too_few = group->least - 1;
+    int64_t count = first;
+
+    while (!attempt_count(search, count)) {
+        if (count >= MIN(2 * first + LOOK_ABOVE, group->most))
+            return;
+        too_few = count;
+        count = MIN(count + stride_after(count - first), group->most);
+    }
+    for (int64_t enough = count; enough - too_few > 1;) {
+        count = enough - too_few <= LOOK_ABOVE + 1 ? enough - 1
+                : too_few < first
+                    ? MAX(enough - stride_after(2 * (first - enough)), (too_few + enough + 1) / 2)
+                    : (too_few + enough + 1) / 2;
+        *(attempt_count(search, count) ? &enough : &too_few) = count;
+    }
+    /* Should today's count pass by luck, a plan must not ask for more. */
+    count = CLAMP(group->group->count, group->least, group->most);
+    if (count && count < search->enough.of[0] && attempt_count(search, count))
+        shrink(search, search->enough, 0);
 }
 
 struct box {
@@ -219,7 +269,7 @@ static void try_one_fewer_and_more(struct search *search)
         if (fewer.of[group]-- > spec->groups[group].least &&
             counts_total(fewer) + spec->scenario->loader->nodes->len >
                 spec->groups[group].group->count)
-            answer->one_fewer[group] = hardest(search, fewer);
+            answer->one_fewer[group] = make_whole(search, hardest(search, fewer));
     }
     for (struct counts more = answer->counts;
          spec->group_count == 1 &&
@@ -228,21 +278,34 @@ static void try_one_fewer_and_more(struct search *search)
             answer->fails_above = more.of[0];
 }
 
-struct answer search_counts(struct trials *trials, int64_t spare, unsigned cheap_trials)
+/* Returns the last counts of the doubling. */
+static struct counts search_from_today(struct search *search)
+{
+    struct counts largest = grow_until_enough(search, ~0U);
+    bool tries_each_alone = !search->has_enough && search->spec->group_count > 1;
+
+    /* Slow or spot nodes can miss a target however many others stand beside them. */
+    for (unsigned group = 0; tries_each_alone && group < search->spec->group_count; group++)
+        grow_until_enough(search, 1U << group);
+    if (search->has_enough && search->spec->group_count > 1)
+        find_cheapest_mix(search);
+    else if (search->has_enough)
+        shrink(search, largest, 0);
+    return largest;
+}
+
+struct answer search_counts(struct trials *trials, int64_t spare, int64_t guess,
+                            unsigned cheap_trials)
 {
     struct search search = {.spec = trials->spec,
                             .answer = {.trials = trials, .spare = spare},
                             .cheap_trials = cheap_trials};
-    struct counts largest = grow_until_enough(&search, ~0U);
-    bool tries_each_alone = !search.has_enough && search.spec->group_count > 1;
 
-    /* Slow or spot nodes can miss a target however many others stand beside them. */
-    for (unsigned group = 0; tries_each_alone && group < search.spec->group_count; group++)
-        grow_until_enough(&search, 1U << group);
-    if (search.has_enough && search.spec->group_count > 1)
-        find_cheapest_mix(&search);
-    else if (search.has_enough)
-        shrink(&search, largest, 0);
+    if (guess != NO_GUESS)
+        search_from_guess(&search, guess + spare);
+
+    struct counts largest = search.has_enough ? search.enough : search_from_today(&search);
+
     try_cheaper_neighbours(&search, search.has_enough ? search.enough : least_counts(&search));
     if (!search.answer.is_found)
         search.answer.counts = search.has_enough ? search.enough : largest;
@@ -250,6 +313,7 @@ struct answer search_counts(struct trials *trials, int64_t spare, unsigned cheap
         search_bill(&search.answer, cheap_trials);
     if (search.answer.is_found)
         try_one_fewer_and_more(&search);
-    search.answer.hardest = hardest(&search, search.answer.counts);
+    search.answer.hardest = make_whole(&search, hardest(&search, search.answer.counts));
+    whole_trial_at(trials, search.answer.counts);
     return search.answer;
 }

@@ -4,7 +4,9 @@
 
 #include "bench/plan/answer.h"
 
-/* `cheap_trials` is how many trials may be spent on the counts near the answer. */
-struct answer search_counts(struct trials *trials, int64_t spare, unsigned cheap_trials);
+/* `cheap_trials` is how many trials may be spent on the counts near the answer. `guess` is that of
+ * guess_count(). */
+struct answer search_counts(struct trials *trials, int64_t spare, int64_t guess,
+                            unsigned cheap_trials);
 
 #endif

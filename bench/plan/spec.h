@@ -44,6 +44,8 @@ struct plan_spec {
     double training_share;
     const char *only_policy; /* Of counts: the one policy to plan for, interned; or NULL for all. */
     bool writes_files;       /* So what they hold need not be printed. */
+    bool plays_all_whole;    /* No trial is stopped early, since a plot wants its figures. */
+    bool starts_from_today;  /* For tests: the search makes no first guess. */
 
     /* Called after each trial, from any thread. */
     void (*progress)(void *data);

@@ -1,10 +1,12 @@
 #include "bench/plan/trials.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "bench/gate/evaluation.h"
 #include "bench/study/estimate.h"
 #include "sim/results/json_writer.h"
+#include "sim/run/wait_limits.h"
 
 int64_t counts_total(struct counts counts)
 {
@@ -13,6 +15,20 @@ int64_t counts_total(struct counts counts)
     for (size_t i = 0; i < MOST_VARIED; i++)
         total += counts.of[i];
     return total;
+}
+
+static bool counts_equal(struct counts a, struct counts b)
+{
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
+struct counts counts_of_today(const struct plan_spec *spec)
+{
+    struct counts counts = {0};
+
+    for (unsigned i = 0; i < spec->group_count; i++)
+        counts.of[i] = spec->groups[i].group->count;
+    return counts;
 }
 
 double counts_price(const struct plan_spec *spec, struct counts counts)
@@ -67,13 +83,32 @@ static void destroy_trial(void *data)
     g_free(trial);
 }
 
+static GArray *find_wait_limits(const struct plan_spec *spec, guint policy, struct arena *arena)
+{
+    const char *name = g_intern_string(policy_at(spec->scenario, policy)->name);
+    GArray *limits = arena_array(arena, sizeof(struct wait_limit));
+
+    for (guint i = 0; i < spec->expectations->len; i++) {
+        const struct expectation *line = expectation_at(spec->expectations, i);
+        struct wait_limit limit;
+
+        if (expectation_applies(line, name) && !(line->accepted & IS_ABOVE) &&
+            wait_limit_make(line->figure, expectation_is_for_each(line), line->bound, line->text,
+                            &limit))
+            g_array_append_val(limits, limit);
+    }
+    return limits;
+}
+
 struct trials *trials_create(const struct plan_spec *spec, guint policy, const double *growth)
 {
+    struct arena *arena = arena_create();
     struct trials trials = {
         spec,
         policy,
         growth,
-        arena_create(),
+        arena,
+        find_wait_limits(spec, policy, arena),
         g_ptr_array_new_with_free_func(destroy_trial),
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
         NULL};
@@ -90,6 +125,15 @@ void trials_destroy(void *trials)
     arena_destroy(own->arena);
     g_clear_error(&own->error);
     g_free(own);
+}
+
+bool trials_are_of_today(const struct trials *trials)
+{
+    const struct plan_spec *spec = trials->spec;
+
+    return !spec->only_policy && trials->policy == scenario_reference(spec->scenario) &&
+           (!trials->growth || *trials->growth == scenario_growth(spec->scenario)) &&
+           !plan_spec_autoscales(spec);
 }
 
 bool find_misses(const GArray *expectations, const GArray *lines, const struct run_set *set,
@@ -116,22 +160,26 @@ bool find_misses(const GArray *expectations, const GArray *lines, const struct r
     return is_enough;
 }
 
-/* NULL with `refusal` set if the scenario cannot have these settings. */
-static struct run_set *run_with(struct trials *trials, const struct value *settings,
-                                GError **refusal)
+/* NULL with `refusal` set if the scenario cannot have these settings, or passes a limit. */
+static struct run_set *run_with(struct trials *trials, const struct value *settings, unsigned kinds,
+                                const GArray *wait_limits, GError **refusal)
 {
     const struct plan_spec *spec = trials->spec;
     g_autoptr(Scenario) owned = NULL;
     const struct scenario *scenario =
-        trials->error ? NULL : scenario_cache_get(spec->cache, settings, &owned, refusal);
+        trials->error ? NULL : scenario_cache_get(spec->cache, settings, kinds, &owned, refusal);
+    struct run_set *set = scenario ? run_set_replay(&(struct run_spec){.scenario = scenario,
+                                                                       .settings = settings,
+                                                                       .seeds = spec->seeds,
+                                                                       .policy = trials->policy,
+                                                                       .wait_limits = wait_limits,
+                                                                       .workers = spec->workers},
+                                                    &trials->error)
+                                   : NULL;
 
-    return scenario ? run_set_replay(&(struct run_spec){.scenario = scenario,
-                                                        .settings = settings,
-                                                        .seeds = spec->seeds,
-                                                        .policy = trials->policy,
-                                                        .workers = spec->workers},
-                                     &trials->error)
-                    : NULL;
+    if (g_error_matches(trials->error, SIM_ERROR, SIM_STOPPED))
+        g_propagate_error(refusal, g_steal_pointer(&trials->error));
+    return set;
 }
 
 /* A cluster cannot run if an event names a node that it lacks. If it would pass without the events,
@@ -144,7 +192,7 @@ static void refuse_if_only_events_object(struct trials *trials, const struct tri
 
     settings_add(settings, "events", "null", trials->arena);
 
-    g_autoptr(RunSet) set = run_with(trials, settings, NULL);
+    g_autoptr(RunSet) set = run_with(trials, settings, ANY_KINDS, NULL, NULL);
     g_autofree char *text = settings_text(trial->settings);
     const GArray *lines = trials->spec->expectations;
 
@@ -156,18 +204,31 @@ static void refuse_if_only_events_object(struct trials *trials, const struct tri
             refusal->message, text);
 }
 
-static void run_trial(struct trials *trials, struct trial *trial)
+/* A bit for each varied group that has nodes. */
+static unsigned kinds_of(struct counts counts)
+{
+    unsigned kinds = 0;
+
+    for (unsigned i = 0; i < MOST_VARIED; i++)
+        kinds |= (unsigned)(counts.of[i] > 0) << i;
+    return kinds;
+}
+
+static void run_trial(struct trials *trials, struct trial *trial, bool may_stop)
 {
     const struct plan_spec *spec = trials->spec;
     g_autoptr(GError) refusal = NULL;
 
-    trial->set = run_with(trials, trial->settings, &refusal);
+    g_ptr_array_set_size(trial->misses, 0);
+    trial->set = run_with(trials, trial->settings, kinds_of(trial->counts),
+                          may_stop ? trials->wait_limits : NULL, &refusal);
+    trial->was_stopped = g_error_matches(refusal, SIM_ERROR, SIM_STOPPED);
     if (trial->set && expectations_verify(spec->expectations, trial->set, &trials->error))
         trial->is_enough =
             find_misses(spec->expectations, spec->expectations, trial->set, 0, trial->misses);
     else
         g_ptr_array_add(trial->misses, g_strdup(refusal ? refusal->message : "not run"));
-    if (refusal && spec->scenario->events->len)
+    if (refusal && !trial->was_stopped && spec->scenario->events->len)
         refuse_if_only_events_object(trials, trial, refusal);
     spec->progress(spec->data);
 }
@@ -179,7 +240,7 @@ const struct trial *trial_if_run(const struct trials *trials, struct counts coun
     return g_hash_table_lookup(trials->by_counts, key);
 }
 
-const struct trial *trial_at(struct trials *trials, struct counts counts)
+static struct trial *find_or_run(struct trials *trials, struct counts counts, bool may_stop)
 {
     g_autoptr(GBytes) key = g_bytes_new(&counts, sizeof counts);
     struct trial *trial = g_hash_table_lookup(trials->by_counts, key);
@@ -200,7 +261,36 @@ const struct trial *trial_at(struct trials *trials, struct counts counts)
         settings_add(trial->settings, "growth", phrase_exact(*trials->growth).text, trials->arena);
     g_ptr_array_add(trials->all, trial);
     g_hash_table_insert(trials->by_counts, g_steal_pointer(&key), trial);
-    run_trial(trials, trial);
+    run_trial(trials, trial, may_stop);
+    return trial;
+}
+
+/* A plan shows the figures of today's cluster, and of one that is a node short of passing. */
+static bool is_likely_to_be_shown(const struct trials *trials, struct counts counts)
+{
+    const struct plan_spec *spec = trials->spec;
+    struct counts more = counts;
+
+    more.of[0]++;
+
+    const struct trial *above = spec->group_count == 1 ? trial_if_run(trials, more) : NULL;
+
+    return (above && above->is_enough) ||
+           (trials_are_of_today(trials) && counts_equal(counts, counts_of_today(spec)));
+}
+
+const struct trial *trial_at(struct trials *trials, struct counts counts)
+{
+    return find_or_run(trials, counts,
+                       !trials->spec->plays_all_whole && !is_likely_to_be_shown(trials, counts));
+}
+
+const struct trial *whole_trial_at(struct trials *trials, struct counts counts)
+{
+    struct trial *trial = find_or_run(trials, counts, false);
+
+    if (trial->was_stopped)
+        run_trial(trials, trial, false);
     return trial;
 }
 

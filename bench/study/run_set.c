@@ -158,6 +158,7 @@ static bool replay_task(struct work *work, size_t index, GError **error)
                             .policy = policy_at(spec->scenario, policy),
                             .seed = spec->seeds.first + index / work->policies,
                             .is_part = spec->before_ms != 0,
+                            .wait_limits = spec->wait_limits,
                             .pod_log = spec->pod_log ? g_string_new(NULL) : NULL,
                             .progress = &task->progress};
 

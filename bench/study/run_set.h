@@ -46,8 +46,9 @@ struct run_spec {
     const struct scenario *scenario;
     const struct value *settings;
     struct seeds seeds;
-    guint policy;      /* Its position in the scenario, or ALL_POLICIES. */
-    int64_t before_ms; /* If not 0, only the pods that arrive before then. */
+    guint policy;              /* Its position in the scenario, or ALL_POLICIES. */
+    int64_t before_ms;         /* If not 0, only the pods that arrive before then. */
+    const GArray *wait_limits; /* See sim/run/wait_limits.h. May be NULL. */
     struct workers *workers;
 
     /* Both may be NULL. They are called on any thread, but never two at once. */

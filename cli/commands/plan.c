@@ -137,6 +137,7 @@ static bool make_plan(const char *path, struct study_options *options, GError **
                              .workers = &options->workers,
                              .arena = arena,
                              .writes_files = options->directory != NULL,
+                             .plays_all_whole = options->directory != NULL,
                              .progress = count_trial,
                              .data = &tally};
 
@@ -156,7 +157,7 @@ static bool make_plan(const char *path, struct study_options *options, GError **
 
 static bool run(const struct command *command, char **argv, GError **error)
 {
-    struct study_options options = {.scenario.compares = true};
+    struct study_options options = {.scenario = {.compares = true, .keeps_files = true}};
     const GOptionEntry entries[] = {
         STUDY_OPTIONS(&options),
         BRIEF_OPTION(&options, "Print the brief instead of the whole plan; add it to the JSON"),

@@ -156,8 +156,7 @@ static void add_tally(struct tally *sum, const struct tally *part)
     g_array_append_vals(sum->open_waits_ms, part->open_waits_ms->data, part->open_waits_ms->len);
 }
 
-/* Returns how many there are. A pod counts once under each resource that it asks for. */
-static size_t find_keys(const struct category *category, enum breakdown breakdown,
+size_t pod_figures_keys(const struct category *category, enum breakdown breakdown,
                         const char *keys[MIG_MAX_WANTS])
 {
     const struct mig_request_spec *spec = mig_request_spec(category->request);
@@ -188,7 +187,8 @@ static GArray *break_down(const struct compiled *compiled, const GPtrArray *tall
     for (guint i = 0; i < tallies->len; i++) {
         const char *keys[MIG_MAX_WANTS];
 
-        for (size_t at = find_keys(compiled->categories->pdata[i], breakdown, keys); at-- > 0;) {
+        for (size_t at = pod_figures_keys(compiled->categories->pdata[i], breakdown, keys);
+             at-- > 0;) {
             if (!(sum = g_hash_table_lookup(sums, keys[at])))
                 g_hash_table_insert(sums, (gpointer)keys[at], sum = create_tally(keys[at]));
             add_tally(sum, tallies->pdata[i]);

@@ -14,4 +14,9 @@ struct pod_figures pod_figures_recorded(const GPtrArray *intakes);
 /* The members `histories` and `recorded`, if a loader has any `intakes`. */
 void json_histories(yajl_gen json, const GPtrArray *intakes);
 
+/* The interned keys under which a category's pods count, and how many those are. A pod counts once
+ * under each resource that it asks for. */
+size_t pod_figures_keys(const struct category *category, enum breakdown breakdown,
+                        const char *keys[MIG_MAX_WANTS]);
+
 #endif

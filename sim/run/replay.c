@@ -19,6 +19,7 @@
 #include "sim/fill/fill.h"
 #include "sim/fill/offers.h"
 #include "sim/quota/waits.h"
+#include "sim/run/wait_limits.h"
 #include "traces/loader/inventory.h"
 
 #define PODS_PER_PROGRESS_STEP 4096
@@ -266,6 +267,8 @@ static bool observe(const struct replay *replay, struct outcomes *outcomes, cons
         engine_watch(engine, &(struct observer){.on_clock = snapshots_take_until}, &series);
     if (replay->story)
         engine_watch(engine, &story_observer, &recorder);
+    if (replay->wait_limits)
+        wait_limits_watch(engine, outcomes, replay->wait_limits);
     if (replay->progress)
         engine_watch(engine, &(struct observer){.on = {[STEP_BOUND] = note_progress}},
                      replay->progress);

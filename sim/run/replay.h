@@ -10,9 +10,10 @@ struct replay {
     const GArray *pods;
     const struct policy_choice *policy;
     uint64_t seed;
-    bool is_part;        /* Of the workload, so an event may name a pod that is not there. */
-    GString *pod_log;    /* Gets the run's rows; NULL if they are not wanted. */
-    struct story *story; /* Of one of the pods that arrive; may be NULL. */
+    bool is_part;              /* Of the workload, so an event may name a pod that is not there. */
+    GString *pod_log;          /* Gets the run's rows; NULL if they are not wanted. */
+    struct story *story;       /* Of one of the pods that arrive; may be NULL. */
+    const GArray *wait_limits; /* See wait_limits.h. May be NULL. */
     const struct snapshots *snapshots; /* May be NULL. */
     gint *progress;                    /* Kept at the thousandths done, atomically; may be NULL. */
 };

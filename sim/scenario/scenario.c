@@ -9,6 +9,7 @@
 #include "traces/input/objects.h"
 #include "traces/kube/nodes/description.h"
 #include "traces/loader/gpu_models.h"
+#include "traces/workload/kept_files.h"
 #include "traces/workload/workload.h"
 
 #define PAPERS_FILL 1.3
@@ -180,6 +181,10 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
         return false;
     scenario->ignores_speed = !follows_speed;
     scenario->chosen_policies = g_strdupv(options->policies);
+    if (options->keeps_files)
+        kept_files_begin(scenario->loader);
+    if (options->earlier)
+        kept_files_inherit(scenario->loader, options->earlier->loader);
     scenario->workload = workload_read(scenario->loader, tree, error);
     if (!scenario->workload || scenario->loader->is_snapshot) /* Which runs no policy. */
         return scenario->workload != NULL;
@@ -234,6 +239,19 @@ struct scenario *scenario_load(const char *path, const struct scenario_options *
     return g_steal_pointer(&scenario);
 }
 
+/* Do they change only counts of nodes, and keys that no reader of a trace looks at? */
+static bool leave_traces_alone(const struct value *settings)
+{
+    FOR_EACH_CHILD(setting, settings)
+        if (!g_strv_contains(KEYS("growth", "warmup", "events", "quotas", "scheduler_config"),
+                             setting->name) &&
+            !(g_str_has_prefix(setting->name, "cluster.") &&
+              (g_str_has_suffix(setting->name, ".count") ||
+               g_str_has_suffix(setting->name, ".autoscale.max"))))
+            return false;
+    return true;
+}
+
 struct scenario *scenario_vary(const struct scenario *base, const struct value *settings,
                                GError **error)
 {
@@ -241,7 +259,9 @@ struct scenario *scenario_vary(const struct scenario *base, const struct value *
     struct arena *arena = scenario->loader->arena;
     struct value *tree = value_copy(arena, base->tree);
     struct scenario_options options = {.policies = base->chosen_policies,
-                                       .compares = base->compares};
+                                       .compares = base->compares,
+                                       .keeps_files = base->loader->kept_files != NULL,
+                                       .earlier = leave_traces_alone(settings) ? base : NULL};
 
     scenario->tree = tree;
     FOR_EACH_CHILD(setting, settings)
@@ -371,6 +391,14 @@ struct scenario *scenario_of_state(const struct state_files *files, GError **err
     scenario->loader->tolerated = tolerated;
     scenario->loader->copies = files->copies;
     return read_tree(scenario, &no_options, error) ? g_steal_pointer(&scenario) : NULL;
+}
+
+double scenario_growth(const struct scenario *scenario)
+{
+    double growth = 1;
+
+    value_get_real(scenario->tree, "growth", 0, G_MAXDOUBLE, &growth, NULL);
+    return growth;
 }
 
 void scenario_destroy(struct scenario *scenario)

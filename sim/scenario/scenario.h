@@ -52,6 +52,8 @@ struct scenario_options {
     char **overrides; /* PATH=VALUE */
     char **policies;  /* Replace the scenario's. */
     bool compares;    /* Where no policy is named, run STOCK_POLICY too, to compare with. */
+    bool keeps_files; /* Keep the parsed traces, so that scenario_vary() need not read them. */
+    const struct scenario *earlier; /* Set by scenario_vary(): whose traces may be used. */
 };
 
 /* `options` may be NULL. */
@@ -82,6 +84,8 @@ struct state_files {
 
 /* The scenario that such files amount to, with every pod that exists arriving at 0. */
 struct scenario *scenario_of_state(const struct state_files *files, GError **error);
+
+double scenario_growth(const struct scenario *scenario); /* 1 if it has none. */
 
 void scenario_destroy(struct scenario *scenario); /* Accepts NULL. */
 

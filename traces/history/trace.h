@@ -25,12 +25,13 @@ struct trace {
     struct intake *intake;
     bool names_collide; /* Its pods are manifests, so a repeated name is rejected. */
     GArray *pods;
-    bool gets_more_pods; /* Once all files have been read. */
-    bool begins_running; /* Some of its first pods were created before the recording began. */
-    bool local_times;    /* Its dates name no zone, and were read as if in UTC. */
-    bool utc_by_rule;    /* Its format says that such dates are in UTC. */
-    bool has_offset;     /* Some of its dates are in another zone than UTC. */
-    bool dated;          /* Arrivals count from 1970, until the workload has found its earliest. */
+    bool sees_single_nodes; /* Its pods may be others if a group has more nodes or fewer. */
+    bool gets_more_pods;    /* Once all files have been read. */
+    bool begins_running;    /* Some of its first pods were created before the recording began. */
+    bool local_times;       /* Its dates name no zone, and were read as if in UTC. */
+    bool utc_by_rule;       /* Its format says that such dates are in UTC. */
+    bool has_offset;        /* Some of its dates are in another zone than UTC. */
+    bool dated; /* Arrivals count from 1970, until the workload has found its earliest. */
 };
 
 /* A format is a CSV table, a file of its own syntax, or both. workload/formats.c lists them. */

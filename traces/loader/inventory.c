@@ -52,6 +52,18 @@ uint32_t inventory_find(const struct loader *loader, const char *name)
     return number ? number - 1 : MIG_NO_NODE;
 }
 
+bool inventory_group_could_have(const struct loader *loader, const char *name)
+{
+    for (guint i = 0; i < loader->groups->len; i++) {
+        const struct node_group *group = &g_array_index(loader->groups, struct node_group, i);
+
+        if (group->pattern && g_str_has_prefix(name, group->name) &&
+            name[strlen(group->name)] == '-')
+            return true;
+    }
+    return false;
+}
+
 const struct node_group *inventory_group(const struct loader *loader, struct field name,
                                          GError **error)
 {

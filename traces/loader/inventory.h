@@ -16,6 +16,9 @@ void inventory_sort(struct loader *loader, guint first);
 /* A node's index, or MIG_NO_NODE. */
 uint32_t inventory_find(const struct loader *loader, const char *name);
 
+/* Would some group have a node of this name, if its count were large enough? */
+bool inventory_group_could_have(const struct loader *loader, const char *name);
+
 /* The first group of that name; NULL, with an error that names the nearest, if there is none. */
 const struct node_group *inventory_group(const struct loader *loader, struct field name,
                                          GError **error);

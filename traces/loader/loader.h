@@ -14,9 +14,10 @@ struct loader {
     /* What is being read. */
     const char *directory; /* Relative paths start here. */
     const struct value *scenario;
-    const struct value *entry; /* Of `cluster` or `workload`, while it is being read. */
-    const char *team_label;    /* Or NULL. */
-    GHashTable *states;        /* See DEFINE_LOADER_OBJECT. */
+    const struct value *entry;     /* Of `cluster` or `workload`, while it is being read. */
+    const char *team_label;        /* Or NULL. */
+    GHashTable *states;            /* See DEFINE_LOADER_OBJECT. */
+    struct kept_files *kept_files; /* See workload/kept_files.h. May be NULL. */
 
     /* For `migsim status`, whose user has written no scenario. The entries with "as: state" then
      * give every pod that exists and no other, and the rest give pods that might be added. */

@@ -189,7 +189,7 @@ static struct field job_id(const struct slurm_row *row)
 }
 
 /* Of a list such as "gpu[07-09,12],big1", that is gpu07. */
-static uint32_t first_node(const struct loader *loader, const char *list)
+static uint32_t first_node(struct trace *trace, const char *list)
 {
     g_autofree char *prefix = g_strndup(list, strcspn(list, ","));
     char *number = text_cut(prefix, "[");
@@ -199,7 +199,8 @@ static uint32_t first_node(const struct loader *loader, const char *list)
 
     g_autofree char *name = g_strconcat(prefix, number, NULL);
 
-    return inventory_find(loader, name);
+    trace->sees_single_nodes |= inventory_group_could_have(trace->loader, name);
+    return inventory_find(trace->loader, name);
 }
 
 static bool read_row(const struct slurm_row *row, void *data, GError **error)
@@ -237,7 +238,7 @@ static bool read_row(const struct slurm_row *row, void *data, GError **error)
         !slurm_tres_read(trace->loader, reader->types, row, &totals, &job.nodes, error))
         return false;
     if (*nodes && totals.request.want_count)
-        recorded_node_set(trace->loader, &totals.shape, first_node(trace->loader, nodes));
+        recorded_node_set(trace->loader, &totals.shape, first_node(trace, nodes));
     return slurm_records_add(trace, identity, job, &totals, error);
 }
 

@@ -139,9 +139,12 @@ static bool read_table(struct stream *stream, struct trace *trace, GError **erro
 
 static bool read_any(struct stream *stream, struct trace *trace, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (formats[i]->recognises && formats[i]->recognises(stream))
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (formats[i]->recognises && formats[i]->recognises(stream)) {
+            trace->sees_single_nodes = formats[i] == &kube_format;
             return formats[i]->read_stream(stream, trace, error);
+        }
+    }
     return read_table(stream, trace, error);
 }
 

@@ -7,6 +7,7 @@
 #include "traces/workload/as_mig.h"
 #include "traces/workload/formats.h"
 #include "traces/workload/gangs.h"
+#include "traces/workload/kept_files.h"
 
 #define FEWEST_PODS 5
 #define MOST_STRAYS 4 /* At each end. The window of the averages leaves out no more. */
@@ -160,6 +161,9 @@ static bool read_file(struct loader *loader, struct source *source, GError **err
 
     trace->loader = loader;
     trace->pods = source->pods;
+    source->was_kept = kept_files_restore(trace, source->position);
+    if (source->was_kept)
+        return true;
     trace->default_duration_ms = RUNS_TO_THE_END;
     if (!value_get_choice(entry, "dates", KEYS("day-first", "month-first", "unix", "seconds"),
                           &dates, error) ||
@@ -177,6 +181,7 @@ static bool read_file(struct loader *loader, struct source *source, GError **err
     if (!stream || !trace_read(stream, trace, error))
         return false;
     source->names_collide = trace->names_collide;
+    kept_files_note_read(trace, source->position);
     return !as_state || loader->is_snapshot ||
            (trace->intake && !trace->dated && g_str_equal(trace->intake->unit, "object")) ||
            INPUT_FAIL(error, entry->at,
@@ -252,7 +257,7 @@ static void apply_to_pods(struct loader *loader, struct source *source, GHashTab
 }
 
 bool source_finish(struct loader *loader, struct source *source, GHashTable *gang_names,
-                   unsigned number, GError **error)
+                   GError **error)
 {
     bool is_file = source->trace.loader != NULL;
 
@@ -260,8 +265,11 @@ bool source_finish(struct loader *loader, struct source *source, GHashTable *gan
     /* Without nodes, it cannot be told what nvidia.com/gpu was. */
     source->defaults.is_history = is_file && source->trace.intake && !source->trace.names_collide &&
                                   loader->nodes->len && !loader->is_snapshot;
-    if (is_file && !apply_start_of_recording(&source->trace, source->entry, error))
-        return false;
-    apply_to_pods(loader, source, gang_names, source->is_trace ? number : NO_TRACE);
+    if (is_file && !source->was_kept) {
+        if (!apply_start_of_recording(&source->trace, source->entry, error))
+            return false;
+        kept_files_note_pods(&source->trace, source->position);
+    }
+    apply_to_pods(loader, source, gang_names, source->is_trace ? source->position + 1 : NO_TRACE);
     return !is_file || job_split(loader, &source->pods, source->entry->at, error);
 }

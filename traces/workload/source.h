@@ -20,10 +20,12 @@ struct entry_defaults {
 struct source {
     const struct value *entry; /* Only while the workload is read. */
     struct location at;
-    GArray *pods; /* NULL for a generator. */
+    unsigned position; /* In the workload, from 0. */
+    GArray *pods;      /* NULL for a generator. */
     struct generator *generator;
     unsigned stream;
     struct trace trace; /* Of a file. */
+    bool was_kept;      /* Its file was not read again; see kept_files.h. */
     struct entry_defaults defaults;
     bool names_collide;
     bool is_trace; /* As in struct pod_list. */
@@ -36,8 +38,8 @@ struct source {
 bool source_read(struct loader *loader, struct source *source, GError **error);
 
 /* Once every entry has been read, since a later file may add to the pods of an earlier one.
- * `gang_names` may be NULL; `number` is the entry's, from 1. */
+ * `gang_names` may be NULL. */
 bool source_finish(struct loader *loader, struct source *source, GHashTable *gang_names,
-                   unsigned number, GError **error);
+                   GError **error);
 
 #endif

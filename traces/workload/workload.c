@@ -216,10 +216,12 @@ static bool read_sources(struct workload *workload, struct loader *loader,
 
     g_array_set_size(workload->sources, (guint)value_count(entries));
     FOR_EACH_CHILD(entry, entries) {
-        struct source *source = source_at(workload, count++);
+        struct source *source = source_at(workload, count);
 
-        *source =
-            (struct source){.entry = entry, .at = entry->at, .stream = workload->generator_count};
+        *source = (struct source){.entry = entry,
+                                  .at = entry->at,
+                                  .position = count++,
+                                  .stream = workload->generator_count};
         loader->entry = entry;
         if (!source_read(loader, source, error))
             return false;
@@ -235,7 +237,7 @@ static bool finish_sources(const struct workload *workload, struct loader *loade
 
     for (guint i = 0; i < workload->sources->len; i++) {
         loader->entry = source_at(workload, i)->entry;
-        if (!source_finish(loader, source_at(workload, i), gang_names, i + 1, error))
+        if (!source_finish(loader, source_at(workload, i), gang_names, error))
             return false;
     }
     return true;
