@@ -3,4 +3,4 @@ list(FILTER sources EXCLUDE REGEX "/sim/tests/")
 add_library(migsim_sim STATIC ${sources})
 target_link_libraries(migsim_sim PUBLIC migsim_traces PRIVATE ${CMAKE_DL_LIBS})
 
-migsim_tests(migsim_sim traces_testing)
+migsim_tests(migsim_sim traces_testing migpolicy_oracle)

@@ -45,7 +45,7 @@ static void loop(struct engine *engine, struct timed_task task)
 
     wake_at(own, report.again_ms);
     wake_at(own, scale_down_run(own->down, &report, is_changed));
-    if (own->pool->takes_no_shortcuts)
+    if (engine->scenario->takes_no_shortcuts)
         wake_at(own, engine->now_ms);
 }
 

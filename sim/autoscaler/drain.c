@@ -152,7 +152,7 @@ static bool rehouse(struct drain *drain, const struct compiled_shape *shape)
     g_array_append_val(drain->guests, guest);
     g_array_append_vals(drain->devices, to.devices, to.device_count);
     drain->last_guest[to.node] = drain->guests->len;
-    if (!shape->minds_peers && !drain->pool->takes_no_shortcuts)
+    if (!shape->minds_peers && !drain->pool->engine->scenario->takes_no_shortcuts)
         *first_room = to.node;
     return true;
 }

@@ -84,7 +84,9 @@ static bool pack_pod(const struct packer *packer, struct waiter *waiter, uint32_
     if (!fits)
         return false;
     note_packed(packer, waiter, waiter->pod, decision.node);
-    *from = shape->minds_peers || packer->backlog->is_strict ? 0 : decision.node;
+    if (!shape->minds_peers && !packer->backlog->is_strict &&
+        !packer->pool->engine->scenario->takes_no_shortcuts)
+        *from = decision.node;
     return true;
 }
 

@@ -29,7 +29,6 @@ static void add_group(struct pool *pool, const struct node_group *given)
 
     *group = (struct scaled_group){given->autoscale, given->pattern, given->first,
                                    given->first + given->count, given->autoscale->start};
-    pool->takes_no_shortcuts |= given->autoscale->takes_no_shortcuts;
     for (uint32_t node = group->first; node < group->end; node++) {
         pool->group_of[node] = group;
         pool->is_removable[node] = group->rules->min < group->rules->max;

@@ -25,7 +25,6 @@ struct pool {
     bool *is_removable;             /* By node, for the policy. */
     GArray *coming;                 /* The nodes that are on their way. */
     int64_t last_scale_up_ms;       /* Negative before the first. */
-    bool takes_no_shortcuts;        /* The naive twin: every scan has its loop, done in full. */
 };
 
 #define FOR_EACH_GROUP(group, pool)                                                                \

@@ -9,7 +9,7 @@ const struct queue_kind *queue_of(const struct scenario *scenario)
 #define QUEUE_ADDRESS(name) &queue_##name,
     static const struct queue_kind *const kinds[] = {FOR_EACH_QUEUE(QUEUE_ADDRESS)};
 
-    return kinds[scenario->queue];
+    return scenario->twin_queue ? scenario->twin_queue : kinds[scenario->queue];
 }
 
 void *engine_stage(const struct engine *engine, enum admission_number stage)

@@ -84,7 +84,8 @@ static uint32_t look_ahead(struct cycle *cycle, struct queue_family *family)
             continue;
         family->listed[count++] = queue;
         /* A lone new workload is tried as quickly as it is looked at. */
-        if (family->listed_count == 1 && line_tree_size(queue->lines) == queue->parked + 1)
+        if ((family->listed_count == 1 && line_tree_size(queue->lines) == queue->parked + 1) ||
+            cycle->kueue->takes_no_shortcuts)
             turn->hopeless = 0;
         else
             turn->hopeless = hopeless_heads(cycle->lookahead, queue);
@@ -132,7 +133,8 @@ static void take_head(struct cycle *cycle, struct cluster_queue *queue, struct t
     struct kueue_workload *head = cluster_queue_head(queue);
 
     if (turn->version != queue->family->version || turn->nomination.workload != head ||
-        turn->sequence != head->key.sequence || head->has_cursor) {
+        turn->sequence != head->key.sequence || head->has_cursor ||
+        cycle->kueue->takes_no_shortcuts) {
         nominate(cycle->kueue, head, &turn->nomination);
         turn->sequence = head->key.sequence;
         turn->version =
@@ -324,7 +326,7 @@ static void handle_heads(struct cycle *cycle, bool admits_one)
             reserve(head);
         if (admits_one && turn_of(head)->verdict == WINS && head->mode == MODE_FIT)
             break;
-        if (turn_of(head)->has_booked)
+        if (turn_of(head)->has_booked && !cycle->kueue->takes_no_shortcuts)
             skip_the_rest(cycle);
     }
 }

@@ -34,6 +34,11 @@ void kueue_destroy(struct kueue *kueue)
     arena_destroy(kueue->arena);
 }
 
+void kueue_take_no_shortcuts(struct kueue *kueue)
+{
+    kueue->takes_no_shortcuts = true;
+}
+
 static void make_busy(struct kueue *kueue, struct queue_family *family)
 {
     if (!family->is_busy)

@@ -8,6 +8,9 @@
 struct kueue *kueue_create(const struct quotas *quotas);
 void kueue_destroy(struct kueue *kueue); /* Accepts NULL. */
 
+/* For tests: try every head in every cycle, and search for victims wherever Kueue would. */
+void kueue_take_no_shortcuts(struct kueue *kueue);
+
 /* A new workload joins its queue. */
 struct kueue_workload *kueue_submit(struct kueue *kueue, const struct workload_identity *identity);
 

@@ -51,7 +51,7 @@ static bool find_victims(struct kueue *kueue, const struct nomination *nominatio
 
     if (!queue_preempts(queue) || queue->held_ms == kueue->now_ms)
         return false;
-    for (uint32_t i = 0; i < shortage.count; i++) {
+    for (uint32_t i = 0; i < shortage.count && !kueue->takes_no_shortcuts; i++) {
         uint32_t pair = shortage.amounts[i].index;
 
         if (usage_of(request, pair) > reach_of(kueue->reach, nomination->workload, pair))

@@ -29,6 +29,7 @@ struct queue_family {
 struct kueue {
     const struct quotas *quotas;
     struct arena *arena;
+    bool takes_no_shortcuts;
     struct books books;
     struct cluster_queue *queues; /* Numbered like the nodes; a cohort's is not used. */
     GPtrArray *lines;             /* By number of spec. */

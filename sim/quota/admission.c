@@ -247,6 +247,8 @@ static void *create(struct engine *engine)
         .run_cycle = run_cycle, .holdings = arena_array(arena, sizeof(struct quota_holding)),
         .templates = arena_pointers(arena), .stuck = arena_pointers(arena));
 
+    if (engine->scenario->takes_no_shortcuts)
+        kueue_take_no_shortcuts(stage->kueue);
     engine_watch(engine, &observer, stage);
     pods_ready_watch(stage);
     return stage;

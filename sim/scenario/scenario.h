@@ -40,6 +40,10 @@ struct scenario {
     char **chosen_policies;     /* Those of the options, or NULL. */
     bool compares;              /* Likewise. */
     struct pod_factors factors; /* scenario_vary() applies them to the shapes, and hands them on. */
+
+    /* Only tests set these two, for a naive twin of the run. */
+    bool takes_no_shortcuts;             /* In the autoscaler and in Kueue. */
+    const struct queue_kind *twin_queue; /* In place of `queue`. */
 };
 
 static inline const struct event *event_at(const struct scenario *scenario, guint index)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "sim/explain/pod_log.h"
-#include "traces/model/node.h"
 #include "traces/workload/workload.h"
 
 static void fail_on(const GError *error)
@@ -12,18 +11,8 @@ static void fail_on(const GError *error)
         fail_msg("%s", error->message);
 }
 
-static void forbid_shortcuts(const GArray *groups)
-{
-    for (guint i = 0; i < groups->len; i++) {
-        const struct autoscaling *rules = g_array_index(groups, struct node_group, i).autoscale;
-
-        if (rules)
-            ((struct autoscaling *)rules)->takes_no_shortcuts = true;
-    }
-}
-
-static struct played *load_and_play(const char *scenario, const char *policy, uint64_t seed,
-                                    bool is_naive)
+struct played *play_changed(const char *scenario, const char *policy, uint64_t seed,
+                            void (*change)(struct scenario *scenario, void *data), void *data)
 {
     g_autoptr(GError) error = NULL;
     struct played *played = g_new0(struct played, 1);
@@ -31,8 +20,8 @@ static struct played *load_and_play(const char *scenario, const char *policy, ui
 
     played->scenario = scenario_load(write_file("s.yaml", scenario), &options, &error);
     fail_on(error);
-    if (is_naive)
-        forbid_shortcuts(played->scenario->loader->groups);
+    if (change)
+        change(played->scenario, data);
 
     g_autoptr(GArray) pods = workload_pods(played->scenario->workload, seed, &error);
     GPtrArray *warnings = played->scenario->loader->warnings;
@@ -57,12 +46,18 @@ static struct played *load_and_play(const char *scenario, const char *policy, ui
 
 struct played *play_seed(const char *scenario, const char *policy, uint64_t seed)
 {
-    return load_and_play(scenario, policy, seed, false);
+    return play_changed(scenario, policy, seed, NULL, NULL);
+}
+
+static void forbid_shortcuts(struct scenario *scenario, void *data)
+{
+    (void)data;
+    scenario->takes_no_shortcuts = true;
 }
 
 struct played *play_without_shortcuts(const char *scenario, const char *policy, uint64_t seed)
 {
-    return load_and_play(scenario, policy, seed, true);
+    return play_changed(scenario, policy, seed, forbid_shortcuts, NULL);
 }
 
 struct played *play(const char *scenario, const char *policy)

@@ -22,6 +22,9 @@ struct played *play(const char *scenario, const char *policy);
 struct played *play_seed(const char *scenario, const char *policy, uint64_t seed);
 /* The same, but every autoscaler's loop runs in full at every scan. The scenario needs `until`. */
 struct played *play_without_shortcuts(const char *scenario, const char *policy, uint64_t seed);
+/* The same, with a change to the scenario once it has loaded. */
+struct played *play_changed(const char *scenario, const char *policy, uint64_t seed,
+                            void (*change)(struct scenario *scenario, void *data), void *data);
 void played_destroy(struct played *played);
 
 /* Columns of a pod's row in the log, named and joined with spaces: "start node devices".

@@ -29,7 +29,6 @@ struct autoscaling {
     int64_t unneeded_ms;
     int64_t unready_ms;
     int64_t delay_after_add_ms;
-    bool takes_no_shortcuts; /* For tests: the loop runs in full at every scan. */
 };
 
 /* An entry of `cluster`, or nodes added to one later. */
