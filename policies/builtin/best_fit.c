@@ -113,7 +113,7 @@ static bool allocate(struct mig_context *context, const struct mig_pod *pod,
     const struct mig_cluster *cluster = context->cluster;
     const struct mig_node_status *node = mig_node_status(cluster, decision->node);
 
-    if (!pod->request->single || pod->request->time_sliced)
+    if (!pod->request->single)
         return mig_allocate_by_picks(context, pod, decision, pick_fullest);
 
     /* The commonest case: with nothing to leave room for, only the fullest GPU needs a look. */
@@ -141,7 +141,8 @@ static bool allocate(struct mig_context *context, const struct mig_pod *pod,
     unsigned profile = lowest_bit(need.profiles);
     struct mig_device *device = decision->devices;
 
-    if (gpu->status.dynamic && !need.share && need.profiles == BIT(profile)) {
+    if (gpu->status.dynamic && !need.share && need.profiles == BIT(profile) &&
+        !(gpu->spare & need.profiles)) {
         *device = (struct mig_device){
             .profile = (uint8_t)profile,
             .start = type->geometry->states[gpu->status.state].roomiest_start[profile]};
@@ -152,6 +153,9 @@ static bool allocate(struct mig_context *context, const struct mig_pod *pod,
             context->options[pick_fullest(context, decision, context->options, count, NULL)].device;
     }
     device->gpu = (uint16_t)fullest;
+    decision->device_count = 0;
+    if (pod->request->time_sliced)
+        device->replica = context_free_replica(cluster, decision, *device, 0);
     decision->device_count = 1;
     return true;
 }

@@ -94,6 +94,7 @@ static enum mig_status add_node(struct mig_cluster *cluster, uint32_t index)
         cluster_refresh_gpu(cluster, cluster->gpu_count++);
     }
     cluster_refresh_node(cluster, index);
+    headroom_raise(cluster->headroom, index, &node->status);
     return MIG_OK;
 }
 
@@ -133,6 +134,8 @@ static enum mig_status build(struct mig_cluster *cluster)
     cluster->gpus = POOL_NEW(pool, struct gpu, gpus);
     cluster->node_of_gpu = POOL_NEW(pool, uint32_t, gpus);
     cluster->nodes_offering = POOL_NEW(pool, uint64_t, PROFILE_SLOTS * cluster->node_words);
+    cluster->busy_nodes = POOL_NEW(pool, uint64_t, cluster->node_words);
+    cluster->headroom = POOL_NEW(pool, struct headroom, cluster->node_words);
     cluster->dynamic_states = POOL_NEW(pool, uint16_t, gpus);
     cluster->summaries = POOL_NEW(pool, struct gpu_summary, gpus);
     cluster->search = device_search_create(pool, cluster->most_gpus);
@@ -231,6 +234,8 @@ void cluster_refresh_node(struct mig_cluster *cluster, uint32_t index)
         node->status.share_room =
             largest_share_room(gpus_of_node(cluster, index), node->status.gpu_count);
     node->idle_available = all.idle_available;
+    if (bitset_has(cluster->busy_nodes, index) != (node->status.held_units != 0))
+        bitset_flip(cluster->busy_nodes, index);
 
     change_log_add(&cluster->changed_nodes, index);
 }

@@ -5,6 +5,7 @@
 #include "migpolicy/health.h"
 #include "policies/abi/abi.h"
 #include "policies/cluster/gpu.h"
+#include "policies/cluster/headroom.h"
 #include "policies/support/bits.h"
 #include "policies/support/change_log.h"
 #include "policies/support/few_nodes.h"
@@ -80,7 +81,9 @@ struct mig_cluster {
     uint32_t most_gpus; /* On any one node. */
 
     size_t node_words;
-    uint64_t *nodes_offering; /* [profile][node_words]: nodes where one more can be had. */
+    uint64_t *nodes_offering;  /* [profile][node_words]: nodes where one more can be had. */
+    uint64_t *busy_nodes;      /* Those whose GPUs hold anything. */
+    struct headroom *headroom; /* [node_words] */
 
     uint64_t membership; /* Rises whenever a node joins or leaves. */
     struct change_log changed_nodes;

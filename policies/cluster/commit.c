@@ -201,6 +201,8 @@ __attribute__((always_inline)) static inline bool move_pod(struct mig_cluster *c
     status->cpu_free_milli -= sign * pod->cpu_milli;
     status->memory_free_bytes -= sign * pod->memory_bytes;
     status->pod_slots_free -= sign;
+    if (!take)
+        headroom_raise(cluster->headroom, node, status);
     cluster_refresh_node(cluster, node);
     return true;
 }

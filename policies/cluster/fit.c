@@ -73,6 +73,41 @@ __attribute__((noinline)) bool fit_extras(const struct mig_cluster *cluster,
            mig_check_peers(cluster, request, node) == MIG_FITS;
 }
 
+/* Sets the block's bound to what its nodes have. */
+static uint64_t search_block(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                             size_t first, struct free_amounts *bound)
+{
+    struct free_amounts most = {INT64_MIN, INT64_MIN};
+    uint64_t found = 0;
+
+    for (size_t node = first; node < first + HEADROOM_BLOCK && node < cluster->node_count; node++) {
+        struct free_amounts free = free_amounts_of(&cluster->nodes[node].status);
+
+        free_amounts_raise(&most, free);
+        found |= (uint64_t)free_amounts_suffice(free, pod) << node % 64;
+    }
+    *bound = most;
+    return found;
+}
+
+uint64_t fit_search_headroom(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                             size_t word, uint64_t nodes)
+{
+    struct headroom *headroom = &cluster->headroom[word];
+    struct free_amounts most = {INT64_MIN, INT64_MIN};
+    uint64_t found = 0;
+
+    for (size_t first = 0; first < 64; first += HEADROOM_BLOCK) {
+        struct free_amounts *bound = &headroom->blocks[first / HEADROOM_BLOCK];
+
+        if (free_amounts_suffice(*bound, pod) && nodes >> first & (BIT(HEADROOM_BLOCK) - 1))
+            found |= search_block(cluster, pod, word * 64 + first, bound);
+        free_amounts_raise(&most, *bound);
+    }
+    headroom->all = most;
+    return found & nodes;
+}
+
 static uint32_t next_of_few(const struct mig_cluster *cluster, const struct mig_pod *pod,
                             uint32_t from, bool distinct)
 {
@@ -97,11 +132,18 @@ uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *
     if (pod->request->few.nodes)
         return next_of_few(cluster, pod, from, distinct);
     for (size_t word = from / 64; word < cluster->node_words; word++, ahead = UINT64_MAX) {
-        FOR_EACH_BIT(bit, fit_candidates_in_word(cluster, pod->request, word) & ahead) {
-            uint32_t node = (uint32_t)(word * 64 + bit);
+        uint64_t candidates = free_amounts_suffice(cluster->headroom[word].all, pod)
+                                  ? fit_candidates_in_word(cluster, pod->request, word) & ahead
+                                  : 0;
+
+        while (candidates) {
+            uint32_t node = (uint32_t)(word * 64 + lowest_bit(candidates));
 
             if (fit_pod(cluster, pod, node, distinct))
                 return node;
+            candidates &= candidates - 1;
+            if (!free_amounts_suffice(free_amounts_of(&cluster->nodes[node].status), pod))
+                candidates = fit_headroom(cluster, pod, word, candidates);
         }
     }
     return MIG_NO_NODE;

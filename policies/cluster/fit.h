@@ -22,6 +22,18 @@ bool fit_extras(const struct mig_cluster *cluster, const struct mig_request *req
 int fit_find_counter(const struct mig_node_spec *node, const char *resource);
 int64_t fit_counter_left(const struct mig_cluster *cluster, uint32_t node, const char *resource);
 
+uint64_t fit_search_headroom(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                             size_t word, uint64_t nodes);
+
+/* Of these of 64 nodes, those that have the CPU and memory. */
+static inline uint64_t fit_headroom(const struct mig_cluster *cluster, const struct mig_pod *pod,
+                                    size_t word, uint64_t nodes)
+{
+    return nodes && free_amounts_suffice(cluster->headroom[word].all, pod)
+               ? fit_search_headroom(cluster, pod, word, nodes)
+               : 0;
+}
+
 uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t from,
                        bool distinct);
 

@@ -46,4 +46,9 @@ static inline bool context_fits(const struct mig_context *context, const struct 
 size_t context_list_options(struct mig_context *context, const struct device_problem *problem,
                             size_t want);
 
+/* The `nth` replica that neither the cluster nor the decision so far has taken. */
+uint16_t context_free_replica(const struct mig_cluster *cluster,
+                              const struct mig_decision *decision, struct mig_device device,
+                              unsigned nth);
+
 #endif

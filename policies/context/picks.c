@@ -27,9 +27,9 @@ size_t context_list_options(struct mig_context *context, const struct device_pro
     return count;
 }
 
-/* The `nth` replica that neither the cluster nor the decision so far has taken. */
-static uint16_t free_replica(const struct mig_cluster *cluster, const struct mig_decision *decision,
-                             struct mig_device device, unsigned nth)
+uint16_t context_free_replica(const struct mig_cluster *cluster,
+                              const struct mig_decision *decision, struct mig_device device,
+                              unsigned nth)
 {
     const uint64_t *held = cluster_replica_set(cluster, decision->node, device);
     uint64_t taken[MIG_MAX_REPLICAS / 64 + 1];
@@ -108,7 +108,7 @@ static bool pick_one(struct mig_context *context, struct device_problem *problem
         struct mig_device device = options[at].device;
 
         if (is_last || try_in_draft(context, problem, device)) {
-            device.replica = free_replica(context->cluster, decision, device, nth_replica);
+            device.replica = context_free_replica(context->cluster, decision, device, nth_replica);
             decision->devices[decision->device_count++] = device;
             return true;
         }

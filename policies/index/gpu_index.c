@@ -4,6 +4,7 @@
 
 #define NO_GROUP UINT32_MAX
 #define NO_GPU UINT32_MAX
+#define MANY_NODES 16
 
 struct group {
     struct gpu_group_key key;
@@ -32,6 +33,7 @@ struct gpu_index {
     struct offer *offers; /* Scratch. */
     uint32_t *buckets;
     size_t bucket_mask;
+    uint32_t passed_over; /* Nodes that did not fit, in the last search of the groups. */
 };
 
 struct gpu_index *gpu_index_create(struct mig_context *context, enum gpu_grouping grouping)
@@ -169,7 +171,7 @@ static inline bool node_takes(const struct mig_context *context, const struct mi
 }
 
 /* The group's lowest GPU below `limit` on a node that fits; else `limit`. */
-static uint32_t first_fitting(const struct gpu_index *index, const struct group *group,
+static uint32_t first_fitting(struct gpu_index *index, const struct group *group,
                               const struct mig_context *context, const struct mig_pod *pod,
                               bool busy_only, uint32_t limit)
 {
@@ -189,6 +191,7 @@ static uint32_t first_fitting(const struct gpu_index *index, const struct group 
                     continue;
                 if (node != unfit_node && node_takes(context, pod, node, busy_only))
                     return gpu;
+                index->passed_over += node != unfit_node;
                 unfit_node = node;
             }
         }
@@ -340,13 +343,61 @@ size_t gpu_index_shortlist(struct gpu_index *index, struct mig_context *context,
     return count;
 }
 
+static int64_t most_held_on(const struct mig_cluster *cluster, const struct mig_request *request,
+                            uint32_t node)
+{
+    const struct mig_node_status *status = &cluster->nodes[node].status;
+    uint32_t profiles = request_need(request, status->type, 0).profiles;
+    const struct gpu *gpus = gpus_of_node(cluster, node);
+    int64_t most = 0;
+
+    for (uint32_t i = 0; i < status->gpu_count; i++)
+        if (cluster->summaries[status->first_gpu + i].available & profiles &&
+            gpus[i].status.held_units > most &&
+            (request->detailed
+                 ? fit_gpu_serves(cluster, request, node, i, 0)
+                 : gpu_can_supply(&gpus[i].status, request_need(request, status->type, 0))))
+            most = gpus[i].status.held_units;
+    return most;
+}
+
+/* When CPU or memory runs out first, the nodes that still have it are fewer than those that the
+ * groups lead to. Returns false if they are more than `most_nodes`. */
+static bool fullest_with_headroom(const struct mig_context *context, const struct mig_pod *pod,
+                                  bool busy_only, uint32_t most_nodes, uint32_t *best)
+{
+    const struct mig_cluster *cluster = context->cluster;
+    int64_t most_held = 0;
+
+    *best = MIG_NO_NODE;
+    for (size_t word = 0; word < cluster->node_words; word++) {
+        FOR_EACH_BIT(bit, fit_headroom(cluster, pod, word, cluster->busy_nodes[word])) {
+            uint32_t node = (uint32_t)(word * 64 + bit);
+            int64_t held = most_held_on(cluster, pod->request, node);
+
+            if (!most_nodes--)
+                return false;
+            if (held > most_held && node_takes(context, pod, node, busy_only)) {
+                most_held = held;
+                *best = node;
+            }
+        }
+    }
+    return true;
+}
+
 uint32_t gpu_index_fullest(struct gpu_index *index, struct mig_context *context,
                            const struct mig_pod *pod, bool busy_only)
 {
     uint32_t wanted_anywhere = pod->request->profiles_anywhere[0];
     int64_t most_held = 0;
     uint32_t best = NO_GPU;
+    uint32_t node = MIG_NO_NODE;
 
+    if (index->passed_over >= MANY_NODES && !pod->request->few.nodes &&
+        fullest_with_headroom(context, pod, busy_only, index->passed_over, &node))
+        return node;
+    index->passed_over = 0;
     change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
     if (pod->request->few.nodes)
         return cheapest_of_few(index, context, pod, busy_only, NULL, NULL);
