@@ -1,86 +1,23 @@
 #include "sim/causes/causes.h"
 
-#include "migpolicy/supply.h"
-#include "sim/causes/request_supply.h"
-
-/* Supplies that nobody needs are kept, up to so many nodes in all. */
-#define MOST_IDLE_RECORDS 1000000
-#define FEW_REQUESTS 4
-
-/* The waiting pods of one request, whatever their peers, and of one node if they name it. */
-struct request_waits {
-    gint64 key;
-    struct request_supply *supply;
-    GPtrArray *of_shapes;  /* Those that have pods, but for `singled_out`. */
-    uint32_t users;        /* Shapes that have pods, all included. */
-    bool minds_peers;      /* One of `of_shapes` does, or did. */
-    bool is_active;        /* It is in `active`. */
-    uint32_t fitting_node; /* Where its pod was last seen to fit. */
-    struct mig_pod pod;
-    struct cause_times clock; /* How long each cause has held for all of `of_shapes` at once. */
-};
-
-/* The waiting pods of one shape. */
-struct shape_waits {
-    struct demand demand;
-    struct request_waits *of_request;
-    GPtrArray *list; /* Its request's `of_shapes`, or `singled_out`. */
-    uint32_t shape;
-    uint32_t pods;
-    struct cause_times clock; /* How long each cause has held, beyond its request's clock. */
-    guint position;           /* In `list`. */
-    bool is_added;            /* It is in the supply. */
-    bool is_new;              /* It is in `newcomers`. */
-    /* For a lone pod that minds its peers: where it fitted, or MIG_NO_NODE, as of these counts. */
-    uint32_t fitting_node;
-    uint64_t seen_changes;
-    uint64_t seen_peer_changes;
-};
+#include "sim/causes/line_groups.h"
 
 struct causes {
-    const struct engine *engine;
+    struct all_lines all;
     uint32_t warmed_up;
     const bool *uncounted;
-    struct compiled *compiled;
     enum cause if_it_fits;
-    double elapsed_ms;              /* Of the stretch that is being counted. */
-    struct shape_waits **of_shapes; /* By shape, made when first needed. */
-    GHashTable *of_requests;
-    GPtrArray *active;      /* Requests that have users, or had at the last advance. */
-    GPtrArray *singled_out; /* Shapes that have pods, and are of gangs. */
-    GPtrArray *newcomers;
-    size_t supply_count;
-    struct slice_totals *slice_totals;
-    uint64_t totalled_to;
-    struct change_log changes;
-    uint64_t read_to; /* No supply has seen the changes from here on. */
+    double elapsed_ms;                /* Of the stretch that is being counted. */
+    const struct line_group **groups; /* NULL until a pod waits, like the arrays of `all`. */
+    struct pins *pins;
+    GPtrArray *busy_families;
 };
-
-static void destroy_supply(void *of_request)
-{
-    request_supply_destroy(((struct request_waits *)of_request)->supply);
-}
 
 struct causes *causes_create(const struct engine *engine, uint32_t warmed_up, const bool *uncounted)
 {
-    struct arena *arena = engine->arena;
-    struct causes causes = {
-        .engine = engine,
-        .warmed_up = warmed_up,
-        .uncounted = uncounted,
-        .compiled = engine->compiled,
-        .if_it_fits = queue_of(engine->scenario)->passes_over ? CAUSE_POLICY : CAUSE_QUEUE,
-        .of_shapes = ARENA_NEW(arena, struct shape_waits *, engine->compiled->shape_count),
-        .of_requests = arena_own_table(
-            arena, g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, destroy_supply)),
-        .active = arena_pointers(arena),
-        .singled_out = arena_pointers(arena),
-        .newcomers = arena_pointers(arena),
-        .slice_totals = slice_totals_create(engine),
-        .totalled_to = NEVER_CAUGHT_UP,
-        .changes = node_log_create(engine)};
-
-    return arena_copy(arena, &causes, sizeof causes);
+    return ARENA_MAKE(engine->arena, struct causes, {.engine = engine}, warmed_up, uncounted,
+                      queue_of(engine->scenario)->passes_over ? CAUSE_POLICY : CAUSE_QUEUE,
+                      .busy_families = arena_pointers(engine->arena));
 }
 
 /* Does the pod's present wait belong to its pending time? */
@@ -90,282 +27,103 @@ static inline bool is_counted(const struct causes *causes, const struct pod_reco
            !(causes->uncounted && causes->uncounted[pod->number]);
 }
 
-/* A pod's times are what the clocks show when it leaves, less what they showed when it joined. */
+static struct line_waits *line_of(const struct causes *causes, const struct pod_record *pod)
+{
+    return causes->all.of_line[shape_of(causes->all.engine, pod)->line];
+}
+
+/* A pod's times are what its line's clocks show when it leaves, less what they showed when it
+ * joined. */
 static inline void read_clocks(const struct causes *causes, const struct pod_record *pod,
                                double sign)
 {
     if (!is_counted(causes, pod))
         return;
 
-    const struct compiled_shape *own = &causes->compiled->shapes[pod->shape];
-    const struct shape_waits *of_shape = causes->of_shapes[own->first_alike];
-    struct cause_times shown = of_shape->clock;
+    const struct line_waits *own = line_of(causes, pod);
+    struct cause_times shown = own->pinned ? pinned_read(own) : family_read(own->family, own);
+    struct cause_times *waits = &shape_of(causes->all.engine, pod)->category->waits;
 
-    for (enum cause cause = 0; of_shape->list != causes->singled_out && cause < CAUSES; cause++)
-        shown.ms[cause] += of_shape->of_request->clock.ms[cause];
-    for (enum cause cause = 0; cause < CAUSES; cause++)
-        own->category->waits.ms[cause] += sign * shown.ms[cause];
+    cause_times_add(waits, &shown, sign);
+    if (causes->if_it_fits != CAUSE_QUEUE && shown.ms[CAUSE_QUEUE] != 0) {
+        waits->ms[CAUSE_QUEUE] -= sign * shown.ms[CAUSE_QUEUE];
+        waits->ms[causes->if_it_fits] += sign * shown.ms[CAUSE_QUEUE];
+    }
 }
 
-static struct request_waits *find_request(struct causes *causes, const struct mig_pod *pod)
+static void form_groups(struct causes *causes)
 {
-    uint32_t request = mig_request_id(mig_request_base(pod->request));
-    gint64 key = (gint64)pod->node * causes->compiled->request_count + request;
-    struct request_waits *of_request = g_hash_table_lookup(causes->of_requests, &key);
+    const struct engine *engine = causes->all.engine;
+    size_t shapes = engine->compiled->shape_count;
 
-    if (!of_request) {
-        of_request = ARENA_MAKE(causes->engine->arena, struct request_waits, .key = key,
-                                .of_shapes = arena_pointers(causes->engine->arena),
-                                .pod = mig_pod_without_peers(*pod));
-        g_hash_table_insert(causes->of_requests, &of_request->key, of_request);
-    }
-    return of_request;
+    causes->all.of_line = ARENA_NEW(engine->arena, struct line_waits *, shapes);
+    causes->all.waiting = ARENA_NEW(engine->arena, uint32_t, shapes);
+    causes->all.leaves = ARENA_NEW(engine->arena, uint32_t, shapes);
+    causes->pins = pins_create(&causes->all);
+    causes->groups = line_groups_form(&causes->all, causes->pins);
 }
 
-static struct shape_waits *find_shape(struct causes *causes, uint32_t number)
+__attribute__((noinline)) static void enter_line(struct causes *causes, uint32_t line)
 {
-    const struct compiled_shape *shape = &causes->compiled->shapes[number];
+    const struct engine *engine = causes->all.engine;
+    struct line_waits *own =
+        ARENA_MAKE(engine->arena, struct line_waits, line, .fitting_node = MIG_NO_NODE);
 
-    if (!causes->of_shapes[number]) {
-        struct shape_waits of_shape = {.demand = {.cpu_milli = shape->pod.cpu_milli,
-                                                  .memory_bytes = shape->pod.memory_bytes,
-                                                  .together = 1,
-                                                  .on_own_nodes = shape->source->needs_own_node},
-                                       .of_request = find_request(causes, &shape->pod),
-                                       .shape = number,
-                                       .fitting_node = MIG_NO_NODE};
+    if (!causes->groups)
+        form_groups(causes);
+    if (causes->groups[line]->pin)
+        pin_enter(causes->groups[line]->pin, own);
+    else
+        own->demands = supplies_demands_of(engine->supplies, line);
+    family_enter(causes->groups[line]->family, own);
+    causes->all.of_line[line] = own;
+}
 
-        for (uint32_t i = 0; shape->gang && i < shape->gang->part_count; i++)
-            if (shape->gang->parts[i].shape == number)
-                of_shape.demand.together = shape->gang->parts[i].count;
-        of_shape.list = shape->gang ? causes->singled_out : of_shape.of_request->of_shapes;
-        of_shape.of_request->minds_peers |= shape->minds_peers && !shape->gang;
-        causes->of_shapes[number] = arena_copy(causes->engine->arena, &of_shape, sizeof of_shape);
-    }
-    return causes->of_shapes[number];
+static void set_parts_present(struct causes *causes, struct line_waits *own, uint32_t count)
+{
+    struct family *family = own->family;
+    GPtrArray *busy = causes->busy_families;
+    uint32_t before = own->parts_present;
+
+    own->parts_present = count;
+    own->seen_changes = NEVER_CAUGHT_UP;
+    family_note(family, own, before);
+    if (own->pinned)
+        pinned_note(causes->pins, own);
+    if (family->is_listed)
+        return;
+    family->is_listed = true;
+    g_ptr_array_add(busy, family);
+    supplies_hold(causes->all.engine->supplies, family->extremes, family->part_count);
 }
 
 static void join(void *state, const struct engine *engine, const struct pod_record *pod)
 {
     struct causes *causes = state;
-    struct shape_waits *of_shape = find_shape(causes, shape_of(engine, pod)->first_alike);
-    GPtrArray *list = of_shape->list;
-    struct request_waits *of_request = of_shape->of_request;
+    const struct compiled_shape *shape = shape_of(engine, pod);
 
+    if (!causes->groups || !line_of(causes, pod))
+        enter_line(causes, shape->line);
     read_clocks(causes, pod, -1);
-    if (of_shape->pods++)
-        return;
-    of_shape->position = list->len;
-    of_shape->seen_changes = NEVER_CAUGHT_UP;
-    g_ptr_array_add(list, of_shape);
-    of_request->users++;
-    if (!of_request->is_active)
-        g_ptr_array_add(causes->active, of_request);
-    if (!of_shape->is_new)
-        g_ptr_array_add(causes->newcomers, of_shape);
-    of_request->is_active = of_shape->is_new = true;
+    if (!causes->all.waiting[shape->first_alike]++)
+        set_parts_present(causes, line_of(causes, pod), line_of(causes, pod)->parts_present + 1);
 }
 
 static void leave(void *state, const struct engine *engine, const struct pod_record *pod)
 {
     struct causes *causes = state;
-    struct shape_waits *of_shape = causes->of_shapes[shape_of(engine, pod)->first_alike];
-    GPtrArray *list = of_shape->list;
 
     read_clocks(causes, pod, 1);
-    if (--of_shape->pods)
-        return;
-    ((struct shape_waits *)list->pdata[list->len - 1])->position = of_shape->position;
-    g_ptr_array_remove_index_fast(list, of_shape->position);
-    of_shape->of_request->users--;
-    if (of_shape->is_added)
-        request_supply_remove(of_shape->of_request->supply, &of_shape->demand);
-    of_shape->is_added = false;
-}
-
-static inline void note_change(struct causes *causes, uint32_t node)
-{
-    struct change_log *log = &causes->changes;
-
-    /* A finish and the starts that follow it are mostly on one node. */
-    if (log->count == causes->read_to || log->ring[(log->count - 1) & log->mask] != node)
-        change_log_add(log, node);
-}
-
-static void note_node_of_pod(void *causes, const struct engine *engine,
-                             const struct pod_record *pod)
-{
-    (void)engine;
-    note_change(causes, pod->held.node);
-}
-
-static void note_node(void *causes, const struct engine *engine, uint32_t node)
-{
-    (void)engine;
-    note_change(causes, node);
-}
-
-static void retire(struct causes *causes, guint position)
-{
-    struct request_waits *of_request = g_ptr_array_steal_index_fast(causes->active, position);
-
-    of_request->is_active = false;
-    if (of_request->supply && causes->supply_count * causes->changes.members > MOST_IDLE_RECORDS) {
-        g_clear_pointer(&of_request->supply, request_supply_destroy);
-        causes->supply_count--;
-    }
-}
-
-__attribute__((always_inline)) static inline void catch_up(struct causes *causes)
-{
-    change_log_catch_up(&causes->changes, &causes->totalled_to, slice_totals_refresh,
-                        causes->slice_totals);
-    for (guint i = causes->active->len; i-- > 0;) {
-        struct request_waits *of_request = causes->active->pdata[i];
-
-        if (!of_request->users) {
-            retire(causes, i);
-            continue;
-        }
-        if (!of_request->supply) {
-            of_request->supply =
-                request_supply_create(causes->compiled, &of_request->pod, causes->slice_totals);
-            causes->supply_count++;
-        }
-        request_supply_catch_up(of_request->supply, &causes->changes);
-    }
-    causes->read_to = causes->changes.count;
-    while (causes->newcomers->len) {
-        struct shape_waits *of_shape =
-            g_ptr_array_steal_index_fast(causes->newcomers, causes->newcomers->len - 1);
-
-        of_shape->is_new = false;
-        of_shape->is_added = of_shape->pods > 0;
-        if (of_shape->is_added)
-            request_supply_add(of_shape->of_request->supply, &of_shape->demand);
-    }
-}
-
-/* That of the part which is furthest from fitting. Parts that fit singly may not fit together. */
-static enum cause cause_of_gang(const struct causes *causes, const struct gang *gang)
-{
-    const struct mig_request *first = causes->compiled->shapes[gang->parts->shape].pod.request;
-    enum cause worst = NO_CAUSE;
-    int64_t free_units = 0;
-    int64_t units = 0;
-
-    for (const struct gang_part *part = gang->parts; part < gang->parts + gang->part_count;
-         part++) {
-        const struct shape_waits *of_shape = causes->of_shapes[part->shape];
-
-        if (!of_shape || !of_shape->is_added)
-            continue; /* These members had finished before the gang was recreated. */
-
-        enum cause cause = request_supply_cause(of_shape->of_request->supply, &of_shape->demand);
-
-        if (cause != CAUSE_QUEUE)
-            worst = worst == NO_CAUSE ? cause : MAX(worst, cause);
-        free_units = MAX(free_units, request_supply_free_units(of_shape->of_request->supply));
-        units += part->count *
-                 mig_request_units(causes->compiled->cluster, of_shape->of_request->pod.request);
-    }
-    if (gang->part_count == 1 && mig_request_spec(first)->want_count < 2)
-        return worst == NO_CAUSE ? CAUSE_QUEUE : worst;
-    if (worst == NO_CAUSE && gang_fits_without_peers(causes->compiled, gang))
-        return CAUSE_QUEUE;
-    if (worst == NO_CAUSE)
-        worst = units ? CAUSE_FRAGMENTATION : CAUSE_CPU_MEMORY;
-    return worst >= CAUSE_CPU_MEMORY && worst <= CAUSE_LAYOUT && free_units < units ? CAUSE_CAPACITY
-                                                                                    : worst;
+    if (!--causes->all.waiting[shape_of(engine, pod)->first_alike])
+        set_parts_present(causes, line_of(causes, pod), line_of(causes, pod)->parts_present - 1);
 }
 
 /* CAUSE_QUEUE stands for "it fits". */
-__attribute__((always_inline)) static inline enum cause
-cause_without_peers(const struct causes *causes, uint32_t shape)
+static enum cause cause_of_queued(const struct causes *causes, const struct pod_record *pod)
 {
-    const struct compiled_shape *own = &causes->compiled->shapes[shape];
-    const struct shape_waits *of_shape = causes->of_shapes[own->first_alike];
+    struct line_waits *own = line_of(causes, pod);
 
-    return own->gang ? cause_of_gang(causes, own->gang)
-                     : request_supply_cause(of_shape->of_request->supply, &of_shape->demand);
-}
-
-static enum cause cause_of_shape(const struct causes *causes, uint32_t shape)
-{
-    const struct compiled_shape *own = &causes->compiled->shapes[shape];
-    enum cause cause = cause_without_peers(causes, shape);
-
-    if (cause != CAUSE_QUEUE || !own->minds_peers)
-        return cause;
-    return (own->gang
-                ? gang_fits(causes->compiled, own->gang)
-                : mig_cluster_next_fit(causes->compiled->cluster, &own->pod, 0) != MIG_NO_NODE)
-               ? CAUSE_QUEUE
-               : CAUSE_CONSTRAINTS;
-}
-
-struct probe {
-    const struct mig_cluster *cluster;
-    const struct mig_pod *pod;
-    uint32_t node;
-};
-
-static void probe_node(void *data, uint32_t node)
-{
-    struct probe *probe = data;
-
-    if (probe->node == MIG_NO_NODE &&
-        mig_cluster_check(probe->cluster, probe->pod, node) == MIG_FITS)
-        probe->node = node;
-}
-
-/* The same for a lone pod. While its peers stay as they are, only the nodes that have changed need
- * a look. */
-__attribute__((noinline)) static enum cause follow_cause(const struct causes *causes,
-                                                         struct shape_waits *of_shape)
-{
-    const struct compiled_shape *own = &causes->compiled->shapes[of_shape->shape];
-    enum cause cause = cause_without_peers(causes, of_shape->shape);
-    struct probe probe = {causes->compiled->cluster, &own->pod, MIG_NO_NODE};
-    uint64_t peer_changes = causes->engine->peer_changes[own->line];
-
-    if (cause != CAUSE_QUEUE || !own->minds_peers)
-        return cause;
-    if (of_shape->fitting_node != MIG_NO_NODE)
-        probe_node(&probe, of_shape->fitting_node);
-    if (of_shape->fitting_node != MIG_NO_NODE || of_shape->seen_peer_changes != peer_changes)
-        of_shape->seen_changes = NEVER_CAUGHT_UP;
-    if (probe.node == MIG_NO_NODE)
-        change_log_catch_up(&causes->changes, &of_shape->seen_changes, probe_node, &probe);
-    of_shape->seen_peer_changes = peer_changes;
-    of_shape->fitting_node = probe.node;
-    return probe.node == MIG_NO_NODE ? CAUSE_CONSTRAINTS : CAUSE_QUEUE;
-}
-
-static void count(const struct causes *causes, struct cause_times *clock, enum cause cause,
-                  double elapsed_ms)
-{
-    clock->ms[cause == CAUSE_QUEUE ? causes->if_it_fits : cause] += elapsed_ms;
-}
-
-static void count_request(const struct causes *causes, struct request_waits *of_request,
-                          double elapsed_ms)
-{
-    enum cause common = request_supply_common_cause(of_request->supply);
-
-    /* Peers matter only to pods that have room. */
-    if (common != NO_CAUSE && (common != CAUSE_QUEUE || !of_request->minds_peers)) {
-        count(causes, &of_request->clock, common, elapsed_ms);
-        return;
-    }
-    for (guint i = 0; i < of_request->of_shapes->len; i++) {
-        struct shape_waits *of_shape = of_request->of_shapes->pdata[i];
-
-        count(causes, &of_shape->clock,
-              of_request->minds_peers ? follow_cause(causes, of_shape)
-                                      : request_supply_cause(of_request->supply, &of_shape->demand),
-              elapsed_ms);
-    }
+    return own->pinned ? pinned_cause(own) : line_cause(&causes->all, own);
 }
 
 static void move_to_policy(struct cause_times *times, double elapsed_ms)
@@ -377,59 +135,25 @@ static void move_to_policy(struct cause_times *times, double elapsed_ms)
 static void blame_policy_for_pod(const struct causes *causes, const struct pod_record *pod)
 {
     if (is_counted(causes, pod))
-        move_to_policy(&shape_of(causes->engine, pod)->category->waits, causes->elapsed_ms);
+        move_to_policy(&shape_of(causes->all.engine, pod)->category->waits, causes->elapsed_ms);
 }
 
 static void blame_policy(void *state, const struct pod_record *pod, bool whole_line)
 {
     const struct causes *causes = state;
-    const struct compiled_shape *shape = shape_of(causes->engine, pod);
+    const struct gang *gang = shape_of(causes->all.engine, pod)->gang;
+    struct line_waits *own = line_of(causes, pod);
 
-    if (cause_of_shape(causes, pod->shape) != CAUSE_QUEUE)
+    if (cause_of_queued(causes, pod) != CAUSE_QUEUE)
         return;
     if (whole_line) {
-        for (uint32_t i = 0; i < (shape->gang ? shape->gang->part_count : 1); i++) {
-            struct shape_waits *of_shape =
-                causes->of_shapes[shape->gang ? shape->gang->parts[i].shape : shape->line];
-
-            if (of_shape)
-                move_to_policy(&of_shape->clock, causes->elapsed_ms);
-        }
-    } else if (shape->gang) {
-        FOR_EACH_MEMBER(member, causes->engine, shape->gang)
+        move_to_policy(own->pinned ? pinned_clock(own) : &own->clock, causes->elapsed_ms);
+    } else if (gang) {
+        FOR_EACH_MEMBER(member, causes->all.engine, gang)
             blame_policy_for_pod(causes, member);
     } else {
         blame_policy_for_pod(causes, pod);
     }
-}
-
-/* Pods that a policy declines may wait while the cluster is nearly empty, and every change to a
- * node would then need counting. For a few of them it is cheaper to see that they still fit. */
-static bool all_still_fit(const struct causes *causes)
-{
-    if (causes->newcomers->len || causes->singled_out->len || causes->active->len > FEW_REQUESTS)
-        return false;
-    for (guint i = 0; i < causes->active->len; i++) {
-        struct request_waits *of_request = causes->active->pdata[i];
-
-        if (of_request->of_shapes->len != 1 || of_request->minds_peers)
-            return false;
-
-        uint32_t shape = ((const struct shape_waits *)of_request->of_shapes->pdata[0])->shape;
-        const struct mig_pod *pod = &causes->compiled->shapes[shape].pod;
-
-        if (cause_of_shape(causes, shape) != CAUSE_QUEUE)
-            return false;
-        if (mig_cluster_check(causes->compiled->cluster, pod, of_request->fitting_node) == MIG_FITS)
-            continue;
-
-        uint32_t node = mig_cluster_next_fit(causes->compiled->cluster, pod, 0);
-
-        if (node == MIG_NO_NODE)
-            return false;
-        of_request->fitting_node = node;
-    }
-    return true;
 }
 
 static void advance(void *state, const struct engine *engine, int64_t to_ms)
@@ -439,16 +163,17 @@ static void advance(void *state, const struct engine *engine, int64_t to_ms)
     if (!engine->queued || to_ms == engine->now_ms)
         return;
     causes->elapsed_ms = (double)(to_ms - engine->now_ms);
-    if ((causes->newcomers->len || causes->read_to != causes->changes.count) &&
-        !all_still_fit(causes))
-        catch_up(causes);
-    for (guint i = 0; i < causes->active->len; i++)
-        count_request(causes, causes->active->pdata[i], causes->elapsed_ms);
-    for (guint i = 0; i < causes->singled_out->len; i++) {
-        struct shape_waits *of_shape = causes->singled_out->pdata[i];
+    pins_catch_up(causes->pins);
+    for (guint i = causes->busy_families->len; i-- > 0;) {
+        struct family *family = causes->busy_families->pdata[i];
 
-        count(causes, &of_shape->clock, cause_of_shape(causes, of_shape->shape),
-              causes->elapsed_ms);
+        if (family->busy_lines) {
+            family_count(family, causes->elapsed_ms);
+        } else {
+            family->is_listed = false;
+            g_ptr_array_remove_index_fast(causes->busy_families, i);
+            supplies_release(engine->supplies, family->extremes, family->part_count);
+        }
     }
     engine_list_declined(engine, blame_policy, causes);
 }
@@ -472,11 +197,8 @@ static void count_unfinished_wait(void *causes, const struct engine *engine,
 const struct observer causes_observer = {
     .on = {[STEP_QUEUED] = join,
            [STEP_DEQUEUED] = leave,
-           [STEP_BOUND] = note_node_of_pod,
            [STEP_WAITED] = count_wait_outside_queue,
-           [STEP_RELEASED] = note_node_of_pod,
            [STEP_OUTLASTS_RUN] = count_unfinished_wait},
-    .on_node = note_node,
     .on_clock = advance,
 };
 
@@ -500,33 +222,11 @@ enum cause causes_of_pod(const struct causes *causes, const struct pod_record *p
     if (pod->phase != PHASE_QUEUED)
         return pod->cause;
 
-    enum cause cause = cause_of_shape(causes, pod->shape);
-    struct search search = {causes->engine, pod_leader(causes->engine, pod), false};
+    enum cause cause = cause_of_queued(causes, pod);
+    struct search search = {causes->all.engine, pod_leader(causes->all.engine, pod), false};
 
     if (cause != CAUSE_QUEUE)
         return cause;
-    engine_list_declined(causes->engine, find_declined, &search);
+    engine_list_declined(causes->all.engine, find_declined, &search);
     return search.found ? CAUSE_POLICY : causes->if_it_fits;
-}
-
-enum cause causes_of_newcomer(struct causes *causes, uint32_t shape)
-{
-    const struct gang *gang = causes->compiled->shapes[shape].gang;
-    const struct gang_part *parts = gang ? gang->parts : &(struct gang_part){shape, 1};
-    uint32_t count = gang ? gang->part_count : 1;
-    struct pod_record pod = {.has_started = true}; /* So its time is not counted. */
-
-    for (uint32_t i = 0; i < count; i++) {
-        pod.shape = parts[i].shape;
-        join(causes, causes->engine, &pod);
-    }
-    catch_up(causes);
-
-    enum cause cause = cause_of_shape(causes, shape);
-
-    for (uint32_t i = 0; i < count; i++) {
-        pod.shape = parts[i].shape;
-        leave(causes, causes->engine, &pod);
-    }
-    return cause;
 }

@@ -1,5 +1,5 @@
 /* Gives each instant of each wait a cause. Pods that ask for the same wait for the same reason, so
- * the work is per request and changed node, and none is done while nobody waits. */
+ * the work is per family of lines and changed node, and none is done while nobody waits. */
 #ifndef SIM_CAUSES_CAUSES_H
 #define SIM_CAUSES_CAUSES_H
 
@@ -15,9 +15,5 @@ extern const struct observer causes_observer;
 
 /* Why the pod waits from now on. For an `on_clock` that comes after this observer's. */
 enum cause causes_of_pod(const struct causes *causes, const struct pod_record *pod);
-
-/* Why a pod of the shape, or its gang, would wait if it joined the queue now; CAUSE_QUEUE if it
- * fits. For a cluster that no longer changes. */
-enum cause causes_of_newcomer(struct causes *causes, uint32_t shape);
 
 #endif

@@ -210,6 +210,7 @@ struct compiled *compiled_create(const struct scenario *scenario, const GArray *
     }
     compiled->unconstrained =
         ARENA_NEW(compiled->arena, const struct mig_request *, compiled->request_count);
+    compiled->unconstrained_by_needs = arena_table(compiled->arena, g_free);
     gangs_form(compiled, pods);
     share_lines(compiled);
     categories_assign(compiled);

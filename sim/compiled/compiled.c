@@ -36,18 +36,44 @@ enum mig_status require_memory(enum mig_status status)
     return status;
 }
 
+/* The same for two requests only if they differ in nothing but their constraints. */
+static char *spell_needs(const struct mig_request_spec *spec)
+{
+    GString *text = g_string_new(NULL);
+
+    for (const struct mig_want *want = spec->wants; want < spec->wants + spec->want_count; want++)
+        g_string_append_printf(text, "%s %u %u %u %d %p %p\n", want->resource, want->count,
+                               want->share, want->same_gpu, want->one_per_container,
+                               (const void *)want->matches, (const void *)want->details);
+    for (size_t i = 0; i < spec->counter_count; i++)
+        g_string_append_printf(text, "%s=%" G_GINT64_FORMAT "\n", spec->counters[i].resource,
+                               spec->counters[i].amount);
+    return g_string_free(text, false);
+}
+
+static const struct mig_request *find_unconstrained(struct compiled *compiled,
+                                                    struct mig_request_spec spec)
+{
+    g_autofree char *needs = spell_needs(&spec);
+    const struct mig_request *twin = g_hash_table_lookup(compiled->unconstrained_by_needs, needs);
+
+    if (!twin) {
+        compiled_bypass_scheduler(compiled, &spec, true);
+        spec.model_count = 0;
+        require_memory(mig_request_create(compiled->cluster, &spec, &twin));
+        g_hash_table_insert(compiled->unconstrained_by_needs, g_steal_pointer(&needs),
+                            (gpointer)twin);
+    }
+    return twin;
+}
+
 const struct mig_request *compiled_unconstrained(struct compiled *compiled,
                                                  const struct mig_request *request)
 {
     const struct mig_request **twin = &compiled->unconstrained[mig_request_id(request)];
 
-    if (!*twin) {
-        struct mig_request_spec spec = *mig_request_spec(request);
-
-        compiled_bypass_scheduler(compiled, &spec, true);
-        spec.model_count = 0;
-        require_memory(mig_request_create(compiled->cluster, &spec, twin));
-    }
+    if (!*twin)
+        *twin = find_unconstrained(compiled, *mig_request_spec(request));
     return *twin;
 }
 

@@ -3,6 +3,7 @@
 #define SIM_COMPILED_COMPILED_H
 
 #include "migpolicy/trial.h"
+#include "policies/support/few_nodes.h"
 #include "sim/scenario/scenario.h"
 
 #define SIM_ERROR (sim_error_quark())
@@ -39,7 +40,8 @@ struct compiled {
     struct workloads *workloads; /* NULL unless Kueue admits pods. */
     struct mig_trial *trial;     /* For all that is tried out on the cluster. */
     struct arena *arena;
-    const struct mig_request **unconstrained;
+    const struct mig_request **unconstrained; /* By request. */
+    GHashTable *unconstrained_by_needs;
     struct mig_scheduler *plain_scheduler;
 };
 
@@ -49,6 +51,12 @@ void compiled_destroy(struct compiled *compiled); /* Accepts NULL. */
  * it `is_on_node` already, the node's taints and labels do not matter at all. */
 void compiled_bypass_scheduler(struct compiled *compiled, struct mig_request_spec *spec,
                                bool is_on_node);
+
+/* The node that it names, or else those of its request. */
+static inline struct few_nodes pod_few_nodes(const struct mig_pod *pod)
+{
+    return pod->bound ? (struct few_nodes){&pod->node, 1} : request_few_nodes(pod->request);
+}
 
 /* A shape's request with no selectors, taints or GPU models to mind. */
 const struct mig_request *compiled_unconstrained(struct compiled *compiled,

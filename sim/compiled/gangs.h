@@ -23,6 +23,17 @@ struct gang {
     uint32_t part_count;
 };
 
+/* A lone pod's line has one part of one pod. */
+static inline uint32_t line_part_count(const struct compiled_shape *line)
+{
+    return line->gang ? line->gang->part_count : 1;
+}
+
+static inline struct gang_part line_part(const struct compiled_shape *line, uint32_t index)
+{
+    return line->gang ? line->gang->parts[index] : (struct gang_part){line->line, 1};
+}
+
 /* Set `compiled->gangs`, and each shape's `gang`, `follows`, `line` and `first_alike`. */
 void gangs_form(struct compiled *compiled, const GArray *pods);
 

@@ -30,6 +30,7 @@ struct gang_state {
     bool was_placed;
     bool dissolved; /* A member ended without running its course, and so do all the others. */
     bool was_deleted;
+    bool has_lost_member;
     enum pod_state end;
 };
 
@@ -80,6 +81,8 @@ static void dissolve(void *states, const struct engine *seen, const struct pod_r
     bool ran_its_course = pod->end == POD_FINISHED ||
                           (pod->end == POD_DEADLINE_EXCEEDED && pod->has_started && !pod->is_down);
 
+    if (gang)
+        state_of(engine, gang)->has_lost_member = true;
     if (!gang || state_of(engine, gang)->dissolved || ran_its_course || pod->end == POD_NEVER_FIT)
         return;
 
@@ -154,4 +157,9 @@ bool gang_has_given_up(const struct engine *engine, const struct pod_record *pod
     return shape->gang ? state_of(engine, shape->gang)->dissolved
                        : shape->follows && state_of(engine, shape->follows)->dissolved &&
                              !state_of(engine, shape->follows)->was_placed;
+}
+
+bool gang_is_whole(const struct engine *engine, const struct gang *gang)
+{
+    return !state_of(engine, gang)->has_lost_member;
 }

@@ -14,4 +14,7 @@ bool gang_has_given_up(const struct engine *engine, const struct pod_record *pod
 /* The gang has been placed, so the pods beyond its minimum may follow. */
 void gang_release_followers(struct engine *engine, const struct gang *gang);
 
+/* False once a member has ended. The others may be recreated, and then need less room. */
+bool gang_is_whole(const struct engine *engine, const struct gang *gang);
+
 #endif

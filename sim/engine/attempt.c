@@ -185,8 +185,20 @@ static enum attempt place_members(struct engine *engine, const GArray *places, e
     return attempt;
 }
 
+/* A search costs a step for each member, and a count next to nothing once it is kept anyway. */
+static bool is_ruled_out(const struct engine *engine, const struct pod_record *pod)
+{
+    const struct gang *gang = shape_of(engine, pod)->gang;
+
+    return pod->phase == PHASE_QUEUED && !mig_trial_begin(engine->compiled->trial) &&
+           gang_is_whole(engine, gang) && !supplies_may_hold(engine->supplies, gang);
+}
+
 static enum attempt attempt_gang(struct engine *engine, struct pod_record *pod)
 {
+    if (is_ruled_out(engine, pod))
+        return NO_ROOM;
+
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct member_place));
     enum attempt attempt = NO_ROOM;
 

@@ -43,6 +43,8 @@ void engine_watch(struct engine *engine, const struct observer *observer, void *
 
 void engine_note_node(struct engine *engine, uint32_t node)
 {
+    engine->supplies->changes.obstacles[node] = engine->nodes[node].obstacle;
+    node_changes_add(&engine->supplies->changes, node);
     for (const struct listener *each = private_of(engine)->on_node; each->on_node; each++)
         each->on_node(each->state, engine, node);
     engine->unplanned_changes++;

@@ -24,6 +24,7 @@ struct engine *engine_create(const struct engine *setup)
     engine->nodes = ARENA_NEW(engine->arena, struct node_record, mig_node_count(engine->cluster));
     for (uint32_t node = 0; node < mig_node_count(engine->cluster); node++)
         engine->nodes[node].obstacle = NO_CAUSE;
+    engine->supplies = supplies_create(engine->compiled, engine->arena);
     own->retry_ms = own->next_task_ms = own->next_listed_ms = NO_END;
     own->last_fit = MIG_NO_NODE;
     own->departures = departures_create();

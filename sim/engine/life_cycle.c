@@ -207,6 +207,7 @@ void pod_bind(struct engine *engine, struct pod_record *pod)
     pod->accepted_ms = NO_END;
     pod->bind_order = private_of(engine)->bindings++;
     enter(engine, pod, PHASE_BOUND, CAUSE_NODE_FAULT); /* Only a hung plugin keeps it here. */
+    node_changes_add(&engine->supplies->changes, pod->held.node);
     notify(engine, STEP_BOUND, pod);
 }
 
@@ -413,6 +414,7 @@ static inline void release(struct engine *engine, struct pod_record *pod)
     mig_scheduler_observe(engine->scheduler, MIG_POD_RELEASED, asked, &pod->held);
     if (own->gpu_work)
         gpu_work_clean_up(own->gpu_work, &pod->held, engine->now_ms);
+    node_changes_add(&engine->supplies->changes, pod->held.node);
     notify(engine, STEP_RELEASED, pod);
     note_room(engine, pod->held.node);
 }

@@ -4,6 +4,7 @@
 
 #include "sim/engine/departures.h"
 #include "sim/engine/seams.h"
+#include "sim/supply/supplies.h"
 
 #define MOST_OBSERVERS 31
 

@@ -125,8 +125,9 @@ struct engine {
     uint64_t wakeups; /* Rises whenever a real scheduler would try its waiting pods again. */
     uint64_t
         *peer_changes; /* By line that minds its peers: rises when they change while it waits. */
-    struct speeds *speeds; /* NULL if every pod runs at a rate of 1. */
-    GError *error;         /* Once it is set, the run stops. */
+    struct supplies *supplies; /* See sim/supply/supplies.h. */
+    struct speeds *speeds;     /* NULL if every pod runs at a rate of 1. */
+    GError *error;             /* Once it is set, the run stops. */
 };
 
 static inline const struct compiled_shape *shape_of(const struct engine *engine,

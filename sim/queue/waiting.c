@@ -1,135 +1,9 @@
-/* Lines that differ only in CPU, memory, priority and peers form a group. A freed node is tested
- * once per group, and a tournament tree over the group's lines finds the first pod that suits it.
- */
 #include "sim/queue/waiting.h"
 
-#include "migpolicy/peers.h"
-#include "sim/engine/preemption.h"
-
-#define NO_POD UINT32_MAX
-
-struct line {
-    uint32_t first;
-    uint32_t last;
-    uint32_t group;
-    uint32_t leaf;
-    uint32_t position; /* In `full_lines`. */
-    bool set_aside;
-};
-
-struct place {
-    uint32_t next;
-    uint32_t previous;
-    uint64_t order;
-};
-
-struct group {
-    struct mig_pod smallest; /* The group's request, with no CPU, memory or peers. */
-    struct size_tree tree;   /* Its other measure is minus the priority. Made when first needed. */
-    uint32_t line_count;
-    uint32_t profiles;    /* A node must offer one of them; 0 if that is not known. */
-    uint32_t gang_line;   /* A gang is a group by itself. NO_SHAPE for others. */
-    uint32_t position;    /* In `busy`. */
-    uint32_t spent_nodes; /* So many of the noted nodes are known to be of no use to it. */
-    bool minds_peers;     /* Some line does, and likewise for the next. */
-    bool may_preempt;
-};
-
-struct waiting {
-    const struct engine *engine;
-    const struct compiled *compiled;
-    const struct mig_scheduler *scheduler;
-    struct arena *arena;
-    struct line *lines;
-    struct group *groups;
-    uint32_t *busy; /* The groups that have a pod waiting. */
-    uint32_t busy_count;
-    uint32_t *full_lines;
-    uint32_t full_line_count;
-    struct place *places; /* By pod. */
-    uint32_t tickets;
-    uint32_t *noted;
-    uint32_t noted_count;
-    bool *is_noted;
-    bool has_spent_nodes;
-    GArray *set_aside;
-};
+#include "sim/engine/admission.h"
+#include "sim/queue/waiting_private.h"
 
 static const struct branch nobody = EMPTY_BRANCH;
-
-/* A gang is a group by itself. */
-static int compare_groups(const struct compiled_shape *a, const struct compiled_shape *b)
-{
-    const int64_t differences[] = {
-        (a->gang ? a->line : INT64_C(-1)) - (b->gang ? b->line : INT64_C(-1)),
-        (int64_t)mig_request_id(mig_request_base(a->pod.request)) -
-            mig_request_id(mig_request_base(b->pod.request)),
-        (a->pod.bound ? a->pod.node : INT64_C(-1)) - (b->pod.bound ? b->pod.node : INT64_C(-1)),
-        a->source->life.never_preempts - b->source->life.never_preempts};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(differences); i++)
-        if (differences[i])
-            return differences[i] < 0 ? -1 : 1;
-    return 0;
-}
-
-static gint by_group(gconstpointer a, gconstpointer b, gpointer shapes)
-{
-    return compare_groups((const struct compiled_shape *)shapes + ((const struct branch *)a)->line,
-                          (const struct compiled_shape *)shapes + ((const struct branch *)b)->line);
-}
-
-static struct group form_group(struct waiting *waiting, uint32_t number, struct branch *lines,
-                               uint32_t count)
-{
-    const struct compiled *compiled = waiting->compiled;
-    const struct compiled_shape *shape = &compiled->shapes[lines->line];
-    struct group group = {.smallest = mig_pod_without_peers(shape->pod),
-                          .line_count = count,
-                          .gang_line = shape->gang ? shape->line : NO_SHAPE};
-
-    group.smallest.cpu_milli = group.smallest.memory_bytes = 0;
-    for (uint32_t type = 0; !shape->gang && mig_request_device_count(shape->pod.request) &&
-                            type < mig_type_count(compiled->cluster);
-         type++)
-        group.profiles |= mig_want_profiles(shape->pod.request, type, 0);
-    size_tree_arrange(lines, count);
-    for (uint32_t i = 0; i < count; i++) {
-        group.minds_peers |= compiled->shapes[lines[i].line].minds_peers;
-        group.may_preempt |=
-            preemption_is_open_to(waiting->engine, &compiled->shapes[lines[i].line]);
-        waiting->lines[lines[i].line] = (struct line){NO_POD, NO_POD, number, i, 0, false};
-    }
-    return group;
-}
-
-static void form_groups(struct waiting *waiting)
-{
-    struct compiled_shape *shapes = waiting->compiled->shapes;
-    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct branch));
-    g_autoptr(GArray) groups = g_array_new(false, false, sizeof(struct group));
-
-    for (uint32_t i = 0; i < waiting->compiled->shape_count; i++) {
-        struct branch line = {0, {shapes[i].pod.cpu_milli, shapes[i].pod.memory_bytes}, i};
-
-        if (shapes[i].can_run && shapes[i].line == i)
-            g_array_append_val(lines, line);
-    }
-    g_array_sort_with_data(lines, by_group, shapes);
-
-    struct branch *all = (void *)lines->data;
-
-    for (guint first = 0, end = 0; first < lines->len; first = end) {
-        while (end < lines->len && by_group(&all[first], &all[end], shapes) == 0)
-            end++;
-
-        struct group group = form_group(waiting, groups->len, all + first, end - first);
-
-        g_array_append_val(groups, group);
-    }
-    waiting->groups = arena_copy(waiting->arena, groups->data, groups->len * sizeof(struct group));
-    waiting->busy = ARENA_NEW(waiting->arena, uint32_t, groups->len);
-}
 
 struct waiting *waiting_create(const struct engine *engine)
 {
@@ -145,33 +19,44 @@ struct waiting *waiting_create(const struct engine *engine)
     /* Not zeroed, so that pods which never wait take no memory. */
     waiting->places = arena_own(arena, g_new(struct place, engine->submitted), g_free);
     waiting->set_aside = arena_array(arena, sizeof(uint32_t));
-    form_groups(waiting);
+    waiting_form_groups(waiting);
     return waiting;
 }
 
-static const struct branch *root_of(const struct group *group)
+static struct branch leaf_of(const struct waiting *waiting, uint32_t line)
 {
-    return &group->tree.branches[1];
+    const struct engine *engine = waiting->engine;
+    struct pod_size size = pod_size_of(&engine->shapes[line].pod);
+
+    if (engine->shapes[line].gang) {
+        const struct pod_record *first = engine->records[waiting->lines[line].first];
+
+        size = first && gang_is_whole(engine, shape_of(engine, first)->gang)
+                   ? bulk_of_line(engine, line).size
+                   : (struct pod_size){UNKNOWN_SIZE, UNKNOWN_SIZE};
+    }
+    return (struct branch){
+        waiting_line_order(waiting, line),
+        {size.cpu_milli, size.memory_bytes, -(int64_t)engine->shapes[line].pod.priority},
+        line};
 }
 
 static void update_line(struct waiting *waiting, uint32_t number)
 {
-    const struct mig_pod *pod = &waiting->compiled->shapes[number].pod;
     const struct line *line = &waiting->lines[number];
     struct group *group = &waiting->groups[line->group];
-    struct branch leaf = nobody;
 
     if (!group->tree.branches)
         group->tree = size_tree_create(waiting->arena, group->line_count);
 
     bool was_busy = root_of(group)->order != NO_ORDER;
 
-    if (line->first != NO_POD && !line->set_aside)
-        leaf = (struct branch){waiting_line_order(waiting, number),
-                               {pod->cpu_milli, pod->memory_bytes, -(int64_t)pod->priority},
-                               number};
-    size_tree_set(&group->tree, line->leaf, leaf);
-    if (!was_busy && root_of(group)->order != NO_ORDER) {
+    size_tree_set(&group->tree, line->leaf,
+                  line->first != NO_POD && !line->set_aside ? leaf_of(waiting, number) : nobody);
+    if (group->is_pinned) {
+        size_tree_set(&waiting->pinned, group->position,
+                      (struct branch){root_of(group)->order, .line = root_of(group)->line});
+    } else if (!was_busy && root_of(group)->order != NO_ORDER) {
         group->position = waiting->busy_count++;
         group->spent_nodes = 0;
         waiting->busy[group->position] = line->group;
@@ -280,7 +165,7 @@ uint32_t waiting_first_pod(const struct waiting *waiting, uint32_t line)
 
 uint32_t waiting_first_line(const struct waiting *waiting)
 {
-    const struct branch *best = &nobody;
+    const struct branch *best = &waiting->pinned.branches[1];
 
     for (uint32_t i = 0; i < waiting->busy_count; i++)
         if (root_of(&waiting->groups[waiting->busy[i]])->order < best->order)
@@ -302,6 +187,7 @@ void waiting_note_release(struct waiting *waiting, uint32_t node)
     else if (waiting->has_spent_nodes)
         forget_spent_nodes(waiting);
     waiting->is_noted[node] = true;
+    waiting->notes++;
 }
 
 void waiting_recall(struct waiting *waiting, GArray *lines)
@@ -330,151 +216,9 @@ void waiting_set_aside(struct waiting *waiting, uint32_t line)
     update_line(waiting, line);
 }
 
-static bool is_small_enough(const struct branch *branch, const struct mig_node_status *node)
-{
-    return branch->least[MEASURE_CPU] <= node->cpu_free_milli &&
-           branch->least[MEASURE_MEMORY] <= node->memory_free_bytes;
-}
-
-/* The first line below `at` that is small enough for the node and ahead of `best`; else `best`. */
-static const struct branch *search(const struct group *group, size_t at,
-                                   const struct mig_node_status *node, const struct branch *best)
-{
-    const struct branch *branch = &group->tree.branches[at];
-
-    if (branch->order >= best->order || !is_small_enough(branch, node))
-        return best;
-    if (at >= group->tree.leaves)
-        return branch;
-
-    size_t earlier = size_tree_earlier_child(&group->tree, at);
-
-    return search(group, earlier ^ 1, node, search(group, earlier, node, best));
-}
-
-/* The same, among the lines that their peers let onto the node. */
-__attribute__((noinline)) static const struct branch *
-search_among_peers(const struct compiled *compiled, const struct group *group, size_t at,
-                   uint32_t node, const struct branch *best)
-{
-    const struct branch *branch = &group->tree.branches[at];
-
-    if (branch->order >= best->order ||
-        !is_small_enough(branch, mig_node_status(compiled->cluster, node)))
-        return best;
-    if (at >= group->tree.leaves)
-        return mig_check_peers(compiled->cluster, compiled->shapes[branch->line].pod.request,
-                               node) == MIG_FITS
-                   ? branch
-                   : best;
-
-    size_t earlier = size_tree_earlier_child(&group->tree, at);
-
-    return search_among_peers(compiled, group, earlier ^ 1, node,
-                              search_among_peers(compiled, group, earlier, node, best));
-}
-
-bool waiting_line_may_use(const struct waiting *waiting, uint32_t line, uint32_t node)
-{
-    const struct compiled_shape *shapes = waiting->compiled->shapes;
-    const struct gang *gang = shapes[line].gang;
-
-    if (!gang)
-        return mig_scheduler_fits(waiting->scheduler, &shapes[line].pod, node);
-    for (uint32_t i = 0; i < gang->part_count; i++) {
-        /* The peers that a member needs may be other members. */
-        struct mig_pod member = mig_pod_without_peers(shapes[gang->parts[i].shape].pod);
-
-        if (mig_scheduler_fits(waiting->scheduler, &member, node))
-            return true;
-    }
-    return false;
-}
-
-static const struct branch *search_group(const struct waiting *waiting, struct group *group,
-                                         const struct branch *best)
-{
-    for (uint32_t i = group->spent_nodes;
-         i < waiting->noted_count && root_of(group)->order < best->order; i++) {
-        uint32_t node = waiting->noted[i];
-        const struct branch *found = &nobody;
-
-        if (group->gang_line != NO_SHAPE)
-            found =
-                waiting_line_may_use(waiting, group->gang_line, node) ? root_of(group) : &nobody;
-        else if (mig_scheduler_fits(waiting->scheduler, &group->smallest, node))
-            found =
-                group->minds_peers
-                    ? search_among_peers(waiting->compiled, group, 1, node, &nobody)
-                    : search(group, 1, mig_node_status(waiting->compiled->cluster, node), &nobody);
-        if (found == &nobody && i == group->spent_nodes)
-            group->spent_nodes++;
-        if (found->order < best->order)
-            best = found;
-    }
-    return best;
-}
-
-uint32_t waiting_next_fitting(struct waiting *waiting)
-{
-    const struct branch *best = &nobody;
-    uint32_t offered = waiting->noted_count == 1
-                           ? mig_node_status(waiting->compiled->cluster, *waiting->noted)->available
-                           : UINT32_MAX;
-
-    for (uint32_t i = 0; i < waiting->busy_count; i++) {
-        struct group *group = &waiting->groups[waiting->busy[i]];
-
-        if (!group->profiles || group->profiles & offered)
-            best = search_group(waiting, group, best);
-    }
-    waiting->has_spent_nodes = true;
-    return best->line;
-}
-
-/* The first line below `at` that evictions on the node would help and that is ahead of `best`; else
- * `best`. A branch is judged as one pod with the highest priority and the least needs. */
-static const struct branch *search_preemptors(const struct engine *engine,
-                                              const struct group *group, size_t at, uint32_t node,
-                                              const struct branch *best)
-{
-    const struct branch *branch = &group->tree.branches[at];
-
-    if (branch->order >= best->order ||
-        !preemption_may_help(engine,
-                             &(struct mig_pod){group->smallest.request, branch->least[MEASURE_CPU],
-                                               branch->least[MEASURE_MEMORY],
-                                               .priority = (int32_t)-branch->least[MEASURE_OTHER]},
-                             node))
-        return best;
-    if (at >= group->tree.leaves)
-        return preemption_would_help(engine, &engine->shapes[branch->line].pod, node) ? branch
-                                                                                      : best;
-
-    size_t earlier = size_tree_earlier_child(&group->tree, at);
-
-    return search_preemptors(engine, group, earlier ^ 1, node,
-                             search_preemptors(engine, group, earlier, node, best));
-}
-
-uint32_t waiting_first_or_preemptor(const struct waiting *waiting, uint32_t line)
-{
-    const struct branch given = {line == NO_SHAPE ? NO_ORDER : waiting_line_order(waiting, line),
-                                 .line = line};
-    const struct branch *best = &given;
-
-    for (uint32_t i = 0; i < waiting->busy_count; i++) {
-        const struct group *group = &waiting->groups[waiting->busy[i]];
-
-        for (uint32_t at = 0; group->may_preempt && at < waiting->noted_count; at++)
-            best = search_preemptors(waiting->engine, group, 1, waiting->noted[at], best);
-    }
-    return best->line;
-}
-
 void waiting_pass_over(struct waiting *waiting, uint32_t line)
 {
-    waiting->groups[waiting->lines[line].group].spent_nodes = waiting->noted_count;
+    waiting->lines[line].passed_over_at = waiting->notes;
 }
 
 void waiting_forget_nodes(struct waiting *waiting)

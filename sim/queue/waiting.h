@@ -40,7 +40,7 @@ uint32_t waiting_first_line(const struct waiting *waiting);
 void waiting_note_release(struct waiting *waiting, uint32_t node);
 
 /* The line of the first pod that fits one of the noted nodes, or NO_SHAPE. For a gang it is enough
- * that one member does. */
+ * that one member does, and that no count of the nodes' offers rules it out. */
 uint32_t waiting_next_fitting(struct waiting *waiting);
 
 /* The first of `line`, which may be NO_SHAPE, and the lines that evictions on a noted node would

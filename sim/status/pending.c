@@ -3,14 +3,14 @@
 #include <string.h>
 
 #include "migpolicy/supply.h"
-#include "sim/causes/causes.h"
+#include "sim/causes/line_waits.h"
 #include "sim/status/shortage.h"
 #include "traces/kube/dra/claims.h"
 #include "traces/kube/recorded/snapshot.h"
 
 struct judge {
     struct status *status;
-    struct causes *causes;
+    struct supplies *supplies;
     struct pending_group **of_shapes; /* Each without pods; made when first needed. */
     GHashTable *groups;
     GHashTable *needs;
@@ -141,7 +141,7 @@ static void judge_room(const struct judge *judge, uint32_t number, struct pendin
 {
     const struct compiled_shape *shape = &judge->status->compiled->shapes[number];
 
-    verdict->cause = causes_of_newcomer(judge->causes, number);
+    verdict->cause = line_cause_afresh(judge->supplies, shape->line);
     verdict->is_certain = !rests_on_a_guess(judge, &shape->pod);
     verdict->lacks_room = verdict->cause != CAUSE_QUEUE;
     verdict->never_fits = verdict->lacks_room && !shape->can_run;
@@ -306,15 +306,8 @@ void pending_judge(struct status *status, const GArray *pods)
     g_autoptr(Arena) arena = arena_create();
     g_autoptr(GString) name = g_string_new(NULL);
     uint32_t node_count = mig_node_count(status->cluster);
-    /* The causes are a replay's, which sees this much of the cluster. */
-    struct engine engine = {.scenario = status->scenario,
-                            .compiled = status->compiled,
-                            .cluster = status->cluster,
-                            .shapes = status->compiled->shapes,
-                            .arena = arena,
-                            .nodes = ARENA_NEW(arena, struct node_record, node_count)};
     struct judge judge = {status,
-                          causes_create(&engine, 0, NULL),
+                          supplies_create(status->compiled, arena),
                           ARENA_NEW(arena, struct pending_group *, status->compiled->shape_count),
                           arena_table(arena, g_free),
                           arena_table(arena, g_free),
@@ -322,7 +315,6 @@ void pending_judge(struct status *status, const GArray *pods)
                           arena_array(arena, sizeof(uint32_t))};
 
     for (uint32_t node = 0; node < node_count; node++) {
-        engine.nodes[node].obstacle = NO_CAUSE;
         if (status->nodes[node].holding == HOLDING_GUESSED)
             g_array_append_val(judge.guessed_nodes, node);
         if (count_terminating(&status->nodes[node]))

@@ -1,11 +1,11 @@
 /* The slice counts of each plain node that is in full service, and their sums by type. With these,
  * most changes to a node cost a request's supply next to nothing. */
-#ifndef SIM_CAUSES_SLICE_TOTALS_H
-#define SIM_CAUSES_SLICE_TOTALS_H
+#ifndef SIM_SUPPLY_SLICE_TOTALS_H
+#define SIM_SUPPLY_SLICE_TOTALS_H
 
-#include "policies/support/change_log.h"
 #include "policies/support/slice_counts.h"
-#include "sim/engine/state.h"
+#include "sim/compiled/compiled.h"
+#include "sim/supply/node_changes.h"
 
 struct counted_slices {
     struct slice_counts counts;
@@ -20,18 +20,18 @@ struct slice_sum {
 
 struct slice_totals {
     const struct mig_cluster *cluster;
-    const struct node_record *records;
+    struct node_changes *changes;
+    uint64_t seen;
     struct counted_slices *nodes;
     struct slice_sum *sums;
     /* The changed nodes, but for plain ones that had no device to give before or after. */
     struct change_log notable;
 };
 
-/* Both are in the engine's arena. */
-struct change_log node_log_create(const struct engine *engine);
-struct slice_totals *slice_totals_create(const struct engine *engine);
+struct change_log node_log_create(struct arena *arena, uint32_t node_count);
+struct slice_totals *slice_totals_create(struct arena *arena, const struct mig_cluster *cluster,
+                                         struct node_changes *changes);
 
-/* Call it for every node at first, and then for each that has changed. */
-void slice_totals_refresh(void *slice_totals, uint32_t node);
+void slice_totals_catch_up(struct slice_totals *totals);
 
 #endif

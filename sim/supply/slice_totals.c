@@ -1,26 +1,26 @@
-#include "sim/causes/slice_totals.h"
+#include "sim/supply/slice_totals.h"
 
 #include <string.h>
 
 #include "migpolicy/health.h"
 
-struct change_log node_log_create(const struct engine *engine)
+struct change_log node_log_create(struct arena *arena, uint32_t node_count)
 {
     struct change_log log;
 
-    if (!change_log_init(&log, mig_node_count(engine->cluster)))
+    if (!change_log_init(&log, node_count))
         require_memory(MIG_NO_MEMORY);
-    arena_own(engine->arena, log.ring, free);
+    arena_own(arena, log.ring, free);
     return log;
 }
 
-struct slice_totals *slice_totals_create(const struct engine *engine)
+struct slice_totals *slice_totals_create(struct arena *arena, const struct mig_cluster *cluster,
+                                         struct node_changes *changes)
 {
-    return ARENA_MAKE(
-        engine->arena, struct slice_totals, engine->cluster, engine->nodes,
-        ARENA_NEW(engine->arena, struct counted_slices, mig_node_count(engine->cluster)),
-        ARENA_NEW(engine->arena, struct slice_sum, mig_type_count(engine->cluster)),
-        node_log_create(engine));
+    return ARENA_MAKE(arena, struct slice_totals, cluster, changes, NEVER_CAUGHT_UP,
+                      ARENA_NEW(arena, struct counted_slices, mig_node_count(cluster)),
+                      ARENA_NEW(arena, struct slice_sum, mig_type_count(cluster)),
+                      node_log_create(arena, mig_node_count(cluster)));
 }
 
 static inline void add(struct slice_sum *restrict sum, const struct slice_counts *restrict counts,
@@ -39,7 +39,7 @@ static bool is_full(const struct counted_slices *node)
     return node->is_plain && memcmp(node->counts.by_size, none, sizeof none) == 0;
 }
 
-void slice_totals_refresh(void *slice_totals, uint32_t node)
+static void refresh_node(void *slice_totals, uint32_t node)
 {
     struct slice_totals *all = slice_totals;
     struct counted_slices *own = &all->nodes[node];
@@ -47,7 +47,7 @@ void slice_totals_refresh(void *slice_totals, uint32_t node)
 
     add(&all->sums[own->type], &own->counts, -1);
     own->type = mig_node_status(all->cluster, node)->type;
-    if (all->records[node].obstacle == NO_CAUSE &&
+    if (all->changes->obstacles[node] == NO_CAUSE &&
         mig_node_service(all->cluster, node) == MIG_IN_SERVICE)
         own->is_plain = slice_counts_of_node(all->cluster, node, &own->counts);
     else
@@ -55,4 +55,9 @@ void slice_totals_refresh(void *slice_totals, uint32_t node)
     add(&all->sums[own->type], &own->counts, 1);
     if (!was_full || !is_full(own))
         change_log_add(&all->notable, node);
+}
+
+void slice_totals_catch_up(struct slice_totals *totals)
+{
+    node_changes_catch_up(totals->changes, &totals->seen, refresh_node, totals);
 }

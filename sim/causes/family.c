@@ -1,0 +1,348 @@
+#include "sim/causes/family.h"
+
+#include "sim/causes/gang_cause.h"
+
+/* The lines in a range of two or more leaves. It is numbered by the leaf that begins its upper
+ * half. Its corners are the least and then the most that its busy lines ask for, part by part. */
+struct box {
+    struct cause_times clock;
+    bool is_busy;
+    bool has_partial_line;
+};
+
+struct range {
+    uint32_t first;
+    uint32_t end;
+};
+
+static uint32_t middle_of(struct range range)
+{
+    return (range.first + range.end) / 2;
+}
+
+static struct range half_of(struct range range, bool upper)
+{
+    return upper ? (struct range){middle_of(range), range.end}
+                 : (struct range){range.first, middle_of(range)};
+}
+
+static bool is_leaf(struct range range)
+{
+    return range.end - range.first == 1;
+}
+
+static uint32_t line_at(const struct family *family, uint32_t leaf)
+{
+    return g_array_index(family->lines, uint32_t, leaf);
+}
+
+static struct pod_demand *corners_of(const struct family *family, struct range range)
+{
+    return &family->corners[(size_t)middle_of(range) * 2 * family->part_count];
+}
+
+static struct pod_size size_of_part(const struct family *family, uint32_t line, uint32_t part)
+{
+    const struct compiled_shape *shapes = family->all->engine->shapes;
+
+    return pod_size_of(&shapes[line_part(&shapes[line], part).shape].pod);
+}
+
+/* Over all lines of the range, busy or not. */
+static void measure(const struct family *family, struct range range, uint32_t part,
+                    struct pod_size *least, struct pod_size *most)
+{
+    *least = *most = size_of_part(family, line_at(family, range.first), part);
+    for (uint32_t leaf = range.first + 1; leaf < range.end; leaf++) {
+        *least = pod_size_least(*least, size_of_part(family, line_at(family, leaf), part));
+        *most = pod_size_most(*most, size_of_part(family, line_at(family, leaf), part));
+    }
+}
+
+void family_enter(struct family *family, struct line_waits *own)
+{
+    const struct engine *engine = family->all->engine;
+    uint32_t parts = line_part_count(&engine->shapes[own->line]);
+
+    own->family = family;
+    if (family->extremes)
+        return;
+    family->part_count = parts;
+    family->seen = NEVER_CAUGHT_UP;
+    family->extremes = ARENA_NEW(engine->arena, struct pod_demand, 2 * (size_t)parts);
+    for (uint32_t part = 0; part < parts; part++) {
+        struct pod_size least;
+        struct pod_size most;
+
+        measure(family, (struct range){0, family->lines->len}, part, &least, &most);
+        family->extremes[part] = demand_resized(&own->demands[part], least);
+        family->extremes[parts + part] = demand_resized(&own->demands[part], most);
+    }
+}
+
+void family_note(struct family *family, struct line_waits *own, uint32_t before)
+{
+    uint32_t now = own->parts_present;
+    uint32_t gained = (uint32_t)(now > 0) - (before > 0);
+
+    family->busy_lines += gained;
+    family->busy_sum += gained * own->line;
+    family->partial_lines +=
+        (uint32_t)(now && now < family->part_count) - (before && before < family->part_count);
+    if (family->boxes && !own->is_stale) {
+        own->is_stale = true;
+        g_ptr_array_add(family->stale, own);
+    }
+}
+
+/* Building the tree */
+
+struct axis {
+    const struct family *family;
+    uint32_t part;
+    bool is_memory;
+};
+
+static gint along_axis(gconstpointer a, gconstpointer b, gpointer data)
+{
+    const struct axis *axis = data;
+    struct pod_size first = size_of_part(axis->family, *(const uint32_t *)a, axis->part);
+    struct pod_size second = size_of_part(axis->family, *(const uint32_t *)b, axis->part);
+
+    return axis->is_memory ? THREE_WAY(first.memory_bytes, second.memory_bytes)
+                           : THREE_WAY(first.cpu_milli, second.cpu_milli);
+}
+
+/* Each range is halved by the amount that varies most in it, as a share of a node. */
+static void arrange(const struct family *family, struct range range, double bytes_per_milli)
+{
+    struct axis axis = {.family = family};
+    double widest = 0;
+
+    for (uint32_t part = 0; part < family->part_count; part++) {
+        struct pod_size least;
+        struct pod_size most;
+
+        measure(family, range, part, &least, &most);
+
+        double cpu = (double)(most.cpu_milli - least.cpu_milli) * bytes_per_milli;
+        double memory = (double)(most.memory_bytes - least.memory_bytes);
+
+        if (MAX(cpu, memory) > widest)
+            axis = (struct axis){family, part, memory > cpu};
+        widest = MAX(widest, MAX(cpu, memory));
+    }
+    if (widest == 0)
+        return;
+    g_qsort_with_data(&g_array_index(family->lines, uint32_t, range.first),
+                      (gint)(range.end - range.first), sizeof(uint32_t), along_axis, &axis);
+    arrange(family, half_of(range, false), bytes_per_milli);
+    arrange(family, half_of(range, true), bytes_per_milli);
+}
+
+static double bytes_per_milli_of(const struct mig_cluster *cluster)
+{
+    double cpu = 1;
+    double memory = 1;
+
+    for (uint32_t node = 0; node < mig_node_count(cluster); node++) {
+        cpu += (double)mig_node_spec(cluster, node)->cpu_milli;
+        memory += (double)mig_node_spec(cluster, node)->memory_bytes;
+    }
+    return memory / cpu;
+}
+
+/* A leaf or a box, as its parent sees it. */
+struct view {
+    const struct pod_demand *least; /* NULL if it has no busy line. */
+    const struct pod_demand *most;
+    bool has_partial_line;
+};
+
+static inline struct view view_of(const struct family *family, struct range range)
+{
+    if (is_leaf(range)) {
+        const struct line_waits *own = family->all->of_line[line_at(family, range.first)];
+
+        return own && own->parts_present ? (struct view){own->demands, own->demands,
+                                                         own->parts_present < family->part_count}
+                                         : (struct view){0};
+    }
+
+    const struct box *box = &family->boxes[middle_of(range)];
+    const struct pod_demand *corners = corners_of(family, range);
+
+    return box->is_busy
+               ? (struct view){corners, corners + family->part_count, box->has_partial_line}
+               : (struct view){0};
+}
+
+static void move_corner(struct pod_demand *corner, const struct pod_demand *like,
+                        struct pod_size size)
+{
+    if (!corner->supply)
+        *corner = *like;
+    demand_resize(corner, size);
+}
+
+static void fit_box(const struct family *family, struct range range)
+{
+    struct view lower = view_of(family, half_of(range, false));
+    struct view upper = view_of(family, half_of(range, true));
+    struct box *box = &family->boxes[middle_of(range)];
+    struct pod_demand *corners = corners_of(family, range);
+
+    box->is_busy = lower.least || upper.least;
+    box->has_partial_line = lower.has_partial_line || upper.has_partial_line;
+    lower = lower.least ? lower : upper;
+    upper = upper.least ? upper : lower;
+    for (uint32_t part = 0; lower.least && part < family->part_count; part++) {
+        move_corner(&corners[part], &lower.least[part],
+                    pod_size_least(lower.least[part].size, upper.least[part].size));
+        move_corner(&corners[family->part_count + part], &lower.least[part],
+                    pod_size_most(lower.most[part].size, upper.most[part].size));
+    }
+}
+
+static void fit_boxes_above(const struct family *family, struct range range, uint32_t leaf)
+{
+    if (is_leaf(range))
+        return;
+    fit_boxes_above(family, half_of(range, leaf >= middle_of(range)), leaf);
+    fit_box(family, range);
+}
+
+static void fit_all_boxes(const struct family *family, struct range range)
+{
+    if (is_leaf(range))
+        return;
+    fit_all_boxes(family, half_of(range, false));
+    fit_all_boxes(family, half_of(range, true));
+    fit_box(family, range);
+}
+
+static void build_tree(struct family *family)
+{
+    const struct engine *engine = family->all->engine;
+    struct range all = {0, family->lines->len};
+
+    arrange(family, all, bytes_per_milli_of(engine->cluster));
+    for (uint32_t leaf = 0; leaf < all.end; leaf++)
+        family->all->leaves[line_at(family, leaf)] = leaf;
+    family->boxes = ARENA_NEW(engine->arena, struct box, all.end);
+    family->corners =
+        ARENA_NEW(engine->arena, struct pod_demand, 2 * (size_t)all.end * family->part_count);
+    family->stale = arena_pointers(engine->arena);
+    fit_all_boxes(family, all);
+}
+
+/* Counting */
+
+/* Peers matter only to pods that have room. */
+static enum cause common_cause(const struct family *family, struct pod_demand *corners)
+{
+    const struct engine *engine = family->all->engine;
+    const struct compiled_shape *shape = &engine->shapes[line_at(family, 0)];
+    struct pod_demand *most = corners + family->part_count;
+    enum cause cause = shape->gang ? gang_common_cause(engine->compiled, shape->gang, corners, most)
+                                   : demand_common_cause(corners, most);
+
+    return cause == CAUSE_QUEUE && shape->minds_peers ? NO_CAUSE : cause;
+}
+
+/* The range has a busy line. */
+static void count_range(const struct family *family, struct range range, double elapsed_ms)
+{
+    while (!is_leaf(range)) {
+        struct box *box = &family->boxes[middle_of(range)];
+        bool has_lower = view_of(family, half_of(range, false)).least;
+
+        if (has_lower && view_of(family, half_of(range, true)).least) {
+            enum cause cause =
+                box->has_partial_line ? NO_CAUSE : common_cause(family, corners_of(family, range));
+
+            if (cause != NO_CAUSE) {
+                box->clock.ms[cause] += elapsed_ms;
+                return;
+            }
+            count_range(family, half_of(range, true), elapsed_ms);
+        }
+        range = half_of(range, !has_lower);
+    }
+
+    struct line_waits *own = family->all->of_line[line_at(family, range.first)];
+
+    own->clock.ms[line_cause(family->all, own)] += elapsed_ms;
+}
+
+__attribute__((noinline)) static void count_by_tree(struct family *family, double elapsed_ms)
+{
+    struct range all = {0, family->lines->len};
+
+    if (!family->boxes)
+        build_tree(family);
+    for (guint i = 0; i < family->stale->len; i++) {
+        struct line_waits *own = family->stale->pdata[i];
+
+        own->is_stale = false;
+        fit_boxes_above(family, all, family->all->leaves[own->line]);
+    }
+    g_ptr_array_set_size(family->stale, 0);
+    count_range(family, all, elapsed_ms);
+}
+
+/* A pod that a policy declines may wait while the cluster is nearly empty, and every change to a
+ * node would then need counting. It is cheaper to see that it still fits. */
+static enum cause cause_of_only_line(struct family *family)
+{
+    const struct engine *engine = family->all->engine;
+    struct line_waits *own = family->all->of_line[family->busy_sum];
+    const struct mig_pod *pod = &engine->shapes[own->line].pod;
+
+    if (family->fitted_line == own->line + 1) {
+        if (mig_cluster_check(engine->cluster, pod, family->fitted_node) == MIG_FITS)
+            return CAUSE_QUEUE;
+
+        uint32_t node = mig_cluster_next_fit(engine->cluster, pod, 0);
+
+        if (node != MIG_NO_NODE) {
+            family->fitted_node = node;
+            return CAUSE_QUEUE;
+        }
+    }
+
+    enum cause cause = line_cause(family->all, own);
+
+    family->fitted_line =
+        cause == CAUSE_QUEUE && !engine->shapes[own->line].gang ? own->line + 1 : 0;
+    return cause;
+}
+
+void family_count(struct family *family, double elapsed_ms)
+{
+    struct node_changes *changes = &family->all->engine->supplies->changes;
+
+    if (family->busy_lines == 1) {
+        family->clock.ms[cause_of_only_line(family)] += elapsed_ms;
+        return;
+    }
+    if (!node_changes_are_seen(changes, family->seen)) {
+        family->common_cause = common_cause(family, family->extremes);
+        family->seen = node_changes_mark_seen(changes);
+    }
+    if (family->common_cause != NO_CAUSE && !family->partial_lines)
+        family->clock.ms[family->common_cause] += elapsed_ms;
+    else
+        count_by_tree(family, elapsed_ms);
+}
+
+struct cause_times family_read(const struct family *family, const struct line_waits *own)
+{
+    struct cause_times shown = own->clock;
+
+    cause_times_add(&shown, &family->clock, 1);
+    for (struct range range = {0, family->lines->len}; family->boxes && !is_leaf(range);
+         range = half_of(range, family->all->leaves[own->line] >= middle_of(range)))
+        cause_times_add(&shown, &family->boxes[middle_of(range)].clock, 1);
+    return shown;
+}
