@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sim/explain/pod_log.h"
+#include "sim/explain/spool.h"
 #include "sim/run/replay.h"
 #include "traces/input/document.h"
 #include "traces/workload/workload.h"
@@ -114,8 +114,9 @@ struct seed {
 
 /* The run of one policy and seed. */
 struct task {
-    GString *pod_log;
-    gint progress; /* In thousandths. */
+    struct work *work;
+    struct spool *early_rows; /* Of its log, if that began before its turn; or NULL. */
+    gint progress;            /* In thousandths. */
     bool done;
 };
 
@@ -125,7 +126,7 @@ struct work {
     struct task *tasks;
     GArray *runs;
     guint policies;
-    guint most_ahead; /* Logs wait in memory for their turn, so no thread may get far ahead. */
+    guint most_ahead; /* Logs wait for their turn, so no thread may get far ahead. */
     GMutex lock;      /* Guards the rest, and each task's `done`. */
     GCond logged;
     GCond ended;
@@ -148,21 +149,40 @@ static GArray *make_pods(const struct run_spec *spec, uint64_t seed, GError **er
     return own;
 }
 
+static void drain_log(void *data, GString *log)
+{
+    struct task *task = data;
+    struct work *work = task->work;
+
+    g_mutex_lock(&work->lock);
+    if (!task->early_rows && task != &work->tasks[work->collected])
+        task->early_rows = spool_create();
+    if (!task->early_rows)
+        work->spec->pod_log(work->spec->data, log->str, log->len);
+    g_mutex_unlock(&work->lock);
+    if (task->early_rows)
+        spool_append(task->early_rows, log->str, log->len);
+    g_string_truncate(log, 0);
+}
+
 static bool replay_task(struct work *work, size_t index, GError **error)
 {
     const struct run_spec *spec = work->spec;
     struct task *task = &work->tasks[index];
     struct seed *seed = &work->seeds[index / work->policies];
     size_t policy = spec->policy == ALL_POLICIES ? index % work->policies : spec->policy;
+    g_autoptr(GString) log = spec->pod_log ? g_string_new(NULL) : NULL;
     struct replay replay = {.scenario = spec->scenario,
                             .policy = policy_at(spec->scenario, policy),
                             .seed = spec->seeds.first + index / work->policies,
                             .is_part = spec->before_ms != 0,
                             .wait_limits = spec->wait_limits,
-                            .pod_log = spec->pod_log ? g_string_new(NULL) : NULL,
+                            .pod_log = log,
+                            .drain = drain_log,
+                            .drain_data = task,
                             .progress = &task->progress};
 
-    task->pod_log = replay.pod_log;
+    task->work = work;
     g_mutex_lock(&seed->lock);
     if (!seed->pods)
         seed->pods = make_pods(spec, replay.seed, error);
@@ -179,18 +199,31 @@ static bool replay_task(struct work *work, size_t index, GError **error)
     return done;
 }
 
-/* Write the logs of the finished tasks that no unfinished one precedes. */
-static void collect(struct work *work)
+static bool write_rows(const struct run_spec *spec, const struct spool *rows, GError **error)
 {
-    const struct run_spec *spec = work->spec;
+    g_autofree char *piece = g_malloc(POD_LOG_PIECE);
 
+    for (uint64_t offset = 0; offset < spool_size(rows); offset += POD_LOG_PIECE) {
+        size_t size = MIN(spool_size(rows) - offset, POD_LOG_PIECE);
+
+        if (!spool_read(rows, offset, piece, size, error))
+            return false;
+        spec->pod_log(spec->data, piece, size);
+    }
+    return true;
+}
+
+/* Write the logs of the finished tasks that no unfinished one precedes. */
+static bool collect(struct work *work, GError **error)
+{
     for (; work->collected < work->runs->len && work->tasks[work->collected].done;
          work->collected++) {
-        g_autoptr(GString) log = g_steal_pointer(&work->tasks[work->collected].pod_log);
+        g_autoptr(Spool) rows = g_steal_pointer(&work->tasks[work->collected].early_rows);
 
-        if (log)
-            spec->pod_log(spec->data, log->str, log->len);
+        if (rows && !write_rows(work->spec, rows, error))
+            return false;
     }
+    return true;
 }
 
 static bool run_task(void *data, size_t index, GError **error)
@@ -206,8 +239,8 @@ static bool run_task(void *data, size_t index, GError **error)
 
     g_mutex_lock(&work->lock);
     work->tasks[index].done = done;
+    done = done && collect(work, error);
     work->is_over |= !done;
-    collect(work);
     g_cond_broadcast(&work->logged);
     g_mutex_unlock(&work->lock);
     return done;
@@ -276,8 +309,7 @@ struct run_set *run_set_replay(const struct run_spec *spec, GError **error)
     bool complete = run_tasks(&work, error);
 
     for (guint i = 0; i < count; i++)
-        if (tasks[i].pod_log)
-            g_string_free(tasks[i].pod_log, true);
+        spool_destroy(tasks[i].early_rows);
     for (unsigned i = 0; i < spec->seeds.count; i++) {
         g_clear_pointer(&seeds[i].pods, g_array_unref);
         g_mutex_clear(&seeds[i].lock);

@@ -1,5 +1,8 @@
 /* Where each pod last was, and why it is not running: what the pod log and a story show besides the
- * outcomes. It is kept only for a run that has one of those. */
+ * outcomes. It is kept only for a run that has one of those.
+ *
+ * Pods end in any order, and the log lists them by arrival. So each change goes into the journal of
+ * its pod's block, the journals go to a spool, and they are read back one block at a time. */
 #ifndef SIM_EXPLAIN_PLACEMENTS_H
 #define SIM_EXPLAIN_PLACEMENTS_H
 
@@ -8,6 +11,7 @@
 #define NOT_ENDED INT64_C(-1)
 #define NEVER_RAN SIZE_MAX
 #define REASON_SIZE 4096
+#define EVERY_POD UINT32_MAX
 
 struct placement {
     uint32_t node; /* MIG_NO_NODE unless it is bound, or ended so. */
@@ -22,25 +26,23 @@ struct logged_device {
     uint8_t created_as; /* The profile of the instance that served it, or MIG_WHOLE_GPU. */
 };
 
-struct placements {
-    struct placement *of_pod;
-    GArray *devices; /* Of struct logged_device. */
-    /* From a pod's number to what the policy said at its last attempt, as Kubernetes keeps it. */
-    GHashTable *messages;
-    uint64_t messages_wakeups;  /* They hold until the engine's `wakeups` move on from this. */
-    GHashTable *final_messages; /* The same from a shape, for those left in the queue. */
-};
-
-struct placements *placements_create(struct arena *arena, size_t pod_count);
+/* `subject` is the one pod that is of interest, or EVERY_POD. */
+struct placements *placements_create(struct arena *arena, size_t pod_count, uint32_t subject);
 
 /* Its state is the placements. */
 extern const struct observer placements_observer;
 
-/* A reason that is the pod's own, or NULL. */
-const char *placements_reason(const struct placements *placements, uint32_t pod);
+/* Once the run is over. Ask in the order of the pods; the answers last until the next call. */
+const struct placement *placements_find(struct placements *placements, uint32_t pod,
+                                        GError **error);
+struct logged_device *placements_devices(const struct placements *placements,
+                                         const struct placement *placement);
 
-/* The log's `devices` of one pod. Returns how many of them are distinct. */
-uint32_t placements_append_devices(const struct placements *placements,
-                                   const struct mig_cluster *cluster, uint32_t pod, GString *text);
+struct logged_device logged_device_of(const struct mig_cluster *cluster,
+                                      const struct mig_decision *held, uint32_t index);
+
+/* Sort one pod's devices, and append them as in the log. Returns how many are distinct. */
+uint32_t logged_devices_append(const struct mig_cluster *cluster, uint32_t node,
+                               struct logged_device *devices, uint32_t count, GString *text);
 
 #endif

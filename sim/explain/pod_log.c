@@ -4,7 +4,8 @@
 #include "sim/explain/reason.h"
 #include "traces/input/table.h"
 
-static void append_times(GString *log, const struct outcomes *outcomes, uint32_t index)
+static void append_times(GString *log, const struct outcomes *outcomes, uint32_t index,
+                         const struct placement *placement)
 {
     g_string_append_c(log, ',');
     append_seconds(log, pod_at(outcomes->pods, index)->arrival_ms);
@@ -12,16 +13,16 @@ static void append_times(GString *log, const struct outcomes *outcomes, uint32_t
     if (outcomes->of_pod[index].started)
         append_seconds(log, outcomes->wait_end_ms[index]);
     g_string_append_c(log, ',');
-    if (outcomes->placements->of_pod[index].end_ms != NOT_ENDED)
-        append_seconds(log, outcomes->placements->of_pod[index].end_ms);
+    if (placement->end_ms != NOT_ENDED)
+        append_seconds(log, placement->end_ms);
     g_string_append_c(log, ',');
     g_string_append(log, pod_state_names[outcomes_state(outcomes, index)]);
     g_string_append_c(log, ',');
 }
 
-static void append_place(GString *log, const struct outcomes *outcomes, uint32_t index)
+static void append_place(GString *log, const struct outcomes *outcomes, uint32_t index,
+                         const struct placement *placement)
 {
-    const struct placement *placement = &outcomes->placements->of_pod[index];
     const struct compiled_shape *shape =
         &outcomes->compiled->shapes[pod_at(outcomes->pods, index)->shape];
 
@@ -31,8 +32,9 @@ static void append_place(GString *log, const struct outcomes *outcomes, uint32_t
         csv_append_text(log, shape->source->node);
     g_string_append_c(log, ',');
     if (placement->first_device != NEVER_RAN) {
-        uint32_t distinct = placements_append_devices(outcomes->placements,
-                                                      outcomes->compiled->cluster, index, log);
+        uint32_t distinct = logged_devices_append(
+            outcomes->compiled->cluster, placement->node,
+            placements_devices(outcomes->placements, placement), placement->device_count, log);
 
         g_string_append_c(log, ',');
         append_seconds(log, distinct * INT64_C(1000));
@@ -42,8 +44,9 @@ static void append_place(GString *log, const struct outcomes *outcomes, uint32_t
     g_string_append_c(log, ',');
 }
 
-void pod_log_append(GString *log, const struct outcomes *outcomes, const struct compiled *empty,
-                    const struct run_result *run)
+bool pod_log_append(GString *log, pod_log_drain_f *drain, void *data,
+                    const struct outcomes *outcomes, const struct compiled *empty,
+                    const struct run_result *run, GError **error)
 {
     g_autoptr(GString) lead = g_string_new(NULL);
     g_autoptr(GString) name = g_string_new(NULL);
@@ -55,15 +58,18 @@ void pod_log_append(GString *log, const struct outcomes *outcomes, const struct 
     for (uint32_t i = 0; i < outcomes->submitted; i++) {
         const struct pod *pod = pod_at(outcomes->pods, i);
         const struct shape *shape = outcomes->compiled->shapes[pod->shape].source;
+        const struct placement *placement = placements_find(outcomes->placements, i, error);
 
+        if (!placement)
+            return false;
         g_string_append_len(log, lead->str, (gssize)lead->len);
         csv_append_text(log, pod_name(pod, name));
-        append_times(log, outcomes, i);
-        append_place(log, outcomes, i);
+        append_times(log, outcomes, i, placement);
+        append_place(log, outcomes, i, placement);
         if (outcomes_state(outcomes, i) >= POD_PENDING) {
             gpointer *shared = &reasons->pdata[2 * outcomes_shape(outcomes, i) +
                                                (outcomes_state(outcomes, i) == POD_REJECTED)];
-            const char *own = placements_reason(outcomes->placements, i);
+            const char *own = placement->reason;
 
             if (!own && !*shared)
                 *shared = reason_for_log(outcomes, empty, i);
@@ -74,5 +80,8 @@ void pod_log_append(GString *log, const struct outcomes *outcomes, const struct 
         g_string_append_c(log, ',');
         csv_append_text(log, shape_team(shape));
         g_string_append_c(log, '\n');
+        if (drain && (log->len >= POD_LOG_PIECE || i + 1 == outcomes->submitted))
+            drain(data, log);
     }
+    return true;
 }

@@ -113,15 +113,15 @@ static void record_start(void *state, const struct engine *engine, const struct 
     if (pod->number != story->pod)
         return;
 
-    const struct placements *placements = recorder->outcomes->placements;
-    const struct logged_device *devices = &g_array_index(
-        placements->devices, struct logged_device, placements->of_pod[pod->number].first_device);
+    g_autofree struct logged_device *devices = g_new(struct logged_device, pod->held.device_count);
     GString *text = g_string_new(SHOWN(mig_node_spec(engine->cluster, pod->held.node)->name));
 
+    for (uint32_t i = 0; i < pod->held.device_count; i++)
+        devices[i] = logged_device_of(engine->cluster, &pod->held, i);
     g_string_append(text, pod->held.device_count ? ", devices " : "");
     story->devices = pod->held.device_count;
-    story->distinct_devices =
-        placements_append_devices(placements, engine->cluster, pod->number, text);
+    story->distinct_devices = logged_devices_append(engine->cluster, pod->held.node, devices,
+                                                    pod->held.device_count, text);
     add_entry(story, engine->now_ms, "started", NULL);
     last_entry(story)->detail = g_string_free(text, false);
     last_entry(story)->drawing =
@@ -192,8 +192,8 @@ static void append_constraints(GString *text, const struct shape *shape,
         g_string_append_printf(text, "; priority %d", shape->priority);
 }
 
-void story_conclude(struct story *story, const struct outcomes *outcomes,
-                    const struct compiled *empty)
+bool story_conclude(struct story *story, const struct outcomes *outcomes,
+                    const struct compiled *empty, GError **error)
 {
     const struct pod *pod = pod_at(outcomes->pods, story->pod);
     const struct compiled_shape *shape = &outcomes->compiled->shapes[pod->shape];
@@ -211,11 +211,15 @@ void story_conclude(struct story *story, const struct outcomes *outcomes,
     story->asks_for = g_string_free(text, false);
     story->state = outcomes_state(outcomes, story->pod);
     if (story->state < POD_PENDING || story->state > POD_RESTARTING)
-        return;
+        return true;
 
-    const char *own = placements_reason(outcomes->placements, story->pod);
+    const struct placement *placement = placements_find(outcomes->placements, story->pod, error);
 
-    story->reason = own ? g_strdup(own) : reason_for_log(outcomes, empty, story->pod);
+    if (!placement)
+        return false;
+    story->reason = placement->reason ? g_strdup(placement->reason)
+                                      : reason_for_log(outcomes, empty, story->pod);
     if (!story->entries->len)
         add_entry(story, pod->arrival_ms, pod_state_names[story->state], NULL);
+    return true;
 }

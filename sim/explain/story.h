@@ -33,7 +33,7 @@ struct story {
 struct story *story_create(uint32_t pod);
 void story_destroy(struct story *story); /* Accepts NULL. */
 
-/* The state of the observer, which must be added after those of the causes and the placements. */
+/* The state of the observer, which must be added after that of the causes. */
 struct story_recorder {
     struct story *story;
     const struct outcomes *outcomes;
@@ -43,8 +43,8 @@ struct story_recorder {
 extern const struct observer story_observer;
 
 /* After the run. `empty` is as for reason_for_pod(). */
-void story_conclude(struct story *story, const struct outcomes *outcomes,
-                    const struct compiled *empty);
+bool story_conclude(struct story *story, const struct outcomes *outcomes,
+                    const struct compiled *empty, GError **error);
 
 typedef struct story Story;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Story, story_destroy)

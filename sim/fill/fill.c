@@ -48,7 +48,7 @@ static void notify(struct outcomes *outcomes, enum step step, const struct pod_r
                                   .shapes = outcomes->compiled->shapes};
 
     outcomes_observer.on[step](outcomes, &engine, pod);
-    if (outcomes->placements)
+    if (outcomes->placements && placements_observer.on[step])
         placements_observer.on[step](outcomes->placements, &engine, pod);
 }
 

@@ -5,7 +5,6 @@
 #include "sim/compiled/compile.h"
 #include "sim/compiled/gangs.h"
 #include "sim/engine/engine.h"
-#include "sim/explain/pod_log.h"
 #include "sim/explain/reason.h"
 #include "sim/explain/story.h"
 #include "sim/figures/bill.h"
@@ -96,6 +95,14 @@ static void count_outcomes(const struct outcomes *outcomes, struct run_result *o
     out->gave_instance_for_gpu = outcomes->gave_instance_for_gpu;
 }
 
+static bool write_pod_log(const struct replay *replay, const struct outcomes *outcomes,
+                          const struct compiled *empty, const struct run_result *run,
+                          GError **error)
+{
+    return !replay->pod_log || pod_log_append(replay->pod_log, replay->drain, replay->drain_data,
+                                              outcomes, empty, run, error);
+}
+
 static bool describe(const struct replay *replay, const struct outcomes *outcomes,
                      struct run_result *out, GError **error)
 {
@@ -118,13 +125,10 @@ static bool describe(const struct replay *replay, const struct outcomes *outcome
         if (out->pods.rejected)
             out->rejected_example = first_example(outcomes, empty, POD_REJECTED);
     }
-    if (replay->pod_log)
-        pod_log_append(replay->pod_log, outcomes, empty, out);
     if (replay->snapshots && replay->snapshots->conclude)
         replay->snapshots->conclude(replay->snapshots->data, outcomes);
-    if (replay->story)
-        story_conclude(replay->story, outcomes, empty);
-    return true;
+    return write_pod_log(replay, outcomes, empty, out, error) &&
+           (!replay->story || story_conclude(replay->story, outcomes, empty, error));
 }
 
 /* In a replay only FGD is told, whose method rests on it. */
@@ -193,7 +197,8 @@ static struct outcomes *set_up(const struct replay *replay, struct offers *offer
                         g_steal_pointer(&compiled), scheduler);
 
     if (replay->pod_log || replay->story)
-        outcomes->placements = placements_create(outcomes->compiled->arena, outcomes->pods->len);
+        outcomes->placements = placements_create(outcomes->compiled->arena, outcomes->pods->len,
+                                                 replay->pod_log ? EVERY_POD : replay->story->pod);
     return outcomes;
 }
 
@@ -211,9 +216,7 @@ static bool fill(const struct replay *replay, struct run_result *out, GError **e
         return false;
     if (out->pods.never_fit)
         out->never_fit_example = first_example(outcomes, empty, POD_NEVER_FIT);
-    if (replay->pod_log)
-        pod_log_append(replay->pod_log, outcomes, empty, out);
-    return true;
+    return write_pod_log(replay, outcomes, empty, out, error);
 }
 
 static void note_progress(void *thousandths, const struct engine *engine,
