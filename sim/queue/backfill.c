@@ -2,30 +2,38 @@
 #include <math.h>
 
 #include "sim/engine/preemption.h"
-#include "sim/queue/reservation.h"
-#include "sim/queue/run_lengths.h"
+#include "sim/queue/fillers.h"
 #include "sim/speed/outlook.h"
 
 struct line {
-    struct run_lengths *lengths;
     uint64_t hopeless_in; /* The plan version in which no finishes could make room for it. */
+    uint64_t judged_in;   /* The round that the next is of. */
+    bool is_worth_trying;
     bool declined;
+    bool has_lost_members; /* One of its gangs has come back smaller than the line says. */
+    bool is_watched;
 };
 
-/* A line's next pod to try. */
-struct candidate {
-    uint32_t line;
+struct placed {
     uint32_t pod;
-    bool only_short;
+    const struct gang *gang; /* Or NULL. */
 };
 
 struct backfill {
     struct engine *engine;
     struct waiting *waiting;
     struct line *lines;
-    struct reservation reservation;
+    struct reservation *reservation;
+    struct fillers *fillers;
     uint64_t planned_in; /* The plan version of the reservation, or 0. */
-    GArray *candidates;
+    GArray *watched; /* All lines with pods that needs_watching(), and some that no longer do. */
+    GArray *scratch; /* Of lines. */
+
+    /* A round fills the gaps behind the reservation. */
+    uint64_t round;
+    bool looks_anywhere;
+    size_t noted_count;      /* When it began. */
+    GArray *placed;          /* What it has started. */
     bool peers_have_changed; /* Then an earlier pod may fit, and the queue is served afresh. */
 };
 
@@ -37,11 +45,17 @@ static uint64_t plan_version(const struct backfill *backfill)
 
 static void *create(struct engine *engine)
 {
-    return ARENA_MAKE(engine->arena, struct backfill, .engine = engine,
-                      .waiting = waiting_create(engine),
-                      .lines = ARENA_NEW(engine->arena, struct line, engine->compiled->shape_count),
-                      .reservation.places = arena_array(engine->arena, sizeof(struct member_place)),
-                      .candidates = arena_array(engine->arena, sizeof(struct candidate)));
+    struct arena *arena = engine->arena;
+    struct waiting *waiting = waiting_create(engine);
+    struct reservation *reservation = reservation_create(engine);
+
+    return ARENA_MAKE(arena, struct backfill, .engine = engine, .waiting = waiting,
+                      .lines = ARENA_NEW(arena, struct line, engine->compiled->shape_count),
+                      .reservation = reservation,
+                      .fillers = fillers_create(engine, waiting, reservation),
+                      .watched = arena_array(arena, sizeof(uint32_t)),
+                      .scratch = arena_array(arena, sizeof(uint32_t)),
+                      .placed = arena_array(arena, sizeof(struct placed)));
 }
 
 /* As if all its instances had to be made one after the other, on a GPU that is not in MIG mode. */
@@ -87,10 +101,8 @@ static int64_t length_of_member(const struct engine *engine, const struct pod_re
 }
 
 /* At the most. A pod that could slow others is never short, since it could put off their ends. */
-static int64_t length_of(const struct engine *engine, const struct pod_record *pod)
+static int64_t length_of(const struct engine *engine, const struct pod_record *pod, double rate)
 {
-    double rate = least_rate(engine, pod);
-
     if (rate == SLOWS_OTHERS)
         return NO_END;
 
@@ -117,16 +129,75 @@ static struct pod_record *first_of(const struct backfill *backfill, uint32_t lin
     return backfill->engine->records[waiting_first_pod(backfill->waiting, line)];
 }
 
+/* A pod of several devices may fit by their number, and yet not be given one device twice. */
+static bool may_be_denied(const struct backfill *backfill, uint32_t line)
+{
+    const struct mig_request *request = backfill->engine->shapes[line].pod.request;
+
+    return mig_request_device_count(request) > 1 &&
+           (backfill->lines[line].has_lost_members ||
+            backfill->engine->scenario->takes_no_shortcuts ||
+            mig_scheduler_may_deny(backfill->engine->scheduler, request));
+}
+
+/* Must it be tried even where there is no gap for it? That is how a line ceases to be declined. */
+static bool is_always_tried(const struct backfill *backfill, uint32_t line)
+{
+    return backfill->lines[line].declined || backfill->lines[line].has_lost_members ||
+           backfill->engine->scenario->takes_no_shortcuts;
+}
+
+static bool needs_watching(const struct backfill *backfill, uint32_t line)
+{
+    return waiting_has_line(backfill->waiting, line) &&
+           (is_always_tried(backfill, line) || may_be_denied(backfill, line));
+}
+
+static void watch(struct backfill *backfill, uint32_t line)
+{
+    if (!backfill->lines[line].is_watched && needs_watching(backfill, line)) {
+        backfill->lines[line].is_watched = true;
+        g_array_append_val(backfill->watched, line);
+    }
+}
+
+static void trim_watched(struct backfill *backfill)
+{
+    for (guint i = backfill->watched->len; i-- > 0;) {
+        uint32_t line = g_array_index(backfill->watched, uint32_t, i);
+
+        backfill->lines[line].is_watched = needs_watching(backfill, line);
+        if (!backfill->lines[line].is_watched)
+            g_array_remove_index_fast(backfill->watched, i);
+    }
+}
+
+static void note_attempt(struct backfill *backfill, uint32_t line, enum attempt attempt)
+{
+    backfill->lines[line].declined = attempt == DECLINED;
+    if (attempt == DECLINED)
+        watch(backfill, line);
+}
+
+static bool has_lost_members(const struct engine *engine, const struct gang *gang)
+{
+    for (uint32_t i = 0; gang && i < gang->member_count; i++)
+        if (!engine->records[gang->members[i]])
+            return true;
+    return false;
+}
+
 static void add(void *state, struct pod_record *pod)
 {
     struct backfill *backfill = state;
-    struct line *line = &backfill->lines[line_of(backfill, pod)];
+    const struct engine *engine = backfill->engine;
+    uint32_t line = line_of(backfill, pod);
+    double rate = least_rate(engine, pod);
 
-    waiting_add(backfill->waiting, line_of(backfill, pod), pod->number);
-    if (!line->lengths)
-        line->lengths = run_lengths_create(backfill->engine->arena);
-    run_lengths_add(line->lengths, order_of(backfill, pod), pod->number,
-                    length_of(backfill->engine, pod));
+    waiting_add(backfill->waiting, line, pod->number);
+    fillers_add(backfill->fillers, pod, length_of(engine, pod, rate), rate != SLOWS_OTHERS);
+    backfill->lines[line].has_lost_members |= has_lost_members(engine, shape_of(engine, pod)->gang);
+    watch(backfill, line);
 }
 
 static void remove_pod(void *state, struct pod_record *pod)
@@ -134,8 +205,8 @@ static void remove_pod(void *state, struct pod_record *pod)
     struct backfill *backfill = state;
 
     waiting_remove(backfill->waiting, line_of(backfill, pod), pod->number);
-    run_lengths_remove(backfill->lines[line_of(backfill, pod)].lengths, order_of(backfill, pod));
-    if (backfill->reservation.pod == pod->number)
+    fillers_remove(backfill->fillers, pod);
+    if (backfill->reservation->pod == pod->number)
         backfill->planned_in = 0;
 }
 
@@ -156,62 +227,54 @@ static void note_peers(void *state, uint32_t line)
 static bool has_reservation(const struct backfill *backfill)
 {
     return backfill->planned_in == plan_version(backfill) &&
-           backfill->engine->now_ms < backfill->reservation.at_ms;
+           backfill->engine->now_ms < backfill->reservation->at_ms;
 }
 
-/* The line whose first pod comes next from this place in the queue on, or NO_SHAPE. */
-static uint32_t next_line(const struct waiting *waiting, uint64_t from)
+static void recall_lines(struct backfill *backfill)
 {
-    const uint32_t *lines = NULL;
-    uint32_t best = NO_SHAPE;
-    uint64_t best_order = UINT64_MAX;
+    waiting_recall(backfill->waiting, g_array_set_size(backfill->scratch, 0));
+}
 
-    for (size_t i = waiting_lines(waiting, &lines); i-- > 0;) {
-        uint64_t order = waiting_line_order(waiting, lines[i]);
+/* False if no finishes would make room for the pod. */
+static bool reserve(struct backfill *backfill, const struct pod_record *pod)
+{
+    struct line *line = &backfill->lines[line_of(backfill, pod)];
 
-        if (order >= from && order < best_order) {
-            best = lines[i];
-            best_order = order;
-        }
-    }
-    return best;
+    if (line->hopeless_in == plan_version(backfill))
+        return false;
+
+    bool is_made =
+        reservation_make(backfill->engine, backfill->waiting, pod, backfill->reservation);
+
+    backfill->planned_in = is_made ? plan_version(backfill) : 0;
+    line->hopeless_in = is_made ? 0 : plan_version(backfill);
+    return is_made;
 }
 
 /* Start pods in order, up to one that has to wait for others to finish, and reserve for that. A pod
- * that no finish would help, or that the policy declines, holds up nobody. False if the
- * reservation is the one from before. */
+ * that no finish would help, or that the policy declines, holds up nobody: its line is set aside.
+ * False if the reservation is the one from before. */
 static bool serve_head(struct backfill *backfill)
 {
     struct engine *engine = backfill->engine;
-    uint64_t from = 0;
 
     for (uint32_t line = 0;
-         !engine->error && (line = next_line(backfill->waiting, from)) != NO_SHAPE;) {
+         !engine->error && (line = waiting_first_line(backfill->waiting)) != NO_SHAPE;) {
         struct pod_record *pod = first_of(backfill, line);
-        bool reserved = has_reservation(backfill) && backfill->reservation.pod == pod->number;
+        bool reserved = has_reservation(backfill) && backfill->reservation->pod == pod->number;
         uint64_t version_before = plan_version(backfill);
-
-        from = order_of(backfill, pod) + 1;
-
         enum attempt attempt =
             reserved && !preemption_is_on(engine) ? NO_ROOM : attempt_pod(engine, pod, true);
 
-        backfill->lines[line].declined = attempt == DECLINED;
-        if (attempt == NO_ROOM && reserved)
-            return false;
+        note_attempt(backfill, line, attempt);
         if (attempt == PLACED) {
             if (plan_version(backfill) != version_before)
-                from = 0; /* Its victims may have made room for others. */
+                recall_lines(backfill); /* Its victims may have made room for them. */
             backfill->planned_in = 0;
-        } else if (attempt == NO_ROOM &&
-                   backfill->lines[line].hopeless_in != plan_version(backfill)) {
-            backfill->planned_in =
-                reservation_make(engine, backfill->waiting, pod, &backfill->reservation)
-                    ? plan_version(backfill)
-                    : 0;
-            if (backfill->planned_in)
-                return true;
-            backfill->lines[line].hopeless_in = plan_version(backfill);
+        } else if (attempt == NO_ROOM && (reserved || reserve(backfill, pod))) {
+            return !reserved;
+        } else {
+            waiting_set_aside(backfill->waiting, line);
         }
     }
     backfill->planned_in = 0;
@@ -220,85 +283,110 @@ static bool serve_head(struct backfill *backfill)
 
 static int64_t slack_ms(const struct backfill *backfill)
 {
-    return backfill->reservation.at_ms - backfill->engine->now_ms;
+    return backfill->reservation->at_ms - backfill->engine->now_ms;
 }
 
 static enum attempt try_behind_head(struct backfill *backfill, struct pod_record *pod)
 {
     struct engine *engine = backfill->engine;
+    double rate = least_rate(engine, pod);
 
-    if (length_of(engine, pod) <= slack_ms(backfill))
+    if (length_of(engine, pod, rate) <= slack_ms(backfill))
         return attempt_pod(engine, pod, false);
 
-    enum attempt attempt = reservation_try_elsewhere(engine, &backfill->reservation, pod);
+    enum attempt attempt = reservation_try_elsewhere(engine, backfill->reservation, pod);
 
-    return attempt == NO_ROOM && least_rate(engine, pod) != SLOWS_OTHERS &&
-                   reservation_share(engine, &backfill->reservation, pod)
+    return attempt == NO_ROOM && rate != SLOWS_OTHERS &&
+                   reservation_share(engine, backfill->reservation, pod)
                ? PLACED
                : attempt;
 }
 
-static bool is_worth_trying(const struct backfill *backfill, uint32_t line, bool anywhere)
+static bool is_worth_trying(const struct backfill *backfill, uint32_t line)
 {
     const struct engine *engine = backfill->engine;
     const uint32_t *nodes = NULL;
 
-    if (anywhere || backfill->lines[line].declined)
+    if (backfill->looks_anywhere || backfill->lines[line].declined)
         return attempt_could_succeed(engine, &engine->shapes[line].pod);
-    for (size_t i = waiting_noted_nodes(backfill->waiting, &nodes); i-- > 0;)
+    waiting_noted_nodes(backfill->waiting, &nodes);
+    for (size_t i = 0; i < backfill->noted_count; i++)
         if (waiting_line_may_use(backfill->waiting, line, nodes[i]))
             return true;
     return false;
 }
 
-static bool find_pod(const struct backfill *backfill, struct candidate *candidate)
+static void lift_placed(const struct engine *engine, struct placed placed)
 {
-    if (candidate->only_short)
-        return run_lengths_first_within(backfill->lines[candidate->line].lengths,
-                                        slack_ms(backfill), &candidate->pod);
-    candidate->pod = waiting_first_pod(backfill->waiting, candidate->line);
-    return waiting_has_line(backfill->waiting, candidate->line);
+    const struct gang alone = {.member_count = 1, .members = &placed.pod};
+    const struct gang *gang = placed.gang ? placed.gang : &alone;
+
+    FOR_EACH_MEMBER(member, engine, gang)
+        if (pod_is_bound(member))
+            require_memory(mig_trial_lift(engine->compiled->trial, &shape_of(engine, member)->pod,
+                                          &member->held));
 }
 
-static guint first_candidate(const struct backfill *backfill)
+/* When the round began. Room has only shrunk since, so a line that is worth trying now was then. */
+static bool was_worth_trying(struct backfill *backfill, uint32_t number)
 {
-    const struct candidate *all = (const void *)backfill->candidates->data;
-    guint first = 0;
+    const struct engine *engine = backfill->engine;
+    struct line *line = &backfill->lines[number];
 
-    for (guint i = 1; i < backfill->candidates->len; i++)
-        if (waiting_order(backfill->waiting, all[i].pod) <
-            waiting_order(backfill->waiting, all[first].pod))
-            first = i;
-    return first;
+    if (line->judged_in == backfill->round)
+        return line->is_worth_trying;
+    line->judged_in = backfill->round;
+    line->is_worth_trying = is_worth_trying(backfill, number);
+    if (!line->is_worth_trying && backfill->placed->len) {
+        size_t mark = mig_trial_begin(engine->compiled->trial);
+
+        for (guint i = 0; i < backfill->placed->len; i++)
+            lift_placed(engine, g_array_index(backfill->placed, struct placed, i));
+        line->is_worth_trying = is_worth_trying(backfill, number);
+        mig_trial_roll_back(engine->compiled->trial, mark);
+    }
+    return line->is_worth_trying;
 }
 
-/* If a line's oldest pod would run too long, only its shorter ones are left to try. */
+static void begin_round(struct backfill *backfill, bool anywhere)
+{
+    const uint32_t *nodes = NULL;
+
+    backfill->round++;
+    backfill->looks_anywhere = anywhere;
+    backfill->noted_count = waiting_noted_nodes(backfill->waiting, &nodes);
+    backfill->placed->len = 0;
+    backfill->peers_have_changed = false;
+    fillers_begin(backfill->fillers, anywhere);
+    for (guint i = 0; i < backfill->watched->len; i++) {
+        uint32_t line = g_array_index(backfill->watched, uint32_t, i);
+
+        if (is_always_tried(backfill, line) && was_worth_trying(backfill, line))
+            fillers_insist(backfill->fillers, line);
+    }
+}
+
 static void fill_gaps(struct backfill *backfill, bool anywhere)
 {
     struct engine *engine = backfill->engine;
-    GArray *candidates = g_array_set_size(backfill->candidates, 0);
-    uint64_t head = waiting_line_order(
-        backfill->waiting, line_of(backfill, engine->records[backfill->reservation.pod]));
-    const uint32_t *lines = NULL;
+    struct pod_record *pod = NULL;
 
-    for (size_t i = waiting_lines(backfill->waiting, &lines); i-- > 0;) {
-        struct candidate oldest = {lines[i], waiting_first_pod(backfill->waiting, lines[i]), false};
+    begin_round(backfill, anywhere);
+    while (!engine->error && !backfill->peers_have_changed &&
+           (pod = fillers_next(backfill->fillers))) {
+        struct placed placed = {pod->number, shape_of(engine, pod)->gang};
+        uint32_t line = line_of(backfill, pod);
 
-        if (waiting_line_order(backfill->waiting, lines[i]) > head &&
-            is_worth_trying(backfill, lines[i], anywhere))
-            g_array_append_val(candidates, oldest);
-    }
-    backfill->peers_have_changed = false;
-    while (candidates->len && !engine->error && !backfill->peers_have_changed) {
-        guint first = first_candidate(backfill);
-        struct candidate *candidate = &g_array_index(candidates, struct candidate, first);
-        bool is_short = length_of(engine, engine->records[candidate->pod]) <= slack_ms(backfill);
-        enum attempt attempt = try_behind_head(backfill, engine->records[candidate->pod]);
+        if (!was_worth_trying(backfill, line))
+            continue;
 
-        backfill->lines[candidate->line].declined = attempt == DECLINED;
-        candidate->only_short |= attempt != PLACED;
-        if ((attempt != PLACED && is_short) || !find_pod(backfill, candidate))
-            g_array_remove_index_fast(candidates, first);
+        enum attempt attempt = try_behind_head(backfill, pod);
+
+        note_attempt(backfill, line, attempt);
+        if (attempt == PLACED)
+            g_array_append_val(backfill->placed, placed);
+        else if (attempt == DECLINED)
+            fillers_insist(backfill->fillers, line);
     }
 }
 
@@ -307,6 +395,8 @@ static void serve(void *state)
     struct backfill *backfill = state;
     bool is_new = serve_head(backfill);
 
+    recall_lines(backfill);
+    trim_watched(backfill);
     if (backfill->planned_in)
         fill_gaps(backfill, is_new);
     waiting_forget_nodes(backfill->waiting);
@@ -316,7 +406,7 @@ static void submit(void *state, struct pod_record *pod, bool follows_gang)
 {
     struct backfill *backfill = state;
     struct engine *engine = backfill->engine;
-    struct line *line = &backfill->lines[line_of(backfill, pod)];
+    uint32_t line = line_of(backfill, pod);
 
     /* Its gang was placed in the middle of a round, after which the reservation may be another. */
     if (follows_gang) {
@@ -326,24 +416,24 @@ static void submit(void *state, struct pod_record *pod, bool follows_gang)
     pod = pod_leader(engine, pod);
     pod_enqueue(engine, pod);
     if (has_reservation(backfill) &&
-        order_of(backfill, pod) > order_of(backfill, engine->records[backfill->reservation.pod]))
-        line->declined = try_behind_head(backfill, pod) == DECLINED;
+        order_of(backfill, pod) > order_of(backfill, engine->records[backfill->reservation->pod]))
+        note_attempt(backfill, line, try_behind_head(backfill, pod));
     else
         engine_wake_queue(engine);
 }
 
-/* A pod of several devices may fit by their number, and yet not be given one device twice. */
 static void list_declined(void *state, declined_f *visit, void *data)
 {
     const struct backfill *backfill = state;
-    const uint32_t *lines = NULL;
 
-    for (size_t i = waiting_lines(backfill->waiting, &lines); i-- > 0;) {
-        const struct mig_pod *pod = &backfill->engine->shapes[lines[i]].pod;
+    for (guint i = 0; i < backfill->watched->len; i++) {
+        uint32_t line = g_array_index(backfill->watched, uint32_t, i);
 
-        if (backfill->lines[lines[i]].declined || (mig_request_device_count(pod->request) > 1 &&
-                                                   !attempt_could_succeed(backfill->engine, pod)))
-            visit(data, first_of(backfill, lines[i]), true);
+        if (waiting_has_line(backfill->waiting, line) &&
+            (backfill->lines[line].declined ||
+             (may_be_denied(backfill, line) &&
+              !attempt_could_succeed(backfill->engine, &backfill->engine->shapes[line].pod))))
+            visit(data, first_of(backfill, line), true);
     }
 }
 

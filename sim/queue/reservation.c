@@ -1,7 +1,54 @@
 /* The future is tried out on the cluster itself, in a trial that lifts pods before their time. */
 #include "sim/queue/reservation.h"
 
+#include "migpolicy/peers.h"
 #include "sim/compiled/peers.h"
+#include "sim/engine/seams.h"
+
+#define REMEMBERED_REQUESTS 16
+
+/* What the reservation leaves of a node for pods that run past its time. */
+struct spare_room {
+    uint64_t version;
+    int64_t cpu_milli;
+    int64_t memory_bytes;
+    const struct mig_request *requests[REMEMBERED_REQUESTS]; /* By their numbers, modulo that. */
+    bool has_devices[REMEMBERED_REQUESTS];
+};
+
+static void note_pod(void *state, const struct engine *engine, const struct pod_record *pod)
+{
+    struct reservation *reservation = state;
+
+    (void)engine;
+    reservation->changes += reservation->is_reserved[pod->held.node];
+}
+
+struct reservation *reservation_create(struct engine *engine)
+{
+    static const struct observer observer = {
+        .on = {[STEP_BOUND] = note_pod, [STEP_RELEASED] = note_pod}};
+    uint32_t node_count = mig_node_count(engine->cluster);
+    struct reservation *reservation =
+        ARENA_MAKE(engine->arena, struct reservation,
+                   .places = arena_array(engine->arena, sizeof(struct member_place)),
+                   .is_reserved = ARENA_NEW(engine->arena, bool, node_count),
+                   .spare_rooms = ARENA_NEW(engine->arena, struct spare_room *, node_count));
+
+    engine_watch(engine, &observer, reservation);
+    return reservation;
+}
+
+static const struct member_place *place_at(const struct reservation *reservation, guint index)
+{
+    return &g_array_index(reservation->places, struct member_place, index);
+}
+
+static void mark_nodes(const struct reservation *reservation, bool is_reserved)
+{
+    for (guint i = 0; i < reservation->places->len; i++)
+        reservation->is_reserved[place_at(reservation, i)->node] = is_reserved;
+}
 
 struct forecast {
     struct engine *engine;
@@ -46,16 +93,16 @@ bool reservation_make(struct engine *engine, const struct waiting *waiting,
     struct forecast forecast = {engine, waiting, out, shape_of(engine, pod)->line, false};
     size_t mark = mig_trial_begin(engine->compiled->trial);
 
+    mark_nodes(out, false);
     out->pod = pod->number;
+    out->changes++;
     attempt_member_places(engine, pod, out->places);
     engine_preview_departures(engine, look_further, &forecast);
     mig_trial_roll_back(engine->compiled->trial, mark);
+    if (!forecast.found)
+        g_array_set_size(out->places, 0);
+    mark_nodes(out, true);
     return forecast.found;
-}
-
-static const struct member_place *place_at(const struct reservation *reservation, guint index)
-{
-    return &g_array_index(reservation->places, struct member_place, index);
 }
 
 static void fence(struct engine *engine, const struct reservation *reservation, bool fenced)
@@ -173,12 +220,12 @@ enum attempt reservation_try_elsewhere(struct engine *engine, const struct reser
     return attempt;
 }
 
-/* Where the policy's choice is in the way, it is asked again without the first of those GPUs. */
+/* Where the policy's choice is in the way, it is asked again without the first of those GPUs. If it
+ * succeeds, the pod is placed within the caller's trial. */
 static bool share_node(struct engine *engine, const struct reservation *reservation,
-                       struct pod_record *pod, uint32_t node)
+                       struct pod_record *pod, struct mig_pod wanted, uint32_t node)
 {
     g_autoptr(GArray) hidden = g_array_new(false, false, sizeof(uint16_t));
-    struct mig_pod wanted = shape_of(engine, pod)->pod;
     size_t mark = mig_trial_begin(engine->compiled->trial);
 
     wanted.bound = true;
@@ -196,29 +243,90 @@ static bool share_node(struct engine *engine, const struct reservation *reservat
         if (!placed)
             return false;
         if (still_holds(engine, reservation, node))
-            break;
+            return true;
         mig_trial_roll_back(engine->compiled->trial, mark);
         if (!pod->held.device_count)
             return false;
         g_array_append_val(hidden, pod->held.devices->gpu);
     }
-    mig_trial_keep(engine->compiled->trial, mark);
-    attempt_bind(engine, pod);
-    return true;
 }
 
-bool reservation_share(struct engine *engine, const struct reservation *reservation,
+static struct spare_room *spare_room_on(const struct engine *engine,
+                                        const struct reservation *reservation, uint32_t node)
+{
+    const struct mig_node_status *status = mig_node_status(engine->cluster, node);
+
+    if (!reservation->spare_rooms[node])
+        reservation->spare_rooms[node] = ARENA_NEW(engine->arena, struct spare_room, 1);
+
+    struct spare_room *spare = reservation->spare_rooms[node];
+
+    if (spare->version == reservation_version(engine, reservation))
+        return spare;
+    *spare = (struct spare_room){.version = reservation_version(engine, reservation),
+                                 .cpu_milli = status->cpu_free_milli,
+                                 .memory_bytes = status->memory_free_bytes};
+    FOR_EACH_POD_ON(pod, engine, node) {
+        if (pod->ends_ms <= reservation->at_ms) {
+            spare->cpu_milli += shape_of(engine, pod)->pod.cpu_milli;
+            spare->memory_bytes += shape_of(engine, pod)->pod.memory_bytes;
+        }
+    }
+    for (guint i = 0; i < reservation->places->len; i++) {
+        if (place_at(reservation, i)->node == node) {
+            spare->cpu_milli -= place_at(reservation, i)->pod.cpu_milli;
+            spare->memory_bytes -= place_at(reservation, i)->pod.memory_bytes;
+        }
+    }
+    return spare;
+}
+
+/* A predictable policy gives all pods of a request the same devices, so one trial speaks for them.
+ */
+bool reservation_may_share(struct engine *engine, struct reservation *reservation, uint32_t line,
+                           const struct mig_pod *least, uint32_t node)
+{
+    const struct mig_request *request = mig_request_base(least->request);
+
+    if (!mig_scheduler_is_predictable(engine->scheduler, request) ||
+        reserved_shape(engine, reservation)->minds_peers || least->bound ||
+        engine->scenario->takes_no_shortcuts)
+        return true;
+
+    struct spare_room *spare = spare_room_on(engine, reservation, node);
+    uint32_t slot = mig_request_id(request) % REMEMBERED_REQUESTS;
+
+    if (least->cpu_milli > spare->cpu_milli || least->memory_bytes > spare->memory_bytes)
+        return false;
+    if (spare->requests[slot] != request) {
+        size_t mark = mig_trial_begin(engine->compiled->trial);
+
+        reservation->stand_in.shape = line;
+        spare->requests[slot] = request;
+        spare->has_devices[slot] = share_node(engine, reservation, &reservation->stand_in,
+                                              (struct mig_pod){.request = request}, node);
+        mig_trial_roll_back(engine->compiled->trial, mark);
+    }
+    return spare->has_devices[slot];
+}
+
+bool reservation_share(struct engine *engine, struct reservation *reservation,
                        struct pod_record *pod)
 {
     const struct compiled_shape *shape = shape_of(engine, pod);
+    size_t mark = mig_trial_begin(engine->compiled->trial);
 
     for (guint i = 0; !shape->gang && i < reservation->places->len; i++) {
         uint32_t node = place_at(reservation, i)->node;
 
         if ((!i || node != place_at(reservation, i - 1)->node) &&
             mig_scheduler_fits(engine->scheduler, &shape->pod, node) &&
-            share_node(engine, reservation, pod, node))
+            reservation_may_share(engine, reservation, shape->line, &shape->pod, node) &&
+            share_node(engine, reservation, pod, shape->pod, node)) {
+            mig_trial_keep(engine->compiled->trial, mark);
+            attempt_bind(engine, pod);
             return true;
+        }
     }
     return false;
 }

@@ -85,6 +85,11 @@ void run_lengths_remove(struct run_lengths *lengths, uint64_t order)
         set_leaf(lengths, (size_t)(entry - lengths->entries), GONE);
 }
 
+int64_t run_lengths_shortest_ms(const struct run_lengths *lengths)
+{
+    return lengths->shortest_ms[1];
+}
+
 bool run_lengths_first_within(const struct run_lengths *lengths, int64_t most_ms, uint32_t *pod)
 {
     size_t at = 1;

@@ -13,6 +13,8 @@ struct run_lengths *run_lengths_create(struct arena *arena);
 void run_lengths_add(struct run_lengths *lengths, uint64_t order, uint32_t pod, int64_t length_ms);
 void run_lengths_remove(struct run_lengths *lengths, uint64_t order);
 
+int64_t run_lengths_shortest_ms(const struct run_lengths *lengths); /* A pod has been added. */
+
 /* False if there is none. `most_ms` must be below INT64_MAX. */
 bool run_lengths_first_within(const struct run_lengths *lengths, int64_t most_ms, uint32_t *pod);
 

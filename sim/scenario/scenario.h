@@ -42,7 +42,7 @@ struct scenario {
     struct pod_factors factors; /* scenario_vary() applies them to the shapes, and hands them on. */
 
     /* Only tests set these two, for a naive twin of the run. */
-    bool takes_no_shortcuts;             /* In the autoscaler and in Kueue. */
+    bool takes_no_shortcuts;             /* In the autoscaler, in Kueue and in backfill. */
     const struct queue_kind *twin_queue; /* In place of `queue`. */
 };
 

@@ -20,7 +20,7 @@ struct played {
 /* Fails the test if the scenario does not load or run. */
 struct played *play(const char *scenario, const char *policy);
 struct played *play_seed(const char *scenario, const char *policy, uint64_t seed);
-/* The same, but every autoscaler's loop runs in full at every scan. The scenario needs `until`. */
+/* The same with the scenario's `takes_no_shortcuts`. One with an autoscaler needs `until`. */
 struct played *play_without_shortcuts(const char *scenario, const char *policy, uint64_t seed);
 /* The same, with a change to the scenario once it has loaded. */
 struct played *play_changed(const char *scenario, const char *policy, uint64_t seed,

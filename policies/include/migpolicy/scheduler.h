@@ -51,6 +51,17 @@ bool mig_scheduler_explain(struct mig_scheduler *scheduler, const struct mig_pod
 bool mig_scheduler_fits(const struct mig_scheduler *scheduler, const struct mig_pod *pod,
                         uint32_t node);
 
+/* Could mig_scheduler_fits() deny the request a node that mig_cluster_check() allows it, though the
+ * node is not avoided? That is so if the policies will not give it one device twice. */
+bool mig_scheduler_may_deny(const struct mig_scheduler *scheduler,
+                            const struct mig_request *request);
+
+/* Do the devices that a pod of this request gets on a given node depend on that node's GPUs alone,
+ * and does a trial that is rolled back leave no trace? Not if the policies draw random numbers,
+ * learn from placements, or are plug-ins, of which nothing is known. */
+bool mig_scheduler_is_predictable(const struct mig_scheduler *scheduler,
+                                  const struct mig_request *request);
+
 /* Keep pods off a node, as if it fitted none, until this is called again with false. */
 void mig_scheduler_avoid(struct mig_scheduler *scheduler, uint32_t node, bool avoid);
 

@@ -1,0 +1,81 @@
+#include "sim/queue/gaps.h"
+
+#include "migpolicy/supply.h"
+
+struct gap {
+    uint32_t node;
+    uint32_t pods;      /* By all but CPU and memory. */
+    int64_t slots_free; /* The node's when they were counted, which falls with each new pod. */
+};
+
+void gaps_begin(struct gaps *gaps, struct arena *arena, int64_t cpu_milli, int64_t memory_bytes)
+{
+    if (!gaps->found)
+        gaps->found = arena_array(arena, sizeof(struct gap));
+    gaps->found->len = 0;
+    gaps->next_node = 0;
+    gaps->least.cpu_milli = cpu_milli;
+    gaps->least.memory_bytes = memory_bytes;
+}
+
+static struct gap gap_on(const struct gaps *gaps, const struct engine *engine, uint32_t node)
+{
+    struct gap gap = {node, 0, mig_node_status(engine->cluster, node)->pod_slots_free};
+    struct mig_supply supply;
+
+    if (!gaps->members) {
+        gap.pods = mig_scheduler_fits(engine->scheduler, &gaps->least, node);
+        return gap;
+    }
+    mig_node_supply(engine->cluster, gaps->least.request, node, &supply);
+    gap.pods = MIN(MIN(supply.pods, supply.room), gaps->are_on_own_nodes ? 1 : gaps->members);
+    return gap;
+}
+
+static bool find_another(struct gaps *gaps, const struct engine *engine)
+{
+    if (gaps->next_node != MIG_NO_NODE)
+        gaps->next_node = mig_cluster_next_fit(engine->cluster, &gaps->least, gaps->next_node);
+    if (gaps->next_node == MIG_NO_NODE)
+        return false;
+
+    struct gap gap = gap_on(gaps, engine, gaps->next_node++);
+
+    g_array_append_val(gaps->found, gap);
+    return true;
+}
+
+static uint32_t pods_within(uint32_t most, int64_t free, int64_t each)
+{
+    return most > 1 && each ? (uint32_t)MIN(free / each, most) : most;
+}
+
+bool gaps_may_take(struct gaps *gaps, struct engine *engine, struct reservation *reservation,
+                   int64_t cpu_milli, int64_t memory_bytes, bool is_long)
+{
+    uint32_t pods = 0;
+
+    for (guint i = 0; i < gaps->found->len || find_another(gaps, engine); i++) {
+        struct gap *gap = &g_array_index(gaps->found, struct gap, i);
+        const struct mig_node_status *status = mig_node_status(engine->cluster, gap->node);
+
+        if (cpu_milli > status->cpu_free_milli || memory_bytes > status->memory_free_bytes)
+            continue;
+        if (gap->slots_free != status->pod_slots_free)
+            *gap = gap_on(gaps, engine, gap->node);
+        if (!gap->pods)
+            continue;
+        if (is_long && reservation->is_reserved[gap->node] &&
+            !(gaps->may_share &&
+              reservation_may_share(engine, reservation, gaps->line,
+                                    &(struct mig_pod){gaps->least.request, cpu_milli, memory_bytes,
+                                                      .bound = gaps->least.bound},
+                                    gap->node)))
+            continue;
+        pods += pods_within(pods_within(gap->pods, status->cpu_free_milli, cpu_milli),
+                            status->memory_free_bytes, memory_bytes);
+        if (pods >= gaps->members)
+            return true;
+    }
+    return false;
+}
