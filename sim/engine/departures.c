@@ -21,6 +21,8 @@ struct departures {
     size_t slot_count;
     size_t capacity;
     uint32_t free_slot;
+    bool has_postponed; /* Some pod ends later than its place in the heap says. */
+    bool is_previewed;
 };
 
 static void grow(struct departures *queue)
@@ -86,13 +88,11 @@ static void rise(struct departures *queue, size_t at, int64_t time_ms, uint32_t 
     queue->slot_at[at] = slot;
 }
 
-uint32_t departures_add(struct departures *queue, int64_t at_ms, struct pod_record *pod)
+void departures_add(struct departures *queue, struct pod_record *pod)
 {
-    uint32_t slot = claim_slot(queue);
-
-    queue->slots[slot].pod = pod;
-    rise(queue, ROOT + queue->count++, at_ms, slot);
-    return slot;
+    pod->departure = claim_slot(queue);
+    queue->slots[pod->departure].pod = pod;
+    rise(queue, ROOT + queue->count++, pod->listed_ms = pod->ends_ms, pod->departure);
 }
 
 int64_t departures_next_ms(const struct departures *queue)
@@ -149,10 +149,23 @@ static void free_first(struct departures *queue)
     remove_first(queue);
 }
 
-static void drop_cancelled(struct departures *queue)
+/* Until the first place is of a pod that ends then. */
+static void settle(struct departures *queue)
 {
-    for (; queue->cancelled && !queue->slots[queue->slot_at[ROOT]].pod; queue->cancelled--)
-        free_first(queue);
+    while ((queue->cancelled || queue->has_postponed) && queue->count) {
+        uint32_t slot = queue->slot_at[ROOT];
+        struct pod_record *pod = queue->slots[slot].pod;
+
+        if (!pod) {
+            free_first(queue);
+            queue->cancelled--;
+        } else if (queue->has_postponed && pod->ends_ms != queue->times_ms[ROOT]) {
+            remove_first(queue);
+            rise(queue, ROOT + queue->count++, pod->listed_ms = pod->ends_ms, slot);
+        } else {
+            return;
+        }
+    }
 }
 
 /* Ends that move leave many cancelled places behind, far from the top. */
@@ -163,10 +176,13 @@ static void sweep(struct departures *queue)
     queue->count = queue->cancelled = 0;
     for (size_t at = ROOT; at < end; at++) {
         uint32_t slot = queue->slot_at[at];
+        struct pod_record *pod = queue->slots[slot].pod;
         int64_t time_ms = queue->times_ms[at];
 
         queue->times_ms[at] = NO_END;
-        if (queue->slots[slot].pod) {
+        if (pod && queue->has_postponed && queue->is_previewed)
+            time_ms = pod->listed_ms = pod->ends_ms;
+        if (pod) {
             rise(queue, ROOT + queue->count++, time_ms, slot);
         } else {
             queue->slots[slot].next_free = queue->free_slot;
@@ -175,12 +191,26 @@ static void sweep(struct departures *queue)
     }
 }
 
-void departures_cancel(struct departures *queue, uint32_t handle)
+void departures_cancel(struct departures *queue, const struct pod_record *pod)
 {
-    queue->slots[handle].pod = NULL;
+    queue->slots[pod->departure].pod = NULL;
     if (++queue->cancelled > queue->count / 2 + CHILDREN * CHILDREN)
         sweep(queue);
-    drop_cancelled(queue);
+    settle(queue);
+}
+
+/* Pods that share a device have their ends moved to and fro. One whose end moves later keeps its
+ * place until that comes to the top, and so does one whose end comes back part of the way. */
+void departures_move(struct departures *queue, struct pod_record *pod)
+{
+    if (pod->ends_ms >= pod->listed_ms && !queue->is_previewed) {
+        queue->has_postponed = true;
+        if (pod->listed_ms == queue->times_ms[ROOT])
+            settle(queue);
+        return;
+    }
+    departures_cancel(queue, pod);
+    departures_add(queue, pod);
 }
 
 struct pod_record *departures_take_due(struct departures *queue, int64_t now_ms)
@@ -189,7 +219,7 @@ struct pod_record *departures_take_due(struct departures *queue, int64_t now_ms)
 
     if (pod) {
         free_first(queue);
-        drop_cancelled(queue);
+        settle(queue);
     }
     return pod;
 }
@@ -202,11 +232,16 @@ static gint earlier_first(gconstpointer a, gconstpointer b, gpointer unused)
     return order ? order : THREE_WAY(a, b);
 }
 
-void departures_preview(const struct departures *queue,
-                        bool (*visit)(void *data, struct pod_record *pod), void *data)
+void departures_preview(struct departures *queue, bool (*visit)(void *data, struct pod_record *pod),
+                        void *data)
 {
     g_autoptr(GSequence) frontier = g_sequence_new(NULL); /* Of pointers into `times_ms`. */
 
+    /* The heap must now be in the true order, and stay so. */
+    queue->is_previewed = true;
+    if (queue->has_postponed)
+        sweep(queue);
+    queue->has_postponed = false;
     if (queue->count)
         g_sequence_append(frontier, &queue->times_ms[ROOT]);
     while (!g_sequence_is_empty(frontier)) {

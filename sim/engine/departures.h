@@ -10,9 +10,10 @@ struct pod_record;
 struct departures *departures_create(void);
 void departures_destroy(struct departures *queue);
 
-/* The handle is good until the departure is taken or cancelled. */
-uint32_t departures_add(struct departures *queue, int64_t at_ms, struct pod_record *pod);
-void departures_cancel(struct departures *queue, uint32_t handle);
+/* These read the pod's `ends_ms`, and keep its `departure` and `listed_ms`. */
+void departures_add(struct departures *queue, struct pod_record *pod);
+void departures_move(struct departures *queue, struct pod_record *pod); /* Its end has moved. */
+void departures_cancel(struct departures *queue, const struct pod_record *pod);
 
 int64_t departures_next_ms(const struct departures *queue);         /* Or NO_END. */
 struct pod_record *departures_peek(const struct departures *queue); /* The earliest, or NULL. */
@@ -21,7 +22,7 @@ struct pod_record *departures_peek(const struct departures *queue); /* The earli
 struct pod_record *departures_take_due(struct departures *queue, int64_t now_ms);
 
 /* Show `visit` the pods, the earliest first, for as long as it returns true. */
-void departures_preview(const struct departures *queue,
-                        bool (*visit)(void *data, struct pod_record *pod), void *data);
+void departures_preview(struct departures *queue, bool (*visit)(void *data, struct pod_record *pod),
+                        void *data);
 
 #endif

@@ -1,17 +1,12 @@
 /* Reads from top to bottom in the order of a pod's life. */
 #include "sim/engine/life_cycle.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "sim/engine/gpu_work.h"
+#include "sim/engine/pace_private.h"
 #include "sim/engine/pod_names.h"
 #include "sim/engine/seams_private.h"
-
-static const struct lifecycle *rules_of(const struct engine *engine, const struct pod_record *pod)
-{
-    return &shape_of(engine, pod)->source->life;
-}
 
 static inline void enter(struct engine *engine, struct pod_record *pod, enum phase phase,
                          enum cause cause)
@@ -37,13 +32,6 @@ static struct pod_record *take_step(struct engine *engine, struct timed_task tas
 }
 
 /* 1. Submitted */
-
-static int64_t job_deadline_ms(const struct engine *engine, const struct pod_record *pod)
-{
-    int64_t lifetime_ms = rules_of(engine, pod)->lifetime_ms;
-
-    return lifetime_ms ? pod_at(engine->pods, pod->number)->arrival_ms + lifetime_ms : NO_END;
-}
 
 static void give_up(struct engine *engine, struct timed_task task)
 {
@@ -225,39 +213,6 @@ bool pod_will_be_refused(const struct engine *engine, const struct pod_record *p
     return mig_admission_refuses(engine->cluster, &shape_of(engine, pod)->pod, &pod->held);
 }
 
-static const struct pace full_speed = {1, 1, 0, 0};
-
-static void make_uneven(struct pod_record *pod)
-{
-    if (!pod->is_uneven) {
-        pod->pace = full_speed;
-        pod->ran_ms = 0;
-    }
-    pod->is_uneven = true;
-}
-
-static int64_t time_to_finish_ms(const struct pod_record *pod)
-{
-    return pod->is_uneven
-               ? llround(CLAMP(((double)pod->left_ms - pod->pace.done_ms) / pod->pace.rate, 0,
-                               (double)TIME_LIMIT_MS + 1))
-               : pod->left_ms;
-}
-
-/* It works at its present rate from `from_ms` on. */
-static inline void plan_departure(struct engine *engine, struct pod_record *pod, int64_t from_ms)
-{
-    int64_t deadline_ms = rules_of(engine, pod)->deadline_ms;
-    int64_t limit_ms =
-        MIN(job_deadline_ms(engine, pod), deadline_ms ? pod->accepted_ms + deadline_ms : NO_END);
-    int64_t done_ms = pod->left_ms == RUNS_TO_THE_END ? NO_END : from_ms + time_to_finish_ms(pod);
-
-    pod->ends_by_deadline = limit_ms < done_ms;
-    pod->ends_ms = MIN(done_ms, MAX(limit_ms, engine->now_ms));
-    if (pod->ends_ms != NO_END)
-        pod->departure = departures_add(private_of(engine)->departures, pod->ends_ms, pod);
-}
-
 static void run(struct engine *engine, struct pod_record *pod);
 
 static void finish_starting(struct engine *engine, struct timed_task task)
@@ -312,7 +267,9 @@ void pod_hand_to_kubelet(struct engine *engine, struct pod_record *pod)
     pod->accepted_ms = engine->now_ms;
     notify(engine, STEP_ACCEPTED, pod);
     pod->starts_ms = MAX(ready_ms, engine->now_ms) + startup_ms;
-    plan_departure(engine, pod, pod->starts_ms);
+    pace_plan_end(engine, pod, pod->starts_ms);
+    if (pod->ends_ms != NO_END)
+        departures_add(private_of(engine)->departures, pod);
     if (shape->stall) {
         enter(engine, pod, PHASE_STARTING, CAUSE_STARTUP);
     } else if (ready_ms > engine->now_ms) {
@@ -347,32 +304,6 @@ static void run(struct engine *engine, struct pod_record *pod)
         pod_end(engine, pod, POD_FINISHED, NULL);
 }
 
-static void count_work(const struct engine *engine, struct pod_record *pod)
-{
-    if (pod->phase == PHASE_RUNNING)
-        pod->pace.done_ms +=
-            pod->pace.rate * (double)(engine->now_ms - MAX(pod->pace.since_ms, pod->since_ms));
-    pod->pace.since_ms = engine->now_ms;
-}
-
-void pod_set_rate(struct engine *engine, struct pod_record *pod, double rate, double rate_alone)
-{
-    if ((!pod->is_uneven && rate == 1 && rate_alone == 1) || shape_of(engine, pod)->source->stall)
-        return;
-    make_uneven(pod);
-    pod->pace.rate_alone = rate_alone;
-    if (rate == pod->pace.rate)
-        return;
-    count_work(engine, pod);
-    pod->pace.rate = rate;
-    /* One that is due now has done its work, whatever rounding says. */
-    if (pod->ends_ms == NO_END || pod->ends_ms == engine->now_ms)
-        return;
-    departures_cancel(private_of(engine)->departures, pod->departure);
-    plan_departure(engine, pod, MAX(pod->starts_ms, engine->now_ms));
-    engine->unplanned_changes++;
-}
-
 void pod_depart(struct engine *engine, struct pod_record *pod)
 {
     pod->ends_ms = NO_END;
@@ -396,7 +327,7 @@ static inline void release(struct engine *engine, struct pod_record *pod)
     struct node_record *node = &engine->nodes[pod->held.node];
 
     if (pod->ends_ms != NO_END)
-        departures_cancel(own->departures, pod->departure);
+        departures_cancel(own->departures, pod);
     pod->ends_ms = NO_END;
     *(pod->next_on_node ? &pod->next_on_node->previous_on_node : &node->last_pod) =
         pod->previous_on_node;
@@ -471,7 +402,7 @@ void pod_lose_place(struct engine *engine, struct pod_record *pod, struct loss l
 {
     enum controller controller = loss.for_good ? CONTROLLER_NONE : pod_recreated_by(engine, pod);
 
-    make_uneven(pod);
+    pace_make_uneven(pod);
     if (pod_is_bound(pod))
         release(engine, pod);
     pod->end = loss.end;
@@ -482,12 +413,7 @@ void pod_lose_place(struct engine *engine, struct pod_record *pod, struct loss l
     pod->keeps_work = pod->is_restored || controller == CONTROLLER_DEPLOYMENT ||
                       controller == CONTROLLER_DAEMON_SET;
     notify(engine, STEP_DISRUPTED, pod);
-    count_work(engine, pod);
-    if (!pod->keeps_work && pod->phase == PHASE_RUNNING)
-        pod->ran_ms -= engine->now_ms - pod->since_ms;
-    if (pod->keeps_work && pod->left_ms != RUNS_TO_THE_END)
-        pod->left_ms = MAX(pod->left_ms - llround(pod->pace.done_ms), 0);
-    pod->pace = full_speed;
+    pace_stop(engine, pod);
     engine_cancel(engine, &pod->next_step);
     if (pod->phase == PHASE_QUEUED)
         withdraw(engine, pod);

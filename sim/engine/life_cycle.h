@@ -32,9 +32,6 @@ void pod_bind(struct engine *engine, struct pod_record *pod);
 void pod_hand_to_kubelet(struct engine *engine, struct pod_record *pod);
 bool pod_will_be_refused(const struct engine *engine, const struct pod_record *pod);
 
-/* From now on a bound pod works at this rate, and its end moves. See struct pace. */
-void pod_set_rate(struct engine *engine, struct pod_record *pod, double rate, double rate_alone);
-
 /* Its `ends_ms` has come. */
 void pod_depart(struct engine *engine, struct pod_record *pod);
 

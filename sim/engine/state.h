@@ -69,6 +69,7 @@ struct pod_record {
     int64_t accepted_ms; /* By its kubelet; NO_END until then. */
     int64_t starts_ms;   /* Once it is accepted. */
     int64_t ends_ms;     /* NO_END unless it will leave its node by itself. */
+    int64_t listed_ms;   /* Its place among the departures, which may be earlier. */
     struct pod_record *next_on_node;
     struct pod_record *previous_on_node;
 

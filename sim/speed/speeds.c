@@ -1,9 +1,10 @@
 #include "sim/speed/speeds.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "migpolicy/parts.h"
-#include "sim/engine/life_cycle.h"
+#include "sim/engine/pace.h"
 #include "traces/gpus/plugin_config.h"
 #include "traces/loader/inventory.h"
 
@@ -15,16 +16,17 @@ struct speed_of_node {
 
 struct user {
     struct pod_record *pod;
-    double busy;
-    double demand;
+    double load; /* Its `busy` if the users take turns, and else `demand * busy`. */
+    double
+        alone; /* Its speed, if that turns on nothing but the turns that it takes here; else 0. */
 };
 
 /* Its users are the pods that run on it, each once. */
 struct shared_device {
-    struct user *users;
     uint32_t user_count;
     uint32_t capacity;
-    double load; /* The sum of `busy` if they take turns, and else of `demand * busy`. */
+    double load; /* Of all of them. */
+    struct user users[];
 };
 
 static enum sharing sharing_of_replicas(const struct speeds *speeds, uint32_t node)
@@ -156,19 +158,21 @@ static void refresh(struct speeds *speeds, struct pod_record *pod)
                      pod->is_uneven ? pod->pace.rate_alone : 1);
 }
 
-static void add_user(struct arena *arena, struct shared_device *device, struct user user)
+static void add_user(struct arena *arena, struct shared_device **slot, struct user user)
 {
-    if (device->user_count && device->users[device->user_count - 1].pod == user.pod)
-        return;
-    if (device->user_count == device->capacity) {
-        struct user *users =
-            ARENA_NEW(arena, struct user, device->capacity = MAX(4, 2 * device->capacity));
+    struct shared_device *device = *slot;
 
-        for (uint32_t i = 0; i < device->user_count; i++)
-            users[i] = device->users[i];
-        device->users = users;
+    if (device && device->user_count && device->users[device->user_count - 1].pod == user.pod)
+        return;
+    if (!device || device->user_count == device->capacity) {
+        uint32_t capacity = device ? 2 * device->capacity : 4;
+
+        *slot = arena_alloc(arena, sizeof *device + capacity * sizeof user);
+        if (device)
+            memcpy(*slot, device, sizeof *device + device->user_count * sizeof user);
+        (*slot)->capacity = capacity;
     }
-    device->users[device->user_count++] = user;
+    (*slot)->users[(*slot)->user_count++] = user;
 }
 
 static void remove_user(struct shared_device *device, const struct pod_record *pod)
@@ -179,17 +183,30 @@ static void remove_user(struct shared_device *device, const struct pod_record *p
 }
 
 /* The load is summed anew each time, so that rounding cannot build up. */
-static void reload(struct speeds *speeds, struct shared_device *device, enum sharing sharing)
+static void reload(struct speeds *speeds, struct shared_device *device)
 {
+    const struct user *end = device->users + device->user_count;
     double before = device->load;
 
     device->load = 0;
-    for (const struct user *user = device->users; user < device->users + device->user_count; user++)
-        device->load += user->busy * (sharing == TAKING_TURNS ? 1 : user->demand);
+    for (const struct user *user = device->users; user < end; user++) {
+        device->load += user->load;
+        pod_prefetch(user->pod);
+        __builtin_prefetch(&user->pod->ran_ms);
+    }
     /* Nobody is slowed on a whole GPU with a load of up to 1, and only whole GPUs run pods side by
      * side. A pod that is never busy is slowed by the others all the same. */
-    for (uint32_t i = 0; MAX(before, device->load) > 1 && i < device->user_count; i++)
-        refresh(speeds, device->users[i].pod);
+    if (MAX(before, device->load) <= 1)
+        return;
+
+    double factor = factor_taking_turns(device->load);
+
+    for (const struct user *user = device->users; user < end; user++) {
+        if (user->alone > 0)
+            pod_set_rate(speeds->engine, user->pod, user->alone * factor, user->alone);
+        else
+            refresh(speeds, user->pod);
+    }
 }
 
 static void note_accepted(void *state, const struct engine *engine, const struct pod_record *seen)
@@ -200,6 +217,8 @@ static void note_accepted(void *state, const struct engine *engine, const struct
     if (shape_of(engine, pod)->gang) {
         note_gang(speeds, shape_of(engine, pod)->gang);
     } else if (pod->held.device_count) {
+        __builtin_prefetch(*slot_of(speeds, pod, pod->held.devices));
+
         double rate = rate_of(speeds, pod, true);
 
         pod_set_rate(speeds->engine, pod, rate, rate);
@@ -209,20 +228,21 @@ static void note_accepted(void *state, const struct engine *engine, const struct
 static void note_started(void *state, const struct engine *engine, const struct pod_record *pod)
 {
     struct speeds *speeds = state;
+    const struct compiled_shape *shape = shape_of(engine, pod);
 
     FOR_EACH_DEVICE(device, pod)
     {
         struct device_use use = use_of(speeds, pod, device);
-        struct shared_device **slot = use.sharing ? slot_of(speeds, pod, device) : NULL;
+        double busy = 1 - shape->source->speed.idle;
+        bool takes_turns = use.sharing == TAKING_TURNS;
 
-        if (!slot)
+        if (!use.sharing)
             continue;
-        if (!*slot)
-            *slot = ARENA_NEW(engine->arena, struct shared_device, 1);
-        add_user(engine->arena, *slot,
-                 (struct user){engine->records[pod->number],
-                               1 - shape_of(engine, pod)->source->speed.idle, use.demand});
-        reload(speeds, *slot, use.sharing);
+        add_user(engine->arena, slot_of(speeds, pod, device),
+                 (struct user){
+                     engine->records[pod->number], takes_turns ? busy : busy * use.demand,
+                     takes_turns && pod->held.device_count == 1 && !shape->gang ? use.alone : 0});
+        reload(speeds, *slot_of(speeds, pod, device));
     }
 }
 
@@ -239,7 +259,7 @@ static void note_released(void *state, const struct engine *engine, const struct
         if (!shared || pod->phase != PHASE_RUNNING)
             continue;
         remove_user(shared, pod);
-        reload(speeds, shared, use_of(speeds, pod, device).sharing);
+        reload(speeds, shared);
     }
 }
 

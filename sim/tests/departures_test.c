@@ -3,8 +3,22 @@
 #include "sim/engine/departures.h"
 #include "sim/engine/state.h"
 
-#define PODS 3000
+#define PODS 2000
 #define GONE INT64_MAX
+
+struct preview {
+    int64_t last_ms;
+    uint32_t count;
+};
+
+static bool see_in_order(void *data, struct pod_record *pod)
+{
+    struct preview *preview = data;
+
+    assert_true(pod->ends_ms >= preview->last_ms);
+    *preview = (struct preview){pod->ends_ms, preview->count + 1};
+    return true;
+}
 
 static void pods_leave_in_order_unless_cancelled(void **state)
 {
@@ -25,15 +39,26 @@ static void pods_leave_in_order_unless_cancelled(void **state)
             int64_t span_ms = (int64_t)g_rand_int(random) << 8;
 
             pods[added].ends_ms = now_ms + (span_ms >> g_rand_int_range(random, 0, 44));
-            pods[added].departure = departures_add(queue, pods[added].ends_ms, &pods[added]);
+            departures_add(queue, &pods[added]);
             added++;
             continue;
         }
 
         struct pod_record *pod = &pods[g_rand_int_range(random, 0, (gint32)added)];
 
+        if (pod->ends_ms != GONE && g_rand_int_range(random, 0, 4)) {
+            pod->ends_ms = now_ms + (pod->ends_ms - now_ms) * g_rand_int_range(random, 0, 9) / 4;
+            departures_move(queue, pod);
+            continue;
+        }
+        if (left > PODS / 2 && left % 100 == 0) {
+            struct preview preview = {now_ms, 0};
+
+            departures_preview(queue, see_in_order, &preview);
+            assert_int_equal(preview.count, added - left);
+        }
         if (pod->ends_ms != GONE && g_rand_boolean(random)) {
-            departures_cancel(queue, pod->departure);
+            departures_cancel(queue, pod);
         } else {
             assert_null(departures_take_due(queue, earliest_ms - 1));
             pod = departures_take_due(queue, now_ms = earliest_ms);
