@@ -95,6 +95,23 @@ static bool suits(const struct query *query, const struct entry *entry)
     return (entry->rank.offers & query->offers) && entry->rank.amount >= query->amount;
 }
 
+/* If few of the branch's 64 nodes have the CPU and memory, try just those. */
+static bool search_by_headroom(const struct node_ranking *ranking, size_t word, struct query *query)
+{
+    uint64_t nodes = fit_headroom(ranking->cluster, query->pod, word, ranking->ranked[word]);
+
+    if (count_bits(nodes) > HEADROOM_BLOCK)
+        return false;
+    FOR_EACH_BIT(bit, nodes) {
+        const struct entry *entry = &ranking->tree[ranking->leaves + word * 64 + bit];
+
+        if (suits(query, entry) && ranks_before(entry, query->best) &&
+            context_fits(query->context, query->pod, entry->node))
+            query->best = entry;
+    }
+    return true;
+}
+
 /* `unfit` is a node that has been tried already. */
 static void search(const struct node_ranking *ranking, size_t at, struct query *query,
                    uint32_t unfit)
@@ -106,6 +123,10 @@ static void search(const struct node_ranking *ranking, size_t at, struct query *
     if (entry->node != unfit && suits(query, &ranking->tree[ranking->leaves + entry->node]) &&
         context_fits(query->context, query->pod, entry->node)) {
         query->best = entry;
+    } else if (at * 64 >= ranking->leaves && at * 32 < ranking->leaves &&
+               !fit_amounts(ranking->cluster, query->pod, entry->node) &&
+               search_by_headroom(ranking, entry->node / 64, query)) {
+        return;
     } else if (at < ranking->leaves) {
         size_t first = 2 * at + (ranking->tree[2 * at].node == entry->node);
 

@@ -2,12 +2,15 @@
 
 #include "sim/causes/gang_cause.h"
 
+#define BOXED_TURNS 16
+
 /* The lines in a range of two or more leaves. It is numbered by the leaf that begins its upper
  * half. Its corners are the least and then the most that its busy lines ask for, part by part. */
 struct box {
-    struct cause_times clock;
     bool is_busy;
     bool has_partial_line;
+    bool has_counted;
+    struct cause_times clock;
 };
 
 struct range {
@@ -29,6 +32,11 @@ static struct range half_of(struct range range, bool upper)
 static bool is_leaf(struct range range)
 {
     return range.end - range.first == 1;
+}
+
+static struct range whole_of(const struct family *family)
+{
+    return (struct range){0, family->lines->len};
 }
 
 static uint32_t line_at(const struct family *family, uint32_t leaf)
@@ -74,7 +82,7 @@ void family_enter(struct family *family, struct line_waits *own)
         struct pod_size least;
         struct pod_size most;
 
-        measure(family, (struct range){0, family->lines->len}, part, &least, &most);
+        measure(family, whole_of(family), part, &least, &most);
         family->extremes[part] = demand_resized(&own->demands[part], least);
         family->extremes[parts + part] = demand_resized(&own->demands[part], most);
     }
@@ -89,6 +97,8 @@ void family_note(struct family *family, struct line_waits *own, uint32_t before)
     family->busy_sum += gained * own->line;
     family->partial_lines +=
         (uint32_t)(now && now < family->part_count) - (before && before < family->part_count);
+    if (family->boxes && now > before)
+        family->seen = NEVER_CAUGHT_UP;
     if (family->boxes && !own->is_stale) {
         own->is_stale = true;
         g_ptr_array_add(family->stale, own);
@@ -177,39 +187,45 @@ static inline struct view view_of(const struct family *family, struct range rang
                : (struct view){0};
 }
 
-static void move_corner(struct pod_demand *corner, const struct pod_demand *like,
+/* Returns whether it moved. */
+static bool move_corner(struct pod_demand *corner, const struct pod_demand *like,
                         struct pod_size size)
 {
-    if (!corner->supply)
-        *corner = *like;
-    demand_resize(corner, size);
+    if (corner->supply)
+        return demand_resize(corner, size);
+    *corner = demand_resized(like, size);
+    return true;
 }
 
-static void fit_box(const struct family *family, struct range range)
+/* Returns whether its parent would see a change. */
+static bool fit_box(const struct family *family, struct range range)
 {
     struct view lower = view_of(family, half_of(range, false));
     struct view upper = view_of(family, half_of(range, true));
     struct box *box = &family->boxes[middle_of(range)];
     struct pod_demand *corners = corners_of(family, range);
+    bool is_busy = lower.least || upper.least;
+    bool has_partial_line = lower.has_partial_line || upper.has_partial_line;
+    bool has_changed = is_busy != box->is_busy || has_partial_line != box->has_partial_line;
 
-    box->is_busy = lower.least || upper.least;
-    box->has_partial_line = lower.has_partial_line || upper.has_partial_line;
+    box->is_busy = is_busy;
+    box->has_partial_line = has_partial_line;
     lower = lower.least ? lower : upper;
     upper = upper.least ? upper : lower;
     for (uint32_t part = 0; lower.least && part < family->part_count; part++) {
-        move_corner(&corners[part], &lower.least[part],
-                    pod_size_least(lower.least[part].size, upper.least[part].size));
-        move_corner(&corners[family->part_count + part], &lower.least[part],
-                    pod_size_most(lower.most[part].size, upper.most[part].size));
+        has_changed |= move_corner(&corners[part], &lower.least[part],
+                                   pod_size_least(lower.least[part].size, upper.least[part].size));
+        has_changed |= move_corner(&corners[family->part_count + part], &lower.least[part],
+                                   pod_size_most(lower.most[part].size, upper.most[part].size));
     }
+    return has_changed;
 }
 
-static void fit_boxes_above(const struct family *family, struct range range, uint32_t leaf)
+static bool fit_boxes_above(const struct family *family, struct range range, uint32_t leaf)
 {
-    if (is_leaf(range))
-        return;
-    fit_boxes_above(family, half_of(range, leaf >= middle_of(range)), leaf);
-    fit_box(family, range);
+    return is_leaf(range) ||
+           (fit_boxes_above(family, half_of(range, leaf >= middle_of(range)), leaf) &&
+            fit_box(family, range));
 }
 
 static void fit_all_boxes(const struct family *family, struct range range)
@@ -224,7 +240,7 @@ static void fit_all_boxes(const struct family *family, struct range range)
 static void build_tree(struct family *family)
 {
     const struct engine *engine = family->all->engine;
-    struct range all = {0, family->lines->len};
+    struct range all = whole_of(family);
 
     arrange(family, all, bytes_per_milli_of(engine->cluster));
     for (uint32_t leaf = 0; leaf < all.end; leaf++)
@@ -244,6 +260,10 @@ static enum cause common_cause(const struct family *family, struct pod_demand *c
     const struct engine *engine = family->all->engine;
     const struct compiled_shape *shape = &engine->shapes[line_at(family, 0)];
     struct pod_demand *most = corners + family->part_count;
+
+    if (engine->scenario->takes_no_shortcuts)
+        return NO_CAUSE;
+
     enum cause cause = shape->gang ? gang_common_cause(engine->compiled, shape->gang, corners, most)
                                    : demand_common_cause(corners, most);
 
@@ -263,6 +283,7 @@ static void count_range(const struct family *family, struct range range, double 
 
             if (cause != NO_CAUSE) {
                 box->clock.ms[cause] += elapsed_ms;
+                box->has_counted = true;
                 return;
             }
             count_range(family, half_of(range, true), elapsed_ms);
@@ -275,20 +296,30 @@ static void count_range(const struct family *family, struct range range, double 
     own->clock.ms[line_cause(family->all, own)] += elapsed_ms;
 }
 
-__attribute__((noinline)) static void count_by_tree(struct family *family, double elapsed_ms)
+static void refit_boxes(struct family *family)
 {
-    struct range all = {0, family->lines->len};
-
     if (!family->boxes)
         build_tree(family);
     for (guint i = 0; i < family->stale->len; i++) {
         struct line_waits *own = family->stale->pdata[i];
 
         own->is_stale = false;
-        fit_boxes_above(family, all, family->all->leaves[own->line]);
+        fit_boxes_above(family, whole_of(family), family->all->leaves[own->line]);
     }
     g_ptr_array_set_size(family->stale, 0);
-    count_range(family, all, elapsed_ms);
+}
+
+/* The extremes of all lines cost nothing to keep, and mostly settle it. Where they have just failed
+ * to, those of the busy lines are asked straight away for a while. */
+static enum cause cause_of_all_busy(struct family *family)
+{
+    enum cause cause = family->boxed_turns ? NO_CAUSE : common_cause(family, family->extremes);
+
+    if (cause != NO_CAUSE)
+        return cause;
+    family->boxed_turns = (family->boxed_turns + 1) % BOXED_TURNS;
+    refit_boxes(family);
+    return common_cause(family, corners_of(family, whole_of(family)));
 }
 
 /* A pod that a policy declines may wait while the cluster is nearly empty, and every change to a
@@ -327,13 +358,17 @@ void family_count(struct family *family, double elapsed_ms)
         return;
     }
     if (!node_changes_are_seen(changes, family->seen)) {
-        family->common_cause = common_cause(family, family->extremes);
+        family->common_cause = cause_of_all_busy(family);
         family->seen = node_changes_mark_seen(changes);
     }
-    if (family->common_cause != NO_CAUSE && !family->partial_lines)
+    if (family->common_cause != NO_CAUSE && !family->partial_lines) {
         family->clock.ms[family->common_cause] += elapsed_ms;
-    else
-        count_by_tree(family, elapsed_ms);
+        return;
+    }
+    refit_boxes(family);
+    for (int half = 0; half < 2; half++)
+        if (view_of(family, half_of(whole_of(family), half)).least)
+            count_range(family, half_of(whole_of(family), half), elapsed_ms);
 }
 
 struct cause_times family_read(const struct family *family, const struct line_waits *own)
@@ -341,8 +376,9 @@ struct cause_times family_read(const struct family *family, const struct line_wa
     struct cause_times shown = own->clock;
 
     cause_times_add(&shown, &family->clock, 1);
-    for (struct range range = {0, family->lines->len}; family->boxes && !is_leaf(range);
+    for (struct range range = whole_of(family); family->boxes && !is_leaf(range);
          range = half_of(range, family->all->leaves[own->line] >= middle_of(range)))
-        cause_times_add(&shown, &family->boxes[middle_of(range)].clock, 1);
+        if (family->boxes[middle_of(range)].has_counted)
+            cause_times_add(&shown, &family->boxes[middle_of(range)].clock, 1);
     return shown;
 }

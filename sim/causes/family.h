@@ -18,7 +18,8 @@ struct family {
     uint32_t partial_lines; /* Those with a part that has no pod waiting. */
     bool is_listed;         /* For its creator. */
     struct pod_demand *extremes;
-    enum cause common_cause; /* Of all lines, as of `seen`; or NO_CAUSE. */
+    enum cause common_cause; /* Of all busy lines, as of `seen`; or NO_CAUSE. */
+    uint32_t boxed_turns;
     uint64_t seen;
     uint32_t fitted_line; /* The only busy one, when it last had room, plus one. */
     uint32_t fitted_node;

@@ -43,7 +43,7 @@ struct pin *pins_add(struct pins *pins, const struct compiled_shape *line, size_
     const struct engine *engine = pins->all->engine;
     struct few_nodes nodes = pod_few_nodes(&line->pod);
 
-    if (!nodes.nodes || line->gang || line->minds_peers ||
+    if (!nodes.nodes || line->gang || line->minds_peers || engine->scenario->takes_no_shortcuts ||
         line_count * nodes.count > MOST_STEPS * (size_t)mig_node_count(engine->cluster))
         return NULL;
 

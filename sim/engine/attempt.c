@@ -190,8 +190,9 @@ static bool is_ruled_out(const struct engine *engine, const struct pod_record *p
 {
     const struct gang *gang = shape_of(engine, pod)->gang;
 
-    return pod->phase == PHASE_QUEUED && !mig_trial_begin(engine->compiled->trial) &&
-           gang_is_whole(engine, gang) && !supplies_may_hold(engine->supplies, gang);
+    return pod->phase == PHASE_QUEUED && !engine->scenario->takes_no_shortcuts &&
+           !mig_trial_begin(engine->compiled->trial) && gang_is_whole(engine, gang) &&
+           !supplies_may_hold(engine->supplies, gang);
 }
 
 static enum attempt attempt_gang(struct engine *engine, struct pod_record *pod)

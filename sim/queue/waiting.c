@@ -31,7 +31,8 @@ static struct branch leaf_of(const struct waiting *waiting, uint32_t line)
     if (engine->shapes[line].gang) {
         const struct pod_record *first = engine->records[waiting->lines[line].first];
 
-        size = first && gang_is_whole(engine, shape_of(engine, first)->gang)
+        size = first && !engine->scenario->takes_no_shortcuts &&
+                       gang_is_whole(engine, shape_of(engine, first)->gang)
                    ? bulk_of_line(engine, line).size
                    : (struct pod_size){UNKNOWN_SIZE, UNKNOWN_SIZE};
     }

@@ -153,14 +153,15 @@ static const struct branch *search_group(const struct waiting *waiting, struct g
 uint32_t waiting_next_fitting(struct waiting *waiting)
 {
     const struct branch *best = &nobody;
-    uint32_t offered = waiting->noted_count == 1
-                           ? mig_node_status(waiting->compiled->cluster, *waiting->noted)->available
-                           : UINT32_MAX;
+    const struct mig_node_status *only =
+        waiting->noted_count == 1 ? mig_node_status(waiting->compiled->cluster, *waiting->noted)
+                                  : NULL;
 
     for (uint32_t i = 0; i < waiting->busy_count; i++) {
         struct group *group = &waiting->groups[waiting->busy[i]];
 
-        if (!group->profiles || group->profiles & offered)
+        if (!only || !group->profiles ||
+            (group->profiles & only->available && is_small_enough(root_of(group), only)))
             best = search_group(waiting, group, best);
     }
     for (uint32_t at = 0; waiting->pinned_to && at < waiting->noted_count; at++)

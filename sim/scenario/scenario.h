@@ -42,7 +42,7 @@ struct scenario {
     struct pod_factors factors; /* scenario_vary() applies them to the shapes, and hands them on. */
 
     /* Only tests set these two, for a naive twin of the run. */
-    bool takes_no_shortcuts;             /* In the autoscaler, in Kueue and in backfill. */
+    bool takes_no_shortcuts;             /* The fast paths of sim/ are off. */
     const struct queue_kind *twin_queue; /* In place of `queue`. */
 };
 

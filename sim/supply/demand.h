@@ -25,11 +25,13 @@ static inline struct pod_demand demand_resized(const struct pod_demand *demand,
                                .seen = 0};
 }
 
-/* One whose size stays the same keeps its counts. */
-static inline void demand_resize(struct pod_demand *demand, struct pod_size size)
+/* Returns false if the size is the same, and then it keeps its counts. */
+static inline bool demand_resize(struct pod_demand *demand, struct pod_size size)
 {
-    if (demand->size.cpu_milli != size.cpu_milli || demand->size.memory_bytes != size.memory_bytes)
-        *demand = demand_resized(demand, size);
+    if (demand->size.cpu_milli == size.cpu_milli && demand->size.memory_bytes == size.memory_bytes)
+        return false;
+    *demand = demand_resized(demand, size);
+    return true;
 }
 
 /* If it is false, the pods cannot all be placed. */

@@ -1,0 +1,169 @@
+cluster: [{name: n, count: 5, gpu: H100-SXM5-80GB, gpus: 2, mig: dynamic, cpu: 9, memory: 10}]
+workload:
+- pods:
+  - {name: p0, at: 94, duration: 13, requests: {3g.40gb: 1, cpu: 5, memory: 0}, gang: g0, replicas: 2}
+  - {name: p1, at: 98, duration: 8, requests: {3g.40gb: 1, cpu: 4, memory: 4}, gang: g1, replicas: 2}
+  - {name: q1, at: 98, duration: 5, gang: g1, requests: {gpu: 0, cpu: 1, memory: 2}}
+  - {name: p2, at: 42, duration: 8, requests: {gpu: 1, cpu: 2, memory: 6}, gang: g2, replicas: 2}
+  - {name: p3, at: 9, duration: 2, requests: {gpu: 1, cpu: 5, memory: 3}, gang: g3, replicas: 3}
+  - {name: p4, at: 83, duration: 12, requests: {3g.40gb: 1, cpu: 0, memory: 2}, gang: g4, replicas: 2}
+  - {name: q4, at: 83, duration: 2, gang: g4, requests: {gpu: 0, cpu: 5, memory: 2}}
+  - {name: p5, at: 63, duration: 12, requests: {3g.40gb: 1, cpu: 6, memory: 3}}
+  - {name: p6, at: 29, duration: 8, requests: {gpu: 1, cpu: 5, memory: 5}, gang: g6, replicas: 2}
+  - {name: q6, at: 29, duration: 2, gang: g6, requests: {gpu: 1, cpu: 4, memory: 6}}
+  - {name: p7, at: 67, duration: 4, requests: {3g.40gb: 1, cpu: 3, memory: 1}, gang: g7, replicas: 2}
+  - {name: q7, at: 67, duration: 3, gang: g7, requests: {gpu: 0, cpu: 4, memory: 1}}
+  - {name: p8, at: 69, duration: 10, requests: {gpu: 1, cpu: 3, memory: 6}, gang: g8, replicas: 2}
+  - {name: q8, at: 69, duration: 1, gang: g8, requests: {gpu: 1, cpu: 4, memory: 6}}
+  - {name: p9, at: 85, duration: 4, requests: {3g.40gb: 1, cpu: 6, memory: 2}, node_selector: {kubernetes.io/hostname: n-1}}
+  - {name: p10, at: 16, duration: 13, requests: {3g.40gb: 1, cpu: 3, memory: 4}}
+  - {name: p11, at: 8, duration: 12, requests: {3g.40gb: 1, cpu: 5, memory: 0}, gang: g11, replicas: 2}
+  - {name: q11, at: 8, duration: 4, gang: g11, requests: {gpu: 0, cpu: 3, memory: 4}}
+  - {name: p12, at: 8, duration: 8, requests: {3g.40gb: 1, cpu: 4, memory: 3}, node_selector: {kubernetes.io/hostname: n-3}}
+  - {name: p13, at: 74, duration: 9, requests: {gpu: 1, cpu: 0, memory: 6}, gang: g13, replicas: 2}
+  - {name: q13, at: 74, duration: 6, gang: g13, requests: {gpu: 1, cpu: 5, memory: 0}}
+  - {name: p14, at: 26, duration: 13, requests: {3g.40gb: 1, cpu: 0, memory: 3}, gang: g14, replicas: 2}
+  - {name: q14, at: 26, duration: 7, gang: g14, requests: {3g.40gb: 1, cpu: 2, memory: 4}}
+  - {name: p15, at: 56, duration: 1, requests: {gpu: 1, cpu: 4, memory: 3}, gang: g15, replicas: 3}
+  - {name: p16, at: 29, duration: 4, requests: {gpu: 1, cpu: 5, memory: 6}, gang: g16, replicas: 3}
+  - {name: p17, at: 60, duration: 7, requests: {3g.40gb: 1, cpu: 1, memory: 3}, node_selector: {kubernetes.io/hostname: n-0}}
+  - {name: p18, at: 62, duration: 4, requests: {3g.40gb: 1, cpu: 5, memory: 1}, gang: g18, replicas: 2}
+  - {name: q18, at: 62, duration: 3, gang: g18, requests: {3g.40gb: 1, cpu: 2, memory: 0}}
+  - {name: p19, at: 92, duration: 1, requests: {3g.40gb: 1, cpu: 0, memory: 6}}
+  - {name: p20, at: 59, duration: 13, requests: {3g.40gb: 1, cpu: 1, memory: 5}}
+  - {name: p21, at: 20, duration: 8, requests: {3g.40gb: 1, cpu: 4, memory: 3}}
+  - {name: p22, at: 19, duration: 6, requests: {3g.40gb: 1, cpu: 5, memory: 0}, gang: g22, replicas: 2}
+  - {name: q22, at: 19, duration: 1, gang: g22, requests: {3g.40gb: 1, cpu: 1, memory: 6}}
+  - {name: p23, at: 44, duration: 5, requests: {3g.40gb: 1, cpu: 5, memory: 6}, gang: g23, replicas: 2}
+  - {name: q23, at: 44, duration: 6, gang: g23, requests: {gpu: 0, cpu: 1, memory: 1}}
+  - {name: p24, at: 53, duration: 12, requests: {gpu: 1, cpu: 3, memory: 5}, gang: g24, replicas: 2}
+  - {name: p25, at: 48, duration: 5, requests: {gpu: 1, cpu: 6, memory: 5}, node_selector: {kubernetes.io/hostname: n-0}}
+  - {name: p26, at: 64, duration: 7, requests: {gpu: 1, cpu: 1, memory: 1}, gang: g26, replicas: 2}
+  - {name: q26, at: 64, duration: 8, gang: g26, requests: {gpu: 1, cpu: 5, memory: 3}}
+  - {name: p27, at: 24, duration: 6, requests: {gpu: 1, cpu: 4, memory: 6}, gang: g27, replicas: 2}
+  - {name: q27, at: 24, duration: 12, gang: g27, requests: {gpu: 0, cpu: 5, memory: 5}}
+  - {name: p28, at: 45, duration: 8, requests: {gpu: 1, cpu: 0, memory: 6}, node_selector: {kubernetes.io/hostname: n-0}}
+  - {name: p29, at: 42, duration: 1, requests: {gpu: 1, cpu: 4, memory: 6}}
+  - {name: p30, at: 92, duration: 10, requests: {3g.40gb: 1, cpu: 3, memory: 2}}
+  - {name: p31, at: 9, duration: 2, requests: {gpu: 1, cpu: 4, memory: 4}, gang: g31, replicas: 2}
+  - {name: p32, at: 17, duration: 1, requests: {3g.40gb: 1, cpu: 5, memory: 5}}
+  - {name: p33, at: 61, duration: 12, requests: {3g.40gb: 1, cpu: 4, memory: 0}, gang: g33, replicas: 2}
+  - {name: q33, at: 61, duration: 3, gang: g33, requests: {gpu: 0, cpu: 4, memory: 6}}
+  - {name: p34, at: 88, duration: 5, requests: {gpu: 1, cpu: 5, memory: 4}, gang: g34, replicas: 3}
+  - {name: p35, at: 2, duration: 2, requests: {3g.40gb: 1, cpu: 4, memory: 1}, gang: g35, replicas: 2}
+  - {name: q35, at: 2, duration: 6, gang: g35, requests: {3g.40gb: 1, cpu: 3, memory: 3}}
+  - {name: p36, at: 31, duration: 9, requests: {gpu: 1, cpu: 5, memory: 6}, node_selector: {kubernetes.io/hostname: n-2}}
+  - {name: p37, at: 57, duration: 12, requests: {gpu: 1, cpu: 4, memory: 4}, gang: g37, replicas: 2}
+  - {name: q37, at: 57, duration: 2, gang: g37, requests: {gpu: 1, cpu: 2, memory: 0}}
+  - {name: p38, at: 19, duration: 3, requests: {gpu: 1, cpu: 4, memory: 1}, gang: g38, replicas: 2}
+  - {name: q38, at: 19, duration: 13, gang: g38, requests: {gpu: 1, cpu: 4, memory: 1}}
+  - {name: p39, at: 33, duration: 10, requests: {gpu: 1, cpu: 6, memory: 0}, gang: g39, replicas: 2}
+  - {name: q39, at: 33, duration: 14, gang: g39, requests: {gpu: 1, cpu: 0, memory: 6}}
+  - {name: p40, at: 43, duration: 12, requests: {3g.40gb: 1, cpu: 0, memory: 2}, gang: g40, replicas: 2}
+  - {name: q40, at: 43, duration: 6, gang: g40, requests: {3g.40gb: 1, cpu: 0, memory: 0}}
+  - {name: p41, at: 44, duration: 14, requests: {3g.40gb: 1, cpu: 3, memory: 0}, gang: g41, replicas: 2}
+  - {name: q41, at: 44, duration: 11, gang: g41, requests: {3g.40gb: 1, cpu: 0, memory: 6}}
+  - {name: p42, at: 59, duration: 13, requests: {gpu: 1, cpu: 1, memory: 4}, node_selector: {kubernetes.io/hostname: n-1}}
+  - {name: p43, at: 37, duration: 12, requests: {gpu: 1, cpu: 6, memory: 5}, gang: g43, replicas: 2}
+  - {name: p44, at: 46, duration: 8, requests: {gpu: 1, cpu: 5, memory: 3}, gang: g44, replicas: 2}
+  - {name: q44, at: 46, duration: 1, gang: g44, requests: {gpu: 0, cpu: 2, memory: 0}}
+  - {name: p45, at: 80, duration: 8, requests: {3g.40gb: 1, cpu: 2, memory: 3}, gang: g45, replicas: 3}
+  - {name: p46, at: 9, duration: 12, requests: {gpu: 1, cpu: 3, memory: 1}, gang: g46, replicas: 2}
+  - {name: q46, at: 9, duration: 5, gang: g46, requests: {gpu: 0, cpu: 3, memory: 2}}
+  - {name: p47, at: 38, duration: 2, requests: {3g.40gb: 1, cpu: 5, memory: 3}, gang: g47, replicas: 2}
+  - {name: p48, at: 18, duration: 1, requests: {3g.40gb: 1, cpu: 2, memory: 3}, gang: g48, replicas: 2}
+  - {name: q48, at: 18, duration: 13, gang: g48, requests: {gpu: 0, cpu: 5, memory: 2}}
+  - {name: p49, at: 64, duration: 10, requests: {3g.40gb: 1, cpu: 6, memory: 4}, node_selector: {kubernetes.io/hostname: n-1}}
+  - {name: p50, at: 59, duration: 2, requests: {gpu: 1, cpu: 6, memory: 6}, gang: g50, replicas: 2}
+  - {name: q50, at: 59, duration: 11, gang: g50, requests: {gpu: 0, cpu: 4, memory: 2}}
+  - {name: p51, at: 7, duration: 11, requests: {gpu: 1, cpu: 5, memory: 1}}
+  - {name: p52, at: 94, duration: 2, requests: {gpu: 1, cpu: 3, memory: 4}}
+  - {name: p53, at: 87, duration: 11, requests: {gpu: 1, cpu: 5, memory: 5}}
+  - {name: p54, at: 40, duration: 14, requests: {gpu: 1, cpu: 5, memory: 0}, gang: g54, replicas: 2}
+  - {name: q54, at: 40, duration: 6, gang: g54, requests: {gpu: 0, cpu: 6, memory: 6}}
+  - {name: p55, at: 32, duration: 5, requests: {gpu: 1, cpu: 4, memory: 1}, gang: g55, replicas: 3}
+  - {name: p56, at: 6, duration: 13, requests: {3g.40gb: 1, cpu: 0, memory: 0}, gang: g56, replicas: 3}
+  - {name: p57, at: 50, duration: 9, requests: {gpu: 1, cpu: 0, memory: 2}, gang: g57, replicas: 2}
+  - {name: p58, at: 93, duration: 4, requests: {3g.40gb: 1, cpu: 0, memory: 6}}
+  - {name: p59, at: 47, duration: 10, requests: {gpu: 1, cpu: 6, memory: 3}, node_selector: {kubernetes.io/hostname: n-0}}
+  - {name: p60, at: 91, duration: 12, requests: {gpu: 1, cpu: 1, memory: 3}, gang: g60, replicas: 2}
+  - {name: q60, at: 91, duration: 7, gang: g60, requests: {gpu: 0, cpu: 3, memory: 2}}
+  - {name: p61, at: 99, duration: 13, requests: {gpu: 1, cpu: 5, memory: 6}, gang: g61, replicas: 2}
+  - {name: q61, at: 99, duration: 10, gang: g61, requests: {gpu: 1, cpu: 2, memory: 5}}
+  - {name: p62, at: 52, duration: 8, requests: {3g.40gb: 1, cpu: 4, memory: 3}, gang: g62, replicas: 2}
+  - {name: q62, at: 52, duration: 14, gang: g62, requests: {gpu: 0, cpu: 4, memory: 6}}
+  - {name: p63, at: 33, duration: 3, requests: {gpu: 1, cpu: 0, memory: 4}}
+  - {name: p64, at: 19, duration: 3, requests: {gpu: 1, cpu: 4, memory: 3}}
+  - {name: p65, at: 32, duration: 4, requests: {gpu: 1, cpu: 6, memory: 1}, gang: g65, replicas: 3}
+  - {name: p66, at: 67, duration: 11, requests: {gpu: 1, cpu: 3, memory: 6}, gang: g66, replicas: 2}
+  - {name: p67, at: 18, duration: 10, requests: {3g.40gb: 1, cpu: 0, memory: 5}, gang: g67, replicas: 2}
+  - {name: q67, at: 18, duration: 10, gang: g67, requests: {gpu: 0, cpu: 0, memory: 4}}
+  - {name: p68, at: 21, duration: 14, requests: {3g.40gb: 1, cpu: 2, memory: 4}, node_selector: {kubernetes.io/hostname: n-3}}
+  - {name: p69, at: 66, duration: 2, requests: {3g.40gb: 1, cpu: 0, memory: 5}, gang: g69, replicas: 3}
+  - {name: p70, at: 51, duration: 13, requests: {3g.40gb: 1, cpu: 0, memory: 3}, gang: g70, replicas: 2}
+  - {name: q70, at: 51, duration: 9, gang: g70, requests: {gpu: 0, cpu: 1, memory: 0}}
+  - {name: p71, at: 34, duration: 6, requests: {3g.40gb: 1, cpu: 4, memory: 4}, gang: g71, replicas: 2}
+  - {name: p72, at: 32, duration: 7, requests: {gpu: 1, cpu: 3, memory: 4}, gang: g72, replicas: 2}
+  - {name: q72, at: 32, duration: 4, gang: g72, requests: {gpu: 1, cpu: 3, memory: 2}}
+  - {name: p73, at: 85, duration: 11, requests: {3g.40gb: 1, cpu: 1, memory: 3}}
+  - {name: p74, at: 6, duration: 6, requests: {3g.40gb: 1, cpu: 5, memory: 0}, gang: g74, replicas: 3}
+  - {name: p75, at: 9, duration: 3, requests: {3g.40gb: 1, cpu: 5, memory: 0}, node_selector: {kubernetes.io/hostname: n-0}}
+  - {name: p76, at: 33, duration: 6, requests: {3g.40gb: 1, cpu: 1, memory: 3}, gang: g76, replicas: 2}
+  - {name: p77, at: 48, duration: 9, requests: {3g.40gb: 1, cpu: 6, memory: 0}, node_selector: {kubernetes.io/hostname: n-3}}
+  - {name: p78, at: 60, duration: 2, requests: {3g.40gb: 1, cpu: 6, memory: 4}, node_selector: {kubernetes.io/hostname: n-1}}
+  - {name: p79, at: 57, duration: 4, requests: {3g.40gb: 1, cpu: 0, memory: 6}, node_selector: {kubernetes.io/hostname: n-0}}
+  - {name: p80, at: 60, duration: 13, requests: {3g.40gb: 1, cpu: 4, memory: 0}, gang: g80, replicas: 2}
+  - {name: q80, at: 60, duration: 7, gang: g80, requests: {3g.40gb: 1, cpu: 4, memory: 1}}
+  - {name: p81, at: 49, duration: 5, requests: {gpu: 1, cpu: 0, memory: 5}, gang: g81, replicas: 3}
+  - {name: p82, at: 11, duration: 4, requests: {gpu: 1, cpu: 5, memory: 5}}
+  - {name: p83, at: 60, duration: 3, requests: {gpu: 1, cpu: 6, memory: 2}, gang: g83, replicas: 2}
+  - {name: p84, at: 8, duration: 11, requests: {3g.40gb: 1, cpu: 2, memory: 1}}
+  - {name: p85, at: 67, duration: 5, requests: {3g.40gb: 1, cpu: 1, memory: 3}, gang: g85, replicas: 2}
+  - {name: q85, at: 67, duration: 9, gang: g85, requests: {3g.40gb: 1, cpu: 3, memory: 2}}
+  - {name: p86, at: 77, duration: 3, requests: {gpu: 1, cpu: 6, memory: 6}, gang: g86, replicas: 2}
+  - {name: p87, at: 66, duration: 11, requests: {3g.40gb: 1, cpu: 2, memory: 6}, node_selector: {kubernetes.io/hostname: n-3}}
+  - {name: p88, at: 74, duration: 8, requests: {3g.40gb: 1, cpu: 1, memory: 0}, gang: g88, replicas: 2}
+  - {name: q88, at: 74, duration: 5, gang: g88, requests: {gpu: 0, cpu: 3, memory: 2}}
+  - {name: p89, at: 71, duration: 10, requests: {gpu: 1, cpu: 3, memory: 2}, gang: g89, replicas: 3}
+  - {name: p90, at: 60, duration: 4, requests: {gpu: 1, cpu: 2, memory: 0}, gang: g90, replicas: 3}
+  - {name: p91, at: 21, duration: 12, requests: {gpu: 1, cpu: 4, memory: 6}, node_selector: {kubernetes.io/hostname: n-3}}
+  - {name: p92, at: 36, duration: 1, requests: {gpu: 1, cpu: 1, memory: 6}, gang: g92, replicas: 3}
+  - {name: p93, at: 23, duration: 6, requests: {gpu: 1, cpu: 0, memory: 0}, gang: g93, replicas: 2}
+  - {name: p94, at: 86, duration: 1, requests: {gpu: 1, cpu: 0, memory: 1}}
+  - {name: p95, at: 35, duration: 10, requests: {3g.40gb: 1, cpu: 5, memory: 4}, gang: g95, replicas: 3}
+  - {name: p96, at: 98, duration: 11, requests: {3g.40gb: 1, cpu: 6, memory: 4}}
+  - {name: p97, at: 67, duration: 1, requests: {gpu: 1, cpu: 3, memory: 2}, gang: g97, replicas: 3}
+  - {name: p98, at: 14, duration: 12, requests: {gpu: 1, cpu: 3, memory: 3}, gang: g98, replicas: 2}
+  - {name: q98, at: 14, duration: 11, gang: g98, requests: {gpu: 0, cpu: 4, memory: 1}}
+  - {name: p99, at: 80, duration: 7, requests: {3g.40gb: 1, cpu: 0, memory: 1}, gang: g99, replicas: 2}
+  - {name: p100, at: 30, duration: 6, requests: {3g.40gb: 1, cpu: 6, memory: 3}, gang: g100, replicas: 3}
+  - {name: p101, at: 17, duration: 12, requests: {gpu: 1, cpu: 2, memory: 0}}
+  - {name: p102, at: 33, duration: 13, requests: {3g.40gb: 1, cpu: 4, memory: 3}}
+  - {name: p103, at: 62, duration: 10, requests: {gpu: 1, cpu: 0, memory: 1}, gang: g103, replicas: 3}
+  - {name: p104, at: 74, duration: 5, requests: {3g.40gb: 1, cpu: 1, memory: 0}, gang: g104, replicas: 3}
+  - {name: p105, at: 69, duration: 1, requests: {gpu: 1, cpu: 6, memory: 0}, gang: g105, replicas: 2}
+  - {name: p106, at: 33, duration: 5, requests: {3g.40gb: 1, cpu: 3, memory: 2}}
+  - {name: p107, at: 63, duration: 4, requests: {3g.40gb: 1, cpu: 1, memory: 4}, node_selector: {kubernetes.io/hostname: n-2}}
+  - {name: p108, at: 54, duration: 11, requests: {3g.40gb: 1, cpu: 6, memory: 6}, gang: g108, replicas: 2}
+  - {name: q108, at: 54, duration: 7, gang: g108, requests: {3g.40gb: 1, cpu: 1, memory: 4}}
+  - {name: p109, at: 19, duration: 7, requests: {3g.40gb: 1, cpu: 2, memory: 5}, gang: g109, replicas: 2}
+  - {name: q109, at: 19, duration: 11, gang: g109, requests: {3g.40gb: 1, cpu: 2, memory: 3}}
+  - {name: p110, at: 77, duration: 12, requests: {3g.40gb: 1, cpu: 0, memory: 2}, gang: g110, replicas: 2}
+  - {name: q110, at: 77, duration: 14, gang: g110, requests: {gpu: 0, cpu: 6, memory: 2}}
+  - {name: p111, at: 13, duration: 9, requests: {gpu: 1, cpu: 6, memory: 2}, gang: g111, replicas: 2}
+  - {name: q111, at: 13, duration: 13, gang: g111, requests: {gpu: 0, cpu: 2, memory: 6}}
+  - {name: p112, at: 77, duration: 8, requests: {3g.40gb: 1, cpu: 0, memory: 1}, gang: g112, replicas: 3}
+  - {name: p113, at: 51, duration: 8, requests: {gpu: 1, cpu: 6, memory: 0}, node_selector: {kubernetes.io/hostname: n-3}}
+  - {name: p114, at: 96, duration: 2, requests: {gpu: 1, cpu: 5, memory: 4}, node_selector: {kubernetes.io/hostname: n-3}}
+  - {name: p115, at: 78, duration: 4, requests: {3g.40gb: 1, cpu: 5, memory: 2}}
+  - {name: p116, at: 20, duration: 11, requests: {gpu: 1, cpu: 1, memory: 5}, gang: g116, replicas: 2}
+  - {name: q116, at: 20, duration: 13, gang: g116, requests: {gpu: 1, cpu: 5, memory: 4}}
+  - {name: p117, at: 91, duration: 4, requests: {gpu: 1, cpu: 0, memory: 0}, gang: g117, replicas: 2}
+  - {name: q117, at: 91, duration: 6, gang: g117, requests: {gpu: 0, cpu: 1, memory: 6}}
+  - {name: p118, at: 12, duration: 2, requests: {gpu: 1, cpu: 1, memory: 6}}
+  - {name: p119, at: 11, duration: 5, requests: {gpu: 1, cpu: 1, memory: 5}, node_selector: {kubernetes.io/hostname: n-3}}
+events:
+- {at: 20, do: fail-node, nodes: [n-2], for: 20}
+- {at: 65, do: fail-node, nodes: [n-0], for: 20}
+- {at: 110, do: fail-node, nodes: [n-2], for: 20}
+- {at: 155, do: fail-node, nodes: [n-3], for: 20}
