@@ -110,6 +110,16 @@ static bool add_parts(struct loader *loader, GArray *pods, struct pod pod, uint3
     return true;
 }
 
+/* Each of many small files must not pay for the shapes of all, nor a large one for its pods. */
+static bool may_split_any(const struct shapes *shapes, const GArray *pods)
+{
+    bool may_split = pods->len >= shapes_count(shapes);
+
+    for (guint i = 0; !may_split && i < pods->len; i++)
+        may_split = shapes_get(shapes, pod_at(pods, i)->shape)->life.splits;
+    return may_split;
+}
+
 /* By shape; NULL if no job has to be split. */
 static uint32_t *find_parts(const struct loader *loader)
 {
@@ -139,7 +149,7 @@ static uint32_t *find_parts(const struct loader *loader)
 
 bool job_split(struct loader *loader, GArray **pods, struct location at, GError **error)
 {
-    g_autofree uint32_t *parts = find_parts(loader);
+    g_autofree uint32_t *parts = may_split_any(loader->shapes, *pods) ? find_parts(loader) : NULL;
     g_autoptr(GArray) jobs = parts ? *pods : NULL;
 
     if (parts)

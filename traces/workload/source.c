@@ -227,6 +227,12 @@ bool source_read(struct loader *loader, struct source *source, GError **error)
                 : inline_pods_read(loader, pods, source->pods, error);
 }
 
+static uint32_t *shape_at(const struct source *source, size_t index)
+{
+    return source->pods ? &pod_at(source->pods, (guint)index)->shape
+                        : &source->generator->shapes[index];
+}
+
 static void apply_to_pods(struct loader *loader, struct source *source, GHashTable *gang_names,
                           unsigned trace)
 {
@@ -239,20 +245,29 @@ static void apply_to_pods(struct loader *loader, struct source *source, GHashTab
     if (!says_anything && !gang_names)
         return;
 
-    g_autofree uint32_t *mapped =
-        g_new0(uint32_t, shapes_count(loader->shapes) + 1); /* Plus one; 0 if not yet. */
+    size_t count = source->pods ? source->pods->len : source->generator->mix_count;
+    uint32_t first = UINT32_MAX;
+    uint32_t last = 0;
 
-    for (size_t i = 0; i < (source->pods ? source->pods->len : source->generator->mix_count); i++) {
-        uint32_t *shape =
-            source->pods ? &pod_at(source->pods, i)->shape : &source->generator->shapes[i];
+    for (size_t i = 0; i < count; i++) {
+        first = MIN(first, *shape_at(source, i));
+        last = MAX(last, *shape_at(source, i));
+    }
 
-        if (!mapped[*shape]) {
+    /* By shape from `first` on, plus one; 0 if not yet. */
+    g_autofree uint32_t *mapped = g_new0(uint32_t, count ? last - first + 1 : 0);
+
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *shape = shape_at(source, i);
+        uint32_t *known = &mapped[*shape - first];
+
+        if (!*known) {
             uint32_t changed = says_anything ? entry_defaults_apply(loader, own, *shape) : *shape;
 
-            mapped[*shape] =
+            *known =
                 1 + (gang_names ? gang_names_assign(gang_names, loader, changed, trace) : changed);
         }
-        *shape = mapped[*shape] - 1;
+        *shape = *known - 1;
     }
 }
 
