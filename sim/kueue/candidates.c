@@ -8,40 +8,50 @@ static bool uses_any(const struct kueue_workload *workload, struct usage pairs)
     return false;
 }
 
+static bool holds_any(const struct tier *tier, struct usage pairs)
+{
+    for (uint32_t i = 0; i < pairs.count; i++)
+        if (tier->held[pairs.amounts[i].index])
+            return true;
+    return false;
+}
+
+/* The first candidate in the place's tier from `other` on, or else in a later tier. */
 static struct kueue_workload *seek(struct victim_search *search, const struct cluster_queue *queue,
-                                   guint position)
+                                   struct kueue_workload *other)
 {
     const struct quota_node *node = search->queue->node;
     enum preemption_policy policy = queue == search->queue ? node->within_queue : node->reclaim;
     struct search_place *place = search_place_of(search, queue->book);
 
-    place->candidate = NULL;
-    for (; policy != PREEMPT_NEVER && position < queue->admitted->len; position++) {
-        struct kueue_workload *other = queue->admitted->pdata[position];
+    for (;;) {
+        for (; other; other = admitted_next(other))
+            if (policy_allows(policy, search->preemptor, other) &&
+                uses_any(other, search->shortage))
+                return place->candidate = other;
+        if (place->next_tier == queue->admitted->tier_count)
+            return place->candidate = NULL;
 
-        if (!policy_allows(policy, search->preemptor, other)) {
-            if (policy == PREEMPT_LOWER_PRIORITY ||
-                other->key.priority > search->preemptor->key.priority)
-                break;
-        } else if (uses_any(other, search->shortage)) {
-            place->candidate = other;
-            place->position = position;
-            break;
-        }
+        const struct tier *tier = queue->admitted->tiers[place->next_tier++];
+
+        if (tier->priority >= policy_ceiling(policy, search->preemptor))
+            place->next_tier = queue->admitted->tier_count;
+        else if (holds_any(tier, search->shortage))
+            other = tier->first;
     }
-    return place->candidate;
 }
 
 struct kueue_workload *search_first_candidate(struct victim_search *search,
                                               const struct cluster_queue *queue)
 {
-    return seek(search, queue, 0);
+    search_place_of(search, queue->book)->next_tier = 0;
+    return seek(search, queue, NULL);
 }
 
 struct kueue_workload *search_next_candidate(struct victim_search *search,
                                              const struct cluster_queue *queue)
 {
-    return seek(search, queue, search_place_of(search, queue->book)->position + 1);
+    return seek(search, queue, admitted_next(search_place_of(search, queue->book)->candidate));
 }
 
 static void enter(const struct kueue_workload *workload, int sign)

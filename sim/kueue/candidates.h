@@ -7,7 +7,7 @@
 /* How far a search has come in one queue or cohort. */
 struct search_place {
     struct kueue_workload *candidate; /* The next one, or NULL. */
-    guint position;                   /* Of that, among the admitted. */
+    uint32_t next_tier;               /* The place of the tier after that one's. */
     struct kueue_workload *set_aside; /* The first that failed the first fair strategy. */
     struct book *side;                /* As book_side() gives it. */
     bool is_owed;
@@ -44,6 +44,15 @@ static inline bool policy_allows(enum preemption_policy policy,
         return other->key.priority < preemptor->key.priority;
     return policy == PREEMPT_LOWER_OR_NEWER_EQUAL_PRIORITY &&
            whole_second(other->key.queued_ms) > whole_second(preemptor->key.queued_ms);
+}
+
+/* The policy lets `preemptor` evict no workload of this priority, or of a higher one. */
+static inline int64_t policy_ceiling(enum preemption_policy policy,
+                                     const struct kueue_workload *preemptor)
+{
+    if (policy == PREEMPT_NEVER || policy == PREEMPT_ANY)
+        return policy == PREEMPT_ANY ? INT64_MAX : INT64_MIN;
+    return (int64_t)preemptor->key.priority + (policy != PREEMPT_LOWER_PRIORITY);
 }
 
 /* Both set the queue's place to a candidate, and return it or NULL. */

@@ -1,7 +1,5 @@
 #include "sim/kueue/classic_victims.h"
 
-#include "sim/kueue/holding.h"
-
 /* Whether the queue, and each cohort above it up to `side`, borrows a pair that is short. */
 static bool borrows_up_to(const struct victim_search *search, const struct book *book,
                           const struct book *side)

@@ -6,6 +6,7 @@
 #ifndef SIM_KUEUE_CLUSTER_QUEUE_H
 #define SIM_KUEUE_CLUSTER_QUEUE_H
 
+#include "sim/kueue/admitted.h"
 #include "sim/kueue/line_tree.h"
 
 struct cluster_queue {
@@ -27,10 +28,9 @@ struct cluster_queue {
     uint64_t lookahead_version; /* found at this version of the family. 0 if there is none. */
     bool is_listed;             /* Among its family's queues that may have a head. */
 
-    /* In the order in which they would be evicted. NULL if nobody could evict them. */
-    GPtrArray *admitted;
-    uint64_t generation; /* From 1. It rises when a workload takes or gives up quota. */
-    int64_t held_ms;     /* It preempts no more at this instant. */
+    struct admitted *admitted; /* NULL if nobody could evict them. */
+    uint64_t generation;       /* From 1. It rises when a workload takes or gives up quota. */
+    int64_t held_ms;           /* It preempts no more at this instant. */
 };
 
 void cluster_queue_add(struct kueue_workload *workload);

@@ -1,8 +1,6 @@
 /* The request is on the books during this search, since the shares include it. */
 #include "sim/kueue/fair_victims.h"
 
-#include "sim/kueue/holding.h"
-
 static bool has_room(const struct victim_search *search)
 {
     for (uint32_t i = 0; i < search->request.count; i++)

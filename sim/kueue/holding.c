@@ -23,38 +23,6 @@ void workload_stop_waiting(struct kueue_workload *workload)
         queue->family->waiting--;
 }
 
-bool workload_goes_first(const struct kueue_workload *a, const struct kueue_workload *b)
-{
-    int order;
-
-    if (a->key.priority != b->key.priority)
-        return a->key.priority < b->key.priority;
-    if (whole_second(a->admitted_ms) != whole_second(b->admitted_ms))
-        return a->admitted_ms > b->admitted_ms;
-    order = a->name == b->name ? 0 : g_strcmp0(a->name, b->name);
-    if (order)
-        return order < 0;
-    return a->serial != b->serial ? a->serial < b->serial : a->key.sequence < b->key.sequence;
-}
-
-static guint place_among(const GPtrArray *admitted, const struct kueue_workload *workload)
-{
-    guint low = 0;
-    guint high = admitted->len;
-
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-
-        if (admitted->pdata[middle] == workload)
-            return middle;
-        if (workload_goes_first(admitted->pdata[middle], workload))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* It leaves out the UID, so that a workload that is made anew after each eviction is known again.
  */
 static uint64_t mark_of(const struct kueue_workload *workload)
@@ -84,7 +52,7 @@ void workload_take_quota(struct kueue_workload *workload, int64_t admitted_ms)
         }
         workload->mark = mark_of(workload);
         queue->family->admitted_hash += workload->mark;
-        g_ptr_array_insert(queue->admitted, (gint)place_among(queue->admitted, workload), workload);
+        admitted_add(queue->admitted, workload);
     }
 }
 
@@ -99,6 +67,6 @@ void workload_release_quota(struct kueue_workload *workload)
     queue->family->is_wake_due = true;
     if (queue->admitted) {
         queue->family->admitted_hash -= workload->mark;
-        g_ptr_array_remove_index(queue->admitted, place_among(queue->admitted, workload));
+        admitted_remove(queue->admitted, workload);
     }
 }

@@ -11,7 +11,4 @@ void workload_stop_waiting(struct kueue_workload *workload);
 void workload_take_quota(struct kueue_workload *workload, int64_t admitted_ms);
 void workload_release_quota(struct kueue_workload *workload);
 
-/* The order of victims: lower priority, then later admission, then the UID. */
-bool workload_goes_first(const struct kueue_workload *a, const struct kueue_workload *b);
-
 #endif

@@ -35,7 +35,7 @@ static void start_watching(struct kueue *kueue, struct queue_family *family)
             .states = arena_own_table(
                 kueue->arena, g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)));
     for (uint32_t q = 0; q < family->queue_count; q++)
-        workloads += family->queues[q]->admitted ? family->queues[q]->admitted->len : 0;
+        workloads += family->queues[q]->admitted ? family->queues[q]->admitted->workloads : 0;
     family->watch->at_ms = kueue->now_ms;
     family->watch->most_states = workloads * MOST_CYCLES_PER_WORKLOAD;
     start_over(family->watch);

@@ -38,6 +38,18 @@ struct reach *reach_create(struct kueue *kueue)
                       ARENA_NEW(kueue->arena, struct top_share, count));
 }
 
+static int64_t held_by_newer(const struct tier *tier, const struct kueue_workload *workload,
+                             uint32_t pair, int64_t cap)
+{
+    int64_t amount = 0;
+
+    for (const struct kueue_workload *other = tier->first;
+         other && amount < MIN(cap, tier->held[pair]); other = admitted_next(other))
+        if (policy_allows(PREEMPT_LOWER_OR_NEWER_EQUAL_PRIORITY, workload, other))
+            amount += usage_of(other->usage, pair);
+    return amount;
+}
+
 /* It stops counting at what the queue's largest workload would need. */
 static int64_t own_victims(struct reach *reach, const struct kueue_workload *workload,
                            uint32_t pair)
@@ -55,13 +67,14 @@ static int64_t own_victims(struct reach *reach, const struct kueue_workload *wor
     if (own->generation == now.generation && own->priority == now.priority &&
         own->second == now.second && own->cap == now.cap)
         return own->amount;
-    for (guint i = 0; i < queue->admitted->len && now.amount < now.cap; i++) {
-        const struct kueue_workload *other = queue->admitted->pdata[i];
+    for (uint32_t i = 0; i < queue->admitted->tier_count && now.amount < now.cap; i++) {
+        const struct tier *tier = queue->admitted->tiers[i];
 
-        if (policy_allows(policy, workload, other))
-            now.amount += usage_of(other->usage, pair);
-        else if (policy == PREEMPT_LOWER_PRIORITY || other->key.priority > workload->key.priority)
+        if (tier->priority >= policy_ceiling(policy, workload))
             break;
+        now.amount += tier->priority < workload->key.priority
+                          ? tier->held[pair]
+                          : held_by_newer(tier, workload, pair, now.cap);
     }
     if (now.amount >= now.cap)
         now.amount = account->used;
@@ -72,13 +85,12 @@ static int64_t own_victims(struct reach *reach, const struct kueue_workload *wor
 static bool has_candidate(const struct kueue *kueue, const struct book *book,
                           int64_t below_priority)
 {
-    const GPtrArray *admitted = kueue->queues[book->index].admitted;
+    const struct admitted *admitted = kueue->queues[book->index].admitted;
 
     for (uint32_t c = 0; c < book->child_count; c++)
         if (has_candidate(kueue, book->children[c], below_priority))
             return true;
-    return admitted && admitted->len &&
-           ((const struct kueue_workload *)admitted->pdata[0])->key.priority < below_priority;
+    return admitted && admitted->tier_count && admitted->tiers[0]->priority < below_priority;
 }
 
 static bool falls_with(const struct book *book, uint32_t pair)
@@ -95,8 +107,9 @@ static const struct top_share *top_share(struct reach *reach, const struct clust
 {
     struct top_share *top = &reach->tops[cohort->index];
 
-    if (top->version == queue->family->version && top->pair == pair &&
-        top->below_priority == below_priority)
+    /* Only `falls` depends on the pair, and only fair sharing reads it. */
+    if (top->version == queue->family->version && top->below_priority == below_priority &&
+        (top->pair == pair || !reach->kueue->quotas->fair_strategies))
         return top;
     *top = (struct top_share){queue->family->version, pair, below_priority, 0, true};
     for (uint32_t c = 0; c < cohort->child_count; c++) {
@@ -140,10 +153,7 @@ static int64_t reach_elsewhere(struct reach *reach, const struct kueue_workload 
 {
     const struct cluster_queue *queue = workload->line->queue;
     bool is_fair = reach->kueue->quotas->fair_strategies;
-    int64_t below = queue->node->reclaim == PREEMPT_ANY ? INT64_MAX
-                    : queue->node->reclaim == PREEMPT_LOWER_PRIORITY
-                        ? workload->key.priority
-                        : (int64_t)workload->key.priority + 1;
+    int64_t below = policy_ceiling(queue->node->reclaim, workload);
     int64_t open_below =
         MIN(workload->key.priority, (int64_t)queue->node->most_priority_to_borrow + 1);
     int64_t most_within = 0;

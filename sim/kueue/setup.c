@@ -54,7 +54,7 @@ static void list_admitted_if_needed(struct kueue *kueue, struct queue_family *fa
     for (uint32_t pair = 0; pair < kueue->books.pair_count; pair++)
         family->least_held[pair] = NO_LIMIT;
     for (uint32_t q = 0; q < family->queue_count; q++)
-        family->queues[q]->admitted = arena_pointers(kueue->arena);
+        family->queues[q]->admitted = admitted_create(kueue->arena, kueue->books.pair_count);
 }
 
 void set_up_queues(struct kueue *kueue)

@@ -28,6 +28,10 @@ struct kueue_workload {
     struct kueue_workload *previous;
     struct kueue_workload *next;
 
+    struct kueue_workload *parent; /* These three are for admitted.h. */
+    struct kueue_workload *children[2];
+    uint32_t lot; /* A parent's is not below its children's. */
+
     int64_t admitted_ms;
     struct usage usage;
     uint32_t *flavors; /* By choice of its line. */
