@@ -1,5 +1,6 @@
 #include "sim/autoscaler/packing.h"
 
+#include "migpolicy/supply.h"
 #include "sim/engine/attempt.h"
 
 struct packer {
@@ -103,17 +104,36 @@ static bool gang_fits_with(const struct packer *packer, GArray *places, guint *c
     return false;
 }
 
+/* Nodes that no member may use could still be a domain over which its peers are spread. */
+static bool could_help_gang(const struct packer *packer, const struct scaled_group *group,
+                            const struct waiter *waiter)
+{
+    const struct engine *engine = packer->pool->engine;
+    const struct compiled_shape *shape = shape_of(engine, waiter->pod);
+
+    for (uint32_t i = 0; i < shape->gang->part_count; i++)
+        for (uint32_t node = group->first; node < group->end; node++)
+            if (mig_request_permits(engine->shapes[shape->gang->parts[i].shape].pod.request, node))
+                return true;
+    return shape->minds_peers || engine->scenario->takes_no_shortcuts;
+}
+
 /* Open the fewest nodes with which the gang fits. If there is no such number, open none. */
 static bool open_for_gang(const struct packer *packer, const struct waiter *waiter, GArray *places)
 {
     g_autofree guint *counts = g_new0(guint, packer->group_count + 1);
     guint before = packer->out->new_nodes->len;
+    bool may_open = false;
 
     if (gang_fits_with(packer, places, counts))
         return true;
-    for (uint32_t i = 0; i < packer->group_count; i++)
-        counts[i] = is_old_enough(packer, &packer->groups[i], waiter) ? places->len : 0;
-    if (!packer->group_count || !gang_fits_with(packer, places, counts))
+    for (uint32_t i = 0; i < packer->group_count; i++) {
+        if (is_old_enough(packer, &packer->groups[i], waiter) &&
+            could_help_gang(packer, &packer->groups[i], waiter))
+            counts[i] = places->len;
+        may_open |= counts[i] > 0;
+    }
+    if (!may_open || !gang_fits_with(packer, places, counts))
         return false;
     for (uint32_t i = packer->group_count; i-- > 0;) {
         guint enough = counts[i];

@@ -182,6 +182,7 @@ struct compiled *compiled_create(const struct scenario *scenario, const GArray *
     const struct loader *loader = scenario->loader;
 
     compiled->arena = arena_create();
+    compiled->takes_no_shortcuts = scenario->takes_no_shortcuts;
     compiled->gangs = arena_pointers(compiled->arena);
     compiled->categories = g_ptr_array_new_with_free_func(g_free);
     compiled->shape_count = shapes_count(loader->shapes);

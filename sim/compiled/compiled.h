@@ -35,6 +35,7 @@ struct compiled {
     uint32_t shape_count;
     uint32_t request_count; /* Of the shapes. */
     bool minds_peers;       /* Some shape does. */
+    bool takes_no_shortcuts; /* As the scenario says. */
     GPtrArray *gangs;
     GPtrArray *categories;
     struct workloads *workloads; /* NULL unless Kueue admits pods. */

@@ -1,4 +1,5 @@
 /* Finds nodes for a gang's members by trying them out on the cluster, with backtracking. */
+#include "migpolicy/supply.h"
 #include "sim/compiled/gangs.h"
 
 #define MOST_STEPS_BACK 4000
@@ -148,9 +149,39 @@ static bool place_all(struct compiled *compiled, struct member_place *places, si
     return place_rest(&search, 0, count);
 }
 
+static int64_t pods_within(int64_t free, int64_t each)
+{
+    return each ? free / each : INT64_MAX;
+}
+
+/* A count that places nothing. If it is false, so many alike members cannot fit. */
+static bool may_have_room(const struct mig_cluster *cluster, const struct member_place *place,
+                          size_t count)
+{
+    const struct mig_pod *pod = &place->pod;
+    int64_t lacking = (int64_t)count;
+
+    for (uint32_t node = 0;
+         lacking > 0 && (node = mig_cluster_next_fit(cluster, pod, node)) != MIG_NO_NODE; node++) {
+        const struct mig_node_status *status = mig_node_status(cluster, node);
+        int64_t by_cpu = pods_within(status->cpu_free_milli, pod->cpu_milli);
+        int64_t by_memory = pods_within(status->memory_free_bytes, pod->memory_bytes);
+        struct mig_supply supply;
+
+        mig_node_supply(cluster, pod->request, node, &supply);
+        lacking -= place->needs_own_node ? 1 : MAX(MIN(MIN(by_cpu, by_memory), supply.pods), 1);
+    }
+    return lacking <= 0;
+}
+
 /* Only for members that do not mind their peers. */
 static bool find_room(struct compiled *compiled, struct member_place *places, size_t count)
 {
+    for (size_t end = count, first = 0; end && !compiled->takes_no_shortcuts; end = first) {
+        first = start_of_part(places, end - 1);
+        if (!may_have_room(compiled->cluster, places + first, end - first))
+            return false;
+    }
     /* A later part that fails by itself would use up every step back. */
     for (size_t end = count, first = 0; end && (first = start_of_part(places, end - 1)) > 0;
          end = first)
