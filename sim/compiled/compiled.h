@@ -33,8 +33,8 @@ struct compiled {
     struct mig_cluster *cluster;
     struct compiled_shape *shapes; /* Numbered like the loader's. Their variants follow. */
     uint32_t shape_count;
-    uint32_t request_count; /* Of the shapes. */
-    bool minds_peers;       /* Some shape does. */
+    uint32_t request_count;  /* Of the shapes. */
+    bool minds_peers;        /* Some shape does. */
     bool takes_no_shortcuts; /* As the scenario says. */
     GPtrArray *gangs;
     GPtrArray *categories;

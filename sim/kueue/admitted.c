@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define EVERY_WORKLOAD (UINT64_C(1) << 63) /* A bit that all have. */
+
 bool workload_goes_first(const struct kueue_workload *a, const struct kueue_workload *b)
 {
     int order;
@@ -87,6 +89,7 @@ static void rotate_up(struct tier *tier, struct kueue_workload *workload)
 
     *link_to(tier, parent) = workload;
     workload->parent = parent->parent;
+    workload->pairs_below = parent->pairs_below;
     workload->children[!side] = parent;
     parent->parent = workload;
     parent->children[side] = inner;
@@ -115,6 +118,10 @@ void admitted_add(struct admitted *admitted, struct kueue_workload *workload)
     for (; *link; link = &(*link)->children[workload_goes_first(*link, workload)])
         workload->parent = *link;
     *link = workload;
+    workload->pairs = workload->pairs_below = pair_bits(workload->usage) | EVERY_WORKLOAD;
+    for (struct kueue_workload *above = workload->parent;
+         above && workload->pairs & ~above->pairs_below; above = above->parent)
+        above->pairs_below |= workload->pairs;
     while (workload->parent && workload->parent->lot < workload->lot)
         rotate_up(tier, workload);
     count_usage(tier, workload->usage, 1);
@@ -128,7 +135,7 @@ void admitted_remove(struct admitted *admitted, struct kueue_workload *workload)
     struct kueue_workload **children = workload->children;
 
     if (tier->first == workload)
-        tier->first = admitted_next(workload);
+        tier->first = admitted_next(workload, EVERY_WORKLOAD);
     while (children[0] && children[1])
         rotate_up(tier, children[children[0]->lot < children[1]->lot]);
 
@@ -143,16 +150,33 @@ void admitted_remove(struct admitted *admitted, struct kueue_workload *workload)
         close_tier(admitted, place);
 }
 
-struct kueue_workload *admitted_next(const struct kueue_workload *workload)
+/* Where it finds none, it drops the bits that workloads have left behind. */
+static struct kueue_workload *first_below(struct kueue_workload *tree, uint64_t pairs)
 {
-    struct kueue_workload *next = workload->children[1];
+    if (!tree || !(tree->pairs_below & pairs))
+        return NULL;
 
-    if (next) {
-        while (next->children[0])
-            next = next->children[0];
-        return next;
+    struct kueue_workload *first = first_below(tree->children[0], pairs);
+
+    if (!first)
+        first = tree->pairs & pairs ? tree : first_below(tree->children[1], pairs);
+    if (!first)
+        tree->pairs_below &= ~pairs;
+    return first;
+}
+
+struct kueue_workload *admitted_next(const struct kueue_workload *workload, uint64_t pairs)
+{
+    for (;;) {
+        struct kueue_workload *next = first_below(workload->children[1], pairs);
+
+        if (next)
+            return next;
+        while (workload->parent && workload->parent->children[1] == workload)
+            workload = workload->parent;
+        next = workload->parent;
+        if (!next || next->pairs & pairs)
+            return next;
+        workload = next;
     }
-    while (workload->parent && workload->parent->children[1] == workload)
-        workload = workload->parent;
-    return workload->parent;
 }

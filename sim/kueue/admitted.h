@@ -28,8 +28,18 @@ struct admitted *admitted_create(struct arena *arena, uint32_t pair_count);
 void admitted_add(struct admitted *admitted, struct kueue_workload *workload);
 void admitted_remove(struct admitted *admitted, struct kueue_workload *workload);
 
-/* The next of its tier, or NULL. */
-struct kueue_workload *admitted_next(const struct kueue_workload *workload);
+/* A set of pairs, in which several may share a bit. The highest bit is left free. */
+static inline uint64_t pair_bits(struct usage usage)
+{
+    uint64_t bits = 0;
+
+    for (uint32_t i = 0; i < usage.count; i++)
+        bits |= UINT64_C(1) << usage.amounts[i].index % 63;
+    return bits;
+}
+
+/* The next of its tier that has one of these bits, or NULL. */
+struct kueue_workload *admitted_next(const struct kueue_workload *workload, uint64_t pairs);
 
 /* The order of victims: lower priority, then later admission, then the UID. */
 bool workload_goes_first(const struct kueue_workload *a, const struct kueue_workload *b);

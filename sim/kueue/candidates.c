@@ -25,7 +25,7 @@ static struct kueue_workload *seek(struct victim_search *search, const struct cl
     struct search_place *place = search_place_of(search, queue->book);
 
     for (;;) {
-        for (; other; other = admitted_next(other))
+        for (; other; other = admitted_next(other, pair_bits(search->shortage)))
             if (policy_allows(policy, search->preemptor, other) &&
                 uses_any(other, search->shortage))
                 return place->candidate = other;
@@ -51,7 +51,9 @@ struct kueue_workload *search_first_candidate(struct victim_search *search,
 struct kueue_workload *search_next_candidate(struct victim_search *search,
                                              const struct cluster_queue *queue)
 {
-    return seek(search, queue, admitted_next(search_place_of(search, queue->book)->candidate));
+    return seek(search, queue,
+                admitted_next(search_place_of(search, queue->book)->candidate,
+                              pair_bits(search->shortage)));
 }
 
 static void enter(const struct kueue_workload *workload, int sign)

@@ -41,10 +41,11 @@ struct reach *reach_create(struct kueue *kueue)
 static int64_t held_by_newer(const struct tier *tier, const struct kueue_workload *workload,
                              uint32_t pair, int64_t cap)
 {
+    uint64_t bit = pair_bits((struct usage){&(struct quota_amount){pair, 0}, 1});
     int64_t amount = 0;
 
     for (const struct kueue_workload *other = tier->first;
-         other && amount < MIN(cap, tier->held[pair]); other = admitted_next(other))
+         other && amount < MIN(cap, tier->held[pair]); other = admitted_next(other, bit))
         if (policy_allows(PREEMPT_LOWER_OR_NEWER_EQUAL_PRIORITY, workload, other))
             amount += usage_of(other->usage, pair);
     return amount;

@@ -28,9 +28,11 @@ struct kueue_workload {
     struct kueue_workload *previous;
     struct kueue_workload *next;
 
-    struct kueue_workload *parent; /* These three are for admitted.h. */
+    struct kueue_workload *parent; /* These five are for admitted.h. */
     struct kueue_workload *children[2];
-    uint32_t lot; /* A parent's is not below its children's. */
+    uint64_t pairs;
+    uint64_t pairs_below; /* Those of its subtree, and perhaps more. */
+    uint32_t lot;         /* A parent's is not below its children's. */
 
     int64_t admitted_ms;
     struct usage usage;
