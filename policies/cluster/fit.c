@@ -24,11 +24,25 @@ void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_re
     }
 }
 
+static uint32_t count_free_whole_gpus(const struct mig_cluster *cluster,
+                                      const struct mig_node_status *node)
+{
+    uint32_t count = 0;
+
+    for (uint32_t gpu = node->first_gpu; gpu < node->first_gpu + node->gpu_count; gpu++)
+        count += (cluster->summaries[gpu].available & BIT(MIG_WHOLE_GPU)) != 0;
+    return count;
+}
+
 bool fit_several_devices(const struct mig_cluster *cluster, const struct mig_request *request,
                          uint32_t node, bool distinct, bool busy_only)
 {
+    const struct mig_node_status *status = &cluster->nodes[node].status;
     struct device_problem problem;
 
+    if (!busy_only && fit_is_of_whole_gpus(cluster, request, status->type))
+        return count_free_whole_gpus(cluster, status) >=
+               request_parts(request, status->type)->count;
     fit_describe_problem(cluster, request, node, distinct, &problem);
     problem.busy_only = busy_only;
     return device_search_solve(cluster->search, &problem);

@@ -8,6 +8,17 @@
 void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_request *request,
                           uint32_t node, bool distinct, struct device_problem *problem);
 
+/* Is it only for some undivided GPUs, any that are free? Then none bears on another. */
+static inline bool fit_is_of_whole_gpus(const struct mig_cluster *cluster,
+                                        const struct mig_request *request, uint32_t type)
+{
+    struct need need = request_need(request, type, 0);
+
+    return request->spec.want_count == 1 && need.profiles == BIT(MIG_WHOLE_GPU) && !need.share &&
+           !need.barred_gpus && !request->spec.wants->same_gpu &&
+           !(cluster->types[type].time_sliced & need.profiles);
+}
+
 /* With `busy_only`, idle GPUs are left out. */
 bool fit_several_devices(const struct mig_cluster *cluster, const struct mig_request *request,
                          uint32_t node, bool distinct, bool busy_only);

@@ -117,6 +117,28 @@ static bool pick_one(struct mig_context *context, struct device_problem *problem
     return false;
 }
 
+/* Each free GPU is one option, which no other pick changes. So they are listed once. */
+static bool pick_whole_gpus(struct mig_context *context, const struct device_problem *problem,
+                            struct mig_decision *decision, mig_pick_f *pick, uint32_t abi)
+{
+    struct mig_option *options = context->options;
+    size_t count = context_list_options(context, problem, 0);
+
+    if (count < problem->parts->count)
+        return false;
+    for (; decision->device_count < problem->parts->count; count--) {
+        unsigned nth_replica = 0;
+        size_t at =
+            pick(context, decision, options_in_abi(context, count, abi), count, &nth_replica);
+
+        if (at >= count || nth_replica >= options[at].free_replicas)
+            return false;
+        decision->devices[decision->device_count++] = options[at].device;
+        memmove(&options[at], &options[at + 1], (count - at - 1) * sizeof *options);
+    }
+    return true;
+}
+
 bool mig_allocate_by_picks_for_abi(struct mig_context *context, const struct mig_pod *pod,
                                    struct mig_decision *decision, mig_pick_f *pick, uint32_t abi)
 {
@@ -129,9 +151,11 @@ bool mig_allocate_by_picks_for_abi(struct mig_context *context, const struct mig
     fit_describe_problem(context->cluster, request, decision->node,
                          context->policy->distinct_devices, &problem);
 
-    uint32_t total =
-        request_device_count_on(request, context->cluster->nodes[decision->node].status.type);
+    uint32_t type = context->cluster->nodes[decision->node].status.type;
+    uint32_t total = request_device_count_on(request, type);
 
+    if (total > 1 && fit_is_of_whole_gpus(context->cluster, request, type))
+        return pick_whole_gpus(context, &problem, decision, pick, abi);
     for (size_t want = 0; want < request->spec.want_count; want++)
         for (uint32_t i = 0; i < problem.parts[want].count; i++)
             if (!pick_one(context, &problem, want, decision, decision->device_count + 1 == total,

@@ -112,6 +112,22 @@ static bool search_by_headroom(const struct node_ranking *ranking, size_t word, 
     return true;
 }
 
+/* Nodes that a selector allows mostly lie side by side, so it rules out large subtrees. */
+static bool allows_any_below(const struct node_ranking *ranking, const uint64_t *allowed, size_t at)
+{
+    unsigned height = (unsigned)(__builtin_clzll(at) - __builtin_clzll(ranking->leaves));
+    size_t first = (at << height) - ranking->leaves;
+    size_t count = (size_t)1 << height;
+
+    if (count < 64)
+        return allowed[first / 64] >> first % 64 & ((UINT64_C(1) << count) - 1);
+    for (size_t word = first / 64;
+         word < (first + count) / 64 && word < ranking->cluster->node_words; word++)
+        if (allowed[word])
+            return true;
+    return false;
+}
+
 /* `unfit` is a node that has been tried already. */
 static void search(const struct node_ranking *ranking, size_t at, struct query *query,
                    uint32_t unfit)
@@ -120,7 +136,14 @@ static void search(const struct node_ranking *ranking, size_t at, struct query *
 
     if (!suits(query, entry) || !ranks_before(entry, query->best))
         return;
-    if (entry->node != unfit && suits(query, &ranking->tree[ranking->leaves + entry->node]) &&
+
+    const uint64_t *allowed = query->pod->request->allowed;
+    bool is_allowed = bitset_has(allowed, entry->node);
+
+    if (!is_allowed && !allows_any_below(ranking, allowed, at))
+        return;
+    if (is_allowed && entry->node != unfit &&
+        suits(query, &ranking->tree[ranking->leaves + entry->node]) &&
         context_fits(query->context, query->pod, entry->node)) {
         query->best = entry;
     } else if (at * 64 >= ranking->leaves && at * 32 < ranking->leaves &&
