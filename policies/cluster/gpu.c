@@ -232,18 +232,19 @@ uint32_t gpu_supply(const struct gpu *gpu, const struct node_type *type, struct 
     return supply;
 }
 
-static struct mig_option option_for(const struct gpu *gpu, const struct node_type *type,
-                                    struct mig_instance device, bool is_new)
+/* Field by field: to copy an option whose narrow fields were just stored stalls the processor. */
+static void set_option(struct mig_option *option, const struct gpu *gpu,
+                       const struct node_type *type, struct mig_instance device, bool is_new)
 {
     uint16_t before = gpu->status.state;
     uint16_t after = is_new ? (uint16_t)mig_state_add(type->geometry, before, device) : before;
     uint16_t used = is_new || gpu->share_used ? 0 : gpu->used_at[device.start];
 
-    return (struct mig_option){.device = {.profile = device.profile, .start = device.start},
-                               .move = {before, after, device.profile, device.start},
-                               .free_replicas = (uint16_t)(type->replicas[device.profile] - used),
-                               .used_replicas = used,
-                               .gpu_held_units = gpu->status.held_units};
+    option->device = (struct mig_device){.profile = device.profile, .start = device.start};
+    option->move = (struct mig_move){before, after, device.profile, device.start};
+    option->free_replicas = (uint16_t)(type->replicas[device.profile] - used);
+    option->used_replicas = used;
+    option->gpu_held_units = gpu->status.held_units;
 }
 
 size_t gpu_list_options(const struct gpu *gpu, const struct node_type *type, struct need need,
@@ -257,7 +258,7 @@ size_t gpu_list_options(const struct gpu *gpu, const struct node_type *type, str
     if (!gpu_can_supply(&gpu->status, need))
         return 0;
     if (need.share) {
-        options[0] = option_for(gpu, type, (struct mig_instance){MIG_WHOLE_GPU, 0}, !gpu->devices);
+        set_option(options, gpu, type, (struct mig_instance){MIG_WHOLE_GPU, 0}, !gpu->devices);
         return 1;
     }
     FOR_EACH_BIT(profile, cuttable)
@@ -269,7 +270,7 @@ size_t gpu_list_options(const struct gpu *gpu, const struct node_type *type, str
             struct mig_instance device = {(uint8_t)profile, (uint8_t)start};
 
             if (!is_new || state->starts[profile] & BIT(start))
-                options[count++] = option_for(gpu, type, device, is_new);
+                set_option(&options[count++], gpu, type, device, is_new);
         }
     }
     return count;

@@ -57,6 +57,16 @@ static bool same(const struct entry *a, const struct entry *b)
            a->rank.amount == b->rank.amount;
 }
 
+/* Field by field, so that an entry can stay in registers. */
+static inline void copy_entry(struct entry *to, const struct entry *from)
+{
+    to->rank.first = from->rank.first;
+    to->rank.second = from->rank.second;
+    to->rank.offers = from->rank.offers;
+    to->rank.amount = from->rank.amount;
+    to->node = from->node;
+}
+
 static void refresh_node(void *data, uint32_t node)
 {
     struct node_ranking *ranking = data;
@@ -74,9 +84,9 @@ static void refresh_node(void *data, uint32_t node)
         uint32_t amount =
             entry.rank.amount > sibling->rank.amount ? entry.rank.amount : sibling->rank.amount;
 
-        ranking->tree[at] = entry;
+        copy_entry(&ranking->tree[at], &entry);
         if (ranks_before(sibling, &entry))
-            entry = *sibling;
+            copy_entry(&entry, sibling);
         entry.rank.offers = offers;
         entry.rank.amount = amount;
     }

@@ -17,6 +17,9 @@ struct type_kinds {
     GArray *shares; /* Those that want only a share, rising. `pods` includes all larger ones. */
     GArray *others;
     GArray *several; /* Those that want more than one device, claim one, or use more. */
+    /* If each of those asks for whole GPUs and nothing else: by a number of free GPUs, the pods
+     * that want more. It ends with the first 0. Otherwise NULL. */
+    GArray *wanting_more;
 };
 
 struct remembered {
@@ -120,6 +123,24 @@ static void add_kind(GArray *kinds, uint32_t type, const struct mig_request *req
     g_array_append_val(kinds, kind);
 }
 
+static GArray *count_wanting_more(const GArray *kinds, struct arena *arena)
+{
+    GArray *pods = g_array_set_size(arena_array(arena, sizeof(uint32_t)), 1);
+
+    for (guint i = 0; i < kinds->len; i++) {
+        const struct kind *kind = &g_array_index(kinds, struct kind, i);
+        const struct mig_request_spec *spec = mig_request_spec(kind->request);
+
+        if (kind->profiles != 1U << MIG_WHOLE_GPU || spec->want_count != 1 ||
+            spec->wants->match_count || spec->wants->same_gpu || spec->wants->details)
+            return NULL;
+        g_array_set_size(pods, MAX(pods->len, spec->wants->count + 1));
+        for (uint32_t free = 0; free < spec->wants->count; free++)
+            g_array_index(pods, uint32_t, free) += kind->pods;
+    }
+    return pods;
+}
+
 struct fragmentation *fragmentation_create(const struct compiled *compiled)
 {
     struct fragmentation *fragmentation = ARENA_NEW(compiled->arena, struct fragmentation, 1);
@@ -166,6 +187,7 @@ struct fragmentation *fragmentation_create(const struct compiled *compiled)
                 add_kind(kinds->several, type, each->request, each->pods);
         }
         accumulate_shares(kinds->shares);
+        kinds->wanting_more = count_wanting_more(kinds->several, compiled->arena);
     }
     return fragmentation;
 }
@@ -208,13 +230,33 @@ static bool serves_some_want(const struct mig_cluster *cluster, const struct mig
     return false;
 }
 
+/* Without replicas, such a pod fits just if the node has so many GPUs free. */
+static wide_t of_whole_gpus(const struct mig_cluster *cluster, const GArray *wanting_more,
+                            uint32_t node)
+{
+    uint32_t free = 0;
+    int64_t units = 0;
+
+    for (unsigned index = 0; index < mig_node_status(cluster, node)->gpu_count; index++) {
+        const struct mig_gpu_status *gpu = mig_gpu_status(cluster, node, index);
+        uint32_t is_free = gpu->available >> MIG_WHOLE_GPU & 1;
+
+        free += is_free;
+        units += is_free * usable_units(gpu);
+    }
+    return (wide_t)units * g_array_index(wanting_more, uint32_t, MIN(free, wanting_more->len - 1));
+}
+
 wide_t fragmentation_of_partial_fits(const struct fragmentation *fragmentation, uint32_t node)
 {
     const struct mig_cluster *cluster = fragmentation->cluster;
     const struct mig_node_status *status = mig_node_status(cluster, node);
     const GArray *kinds = fragmentation->types[status->type].several;
+    const GArray *wanting_more = fragmentation->types[status->type].wanting_more;
     wide_t total = 0;
 
+    if (wanting_more && mig_node_replicas(cluster, node, MIG_WHOLE_GPU) == 1)
+        return of_whole_gpus(cluster, wanting_more, node);
     for (guint i = 0; i < kinds->len; i++) {
         const struct kind *kind = &g_array_index(kinds, struct kind, i);
         int64_t units = 0;

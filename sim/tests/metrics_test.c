@@ -57,6 +57,45 @@ static void free_gpus_spread_over_nodes_are_fragmented_for_a_large_pod(void **st
     assert_int_equal(figures_for(played, "nvidia.com/gpu")->still_pending, 1);
 }
 
+/* A node's free GPUs count once for each pod that wants more than those. */
+static void whole_gpus_are_fragmented_as_a_count_by_hand_says(void **state)
+{
+    enum {
+        NODES = 4,
+        GPUS = 8,
+        PODS = 7
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    (void)state;
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        g_autoptr(GString) text =
+            g_string_new("cluster: [{name: n, count: 4, gpu: T4, gpus: 8}]\nworkload: [{pods: [");
+        int wanted[PODS];
+        int held[NODES] = {0};
+        int lost = 0;
+
+        for (int pod = 0; pod < PODS; pod++)
+            g_string_append_printf(text, "{name: p%d, requests: {gpu: %d}}, ", pod,
+                                   wanted[pod] = g_rand_int_range(random, 1, GPUS + 1));
+
+        g_autoptr(Played) played = play_seed(g_string_append(text, "]}]")->str, "random", seed);
+
+        for (int pod = 0; pod < PODS; pod++) {
+            const char *place = logged(played, FORMATTED("p%d", pod), "node distinct_devices");
+
+            if (*place == 'n') {
+                assert_int_equal(place[4] - '0', wanted[pod]);
+                held[place[2] - '0'] += wanted[pod];
+            }
+        }
+        for (int node = 0; node < NODES; node++)
+            for (int pod = 0; pod < PODS; pod++)
+                lost += wanted[pod] > GPUS - held[node] ? GPUS - held[node] : 0;
+        assert_near(played->run->gpu.fragmentation, (double)lost / (NODES * GPUS * PODS), EXACT);
+    }
+}
+
 static void percentiles_are_nearest_rank(void **state)
 {
     g_autoptr(Played) played = play("cluster: [{gpu: T4}]\nworkload: [{pods: [{replicas: 30, "
@@ -164,6 +203,7 @@ int main(void)
         cmocka_unit_test(the_window_runs_from_the_first_arrival_to_the_last),
         cmocka_unit_test(an_empty_window_gives_the_final_state),
         cmocka_unit_test(free_gpus_spread_over_nodes_are_fragmented_for_a_large_pod),
+        cmocka_unit_test(whole_gpus_are_fragmented_as_a_count_by_hand_says),
         cmocka_unit_test(percentiles_are_nearest_rank),
         cmocka_unit_test(overload_of_one_model_is_named_with_its_load),
         cmocka_unit_test(the_load_is_that_of_the_scarcest_thing),
