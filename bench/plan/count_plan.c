@@ -1,6 +1,7 @@
 #include "bench/plan/count_plan.h"
 
 #include "bench/plan/first_guess.h"
+#include "bench/plan/same_policy.h"
 #include "bench/study/estimate.h"
 #include "traces/workload/workload.h"
 
@@ -28,9 +29,8 @@ static bool has_run(const struct trial *trial)
     return trial->set || trial->was_stopped;
 }
 
-static bool search(void *data, size_t item, GError **error)
+static bool search(const struct count_plan *count_plan, size_t item, GError **error)
 {
-    const struct count_plan *count_plan = data;
     const GArray *spares = count_plan->plan.spec->spares;
     struct trials *trials = count_plan->trials->pdata[item];
     int64_t guess = guess_count(count_plan->demand, trials);
@@ -53,6 +53,37 @@ static bool search(void *data, size_t item, GError **error)
         return true;
     g_propagate_error(error, g_steal_pointer(&trials->error));
     return false;
+}
+
+static struct trials *trials_at(const struct count_plan *count_plan, size_t item)
+{
+    return count_plan->trials->pdata[item];
+}
+
+/* Those that take its runs come after it, on the same thread. */
+static bool search_original(void *count_plan, size_t item, GError **error)
+{
+    if (trials_at(count_plan, item)->original)
+        return true;
+
+    bool done = search(count_plan, item, error);
+
+    for (guint i = 0; done && i < ((struct count_plan *)count_plan)->trials->len; i++)
+        if (trials_at(count_plan, i)->original == trials_at(count_plan, item))
+            done = search(count_plan, i, error);
+    return done;
+}
+
+static void find_originals(const struct count_plan *count_plan)
+{
+    for (guint i = 0; i < count_plan->trials->len; i++) {
+        struct trials *own = trials_at(count_plan, i);
+
+        for (guint j = 0; j < count_plan->trials->len; j++)
+            if (trials_at(count_plan, j)->growth == own->growth &&
+                policy_repeats(own->spec, own->policy, trials_at(count_plan, j)->policy))
+                own->original = trials_at(count_plan, j);
+    }
 }
 
 static void record(struct count_plan *count_plan, const struct answer *answer)
@@ -111,16 +142,9 @@ static void replay_today(struct count_plan *count_plan)
 {
     const struct plan_spec *spec = count_plan->plan.spec;
     const struct run_set *tried = find_today_among_trials(count_plan);
-    g_autoptr(GError) refusal = NULL;
-    struct run_set *set =
-        tried ? run_set_create(NULL, g_array_ref(tried->runs), 1)
-              : run_set_replay(&(struct run_spec){.scenario = spec->scenario,
-                                                  .seeds = spec->seeds,
-                                                  .policy = scenario_reference(spec->scenario),
-                                                  .workers = spec->workers},
-                               &refusal);
+    const struct run_set *set = tried ? tried : plan_spec_replay_today(spec);
 
-    count_plan->today = arena_own(spec->arena, set, run_set_destroy);
+    count_plan->today = set;
     count_plan->todays_misses = arena_list(spec->arena, g_free);
     if (set)
         find_misses(spec->expectations, spec->expectations, set, 0, count_plan->todays_misses);
@@ -183,7 +207,9 @@ struct plan *plan_counts(const struct plan_spec *spec, GError **error)
         return NULL;
     }
     g_array_set_size(count_plan->answers, count_plan->trials->len * spec->spares->len);
-    if (!workers_for(spec->workers, count_plan->trials->len, search, count_plan, error))
+    if (!spec->is_naive)
+        find_originals(count_plan);
+    if (!workers_for(spec->workers, count_plan->trials->len, search_original, count_plan, error))
         return NULL;
     conclude(count_plan);
     if (!spec->only_policy)

@@ -57,7 +57,7 @@ const struct demand *demand_measure(const struct plan_spec *spec, const GArray *
     int64_t span_ms =
         pods->len ? pod_at(pods, pods->len - 1)->arrival_ms - pod_at(pods, 0)->arrival_ms : 0;
 
-    if (spec->starts_from_today || spec->group_count > 1 || spec->ranking != BY_LIST_PRICE ||
+    if (spec->is_naive || spec->group_count > 1 || spec->ranking != BY_LIST_PRICE ||
         !group->pattern->gpu_count || !span_ms)
         return NULL;
 

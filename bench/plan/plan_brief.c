@@ -137,20 +137,6 @@ static bool replay_again(const void *data, const struct assumption *assumption, 
     return set != NULL;
 }
 
-/* NULL if the scenario cannot run as it stands. */
-static const struct run_set *replay_today(const struct plan_spec *spec)
-{
-    g_autoptr(GError) refusal = NULL;
-
-    return arena_own(spec->arena,
-                     run_set_replay(&(struct run_spec){.scenario = spec->scenario,
-                                                       .seeds = spec->seeds,
-                                                       .policy = scenario_reference(spec->scenario),
-                                                       .workers = spec->workers},
-                                    &refusal),
-                     run_set_destroy);
-}
-
 struct brief *brief_of_plan(const struct plan *plan, const struct run_set *history)
 {
     const struct plan_spec *spec = plan->spec;
@@ -158,7 +144,7 @@ struct brief *brief_of_plan(const struct plan *plan, const struct run_set *histo
 
     plan->brief(plan, brief);
     if (!brief->today.set)
-        brief->today.set = replay_today(spec);
+        brief->today.set = plan_spec_replay_today(spec);
     if (history)
         brief->trust = arena_own(spec->arena, trust_in_model(spec->scenario, history), g_free);
     if (!plan->replan) {

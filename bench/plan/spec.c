@@ -299,6 +299,19 @@ bool plan_spec_read(struct plan_spec *spec, GError **error)
            choose_ranking(spec, plan ? plan->at : tree->at, error);
 }
 
+const struct run_set *plan_spec_replay_today(const struct plan_spec *spec)
+{
+    g_autoptr(GError) refusal = NULL;
+
+    return arena_own(spec->arena,
+                     run_set_replay(&(struct run_spec){.scenario = spec->scenario,
+                                                       .seeds = spec->seeds,
+                                                       .policy = scenario_reference(spec->scenario),
+                                                       .workers = spec->workers},
+                                    &refusal),
+                     run_set_destroy);
+}
+
 unsigned plan_spec_cheap_trials(const struct plan_spec *spec, size_t pods)
 {
     return (unsigned)(PODS_PER_SECOND / (double)((pods + SET_UP_IN_PODS) * spec->seeds.count));

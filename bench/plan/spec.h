@@ -45,7 +45,7 @@ struct plan_spec {
     const char *only_policy; /* Of counts: the one policy to plan for, interned; or NULL for all. */
     bool writes_files;       /* So what they hold need not be printed. */
     bool plays_all_whole;    /* No trial is stopped early, since a plot wants its figures. */
-    bool starts_from_today;  /* For tests: the search makes no first guess. */
+    bool is_naive; /* For tests: no first guess, and no policy takes the runs of another. */
 
     /* Called after each trial, from any thread. */
     void (*progress)(void *data);
@@ -56,6 +56,10 @@ struct plan_spec {
 bool plan_spec_read(struct plan_spec *spec, GError **error);
 
 bool plan_spec_autoscales(const struct plan_spec *spec); /* Does any group? */
+
+/* The scenario as it is written, under its reference policy; NULL if it cannot run. The spec's
+ * arena owns it. */
+const struct run_set *plan_spec_replay_today(const struct plan_spec *spec);
 
 /* How many trials of one policy take about a second together. */
 unsigned plan_spec_cheap_trials(const struct plan_spec *spec, size_t pods);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bench/gate/evaluation.h"
+#include "bench/plan/same_policy.h"
 #include "bench/study/estimate.h"
 #include "sim/results/json_writer.h"
 #include "sim/run/wait_limits.h"
@@ -107,6 +108,7 @@ struct trials *trials_create(const struct plan_spec *spec, guint policy, const d
         spec,
         policy,
         growth,
+        NULL,
         arena,
         find_wait_limits(spec, policy, arena),
         g_ptr_array_new_with_free_func(destroy_trial),
@@ -214,14 +216,30 @@ static unsigned kinds_of(struct counts counts)
     return kinds;
 }
 
+/* As run_with(), for the trial's own settings. */
+static struct run_set *find_runs(struct trials *trials, const struct trial *trial, bool may_stop,
+                                 GError **refusal)
+{
+    const struct trial *same =
+        trials->original ? trial_if_run(trials->original, trial->counts) : NULL;
+
+    if (same && same->set)
+        return run_set_renamed(same->set, policy_at(trials->spec->scenario, trials->policy)->name);
+    if (same && same->was_stopped && may_stop) {
+        g_set_error_literal(refusal, SIM_ERROR, SIM_STOPPED, same->misses->pdata[0]);
+        return NULL;
+    }
+    return run_with(trials, trial->settings, kinds_of(trial->counts),
+                    may_stop ? trials->wait_limits : NULL, refusal);
+}
+
 static void run_trial(struct trials *trials, struct trial *trial, bool may_stop)
 {
     const struct plan_spec *spec = trials->spec;
     g_autoptr(GError) refusal = NULL;
 
     g_ptr_array_set_size(trial->misses, 0);
-    trial->set = run_with(trials, trial->settings, kinds_of(trial->counts),
-                          may_stop ? trials->wait_limits : NULL, &refusal);
+    trial->set = find_runs(trials, trial, may_stop, &refusal);
     trial->was_stopped = g_error_matches(refusal, SIM_ERROR, SIM_STOPPED);
     if (trial->set && expectations_verify(spec->expectations, trial->set, &trials->error))
         trial->is_enough =

@@ -35,7 +35,8 @@ bool trial_is_cheaper(const struct plan_spec *spec, const struct trial *a, const
 struct trials {
     const struct plan_spec *spec;
     guint policy;
-    const double *growth; /* Or NULL. */
+    const double *growth;          /* Or NULL. */
+    const struct trials *original; /* Whose runs it takes, as in same_policy.h; or NULL. */
     struct arena *arena;
     GArray *wait_limits; /* What the policy's lines allow at most. */
     GPtrArray *all;

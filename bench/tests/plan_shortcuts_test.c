@@ -1,8 +1,9 @@
 /* The short cuts of a plan, each against the long way: stopping a replay, guessing where to begin,
- * and using parsed traces again. */
+ * taking the runs of another policy, and using parsed traces again. */
 #include <math.h>
 
 #include "bench/plan/count_plan.h"
+#include "bench/study/export.h"
 #include "sim/run/wait_limits.h"
 #include "sim/tests/playing.h"
 #include "traces/workload/workload.h"
@@ -19,7 +20,7 @@ static char *draw_scenario(GRand *random, const char *line)
         "policies: [%s]\nexpect: ['%s']\n%s\n",
         g_rand_int_range(random, 2, 12),
         any_of(random, KEYS("", ", pending_timeout: 1h", ", recreated_by: none")),
-        any_of(random, KEYS("best-fit", "random")), line,
+        any_of(random, KEYS("best-fit", "random", "best-fit, replica-aware")), line,
         any_of(random, KEYS("", "warmup: 20m", "until: 100m", "queue: backfill", "growth: 1.5",
                             "plan: {spare: [0, 1]}", "plan: {max: 5}")));
 }
@@ -83,10 +84,10 @@ static void ignore_progress(void *data)
 static const struct count_plan *make_plan(const struct scenario *scenario, struct seeds seeds,
                                           bool is_plain, struct arena *arena)
 {
-    struct plan_spec *spec = ARENA_MAKE(
-        arena, struct plan_spec, .scenario = scenario, .seeds = seeds,
-        .workers = ARENA_NEW(arena, struct workers, 1), .arena = arena, .plays_all_whole = is_plain,
-        .starts_from_today = is_plain, .progress = ignore_progress);
+    struct plan_spec *spec =
+        ARENA_MAKE(arena, struct plan_spec, .scenario = scenario, .seeds = seeds,
+                   .workers = ARENA_NEW(arena, struct workers, 1), .arena = arena,
+                   .plays_all_whole = is_plain, .is_naive = is_plain, .progress = ignore_progress);
 
     assert_true(plan_spec_read(spec, NULL));
     return (const struct count_plan *)plan_counts(spec, NULL);
@@ -130,6 +131,43 @@ static void a_plan_with_short_cuts_says_the_same_as_one_without(void **state)
         }
     }
     assert_true(stops >= 20);
+}
+
+static char *runs_of(const struct count_plan *plan)
+{
+    return study_json(plan->plan.study, NULL, NULL);
+}
+
+static void replica_aware_takes_the_runs_of_best_fit_only_without_replicas(void **state)
+{
+    static const struct {
+        const char *keys, *small, *large;
+        bool repeats;
+    } cases[] = {
+        {"mig: dynamic", "1g.10gb: 1", "3g.40gb: 2", true},
+        {"cpu: 64", "gpu: 0.3", "gpu: 2", true},
+        {"plugin_config: {sharing: {timeSlicing: {resources: [{name: gpu, replicas: 2}]}}}",
+         "gpu: 1", "gpu: 2", false},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = g_strdup_printf(
+            "cluster: [{" H100 ", gpus: 2, %s}]\nworkload: [{generate: {count: 100, arrivals: "
+            "{poisson: 0.01}, duration: {exponential: 8m}, mix: [{requests: {%s}}, {requests: "
+            "{%s}}]}}]\n"
+            "policies: [replica-aware, best-fit]\nexpect: [pending_seconds.p95 <= 1m]\nspeed: "
+            "false\n",
+            cases[i].keys, cases[i].small, cases[i].large);
+        g_autoptr(Scenario) scenario = scenario_from_text(text, NULL);
+        g_autoptr(Arena) arena = arena_create();
+        const struct count_plan *quick = make_plan(scenario, (struct seeds){i, 1}, false, arena);
+        const struct count_plan *plain = make_plan(scenario, (struct seeds){i, 1}, true, arena);
+
+        assert_int_equal(first_answer(quick, 0)->trials->original != NULL, cases[i].repeats);
+        assert_string_equal(arena_own(arena, runs_of(quick), g_free),
+                            arena_own(arena, runs_of(plain), g_free));
+    }
 }
 
 /* The pod log of the variant, and its warnings. */
@@ -211,6 +249,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_replay_stops_just_if_it_would_pass_the_limit),
         cmocka_unit_test(a_plan_with_short_cuts_says_the_same_as_one_without),
+        cmocka_unit_test(replica_aware_takes_the_runs_of_best_fit_only_without_replicas),
         cmocka_unit_test(a_variant_takes_kept_traces_only_where_that_changes_nothing),
     };
 
