@@ -241,7 +241,7 @@ static void add_quota_use(struct report *report, const struct run_set *set, unsi
 
     chart->y = (struct axis){"quota in use (GPUs)", "used_gpus", SCALE_PLAIN};
     chart->target = &figures->quota.gpus;
-    chart->target_is_quota = true;
+    chart->shaded = run_set_policy(set, run_set_reference(set));
     for (guint policy = 0; policy < set->policies; policy++) {
         const struct timeline *timeline = timeline_of(report, policy);
 
@@ -266,7 +266,9 @@ static void add_quotas(struct report *report, const struct run_set *set)
                    "The plots show the first seed, as means over %d equal steps. Use above the "
                    "quota is borrowed, and is shaded%s.%s",
                    TIMELINE_STEPS,
-                   set->policies > 1 ? FORMATTED(" for %s", SHOWN(run_set_policy(set, 0))) : "",
+                   set->policies > 1
+                       ? FORMATTED(" for %s", SHOWN(run_set_policy(set, run_set_reference(set))))
+                       : "",
                    drawn == TIMELINE_TEAMS && run_at(set->runs, 0)->by[BY_TEAM]->len > drawn
                        ? FORMATTED(" These %u teams wait longest.", drawn)
                        : "");

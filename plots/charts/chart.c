@@ -67,7 +67,7 @@ static void append_points(GString *csv, const struct chart *chart)
     csv_append_text(csv, chart->y.column);
     g_string_append(csv, chart->kind == CHART_LINES ? "" : ",ci95_low,ci95_high");
     g_string_append(csv, is_curve ? ",price_per_hour" : "");
-    g_string_append(csv, chart->target_is_quota ? ",quota_gpus" : "");
+    g_string_append(csv, chart->shaded ? ",quota_gpus" : "");
     for (guint i = 0; i < chart->points->len; i++) {
         const struct chart_point *point = point_at(chart, i);
 
@@ -85,7 +85,7 @@ static void append_points(GString *csv, const struct chart *chart)
             g_string_append(csv, ",,");
         if (is_curve)
             g_string_append_printf(csv, point->price > 0 ? ",%.9g" : ",", point->price);
-        if (chart->target_is_quota)
+        if (chart->shaded)
             g_string_append_printf(csv, ",%.9g", *chart->target);
     }
 }
@@ -240,6 +240,7 @@ static void set_lines(GString *script, const struct chart *chart)
     const struct chart_point *points = (const void *)sorted->data;
     double largest = 0;
     double smallest = 0.1;
+    guint shaded = 0;
 
     g_array_sort(sorted, by_x);
     g_string_append(script, "$data << END\n");
@@ -267,7 +268,9 @@ static void set_lines(GString *script, const struct chart *chart)
                            chart->kind != CHART_POINTS, chart->target ? *chart->target : -1,
                            largest > 0 ? largest : 1, smallest, points->x - widening,
                            points[sorted->len - 1].x + widening, 320 + key_height);
-    g_string_append_printf(script, "is_quota = %d\n", chart->target_is_quota);
+    g_ptr_array_find(series, chart->shaded, &shaded);
+    g_string_append_printf(script, "is_quota = %d\nshaded = %u\n", chart->shaded != NULL,
+                           shaded + 1);
     set_axis(script, 'x', chart->x);
     set_axis(script, 'y', chart->y);
 }

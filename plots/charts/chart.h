@@ -48,8 +48,8 @@ struct chart {
     const char *series_column; /* In the CSV, if the series are not policies. */
     GPtrArray *categories;     /* Owned names for the whole values of x; may stay empty. */
     GArray *points;
-    const double *target;            /* A level of y, or NULL. */
-    bool target_is_quota;            /* Then what lies above it is shaded. */
+    const double *target; /* A level of y, or NULL. */
+    const char *shaded;   /* If the target is a quota: the policy whose use above it is shaded. */
     const struct timeline *timeline; /* For CHART_SLICES, instead of points. */
     double seconds_per_x;
 };

@@ -1,6 +1,6 @@
 # A line for each series. $data has a block for each, of: series, x, y, low, high.
 # $cost has x and the price per hour. `marks` adds points and intervals, and `target` a level,
-# above which the first series is shaded if it `is_quota`.
+# above which the series `shaded` is shaded if it `is_quota`.
 set grid xtics ytics linestyle 99
 if (y_scale eq "rare") {
     set logscale y
@@ -43,6 +43,6 @@ lines = "for [i = 1:series] $data index i - 1 using (scaled(x_scale, $2)):(scale
 intervals = !marks ? "" : ", for [i = 1:series] $data index i - 1 using 2:($5 > $4 ? scaled(y_scale, $3) : NaN):". \
             "(scaled(y_scale, $4)):(scaled(y_scale, $5)) with yerrorbars pointtype -1 linecolor rgb colours[i] notitle"
 cost = !has_cost ? "" : ", $cost using 1:2 axes x1y2 with lines linecolor rgb '#8a94a3' title 'price (right)'"
-shade = !is_quota ? "" : "$data index 0 using 2:($3 > target ? $3 : target):(target) with filledcurves ". \
-        "fillstyle solid 0.25 noborder linecolor rgb colours[1] notitle, "
+shade = !is_quota ? "" : "$data index shaded - 1 using 2:($3 > target ? $3 : target):(target) with filledcurves ". \
+        "fillstyle solid 0.25 noborder linecolor rgb colours[shaded] notitle, "
 eval "plot ".shade.lines.intervals.cost
