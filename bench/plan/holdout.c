@@ -34,7 +34,30 @@ int64_t holdout_start_ms(const struct plan_spec *spec, const GArray *first_pods,
     return split_ms;
 }
 
-bool holds_for_parts(const struct expectation *line)
+struct run_set *holdout_replay(const struct plan_spec *spec, const struct value *settings,
+                               enum portion portion, int64_t split_ms, guint policy, GError **error)
+{
+    g_autoptr(Arena) arena = arena_create();
+    struct value *all = value_copy(arena, settings);
+
+    if (portion == HELD_OUT)
+        settings_add(all, "warmup", FORMATTED("%" G_GINT64_FORMAT "ms", split_ms), arena);
+
+    g_autoptr(Scenario) scenario = scenario_vary(spec->scenario, all, error);
+
+    spec->progress(spec->data);
+    return scenario
+               ? run_set_replay(&(struct run_spec){.scenario = scenario,
+                                                   .seeds = spec->seeds,
+                                                   .policy = policy,
+                                                   .before_ms = portion == TRAINING ? split_ms : 0,
+                                                   .workers = spec->workers},
+                                error)
+               : NULL;
+}
+
+/* Lines on counts of pods, for example, are about the whole workload and not a part of it. */
+static bool holds_for_parts(const struct expectation *line)
 {
     return line->figure.metric->unit == UNIT_SHARE ||
            metric_is_in(line->figure.metric, "pending_seconds");

@@ -8,8 +8,17 @@
  * earliest of the seeds', so that each has pods to hold out. */
 int64_t holdout_start_ms(const struct plan_spec *spec, const GArray *first_pods, double share);
 
-/* Lines on counts of pods, for example, are about the whole workload and not a part of it. */
-bool holds_for_parts(const struct expectation *line);
+enum portion {
+    TRAINING,
+    HELD_OUT, /* These pods meet the cluster as the training pods left it. */
+    WHOLE,
+    PORTIONS
+};
+
+/* Replay the spec's scenario with these settings. It counts as a trial. */
+struct run_set *holdout_replay(const struct plan_spec *spec, const struct value *settings,
+                               enum portion portion, int64_t split_ms, guint policy,
+                               GError **error);
 
 /* How many lines do the runs of one policy miss? With `is_part`, of those that hold for parts. */
 unsigned count_missed_lines(const GArray *lines, const struct run_set *set, bool is_part);

@@ -20,13 +20,6 @@ enum alternative {
 
 static const char *const alternative_names[ALTERNATIVES] = {"planned", "today", "dynamic"};
 
-enum portion {
-    TRAINING,
-    HELD_OUT,
-    WHOLE,
-    PORTIONS
-};
-
 struct layout_plan {
     struct plan plan;
     struct layouts *layouts;
@@ -72,25 +65,9 @@ static struct run_set *run_portion(const struct layout_plan *plan, const char *m
 {
     const struct plan_spec *spec = plan->plan.spec;
     g_autoptr(Arena) arena = arena_create();
-    struct value *settings = settings_with(spec, mig, arena);
 
-    if (portion == HELD_OUT)
-        settings_add(settings, "warmup", FORMATTED("%" G_GINT64_FORMAT "ms", plan->split_ms),
-                     arena);
-
-    g_autoptr(Scenario) scenario = scenario_vary(spec->scenario, settings, error);
-    struct run_set *set =
-        scenario ? run_set_replay(
-                       &(struct run_spec){.scenario = scenario,
-                                          .seeds = spec->seeds,
-                                          .policy = policy,
-                                          .before_ms = portion == TRAINING ? plan->split_ms : 0,
-                                          .workers = spec->workers},
-                       error)
-                 : NULL;
-
-    spec->progress(spec->data);
-    return set;
+    return holdout_replay(spec, settings_with(spec, mig, arena), portion, plan->split_ms, policy,
+                          error);
 }
 
 static bool score_candidate(void *data, size_t item, GError **error)

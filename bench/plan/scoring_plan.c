@@ -12,12 +12,6 @@ static const char *const contenders[CONTENDERS + 1] = {
     [FULL] = "least-loss",
 };
 
-enum portion {
-    TRAINING,
-    HELD_OUT,
-    WHOLE,
-};
-
 /* The criteria for a config, the most important first. Lower is better. */
 enum {
     UNSERVED,
@@ -47,23 +41,9 @@ static struct run_set *replay(const struct scoring_plan *plan, const struct scor
 {
     const struct plan_spec *spec = plan->plan.spec;
     g_autoptr(Arena) arena = arena_create();
-    struct value *settings = settings_with(config, arena);
 
-    if (portion == HELD_OUT)
-        settings_add(settings, "warmup", FORMATTED("%" G_GINT64_FORMAT "ms", plan->split_ms),
-                     arena);
-
-    g_autoptr(Scenario) scenario = scenario_vary(spec->scenario, settings, error);
-
-    spec->progress(spec->data);
-    return scenario ? run_set_replay(
-                          &(struct run_spec){.scenario = scenario,
-                                             .seeds = spec->seeds,
-                                             .policy = policy,
-                                             .before_ms = portion == TRAINING ? plan->split_ms : 0,
-                                             .workers = spec->workers},
-                          error)
-                    : NULL;
+    return holdout_replay(spec, settings_with(config, arena), portion, plan->split_ms, policy,
+                          error);
 }
 
 static const struct scoring_config *config_at(const struct scoring_plan *plan, size_t index)

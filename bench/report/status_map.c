@@ -74,10 +74,7 @@ static void draw_slices(const struct mig_cluster *cluster, uint32_t node, unsign
                         GString *html)
 {
     const struct mig_model *model = mig_node_spec(cluster, node)->model;
-    const struct mig_gpu_status *own = mig_gpu_status(cluster, node, gpu);
-    uint32_t stranded = own->dynamic
-                            ? mig_stranded_slices(mig_node_geometry(cluster, node), own->state)
-                            : UINT32_MAX;
+    uint32_t stranded = gpu_map_stranded_slices(cluster, node, gpu);
     struct mig_device_status devices[MIG_MAX_SLICES];
     size_t count = mig_gpu_devices(cluster, node, gpu, devices);
     const struct mig_device_status *next = devices;

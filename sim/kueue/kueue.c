@@ -294,10 +294,3 @@ struct quota_balance kueue_balance(const struct kueue *kueue, uint32_t node, uin
     return (struct quota_balance){account->quota, account->used, MAX(0, account_available(account)),
                                   account->most};
 }
-
-void *kueue_head(const struct kueue *kueue, uint32_t queue)
-{
-    const struct kueue_workload *first = cluster_queue_first(&kueue->queues[queue]);
-
-    return first ? first->tag : NULL;
-}

@@ -63,7 +63,4 @@ struct quota_balance {
 struct quota_balance kueue_balance(const struct kueue *kueue, uint32_t node, uint32_t flavor,
                                    uint32_t resource);
 
-/* The tag of the workload that its queue would try first, or NULL. */
-void *kueue_head(const struct kueue *kueue, uint32_t queue);
-
 #endif

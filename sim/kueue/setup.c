@@ -88,14 +88,6 @@ uint32_t place_in_group(const struct resource_group *group, uint32_t resource)
     return place;
 }
 
-bool node_covers(const struct quota_node *node, uint32_t resource)
-{
-    for (uint32_t g = 0; g < node->group_count; g++)
-        if (place_in_group(&node->groups[g], resource) < node->groups[g].resource_count)
-            return true;
-    return false;
-}
-
 /* Its requests are written to `requests`. */
 static struct flavor_choice choice_of(const struct shape_line *line, uint32_t set, uint32_t group,
                                       struct quota_amount *requests)
@@ -166,7 +158,7 @@ static uint32_t first_uncovered_set(const struct workload_spec *spec, const stru
     for (uint32_t set = 0; set < spec->set_count; set++)
         for (uint32_t r = 0; r < spec->sets[set].request_count; r++)
             if (spec->sets[set].requests[r].amount > 0 &&
-                !node_covers(node, spec->sets[set].requests[r].index))
+                !quota_node_covers(node, spec->sets[set].requests[r].index))
                 return set;
     return spec->set_count;
 }

@@ -9,6 +9,5 @@ struct shape_line *line_of_spec(struct kueue *kueue, const struct workload_spec 
 
 /* The place of a resource in a group, or the count of its resources if it is not there. */
 uint32_t place_in_group(const struct resource_group *group, uint32_t resource);
-bool node_covers(const struct quota_node *node, uint32_t resource);
 
 #endif

@@ -40,11 +40,12 @@ static struct unit unit_of(const char *resource)
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
         if (!strcmp(units[i].resource, resource))
             return units[i];
+    if (g_str_has_prefix(resource, "hugepages-"))
+        return (struct unit){resource, GIBIBYTE, "Gi", resource, resource};
     return (struct unit){resource, 1, "", resource, resource};
 }
 
-/* To three decimals, of which a shortage never shows as none. */
-static void append_number(GString *text, const char *resource, int64_t amount)
+struct phrase phrase_quota_number(const char *resource, int64_t amount)
 {
     struct unit unit = unit_of(resource);
     double value = (double)amount / (double)unit.size;
@@ -54,22 +55,22 @@ static void append_number(GString *text, const char *resource, int64_t amount)
 
     while (digits[length - 1] == '0')
         length--;
-    g_string_append_len(text, digits, (gssize)(length - (digits[length - 1] == '.')));
-    g_string_append(text, unit.suffix);
+    return phrase_printf("%.*s%s", (int)(length - (digits[length - 1] == '.')), digits,
+                         unit.suffix);
 }
 
 void describe_quota_amount(const char *resource, int64_t amount, GString *text)
 {
     struct unit unit = unit_of(resource);
 
-    append_number(text, resource, amount);
-    g_string_append_printf(text, " %s", amount == unit.size ? unit.one : unit.many);
+    g_string_append_printf(text, "%s %s", phrase_quota_number(resource, amount).text,
+                           amount == unit.size ? unit.one : unit.many);
 }
 
 static void say(const struct shortfall *shortfall, const char *words, int64_t amount)
 {
     g_string_append(shortfall->text, words);
-    append_number(shortfall->text, shortfall->resource, amount);
+    g_string_append(shortfall->text, phrase_quota_number(shortfall->resource, amount).text);
 }
 
 static void name_node(const struct kueue *kueue, const struct quota_node *node, GString *text)
@@ -239,7 +240,7 @@ static void describe_uncovered(const struct kueue *kueue, const struct shape_lin
 {
     const struct quota_amount *request = line->spec->sets[line->uncovered_set].requests;
 
-    while (request->amount <= 0 || node_covers(line->queue->node, request->index))
+    while (request->amount <= 0 || quota_node_covers(line->queue->node, request->index))
         request++;
     g_string_append_printf(text, "it asks for %s, which no resource group of ",
                            (const char *)kueue->quotas->resources->pdata[request->index]);

@@ -2,7 +2,10 @@
  * soon as it fits, the oldest first. */
 #include "sim/quota/resource_quota.h"
 
+#include <string.h>
+
 #include "sim/engine/admission.h"
+#include "sim/kueue/shortfall.h"
 
 struct limit {
     int64_t room;
@@ -177,11 +180,11 @@ const struct admission admission_resource_quota = {.create = create, .admit = ad
 
 static struct phrase amount_of(const struct namespace_limit *limit, int64_t amount)
 {
-    if (g_str_has_suffix(limit->resource, "cpu"))
-        return phrase_printf("%.10g", (double)amount / 1000);
-    if (g_str_has_suffix(limit->resource, "memory") || g_str_has_suffix(limit->resource, "storage"))
-        return phrase_printf("%.6gGi", (double)amount / (1 << 30));
-    return phrase_printf("%" G_GINT64_FORMAT, amount);
+    bool is_qualified = g_str_has_prefix(limit->resource, "requests.") ||
+                        g_str_has_prefix(limit->resource, "limits.");
+
+    return phrase_quota_number(is_qualified ? strchr(limit->resource, '.') + 1 : limit->resource,
+                               amount);
 }
 
 void namespace_describe_excess(const struct namespace_limit *limit, int64_t used, int64_t asked,

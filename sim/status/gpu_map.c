@@ -57,14 +57,19 @@ static void draw_counts(const struct status *status, uint32_t node, GString *tex
                                    MIG_GPU_UNITS);
 }
 
+uint32_t gpu_map_stranded_slices(const struct mig_cluster *cluster, uint32_t node, unsigned gpu)
+{
+    const struct mig_gpu_status *own = mig_gpu_status(cluster, node, gpu);
+
+    return own->dynamic ? mig_stranded_slices(mig_node_geometry(cluster, node), own->state)
+                        : UINT32_MAX;
+}
+
 static void draw_slices(const struct mig_cluster *cluster, uint32_t node, unsigned gpu,
                         GString *text)
 {
     const struct mig_model *model = mig_node_spec(cluster, node)->model;
-    const struct mig_gpu_status *own = mig_gpu_status(cluster, node, gpu);
-    uint32_t stranded = own->dynamic
-                            ? mig_stranded_slices(mig_node_geometry(cluster, node), own->state)
-                            : UINT32_MAX;
+    uint32_t stranded = gpu_map_stranded_slices(cluster, node, gpu);
     struct mig_device_status devices[MIG_MAX_SLICES];
     char row[MIG_MAX_SLICES + 1] = "";
 

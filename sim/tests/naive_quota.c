@@ -12,11 +12,6 @@ struct search {
     struct workload_list victims;
 };
 
-uint32_t naive_parent(const struct naive_tree *tree, uint32_t node)
-{
-    return NODE(node)->parent;
-}
-
 uint32_t naive_root(const struct naive_tree *tree, uint32_t node)
 {
     return NODE(node)->parent == NO_QUOTA_NODE ? node : naive_root(tree, NODE(node)->parent);

@@ -49,7 +49,6 @@ struct naive_share {
 void naive_tree_init(struct naive_tree *tree, const struct quotas *quotas);
 void naive_add(struct naive_tree *tree, uint32_t queue, const struct amounts *amounts, int sign);
 
-uint32_t naive_parent(const struct naive_tree *tree, uint32_t node);
 uint32_t naive_root(const struct naive_tree *tree, uint32_t node);
 uint32_t naive_height(const struct naive_tree *tree, uint32_t node);
 struct pair_quota naive_given(const struct naive_tree *tree, uint32_t node, uint32_t pair);

@@ -43,7 +43,8 @@ static const char *team_queue(const struct loader *loader, const struct shape *s
     return g_hash_table_lookup(team_queues_of(loader), key);
 }
 
-const char *local_queue_of(const struct loader *loader, const struct shape *shape)
+/* The name of the LocalQueue through which the pod goes, or NULL. */
+static const char *local_queue_of(const struct loader *loader, const struct shape *shape)
 {
     const char *name = team_queue(loader, shape);
 

@@ -7,9 +7,6 @@
 /* A LocalQueue with this annotation takes all pods of that team in its namespace. */
 #define TEAM_ANNOTATION "migsim/team"
 
-/* The name of the LocalQueue through which the pod goes, or NULL. */
-const char *local_queue_of(const struct loader *loader, const struct shape *shape);
-
 /* Set `is_managed`, `queue`, `barred` and `priority`. Warnings and doubts are given only for a
  * shape that `is_used`, since many shapes are only steps on the way to a pod's own. */
 void shape_route(struct quota_draft *draft, const struct shape *shape, bool is_used,
