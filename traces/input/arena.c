@@ -1,9 +1,12 @@
 #include "traces/input/arena.h"
 
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define BLOCK_BYTES 65536
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 #define ALIGNMENT 8
 
 struct owned {
@@ -56,14 +59,31 @@ size_t arena_size(const struct arena *arena)
     return arena->size;
 }
 
+/* A run reads a large arena all over, and in small pages a tenth of its time goes on finding them.
+ * NULL if there is no memory. */
+static void *allocate_huge_pages(size_t size)
+{
+    void *block = aligned_alloc(HUGE_PAGE_BYTES, size);
+
+#ifdef MADV_HUGEPAGE
+    if (block)
+        madvise(block, size, MADV_HUGEPAGE);
+#endif
+    return block;
+}
+
 /* Aligned memory comes from the front of a block, and text from its back. */
 static void make_room(struct arena *arena, size_t size)
 {
     if (size < arena->left)
         return;
-    arena->left = MAX(size, BLOCK_BYTES);
+    arena->left = (size / HUGE_PAGE_BYTES + 1) * HUGE_PAGE_BYTES;
+    arena->next = arena->size >= 2 * HUGE_PAGE_BYTES ? allocate_huge_pages(arena->left) : NULL;
+    if (!arena->next) {
+        arena->left = MAX(size, BLOCK_BYTES);
+        arena->next = g_malloc(arena->left);
+    }
     arena->size += arena->left;
-    arena->next = g_malloc(arena->left);
     g_ptr_array_add(arena->blocks, arena->next);
 }
 
