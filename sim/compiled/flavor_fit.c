@@ -61,26 +61,32 @@ static bool selects(const struct mig_request_spec *request, const struct flavor 
     return !request->affinity_count;
 }
 
+static bool has_labels(const struct mig_node_spec *node, const struct flavor *flavor)
+{
+    for (size_t i = 0; i < flavor->label_count; i++)
+        if (g_strcmp0(mig_node_label(node, flavor->labels[i].key), flavor->labels[i].value))
+            return false;
+    return true;
+}
+
 /* A trace's list of GPU models stands for a selector, which Kueue would have seen. */
 static bool has_wanted_model(const struct mig_request_spec *request, const struct flavor *flavor,
                              const GArray *nodes)
 {
-    const struct mig_request_spec probe = {.wants = request->wants,
-                                           .want_count = request->want_count,
-                                           .models = request->models,
-                                           .model_count = request->model_count,
-                                           .selector = flavor->labels,
-                                           .selector_count = flavor->label_count,
-                                           .tolerations =
-                                               &(struct mig_toleration){.any_value = true},
-                                           .toleration_count = 1};
+    const struct mig_model *tried = NULL;
 
-    if (!request->model_count || !flavor->label_count)
+    if (!request->model_count || !request->want_count || !flavor->label_count)
         return true;
-    for (guint i = 0; i < nodes->len; i++)
-        if (mig_check_constraints(&probe, &g_array_index(nodes, struct mig_node_spec, i)) ==
-            MIG_FITS)
-            return true;
+    for (guint i = 0; i < nodes->len; i++) {
+        const struct mig_node_spec *node = &g_array_index(nodes, struct mig_node_spec, i);
+
+        if (!node->model || node->model == tried || !has_labels(node, flavor))
+            continue;
+        tried = node->model;
+        for (size_t at = 0; at < request->model_count; at++)
+            if (mig_model_is_called(tried, request->models[at]))
+                return true;
+    }
     return false;
 }
 

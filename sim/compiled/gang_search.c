@@ -166,10 +166,13 @@ static bool may_have_room(const struct mig_cluster *cluster, const struct member
         const struct mig_node_status *status = mig_node_status(cluster, node);
         int64_t by_cpu = pods_within(status->cpu_free_milli, pod->cpu_milli);
         int64_t by_memory = pods_within(status->memory_free_bytes, pod->memory_bytes);
+        int64_t most = place->needs_own_node ? 1 : MIN(MIN(by_cpu, by_memory), lacking);
         struct mig_supply supply;
 
-        mig_node_supply(cluster, pod->request, node, &supply);
-        lacking -= place->needs_own_node ? 1 : MAX(MIN(MIN(by_cpu, by_memory), supply.pods), 1);
+        supply.pods = 1;
+        if (most > 1)
+            mig_node_supply(cluster, pod->request, node, &supply);
+        lacking -= MIN(most, supply.pods);
     }
     return lacking <= 0;
 }

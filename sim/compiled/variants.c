@@ -4,9 +4,10 @@
 
 /* A resource group in which the pods of a template get a flavor that changes them. */
 struct choice {
-    const struct pod_template *template;
+    const struct pod_template *template; /* NULL in a lone pod's list, where it is its own. */
     uint32_t group;
-    uint32_t flavor_count;
+    uint32_t group_count;  /* Of the queue. */
+    uint64_t flavor_count; /* So wide that there is no padding to compare. */
     uint32_t flavors[MAX_FLAVORS_IN_GROUP];
 };
 
@@ -28,7 +29,7 @@ static void add_choices(GArray *choices, const struct quotas *quotas,
         if (g_array_index(choices, struct choice, i).template == template)
             return;
     for (uint32_t group = 0; group < queue->group_count; group++) {
-        struct choice choice = {template, group, .flavor_count = 0};
+        struct choice choice = {template, group, queue->group_count, .flavor_count = 0};
         bool changes_pods = false;
 
         for (uint32_t i = 0; i < queue->groups[group].flavor_count; i++) {
@@ -45,21 +46,38 @@ static void add_choices(GArray *choices, const struct quotas *quotas,
     }
 }
 
-/* The members of a gang change shape together, so they share one list. */
-static GArray *list_for(struct compiled *compiled, const struct compiled_shape *shape,
-                        GHashTable *of_gangs, GHashTable *of_templates)
+/* Lone pods with equal lists share one, which then stays in the processor's cache. */
+static const GArray *list_of_lone_pod(struct compiled *compiled,
+                                      const struct pod_template *template, GArray *draft,
+                                      GHashTable *known)
 {
-    bool is_member = shape->source->gang && !shape->source->follows_gang;
-    GHashTable *table = is_member ? of_gangs : of_templates;
-    gconstpointer key = is_member ? (gconstpointer)shape->source->gang
-                                  : compiled->workloads->templates[shape->origin];
+    g_array_set_size(draft, 0);
+    add_choices(draft, compiled->workloads->quotas, template);
+    for (guint i = 0; i < draft->len; i++)
+        g_array_index(draft, struct choice, i).template = NULL;
 
-    if (!is_member && shape->pod.bound)
-        return NULL;
-    if (!g_hash_table_contains(table, key))
-        g_hash_table_insert(table, (gpointer)key,
-                            arena_array(compiled->arena, sizeof(struct choice)));
-    return g_hash_table_lookup(table, key);
+    g_autoptr(GBytes) key = g_bytes_new(draft->data, draft->len * sizeof(struct choice));
+    GArray *list = g_hash_table_lookup(known, key);
+
+    if (!list) {
+        list = arena_array(compiled->arena, sizeof(struct choice));
+        g_hash_table_insert(known, g_steal_pointer(&key),
+                            g_array_append_vals(list, draft->data, draft->len));
+    }
+    return list;
+}
+
+/* The members of a gang change shape together, so they share one list. */
+static const GArray *list_of_member(struct compiled *compiled, const struct pod_template *template,
+                                    const char *gang, GHashTable *known)
+{
+    GArray *list = g_hash_table_lookup(known, gang);
+
+    if (!list)
+        g_hash_table_insert(known, (gpointer)gang,
+                            list = arena_array(compiled->arena, sizeof(struct choice)));
+    add_choices(list, compiled->workloads->quotas, template);
+    return list;
 }
 
 static uint32_t count_variants(const GArray *choices)
@@ -67,8 +85,8 @@ static uint32_t count_variants(const GArray *choices)
     uint32_t count = choices && choices->len;
 
     for (guint i = 0; count && i < choices->len; i++)
-        count =
-            MIN(count * g_array_index(choices, struct choice, i).flavor_count, MOST_VARIANTS + 1);
+        count = (uint32_t)MIN(count * g_array_index(choices, struct choice, i).flavor_count,
+                              MOST_VARIANTS + 1);
     return count;
 }
 
@@ -95,8 +113,8 @@ static const struct mig_request *request_of(struct compiled *compiled,
         uint32_t flavor = choice->flavors[variant % choice->flavor_count];
         gint64 key = (gint64)mig_request_id(request) << 32 | flavor;
 
-        variant /= choice->flavor_count;
-        if (choice->template != workloads->templates[shape->origin])
+        variant /= (uint32_t)choice->flavor_count;
+        if (choice->template && choice->template != workloads->templates[shape->origin])
             continue;
         if (!g_hash_table_contains(known, &key)) {
             struct mig_request_spec spec = *mig_request_spec(request);
@@ -115,17 +133,20 @@ static void find_choices(struct compiled *compiled)
 {
     const struct workloads *workloads = compiled->workloads;
     g_autoptr(GHashTable) of_gangs = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) of_templates = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) of_lone_pods =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autoptr(GArray) draft = g_array_new(false, false, sizeof(struct choice));
 
     for (uint32_t i = 0; i < compiled->shape_count; i++) {
         const struct pod_template *template = workloads->templates[i];
-        GArray *choices = template && template->queue != NO_QUOTA_NODE
-                              ? list_for(compiled, &compiled->shapes[i], of_gangs, of_templates)
-                              : NULL;
+        struct compiled_shape *shape = &compiled->shapes[i];
 
-        if (choices)
-            add_choices(choices, workloads->quotas, template);
-        compiled->shapes[i].choices = choices;
+        if (!template || template->queue == NO_QUOTA_NODE)
+            continue;
+        if (shape->source->gang && !shape->source->follows_gang)
+            shape->choices = list_of_member(compiled, template, shape->source->gang, of_gangs);
+        else if (!shape->pod.bound)
+            shape->choices = list_of_lone_pod(compiled, template, draft, of_lone_pods);
     }
 }
 
@@ -186,13 +207,12 @@ bool variants_add(struct compiled *compiled, GError **error)
     return true;
 }
 
-static uint32_t digit_of(const struct quotas *quotas, const struct choice *choice,
+static uint32_t digit_of(const struct choice *choice, const struct pod_template *own,
                          const struct workload_kind *kind, const uint32_t *flavors)
 {
-    uint32_t set = workload_set_of(kind, choice->template);
-    uint32_t groups = quota_node_at(quotas, kind->spec.queue)->group_count;
+    uint32_t set = workload_set_of(kind, choice->template ? choice->template : own);
     uint32_t flavor =
-        set < kind->spec.set_count ? flavors[set * groups + choice->group] : NO_FLAVOR;
+        set < kind->spec.set_count ? flavors[set * choice->group_count + choice->group] : NO_FLAVOR;
 
     for (uint32_t digit = 0; digit < choice->flavor_count; digit++)
         if (choice->flavors[digit] == flavor)
@@ -211,8 +231,8 @@ uint32_t variants_pick(const struct compiled *compiled, uint32_t shape,
     for (guint i = own->choices->len; i-- > 0;) {
         const struct choice *choice = &g_array_index(own->choices, struct choice, i);
 
-        variant = variant * choice->flavor_count +
-                  digit_of(compiled->workloads->quotas, choice, kind, flavors);
+        variant = variant * (uint32_t)choice->flavor_count +
+                  digit_of(choice, compiled->workloads->templates[shape], kind, flavors);
     }
     return own->first_variant + variant;
 }

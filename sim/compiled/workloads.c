@@ -138,12 +138,15 @@ static void form_groups(struct compiled *compiled, const GArray *pods)
 {
     struct workloads *workloads = compiled->workloads;
     g_autoptr(GHashTable) latest = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree const char **names = g_new(const char *, compiled->shape_count);
 
+    for (uint32_t i = 0; i < compiled->shape_count; i++)
+        names[i] = workloads->templates[i] ? shape_group(compiled->shapes[i].source) : NULL;
     for (uint32_t i = 0; i < pods->len; i++) {
         const struct pod *pod = pod_at(pods, i);
-        const char *name = shape_group(compiled->shapes[pod->shape].source);
+        const char *name = names[pod->shape];
 
-        if (!name || !workloads->templates[pod->shape])
+        if (!name)
             continue;
 
         struct pod_group *group = g_hash_table_lookup(latest, name);
@@ -155,7 +158,9 @@ static void form_groups(struct compiled *compiled, const GArray *pods)
             g_hash_table_insert(latest, (gpointer)name, group);
         }
         g_array_append_val(group->members, i);
-        g_hash_table_insert(workloads->group_of_pod, GUINT_TO_POINTER(i), group);
+        if (!workloads->group_of_pod)
+            workloads->group_of_pod = ARENA_NEW(compiled->arena, uint32_t, pods->len);
+        workloads->group_of_pod[i] = group->number + 1;
     }
 }
 
@@ -180,8 +185,7 @@ void workloads_form(struct compiled *compiled, const struct loader *loader, cons
     compiled->workloads =
         ARENA_MAKE(arena, struct workloads, quotas,
                    ARENA_NEW(arena, const struct pod_template *, compiled->shape_count),
-                   arena_pointers(arena), arena_own_table(arena, g_hash_table_new(NULL, NULL)),
-                   arena_table(arena, NULL), arena_table(arena, NULL));
+                   arena_pointers(arena), NULL, arena_table(arena, NULL), arena_table(arena, NULL));
     for (uint32_t i = 0; i < compiled->shape_count; i++)
         if (compiled->shapes[i].pod.request && quota_of_shape(quotas, i)->is_managed)
             compiled->workloads->templates[i] = template_of(compiled, fit, i);

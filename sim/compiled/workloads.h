@@ -31,7 +31,7 @@ struct workloads {
     /* By the loader's shape. NULL if Kueue leaves such pods alone. */
     const struct pod_template **templates;
     GPtrArray *groups;
-    GHashTable *group_of_pod;
+    uint32_t *group_of_pod; /* Its place in `groups` plus one, or 0. NULL if there are none. */
     GHashTable *known_templates;
     GHashTable *known_kinds;
 };
@@ -44,8 +44,8 @@ void workloads_form(struct compiled *compiled, const struct loader *loader, cons
 static inline const struct pod_group *workloads_group(const struct workloads *workloads,
                                                       uint32_t pod)
 {
-    return workloads->groups->len
-               ? g_hash_table_lookup(workloads->group_of_pod, GUINT_TO_POINTER(pod))
+    return workloads->group_of_pod && workloads->group_of_pod[pod]
+               ? workloads->groups->pdata[workloads->group_of_pod[pod] - 1]
                : NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "sim/kueue/kueue.h"
 
+#include "policies/support/prefetch.h"
 #include "sim/kueue/candidates.h"
 #include "sim/kueue/cycle.h"
 #include "sim/kueue/holding.h"
@@ -95,6 +96,15 @@ struct kueue_workload *kueue_submit(struct kueue *kueue, const struct workload_i
 
     enqueue(kueue, workload);
     return workload;
+}
+
+void kueue_prefetch(const struct kueue *kueue, const struct workload_spec *spec)
+{
+    const char *line = spec->number < kueue->lines->len ? kueue->lines->pdata[spec->number] : NULL;
+
+    /* Its choices and their requests follow it. */
+    if (line)
+        prefetch_bytes(line, sizeof(struct shape_line) + 2 * sizeof(struct flavor_choice));
 }
 
 struct kueue_workload *kueue_adopt(struct kueue *kueue, const struct workload_identity *identity,

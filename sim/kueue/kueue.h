@@ -14,6 +14,9 @@ void kueue_take_no_shortcuts(struct kueue *kueue);
 /* A new workload joins its queue. */
 struct kueue_workload *kueue_submit(struct kueue *kueue, const struct workload_identity *identity);
 
+/* Start loading what kueue_submit() will read for the spec. */
+void kueue_prefetch(const struct kueue *kueue, const struct workload_spec *spec);
+
 /* One that waits for nothing, since a dump shows it admitted. It may exceed the quota. `flavors`
  * is by pod set, and within that by resource group of its queue. */
 struct kueue_workload *kueue_adopt(struct kueue *kueue, const struct workload_identity *identity,

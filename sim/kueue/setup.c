@@ -198,9 +198,9 @@ struct shape_line *line_of_spec(struct kueue *kueue, const struct workload_spec 
     line = ARENA_MAKE(kueue->arena, struct shape_line, .queue = queue, .spec = spec,
                       .uncovered_set = first_uncovered_set(spec, queue->node),
                       .lot = (uint32_t)stir(stir(1, spec->number), 1));
+    list_choices(kueue, line);
     line->least = ARENA_NEW(kueue->arena, int64_t, 2 * (size_t)queue->cell_count);
     line->watched = line->least + queue->cell_count;
-    list_choices(kueue, line);
     line->fixed_usage = fixed_usage(kueue, line);
     kueue->lines->pdata[spec->number] = line;
     return line;

@@ -2,6 +2,7 @@
 
 #include "sim/engine/admission.h"
 #include "sim/quota/pods_ready_private.h"
+#include "sim/quota/prefetch_private.h"
 
 static struct workload *workload_for(struct stage *stage, uint32_t pod)
 {
@@ -156,14 +157,21 @@ static void note_refused(void *state, const struct engine *engine, const struct 
     take_stock(stage, workload);
 }
 
-static void preempt(struct stage *stage, struct workload *victim, const struct workload *preemptor)
+static const char *reason_for_victims(const struct stage *stage, const struct workload *preemptor)
 {
-    struct engine *engine = stage->engine;
-    g_autoptr(GString) name = g_string_new(NULL);
-    const char *reason = arena_printf(engine->compiled->arena, "its quota went to %s, of the %s %s",
-                                      pod_name(pod_at(engine->pods, *preemptor->members), name),
-                                      stage->quotas->is_short_form ? "team" : "ClusterQueue",
-                                      workload_queue(stage, preemptor)->name);
+    const struct engine *engine = stage->engine;
+    const char *name = pod_name(pod_at(engine->pods, *preemptor->members), stage->name);
+    g_autofree char *reason =
+        g_strconcat("its quota went to ", name,
+                    stage->quotas->is_short_form ? ", of the team " : ", of the ClusterQueue ",
+                    workload_queue(stage, preemptor)->name, NULL);
+
+    return arena_text(engine->compiled->arena, reason);
+}
+
+static void preempt(struct stage *stage, struct workload *victim, const struct workload *preemptor,
+                    const char *reason)
+{
 
     victim->preemptor = preemptor->kind->spec.queue;
     pods_ready_update(stage, victim);
@@ -188,7 +196,7 @@ static void submit_changed(struct stage *stage)
 /* Evictions come first: Kueue has made them already, and a pod that starts could end a victim. */
 static bool carry_out(struct stage *stage, const struct kueue_decision *decisions, size_t count)
 {
-    bool has_evicted = false;
+    const char *reason = NULL;
 
     for (size_t i = 0; i < count; i++) {
         if (decisions[i].preemptor)
@@ -197,9 +205,11 @@ static bool carry_out(struct stage *stage, const struct kueue_decision *decision
             workload_note_admission(stage, decisions[i].tag);
     }
     for (size_t i = 0; i < count; i++) {
-        if (decisions[i].preemptor)
-            preempt(stage, decisions[i].tag, decisions[i].preemptor);
-        has_evicted |= decisions[i].preemptor != NULL;
+        if (!decisions[i].preemptor)
+            continue;
+        if (!i || decisions[i].preemptor != decisions[i - 1].preemptor)
+            reason = reason_for_victims(stage, decisions[i].preemptor);
+        preempt(stage, decisions[i].tag, decisions[i].preemptor, reason);
     }
     for (size_t i = 0; i < count; i++) {
         if (decisions[i].preemptor)
@@ -207,7 +217,7 @@ static bool carry_out(struct stage *stage, const struct kueue_decision *decision
         workload_release_pods(stage, decisions[i].tag);
         pods_ready_update(stage, decisions[i].tag);
     }
-    return has_evicted;
+    return reason != NULL;
 }
 
 /* One cycle at a time, so that pods which are Pending already get the room that it frees first. */
@@ -245,12 +255,14 @@ static void *create(struct engine *engine)
         arena_own(arena, g_new0(struct member, engine->pods->len + 1), g_free),
         ARENA_NEW(arena, struct workload, workloads->groups->len), .changed = arena_pointers(arena),
         .run_cycle = run_cycle, .holdings = arena_array(arena, sizeof(struct quota_holding)),
-        .templates = arena_pointers(arena), .stuck = arena_pointers(arena));
+        .templates = arena_pointers(arena), .name = arena_string(arena),
+        .stuck = arena_pointers(arena));
 
     if (engine->scenario->takes_no_shortcuts)
         kueue_take_no_shortcuts(stage->kueue);
     engine_watch(engine, &observer, stage);
     pods_ready_watch(stage);
+    prefetch_watch(stage);
     return stage;
 }
 

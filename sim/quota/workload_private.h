@@ -64,8 +64,9 @@ struct stage {
     GPtrArray *changed; /* Waiting workloads that have gained or lost a member. */
     void (*run_cycle)(struct engine *engine, struct timed_task task);
     bool has_next_cycle;
-    GArray *holdings; /* Scratch space, like the next. */
+    GArray *holdings; /* Scratch space, like the next two. */
     GPtrArray *templates;
+    GString *name;
 
     uint32_t unready;  /* Admitted workloads whose pods are not all running. */
     uint64_t progress; /* Rises when a pod ends or a node changes. */

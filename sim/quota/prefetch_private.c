@@ -1,0 +1,43 @@
+#include "sim/quota/prefetch_private.h"
+
+#include "policies/support/prefetch.h"
+
+#define FEW_SHAPES 1000
+
+static uint32_t shape_ahead(const struct engine *engine, uint32_t pod, uint32_t distance)
+{
+    return pod_at(engine->pods, MIN(pod + distance, engine->pods->len - 1))->shape;
+}
+
+/* Each step follows the pointers that the step before it has loaded, one arrival earlier. */
+static void prefetch_arrivals(void *state, const struct engine *engine,
+                              const struct pod_record *pod)
+{
+    const struct pod_template **templates = engine->compiled->workloads->templates;
+    uint32_t third = shape_ahead(engine, pod->number, 3);
+    uint32_t second = shape_ahead(engine, pod->number, 2);
+    const struct compiled_shape *shape = &engine->shapes[second];
+    const struct pod_template *next = templates[shape_ahead(engine, pod->number, 1)];
+
+    prefetch_bytes(&engine->shapes[third], sizeof *shape);
+    __builtin_prefetch(&templates[third]);
+
+    prefetch_bytes(shape->source, sizeof *shape->source);
+    prefetch_bytes(&engine->shapes[shape->first_variant],
+                   MIN(shape->variant_count, 3) * sizeof *shape);
+    if (templates[second]) /* Its kind follows it. */
+        prefetch_bytes(templates[second], 3 * CACHE_LINE);
+
+    if (next && next->alone) {
+        __builtin_prefetch(next->each.requests);
+        kueue_prefetch(((const struct stage *)state)->kueue, &next->alone->spec);
+    }
+}
+
+void prefetch_watch(struct stage *stage)
+{
+    static const struct observer observer = {.on = {[STEP_SUBMITTED] = prefetch_arrivals}};
+
+    if (stage->engine->compiled->shape_count > FEW_SHAPES)
+        engine_watch(stage->engine, &observer, stage);
+}
