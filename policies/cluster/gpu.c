@@ -247,6 +247,27 @@ static void set_option(struct mig_option *option, const struct gpu *gpu,
     option->gpu_held_units = gpu->status.held_units;
 }
 
+/* The commonest case: one profile, of which no instance has a free replica. */
+static size_t list_cuts(const struct gpu *gpu, const struct node_type *type, unsigned profile,
+                        struct mig_option *options)
+{
+    const struct mig_geometry *geometry = type->geometry;
+    uint16_t before = gpu->status.state;
+    const uint16_t *added = &geometry->added[(size_t)before * geometry->placement_count];
+    struct mig_option option = {.device.profile = (uint8_t)profile,
+                                .move = {.before = before, .profile = (uint8_t)profile},
+                                .free_replicas = type->replicas[profile],
+                                .gpu_held_units = gpu->status.held_units};
+    size_t count = 0;
+
+    FOR_EACH_BIT(start, geometry->states[before].starts[profile]) {
+        options[count] = option;
+        options[count].device.start = options[count].move.start = (uint8_t)start;
+        options[count++].move.after = added[geometry->placement_of[profile][start]];
+    }
+    return count;
+}
+
 size_t gpu_list_options(const struct gpu *gpu, const struct node_type *type, struct need need,
                         struct mig_option *options)
 {
@@ -261,6 +282,8 @@ size_t gpu_list_options(const struct gpu *gpu, const struct node_type *type, str
         set_option(options, gpu, type, (struct mig_instance){MIG_WHOLE_GPU, 0}, !gpu->devices);
         return 1;
     }
+    if (!(gpu->spare & need.profiles) && cuttable && !(cuttable & (cuttable - 1)))
+        return list_cuts(gpu, type, lowest_bit(cuttable), options);
     FOR_EACH_BIT(profile, cuttable)
         starts |= state->starts[profile];
     FOR_EACH_BIT(start, starts) {

@@ -153,7 +153,7 @@ static void rescore_node(struct node_scores *scores, struct view *view, uint32_t
     int32_t before = view->scores[place];
     int32_t score = view->scores[place] = score_of(scores, view, node);
 
-    view->scored[node / 64] ^= (uint64_t)((before == UNFIT) != (score == UNFIT)) << node % 64;
+    bitset_set(view->scored, node, score != UNFIT);
     if (score >= *block_best)
         *block_best = score;
     else if (before == *block_best)

@@ -20,6 +20,8 @@ struct view {
 struct resource_scores {
     const struct mig_cluster *cluster;
     const struct mig_kube_profile *profile;
+    int64_t cpu_weight;
+    int64_t memory_weight;
     bool scores_other_resources;
     struct padding *paddings;
     struct view views[VIEWS];
@@ -43,8 +45,13 @@ struct resource_scores *resource_scores_create(struct mig_context *context,
         return NULL;
     *scores = (struct resource_scores){
         .cluster = context->cluster, .profile = profile, .paddings = paddings};
-    for (size_t i = 0; i < profile->resource_count; i++)
-        scores->scores_other_resources |= !is_cpu_or_memory(profile->resources[i].name);
+    for (size_t i = 0; i < profile->resource_count; i++) {
+        const struct mig_kube_resource *resource = &profile->resources[i];
+
+        scores->cpu_weight += strcmp(resource->name, "cpu") == 0 ? resource->weight : 0;
+        scores->memory_weight += strcmp(resource->name, "memory") == 0 ? resource->weight : 0;
+        scores->scores_other_resources |= !is_cpu_or_memory(resource->name);
+    }
     for (size_t i = 0; i < VIEWS; i++)
         scores->views[i] = (struct view){.seen = NEVER_CAUGHT_UP, .totals = &totals[i * nodes]};
     return scores;
@@ -108,7 +115,7 @@ static int64_t follow_shape(const struct mig_kube_profile *profile, int64_t perc
                                       (point->utilization - point[-1].utilization);
 }
 
-static int64_t score_usage(const struct mig_kube_profile *profile, struct usage usage)
+static inline int64_t score_usage(const struct mig_kube_profile *profile, struct usage usage)
 {
     int64_t used = usage.used < usage.allocatable ? usage.used : usage.allocatable;
 
@@ -120,31 +127,55 @@ static int64_t score_usage(const struct mig_kube_profile *profile, struct usage 
     return profile->strategy == MIG_KUBE_MOST_ALLOCATED ? percent : follow_shape(profile, percent);
 }
 
+struct mean {
+    int64_t sum;
+    int64_t weights;
+};
+
+static inline struct mean add_usage(struct mean mean, const struct mig_kube_profile *profile,
+                                    struct usage usage, int64_t weight)
+{
+    int64_t score = usage.allocatable ? score_usage(profile, usage) : 0;
+
+    if (!usage.allocatable || (!score && profile->strategy == MIG_KUBE_REQUESTED_TO_CAPACITY_RATIO))
+        return mean;
+    return (struct mean){mean.sum + score * weight, mean.weights + weight};
+}
+
+__attribute__((noinline)) static struct mean add_others(struct mean mean,
+                                                        const struct resource_scores *scores,
+                                                        const struct mig_pod *pod, uint32_t node)
+{
+    const struct mig_kube_profile *profile = scores->profile;
+
+    for (size_t i = 0; i < profile->resource_count; i++) {
+        const struct mig_kube_resource *resource = &profile->resources[i];
+
+        if (!is_cpu_or_memory(resource->name))
+            mean = add_usage(mean, profile,
+                             other_usage(scores->cluster, &pod->request->spec, node, resource->name),
+                             resource->weight);
+    }
+    return mean;
+}
+
 static int64_t fit_score(const struct resource_scores *scores, const struct mig_pod *pod,
                          uint32_t node, struct usage cpu, struct usage memory)
 {
     const struct mig_kube_profile *profile = scores->profile;
-    bool by_shape = profile->strategy == MIG_KUBE_REQUESTED_TO_CAPACITY_RATIO;
-    int64_t sum = 0;
-    int64_t weights = 0;
+    struct mean mean = {0};
 
     cpu.used += scores->paddings[node].cpu_milli + pod->cpu_padding_milli;
     memory.used += scores->paddings[node].memory_bytes + pod->memory_padding_bytes;
-    for (size_t i = 0; i < profile->resource_count; i++) {
-        const struct mig_kube_resource *resource = &profile->resources[i];
-        struct usage usage = *resource->name == 'c' ? cpu : memory;
-
-        if (scores->scores_other_resources && !is_cpu_or_memory(resource->name))
-            usage = other_usage(scores->cluster, &pod->request->spec, node, resource->name);
-
-        int64_t score = usage.allocatable ? score_usage(profile, usage) : 0;
-
-        sum += score * resource->weight;
-        weights += usage.allocatable && (score || !by_shape) ? resource->weight : 0;
-    }
-    if (!weights)
+    mean = add_usage(mean, profile, cpu, scores->cpu_weight);
+    mean = add_usage(mean, profile, memory, scores->memory_weight);
+    if (scores->scores_other_resources)
+        mean = add_others(mean, scores, pod, node);
+    if (!mean.weights)
         return 0;
-    return by_shape ? (2 * sum + weights) / (2 * weights) : sum / weights;
+    return profile->strategy == MIG_KUBE_REQUESTED_TO_CAPACITY_RATIO
+               ? (2 * mean.sum + mean.weights) / (2 * mean.weights)
+               : mean.sum / mean.weights;
 }
 
 static double fraction_used(struct usage usage)

@@ -1,5 +1,7 @@
 #include "policies/kube/score_levels.h"
 
+#include <string.h>
+
 #define MOST_SCORES 2048
 #define MOST_KNOWN 4096 /* Requests and sizes, of which ... */
 #define MOST_KEPT 128   /* ... so many may have sets. */
@@ -13,10 +15,10 @@ struct view {
     uint64_t seen;
     uint64_t membership; /* Of the round, when the sets were last brought up to date. */
     uint64_t *fitting;   /* NULL until the sets are first needed. The rest is only for a size. */
-    uint64_t *by_score;  /* [score][word] */
+    uint64_t *by_score;  /* [score][word]; a position that does not fit may be in any of them. */
     uint32_t *counts;    /* By score. */
     uint16_t *scores;    /* By position. */
-    uint32_t highest;    /* No node scores more. */
+    size_t highest;    /* No node scores more. */
 };
 
 /* The part of the sample that lies in one word of the sets. */
@@ -50,62 +52,56 @@ struct score_levels *score_levels_create(struct mig_context *context,
     return levels;
 }
 
-static void rescore(const struct score_levels *levels, uint32_t position, uint32_t node, bool fits)
-{
-    struct view *view = levels->current;
-    uint16_t *score = &view->scores[position];
-
-    if (bitset_has(view->fitting, position)) {
-        bitset_flip(&view->by_score[*score * levels->words], position);
-        view->counts[*score]--;
-    }
-    if (!fits)
-        return;
-
-    /* Only paddings that do not add up could take it past the bound. */
-    size_t fresh = (size_t)resource_scores_of_node(levels->scores, &view->pod, node);
-
-    *score = (uint16_t)(fresh < levels->score_count ? fresh : levels->score_count - 1);
-    bitset_flip(&view->by_score[*score * levels->words], position);
-    view->counts[*score]++;
-    view->highest = *score > view->highest ? *score : view->highest;
-}
-
-static inline void refresh(const struct score_levels *levels, uint32_t position, uint32_t node)
-{
-    const struct mig_context *context = levels->context;
-    struct view *view = levels->current;
-    bool fits = node != MIG_NO_NODE &&
-                (view->is_of_size ? fit_amounts(context->cluster, &view->pod, node)
-                                  : fit_pod(context->cluster, &view->pod, node, context->distinct));
-
-    if (view->is_of_size)
-        rescore(levels, position, node, fits);
-    view->fitting[position / 64] ^= (uint64_t)(bitset_has(view->fitting, position) != fits)
-                                    << position % 64;
-}
-
-static void refresh_node(void *data, uint32_t node)
+static void refresh_fit(void *data, uint32_t node)
 {
     const struct score_levels *levels = data;
+    const struct mig_context *context = levels->context;
+    struct view *view = levels->current;
+    uint32_t position = levels->round->positions[node];
 
-    if (levels->round->positions[node] != NO_POSITION)
-        refresh(levels, levels->round->positions[node], node);
+    if (position != NO_POSITION)
+        bitset_set(view->fitting, position,
+                   fit_pod(context->cluster, &view->pod, node, context->distinct));
+}
+
+static inline void refresh_score(void *data, uint32_t node)
+{
+    const struct score_levels *levels = data;
+    struct view *view = levels->current;
+    uint32_t position = levels->round->positions[node];
+
+    if (position == NO_POSITION)
+        return;
+
+    bool fits = fit_amounts(levels->context->cluster, &view->pod, node);
+    size_t before = view->scores[position];
+    size_t score = fits ? (size_t)resource_scores_of_node(levels->scores, &view->pod, node) : 0;
+
+    /* Only paddings that do not add up could take it past the bound. */
+    score = score < levels->score_count ? score : levels->score_count - 1;
+    bitset_set(view->fitting, position, fits);
+    bitset_flip(&view->by_score[before * levels->words], position);
+    bitset_flip(&view->by_score[score * levels->words], position);
+    view->counts[before]--;
+    view->counts[score]++;
+    view->scores[position] = (uint16_t)score;
+    view->highest = score > view->highest ? score : view->highest;
 }
 
 static void catch_up(struct score_levels *levels, struct view *view)
 {
-    const struct node_round *round = levels->round;
-    const struct mig_cluster *cluster = levels->context->cluster;
+    const struct change_log *log = &levels->context->cluster->changed_nodes;
 
     levels->current = view;
-    if (view->membership != round->membership) {
-        for (uint32_t position = round->count; position < cluster->node_count; position++)
-            refresh(levels, position, MIG_NO_NODE);
-        view->membership = round->membership;
+    if (view->membership != levels->round->membership) {
+        memset(view->fitting, 0, levels->words * sizeof *view->fitting);
+        view->membership = levels->round->membership;
         view->seen = NEVER_CAUGHT_UP;
     }
-    change_log_catch_up(&cluster->changed_nodes, &view->seen, refresh_node, levels);
+    if (view->is_of_size)
+        change_log_catch_up(log, &view->seen, refresh_score, levels);
+    else
+        change_log_catch_up(log, &view->seen, refresh_fit, levels);
 }
 
 /* A node that joins or leaves changes the position of all. */
@@ -141,6 +137,20 @@ static bool comes_often(const struct score_levels *levels, struct view *view, ui
     return 2 * view->usual_gap < (wanted < levels->round->count ? wanted : levels->round->count);
 }
 
+/* All positions begin with a score of 0. */
+static void create_scores(const struct score_levels *levels, struct view *view)
+{
+    struct pool *pool = &levels->context->pool;
+
+    view->by_score = POOL_NEW(pool, uint64_t, levels->score_count * levels->words);
+    view->counts = POOL_NEW(pool, uint32_t, levels->score_count);
+    view->scores = POOL_NEW(pool, uint16_t, levels->context->cluster->node_count);
+    if (pool->failed)
+        return;
+    memset(view->by_score, UINT8_MAX, levels->words * sizeof *view->by_score);
+    view->counts[0] = levels->context->cluster->node_count;
+}
+
 static bool has_sets(struct score_levels *levels, struct view *view)
 {
     struct pool *pool = &levels->context->pool;
@@ -148,11 +158,8 @@ static bool has_sets(struct score_levels *levels, struct view *view)
     if (view->fitting || levels->kept == MOST_KEPT)
         return view->fitting != NULL;
     levels->kept++;
-    if (view->is_of_size) {
-        view->by_score = POOL_NEW(pool, uint64_t, levels->score_count * levels->words);
-        view->counts = POOL_NEW(pool, uint32_t, levels->score_count);
-        view->scores = POOL_NEW(pool, uint16_t, levels->context->cluster->node_count);
-    }
+    if (view->is_of_size)
+        create_scores(levels, view);
     view->fitting = pool->failed ? NULL : POOL_NEW(pool, uint64_t, levels->words);
     return view->fitting != NULL;
 }

@@ -44,6 +44,11 @@ static inline void bitset_flip(uint64_t *set, size_t member)
     set[member / 64] ^= UINT64_C(1) << (member % 64);
 }
 
+static inline void bitset_set(uint64_t *set, size_t member, bool is_in)
+{
+    set[member / 64] ^= (uint64_t)(bitset_has(set, member) != is_in) << (member % 64);
+}
+
 #define GOLDEN_GAMMA UINT64_C(0x9E3779B97F4A7C15) /* SplitMix64's odd constant. */
 
 /* The finaliser of SplitMix64: every bit of the input reaches every bit of the output. */

@@ -3,6 +3,7 @@
 #include <csv.h>
 #include <string.h>
 
+#include "policies/support/bits.h"
 #include "traces/input/number_style.h"
 
 #define MAX_ROW_BYTES 1048576
@@ -222,6 +223,24 @@ static void refuse_quote(struct table *table)
                         "any quote within it");
 }
 
+/* A bit for each of up to 64 bytes that is the separator. It reads whole words of eight. */
+static uint64_t find_separators(const char *text, size_t length, char separator)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    uint64_t found = 0;
+
+    for (size_t at = 0; at < length; at += sizeof found) {
+        uint64_t word = 0;
+
+        memcpy(&word, text + at, sizeof word);
+        word = GUINT64_FROM_LE(word) ^ ones * (unsigned char)separator;
+        /* The top bit of each byte that is now 0, and then those eight bits side by side. */
+        word = ~(((word & ones * 0x7F) + ones * 0x7F) | word) & ones * 0x80;
+        found |= word * UINT64_C(0x0002040810204081) >> 56 << at;
+    }
+    return found & UINT64_MAX >> (64 - length);
+}
+
 /* A whole line without a quote needs no parser. That is nearly every line of a trace, and cutting
  * it in place costs a tenth as much. */
 static void cut_plain_line(struct table *table, char *line, size_t length)
@@ -230,23 +249,24 @@ static void cut_plain_line(struct table *table, char *line, size_t length)
     size_t column_count = table->header.column_of_cell->len;
     char separator = table->header.separator;
     char ending = line[length];
-    char *end = line + length;
+    char *next = line;
     size_t index = 0;
     size_t filled = 0;
 
     /* A separator in place of the line ending closes the last cell. */
-    for (*end = separator; length && line <= end; index++) {
-        char *cell = line;
-        char *cell_end =
-            *cell == separator ? cell : memchr(cell, separator, (size_t)(end - cell) + 1);
-        size_t size = (size_t)(cell_end - cell);
+    line[length] = separator;
+    for (size_t from = 0; length && from <= length; from += 64) {
+        FOR_EACH_BIT(bit, find_separators(line + from, MIN(length + 1 - from, 64), separator)) {
+            size_t size = (size_t)(line + from + bit - next);
+            char *cell = trim(next, &size);
 
-        line = cell_end + 1;
-        cell = trim(cell, &size);
-        filled = size ? index + 1 : filled;
-        if (index < column_count && columns[index] != UNUSED_CELL) {
-            table->cells[columns[index]] = cell;
-            table->sizes[columns[index]] = size;
+            next = line + from + bit + 1;
+            filled = size ? index + 1 : filled;
+            if (index < column_count && columns[index] != UNUSED_CELL) {
+                table->cells[columns[index]] = cell;
+                table->sizes[columns[index]] = size;
+            }
+            index++;
         }
     }
     table->cell_count = index;
@@ -331,27 +351,30 @@ bool table_integer(struct table *table, unsigned column, int64_t least, int64_t 
            field_integer(field, least, most, out, error);
 }
 
+/* Returns where the digits end. */
+static inline const char *add_digits(const char *text, int64_t *number)
+{
+    for (unsigned digit; (digit = (unsigned)*text - '0') < 10; text++)
+        *number = *number * 10 + digit;
+    return text;
+}
+
 bool table_plain_time_ms(const struct table *table, unsigned column, int64_t *out)
 {
     static const int64_t ms_per_last_digit[] = {1000, 100, 10, 1};
     const char *text = table->cells[column];
     size_t size = table->sizes[column];
-    size_t decimals = 0;
     int64_t digits = 0;
 
     if (!size || size > MOST_PLAIN_DIGITS)
         return false;
-    for (size_t i = 0; i < size; i++) {
-        unsigned digit = (unsigned)text[i] - '0';
 
-        if (digit < 10)
-            digits = digits * 10 + digit;
-        else if (text[i] == '.' && !decimals && i + 1 < size && table->style.trusts_point)
-            decimals = size - i - 1;
-        else
-            return false;
-    }
-    if (decimals >= G_N_ELEMENTS(ms_per_last_digit))
+    const char *point = add_digits(text, &digits);
+    const char *end =
+        *point == '.' && table->style.trusts_point ? add_digits(point + 1, &digits) : point;
+    size_t decimals = end == point ? 0 : (size_t)(end - point - 1);
+
+    if (end != text + size || end == point + 1 || decimals >= G_N_ELEMENTS(ms_per_last_digit))
         return false;
     *out = digits * ms_per_last_digit[decimals];
     return *out <= TIME_LIMIT_MS;

@@ -108,31 +108,77 @@ static void expect_waste(struct type_forecast *own, const double *shares)
     own->waste[SHARE_STEPS] = (float)-UNTOUCHED_GPU_VALUE;
 }
 
-static int by_cpu(const void *a, const void *b)
+/* The samples that have one value. */
+struct run {
+    double value;
+    size_t number; /* In the order in which the values were first seen. */
+};
+
+static int lower_first(const void *a, const void *b)
 {
-    return (((const struct sample *)a)->gpus_per[0] > ((const struct sample *)b)->gpus_per[0]) -
-           (((const struct sample *)a)->gpus_per[0] < ((const struct sample *)b)->gpus_per[0]);
+    return (((const struct run *)a)->value > ((const struct run *)b)->value) -
+           (((const struct run *)a)->value < ((const struct run *)b)->value);
 }
 
-static int by_memory(const void *a, const void *b)
+/* Equal samples keep their order, on which the last bits of a sum depend. Most values come many
+ * times, so only the distinct ones are compared. NULL for no memory. */
+static struct sample *sort_samples(struct pool *pool, const struct sample *samples, size_t count,
+                                   size_t resource)
 {
-    return (((const struct sample *)a)->gpus_per[1] > ((const struct sample *)b)->gpus_per[1]) -
-           (((const struct sample *)a)->gpus_per[1] < ((const struct sample *)b)->gpus_per[1]);
+    struct sample *sorted = POOL_NEW(pool, struct sample, count);
+    struct run *runs = POOL_NEW(pool, struct run, count);
+    size_t *run_of = POOL_NEW(pool, size_t, count);
+    size_t *places = POOL_NEW(pool, size_t, count); /* By run: its length, and then its next place. */
+    struct number_map numbers = {0};                /* Plus one. */
+
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = 0;
+
+        memcpy(&bits, &samples[i].gpus_per[resource], sizeof bits);
+
+        size_t number = (size_t)number_map_get(&numbers, bits);
+
+        if (pool->failed || (!number && !number_map_reserve(&numbers, pool, 1)))
+            return NULL;
+        if (!number) {
+            runs[numbers.count] = (struct run){samples[i].gpus_per[resource], numbers.count};
+            number = (size_t)number_map_add(&numbers, bits, (int64_t)numbers.count + 1);
+        }
+        places[run_of[i] = number - 1]++;
+    }
+    if (pool->failed)
+        return NULL;
+    qsort(runs, numbers.count, sizeof *runs, lower_first);
+    for (size_t i = 0, place = 0; i < numbers.count; i++) {
+        size_t length = places[runs[i].number];
+
+        places[runs[i].number] = place;
+        place += length;
+    }
+    for (size_t i = 0; i < count; i++)
+        sorted[places[run_of[i]]++] = samples[i];
+    return sorted;
 }
 
-static void find_quantiles(struct sample *samples, size_t count, double total, size_t resource,
+/* Leaves the samples sorted. False for no memory. */
+static bool find_quantiles(struct sample *samples, size_t count, double total, size_t resource,
                            double stretch, double *quantiles)
 {
+    struct pool pool = {0};
+    const struct sample *sorted = sort_samples(&pool, samples, count, resource);
     double below = 0;
     size_t found = 0;
 
-    qsort(samples, count, sizeof *samples, resource ? by_memory : by_cpu);
+    if (sorted)
+        memcpy(samples, sorted, count * sizeof *samples);
+    pool_free(&pool);
     for (size_t i = 0; i < count; i++)
         for (below += samples[i].gpus;
              found < QUANTILES && below * QUANTILES >= total * ((double)found + 0.5); found++)
             quantiles[found] = samples[i].gpus_per[resource] * stretch;
     for (; found < QUANTILES; found++)
         quantiles[found] = 1;
+    return !pool.failed;
 }
 
 struct tallies {
@@ -191,11 +237,12 @@ static bool suits(const struct mig_request *request, uint32_t type)
     return request->device_count && request_need(request, type, 0).profiles;
 }
 
-/* `gpus` has the weight of one pod of each demand. Returns whether only the GPUs matter. */
-static bool forecast_type(struct type_forecast *own, const struct mig_cluster *cluster,
+/* `gpus` has the weight of one pod of each demand. False for no memory. */
+static bool forecast_type(struct forecast *forecast, const struct mig_cluster *cluster,
                           uint32_t type, const struct mig_demand *mix, const double *gpus,
                           size_t count, struct sample *samples)
 {
+    struct type_forecast *own = &forecast->types[type];
     struct tallies tallies = {0};
     size_t sample_count = 0;
 
@@ -211,8 +258,6 @@ static bool forecast_type(struct type_forecast *own, const struct mig_cluster *c
     }
     weigh_blocks(own, cluster->types[type].geometry, tallies.devices);
     expect_waste(own, tallies.shares);
-    find_quantiles(samples, sample_count, tallies.gpus, 0, CPU_MARGIN, own->gpus_per_cpu);
-    find_quantiles(samples, sample_count, tallies.gpus, 1, 1, own->gpus_per_memory);
     own->instance_demand = tallies.gpus > 0 ? (float)(tallies.instances / tallies.gpus) : 0;
     for (size_t size = 2; size <= MOST_COUNTED_GPUS; size++)
         for (size_t untouched = size;
@@ -220,7 +265,10 @@ static bool forecast_type(struct type_forecast *own, const struct mig_cluster *c
             own->multi_gpu_value[untouched] +=
                 MULTI_GPU_WEIGHT * square_root(tallies.whole_gpus[size] / tallies.gpus) *
                 (double)(untouched - untouched % size);
-    return own->multi_gpu_value[MOST_COUNTED_GPUS] <= 0 && has_headroom(cluster, type, &tallies);
+    forecast->only_gpus_matter &=
+        own->multi_gpu_value[MOST_COUNTED_GPUS] <= 0 && has_headroom(cluster, type, &tallies);
+    return find_quantiles(samples, sample_count, tallies.gpus, 0, CPU_MARGIN, own->gpus_per_cpu) &&
+           find_quantiles(samples, sample_count, tallies.gpus, 1, 1, own->gpus_per_memory);
 }
 
 /* A model's load is the demand of the pods that need it, each spread evenly over the GPUs that it
@@ -270,8 +318,7 @@ bool forecast_update(struct forecast *forecast, const struct mig_cluster *cluste
     for (size_t i = 0; complete && i < count; i++)
         gpus[i] = (double)mig_request_units(cluster, mix[i].pod.request) / MIG_GPU_UNITS;
     for (uint32_t type = 0; complete && type < cluster->type_count; type++)
-        forecast->only_gpus_matter &=
-            forecast_type(&forecast->types[type], cluster, type, mix, gpus, count, samples);
+        complete = forecast_type(forecast, cluster, type, mix, gpus, count, samples);
     complete = complete && set_prices(forecast, cluster, mix, gpus, count);
     free(samples);
     free(gpus);
