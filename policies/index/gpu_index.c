@@ -312,6 +312,18 @@ static size_t list_fitting(const struct gpu_index *index, const struct group *gr
     return count;
 }
 
+static struct offer *first_cheapest(struct offer *offers, size_t count)
+{
+    int64_t lowest = offers->cost;
+    size_t best = 0;
+
+    for (size_t i = 1; i < count; i++) {
+        best = offers[i].cost < lowest ? i : best;
+        lowest = offers[i].cost < lowest ? offers[i].cost : lowest;
+    }
+    return &offers[best];
+}
+
 size_t gpu_index_shortlist(struct gpu_index *index, struct mig_context *context,
                            const struct mig_pod *pod, gpu_cost_f *cost, const void *data,
                            size_t per_group, uint32_t *gpus, size_t most)
@@ -328,11 +340,7 @@ size_t gpu_index_shortlist(struct gpu_index *index, struct mig_context *context,
             index->offers[offer_count++] = (struct offer){cost(data, &group->key, need), group};
     }
     while (offer_count && count < most) {
-        struct offer *cheapest = index->offers;
-
-        for (struct offer *offer = cheapest + 1; offer < index->offers + offer_count; offer++)
-            cheapest = offer->cost < cheapest->cost ? offer : cheapest;
-
+        struct offer *cheapest = first_cheapest(index->offers, offer_count);
         size_t wanted = !cheapest->group->key.held_units ? 1
                         : per_group < most - count       ? per_group
                                                          : most - count;

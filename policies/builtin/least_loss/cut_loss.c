@@ -3,6 +3,7 @@
 #include <float.h>
 #include <string.h>
 
+#include "policies/builtin/least_loss/cut_terms.h"
 #include "policies/index/gpu_index.h"
 
 /* A running pod's remaining life, relative to a new pod's, is taken to be STAY_NEW + STAY_OLD *
@@ -10,7 +11,6 @@
 #define STAY_NEW 4.4
 #define STAY_OLD 6.8
 #define USUAL_STAY 14.0F
-#define STRANDED_GPU 0.18F /* Less than its size, since the cut that strands it may not last. */
 #define AGE_STEPS_PER_LIFE 16
 #define AGE_STEPS 1024
 #define SHORTLIST 16
@@ -19,16 +19,19 @@
 #define MOST_COUNTED 255
 
 /* For one type of node. The more of a block are free, the lower its price. */
-struct block_prices {
+struct type_losses {
     uint32_t free[MOST_BLOCKS];
-    float prices[MOST_BLOCKS];
+    float usual_prices[TERMS]; /* If all pods are of the usual age. */
+    float gpu_prices[TERMS];   /* The obstructed ones are those of the last GPU looked at. */
+    const struct cuts **cuts;  /* [state][profile], like the next; NULL until it is needed. */
+    float *by_state;           /* 0 if it is not worked out yet. */
 };
 
 struct cut_losses {
     const struct mig_cluster *cluster;
     const struct forecast *forecast;
     struct gpu_index *index;
-    struct block_prices *prices; /* By type. */
+    struct pool *pool;
     uint64_t *counted;           /* By GPU: the mask of its blocks that `prices` counts as free. */
     uint64_t seen;
     float discounts[MOST_COUNTED + 1];
@@ -36,16 +39,23 @@ struct cut_losses {
     uint32_t clock;
     uint32_t running; /* By Little's law, also the mean life on this clock. */
     float stays[AGE_STEPS];
-    float *by_state[]; /* Per type: [state][profile], or 0 if not worked out yet. */
+    struct type_losses types[];
 };
+
+static void set_usual_price(float prices[TERMS], size_t block, float price)
+{
+    prices[block] = price;
+    prices[OBSTRUCTED + block] = price * (1 / (1 + USUAL_STAY));
+}
 
 static void set_price(struct cut_losses *losses, uint32_t type, size_t block)
 {
-    struct block_prices *own = &losses->prices[type];
+    struct type_losses *own = &losses->types[type];
 
-    own->prices[block] =
+    own->gpu_prices[block] =
         losses->forecast->types[type].blocks[block].weight *
         losses->discounts[own->free[block] < MOST_COUNTED ? own->free[block] : MOST_COUNTED];
+    set_usual_price(own->usual_prices, block, own->gpu_prices[block]);
 }
 
 /* An untouched GPU counts only as a whole, since it is cut only when no other will do. */
@@ -65,7 +75,7 @@ static void count_gpu(void *data, uint32_t number)
                                       cluster->types[type].geometry->states[gpu->state].used);
 
     FOR_EACH_BIT(block, blocks ^ losses->counted[number]) {
-        losses->prices[type].free[block] += blocks >> block & 1 ? 1 : UINT32_MAX;
+        losses->types[type].free[block] += blocks >> block & 1 ? 1 : UINT32_MAX;
         set_price(losses, type, block);
     }
     losses->counted[number] = blocks;
@@ -78,7 +88,7 @@ static void update_prices(struct cut_losses *losses)
 
 static size_t table_size(const struct mig_cluster *cluster, uint32_t type)
 {
-    return (size_t)cluster->types[type].geometry->state_count * PROFILE_SLOTS * sizeof(float);
+    return (size_t)cluster->types[type].geometry->state_count * PROFILE_SLOTS;
 }
 
 struct cut_losses *cut_losses_create(struct mig_context *context, const struct forecast *forecast)
@@ -86,14 +96,14 @@ struct cut_losses *cut_losses_create(struct mig_context *context, const struct f
     const struct mig_cluster *cluster = context->cluster;
     struct pool *pool = &context->pool;
     struct cut_losses *losses =
-        pool_calloc(pool, 1, sizeof *losses + cluster->type_count * sizeof(float *));
+        pool_calloc(pool, 1, sizeof *losses + cluster->type_count * sizeof *losses->types);
 
     if (!losses)
         return NULL;
     losses->cluster = cluster;
     losses->forecast = forecast;
     losses->index = gpu_index_create(context, GROUP_BY_STATE);
-    losses->prices = POOL_NEW(pool, struct block_prices, cluster->type_count);
+    losses->pool = pool;
     losses->counted = POOL_NEW(pool, uint64_t, cluster->gpu_count);
     losses->seen = NEVER_CAUGHT_UP;
     losses->placed_at = pool_calloc(pool, cluster->gpu_count, sizeof *losses->placed_at);
@@ -102,8 +112,10 @@ struct cut_losses *cut_losses_create(struct mig_context *context, const struct f
     for (size_t step = 0; step < AGE_STEPS; step++)
         losses->stays[step] =
             (float)(STAY_NEW + STAY_OLD * square_root(((double)step + 0.5) / AGE_STEPS_PER_LIFE));
-    for (uint32_t type = 0; type < cluster->type_count; type++)
-        losses->by_state[type] = pool_calloc(pool, 1, table_size(cluster, type));
+    for (uint32_t type = 0; type < cluster->type_count; type++) {
+        losses->types[type].cuts = POOL_NEW(pool, const struct cuts *, table_size(cluster, type));
+        losses->types[type].by_state = POOL_NEW(pool, float, table_size(cluster, type));
+    }
     return losses;
 }
 
@@ -112,7 +124,7 @@ void cut_losses_forget(struct cut_losses *losses)
     for (uint32_t type = 0; type < losses->cluster->type_count; type++) {
         for (size_t block = 0; block < MOST_BLOCKS; block++)
             set_price(losses, type, block);
-        memset(losses->by_state[type], 0, table_size(losses->cluster, type));
+        memset(losses->types[type].by_state, 0, table_size(losses->cluster, type) * sizeof(float));
     }
 }
 
@@ -128,71 +140,39 @@ void cut_losses_observe(struct cut_losses *losses, enum mig_event event,
             losses->clock;
 }
 
-static uint32_t slices_of(const struct mig_geometry *geometry, unsigned profile, uint64_t start)
+static inline const struct cuts *cuts_of(const struct cut_losses *losses, uint32_t type,
+                                         unsigned state, unsigned profile)
 {
-    return (BIT(geometry->width[profile]) - 1) << start;
+    const struct cuts **cuts = &losses->types[type].cuts[(size_t)state * PROFILE_SLOTS + profile];
+
+    if (!*cuts)
+        *cuts = cuts_create(losses->pool, &losses->forecast->types[type],
+                            losses->cluster->types[type].geometry, state, profile);
+    return *cuts;
 }
 
-/* One GPU's state, and for each block how much longer than a new pod its obstacles will stay. */
-struct gpu_view {
-    const struct type_forecast *forecast;
-    const struct mig_geometry *geometry;
-    unsigned state;
-    const float *prices;
-    const float *stays; /* NULL if all are of the usual age. */
-};
-
-static struct gpu_view view_of(const struct cut_losses *losses, uint32_t type, unsigned state)
+static inline float least_loss(const struct cuts *cuts, const float prices[TERMS])
 {
-    return (struct gpu_view){&losses->forecast->types[type], losses->cluster->types[type].geometry,
-                             state, losses->prices[type].prices, NULL};
-}
-
-static float least_over_starts(const struct gpu_view *view, unsigned profile, uint32_t starts)
-{
-    const struct mig_geometry *geometry = view->geometry;
-    const struct geometry_state *state = &geometry->states[view->state];
-    const uint16_t *added = &geometry->added[(size_t)view->state * geometry->placement_count];
-    uint64_t obstructed = blocks_overlapping(view->forecast, state->used);
     float least = FLT_MAX;
 
-    FOR_EACH_BIT(start, starts) {
-        uint64_t overlapped =
-            blocks_overlapping(view->forecast, slices_of(geometry, profile, start));
-        int stranded =
-            geometry->states[added[geometry->placement_of[profile][start]]].stranded_count -
-            state->stranded_count;
-        float loss = stranded ? STRANDED_GPU * (float)stranded / (float)geometry->slices : 0;
+    for (const struct cut *cut = cuts->each; cut < cuts->each + cuts->count; cut++) {
+        float loss = loss_of_cut(cut, prices);
 
-        FOR_EACH_BIT(block, overlapped & ~obstructed)
-            loss += view->prices[block];
-        FOR_EACH_BIT(block, overlapped & obstructed)
-            loss += view->stays ? view->prices[block] / (1 + view->stays[block])
-                                : view->prices[block] * (1 / (1 + USUAL_STAY));
         least = loss < least ? loss : least;
     }
     return least;
 }
 
-static float least_in_view(const struct gpu_view *view, unsigned profile)
-{
-    return least_over_starts(view, profile, view->geometry->states[view->state].starts[profile]);
-}
-
 float cut_loss_by_state(struct cut_losses *losses, uint32_t type, unsigned state, unsigned profile)
 {
-    float *loss = &losses->by_state[type][(size_t)state * PROFILE_SLOTS + profile];
+    float *loss = &losses->types[type].by_state[(size_t)state * PROFILE_SLOTS + profile];
+    float prices[TERMS];
 
     if (*loss > 0)
         return *loss;
-
-    struct gpu_view view = view_of(losses, type, state);
-    float weights[MOST_BLOCKS];
-
     for (size_t block = 0; block < MOST_BLOCKS; block++)
-        weights[block] = view.forecast->blocks[block].weight;
-    view.prices = weights;
-    return *loss = least_in_view(&view, profile);
+        set_usual_price(prices, block, losses->forecast->types[type].blocks[block].weight);
+    return *loss = least_loss(cuts_of(losses, type, state, profile), prices);
 }
 
 /* However many untouched GPUs there are, one in use goes first. */
@@ -201,50 +181,89 @@ static float untouched_penalty(unsigned state)
     return state == MIG_EMPTY_STATE ? 1 : 0;
 }
 
-static float loss_on_gpu(const struct cut_losses *losses, uint32_t number, unsigned state,
-                         unsigned profile, uint32_t starts)
+static inline void add_stay(float *restrict stays, const struct obstructed_blocks *blocks,
+                            uint32_t slices, float stay)
 {
-    const struct mig_cluster *cluster = losses->cluster;
-    const struct gpu *gpu = &cluster->gpus[number];
-    struct gpu_view view =
-        view_of(losses, cluster->nodes[cluster->node_of_gpu[number]].status.type, state);
-    uint32_t own_picks = view.geometry->states[state].used &
-                         ~(uint32_t)view.geometry->states[gpu->status.state].used;
+    /* As a loop, the compiler makes a few vector instructions of it, with no branch. */
+#pragma GCC unroll 1
+    for (size_t lane = 0; lane < LANES; lane++)
+        stays[lane] += (float)((blocks->slices[lane] & slices) != 0) * stay;
+}
+
+/* An obstructed block is worth the less, the longer its obstacles will outstay a new pod. The pod's
+ * own earlier picks count as the oldest. */
+static inline const float *prices_on_gpu(struct cut_losses *losses, uint32_t type, uint32_t number,
+                                         const struct cuts *cuts, uint32_t own_picks)
+{
+    const struct gpu *gpu = &losses->cluster->gpus[number];
+    const struct mig_geometry *geometry = losses->cluster->types[type].geometry;
     float steps_per_tick = AGE_STEPS_PER_LIFE / ((float)losses->running + 1);
-    float stays[MOST_BLOCKS];
+    float *prices = losses->types[type].gpu_prices;
 
-    memset(stays, 0, view.forecast->block_count * sizeof *stays);
-    FOR_EACH_BIT(block, blocks_overlapping(view.forecast, own_picks))
-        stays[block] = losses->stays[AGE_STEPS - 1];
-    FOR_EACH_BIT(start, gpu->devices) {
-        float step = (float)(losses->clock - losses->placed_at[number][start]) * steps_per_tick;
-        float stay = losses->stays[step < AGE_STEPS ? (size_t)step : AGE_STEPS - 1];
+    for (size_t i = 0; i < cuts->obstructed_count; i++) {
+        const struct obstructed_blocks *own = &cuts->obstructed[i];
+        float stays[LANES] = {0};
 
-        FOR_EACH_BIT(block,
-                     blocks_overlapping(view.forecast,
-                                        slices_of(view.geometry, gpu->profile_at[start], start)))
-            stays[block] += stay;
+        if (own_picks)
+            add_stay(stays, own, own_picks, losses->stays[AGE_STEPS - 1]);
+        FOR_EACH_BIT(start, gpu->devices) {
+            float step = (float)(losses->clock - losses->placed_at[number][start]) * steps_per_tick;
+
+            add_stay(stays, own, slices_of(geometry, gpu->profile_at[start], start),
+                     losses->stays[step < AGE_STEPS ? (int)step : AGE_STEPS - 1]);
+        }
+        for (size_t lane = 0; lane < LANES; lane++)
+            prices[OBSTRUCTED + own->blocks[lane]] = prices[own->blocks[lane]] / (1 + stays[lane]);
     }
-    view.stays = stays;
-    return untouched_penalty(state) + least_over_starts(&view, profile, starts);
+    return prices;
 }
 
 float cut_loss_of_move(struct cut_losses *losses, uint32_t gpu, struct mig_move move)
 {
+    const struct mig_cluster *cluster = losses->cluster;
+    uint32_t type = cluster->nodes[cluster->node_of_gpu[gpu]].status.type;
+    const struct geometry_state *states = cluster->types[type].geometry->states;
+    const struct cuts *cuts = cuts_of(losses, type, move.before, move.profile);
+    uint32_t own_picks =
+        states[move.before].used & ~(uint32_t)states[cluster->gpus[gpu].status.state].used;
+
     update_prices(losses);
-    return loss_on_gpu(losses, gpu, move.before, move.profile, BIT(move.start));
+    for (const struct cut *cut = cuts->each; cut < cuts->each + cuts->count; cut++)
+        if (cut->start == move.start)
+            return untouched_penalty(move.before) +
+                   loss_of_cut(cut, prices_on_gpu(losses, type, gpu, cuts, own_picks));
+    return FLT_MAX;
 }
 
 static int64_t cost_at_usual_age(const void *data, const struct gpu_group_key *gpu,
                                  struct need need)
 {
-    struct gpu_view view = view_of(data, gpu->type, gpu->state);
+    const struct cut_losses *losses = data;
 
-    return gpu->spare & need.profiles
-               ? 0
-               : (int64_t)(1e6F *
-                           (untouched_penalty(gpu->state) +
-                            least_in_view(&view, lowest_bit(gpu->available & need.profiles))));
+    if (gpu->spare & need.profiles)
+        return 0;
+
+    const struct cuts *cuts =
+        cuts_of(losses, gpu->type, gpu->state, lowest_bit(gpu->available & need.profiles));
+
+    return (int64_t)(1e6F * (untouched_penalty(gpu->state) +
+                             least_loss(cuts, losses->types[gpu->type].usual_prices)));
+}
+
+static float least_on_gpu(struct cut_losses *losses, const struct mig_request *request,
+                          uint32_t type, uint32_t number)
+{
+    const struct gpu *gpu = &losses->cluster->gpus[number];
+    uint32_t profiles = request_need(request, type, 0).profiles;
+
+    if (gpu->spare & profiles)
+        return 0;
+
+    const struct cuts *cuts =
+        cuts_of(losses, type, gpu->status.state, lowest_bit(gpu->status.available & profiles));
+
+    return untouched_penalty(gpu->status.state) +
+           least_loss(cuts, prices_on_gpu(losses, type, number, cuts, 0));
 }
 
 uint32_t cut_losses_best_node(struct cut_losses *losses, struct mig_context *context,
@@ -267,16 +286,7 @@ uint32_t cut_losses_best_node(struct cut_losses *losses, struct mig_context *con
     }
     for (size_t i = 0; i < count && least > 0; i++) {
         uint32_t node = cluster->node_of_gpu[gpus[i]];
-        const struct gpu *gpu = &cluster->gpus[gpus[i]];
-        uint32_t profiles =
-            request_need(pod->request, cluster->nodes[node].status.type, 0).profiles;
-        unsigned profile = lowest_bit(gpu->status.available & profiles);
-        float loss = gpu->spare & profiles
-                         ? 0
-                         : loss_on_gpu(losses, gpus[i], gpu->status.state, profile,
-                                       type_of_node(cluster, node)
-                                           ->geometry->states[gpu->status.state]
-                                           .starts[profile]);
+        float loss = least_on_gpu(losses, pod->request, cluster->nodes[node].status.type, gpus[i]);
 
         best = loss < least ? node : best;
         least = loss < least ? loss : least;
