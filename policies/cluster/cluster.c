@@ -195,12 +195,12 @@ void mig_cluster_destroy(struct mig_cluster *cluster)
 void cluster_refresh_gpu(struct mig_cluster *cluster, uint32_t gpu)
 {
     const struct mig_gpu_status *status = &cluster->gpus[gpu].status;
-    struct gpu_summary summary = {status->available, status->held_units ? 0 : status->available};
+    struct gpu_summary summary = {.available = status->available, .idle_available = status->held_units ? 0 : status->available};
     struct node *node = &cluster->nodes[cluster->node_of_gpu[gpu]];
 
     node->idle_gpus +=
         (uint32_t)(summary.idle_available != 0) - (cluster->summaries[gpu].idle_available != 0);
-    cluster->summaries[gpu] = summary;
+    cluster->summaries[gpu].both = summary.both;
     cluster->dynamic_states[gpu] =
         status->dynamic && !cluster->gpus[gpu].share_used ? status->state : MIG_NO_STATE;
     change_log_add(&cluster->changed_gpus, gpu);
@@ -222,10 +222,9 @@ void cluster_refresh_node(struct mig_cluster *cluster, uint32_t index)
     const volatile struct gpu_summary *summaries = &cluster->summaries[node->status.first_gpu];
     struct gpu_summary all = {0};
 
-    for (size_t i = 0; i < node->status.gpu_count; i++) {
-        all.available |= summaries[i].available;
-        all.idle_available |= summaries[i].idle_available;
-    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < node->status.gpu_count; i++)
+        all.both |= summaries[i].both;
     FOR_EACH_BIT(profile, all.available ^ node->status.available)
         bitset_flip(&cluster->nodes_offering[profile * cluster->node_words], index);
     node->status.available = all.available;

@@ -21,8 +21,13 @@ struct node {
 
 /* What a node's status needs of each GPU. It is small, so that eight share a cache line. */
 struct gpu_summary {
-    uint32_t available;
-    uint32_t idle_available; /* The same if the GPU holds nothing, else 0. */
+    union {
+        struct {
+            uint32_t available;
+            uint32_t idle_available; /* The same if the GPU holds nothing, else 0. */
+        };
+        uint64_t both;
+    };
 };
 
 /* What a node needs only if it has time-slicing or counted resources. */

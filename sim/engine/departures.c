@@ -1,10 +1,14 @@
 #include "sim/engine/departures.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "sim/engine/state.h"
 
 #define CHILDREN ((size_t)4)
 /* So that siblings start at a multiple of CHILDREN, in one cache line. */
 #define ROOT (CHILDREN - 1)
+#define CACHE_LINE 64
 #define NO_SLOT UINT32_MAX
 
 union slot {
@@ -25,14 +29,27 @@ struct departures {
     bool is_previewed;
 };
 
+static void *grow_aligned(void *old, size_t used, size_t count, size_t size)
+{
+    void *grown = aligned_alloc(CACHE_LINE, count * size);
+
+    if (!grown)
+        require_memory(MIG_NO_MEMORY);
+    else if (used)
+        memcpy(grown, old, used * size);
+    free(old);
+    return grown;
+}
+
 static void grow(struct departures *queue)
 {
     size_t capacity = MAX(64, 2 * queue->capacity);
-    size_t places = ROOT + capacity + CHILDREN;
+    size_t places = capacity + CACHE_LINE;
+    size_t used = queue->capacity ? ROOT + queue->count : 0;
 
     queue->slots = g_renew(union slot, queue->slots, capacity);
-    queue->slot_at = g_renew(uint32_t, queue->slot_at, places);
-    queue->times_ms = g_renew(int64_t, queue->times_ms, places);
+    queue->slot_at = grow_aligned(queue->slot_at, used, places, sizeof *queue->slot_at);
+    queue->times_ms = grow_aligned(queue->times_ms, used, places, sizeof *queue->times_ms);
     for (size_t at = ROOT + queue->count; at < places; at++)
         queue->times_ms[at] = NO_END;
     queue->capacity = capacity;
@@ -50,8 +67,8 @@ struct departures *departures_create(void)
 void departures_destroy(struct departures *queue)
 {
     g_free(queue->slots);
-    g_free(queue->slot_at);
-    g_free(queue->times_ms);
+    free(queue->slot_at);
+    free(queue->times_ms);
     g_free(queue);
 }
 
@@ -100,6 +117,25 @@ int64_t departures_next_ms(const struct departures *queue)
     return queue->times_ms[ROOT];
 }
 
+/* Each entry on the way to `hole` has moved up. The one that is now just below the top will soon need
+ * its record, and the one below that its slot, in order to find the record. */
+static inline void prefetch_risen(const struct departures *queue, size_t hole)
+{
+    size_t second = first_child_of(ROOT);
+    size_t third = first_child_of(second);
+
+    if (hole < first_child_of(third))
+        return;
+    while (hole >= first_child_of(third))
+        hole = parent_of(hole);
+    __builtin_prefetch(&queue->slots[queue->slot_at[hole]]);
+
+    const struct pod_record *pod = queue->slots[queue->slot_at[parent_of(hole)]].pod;
+
+    if (pod)
+        pod_prefetch(pod);
+}
+
 /* The last entry nearly always belongs at the bottom, so the hole goes all the way down first.
  * The comparisons are arithmetic because no processor could predict them. */
 static void remove_first(struct departures *queue)
@@ -115,7 +151,7 @@ static void remove_first(struct departures *queue)
         size_t below = MIN(first_child_of(first), last);
 
         __builtin_prefetch(&times_ms[below]);
-        __builtin_prefetch(&times_ms[MIN(below + 3 * CHILDREN, last)]);
+        __builtin_prefetch(&times_ms[below + 2 * CHILDREN]);
         __builtin_prefetch(&queue->slot_at[below]);
 
         size_t left = first + (times_ms[first + 1] < times_ms[first]);
@@ -128,13 +164,9 @@ static void remove_first(struct departures *queue)
         queue->slot_at[hole] = queue->slot_at[best];
         hole = best;
     }
-    if (queue->count) {
+    if (queue->count)
         rise(queue, hole, last_ms, queue->slot_at[last]);
-        for (size_t next = first_child_of(ROOT); next < MIN(first_child_of(ROOT) + CHILDREN, last);
-             next++)
-            if (queue->slots[queue->slot_at[next]].pod)
-                pod_prefetch(queue->slots[queue->slot_at[next]].pod);
-    }
+    prefetch_risen(queue, hole);
 }
 
 struct pod_record *departures_peek(const struct departures *queue)

@@ -61,6 +61,11 @@ int64_t engine_next_departure_ms(const struct engine *engine)
     return departures_next_ms(private_of(engine)->departures);
 }
 
+const struct pod_record *engine_next_departure(const struct engine *engine)
+{
+    return departures_peek(private_of(engine)->departures);
+}
+
 void engine_preview_departures(const struct engine *engine,
                                bool (*visit)(void *data, struct pod_record *pod), void *data)
 {

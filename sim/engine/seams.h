@@ -129,6 +129,7 @@ void engine_wake_queue(struct engine *engine);
 
 /* When the next pod leaves its node by itself, or NO_END. */
 int64_t engine_next_departure_ms(const struct engine *engine);
+const struct pod_record *engine_next_departure(const struct engine *engine); /* Or NULL. */
 
 /* Show `visit` the pods that will, the earliest first, for as long as it returns true. */
 void engine_preview_departures(const struct engine *engine,

@@ -107,6 +107,10 @@ static void note_bound(void *usage, const struct engine *engine, const struct po
 
 static void note_released(void *usage, const struct engine *engine, const struct pod_record *pod)
 {
+    const struct pod_record *next = engine_next_departure(engine);
+
+    if (next)
+        __builtin_prefetch(&((struct gpu_usage *)usage)->gpus[next->first_gpu]);
     count_devices(usage, &pod->held);
     category_hold(shape_of(engine, pod)->category, -pod->held_units, engine->now_ms);
 }

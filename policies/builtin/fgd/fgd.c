@@ -5,6 +5,12 @@
 #include "policies/index/node_scores.h"
 
 #define TOP_SCORE 100
+#define MEMO_SLOTS 1024
+
+struct memo {
+    double delta;
+    int32_t score_plus_one;
+};
 
 struct fgd {
     struct node_scores *scores;
@@ -13,6 +19,7 @@ struct fgd {
     uint64_t seen;
     struct mig_context *context;
     uint32_t chosen_gpu;
+    struct memo memos[MEMO_SLOTS]; /* The same few changes in fragmentation come again and again. */
 };
 
 /* The library links no libm. Halving until the series is short, and squaring back, is good to about
@@ -37,8 +44,11 @@ static int32_t score_trial(struct fgd *fgd, uint32_t node, const struct fgd_node
     double delta = fgd->before[node] -
                    typical_pods_fragmentation(
                        fgd->typical, fgd->context->cluster->nodes[node].status.type, after);
+    struct memo *memo = &fgd->memos[(uint64_t)(int64_t)(delta * 64) * GOLDEN_GAMMA / (UINT64_MAX / MEMO_SLOTS + 1)];
 
-    return (int32_t)(1 / (1 + exponential(-(delta / FGD_GPU))) * TOP_SCORE);
+    if (!memo->score_plus_one || memo->delta != delta)
+        *memo = (struct memo){delta, (int32_t)(1 / (1 + exponential(-(delta / FGD_GPU))) * TOP_SCORE) + 1};
+    return memo->score_plus_one - 1;
 }
 
 static bool repeats_earlier_gpu(const struct mig_cluster *cluster, const struct mig_pod *pod,

@@ -149,7 +149,7 @@ static uint64_t add_to_key(uint64_t key, double amount, uint64_t number)
     uint64_t bits = 0;
 
     memcpy(&bits, &amount, sizeof bits);
-    return mix_bits((key + number) * GOLDEN_GAMMA ^ bits);
+    return key * GOLDEN_GAMMA + mix_bits(bits + number * GOLDEN_GAMMA);
 }
 
 /* Fill `fits`, and return a hash of all that add_up() can tell of the node. */
@@ -204,7 +204,7 @@ double typical_pods_fragmentation(struct typical_pods *typical, uint32_t type,
                                   const struct fgd_node *node)
 {
     uint64_t key = measure(typical, type, node);
-    struct memo *memo = &typical->memos[key % MEMO_SLOTS];
+    struct memo *memo = &typical->memos[mix_bits(key) % MEMO_SLOTS];
 
     if (memo->key != key)
         *memo = (struct memo){key, add_up(typical, type, node)};
