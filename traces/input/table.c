@@ -3,8 +3,8 @@
 #include <csv.h>
 #include <string.h>
 
-#include "policies/support/bits.h"
 #include "traces/input/number_style.h"
+#include "traces/input/row_tails.h"
 
 #define MAX_ROW_BYTES 1048576
 #define MOST_PLAIN_DIGITS 15
@@ -32,6 +32,10 @@ struct table {
     size_t sizes[TABLE_MAX_COLUMNS];
     char empty[STREAM_SPARE_BYTES];
     char *text; /* The cells of one row, each with its NUL. */
+
+    struct row_tails *tails; /* NULL unless the cells after the head are expected to repeat. */
+    size_t head_cells;
+    uint32_t *note;
 
     table_row_f *read_row;
     void *data;
@@ -76,6 +80,7 @@ void table_close(struct table *table)
     if (!table)
         return;
     g_clear_pointer(&table->header.column_of_cell, g_byte_array_unref);
+    g_free(table->tails);
     g_free(table->text);
     g_free(table);
 }
@@ -93,6 +98,31 @@ struct location table_location(const struct table *table)
 size_t table_row_count(const struct table *table)
 {
     return table->row_count;
+}
+
+void table_expect_repeats(struct table *table, uint32_t columns)
+{
+    const GByteArray *of_cell = table->header.column_of_cell;
+    bool in_tail = false;
+    size_t head_cells = 0;
+
+    for (size_t i = 0; i < of_cell->len; i++) {
+        if (of_cell->data[i] == UNUSED_CELL)
+            continue;
+        if (columns >> of_cell->data[i] & 1)
+            in_tail = true;
+        else if (in_tail)
+            return;
+        else
+            head_cells = i + 1;
+    }
+    table->head_cells = head_cells;
+    table->tails = row_tails_create();
+}
+
+uint32_t *table_repeat_note(const struct table *table)
+{
+    return table->note;
 }
 
 static void refuse_long_row(struct table *table)
@@ -223,55 +253,63 @@ static void refuse_quote(struct table *table)
                         "any quote within it");
 }
 
-/* A bit for each of up to 64 bytes that is the separator. It reads whole words of eight. */
-static uint64_t find_separators(const char *text, size_t length, char separator)
+/* Cut cells off the line until the row has `most`. `end` holds a separator. Returns the rest. */
+static inline char *cut_cells(struct table *table, char *line, const char *end, size_t most)
 {
-    const uint64_t ones = UINT64_MAX / UINT8_MAX;
-    uint64_t found = 0;
+    const guint8 *columns = table->header.column_of_cell->data;
+    size_t column_count = table->header.column_of_cell->len;
+    char separator = table->header.separator;
+    size_t index = table->cell_count;
+    size_t filled = table->filled_cells;
 
-    for (size_t at = 0; at < length; at += sizeof found) {
-        uint64_t word = 0;
+    for (; line <= end && index < most; index++) {
+        char *cell = line;
+        char *cell_end =
+            *cell == separator ? cell : memchr(cell, separator, (size_t)(end - cell) + 1);
+        size_t size = (size_t)(cell_end - cell);
 
-        memcpy(&word, text + at, sizeof word);
-        word = GUINT64_FROM_LE(word) ^ ones * (unsigned char)separator;
-        /* The top bit of each byte that is now 0, and then those eight bits side by side. */
-        word = ~(((word & ones * 0x7F) + ones * 0x7F) | word) & ones * 0x80;
-        found |= word * UINT64_C(0x0002040810204081) >> 56 << at;
+        line = cell_end + 1;
+        cell = trim(cell, &size);
+        filled = size ? index + 1 : filled;
+        if (index < column_count && columns[index] != UNUSED_CELL) {
+            table->cells[columns[index]] = cell;
+            table->sizes[columns[index]] = size;
+        }
     }
-    return found & UINT64_MAX >> (64 - length);
+    table->cell_count = index;
+    table->filled_cells = filled;
+    return line;
+}
+
+static void cut_tail(struct table *table, char *tail, const char *end)
+{
+    size_t column_count = table->header.column_of_cell->len;
+
+    if (table->tails)
+        table->note = row_tails_find(table->tails, tail, (size_t)(end - tail));
+    if (table->note && *table->note) {
+        table->cell_count = table->filled_cells = column_count;
+        return;
+    }
+    cut_cells(table, tail, end, SIZE_MAX);
+    /* A row that is short, or that may be empty, needs its checks every time. */
+    if (table->cell_count < column_count || table->filled_cells <= table->head_cells)
+        table->note = NULL;
 }
 
 /* A whole line without a quote needs no parser. That is nearly every line of a trace, and cutting
  * it in place costs a tenth as much. */
 static void cut_plain_line(struct table *table, char *line, size_t length)
 {
-    const guint8 *columns = table->header.column_of_cell->data;
-    size_t column_count = table->header.column_of_cell->len;
-    char separator = table->header.separator;
     char ending = line[length];
-    char *next = line;
-    size_t index = 0;
-    size_t filled = 0;
+    char *end = line + length;
 
     /* A separator in place of the line ending closes the last cell. */
-    line[length] = separator;
-    for (size_t from = 0; length && from <= length; from += 64) {
-        FOR_EACH_BIT(bit, find_separators(line + from, MIN(length + 1 - from, 64), separator)) {
-            size_t size = (size_t)(line + from + bit - next);
-            char *cell = trim(next, &size);
-
-            next = line + from + bit + 1;
-            filled = size ? index + 1 : filled;
-            if (index < column_count && columns[index] != UNUSED_CELL) {
-                table->cells[columns[index]] = cell;
-                table->sizes[columns[index]] = size;
-            }
-            index++;
-        }
-    }
-    table->cell_count = index;
-    table->filled_cells = filled;
+    *end = table->header.separator;
+    if (length && (line = cut_cells(table, line, end, table->head_cells)) <= end)
+        cut_tail(table, line, end);
     take_row(ending, table);
+    table->note = NULL;
 }
 
 static void read_chunk(struct table *table, struct csv_parser *parser, char *at)

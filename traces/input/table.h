@@ -26,6 +26,12 @@ size_t table_row_count(const struct table *table); /* Of those read so far. */
 typedef bool table_row_f(struct table *table, void *data, GError **error);
 bool table_read(struct table *table, table_row_f *read_row, void *data, GError **error);
 
+/* Say, once and before reading, that rows often have the same cells in this mask of columns. If
+ * those are the last in the file, a row may then have a note, which starts as 0. A later row that
+ * ends in the same letters may come with what the reader put there, and then lacks these cells. */
+void table_expect_repeats(struct table *table, uint32_t columns);
+uint32_t *table_repeat_note(const struct table *table); /* Of the current row; may be NULL. */
+
 /* A cell of the current row, trimmed; empty if the column is absent. It lasts for that row. */
 struct field table_cell(const struct table *table, unsigned column);
 

@@ -268,6 +268,20 @@ static bool find_shape(const struct reader *reader, struct table *table, uint32_
     return true;
 }
 
+static bool shape_of_row(const struct reader *reader, struct table *table, uint32_t *shape,
+                         GError **error)
+{
+    uint32_t *note = table_repeat_note(table); /* The shape, plus one. */
+
+    if (note && *note)
+        *shape = *note - 1;
+    else if (!find_shape(reader, table, shape, error))
+        return false;
+    else if (note)
+        *note = *shape + 1;
+    return true;
+}
+
 static bool read_row(struct table *table, void *data, GError **error)
 {
     struct reader *reader = data;
@@ -277,7 +291,7 @@ static bool read_row(struct table *table, void *data, GError **error)
     return arrival_column_read(&reader->arrivals, table, ARRIVAL, trace, &pod.arrival_ms, error) &&
            (!text_or_null(table, DURATION) ||
             table_time_ms(table, DURATION, &pod.duration_ms, error)) &&
-           find_shape(reader, table, &pod.shape, error) &&
+           shape_of_row(reader, table, &pod.shape, error) &&
            pods_add(trace->loader, trace->pods, pod, table_location(table), error);
 }
 
@@ -287,6 +301,7 @@ static bool read_trace(struct table *table, struct trace *trace, GError **error)
     struct reader reader = {.trace = trace, .scratch = scratch};
 
     reader.shapes = arena_own_table(scratch, g_hash_table_new(hash_entry, same_cells));
+    table_expect_repeats(table, UINT32_MAX << RESOURCE);
     return arrival_column_finish(&reader.arrivals, table_read(table, read_row, &reader, error),
                                  table, trace, error);
 }
