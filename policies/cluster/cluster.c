@@ -195,7 +195,8 @@ void mig_cluster_destroy(struct mig_cluster *cluster)
 void cluster_refresh_gpu(struct mig_cluster *cluster, uint32_t gpu)
 {
     const struct mig_gpu_status *status = &cluster->gpus[gpu].status;
-    struct gpu_summary summary = {.available = status->available, .idle_available = status->held_units ? 0 : status->available};
+    struct gpu_summary summary = {.available = status->available,
+                                  .idle_available = status->held_units ? 0 : status->available};
     struct node *node = &cluster->nodes[cluster->node_of_gpu[gpu]];
 
     node->idle_gpus +=

@@ -152,9 +152,10 @@ __attribute__((noinline)) static struct mean add_others(struct mean mean,
         const struct mig_kube_resource *resource = &profile->resources[i];
 
         if (!is_cpu_or_memory(resource->name))
-            mean = add_usage(mean, profile,
-                             other_usage(scores->cluster, &pod->request->spec, node, resource->name),
-                             resource->weight);
+            mean =
+                add_usage(mean, profile,
+                          other_usage(scores->cluster, &pod->request->spec, node, resource->name),
+                          resource->weight);
     }
     return mean;
 }

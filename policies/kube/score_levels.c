@@ -18,7 +18,7 @@ struct view {
     uint64_t *by_score;  /* [score][word]; a position that does not fit may be in any of them. */
     uint32_t *counts;    /* By score. */
     uint16_t *scores;    /* By position. */
-    size_t highest;    /* No node scores more. */
+    size_t highest;      /* No node scores more. */
 };
 
 /* The part of the sample that lies in one word of the sets. */

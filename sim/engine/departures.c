@@ -117,8 +117,8 @@ int64_t departures_next_ms(const struct departures *queue)
     return queue->times_ms[ROOT];
 }
 
-/* Each entry on the way to `hole` has moved up. The one that is now just below the top will soon need
- * its record, and the one below that its slot, in order to find the record. */
+/* Each entry on the way to `hole` has moved up. The one that is now just below the top will soon
+ * need its record, and the one below that its slot, in order to find the record. */
 static inline void prefetch_risen(const struct departures *queue, size_t hole)
 {
     size_t second = first_child_of(ROOT);

@@ -146,6 +146,36 @@ static void quoting_changes_nothing_in_a_long_file(void **state)
     check_message(g_string_append(saved, "last,never,1,gpu,1\r\n")->str, "t.csv:20002: arrival");
 }
 
+/* A row with a quote goes through libcsv, and so is never taken for a repeat. */
+static void rows_that_end_alike_are_read_as_if_each_were_the_first(void **state)
+{
+    static const char *const resources[] = {"gpu", "1g.10gb", "", " gpu"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GString) plain = g_string_new("name,arrival,resource,cpu,namespace,gang\n");
+    g_autoptr(GString) quoted = g_string_new(plain->str);
+
+    (void)state;
+    for (int row = 0; row < 3000; row++) {
+        const char *resource = resources[g_rand_int_range(random, 0, G_N_ELEMENTS(resources))];
+        int cpus = g_rand_int_range(random, 0, 12);
+        int padding = g_rand_int_range(random, 0, 3) * 55;
+        g_autofree char *rest = row % 50 == 9 ? g_strdup_printf("%d,,,,", row)
+                                : row % 50 == 8
+                                    ? g_strdup_printf("%d,%s,%d", row, resource, cpus)
+                                    : g_strdup_printf("%d,%s,%d,%*steam-%d,", row, resource, cpus,
+                                                      padding, "", row % 3);
+        const char *empty_row = row % 100 ? "" : ",,,,,\n";
+
+        g_string_append_printf(plain, "p%d,%s\n%s", row, rest, empty_row);
+        g_string_append_printf(quoted, "\"p%d\",%s\n%s", row, rest, empty_row);
+    }
+
+    g_autofree char *expected = convert_trace(quoted->str);
+
+    assert_contains(expected, "\np2999,2999,");
+    check_trace(plain->str, expected);
+}
+
 static void alibaba_pods_last_from_scheduling_or_else_creation(void **state)
 {
     (void)state;
@@ -173,6 +203,7 @@ int main(void)
         cmocka_unit_test(one_plain_date_settles_the_ambiguous_ones),
         cmocka_unit_test(names_that_look_like_formulas_stay_text_and_read_back),
         cmocka_unit_test(quoting_changes_nothing_in_a_long_file),
+        cmocka_unit_test(rows_that_end_alike_are_read_as_if_each_were_the_first),
         cmocka_unit_test(alibaba_pods_last_from_scheduling_or_else_creation),
     };
 

@@ -44,7 +44,8 @@ static bool retime(const struct source *source, int64_t origin_ms, GArray *pods,
         if (scaled_ms > (double)(TIME_LIMIT_MS - source->offset_ms))
             return INPUT_FAIL(error, source->at,
                               "an arrival of this entry lies beyond the limit of 1,100 years");
-        *arrival_ms = (source->speedup == 1 ? (int64_t)scaled_ms : llround(scaled_ms)) + source->offset_ms;
+        *arrival_ms =
+            (source->speedup == 1 ? (int64_t)scaled_ms : llround(scaled_ms)) + source->offset_ms;
     }
     return true;
 }

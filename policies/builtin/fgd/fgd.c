@@ -44,10 +44,12 @@ static int32_t score_trial(struct fgd *fgd, uint32_t node, const struct fgd_node
     double delta = fgd->before[node] -
                    typical_pods_fragmentation(
                        fgd->typical, fgd->context->cluster->nodes[node].status.type, after);
-    struct memo *memo = &fgd->memos[(uint64_t)(int64_t)(delta * 64) * GOLDEN_GAMMA / (UINT64_MAX / MEMO_SLOTS + 1)];
+    struct memo *memo =
+        &fgd->memos[(uint64_t)(int64_t)(delta * 64) * GOLDEN_GAMMA / (UINT64_MAX / MEMO_SLOTS + 1)];
 
     if (!memo->score_plus_one || memo->delta != delta)
-        *memo = (struct memo){delta, (int32_t)(1 / (1 + exponential(-(delta / FGD_GPU))) * TOP_SCORE) + 1};
+        *memo = (struct memo){delta,
+                              (int32_t)(1 / (1 + exponential(-(delta / FGD_GPU))) * TOP_SCORE) + 1};
     return memo->score_plus_one - 1;
 }
 

@@ -32,7 +32,7 @@ struct cut_losses {
     const struct forecast *forecast;
     struct gpu_index *index;
     struct pool *pool;
-    uint64_t *counted;           /* By GPU: the mask of its blocks that `prices` counts as free. */
+    uint64_t *counted; /* By GPU: the mask of its blocks that `prices` counts as free. */
     uint64_t seen;
     float discounts[MOST_COUNTED + 1];
     uint32_t (*placed_at)[MIG_MAX_SLICES]; /* By GPU and start slice. */

@@ -34,10 +34,9 @@ const struct cuts *cuts_create(struct pool *pool, const struct type_forecast *fo
     uint64_t taken_by_any = 0;
     size_t count = count_bits(starts);
     size_t groups = count_bits(obstructed) / LANES + 1;
-    struct cuts *cuts =
-        pool_calloc(pool, 1,
-                    sizeof *cuts + groups * sizeof *cuts->obstructed +
-                        count * (sizeof *cuts->each + forecast->block_count));
+    struct cuts *cuts = pool_calloc(pool, 1,
+                                    sizeof *cuts + groups * sizeof *cuts->obstructed +
+                                        count * (sizeof *cuts->each + forecast->block_count));
 
     if (!cuts)
         return &none;

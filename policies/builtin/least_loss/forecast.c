@@ -128,8 +128,9 @@ static struct sample *sort_samples(struct pool *pool, const struct sample *sampl
     struct sample *sorted = POOL_NEW(pool, struct sample, count);
     struct run *runs = POOL_NEW(pool, struct run, count);
     size_t *run_of = POOL_NEW(pool, size_t, count);
-    size_t *places = POOL_NEW(pool, size_t, count); /* By run: its length, and then its next place. */
-    struct number_map numbers = {0};                /* Plus one. */
+    size_t *places =
+        POOL_NEW(pool, size_t, count); /* By run: its length, and then its next place. */
+    struct number_map numbers = {0};   /* Plus one. */
 
     for (size_t i = 0; i < count; i++) {
         uint64_t bits = 0;
