@@ -1,8 +1,11 @@
 #include "sim/causes/family.h"
 
+#include "sim/causes/fit_clocks.h"
 #include "sim/causes/gang_cause.h"
+#include "sim/engine/seams.h"
 
 #define BOXED_TURNS 16
+#define MANY_LINES 12
 
 /* The lines in a range of two or more leaves. It is numbered by the leaf that begins its upper
  * half. Its corners are the least and then the most that its busy lines ask for, part by part. */
@@ -70,12 +73,18 @@ static void measure(const struct family *family, struct range range, uint32_t pa
 void family_enter(struct family *family, struct line_waits *own)
 {
     const struct engine *engine = family->all->engine;
-    uint32_t parts = line_part_count(&engine->shapes[own->line]);
+    const struct compiled_shape *shape = &engine->shapes[own->line];
+    uint32_t parts = line_part_count(shape);
 
     own->family = family;
     if (family->extremes)
         return;
     family->part_count = parts;
+    /* If the queue passes over what does not fit, few pods wait with room, and the tree is quick.
+     */
+    family->may_count_by_fit = family->lines->len >= MANY_LINES && !shape->gang &&
+                               !shape->minds_peers && !queue_of(engine->scenario)->passes_over &&
+                               !engine->scenario->takes_no_shortcuts;
     family->seen = NEVER_CAUGHT_UP;
     family->extremes = ARENA_NEW(engine->arena, struct pod_demand, 2 * (size_t)parts);
     for (uint32_t part = 0; part < parts; part++) {
@@ -313,10 +322,6 @@ static void refit_boxes(struct family *family)
  * to, those of the busy lines are asked straight away for a while. */
 static enum cause cause_of_all_busy(struct family *family)
 {
-    enum cause cause = family->boxed_turns ? NO_CAUSE : common_cause(family, family->extremes);
-
-    if (cause != NO_CAUSE)
-        return cause;
     family->boxed_turns = (family->boxed_turns + 1) % BOXED_TURNS;
     refit_boxes(family);
     return common_cause(family, corners_of(family, whole_of(family)));
@@ -349,6 +354,24 @@ static enum cause cause_of_only_line(struct family *family)
     return cause;
 }
 
+static bool count_by_fit(struct family *family, double elapsed_ms)
+{
+    const struct engine *engine = family->all->engine;
+
+    if (!family->fit_clocks) {
+        g_autofree struct pod_size *sizes = g_new(struct pod_size, family->lines->len);
+
+        for (uint32_t i = 0; i < family->lines->len; i++)
+            sizes[i] = size_of_part(family, line_at(family, i), 0);
+        family->fit_clocks =
+            fit_clocks_create(engine->arena, family->extremes->supply, sizes, family->lines->len);
+    }
+    if (!fit_clocks_advance(family->fit_clocks, elapsed_ms))
+        return false;
+    family->clock.ms[CAUSE_CPU_MEMORY] += elapsed_ms;
+    return true;
+}
+
 void family_count(struct family *family, double elapsed_ms)
 {
     struct node_changes *changes = &family->all->engine->supplies->changes;
@@ -358,7 +381,14 @@ void family_count(struct family *family, double elapsed_ms)
         return;
     }
     if (!node_changes_are_seen(changes, family->seen)) {
-        family->common_cause = cause_of_all_busy(family);
+        family->common_cause = family->boxed_turns && !family->may_count_by_fit
+                                   ? NO_CAUSE
+                                   : common_cause(family, family->extremes);
+        if (family->common_cause == NO_CAUSE && family->may_count_by_fit &&
+            count_by_fit(family, elapsed_ms))
+            return;
+        if (family->common_cause == NO_CAUSE)
+            family->common_cause = cause_of_all_busy(family);
         family->seen = node_changes_mark_seen(changes);
     }
     if (family->common_cause != NO_CAUSE && !family->partial_lines) {
@@ -376,6 +406,12 @@ struct cause_times family_read(const struct family *family, const struct line_wa
     struct cause_times shown = own->clock;
 
     cause_times_add(&shown, &family->clock, 1);
+    if (family->fit_clocks) {
+        double fitted_ms = fit_clocks_read(family->fit_clocks, own->demands->size);
+
+        shown.ms[CAUSE_QUEUE] += fitted_ms;
+        shown.ms[CAUSE_CPU_MEMORY] -= fitted_ms;
+    }
     for (struct range range = whole_of(family); family->boxes && !is_leaf(range);
          range = half_of(range, family->all->leaves[own->line] >= middle_of(range)))
         if (family->boxes[middle_of(range)].has_counted)

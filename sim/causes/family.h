@@ -25,7 +25,9 @@ struct family {
     uint32_t fitted_node;
     struct cause_times clock;
 
-    struct box *boxes; /* NULL until the tree is built. */
+    bool may_count_by_fit;
+    struct fit_clocks *fit_clocks; /* For many lone pods in place of the tree, where they can. */
+    struct box *boxes;             /* NULL until the tree is built. */
     struct pod_demand *corners;
     GPtrArray *stale;
 };

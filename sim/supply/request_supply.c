@@ -45,7 +45,7 @@ void request_supply_clear(struct request_supply *supply)
     g_clear_pointer(&supply->keys, g_free);
     g_clear_pointer(&supply->amounts, g_free);
     supply->offer_changes += RECENT_OFFERS + 1; /* So every demand counts anew. */
-    supply->put_off_count = 0;
+    supply->put_off_count = supply->obstructed_offers = 0;
     memset(supply->nodes_with, 0, sizeof supply->nodes_with);
     memset(supply->totals, 0, sizeof supply->totals);
 }
@@ -127,6 +127,8 @@ static void flip_offer(struct request_supply *supply, uint32_t place, int8_t sig
 {
     bitset_flip(supply->offering, place);
     supply->offers[place].sign = sign;
+    if (supply->offers[place].but_for_obstacle)
+        supply->obstructed_offers += sign > 0 ? 1 : UINT32_MAX;
     if (supply->recent)
         supply->recent[supply->offer_changes % RECENT_OFFERS] = supply->offers[place];
     supply->offer_changes++;

@@ -63,6 +63,7 @@ struct request_supply {
     uint64_t *offering;
     struct offer *recent; /* A ring, or NULL with `only`. */
     uint64_t offer_changes;
+    uint32_t obstructed_offers;
 
     const struct mig_request_spec *spec;
     int64_t units;          /* The weight of one pod's devices. */

@@ -14,7 +14,7 @@ static void append_pod(GString *text, GRand *random, const char *common, const c
 static void append_arrival(GString *text, GRand *random, int number)
 {
     const char *device = any_of(random, KEYS("gpu: 1", "3g.40gb: 1"));
-    int kind = g_rand_int_range(random, 0, 6);
+    int kind = g_rand_int_range(random, -3, 6);
     int at = g_rand_int_range(random, 0, 100);
     g_autofree char *times =
         g_strdup_printf("at: %d, duration: %d", at, g_rand_int_range(random, 1, 15));
