@@ -16,8 +16,9 @@ function(migsim_benchmark name library)
 endfunction()
 
 migsim_benchmark(speed-benchmark "migsim_measuring;migpolicy_oracle" speed/main.c speed/inputs.c
-                 speed/cluster_dump.c speed/month.c speed/team_quotas.c)
-target_compile_definitions(speed-benchmark PRIVATE _DEFAULT_SOURCE)
+                 speed/cluster_dump.c speed/month.c speed/team_quotas.c speed/timing.c)
+target_compile_definitions(speed-benchmark PRIVATE _DEFAULT_SOURCE
+                           VARIED_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/speed/varied.py")
 add_dependencies(speed-benchmark migsim)
 migsim_benchmark(conformance migsim_measuring conformance/main.c conformance/cases.c conformance/peer_rules.c)
 migsim_benchmark(fgd-benchmark migsim_measuring fgd/main.c)

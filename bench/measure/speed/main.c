@@ -1,19 +1,16 @@
 /* Speed and peak memory of whole processes, and how the cost of a pod grows with scale. */
 #include <glib/gstdio.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 
 #include "bench/measure/program.h"
 #include "bench/measure/speed/cluster_dump.h"
 #include "bench/measure/speed/inputs.h"
+#include "bench/measure/speed/month.h"
 #include "bench/measure/speed/team_quotas.h"
+#include "bench/measure/speed/timing.h"
 #include "bench/study/export.h"
 #include "bench/study/study.h"
 #include "policies/oracle/scan.h"
-
-#define REPEATS 5
 
 static const struct benchmark base = {"base", 1000000, 1000, 0.85, false, 0, 0};
 
@@ -28,30 +25,6 @@ static const struct {
     {"130% load, multi-GPU pods", {"multi", 1000000, 1000, 1.3, true, 0, 0}, 2},
     {"2,016 shapes at 105% load", {"shapes", 1000000, 1000, 1.05, false, 21, 0}, 3},
 };
-
-struct measure {
-    double seconds;
-    double megabytes;
-};
-
-static struct measure time_process(const char *const *argv)
-{
-    g_autoptr(GError) error = NULL;
-    gint64 start_us = g_get_monotonic_time();
-    struct rusage usage;
-    GPid child = 0;
-    int status = 0;
-
-    g_spawn_async(NULL, (char **)argv, NULL,
-                  G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL |
-                      G_SPAWN_STDERR_TO_DEV_NULL,
-                  NULL, NULL, &child, &error);
-    stop_on(error);
-    if (wait4(child, &status, 0, &usage) != child || status != 0)
-        stop_on(g_error_new(G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED, "%s %s failed", argv[0], argv[1]));
-    return (struct measure){(double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC,
-                            (double)usage.ru_maxrss * 1024 / 1e6};
-}
 
 /* What `migsim run` does, with only the policy exchanged. */
 static int replay_by_scan(void)
@@ -86,39 +59,6 @@ static bool prints_file(const char *const *argv, const char *path)
            g_file_get_contents(path, &stored, NULL, NULL) && g_str_equal(printed, stored);
 }
 
-static int by_time(const void *a, const void *b)
-{
-    double first = ((const struct measure *)a)->seconds;
-    double second = ((const struct measure *)b)->seconds;
-
-    return THREE_WAY(first, second);
-}
-
-static struct measure median_of(struct measure *runs, size_t count)
-{
-    qsort(runs, count, sizeof *runs, by_time);
-    return runs[count / 2];
-}
-
-/* `pods` is 0 for a step that replays none. */
-static void print_row(const char *label, struct measure measure, double pods)
-{
-    printf("%-28s %6.2f s %10s %5.0f MB\n", label, measure.seconds,
-           pods > 0 ? COUNTED((guint64)(pods / measure.seconds), "") : "", measure.megabytes);
-    (void)fflush(stdout);
-}
-
-static struct measure time_median(const char *label, size_t repeats, double pods,
-                                  const char *const *argv)
-{
-    struct measure runs[REPEATS];
-
-    for (size_t i = 0; i < repeats; i++)
-        runs[i] = time_process(argv);
-    print_row(label, median_of(runs, repeats), pods);
-    return median_of(runs, repeats);
-}
-
 static void prepare(const char *migsim, const struct benchmark *benchmark)
 {
     g_autoptr(GError) error = NULL;
@@ -129,51 +69,133 @@ static void prepare(const char *migsim, const struct benchmark *benchmark)
                       "--output", FORMATTED("%s.csv", benchmark->name)));
 }
 
+#define READ_CSV "import csv\nfor row in csv.reader(open('base.csv', newline='')): pass"
+
+static double most_ratio_of(const char *policy)
+{
+    return g_str_equal(policy, "least-loss") ? 2.5 : g_str_equal(policy, "kube-default") ? 3.5 : 4;
+}
+
 static bool measure_policies(const char *migsim)
 {
-    static const struct {
-        const char *policy;
-        guint64 pods_per_second;
-    } targets[] = {{"best-fit", 1000000}, {"kube-default", 100000}, {"least-loss", 300000}};
-    struct measure measures[G_N_ELEMENTS(targets)] = {0};
-    bool met = true;
+    struct measure measure;
+    double ratio = time_ratio(KEYS("python3", "-c", READ_CSV), KEYS(migsim, "run", "base.yaml"),
+                              REPEATS, &measure);
+
+    print_row("best-fit", measure, base.pods);
+
+    bool met = print_target(ratio <= 0.6 && measure.megabytes < 200,
+                            "at most 0.6 times Python's csv module (%.2f), in under 200 MB", ratio);
 
     for (size_t i = 0; i < mig_builtin_count(); i++) {
         const char *policy = mig_builtin_policy(i)->name;
-        size_t at = 0;
 
-        while (at < G_N_ELEMENTS(targets) && !g_str_equal(targets[at].policy, policy))
-            at++;
-
-        struct measure measure =
-            time_median(policy, at < G_N_ELEMENTS(targets) ? REPEATS : 1, base.pods,
-                        KEYS(migsim, "run", "base.yaml", "--policy", policy));
-
-        if (at < G_N_ELEMENTS(targets))
-            measures[at] = measure;
+        if (g_str_equal(policy, "best-fit"))
+            continue;
+        ratio = time_ratio(KEYS(migsim, "run", "base.yaml"),
+                           KEYS(migsim, "run", "base.yaml", "--policy", policy), 3, &measure);
+        print_row(policy, measure, base.pods);
+        met &= print_target(ratio <= most_ratio_of(policy), "at most %g times best-fit (%.2f)",
+                            most_ratio_of(policy), ratio);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
-        met &=
-            print_target(base.pods / measures[i].seconds >= (double)targets[i].pods_per_second,
-                         "%s: %s/s", targets[i].policy, COUNTED(targets[i].pods_per_second, "pod"));
-    return print_target(measures->megabytes < 200, "best-fit: under 200 MB") && met;
+    return met;
 }
 
-/* The machine's speed drifts, so each run is divided by a run of `reference` just before it. */
-static double time_ratio(const char *const *reference, const char *const *argv, size_t repeats,
-                         struct measure *out)
+static bool measure_backfill(const char *migsim)
 {
-    struct measure runs[REPEATS];
-    struct measure ratios[REPEATS];
+    bool met = true;
 
-    for (size_t i = 0; i < repeats; i++) {
-        double before = time_process(reference).seconds;
+    for (int has_multi_gpu_pods = 0; has_multi_gpu_pods < 2; has_multi_gpu_pods++) {
+        struct measure measure;
 
-        runs[i] = time_process(argv);
-        ratios[i] = (struct measure){.seconds = runs[i].seconds / before};
+        prepare(migsim, &(struct benchmark){"backfill", base.pods, base.nodes, 1.4,
+                                            .has_multi_gpu_pods = has_multi_gpu_pods});
+
+        double ratio = time_ratio(KEYS(migsim, "run", "base.yaml"),
+                                  KEYS(migsim, "run", "backfill.yaml", "--set", "queue=backfill"),
+                                  3, &measure);
+
+        g_unlink("backfill.csv");
+        print_row(has_multi_gpu_pods ? "140% load, multi-GPU pods" : "140% load", measure,
+                  base.pods);
+        met &= print_target(ratio <= 5, "a pod costs at most 5 times as much (%.2f)", ratio);
     }
-    *out = median_of(runs, repeats);
-    return median_of(ratios, repeats).seconds;
+    return met;
+}
+
+static bool measure_varied(const char *migsim)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *listing = NULL;
+    bool met = true;
+
+    g_spawn_sync(NULL, (char **)KEYS(VARIED_SCRIPT), NULL, G_SPAWN_DEFAULT, NULL, NULL, &listing,
+                 NULL, NULL, &error);
+    stop_on(error);
+
+    g_auto(GStrv) cases = g_strsplit(g_strchomp(listing), "\n", 0);
+
+    for (char **line = cases; *line; line++) {
+        g_auto(GStrv) words = g_strsplit(*line, " ", 2);
+        struct measure measure;
+
+        time_process(KEYS(VARIED_SCRIPT, words[0], "1", "small"));
+        time_process(KEYS(VARIED_SCRIPT, words[0], "10", "large"));
+
+        double ratio = time_ratio(KEYS(migsim, "run", "small.yaml"),
+                                  KEYS(migsim, "run", "large.yaml"), REPEATS, &measure);
+
+        print_row(words[1], measure, 100000);
+        met &= print_target(ratio <= 20, "at most 20 times a tenth of it (%.1f)", ratio);
+    }
+    return met && *cases;
+}
+
+/* The first is compared with the benchmark, and the others with the first. */
+static bool measure_month(const char *migsim)
+{
+    static const struct {
+        const char *label;
+        unsigned pods;
+        unsigned nodes;
+        double most_ratio;
+    } months[] = {{"a month", 1000000, 1000, 8},
+                  {"10 times its pods", 10000000, 1000, 1.3},
+                  {"10 times its nodes", 1000000, 10000, 2}};
+    g_autoptr(GError) error = NULL;
+    bool met = true;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(months); i++) {
+        const char *directory = i ? "larger" : "month";
+        struct measure measure;
+
+        write_month(directory, months[i].pods, months[i].nodes, &error);
+        stop_on(error);
+
+        double ratio = time_ratio(KEYS(migsim, "run", i ? "month/month.yaml" : "base.yaml"),
+                                  KEYS(migsim, "run", FORMATTED("%s/month.yaml", directory)),
+                                  i ? 1 : 3, &measure) *
+                       base.pods / months[i].pods;
+
+        time_process(KEYS("rm", "-rf", "larger"));
+        print_row(months[i].label, measure, months[i].pods);
+        met &= print_target(ratio <= months[i].most_ratio,
+                            "a pod costs at most %g times as much (%.2f)", months[i].most_ratio,
+                            ratio);
+    }
+    time_process(KEYS("rm", "-r", "month"));
+    return met;
+}
+
+static bool measure_pod_log(const char *migsim)
+{
+    struct measure without = time_process(KEYS(migsim, "run", "base.yaml"));
+    struct measure with = time_median("with --pods", 1, base.pods,
+                                      KEYS(migsim, "run", "base.yaml", "--pods", "log.csv"));
+
+    g_unlink("log.csv");
+    return print_target(with.megabytes < 1.1 * without.megabytes, "under 10%% more memory (%.1f%%)",
+                        100 * (with.megabytes / without.megabytes - 1));
 }
 
 static bool measure_scale(const char *migsim)
@@ -209,7 +231,6 @@ static bool measure_quotas(const char *migsim)
 
     write_team_quotas("quotas.yaml", base.nodes, &error);
     stop_on(error);
-    printf("\nbest-fit, with %d teams in %d cohorts and fair sharing\n", TEAMS, COHORTS);
     for (size_t i = 0; i < G_N_ELEMENTS(loads); i++) {
         struct measure measure;
 
@@ -265,7 +286,7 @@ static double time_sweep(const char *migsim, const char *jobs)
                           directory, "--jobs", jobs))
             .seconds;
 
-    time_process(KEYS("/bin/rm", "-r", directory));
+    time_process(KEYS("rm", "-r", directory));
     return seconds;
 }
 
@@ -285,8 +306,9 @@ static bool measure_threads(const char *migsim)
                         "a sweep of 12 points: 1.8 times as fast on two threads (%.2f)", speedup);
 }
 
-static bool measure_rest(const char *self, const char *migsim)
+static bool measure_rest(const char *migsim)
 {
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autoptr(GError) error = NULL;
     struct measure scan;
     double speedup = time_ratio(KEYS(migsim, "run", "base.yaml"), KEYS(self, "--scan"), 1, &scan);
@@ -328,22 +350,48 @@ static bool measure_status(const char *migsim)
                         ratio);
 }
 
-static bool benchmark(const char *self, const char *migsim)
+static const struct {
+    const char *name;
+    const char *title;
+    bool (*measure)(const char *migsim);
+} sections[] = {
+    {"policies", "the benchmark, by policy", measure_policies},
+    {"scale", "best-fit, with one thing changed", measure_scale},
+    {"features", "best-fit, with one feature more", measure_features},
+    {"backfill", "best-fit behind the backfill queue", measure_backfill},
+    {"quotas", "best-fit, with teams under fair sharing", measure_quotas},
+    {"varied", "100,000 varied pods", measure_varied},
+    {"month", "all features at once", measure_month},
+    {"log", "the pod log", measure_pod_log},
+    {"threads", "a sweep", measure_threads},
+    {"inputs", "other inputs, and the naive twin", measure_rest},
+    {"status", "a cluster's dump", measure_status},
+};
+
+/* With no names, all sections. */
+static int benchmark(const char *migsim, const char *const *names)
 {
+    bool met = true;
+
+    for (const char *const *name = names; *name; name++) {
+        size_t at = 0;
+
+        while (at < G_N_ELEMENTS(sections) && !g_str_equal(sections[at].name, *name))
+            at++;
+        if (at == G_N_ELEMENTS(sections))
+            stop_on(g_error_new(G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                                "there is no section %s; see docs/performance.md", *name));
+    }
     prepare(migsim, &base);
-    printf("%s (synthetic) on %s\n%-28s %8s %10s %8s\n", COUNTED(base.pods, "pod"),
+    printf("%s (synthetic) on %s\n%-32s %8s %10s %8s\n", COUNTED(base.pods, "pod"),
            COUNTED(base.nodes, "node"), "", "time", "pods/s", "memory");
-
-    bool met = measure_policies(migsim);
-
-    puts("\nbest-fit, with one thing changed");
-    met &= measure_scale(migsim);
-    met &= measure_features(migsim);
-    met &= measure_quotas(migsim);
-    putchar('\n');
-    met &= measure_threads(migsim);
-    met &= measure_rest(self, migsim);
-    return measure_status(migsim) && met;
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+        if (*names && !g_strv_contains(names, sections[i].name))
+            continue;
+        printf("\n%s: %s\n", sections[i].name, sections[i].title);
+        met &= sections[i].measure(migsim);
+    }
+    return met ? 0 : 1;
 }
 
 int main(int argc, char **argv)
@@ -358,13 +406,5 @@ int main(int argc, char **argv)
 
     if (g_mkdir_with_parents(work, 0777) != 0 || g_chdir(work) != 0)
         stop_on(g_error_new(G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot work in %s", work));
-    if (argc == 2 && g_str_equal(argv[1], "status"))
-        return measure_status(migsim) ? 0 : 1;
-    if (argc == 2 && g_str_equal(argv[1], "quotas"))
-        return measure_quotas(migsim) ? 0 : 1;
-    if (argc == 2 && g_str_equal(argv[1], "features")) {
-        prepare(migsim, &base);
-        return measure_features(migsim) ? 0 : 1;
-    }
-    return benchmark(self, migsim) ? 0 : 1;
+    return benchmark(migsim, (const char *const *)argv + 1);
 }
