@@ -156,8 +156,13 @@ spec:
           resources:
             requests: {cpu: 250m, memory: 256Mi}
           securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
-          # A mount at this path keeps the scheduler's token out of the container.
-          volumeMounts: [{name: extender-token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}]
+          env: [{name: XDG_RUNTIME_DIR, value: /run/notes}]
+          volumeMounts:
+            # A mount at this path keeps the scheduler's token out of the container.
+            - {name: extender-token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
+            # Here it notes the nodes that it has just given pods, in case it restarts.
+            - {name: notes, mountPath: /run/notes}
       volumes:
+        - {name: notes, emptyDir: {medium: Memory, sizeLimit: 1Mi}}
         - {name: config, configMap: {name: scheduler}}
         - {name: extender-token, secret: {secretName: extender-token, optional: true}}

@@ -170,6 +170,8 @@ struct server *server_start(const struct server_spec *given, GError **error)
 
     g_mutex_init(&server->extender.writer_lock);
     g_mutex_init(&server->metrics.lock);
+    if (has_source && !spec->dump)
+        unsettled_open_notes(books->unsettled, spec->api.url);
     if (has_source && chooses_devices(spec))
         server->extender.writer = api_client_create(&spec->api);
     /* It listens before it lists, so that each pod is either in the list or asked about. */

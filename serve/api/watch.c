@@ -6,6 +6,7 @@
 #define WATCH_SECONDS 300
 #define LIST_TIMEOUT_MS 60000
 #define SHORTEST_PAUSE_MS 100
+#define HURRIED_PAUSE_MS 200
 #define LONGEST_PAUSE_MS 2000
 #define ABSENT_PAUSE_MS 30000
 
@@ -117,10 +118,18 @@ static struct api_reply follow(struct watch *watch)
     return reply;
 }
 
+/* A pod that waits for the watch cuts the pause short. */
 static void pause_for(const struct watch *watch, int64_t pause_ms)
 {
-    for (; pause_ms > 0 && !g_atomic_int_get(&watch->server->is_stopping); pause_ms -= 50)
+    gint hurry_count = g_atomic_int_get(&watch->books->hurry_count);
+
+    for (int64_t past_ms = 0; past_ms < pause_ms; past_ms += 50) {
+        if (g_atomic_int_get(&watch->server->is_stopping) ||
+            (past_ms >= HURRIED_PAUSE_MS &&
+             g_atomic_int_get(&watch->books->hurry_count) != hurry_count))
+            return;
         g_usleep(50 * G_TIME_SPAN_MILLISECOND);
+    }
 }
 
 /* Returns whether the kind is one of DRA that this cluster does not let us have. */

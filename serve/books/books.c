@@ -43,6 +43,8 @@ static void free_pod(gpointer data)
     text_replace(&pod->asked, NULL);
     g_free(pod->shadow_offer);
     g_free(pod->sent_node);
+    g_free(pod->lost_node);
+    g_slist_free(pod->elsewhere);
     g_free(pod);
 }
 
@@ -61,6 +63,7 @@ struct books *books_create(const struct serve_settings *settings)
                                                                           : free_description);
     }
     ledger_init(&books->ledger);
+    books->unsettled = unsettled_create(settings);
     books->open_pods = g_hash_table_new(NULL, NULL);
     books->written_claims = g_hash_table_new(NULL, NULL);
     books->deferred_pods = g_hash_table_new(NULL, NULL);
@@ -74,6 +77,7 @@ void books_destroy(struct books *books)
     for (enum kind kind = 0; kind < KINDS; kind++)
         g_hash_table_unref(books->records[kind]);
     ledger_clear(&books->ledger);
+    unsettled_destroy(books->unsettled);
     g_hash_table_unref(books->open_pods);
     g_hash_table_unref(books->written_claims);
     g_hash_table_unref(books->deferred_pods);
@@ -94,6 +98,11 @@ const char *books_doubt(const struct books *books)
         if (books->feeds[kind] == FEED_BROKEN)
             return "the watch of DRA's objects is broken";
     return NULL;
+}
+
+bool books_are_steady(const struct books *books, int64_t duration_us)
+{
+    return !books_doubt(books) && g_get_monotonic_time() > books->feeds_us + duration_us;
 }
 
 bool books_know_dra(const struct books *books)

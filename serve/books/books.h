@@ -4,12 +4,13 @@
 #ifndef SERVE_BOOKS_BOOKS_H
 #define SERVE_BOOKS_BOOKS_H
 
+#include "serve/books/unsettled.h"
 #include "serve/model/ledger.h"
 #include "serve/model/locking.h"
 
 #define SECONDS(count) ((int64_t)(count)*G_USEC_PER_SEC)
 
-/* An answer that has led to no binding in this time never will. */
+/* An answer that the watch shows no binding for in this time will never have one. */
 #define BOOKING_US SECONDS(60)
 
 /* The annotation of a claim whose allocation we wrote. */
@@ -77,14 +78,19 @@ struct live_pod {
     GRefString *needs;
     GStrv claims; /* Keys. One that has not been made yet is empty. */
     struct holding *holding;
+    /* Holdings on the other nodes where a binding may have landed, and when it was last let through
+     * to one of them. */
+    GSList *elsewhere;
+    int64_t elsewhere_us;
 
     /* Of the scheduler's last call. */
     int64_t asked_us;
     GRefString *asked; /* The demand with its constraints. */
     guint offer_hash;
     bool was_passed;
-    int64_t refused_us; /* The first of the refusals since it was last let through, or 0. */
-    int64_t wake_us;    /* When to have the scheduler try it again, or 0. */
+    int64_t refused_us;  /* The first of the refusals since it was last let through, or 0. */
+    int64_t withheld_us; /* The first of those for lack of room, or 0. */
+    int64_t wake_us;     /* When to have the scheduler try it again, or 0. */
     unsigned write_count;
     bool *shadow_offer; /* By node of the model with this number. */
     uint64_t shadow_model;
@@ -92,6 +98,10 @@ struct live_pod {
     /* If not 0: since then the stock allocator may be at work for it, on this node or on any. */
     int64_t sent_us;
     char *sent_node;
+    /* If not 0: at this time the reply to its allocation may have been lost, on this node if that
+     * is known. */
+    int64_t lost_us;
+    char *lost_node;
     uint64_t no_dra_model; /* The number of a model in which it is known not to use DRA. */
 };
 
@@ -113,7 +123,10 @@ struct books {
     enum feed feeds[KINDS];
     bool is_listed; /* Every kind has been listed once, and the bound pods have their holdings. */
     uint64_t pods_seen;
+    int64_t feeds_us; /* When one of the feeds last changed. */
+    gint hurry_count; /* It rises, atomically, whenever a pod waits for a watch to try again. */
     struct ledger ledger;
+    struct unsettled *unsettled;
 
     GHashTable *open_pods;      /* Those that are not bound, or whose claims are not allocated. */
     GHashTable *written_claims; /* Those with `written_us`. */
@@ -139,6 +152,8 @@ void books_destroy(struct books *books);
 
 /* Why the books cannot be trusted now, or NULL. */
 const char *books_doubt(const struct books *books);
+/* Have the watches been current for so long? */
+bool books_are_steady(const struct books *books, int64_t duration_us);
 bool books_know_dra(const struct books *books);
 
 struct claim *books_claim(const struct books *books, const char *key); /* Or NULL. */

@@ -104,6 +104,9 @@ bool books_set_feed(struct books *books, enum kind kind, enum feed feed)
     if (books->feeds[kind] == FEED_BROKEN) /* The changes since the break are still to come. */
         books->no_writes_us = MAX(books->no_writes_us, g_get_monotonic_time() + SECONDS(1));
     books->feeds[kind] = feed;
+    books->feeds_us = g_get_monotonic_time();
+    rivals_suspect_lost_replies(books);
+    g_cond_broadcast(&books->changed);
     for (enum kind other = 0; other < KINDS; other++)
         is_listed &= books->feeds[other] != FEED_UNLISTED;
     if (is_listed && !books->is_listed)
@@ -177,6 +180,7 @@ static void expire(struct books *books, struct live_pod *pod)
         g_hash_table_remove(books->open_pods, pod);
     } else if (!books->is_dump || !pod->holding) {
         books_end_holding(books, &pod->holding);
+        live_pod_end_elsewhere(books, pod);
         if (!pod->record.listing)
             live_pod_remove(books, pod);
     }
@@ -211,10 +215,16 @@ void books_tick(struct books *books)
     if (now_us > books->doubts_us + SECONDS(10)) {
         books->doubts_us = now_us;
         log_doubts(books);
+        unsettled_prune(books->unsettled);
     }
     for (const GList *link = pods; link; link = link->next) {
         struct live_pod *pod = link->data;
 
+        /* Only a watch that has caught up can show that a binding has not landed. */
+        if ((pod->holding || pod->elsewhere) && !books_are_steady(books, SECONDS(10)))
+            continue;
+        if (now_us > pod->elsewhere_us + BOOKING_US)
+            live_pod_end_elsewhere(books, pod);
         if (now_us > MAX(pod->asked_us, pod->sent_us) + BOOKING_US)
             expire(books, pod);
     }

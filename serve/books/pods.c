@@ -161,6 +161,46 @@ void live_pod_book(struct books *books, struct live_pod *pod, const struct mig_d
     hold(books, pod, holding_create(pod->asked, node, NULL, decision));
 }
 
+/* Under DRA it is the claims that hold devices. */
+void live_pod_unbook(struct books *books, struct live_pod *pod)
+{
+    if (!pod->holding || books->is_dump || !pod->sent_node || !books->ledger.model ||
+        demands_find(books->ledger.model->demands, pod->holding->demand)->uses_dra ||
+        live_pod_is_booked_elsewhere(pod, pod->holding->node)) {
+        books_end_holding(books, &pod->holding);
+        return;
+    }
+    pod->elsewhere = g_slist_prepend(pod->elsewhere, g_steal_pointer(&pod->holding));
+    pod->elsewhere_us = g_get_monotonic_time();
+}
+
+void live_pod_book_maybe(struct books *books, struct live_pod *pod, const char *node)
+{
+    pod->elsewhere_us = g_get_monotonic_time();
+    if (live_pod_is_booked_elsewhere(pod, node))
+        return;
+
+    struct holding *holding = holding_create(pod->asked, node, NULL, NULL);
+
+    holding->is_maybe = true;
+    pod->elsewhere = g_slist_prepend(pod->elsewhere, holding);
+    ledger_record(&books->ledger, holding, HOLDING_TAKEN);
+}
+
+bool live_pod_is_booked_elsewhere(const struct live_pod *pod, const char *node)
+{
+    for (const GSList *link = pod->elsewhere; link; link = link->next)
+        if (g_str_equal(((const struct holding *)link->data)->node, node))
+            return true;
+    return false;
+}
+
+void live_pod_end_elsewhere(struct books *books, struct live_pod *pod)
+{
+    for (; pod->elsewhere; pod->elsewhere = g_slist_delete_link(pod->elsewhere, pod->elsewhere))
+        ledger_record(&books->ledger, pod->elsewhere->data, HOLDING_ENDED);
+}
+
 void live_pod_book_again(struct books *books, struct live_pod *pod)
 {
     const struct holding *old = pod->holding;
@@ -201,6 +241,7 @@ void live_pod_remove(struct books *books, struct live_pod *pod)
             claim->revoke_us = g_get_monotonic_time();
     }
     books_end_holding(books, &pod->holding);
+    live_pod_end_elsewhere(books, pod);
     g_hash_table_remove(books->open_pods, pod);
     g_hash_table_remove(books->deferred_pods, pod);
     g_hash_table_remove(books->records[KIND_POD], pod->record.key);
@@ -223,6 +264,8 @@ struct record *live_pod_take(struct books *books, const struct value *object)
     if (*node && !pod->node) {
         pod->node = g_strdup(node);
         live_pod_send(pod, node);
+        live_pod_end_elsewhere(books, pod);
+        unsettled_add(books->unsettled, node);
     }
     live_pod_settle(books, pod);
     return &pod->record;

@@ -23,6 +23,16 @@ void live_pod_settle(struct books *books, struct live_pod *pod);
 /* Book the policy's decision, in place of any earlier one. */
 void live_pod_book(struct books *books, struct live_pod *pod, const struct mig_decision *decision);
 
+/* The pod is no longer meant for its booked node. If a binding may have landed there, the room
+ * stays taken until the watch shows where the pod is. */
+void live_pod_unbook(struct books *books, struct live_pod *pod);
+
+/* Count it on one of several nodes among which the scheduler may choose. */
+void live_pod_book_maybe(struct books *books, struct live_pod *pod, const char *node);
+
+bool live_pod_is_booked_elsewhere(const struct live_pod *pod, const char *node);
+void live_pod_end_elsewhere(struct books *books, struct live_pod *pod);
+
 /* Undo the handing over of its devices, since its claims did not get them. */
 void live_pod_book_again(struct books *books, struct live_pod *pod);
 

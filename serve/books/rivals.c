@@ -2,7 +2,6 @@
 
 #include "serve/books/pods.h"
 
-#define FRESH_US SECONDS(10) /* No scheduler's watch is taken to lag by more. */
 #define STALL_US SECONDS(1)
 #define AFTER_STALL_US SECONDS(15)
 
@@ -61,10 +60,26 @@ const struct live_pod *rival_on_node(struct books *books, const struct live_pod 
     return NULL;
 }
 
-GHashTable *nodes_freshly_written(const struct books *books, const struct live_pod *own)
+/* Only a binding proves that the scheduler knows of the pod's allocation. */
+static void add_lost_allocations(const struct books *books, const struct live_pod *pod,
+                                 const struct live_pod *own, GHashTable *nodes)
+{
+    for (char **key = pod->claims; *key; key++) {
+        const struct claim *claim = books_claim(books, *key);
+
+        if (g_strv_contains((const char *const *)own->claims, *key))
+            continue;
+        if (claim && claim->holding)
+            g_hash_table_add(nodes, claim->holding->node);
+        else if (pod->lost_node && !books_are_steady(books, SECONDS(1)))
+            g_hash_table_add(nodes, pod->lost_node);
+    }
+}
+
+GHashTable *nodes_with_unseen_allocations(const struct books *books, const struct live_pod *own)
 {
     GHashTable *nodes = g_hash_table_new(g_str_hash, g_str_equal);
-    int64_t since_us = g_get_monotonic_time() - FRESH_US;
+    int64_t since_us = MAX(0, g_get_monotonic_time() - UNSETTLED_US);
     GHashTableIter iter;
     gpointer key = NULL;
 
@@ -76,7 +91,31 @@ GHashTable *nodes_freshly_written(const struct books *books, const struct live_p
             !g_strv_contains((const char *const *)own->claims, claim->record.key))
             g_hash_table_add(nodes, claim->holding->node);
     }
+    g_hash_table_iter_init(&iter, books->open_pods);
+    while (!books->is_dump && g_hash_table_iter_next(&iter, &key, NULL)) {
+        const struct live_pod *pod = key;
+
+        if (!pod->node && MAX(pod->lost_us, pod->sent_us) > since_us)
+            add_lost_allocations(books, pod, own, nodes);
+    }
     return nodes;
+}
+
+void rivals_suspect_lost_reply(struct live_pod *pod)
+{
+    pod->lost_us = g_get_monotonic_time();
+    if (!pod->lost_node)
+        pod->lost_node = g_strdup(pod->sent_node);
+}
+
+void rivals_suspect_lost_replies(struct books *books)
+{
+    GHashTableIter iter;
+    gpointer pod = NULL;
+
+    g_hash_table_iter_init(&iter, books->open_pods);
+    while (g_hash_table_iter_next(&iter, &pod, NULL))
+        rivals_suspect_lost_reply(pod);
 }
 
 void rivals_suspect_all(struct books *books)

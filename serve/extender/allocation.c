@@ -11,6 +11,7 @@
 #define FINALIZER "resource.kubernetes.io/delete-protection"
 #define REVOKE_TIMEOUT_MS 1000
 #define REVOKE_AGAIN_US SECONDS(2)
+#define WAKE_AGAIN_US SECONDS(3)
 #define FORBIDDEN_PAUSE_US SECONDS(60)
 
 struct planner {
@@ -203,6 +204,16 @@ bool allocations_write(struct books *books, struct api_client *client,
     return false;
 }
 
+/* When the reply to a binding is lost, the scheduler drops the reservation of a pod that runs. */
+static bool is_in_use(const struct books *books, const struct claim *claim)
+{
+    const struct live_pod *pod =
+        claim->written_for ? g_hash_table_lookup(books->records[KIND_POD], claim->written_for)
+                           : NULL;
+
+    return claim->is_allocated && pod && pod->node;
+}
+
 /* Adds the key and the version of each claim to take back. */
 static void find_due(struct books *books, GPtrArray *due)
 {
@@ -215,7 +226,7 @@ static void find_due(struct books *books, GPtrArray *due)
         bool clashes = claim->is_allocated && claim->revoke_us > now_us + REVOKE_AGAIN_US &&
                        model_has_clash(books->ledger.model, claim->holding->node);
 
-        if (claim->revoke_us > now_us && !clashes)
+        if ((claim->revoke_us > now_us && !clashes) || is_in_use(books, claim))
             continue;
         claim->revoke_us = now_us + REVOKE_AGAIN_US;
         if (claim->is_allocated) {
@@ -248,7 +259,7 @@ void allocations_revoke(struct books *books, struct api_client *client)
     }
 }
 
-/* Adds the key of a claim of each pod that is due. */
+/* Adds the key of each pod that is due, and that of one of its claims. */
 static void find_sleepers(struct books *books, GPtrArray *due)
 {
     LOCK_IN_SCOPE(&books->lock);
@@ -262,10 +273,23 @@ static void find_sleepers(struct books *books, GPtrArray *due)
 
         if (pod->wake_us > now_us)
             continue;
-        if (pod->wake_us && !pod->node && *pod->claims && books_claim(books, *pod->claims))
+        if (pod->wake_us && !pod->node && *pod->claims && **pod->claims) {
+            g_ptr_array_add(due, g_strdup(pod->record.key));
             g_ptr_array_add(due, g_strdup(*pod->claims));
+        }
         g_hash_table_iter_remove(&iter);
     }
+}
+
+static void wake_later(struct books *books, const char *key)
+{
+    LOCK_IN_SCOPE(&books->lock);
+    struct live_pod *pod = g_hash_table_lookup(books->records[KIND_POD], key);
+
+    if (!pod || !pod->wake_us)
+        return;
+    pod->wake_us = g_get_monotonic_time() + WAKE_AGAIN_US;
+    g_hash_table_add(books->deferred_pods, pod);
 }
 
 void allocations_wake_pods(struct books *books, struct api_client *client)
@@ -273,13 +297,16 @@ void allocations_wake_pods(struct books *books, struct api_client *client)
     g_autoptr(GPtrArray) due = g_ptr_array_new_with_free_func(g_free);
 
     find_sleepers(books, due);
-    for (guint i = 0; i < due->len; i++) {
+    for (guint i = 0; i < due->len; i += 2) {
         g_autoptr(Arena) arena = arena_create();
+        struct api_reply reply = patch_claim(
+            client, due->pdata[i + 1], "",
+            FORMATTED("{\"metadata\":{\"annotations\":{\"migsim/woken\":\"%" G_GINT64_FORMAT
+                      "\"}}}",
+                      g_get_real_time() / G_USEC_PER_SEC),
+            REVOKE_TIMEOUT_MS, arena);
 
-        patch_claim(client, due->pdata[i], "",
-                    FORMATTED("{\"metadata\":{\"annotations\":{\"migsim/woken\":\"%" G_GINT64_FORMAT
-                              "\"}}}",
-                              g_get_real_time() / G_USEC_PER_SEC),
-                    REVOKE_TIMEOUT_MS, arena);
+        if (reply.status != HTTP_OK && reply.status != HTTP_NOT_FOUND)
+            wake_later(books, due->pdata[i]);
     }
 }

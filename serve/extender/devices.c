@@ -90,6 +90,7 @@ bool devices_write(struct hearing *hearing, const struct mig_decision *decision,
 
     const char *node = arena_text(hearing->arena, hearing->pod->holding->node);
 
+    unsettled_note(books->unsettled, node);
     for (const struct allocation *own = first; own; own = own->next)
         claim_begin_write(books, books_claim(books, own->claim), node, own->devices);
 
@@ -108,7 +109,7 @@ bool devices_write(struct hearing *hearing, const struct mig_decision *decision,
                          choice, list_devices(first, hearing->arena));
         return true;
     }
-    if (hearing_node_is_fresh(hearing, node))
+    if (hearing_node_has_unseen(hearing, node))
         return hearing_pass(hearing, FORMATTED("its allocation was not written: %s", problem.text));
     if (claim && !claim->holding)
         live_pod_book_again(books, hearing->pod);

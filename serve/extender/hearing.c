@@ -2,6 +2,7 @@
 
 #include "serve/books/pods.h"
 #include "serve/books/rivals.h"
+#include "serve/extender/guard.h"
 
 #define PATIENCE_US SECONDS(10)
 #define WAKE_US SECONDS(3)
@@ -15,6 +16,7 @@ static bool conclude(struct hearing *hearing, enum outcome outcome, const char *
         hearing->verdict.log = arena_printf(hearing->arena, "%s: %s", SHOWN(pod->name), reason);
     pod->was_passed = outcome == OUTCOME_PASSED;
     pod->wake_us = 0;
+    pod->withheld_us = outcome == OUTCOME_REFUSED ? pod->withheld_us : 0;
     if (outcome != OUTCOME_REFUSED || !pod->refused_us)
         pod->refused_us = outcome == OUTCOME_REFUSED ? hearing->start_us : 0;
     return true;
@@ -34,6 +36,7 @@ bool hearing_send(struct hearing *hearing, const char *node, enum outcome outcom
                   const char *reason)
 {
     keep(hearing, node);
+    unsettled_note(hearing->books->unsettled, node);
     live_pod_send(hearing->pod, hearing->call->verb == VERB_FILTER ? node : NULL);
     return conclude(hearing, outcome, reason);
 }
@@ -60,26 +63,33 @@ bool hearing_defer(struct hearing *hearing, const char *reason)
     return true;
 }
 
+static const char *only_kept_node(const struct hearing *hearing)
+{
+    const char *node = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < hearing->call->count; i++)
+        if (hearing->verdict.answer.kept[i] && !count++)
+            node = hearing->call->names[i];
+    return count == 1 ? node : NULL;
+}
+
 bool hearing_pass(struct hearing *hearing, const char *reason)
 {
-    const struct call *call = hearing->call;
-    struct live_pod *pod = hearing->pod;
-    bool may_allocate = (hearing->demand ? hearing->demand->uses_dra : *pod->claims != NULL) &&
-                        !live_pod_is_allocated(hearing->books, pod);
-    g_autoptr(GHashTable) fresh = nodes_freshly_written(hearing->books, pod);
-    size_t left = call->count;
-
+    live_pod_unbook(hearing->books, hearing->pod);
     keep(hearing, NULL);
-    for (size_t i = 0; may_allocate && i < call->count; i++) {
-        if (g_hash_table_contains(fresh, call->names[i])) {
-            hearing->verdict.answer.kept[i] = false;
-            left--;
-        }
+
+    struct offer offer = {hearing->books,  hearing->call,     hearing->pod,
+                          hearing->demand, hearing->start_us, hearing->verdict.answer.kept};
+    const char *obstacle = hearing->call->verb == VERB_FILTER ? guard_nodes(&offer) : NULL;
+
+    if (obstacle && hearing->may_hold && !hearing->verdict.has_written) {
+        g_atomic_int_inc(&hearing->books->hurry_count);
+        return false;
     }
-    books_end_holding(hearing->books, &pod->holding);
-    if (!left && call->count)
-        return hearing_defer(hearing, FRESH_WRITE);
-    live_pod_send(pod, call->count == 1 ? *call->names : NULL);
+    if (obstacle)
+        return hearing_defer(hearing, obstacle);
+    live_pod_send(hearing->pod, only_kept_node(hearing));
     return conclude(hearing, OUTCOME_PASSED, FORMATTED("left to the stock scheduler: %s", reason));
 }
 
@@ -88,9 +98,9 @@ bool hearing_is_patient(const struct hearing *hearing)
     return !hearing->pod->refused_us || hearing->start_us < hearing->pod->refused_us + PATIENCE_US;
 }
 
-bool hearing_node_is_fresh(const struct hearing *hearing, const char *node)
+bool hearing_node_has_unseen(const struct hearing *hearing, const char *node)
 {
-    g_autoptr(GHashTable) fresh = nodes_freshly_written(hearing->books, hearing->pod);
+    g_autoptr(GHashTable) unseen = nodes_with_unseen_allocations(hearing->books, hearing->pod);
 
-    return g_hash_table_contains(fresh, node);
+    return g_hash_table_contains(unseen, node);
 }

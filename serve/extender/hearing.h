@@ -1,6 +1,6 @@
 /* One call of the scheduler while it is judged, and the ways in which it can end. Each function
  * that takes a hearing and returns a bool gives false to wait for the watch and start over, which
- * it may only while `may_wait`. */
+ * it may only while `may_wait`, or to spare the pod a refusal while `may_hold`. */
 #ifndef SERVE_EXTENDER_HEARING_H
 #define SERVE_EXTENDER_HEARING_H
 
@@ -39,6 +39,7 @@ struct hearing {
     struct arena *arena;
     int64_t start_us;
     bool may_wait;
+    bool may_hold;
     struct verdict verdict;
 
     /* These hold only while the lock does. */
@@ -48,8 +49,6 @@ struct hearing {
     bool *open; /* By node of the model: it is on offer, and we are sure of it. */
     size_t open_count;
 };
-
-#define FRESH_WRITE "migsim has just allocated devices there for another pod"
 
 /* Each of these ends it. `reason` is for the log, and that of a refusal for the pod's status too.
  */
@@ -63,7 +62,7 @@ bool hearing_defer(struct hearing *hearing, const char *reason);   /* For a reas
 /* False once the pod has been refused for long enough. */
 bool hearing_is_patient(const struct hearing *hearing);
 
-/* May the scheduler not have seen an allocation that we wrote there for another pod? */
-bool hearing_node_is_fresh(const struct hearing *hearing, const char *node);
+/* May the scheduler not have seen an allocation there for another pod? */
+bool hearing_node_has_unseen(const struct hearing *hearing, const char *node);
 
 #endif

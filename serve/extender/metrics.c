@@ -67,13 +67,15 @@ static void write_books(struct books *books, GString *out)
     const struct ledger *ledger = &books->ledger;
     const struct model *model = ledger->model;
     guint bookings = 0;
+    guint pods = g_hash_table_size(ledger->links) - ledger->claim_count;
     guint in_doubt = 0;
     int64_t held_units = 0;
 
     for (const GList *link = open_pods; link; link = link->next) {
         const struct live_pod *pod = link->data;
 
-        bookings += pod->holding && !pod->node;
+        bookings += (pod->holding || pod->elsewhere) && !pod->node;
+        pods -= g_slist_length(pod->elsewhere) - (pod->elsewhere && !pod->holding);
     }
     for (uint32_t node = 0; model && node < model->node_count; node++) {
         in_doubt += model->misfits[node] > 0;
@@ -86,8 +88,7 @@ static void write_books(struct books *books, GString *out)
                                g_hash_table_size(books->records[kind]));
     write_number(out, "nodes", "Nodes that the policy knows.", model ? model->node_count : 0);
     write_number(out, "nodes_in_doubt", "Nodes that seem to hold more than they can.", in_doubt);
-    write_number(out, "pods", "Pods that are bound or booked.",
-                 g_hash_table_size(ledger->links) - ledger->claim_count);
+    write_number(out, "pods", "Pods that are bound or booked.", pods);
     write_number(out, "bookings", "Pods that were given a node, and are not bound yet.", bookings);
     write_number(out, "claims", "Claims that hold GPUs.", ledger->claim_count);
     write_number(out, "gpus_held", "GPUs that pods and claims hold.",

@@ -3,11 +3,14 @@
 #include "serve/books/pods.h"
 #include "serve/books/rivals.h"
 #include "serve/extender/devices.h"
+#include "serve/extender/guard.h"
 #include "serve/model/excerpt.h"
 #include "traces/loader/inventory.h"
 
 /* The scheduler's watch may be ahead of ours. It is worth so long to let ours catch up. */
 #define CATCH_UP_US (100 * G_TIME_SPAN_MILLISECOND)
+/* And so long before a refusal, since the scheduler may not try that pod again for minutes. */
+#define HOLD_US (500 * G_TIME_SPAN_MILLISECOND)
 
 static void find_open_nodes(struct hearing *hearing)
 {
@@ -56,8 +59,9 @@ static bool follow_decision(struct hearing *hearing, const struct mig_decision *
         choice = phrase_printf("%s. The scheduler picks the devices, since %s", choice.text,
                                obstacle ? obstacle : "their slice or class is not to be found");
     }
-    if (uses_dra && hearing_node_is_fresh(hearing, node))
-        return (hearing_is_patient(hearing) ? hearing_defer : hearing_pass)(hearing, FRESH_WRITE);
+    if (uses_dra && hearing_node_has_unseen(hearing, node))
+        return !hearing->may_wait && (hearing_is_patient(hearing) ? hearing_defer : hearing_pass)(
+                                         hearing, UNSEEN_ALLOCATION);
     live_pod_book(hearing->books, hearing->pod, decision);
     return hearing_send(hearing, node, OUTCOME_CHOSEN, choice.text);
 }
@@ -100,20 +104,24 @@ static guint hash_offer(const struct call *call)
     return hash;
 }
 
-/* The node that is booked for the pod, if this call is to get the same answer as the last. */
+/* The node that is booked for the pod, if this call is to get the same answer as the last. In a
+ * real cluster the pod may be there already, so it goes nowhere else while that node will do. */
 static const char *standing_answer(struct hearing *hearing)
 {
     const struct call *call = hearing->call;
     struct live_pod *pod = hearing->pod;
     guint hash = hash_offer(call);
     bool is_same = call->verb == VERB_PRIORITIZE ||
-                   (hash == pod->offer_hash && (hearing->books->is_dump || !*pod->claims));
+                   (hearing->books->is_dump ? hash == pod->offer_hash : !hearing->demand->uses_dra);
 
     pod->offer_hash = hash;
-    return pod->holding && is_same && g_str_equal(pod->holding->demand, pod->asked) &&
-                   g_strv_contains(call->names, pod->holding->node)
-               ? pod->holding->node
-               : NULL;
+    if (!pod->holding || !is_same || !g_str_equal(pod->holding->demand, pod->asked) ||
+        !g_strv_contains(call->names, pod->holding->node))
+        return NULL;
+
+    uint32_t node = inventory_find(hearing->model->loader, pod->holding->node);
+
+    return node != MIG_NO_NODE && !hearing->model->misfits[node] ? pod->holding->node : NULL;
 }
 
 static bool ask_policy(struct hearing *hearing)
@@ -123,7 +131,7 @@ static bool ask_policy(struct hearing *hearing)
 
     if (standing)
         return hearing_send(hearing, standing, OUTCOME_CHOSEN, NULL);
-    books_end_holding(hearing->books, &hearing->pod->holding);
+    live_pod_unbook(hearing->books, hearing->pod);
     find_open_nodes(hearing);
 
     enum mig_status status =
@@ -151,6 +159,16 @@ static bool watch_in_shadow(struct hearing *hearing)
     return hearing_leave(hearing, OUTCOME_SHADOW);
 }
 
+/* A pod that comes again after it was let through has had a write fail, or seem to fail. */
+static void note_return(struct books *books, struct live_pod *pod)
+{
+    if (!pod->sent_us || pod->refused_us)
+        return;
+    rivals_suspect_lost_reply(pod);
+    if (pod->node)
+        unsettled_add(books->unsettled, pod->node);
+}
+
 static bool judge(struct hearing *hearing)
 {
     struct books *books = hearing->books;
@@ -160,14 +178,18 @@ static bool judge(struct hearing *hearing)
 
     hearing->model = books->ledger.model;
     hearing->demand = NULL;
+    if (hearing->call->verb == VERB_FILTER)
+        note_return(books, pod);
     if (pod->node || (hearing->call->verb == VERB_PRIORITIZE && pod->was_passed))
         return hearing_leave(hearing, OUTCOME_UNTOUCHED);
-    if (books_doubt(books))
+    if (!hearing->model)
         return hearing_pass(hearing, books_doubt(books));
     text_replace(&pod->asked, live_pod_demand(books, pod, constraints));
     hearing->demand = demands_find(hearing->model->demands, pod->asked);
     if (!hearing->demand->wants_gpus)
         return hearing_leave(hearing, OUTCOME_UNTOUCHED);
+    if (books_doubt(books))
+        return hearing_pass(hearing, books_doubt(books));
     if (hearing->demand->uses_dra && !books_know_dra(books))
         return hearing_pass(hearing, "DRA's objects are not known");
     for (char **key = pod->claims; *key; key++) {
@@ -201,26 +223,39 @@ static void judge_victims(struct hearing *hearing)
     hearing->verdict.outcome = is_refused ? OUTCOME_REFUSED : OUTCOME_UNTOUCHED;
 }
 
+static void wait_for_watch(struct hearing *hearing)
+{
+    struct books *books = hearing->books;
+
+    g_cond_wait_until(&books->changed, &books->lock,
+                      hearing->start_us + (hearing->may_wait ? CATCH_UP_US : HOLD_US));
+
+    int64_t waited_us = g_get_monotonic_time() - hearing->start_us;
+
+    hearing->may_wait = waited_us < CATCH_UP_US;
+    hearing->may_hold = waited_us < HOLD_US;
+}
+
 struct verdict verdict_reach(struct extender *extender, const struct call *call,
                              struct arena *arena)
 {
     struct books *books = extender->books;
+    bool may_wait = !books->is_dump && !books->settings->is_shadow;
     struct hearing hearing = {extender,
                               books,
                               call,
                               arena,
                               g_get_monotonic_time(),
-                              .may_wait = !books->is_dump && !books->settings->is_shadow,
+                              .may_wait = may_wait,
+                              .may_hold = may_wait,
                               .verdict.answer.kept = ARENA_NEW(arena, bool, call->count + 1)};
     LOCK_IN_SCOPE(&books->lock);
-    int64_t until_us = hearing.start_us + CATCH_UP_US;
 
     rivals_note_stall(books);
     if (call->verb == VERB_PREEMPT)
         judge_victims(&hearing);
     else
         while (!judge(&hearing))
-            hearing.may_wait = g_cond_wait_until(&books->changed, &books->lock, until_us) &&
-                               g_get_monotonic_time() < until_us;
+            wait_for_watch(&hearing);
     return hearing.verdict;
 }

@@ -13,6 +13,7 @@ struct holding {
     GStrv names;                /* Of the devices of a claim, or of a pod's claims; or NULL. */
     struct mig_device *devices; /* Those that the policy chose for a pod; NULL if it did not. */
     uint32_t device_count;
+    bool is_maybe; /* The pod may as well be on another node, so the policy is not told of it. */
 };
 
 /* It copies what it is given. `chosen` may be NULL. */

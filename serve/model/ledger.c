@@ -66,7 +66,7 @@ void ledger_record(struct ledger *ledger, struct holding *holding, enum holding_
     if (!link) {
         g_queue_push_tail(&ledger->history, g_memdup2(&change, sizeof change));
         g_hash_table_insert(ledger->links, holding, link = ledger->history.tail);
-        ledger->pod_count += holding->demand != NULL;
+        ledger->pod_count += holding->demand && !holding->is_maybe;
         ledger->claim_count += !holding->demand;
     } else if (((struct holding_change *)link->data)->step == step) {
         return;
@@ -80,7 +80,7 @@ void ledger_record(struct ledger *ledger, struct holding *holding, enum holding_
         return;
     g_hash_table_remove(ledger->links, holding);
     ledger->claim_count -= !holding->demand;
-    if (!holding->demand)
+    if (!holding->demand || holding->is_maybe)
         forget(ledger, link);
     else if (++ledger->ended_count == 3 * BLOCK)
         forget_oldest_block(ledger);

@@ -119,7 +119,7 @@ static bool settle_pod(struct model *model, struct tenant *tenant)
         chosen.device_count = 0;
     /* As in a simulation, the policy is asked even about a pod without devices. */
     return ((holding->devices || tenant->is_handed_over) && commit(model, tenant, pod, &chosen)) ||
-           commit_as_guessed(model, tenant, pod, model->scheduler) ||
+           (!holding->is_maybe && commit_as_guessed(model, tenant, pod, model->scheduler)) ||
            commit_as_guessed(model, tenant, pod, model->plain_scheduler);
 }
 
@@ -206,7 +206,7 @@ static void take(struct model *model, struct holding *holding)
     model->misfits[node]++;
     if (!holding->demand && !settle_claim(model, tenant))
         make_way_for_claim(model, node);
-    if (holding->demand && settle_pod(model, tenant))
+    if (holding->demand && settle_pod(model, tenant) && !holding->is_maybe)
         tell_policy(model, tenant);
 }
 
@@ -251,6 +251,14 @@ bool model_has_clash(const struct model *model, const char *name)
         if (!tenant->holding->demand && !tenant->pod.request)
             return true;
     }
+    return false;
+}
+
+bool model_has_maybe(const struct model *model, uint32_t node)
+{
+    for (guint i = 0; i < model->on_node[node]->len; i++)
+        if (((const struct tenant *)model->on_node[node]->pdata[i])->holding->is_maybe)
+            return true;
     return false;
 }
 
@@ -300,7 +308,8 @@ static void tell_mix(struct model *model, const GArray *history)
     size_t count = 0;
 
     for (guint i = 0; i < history->len; i++) {
-        GRefString *key = g_array_index(history, struct holding_change, i).holding->demand;
+        const struct holding *holding = g_array_index(history, struct holding_change, i).holding;
+        GRefString *key = holding->is_maybe ? NULL : holding->demand;
         const struct pod_demand *demand = key ? demands_find(model->demands, key) : NULL;
 
         if (demand && demand->pod.request)

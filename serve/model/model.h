@@ -34,6 +34,8 @@ void model_apply(struct model *model, struct holding_change change);
 /* Has a claim on this node a device that overlaps another claim's, or that is not published? */
 bool model_has_clash(const struct model *model, const char *name);
 
+bool model_has_maybe(const struct model *model, uint32_t node);
+
 /* Ask the policy, with only the nodes that are `open`, or with all if that is NULL. A decision that
  * the cluster would not take is an error. */
 enum mig_status model_decide(struct model *model, const struct mig_pod *pod, const bool *open,

@@ -7,6 +7,7 @@ import ssl
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 
 from fake_cluster import (DRIVER, PROFILES, Api, Serve, claim, device_class, memory_slices, node, outside_a_pod, pod,
@@ -28,6 +29,7 @@ class Case(unittest.TestCase):
         return path
 
     def start(self, *options, policy="best-fit", **environment):
+        environment.setdefault("XDG_RUNTIME_DIR", os.path.dirname(self.save("notes", "")))
         serve = Serve(MIGSIM, "--policy", policy, *options, **environment)
         self.addCleanup(serve.close)
         return serve
@@ -142,7 +144,6 @@ class Watches(Case):
         self.api.set(is_lagging=False)
         self.serve.await_metric("bookings", 4)
         self.assertEqual(self.serve.filter(pod("next", 2), NAMES), ["n9"])
-        self.assertEqual(self.serve.filter(pod("no room by our books", 2), NAMES), NAMES)
 
     def test_a_broken_watch_is_resumed_and_an_expired_one_listed_again(self):
         self.cluster(PLUGIN_NODES + [old := pod("old", 3, nodeName="n11")])
@@ -214,6 +215,79 @@ class Watches(Case):
         self.assertIn(("pods", "list", "Bearer s3cret"), self.api.requests)
         until(lambda: "refused Bearer" in self.serve.log(), "the message")
         self.assertNotIn("s3cret", self.serve.log() + misled.log())
+
+
+class LostReplies(Case):
+    """A binding or an allocation has landed, but the scheduler has not heard so, and offers its room again."""
+
+    def lose_api_server(self):
+        self.api.set(refused=dict.fromkeys(["nodes", "pods", "resourceclaims"], 500))
+        self.api.break_watches()
+        self.serve.await_metric("ready", 0)
+
+    def restart(self):
+        self.serve.process.terminate()
+        self.serve = self.start("--api-server", self.api.url)
+
+    def test_a_booking_counts_through_retries_and_an_outage_until_the_watch_shows_the_pod(self):
+        self.cluster(PLUGIN_NODES)
+        self.watch()
+        self.assertEqual(self.serve.filter(first := self.api.put(pod("first", 3)), NAMES), ["n9"])
+        self.lose_api_server()
+        self.bind(first, "n9")
+        self.assertEqual(self.serve.filter(first, NAMES), NAMES)
+        self.assertEqual(self.serve.filter(pod("two", 2), NAMES), NAMES[1:])
+        self.assertEqual(self.serve.filter(pod("one", 1), ["n9"]), ["n9"])
+        self.assertEqual(self.serve.filter(pod("one more", 1), NAMES), NAMES[1:])
+        self.assertEqual(self.serve.filter(pod("no other node", 1), ["n9"]), [])
+        self.api.set(refused={})
+        self.bind(pod("one", 1), "n10")
+        self.serve.await_metric("bookings", 0)
+        self.serve.await_metric("ready", 1)
+        self.assertEqual(self.serve.filter(pod("no other node", 1), ["n9"]), ["n9"])
+        self.assertEqual(self.serve.metric("gpus_held"), 5)
+
+    def test_a_pod_that_comes_again_keeps_its_node_or_counts_on_both(self):
+        self.cluster(PLUGIN_NODES)
+        self.watch()
+        own = self.api.put(pod("a", 4))
+        self.assertEqual([self.serve.filter(own, names) for names in (NAMES[1:], NAMES, ["n9"])],
+                         [["n10"], ["n10"], ["n9"]])
+        self.assertEqual([self.serve.metric(name) for name in ("gpus_held", "pods", "bookings")], [8, 1, 1])
+        self.assertEqual(self.serve.filter(pod("b", 4), NAMES), ["n11"])
+        self.bind(own, "n10")
+        self.serve.await_metric("gpus_held", 8)
+        self.assertEqual(self.serve.filter(pod("c", 4), ["n10", "unknown"]), ["unknown"])
+        self.assertEqual(self.serve.filter(pod("d", 4), NAMES), ["n9"])
+
+    def test_a_restart_without_the_api_server_spares_the_nodes_that_just_got_pods_or_devices(self):
+        self.cluster(DRA_NODES + [node("plain", 4)])
+        self.watch(policy="first-fit")
+        self.assertEqual(self.serve.filter(pod("a", 4), ["plain"]), ["plain"])
+        self.assertEqual(self.serve.filter(self.submit("b", "7g.80gb"), NAMES), [])
+        self.lose_api_server()
+        self.restart()
+        self.assertEqual(self.serve.filter(pod("c", 1), ["plain", "other"]), ["other"])
+        self.assertEqual(self.serve.filter(pod("d", claims=["d"]), NAMES), NAMES[1:])
+        self.assertEqual(self.serve.filter(pod("cpu"), NAMES), NAMES)
+        for folder, _, names in os.walk(os.path.join(self.folder.name, "migsim")):
+            for name in names:
+                os.utime(os.path.join(folder, name), (time.time() - 121,) * 2)
+        self.restart()
+        self.assertEqual(self.serve.filter(pod("d", claims=["d"]), NAMES), NAMES)
+
+    def test_the_stock_allocator_is_kept_from_its_own_lost_allocation_until_the_pod_is_bound(self):
+        self.cluster(DRA_NODES)
+        self.watch(policy="first-fit+kube-default")
+        first, second = (self.submit(name, "1g.10gb") for name in "ab")
+        self.assertEqual(self.serve.filter(first, NAMES), ["n9"])
+        self.allocate_as_stock("a", "n9", "gpu-0-mig-1g10gb-19-0")
+        self.serve.await_metric("claims", 1)
+        self.assertEqual(self.serve.filter(second, NAMES), [])
+        self.bind(first, "n9")
+        until(lambda: self.serve.filter(second, NAMES) == ["n9"], "the node")
+        self.lose_api_server()  # It cannot see whether the second has got its devices.
+        self.assertEqual(self.serve.filter(pod("c", claims=["c"]), NAMES), NAMES[1:])
 
 
 class Devices(Case):

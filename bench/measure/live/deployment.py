@@ -4,11 +4,14 @@ Commands, configuration and tokens are read back from the API server. Only paths
 """
 import base64
 import json
+import math
 import os
 import signal
 import socket
 import ssl
 import subprocess
+import tempfile
+import time
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -76,7 +79,7 @@ def check_manifests(api: Api) -> None:
         require(is_refused(text.replace(old, new)), f"the API server takes '{new}' too, so its word counts for nothing")
     pod = wait_for("the Deployment's pods", lambda: api.items("/api/v1/namespaces/migsim/pods"), pause=0.5)[0]
     mounts = [mount["name"] for mount in pod["spec"]["containers"][1]["volumeMounts"]]
-    require(mounts == ["extender-token"], f"migsim's container is given the volumes {mounts}")
+    require(mounts == ["extender-token", "notes"], f"migsim's container is given the volumes {mounts}")
     require(may("extender", "list", "pods"), "migsim may not list pods")
     for action in "delete pods", "create pods --subresource=binding", "patch nodes", "list secrets":
         require(not may("extender", *action.split()), f"migsim may {action}")
@@ -97,11 +100,17 @@ class Replica:
         extender = self.config["extenders"][0]
         extender["urlPrefix"] = extender["urlPrefix"].replace("127.0.0.1:8888", self.address)
         self.probe_port = 0
+        self.api_url = api.url
+        self.volume = os.path.abspath(tempfile.mkdtemp(dir="."))  # The emptyDir, which outlasts a container.
+        self.outages = [[-math.inf, math.inf]]  # When migsim was not started yet, dead or frozen.
 
     def start_server(self) -> None:
+        paths = [mount["mountPath"] for mount in self.containers[1]["volumeMounts"]]
+        environment = {each["name"]: self.volume for each in self.containers[1]["env"] if each["value"] in paths}
         self.server = start([self.migsim, *self.containers[1]["args"], "--listen", self.address, "--api-server",
-                             self.api.url, "--token-file", "extender-token", "--ca-file", "extender-ca.crt"],
-                            f"{self.name}-migsim.log")
+                             self.api_url, "--token-file", "extender-token", "--ca-file", "extender-ca.crt"],
+                            f"{self.name}-migsim.log", **environment)
+        self.outages[-1][1] = time.monotonic()
 
     def start_scheduler(self) -> None:
         Path(f"{self.name}.yaml").write_text(yaml.safe_dump(self.config))
@@ -141,7 +150,18 @@ class Replica:
         self.await_scheduler()
         wait_for("a leader", lambda: kubectl("-n", "migsim", "get", "leases", "-o", "jsonpath={..holderIdentity}"))
 
+    @contextmanager
+    def server_frozen(self) -> Iterator[None]:
+        assert self.server
+        self.outages.append([time.monotonic(), math.inf])
+        self.server.send_signal(signal.SIGSTOP)
+        yield
+        self.server.send_signal(signal.SIGCONT)
+        self.outages[-1][1] = time.monotonic()
+
     def kill_server(self) -> None:
+        if self.server:
+            self.outages.append([time.monotonic(), math.inf])
         end(self.server)
         self.server = None
 

@@ -1,6 +1,5 @@
 """Kills the servers while pods are being scheduled, and checks what is left."""
 import random
-import signal
 import time
 from collections.abc import Callable
 
@@ -60,9 +59,9 @@ class Run:
     def check_state(self) -> None:
         """The gauges are the cluster's, and the next pods go where the simulator sends them from a dump."""
         self.leader.await_server()
-        clashing = set[str]().union(*self.stage.witness.stock_clashes)  # The simulator cannot start from those.
-        self.stage.delete_pods([name for name in self.created
-                                if self.stage.witness.claim_of(name).get("metadata", {}).get("name") in clashing])
+        self.stage.require_no_clash()
+        clashing = {grant.pod for clash in self.stage.witness.clashes for grant in clash.grants}
+        self.stage.delete_pods(clashing & self.stage.witness.pods.keys())  # The simulator cannot start from those.
         self.finish(len(self.stage.witness.pods) // 3)
         self.stage.await_right_books(self.leader)
         stays = [Stay(self.hardware.draw_pod(f"probe-{self.probes + step}", self.draw), step, WAVE)
@@ -88,14 +87,12 @@ def kill_server(run: Run) -> None:
 
 
 def freeze_server(run: Run) -> None:
-    assert run.leader.server
-    run.leader.server.send_signal(signal.SIGSTOP)
-    run.arrive(5)
-    before = len(run.pending())
-    run.finish(10)
-    wait_for("pods to be bound while migsim hangs", lambda: len(run.pending()) <= before - 3)
-    time.sleep(2)
-    run.leader.server.send_signal(signal.SIGCONT)
+    with run.leader.server_frozen():
+        run.arrive(5)
+        before = len(run.pending())
+        run.finish(10)
+        wait_for("pods to be bound while migsim hangs", lambda: len(run.pending()) <= before - 3)
+        time.sleep(2)
     run.arrive(WAVE // 2)
     time.sleep(16 * run.hardware.dra)  # After a stall, the server leaves devices to the scheduler for 15 s.
 
@@ -125,19 +122,16 @@ FAULTS: dict[str, Callable[[Run], None]] = {
 
 
 def check_witness(stage: Stage) -> None:
-    """The API server takes two overlapping allocations, one of them as if from migsim, and the witness must object."""
+    """The API server takes two overlapping allocations, one of them as if from migsim, and the audit must object."""
     for number, device in enumerate(("gpu-0-mig-3g40gb-9-4", "gpu-0-mig-1g10gb-19-6")):
         result = {"request": "device", "driver": "gpu.nvidia.com", "pool": "gpu-0", "device": device}
         metadata = {"name": f"clash-{number}", "annotations": {MARK: "a pod"} if number == 0 else {}}
         stage.api.send("POST", CLAIMS, {"metadata": metadata, "spec": claim_spec("gpu")})
-        # The controller would drop a reservation for a pod that does not exist.
-        user = {"apiGroup": "example.com", "resource": "users", "name": f"clash-{number}", "uid": f"clash-{number}"}
         stage.api.send("PATCH", f"{CLAIMS}/clash-{number}/status",
-                       {"status": {"allocation": {"devices": {"results": [result]}}, "reservedFor": [user]}})
-    wait_for("the witness to see a device given twice", lambda: stage.witness.given_twice, 10)
+                       {"status": {"allocation": {"devices": {"results": [result]}}}})
+    wait_for("the witness to see a device given twice", lambda: stage.witness.clashes, 10)
     stage.delete_all_pods()
-    stage.witness.given_twice.clear()
-    stage.witness.near_misses.clear()
+    require(not all(map(stage.is_without_migsim, stage.witness.take_clashes()[0].grants)), "the audit excuses migsim")
 
 
 def check_faults(stage: Stage, hardware: Hardware) -> None:
@@ -157,6 +151,21 @@ def check_faults(stage: Stage, hardware: Hardware) -> None:
             run.arrive(WAVE // 2)
             run.bind_all()
             run.check_state()
-            require(not stage.witness.given_twice, f"a device was given twice: {stage.witness.given_twice[:1]}")
+            stage.require_no_clash()
+            apart = len(stage.witness.clashes)
             print(f"{hardware}, {name} with {caught} pods pending: all {len(run.created)} pods so far were bound, "
-                  "migsim gave no device to two pods, and the state is right")
+                  "the state is right, and no device was given twice"
+                  + f" but {apart} by the scheduler alone" * bool(apart))
+
+
+def check_scheduler_alone(stage: Stage, hardware: Hardware) -> None:
+    """The control for the overlaps that are counted apart: the same waves, with no extender and no fault."""
+    with stage.cluster(hardware, "--policy", POLICY) as replica:
+        del replica.config["extenders"]
+        replica.start_scheduler()
+        run = Run(stage, hardware, replica)
+        while len(run.created) < stage.pods:
+            run.get_busy()
+            run.bind_all()
+        clashes = [clash.text for clash in stage.witness.take_clashes()]
+        print(f"{hardware}, no extender: {len(clashes)} overlaps among {len(run.created)} pods", *clashes, sep="\n  ")

@@ -110,20 +110,19 @@ class Hardware:
         return Pod(name, "gpu", count, count * draw.choice([4, 8, 12]) + draw.choice([0, 0, 0, 16]) * (count < 4),
                    count * draw.choice([32, 64, 128]))
 
-    def manifest(self, pod: Pod) -> Object:
+    def manifest(self, pod: Pod, claim: str = "") -> Object:
         resources: Object = {"requests": {"cpu": str(pod.cpu), "memory": f"{pod.memory_gib}Gi"}}
         spec: Object = {"schedulerName": "migsim", "terminationGracePeriodSeconds": 0,
                         "containers": [{"name": "main", "image": "none", "resources": resources}]}
         if self.dra:
-            spec["resourceClaims"] = [{"name": "device", "resourceClaimTemplateName": pod.resource}]
+            source = {"resourceClaimName": claim} if claim else {"resourceClaimTemplateName": pod.resource}
+            spec["resourceClaims"] = [{"name": "device"} | source]
         else:
             resources["limits"] = {"nvidia.com/gpu": str(pod.count)}
         return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": pod.name}, "spec": spec}
 
     def create_pod(self, api: Api, pod: Pod, by_template: bool = True) -> None:
         """A claim that is made first spares the wait for the controller, which does not keep the pods' order."""
-        manifest = self.manifest(pod)
         if self.dra and not by_template:
             api.send("POST", CLAIMS, {"metadata": {"name": pod.name}, "spec": claim_spec(pod.resource)})
-            manifest["spec"]["resourceClaims"] = [{"name": "device", "resourceClaimName": pod.name}]
-        api.send("POST", PODS, manifest)
+        api.send("POST", PODS, self.manifest(pod, "" if by_template else pod.name))

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs deploy/scheduler.yaml on a real control plane on loopback, with fake nodes, and checks "migsim serve" there.
-# Usage: run.sh MIGSIM [--seed N] [--pods N] [CHECK...]   with etcd, kubectl and Kubernetes' three servers on PATH.
+# Usage: run.sh MIGSIM [--seed N] [--pods N] [--logs DIR] [CHECK...]
+# It needs etcd, kubectl and Kubernetes' three servers on PATH.
 set -euo pipefail
 
 migsim=$(realpath "$1")

@@ -10,7 +10,7 @@ from cluster import (CLAIMS, CLASSES, NODES, PODS, SLICES, TEMPLATES, Api, ApiSe
                      require, wait_for)
 from deployment import Replica, switch
 from hardware import Hardware, Pod
-from witness import Witness
+from witness import Grant, Witness
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,11 @@ class Stage:
     api: Api = field(default_factory=Api)
     witness: Witness = field(default_factory=Witness)
     replicas: list[Replica] = field(default_factory=list)
+    replica_count: int = 0  # Each has logs of its own.
 
     def add_replica(self) -> Replica:
-        self.replicas.append(Replica(self.api, self.migsim, f"replica-{len(self.replicas)}"))
+        self.replica_count += 1
+        self.replicas.append(Replica(self.api, self.migsim, f"replica-{self.replica_count}"))
         return self.replicas[-1]
 
     @contextmanager
@@ -41,15 +43,26 @@ class Stage:
         hardware.create_nodes(self.api)
         switch(*options)
         yield self.add_replica()
-        require(not self.witness.given_twice, f"a device was given twice: {self.witness.given_twice[:1]}")
-        while self.witness.stock_clashes:
-            print(f"  kube-scheduler's own allocator gave one device to {sorted(self.witness.stock_clashes.pop())}")
-        while self.witness.near_misses:
-            print(f"  allocations overlapped until one was taken back unused: {sorted(self.witness.near_misses.pop())}")
+        self.require_no_clash()
+        for clash in self.witness.take_clashes():
+            print(f"  GIVEN TWICE by kube-scheduler alone, while migsim was down: {clash.text}")
         self.end_replicas()
         self.delete_all_pods()
         for path in SLICES, NODES:
             self.api.send("DELETE", path)
+
+    def is_without_migsim(self, grant: Grant) -> bool:
+        """migsim was down at the time, and never answered for the pod: it logs an answer before it sends it."""
+        logs = "".join(Path(f"{replica.name}-migsim.log").read_text() for replica in self.replicas)
+        return (not grant.is_written_by_migsim and f" default/{grant.pod}: " not in logs
+                and all(any(start <= grant.seen_at <= end for start, end in replica.outages)
+                        for replica in self.replicas))
+
+    def require_no_clash(self) -> None:
+        """Other than those that the scheduler made alone."""
+        for clash in list(self.witness.clashes):
+            require(clash.grants and all(map(self.is_without_migsim, clash.grants)),
+                    f"a device was given twice: {clash.text}; {clash.grants}")
 
     def end_replicas(self) -> None:
         while self.replicas:

@@ -3,12 +3,28 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from cluster import CLAIMS, NETWORK_ERRORS, PODS, Api, Failure, Object
 from hardware import as_in_pod_log, memory_slices, overlap
 
 MARK = "migsim/allocated-for"
 Holding = tuple[str, list[str]]  # A node, and devices on it.
+
+
+@dataclass(frozen=True)
+class Grant:
+    """An allocation, when it was first seen."""
+    pod: str
+    seen_at: float
+    is_written_by_migsim: bool
+
+
+@dataclass(frozen=True)
+class Clash:
+    """A node with too few GPUs for its pods, or allocations that overlap, whether or not a pod has used them."""
+    text: str
+    grants: tuple[Grant, ...] = ()
 
 
 def holding_of(claim: Object) -> Holding | None:
@@ -33,9 +49,9 @@ class Witness:
         self.bound_at: dict[str, float] = {}
         self.gpus_on: dict[str, dict[str, int]] = defaultdict(dict)  # By node, then by pod.
         self.devices_on: dict[str, dict[str, list[str]]] = defaultdict(dict)  # By node, then by claim.
-        self.given_twice: list[str] = []
-        self.stock_clashes: set[frozenset[str]] = set()  # Claims that the scheduler alone has allocated.
-        self.near_misses: set[frozenset[str]] = set()  # Claims that overlapped while one had no pod yet.
+        self.grants: dict[tuple[str, str], Grant] = {}  # By a claim's UID and its holding.
+        self.clashes: list[Clash] = []
+        self.reported: set[frozenset[object]] = set()
         self.current: set[str] = set()
         for arguments in (PODS, self.pods, self.take_pod), (CLAIMS, self.claims, self.take_claim):
             threading.Thread(target=self.follow, args=arguments, daemon=True).start()
@@ -73,7 +89,8 @@ class Witness:
             self.bound_at.setdefault(name, time.monotonic())
             self.gpus_on[node][name] = gpus_of(pod)
             if sum(self.gpus_on[node].values()) > 8:
-                self.given_twice.append(f"{node} has {self.gpus_on[node]}")
+                self.report(Clash(f"{node} has {self.gpus_on[node]}"),
+                            frozenset(self.pods[each]["metadata"]["uid"] for each in self.gpus_on[node]))
 
     def take_claim(self, name: str, claim: Object | None) -> None:
         if holding := holding_of(self.claims.pop(name, {})):
@@ -85,22 +102,33 @@ class Witness:
             self.audit(name, *holding)
             self.devices_on[holding[0]][name] = holding[1]
 
+    def grant_of(self, name: str) -> Grant:
+        claim = self.claims[name]
+        pod = claim["metadata"].get("ownerReferences", [{"name": name}])[0]["name"]
+        return self.grants.setdefault((claim["metadata"]["uid"], str(holding_of(claim))),
+                                      Grant(pod, time.monotonic(), is_written_by_migsim(claim)))
+
     def audit(self, name: str, node: str, devices: list[str]) -> None:
-        held = self.devices_on[node]
+        grant, held = self.grant_of(name), self.devices_on[node]
         taken = [device for others in held.values() for device in others]
         if not overlap(taken + devices):
             return
         rivals = [other for other in held if overlap(held[other] + devices)]
         if not rivals and overlap(taken):  # That one is known.
             return
-        parties = [name, *(rivals or held)]
-        reserved = [party for party in parties if self.claims[party]["status"].get("reservedFor")]
-        if not any(is_written_by_migsim(self.claims[party]) for party in parties):
-            self.stock_clashes.add(frozenset(parties))
-        elif name in reserved and len(reserved) > 1:
-            self.given_twice.append(f"{node} gave {devices} to {name}, and has {held}")
-        else:
-            self.near_misses.add(frozenset(parties))
+        parties = {party: held[party] for party in rivals or held}
+        grants = (grant, *map(self.grant_of, parties))
+        self.report(Clash(f"{node} gave {devices} to {name}, and has {parties}", grants), frozenset(grants))
+
+    def report(self, clash: Clash, parties: frozenset[object]) -> None:
+        if parties not in self.reported:
+            self.reported.add(parties)
+            self.clashes.append(clash)
+
+    def take_clashes(self) -> list[Clash]:
+        with self.lock:
+            found, self.clashes = self.clashes, []
+            return found
 
     def node_of(self, name: str) -> str:
         with self.lock:
