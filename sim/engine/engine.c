@@ -68,6 +68,7 @@ static inline void advance(struct engine *engine, int64_t to_ms)
 /* Start loading what the next pod to leave will touch. */
 static void prefetch_departure(const struct engine *engine, const struct pod_record *pod)
 {
+    notify(engine, STEP_DUE_NEXT, pod);
     __builtin_prefetch(&engine->records[pod->number]);
     __builtin_prefetch(&engine->nodes[pod->held.node]);
     if (pod->next_on_node)

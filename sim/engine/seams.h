@@ -20,8 +20,9 @@ enum step {
     STEP_BOUND,
     STEP_BLOCKED, /* Its kubelet is stuck. */
     STEP_ACCEPTED,
-    STEP_WAITED,  /* A wait outside the queue ends, which had its `cause` from `since_ms` on. */
-    STEP_STARTED, /* `has_started` and `is_down` are still as before. */
+    STEP_WAITED,   /* A wait outside the queue ends, which had its `cause` from `since_ms` on. */
+    STEP_STARTED,  /* `has_started` and `is_down` are still as before. */
+    STEP_DUE_NEXT, /* No other is likely to leave its node before it. Only a hint for caches. */
     STEP_RELEASED,
     STEP_DISRUPTED, /* It is preempted, evicted, lost, deleted or moved. Its phase is as before. */
     STEP_REPLACED,  /* Its controller will recreate it. `is_down` is still as before. */

@@ -19,8 +19,9 @@ struct holder {
 struct quota {
     struct account account;
     double nominal;
-    double weight;      /* GPUs in one unit. */
-    GHashTable *stakes; /* By struct holder; NULL if there are none. */
+    double weight;            /* GPUs in one unit. */
+    GHashTable *stakes;       /* By struct holder; NULL if there are none. */
+    struct stake *last_stake; /* That was looked up. Most quotas have only one. */
 };
 
 /* One team's part in one quota. */

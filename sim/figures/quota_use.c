@@ -48,12 +48,14 @@ static struct holder *team_of(const struct quota_books *books, const struct engi
 static void change(struct quota_books *books, const struct engine *engine,
                    const struct pod_record *pod, struct quota *quota, int64_t amount)
 {
-    struct stake *stake = quota && quota->stakes
-                              ? g_hash_table_lookup(quota->stakes, team_of(books, engine, pod))
-                              : NULL;
+    const struct holder *team = team_of(books, engine, pod);
 
-    if (stake)
-        change_stake(books, stake, (double)amount, engine->now_ms);
+    if (!quota || !quota->stakes)
+        return;
+    if (!quota->last_stake || quota->last_stake->team != team)
+        quota->last_stake = g_hash_table_lookup(quota->stakes, team);
+    if (quota->last_stake)
+        change_stake(books, quota->last_stake, (double)amount, engine->now_ms);
 }
 
 static void change_holdings(struct quota_books *books, const struct engine *engine,

@@ -58,7 +58,7 @@ struct kueue_workload *search_next_candidate(struct victim_search *search,
 
 static void enter(const struct kueue_workload *workload, int sign)
 {
-    book_enter(workload->line->queue->book, workload->usage, sign);
+    book_enter(workload->queue->book, workload->usage, sign);
 }
 
 void search_take(struct victim_search *search, struct kueue_workload *victim)

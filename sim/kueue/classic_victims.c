@@ -110,7 +110,7 @@ static bool attempt(struct victim_search *search, bool may_borrow)
             search_trim(search, may_borrow);
             return true;
         }
-        search_next_candidate(search, victim->line->queue);
+        search_next_candidate(search, victim->queue);
     }
     search_restore(search);
     search->victim_count = 0;

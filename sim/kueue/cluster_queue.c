@@ -87,7 +87,7 @@ void cluster_queue_remove(struct kueue_workload *workload)
 
 void cluster_queue_make_sticky(struct kueue_workload *head)
 {
-    struct cluster_queue *queue = head->line->queue;
+    struct cluster_queue *queue = head->queue;
     struct kueue_workload *former = queue->sticky;
     bool is_parked;
 

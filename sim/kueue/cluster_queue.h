@@ -52,7 +52,7 @@ static inline bool cluster_queue_has_head(const struct cluster_queue *queue)
 
 static inline void workload_set_cursor(struct kueue_workload *workload, bool has_cursor)
 {
-    workload->line->queue->cursors += (uint32_t)has_cursor - workload->has_cursor;
+    workload->queue->cursors += (uint32_t)has_cursor - workload->has_cursor;
     workload->has_cursor = has_cursor;
 }
 

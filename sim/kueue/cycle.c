@@ -171,7 +171,7 @@ static void reserve(struct nomination *head)
 static void enter_victims(const struct nomination *head, int sign)
 {
     for (uint32_t i = 0; i < head->victim_count; i++)
-        book_enter(head->victims[i]->line->queue->book, head->victims[i]->usage, sign);
+        book_enter(head->victims[i]->queue->book, head->victims[i]->usage, sign);
 }
 
 static void enter_all_victims(const struct cycle *cycle, const struct nomination *head, int sign)

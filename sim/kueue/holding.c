@@ -2,7 +2,7 @@
 
 void workload_start_waiting(struct kueue_workload *workload)
 {
-    struct cluster_queue *queue = workload->line->queue;
+    struct cluster_queue *queue = workload->queue;
 
     workload->state = WORKLOAD_WAITING;
     cluster_queue_add(workload);
@@ -14,7 +14,7 @@ void workload_start_waiting(struct kueue_workload *workload)
 
 void workload_stop_waiting(struct kueue_workload *workload)
 {
-    struct cluster_queue *queue = workload->line->queue;
+    struct cluster_queue *queue = workload->queue;
 
     workload->state = WORKLOAD_OUTSIDE;
     workload_set_cursor(workload, false);
@@ -36,7 +36,7 @@ static uint64_t mark_of(const struct kueue_workload *workload)
 
 void workload_take_quota(struct kueue_workload *workload, int64_t admitted_ms)
 {
-    struct cluster_queue *queue = workload->line->queue;
+    struct cluster_queue *queue = workload->queue;
 
     workload->state = WORKLOAD_ADMITTED;
     workload->admitted_ms = admitted_ms;
@@ -58,7 +58,7 @@ void workload_take_quota(struct kueue_workload *workload, int64_t admitted_ms)
 
 void workload_release_quota(struct kueue_workload *workload)
 {
-    struct cluster_queue *queue = workload->line->queue;
+    struct cluster_queue *queue = workload->queue;
 
     workload->state = WORKLOAD_OUTSIDE;
     book_enter(queue->book, workload->usage, -1);

@@ -49,14 +49,15 @@ static void make_busy(struct kueue *kueue, struct queue_family *family)
 
 static void ask_for_wake(struct kueue *kueue, const struct kueue_workload *workload)
 {
-    workload->line->queue->family->is_wake_due = true;
-    make_busy(kueue, workload->line->queue->family);
+    workload->queue->family->is_wake_due = true;
+    make_busy(kueue, workload->queue->family);
 }
 
 static void give_spec(struct kueue *kueue, struct kueue_workload *workload,
                       const struct workload_spec *spec)
 {
     workload->line = line_of_spec(kueue, spec);
+    workload->queue = workload->line->queue;
     workload->key.priority = spec->priority;
     if (workload->capacity < workload->line->request_count) {
         workload->capacity = MAX(workload->line->request_count, 2 * workload->capacity);
@@ -87,7 +88,7 @@ static struct kueue_workload *new_workload(struct kueue *kueue,
 static void enqueue(struct kueue *kueue, struct kueue_workload *workload)
 {
     workload_start_waiting(workload);
-    make_busy(kueue, workload->line->queue->family);
+    make_busy(kueue, workload->queue->family);
 }
 
 struct kueue_workload *kueue_submit(struct kueue *kueue, const struct workload_identity *identity)
@@ -98,13 +99,18 @@ struct kueue_workload *kueue_submit(struct kueue *kueue, const struct workload_i
     return workload;
 }
 
-void kueue_prefetch(const struct kueue *kueue, const struct workload_spec *spec)
+void kueue_prefetch_spec(const struct kueue *kueue, const struct workload_spec *spec)
 {
     const char *line = spec->number < kueue->lines->len ? kueue->lines->pdata[spec->number] : NULL;
 
     /* Its choices and their requests follow it. */
     if (line)
         prefetch_bytes(line, sizeof(struct shape_line) + 2 * sizeof(struct flavor_choice));
+}
+
+void kueue_prefetch_workload(const struct kueue_workload *workload)
+{
+    prefetch_bytes(workload, sizeof *workload + CACHE_LINE); /* Its usage mostly follows it. */
 }
 
 struct kueue_workload *kueue_adopt(struct kueue *kueue, const struct workload_identity *identity,
@@ -134,7 +140,7 @@ struct kueue_workload *kueue_adopt(struct kueue *kueue, const struct workload_id
 
 void kueue_finish(struct kueue *kueue, struct kueue_workload *workload)
 {
-    struct queue_family *family = workload->line->queue->family;
+    struct queue_family *family = workload->queue->family;
 
     if (workload->state == WORKLOAD_ADMITTED)
         workload_release_quota(workload);

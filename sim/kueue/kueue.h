@@ -14,8 +14,9 @@ void kueue_take_no_shortcuts(struct kueue *kueue);
 /* A new workload joins its queue. */
 struct kueue_workload *kueue_submit(struct kueue *kueue, const struct workload_identity *identity);
 
-/* Start loading what kueue_submit() will read for the spec. */
-void kueue_prefetch(const struct kueue *kueue, const struct workload_spec *spec);
+/* Start loading what kueue_submit() will read, and what kueue_finish() will. */
+void kueue_prefetch_spec(const struct kueue *kueue, const struct workload_spec *spec);
+void kueue_prefetch_workload(const struct kueue_workload *workload);
 
 /* One that waits for nothing, since a dump shows it admitted. It may exceed the quota. `flavors`
  * is by pod set, and within that by resource group of its queue. */

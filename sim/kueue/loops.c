@@ -50,7 +50,7 @@ void loops_note_eviction(struct kueue *kueue, const struct cluster_queue *preemp
                          const struct kueue_workload *victim)
 {
     struct queue_family *family = preemptor->family;
-    struct eviction eviction = {preemptor->book->index, victim->line->queue->book->index};
+    struct eviction eviction = {preemptor->book->index, victim->queue->book->index};
 
     if (!is_watching(kueue, family)) {
         /* Every loop evicts workloads that it has just admitted. */

@@ -90,7 +90,7 @@ static struct grade grade_by_victims(struct kueue *kueue, struct nomination *nom
     grade.level = book_lender(nomination->queue->book, request.index, request.amount)->height;
     search_restore(search);
     for (uint32_t i = 0; i < search->victim_count; i++)
-        if (search->victims[i]->line->queue == nomination->queue)
+        if (search->victims[i]->queue == nomination->queue)
             grade.kind = BY_PREEMPTING;
     return grade;
 }
@@ -210,7 +210,7 @@ static void withdraw_set(struct nomination *nomination, uint32_t set, uint32_t c
 
 static bool is_cursor_valid(const struct kueue_workload *head)
 {
-    const struct cluster_queue *queue = head->line->queue;
+    const struct cluster_queue *queue = head->queue;
 
     return head->has_cursor && (queue->family->cycle - head->cursor_cycle <= 1 ||
                                 queue->generation == head->cursor_generation);
@@ -279,7 +279,7 @@ void nominate(struct kueue *kueue, struct kueue_workload *head, struct nominatio
 void nominate_hopeless(struct kueue *kueue, struct kueue_workload *head,
                        struct nomination *nomination)
 {
-    const struct cluster_queue *queue = head->line->queue;
+    const struct cluster_queue *queue = head->queue;
     struct usage usage = head->line->fixed_usage;
     /* Victims for another of its pairs could lower its level. */
     bool level_counts = !kueue->quotas->fair_strategies || queue->node->reclaim != PREEMPT_ANY;

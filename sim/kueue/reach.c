@@ -55,7 +55,7 @@ static int64_t held_by_newer(const struct tier *tier, const struct kueue_workloa
 static int64_t own_victims(struct reach *reach, const struct kueue_workload *workload,
                            uint32_t pair)
 {
-    const struct cluster_queue *queue = workload->line->queue;
+    const struct cluster_queue *queue = workload->queue;
     enum preemption_policy policy = queue->node->within_queue;
     const struct account *account = &queue->book->accounts[pair];
     struct own_victims *own =
@@ -152,7 +152,7 @@ static int64_t fair_loan(const struct book *book, uint32_t pair, const struct to
 static int64_t reach_elsewhere(struct reach *reach, const struct kueue_workload *workload,
                                uint32_t pair, int64_t own)
 {
-    const struct cluster_queue *queue = workload->line->queue;
+    const struct cluster_queue *queue = workload->queue;
     bool is_fair = reach->kueue->quotas->fair_strategies;
     int64_t below = policy_ceiling(queue->node->reclaim, workload);
     int64_t open_below =
@@ -181,7 +181,7 @@ static int64_t reach_elsewhere(struct reach *reach, const struct kueue_workload 
 
 int64_t reach_of(struct reach *reach, const struct kueue_workload *workload, uint32_t pair)
 {
-    const struct cluster_queue *queue = workload->line->queue;
+    const struct cluster_queue *queue = workload->queue;
     const struct account *account = &queue->book->accounts[pair];
     int64_t own =
         queue->node->within_queue == PREEMPT_NEVER ? 0 : own_victims(reach, workload, pair);

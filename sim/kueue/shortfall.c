@@ -266,7 +266,7 @@ static bool describe_quota(const struct kueue *kueue, const struct shape_line *l
 void kueue_describe_wait(const struct kueue *kueue, const struct kueue_workload *workload,
                          GString *text)
 {
-    const struct cluster_queue *queue = workload->line->queue;
+    const struct cluster_queue *queue = workload->queue;
     const struct kueue_workload *head = cluster_queue_head(queue);
     bool is_behind = head && head != workload && workload->state == WORKLOAD_WAITING;
     bool is_short;

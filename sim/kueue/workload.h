@@ -21,6 +21,7 @@ struct queue_key {
 
 struct kueue_workload {
     struct shape_line *line;
+    struct cluster_queue *queue; /* Its line's, nearer at hand. */
     struct queue_key key;
     bool has_cursor;
     bool is_victim; /* In the cycle that is running. */

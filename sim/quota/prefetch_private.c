@@ -30,13 +30,38 @@ static void prefetch_arrivals(void *state, const struct engine *engine,
 
     if (next && next->alone) {
         __builtin_prefetch(next->each.requests);
-        kueue_prefetch(((const struct stage *)state)->kueue, &next->alone->spec);
+        kueue_prefetch_spec(((const struct stage *)state)->kueue, &next->alone->spec);
+    }
+}
+
+static void prefetch_member(void *stage, const struct engine *engine, const struct pod_record *pod)
+{
+    const struct member *member = &((const struct stage *)stage)->members[pod->number];
+
+    prefetch_bytes(shape_of(engine, pod), sizeof *engine->shapes);
+    if (member->workload) {
+        prefetch_bytes(member->workload, sizeof *member->workload);
+        prefetch_bytes(member->template, 3 * CACHE_LINE);
+    }
+}
+
+static void prefetch_quota(void *stage, const struct engine *engine, const struct pod_record *pod)
+{
+    const struct member *member = &((const struct stage *)stage)->members[pod->number];
+
+    __builtin_prefetch(shape_of(engine, pod)->category);
+    if (member->workload && member->workload->handle) {
+        kueue_prefetch_workload(member->workload->handle);
+        __builtin_prefetch(member->workload->flavors);
+        __builtin_prefetch(member->template->each.requests);
     }
 }
 
 void prefetch_watch(struct stage *stage)
 {
-    static const struct observer observer = {.on = {[STEP_SUBMITTED] = prefetch_arrivals}};
+    static const struct observer observer = {.on = {[STEP_SUBMITTED] = prefetch_arrivals,
+                                                    [STEP_DUE_NEXT] = prefetch_member,
+                                                    [STEP_RELEASED] = prefetch_quota}};
 
     if (stage->engine->compiled->shape_count > FEW_SHAPES)
         engine_watch(stage->engine, &observer, stage);

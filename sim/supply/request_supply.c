@@ -113,12 +113,14 @@ static void look_at(struct request_supply *supply, uint32_t place, struct offer 
 static uint32_t count_elsewhere(const struct request_supply *supply, uint32_t node)
 {
     const struct mig_cluster *cluster = supply->compiled->cluster;
+    const struct mig_request *request =
+        compiled_unconstrained(supply->compiled, supply->pod.request);
     struct mig_supply of_node;
 
-    if (mig_node_service(cluster, node) != MIG_IN_SERVICE)
+    if (mig_node_service(cluster, node) != MIG_IN_SERVICE ||
+        !mig_devices_fit(cluster, request, node))
         return 0;
-    mig_node_supply(cluster, compiled_unconstrained(supply->compiled, supply->pod.request), node,
-                    &of_node);
+    mig_node_supply(cluster, request, node, &of_node);
     return MIN(of_node.pods, of_node.room);
 }
 
