@@ -19,10 +19,21 @@ static bool lift(struct shape_line *line)
     return is_parked;
 }
 
+/* A lone line beside parked ones is mostly admitted at once, so it stays out of their tree. */
+static bool belongs_in_order(const struct shape_line *line, bool is_parked)
+{
+    const struct cluster_queue *queue = line->queue;
+
+    if (is_parked)
+        return line_tree_rank(queue->lines, line) <= queue->parked;
+    if (queue->parked && !cluster_queue_has_head(queue))
+        return false;
+    return !queue->parked || line_tree_rank(queue->lines, line) >= queue->parked;
+}
+
 static void put_back(struct shape_line *line, bool is_parked)
 {
     struct cluster_queue *queue = line->queue;
-    uint32_t rank;
 
     queue->lookahead_version = 0;
     if (!line->first) {
@@ -31,8 +42,7 @@ static void put_back(struct shape_line *line, bool is_parked)
         return;
     }
     line->key = line->first->key;
-    rank = line_tree_rank(queue->lines, line);
-    if (is_parked ? rank <= queue->parked : rank >= queue->parked) {
+    if (belongs_in_order(line, is_parked)) {
         line->place = LINE_IN_ORDER;
         queue->parked += is_parked;
         line_tree_insert(&queue->lines, line);

@@ -19,7 +19,7 @@ struct cluster_queue {
 
     struct shape_line *lines;
     uint32_t parked;          /* So many of `lines`. */
-    struct shape_line *early; /* Lines that are not parked, but would be among those. */
+    struct shape_line *early; /* Lines that are not parked, but are or may be among those. */
     struct shape_line *late;  /* Parked lines that would be among the others. */
     struct kueue_workload *sticky;
     const uint64_t *wakes;      /* Its family's count. */
