@@ -278,45 +278,6 @@ bool mig_scheduler_fits(const struct mig_scheduler *scheduler, const struct mig_
     return mig_fits(&scheduler->placement->context, pod, node);
 }
 
-bool mig_scheduler_may_deny(const struct mig_scheduler *scheduler,
-                            const struct mig_request *request)
-{
-    return scheduler->placement->context.distinct && request->device_count > 1 &&
-           (request->time_sliced || request->spec.want_count > 1);
-}
-
-static bool allocates_predictably(const struct mig_policy *policy)
-{
-    static const struct mig_policy *const predictable[] = {&policy_first_fit,
-                                                           &policy_best_fit,
-                                                           &policy_replica_aware,
-                                                           &policy_fgd_best_fit,
-                                                           &policy_fgd_dot_product,
-                                                           &policy_fgd_gpu_packing,
-                                                           &policy_fgd_gpu_clustering,
-                                                           &policy_hami,
-                                                           &policy_instaslice,
-                                                           &policy_mfi,
-                                                           NULL};
-
-    for (size_t i = 0; predictable[i]; i++)
-        if (policy == predictable[i])
-            return true;
-    return false;
-}
-
-/* Placement has no say in a given node, but it does observe the trial. */
-bool mig_scheduler_is_predictable(const struct mig_scheduler *scheduler,
-                                  const struct mig_request *request)
-{
-    const struct mig_policy *placement = scheduler->placement->given;
-
-    return allocates_predictably(scheduler->allocation->given) &&
-           (scheduler->placement == scheduler->allocation ||
-            (placement == mig_builtin_find(placement->name) && placement != &policy_least_loss)) &&
-           !(request->spec.want_count && request->spec.wants->match_count);
-}
-
 void mig_scheduler_avoid(struct mig_scheduler *scheduler, uint32_t node, bool avoid)
 {
     if (bitset_has(scheduler->avoided, node) == avoid)

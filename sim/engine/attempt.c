@@ -67,6 +67,12 @@ bool attempt_in_trial(struct engine *engine, struct pod_record *pod, const struc
     return ask_policy(engine, pod, wanted, true);
 }
 
+void attempt_lift(const struct engine *engine, const struct pod_record *pod)
+{
+    require_memory(
+        mig_trial_lift(engine->compiled->trial, &shape_of(engine, pod)->pod, &pod->held));
+}
+
 bool attempt_commit(struct engine *engine, struct pod_record *pod,
                     const struct mig_decision *decision)
 {

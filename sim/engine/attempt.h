@@ -21,6 +21,9 @@ enum attempt attempt_or_enqueue(struct engine *engine, struct pod_record *pod, b
  * on `wanted` within a trial of `engine->compiled->trial`. Roll that back, or keep it and bind. */
 bool attempt_in_trial(struct engine *engine, struct pod_record *pod, const struct mig_pod *wanted);
 
+/* Take a bound pod off its node, within the trial. */
+void attempt_lift(const struct engine *engine, const struct pod_record *pod);
+
 /* Commit a place that was chosen without the policy. If it is illegal, the run stops. */
 bool attempt_commit(struct engine *engine, struct pod_record *pod,
                     const struct mig_decision *decision);

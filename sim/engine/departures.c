@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "sim/engine/state.h"
+#include "sim/engine/turns.h"
 
 #define CHILDREN ((size_t)4)
 /* So that siblings start at a multiple of CHILDREN, in one cache line. */
@@ -256,18 +257,16 @@ struct pod_record *departures_take_due(struct departures *queue, int64_t now_ms)
     return pod;
 }
 
-static gint earlier_first(gconstpointer a, gconstpointer b, gpointer unused)
+static void add_to_frontier(const struct departures *queue, struct turns *frontier, size_t at)
 {
-    int order = compare_int64(a, b);
-
-    (void)unused;
-    return order ? order : THREE_WAY(a, b);
+    __builtin_prefetch(&queue->slots[queue->slot_at[at]]);
+    turns_add(frontier, (struct turn){(uint64_t)queue->times_ms[at], (uint32_t)at, 0});
 }
 
 void departures_preview(struct departures *queue, bool (*visit)(void *data, struct pod_record *pod),
                         void *data)
 {
-    g_autoptr(GSequence) frontier = g_sequence_new(NULL); /* Of pointers into `times_ms`. */
+    struct turns frontier = {0}; /* Of places in the heap, by time. */
 
     /* The heap must now be in the true order, and stay so. */
     queue->is_previewed = true;
@@ -275,17 +274,18 @@ void departures_preview(struct departures *queue, bool (*visit)(void *data, stru
         sweep(queue);
     queue->has_postponed = false;
     if (queue->count)
-        g_sequence_append(frontier, &queue->times_ms[ROOT]);
-    while (!g_sequence_is_empty(frontier)) {
-        GSequenceIter *first = g_sequence_get_begin_iter(frontier);
-        size_t at = (size_t)((int64_t *)g_sequence_get(first) - queue->times_ms);
+        add_to_frontier(queue, &frontier, ROOT);
+    while (frontier.count) {
+        size_t at = turns_take(&frontier).number;
         struct pod_record *pod = queue->slots[queue->slot_at[at]].pod;
 
-        if (pod && !visit(data, pod))
-            return;
-        g_sequence_remove(first);
+        if (pod)
+            pod_prefetch(pod);
         for (size_t child = first_child_of(at);
              child < MIN(first_child_of(at) + CHILDREN, ROOT + queue->count); child++)
-            g_sequence_insert_sorted(frontier, &queue->times_ms[child], earlier_first, NULL);
+            add_to_frontier(queue, &frontier, child);
+        if (pod && !visit(data, pod))
+            break;
     }
+    g_free(frontier.heap);
 }

@@ -1,6 +1,7 @@
 /* The first pod that does not fit gets a reservation. Later pods start if they do not delay it. */
 #include <math.h>
 
+#include "sim/engine/admission.h"
 #include "sim/engine/preemption.h"
 #include "sim/queue/fillers.h"
 #include "sim/speed/outlook.h"
@@ -47,7 +48,7 @@ static void *create(struct engine *engine)
 {
     struct arena *arena = engine->arena;
     struct waiting *waiting = waiting_create(engine);
-    struct reservation *reservation = reservation_create(engine);
+    struct reservation *reservation = reservation_create(engine, waiting);
 
     return ARENA_MAKE(arena, struct backfill, .engine = engine, .waiting = waiting,
                       .lines = ARENA_NEW(arena, struct line, engine->compiled->shape_count),
@@ -179,24 +180,17 @@ static void note_attempt(struct backfill *backfill, uint32_t line, enum attempt 
         watch(backfill, line);
 }
 
-static bool has_lost_members(const struct engine *engine, const struct gang *gang)
-{
-    for (uint32_t i = 0; gang && i < gang->member_count; i++)
-        if (!engine->records[gang->members[i]])
-            return true;
-    return false;
-}
-
 static void add(void *state, struct pod_record *pod)
 {
     struct backfill *backfill = state;
     const struct engine *engine = backfill->engine;
+    const struct gang *gang = shape_of(engine, pod)->gang;
     uint32_t line = line_of(backfill, pod);
     double rate = least_rate(engine, pod);
 
     waiting_add(backfill->waiting, line, pod->number);
     fillers_add(backfill->fillers, pod, length_of(engine, pod, rate), rate != SLOWS_OTHERS);
-    backfill->lines[line].has_lost_members |= has_lost_members(engine, shape_of(engine, pod)->gang);
+    backfill->lines[line].has_lost_members |= gang && !gang_is_whole(engine, gang);
     watch(backfill, line);
 }
 
@@ -232,7 +226,8 @@ static bool has_reservation(const struct backfill *backfill)
 
 static void recall_lines(struct backfill *backfill)
 {
-    waiting_recall(backfill->waiting, g_array_set_size(backfill->scratch, 0));
+    backfill->scratch->len = 0;
+    waiting_recall(backfill->waiting, backfill->scratch);
 }
 
 /* False if no finishes would make room for the pod. */
@@ -243,8 +238,7 @@ static bool reserve(struct backfill *backfill, const struct pod_record *pod)
     if (line->hopeless_in == plan_version(backfill))
         return false;
 
-    bool is_made =
-        reservation_make(backfill->engine, backfill->waiting, pod, backfill->reservation);
+    bool is_made = reservation_make(backfill->engine, pod, backfill->reservation);
 
     backfill->planned_in = is_made ? plan_version(backfill) : 0;
     line->hopeless_in = is_made ? 0 : plan_version(backfill);
@@ -323,8 +317,7 @@ static void lift_placed(const struct engine *engine, struct placed placed)
 
     FOR_EACH_MEMBER(member, engine, gang)
         if (pod_is_bound(member))
-            require_memory(mig_trial_lift(engine->compiled->trial, &shape_of(engine, member)->pod,
-                                          &member->held));
+            attempt_lift(engine, member);
 }
 
 /* When the round began. Room has only shrunk since, so a line that is worth trying now was then. */
@@ -402,6 +395,16 @@ static void serve(void *state)
     waiting_forget_nodes(backfill->waiting);
 }
 
+/* Under overload most pods that arrive fit nowhere, which is quicker to see than to be told. */
+static enum attempt try_newcomer(struct backfill *backfill, struct pod_record *pod)
+{
+    const struct compiled_shape *shape = shape_of(backfill->engine, pod);
+
+    return shape->gang || attempt_could_succeed(backfill->engine, &shape->pod)
+               ? try_behind_head(backfill, pod)
+               : NO_ROOM;
+}
+
 static void submit(void *state, struct pod_record *pod, bool follows_gang)
 {
     struct backfill *backfill = state;
@@ -417,7 +420,7 @@ static void submit(void *state, struct pod_record *pod, bool follows_gang)
     pod_enqueue(engine, pod);
     if (has_reservation(backfill) &&
         order_of(backfill, pod) > order_of(backfill, engine->records[backfill->reservation->pod]))
-        note_attempt(backfill, line, try_behind_head(backfill, pod));
+        note_attempt(backfill, line, try_newcomer(backfill, pod));
     else
         engine_wake_queue(engine);
 }

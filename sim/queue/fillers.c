@@ -1,254 +1,61 @@
+/* One round. The turn of a pod has the detail POD_TURN and its number; that of a branch has the
+ * branch's number in the tree of its line's kind. */
 #include "sim/queue/fillers.h"
 
-#include "migpolicy/peers.h"
-#include "sim/queue/gaps.h"
-#include "sim/queue/run_lengths.h"
-#include "sim/queue/turns.h"
+#include "sim/queue/fillers_private.h"
 
-struct line {
-    struct run_lengths *lengths;
-    uint32_t kind;
-    uint32_t leaf;
-    uint64_t insisted_in; /* A round. */
-};
-
-/* Lines that differ only in CPU, memory, priority and peers. A gang counts as those of its members
- * that ask for the same devices as the first, each with the least CPU and memory of any. */
-struct kind {
-    struct gaps gaps;
-    struct size_tree tree; /* Its other measure is the run length. Made when first needed. */
-    uint32_t line_count;
-    uint32_t position;      /* In `busy`. */
-    bool is_mixed;          /* Some gang has other members too. */
-    uint64_t round;         /* The last that it took part in. */
-    int64_t most_cpu_milli; /* These two are of the noted nodes, when the round began. */
-    int64_t most_memory_bytes;
-};
-
-struct fillers {
-    struct engine *engine;
-    const struct waiting *waiting;
-    struct reservation *reservation;
-    struct line *lines;
-    struct kind *kinds;
-    uint32_t *busy; /* The kinds that have a pod waiting. */
-    uint32_t busy_count;
-
-    uint64_t round;
-    uint64_t head;    /* Lines up to this place in the queue take no part. */
-    uint64_t reached; /* Pods up to this place have had their turn. */
-    uint64_t version; /* Of the reservation, when the turns were listed. */
-    GArray *insisted; /* Lines. */
-    GArray *turns;
-    uint32_t last_line; /* Whose pod was last handed out, or NO_SHAPE. */
-};
-
-struct outline {
-    struct mig_pod least;
-    uint32_t members;
-    bool are_on_own_nodes;
-    bool is_mixed;
-};
-
-static struct outline outline_of(const struct compiled_shape *shapes, uint32_t line)
-{
-    const struct gang *gang = shapes[line].gang;
-    struct outline outline = {mig_pod_without_peers(shapes[line].pod), 0, gang != NULL, false};
-
-    for (uint32_t i = 0; gang && i < gang->part_count; i++) {
-        const struct compiled_shape *part = &shapes[gang->parts[i].shape];
-
-        if (mig_request_base(part->pod.request) != outline.least.request ||
-            part->pod.bound != outline.least.bound || part->pod.node != outline.least.node) {
-            outline.is_mixed = true;
-            continue;
-        }
-        outline.members += gang->parts[i].count;
-        outline.are_on_own_nodes &= part->source->needs_own_node;
-        outline.least.cpu_milli = MIN(outline.least.cpu_milli, part->pod.cpu_milli);
-        outline.least.memory_bytes = MIN(outline.least.memory_bytes, part->pod.memory_bytes);
-    }
-    return outline;
-}
-
-static gint by_kind(gconstpointer a, gconstpointer b, gpointer outlines)
-{
-    const struct outline *first = (struct outline *)outlines + ((const struct branch *)a)->line;
-    const struct outline *second = (struct outline *)outlines + ((const struct branch *)b)->line;
-    const int64_t differences[] = {
-        (int64_t)mig_request_id(first->least.request) - mig_request_id(second->least.request),
-        first->least.bound - second->least.bound, (int64_t)first->least.node - second->least.node,
-        (int64_t)first->members - second->members,
-        first->are_on_own_nodes - second->are_on_own_nodes};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(differences); i++)
-        if (differences[i])
-            return differences[i] < 0 ? -1 : 1;
-    return 0;
-}
-
-static struct kind form_kind(struct fillers *fillers, uint32_t number,
-                             const struct outline *outlines, struct branch *lines, uint32_t count)
-{
-    const struct outline *first = &outlines[lines->line];
-    struct kind kind = {.gaps = {first->least, lines->line, first->members,
-                                 .are_on_own_nodes = first->are_on_own_nodes},
-                        .line_count = count};
-
-    size_tree_arrange(lines, count);
-    for (uint32_t i = 0; i < count; i++) {
-        kind.is_mixed |= outlines[lines[i].line].is_mixed;
-        fillers->lines[lines[i].line] = (struct line){.kind = number, .leaf = i};
-    }
-    return kind;
-}
-
-/* A line's leaf is chosen by the duration of one of its pods, which most often is the only one. */
-static GArray *list_lines(const struct engine *engine, struct outline *outlines)
-{
-    GArray *lines = g_array_new(false, false, sizeof(struct branch));
-    g_autofree int64_t *durations_ms = g_new0(int64_t, engine->compiled->shape_count);
-
-    for (uint32_t i = 0; i < engine->submitted; i++)
-        durations_ms[engine->shapes[pod_at(engine->pods, i)->shape].line] =
-            pod_at(engine->pods, i)->duration_ms;
-    for (uint32_t i = 0; i < engine->compiled->shape_count; i++) {
-        if (!engine->shapes[i].can_run || engine->shapes[i].line != i)
-            continue;
-        outlines[i] = outline_of(engine->shapes, i);
-
-        struct branch line = {
-            0, {outlines[i].least.cpu_milli, outlines[i].least.memory_bytes, durations_ms[i]}, i};
-
-        g_array_append_val(lines, line);
-    }
-    return lines;
-}
-
-static void form_kinds(struct fillers *fillers)
-{
-    const struct engine *engine = fillers->engine;
-    g_autofree struct outline *outlines = g_new(struct outline, engine->compiled->shape_count);
-    g_autoptr(GArray) lines = list_lines(engine, outlines);
-    GArray *kinds = arena_array(engine->arena, sizeof(struct kind));
-    struct branch *all = (void *)lines->data;
-
-    g_array_sort_with_data(lines, by_kind, outlines);
-    for (guint first = 0, end = 0; first < lines->len; first = end) {
-        while (end < lines->len && by_kind(&all[first], &all[end], outlines) == 0)
-            end++;
-
-        struct kind kind = form_kind(fillers, kinds->len, outlines, all + first, end - first);
-
-        g_array_append_val(kinds, kind);
-    }
-    fillers->kinds = (void *)kinds->data;
-    fillers->busy = ARENA_NEW(engine->arena, uint32_t, kinds->len);
-}
-
-struct fillers *fillers_create(struct engine *engine, const struct waiting *waiting,
-                               struct reservation *reservation)
-{
-    struct fillers *fillers =
-        ARENA_MAKE(engine->arena, struct fillers, engine, waiting, reservation,
-                   .lines = ARENA_NEW(engine->arena, struct line, engine->compiled->shape_count),
-                   .insisted = arena_array(engine->arena, sizeof(uint32_t)),
-                   .turns = arena_array(engine->arena, sizeof(struct turn)));
-
-    form_kinds(fillers);
-    return fillers;
-}
-
-static const struct branch *root_of(const struct kind *kind)
-{
-    return &kind->tree.branches[1];
-}
-
-static void update_line(struct fillers *fillers, uint32_t number)
-{
-    const struct line *line = &fillers->lines[number];
-    struct kind *kind = &fillers->kinds[line->kind];
-    struct branch leaf = EMPTY_BRANCH;
-    bool was_busy = root_of(kind)->order != NO_ORDER;
-
-    if (waiting_has_line(fillers->waiting, number)) {
-        struct mig_pod least = outline_of(fillers->engine->shapes, number).least;
-
-        leaf = (struct branch){
-            waiting_line_order(fillers->waiting, number),
-            {least.cpu_milli, least.memory_bytes, run_lengths_shortest_ms(line->lengths)},
-            number};
-    }
-    size_tree_set(&kind->tree, line->leaf, leaf);
-    if (!was_busy) {
-        kind->position = fillers->busy_count++;
-        fillers->busy[kind->position] = line->kind;
-    } else if (root_of(kind)->order == NO_ORDER) {
-        uint32_t moved = fillers->busy[--fillers->busy_count];
-
-        fillers->busy[kind->position] = moved;
-        fillers->kinds[moved].position = kind->position;
-    }
-}
-
-void fillers_add(struct fillers *fillers, const struct pod_record *pod, int64_t length_ms,
-                 bool may_share)
-{
-    struct arena *arena = fillers->engine->arena;
-    uint32_t number = shape_of(fillers->engine, pod)->line;
-    struct line *line = &fillers->lines[number];
-    struct kind *kind = &fillers->kinds[line->kind];
-
-    if (!kind->tree.branches)
-        kind->tree = size_tree_create(arena, kind->line_count);
-    if (!line->lengths)
-        line->lengths = run_lengths_create(arena);
-    kind->gaps.may_share |= may_share && !kind->gaps.members;
-    run_lengths_add(line->lengths, waiting_order(fillers->waiting, pod->number), pod->number,
-                    length_ms);
-    update_line(fillers, number);
-}
-
-void fillers_remove(struct fillers *fillers, const struct pod_record *pod)
-{
-    uint32_t line = shape_of(fillers->engine, pod)->line;
-
-    run_lengths_remove(fillers->lines[line].lengths, waiting_order(fillers->waiting, pod->number));
-    update_line(fillers, line);
-}
+#define POD_TURN (UINT32_C(1) << 31)
 
 static int64_t slack_ms(const struct fillers *fillers)
 {
     return fillers->reservation->at_ms - fillers->engine->now_ms;
 }
 
-/* The line's next pod, if it has one left in this round. */
-static void add_turn_of_line(struct fillers *fillers, uint32_t line)
+static struct kind *kind_of(const struct fillers *fillers, uint32_t line)
 {
-    const struct waiting *waiting = fillers->waiting;
-
-    if (!waiting_has_line(waiting, line))
-        return;
-
-    uint32_t pod = waiting_first_pod(waiting, line);
-    uint64_t first = waiting_order(waiting, pod);
-
-    if (first <= fillers->head ||
-        (first <= fillers->reached &&
-         !run_lengths_first_within(fillers->lines[line].lengths, slack_ms(fillers), &pod)))
-        return;
-    if (waiting_order(waiting, pod) > fillers->reached)
-        turns_add(fillers->turns, (struct turn){waiting_order(waiting, pod), line, 0, pod});
+    return &fillers->kinds[fillers->lines[line].kind];
 }
 
-static bool may_start(const struct fillers *fillers, struct kind *kind, const struct branch *branch,
+static bool is_within(struct pod_size size, struct pod_size room)
+{
+    return size.cpu_milli <= room.cpu_milli && size.memory_bytes <= room.memory_bytes;
+}
+
+static bool takes_part(const struct kind *kind, struct pod_size size)
+{
+    for (uint32_t i = 0; i < kind->noted_count; i++)
+        if (is_within(size, kind->noted_room[i]))
+            return true;
+    return kind->looks_anywhere;
+}
+
+static bool may_start(const struct fillers *fillers, struct kind *kind, struct pod_size size,
                       int64_t length_ms)
 {
-    return branch->least[MEASURE_CPU] <= kind->most_cpu_milli &&
-           branch->least[MEASURE_MEMORY] <= kind->most_memory_bytes &&
-           gaps_may_take(&kind->gaps, fillers->engine, fillers->reservation,
-                         branch->least[MEASURE_CPU], branch->least[MEASURE_MEMORY],
+    return takes_part(kind, size) &&
+           gaps_may_take(&kind->gaps, fillers->engine, fillers->reservation, size,
                          length_ms > slack_ms(fillers));
+}
+
+/* The line's next pod, if it has one left in this round. */
+static void add_turn_of_line(struct fillers *fillers, uint32_t number)
+{
+    const struct filler_line *line = &fillers->lines[number];
+    const struct size_tree *tree = &kind_of(fillers, number)->tree;
+    struct run_length first = {tree->branches[tree->leaves + line->leaf].order,
+                               waiting_first_pod(fillers->waiting, number)};
+
+    if (first.order == NO_ORDER || first.order <= fillers->head)
+        return;
+
+    const struct run_length *next =
+        first.order > fillers->reached ? &first
+                                       : run_lengths_first_within(line->lengths, slack_ms(fillers));
+
+    if (next && next->order > fillers->reached) {
+        __builtin_prefetch(&fillers->engine->records[next->pod]);
+        turns_add(&fillers->turns, (struct turn){next->order, number, POD_TURN | next->pod});
+    }
 }
 
 static void add_turn_of_branch(struct fillers *fillers, const struct kind *kind, size_t at)
@@ -256,17 +63,15 @@ static void add_turn_of_branch(struct fillers *fillers, const struct kind *kind,
     const struct branch *branch = &kind->tree.branches[at];
 
     if (branch->order != NO_ORDER)
-        turns_add(
-            fillers->turns,
-            (struct turn){.order = branch->order, .line = branch->line, .branch = (uint32_t)at});
+        turns_add(&fillers->turns, (struct turn){branch->order, branch->line, (uint32_t)at});
 }
 
 /* Go down to its first line, and leave the branches beside that path for their turns. */
 static void open_branch(struct fillers *fillers, struct kind *kind, size_t at)
 {
     for (const struct branch *branches = kind->tree.branches;
-         branches[at].order != NO_ORDER &&
-         may_start(fillers, kind, &branches[at], branches[at].least[MEASURE_OTHER]);) {
+         branches[at].order != NO_ORDER && may_start(fillers, kind, least_size_of(&branches[at]),
+                                                     branches[at].least[MEASURE_OTHER]);) {
         if (at >= kind->tree.leaves) {
             add_turn_of_line(fillers, branches[at].line);
             return;
@@ -279,48 +84,66 @@ static void open_branch(struct fillers *fillers, struct kind *kind, size_t at)
 static void list_turns(struct fillers *fillers)
 {
     fillers->version = reservation_version(fillers->engine, fillers->reservation);
-    fillers->turns->len = 0;
+    fillers->turns.count = 0;
     for (guint i = 0; i < fillers->insisted->len; i++)
         add_turn_of_line(fillers, g_array_index(fillers->insisted, uint32_t, i));
-    for (uint32_t i = 0; i < fillers->busy_count; i++)
-        if (fillers->kinds[fillers->busy[i]].round == fillers->round)
-            add_turn_of_branch(fillers, &fillers->kinds[fillers->busy[i]], 1);
+    for (uint32_t i = 0; i < fillers->part_count; i++)
+        add_turn_of_branch(fillers, fillers->taking_part[i], 1);
 }
 
-/* False if none of its lines fits a noted node. */
-static bool measure_noted_nodes(const struct fillers *fillers, struct kind *kind)
+static struct pod_size room_on(const struct engine *engine, uint32_t node)
+{
+    const struct mig_node_status *status = mig_node_status(engine->cluster, node);
+
+    return (struct pod_size){status->cpu_free_milli, status->memory_free_bytes};
+}
+
+static void list_noted_room(const struct fillers *fillers, struct kind *kind)
 {
     const uint32_t *nodes = NULL;
 
-    kind->most_cpu_milli = kind->most_memory_bytes = -1;
-    for (size_t i = waiting_noted_nodes(fillers->waiting, &nodes); i-- > 0;) {
-        const struct mig_node_status *status = mig_node_status(fillers->engine->cluster, nodes[i]);
+    for (size_t i = waiting_noted_nodes(fillers->waiting, &nodes); i-- > 0;)
+        if (mig_scheduler_fits(fillers->engine->scheduler, &kind->gaps.least, nodes[i]))
+            kind->noted_room[kind->noted_count++] = room_on(fillers->engine, nodes[i]);
+}
 
-        if (mig_scheduler_fits(fillers->engine->scheduler, &kind->gaps.least, nodes[i])) {
-            kind->most_cpu_milli = MAX(kind->most_cpu_milli, status->cpu_free_milli);
-            kind->most_memory_bytes = MAX(kind->most_memory_bytes, status->memory_free_bytes);
-        }
-    }
-    return kind->most_cpu_milli >= 0;
+static bool is_foreseen(const struct fillers *fillers, const struct kind *kind)
+{
+    enum mig_foresight foresight =
+        reservation_foresight(fillers->engine, fillers->reservation, &kind->gaps.least);
+
+    return foresight == MIG_BY_GPUS_ALONE ||
+           (foresight == MIG_ANY_FREE_GPUS && kind->counted && !kind->is_uncountable);
 }
 
 void fillers_begin(struct fillers *fillers, bool anywhere)
 {
-    const struct engine *engine = fillers->engine;
+    const uint32_t *nodes = NULL;
+    size_t most =
+        anywhere ? 0 : waiting_noted_nodes(fillers->waiting, &nodes) * fillers->busy_count;
+    size_t used = 0;
 
+    if (most > fillers->noted_room->len)
+        g_array_set_size(fillers->noted_room, (guint)most);
     fillers->round++;
-    fillers->head = fillers->reached = waiting_line_order(
-        fillers->waiting, shape_of(engine, engine->records[fillers->reservation->pod])->line);
-    fillers->insisted->len = 0;
+    fillers->head = fillers->reached = waiting_order(fillers->waiting, fillers->reservation->pod);
+    fillers->insisted->len = fillers->part_count = 0;
     fillers->last_line = NO_SHAPE;
     for (uint32_t i = 0; i < fillers->busy_count; i++) {
         struct kind *kind = &fillers->kinds[fillers->busy[i]];
 
-        gaps_begin(&kind->gaps, engine->arena, root_of(kind)->least[MEASURE_CPU],
-                   root_of(kind)->least[MEASURE_MEMORY]);
-        kind->most_cpu_milli = kind->most_memory_bytes = INT64_MAX;
-        if (anywhere || kind->is_mixed || measure_noted_nodes(fillers, kind))
-            kind->round = fillers->round;
+        gaps_begin(&kind->gaps, least_size_of(kind_root(kind)));
+        kind->looks_anywhere = anywhere || kind->is_mixed;
+        kind->noted_count = 0;
+        if (!kind->looks_anywhere && most) {
+            kind->noted_room = &g_array_index(fillers->noted_room, struct pod_size, used);
+            list_noted_room(fillers, kind);
+            used += kind->noted_count;
+        }
+        if (kind->looks_anywhere || kind->noted_count) {
+            kind->gaps.is_foreseen = is_foreseen(fillers, kind);
+            fillers->taking_part[fillers->part_count++] = kind;
+        }
     }
     list_turns(fillers);
 }
@@ -334,40 +157,84 @@ void fillers_insist(struct fillers *fillers, uint32_t line)
     add_turn_of_line(fillers, line);
 }
 
-static bool may_start_in_turn(const struct fillers *fillers, struct turn turn)
-{
-    const struct line *line = &fillers->lines[turn.line];
-    struct kind *kind = &fillers->kinds[line->kind];
-    uint32_t first_short = 0;
-    bool is_short = turn.pod != waiting_first_pod(fillers->waiting, turn.line) ||
-                    (run_lengths_first_within(line->lengths, slack_ms(fillers), &first_short) &&
-                     first_short == turn.pod);
+struct reserved_room {
+    const struct kind *kind;
+    struct pod_size room;
+};
 
-    return may_start(fillers, kind, &kind->tree.branches[kind->tree.leaves + line->leaf],
-                     is_short ? 0 : NO_END);
+static bool would_be_tried(const void *data, struct pod_size size)
+{
+    const struct reserved_room *reserved = data;
+
+    return is_within(size, reserved->room) && takes_part(reserved->kind, size);
+}
+
+/* The lines that were left out between two places in the queue would have failed on each reserved
+ * node that they fit, and have drawn random numbers there. */
+static void skip_failures(const struct fillers *fillers, const struct kind *kind, uint64_t after,
+                          uint64_t before)
+{
+    struct engine *engine = fillers->engine;
+    guint at = 0;
+
+    for (uint32_t node = 0;
+         (node = reservation_next_node(fillers->reservation, &at)) != MIG_NO_NODE;) {
+        struct reserved_room reserved = {kind, room_on(engine, node)};
+        struct line_query query = {after, before, would_be_tried, &reserved};
+
+        if (mig_scheduler_fits(engine->scheduler, &kind->gaps.least, node))
+            reservation_skip_failures(engine, fillers->reservation, kind->gaps.line, node,
+                                      line_counts_find(kind->by_order, &query));
+    }
+}
+
+/* The turn of the next pod that may start. Its key is NO_ORDER if there is none. */
+static struct turn take_turn(struct fillers *fillers)
+{
+    while (fillers->turns.count) {
+        struct turn turn = turns_take(&fillers->turns);
+        const struct filler_line *line = &fillers->lines[turn.number];
+        struct kind *kind = kind_of(fillers, turn.number);
+
+        if (!(turn.detail & POD_TURN)) {
+            open_branch(fillers, kind, turn.detail);
+        } else if (turn.key > fillers->reached) { /* A line may be listed twice. */
+            uint32_t pod = turn.detail & ~POD_TURN;
+            bool is_first = pod == waiting_first_pod(fillers->waiting, turn.number);
+
+            fillers->reached = turn.key;
+            if (line->insisted_in == fillers->round ||
+                may_start(fillers, kind, line->size,
+                          is_first ? run_lengths_of(line->lengths, pod) : 0))
+                return turn;
+            add_turn_of_line(fillers, turn.number);
+        }
+    }
+    return (struct turn){NO_ORDER, NO_SHAPE, 0};
 }
 
 struct pod_record *fillers_next(struct fillers *fillers)
 {
-    struct turn turn;
+    uint64_t last = fillers->reached;
 
     /* With one more pod on a reserved node, the policy may make another choice there. */
     if (fillers->version != reservation_version(fillers->engine, fillers->reservation))
         list_turns(fillers);
     if (fillers->last_line != NO_SHAPE)
         add_turn_of_line(fillers, fillers->last_line);
-    while (turns_take(fillers->turns, &turn)) {
-        if (turn.branch) {
-            open_branch(fillers, &fillers->kinds[fillers->lines[turn.line].kind], turn.branch);
-        } else if (turn.order > fillers->reached) {
-            fillers->reached = turn.order; /* A line may be listed twice. */
-            if (fillers->lines[turn.line].insisted_in == fillers->round ||
-                may_start_in_turn(fillers, turn)) {
-                fillers->last_line = turn.line;
-                return fillers->engine->records[turn.pod];
-            }
-            add_turn_of_line(fillers, turn.line);
-        }
-    }
-    return NULL;
+
+    struct turn turn = take_turn(fillers);
+
+    for (uint32_t i = 0; fillers->reservation->takes_any_gpus && i < fillers->part_count; i++)
+        if (fillers->taking_part[i]->gaps.is_foreseen)
+            skip_failures(fillers, fillers->taking_part[i], last, turn.key);
+    fillers->last_line = turn.number;
+    if (turn.key == NO_ORDER)
+        return NULL;
+
+    struct pod_record *pod = fillers->engine->records[turn.detail & ~POD_TURN];
+
+    pod_prefetch(pod);
+    __builtin_prefetch(&fillers->positions[turn.detail & ~POD_TURN]);
+    return pod;
 }

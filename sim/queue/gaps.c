@@ -8,14 +8,11 @@ struct gap {
     int64_t slots_free; /* The node's when they were counted, which falls with each new pod. */
 };
 
-void gaps_begin(struct gaps *gaps, struct arena *arena, int64_t cpu_milli, int64_t memory_bytes)
+void gaps_begin(struct gaps *gaps, struct pod_size least)
 {
-    if (!gaps->found)
-        gaps->found = arena_array(arena, sizeof(struct gap));
-    gaps->found->len = 0;
-    gaps->next_node = 0;
-    gaps->least.cpu_milli = cpu_milli;
-    gaps->least.memory_bytes = memory_bytes;
+    gaps->found_count = gaps->next_node = 0;
+    gaps->least.cpu_milli = least.cpu_milli;
+    gaps->least.memory_bytes = least.memory_bytes;
 }
 
 static struct gap gap_on(const struct gaps *gaps, const struct engine *engine, uint32_t node)
@@ -38,10 +35,15 @@ static bool find_another(struct gaps *gaps, const struct engine *engine)
         gaps->next_node = mig_cluster_next_fit(engine->cluster, &gaps->least, gaps->next_node);
     if (gaps->next_node == MIG_NO_NODE)
         return false;
+    if (gaps->found_count == gaps->capacity) {
+        struct gap *old = gaps->found;
 
-    struct gap gap = gap_on(gaps, engine, gaps->next_node++);
-
-    g_array_append_val(gaps->found, gap);
+        gaps->capacity = 2 * gaps->capacity + 2;
+        gaps->found = ARENA_NEW(engine->arena, struct gap, gaps->capacity);
+        for (uint32_t i = 0; i < gaps->found_count; i++)
+            gaps->found[i] = old[i];
+    }
+    gaps->found[gaps->found_count++] = gap_on(gaps, engine, gaps->next_node++);
     return true;
 }
 
@@ -51,29 +53,28 @@ static uint32_t pods_within(uint32_t most, int64_t free, int64_t each)
 }
 
 bool gaps_may_take(struct gaps *gaps, struct engine *engine, struct reservation *reservation,
-                   int64_t cpu_milli, int64_t memory_bytes, bool is_long)
+                   struct pod_size size, bool is_long)
 {
     uint32_t pods = 0;
 
-    for (guint i = 0; i < gaps->found->len || find_another(gaps, engine); i++) {
-        struct gap *gap = &g_array_index(gaps->found, struct gap, i);
+    for (uint32_t i = 0; i < gaps->found_count || find_another(gaps, engine); i++) {
+        struct gap *gap = &gaps->found[i];
         const struct mig_node_status *status = mig_node_status(engine->cluster, gap->node);
 
-        if (cpu_milli > status->cpu_free_milli || memory_bytes > status->memory_free_bytes)
+        if (size.cpu_milli > status->cpu_free_milli ||
+            size.memory_bytes > status->memory_free_bytes)
             continue;
         if (gap->slots_free != status->pod_slots_free)
             *gap = gap_on(gaps, engine, gap->node);
         if (!gap->pods)
             continue;
         if (is_long && reservation->is_reserved[gap->node] &&
-            !(gaps->may_share &&
-              reservation_may_share(engine, reservation, gaps->line,
-                                    &(struct mig_pod){gaps->least.request, cpu_milli, memory_bytes,
-                                                      .bound = gaps->least.bound},
-                                    gap->node)))
+            (!gaps->may_share ||
+             (gaps->is_foreseen &&
+              !reservation_may_share(engine, reservation, gaps->line, size, gap->node))))
             continue;
-        pods += pods_within(pods_within(gap->pods, status->cpu_free_milli, cpu_milli),
-                            status->memory_free_bytes, memory_bytes);
+        pods += pods_within(pods_within(gap->pods, status->cpu_free_milli, size.cpu_milli),
+                            status->memory_free_bytes, size.memory_bytes);
         if (pods >= gaps->members)
             return true;
     }

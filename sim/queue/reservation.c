@@ -1,19 +1,25 @@
-/* The future is tried out on the cluster itself, in a trial that lifts pods before their time. */
 #include "sim/queue/reservation.h"
 
 #include "migpolicy/peers.h"
 #include "sim/compiled/peers.h"
 #include "sim/engine/seams.h"
+#include "sim/queue/fit_forecast.h"
 
 #define REMEMBERED_REQUESTS 16
+
+/* What comes of trying a pod of one request on a reserved node. */
+struct outcome {
+    const struct mig_request *request; /* NULL if the entry is free. */
+    bool has_devices;                  /* It succeeds, if it leaves enough CPU and memory. */
+    uint64_t distance;                 /* By which a failure moves the random stream. */
+};
 
 /* What the reservation leaves of a node for pods that run past its time. */
 struct spare_room {
     uint64_t version;
     int64_t cpu_milli;
     int64_t memory_bytes;
-    const struct mig_request *requests[REMEMBERED_REQUESTS]; /* By their numbers, modulo that. */
-    bool has_devices[REMEMBERED_REQUESTS];
+    struct outcome outcomes[REMEMBERED_REQUESTS]; /* By request, modulo that. */
 };
 
 static void note_pod(void *state, const struct engine *engine, const struct pod_record *pod)
@@ -24,7 +30,7 @@ static void note_pod(void *state, const struct engine *engine, const struct pod_
     reservation->changes += reservation->is_reserved[pod->held.node];
 }
 
-struct reservation *reservation_create(struct engine *engine)
+struct reservation *reservation_create(struct engine *engine, const struct waiting *waiting)
 {
     static const struct observer observer = {
         .on = {[STEP_BOUND] = note_pod, [STEP_RELEASED] = note_pod}};
@@ -32,6 +38,7 @@ struct reservation *reservation_create(struct engine *engine)
     struct reservation *reservation =
         ARENA_MAKE(engine->arena, struct reservation,
                    .places = arena_array(engine->arena, sizeof(struct member_place)),
+                   .forecast = fit_forecast_create(engine, waiting),
                    .is_reserved = ARENA_NEW(engine->arena, bool, node_count),
                    .spare_rooms = ARENA_NEW(engine->arena, struct spare_room *, node_count));
 
@@ -50,59 +57,28 @@ static void mark_nodes(const struct reservation *reservation, bool is_reserved)
         reservation->is_reserved[place_at(reservation, i)->node] = is_reserved;
 }
 
-struct forecast {
-    struct engine *engine;
-    const struct waiting *waiting;
-    struct reservation *reservation;
-    uint32_t line;
-    bool found;
-};
-
-static void lift(const struct engine *engine, const struct pod_record *pod)
+static bool wants_any_free_gpus(const struct engine *engine, const struct reservation *reservation)
 {
-    require_memory(
-        mig_trial_lift(engine->compiled->trial, &shape_of(engine, pod)->pod, &pod->held));
+    for (guint i = 0; i < reservation->places->len; i++)
+        if (mig_scheduler_foresight(engine->scheduler, place_at(reservation, i)->pod.request) !=
+            MIG_ANY_FREE_GPUS)
+            return false;
+    return true;
 }
 
-static bool look_further(void *data, struct pod_record *leaving)
+bool reservation_make(struct engine *engine, const struct pod_record *pod, struct reservation *out)
 {
-    struct forecast *forecast = data;
-    struct engine *engine = forecast->engine;
-    GArray *places = forecast->reservation->places;
-    const struct compiled_shape *line = &engine->shapes[forecast->line];
-    uint32_t node = leaving->held.node;
-
-    lift(engine, leaving);
-    if (!waiting_line_may_use(forecast->waiting, forecast->line, node)) {
-        if (!peers_affect(engine->compiled, line, shape_of(engine, leaving)->pod.request, false))
-            return true;
-        if (!line->gang && (node = first_usable_node(engine->cluster, engine->scheduler,
-                                                     &line->pod)) == MIG_NO_NODE)
-            return true;
-    }
-    g_array_index(places, struct member_place, 0).node = node;
-    forecast->reservation->at_ms = leaving->ends_ms;
-    forecast->found =
-        !line->gang || gang_find_nodes(engine->compiled, (void *)places->data, places->len);
-    return !forecast->found;
-}
-
-bool reservation_make(struct engine *engine, const struct waiting *waiting,
-                      const struct pod_record *pod, struct reservation *out)
-{
-    struct forecast forecast = {engine, waiting, out, shape_of(engine, pod)->line, false};
-    size_t mark = mig_trial_begin(engine->compiled->trial);
-
     mark_nodes(out, false);
+    attempt_member_places(engine, pod, out->places);
     out->pod = pod->number;
     out->changes++;
-    attempt_member_places(engine, pod, out->places);
-    engine_preview_departures(engine, look_further, &forecast);
-    mig_trial_roll_back(engine->compiled->trial, mark);
-    if (!forecast.found)
+    out->at_ms = fit_forecast_make(out->forecast, shape_of(engine, pod)->line, out->places);
+    if (out->at_ms == NO_END)
         g_array_set_size(out->places, 0);
+    out->minds_peers = engine->shapes[pod->shape].minds_peers;
+    out->takes_any_gpus = wants_any_free_gpus(engine, out);
     mark_nodes(out, true);
-    return forecast.found;
+    return out->at_ms != NO_END;
 }
 
 static void fence(struct engine *engine, const struct reservation *reservation, bool fenced)
@@ -130,7 +106,7 @@ static bool lift_if_due(void *data, struct pod_record *leaving)
     const struct horizon *horizon = data;
 
     if (leaving->ends_ms <= horizon->at_ms)
-        lift(horizon->engine, leaving);
+        attempt_lift(horizon->engine, leaving);
     return leaving->ends_ms <= horizon->at_ms;
 }
 
@@ -139,7 +115,7 @@ static bool still_holds(struct engine *engine, const struct reservation *reserva
 {
     size_t mark = mig_trial_begin(engine->compiled->trial);
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct member_place));
-    bool everywhere = reserved_shape(engine, reservation)->minds_peers;
+    bool everywhere = reservation->minds_peers;
 
     for (guint i = 0; i < reservation->places->len; i++) {
         struct member_place place = *place_at(reservation, i);
@@ -281,33 +257,83 @@ static struct spare_room *spare_room_on(const struct engine *engine,
     return spare;
 }
 
-/* A predictable policy gives all pods of a request the same devices, so one trial speaks for them.
- */
-bool reservation_may_share(struct engine *engine, struct reservation *reservation, uint32_t line,
-                           const struct mig_pod *least, uint32_t node)
+enum mig_foresight reservation_foresight(const struct engine *engine,
+                                         const struct reservation *reservation,
+                                         const struct mig_pod *pod)
 {
-    const struct mig_request *request = mig_request_base(least->request);
+    enum mig_foresight foresight = mig_scheduler_foresight(engine->scheduler, pod->request);
 
-    if (!mig_scheduler_is_predictable(engine->scheduler, request) ||
-        reserved_shape(engine, reservation)->minds_peers || least->bound ||
-        engine->scenario->takes_no_shortcuts)
-        return true;
+    return reservation->minds_peers || pod->bound || engine->scenario->takes_no_shortcuts ||
+                   (foresight == MIG_ANY_FREE_GPUS && !reservation->takes_any_gpus)
+               ? MIG_UNFORESEEN
+               : foresight;
+}
 
-    struct spare_room *spare = spare_room_on(engine, reservation, node);
-    uint32_t slot = mig_request_id(request) % REMEMBERED_REQUESTS;
+/* Leaves no trace. `distance` is by how much a failure would have moved the stream. */
+static bool rehearse(struct engine *engine, struct reservation *reservation, struct mig_pod wanted,
+                     uint32_t node, uint64_t *distance)
+{
+    size_t mark = mig_trial_begin(engine->compiled->trial);
+    uint64_t before = mig_scheduler_move_stream(engine->scheduler, 0);
+    bool succeeds = share_node(engine, reservation, &reservation->stand_in, wanted, node);
+    uint64_t moved = mig_scheduler_move_stream(engine->scheduler, 0) - before;
 
-    if (least->cpu_milli > spare->cpu_milli || least->memory_bytes > spare->memory_bytes)
-        return false;
-    if (spare->requests[slot] != request) {
-        size_t mark = mig_trial_begin(engine->compiled->trial);
+    mig_trial_roll_back(engine->compiled->trial, mark);
+    mig_scheduler_move_stream(engine->scheduler, -moved);
+    *distance = succeeds ? 0 : moved;
+    return succeeds;
+}
 
-        reservation->stand_in.shape = line;
-        spare->requests[slot] = request;
-        spare->has_devices[slot] = share_node(engine, reservation, &reservation->stand_in,
-                                              (struct mig_pod){.request = request}, node);
-        mig_trial_roll_back(engine->compiled->trial, mark);
-    }
-    return spare->has_devices[slot];
+/* All pods of a request get the same devices or as good, so the largest and the smallest speak for
+ * the rest. */
+static const struct outcome *outcome_on(struct engine *engine, struct reservation *reservation,
+                                        uint32_t line, uint32_t node)
+{
+    const struct mig_request *request = mig_request_base(engine->shapes[line].pod.request);
+    const struct mig_node_status *status = mig_node_status(engine->cluster, node);
+    struct outcome *outcome = &spare_room_on(engine, reservation, node)
+                                   ->outcomes[mig_request_id(request) % REMEMBERED_REQUESTS];
+    struct mig_pod largest = {request, status->cpu_free_milli,
+                              .memory_bytes = status->memory_free_bytes};
+
+    if (outcome->request == request)
+        return outcome;
+    reservation->stand_in.shape = line;
+    outcome->request = request;
+    outcome->has_devices = rehearse(engine, reservation, (struct mig_pod){.request = request}, node,
+                                    &outcome->distance);
+    if (outcome->has_devices && reservation->takes_any_gpus)
+        rehearse(engine, reservation, largest, node, &outcome->distance);
+    return outcome;
+}
+
+bool reservation_may_share(struct engine *engine, struct reservation *reservation, uint32_t line,
+                           struct pod_size size, uint32_t node)
+{
+    const struct spare_room *spare = spare_room_on(engine, reservation, node);
+
+    return size.cpu_milli <= spare->cpu_milli && size.memory_bytes <= spare->memory_bytes &&
+           outcome_on(engine, reservation, line, node)->has_devices;
+}
+
+void reservation_skip_failures(struct engine *engine, struct reservation *reservation,
+                               uint32_t line, uint32_t node, uint32_t count)
+{
+    if (count && reservation->takes_any_gpus)
+        mig_scheduler_move_stream(engine->scheduler,
+                                  count * outcome_on(engine, reservation, line, node)->distance);
+}
+
+uint32_t reservation_next_node(const struct reservation *reservation, guint *at)
+{
+    if (*at == reservation->places->len)
+        return MIG_NO_NODE;
+
+    uint32_t node = place_at(reservation, *at)->node;
+
+    while (*at < reservation->places->len && place_at(reservation, *at)->node == node)
+        ++*at;
+    return node;
 }
 
 bool reservation_share(struct engine *engine, struct reservation *reservation,
@@ -315,14 +341,17 @@ bool reservation_share(struct engine *engine, struct reservation *reservation,
 {
     const struct compiled_shape *shape = shape_of(engine, pod);
     size_t mark = mig_trial_begin(engine->compiled->trial);
+    guint at = 0;
 
-    for (guint i = 0; !shape->gang && i < reservation->places->len; i++) {
-        uint32_t node = place_at(reservation, i)->node;
-
-        if ((!i || node != place_at(reservation, i - 1)->node) &&
-            mig_scheduler_fits(engine->scheduler, &shape->pod, node) &&
-            reservation_may_share(engine, reservation, shape->line, &shape->pod, node) &&
-            share_node(engine, reservation, pod, shape->pod, node)) {
+    for (uint32_t node = 0;
+         !shape->gang && (node = reservation_next_node(reservation, &at)) != MIG_NO_NODE;) {
+        if (!mig_scheduler_fits(engine->scheduler, &shape->pod, node))
+            continue;
+        if (reservation_foresight(engine, reservation, &shape->pod) != MIG_UNFORESEEN &&
+            !reservation_may_share(engine, reservation, shape->line, pod_size_of(&shape->pod),
+                                   node)) {
+            reservation_skip_failures(engine, reservation, shape->line, node, 1);
+        } else if (share_node(engine, reservation, pod, shape->pod, node)) {
             mig_trial_keep(engine->compiled->trial, mark);
             attempt_bind(engine, pod);
             return true;

@@ -5,18 +5,23 @@
 
 #include "sim/engine/attempt.h"
 #include "sim/queue/waiting.h"
+#include "sim/supply/demand.h"
 
 struct reservation {
     uint32_t pod;
     int64_t at_ms;
-    GArray *places;    /* Of struct member_place. */
+    GArray *places; /* Of struct member_place. */
+    bool minds_peers;
+    bool takes_any_gpus; /* The policy would give each member any free GPUs, or none. */
+    struct fit_forecast *forecast;
     uint64_t changes;  /* Rises with each new reservation, and each change on a reserved node. */
     bool *is_reserved; /* By node, like the next. */
     struct spare_room **spare_rooms;
     struct pod_record stand_in; /* For trials that no real pod takes part in. */
 };
 
-struct reservation *reservation_create(struct engine *engine); /* In the engine's arena. */
+/* In the engine's arena. */
+struct reservation *reservation_create(struct engine *engine, const struct waiting *waiting);
 
 /* While this stays the same, so do the answers of reservation_may_share(). */
 static inline uint64_t reservation_version(const struct engine *engine,
@@ -26,18 +31,29 @@ static inline uint64_t reservation_version(const struct engine *engine,
 }
 
 /* False if no number of finishes would make room. `out` is then of no use. */
-bool reservation_make(struct engine *engine, const struct waiting *waiting,
-                      const struct pod_record *pod, struct reservation *out);
+bool reservation_make(struct engine *engine, const struct pod_record *pod, struct reservation *out);
 
 /* Try the pod on the nodes that are not reserved, where it is no peer in the way either. A gang
  * with a peer of the reserved pod is not tried. */
 enum attempt reservation_try_elsewhere(struct engine *engine, const struct reservation *reservation,
                                        struct pod_record *pod);
 
-/* If this is false, reservation_share() would leave no trace of trying the reserved node for a pod
- * with the line's request and no less CPU and memory than `least`. */
+/* The nodes that reservation_share() tries, and then MIG_NO_NODE. Begin with `at` as 0. */
+uint32_t reservation_next_node(const struct reservation *reservation, guint *at);
+
+/* Unless this is MIG_UNFORESEEN, the next two can stand in for such a pod's attempts there. */
+enum mig_foresight reservation_foresight(const struct engine *engine,
+                                         const struct reservation *reservation,
+                                         const struct mig_pod *pod);
+
+/* If it is false, a pod with the line's request and of at least this size would fail on the node.
+ */
 bool reservation_may_share(struct engine *engine, struct reservation *reservation, uint32_t line,
-                           const struct mig_pod *least, uint32_t node);
+                           struct pod_size size, uint32_t node);
+
+/* Leave the policy as if so many such pods, which fit the node now, had failed there. */
+void reservation_skip_failures(struct engine *engine, struct reservation *reservation,
+                               uint32_t line, uint32_t node, uint32_t count);
 
 /* Place a waiting pod on a reserved node, if the reservation holds however long the pod runs. */
 bool reservation_share(struct engine *engine, struct reservation *reservation,

@@ -1,103 +1,134 @@
+/* A tree of least lengths, which is wide since a long line does not stay in the cache. */
 #include "sim/queue/run_lengths.h"
 
-#include "traces/input/field.h"
-
-#include <stdlib.h>
-
 #define GONE INT64_MAX
-
-struct entry {
-    uint64_t order;
-    uint32_t pod;
-};
+#define CHILDREN 8
+#define MOST_LEVELS 12
+#define NOT_LISTED UINT32_MAX /* The position of a pod that never ends. */
 
 struct run_lengths {
-    struct entry *entries;
-    int64_t *shortest_ms; /* A tree whose root is 1. Entry i is at `leaves` + i. */
-    size_t count;
-    size_t leaves;
+    int64_t shortest_ms;
+    uint32_t count;
+    uint32_t capacity;
+    uint32_t level_count;
+    uint32_t starts[MOST_LEVELS]; /* Of the levels in `tree`. The first has the pods' lengths. */
+    int64_t *tree;
+    struct run_length *pods;
+    uint32_t *positions;
 };
 
 static void free_arrays(void *lengths)
 {
-    g_free(((struct run_lengths *)lengths)->entries);
-    g_free(((struct run_lengths *)lengths)->shortest_ms);
+    g_free(((struct run_lengths *)lengths)->pods);
+    g_free(((struct run_lengths *)lengths)->tree);
 }
 
-struct run_lengths *run_lengths_create(struct arena *arena)
+struct run_lengths *run_lengths_create(struct arena *arena, uint32_t *positions)
 {
-    return arena_own(arena, ARENA_NEW(arena, struct run_lengths, 1), free_arrays);
+    struct run_lengths *lengths = ARENA_MAKE(arena, struct run_lengths, .shortest_ms = GONE);
+
+    lengths->positions = positions;
+    return arena_own(arena, lengths, free_arrays);
 }
 
-static void set_leaf(struct run_lengths *lengths, size_t position, int64_t length_ms)
+static uint32_t branches_for(uint32_t children)
 {
-    for (size_t at = lengths->leaves + position; at; at /= 2) {
-        lengths->shortest_ms[at] = length_ms;
-        length_ms = MIN(length_ms, lengths->shortest_ms[at ^ 1]);
-    }
+    return (children + CHILDREN - 1) / CHILDREN;
 }
 
-/* Drop the entries that are gone, and leave as much room again as the rest take. */
+static void allocate(struct run_lengths *lengths, uint32_t most_pods)
+{
+    uint32_t size = 0;
+    uint32_t width = most_pods;
+
+    lengths->count = lengths->level_count = 0;
+    lengths->capacity = CHILDREN * branches_for(most_pods);
+    do {
+        width = branches_for(width);
+        lengths->starts[lengths->level_count++] = size;
+        size += CHILDREN * width;
+    } while (width > 1);
+    lengths->pods = g_new(struct run_length, lengths->capacity);
+    lengths->tree = g_new(int64_t, size);
+    for (uint32_t at = 0; at < size; at++)
+        lengths->tree[at] = GONE;
+}
+
+static void append(struct run_lengths *lengths, struct run_length pod, int64_t length_ms)
+{
+    uint32_t at = lengths->positions[pod.pod] = lengths->count++;
+
+    lengths->pods[at] = pod;
+    lengths->shortest_ms = MIN(lengths->shortest_ms, length_ms);
+    for (uint32_t level = 0;
+         level < lengths->level_count && length_ms < lengths->tree[lengths->starts[level] + at];
+         level++, at /= CHILDREN)
+        lengths->tree[lengths->starts[level] + at] = length_ms;
+}
+
+/* Drop the pods that are gone, and leave as much room again as the rest take. */
 static void rebuild(struct run_lengths *lengths)
 {
     struct run_lengths old = *lengths;
-    size_t kept = 0;
+    uint32_t kept = 0;
 
-    for (size_t i = 0; i < old.count; i++)
-        kept += old.shortest_ms[old.leaves + i] != GONE;
-    lengths->leaves = (size_t)2 << g_bit_storage(kept + 2);
-    lengths->entries = g_new(struct entry, lengths->leaves);
-    lengths->shortest_ms = g_new(int64_t, 2 * lengths->leaves);
-    lengths->count = 0;
-    for (size_t at = 0; at < 2 * lengths->leaves; at++)
-        lengths->shortest_ms[at] = GONE;
-    for (size_t i = 0; i < old.count; i++) {
-        if (old.shortest_ms[old.leaves + i] != GONE) {
-            lengths->entries[lengths->count] = old.entries[i];
-            set_leaf(lengths, lengths->count++, old.shortest_ms[old.leaves + i]);
-        }
-    }
-    g_free(old.entries);
-    g_free(old.shortest_ms);
+    for (uint32_t i = 0; i < old.count; i++)
+        kept += old.tree[i] != GONE;
+    allocate(lengths, 2 * kept + 1);
+    for (uint32_t i = 0; i < old.count; i++)
+        if (old.tree[i] != GONE)
+            append(lengths, old.pods[i], old.tree[i]);
+    free_arrays(&old);
 }
 
-void run_lengths_add(struct run_lengths *lengths, uint64_t order, uint32_t pod, int64_t length_ms)
+void run_lengths_add(struct run_lengths *lengths, struct run_length pod, int64_t length_ms)
 {
-    if (lengths->count == lengths->leaves)
+    lengths->positions[pod.pod] = NOT_LISTED;
+    if (length_ms == GONE)
+        return;
+    if (lengths->count == lengths->capacity)
         rebuild(lengths);
-    lengths->entries[lengths->count] = (struct entry){order, pod};
-    set_leaf(lengths, lengths->count++, length_ms);
+    append(lengths, pod, length_ms);
 }
 
-static int by_order(const void *order, const void *entry)
+void run_lengths_remove(struct run_lengths *lengths, uint32_t pod)
 {
-    uint64_t other = ((const struct entry *)entry)->order;
+    uint32_t at = lengths->positions[pod];
+    int64_t least_ms = GONE;
 
-    return THREE_WAY(*(const uint64_t *)order, other);
+    if (at == NOT_LISTED)
+        return;
+    for (uint32_t level = 0; level < lengths->level_count; level++, at /= CHILDREN) {
+        int64_t *siblings = &lengths->tree[lengths->starts[level] + at / CHILDREN * CHILDREN];
+
+        if (siblings[at % CHILDREN] == least_ms)
+            return;
+        siblings[at % CHILDREN] = least_ms;
+        for (size_t i = 0; i < CHILDREN; i++)
+            least_ms = MIN(least_ms, siblings[i]);
+    }
+    lengths->shortest_ms = least_ms;
 }
 
-void run_lengths_remove(struct run_lengths *lengths, uint64_t order)
+int64_t run_lengths_of(const struct run_lengths *lengths, uint32_t pod)
 {
-    const struct entry *entry =
-        bsearch(&order, lengths->entries, lengths->count, sizeof *entry, by_order);
-
-    if (entry)
-        set_leaf(lengths, (size_t)(entry - lengths->entries), GONE);
+    return lengths->positions[pod] == NOT_LISTED ? GONE : lengths->tree[lengths->positions[pod]];
 }
 
 int64_t run_lengths_shortest_ms(const struct run_lengths *lengths)
 {
-    return lengths->shortest_ms[1];
+    return lengths->shortest_ms;
 }
 
-bool run_lengths_first_within(const struct run_lengths *lengths, int64_t most_ms, uint32_t *pod)
+const struct run_length *run_lengths_first_within(const struct run_lengths *lengths,
+                                                  int64_t most_ms)
 {
-    size_t at = 1;
+    uint32_t at = 0;
 
-    if (!lengths->count || lengths->shortest_ms[at] > most_ms)
-        return false;
-    while (at < lengths->leaves)
-        at = 2 * at + (lengths->shortest_ms[2 * at] > most_ms);
-    *pod = lengths->entries[at - lengths->leaves].pod;
-    return true;
+    if (lengths->shortest_ms > most_ms)
+        return NULL;
+    for (uint32_t level = lengths->level_count; level-- > 0;)
+        for (at *= CHILDREN; lengths->tree[lengths->starts[level] + at] > most_ms;)
+            at++;
+    return &lengths->pods[at];
 }

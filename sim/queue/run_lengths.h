@@ -7,15 +7,23 @@
 
 #include "traces/input/arena.h"
 
-struct run_lengths *run_lengths_create(struct arena *arena);
+struct run_length {
+    uint64_t order;
+    uint32_t pod;
+};
 
-/* `order` must rise from call to call. INT64_MAX is a pod that never ends. */
-void run_lengths_add(struct run_lengths *lengths, uint64_t order, uint32_t pod, int64_t length_ms);
-void run_lengths_remove(struct run_lengths *lengths, uint64_t order);
+/* `positions` has room for every pod. All lines may share it, and it need not be zeroed. */
+struct run_lengths *run_lengths_create(struct arena *arena, uint32_t *positions);
 
-int64_t run_lengths_shortest_ms(const struct run_lengths *lengths); /* A pod has been added. */
+/* It must be the youngest. A length of INT64_MAX is that of a pod that never ends. */
+void run_lengths_add(struct run_lengths *lengths, struct run_length pod, int64_t length_ms);
+void run_lengths_remove(struct run_lengths *lengths, uint32_t pod);
 
-/* False if there is none. `most_ms` must be below INT64_MAX. */
-bool run_lengths_first_within(const struct run_lengths *lengths, int64_t most_ms, uint32_t *pod);
+int64_t run_lengths_of(const struct run_lengths *lengths, uint32_t pod);
+int64_t run_lengths_shortest_ms(const struct run_lengths *lengths);
+
+/* NULL if there is none. `most_ms` must be below INT64_MAX. */
+const struct run_length *run_lengths_first_within(const struct run_lengths *lengths,
+                                                  int64_t most_ms);
 
 #endif

@@ -56,11 +56,21 @@ bool mig_scheduler_fits(const struct mig_scheduler *scheduler, const struct mig_
 bool mig_scheduler_may_deny(const struct mig_scheduler *scheduler,
                             const struct mig_request *request);
 
-/* Do the devices that a pod of this request gets on a given node depend on that node's GPUs alone,
- * and does a trial that is rolled back leave no trace? Not if the policies draw random numbers,
- * learn from placements, or are plug-ins, of which nothing is known. */
-bool mig_scheduler_is_predictable(const struct mig_scheduler *scheduler,
-                                  const struct mig_request *request);
+/* What is known beforehand of the devices that a pod of some request gets on a given node. */
+enum mig_foresight {
+    MIG_UNFORESEEN,
+    /* They depend on the node's GPUs alone, and a trial that is rolled back leaves no trace. */
+    MIG_BY_GPUS_ALONE,
+    /* They are whole GPUs or none, drawn from the free ones. The only trace of a trial is in the
+     * random stream, which moves by a distance that depends on the number of free GPUs alone. */
+    MIG_ANY_FREE_GPUS,
+};
+
+enum mig_foresight mig_scheduler_foresight(const struct mig_scheduler *scheduler,
+                                           const struct mig_request *request);
+
+/* Move the random stream of allocation by a distance, modulo 2^64, and return its position. */
+uint64_t mig_scheduler_move_stream(struct mig_scheduler *scheduler, uint64_t distance);
 
 /* Keep pods off a node, as if it fitted none, until this is called again with false. */
 void mig_scheduler_avoid(struct mig_scheduler *scheduler, uint32_t node, bool avoid);
