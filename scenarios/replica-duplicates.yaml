@@ -4,7 +4,7 @@
 # know that two of them can be one device, which the container then sees once. The device plugin
 # levels the load, so it gives idle devices twice before it gives a busy one at all.
 # replica-aware gives a pod as many distinct devices as it asked for, or lets it wait.
-# See distinct_devices in:
+# The pod log's column distinct_devices shows it:
 #
 #   migsim run scenarios/replica-duplicates.yaml --pods -
 version: 1

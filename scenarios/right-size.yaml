@@ -15,7 +15,7 @@ workload:
         - {weight: 25, team: notebooks, requests: {nvidia.com/gpu: 1}, demand: 0.5, busy: 0.1, gpu_memory: 16Gi}
         # These are always at work, on a small part of it.
         - {weight: 45, team: serving, requests: {nvidia.com/gpu: 1}, demand: 0.15, gpu_memory: 8Gi}
-        # These would be fast enough on two slices, but need the memory of three.
+        # These would be fast enough on a 2g.20gb, but need the memory of a 3g.40gb.
         - {weight: 15, team: serving, requests: {nvidia.com/gpu: 1}, demand: 0.3, gpu_memory: 30Gi}
         - {weight: 15, team: training, requests: {nvidia.com/gpu: 1}, demand: 0.9, gpu_memory: 60Gi}
 warmup: 3h # the cluster starts empty, which would flatter it
