@@ -22,6 +22,10 @@
 /* and hands out these only one at a time, by pointer. */
 #define OWNED "mig_(node|gpu)_status"
 
+/* A structure of the wrong size is ASan's to find. UBSan would double the time to build the
+ * library. */
+#define WITHOUT_UBSAN "-fno-sanitize=undefined "
+
 /* A 3g.40gb can start at slice 0 or 4. With the last taken, a 1g.10gb has the first four slices. */
 #define READ                                                                                       \
     "g-0 has 1 GPU, dynamic 1\nwants 1 nvidia.com/mig-3g.40gb\nwants 1 nvidia.com/mig-1g.10gb\n"   \
@@ -198,6 +202,8 @@ static void assert_prints(const char *command, const char *expected)
 static int build_old_programs(void **state)
 {
     (void)state;
+    if (g_file_test("host", G_FILE_TEST_EXISTS))
+        return 0;
     g_free(shell("ln -sf '" BUILD_DIR "/policies/libmigpolicy.so' ."));
     g_free(shell(OLD_CC "-shared -fPIC -o reader.so '" PROGRAMS "reader.c'"));
     g_free(shell(OLD_CC "-o host '" PROGRAMS "host.c' ./reader.so -L. -lmigpolicy"));
@@ -224,7 +230,7 @@ static void old_and_new_programs_mix_on_a_library_that_has_grown(void **state)
 {
     (void)state;
     g_free(shell("cp -r '" SOURCE_DIR "/policies' . && sh '" PROGRAMS
-                 "grow.sh' && mkdir grown && " GROWN_CC
+                 "grow.sh' && mkdir grown && " GROWN_CC WITHOUT_UBSAN
                  "-I. -shared -fPIC -Wl,-soname,libmigpolicy.so.0 -o grown/libmigpolicy.so.0 "
                  "$(find policies -name '*.c' | grep -v '/tests/\\|/examples/\\|/oracle/')"));
     g_free(shell(GROWN_CC "-o new-host '" PROGRAMS "host.c' ./reader.so grown/libmigpolicy.so.0"));

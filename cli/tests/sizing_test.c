@@ -17,7 +17,7 @@ static const char example[] =
     "  - {name: small, replicas: 7, duration: 1h, requests: {gpu: 1}, demand: 0.16, gpu_memory: "
     "4Gi}\n"
     "policies: [best-fit]\nexpect: [pending_seconds.max <= 0]\nplan: {right_size: {slowdown: "
-    "1.2}}\n";
+    "1.2}, max: 16}\n";
 
 static void each_way_gets_the_nodes_of_the_worked_example(void **state)
 {
@@ -36,8 +36,8 @@ static void each_way_gets_the_nodes_of_the_worked_example(void **state)
 
 static void the_keys_of_an_answer_replay_it(void **state)
 {
-    g_autoptr(Json) plan =
-        MIGSIM_JSON("plan", write_file("s.yaml", example), "--set", "plan.right_size.replicas=4");
+    g_autoptr(Json) plan = MIGSIM_JSON("plan", write_file("s.yaml", example), "--set",
+                                       "plan.right_size.replicas=4", "--set", "plan.max=10");
     g_autofree char *text =
         g_strconcat(json_string(json_item(plan, "plan ways", 2), "scenario_keys"),
                     strstr(example, "workload:"), NULL);
@@ -52,8 +52,10 @@ static void the_keys_of_an_answer_replay_it(void **state)
  * Three of those fit into a GPU, so they take 3 where they took 1. */
 static void the_brief_sizes_the_pods_anew_for_a_larger_demand(void **state)
 {
-    g_autoptr(Outcome) outcome = MIGSIM("plan", write_file("s.yaml", example), "--brief", "--set",
-                                        "expect=[pending_seconds.max <= 0, slowdown.p95 <= 1.2]");
+    g_autoptr(Outcome) outcome =
+        MIGSIM("plan", write_file("s.yaml", example), "--brief", "--set",
+               "expect=[pending_seconds.max <= 0, slowdown.p95 <= 1.2]", "--set",
+               "plan.right_size.replicas=4", "--set", "plan.max=10");
 
     (void)state;
     assert_true(

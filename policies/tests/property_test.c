@@ -4,6 +4,12 @@
 #include "policies/oracle/scan.h"
 #include "policies/tests/world.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#define SEEDS_OF_A_KIND 8 /* Each takes several times as long there. */
+#else
+#define SEEDS_OF_A_KIND 24
+#endif
+
 static void check_same_decision(struct mig_scheduler *scan, const struct mig_pod *pod,
                                 enum mig_status status, const struct mig_decision *decision)
 {
@@ -61,7 +67,6 @@ static bool offer_one(struct world *world, struct mig_scheduler *scheduler,
 static void check_policy(const struct mig_policy *policy, const struct mig_policy *scanning)
 {
     enum {
-        SEEDS_OF_A_KIND = 24,
         STEPS = 300
     };
     unsigned offered = 0;

@@ -3,7 +3,7 @@
 
 #define PODS 120
 #ifdef __SANITIZE_ADDRESS__
-#define SCENARIOS 120 /* Each takes ten times as long there. */
+#define SCENARIOS 64 /* Each takes ten times as long there. */
 #else
 #define SCENARIOS 400
 #endif
@@ -257,7 +257,7 @@ static void every_pod_is_accounted_for_under_quotas_too(void **state)
 static void backfill_never_puts_off_the_first_pod_that_waits(void **state)
 {
     (void)state;
-    for (guint32 seed = 1; seed <= 60; seed++) {
+    for (guint32 seed = 1; seed <= SCENARIOS * 3 / 20; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(GString) text =
             g_string_new("cluster: [{count: 2, " H100

@@ -11,12 +11,19 @@ replay() {
 # same WHAT GOT WANTED
 same() { [ "$2" = "$3" ] || fail "$1: got $2, wanted $3"; }
 
-# figure PATH WANTED [TOLERANCE]: a number of the first run, such as `figure pods.started 7`.
-figure() {
-  local got
-  got=$(jq ".runs[0].$1" result.json)
-  jq -en "$got != null and (($got - $2) | fabs) <= ${3:-0}" >/dev/null || fail "$1: got $got, wanted $2"
+# figures PATH WANTED TOLERANCE...: numbers of the first run. jq is slow to start, so it gets them all at once.
+figures() {
+  local program=empty wrong
+  while (($#)); do
+    program+=", ((.runs[0].$1) as \$got | select(\$got == null or ((\$got - $2) | fabs) > $3) | \"${1//\"/}: got \(\$got), wanted $2\")"
+    shift 3 || fail "figures takes its arguments in threes"
+  done
+  wrong=$(jq -rn "input | $program" result.json) || fail "jq cannot find the figures"
+  [ -z "$wrong" ] || fail "$wrong"
 }
+
+# figure PATH WANTED [TOLERANCE]: one of them, such as `figure pods.started 7`.
+figure() { figures "$1" "$2" "${3:-0}"; }
 
 # logged POD COLUMN: a cell of the pod log. POD may leave out its namespace.
 logged() {

@@ -15,9 +15,7 @@ scenario() { printf 'cluster: [{%s}]\nworkload: [{pods: [%s]}]\n%s\n' "$1" "$2" 
 # gives GPUS STARTED ALLOCATION: the figures of scenario.yaml.
 gives() {
   replay scenario.yaml --policy first-fit
-  figure cluster.gpus "$1"
-  figure pods.started "$2"
-  figure gpu.allocation_at_end "$3" 0.0001
+  figures cluster.gpus "$1" 0 pods.started "$2" 0 gpu.allocation_at_end "$3" 0.0001
 }
 
 # fills RESOURCE GPUS STARTED ALLOCATION [KEYS]: the figures with more such pods than nodes.yaml can take.

@@ -41,10 +41,10 @@ field() { same "$1" "$(jq -c "$1" stdout.txt)" "$2"; }
 
 # waits POD CAUSE [TEXT]: the pod's cause, and a part of its reason.
 waits() {
-  local entry
-  entry=$(jq -c --arg pod "$1" '.pending[] | select(.pod == $pod or .pod == "ml/" + $pod)' stdout.txt)
-  same "$1's cause" "$(jq -r .cause <<<"$entry")" "$2"
-  jq -r .reason <<<"$entry" | grep -qF -- "${3:-}" || fail "$1's reason lacks \"$3\": $(jq -r .reason <<<"$entry")"
+  local cause reason
+  read -r cause reason < <(jq -r --arg pod "$1" '.pending[] | select(.pod == $pod or .pod == "ml/" + $pod) | "\(.cause) \(.reason)"' stdout.txt)
+  same "$1's cause" "$cause" "$2"
+  [[ $reason == *"${3:-}"* ]] || fail "$1's reason lacks \"$3\": $reason"
 }
 
 speaks_of_no_scenario() {

@@ -22,8 +22,9 @@ queue() {
 
 # quota TEAM FIGURE=VALUE...
 quota() {
-  local each
-  for each in "${@:2}"; do figure "by_team.\"$1\".quota.${each%=*}" "${each#*=}"; done
+  local each all=()
+  for each in "${@:2}"; do all+=("by_team.\"$1\".quota.${each%=*}" "${each#*=}" 0); done
+  figures "${all[@]}"
 }
 
 # planned JQ WANTED: a part of the plan that the last command printed as JSON.
