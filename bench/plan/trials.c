@@ -138,14 +138,31 @@ bool trials_are_of_today(const struct trials *trials)
            !plan_spec_autoscales(spec);
 }
 
+/* It says what is short if that is only part of the cluster, which more nodes may not add to. */
+static void find_growth(const struct run_set *set, guint position, GPtrArray *misses)
+{
+    for (guint seed = 0; seed < run_set_seeds(set); seed++) {
+        const struct run_result *run = run_set_at(set, position, seed);
+        const struct queue_growth *queue = &run->queue;
+
+        if (!queue->growing)
+            continue;
+        g_ptr_array_add(misses,
+                        queue->load > 0 && queue->node_count < run->cluster.nodes
+                            ? g_strdup_printf("the queue is still growing for the %s of %s",
+                                              queue->scarcest, COUNTED(queue->node_count, "node"))
+                            : g_strdup("the queue is still growing"));
+        return;
+    }
+}
+
 bool find_misses(const GArray *expectations, const GArray *lines, const struct run_set *set,
                  guint position, GPtrArray *misses)
 {
     guint before = misses->len;
 
     find_unserved(expectations, set, position, misses);
-    if (mean_of(set, position, "queue.growing") > 0)
-        g_ptr_array_add(misses, g_strdup("the queue is still growing"));
+    find_growth(set, position, misses);
 
     bool is_enough = misses->len == before;
 

@@ -138,6 +138,34 @@ static uint64_t mark_contended_nodes(const struct outcomes *outcomes, const stru
     return count;
 }
 
+/* The queue of the pods that could use one of those nodes. What waits for others is no sign that
+ * these are overloaded. */
+static struct trend trend_on(const struct compiled *empty, const struct trend *trends,
+                             const bool *contended)
+{
+    g_autofree bool *is_added = g_new0(bool, empty->request_count + 1);
+    struct trend sum = {0};
+
+    for (uint32_t i = 0; i < empty->shape_count; i++) {
+        if (!empty->shapes[i].can_run)
+            continue;
+
+        struct mig_pod probe = mig_pod_without_peers(empty->shapes[i].pod);
+        uint32_t id = mig_request_id(probe.request);
+        uint32_t node = 0;
+
+        probe.cpu_milli = probe.memory_bytes = 0;
+        while (!is_added[id] &&
+               (node = mig_cluster_next_fit(empty->cluster, &probe, node)) != MIG_NO_NODE &&
+               !contended[node])
+            node++;
+        for (unsigned at = 1; !is_added[id] && node != MIG_NO_NODE && at <= CHECKPOINTS; at++)
+            sum.lengths[at] += trends[id].lengths[at];
+        is_added[id] |= node != MIG_NO_NODE || !probe.bound;
+    }
+    return sum;
+}
+
 static bool is_mostly_faults(const struct outcomes *outcomes)
 {
     double lead_ms = 0;
@@ -176,9 +204,12 @@ static struct queue_growth judge_at_last_arrival(const struct outcomes *outcomes
     growth.late_load =
         offered_load_measure(outcomes, empty, contended, checkpoint_ms(span_ms, CHECKPOINTS - 1))
             .load;
+
+    struct trend there = trend_on(empty, trends, contended);
+
     /* A last small burst on an idle cluster is no trend, and nor is a passing fault. */
     growth.growing =
-        growth.load > 1 ||
+        (growth.load > 1 && (growth.growing || is_rising(&there))) ||
         (growth.growing && !(is_mostly_faults(outcomes) && growth.late_load < PASSING_LOAD) &&
          (all->lengths[CHECKPOINTS - 1] || growth.late_load > 1));
     return growth;

@@ -124,6 +124,28 @@ static struct played *play_steady_load(double load, uint64_t seed)
     return play_seed(scenario, "best-fit", seed);
 }
 
+#define LATE "  - {name: %s, at: %d, replicas: %d, duration: 9, gpu_spec: %s, requests: {gpu: 1}}\n"
+
+/* Three or five pods wait for the overloaded L4. Two more, at the very end, wait their turn on the
+ * H100. */
+static void pods_that_wait_for_other_nodes_make_no_queue_a_growing_one(void **state)
+{
+    const char *cluster = "cluster: [{name: l, gpu: L4}, {name: h, " H100 "}]\nworkload:\n- pods:\n"
+                          "  - {name: last, at: 100, duration: 1, requests: {cpu: 0}}\n"
+                          "  - {name: a, at: 0, duration: 200, gpu_spec: L4, requests: {gpu: 1}}\n";
+
+    (void)state;
+    for (int on_l4 = 3; on_l4 <= 5; on_l4 += 2) {
+        g_autofree char *scenario =
+            g_strconcat(cluster, FORMATTED(LATE, "b", 60, on_l4, "L4"),
+                        FORMATTED(LATE, "c", 99, 3, "H100-SXM5-80GB"), NULL);
+        g_autoptr(Played) played = play(scenario, "best-fit");
+
+        assert_int_equal(played->run->queue.waiting, on_l4 + 2);
+        assert_int_equal(played->run->queue.growing, on_l4 == 5);
+    }
+}
+
 static void overload_of_one_model_is_named_with_its_load(void **state)
 {
     g_autoptr(Played) played = play_steady_load(1.33, 1);
@@ -206,6 +228,7 @@ int main(void)
         cmocka_unit_test(whole_gpus_are_fragmented_as_a_count_by_hand_says),
         cmocka_unit_test(percentiles_are_nearest_rank),
         cmocka_unit_test(overload_of_one_model_is_named_with_its_load),
+        cmocka_unit_test(pods_that_wait_for_other_nodes_make_no_queue_a_growing_one),
         cmocka_unit_test(the_load_is_that_of_the_scarcest_thing),
         cmocka_unit_test(a_busy_but_stable_queue_gets_no_warning),
         cmocka_unit_test(the_alibaba_trace_replays_whole),
