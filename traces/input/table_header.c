@@ -6,6 +6,7 @@
 #include "traces/input/nearest.h"
 
 #define MOST_LINES_ABOVE_HEADER 50
+#define COMPLETE (2 * TABLE_MAX_COLUMNS)
 #define SEPARATORS ",;\t|"
 
 /* "GPU Spec" and "gpu-spec" both become "gpu_spec". */
@@ -66,10 +67,15 @@ static uint32_t columns_among(const struct table_layout *layout, const GPtrArray
     return present;
 }
 
-/* A header that has all the required columns beats any that has not; then the most columns. */
+/* A header that has all the required columns beats any that has not; then the most columns. A few
+ * common names, such as "job name", say little for a layout that requires many more. */
 static int score(const struct table_layout *layout, uint32_t present)
 {
-    return __builtin_popcount(present) + (layout->required & ~present ? 0 : TABLE_MAX_COLUMNS);
+    int missing = __builtin_popcount(layout->required & ~present);
+
+    if (missing > 1 && 2 * missing > __builtin_popcount(layout->required))
+        return present != 0;
+    return 2 * __builtin_popcount(present) + (missing ? 0 : COMPLETE);
 }
 
 static int find_best_line(const struct stream *stream, const struct table_layout *const *layouts,
@@ -78,8 +84,8 @@ static int find_best_line(const struct stream *stream, const struct table_layout
     const char *line = stream->data;
     int best_score = 0;
 
-    for (size_t number = 1;
-         *line && number <= MOST_LINES_ABOVE_HEADER && best_score <= TABLE_MAX_COLUMNS; number++) {
+    for (size_t number = 1; *line && number <= MOST_LINES_ABOVE_HEADER && best_score <= COMPLETE;
+         number++) {
         size_t length = strcspn(line, "\r\n");
 
         for (const char *separator = SEPARATORS; *separator; separator++) {
@@ -133,21 +139,30 @@ static GPtrArray *imply_header(const struct stream *stream,
     return NULL;
 }
 
+static const char *advice_for(const struct table_layout *layout, unsigned column, const char *name)
+{
+    for (const struct column_alias *alias = layout->aliases; alias && alias->pattern; alias++)
+        if (alias->column == column && alias->advice &&
+            g_regex_match_simple(alias->pattern, name, G_REGEX_RAW, 0))
+            return alias->advice;
+    return "rename it";
+}
+
 /* The message for an unknown name that is a typo or an alias of an absent column; or else empty. */
 static struct phrase describe_misnaming(const struct table_layout *layout, uint32_t present,
                                         const char *name)
 {
     g_autoptr(GString) joined = g_string_new(name);
 
+    g_string_replace(joined, "_", "", 0);
     for (unsigned column = 0; has_place(layout, column); column++) {
         const char *known = layout->columns[column];
 
         if (known && !((present | layout->exact) & 1U << column) &&
             edit_distance(name, known) <= (strlen(known) > 6 ? 2U : 1U))
-            return phrase_printf("unknown column \"%s\". Did you mean \"%s\"? If so, rename it",
-                                 SHOWN(name), known);
+            return phrase_printf("unknown column \"%s\". Did you mean \"%s\"? If so, %s",
+                                 SHOWN(name), known, advice_for(layout, column, joined->str));
     }
-    g_string_replace(joined, "_", "", 0);
     for (const struct column_alias *alias = layout->aliases; alias && alias->pattern; alias++)
         if (!(present & 1U << alias->column) &&
             g_regex_match_simple(alias->pattern, joined->str, G_REGEX_RAW, 0))
@@ -268,7 +283,7 @@ bool table_header_find(const struct stream *stream, const struct table_layout *c
 {
     g_autoptr(GPtrArray) names = NULL;
 
-    if (find_best_line(stream, layouts, layout_count, out, &names) < TABLE_MAX_COLUMNS) {
+    if (find_best_line(stream, layouts, layout_count, out, &names) < COMPLETE) {
         GPtrArray *implied = imply_header(stream, layouts, layout_count, out);
 
         if (implied) {

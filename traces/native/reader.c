@@ -6,6 +6,7 @@
 #include "traces/loader/gpu_models.h"
 #include "traces/model/node.h"
 #include "traces/native/columns.h"
+#include "traces/speed/recorded.h"
 
 #define MOST_REMEMBERED 65536
 #define KEY_WORDS 32
@@ -236,6 +237,9 @@ static bool read_shape(struct table *table, const struct reader *reader, uint32_
     draft.shape.priority = (int32_t)priority;
     draft.has_cpu |= *cpu.text != '\0';
     draft.has_memory |= *memory.text != '\0';
+    /* A job that accepts one model cannot have been timed on another. */
+    if (!draft.shape.speed.measured_on && draft.request.model_count == 1)
+        recorded_model_set(reader->trace->loader, &draft.shape, draft.models[0]);
     warn_of_unknown_models(reader->trace->loader, &draft, table_location(table));
     *shape = shape_draft_finish(&draft, reader->trace->loader);
     return true;
@@ -307,6 +311,8 @@ static bool read_trace(struct table *table, struct trace *trace, GError **error)
 }
 
 static const struct column_alias aliases[] = {
+    {ARRIVAL, "^(submit|submitted|submission|created|creation|queued)(at|time|timestamp|date)?$",
+     NULL},
     {RESOURCE,
      "gpu|accelerator|^gres|^mig$|^(mig|n|num)?(profile|device|card|slice)s?(name|type|count)?$",
      "give that a name such as gpu or 1g.10gb, and put the numbers under \"count\""},
@@ -318,7 +324,7 @@ static const struct column_alias aliases[] = {
     {DURATION,
      "^(?!.*(wait|queue|pending))(.*(duration|elapsed|(run|running|wall|exec|execution|service|"
      "life)time)|(dur|length|(run|wall)?(secs|seconds|mins|minutes|hrs|hours))$)",
-     NULL},
+     "rename it. A bare number is in seconds, so write hours as 1.5h and minutes as 90m"},
     {DURATION,
      "^(end|finish|stop|completion|complete|deletion|delete|departure)(e?d)?(at|time|timestamp|"
      "date)?$",

@@ -6,6 +6,7 @@
 #include "traces/history/arrivals.h"
 #include "traces/model/node.h"
 #include "traces/native/columns.h"
+#include "traces/speed/traits.h"
 
 #define PIECE_BYTES 65536
 
@@ -143,10 +144,24 @@ struct extras {
     uint32_t members;
 };
 
+/* A row that accepts one model is read as timed on that, so any other reference must be stated. */
+static struct shape shape_to_write(const struct loader *loader, uint32_t number)
+{
+    struct shape shape = *shapes_get(loader->shapes, number);
+    const struct mig_request_spec *request = shapes_request(loader->shapes, shape.request);
+    const struct node_group *group =
+        request->model_count == 1 && !shape.speed.measured_on ? reference_group(loader) : NULL;
+
+    if (group && !mig_model_is_called(group->pattern->model, request->models[0]))
+        shape.speed.measured_on = group->pattern->model->name;
+    return shape;
+}
+
 static char *shape_cells(const struct loader *loader, uint32_t number, struct extras extras)
 {
     const struct shapes *shapes = loader->shapes;
-    const struct shape *shape = shapes_get(shapes, number);
+    const struct shape written = shape_to_write(loader, number);
+    const struct shape *shape = &written;
     const struct mig_request_spec *request = shapes_request(shapes, shape->request);
     GString *cells = g_string_new(",");
 
@@ -257,7 +272,9 @@ static struct extras find_extras(const struct loader *loader, const GArray *pods
         const struct mig_request_spec *request = shapes_request(loader->shapes, shape->request);
 
         if (!shape->rejection) {
-            note_extras(&extras, shape, request);
+            struct shape written = shape_to_write(loader, number);
+
+            note_extras(&extras, &written, request);
             warn_of_losses(loader, shape, request);
         }
     }

@@ -171,7 +171,8 @@ static void begin_scenario(const struct month *month)
                                    pool->most_nodes * month->hundreds);
         g_string_append(month->scenario, "}\n");
     }
-    g_string_append(month->scenario, "workload:\n- {file: jobs.csv}\n");
+    g_string_append(month->scenario,
+                    "workload:\n- {file: jobs.csv, measured_on: H100-SXM5-80GB}\n");
 }
 
 static double sum_of(const double *weights, size_t count)
