@@ -23,10 +23,11 @@ static void print_help(FILE *to)
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         (void)fprintf(to, "  %-9s%-13s%s\n", commands[i]->name, commands[i]->arguments,
                       commands[i]->summary);
-    (void)fputs("\n\"migsim COMMAND --help\" lists a command's options, and \"migsim --version\" "
-                "prints the version.\n"
-                "Exit status: 0 done, 1 an expectation or target not met, 2 bad usage or input.\n",
-                to);
+    (void)fputs(
+        "\n\"migsim COMMAND --help\" lists a command's options, and \"migsim --version\" "
+        "prints the version.\n"
+        "Exit status: 0 done, 1 a target missed or a baseline worsened, 2 bad usage or input.\n",
+        to);
 }
 
 static bool dispatch(char **argv, GError **error)

@@ -1,7 +1,7 @@
 # The manual's links lead to the scenarios and to this folder, so the three keep their places.
 set(data "${CMAKE_INSTALL_DATADIR}/migsim")
 install(DIRECTORY ../scenarios ../docs DESTINATION "${data}")
-install(FILES ../README.md DESTINATION "${data}")
+install(FILES ../README.md ../CHANGELOG.md DESTINATION "${data}")
 install(FILES Containerfile scheduler.yaml sweep.sbatch sweep-job.yaml DESTINATION "${data}/deploy")
 install(DIRECTORY ../policies/examples DESTINATION "${data}/policies")
 install(PROGRAMS export-prometheus.sh DESTINATION "${CMAKE_INSTALL_BINDIR}" RENAME migsim-export-prometheus)

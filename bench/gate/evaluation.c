@@ -131,10 +131,13 @@ void find_unserved(const GArray *expectations, const struct run_set *set, guint 
                               : kind == REJECTED ? worst->rejected_example
                                                  : NULL;
 
-        g_ptr_array_add(misses,
-                        g_strdup_printf("%s %s, and no line speaks of %s%s%s", COUNTED(most, "pod"),
-                                        kinds[kind].fate, kinds[kind].figures[0],
-                                        example ? "; first " : "", example ? example : ""));
+        g_ptr_array_add(
+            misses,
+            g_strdup_printf(
+                "%s %s, and no line of \"expect\" allows for that, as \"%s <= %" G_GUINT64_FORMAT
+                "\" would%s%s",
+                COUNTED(most, "pod"), kinds[kind].fate, kinds[kind].figures[0], most,
+                example ? "; first " : "", example ? example : ""));
     }
 }
 

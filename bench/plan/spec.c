@@ -12,6 +12,43 @@
 #define SET_UP_IN_PODS 1500
 #define MS_PER_HOUR 3600000
 
+/* One that the request selects and the node lacks, or NULL. A host name is not to be copied. */
+static const struct mig_label *lacking_label(const struct mig_request_spec *request,
+                                             const struct mig_node_spec *node)
+{
+    for (size_t i = 0; i < request->selector_count; i++)
+        if (g_strcmp0(mig_node_label(node, request->selector[i].key), request->selector[i].value) &&
+            !g_str_equal(request->selector[i].key, "kubernetes.io/hostname"))
+            return &request->selector[i];
+    return NULL;
+}
+
+/* Nodes of a model that the cluster has would be bought for the same pods, if those selected them.
+ */
+static void warn_of_lacking_labels(const struct loader *loader, const struct node_group *group,
+                                   struct location at)
+{
+    for (uint32_t i = 0; group->pattern && i < shapes_request_count(loader->shapes); i++) {
+        const struct mig_request_spec *request = shapes_request(loader->shapes, i);
+        const struct mig_label *label =
+            request->want_count ? lacking_label(request, group->pattern) : NULL;
+
+        for (guint node = 0; label && node < loader->nodes->len; node++) {
+            const struct mig_node_spec *other = inventory_node(loader, node);
+
+            if (!other->gpu_count || other->model != group->pattern->model ||
+                mig_check_constraints(request, other) != MIG_FITS)
+                continue;
+            input_warn(loader->warnings, at,
+                       "pods that select %s=%s can use the node %s, but not those of the group %s; "
+                       "if they should, give it \"labels: {%s: %s}\"",
+                       SHOWN(label->key), SHOWN(label->value), SHOWN(other->name),
+                       SHOWN(node_group_title(group)), SHOWN(label->key), SHOWN(label->value));
+            return;
+        }
+    }
+}
+
 static bool add_group(struct plan_spec *spec, const struct node_group *group, struct location at,
                       GError **error)
 {
@@ -38,6 +75,7 @@ static bool add_group(struct plan_spec *spec, const struct node_group *group, st
         .key = group->autoscale ? "autoscale.max" : "count",
         .least = group->autoscale ? group->autoscale->start : 0,
         .most = MIN(MAX_NODES, MAX_GPUS / MAX(group->pattern ? group->pattern->gpu_count : 1, 1))};
+    warn_of_lacking_labels(loader, group, entry->at);
     return expectations_need_no_price(spec->expectations, spec->scenario->loader, group, error);
 }
 

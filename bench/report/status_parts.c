@@ -119,8 +119,8 @@ struct text_table *status_quota_table(const GArray *uses, bool in_full)
     struct text_table *table = text_table_create(3);
     guint shown = in_full || rows->len <= MOST_QUOTAS ? rows->len : MOST_QUOTAS - 1;
 
-    text_table_row(table,
-                   KEYS("quota of", "resource", "flavor", "quota", "used", "borrowed", "waiting"));
+    text_table_row(table, KEYS("quota of", "resource", "flavor", "quota", "used", "borrowed",
+                               "waiting in its queue"));
     for (guint i = 0; i < shown; i++) {
         const struct quota_use *use = rows->pdata[i];
 

@@ -174,6 +174,6 @@ static bool run(const struct command *command, char **argv, GError **error)
 const struct command command_plan = {
     .name = "plan",
     .arguments = "SCENARIO",
-    .summary = "Find the cluster, MIG layout or quotas that meet expect",
+    .summary = "Find the cluster, layout, quotas or settings that meet expect",
     .run = run,
 };

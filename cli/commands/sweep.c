@@ -135,7 +135,7 @@ static bool sweep_command(const struct command *command, char **argv, GError **e
     const GOptionEntry entries[] = {
         TEXT_OPTION("out", &options.directory,
                     "Keep the parts, the result and the report here; run again to resume", "DIR"),
-        TEXT_OPTION("shard", &shard, "Run only share I, from 0, of N", "I/N"),
+        TEXT_OPTION("shard", &shard, "Run only shard I, from 0, of N", "I/N"),
         STUDY_OPTIONS(&options),
         {0},
     };

@@ -51,14 +51,36 @@ static bool read_by_type(struct loader *loader, const struct value *prices,
     return true;
 }
 
+/* A file lists every node of a cluster, and those without GPUs are easily forgotten. */
+static void warn_of_unlike_nodes(struct loader *loader, const struct value *price,
+                                 const struct node_group *group)
+{
+    for (guint at = 1; at < group->count; at++) {
+        const struct mig_node_spec *first = inventory_node(loader, group->first);
+        const struct mig_node_spec *other = inventory_node(loader, group->first + at);
+
+        if (other->gpu_count == first->gpu_count &&
+            (!other->gpu_count || other->model == first->model))
+            continue;
+        input_warn(loader->warnings, price->at,
+                   "each node of the file has this price, although %s and %s have different GPUs; "
+                   "give \"prices\" by instance type",
+                   SHOWN(first->name), SHOWN(other->name));
+        return;
+    }
+}
+
 bool prices_read(struct loader *loader, const struct value *entry, struct node_group *group,
                  GError **error)
 {
     const struct value *prices = value_get(entry, "prices");
 
     group->price = NO_PRICE;
-    return value_get_real(entry, "price", 0, MAX_PRICE, &group->price, error) &&
-           value_get_boolean(entry, "spot", &group->is_spot, error) &&
+    if (!value_get_real(entry, "price", 0, MAX_PRICE, &group->price, error))
+        return false;
+    if (!prices && group->price > 0 && value_get(entry, "file"))
+        warn_of_unlike_nodes(loader, value_get(entry, "price"), group);
+    return value_get_boolean(entry, "spot", &group->is_spot, error) &&
            (!prices || read_by_type(loader, prices, group, error));
 }
 
