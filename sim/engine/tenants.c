@@ -4,13 +4,16 @@ static size_t list_tenants(void *data, uint32_t node, struct mig_tenant **out)
 {
     const struct engine *engine = ((struct tenants *)data)->engine;
     GArray *tenants = ((struct tenants *)data)->list;
+    bool has_recorded_starts = ((struct tenants *)data)->has_recorded_starts;
     size_t count = 0;
 
     if (engine->nodes[node].kubelet_is_stuck) /* It would not get round to deleting them. */
         return 0;
     FOR_EACH_POD_ON(pod, engine, node) {
-        int64_t recorded_ms = shape_of(engine, pod)->source->life.recorded_start_ms;
+        int64_t recorded_ms =
+            has_recorded_starts ? shape_of(engine, pod)->source->life.recorded_start_ms : 0;
 
+        __builtin_prefetch(&shape_of(engine, pod)->pod.priority);
         if (count == tenants->len)
             g_array_set_size(tenants, 2 * tenants->len + 8);
         /* A recorded start lies before all that the run itself starts at that instant. */
@@ -24,7 +27,12 @@ static size_t list_tenants(void *data, uint32_t node, struct mig_tenant **out)
 
 struct mig_tenancy tenancy_create(struct engine *engine, void *owner)
 {
+    bool has_recorded_starts = false;
+
+    for (uint32_t i = 0; i < engine->compiled->shape_count; i++)
+        has_recorded_starts |= engine->shapes[i].source->life.recorded_start_ms != 0;
     return (struct mig_tenancy){engine->cluster, engine->scheduler, list_tenants,
                                 ARENA_MAKE(engine->arena, struct tenants, engine, owner,
-                                           arena_array(engine->arena, sizeof(struct mig_tenant)))};
+                                           arena_array(engine->arena, sizeof(struct mig_tenant)),
+                                           has_recorded_starts)};
 }

@@ -9,6 +9,7 @@ struct tenants {
     const struct engine *engine;
     void *owner;
     GArray *list;
+    bool has_recorded_starts; /* If no shape has, none needs to be loaded for it. */
 };
 
 struct mig_tenancy tenancy_create(struct engine *engine, void *owner); /* In the engine's arena. */
