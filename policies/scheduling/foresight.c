@@ -10,7 +10,8 @@ bool mig_scheduler_may_deny(const struct mig_scheduler *scheduler,
            (request->time_sliced || request->spec.want_count > 1);
 }
 
-/* `fgd` is missing since it weighs the pod's CPUs, and `least-loss` since it learns from trials. */
+/* `fgd` weighs the pod's CPUs in its choice. `least-loss` is missing since it learns from trials.
+ */
 static enum mig_foresight foresight_of(const struct mig_policy *policy)
 {
     static const struct {
@@ -26,6 +27,7 @@ static enum mig_foresight foresight_of(const struct mig_policy *policy)
                  {&policy_hami, MIG_BY_GPUS_ALONE},
                  {&policy_instaslice, MIG_BY_GPUS_ALONE},
                  {&policy_mfi, MIG_BY_GPUS_ALONE},
+                 {&policy_fgd, MIG_ANY_FREE_GPUS},
                  {&policy_kube_default, MIG_ANY_FREE_GPUS},
                  {&policy_kube_scheduler, MIG_ANY_FREE_GPUS},
                  {&policy_nvidia_distributed, MIG_ANY_FREE_GPUS},

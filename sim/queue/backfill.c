@@ -4,6 +4,7 @@
 #include "sim/engine/admission.h"
 #include "sim/engine/preemption.h"
 #include "sim/queue/fillers.h"
+#include "sim/queue/parking.h"
 #include "sim/speed/outlook.h"
 
 struct line {
@@ -26,6 +27,7 @@ struct backfill {
     struct line *lines;
     struct reservation *reservation;
     struct fillers *fillers;
+    struct parking *parking;
     uint64_t planned_in; /* The plan version of the reservation, or 0. */
     GArray *watched; /* All lines with pods that needs_watching(), and some that no longer do. */
     GArray *scratch; /* Of lines. */
@@ -50,13 +52,13 @@ static void *create(struct engine *engine)
     struct waiting *waiting = waiting_create(engine);
     struct reservation *reservation = reservation_create(engine, waiting);
 
-    return ARENA_MAKE(arena, struct backfill, .engine = engine, .waiting = waiting,
-                      .lines = ARENA_NEW(arena, struct line, engine->compiled->shape_count),
-                      .reservation = reservation,
-                      .fillers = fillers_create(engine, waiting, reservation),
-                      .watched = arena_array(arena, sizeof(uint32_t)),
-                      .scratch = arena_array(arena, sizeof(uint32_t)),
-                      .placed = arena_array(arena, sizeof(struct placed)));
+    return ARENA_MAKE(
+        arena, struct backfill, .engine = engine, .waiting = waiting,
+        .lines = ARENA_NEW(arena, struct line, engine->compiled->shape_count),
+        .reservation = reservation, .fillers = fillers_create(engine, waiting, reservation),
+        .parking = parking_create(engine, waiting), .watched = arena_array(arena, sizeof(uint32_t)),
+        .scratch = arena_array(arena, sizeof(uint32_t)),
+        .placed = arena_array(arena, sizeof(struct placed)));
 }
 
 /* As if all its instances had to be made one after the other, on a GPU that is not in MIG mode. */
@@ -188,9 +190,11 @@ static void add(void *state, struct pod_record *pod)
     uint32_t line = line_of(backfill, pod);
     double rate = least_rate(engine, pod);
 
+    backfill->lines[line].has_lost_members |= gang && !gang_is_whole(engine, gang);
+    if (!waiting_has_line(backfill->waiting, line) || backfill->lines[line].has_lost_members)
+        parking_release(backfill->parking, line);
     waiting_add(backfill->waiting, line, pod->number);
     fillers_add(backfill->fillers, pod, length_of(engine, pod, rate), rate != SLOWS_OTHERS);
-    backfill->lines[line].has_lost_members |= gang && !gang_is_whole(engine, gang);
     watch(backfill, line);
 }
 
@@ -246,30 +250,35 @@ static bool reserve(struct backfill *backfill, const struct pod_record *pod)
 }
 
 /* Start pods in order, up to one that has to wait for others to finish, and reserve for that. A pod
- * that no finish would help, or that the policy declines, holds up nobody: its line is set aside.
+ * that no finish would help, or that the policy declines, holds up nobody, and is passed over.
  * False if the reservation is the one from before. */
 static bool serve_head(struct backfill *backfill)
 {
     struct engine *engine = backfill->engine;
 
+    parking_review(backfill->parking, 0);
     for (uint32_t line = 0;
          !engine->error && (line = waiting_first_line(backfill->waiting)) != NO_SHAPE;) {
         struct pod_record *pod = first_of(backfill, line);
         bool reserved = has_reservation(backfill) && backfill->reservation->pod == pod->number;
         uint64_t version_before = plan_version(backfill);
+        uint64_t reached = order_of(backfill, pod);
         enum attempt attempt =
             reserved && !preemption_is_on(engine) ? NO_ROOM : attempt_pod(engine, pod, true);
 
         note_attempt(backfill, line, attempt);
-        if (attempt == PLACED) {
-            if (plan_version(backfill) != version_before)
-                recall_lines(backfill); /* Its victims may have made room for them. */
-            backfill->planned_in = 0;
-        } else if (attempt == NO_ROOM && (reserved || reserve(backfill, pod))) {
+        if (attempt == NO_ROOM && (reserved || reserve(backfill, pod)))
             return !reserved;
-        } else {
+        if (attempt == PLACED)
+            backfill->planned_in = 0;
+        else if (attempt == DECLINED || backfill->lines[line].has_lost_members ||
+                 !parking_admit(backfill->parking, line))
             waiting_set_aside(backfill->waiting, line);
+        if (attempt == PLACED && plan_version(backfill) != version_before) {
+            recall_lines(backfill); /* Its victims may have made room for them. */
+            reached = 0;
         }
+        parking_review(backfill->parking, reached);
     }
     backfill->planned_in = 0;
     return true;

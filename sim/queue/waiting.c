@@ -53,7 +53,9 @@ static void update_line(struct waiting *waiting, uint32_t number)
     bool was_busy = root_of(group)->order != NO_ORDER;
 
     size_tree_set(&group->tree, line->leaf,
-                  line->first != NO_POD && !line->set_aside ? leaf_of(waiting, number) : nobody);
+                  line->first != NO_POD && !line->set_aside && !line->is_parked
+                      ? leaf_of(waiting, number)
+                      : nobody);
     if (group->is_pinned) {
         size_tree_set(&waiting->pinned, group->position,
                       (struct branch){root_of(group)->order, .line = root_of(group)->line});
@@ -201,6 +203,12 @@ void waiting_recall(struct waiting *waiting, GArray *lines)
         g_array_append_val(lines, line);
     }
     waiting->set_aside->len = 0;
+}
+
+void waiting_park(struct waiting *waiting, uint32_t line, bool is_parked)
+{
+    waiting->lines[line].is_parked = is_parked;
+    update_line(waiting, line);
 }
 
 bool waiting_is_set_aside(const struct waiting *waiting, uint32_t line)

@@ -61,4 +61,7 @@ bool waiting_is_set_aside(const struct waiting *waiting, uint32_t line);
 /* Bring those lines back, and append them to an array of uint32_t. */
 void waiting_recall(struct waiting *waiting, GArray *lines);
 
+/* Pass over a line until this is called again with false. */
+void waiting_park(struct waiting *waiting, uint32_t line, bool is_parked);
+
 #endif

@@ -19,6 +19,7 @@ struct line {
     uint32_t leaf;
     uint32_t position; /* In `full_lines`. */
     bool set_aside;
+    bool is_parked;
     uint64_t passed_over_at; /* Of the `notes`. */
 };
 

@@ -32,7 +32,8 @@ static void write_pods(GRand *random, guint32 seed)
         const char *duration = any_of(random, KEYS("0", "1", "2", "3", "5", "9", "20", "45", "90"));
 
         for (; pod < first + count; pod++) {
-            g_string_append_printf(text, "%d,%s,", first / 2, first % 59 == 58 ? "" : duration);
+            g_string_append_printf(text, "%d,%s,", first / 2,
+                                   first % (seed % 5 ? 59 : 7) == 6 ? "" : duration);
             g_string_append_printf(text, "%s,", pod % 7 ? request : *requests_of(seed));
             g_string_append_printf(text, "%dm,", g_rand_int_range(random, 0, sizes) * 6000 / sizes);
             g_string_append_printf(text, "%dMi,%d,", g_rand_int_range(random, 0, sizes), priority);
@@ -61,7 +62,7 @@ static char *random_scenario(guint32 seed)
 static void leaving_lines_out_changes_nothing(void **state)
 {
     const char *const *policies = KEYS("best-fit", "first-fit", "replica-aware", "kube-default",
-                                       "random", "least-loss", "mfi");
+                                       "random", "least-loss", "fgd");
     double held_back_s = 0;
 
     (void)state;

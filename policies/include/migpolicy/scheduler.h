@@ -61,7 +61,7 @@ enum mig_foresight {
     MIG_UNFORESEEN,
     /* They depend on the node's GPUs alone, and a trial that is rolled back leaves no trace. */
     MIG_BY_GPUS_ALONE,
-    /* They are whole GPUs or none, drawn from the free ones. The only trace of a trial is in the
+    /* They are whole GPUs or none, and may be any free ones. The only trace of a trial is in the
      * random stream, which moves by a distance that depends on the number of free GPUs alone. */
     MIG_ANY_FREE_GPUS,
 };
