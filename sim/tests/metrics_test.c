@@ -127,11 +127,12 @@ static struct played *play_steady_load(double load, uint64_t seed)
 #define LATE "  - {name: %s, at: %d, replicas: %d, duration: 9, gpu_spec: %s, requests: {gpu: 1}}\n"
 
 /* Three or five pods wait for the overloaded L4. Two more, at the very end, wait their turn on the
- * H100. */
+ * H100. Among so many pods, a rise of five in all may be chance. */
 static void pods_that_wait_for_other_nodes_make_no_queue_a_growing_one(void **state)
 {
     const char *cluster = "cluster: [{name: l, gpu: L4}, {name: h, " H100 "}]\nworkload:\n- pods:\n"
-                          "  - {name: last, at: 100, duration: 1, requests: {cpu: 0}}\n"
+                          "  - {name: y, at: 0, replicas: 50, duration: 0, requests: {cpu: 0}}\n"
+                          "  - {name: z, at: 100, duration: 0, requests: {cpu: 0}}\n"
                           "  - {name: a, at: 0, duration: 200, gpu_spec: L4, requests: {gpu: 1}}\n";
 
     (void)state;
