@@ -162,6 +162,11 @@ static void refresh_gpu(void *data, uint32_t number)
                        .spare = by_state ? gpu->spare : 0});
 }
 
+void gpu_index_catch_up(struct gpu_index *index)
+{
+    change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
+}
+
 static inline bool node_takes(const struct mig_context *context, const struct mig_pod *pod,
                               uint32_t node, bool busy_only)
 {
@@ -250,7 +255,7 @@ uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context
     int64_t lowest = INT64_MAX;
     uint32_t best = NO_GPU;
 
-    change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
+    gpu_index_catch_up(index);
     if (pod->request->few.nodes)
         return cheapest_of_few(index, context, pod, false, cost, data);
     for (uint32_t i = 0; i < index->used; i++) {
@@ -331,7 +336,7 @@ size_t gpu_index_shortlist(struct gpu_index *index, struct mig_context *context,
     size_t offer_count = 0;
     size_t count = 0;
 
-    change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
+    gpu_index_catch_up(index);
     for (uint32_t i = 0; i < index->used; i++) {
         const struct group *group = &index->groups[index->order[i]];
         struct need need = request_need(pod->request, group->key.type, 0);
@@ -406,7 +411,7 @@ uint32_t gpu_index_fullest(struct gpu_index *index, struct mig_context *context,
         fullest_with_headroom(context, pod, busy_only, index->passed_over, &node))
         return node;
     index->passed_over = 0;
-    change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
+    gpu_index_catch_up(index);
     if (pod->request->few.nodes)
         return cheapest_of_few(index, context, pod, busy_only, NULL, NULL);
     for (uint32_t i = 0; i < index->used; i++) {

@@ -25,6 +25,9 @@ typedef int64_t gpu_cost_f(const void *data, const struct gpu_group_key *gpu, st
 
 struct gpu_index *gpu_index_create(struct mig_context *context, enum gpu_grouping grouping);
 
+/* Each search begins with this. When it is done decides the order of equally cheap groups. */
+void gpu_index_catch_up(struct gpu_index *index);
+
 /* Among the nodes that fit the pod, the one with the cheapest GPU for its first device; ties go to
  * the lowest GPU. MIG_NO_NODE if there is none. The pod must want a device. */
 uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context,

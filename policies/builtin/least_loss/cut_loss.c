@@ -273,6 +273,10 @@ uint32_t cut_losses_best_node(struct cut_losses *losses, struct mig_context *con
     uint32_t gpus[SHORTLIST];
 
     update_prices(losses);
+    if (pod->request->few.count == 1) {
+        gpu_index_catch_up(losses->index); /* Or later ties would fall otherwise. */
+        return mig_next_fit(context, pod, 0);
+    }
 
     size_t count = gpu_index_shortlist(losses->index, context, pod, cost_at_usual_age, losses,
                                        PER_STATE, gpus, SHORTLIST);
