@@ -181,13 +181,18 @@ static float untouched_penalty(unsigned state)
     return state == MIG_EMPTY_STATE ? 1 : 0;
 }
 
-static inline void add_stay(float *restrict stays, const struct obstructed_blocks *blocks,
-                            uint32_t slices, float stay)
+typedef float float_lanes __attribute__((vector_size(LANES * sizeof(float))));
+typedef uint32_t mask_lanes __attribute__((vector_size(LANES * sizeof(uint32_t))));
+
+/* `stay` for the blocks that overlap the slices, and 0 for the others. */
+static inline float_lanes stay_on(const struct obstructed_blocks *blocks, uint32_t slices,
+                                  float stay)
 {
-    /* As a loop, the compiler makes a few vector instructions of it, with no branch. */
-#pragma GCC unroll 1
-    for (size_t lane = 0; lane < LANES; lane++)
-        stays[lane] += (float)((blocks->slices[lane] & slices) != 0) * stay;
+    mask_lanes own;
+
+    memcpy(&own, blocks->slices, sizeof own);
+    return (float_lanes)((mask_lanes)((own & slices) != 0) &
+                         (mask_lanes)(float_lanes){stay, stay, stay, stay});
 }
 
 /* An obstructed block is worth the less, the longer its obstacles will outstay a new pod. The pod's
@@ -202,18 +207,19 @@ static inline const float *prices_on_gpu(struct cut_losses *losses, uint32_t typ
 
     for (size_t i = 0; i < cuts->obstructed_count; i++) {
         const struct obstructed_blocks *own = &cuts->obstructed[i];
-        float stays[LANES] = {0};
+        float_lanes stays = stay_on(own, own_picks, losses->stays[AGE_STEPS - 1]);
+        float_lanes shares = {prices[own->blocks[0]], prices[own->blocks[1]],
+                              prices[own->blocks[2]], prices[own->blocks[3]]};
 
-        if (own_picks)
-            add_stay(stays, own, own_picks, losses->stays[AGE_STEPS - 1]);
         FOR_EACH_BIT(start, gpu->devices) {
             float step = (float)(losses->clock - losses->placed_at[number][start]) * steps_per_tick;
 
-            add_stay(stays, own, slices_of(geometry, gpu->profile_at[start], start),
-                     losses->stays[step < AGE_STEPS ? (int)step : AGE_STEPS - 1]);
+            stays += stay_on(own, slices_of(geometry, gpu->profile_at[start], start),
+                             losses->stays[(int)(step < AGE_STEPS - 1 ? step : AGE_STEPS - 1)]);
         }
+        shares /= 1 + stays;
         for (size_t lane = 0; lane < LANES; lane++)
-            prices[OBSTRUCTED + own->blocks[lane]] = prices[own->blocks[lane]] / (1 + stays[lane]);
+            prices[OBSTRUCTED + own->blocks[lane]] = shares[lane];
     }
     return prices;
 }
