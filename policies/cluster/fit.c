@@ -133,6 +133,17 @@ static uint32_t next_of_few(const struct mig_cluster *cluster, const struct mig_
     return MIG_NO_NODE;
 }
 
+/* A set that holds all nodes that the request fits. In a full cluster it is mostly empty. */
+static const uint64_t *nodes_possible(const struct mig_cluster *cluster,
+                                      const struct mig_request *request)
+{
+    uint32_t profiles = request->profiles_anywhere[0];
+
+    return profiles && !(profiles & (profiles - 1))
+               ? &cluster->nodes_offering[lowest_bit(profiles) * cluster->node_words]
+               : request->allowed;
+}
+
 uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t from,
                        bool distinct)
 {
@@ -145,10 +156,14 @@ uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *
                    : MIG_NO_NODE;
     if (pod->request->few.nodes)
         return next_of_few(cluster, pod, from, distinct);
+
+    const uint64_t *possible = nodes_possible(cluster, pod->request);
+
     for (size_t word = from / 64; word < cluster->node_words; word++, ahead = UINT64_MAX) {
-        uint64_t candidates = free_amounts_suffice(cluster->headroom[word].all, pod)
-                                  ? fit_candidates_in_word(cluster, pod->request, word) & ahead
-                                  : 0;
+        uint64_t candidates =
+            possible[word] && free_amounts_suffice(cluster->headroom[word].all, pod)
+                ? fit_candidates_in_word(cluster, pod->request, word) & ahead
+                : 0;
 
         while (candidates) {
             uint32_t node = (uint32_t)(word * 64 + lowest_bit(candidates));

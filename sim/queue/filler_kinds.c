@@ -59,8 +59,8 @@ static struct kind form_kind(struct fillers *fillers, uint32_t number,
     for (uint32_t i = 0; i < count; i++) {
         kind.is_mixed |= outlines[lines[i].line].is_mixed;
         kind.is_uncountable |= fillers->engine->shapes[lines[i].line].minds_peers;
-        fillers->lines[lines[i].line] =
-            (struct filler_line){.size = least_size_of(&lines[i]), .kind = number, .leaf = i};
+        fillers->lines[lines[i].line] = (struct filler_line){
+            .size = least_size_of(&lines[i]), .first_order = NO_ORDER, .kind = number, .leaf = i};
     }
     return kind;
 }

@@ -54,6 +54,7 @@ static void add_turn_of_line(struct fillers *fillers, uint32_t number)
 
     if (next && next->order > fillers->reached) {
         __builtin_prefetch(&fillers->engine->records[next->pod]);
+        __builtin_prefetch(&fillers->positions[next->pod]);
         turns_add(&fillers->turns, (struct turn){next->order, number, POD_TURN | next->pod});
     }
 }
@@ -188,6 +189,21 @@ static void skip_failures(const struct fillers *fillers, const struct kind *kind
     }
 }
 
+/* A long first pod has its turn in round after round, so its length is kept at hand. Any other pod
+ * that has a turn is short. */
+static int64_t length_in_turn(const struct fillers *fillers, struct turn turn)
+{
+    struct filler_line *line = &fillers->lines[turn.number];
+    uint32_t pod = turn.detail & ~POD_TURN;
+
+    if (pod != waiting_first_pod(fillers->waiting, turn.number))
+        return 0;
+    if (line->first_order != turn.key)
+        line->first_length_ms = run_lengths_of(line->lengths, pod);
+    line->first_order = turn.key;
+    return line->first_length_ms;
+}
+
 /* The turn of the next pod that may start. Its key is NO_ORDER if there is none. */
 static struct turn take_turn(struct fillers *fillers)
 {
@@ -199,13 +215,9 @@ static struct turn take_turn(struct fillers *fillers)
         if (!(turn.detail & POD_TURN)) {
             open_branch(fillers, kind, turn.detail);
         } else if (turn.key > fillers->reached) { /* A line may be listed twice. */
-            uint32_t pod = turn.detail & ~POD_TURN;
-            bool is_first = pod == waiting_first_pod(fillers->waiting, turn.number);
-
             fillers->reached = turn.key;
             if (line->insisted_in == fillers->round ||
-                may_start(fillers, kind, line->size,
-                          is_first ? run_lengths_of(line->lengths, pod) : 0))
+                may_start(fillers, kind, line->size, length_in_turn(fillers, turn)))
                 return turn;
             add_turn_of_line(fillers, turn.number);
         }
@@ -235,6 +247,5 @@ struct pod_record *fillers_next(struct fillers *fillers)
     struct pod_record *pod = fillers->engine->records[turn.detail & ~POD_TURN];
 
     pod_prefetch(pod);
-    __builtin_prefetch(&fillers->positions[turn.detail & ~POD_TURN]);
     return pod;
 }

@@ -9,6 +9,8 @@
 struct filler_line {
     struct run_lengths *lengths; /* Made when first needed. */
     struct pod_size size;
+    uint64_t first_order; /* These two are of its first pod, when that last had a turn. */
+    int64_t first_length_ms;
     uint32_t kind;
     uint32_t leaf;
     uint64_t insisted_in; /* A round. */

@@ -68,21 +68,31 @@ struct size_tree size_tree_create(struct arena *arena, uint32_t lines)
     return tree;
 }
 
+/* Field by field, since copying a structure that has just been written would stall. */
 void size_tree_set(const struct size_tree *tree, uint32_t leaf, struct branch line)
 {
+    uint64_t order = line.order;
+    uint32_t first = line.line;
+    int64_t cpu = line.least[MEASURE_CPU];
+    int64_t memory = line.least[MEASURE_MEMORY];
+    int64_t other = line.least[MEASURE_OTHER];
+
     for (size_t at = tree->leaves + leaf; at; at /= 2) {
         struct branch *own = &tree->branches[at];
         const struct branch *sibling = &tree->branches[at ^ 1];
 
-        if (own->order == line.order && own->line == line.line &&
-            own->least[MEASURE_CPU] == line.least[MEASURE_CPU] &&
-            own->least[MEASURE_MEMORY] == line.least[MEASURE_MEMORY] &&
-            own->least[MEASURE_OTHER] == line.least[MEASURE_OTHER])
+        if (own->order == order && own->line == first && own->least[MEASURE_CPU] == cpu &&
+            own->least[MEASURE_MEMORY] == memory && own->least[MEASURE_OTHER] == other)
             return;
-        *own = line;
-        line.line = sibling->order < line.order ? sibling->line : line.line;
-        line.order = MIN(line.order, sibling->order);
-        for (enum measure measure = 0; measure < MEASURES; measure++)
-            line.least[measure] = MIN(line.least[measure], sibling->least[measure]);
+        own->order = order;
+        own->line = first;
+        own->least[MEASURE_CPU] = cpu;
+        own->least[MEASURE_MEMORY] = memory;
+        own->least[MEASURE_OTHER] = other;
+        first = sibling->order < order ? sibling->line : first;
+        order = MIN(order, sibling->order);
+        cpu = MIN(cpu, sibling->least[MEASURE_CPU]);
+        memory = MIN(memory, sibling->least[MEASURE_MEMORY]);
+        other = MIN(other, sibling->least[MEASURE_OTHER]);
     }
 }
