@@ -5,7 +5,8 @@
 #include "traces/loader/loader.h"
 
 /* The warning about the first such shape among the `used`, or NULL. With NULL for `used` all
- * count. The reference speeds must be settled. The text is the loader's. */
+ * count, and on any node, which is a quick test of whether there can be one. The reference speeds
+ * must be settled. The text is the loader's. */
 const char *speed_doubt(const struct loader *loader, const bool *used);
 
 #endif
