@@ -48,6 +48,7 @@ struct brief {
     const char *plot;         /* The name of the report's plot to show. */
     const char *deployment;   /* How much of the proposed policy can be had, or NULL. */
     const char *trust;        /* The verdict on the model, or NULL. */
+    const char *doubt;        /* What heads the recommendation if that is not to trust it. */
     GArray *effects;          /* The largest first; NULL unless they were measured. */
     struct finding unchanged; /* What they are compared with. It is `finding`, */
     guint measured_seeds;     /* unless they were measured on only this many seeds. */

@@ -84,7 +84,11 @@ void brief_write_json(yajl_gen json, const void *data)
     const struct brief *brief = data;
 
     json_open_map(json, "brief");
-    json_text(json, "recommendation", brief->recommendation);
+    json_text(json, "recommendation",
+              brief->doubt
+                  ? arena_printf(brief->arena, "%s %s", brief->doubt, brief->recommendation)
+                  : brief->recommendation);
+    json_text(json, "doubt", brief->doubt);
     json_text(json, "deployment", brief->deployment);
     json_finding(json, &brief->finding);
     json_text(json, "unit",

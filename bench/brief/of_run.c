@@ -1,5 +1,6 @@
 /* The brief of a comparison of policies. */
 #include <math.h>
+#include <string.h>
 
 #include "bench/brief/brief.h"
 #include "bench/report/conclusion.h"
@@ -20,8 +21,12 @@ static struct phrase phrase_value(const struct run_set *set, guint policy, struc
         return phrase_money(estimate_of(set, policy, figure).mean, run_set_currency(set));
     if (figure.metric->unit != UNIT_SECONDS)
         return phrase_mean_count(estimate_of(set, policy, figure).mean);
-    return phrase_printf("%s%s", phrase_wait(set, policy, figure).text,
-                         why_waits_mislead(set, policy) ? " or more" : "");
+
+    struct phrase wait = phrase_wait(set, policy, figure);
+
+    return why_waits_mislead(set, policy) && !strchr(wait.text, '+')
+               ? phrase_printf("%s or more", wait.text)
+               : wait;
 }
 
 static struct finding finding_of(const struct run_set *set, struct choice choice)
@@ -57,6 +62,7 @@ struct brief *brief_of_run(const struct scenario *scenario, const struct run_set
     brief->plot = arena_text(arena, comparison_plot(choice.figure).text);
     brief->deployment = arena_own(arena, deployment_of_run(scenario, set), g_free);
     brief->trust = arena_own(arena, trust_in_model(scenario, set), g_free);
+    brief->doubt = arena_own(arena, doubt_in_model(scenario, set), g_free);
     return brief;
 }
 

@@ -1,23 +1,32 @@
 /* The brief for people. Every list and text in it is bounded, so that it fits one sheet. */
 #include <math.h>
+#include <string.h>
 
 #include "bench/brief/brief.h"
+#include "bench/report/recorded_waits.h"
 #include "bench/report/tables.h"
 #include "traces/workload/workload.h"
 
 #define MOST_WAITS 6
 #define MOST_GROWTHS 4
 #define MOST_EFFECTS 3
-#define LONGEST_ANSWER 130
 #define LONGEST_VERDICT 300
 #define LONGEST_RECOMMENDATION 520
 
-static const char *cut(const struct brief *brief, const char *text, glong longest)
+/* The first sentence, and those of the others that fit whole. */
+static const char *abridge(const struct brief *brief, const char *text, size_t longest)
 {
-    if (g_utf8_strlen(text, -1) <= longest)
-        return text;
-    return arena_printf(brief->arena, "%.*s\xE2\x80\xA6",
-                        (int)(g_utf8_offset_to_pointer(text, longest) - text), text);
+    GString *kept = arena_string(brief->arena);
+
+    for (const char *end = text; *text; text = end) {
+        do
+            end = strstr(end + 1, ". ");
+        while (end && !g_ascii_isupper(end[2]));
+        end = end ? end + 1 : text + strlen(text);
+        if (!kept->len || kept->len + (size_t)(end - text) <= longest)
+            g_string_append_len(kept, text, end - text);
+    }
+    return kept->str;
 }
 
 static bool is_unchanged(const struct brief *brief)
@@ -209,7 +218,7 @@ static void add_waits(const struct brief *brief, enum breakdown breakdown, struc
 static void add_finding(struct text_table *table, const struct brief *brief, const char *change,
                         struct finding finding, struct finding base)
 {
-    text_table_row(table, KEYS(change, cut(brief, finding.text.text, LONGEST_ANSWER),
+    text_table_row(table, KEYS(change, finding.text.text,
                                phrase_shift(brief, finding.value, base.value).text));
 }
 
@@ -278,7 +287,7 @@ static void add_effects(const struct brief *brief, struct page *page)
                    brief->measured_seeds
                        ? FORMATTED(" They were tried on the first %s, where the answer is %s.",
                                    COUNTED(brief->measured_seeds, "seed"),
-                                   cut(brief, brief->unchanged.text.text, LONGEST_ANSWER))
+                                   brief->unchanged.text.text)
                        : "",
                    tried < brief->effects->len
                        ? FORMATTED(" %u more could not be tried.", brief->effects->len - tried)
@@ -308,8 +317,8 @@ static void add_basis(const struct brief *brief, guint warnings, struct page *pa
             g_string_append_printf(text, " %s waits understate the trouble: %s.",
                                    sides[i] == &brief->today ? "Today's" : "The other", reason);
     }
-    if (brief->trust)
-        g_string_append_printf(text, " %s", cut(brief, brief->trust, LONGEST_VERDICT));
+    if (brief->trust && !brief->doubt)
+        g_string_append_printf(text, " %s", abridge(brief, brief->trust, LONGEST_VERDICT));
     if (warnings)
         g_string_append_printf(text, " The report ends with %s.", COUNTED(warnings, "warning"));
     page_open(page, "footer", NULL);
@@ -320,9 +329,10 @@ static void add_basis(const struct brief *brief, guint warnings, struct page *pa
 static void write_sheet(const struct brief *brief, struct report *report, struct page *page)
 {
     g_autofree char *lead =
-        g_strdup_printf("%s %s", cut(brief, brief->recommendation, LONGEST_RECOMMENDATION),
+        g_strdup_printf("%s %s", abridge(brief, brief->recommendation, LONGEST_RECOMMENDATION),
                         phrase_costs(brief).text);
 
+    doubt_describe(brief->doubt, page);
     if (!brief->today.set && !brief->proposed.set) {
         page_lead(page, brief->recommendation);
         return;

@@ -145,8 +145,10 @@ struct brief *brief_of_plan(const struct plan *plan, const struct run_set *histo
     plan->brief(plan, brief);
     if (!brief->today.set)
         brief->today.set = plan_spec_replay_today(spec);
-    if (history)
+    if (history) {
         brief->trust = arena_own(spec->arena, trust_in_model(spec->scenario, history), g_free);
+        brief->doubt = arena_own(spec->arena, doubt_in_model(spec->scenario, history), g_free);
+    }
     if (!plan->replan) {
         brief->finding = finding_of_replay(spec->expectations, brief->proposed);
         brief->unit = UNIT_SECONDS;

@@ -164,8 +164,11 @@ struct phrase phrase_change(const struct run_set *set, struct choice choice, str
             today > 0 ? FORMATTED(" (%s)", phrase_amount(UNIT_SHARE, fabs(fall) / today).text)
                       : "");
     if (g_str_equal(before.text, after.text))
-        return phrase_printf("leaves the %s at %s%s", figure_title(figure).text,
-                             fall != 0 ? "about " : "", after.text);
+        return phrase_printf("leaves the %s %s%s", figure_title(figure).text,
+                             figure_is_cut_off(set, choice.policy, figure) ? ""
+                             : fall != 0                                   ? "at about "
+                                                                           : "at ",
+                             after.text);
     return phrase_printf("%s the %s from %s to %s", fall > 0 ? "cuts" : "raises",
                          figure_title(figure).text, before.text, after.text);
 }

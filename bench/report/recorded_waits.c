@@ -10,7 +10,10 @@
 #define CLOSE_FACTOR 1.25
 #define ROUGH_FACTOR 2
 #define MOST_UNSCHEDULED 0.05 /* With a larger share of such pods, the real p95 is unknown. */
-#define MOST_PODS_FACTOR 1.1  /* Of the history's; with more, the replay is of another workload. */
+/* Jobs that had not ended hold their devices for good, so a few of the last pods may never start.
+ */
+#define MOST_UNSTARTED 0.01
+#define MOST_PODS_FACTOR 1.1 /* Of the history's; with more, the replay is of another workload. */
 
 struct gap {
     double recorded_s;
@@ -106,50 +109,149 @@ static void append_reservations(GString *text, const struct scenario *scenario,
             COUNTED((guint64)llround(submitted), "pod"), COUNTED((guint64)pods.compared, ""));
 }
 
-char *trust_in_model(const struct scenario *scenario, const struct run_set *set)
+struct comparison {
+    const char *policy;
+    struct gap mean;
+    struct gap p95;
+    struct history_pods pods;
+    double submitted;
+    double unstarted; /* How many more pods the replay leaves so than the cluster did. */
+    /* How many stay pending in both. The simulated waits count them, and the recorded do not. */
+    double backlog;
+    const char *alteration;
+};
+
+/* False if there is nothing to compare. */
+static bool compare(const struct scenario *scenario, const struct run_set *set,
+                    struct comparison *out)
 {
     const GPtrArray *intakes = scenario->loader->intakes;
     struct pod_figures recorded = pod_figures_recorded(intakes);
 
     if (!recorded.started || scenario->fill_to > 0)
-        return NULL;
+        return false;
 
     guint policy = set->policies > 1 ? policy_or_first(scenario, POLICY_OF_HISTORIES) : 0;
-    struct gap mean = {recorded.mean_s, mean_of(set, policy, "pending_seconds.mean")};
-    struct gap p95 = {recorded.p95_s, mean_of(set, policy, "pending_seconds.p95")};
     struct history_pods pods = count_pods(intakes, recorded.started);
     double submitted = mean_of(set, policy, "pods.submitted");
-    double unstarted = submitted - mean_of(set, policy, "pods.started") - pods.never_scheduled;
-    const char *alteration = alteration_of(scenario, run_set_at(set, policy, 0), pods, submitted);
+
+    *out =
+        (struct comparison){run_set_policy(set, policy),
+                            {recorded.mean_s, mean_of(set, policy, "pending_seconds.mean")},
+                            {recorded.p95_s, mean_of(set, policy, "pending_seconds.p95")},
+                            pods,
+                            submitted,
+                            submitted - mean_of(set, policy, "pods.started") - pods.never_scheduled,
+                            fmin(mean_of(set, policy, "pods.still_pending"), pods.never_scheduled),
+                            alteration_of(scenario, run_set_at(set, policy, 0), pods, submitted)};
+    return true;
+}
+
+/* "leaves 3 pods more unstarted", or nothing if the same pods start. */
+static struct phrase phrase_other_starts(const struct comparison *found)
+{
+    if (found->unstarted > MOST_UNSTARTED * found->pods.compared)
+        return phrase_printf("leaves %s more unstarted",
+                             COUNTED((guint64)ceil(found->unstarted - 1e-6), "pod"));
+    if (-found->unstarted > MOST_UNSCHEDULED * found->pods.compared)
+        return phrase_printf("starts %s more", COUNTED((guint64)llround(-found->unstarted), "pod"));
+    return (struct phrase){""};
+}
+
+/* Could the backlog be all that makes the simulated wait the longer one? */
+static bool is_swollen(const struct comparison *found, struct gap gap, double least_share)
+{
+    return found->backlog > least_share * found->pods.compared &&
+           gap.simulated_s > gap.recorded_s && factor_of(gap) > CLOSE_FACTOR;
+}
+
+static bool is_beyond_comparison(const struct comparison *found)
+{
+    return is_swollen(found, found->p95, MOST_UNSTARTED);
+}
+
+/* One pod that is pending for weeks moves the mean, and then the p95 must stand for it. */
+static struct gap mean_to_judge(const struct comparison *found)
+{
+    return is_swollen(found, found->mean, 0) ? found->p95 : found->mean;
+}
+
+char *trust_in_model(const struct scenario *scenario, const struct run_set *set)
+{
+    struct comparison found;
+
+    if (!compare(scenario, set, &found))
+        return NULL;
+
+    struct phrase starts = phrase_other_starts(&found);
     GString *text = g_string_new(NULL);
 
     g_string_printf(text,
                     "Under %s the simulated waits are %s on average and %s at p95, against a "
                     "recorded %s and %s",
-                    SHOWN(run_set_policy(set, policy)), phrase_time(mean.simulated_s).text,
-                    phrase_time(p95.simulated_s).text, phrase_time(mean.recorded_s).text,
-                    phrase_time(p95.recorded_s).text);
-    if (alteration)
+                    SHOWN(found.policy), phrase_time(found.mean.simulated_s).text,
+                    phrase_time(found.p95.simulated_s).text,
+                    phrase_time(found.mean.recorded_s).text,
+                    phrase_time(found.p95.recorded_s).text);
+    if (found.alteration)
         g_string_append_printf(text,
                                "; but %s changes the pods, so run without it to see how far to "
                                "trust the model.",
-                               alteration);
-    else if (unstarted > 1e-6)
+                               found.alteration);
+    else if (*starts.text)
         g_string_append_printf(text,
-                               "; but the replay leaves %s more unstarted than the real cluster "
-                               "did, so do not trust its waits until that is explained.",
-                               COUNTED((guint64)ceil(unstarted - 1e-6), "pod"));
-    else if (-unstarted > MOST_UNSCHEDULED * pods.compared)
+                               "; but the replay %s than the real cluster did, so do not trust its "
+                               "waits until that is explained.",
+                               starts.text);
+    else if (is_beyond_comparison(&found))
         g_string_append_printf(text,
-                               "; but the replay starts %s more than the real cluster did, so do "
-                               "not trust its waits until that is explained.",
-                               COUNTED((guint64)llround(-unstarted), "pod"));
+                               "; but they count %s that neither the replay nor the real cluster "
+                               "started, so the two cannot be compared.",
+                               COUNTED((guint64)llround(found.backlog), "pod"));
     else
-        g_string_append_printf(text, ", so %s.",
-                               phrase_verdict(mean, p95, scenario->loader->quotas != NULL).text);
-    if (!alteration)
-        append_reservations(text, scenario, pods, submitted);
+        g_string_append_printf(
+            text, ", so %s.",
+            phrase_verdict(mean_to_judge(&found), found.p95, scenario->loader->quotas != NULL)
+                .text);
+    if (!found.alteration && !*starts.text && found.unstarted > 1e-6)
+        g_string_append_printf(text, " The replay leaves %s more unstarted.",
+                               COUNTED((guint64)ceil(found.unstarted - 1e-6), "pod"));
+    if (!found.alteration)
+        append_reservations(text, scenario, found.pods, found.submitted);
     return g_string_free(text, false);
+}
+
+char *doubt_in_model(const struct scenario *scenario, const struct run_set *set)
+{
+    struct comparison found;
+
+    if (!compare(scenario, set, &found) || found.alteration)
+        return NULL;
+
+    bool is_by_mean = factor_of(found.p95) <= ROUGH_FACTOR;
+    struct gap gap = is_by_mean ? mean_to_judge(&found) : found.p95;
+    struct phrase starts = phrase_other_starts(&found);
+
+    if (!*starts.text && (factor_of(gap) <= ROUGH_FACTOR || is_beyond_comparison(&found)))
+        return NULL;
+    return g_strdup_printf(
+        "Do not act on this yet: the replay is far from the history. Under %s %s. Find the cause "
+        "first, unless you changed the cluster%s on purpose.",
+        SHOWN(found.policy),
+        factor_of(gap) > ROUGH_FACTOR
+            ? FORMATTED("its %s wait is %s, against a recorded %s", is_by_mean ? "mean" : "p95",
+                        phrase_time(gap.simulated_s).text, phrase_time(gap.recorded_s).text)
+            : FORMATTED("it %s than the real cluster did", starts.text),
+        scenario->loader->quotas ? " or its quotas" : "");
+}
+
+void doubt_describe(const char *doubt, struct page *page)
+{
+    if (!doubt)
+        return;
+    page_open(page, "div", "doubt");
+    page_lead(page, doubt);
+    page_close(page, "div");
 }
 
 void recorded_describe(const struct scenario *scenario, const struct run_set *set,

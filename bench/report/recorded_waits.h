@@ -12,7 +12,11 @@
  * must be a replay of the unchanged scenario. Free the text with g_free(). */
 char *trust_in_model(const struct scenario *scenario, const struct run_set *set);
 
-/* A section with both kinds of waits and that verdict, if any wait was recorded. */
+/* If that verdict is not to trust it, the words that must head any recommendation; or else NULL. */
+char *doubt_in_model(const struct scenario *scenario, const struct run_set *set);
+void doubt_describe(const char *doubt, struct page *page); /* Accepts NULL. */
+
+/* A section with both kinds of waits and the verdict, if any wait was recorded. */
 void recorded_describe(const struct scenario *scenario, const struct run_set *set,
                        struct page *page);
 

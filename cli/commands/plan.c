@@ -44,6 +44,9 @@ static struct run_set *replay_history(const struct plan_spec *spec)
 
 static void describe(const struct plan *plan, const struct run_set *today, struct page *page)
 {
+    g_autofree char *doubt = today ? doubt_in_model(plan->spec->scenario, today) : NULL;
+
+    doubt_describe(doubt, page);
     plan->describe(plan, page);
     if (today)
         recorded_describe(plan->spec->scenario, today, page);

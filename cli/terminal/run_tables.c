@@ -258,6 +258,7 @@ static void print_details(const struct scenario *scenario, const struct run_set 
 void run_tables_print(const struct scenario *scenario, const struct run_set *set, bool is_brief)
 {
     g_autofree char *conclusion = conclusion_of(set);
+    g_autofree char *doubt = doubt_in_model(scenario, set);
     g_autofree char *deployment = deployment_of_run(scenario, set);
 
     print_title(scenario, set);
@@ -271,7 +272,7 @@ void run_tables_print(const struct scenario *scenario, const struct run_set *set
     if (!is_brief)
         print_details(scenario, set);
     if (is_brief || set->policies > 1)
-        printf("\n%s\n", conclusion);
+        printf("\n%s%s%s\n", doubt ? doubt : "", doubt ? "\n" : "", conclusion);
     if (deployment)
         puts(deployment);
 }
