@@ -160,6 +160,27 @@ static void add_devices(GArray *balances, const struct mig_cluster *cluster,
     }
 }
 
+/* The mean run time of the pods that end and can run only on these nodes; 0 if there are none. */
+static double usual_run_ms(const struct outcomes *outcomes, const struct compiled *empty,
+                           const bool *nodes, struct request_work *works)
+{
+    double total_ms = 0;
+    double count = 0;
+
+    for (uint32_t i = 0; i < outcomes->submitted; i++) {
+        const struct pod *pod = pod_at(outcomes->pods, i);
+        const struct mig_pod *asked = &empty->shapes[pod->shape].pod;
+
+        if (pod->duration_ms != RUNS_TO_THE_END && outcomes_has_wait(outcomes, i) &&
+            is_confined(empty->cluster, asked, nodes,
+                        &works[mig_request_id(mig_request_base(asked->request))])) {
+            total_ms += (double)outcomes_alone_ms(outcomes, i);
+            count++;
+        }
+    }
+    return count > 0 ? total_ms / count : 0;
+}
+
 struct offered_load offered_load_measure(const struct outcomes *outcomes,
                                          const struct compiled *empty, const bool *nodes,
                                          int64_t from_ms)
@@ -170,6 +191,7 @@ struct offered_load offered_load_measure(const struct outcomes *outcomes,
     g_autoptr(GArray) balances = g_array_new(false, false, sizeof(struct balance));
     int64_t to_ms = pod_at(outcomes->pods, outcomes->submitted - 1)->arrival_ms;
     struct offered_load highest = {0};
+    double usual_ms = -1; /* Until it is needed. */
 
     for (uint32_t node = 0; node < mig_node_count(empty->cluster); node++)
         if (nodes[node])
@@ -185,6 +207,12 @@ struct offered_load offered_load_measure(const struct outcomes *outcomes,
         if (pod->arrival_ms < from_ms || !outcomes_has_wait(outcomes, i) ||
             !is_confined(empty->cluster, &shape->pod, nodes, work))
             continue;
+        /* Counted to the end, a backlog of jobs would seem to ask for the cluster many times over.
+         */
+        if (pod->duration_ms == RUNS_TO_THE_END && shape->source->life.has_no_duration) {
+            usual_ms = usual_ms < 0 ? usual_run_ms(outcomes, empty, nodes, works) : usual_ms;
+            run_ms = usual_ms > 0 ? usual_ms : run_ms;
+        }
         work->request = shape->pod.request;
         work->run_ms += run_ms / speed_when_full(outcomes, empty->cluster, shape, work);
         totals[CPU].asked += run_ms * (double)shape->pod.cpu_milli;

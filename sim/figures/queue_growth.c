@@ -172,7 +172,7 @@ static bool is_mostly_faults(const struct outcomes *outcomes)
 
     for (uint32_t i = 0; i < outcomes->compiled->categories->len; i++)
         for (enum cause cause = 0; cause < CAUSES; cause++)
-            lead_ms += (cause < OBSTACLES ? 1 : -1) *
+            lead_ms += (cause < OBSTACLES && cause != CAUSE_QUOTA ? 1 : -1) *
                        ((const struct category *)outcomes->compiled->categories->pdata[i])
                            ->waits.ms[cause];
     return lead_ms > 0;

@@ -20,6 +20,15 @@ int64_t recorded_times_apply(struct recorded_times times, int64_t from_ms, struc
     return has_wait ? started_ms - pod->arrival_ms : NOT_RECORDED;
 }
 
+uint32_t shape_never_started(struct loader *loader, uint32_t shape)
+{
+    struct shape own = *shapes_get(loader->shapes, shape);
+
+    own.life.has_no_duration = own.life.controller != CONTROLLER_DEPLOYMENT &&
+                               own.life.controller != CONTROLLER_DAEMON_SET;
+    return shapes_add(loader->shapes, &own);
+}
+
 bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
                         struct recorded_times times, GError **error)
 {

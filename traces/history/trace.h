@@ -63,6 +63,9 @@ struct recorded_times {
  * else its creation) to its end. Returns how long it waited since `from_ms`, or NOT_RECORDED. */
 int64_t recorded_times_apply(struct recorded_times times, int64_t from_ms, struct pod *pod);
 
+/* The shape of a pod that was still waiting when the recording ended. */
+uint32_t shape_never_started(struct loader *loader, uint32_t shape);
+
 /* Add a pod with these times to the trace, and its wait to the trace's intake. */
 bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
                         struct recorded_times times, GError **error);

@@ -302,7 +302,8 @@ static void walk_lifecycle(const struct walk *walk, const struct lifecycle *life
                                life->was_unschedulable, life->is_unready,
                                life->has_local_data,    life->is_safe_to_evict,
                                life->blocks_scale_down, life->has_empty_dir,
-                               life->has_unseen_volume, life->stays_ms};
+                               life->has_unseen_volume, life->stays_ms,
+                               life->has_no_duration,   life->may_be_resized};
 
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         walk_number(walk, (uint64_t)numbers[i]);
@@ -329,8 +330,11 @@ static void walk_held(const struct walk *walk, struct shape *shape)
     walk_number(walk, held.node);
     held.devices = (struct mig_device *)walk_array(walk, held.devices, held.device_count,
                                                    sizeof *held.devices);
-    for (uint32_t i = 0; i < held.device_count; i++)
+    for (uint32_t i = 0; i < held.device_count; i++) {
         walk_number(walk, held.devices[i].gpu);
+        walk_number(walk, held.devices[i].start);
+        walk_number(walk, held.devices[i].replica);
+    }
     if (walk->arena)
         shape->held = arena_copy(walk->arena, &held, sizeof held);
 }

@@ -33,6 +33,9 @@ struct lifecycle {
     bool is_starting;       /* It is on its node already, but has not started yet. */
     bool was_unschedulable; /* A dump shows that the real scheduler found no node for it. */
     bool is_unready;        /* A dump shows it running, but not Ready or being deleted. */
+    bool
+        has_no_duration; /* A history's job that never started, so nothing says how long it runs. */
+    bool may_be_resized; /* It is on its node only because a history begins so. */
     bool has_local_data; /* It has an emptyDir on disk or a hostPath, which a move leaves behind. */
     bool has_empty_dir;  /* Of any medium. A drain has to be told that it may be lost. */
     bool is_safe_to_evict;     /* By cluster-autoscaler's annotation. */

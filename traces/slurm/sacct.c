@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "traces/history/dates.h"
+#include "traces/history/old_pods.h"
 #include "traces/loader/inventory.h"
 #include "traces/slurm/records.h"
 #include "traces/slurm/tres.h"
@@ -237,9 +238,20 @@ static bool read_row(const struct slurm_row *row, void *data, GError **error)
     if (!slurm_cell_check_whole(id, error) ||
         !slurm_tres_read(trace->loader, reader->types, row, &totals, &job.nodes, error))
         return false;
+
+    bool is_old = job.nodes == 1 && was_running_at(job.times, trace->from_ms);
+    uint32_t node =
+        *nodes && (is_old || totals.request.want_count) ? first_node(trace, nodes) : MIG_NO_NODE;
+    guint index = trace->pods->len;
+
     if (*nodes && totals.request.want_count)
-        recorded_node_set(trace->loader, &totals.shape, first_node(trace, nodes));
-    return slurm_records_add(trace, identity, job, &totals, error);
+        recorded_node_set(trace->loader, &totals.shape, node);
+    if (!slurm_records_add(trace, identity, job, &totals, error))
+        return false;
+    /* A repeated job adds no pod, and a part of a heterogeneous one starts with its gang. */
+    if (is_old && node != MIG_NO_NODE && index < trace->pods->len && !strchr(id.text, '+'))
+        old_pod_put_on_node(trace, node, false, &pod_at(trace->pods, index)->shape);
+    return true;
 }
 
 static bool read_table_row(struct table *table, void *data, GError **error)

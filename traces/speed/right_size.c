@@ -149,8 +149,8 @@ static void resize(struct sizing *sizing, uint32_t number)
     struct mig_request_spec request = *shapes_request(shapes, shape.request);
     struct need need;
 
-    if (request.want_count != 1 || shape.admitted || !accepts_model(&request, sizing->model) ||
-        !need_of_want(sizing, request.wants, &need))
+    if (request.want_count != 1 || (shape.admitted && !shape.life.may_be_resized) ||
+        !accepts_model(&request, sizing->model) || !need_of_want(sizing, request.wants, &need))
         return;
     need.demand = shape.speed.demand > 0 ? shape.speed.demand : need.demand;
     need.memory_bytes =
@@ -173,7 +173,16 @@ static void resize(struct sizing *sizing, uint32_t number)
     shape.speed.demand =
         need.demand <= 0 && part && sizing->target == TO_MIG ? DEMAND_ON_INSTANCE : need.demand;
     request.wants = &want;
-    shape.request = shapes_add_request(shapes, &request);
+
+    uint32_t resized = shapes_add_request(shapes, &request);
+
+    if (shape.admitted && resized != shape.request) { /* It is no longer the pod that ran there. */
+        shape.admitted = false;
+        shape.node = NULL;
+        shape.held = NULL;
+        shape.life.successor = 0;
+    }
+    shape.request = resized;
     shapes_amend(shapes, number, &shape);
 }
 

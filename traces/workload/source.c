@@ -1,6 +1,6 @@
 #include "traces/workload/source.h"
 
-#include "traces/input/timestamp.h"
+#include "traces/history/recording_start.h"
 #include "traces/kube/peers/specs.h"
 #include "traces/speed/recorded.h"
 #include "traces/synthetic/inline_pods.h"
@@ -8,9 +8,6 @@
 #include "traces/workload/formats.h"
 #include "traces/workload/gangs.h"
 #include "traces/workload/kept_files.h"
-
-#define FEWEST_PODS 5
-#define MOST_STRAYS 4 /* At each end. The window of the averages leaves out no more. */
 
 /* The pods of a job on several nodes come from one row, but each Kubernetes pod is an object. */
 static void skip_pod(const struct trace *trace, const struct pod *pod, const char **last_gang)
@@ -48,40 +45,6 @@ static void cut_at(struct trace *trace, int64_t from_ms)
     g_array_set_size(trace->pods, kept);
 }
 
-/* The very first pods do not count, since the window of the averages leaves strays out. */
-static bool check_stretch(struct trace *trace, struct location at, GError **error)
-{
-    guint count = trace->pods->len;
-    guint strays = CLAMP(count / 8, 1, MOST_STRAYS);
-
-    pods_sort(trace->pods);
-
-    int64_t first_ms = pod_at(trace->pods, strays)->arrival_ms;
-    int64_t bulk_ms = pod_at(trace->pods, count / 5 + 1)->arrival_ms;
-    int64_t last_ms = pod_at(trace->pods, count - 1 - strays)->arrival_ms;
-
-    if (bulk_ms - first_ms < DAY_MS || bulk_ms - first_ms < last_ms - bulk_ms)
-        return true;
-    /* A pod that ended before the others came was seen, so the recording had begun by then. */
-    for (guint i = 0; i < count && pod_at(trace->pods, i)->arrival_ms < bulk_ms; i++) {
-        const struct pod *pod = pod_at(trace->pods, i);
-
-        if (i >= strays && pod->duration_ms != RUNS_TO_THE_END &&
-            2 * (pod->arrival_ms + pod->duration_ms - first_ms) < bulk_ms - first_ms)
-            return true;
-    }
-
-    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(bulk_ms / 1000);
-    g_autofree char *text = g_date_time_format_iso8601(date);
-
-    return INPUT_FAIL(
-        error, at,
-        "a few old pods stretch this history by %s, and averages over that time would "
-        "mean nothing. Give the entry the start of the recording, such as \"from: "
-        "%s\", from when on most pods arrive",
-        phrase_time((double)(bulk_ms - first_ms) / 1000).text, text);
-}
-
 /* A history shows every pod only from the start of its recording. Of the time before, it has just
  * the pods that lived on, and averages over that time mean nothing. If the start is known, drop the
  * pods that ended before it, and let older ones arrive at it with what is left of their duration.
@@ -94,8 +57,8 @@ static bool apply_start_of_recording(struct trace *trace, const struct value *en
         return INPUT_FAIL(error, from->at, "\"from\" is for a file whose pods have dates");
     if (trace->dated && trace->from_ms)
         cut_at(trace, trace->from_ms);
-    return trace->from_ms || !trace->dated || !trace->intake || trace->pods->len < FEWEST_PODS ||
-           !trace->loader->nodes->len || check_stretch(trace, entry->at, error);
+    return trace->from_ms || !trace->dated || !trace->intake || !trace->loader->nodes->len ||
+           recording_check_stretch(trace->pods, entry->at, error);
 }
 
 static bool entry_defaults_read(struct loader *loader, const struct value *entry,
@@ -139,6 +102,8 @@ static uint32_t entry_defaults_apply(struct loader *loader, const struct entry_d
         recorded_speed_finish(loader, &shape);
     if (defaults->states_split)
         shape.life.splits = defaults->life.splits;
+    if (shape.life.successor)
+        shape.life.successor = entry_defaults_apply(loader, defaults, shape.life.successor - 1) + 1;
     return shapes_add(loader->shapes, &shape);
 }
 

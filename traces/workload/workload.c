@@ -21,6 +21,7 @@ struct workload {
     GArray *sources;
     unsigned generator_count;
     struct resampling *resampling; /* Or NULL. */
+    const struct shapes *shapes;   /* NULL unless some pods are on their nodes already. */
     GArray *merged;                /* Made once if no seed can change it. */
 };
 
@@ -148,6 +149,25 @@ static void reject_repeated_names(const struct workload *workload, struct loader
     }
 }
 
+static int by_arrival_then_on_node(const void *a, const void *b, void *shapes)
+{
+    const struct pod *first = a;
+    const struct pod *second = b;
+
+    if (first->arrival_ms != second->arrival_ms)
+        return THREE_WAY(first->arrival_ms, second->arrival_ms);
+    return shapes_get(shapes, second->shape)->admitted - shapes_get(shapes, first->shape)->admitted;
+}
+
+static bool any_is_on_node(const struct shapes *shapes)
+{
+    for (uint32_t i = 0; i < shapes_count(shapes); i++)
+        if (shapes_get(shapes, i)->admitted)
+            return true;
+    return false;
+}
+
+/* A pod that is on its node already goes before any other of its instant could take its room. */
 static GArray *merge(const struct workload *workload, uint64_t seed, GError **error)
 {
     bool reuse = workload->sources->len == 1 && !workload_varies(workload);
@@ -166,7 +186,10 @@ static GArray *merge(const struct workload *workload, uint64_t seed, GError **er
     }
     if (workload->resampling)
         resampling_draw(workload->resampling, seed, pods);
-    pods_sort(pods);
+    if (workload->shapes)
+        g_array_sort_with_data(pods, by_arrival_then_on_node, (gpointer)workload->shapes);
+    else
+        pods_sort(pods);
     return g_steal_pointer(&pods);
 }
 
@@ -338,6 +361,8 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
     if ((resizes && !right_size_apply(loader, sizing, (const bool *)used->data, error)) ||
         (has_quotas && !quotas_finish(loader, (const bool *)used->data, error)))
         return NULL;
+    if (!loader->is_snapshot && any_is_on_node(loader->shapes))
+        workload->shapes = loader->shapes;
     if (!workload_varies(workload)) {
         workload->merged = merge(workload, 0, error);
         g_array_set_size(workload->sources, 0);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "traces/history/old_pods.h"
 #include "traces/kube/objects/pod_labels.h"
 #include "traces/kube/objects/store.h"
 #include "traces/kube/pods/annotations.h"
@@ -183,6 +184,7 @@ static bool add_pod(struct prometheus *history, const struct series_pod *pod, st
 {
     struct trace *trace = history->trace;
     struct recorded_times times = series_pod_times(history->all, pod, guessed);
+    bool is_old = was_running_at(times, trace->from_ms);
     struct shape_draft draft;
 
     if (times.created_ms == NOT_RECORDED) {
@@ -217,6 +219,7 @@ static bool add_pod(struct prometheus *history, const struct series_pod *pod, st
                               .was_deleted = history->shows_scheduling &&
                                              !was_scheduled(history->all, pod) &&
                                              times.ended_ms != NOT_RECORDED,
+                              .is_old = is_old,
                               .line = pod->at.line,
                               .times = times},
         error);

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "traces/history/old_pods.h"
+#include "traces/history/recording_start.h"
+#include "traces/input/timestamp.h"
 #include "traces/kube/objects/pod_labels.h"
 #include "traces/kube/objects/store.h"
 #include "traces/kube/peers/rules.h"
@@ -328,7 +331,7 @@ static bool add_to_state(const struct pod_dump *dump, const struct record *recor
         shape.volumes = NULL;
     shape.life.was_unschedulable = record->is_unschedulable && !shape.gate;
     if (stays) {
-        shape = recorded_pod_bound(trace->loader, record->pod.shape, record->pod.node);
+        shape = shape_on_node(trace->loader, record->pod.shape, record->pod.node);
         shape.life.recorded_start_ms = record->started_ms;
         shape.life.is_starting = record->is_pending;
         shape.life.is_unready = record->is_unready;
@@ -377,6 +380,29 @@ static void note_speed(struct loader *loader, struct recorded_pod *pod, bool is_
     pod->shape = shapes_add(loader->shapes, &shape);
 }
 
+/* Without `from` the start is an estimate, so only a pod that is older by a day is surely old. */
+static void find_old_pods(const struct pod_dump *dump)
+{
+    int64_t start_ms = dump->trace->from_ms;
+    int64_t margin_ms = start_ms ? 0 : DAY_MS;
+    g_autoptr(GArray) pods = g_array_new(false, false, sizeof(struct pod));
+
+    for (guint i = 0; !start_ms && i < dump->records->len; i++) {
+        struct pod pod = {.duration_ms = RUNS_TO_THE_END};
+
+        recorded_times_apply(((const struct record *)dump->records->pdata[i])->pod.times, 0, &pod);
+        g_array_append_val(pods, pod);
+    }
+    if (!start_ms)
+        start_ms = recording_start_estimate(pods);
+    for (guint i = 0; i < dump->records->len; i++) {
+        struct recorded_pod *pod = &((struct record *)dump->records->pdata[i])->pod;
+
+        pod->is_old = was_running_at(pod->times, start_ms) &&
+                      was_running_at(pod->times, start_ms - margin_ms);
+    }
+}
+
 bool pod_dump_finish(struct pod_dump *dump, GError **error)
 {
     struct trace *trace = dump->trace;
@@ -386,6 +412,8 @@ bool pod_dump_finish(struct pod_dump *dump, GError **error)
     trace->dated = !trace->as_state;
     if (trace->as_state)
         g_ptr_array_sort(dump->records, bound_then_oldest);
+    else
+        find_old_pods(dump);
     for (guint i = 0; i < dump->records->len && !is_same_cluster; i++)
         is_same_cluster = is_on_a_listed_node(trace->loader, dump->records->pdata[i]);
     for (guint i = 0; i < dump->records->len; i++) {

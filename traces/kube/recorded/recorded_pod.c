@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "traces/gpus/plugin_config.h"
+#include "traces/history/old_pods.h"
 #include "traces/kube/dra/cel.h"
 #include "traces/kube/dra/device_sets.h"
 #include "traces/kube/nodes/offer.h"
@@ -332,17 +333,6 @@ bool recorded_pods_check_claims(struct loader *loader, const GArray *pods, GErro
     return true;
 }
 
-struct shape recorded_pod_bound(struct loader *loader, uint32_t shape, const char *node)
-{
-    struct shape bound = *shapes_get(loader->shapes, shape);
-
-    if (bound.life.controller != CONTROLLER_DAEMON_SET && bound.life.controller != CONTROLLER_NONE)
-        bound.life.successor = shape + 1;
-    bound.node = node;
-    bound.admitted = true;
-    return bound;
-}
-
 /* How long it would have run is not known, so it holds nothing unless the entry has a duration. */
 static void cancel(const struct trace *trace, struct recorded_pod *pod)
 {
@@ -356,6 +346,32 @@ static void cancel(const struct trace *trace, struct recorded_pod *pod)
     pod->shape = shapes_add(trace->loader->shapes, &shape);
     times->ended_ms = times->created_ms +
                       (times->created_ms < trace->from_ms ? 0 : MAX(trace->default_duration_ms, 0));
+}
+
+static bool uses_dra(const struct loader *loader, const struct shape *shape,
+                     const struct mig_node_spec *node)
+{
+    const struct mig_request_spec *request = shapes_request(loader->shapes, shape->request);
+    bool uses = shape->claims || (request->want_count && has_only_dra(node));
+
+    for (size_t i = 0; i < request->want_count; i++)
+        uses |= is_of_dra(loader, request->wants[i].resource);
+    for (size_t i = 0; i < request->counter_count; i++)
+        uses |= is_of_dra(loader, request->counters[i].resource);
+    return uses;
+}
+
+/* Claims are read later, so a pod that has some is known to fit only if it is on its node still. */
+static bool put_on_node(struct trace *trace, struct recorded_pod pod, uint32_t node,
+                        uint32_t *shape)
+{
+    const struct loader *loader = trace->loader;
+    const struct mig_node_spec *spec = inventory_node(loader, node);
+    bool has_dra = uses_dra(loader, shapes_get(loader->shapes, pod.shape), spec);
+
+    return (!has_dra ||
+            (spec->slices && pod.times.ended_ms == NOT_RECORDED && !is_changed(loader, node))) &&
+           old_pod_put_on_node(trace, node, has_dra, shape);
 }
 
 bool recorded_pod_add(struct trace *trace, struct recorded_pod pod, GError **error)
@@ -385,13 +401,21 @@ bool recorded_pod_add(struct trace *trace, struct recorded_pod pod, GError **err
 
     if (is_there && !recorded_pod_hold(trace, pod, &stays, error))
         return false;
+
+    uint32_t placed = pod.shape;
+
+    if (pod.is_old && node != MIG_NO_NODE && put_on_node(trace, pod, node, &placed))
+        return trace_add_recorded(trace, pod.name, placed, pod.times, error);
     if (stays) {
-        struct shape bound = recorded_pod_bound(loader, pod.shape, pod.node);
+        struct shape bound = shape_on_node(loader, pod.shape, pod.node);
 
         pod.shape = shapes_add(loader->shapes, &bound);
     } else if (!pod.node && pod.was_deleted && pod.times.scheduled_ms == NOT_RECORDED &&
                pod.times.created_ms != NOT_RECORDED) {
         cancel(trace, &pod);
+    } else if (!pod.node && pod.times.scheduled_ms == NOT_RECORDED &&
+               pod.times.ended_ms == NOT_RECORDED) {
+        pod.shape = shape_never_started(loader, pod.shape);
     }
     if (node != MIG_NO_NODE && !is_there && !pod.may_not_have_run &&
         (pod.times.ended_ms == NOT_RECORDED || pod.times.ended_ms > trace->from_ms) &&

@@ -12,18 +12,15 @@ struct recorded_pod {
     uint32_t shape;        /* As the scheduler saw it, and so without the node. */
     bool was_deleted;      /* Its end is a deletion, and it is not known to have run. */
     bool may_not_have_run; /* It is not known to have been admitted by its node. */
+    bool is_old;           /* If it was bound, it was so when the recording began. */
     size_t line;
     struct recorded_times times;
 };
 
-/* Add the pod to a history. The policy places it afresh, unless it belongs to its node or that node
- * has been closed to it since. If it was deleted before it was ever scheduled, it gives up after
- * the wait that it had. */
+/* Add the pod to a history. The policy places it afresh, unless it is old and fits on its node,
+ * belongs to its node, or that node has been closed to it since. If it was deleted before it was
+ * ever scheduled, it gives up after the wait that it had. */
 bool recorded_pod_add(struct trace *trace, struct recorded_pod pod, GError **error);
-
-/* The shape of the same pod once it is on `node`, which no constraint can undo. */
-
-struct shape recorded_pod_bound(struct loader *loader, uint32_t shape, const char *node);
 
 /* Add the pod to those that are on its node at one time, and raise the node's offer to what they
  * hold. If that cannot be done, the pod is refused, or `*stays` is false and the policy places it
