@@ -1,6 +1,6 @@
 # What only the benchmarks and the tests need.
 add_library(migsim_measuring STATIC EXCLUDE_FROM_ALL program.c conformance/kube_replay.c fgd/experiment.c
-            fuzz/extender.c fuzz/targets.c)
+            fuzz/extender.c fuzz/rules.c fuzz/status.c fuzz/targets.c)
 target_link_libraries(migsim_measuring PUBLIC migsim_bench migsim_serve)
 target_compile_definitions(migsim_measuring PUBLIC ALIBABA_DIRECTORY="${MIGSIM_SHARED_DIR}/traces/alibaba-2023"
                            PUBLISHED_FIGURES="${CMAKE_CURRENT_SOURCE_DIR}/data/fgd_published.csv.gz")

@@ -1,20 +1,18 @@
 #include "bench/measure/fuzz/targets.h"
 
-#include <glib/gstdio.h>
 #include <math.h>
 
 #include "bench/gate/baseline.h"
 #include "bench/gate/expectation.h"
 #include "bench/measure/fuzz/extender.h"
+#include "bench/measure/fuzz/rules.h"
+#include "bench/measure/fuzz/status.h"
 #include "sim/run/replay.h"
 #include "traces/input/document.h"
 #include "traces/input/timestamp.h"
 #include "traces/kube/dra/cel.h"
 #include "traces/native/writer.h"
 #include "traces/workload/workload.h"
-
-/* Larger inputs are only read, so that the fuzzer's time goes to the parsers. */
-#define MOST_REPLAYED 64
 
 /* The A30 has the smallest tables of geometry, which are made anew for each input. */
 #define NODE "{name: a30, gpu: A30-24GB, gpus: 2, cpu: 64, memory: 256Gi"
@@ -23,21 +21,6 @@
     "workload: [{pods: [{name: a, replicas: 3, duration: 5, requests: {gpu: 1}}, {name: b, "       \
     "requests: {1g.6gb: 2, cpu: 1}}]}]\n"
 #define POLICIES "policies: [best-fit, kube-scheduler, least-loss]\n"
-
-/* Not synced, for speed. GLib 2.74 then writes over a file without cutting it short. */
-static void save(const char *path, const char *text)
-{
-    g_remove(path);
-    g_assert(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL));
-}
-
-/* A refusal comes with a message, and nothing else does. */
-static bool judge(bool accepted, const GError *error)
-{
-    g_assert(accepted == !error);
-    g_assert(accepted || (*error->message && g_utf8_validate(error->message, -1, NULL)));
-    return accepted;
-}
 
 static bool quantity(const char *text)
 {
@@ -58,7 +41,7 @@ static bool quantity(const char *text)
         g_assert(fabs((double)whole - real) <= 1 + real * 1e-12);
     if (field_real(field, -1e30, 1e30, &real, NULL))
         g_assert(isfinite(real));
-    return judge(accepted, error);
+    return fuzz_judge(accepted, error);
 }
 
 static bool time_or_date(const char *text)
@@ -75,7 +58,7 @@ static bool time_or_date(const char *text)
 
     if (is_date)
         g_assert(date.day_first_ms != NO_TIMESTAMP || date.month_first_ms != NO_TIMESTAMP);
-    if (!judge(is_time, error))
+    if (!fuzz_judge(is_time, error))
         return is_date;
     append_seconds(seconds, ms);
     g_assert(ms >= 0 && field_time_ms((struct field){.text = seconds->str}, &again_ms, NULL));
@@ -98,7 +81,7 @@ static bool cel(const char *text)
     bool accepted = cel_evaluate(&expression, device, &verdict, &missing, &error);
 
     g_assert(in_subset || !accepted);
-    return judge(accepted, error);
+    return fuzz_judge(accepted, error);
 }
 
 static bool expect(const char *text)
@@ -115,7 +98,7 @@ static bool expect(const char *text)
 
         g_assert(isfinite(line->bound) && line->accepted);
     }
-    return judge(lines, error);
+    return fuzz_judge(lines, error);
 }
 
 static void replay(const struct scenario *scenario, const GArray *pods)
@@ -135,7 +118,7 @@ static void replay(const struct scenario *scenario, const GArray *pods)
     struct run_result result = {0};
     bool done = replay_run(&run, &result, &error);
 
-    if (judge(done, error))
+    if (fuzz_judge(done, error))
         run_result_clear(&result);
 }
 
@@ -144,7 +127,7 @@ static GArray *play(const struct scenario *scenario, GError **error)
 {
     GArray *pods = scenario ? workload_pods(scenario->workload, 1, error) : NULL;
 
-    if (!judge(pods, *error))
+    if (!fuzz_judge(pods, *error))
         return NULL;
     for (guint i = 0; i < pods->len; i++)
         g_assert(pod_at(pods, i)->arrival_ms >= (i ? pod_at(pods, i - 1)->arrival_ms : 0));
@@ -167,7 +150,7 @@ static struct conversion convert(const char *scenario_text, const char *input)
 {
     g_autoptr(GError) error = NULL;
 
-    save("input", input);
+    fuzz_save("input", input);
 
     g_autoptr(Scenario) scenario = scenario_from_text(scenario_text, &error);
     g_autoptr(GArray) pods = play(scenario, &error);
@@ -214,6 +197,19 @@ static bool quotas(const char *text)
     return loads(CLUSTER WORKLOAD POLICIES "quotas: {file: input}", text);
 }
 
+/* A CronJob needs a duration and an end. */
+static bool manifests(const char *text)
+{
+    return loads(CLUSTER POLICIES "workload: [{file: input, duration: 50m}]\nuntil: 3h", text);
+}
+
+static bool speeds(const char *text)
+{
+    return loads(CLUSTER POLICIES "workload: [{speeds: input, pods: [{replicas: 5, duration: 5, "
+                                  "requests: {gpu: 1}}, {duration: 5, requests: {1g.6gb: 2}}]}]",
+                 text);
+}
+
 static bool config(const char *text)
 {
     g_autoptr(GError) error = NULL;
@@ -224,7 +220,7 @@ static bool config(const char *text)
 
     g_autoptr(RunSet) baseline = baseline_read("input", &error);
 
-    return judge(baseline, error) || accepted;
+    return fuzz_judge(baseline, error) || accepted;
 }
 
 /* The policies are replaced, or the text could load any library as a plug-in. */
@@ -233,7 +229,7 @@ static bool whole_scenario(const char *text)
     g_autoptr(GError) error = NULL;
     struct scenario_options options = {.policies = (char *[]){"kube-default", "least-loss", NULL}};
 
-    save("input", text);
+    fuzz_save_both(text);
 
     g_autoptr(Scenario) scenario = scenario_load("input", &options, &error);
     g_autoptr(GArray) pods = play(scenario, &error);
@@ -259,10 +255,13 @@ static const struct {
     {"swf", workload},
     {"prometheus", workload},
     {"pods", workload},
+    {"manifests", manifests},
+    {"speeds", speeds},
     {"nodes", nodes},
     {"config", config},
     {"quotas", quotas},
     {"scenario", whole_scenario},
+    {"status", fuzz_status},
     {"extender", fuzz_extender},
 };
 

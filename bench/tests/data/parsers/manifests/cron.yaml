@@ -1,0 +1,2 @@
+--- {apiVersion: batch/v1, kind: CronJob, metadata: {name: a}, spec: {schedule: '5-50/20 0,1 * jan mon-FRI', concurrencyPolicy: Forbid, startingDeadlineSeconds: 60, jobTemplate: {spec: {template: {spec: {containers: [{name: c, resources: {limits: {nvidia.com/gpu: 1}}}]}}}}}}
+--- {apiVersion: batch/v1, kind: CronJob, metadata: {name: b}, spec: {schedule: '@hourly', timeZone: UTC, concurrencyPolicy: Replace, jobTemplate: {spec: {template: {spec: {containers: [{name: c, resources: {limits: {nvidia.com/gpu: 1}}}]}}}}}}

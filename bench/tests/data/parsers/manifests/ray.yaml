@@ -1,0 +1,6 @@
+--- {apiVersion: ray.io/v1, kind: RayJob, metadata: {name: j, labels: {ray.io/scheduler-name: volcano}}, spec: {rayClusterSpec: {enableInTreeAutoscaling: true, headGroupSpec: {template: {spec: {containers: [{name: c, resources: {limits: {cpu: 1}}}]}}},
+  workerGroupSpecs: [{groupName: w, replicas: 3, minReplicas: 1, maxReplicas: 2, numOfHosts: 2, template: {spec: {containers: [{name: c, resources: {limits: {nvidia.com/gpu: 1}}}]}}}]}}}
+--- {apiVersion: workload.codeflare.dev/v1beta2, kind: AppWrapper, metadata: {name: w}, spec: {components: [{template: {apiVersion: batch/v1, kind: Job, spec: {parallelism: 2, completions: 3, template: {spec: {containers: [{name: c, resources: {limits: {nvidia.com/gpu: 1}}}]}}}, status: {succeeded: 1}}}]}}
+--- {apiVersion: scheduling.x-k8s.io/v1alpha1, kind: PodGroup, metadata: {name: g}, spec: {minMember: 2}}
+--- {kind: Job, metadata: {name: k}, spec: {parallelism: 2, template: {metadata: {labels: {scheduling.x-k8s.io/pod-group: g}}, spec: {containers: [{name: c, resources: {limits: {nvidia.com/gpu: 1}}}]}}}}
+--- {apiVersion: example.com/v1, kind: Database, metadata: {name: d}, spec: {template: {spec: {containers: [{name: c, resources: {limits: {cpu: 1}}}]}}}}

@@ -1,0 +1,9 @@
+--- {apiVersion: serving.kserve.io/v1beta1, kind: InferenceService, metadata: {name: i}, spec: {predictor: {minReplicas: 2, model: {modelFormat: {name: llm}}}, transformer: {containers: [{name: c, resources: {limits: {cpu: 1}}}]}}}
+--- {apiVersion: serving.kserve.io/v1alpha1, kind: ClusterServingRuntime, metadata: {name: r}, spec: {supportedModelFormats: [{name: llm, autoSelect: true}], containers: [{name: kserve-container, resources: {limits: {nvidia.com/gpu: 1}}}]}}
+--- {apiVersion: serving.knative.dev/v1, kind: Service, metadata: {name: k}, spec: {template: {metadata: {annotations: {autoscaling.knative.dev/minScale: '2'}}, spec: {containers: [{name: c, resources: {limits: {nvidia.com/gpu: 1}}}]}}}}
+--- {apiVersion: leaderworkerset.x-k8s.io/v1, kind: LeaderWorkerSet, metadata: {name: l}, spec: {leaderWorkerTemplate: {size: 2, workerTemplate: {spec: {containers: [{name: c, resources: {limits: {nvidia.com/gpu: 1}}}]}}}}}
+--- {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: h}, spec: {scaleTargetRef: {kind: LeaderWorkerSet, name: l}, minReplicas: 2, maxReplicas: 3}}
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: d}, spec: {template: {spec: {containers: [{name: c, resources: {limits: {nvidia.com/gpu: 1}}}]}}}}
+--- {apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: s}, spec: {scaleTargetRef: {name: d}, minReplicaCount: 2}}
+--- {apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: o}, spec: {replicas: 2, workloadRef: {kind: Deployment, name: d, scaleDown: onsuccess}}}
+--- {apiVersion: apps/v1, kind: DaemonSet, metadata: {name: e}, spec: {template: {spec: {containers: [{name: c, resources: {limits: {cpu: 1}}}]}}}}

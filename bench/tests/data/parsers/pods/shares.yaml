@@ -1,0 +1,5 @@
+--- {kind: Pod, metadata: {name: kai, annotations: {gpu-fraction: '0.25', gpu-fraction-num-devices: '2'}}, spec: {containers: [{name: c, resources: {limits: {cpu: 1}}}]}}
+--- {kind: Pod, metadata: {name: memory, annotations: {gpu-memory: '4000'}}, spec: {containers: [{name: c, resources: {limits: {cpu: 1}}}]}}
+--- {kind: Pod, metadata: {name: hami, annotations: {nvidia.com/use-gputype: T4}}, spec: {containers: [{name: c, resources: {limits: {nvidia.com/gpu: 1, nvidia.com/gpumem: 6000, nvidia.com/gpucores: 30}}}]}}
+--- {kind: Pod, metadata: {name: volcano}, spec: {containers: [{name: c, resources: {limits: {volcano.sh/vgpu-number: 1, volcano.sh/vgpu-memory-percentage: 50}}}]}}
+--- {kind: Pod, metadata: {name: aliyun}, spec: {containers: [{name: c, resources: {limits: {aliyun.com/gpu-mem: 10}}}]}}
