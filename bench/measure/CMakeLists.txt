@@ -24,6 +24,6 @@ migsim_benchmark(conformance migsim_measuring conformance/main.c conformance/cas
 migsim_benchmark(fgd-benchmark migsim_measuring fgd/main.c)
 migsim_benchmark(league migsim_repacking league/main.c league/mig_benchmark.c)
 
-add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/main.c)
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/main.c fuzz/mutator.c)
 target_link_libraries(fuzzer PRIVATE migsim_measuring)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
