@@ -472,7 +472,7 @@ static bool move_a_peer(struct search *search)
         const struct node_pods *pods = &draft->movables->nodes[node];
 
         draft->work += 1 + pods->count / 8;
-        for (struct movable *pod = pods->pods; pod < pods->pods + pods->count; pod++) {
+        for (struct movable *pod = pods->pods; pod && pod < pods->pods + pods->count; pod++) {
             if (!matters_to_a_mover(draft, pod) || !may_lift(search, pod))
                 continue;
             draft_lift(draft, pod);

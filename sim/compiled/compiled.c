@@ -41,7 +41,8 @@ static char *spell_needs(const struct mig_request_spec *spec)
 {
     GString *text = g_string_new(NULL);
 
-    for (const struct mig_want *want = spec->wants; want < spec->wants + spec->want_count; want++)
+    for (const struct mig_want *want = spec->wants; want && want < spec->wants + spec->want_count;
+         want++)
         g_string_append_printf(text, "%s %u %u %u %d %p %p\n", want->resource, want->count,
                                want->share, want->same_gpu, want->one_per_container,
                                (const void *)want->matches, (const void *)want->details);

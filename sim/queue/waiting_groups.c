@@ -75,7 +75,8 @@ static void list_pinned(struct waiting *waiting, size_t group_count)
 {
     uint32_t count = 0;
 
-    for (struct group *group = waiting->groups; group < waiting->groups + group_count; group++) {
+    for (struct group *group = waiting->groups; group && group < waiting->groups + group_count;
+         group++) {
         if (!group->is_pinned)
             continue;
 

@@ -81,7 +81,7 @@ static struct shared_device **slot_of(const struct speeds *speeds, const struct 
 
 #define FOR_EACH_DEVICE(device, pod)                                                               \
     for (const struct mig_device *device = (pod)->held.devices;                                    \
-         (device) < (pod)->held.devices + (pod)->held.device_count; (device)++)
+         (device) && (device) < (pod)->held.devices + (pod)->held.device_count; (device)++)
 
 static double factor_on(const struct speeds *speeds, const struct pod_record *pod,
                         const struct mig_device *device, struct device_use use)

@@ -24,7 +24,7 @@ static enum holding holding_by_count(const struct mig_cluster *cluster,
     const struct mig_decision *held = &resident->held;
 
     for (const struct mig_device *device = held->devices;
-         device < held->devices + held->device_count; device++)
+         device && device < held->devices + held->device_count; device++)
         if (is_part(cluster, resident, *device) ||
             (device->profile != MIG_WHOLE_GPU &&
              mig_gpu_status(cluster, held->node, device->gpu)->dynamic))

@@ -237,8 +237,8 @@ static struct member member_of(const struct loader *loader, struct pod *pod)
     const struct mig_request_spec *request = shapes_request(loader->shapes, shape->request);
     int64_t devices = 0;
 
-    for (const struct mig_want *want = request->wants; want < request->wants + request->want_count;
-         want++)
+    for (const struct mig_want *want = request->wants;
+         want && want < request->wants + request->want_count; want++)
         devices += (int64_t)want->count * (want->share ? want->share : MIG_FULL_SHARE);
     return (struct member){pod,
                            {shape->gate || shape->rejection, pod->arrival_ms, devices,
