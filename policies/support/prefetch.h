@@ -4,7 +4,7 @@
 
 #include "migpolicy/cluster.h"
 
-#define CACHE_LINE 64
+#define CACHE_LINE ((size_t)64)
 
 static inline void prefetch_bytes(const void *first, size_t size)
 {
