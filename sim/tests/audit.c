@@ -91,11 +91,12 @@ static void check_replicas(struct audit *audit, const struct engine *engine)
     {
         const char *name = pod_name(pod_at(engine->pods, pod->number), buffer);
         bool by_zone = g_str_has_prefix(name, ONE_PER_ZONE);
+        int app_length = (int)(by_zone ? strlen(ONE_PER_ZONE) : strcspn(name, "-"));
 
         if (pod_is_bound(pod) && (by_zone || g_str_has_prefix(name, ONE_PER_NODE)))
             require(audit, engine,
-                    g_hash_table_add(taken, g_strdup_printf("%.*s %s", (int)strcspn(name, "-"),
-                                                            name, domain_of(engine, pod, by_zone))),
+                    g_hash_table_add(taken, g_strdup_printf("%.*s %s", app_length, name,
+                                                            domain_of(engine, pod, by_zone))),
                     "two replicas are together against their anti-affinity");
     }
 }

@@ -47,7 +47,7 @@ static void add_cluster(GString *text, GRand *random)
     for (size_t i = 0; i < G_N_ELEMENTS(pools); i++) {
         g_string_append_printf(
             text, "- {name: %s, %s, cpu: 16, memory: 64Gi, labels: {pool: %s, zone: z%zu}",
-            pools[i].name, pools[i].keys, pools[i].name, i % 3);
+            pools[i].name, pools[i].keys, pools[i].name, i % 2);
         if (g_str_equal(pools[i].name, "burst")) {
             g_string_append(text, ", autoscale: {max: 4, ");
             add_any(text, random, KEYS("startup: 0, ", "startup: 45, ", "startup: 120, "));
@@ -180,21 +180,26 @@ static void add_job(GString *text, GRand *random, int job, int at_s)
 
 static void add_service(GString *text, GRand *random, int service)
 {
-    bool by_zone = g_rand_int_range(random, 0, 3) == 0;
+    bool by_zone = g_rand_boolean(random);
     g_autofree char *name = g_strdup_printf("%s%d", by_zone ? ONE_PER_ZONE : ONE_PER_NODE, service);
+    const char *app = by_zone ? ONE_PER_ZONE : name;
     g_autofree char *file = g_strconcat(name, ".yaml", NULL);
     g_autoptr(GString) manifest = g_string_new(NULL);
 
     g_string_printf(manifest,
                     "{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: %s}, "
                     "spec: {selector: {matchLabels: {app: %s}}, ",
-                    name, service ? OUTSIDE_KUEUE : "t1", name);
+                    name, service ? OUTSIDE_KUEUE : "t1", app);
     add_number(manifest, random, "replicas", 1, 5);
     g_string_append_printf(
-        manifest, "template: {metadata: {labels: {app: %s}}, spec: {" AWAY_FROM("%s", "%s"), name,
-        name, by_zone ? "zone" : HOST);
+        manifest,
+        "template: {metadata: {labels: {app: %s}}, spec: {affinity: {podAntiAffinity: "
+        "{requiredDuringSchedulingIgnoredDuringExecution: [{namespaceSelector: {}, labelSelector: "
+        "{matchLabels: {app: %s}}, topologyKey: %s}]}}, ",
+        app, app, by_zone ? "zone" : HOST);
     add_number(manifest, random, "priority", 1, 3);
-    add_any(manifest, random, KEYS("", "", "nodeSelector: {pool: burst}, "));
+    add_any(manifest, random,
+            KEYS("", "", "nodeSelector: {pool: burst}, ", "nodeSelector: {pool: l40s}, "));
     g_string_append(manifest, "containers: [{name: c, resources: {limits: {cpu: 2, ");
     add_any(manifest, random,
             KEYS("nvidia.com/gpu: 1", "nvidia.com/gpu: 1", "nvidia.com/gpu: 2",

@@ -10,7 +10,8 @@
 #define SMALL_MONTH_FLAVORS 5
 #define SMALL_MONTH_RESOURCES 8
 
-/* A Deployment's name begins with one of these, and has no hyphen. */
+/* A Deployment's name begins with one of these, and has no hyphen. Those of the second kind
+ * shun each other's replicas too. */
 #define ONE_PER_NODE "spread"
 #define ONE_PER_ZONE "zonal"
 
