@@ -106,7 +106,7 @@ void family_note(struct family *family, struct line_waits *own, uint32_t before)
     family->busy_sum += gained * own->line;
     family->partial_lines +=
         (uint32_t)(now && now < family->part_count) - (before && before < family->part_count);
-    if (family->boxes && now > before)
+    if (now > before)
         family->seen = NEVER_CAUGHT_UP;
     if (family->boxes && !own->is_stale) {
         own->is_stale = true;
@@ -372,23 +372,36 @@ static bool count_by_fit(struct family *family, double elapsed_ms)
     return true;
 }
 
+/* Returns false if it has counted the time instead. */
+static bool find_common_cause(struct family *family, double elapsed_ms)
+{
+    if (family->busy_lines == 1) {
+        const struct compiled_shape *line = &family->all->engine->shapes[family->busy_sum];
+
+        family->common_cause = cause_of_only_line(family);
+        if (!line->gang && !line->minds_peers)
+            return true;
+        family->clock.ms[family->common_cause] += elapsed_ms;
+        return false;
+    }
+    family->common_cause = family->boxed_turns && !family->may_count_by_fit
+                               ? NO_CAUSE
+                               : common_cause(family, family->extremes);
+    if (family->common_cause != NO_CAUSE)
+        return true;
+    if (family->may_count_by_fit && count_by_fit(family, elapsed_ms))
+        return false;
+    family->common_cause = cause_of_all_busy(family);
+    return true;
+}
+
 void family_count(struct family *family, double elapsed_ms)
 {
     struct node_changes *changes = &family->all->engine->supplies->changes;
 
-    if (family->busy_lines == 1) {
-        family->clock.ms[cause_of_only_line(family)] += elapsed_ms;
-        return;
-    }
     if (!node_changes_are_seen(changes, family->seen)) {
-        family->common_cause = family->boxed_turns && !family->may_count_by_fit
-                                   ? NO_CAUSE
-                                   : common_cause(family, family->extremes);
-        if (family->common_cause == NO_CAUSE && family->may_count_by_fit &&
-            count_by_fit(family, elapsed_ms))
+        if (!find_common_cause(family, elapsed_ms))
             return;
-        if (family->common_cause == NO_CAUSE)
-            family->common_cause = cause_of_all_busy(family);
         family->seen = node_changes_mark_seen(changes);
     }
     if (family->common_cause != NO_CAUSE && !family->partial_lines) {

@@ -223,12 +223,20 @@ __attribute__((noinline)) static void make_up(struct request_supply *supply, con
     }
 }
 
-/* What the slice totals add to the totals of the first want, and to the free units. */
-static inline int64_t add_slice_totals(const struct request_supply *supply,
-                                       struct mig_want_supply *total)
+static inline int64_t free_units_of(const struct request_supply *supply)
 {
-    int64_t free_units = 0;
+    int64_t units = supply->totals[FREE_UNITS];
 
+    for (uint32_t type = 0; type < supply->key_count; type++)
+        units +=
+            supply->slice_totals->sums[type].slices[FREE_IN_ALL] * supply->keys[type].slice_units;
+    return units;
+}
+
+/* What the slice totals add to the totals of the first want. */
+static inline void add_slice_totals(const struct request_supply *supply,
+                                    struct mig_want_supply *total)
+{
     for (uint32_t type = 0; type < supply->key_count; type++) {
         const struct slice_key *key = &supply->keys[type];
         const struct slice_sum *sum = &supply->slice_totals->sums[type];
@@ -238,7 +246,6 @@ static inline int64_t add_slice_totals(const struct request_supply *supply,
 
         int64_t spare = sum->spare[key->slot];
 
-        free_units += sum->slices[FREE_IN_ALL] * key->slice_units;
         total->by_memory +=
             spare * MIG_GPU_UNITS + sum->slices[UNCUT_MEMORY] * key->per_memory_slice;
         total->by_compute +=
@@ -246,27 +253,28 @@ static inline int64_t add_slice_totals(const struct request_supply *supply,
         total->as_other_profiles +=
             (sum->slices[FREE_IN_LAYOUTS] - spare * key->width) * key->per_memory_slice;
     }
-    return free_units;
 }
 
 /* CAUSE_CAPACITY if too little is free in all. */
 static inline enum cause cause_by_amounts(const struct request_supply *supply, int64_t pods)
 {
     const int64_t *sums = &supply->totals[FIRST_WANT];
-    int64_t free_units = supply->totals[FREE_UNITS];
+    int64_t free_units = free_units_of(supply);
     enum cause cause = supply->spec->want_count ? CAUSE_FRAGMENTATION : CAUSE_CAPACITY;
 
+    if (free_units < (wide_t)pods * supply->units)
+        return CAUSE_CAPACITY;
     for (size_t want = 0; want < supply->spec->want_count; want++, sums += 3) {
         struct mig_want_supply total = {sums[0], sums[1], sums[2]};
         wide_t wanted = (wide_t)pods * mig_want_amount(&supply->spec->wants[want]);
 
-        free_units += add_slice_totals(supply, &total);
+        add_slice_totals(supply, &total);
         if (MIN(total.by_memory, total.by_compute) + total.as_other_profiles < wanted)
             return CAUSE_CAPACITY;
         if (MIN(total.by_memory, total.by_compute) < wanted)
             cause = CAUSE_LAYOUT;
     }
-    return free_units >= (wide_t)pods * supply->units ? cause : CAUSE_CAPACITY;
+    return cause;
 }
 
 enum cause request_supply_shortage(struct request_supply *supply, int64_t pods, bool on_own_nodes)
@@ -283,5 +291,5 @@ enum cause request_supply_shortage(struct request_supply *supply, int64_t pods, 
 int64_t request_supply_free_units(struct request_supply *supply)
 {
     make_up(supply, &supply->totals[FREE_UNITS], INT64_MAX);
-    return supply->totals[FREE_UNITS] + add_slice_totals(supply, &(struct mig_want_supply){0});
+    return free_units_of(supply);
 }
