@@ -1,34 +1,47 @@
 #!/usr/bin/env bash
-# Holds the instructions that each policy spends on a pod to its budget. Unlike time, they do not depend on the machine's load.
+# Holds the instructions that migsim spends on a pod to their budgets. Unlike time, they do not depend on the machine's load.
 # Usage: instructions.sh MIGSIM   with valgrind on PATH.
 set -euo pipefail
 
 migsim=$(realpath "$1")
 cd "$(dirname "$0")"
-readonly PODS=20000
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-budgets=$(grep -v '^#' instruction_budgets.txt)
-while read -r policy speedup _ variant; do
-    scenario=instructions${variant:+-$variant}
-    [[ -f $work/$scenario.csv ]] ||
-        "$migsim" convert "$scenario.yaml" --set "workload.0.generate.count=$PODS" --output "$work/$scenario.csv"
-    valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file="$work/$policy-$speedup-$variant" --log-file=/dev/null \
-        "$migsim" run "$scenario.yaml" --set "workload=[{file: '$work/$scenario.csv', speedup: $speedup}]" \
-        --policy "$policy" --jobs 1 >/dev/null 2>&1 &
-    runs+=($!)
-done <<<"$budgets"
-for run in "${runs[@]}"; do
-    wait "$run"
+# count NUMBER KIND NAME [OPTION...] leaves the instructions per pod in a file of that number.
+count() {
+    local stem=$work/$1 scenario=$3.yaml pods=20000 command=run options=("${@:4}")
+    case $2 in
+    trace | overload | plan)
+        "$migsim" convert "$scenario" --set "workload.0.generate.count=$pods" --output "$stem.csv"
+        options+=(--set "workload=[{file: '$stem.csv', speedup: $([[ $2 == overload ]] && echo 1.5 || echo 1)}]")
+        [[ $2 != plan ]] || command=plan options+=(--set 'expect=[pending_seconds.p95 <= 1m]')
+        ;;
+    varied)
+        speed/varied.py "$3" 1 "$stem"
+        scenario=$stem.yaml pods=10000
+        ;;
+    esac
+    valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file="$stem.out" --log-file=/dev/null \
+        "$migsim" "$command" "$scenario" "${options[@]}" --jobs 1 >/dev/null 2>"$stem.log" || { cat "$stem.log" >&2 && return 1; }
+    echo $(($(awk '/^summary:/ { print $2 }' "$stem.out") / pods)) >"$stem"
+}
+
+mapfile -t budgets < <(grep -v '^#' instruction_budgets.txt)
+for number in "${!budgets[@]}"; do
+    read -ra words <<<"${budgets[number]}"
+    (($(jobs -rp | wc -l) < $(nproc))) || wait -n
+    count "$number" "${words[@]:1}" &
 done
+wait
 
 status=0
-echo "instructions per pod  measured  budget"
-while read -r policy speedup budget variant; do
-    measured=$(($(awk '/^summary:/ { print $2 }' "$work/$policy-$speedup-$variant") / PODS))
+echo "per pod  budget"
+for number in "${!budgets[@]}"; do
+    read -r budget what <<<"${budgets[number]}"
+    measured=$(<"$work/$number")
     verdict=
     ((measured <= budget)) || verdict='  OVER' status=1
-    printf '%-13s at %-4s %8d %7d%s\n' "$policy" "${speedup}x" "$measured" "$budget" "${variant:+  with $variant}$verdict"
-done <<<"$budgets"
+    printf '%7d %7d  %s%s\n' "$measured" "$budget" "$what" "$verdict"
+done
 exit "$status"
