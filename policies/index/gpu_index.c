@@ -360,17 +360,18 @@ static int64_t most_held_on(const struct mig_cluster *cluster, const struct mig_
                             uint32_t node)
 {
     const struct mig_node_status *status = &cluster->nodes[node].status;
-    uint32_t profiles = request_need(request, status->type, 0).profiles;
+    struct need need = request_need(request, status->type, 0);
     const struct gpu *gpus = gpus_of_node(cluster, node);
     int64_t most = 0;
 
-    for (uint32_t i = 0; i < status->gpu_count; i++)
-        if (cluster->summaries[status->first_gpu + i].available & profiles &&
-            gpus[i].status.held_units > most &&
-            (request->detailed
-                 ? fit_gpu_serves(cluster, request, node, i, 0)
-                 : gpu_can_supply(&gpus[i].status, request_need(request, status->type, 0))))
-            most = gpus[i].status.held_units;
+    for (uint32_t i = 0; status->available & need.profiles && i < status->gpu_count; i++) {
+        bool serves = request->detailed ? fit_gpu_serves(cluster, request, node, i, 0)
+                                        : ((gpus[i].status.available & need.profiles) != 0) &
+                                              (gpus[i].status.share_room >= need.share);
+        int64_t held = gpus[i].status.held_units * serves;
+
+        most = held > most ? held : most;
+    }
     return most;
 }
 

@@ -1,74 +1,12 @@
 #include "sim/causes/family.h"
 
+#include "sim/causes/family_tree_private.h"
 #include "sim/causes/fit_clocks.h"
 #include "sim/causes/gang_cause.h"
 #include "sim/engine/seams.h"
 
 #define BOXED_TURNS 16
 #define MANY_LINES 12
-
-/* The lines in a range of two or more leaves. It is numbered by the leaf that begins its upper
- * half. Its corners are the least and then the most that its busy lines ask for, part by part. */
-struct box {
-    bool is_busy;
-    bool has_partial_line;
-    bool has_counted;
-    struct cause_times clock;
-};
-
-struct range {
-    uint32_t first;
-    uint32_t end;
-};
-
-static uint32_t middle_of(struct range range)
-{
-    return (range.first + range.end) / 2;
-}
-
-static struct range half_of(struct range range, bool upper)
-{
-    return upper ? (struct range){middle_of(range), range.end}
-                 : (struct range){range.first, middle_of(range)};
-}
-
-static bool is_leaf(struct range range)
-{
-    return range.end - range.first == 1;
-}
-
-static struct range whole_of(const struct family *family)
-{
-    return (struct range){0, family->lines->len};
-}
-
-static uint32_t line_at(const struct family *family, uint32_t leaf)
-{
-    return g_array_index(family->lines, uint32_t, leaf);
-}
-
-static struct pod_demand *corners_of(const struct family *family, struct range range)
-{
-    return &family->corners[(size_t)middle_of(range) * 2 * family->part_count];
-}
-
-static struct pod_size size_of_part(const struct family *family, uint32_t line, uint32_t part)
-{
-    const struct compiled_shape *shapes = family->all->engine->shapes;
-
-    return pod_size_of(&shapes[line_part(&shapes[line], part).shape].pod);
-}
-
-/* Over all lines of the range, busy or not. */
-static void measure(const struct family *family, struct range range, uint32_t part,
-                    struct pod_size *least, struct pod_size *most)
-{
-    *least = *most = size_of_part(family, line_at(family, range.first), part);
-    for (uint32_t leaf = range.first + 1; leaf < range.end; leaf++) {
-        *least = pod_size_least(*least, size_of_part(family, line_at(family, leaf), part));
-        *most = pod_size_most(*most, size_of_part(family, line_at(family, leaf), part));
-    }
-}
 
 void family_enter(struct family *family, struct line_waits *own)
 {
@@ -91,7 +29,7 @@ void family_enter(struct family *family, struct line_waits *own)
         struct pod_size least;
         struct pod_size most;
 
-        measure(family, whole_of(family), part, &least, &most);
+        family_measure(family, whole_of(family), part, &least, &most);
         family->extremes[part] = demand_resized(&own->demands[part], least);
         family->extremes[parts + part] = demand_resized(&own->demands[part], most);
     }
@@ -113,155 +51,6 @@ void family_note(struct family *family, struct line_waits *own, uint32_t before)
         g_ptr_array_add(family->stale, own);
     }
 }
-
-/* Building the tree */
-
-struct axis {
-    const struct family *family;
-    uint32_t part;
-    bool is_memory;
-};
-
-static gint along_axis(gconstpointer a, gconstpointer b, gpointer data)
-{
-    const struct axis *axis = data;
-    struct pod_size first = size_of_part(axis->family, *(const uint32_t *)a, axis->part);
-    struct pod_size second = size_of_part(axis->family, *(const uint32_t *)b, axis->part);
-
-    return axis->is_memory ? THREE_WAY(first.memory_bytes, second.memory_bytes)
-                           : THREE_WAY(first.cpu_milli, second.cpu_milli);
-}
-
-/* Each range is halved by the amount that varies most in it, as a share of a node. */
-static void arrange(const struct family *family, struct range range, double bytes_per_milli)
-{
-    struct axis axis = {.family = family};
-    double widest = 0;
-
-    for (uint32_t part = 0; part < family->part_count; part++) {
-        struct pod_size least;
-        struct pod_size most;
-
-        measure(family, range, part, &least, &most);
-
-        double cpu = (double)(most.cpu_milli - least.cpu_milli) * bytes_per_milli;
-        double memory = (double)(most.memory_bytes - least.memory_bytes);
-
-        if (MAX(cpu, memory) > widest)
-            axis = (struct axis){family, part, memory > cpu};
-        widest = MAX(widest, MAX(cpu, memory));
-    }
-    if (widest == 0)
-        return;
-    g_qsort_with_data(&g_array_index(family->lines, uint32_t, range.first),
-                      (gint)(range.end - range.first), sizeof(uint32_t), along_axis, &axis);
-    arrange(family, half_of(range, false), bytes_per_milli);
-    arrange(family, half_of(range, true), bytes_per_milli);
-}
-
-static double bytes_per_milli_of(const struct mig_cluster *cluster)
-{
-    double cpu = 1;
-    double memory = 1;
-
-    for (uint32_t node = 0; node < mig_node_count(cluster); node++) {
-        cpu += (double)mig_node_spec(cluster, node)->cpu_milli;
-        memory += (double)mig_node_spec(cluster, node)->memory_bytes;
-    }
-    return memory / cpu;
-}
-
-/* A leaf or a box, as its parent sees it. */
-struct view {
-    const struct pod_demand *least; /* NULL if it has no busy line. */
-    const struct pod_demand *most;
-    bool has_partial_line;
-};
-
-static inline struct view view_of(const struct family *family, struct range range)
-{
-    if (is_leaf(range)) {
-        const struct line_waits *own = family->all->of_line[line_at(family, range.first)];
-
-        return own && own->parts_present ? (struct view){own->demands, own->demands,
-                                                         own->parts_present < family->part_count}
-                                         : (struct view){0};
-    }
-
-    const struct box *box = &family->boxes[middle_of(range)];
-    const struct pod_demand *corners = corners_of(family, range);
-
-    return box->is_busy
-               ? (struct view){corners, corners + family->part_count, box->has_partial_line}
-               : (struct view){0};
-}
-
-/* Returns whether it moved. */
-static bool move_corner(struct pod_demand *corner, const struct pod_demand *like,
-                        struct pod_size size)
-{
-    if (corner->supply)
-        return demand_resize(corner, size);
-    *corner = demand_resized(like, size);
-    return true;
-}
-
-/* Returns whether its parent would see a change. */
-static bool fit_box(const struct family *family, struct range range)
-{
-    struct view lower = view_of(family, half_of(range, false));
-    struct view upper = view_of(family, half_of(range, true));
-    struct box *box = &family->boxes[middle_of(range)];
-    struct pod_demand *corners = corners_of(family, range);
-    bool is_busy = lower.least || upper.least;
-    bool has_partial_line = lower.has_partial_line || upper.has_partial_line;
-    bool has_changed = is_busy != box->is_busy || has_partial_line != box->has_partial_line;
-
-    box->is_busy = is_busy;
-    box->has_partial_line = has_partial_line;
-    lower = lower.least ? lower : upper;
-    upper = upper.least ? upper : lower;
-    for (uint32_t part = 0; lower.least && part < family->part_count; part++) {
-        has_changed |= move_corner(&corners[part], &lower.least[part],
-                                   pod_size_least(lower.least[part].size, upper.least[part].size));
-        has_changed |= move_corner(&corners[family->part_count + part], &lower.least[part],
-                                   pod_size_most(lower.most[part].size, upper.most[part].size));
-    }
-    return has_changed;
-}
-
-static bool fit_boxes_above(const struct family *family, struct range range, uint32_t leaf)
-{
-    return is_leaf(range) ||
-           (fit_boxes_above(family, half_of(range, leaf >= middle_of(range)), leaf) &&
-            fit_box(family, range));
-}
-
-static void fit_all_boxes(const struct family *family, struct range range)
-{
-    if (is_leaf(range))
-        return;
-    fit_all_boxes(family, half_of(range, false));
-    fit_all_boxes(family, half_of(range, true));
-    fit_box(family, range);
-}
-
-static void build_tree(struct family *family)
-{
-    const struct engine *engine = family->all->engine;
-    struct range all = whole_of(family);
-
-    arrange(family, all, bytes_per_milli_of(engine->cluster));
-    for (uint32_t leaf = 0; leaf < all.end; leaf++)
-        family->all->leaves[line_at(family, leaf)] = leaf;
-    family->boxes = ARENA_NEW(engine->arena, struct box, all.end);
-    family->corners =
-        ARENA_NEW(engine->arena, struct pod_demand, 2 * (size_t)all.end * family->part_count);
-    family->stale = arena_pointers(engine->arena);
-    fit_all_boxes(family, all);
-}
-
-/* Counting */
 
 /* Peers matter only to pods that have room. */
 static enum cause common_cause(const struct family *family, struct pod_demand *corners)
@@ -305,25 +94,12 @@ static void count_range(const struct family *family, struct range range, double 
     own->clock.ms[line_cause(family->all, own)] += elapsed_ms;
 }
 
-static void refit_boxes(struct family *family)
-{
-    if (!family->boxes)
-        build_tree(family);
-    for (guint i = 0; i < family->stale->len; i++) {
-        struct line_waits *own = family->stale->pdata[i];
-
-        own->is_stale = false;
-        fit_boxes_above(family, whole_of(family), family->all->leaves[own->line]);
-    }
-    g_ptr_array_set_size(family->stale, 0);
-}
-
 /* The extremes of all lines cost nothing to keep, and mostly settle it. Where they have just failed
  * to, those of the busy lines are asked straight away for a while. */
 static enum cause cause_of_all_busy(struct family *family)
 {
     family->boxed_turns = (family->boxed_turns + 1) % BOXED_TURNS;
-    refit_boxes(family);
+    family_refit_boxes(family);
     return common_cause(family, corners_of(family, whole_of(family)));
 }
 
@@ -408,7 +184,7 @@ void family_count(struct family *family, double elapsed_ms)
         family->clock.ms[family->common_cause] += elapsed_ms;
         return;
     }
-    refit_boxes(family);
+    family_refit_boxes(family);
     for (int half = 0; half < 2; half++)
         if (view_of(family, half_of(whole_of(family), half)).least)
             count_range(family, half_of(whole_of(family), half), elapsed_ms);

@@ -182,6 +182,13 @@ static void remove_user(struct shared_device *device, const struct pod_record *p
             device->users[i] = device->users[--device->user_count];
 }
 
+static void prefetch_pace(const struct pod_record *pod)
+{
+    pod_prefetch(pod);
+    __builtin_prefetch(&pod->pace);
+    __builtin_prefetch(&pod->ran_ms);
+}
+
 /* The load is summed anew each time, so that rounding cannot build up. */
 static void reload(struct speeds *speeds, struct shared_device *device)
 {
@@ -191,8 +198,7 @@ static void reload(struct speeds *speeds, struct shared_device *device)
     device->load = 0;
     for (const struct user *user = device->users; user < end; user++) {
         device->load += user->load;
-        pod_prefetch(user->pod);
-        __builtin_prefetch(&user->pod->ran_ms);
+        prefetch_pace(user->pod);
     }
     /* Nobody is slowed on a whole GPU with a load of up to 1, and only whole GPUs run pods side by
      * side. A pod that is never busy is slowed by the others all the same. */
@@ -244,6 +250,18 @@ static void note_started(void *state, const struct engine *engine, const struct 
                      takes_turns && pod->held.device_count == 1 && !shape->gang ? use.alone : 0});
         reload(speeds, *slot_of(speeds, pod, device));
     }
+}
+
+/* Its end will change the rates of the others on its device, whose records have left the cache. */
+static void prefetch_sharers(void *speeds, const struct engine *engine,
+                             const struct pod_record *pod)
+{
+    const struct shared_device *shared =
+        pod->held.device_count ? *slot_of(speeds, pod, pod->held.devices) : NULL;
+
+    (void)engine;
+    for (uint32_t i = 0; shared && i < shared->user_count; i++)
+        prefetch_pace(shared->users[i].pod);
 }
 
 static void note_released(void *state, const struct engine *engine, const struct pod_record *pod)
@@ -319,6 +337,7 @@ static void *create(struct engine *engine)
 {
     static const struct observer observer = {.on = {[STEP_ACCEPTED] = note_accepted,
                                                     [STEP_STARTED] = note_started,
+                                                    [STEP_DUE_NEXT] = prefetch_sharers,
                                                     [STEP_RELEASED] = note_released}};
     struct arena *arena = engine->arena;
     struct speeds *speeds =

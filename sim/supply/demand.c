@@ -21,6 +21,7 @@ static inline void count_offer(struct pod_demand *demand, const struct offer *of
 
     if (size.cpu_milli > offer->free.cpu_milli || size.memory_bytes > offer->free.memory_bytes)
         return;
+    most = MIN(most, MAX(MAX(offer->now, offer->elsewhere), offer->but_for_obstacle));
     if (most > 1 && size.cpu_milli)
         most = MIN(most, offer->free.cpu_milli / size.cpu_milli);
     if (most > 1 && size.memory_bytes)
