@@ -32,16 +32,4 @@ struct family {
     GPtrArray *stale;
 };
 
-/* Before the line's first wait. */
-void family_enter(struct family *family, struct line_waits *own);
-
-/* Its `parts_present` has changed from `before`. */
-void family_note(struct family *family, struct line_waits *own, uint32_t before);
-
-/* Advance the clocks of the busy lines. */
-void family_count(struct family *family, double elapsed_ms);
-
-/* How long each cause has held for the line. Only the differences over its waits mean anything. */
-struct cause_times family_read(const struct family *family, const struct line_waits *own);
-
 #endif

@@ -5,7 +5,7 @@
 #ifndef SIM_CAUSES_PINNED_H
 #define SIM_CAUSES_PINNED_H
 
-#include "sim/causes/family.h"
+#include "sim/causes/family_clocks.h"
 
 struct pins *pins_create(const struct all_lines *all);
 

@@ -1,4 +1,4 @@
-#include "sim/causes/family.h"
+#include "sim/causes/family_clocks.h"
 
 #include "sim/causes/family_tree_private.h"
 #include "sim/causes/fit_clocks.h"
