@@ -273,7 +273,7 @@ static void growth_copies_rules_but_no_daemons(void **state)
 #define PORT "containers: [{ports: [{containerPort: 1, hostPort: 9}]}]"
     check("growth: 2\nworkload: [{file: pods.yaml, as: state}]",
           RUNNING("p", PORT) RUNNING("agent, ownerReferences: [{kind: DaemonSet, name: d}]", PORT),
-          "p in default 9/TCP\np+1 in default 9/TCP\nagent in default 9/TCP\n");
+          "p in default 9/TCP\nagent in default 9/TCP\np+1 in default 9/TCP\n");
 }
 
 int main(void)
