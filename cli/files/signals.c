@@ -58,8 +58,19 @@ static void on_abort(int number)
     clean_up_and_end(number);
 }
 
+/* Under a limit on memory the stack may find no room to grow later, and that is a crash with no
+ * message. */
+__attribute__((noinline)) static void reserve_stack(void)
+{
+    volatile char room[256 * 1024];
+
+    room[0] = 0;
+    (void)room[0];
+}
+
 void signals_set_up(void)
 {
+    reserve_stack();
     for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++) {
         struct sigaction inherited;
 

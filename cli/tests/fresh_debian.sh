@@ -9,9 +9,10 @@ work=$(realpath -m "$1")
 # shellcheck disable=SC2016 # These are apt's placeholders.
 read -r mirror suite < <(apt-get indextargets --format '$(REPO_URI) $(RELEASE)' 'Label: Debian' 'Identifier: Packages' | sort -k 2)
 
-# inside ROOT SCRIPT
+# inside ROOT SCRIPT. Its /proc is mounted in a namespace of its own, and goes with that.
 inside() {
-    env -i HOME=/root PATH=/usr/sbin:/usr/bin ${http_proxy:+"http_proxy=$http_proxy"} chroot "$work/$1" bash -exc "$2"
+    env -i HOME=/root PATH=/usr/sbin:/usr/bin ${http_proxy:+"http_proxy=$http_proxy"} \
+        unshare --mount --pid --fork --mount-proc="$work/$1/proc" chroot "$work/$1" bash -exc "$2"
 }
 
 mkdir -p "$work"
