@@ -11,6 +11,7 @@ from hardware import Hardware
 from stage import Stage
 
 HARDWARE = Hardware(nodes=1000, dra=False)
+PODS = HARDWARE.nodes  # With more, the stock scheduler would spread them until large ones found no node.
 ROUNDS = 3
 EXTENDERS = "all-nodes", "migsim", "one-node"  # The first and the last are modes of idle_extender.py.
 
@@ -18,7 +19,7 @@ EXTENDERS = "all-nodes", "migsim", "one-node"  # The first and the last are mode
 def pods_per_second(stage: Stage, replica: Replica, extender: str) -> float:
     """The pods are queued before the scheduler starts. Only the extender under test is running."""
     draw = random.Random(stage.seed)
-    for number in range(stage.pods):
+    for number in range(PODS):
         HARDWARE.create_pod(stage.api, HARDWARE.draw_pod(f"pod-{number}", draw))
     if extender == "migsim":
         replica.start_server()
@@ -27,9 +28,9 @@ def pods_per_second(stage: Stage, replica: Replica, extender: str) -> float:
                                 extender], "idle-extender.log")
     replica.await_server()
     replica.start_scheduler()
-    wait_for("all pods to be bound", lambda: len(stage.witness.bound_at) == stage.pods, 600, 0.1)
+    wait_for("all pods to be bound", lambda: len(stage.witness.bound_at) == PODS, 600, 0.1)
     times = stage.witness.bound_at.values()
-    return (stage.pods - 1) / (max(times) - min(times))
+    return (PODS - 1) / (max(times) - min(times))
 
 
 def share_within(rounds: list[dict[str, float]], seconds: str) -> float:
@@ -45,13 +46,13 @@ def check_rate(stage: Stage) -> None:
     with stage.cluster(HARDWARE, "--policy", "least-loss") as replica:
         # At the shipped limit on requests, any extender would keep up.
         replica.config["clientConnection"] |= {"qps": 5000, "burst": 5000}
-        print(f"rate: {stage.pods} pods on {HARDWARE.nodes} nodes, with {os.cpu_count()} cores")
+        print(f"rate: {PODS} pods on {HARDWARE.nodes} nodes, with {os.cpu_count()} cores")
         for extender in EXTENDERS * ROUNDS:
             rates[extender].append(pods_per_second(stage, replica, extender))
             print(f"  {extender}: {rates[extender][-1]:.0f} pods a second, at a load of {os.getloadavg()[0]:.1f}")
             metrics = replica.metrics()
             # The scheduler ignores an extender that fails, and would then be timed alone.
-            require(metrics['migsim_answers_total{outcome="chosen"}'] >= stage.pods, f"{extender} missed calls")
+            require(metrics['migsim_answers_total{outcome="chosen"}'] >= PODS, f"{extender} missed calls")
             rounds += [metrics] * (extender == "migsim")
             replica.kill()
             stage.delete_all_pods()
