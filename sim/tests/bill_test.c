@@ -151,5 +151,5 @@ int main(void)
         cmocka_unit_test(a_currency_is_a_name_or_a_sign),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_WITH_FILES(tests);
 }

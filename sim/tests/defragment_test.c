@@ -157,5 +157,5 @@ int main(void)
         cmocka_unit_test(wrong_settings_are_refused),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_WITH_FILES(tests);
 }

@@ -77,5 +77,5 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(families_change_no_start_and_no_cause)};
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_WITH_FILES(tests);
 }
