@@ -18,7 +18,7 @@ static const struct mig_label *lacking_label(const struct mig_request_spec *requ
 {
     for (size_t i = 0; i < request->selector_count; i++)
         if (g_strcmp0(mig_node_label(node, request->selector[i].key), request->selector[i].value) &&
-            !g_str_equal(request->selector[i].key, "kubernetes.io/hostname"))
+            !g_str_equal(request->selector[i].key, HOSTNAME_LABEL))
             return &request->selector[i];
     return NULL;
 }

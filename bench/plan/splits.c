@@ -10,7 +10,6 @@
     64 /* A resource with more is a measure, such as memory, and no device.                        \
         */
 #define MOST_STEPS_IN_GPU 8
-#define HOSTNAME_LABEL "kubernetes.io/hostname"
 
 int64_t common_divisor(int64_t a, int64_t b)
 {

@@ -33,13 +33,6 @@ static enum cause conclude(struct verdict verdict)
                : cause;
 }
 
-static bool bulk_fits(const struct gang *gang, const struct pod_demand *parts)
-{
-    struct pod_demand bulk = demand_of_bulk(parts, gang->part_count);
-
-    return bulk.together == parts->together || demand_fits(&bulk);
-}
-
 static bool has_room(struct compiled *compiled, const struct gang *gang,
                      const struct pod_demand *parts)
 {
@@ -68,7 +61,8 @@ enum cause gang_cause(struct compiled *compiled, const struct gang *gang, struct
     for (uint32_t i = 0; i < gang->part_count; i++)
         if (!waiting || waiting[gang->parts[i].shape])
             add_part(&verdict, &parts[i], demand_cause(&parts[i]));
-    return verdict.worst == NO_CAUSE && bulk_fits(gang, parts) && has_room(compiled, gang, parts)
+    return verdict.worst == NO_CAUSE && demand_bulk_fits(parts, gang->part_count) &&
+                   has_room(compiled, gang, parts)
                ? CAUSE_QUEUE
                : conclude(verdict);
 }
@@ -87,7 +81,7 @@ enum cause gang_common_cause(struct compiled *compiled, const struct gang *gang,
             return NO_CAUSE;
         add_part(&verdict, &least[i], cause);
     }
-    if (verdict.worst == NO_CAUSE && bulk_fits(gang, least))
+    if (verdict.worst == NO_CAUSE && demand_bulk_fits(least, gang->part_count))
         return has_room(compiled, gang, most) ? CAUSE_QUEUE : NO_CAUSE;
     return conclude(verdict);
 }

@@ -166,8 +166,8 @@ uint32_t waiting_next_fitting(struct waiting *waiting)
     }
     for (uint32_t at = 0; waiting->pinned_to && at < waiting->noted_count; at++)
         FOR_EACH_PINNED(group, waiting, waiting->noted[at])
-    if (root_of(group)->order < best->order)
-        best = earlier_of(search_for_node(waiting, group, waiting->noted[at]), best);
+            if (root_of(group)->order < best->order)
+                best = earlier_of(search_for_node(waiting, group, waiting->noted[at]), best);
     waiting->has_spent_nodes = true;
     return best->line;
 }
@@ -211,7 +211,7 @@ uint32_t waiting_first_or_preemptor(const struct waiting *waiting, uint32_t line
     }
     for (uint32_t at = 0; waiting->pinned_to && at < waiting->noted_count; at++)
         FOR_EACH_PINNED(group, waiting, waiting->noted[at])
-    if (group->may_preempt)
-        best = search_preemptors(waiting->engine, group, 1, waiting->noted[at], best);
+            if (group->may_preempt)
+                best = search_preemptors(waiting->engine, group, 1, waiting->noted[at], best);
     return best->line;
 }

@@ -7,7 +7,6 @@
 #include "traces/kube/dra/claims.h"
 #include "traces/model/node.h"
 
-#define HOSTNAME_LABEL "kubernetes.io/hostname"
 #define MOST_KINDS 32 /* Of nodes that are tried. */
 
 static bool are_alike(const struct mig_node_spec *a, const struct mig_node_spec *b)

@@ -157,6 +157,13 @@ struct pod_demand demand_of_bulk(const struct pod_demand *parts, uint32_t count)
     return bulk;
 }
 
+bool demand_bulk_fits(const struct pod_demand *parts, uint32_t count)
+{
+    struct pod_demand bulk = demand_of_bulk(parts, count);
+
+    return bulk.together == parts->together || demand_fits(&bulk);
+}
+
 bool supplies_may_hold(struct supplies *supplies, const struct gang *gang)
 {
     struct pod_demand *parts = supplies_demands_of(supplies, gang->parts->shape);
@@ -164,8 +171,5 @@ bool supplies_may_hold(struct supplies *supplies, const struct gang *gang)
     for (uint32_t i = 0; i < gang->part_count; i++)
         if (!demand_fits(&parts[i]))
             return false;
-
-    struct pod_demand bulk = demand_of_bulk(parts, gang->part_count);
-
-    return bulk.together == parts->together || demand_fits(&bulk);
+    return demand_bulk_fits(parts, gang->part_count);
 }

@@ -41,6 +41,9 @@ struct pod_demand *supplies_demands_of(struct supplies *supplies, uint32_t line)
 /* All parts that ask the same supply as the first, at the least of their sizes. */
 struct pod_demand demand_of_bulk(const struct pod_demand *parts, uint32_t count);
 
+/* For parts that each fit by themselves. If it is false, they do not fit together. */
+bool demand_bulk_fits(const struct pod_demand *parts, uint32_t count);
+
 /* If it is false, the members of the gang cannot all be placed. */
 bool supplies_may_hold(struct supplies *supplies, const struct gang *gang);
 

@@ -11,8 +11,6 @@
 #include "traces/requests/labels.h"
 #include "traces/requests/resource_name.h"
 
-#define HOSTNAME_LABEL "kubernetes.io/hostname"
-
 bool node_add_described(struct loader *loader, const struct mig_node_spec *node,
                         const char *product, struct location at, GError **error)
 {

@@ -12,6 +12,7 @@
 #define NO_PRICE (-1.0)
 #define MAX_PRICE 1e12
 
+#define HOSTNAME_LABEL "kubernetes.io/hostname"
 #define PRODUCT_LABEL "nvidia.com/gpu.product"
 
 #define NOT_READY_TAINT "node.kubernetes.io/not-ready"
