@@ -27,12 +27,18 @@ struct type_losses {
     float *by_state;           /* 0 if it is not worked out yet. */
 };
 
+/* The blocks of one GPU that count as free, and for which type. A new layout can change that. */
+struct counted {
+    uint64_t blocks;
+    uint32_t type;
+};
+
 struct cut_losses {
     const struct mig_cluster *cluster;
     const struct forecast *forecast;
     struct gpu_index *index;
     struct pool *pool;
-    uint64_t *counted; /* By GPU: the mask of its blocks that `prices` counts as free. */
+    struct counted *counted; /* By GPU. */
     uint64_t seen;
     float discounts[MOST_COUNTED + 1];
     uint32_t (*placed_at)[MIG_MAX_SLICES]; /* By GPU and start slice. */
@@ -58,6 +64,15 @@ static void set_price(struct cut_losses *losses, uint32_t type, size_t block)
     set_usual_price(own->usual_prices, block, own->gpu_prices[block]);
 }
 
+static void count_blocks(struct cut_losses *losses, struct counted *counted, uint64_t blocks)
+{
+    FOR_EACH_BIT(block, blocks ^ counted->blocks) {
+        losses->types[counted->type].free[block] += blocks >> block & 1 ? 1 : UINT32_MAX;
+        set_price(losses, counted->type, block);
+    }
+    counted->blocks = blocks;
+}
+
 /* An untouched GPU counts only as a whole, since it is cut only when no other will do. */
 static void count_gpu(void *data, uint32_t number)
 {
@@ -73,12 +88,12 @@ static void count_gpu(void *data, uint32_t number)
             : blocks_overlapping(forecast, UINT16_MAX) &
                   ~blocks_overlapping(forecast,
                                       cluster->types[type].geometry->states[gpu->state].used);
+    struct counted *counted = &losses->counted[number];
 
-    FOR_EACH_BIT(block, blocks ^ losses->counted[number]) {
-        losses->types[type].free[block] += blocks >> block & 1 ? 1 : UINT32_MAX;
-        set_price(losses, type, block);
-    }
-    losses->counted[number] = blocks;
+    if (counted->type != type)
+        count_blocks(losses, counted, 0);
+    counted->type = type;
+    count_blocks(losses, counted, blocks);
 }
 
 static void update_prices(struct cut_losses *losses)
@@ -104,7 +119,7 @@ struct cut_losses *cut_losses_create(struct mig_context *context, const struct f
     losses->forecast = forecast;
     losses->index = gpu_index_create(context, GROUP_BY_STATE);
     losses->pool = pool;
-    losses->counted = POOL_NEW(pool, uint64_t, cluster->gpu_count);
+    losses->counted = POOL_NEW(pool, struct counted, cluster->gpu_count);
     losses->seen = NEVER_CAUGHT_UP;
     losses->placed_at = pool_calloc(pool, cluster->gpu_count, sizeof *losses->placed_at);
     for (size_t count = 0; count <= MOST_COUNTED; count++)
