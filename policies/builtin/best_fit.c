@@ -3,14 +3,18 @@
  * node. */
 
 #include "policies/builtin/builtin.h"
-#include "policies/index/gpu_index.h"
+#include "policies/index/busy_gpus.h"
 #include "policies/index/node_ranking.h"
 
 struct best_fit {
     const struct mig_cluster *cluster;
-    struct gpu_index *busy_gpus;
+    struct busy_gpus *busy_gpus;
     struct node_ranking *nodes_with_idle_gpus;
     struct node_ranking *all_nodes;
+    /* The GPU that decided the last placement, for so long as no GPU changes. */
+    const struct mig_request *found_for;
+    uint64_t found_at;
+    uint32_t found;
 };
 
 int64_t node_fullness(const struct mig_node_status *node)
@@ -47,9 +51,9 @@ void *best_fit_create(struct mig_context *context)
 
     if (policy)
         *policy =
-            (struct best_fit){context->cluster, gpu_index_create(context, GROUP_BUSY_BY_FULLNESS),
+            (struct best_fit){context->cluster, busy_gpus_create(context),
                               node_ranking_create(context, rank_idle_gpus, policy),
-                              node_ranking_create(context, rank_by_fullness, policy)};
+                              .all_nodes = node_ranking_create(context, rank_by_fullness, policy)};
     return policy;
 }
 
@@ -67,15 +71,17 @@ uint32_t best_fit_place(struct best_fit *policy, struct mig_context *context,
         return node_ranking_best(policy->nodes_with_idle_gpus, context, pod, profiles,
                                  request->spec.wants[0].count);
 
-    uint32_t node =
-        request->single ? MIG_NO_NODE : gpu_index_fullest(policy->busy_gpus, context, pod, true);
+    uint32_t gpu =
+        request->single ? NO_GPU : busy_gpus_fullest(policy->busy_gpus, context, pod, true);
 
-    if (node == MIG_NO_NODE)
-        node = gpu_index_fullest(policy->busy_gpus, context, pod, false);
-
-    if (node != MIG_NO_NODE)
-        return node;
-    return node_ranking_best(policy->nodes_with_idle_gpus, context, pod, profiles, 1);
+    if (gpu == NO_GPU)
+        gpu = busy_gpus_fullest(policy->busy_gpus, context, pod, false);
+    if (gpu == NO_GPU)
+        return node_ranking_best(policy->nodes_with_idle_gpus, context, pod, profiles, 1);
+    policy->found_for = request;
+    policy->found_at = policy->cluster->changed_gpus.count;
+    policy->found = gpu;
+    return policy->cluster->node_of_gpu[gpu];
 }
 
 bool best_fit_prefers(const struct mig_geometry *geometry, const struct mig_option *option,
@@ -107,6 +113,32 @@ static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
     return best_fit_place(context->state, context, pod);
 }
 
+/* Within the node, or NO_GPU. */
+static uint32_t fullest_on_node(const struct best_fit *policy, const struct mig_request *request,
+                                const struct mig_node_status *node, struct need need)
+{
+    const struct mig_cluster *cluster = policy->cluster;
+    const struct gpu *gpus = &cluster->gpus[node->first_gpu];
+    const struct gpu_summary *summaries = &cluster->summaries[node->first_gpu];
+    int64_t most_held = -1;
+    uint32_t fullest = NO_GPU;
+
+    if (policy->found_for == request && policy->found_at == cluster->changed_gpus.count &&
+        policy->found - node->first_gpu < node->gpu_count)
+        return policy->found - node->first_gpu;
+    for (uint32_t i = 0; i < node->gpu_count; i++) {
+        if (!(summaries[i].available & need.profiles) ||
+            (need.share && !gpu_can_supply(&gpus[i].status, need)))
+            continue;
+
+        int64_t held = summaries[i].idle_available ? 0 : gpus[i].status.held_units;
+
+        fullest = held > most_held ? i : fullest;
+        most_held = held > most_held ? held : most_held;
+    }
+    return fullest;
+}
+
 static bool allocate(struct mig_context *context, const struct mig_pod *pod,
                      struct mig_decision *decision)
 {
@@ -118,26 +150,13 @@ static bool allocate(struct mig_context *context, const struct mig_pod *pod,
 
     /* The commonest case: with nothing to leave room for, only the fullest GPU needs a look. */
     struct need need = request_need(pod->request, node->type, 0);
-    const struct gpu *gpus = gpus_of_node(cluster, decision->node);
-    const struct gpu_summary *summaries = &cluster->summaries[node->first_gpu];
-    int64_t most_held = -1;
-    unsigned fullest = 0;
+    uint32_t fullest = fullest_on_node(context->state, pod->request, node, need);
 
-    for (unsigned i = 0; i < node->gpu_count; i++) {
-        if (!(summaries[i].available & need.profiles) ||
-            (need.share && !gpu_can_supply(&gpus[i].status, need)))
-            continue;
-
-        int64_t held = summaries[i].idle_available ? 0 : gpus[i].status.held_units;
-
-        fullest = held > most_held ? i : fullest;
-        most_held = held > most_held ? held : most_held;
-    }
-    if (most_held < 0)
+    if (fullest == NO_GPU)
         return false;
 
     const struct node_type *type = &cluster->types[node->type];
-    const struct gpu *gpu = &gpus[fullest];
+    const struct gpu *gpu = &cluster->gpus[node->first_gpu + fullest];
     unsigned profile = lowest_bit(need.profiles);
     struct mig_device *device = decision->devices;
 

@@ -40,7 +40,7 @@ struct cost_table *cost_table_create(struct mig_context *context)
 
     if (!table)
         return NULL;
-    table->index = gpu_index_create(context, GROUP_BY_STATE);
+    table->index = gpu_index_create(context);
     for (uint32_t type = 0; type < cluster->type_count; type++)
         table->cheapest[type] = tabulate(context, cluster->types[type].geometry);
     return context->pool.failed ? NULL : table;

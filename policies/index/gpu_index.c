@@ -2,16 +2,15 @@
 
 #include <string.h>
 
+#include "policies/index/gpu_set.h"
+
 #define NO_GROUP UINT32_MAX
-#define NO_GPU UINT32_MAX
-#define MANY_NODES 16
 
 struct group {
     struct gpu_group_key key;
     uint32_t size;
     uint32_t next_in_bucket;
-    /* A bit per GPU, then a bit per word of those. Kept, all zeros, while the group is unused. */
-    uint64_t *members;
+    uint64_t *members; /* Kept, all zeros, while the group is unused. */
 };
 
 struct offer {
@@ -21,11 +20,9 @@ struct offer {
 
 struct gpu_index {
     const struct mig_cluster *cluster;
-    enum gpu_grouping grouping;
     uint64_t seen;
     struct pool *pool;
-    size_t member_words;
-    size_t summary_words;
+    struct gpu_set_size set_size;
     struct group *groups; /* There are never more groups in use than GPUs. */
     uint32_t *order;      /* All groups: first those in use, from the fullest down. */
     uint32_t used;
@@ -33,10 +30,9 @@ struct gpu_index {
     struct offer *offers; /* Scratch. */
     uint32_t *buckets;
     size_t bucket_mask;
-    uint32_t passed_over; /* Nodes that did not fit, in the last search of the groups. */
 };
 
-struct gpu_index *gpu_index_create(struct mig_context *context, enum gpu_grouping grouping)
+struct gpu_index *gpu_index_create(struct mig_context *context)
 {
     const struct mig_cluster *cluster = context->cluster;
     struct pool *pool = &context->pool;
@@ -47,10 +43,8 @@ struct gpu_index *gpu_index_create(struct mig_context *context, enum gpu_groupin
         return NULL;
     index->cluster = cluster;
     index->pool = pool;
-    index->grouping = grouping;
     index->seen = NEVER_CAUGHT_UP;
-    index->member_words = bitset_words(cluster->gpu_count);
-    index->summary_words = bitset_words(index->member_words);
+    index->set_size = gpu_set_size(cluster->gpu_count);
     while (index->bucket_mask < slots)
         index->bucket_mask = 2 * index->bucket_mask + 1;
     index->groups = POOL_NEW(pool, struct group, slots);
@@ -87,22 +81,13 @@ static uint32_t *find_link(const struct gpu_index *index, const struct gpu_group
     return link;
 }
 
-static void flip_member(const struct gpu_index *index, struct group *group, uint32_t gpu)
-{
-    bool was_empty = !group->members[gpu / 64];
-
-    bitset_flip(group->members, gpu);
-    if (was_empty || !group->members[gpu / 64])
-        bitset_flip(group->members + index->member_words, gpu / 64);
-}
-
 static void leave_group(struct gpu_index *index, uint32_t gpu)
 {
     uint32_t number = index->group_of_gpu[gpu];
     struct group *group = &index->groups[number];
 
     index->group_of_gpu[gpu] = NO_GROUP;
-    flip_member(index, group, gpu);
+    gpu_set_flip(group->members, index->set_size, gpu);
     if (--group->size)
         return;
 
@@ -123,8 +108,8 @@ static void join_group(struct gpu_index *index, uint32_t gpu, const struct gpu_g
         struct group *group = &index->groups[index->order[index->used]];
 
         if (!group->members)
-            group->members =
-                POOL_NEW(index->pool, uint64_t, index->member_words + index->summary_words);
+            group->members = POOL_NEW(index->pool, uint64_t,
+                                      index->set_size.member_words + index->set_size.summary_words);
         if (!group->members)
             return;
         group->key = *key;
@@ -139,7 +124,7 @@ static void join_group(struct gpu_index *index, uint32_t gpu, const struct gpu_g
     }
     index->group_of_gpu[gpu] = *link;
     index->groups[*link].size++;
-    flip_member(index, &index->groups[*link], gpu);
+    gpu_set_flip(index->groups[*link].members, index->set_size, gpu);
 }
 
 static void refresh_gpu(void *data, uint32_t number)
@@ -147,19 +132,18 @@ static void refresh_gpu(void *data, uint32_t number)
     struct gpu_index *index = data;
     const struct mig_cluster *cluster = index->cluster;
     const struct gpu *gpu = &cluster->gpus[number];
-    bool by_state = index->grouping == GROUP_BY_STATE;
 
     if (index->group_of_gpu[number] != NO_GROUP)
         leave_group(index, number);
-    if (gpu->status.available && (by_state || gpu->status.held_units))
+    if (gpu->status.available)
         join_group(index, number,
                    &(struct gpu_group_key){
                        .held_units = gpu->status.held_units,
                        .type = cluster->nodes[cluster->node_of_gpu[number]].status.type,
                        .available = gpu->status.available,
                        .share_room = gpu->status.share_room,
-                       .state = by_state ? gpu->status.state : 0,
-                       .spare = by_state ? gpu->spare : 0});
+                       .state = gpu->status.state,
+                       .spare = gpu->spare});
 }
 
 void gpu_index_catch_up(struct gpu_index *index)
@@ -167,39 +151,25 @@ void gpu_index_catch_up(struct gpu_index *index)
     change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
 }
 
-static inline bool node_takes(const struct mig_context *context, const struct mig_pod *pod,
-                              uint32_t node, bool busy_only)
-{
-    return context_fits(context, pod, node) &&
-           (!busy_only ||
-            fit_several_devices(context->cluster, pod->request, node, context->distinct, true));
-}
-
 /* The group's lowest GPU below `limit` on a node that fits; else `limit`. */
-static uint32_t first_fitting(struct gpu_index *index, const struct group *group,
+static uint32_t first_fitting(const struct gpu_index *index, const struct group *group,
                               const struct mig_context *context, const struct mig_pod *pod,
-                              bool busy_only, uint32_t limit)
+                              uint32_t limit)
 {
     uint32_t unfit_node = MIG_NO_NODE;
 
-    for (size_t summary = 0; summary < index->summary_words; summary++) {
-        FOR_EACH_BIT(word, group->members[index->member_words + summary]) {
-            FOR_EACH_BIT(bit, group->members[summary * 64 + word]) {
-                uint32_t gpu = (uint32_t)((summary * 64 + word) * 64 + bit);
-                uint32_t node = index->cluster->node_of_gpu[gpu];
+    FOR_EACH_GPU_IN(gpu, group->members, index->set_size) {
+        uint32_t node = index->cluster->node_of_gpu[gpu];
 
-                if (gpu >= limit)
-                    return limit;
-                if (pod->request->detailed &&
-                    !mig_gpu_serves(index->cluster, pod->request, node,
-                                    gpu - index->cluster->nodes[node].status.first_gpu, 0))
-                    continue;
-                if (node != unfit_node && node_takes(context, pod, node, busy_only))
-                    return gpu;
-                index->passed_over += node != unfit_node;
-                unfit_node = node;
-            }
-        }
+        if (gpu >= limit)
+            return limit;
+        if (pod->request->detailed &&
+            !mig_gpu_serves(index->cluster, pod->request, node,
+                            gpu - index->cluster->nodes[node].status.first_gpu, 0))
+            continue;
+        if (node != unfit_node && context_fits(context, pod, node))
+            return gpu;
+        unfit_node = node;
     }
     return limit;
 }
@@ -214,10 +184,8 @@ static uint32_t node_of(const struct gpu_index *index, uint32_t gpu)
     return gpu == NO_GPU ? MIG_NO_NODE : index->cluster->node_of_gpu[gpu];
 }
 
-/* Without `cost`, the fullest GPU is the cheapest. */
 static uint32_t cheapest_of_few(const struct gpu_index *index, const struct mig_context *context,
-                                const struct mig_pod *pod, bool busy_only, gpu_cost_f *cost,
-                                const void *data)
+                                const struct mig_pod *pod, gpu_cost_f *cost, const void *data)
 {
     const struct mig_cluster *cluster = index->cluster;
     struct few_nodes few = pod->request->few;
@@ -228,7 +196,7 @@ static uint32_t cheapest_of_few(const struct gpu_index *index, const struct mig_
         const struct mig_node_status *status = &cluster->nodes[*node].status;
         struct need need = request_need(pod->request, status->type, 0);
 
-        if (!node_takes(context, pod, *node, busy_only))
+        if (!context_fits(context, pod, *node))
             continue;
         for (uint32_t i = 0; i < status->gpu_count; i++) {
             uint32_t group = index->group_of_gpu[status->first_gpu + i];
@@ -238,7 +206,7 @@ static uint32_t cheapest_of_few(const struct gpu_index *index, const struct mig_
                 (pod->request->detailed && !mig_gpu_serves(cluster, pod->request, *node, i, 0)))
                 continue;
 
-            int64_t price = cost ? cost(data, key, need) : -key->held_units;
+            int64_t price = cost(data, key, need);
 
             if (best == MIG_NO_NODE || price < lowest) {
                 best = *node;
@@ -257,7 +225,7 @@ uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context
 
     gpu_index_catch_up(index);
     if (pod->request->few.nodes)
-        return cheapest_of_few(index, context, pod, false, cost, data);
+        return cheapest_of_few(index, context, pod, cost, data);
     for (uint32_t i = 0; i < index->used; i++) {
         const struct group *group = &index->groups[index->order[i]];
         struct need need = request_need(pod->request, group->key.type, 0);
@@ -267,7 +235,7 @@ uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context
 
         int64_t price = cost(data, &group->key, need);
         uint32_t gpu = price > lowest ? NO_GPU
-                                      : first_fitting(index, group, context, pod, false,
+                                      : first_fitting(index, group, context, pod,
                                                       price < lowest ? NO_GPU : best);
 
         if (gpu != NO_GPU) {
@@ -304,15 +272,10 @@ static size_t list_fitting(const struct gpu_index *index, const struct group *gr
 
     if (pod->request->few.nodes)
         return list_of_few(index, group, context, pod, gpus, most);
-    for (size_t summary = 0; summary < index->summary_words; summary++) {
-        FOR_EACH_BIT(word, group->members[index->member_words + summary]) {
-            FOR_EACH_BIT(bit, group->members[summary * 64 + word]) {
-                gpus[count] = (uint32_t)((summary * 64 + word) * 64 + bit);
-                if (context_fits(context, pod, index->cluster->node_of_gpu[gpus[count]]) &&
-                    ++count == most)
-                    return count;
-            }
-        }
+    FOR_EACH_GPU_IN(gpu, group->members, index->set_size) {
+        gpus[count] = gpu;
+        if (context_fits(context, pod, index->cluster->node_of_gpu[gpu]) && ++count == most)
+            return count;
     }
     return count;
 }
@@ -354,78 +317,4 @@ size_t gpu_index_shortlist(struct gpu_index *index, struct mig_context *context,
         *cheapest = index->offers[--offer_count];
     }
     return count;
-}
-
-static int64_t most_held_on(const struct mig_cluster *cluster, const struct mig_request *request,
-                            uint32_t node)
-{
-    const struct mig_node_status *status = &cluster->nodes[node].status;
-    struct need need = request_need(request, status->type, 0);
-    const struct gpu *gpus = gpus_of_node(cluster, node);
-    int64_t most = 0;
-
-    for (uint32_t i = 0; status->available & need.profiles && i < status->gpu_count; i++) {
-        bool serves = request->detailed ? fit_gpu_serves(cluster, request, node, i, 0)
-                                        : ((gpus[i].status.available & need.profiles) != 0) &
-                                              (gpus[i].status.share_room >= need.share);
-        int64_t held = gpus[i].status.held_units * serves;
-
-        most = held > most ? held : most;
-    }
-    return most;
-}
-
-/* When CPU or memory runs out first, the nodes that still have it are fewer than those that the
- * groups lead to. Returns false if they are more than `most_nodes`. */
-static bool fullest_with_headroom(const struct mig_context *context, const struct mig_pod *pod,
-                                  bool busy_only, uint32_t most_nodes, uint32_t *best)
-{
-    const struct mig_cluster *cluster = context->cluster;
-    int64_t most_held = 0;
-
-    *best = MIG_NO_NODE;
-    for (size_t word = 0; word < cluster->node_words; word++) {
-        FOR_EACH_BIT(bit, fit_headroom(cluster, pod, word, cluster->busy_nodes[word])) {
-            uint32_t node = (uint32_t)(word * 64 + bit);
-            int64_t held = most_held_on(cluster, pod->request, node);
-
-            if (!most_nodes--)
-                return false;
-            if (held > most_held && node_takes(context, pod, node, busy_only)) {
-                most_held = held;
-                *best = node;
-            }
-        }
-    }
-    return true;
-}
-
-uint32_t gpu_index_fullest(struct gpu_index *index, struct mig_context *context,
-                           const struct mig_pod *pod, bool busy_only)
-{
-    uint32_t wanted_anywhere = pod->request->profiles_anywhere[0];
-    int64_t most_held = 0;
-    uint32_t best = NO_GPU;
-    uint32_t node = MIG_NO_NODE;
-
-    if (index->passed_over >= MANY_NODES && !pod->request->few.nodes &&
-        fullest_with_headroom(context, pod, busy_only, index->passed_over, &node))
-        return node;
-    index->passed_over = 0;
-    gpu_index_catch_up(index);
-    if (pod->request->few.nodes)
-        return cheapest_of_few(index, context, pod, busy_only, NULL, NULL);
-    for (uint32_t i = 0; i < index->used; i++) {
-        const struct group *group = &index->groups[index->order[i]];
-        const struct gpu_group_key *gpu = &group->key;
-
-        if (gpu->held_units < most_held)
-            break;
-        if (!(gpu->available & wanted_anywhere) ||
-            !can_supply(gpu, request_need(pod->request, gpu->type, 0)))
-            continue;
-        best = first_fitting(index, group, context, pod, busy_only, best);
-        most_held = best == NO_GPU ? 0 : gpu->held_units;
-    }
-    return node_of(index, best);
 }

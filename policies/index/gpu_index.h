@@ -5,25 +5,20 @@
 
 #include "policies/context/context.h"
 
-enum gpu_grouping {
-    GROUP_BUSY_BY_FULLNESS, /* Leaves out the GPUs that hold nothing. */
-    GROUP_BY_STATE,
-};
-
 /* What the members of a group share. */
 struct gpu_group_key {
     int64_t held_units;
     uint32_t type;
     uint32_t available;
     uint32_t share_room;
-    uint16_t state; /* These two only under GROUP_BY_STATE. */
+    uint16_t state;
     uint32_t spare;
 };
 
 /* The cost of taking the needed device from such a GPU. */
 typedef int64_t gpu_cost_f(const void *data, const struct gpu_group_key *gpu, struct need need);
 
-struct gpu_index *gpu_index_create(struct mig_context *context, enum gpu_grouping grouping);
+struct gpu_index *gpu_index_create(struct mig_context *context);
 
 /* Each search begins with this. When it is done decides the order of equally cheap groups. */
 void gpu_index_catch_up(struct gpu_index *index);
@@ -38,10 +33,5 @@ uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context
 size_t gpu_index_shortlist(struct gpu_index *index, struct mig_context *context,
                            const struct mig_pod *pod, gpu_cost_f *cost, const void *data,
                            size_t per_group, uint32_t *gpus, size_t most);
-
-/* Like gpu_index_cheapest(), with the fullest GPU as the cheapest. With `busy_only`, a node fits
- * only if the pod needs none of its idle GPUs. */
-uint32_t gpu_index_fullest(struct gpu_index *index, struct mig_context *context,
-                           const struct mig_pod *pod, bool busy_only);
 
 #endif

@@ -10,6 +10,7 @@
 /* So that siblings start at a multiple of CHILDREN, in one cache line. */
 #define ROOT (CHILDREN - 1)
 #define CACHE_LINE 64
+#define FEW_ENTRIES 128 /* With more, the first four levels are full. */
 #define NO_SLOT UINT32_MAX
 
 union slot {
@@ -118,56 +119,50 @@ int64_t departures_next_ms(const struct departures *queue)
     return queue->times_ms[ROOT];
 }
 
-/* Each entry on the way to `hole` has moved up. The one that is now just below the top will soon
- * need its record, and the one below that its slot, in order to find the record. */
-static inline void prefetch_risen(const struct departures *queue, size_t hole)
+/* Move the earliest child up, the first of equal ones, and return its place. Each child's number is
+ * put below its time, so that no comparison needs a jump, which no processor could predict. */
+static inline size_t raise_child(int64_t *times_ms, uint32_t *slot_at, size_t hole)
 {
-    size_t second = first_child_of(ROOT);
-    size_t third = first_child_of(second);
+    size_t first = first_child_of(hole);
+    uint64_t least = UINT64_MAX;
 
-    if (hole < first_child_of(third))
-        return;
-    while (hole >= first_child_of(third))
-        hole = parent_of(hole);
-    __builtin_prefetch(&queue->slots[queue->slot_at[hole]]);
-
-    const struct pod_record *pod = queue->slots[queue->slot_at[parent_of(hole)]].pod;
-
-    if (pod)
-        pod_prefetch(pod);
+    for (size_t child = 0; child < CHILDREN; child++)
+        least = MIN(least, (uint64_t)times_ms[first + child] * CHILDREN + child);
+    times_ms[hole] = (int64_t)(least / CHILDREN);
+    slot_at[hole] = slot_at[first + least % CHILDREN];
+    return first + least % CHILDREN;
 }
 
-/* The last entry nearly always belongs at the bottom, so the hole goes all the way down first.
- * The comparisons are arithmetic because no processor could predict them. */
+/* The last entry nearly always belongs at the bottom, so the hole goes all the way down first. */
 static void remove_first(struct departures *queue)
 {
     int64_t *times_ms = queue->times_ms;
+    uint32_t *slot_at = queue->slot_at;
     size_t last = ROOT + --queue->count;
     int64_t last_ms = times_ms[last];
     size_t hole = ROOT;
 
     times_ms[last] = NO_END;
-    for (size_t first = first_child_of(hole); first < last; first = first_child_of(hole)) {
+    if (last > FEW_ENTRIES) {
+        size_t second = raise_child(times_ms, slot_at, hole);
+        size_t third = raise_child(times_ms, slot_at, second);
+        const struct pod_record *soon_due = queue->slots[slot_at[second]].pod;
+
+        hole = raise_child(times_ms, slot_at, third);
+        __builtin_prefetch(&queue->slots[slot_at[third]]);
+        if (soon_due)
+            pod_prefetch(soon_due);
+    }
+    while (first_child_of(hole) < last) {
         /* The next level is slow to reach, so ask for it before knowing which part of it. */
-        size_t below = MIN(first_child_of(first), last);
+        size_t below = MIN(first_child_of(first_child_of(hole)), last);
 
         __builtin_prefetch(&times_ms[below]);
         __builtin_prefetch(&times_ms[below + 2 * CHILDREN]);
-        __builtin_prefetch(&queue->slot_at[below]);
-
-        size_t left = first + (times_ms[first + 1] < times_ms[first]);
-        size_t right = first + 2 + (times_ms[first + 3] < times_ms[first + 2]);
-        int64_t left_ms = MIN(times_ms[first], times_ms[first + 1]);
-        int64_t right_ms = MIN(times_ms[first + 2], times_ms[first + 3]);
-        size_t best = left + ((right - left) & -(size_t)(right_ms < left_ms));
-
-        times_ms[hole] = MIN(left_ms, right_ms);
-        queue->slot_at[hole] = queue->slot_at[best];
-        hole = best;
+        hole = raise_child(times_ms, slot_at, hole);
     }
     if (queue->count)
-        rise(queue, hole, last_ms, queue->slot_at[last]);
-    prefetch_risen(queue, hole);
+        rise(queue, hole, last_ms, slot_at[last]);
 }
 
 struct pod_record *departures_peek(const struct departures *queue)

@@ -117,7 +117,7 @@ struct cut_losses *cut_losses_create(struct mig_context *context, const struct f
         return NULL;
     losses->cluster = cluster;
     losses->forecast = forecast;
-    losses->index = gpu_index_create(context, GROUP_BY_STATE);
+    losses->index = gpu_index_create(context);
     losses->pool = pool;
     losses->counted = POOL_NEW(pool, struct counted, cluster->gpu_count);
     losses->seen = NEVER_CAUGHT_UP;
