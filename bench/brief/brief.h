@@ -49,6 +49,7 @@ struct brief {
     const char *deployment;   /* How much of the proposed policy can be had, or NULL. */
     const char *trust;        /* The verdict on the model, or NULL. */
     const char *doubt;        /* What heads the recommendation if that is not to trust it. */
+    const char *caveat;       /* Likewise if a plan's target lets the GPU pods wait. */
     GArray *effects;          /* The largest first; NULL unless they were measured. */
     struct finding unchanged; /* What they are compared with. It is `finding`, */
     guint measured_seeds;     /* unless they were measured on only this many seeds. */

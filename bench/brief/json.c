@@ -85,9 +85,9 @@ void brief_write_json(yajl_gen json, const void *data)
 
     json_open_map(json, "brief");
     json_text(json, "recommendation",
-              brief->doubt
-                  ? arena_printf(brief->arena, "%s %s", brief->doubt, brief->recommendation)
-                  : brief->recommendation);
+              arena_printf(brief->arena, "%s%s%s%s%s", brief->doubt ? brief->doubt : "",
+                           brief->doubt ? " " : "", brief->caveat ? brief->caveat : "",
+                           brief->caveat ? " " : "", brief->recommendation));
     json_text(json, "doubt", brief->doubt);
     json_text(json, "deployment", brief->deployment);
     json_finding(json, &brief->finding);

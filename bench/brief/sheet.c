@@ -142,6 +142,11 @@ static bool has_other_speed(struct side side)
     return pods_change_speed(side.set, side.policy);
 }
 
+static bool has_hidden_waits(struct side side)
+{
+    return hides_gpu_waits(side.set);
+}
+
 static bool has_pods_short(struct side side)
 {
     return side_mean(side, "pods.short_of_devices") > 0;
@@ -162,6 +167,7 @@ static void add_figures(const struct brief *brief, struct page *page)
          brief->is_batch ? "cost.total" : "cost.per_month", has_cost},
         {"GPUs in use", cell_of_figure, "gpu.allocation", NULL},
         {"p95 wait", cell_of_figure, "pending_seconds.p95", NULL},
+        {"p95 wait for GPUs", cell_of_figure, GPU_P95, has_hidden_waits},
         {"longest wait", cell_of_figure, "pending_seconds.max", NULL},
         {"mean slowdown", cell_of_figure, "slowdown.mean", has_other_speed},
         {"pods short of GPUs", cell_of_figure, "pods.short_of_devices", has_pods_short},
@@ -333,6 +339,7 @@ static void write_sheet(const struct brief *brief, struct report *report, struct
                         phrase_costs(brief).text);
 
     doubt_describe(brief->doubt, page);
+    doubt_describe(brief->caveat, page);
     if (!brief->today.set && !brief->proposed.set) {
         page_lead(page, brief->recommendation);
         return;

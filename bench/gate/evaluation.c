@@ -1,6 +1,7 @@
 #include "bench/gate/evaluation.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "traces/model/intake.h"
 
@@ -68,7 +69,7 @@ static bool are_allowed(const GArray *expectations, enum kind kind, const struct
                         const struct pod_figures *pods)
 {
     g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
-    uint64_t allowed[BREAKDOWNS] = {0};
+    uint64_t allowed[BREAKDOWNS + 1] = {0}; /* The last is for GPU_PODS, which holds other sizes. */
 
     for (guint i = 0; i < expectations->len; i++) {
         const struct expectation *line = expectation_at(expectations, i);
@@ -78,12 +79,13 @@ static bool are_allowed(const GArray *expectations, enum kind kind, const struct
         if (!line->figure.key || expectation_is_for_each(line))
             return true;
 
-        enum breakdown breakdown = line->figure.breakdown;
-        const struct pod_figures *own = run_pods_by(run, breakdown, line->figure.key);
+        uint64_t *sum =
+            &allowed[figure_is_of_gpu_pods(line->figure) ? BREAKDOWNS : line->figure.breakdown];
+        const struct pod_figures *own = run_pods_by(run, line->figure.breakdown, line->figure.key);
 
         if (own && g_hash_table_add(counted, (gpointer)own))
-            allowed[breakdown] += count_of(kind, run, own);
-        if (own == pods || allowed[breakdown] >= count_of(kind, run, &run->pods))
+            *sum += count_of(kind, run, own);
+        if (own == pods || *sum >= count_of(kind, run, &run->pods))
             return true;
     }
     return false;
@@ -205,6 +207,8 @@ static struct phrase why_unusable(const struct line_on_run *subject, const struc
 {
     const struct metric *metric = subject->line->figure.metric;
 
+    if (!pods && figure_is_of_gpu_pods(subject->line->figure))
+        return phrase_printf("no pod asks for a GPU");
     if (!pods)
         return phrase_printf("no pod falls under this %s",
                              breakdown_noun(subject->line->figure.breakdown));
@@ -332,4 +336,61 @@ struct evaluation expectation_evaluate(const GArray *expectations, const struct 
             run_set_at(set, policy, worst_seed)->seed,
             misses ? FORMATTED("; %u of %u seeds miss", misses, run_set_seeds(set)) : "");
     return worst;
+}
+
+/* A bound on the waits of all pods, or of each team's, that pods which never wait can help to meet.
+ */
+static bool can_be_diluted(const struct expectation *line)
+{
+    const struct metric *metric = line->figure.metric;
+
+    return (!line->figure.key ||
+            (expectation_is_for_each(line) && line->figure.breakdown == BY_TEAM)) &&
+           metric_is_in(metric, "pending_seconds") && !(line->accepted & IS_ABOVE) &&
+           !g_str_equal(metric->name, "max") && !g_str_equal(metric->name, "total");
+}
+
+static bool bounds_gpu_waits(const GArray *expectations, const char *policy)
+{
+    for (guint i = 0; i < expectations->len; i++) {
+        const struct expectation *line = expectation_at(expectations, i);
+
+        if (expectation_applies(line, policy) && figure_is_of_gpu_pods(line->figure) &&
+            is_of_waiting(line->figure.metric))
+            return true;
+    }
+    return false;
+}
+
+static struct phrase hidden_miss_of(const GArray *expectations, const struct expectation *line,
+                                    const struct run_set *set, guint policy)
+{
+    const char *name = run_set_policy(set, policy);
+    struct expectation narrow = *line;
+
+    narrow.figure = figure_of_gpu_pods(line->figure.metric);
+    if (!expectation_applies(line, name) || bounds_gpu_waits(expectations, name) ||
+        !expectation_evaluate(expectations, line, set, policy).met)
+        return (struct phrase){""};
+
+    struct evaluation own = expectation_evaluate(expectations, &narrow, set, policy);
+
+    if (holds_between(line, own.value, own.value))
+        return (struct phrase){""};
+    return phrase_printf(
+        "%s is met only thanks to pods without GPUs. For those that ask for GPUs, the %s wait "
+        "is %s under %s. To judge by them, expect %s %s",
+        line->text, narrow.figure.metric->name, phrase_time(own.value).text, SHOWN(name),
+        figure_path(narrow.figure).text, strchr(line->text, ' ') + 1);
+}
+
+struct phrase find_hidden_miss(const GArray *expectations, const struct run_set *set)
+{
+    struct phrase miss = {""};
+
+    for (guint i = 0; run_set_has_mixed_pods(set) && i < expectations->len; i++)
+        for (guint policy = 0; !*miss.text && policy < set->policies; policy++)
+            if (can_be_diluted(expectation_at(expectations, i)))
+                miss = hidden_miss_of(expectations, expectation_at(expectations, i), set, policy);
+    return miss;
 }

@@ -26,4 +26,8 @@ struct evaluation {
 struct evaluation expectation_evaluate(const GArray *expectations, const struct expectation *line,
                                        const struct run_set *set, guint policy);
 
+/* Says so if a line on waits is met, but would be missed without the pods that ask for no GPU.
+ * Otherwise, or if some line bounds the waits of GPU_PODS, it is empty. */
+struct phrase find_hidden_miss(const GArray *expectations, const struct run_set *set);
+
 #endif

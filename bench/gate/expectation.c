@@ -199,6 +199,11 @@ static bool verify_key(const struct expectation *line, const struct run_set *set
 
     if (expectation_is_for_each(line) || g_ptr_array_find(keys, line->figure.key, NULL))
         return true;
+    if (figure_is_of_gpu_pods(line->figure))
+        return keys->len > 1 || (keys->len && !g_str_equal(*keys->pdata, SIZE_NONE)) ||
+               INPUT_FAIL(error, line->at,
+                          "%sno pod asks for a GPU, so nothing can be expected of " GPU_PODS,
+                          line->has_warmup ? "after the warm-up " : "");
     g_ptr_array_add(keys, NULL);
     return INPUT_FAIL(error, line->at, "%sno pod %s \"%s\", so nothing can be expected of it.%s",
                       line->has_warmup ? "after the warm-up " : "",

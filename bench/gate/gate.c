@@ -99,6 +99,11 @@ static bool run(struct gate *gate, const struct gate_options *options, GError **
     if (mean_of(set, 0, "pods.submitted") == 0)
         return INPUT_FAIL(error, ((struct location){gate->path, 0}),
                           "no pod is submitted, so there is nothing to check");
+
+    struct phrase hidden = find_hidden_miss(gate->expectations, set);
+
+    if (*hidden.text)
+        input_warn(gate->study->warnings, (struct location){0}, "%s", hidden.text);
     evaluate_lines(gate, set);
     list_unserved(gate, baseline, set);
     return expectations_verify(gate->expectations, set, error) &&

@@ -1,5 +1,6 @@
 /* The plots of a plan of node counts. */
 #include "bench/plan/count_plan.h"
+#include "bench/report/tables.h"
 #include "bench/study/estimate.h"
 
 #define MOST_DRAWN_GROWTHS 6
@@ -90,11 +91,9 @@ static void draw_waits(const struct count_plan *count_plan, struct curve curve, 
     curve.figure = line < end ? line->figure : figure_named("pending_seconds.p95");
     curve.is_for_each = line < end && expectation_is_for_each(line);
 
-    const char *noun = breakdown_noun(curve.figure.breakdown);
-    struct phrase whose = !curve.figure.key ? (struct phrase){""}
-                          : curve.is_for_each
-                              ? phrase_printf(" for the worst %s", noun)
-                              : phrase_printf(" for the %s %s", noun, SHOWN(curve.figure.key));
+    struct phrase whose = curve.is_for_each ? phrase_printf(" for the worst %s",
+                                                            breakdown_noun(curve.figure.breakdown))
+                                            : phrase_whose(curve.figure);
     struct chart *chart = draw_curve(count_plan, &curve);
     bool has_price =
         chart->points->len && g_array_index(chart->points, struct chart_point, 0).price > 0;

@@ -3,6 +3,7 @@
 
 #include "bench/plan/count_plan.h"
 #include "bench/report/cost_table.h"
+#include "bench/report/tables.h"
 #include "bench/study/estimate.h"
 #include "traces/workload/workload.h"
 
@@ -146,6 +147,7 @@ struct columns {
     bool price;
     bool batch_cost;
     bool monthly_cost;
+    bool gpu_waits;
     bool slowdown;
 };
 
@@ -156,6 +158,7 @@ static void widen(struct columns *columns, const struct plan_spec *spec, const s
     columns->price |= !plan_spec_autoscales(spec) && run_set_price_per_hour(set) > 0;
     columns->batch_cost = spec->ranking == BY_BATCH_COST;
     columns->monthly_cost |= !columns->batch_cost && mean_of(set, 0, "cost.per_month") > 0;
+    columns->gpu_waits |= hides_gpu_waits(set);
     columns->slowdown |= mean_of(set, 0, "slowdown.mean") > 0 &&
                          fabs(mean_of(set, 0, "slowdown.mean") - 1) >= LEAST_SLOWDOWN;
 }
@@ -173,6 +176,8 @@ static void add_figures(struct text_table *table, const struct columns *columns,
         text_table_cell(
             table, "%s",
             phrase_cost(paid, 0, columns->batch_cost ? "cost.total" : "cost.per_month").text);
+    if (columns->gpu_waits)
+        text_table_cell(table, "%s", phrase_figure(hardest, 0, figure_named(GPU_P95)).text);
     for (const char *const *path =
              KEYS("pending_seconds.p95", "pending_seconds.mean", "gpu.allocation");
          *path; path++)
@@ -235,6 +240,8 @@ static void add_headings(struct text_table *table, const struct plan_spec *spec,
     if (columns->batch_cost || columns->monthly_cost)
         text_table_cell(table, "%s %s", currency ? currency : "cost",
                         columns->batch_cost ? "in all" : "per month");
+    if (columns->gpu_waits)
+        text_table_cell(table, "GPU pods' p95");
     text_table_row(table, columns->slowdown
                               ? KEYS("p95 pending", "mean pending", "allocation", "slowdown")
                               : KEYS("p95 pending", "mean pending", "allocation"));
@@ -248,8 +255,10 @@ static void write_table(const struct count_plan *count_plan, struct page *page)
 
     widen(&columns, spec, count_plan->today);
     for (guint i = 0; i < count_plan->answers->len; i++)
-        if (answer_at(count_plan, i)->is_found)
+        if (answer_at(count_plan, i)->is_found) {
             widen(&columns, spec, answer_trial(answer_at(count_plan, i))->set);
+            columns.gpu_waits |= hides_gpu_waits(answer_at(count_plan, i)->hardest->set);
+        }
     add_headings(table, spec, &columns);
     for (guint i = 0; i < count_plan->answers->len; i++)
         add_answer_row(table, answer_at(count_plan, i), &columns);

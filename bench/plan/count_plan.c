@@ -1,5 +1,6 @@
 #include "bench/plan/count_plan.h"
 
+#include "bench/gate/evaluation.h"
 #include "bench/plan/first_guess.h"
 #include "bench/plan/same_policy.h"
 #include "bench/study/estimate.h"
@@ -104,6 +105,9 @@ static void record(struct count_plan *count_plan, const struct answer *answer)
     g_ptr_array_add(study->sets, run_set_create(set->settings, g_array_ref(set->runs), 1));
     if (answer->is_found)
         results_warn(set->runs, warnings);
+    if (answer->is_found && !*count_plan->plan.hidden_miss.text)
+        count_plan->plan.hidden_miss =
+            find_hidden_miss(count_plan->plan.spec->expectations, answer->hardest->set);
     if (answer->is_found && mean_of(set, 0, "pods.still_pending") > 0)
         input_warn(study->warnings, (struct location){0},
                    "some pods are still pending at \"until\". The target holds however long they "

@@ -1,4 +1,5 @@
 /* The plan of a fixed MIG layout. It is chosen on the early pods, and checked on the rest. */
+#include "bench/gate/evaluation.h"
 #include "bench/plan/holdout.h"
 #include "bench/plan/layouts.h"
 #include "bench/plan/plan.h"
@@ -200,6 +201,8 @@ static void conclude(struct layout_plan *plan)
         g_ptr_array_add(study->sets, run_set_create(label, g_array_ref(set->runs), set->policies));
     }
     results_warn(plan->sets[PLANNED][WHOLE]->runs, study->warnings);
+    plan->plan.hidden_miss =
+        find_hidden_miss(plan->plan.spec->expectations, plan->sets[PLANNED][WHOLE]);
     if (!plan->split_ms)
         input_warn(study->warnings, (struct location){0},
                    "no pods are held out, so the layout is judged on those that it was chosen for, "

@@ -11,6 +11,7 @@ struct plan {
     const struct value *chosen;     /* The settings that the report shows in detail, */
     const struct scenario *changed; /* or else the scenario that it shows. */
     const char *failure;            /* Why the target is not met, or NULL. */
+    struct phrase hidden_miss;      /* Of an answer; see find_hidden_miss(). */
 
     void (*describe)(const struct plan *plan, struct page *page);
     void (*draw)(const struct plan *plan, struct report *report);

@@ -27,10 +27,8 @@ static struct phrase phrase_line(const struct expectation *line)
             ? ""
             : FORMATTED("%s ", metric_name(figure.metric)),
         line->accepted & IS_EQUAL ? "at most" : "under", phrase_time(line->bound).text,
-        !figure.key ? ""
-        : expectation_is_for_each(line)
-            ? FORMATTED(" for each %s", breakdown_noun(figure.breakdown))
-            : FORMATTED(" for the %s %s", breakdown_noun(figure.breakdown), SHOWN(figure.key)));
+        expectation_is_for_each(line) ? FORMATTED(" for each %s", breakdown_noun(figure.breakdown))
+                                      : phrase_whose(figure).text);
 }
 
 struct phrase phrase_target(const struct plan_spec *spec, const char *policy)
@@ -137,12 +135,20 @@ static bool replay_again(const void *data, const struct assumption *assumption, 
     return set != NULL;
 }
 
+const char *plan_caveat(const struct plan *plan)
+{
+    return *plan->hidden_miss.text
+               ? arena_printf(plan->spec->arena, "Check the target: %s.", plan->hidden_miss.text)
+               : NULL;
+}
+
 struct brief *brief_of_plan(const struct plan *plan, const struct run_set *history)
 {
     const struct plan_spec *spec = plan->spec;
     struct brief *brief = brief_create(spec->scenario, spec->arena);
 
     plan->brief(plan, brief);
+    brief->caveat = plan_caveat(plan);
     if (!brief->today.set)
         brief->today.set = plan_spec_replay_today(spec);
     if (history) {

@@ -10,4 +10,7 @@ struct brief *brief_of_plan(const struct plan *plan, const struct run_set *histo
 /* The first expect lines that apply to the policy, for a sentence. */
 struct phrase phrase_target(const struct plan_spec *spec, const char *policy);
 
+/* What must be read before the answer, since its target lets the GPU pods wait; or NULL. */
+const char *plan_caveat(const struct plan *plan);
+
 #endif

@@ -3,6 +3,7 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
+#include "bench/gate/evaluation.h"
 #include "bench/plan/holdout.h"
 #include "bench/plan/kueue_objects.h"
 #include "bench/plan/split_shortage.h"
@@ -168,6 +169,7 @@ static void conclude(struct quota_plan *plan)
     add_runs(study, "planned", plan->planned->set);
     add_runs(study, "today", plan->today->set);
     results_warn(plan->planned->set->runs, study->warnings);
+    plan->plan.hidden_miss = find_hidden_miss(spec->expectations, plan->planned->set);
     if (plan->shortage) {
         g_autofree char *why = quota_plan_explain_shortage(plan);
 

@@ -1,5 +1,6 @@
 #include "bench/plan/scoring_plan.h"
 
+#include "bench/gate/evaluation.h"
 #include "bench/plan/holdout.h"
 #include "bench/plan/trials.h"
 #include "bench/report/conclusion.h"
@@ -129,6 +130,7 @@ static void conclude(struct scoring_plan *plan, const struct scenario *given)
     g_ptr_array_add(study->sets,
                     run_set_create(NULL, g_array_ref(plan->whole->runs), plan->whole->policies));
     results_warn(plan->whole->runs, study->warnings);
+    plan->plan.hidden_miss = find_hidden_miss(spec->expectations, plan->whole);
     if (!plan->split_ms)
         input_warn(study->warnings, (struct location){0},
                    "no pods are held out, so the settings are judged on those that they were "

@@ -229,7 +229,9 @@ static void conclude(struct sizing_plan *plan)
             plan->best = way;
     }
     plan->plan.chosen = plan->best ? plan->best->settings : NULL;
-    if (!plan->best)
+    if (plan->best)
+        plan->plan.hidden_miss = plan->best->counts->plan.hidden_miss;
+    else
         plan->plan.failure =
             arena_printf(study->arena, "with whole GPUs %s; no other way does better",
                          way_at(plan, 0)->obstacle);

@@ -235,7 +235,7 @@ static bool require_target(const struct plan_spec *spec, struct location at, GEr
     return spec->expectations->len ||
            INPUT_FAIL(error, at, "a plan needs a target; add one such as \"expect: ['%s']\"",
                       spec->seeks_quotas ? "by_team.*.pending_seconds.p95 <= 1h"
-                                         : "pending_seconds.p95 <= 5m");
+                                         : "gpu_pods.pending_seconds.p95 <= 5m");
 }
 
 static bool read_quota_plan(struct plan_spec *spec, const struct value *plan, GError **error)

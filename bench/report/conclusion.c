@@ -191,7 +191,7 @@ static void append_gain(GString *text, const struct run_set *set, struct choice 
     else if (shorts_pods(set, choice.reference) && !shorts_pods(set, choice.policy))
         g_string_append(text, "leaves no pod short of devices, and ");
     g_string_append(text, first.text);
-    if (choice.figure.metric != foremost.metric)
+    if (choice.figure.metric != foremost.metric || choice.figure.key != foremost.key)
         g_string_append_printf(text, " and %s",
                                second.text + (strncmp(first.text, second.text, verb) ? 0 : verb));
     g_string_append_c(text, '.');

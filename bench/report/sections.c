@@ -48,7 +48,8 @@ static void add_comparison(struct report *report, const struct run_set *set)
     for (const char *const *path = headline_figures(set); *path; path++) {
         struct figure figure = figure_named(*path);
 
-        if (!g_str_has_suffix(*path, "p99") && figure.metric != deciding.metric)
+        if (!g_str_has_suffix(*path, "p99") &&
+            (figure.metric != deciding.metric || figure.key != deciding.key))
             add_bars(report, set, figure);
     }
     if (run_set_seeds(set) < 2 || set->policies < 2)

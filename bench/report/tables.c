@@ -6,25 +6,56 @@
 
 #define MOST_ROWS 20
 #define LEAST_MONEY 0.005
+#define NOTABLY_LONGER 1.1
+
+bool hides_gpu_waits(const struct run_set *set)
+{
+    for (guint policy = 0; run_set_has_mixed_pods(set) && policy < set->policies; policy++)
+        if (mean_of(set, policy, GPU_P95) >
+            NOTABLY_LONGER * mean_of(set, policy, "pending_seconds.p95"))
+            return true;
+    return false;
+}
 
 const char *const *headline_figures(const struct run_set *set)
 {
-    static const char *const of_replay[] = {"pending_seconds.p95", "pending_seconds.mean",
-                                            "pending_seconds.p99", "gpu.fragmentation",
-                                            "gpu.allocation",      NULL};
-    static const char *const with_speeds[] = {"pending_seconds.p95",    "pending_seconds.mean",
-                                              "pending_seconds.p99",    "gpu.fragmentation",
-                                              "gpu.allocation",         "slowdown.mean",
-                                              "completion_seconds.p95", NULL};
+    static const char *const of_replay[] = {GPU_P95,
+                                            "pending_seconds.p95",
+                                            "pending_seconds.mean",
+                                            "pending_seconds.p99",
+                                            "gpu.fragmentation",
+                                            "gpu.allocation",
+                                            NULL};
+    static const char *const with_speeds[] = {GPU_P95,
+                                              "pending_seconds.p95",
+                                              "pending_seconds.mean",
+                                              "pending_seconds.p99",
+                                              "gpu.fragmentation",
+                                              "gpu.allocation",
+                                              "slowdown.mean",
+                                              "completion_seconds.p95",
+                                              NULL};
     static const char *const of_fill[] = {"gpu.allocation_at_end", "gpu.fragmentation", NULL};
 
-    return run_set_is_fill(set) ? of_fill : any_pods_change_speed(set) ? with_speeds : of_replay;
+    if (run_set_is_fill(set))
+        return of_fill;
+    return (any_pods_change_speed(set) ? with_speeds : of_replay) + !hides_gpu_waits(set);
+}
+
+struct phrase phrase_whose(struct figure figure)
+{
+    if (figure_is_of_gpu_pods(figure))
+        return phrase_printf(" for the GPU pods");
+    return figure.key ? phrase_printf(" for the %s %s", breakdown_noun(figure.breakdown),
+                                      SHOWN(figure.key))
+                      : (struct phrase){""};
 }
 
 struct phrase figure_title(struct figure figure)
 {
     if (metric_is_in(figure.metric, "pending_seconds"))
-        return phrase_printf("%s pending time", metric_name(figure.metric));
+        return phrase_printf("%s%s pending time", figure_is_of_gpu_pods(figure) ? "GPU pods' " : "",
+                             metric_name(figure.metric));
     if (metric_is_in(figure.metric, "completion_seconds"))
         return phrase_printf("%s completion time", metric_name(figure.metric));
     if (metric_is_in(figure.metric, "slowdown"))
@@ -287,8 +318,9 @@ struct phrase comparison_plot(struct figure figure)
 {
     const struct metric *metric = figure.metric;
     bool is_short = metric_is_in(metric, "pending_seconds") || metric_is_in(metric, "gpu");
-    struct phrase name = phrase_printf("compare-%s%s%s", is_short ? "" : metric->group,
-                                       is_short ? "" : "-", metric_name(metric));
+    struct phrase name =
+        phrase_printf("compare-%s%s%s%s", figure_is_of_gpu_pods(figure) ? "gpu-pods-" : "",
+                      is_short ? "" : metric->group, is_short ? "" : "-", metric_name(metric));
 
     g_strdelimit(name.text, "_", '-');
     return name;

@@ -6,11 +6,19 @@
 #include "plots/pages/page.h"
 #include "plots/pages/text_table.h"
 
+#define GPU_P95 GPU_PODS ".pending_seconds.p95"
+
+/* Do pods without GPUs bring the p95 wait notably below that of the others, under some policy? */
+bool hides_gpu_waits(const struct run_set *set);
+
 /* The paths of the figures by which policies are compared, the foremost first. NULL-terminated. */
 const char *const *headline_figures(const struct run_set *set);
 
 /* "p95 pending time"; the path, if it has no other name. */
 struct phrase figure_title(struct figure figure);
+
+/* " for the team research", " for the GPU pods"; empty for a figure of all pods. */
+struct phrase phrase_whose(struct figure figure);
 
 const char *cause_path(enum cause cause); /* Of its pending time. */
 

@@ -78,6 +78,12 @@ static void write_summary(yajl_gen json, const struct run_set *set, guint policy
                  &(struct subject){.set = set, .policy = policy});
     json_cost(json, run_set_at(set, policy, 0), write_summed,
               &(struct subject){.set = set, .policy = policy});
+    if (run_set_has_mixed_pods(set)) {
+        json_open_map(json, GPU_PODS);
+        json_metrics_by(json, BY_SIZE, false, write_figure,
+                        &(struct subject){set, policy, BY_SIZE, figure_of_gpu_pods(NULL).key});
+        json_close_map(json);
+    }
     FOR_EACH_BREAKDOWN(breakdown) {
         g_autoptr(GPtrArray) keys = run_set_keys(set, breakdown);
 

@@ -105,6 +105,14 @@ bool run_set_has_quota(const struct run_set *set, const char *team)
     return false;
 }
 
+bool run_set_has_mixed_pods(const struct run_set *set)
+{
+    for (guint i = 0; i < set->runs->len; i++)
+        if (run_at(set->runs, i)->gpu_pods.submitted)
+            return true;
+    return false;
+}
+
 /* One seed's pods: made for the first policy that needs them, and dropped after the last. */
 struct seed {
     GMutex lock;

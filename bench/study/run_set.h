@@ -105,6 +105,9 @@ GPtrArray *run_set_keys(const struct run_set *set, enum breakdown breakdown);
 /* Has the team a quota in any run? With NULL: has any team? */
 bool run_set_has_quota(const struct run_set *set, const char *team);
 
+/* Has any run both pods that ask for GPUs and pods that do not? */
+bool run_set_has_mixed_pods(const struct run_set *set);
+
 /* Was this result stored by migsim 0.1.0, whose runs have no figures by team? */
 static inline bool run_set_is_from_first_release(const struct run_set *set)
 {

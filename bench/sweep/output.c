@@ -90,17 +90,26 @@ static void add_row(struct text_table *table, const struct run_set *set, guint p
     text_table_end_row(table);
 }
 
-static const char *const *swept_figures(const struct run_set *set)
+static const char *const *swept_figures(const struct study *study)
 {
-    static const char *const of_replay[] = {"pending_seconds.p95", "pending_seconds.mean",
-                                            "gpu.fragmentation", "gpu.allocation", NULL};
+    static const char *const of_replay[] = {GPU_P95,
+                                            "pending_seconds.p95",
+                                            "pending_seconds.mean",
+                                            "gpu.fragmentation",
+                                            "gpu.allocation",
+                                            NULL};
 
-    return run_set_is_fill(set) ? headline_figures(set) : of_replay;
+    if (run_set_is_fill(study->detailed))
+        return headline_figures(study->detailed);
+    for (guint i = 0; i < study->sets->len; i++)
+        if (hides_gpu_waits(study->sets->pdata[i]))
+            return of_replay;
+    return of_replay + 1;
 }
 
 void sweep_describe(const struct study *study, struct page *page)
 {
-    const char *const *paths = swept_figures(study->detailed);
+    const char *const *paths = swept_figures(study);
     struct text_table *table = text_table_create((unsigned)study->detailed->settings->count + 1);
     bool has_cost = false;
     bool has_price = false;
@@ -201,7 +210,8 @@ static void draw_along(struct report *report, const struct value *axis, unsigned
                        const char *path)
 {
     struct figure figure = figure_named(path);
-    struct phrase name = phrase_printf("axis-%u-%s", number, metric_name(figure.metric));
+    struct phrase name = phrase_printf("axis-%u-%s%s", number, figure.key ? "gpu-pods-" : "",
+                                       metric_name(figure.metric));
 
     report_add_chart(report, g_strdelimit(name.text, "_", '-'),
                      FORMATTED("%s against %s", figure_title(figure).text, SHOWN(axis->name)),
@@ -219,7 +229,7 @@ void sweep_draw(struct report *report)
                        "The other axes stay at their middle values, which the next section names.");
     for (const struct value *axis = study->detailed->settings->first; axis && number++ < MOST_AXES;
          axis = axis->next) {
-        for (const char *const *path = swept_figures(study->detailed); *path; path++)
+        for (const char *const *path = swept_figures(study); *path; path++)
             draw_along(report, axis, number, *path);
         if (run_set_has_cost(study->detailed))
             draw_along(report, axis, number, "cost.per_month");

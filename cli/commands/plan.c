@@ -47,6 +47,7 @@ static void describe(const struct plan *plan, const struct run_set *today, struc
     g_autofree char *doubt = today ? doubt_in_model(plan->spec->scenario, today) : NULL;
 
     doubt_describe(doubt, page);
+    doubt_describe(plan_caveat(plan), page);
     plan->describe(plan, page);
     if (today)
         recorded_describe(plan->spec->scenario, today, page);
@@ -106,6 +107,8 @@ static bool present(const struct plan *plan, struct study_options *options, stru
                     GError **error)
 {
     warn_of_fixed_workload(plan->spec->scenario, options->seeds.count, plan->study->warnings);
+    if (*plan->hidden_miss.text)
+        input_warn(plan->study->warnings, (struct location){0}, "%s", plan->hidden_miss.text);
 
     g_autoptr(RunSet) today = replay_history(plan->spec);
     const struct brief *brief =

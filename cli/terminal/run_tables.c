@@ -20,6 +20,7 @@ enum showing {
     ALWAYS,
     IF_ANY,
     IF_SPEEDS_CHANGE,
+    IF_HIDDEN,
 };
 
 static const struct column {
@@ -36,6 +37,7 @@ static const struct column {
     {{"short of", "devices"}, "pods.short_of_devices", IF_ANY, false},
     {{"pending", "mean"}, "pending_seconds.mean", ALWAYS, false},
     {{"pending", "p95"}, "pending_seconds.p95", ALWAYS, false},
+    {{"GPU pods'", "p95"}, GPU_P95, IF_HIDDEN, false},
     {{"pending", "max"}, "pending_seconds.max", ALWAYS, true},
     {{"slowdown", "mean"}, "slowdown.mean", IF_SPEEDS_CHANGE, false},
     {{"completion", "p95"}, "completion_seconds.p95", IF_SPEEDS_CHANGE, false},
@@ -56,6 +58,8 @@ static bool is_shown(const struct run_set *set, const struct column *column, boo
         return false;
     if (column->showing == IF_SPEEDS_CHANGE)
         return any_pods_change_speed(set);
+    if (column->showing == IF_HIDDEN)
+        return hides_gpu_waits(set);
     if (run_set_is_fill(set) && figure_named(column->path).metric->unit == UNIT_SECONDS)
         return false;
     return column->showing == ALWAYS || any_policy_has(set, column->path);
@@ -82,7 +86,7 @@ static void add_recorded_row(struct text_table *table, const struct run_set *set
     text_table_cell(table, "(recorded)");
     FOR_EACH_COLUMN(column) {
         const struct metric *metric = figure_named(column->path).metric;
-        bool is_recorded = column == columns || metric_is_in(metric, "pending_seconds");
+        bool is_recorded = column == columns || g_str_has_prefix(column->path, "pending_seconds");
 
         if (is_shown(set, column, is_brief))
             text_table_cell(

@@ -31,7 +31,7 @@ static const char *size_key(wide_t units)
     char text[24];
 
     if (units < MIG_GPU_UNITS)
-        return g_intern_static_string(units ? SIZE_BELOW_ONE : "0");
+        return g_intern_static_string(units ? SIZE_BELOW_ONE : SIZE_NONE);
     g_snprintf(text, sizeof text, "%" G_GINT64_FORMAT,
                (int64_t)((units + MIG_GPU_UNITS - 1) / MIG_GPU_UNITS));
     return g_intern_string(text);

@@ -206,12 +206,19 @@ static GArray *break_down(const struct compiled *compiled, const GPtrArray *tall
     return figures;
 }
 
-static struct pod_figures sum_up(const GPtrArray *tallies)
+bool category_has_gpus(const struct category *category)
+{
+    return !g_str_equal(category->size, SIZE_NONE);
+}
+
+static struct pod_figures sum_up(const struct compiled *compiled, const GPtrArray *tallies,
+                                 bool only_gpu_pods)
 {
     g_autoptr(Tally) all = create_tally(NULL);
 
     for (guint i = 0; i < tallies->len; i++)
-        add_tally(all, tallies->pdata[i]);
+        if (!only_gpu_pods || category_has_gpus(compiled->categories->pdata[i]))
+            add_tally(all, tallies->pdata[i]);
     return finish(all);
 }
 
@@ -219,9 +226,11 @@ void pod_figures_compute(const struct outcomes *outcomes, struct run_result *res
 {
     g_autoptr(GPtrArray) tallies = tally_categories(outcomes, result);
 
-    result->pods = sum_up(tallies);
+    result->pods = sum_up(outcomes->compiled, tallies, false);
     FOR_EACH_BREAKDOWN(breakdown)
         result->by[breakdown] = break_down(outcomes->compiled, tallies, &result->pods, breakdown);
+    if (run_has_cpu_pods(result))
+        result->gpu_pods = sum_up(outcomes->compiled, tallies, true);
 }
 
 struct pod_figures pod_figures_recorded(const GPtrArray *intakes)

@@ -19,4 +19,7 @@ void json_histories(yajl_gen json, const GPtrArray *intakes);
 size_t pod_figures_keys(const struct category *category, enum breakdown breakdown,
                         const char *keys[MIG_MAX_WANTS]);
 
+/* Do its pods count under GPU_PODS? */
+bool category_has_gpus(const struct category *category);
+
 #endif

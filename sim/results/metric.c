@@ -238,6 +238,8 @@ struct phrase figure_path(struct figure figure)
         return phrase_printf(FILL_CURVE "%u", figure.percent);
     if (figure.group)
         return phrase_printf(COST_BY_GROUP "%s.%s", SHOWN(figure.group), figure.metric->name);
+    if (figure_is_of_gpu_pods(figure))
+        return phrase_printf(GPU_PODS ".%s", metric_path(figure.metric).text);
     if (figure.key)
         return phrase_printf("%s.%s.%s", breakdown_names[figure.breakdown], SHOWN(figure.key),
                              metric_path(figure.metric).text);
@@ -261,8 +263,11 @@ static bool find_metric(const char *path, struct location at, struct figure *out
     for (guint i = 0; i < paths->len; i++)
         nearest_offer(&nearest, paths->pdata[i]);
     return INPUT_FAIL(error, at, "the result has no figure \"%s\"%s%s.%s Expected one such as %s",
-                      SHOWN(path), out->key ? " for a " : "",
-                      out->key ? breakdown_names[out->breakdown] + strlen("by_") : "",
+                      SHOWN(path), out->key ? " for " : "",
+                      figure_is_of_gpu_pods(*out) ? GPU_PODS
+                      : out->key
+                          ? FORMATTED("a %s", breakdown_names[out->breakdown] + strlen("by_"))
+                          : "",
                       nearest_hint(&nearest).text,
                       out->key ? "pending_seconds.p95 or pods.started"
                                : "pending_seconds.p95, gpu.fragmentation or "
@@ -317,6 +322,10 @@ bool figure_parse(const char *path, struct location at, struct figure *out, GErr
     *out = (struct figure){0};
     if (g_str_has_prefix(path, COST_BY_GROUP))
         return parse_group(path, at, out, error);
+    if (g_str_has_prefix(path, GPU_PODS ".")) {
+        *out = figure_of_gpu_pods(NULL);
+        return find_metric(path + strlen(GPU_PODS "."), at, out, error);
+    }
     FOR_EACH_BREAKDOWN(breakdown) {
         if (g_str_has_prefix(path, breakdown_names[breakdown])) {
             out->breakdown = breakdown;

@@ -85,6 +85,16 @@ struct figure {
     const char *group; /* Interned: the node group of a metric that is OF_COST; or NULL. */
 };
 
+static inline struct figure figure_of_gpu_pods(const struct metric *metric)
+{
+    return (struct figure){metric, g_intern_static_string(SIZE_ANY), .breakdown = BY_SIZE};
+}
+
+static inline bool figure_is_of_gpu_pods(struct figure figure)
+{
+    return is_gpu_pods(figure.breakdown, figure.key);
+}
+
 /* "pending_seconds.p95", "by_resource.nvidia.com/gpu.pods.started". */
 struct phrase figure_path(struct figure figure);
 

@@ -50,11 +50,23 @@ void breakdown_sort(enum breakdown breakdown, GArray *figures)
     g_array_sort_with_data(figures, by_key, &breakdown);
 }
 
+bool run_has_cpu_pods(const struct run_result *run)
+{
+    const GArray *sizes = run->by[BY_SIZE];
+
+    return sizes->len && g_str_equal(g_array_index(sizes, struct pod_figures, 0).key, SIZE_NONE);
+}
+
 const struct pod_figures *run_pods_by(const struct run_result *run, enum breakdown breakdown,
                                       const char *key)
 {
     if (!key)
         return &run->pods;
+    if (is_gpu_pods(breakdown, key)) {
+        const struct pod_figures *pods = run_has_cpu_pods(run) ? &run->gpu_pods : &run->pods;
+
+        return pods->submitted ? pods : NULL;
+    }
 
     const struct pod_figures *figures = (const void *)run->by[breakdown]->data;
 

@@ -20,7 +20,18 @@ enum breakdown {
     BREAKDOWNS
 };
 
+#define SIZE_NONE "0"
 #define SIZE_BELOW_ONE "<1"
+
+/* The pods of all sizes but SIZE_NONE. Results give them under GPU_PODS, and not among the sizes.
+ */
+#define SIZE_ANY ">0"
+#define GPU_PODS "gpu_pods"
+
+static inline bool is_gpu_pods(enum breakdown breakdown, const char *key)
+{
+    return breakdown == BY_SIZE && g_strcmp0(key, SIZE_ANY) == 0;
+}
 
 extern const char *const breakdown_names[BREAKDOWNS]; /* "by_resource" and so on. */
 
@@ -156,7 +167,8 @@ struct run_result {
     int64_t window_ms[2];
     struct strays strays;
     struct pod_figures pods;
-    GArray *by[BREAKDOWNS]; /* Of struct pod_figures, in the order of breakdown_compare(). */
+    struct pod_figures gpu_pods; /* All 0 unless there are other pods too. */
+    GArray *by[BREAKDOWNS];      /* Of struct pod_figures, in the order of breakdown_compare(). */
     struct completion_figures completion;
     struct gpu_figures gpu;
     GArray *fill_curve; /* Of double, in percent, by percent offered. NULL for a replay. */
@@ -187,6 +199,9 @@ static inline struct run_result *run_at(const GArray *runs, size_t index)
 {
     return (struct run_result *)(void *)runs->data + index;
 }
+
+/* Are there pods of SIZE_NONE? */
+bool run_has_cpu_pods(const struct run_result *run);
 
 /* The figures under an interned key, or NULL if it has no pod. A NULL key means all pods. */
 const struct pod_figures *run_pods_by(const struct run_result *run, enum breakdown breakdown,

@@ -104,6 +104,11 @@ void json_run(yajl_gen json, const struct run_result *run)
                    run->fill_curve->len);
         json_close_map(json);
     }
+    if (run->gpu_pods.submitted) {
+        json_open_map(json, GPU_PODS);
+        json_pod_figures(json, &run->gpu_pods);
+        json_close_map(json);
+    }
     FOR_EACH_BREAKDOWN(breakdown) {
         json_open_map(json, breakdown_names[breakdown]);
         for (guint i = 0; i < run->by[breakdown]->len; i++) {
@@ -221,6 +226,7 @@ static bool read_group_costs(const struct value *groups, struct run_result *run,
 static bool read_run(const struct value *stored, struct run_result *run, GError **error)
 {
     const struct value *curve = value_path(stored, "fill allocation_percent");
+    const struct value *gpu_pods = value_get(stored, GPU_PODS);
     const struct value *policy = NULL;
     const struct value *seed = NULL;
     int64_t number = 0;
@@ -235,6 +241,7 @@ static bool read_run(const struct value *stored, struct run_result *run, GError 
         !value_require(stored, "seed", &seed, error) ||
         !field_integer(value_field(seed), 0, INT64_MAX, &number, error) ||
         !read_pod_figures(stored, &run->pods, error) || !read_metrics(stored, 0, run, error) ||
+        (gpu_pods && !read_pod_figures(gpu_pods, &run->gpu_pods, error)) ||
         !read_group_costs(value_path(stored, "cost by_group"), run, error))
         return false;
     run->policy = g_intern_string(policy->text);

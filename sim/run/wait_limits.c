@@ -84,6 +84,9 @@ static void add_tallies(const struct watch *watch, const struct wait_limit *limi
                            ? pod_figures_keys(categories->pdata[i], limit->figure.breakdown, keys)
                            : 1;
 
+        if (is_gpu_pods(limit->figure.breakdown, limit->figure.key) &&
+            category_has_gpus(categories->pdata[i]))
+            *keys = limit->figure.key;
         for (const char **key = keys; key < keys + count; key++) {
             struct tally *tally = g_hash_table_lookup(by_key, *key);
 
