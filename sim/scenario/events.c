@@ -7,6 +7,7 @@
 #include "traces/cluster/node_groups.h"
 #include "traces/gpus/mig_layout.h"
 #include "traces/gpus/plugin_config.h"
+#include "traces/history/past_nodes.h"
 #include "traces/input/nearest.h"
 #include "traces/kube/dra/device_sets.h"
 #include "traces/loader/inventory.h"
@@ -395,6 +396,23 @@ bool events_read(struct loader *loader, const struct value *list, GArray *events
     }
     warn_of_calm_spot_groups(loader, events);
     return true;
+}
+
+void events_add_closings(struct loader *loader, GArray *events)
+{
+    const GArray *closings = past_nodes_closings(loader);
+
+    for (guint i = 0; i < closings->len; i++) {
+        struct closing *closing = &g_array_index(closings, struct closing, i);
+        struct event event = {.action = CORDON,
+                              .at_ms = closing->at_ms,
+                              .for_ms = FOR_GOOD,
+                              .batch = 1,
+                              .nodes = &closing->node,
+                              .node_count = 1};
+
+        g_array_append_val(events, event);
+    }
 }
 
 bool event_check_labels(const struct loader *loader, const struct event *event, GError **error)

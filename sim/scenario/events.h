@@ -56,6 +56,9 @@ static inline int64_t event_reaches_ms(const struct event *event, size_t positio
 /* Appends to `events`, of struct event, and may add nodes. `list` may be NULL. */
 bool events_read(struct loader *loader, const struct value *list, GArray *events, GError **error);
 
+/* Once the pods are known: append a cordon for each node that closed during a history. */
+void events_add_closings(struct loader *loader, GArray *events);
+
 /* Once the pods are known: refuse a layout whose product label would change where one may run. */
 bool event_check_labels(const struct loader *loader, const struct event *event, GError **error);
 

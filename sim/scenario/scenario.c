@@ -192,6 +192,7 @@ static bool read_tree(struct scenario *scenario, const struct scenario_options *
                                &scenario->kube, error))
         return false;
     warn_of_late_events(scenario);
+    events_add_closings(scenario->loader, scenario->events);
     prices_warn(scenario->loader);
     warn_of_kube_policies(scenario);
     return true;

@@ -31,13 +31,16 @@ void labels_use_model_memory(struct arena *arena, struct mig_node_spec *node)
                    &(struct mig_label){MIG_LABEL_MEMORY, arena_printf(arena, "%d", mib)}, 1);
 }
 
+bool taint_closes(const struct mig_taint *taint)
+{
+    return taint->effect != MIG_EFFECT_PREFER_NO_SCHEDULE &&
+           g_strv_contains(KEYS(NOT_READY_TAINT, UNREACHABLE_TAINT, CORDON_TAINT), taint->key);
+}
+
 bool node_is_closed(const struct mig_node_spec *node)
 {
     for (size_t i = 0; i < node->taint_count; i++)
-        if (node->taints[i].effect != MIG_EFFECT_PREFER_NO_SCHEDULE &&
-            g_strv_contains(
-                KEYS(NOT_READY_TAINT, UNREACHABLE_TAINT, "node.kubernetes.io/unschedulable"),
-                node->taints[i].key))
+        if (taint_closes(&node->taints[i]))
             return true;
     return node->cordoned;
 }

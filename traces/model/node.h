@@ -15,6 +15,7 @@
 #define HOSTNAME_LABEL "kubernetes.io/hostname"
 #define PRODUCT_LABEL "nvidia.com/gpu.product"
 
+#define CORDON_TAINT "node.kubernetes.io/unschedulable"
 #define NOT_READY_TAINT "node.kubernetes.io/not-ready"
 #define UNREACHABLE_TAINT "node.kubernetes.io/unreachable"
 
@@ -74,8 +75,9 @@ void labels_add(struct arena *arena, struct mig_node_spec *node, const struct mi
 /* Let the node's GPUs have their model's memory, whatever nvidia.com/gpu.memory says. */
 void labels_use_model_memory(struct arena *arena, struct mig_node_spec *node);
 
-/* Is the node cordoned or not Ready, as it is described? */
+/* Is the node cordoned or not Ready, as it is described? Does the taint say so? */
 bool node_is_closed(const struct mig_node_spec *node);
+bool taint_closes(const struct mig_taint *taint);
 
 static inline bool gpu_offers_nothing(struct mig_gpu_spec gpu)
 {

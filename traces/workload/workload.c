@@ -3,8 +3,10 @@
 #include <math.h>
 
 #include "traces/history/dates.h"
+#include "traces/history/past_nodes.h"
 #include "traces/kube/peers/specs.h"
 #include "traces/kube/quotas/quotas.h"
+#include "traces/kube/recorded/recorded_pod.h"
 #include "traces/kube/references.h"
 #include "traces/kube/workload_file.h"
 #include "traces/slurm/records.h"
@@ -51,6 +53,19 @@ static bool retime(const struct source *source, int64_t origin_ms, GArray *pods,
     return true;
 }
 
+static void retime_closings(const struct source *source, int64_t origin_ms)
+{
+    const GArray *closings = past_nodes_closings(source->trace.loader);
+
+    for (guint i = 0; i < closings->len; i++) {
+        struct closing *closing = &g_array_index(closings, struct closing, i);
+        double scaled_ms = (double)(closing->at_ms - origin_ms) / source->speedup;
+
+        if (closing->trace == &source->trace)
+            closing->at_ms = llround(CLAMP(scaled_ms, 0, TIME_LIMIT_MS)) + source->offset_ms;
+    }
+}
+
 /* Dates that are in UTC by their format's rule are doubted only where others have an offset. */
 static bool check_zones(const struct workload *workload, GError **error)
 {
@@ -93,6 +108,8 @@ static bool retime_recorded_pods(const struct workload *workload, GError **error
 
         if (source->pods && !retime(source, dated ? origin_ms : 0, source->pods, 0, error))
             return false;
+        if (dated)
+            retime_closings(source, origin_ms);
         source->start_ms = dated ? pods_first_arrival_ms(source->pods) : source->offset_ms;
     }
     return true;
@@ -237,6 +254,7 @@ static bool read_sources(struct workload *workload, struct loader *loader,
                          const struct value *entries, GError **error)
 {
     guint count = 0;
+    bool has_state = false;
 
     g_array_set_size(workload->sources, (guint)value_count(entries));
     FOR_EACH_CHILD(entry, entries) {
@@ -250,8 +268,13 @@ static bool read_sources(struct workload *workload, struct loader *loader,
         if (!source_read(loader, source, error))
             return false;
         workload->generator_count += source->generator != NULL;
+        has_state |= source->trace.as_state;
     }
     loader->entry = NULL;
+    /* A run that starts from a state, like a fill, is about the nodes as they are now. */
+    if (!has_state && !value_get(loader->scenario, "fill"))
+        past_nodes_restore(loader);
+    recorded_pods_keep_misfits(loader);
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "traces/history/past_nodes.h"
 #include "traces/input/objects.h"
 #include "traces/kube/dra/slices.h"
 #include "traces/kube/nodes/description.h"
@@ -186,6 +187,14 @@ static bool read_allocatable(struct loader *loader, const struct value *allocata
     return true;
 }
 
+/* For the status of the condition Ready; NULL if that is True. */
+static const char *taint_of_readiness(const char *status)
+{
+    if (g_ascii_strcasecmp(status, "True") == 0)
+        return NULL;
+    return g_ascii_strcasecmp(status, "False") == 0 ? NOT_READY_TAINT : UNREACHABLE_TAINT;
+}
+
 /* The node controller taints a node that is not Ready, but a file may be older than that. */
 static void taint_unless_ready(struct arena *arena, const struct value *conditions,
                                struct mig_node_spec *node)
@@ -195,18 +204,45 @@ static void taint_unless_ready(struct arena *arena, const struct value *conditio
     FOR_EACH_CHILD(condition, conditions)
         if (value_text_is(condition, "type", "Ready"))
             status = value_text(condition, "status", "Unknown");
-    if (g_ascii_strcasecmp(status, "True") == 0)
-        return;
 
-    const char *key =
-        g_ascii_strcasecmp(status, "False") == 0 ? NOT_READY_TAINT : UNREACHABLE_TAINT;
-
+    const char *key = taint_of_readiness(status);
     struct mig_taint taint = {key, "", MIG_EFFECT_NO_SCHEDULE};
 
+    if (!key)
+        return;
     for (size_t i = 0; i < node->taint_count; i++)
         if (node->taints[i].effect == taint.effect && strcmp(node->taints[i].key, key) == 0)
             return;
     node->taints = arena_append(arena, node->taints, node->taint_count++, &taint, sizeof taint);
+}
+
+static bool note_date(struct loader *loader, const char *node, const char *taint,
+                      const struct value *map, const char *key, GError **error)
+{
+    int64_t since_ms = 0;
+
+    if (!value_get_date_ms(map, key, &since_ms, error))
+        return false;
+    if (since_ms)
+        past_nodes_note_taint(loader, node, taint, since_ms);
+    return true;
+}
+
+/* Since when the node has had each taint. The condition Ready is older than the taints for it. */
+static bool note_dates(struct loader *loader, const struct value *object, const char *node,
+                       GError **error)
+{
+    FOR_EACH_CHILD(taint, value_path(object, "spec taints"))
+        if (!note_date(loader, node, value_text(taint, "key", ""), taint, "timeAdded", error))
+            return false;
+    FOR_EACH_CHILD(condition, value_path(object, "status conditions")) {
+        const char *taint = taint_of_readiness(value_text(condition, "status", "Unknown"));
+
+        if (taint && value_text_is(condition, "type", "Ready") &&
+            !note_date(loader, node, taint, condition, "lastTransitionTime", error))
+            return false;
+    }
+    return true;
 }
 
 static bool read_node(struct loader *loader, const struct node_hints *hints,
@@ -232,7 +268,8 @@ static bool read_node(struct loader *loader, const struct node_hints *hints,
                      &node.label_count, error) ||
         !taints_read(loader->arena, value_get(spec, "taints"), &node.taints, &node.taint_count,
                      error) ||
-        !value_get_boolean(spec, "unschedulable", &node.cordoned, error))
+        !value_get_boolean(spec, "unschedulable", &node.cordoned, error) ||
+        !note_dates(loader, object, node.name, error))
         return false;
     taint_unless_ready(loader->arena, value_path(object, "status conditions"), &node);
     if (value_text_is(value_path(object, "metadata annotations"), DO_NOT_DISRUPT, "true"))

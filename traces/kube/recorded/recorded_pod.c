@@ -4,6 +4,7 @@
 
 #include "traces/gpus/plugin_config.h"
 #include "traces/history/old_pods.h"
+#include "traces/history/past_nodes.h"
 #include "traces/kube/dra/cel.h"
 #include "traces/kube/dra/device_sets.h"
 #include "traces/kube/nodes/offer.h"
@@ -275,23 +276,36 @@ static const char *shortage(struct loader *loader, const struct shape *shape, ui
     return shape->memory_bytes > node->memory_bytes ? "memory" : NULL;
 }
 
+static bool fits_some_node(struct loader *loader, const struct shape *shape)
+{
+    const struct mig_request_spec *request = shapes_request(loader->shapes, shape->request);
+
+    for (guint i = 0; i < loader->nodes->len; i++)
+        if (mig_check_constraints(request, inventory_node(loader, i)) == MIG_FITS &&
+            !shortage(loader, shape, i))
+            return true;
+    return false;
+}
+
 /* Refuse a pod that ran on its node, if no node now offers what it held. */
 static bool check_is_offered(struct trace *trace, struct recorded_pod pod, GError **error)
 {
     struct loader *loader = trace->loader;
     uint32_t node = inventory_find(loader, pod.node);
     const struct shape *shape = shapes_get(loader->shapes, pod.shape);
-    const struct mig_request_spec *request = shapes_request(loader->shapes, shape->request);
     const char *lacking = shortage(loader, shape, node);
 
     if (!lacking || value_get(loader->entry, "as_mig") || is_changed(loader, node) ||
         !g_hash_table_add(holdings_of(loader)->checked, GUINT_TO_POINTER(pod.shape)))
         return true;
-    for (guint i = 0; !shape->node && i < loader->nodes->len; i++)
-        if (!shortage(loader, shape, i) &&
-            mig_check_constraints(request, inventory_node(loader, i)) == MIG_FITS)
-            return true;
-    return refuse(trace, pod, lacking, error);
+    if (shape->node || !fits_some_node(loader, shape))
+        return refuse(trace, pod, lacking, error);
+    if (loader_first_mention(loader, "a node that offered more"))
+        input_warn(loader->warnings, (struct location){trace->intake->path, pod.line},
+                   "node %s now offers too little %s for the pod %s that ran on it, so such pods "
+                   "have only the other nodes; put what it offered into its status.allocatable",
+                   SHOWN(pod.node), SHOWN(lacking), SHOWN(pod.name));
+    return true;
 }
 
 /* A GPU or instance that the shape's claims were allocated, and that the node no longer lists. */
@@ -374,6 +388,48 @@ static bool put_on_node(struct trace *trace, struct recorded_pod pod, uint32_t n
            old_pod_put_on_node(trace, node, has_dra, shape);
 }
 
+/* A pod that its node, as the file has it, would refuse. */
+struct misfit {
+    const struct trace *trace;
+    guint index;
+    uint32_t node;
+    bool is_there; /* It has not ended. */
+};
+
+DEFINE_LOADER_OBJECT(GArray, misfits, arena_array(arena, sizeof(struct misfit)))
+
+static bool is_refused_by(const struct loader *loader, const struct shape *shape, uint32_t node)
+{
+    return mig_check_constraints(shapes_request(loader->shapes, shape->request),
+                                 inventory_node(loader, node)) != MIG_FITS;
+}
+
+void recorded_pods_keep_misfits(struct loader *loader)
+{
+    const GArray *misfits = misfits_of(loader);
+    g_autoptr(GHashTable) movable = g_hash_table_new(NULL, NULL); /* Shapes. */
+
+    for (guint i = 0; i < misfits->len; i++) {
+        struct misfit misfit = g_array_index(misfits, struct misfit, i);
+        struct pod *pod = pod_at(misfit.trace->pods, misfit.index);
+        const struct shape *shape = shapes_get(loader->shapes, pod->shape);
+        gpointer key = GUINT_TO_POINTER(pod->shape);
+
+        if (!is_refused_by(loader, shape, misfit.node))
+            continue;
+        if (!misfit.is_there &&
+            (g_hash_table_contains(movable, key) || fits_some_node(loader, shape))) {
+            g_hash_table_add(movable, key);
+            continue;
+        }
+
+        struct shape bound =
+            shape_on_node(loader, pod->shape, inventory_node(loader, misfit.node)->name);
+
+        pod->shape = shapes_add(loader->shapes, &bound);
+    }
+}
+
 bool recorded_pod_add(struct trace *trace, struct recorded_pod pod, GError **error)
 {
     struct loader *loader = trace->loader;
@@ -393,20 +449,25 @@ bool recorded_pod_add(struct trace *trace, struct recorded_pod pod, GError **err
         pod.shape = shapes_add(loader->shapes, &moved);
     }
 
-    bool stays = pod.node && (is_daemon ||
-                              (node != MIG_NO_NODE &&
-                               mig_check_constraints(shapes_request(loader->shapes, shape->request),
-                                                     inventory_node(loader, node)) != MIG_FITS));
+    bool stays =
+        pod.node && (is_daemon || (node != MIG_NO_NODE && is_refused_by(loader, shape, node)));
     bool is_there = stays && node != MIG_NO_NODE && pod.times.ended_ms == NOT_RECORDED;
 
     if (is_there && !recorded_pod_hold(trace, pod, &stays, error))
         return false;
 
     uint32_t placed = pod.shape;
+    bool is_given = pod.is_old && node != MIG_NO_NODE && put_on_node(trace, pod, node, &placed);
 
-    if (pod.is_old && node != MIG_NO_NODE && put_on_node(trace, pod, node, &placed))
+    if (node != MIG_NO_NODE && !is_daemon)
+        past_nodes_note_pod(trace, node, shapes_get(loader->shapes, pod.shape), pod.times,
+                            is_given);
+    if (is_given)
         return trace_add_recorded(trace, pod.name, placed, pod.times, error);
-    if (stays) {
+    if (stays && !is_daemon) {
+        g_array_append_vals(misfits_of(loader),
+                            &(struct misfit){trace, trace->pods->len, node, is_there}, 1);
+    } else if (stays) {
         struct shape bound = shape_on_node(loader, pod.shape, pod.node);
 
         pod.shape = shapes_add(loader->shapes, &bound);

@@ -17,10 +17,14 @@ struct recorded_pod {
     struct recorded_times times;
 };
 
-/* Add the pod to a history. The policy places it afresh, unless it is old and fits on its node,
- * belongs to its node, or that node has been closed to it since. If it was deleted before it was
- * ever scheduled, it gives up after the wait that it had. */
+/* Add the pod to a history. The policy places it afresh, unless it is old and fits on its node, or
+ * belongs to its node. If it was deleted before it was ever scheduled, it gives up after the wait
+ * that it had. */
 bool recorded_pod_add(struct trace *trace, struct recorded_pod pod, GError **error);
+
+/* After past_nodes_restore(), a pod's own node may still refuse it. Keep it there if it has not
+ * ended, or if no other node would take it. */
+void recorded_pods_keep_misfits(struct loader *loader);
 
 /* Add the pod to those that are on its node at one time, and raise the node's offer to what they
  * hold. If that cannot be done, the pod is refused, or `*stays` is false and the policy places it
