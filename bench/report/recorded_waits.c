@@ -60,19 +60,20 @@ static struct phrase phrase_verdict(struct gap mean, struct gap p95, bool has_qu
 
 struct history_pods {
     double all;
+    double with_wait;
     double never_scheduled;
-    double compared; /* Those with a recorded wait, and those never scheduled. */
+    double compared; /* The last two together. */
 };
 
 static struct history_pods count_pods(const GPtrArray *intakes, uint64_t with_wait)
 {
-    struct history_pods pods = {0};
+    struct history_pods pods = {.with_wait = (double)with_wait};
 
     for (guint i = 0; i < intakes->len; i++) {
         pods.all += (double)((const struct intake *)intakes->pdata[i])->pods;
         pods.never_scheduled += (double)((const struct intake *)intakes->pdata[i])->never_scheduled;
     }
-    pods.compared = (double)with_wait + pods.never_scheduled;
+    pods.compared = pods.with_wait + pods.never_scheduled;
     return pods;
 }
 
@@ -85,7 +86,7 @@ static const char *alteration_of(const struct scenario *scenario, const struct r
     FOR_EACH_ITEM(entry, value_get(scenario->tree, "workload"))
         if (value_get(entry, "speedup") || value_get(entry, "as_mig"))
             return value_get(entry, "speedup") ? "\"speedup\"" : "\"as_mig\"";
-    if (scenario->warmup_ms && submitted < pods.compared)
+    if (scenario->warmup_ms && (double)run->replayed.submitted < pods.with_wait)
         return "\"warmup\"";
     if (run->pods_after_end)
         return "\"until\"";
@@ -97,16 +98,25 @@ static const char *alteration_of(const struct scenario *scenario, const struct r
 static void append_reservations(GString *text, const struct scenario *scenario,
                                 struct history_pods pods, double submitted)
 {
-    if (pods.never_scheduled > 0)
-        g_string_append_printf(
-            text, " The recorded waits leave out %s that the real cluster never scheduled.",
-            COUNTED((guint64)pods.never_scheduled, "pod"));
     if (value_get(scenario->tree, "resample"))
         g_string_append(text, " With \"resample\", part of the gap is chance.");
-    else if (submitted != pods.compared)
-        g_string_append_printf(
-            text, " The replay counts %s and the history %s, so the two are not quite alike.",
-            COUNTED((guint64)llround(submitted), "pod"), COUNTED((guint64)pods.compared, ""));
+    else if (submitted != pods.with_wait)
+        g_string_append_printf(text, " Both are of the %s with a recorded wait, of %s.",
+                               COUNTED((guint64)pods.with_wait, "pod"),
+                               COUNTED((guint64)llround(submitted), ""));
+    if (pods.never_scheduled > 0)
+        g_string_append_printf(text, " They leave out %s that the real cluster never scheduled.",
+                               COUNTED((guint64)pods.never_scheduled, "pod"));
+}
+
+/* The mean over the seeds of a figure of the pods that have a recorded wait. */
+static double replayed_mean(const struct run_set *set, guint policy, const char *path)
+{
+    double sum = 0;
+
+    for (guint seed = 0; seed < run_set_seeds(set); seed++)
+        sum += metric_get(figure_named(path).metric, &run_set_at(set, policy, seed)->replayed);
+    return sum / run_set_seeds(set);
 }
 
 struct comparison {
@@ -116,8 +126,6 @@ struct comparison {
     struct history_pods pods;
     double submitted;
     double unstarted; /* How many more pods the replay leaves so than the cluster did. */
-    /* How many stay pending in both. The simulated waits count them, and the recorded do not. */
-    double backlog;
     const char *alteration;
 };
 
@@ -137,12 +145,11 @@ static bool compare(const struct scenario *scenario, const struct run_set *set,
 
     *out =
         (struct comparison){run_set_policy(set, policy),
-                            {recorded.mean_s, mean_of(set, policy, "pending_seconds.mean")},
-                            {recorded.p95_s, mean_of(set, policy, "pending_seconds.p95")},
+                            {recorded.mean_s, replayed_mean(set, policy, "pending_seconds.mean")},
+                            {recorded.p95_s, replayed_mean(set, policy, "pending_seconds.p95")},
                             pods,
                             submitted,
                             submitted - mean_of(set, policy, "pods.started") - pods.never_scheduled,
-                            fmin(mean_of(set, policy, "pods.still_pending"), pods.never_scheduled),
                             alteration_of(scenario, run_set_at(set, policy, 0), pods, submitted)};
     return true;
 }
@@ -156,24 +163,6 @@ static struct phrase phrase_other_starts(const struct comparison *found)
     if (-found->unstarted > MOST_UNSCHEDULED * found->pods.compared)
         return phrase_printf("starts %s more", COUNTED((guint64)llround(-found->unstarted), "pod"));
     return (struct phrase){""};
-}
-
-/* Could the backlog be all that makes the simulated wait the longer one? */
-static bool is_swollen(const struct comparison *found, struct gap gap, double least_share)
-{
-    return found->backlog > least_share * found->pods.compared &&
-           gap.simulated_s > gap.recorded_s && factor_of(gap) > CLOSE_FACTOR;
-}
-
-static bool is_beyond_comparison(const struct comparison *found)
-{
-    return is_swollen(found, found->p95, MOST_UNSTARTED);
-}
-
-/* One pod that is pending for weeks moves the mean, and then the p95 must stand for it. */
-static struct gap mean_to_judge(const struct comparison *found)
-{
-    return is_swollen(found, found->mean, 0) ? found->p95 : found->mean;
 }
 
 char *trust_in_model(const struct scenario *scenario, const struct run_set *set)
@@ -203,16 +192,10 @@ char *trust_in_model(const struct scenario *scenario, const struct run_set *set)
                                "; but the replay %s than the real cluster did, so do not trust its "
                                "waits until that is explained.",
                                starts.text);
-    else if (is_beyond_comparison(&found))
-        g_string_append_printf(text,
-                               "; but they count %s that neither the replay nor the real cluster "
-                               "started, so the two cannot be compared.",
-                               COUNTED((guint64)llround(found.backlog), "pod"));
     else
         g_string_append_printf(
             text, ", so %s.",
-            phrase_verdict(mean_to_judge(&found), found.p95, scenario->loader->quotas != NULL)
-                .text);
+            phrase_verdict(found.mean, found.p95, scenario->loader->quotas != NULL).text);
     if (!found.alteration && !*starts.text && found.unstarted > 1e-6)
         g_string_append_printf(text, " The replay leaves %s more unstarted.",
                                COUNTED((guint64)ceil(found.unstarted - 1e-6), "pod"));
@@ -229,10 +212,10 @@ char *doubt_in_model(const struct scenario *scenario, const struct run_set *set)
         return NULL;
 
     bool is_by_mean = factor_of(found.p95) <= ROUGH_FACTOR;
-    struct gap gap = is_by_mean ? mean_to_judge(&found) : found.p95;
+    struct gap gap = is_by_mean ? found.mean : found.p95;
     struct phrase starts = phrase_other_starts(&found);
 
-    if (!*starts.text && (factor_of(gap) <= ROUGH_FACTOR || is_beyond_comparison(&found)))
+    if (!*starts.text && factor_of(gap) <= ROUGH_FACTOR)
         return NULL;
     return g_strdup_printf(
         "Do not act on this yet: the replay is far from the history. Under %s %s. Find the cause "
@@ -271,13 +254,13 @@ void recorded_describe(const struct scenario *scenario, const struct run_set *se
     for (guint row = 0; row <= set->policies; row++) {
         text_table_cell(table, "%s", row ? SHOWN(run_set_policy(set, row - 1)) : "(recorded)");
         for (const char *const *path = paths; *path; path++) {
-            struct figure figure = figure_named(*path);
+            const struct metric *metric = figure_named(*path).metric;
+            double value = row ? replayed_mean(set, row - 1, *path) : metric_get(metric, &recorded);
+            bool is_cut_off = row && metric->unit == UNIT_SECONDS &&
+                              replayed_mean(set, row - 1, "pods.still_pending") > 0;
 
-            text_table_cell(
-                table, "%s",
-                (row ? phrase_figure(set, row - 1, figure)
-                     : phrase_amount(figure.metric->unit, metric_get(figure.metric, &recorded)))
-                    .text);
+            text_table_cell(table, "%s%s", phrase_amount(metric->unit, value).text,
+                            is_cut_off ? "+" : "");
         }
         text_table_end_row(table);
     }

@@ -101,9 +101,10 @@ static struct pod_figures finish(struct tally *tally)
     return figures;
 }
 
-/* One for each category. */
+/* One for each category. Sets what the result has beside them. */
 static GPtrArray *tally_categories(const struct outcomes *outcomes, struct run_result *result)
 {
+    g_autoptr(Tally) replayed = create_tally(NULL);
     const struct compiled *compiled = outcomes->compiled;
     GPtrArray *tallies = g_ptr_array_new_with_free_func(destroy_tally);
 
@@ -135,7 +136,10 @@ static GPtrArray *tally_categories(const struct outcomes *outcomes, struct run_r
         result->run_ms += (double)MAX(pod->duration_ms, 0);
         add_pod(tallies->pdata[compiled->shapes[pod->shape].category->number], outcomes->of_pod[i],
                 waited_to_ms - pod->arrival_ms);
+        if (pod->has_recorded_wait)
+            add_pod(replayed, outcomes->of_pod[i], waited_to_ms - pod->arrival_ms);
     }
+    result->replayed = finish(replayed);
     return tallies;
 }
 

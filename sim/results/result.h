@@ -167,6 +167,7 @@ struct run_result {
     int64_t window_ms[2];
     struct strays strays;
     struct pod_figures pods;
+    struct pod_figures replayed; /* Of the pods whose waits a history recorded. */
     struct pod_figures gpu_pods; /* All 0 unless there are other pods too. */
     GArray *by[BREAKDOWNS];      /* Of struct pod_figures, in the order of breakdown_compare(). */
     struct completion_figures completion;

@@ -29,6 +29,13 @@ uint32_t shape_never_started(struct loader *loader, uint32_t shape)
     return shapes_add(loader->shapes, &own);
 }
 
+void trace_note_wait(struct trace *trace, struct pod *pod, int64_t wait_ms)
+{
+    pod->has_recorded_wait = wait_ms != NOT_RECORDED;
+    if (pod->has_recorded_wait)
+        g_array_append_vals(trace->intake->waits_ms, &(double){(double)wait_ms}, 1);
+}
+
 bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
                         struct recorded_times times, GError **error)
 {
@@ -40,8 +47,7 @@ bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
         return INPUT_FAIL(error, ((struct location){trace->intake->path, 0}),
                           "the dates of \"%s\" lie more than 1,100 years apart; check their years",
                           SHOWN(name));
-    if (wait_ms != NOT_RECORDED)
-        g_array_append_vals(trace->intake->waits_ms, &(double){(double)wait_ms}, 1);
+    trace_note_wait(trace, &pod, wait_ms);
     trace->begins_running |= times.created_ms == NOT_RECORDED;
     trace->intake->never_scheduled += times.created_ms != NOT_RECORDED &&
                                       times.scheduled_ms == NOT_RECORDED && !trace->as_state &&

@@ -66,6 +66,9 @@ int64_t recorded_times_apply(struct recorded_times times, int64_t from_ms, struc
 /* The shape of a pod that was still waiting when the recording ended. */
 uint32_t shape_never_started(struct loader *loader, uint32_t shape);
 
+/* Give the intake the pod's wait, unless that is NOT_RECORDED. */
+void trace_note_wait(struct trace *trace, struct pod *pod, int64_t wait_ms);
+
 /* Add a pod with these times to the trace, and its wait to the trace's intake. */
 bool trace_add_recorded(struct trace *trace, const char *name, uint32_t shape,
                         struct recorded_times times, GError **error);

@@ -115,7 +115,7 @@ bool pods_add(struct loader *loader, GArray *pods, struct pod pod, struct locati
 {
     if (!pods_reserve(loader, 1, at, error))
         return false;
-    pod.serial = *pod.name ? NO_SERIAL : pods->len;
+    pod.serial = SERIAL(*pod.name ? NO_SERIAL : pods->len);
     pod.name = *pod.name ? arena_text(loader->arena, pod.name) : "pod";
     g_array_append_val(pods, pod);
     return true;

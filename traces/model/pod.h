@@ -7,13 +7,15 @@
 
 #define MAX_PODS 50000000
 #define RUNS_TO_THE_END INT64_C(-1)
-#define NO_SERIAL UINT32_MAX
+#define NO_SERIAL 0x7FFFFFFFU
+#define SERIAL(number) (NO_SERIAL & (uint32_t)(number)) /* For a pod's field of 31 bits. */
 
 struct pod {
     int64_t arrival_ms;
     int64_t duration_ms; /* Or RUNS_TO_THE_END. */
     const char *name;    /* Followed by "-" and `serial`, unless that is NO_SERIAL. */
-    uint32_t serial;
+    uint32_t serial : 31;
+    uint32_t has_recorded_wait : 1; /* It is among those of its history's intake. */
     uint32_t shape;
 };
 

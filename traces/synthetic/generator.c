@@ -248,7 +248,7 @@ bool generator_run(const struct generator *generator, uint64_t seed, unsigned st
             (struct pod){.arrival_ms = llround(arrival_ms),
                          .duration_ms = llround(duration_ms),
                          .name = generator->name,
-                         .serial = i,
+                         .serial = SERIAL(i),
                          .shape = generator->shapes[gsl_ran_discrete(for_mix, mix)]};
     }
     return true;

@@ -76,7 +76,7 @@ static bool read_pod(struct loader *loader, const struct value *entry, GArray *p
     if (!pods_reserve(loader, (size_t)replicas, entry->at, error))
         return false;
     for (uint32_t i = 0; i < replicas; i++) {
-        pod.serial = replicas > 1 ? i : NO_SERIAL;
+        pod.serial = SERIAL(replicas > 1 ? i : NO_SERIAL);
         g_array_append_val(pods, pod);
     }
     return true;

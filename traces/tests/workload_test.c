@@ -179,7 +179,7 @@ static void merging_the_last_pods_in_equals_a_stable_sort(void **state)
 
         for (int i = 0, count = in_order + g_rand_int_range(random, 0, 10); i < count; i++) {
             struct pod pod = {i < in_order ? i / 2 : g_rand_int_range(random, 0, 12),
-                              .serial = (uint32_t)i};
+                              .serial = SERIAL(i)};
 
             g_array_append_val(pods, pod);
         }

@@ -106,6 +106,7 @@ static bool add_parts(struct loader *loader, GArray *pods, struct pod pod, uint3
     for (pod.serial = 0; left; pod.serial++, left -= MIN(left, part)) {
         pod.shape = shape_of_part(loader->shapes, shape, MIN(left, part), whole);
         g_array_append_val(pods, pod);
+        pod.has_recorded_wait = false; /* The job has one, however it is split. */
     }
     return true;
 }

@@ -278,7 +278,7 @@ static bool read_template(const struct expansion *expansion, const struct pod_se
     return true;
 }
 
-static bool read_stateful_set(struct loader *loader, const struct pod_set *set, uint32_t *serial,
+static bool read_stateful_set(struct loader *loader, const struct pod_set *set, struct pod *pod,
                               GError **error)
 {
     const struct value *spec = value_get(set->controller, "spec");
@@ -288,9 +288,10 @@ static bool read_stateful_set(struct loader *loader, const struct pod_set *set, 
         kube_warn_unmodelled(
             loader, set->controller->at, "a StatefulSet's ordered start",
             "every replica that finds no room counts as pending, and not only the first");
-    if (!value_get_integer(value_get(spec, "ordinals"), "start", 0, INT32_MAX, &start, error))
+    if (!value_get_integer(value_get(spec, "ordinals"), "start", 0, NO_SERIAL - MAX_PODS, &start,
+                           error))
         return false;
-    *serial = (uint32_t)start;
+    pod->serial = SERIAL(start);
     return true;
 }
 
@@ -314,7 +315,7 @@ static bool add_set(const struct expansion *expansion, const struct pod_set *set
         return pods_add(expansion->loader, manifest->file->pods, pod, manifest->object->at, error);
     pod.name = arena_text(expansion->loader->arena, set->name);
     return (strcmp(set->kind, "StatefulSet") != 0 ||
-            read_stateful_set(expansion->loader, set, &pod.serial, error)) &&
+            read_stateful_set(expansion->loader, set, &pod, error)) &&
            add_numbered(expansion, set, pod, error);
 }
 

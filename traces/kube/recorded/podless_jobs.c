@@ -124,8 +124,7 @@ static void put_in_history(const struct queued_job *job, int64_t latest_ms, stru
     pod->arrival_ms += wave_ms;
     if (times.scheduled_ms == NOT_RECORDED)
         pod->shape = shape_never_started(trace->loader, pod->shape);
-    if (wait_ms != NOT_RECORDED)
-        g_array_append_vals(trace->intake->waits_ms, &(double){(double)wait_ms}, 1);
+    trace_note_wait(trace, pod, wait_ms);
     trace->intake->never_scheduled += times.scheduled_ms == NOT_RECORDED;
 }
 
