@@ -78,6 +78,16 @@ static void assume(struct study *study, bool applies, const char *text)
         g_ptr_array_add(study->assumptions, g_strdup(text));
 }
 
+static bool has_old_copies(const struct scenario *scenario)
+{
+    bool grows = scenario_growth(scenario) > 1 || value_path(scenario->tree, "plan growth");
+
+    for (uint32_t i = 0; grows && i < shapes_count(scenario->loader->shapes); i++)
+        if (shapes_get(scenario->loader->shapes, i)->life.is_old)
+            return true;
+    return false;
+}
+
 static void list_assumptions(struct study *study, const struct scenario *scenario)
 {
     bool is_replay = scenario->fill_to == 0;
@@ -109,6 +119,9 @@ static void list_assumptions(struct study *study, const struct scenario *scenari
            "independent.");
     assume(study, value_get(scenario->tree, "growth") != NULL,
            "Growth repeats pods at their own times, and raises the rates of generated ones.");
+    assume(study, is_replay && has_old_copies(scenario),
+           "Growth's copies of the pods that were running when the history began start as densely "
+           "packed as their originals, under every policy.");
 }
 
 struct timeline_job {

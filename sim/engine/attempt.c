@@ -34,6 +34,21 @@ static inline enum mig_status commit(struct engine *engine, struct pod_record *p
     return MIG_OK;
 }
 
+/* The policy still chooses the devices. */
+G_GNUC_NO_INLINE static bool take_first_choice(struct engine *engine, struct pod_record *pod,
+                                               const struct mig_pod *wanted, bool in_trial)
+{
+    struct mig_pod there = *wanted;
+    struct mig_decision decision;
+
+    there.bound = true;
+    there.node = shape_of(engine, pod)->source->first_choice - 1;
+    return !wanted->bound && !pod->has_started &&
+           mig_scheduler_fits(engine->scheduler, wanted, there.node) &&
+           mig_scheduler_decide(engine->scheduler, &there, &decision) == MIG_OK &&
+           commit(engine, pod, wanted, &decision, in_trial) == MIG_OK;
+}
+
 static inline bool ask_policy(struct engine *engine, struct pod_record *pod,
                               const struct mig_pod *wanted, bool in_trial)
 {
@@ -43,6 +58,9 @@ static inline bool ask_policy(struct engine *engine, struct pod_record *pod,
     struct mig_decision decision;
 
     if (recorded && commit(engine, pod, wanted, recorded, in_trial) == MIG_OK)
+        return true;
+    if (shape_of(engine, pod)->source->first_choice &&
+        take_first_choice(engine, pod, wanted, in_trial))
         return true;
 
     enum mig_status status = mig_scheduler_decide(engine->scheduler, wanted, &decision);

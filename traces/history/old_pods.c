@@ -89,33 +89,44 @@ static bool can_fragment(const struct mig_node_spec *node, const struct mig_requ
            (request->wants->share || node_gpus_in_mode(node, MIG_MODE_DYNAMIC));
 }
 
-bool old_pod_put_on_node(struct trace *trace, uint32_t node, bool uses_dra, uint32_t *shape)
+static bool take_room(struct loader *loader, const struct shape *shape, uint32_t node,
+                      bool uses_dra, struct mig_decision *decision)
 {
-    struct loader *loader = trace->loader;
-    struct first_places *places = first_places_of(loader);
-    const struct mig_node_spec *spec = inventory_node(loader, node);
-    struct shape bound = shape_on_node(loader, *shape, spec->name);
-    struct mig_decision decision;
-
-    trace->sees_single_nodes = true;
-    if (inventory_joins_ms(loader, node) ||
-        (shapes_request(loader->shapes, bound.request)->want_count &&
-         value_get(loader->entry, "as_mig")))
+    if (inventory_joins_ms(loader, node))
         return false;
 
-    struct mig_pod pod = {.request = request_of(loader, &bound, uses_dra),
-                          .cpu_milli = bound.cpu_milli,
-                          .memory_bytes = bound.memory_bytes,
+    const struct first_places *places = first_places_of(loader);
+    struct mig_pod pod = {.request = request_of(loader, shape, uses_dra),
+                          .cpu_milli = shape->cpu_milli,
+                          .memory_bytes = shape->memory_bytes,
                           .bound = true,
                           .node = node};
 
-    if (!pod.request || mig_scheduler_decide(places->scheduler, &pod, &decision) != MIG_OK ||
-        mig_cluster_commit(places->cluster, &pod, &decision) != MIG_OK)
+    return pod.request && mig_scheduler_decide(places->scheduler, &pod, decision) == MIG_OK &&
+           mig_cluster_commit(places->cluster, &pod, decision) == MIG_OK;
+}
+
+bool old_pods_take_room(struct loader *loader, const struct shape *shape, uint32_t node)
+{
+    return take_room(loader, shape, node, false, &(struct mig_decision){0});
+}
+
+bool old_pod_put_on_node(struct trace *trace, uint32_t node, bool uses_dra, uint32_t *shape)
+{
+    struct loader *loader = trace->loader;
+    const struct mig_node_spec *spec = inventory_node(loader, node);
+    struct shape bound = shape_on_node(loader, *shape, spec->name);
+    const struct mig_request_spec *request = shapes_request(loader->shapes, bound.request);
+    struct mig_decision decision;
+
+    trace->sees_single_nodes = true;
+    if ((request->want_count && value_get(loader->entry, "as_mig")) ||
+        !take_room(loader, &bound, node, uses_dra, &decision))
         return false;
-    bound.life.may_be_resized =
-        bound.life.controller != CONTROLLER_DAEMON_SET && !uses_dra &&
-        mig_check_constraints(shapes_request(loader->shapes, bound.request), spec) == MIG_FITS;
-    if (can_fragment(spec, mig_request_spec(pod.request)))
+    bound.life.is_old = true;
+    bound.life.may_be_resized = bound.life.controller != CONTROLLER_DAEMON_SET && !uses_dra &&
+                                mig_check_constraints(request, spec) == MIG_FITS;
+    if (!uses_dra && can_fragment(spec, request))
         bound.held = &decision;
     *shape = shapes_add(loader->shapes, &bound);
     return true;

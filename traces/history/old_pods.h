@@ -17,4 +17,7 @@ struct shape shape_on_node(const struct loader *loader, uint32_t shape, const ch
  * `uses_dra` its devices are left to its claims. */
 bool old_pod_put_on_node(struct trace *trace, uint32_t node, bool uses_dra, uint32_t *shape);
 
+/* Count one more pod among those of the node, if it has room for it at the start. */
+bool old_pods_take_room(struct loader *loader, const struct shape *shape, uint32_t node);
+
 #endif

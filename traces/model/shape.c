@@ -293,17 +293,29 @@ const struct mig_peer_spec *shapes_add_peers(struct shapes *shapes,
 
 static void walk_lifecycle(const struct walk *walk, const struct lifecycle *life)
 {
-    const int64_t numbers[] = {life->controller,        life->has_timeout,
-                               life->never_preempts,    life->splits,
-                               life->owns_name,         life->name_is_taken,
-                               life->successor,         life->timeout_ms,
-                               life->deadline_ms,       life->lifetime_ms,
-                               life->recorded_start_ms, life->is_starting,
-                               life->was_unschedulable, life->is_unready,
-                               life->has_local_data,    life->is_safe_to_evict,
-                               life->blocks_scale_down, life->has_empty_dir,
-                               life->has_unseen_volume, life->stays_ms,
-                               life->has_no_duration,   life->may_be_resized};
+    const int64_t numbers[] = {life->controller,
+                               life->has_timeout,
+                               life->never_preempts,
+                               life->splits,
+                               life->owns_name,
+                               life->name_is_taken,
+                               life->successor,
+                               life->timeout_ms,
+                               life->deadline_ms,
+                               life->lifetime_ms,
+                               life->recorded_start_ms,
+                               life->is_starting,
+                               life->was_unschedulable,
+                               life->is_unready,
+                               life->has_local_data,
+                               life->is_safe_to_evict,
+                               life->blocks_scale_down,
+                               life->has_empty_dir,
+                               life->has_unseen_volume,
+                               life->stays_ms,
+                               life->has_no_duration,
+                               life->may_be_resized,
+                               life->is_old};
 
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         walk_number(walk, (uint64_t)numbers[i]);
@@ -348,7 +360,7 @@ static void walk_shape(const struct walk *walk, struct shape *shape)
     walk_number(walk, (uint64_t)shape->cpu_padding_milli);
     walk_number(walk, (uint64_t)shape->memory_padding_bytes);
     walk_number(walk, shape->owner);
-    walk_number(walk, shape->admitted);
+    walk_number(walk, (uint64_t)shape->first_choice << 1 | shape->admitted);
     walk_number(walk, shape->gang_minimum);
     walk_number(walk, shape->follows_gang);
     walk_number(walk, shape->needs_own_node);

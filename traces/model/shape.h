@@ -35,6 +35,7 @@ struct lifecycle {
     bool is_unready;        /* A dump shows it running, but not Ready or being deleted. */
     bool
         has_no_duration; /* A history's job that never started, so nothing says how long it runs. */
+    bool is_old;         /* It was running on its node when its history began. */
     bool may_be_resized; /* It is on its node only because a history begins so. */
     bool has_local_data; /* It has an emptyDir on disk or a hostPath, which a move leaves behind. */
     bool has_empty_dir;  /* Of any medium. A drain has to be told that it may be lost. */
@@ -66,6 +67,7 @@ struct shape {
     int64_t memory_padding_bytes;
     uint32_t owner;
     bool admitted;         /* It is on `node` already, so no constraint can keep it off. */
+    uint32_t first_choice; /* If not 0, the node on which it starts if it can, plus one. */
     const char *node;      /* It may run only on this node. */
     const char *gang;      /* Its gang's name, which is unique across namespaces. */
     uint32_t gang_minimum; /* So many members must start together; 0 for all. */

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "traces/workload/old_copies.h"
+
 uint32_t shape_of_copy(struct loader *loader, uint32_t shape, char mark, unsigned copy)
 {
     struct shape own = *shapes_get(loader->shapes, shape);
@@ -14,7 +16,7 @@ uint32_t shape_of_copy(struct loader *loader, uint32_t shape, char mark, unsigne
         own.node = NULL;
         own.held = NULL;
         own.stall = NULL;
-        own.life.is_starting = false;
+        own.life.is_starting = own.life.is_old = false;
     }
 
     g_autofree char *gang = own.gang ? g_strdup_printf("%s%c%u", own.gang, mark, copy) : NULL;
@@ -126,6 +128,7 @@ bool growth_apply(struct loader *loader, double factor, GArray **pods, struct lo
             g_array_append_val(*pods, pod);
         }
     }
+    old_copies_lay_out(loader, originals, times, *pods);
     return true;
 }
 
