@@ -3,6 +3,7 @@
 
 #include "policies/cluster/cluster.h"
 #include "policies/cluster/device_search.h"
+#include "policies/cluster/node_filters.h"
 #include "policies/support/prefetch.h"
 
 #define MAX_NODES (UINT32_C(1) << 21) /* Keeps GPU numbers within 32 bits. */
@@ -90,11 +91,10 @@ static enum mig_status add_node(struct mig_cluster *cluster, uint32_t index)
 
         if (!gpu_init(gpu, type, spec->gpus ? &spec->gpus[i] : NULL))
             return MIG_BAD_NODE;
-        cluster->node_of_gpu[cluster->gpu_count] = index;
-        cluster_refresh_gpu(cluster, cluster->gpu_count++);
+        cluster->node_of_gpu[cluster->gpu_count++] = index;
+        cluster_refresh_gpu(cluster, index, i);
     }
     cluster_refresh_node(cluster, index);
-    headroom_raise(cluster->headroom, index, &node->status);
     return MIG_OK;
 }
 
@@ -133,9 +133,7 @@ static enum mig_status build(struct mig_cluster *cluster)
     cluster->geometries = POOL_NEW(pool, struct mig_geometry *, cluster->node_count);
     cluster->gpus = POOL_NEW(pool, struct gpu, gpus);
     cluster->node_of_gpu = POOL_NEW(pool, uint32_t, gpus);
-    cluster->nodes_offering = POOL_NEW(pool, uint64_t, PROFILE_SLOTS * cluster->node_words);
-    cluster->busy_nodes = POOL_NEW(pool, uint64_t, cluster->node_words);
-    cluster->headroom = POOL_NEW(pool, struct headroom, cluster->node_words);
+    cluster->filters = node_filters_create(cluster);
     cluster->dynamic_states = POOL_NEW(pool, uint16_t, gpus);
     cluster->summaries = POOL_NEW(pool, struct gpu_summary, gpus);
     cluster->search = device_search_create(pool, cluster->most_gpus);
@@ -192,12 +190,13 @@ void mig_cluster_destroy(struct mig_cluster *cluster)
     free(cluster);
 }
 
-void cluster_refresh_gpu(struct mig_cluster *cluster, uint32_t gpu)
+void cluster_refresh_gpu(struct mig_cluster *cluster, uint32_t index, unsigned within)
 {
+    struct node *node = &cluster->nodes[index];
+    uint32_t gpu = node->status.first_gpu + within;
     const struct mig_gpu_status *status = &cluster->gpus[gpu].status;
     struct gpu_summary summary = {.available = status->available,
                                   .idle_available = status->held_units ? 0 : status->available};
-    struct node *node = &cluster->nodes[cluster->node_of_gpu[gpu]];
 
     node->idle_gpus +=
         (uint32_t)(summary.idle_available != 0) - (cluster->summaries[gpu].idle_available != 0);
@@ -222,21 +221,19 @@ void cluster_refresh_node(struct mig_cluster *cluster, uint32_t index)
     /* Volatile, since a vector load of the summary that was just stored would stall. */
     const volatile struct gpu_summary *summaries = &cluster->summaries[node->status.first_gpu];
     struct gpu_summary all = {0};
+    size_t left = node->status.gpu_count;
 
-#pragma GCC unroll 4
-    for (size_t i = 0; i < node->status.gpu_count; i++)
-        all.both |= summaries[i].both;
-    FOR_EACH_BIT(profile, all.available ^ node->status.available)
-        bitset_flip(&cluster->nodes_offering[profile * cluster->node_words], index);
+    /* GCC does not unroll a loop of volatile loads by itself. */
+    for (; left >= 4; left -= 4, summaries += 4)
+        all.both |= summaries[0].both | summaries[1].both | summaries[2].both | summaries[3].both;
+    for (; left; left--, summaries++)
+        all.both |= summaries->both;
     node->status.available = all.available;
     node->status.share_room = all.idle_available & BIT(MIG_SHARE_OF_GPU) ? MIG_FULL_SHARE : 0;
     if (all.available & ~all.idle_available & BIT(MIG_SHARE_OF_GPU))
         node->status.share_room =
             largest_share_room(gpus_of_node(cluster, index), node->status.gpu_count);
     node->idle_available = all.idle_available;
-    if (bitset_has(cluster->busy_nodes, index) != (node->status.held_units != 0))
-        bitset_flip(cluster->busy_nodes, index);
-
     change_log_add(&cluster->changed_nodes, index);
 }
 
@@ -263,7 +260,6 @@ void cluster_prefetch(const struct mig_cluster *cluster, uint32_t node, uint32_t
     __builtin_prefetch(&cluster->gpus[gpu].used_at[MIG_MAX_SLICES / 2]);
     __builtin_prefetch(&cluster->summaries[gpu]);
     __builtin_prefetch(&cluster->dynamic_states[gpu]);
-    __builtin_prefetch(&cluster->node_of_gpu[gpu]);
     __asm__ volatile(""); /* Or GCC finds the function free of effects, and drops the call. */
 }
 

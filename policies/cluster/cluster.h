@@ -5,7 +5,6 @@
 #include "migpolicy/health.h"
 #include "policies/abi/abi.h"
 #include "policies/cluster/gpu.h"
-#include "policies/cluster/headroom.h"
 #include "policies/support/bits.h"
 #include "policies/support/change_log.h"
 #include "policies/support/few_nodes.h"
@@ -60,6 +59,7 @@ struct mig_request {
     uint32_t profiles_anywhere[MIG_MAX_WANTS];
     bool time_sliced; /* On some type of node. */
     bool single;      /* It wants one device, and any GPU that can supply its need will do. */
+    bool plain;       /* It is single, and that device is neither shared nor time-sliced. */
     bool detailed;    /* Some want has details. */
     bool has_extras;  /* Counted resources or peers. One test spares most pods both. */
     const struct request_peers *peers; /* Or NULL. */
@@ -86,9 +86,7 @@ struct mig_cluster {
     uint32_t most_gpus; /* On any one node. */
 
     size_t node_words;
-    uint64_t *nodes_offering;  /* [profile][node_words]: nodes where one more can be had. */
-    uint64_t *busy_nodes;      /* Those whose GPUs hold anything. */
-    struct headroom *headroom; /* [node_words] */
+    struct node_filters *filters;
 
     uint64_t membership; /* Rises whenever a node joins or leaves. */
     struct change_log changed_nodes;
@@ -145,7 +143,7 @@ uint64_t *cluster_replica_set(const struct mig_cluster *cluster, uint32_t node,
                               struct mig_device device);
 
 /* After GPUs have changed: call the first for each of them, and then the second. */
-void cluster_refresh_gpu(struct mig_cluster *cluster, uint32_t gpu);
+void cluster_refresh_gpu(struct mig_cluster *cluster, uint32_t index, unsigned within);
 void cluster_refresh_node(struct mig_cluster *cluster, uint32_t index);
 
 /* The type of such a node. With `may_add`, one is made if there is none. */

@@ -89,13 +89,20 @@ static enum mig_status check_devices(const struct mig_cluster *cluster,
     return MIG_OK;
 }
 
+/* Most pods are plain: they hold one device, which nobody shares, and nothing else that is counted.
+ * The functions that take this as a constant are compiled once for such pods, and once for all. */
+static inline bool is_plain(const struct mig_pod *pod, const struct mig_decision *decision)
+{
+    return pod->request->plain && !pod->request->has_extras && decision->device_count == 1;
+}
+
 static inline enum mig_status check_shape(const struct mig_cluster *cluster,
                                           const struct mig_pod *pod,
-                                          const struct mig_decision *decision)
+                                          const struct mig_decision *decision, bool plain)
 {
     if (decision->node >= cluster->node_count)
         return MIG_NO_SUCH_NODE;
-    if (decision->device_count == 1 && pod->request->single)
+    if (plain || (decision->device_count == 1 && pod->request->single))
         return check_device(cluster, pod->request, &cluster->nodes[decision->node].status,
                             *decision->devices);
     return check_devices(cluster, pod->request, decision);
@@ -109,17 +116,17 @@ enum move {
 
 __attribute__((always_inline)) static inline bool
 move_device(struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t node,
-            struct mig_device device, enum move move)
+            struct mig_device device, enum move move, bool plain)
 {
     struct gpu *gpu = &gpus_of_node(cluster, node)[device.gpu];
     const struct node_type *type = type_of_node(cluster, node);
     struct mig_instance instance = {device.profile, device.start};
     const struct part *part = NULL;
     bool take = move != GIVE_BACK;
-    uint64_t *replicas = cluster_replica_set(cluster, node, device);
+    uint64_t *replicas = plain ? NULL : cluster_replica_set(cluster, node, device);
     int64_t held_before = gpu->status.held_units;
 
-    if (pod->request->spec.wants[device.want].share) {
+    if (!plain && pod->request->spec.wants[device.want].share) {
         part = &request_parts(pod->request, cluster->nodes[node].status.type)[device.want];
         if (!part->share)
             part = NULL;
@@ -133,7 +140,7 @@ move_device(struct mig_cluster *cluster, const struct mig_pod *pod, uint32_t nod
     if (replicas)
         bitset_flip(replicas, device.replica);
     cluster->nodes[node].status.held_units += gpu->status.held_units - held_before;
-    cluster_refresh_gpu(cluster, (uint32_t)(gpu - cluster->gpus));
+    cluster_refresh_gpu(cluster, node, device.gpu);
     return true;
 }
 
@@ -144,7 +151,7 @@ __attribute__((cold, noinline)) static void move_back(struct mig_cluster *cluste
 {
     while (count-- > 0)
         move_device(cluster, pod, decision->node, decision->devices[count],
-                    take ? GIVE_BACK : TAKE_AGAIN);
+                    take ? GIVE_BACK : TAKE_AGAIN, false);
 }
 
 /* False if there is no memory to count the pod in, or if no such pod is there to count out. */
@@ -169,7 +176,7 @@ __attribute__((noinline)) static bool move_extras(struct mig_cluster *cluster,
     return true;
 }
 
-__attribute__((cold)) static enum mig_status why_not_taken(struct mig_cluster *cluster,
+__attribute__((cold, noinline)) static enum mig_status why_not_taken(struct mig_cluster *cluster,
                                                            const struct mig_request *request)
 {
     return request->peers && !peer_counts_reserve(cluster, request->peers->kind)
@@ -181,36 +188,35 @@ __attribute__((cold)) static enum mig_status why_not_taken(struct mig_cluster *c
 __attribute__((always_inline)) static inline bool move_pod(struct mig_cluster *cluster,
                                                            const struct mig_pod *pod,
                                                            const struct mig_decision *decision,
-                                                           enum move move)
+                                                           enum move move, bool plain)
 {
     bool take = move != GIVE_BACK;
     uint32_t node = decision->node;
     struct mig_node_status *status = &cluster->nodes[node].status;
     int64_t sign = take ? 1 : -1;
 
-    for (uint32_t i = 0; i < decision->device_count; i++) {
-        if (!move_device(cluster, pod, node, decision->devices[i], move)) {
+    for (uint32_t i = 0; i < (plain ? 1 : decision->device_count); i++) {
+        if (!move_device(cluster, pod, node, decision->devices[i], move, plain)) {
             move_back(cluster, pod, decision, i, take);
             return false;
         }
     }
-    if (pod->request->has_extras && !move_extras(cluster, pod->request, node, sign)) {
+    if (!plain && pod->request->has_extras && !move_extras(cluster, pod->request, node, sign)) {
         move_back(cluster, pod, decision, decision->device_count, take);
         return false;
     }
     status->cpu_free_milli -= sign * pod->cpu_milli;
     status->memory_free_bytes -= sign * pod->memory_bytes;
     status->pod_slots_free -= sign;
-    if (!take)
-        headroom_raise(cluster->headroom, node, status);
     cluster_refresh_node(cluster, node);
     return true;
 }
 
-enum mig_status mig_cluster_commit(struct mig_cluster *cluster, const struct mig_pod *pod,
-                                   const struct mig_decision *decision)
+__attribute__((always_inline)) static inline enum mig_status
+commit(struct mig_cluster *cluster, const struct mig_pod *pod, const struct mig_decision *decision,
+       bool plain)
 {
-    enum mig_status status = check_shape(cluster, pod, decision);
+    enum mig_status status = check_shape(cluster, pod, decision, plain);
 
     if (status != MIG_OK)
         return status;
@@ -218,11 +224,27 @@ enum mig_status mig_cluster_commit(struct mig_cluster *cluster, const struct mig
         return MIG_BAD_REQUEST;
     if (!fit_all_but_devices(cluster, pod, decision->node))
         return MIG_NODE_UNFIT;
-    return move_pod(cluster, pod, decision, TAKE) ? MIG_OK : why_not_taken(cluster, pod->request);
+    return move_pod(cluster, pod, decision, TAKE, plain) ? MIG_OK
+                                                         : why_not_taken(cluster, pod->request);
+}
+
+__attribute__((noinline)) static enum mig_status commit_any(struct mig_cluster *cluster,
+                                                            const struct mig_pod *pod,
+                                                            const struct mig_decision *decision)
+{
+    return commit(cluster, pod, decision, false);
+}
+
+__attribute__((flatten)) enum mig_status mig_cluster_commit(struct mig_cluster *cluster,
+                                                            const struct mig_pod *pod,
+                                                            const struct mig_decision *decision)
+{
+    return is_plain(pod, decision) ? commit(cluster, pod, decision, true)
+                                   : commit_any(cluster, pod, decision);
 }
 
 /* Nothing can be taken from a withheld GPU, so each is put in service during the move. */
-static bool move_on_withheld_gpus(struct mig_cluster *cluster, const struct mig_pod *pod,
+__attribute__((noinline)) static bool move_on_withheld_gpus(struct mig_cluster *cluster, const struct mig_pod *pod,
                                   const struct mig_decision *decision, enum move move)
 {
     uint32_t gpu_count = cluster->nodes[decision->node].status.gpu_count;
@@ -233,7 +255,7 @@ static bool move_on_withheld_gpus(struct mig_cluster *cluster, const struct mig_
         mig_cluster_withhold_gpu(cluster, decision->node, gpu, false);
     }
 
-    bool moved = move_pod(cluster, pod, decision, move);
+    bool moved = move_pod(cluster, pod, decision, move, false);
 
     for (unsigned gpu = 0; gpu < gpu_count; gpu++)
         mig_cluster_withhold_gpu(cluster, decision->node, gpu, withheld[gpu]);
@@ -243,7 +265,7 @@ static bool move_on_withheld_gpus(struct mig_cluster *cluster, const struct mig_
 enum mig_status mig_cluster_restore(struct mig_cluster *cluster, const struct mig_pod *pod,
                                     const struct mig_decision *decision)
 {
-    enum mig_status status = check_shape(cluster, pod, decision);
+    enum mig_status status = check_shape(cluster, pod, decision, false);
 
     if (status != MIG_OK)
         return status;
@@ -253,13 +275,14 @@ enum mig_status mig_cluster_restore(struct mig_cluster *cluster, const struct mi
     if (cluster->nodes[decision->node].withheld_gpus)
         return move_on_withheld_gpus(cluster, pod, decision, TAKE_AGAIN) ? MIG_OK
                                                                          : MIG_DEVICE_UNAVAILABLE;
-    return move_pod(cluster, pod, decision, TAKE_AGAIN) ? MIG_OK : MIG_DEVICE_UNAVAILABLE;
+    return move_pod(cluster, pod, decision, TAKE_AGAIN, false) ? MIG_OK : MIG_DEVICE_UNAVAILABLE;
 }
 
-enum mig_status mig_cluster_release(struct mig_cluster *cluster, const struct mig_pod *pod,
-                                    const struct mig_decision *decision)
+__attribute__((always_inline)) static inline enum mig_status
+release(struct mig_cluster *cluster, const struct mig_pod *pod, const struct mig_decision *decision,
+        bool plain)
 {
-    enum mig_status status = check_shape(cluster, pod, decision);
+    enum mig_status status = check_shape(cluster, pod, decision, plain);
 
     if (status != MIG_OK)
         return status;
@@ -274,5 +297,20 @@ enum mig_status mig_cluster_release(struct mig_cluster *cluster, const struct mi
     if (cluster->nodes[decision->node].withheld_gpus)
         return move_on_withheld_gpus(cluster, pod, decision, GIVE_BACK) ? MIG_OK
                                                                         : MIG_DEVICE_NOT_HELD;
-    return move_pod(cluster, pod, decision, GIVE_BACK) ? MIG_OK : MIG_DEVICE_NOT_HELD;
+    return move_pod(cluster, pod, decision, GIVE_BACK, plain) ? MIG_OK : MIG_DEVICE_NOT_HELD;
+}
+
+__attribute__((noinline)) static enum mig_status release_any(struct mig_cluster *cluster,
+                                                             const struct mig_pod *pod,
+                                                             const struct mig_decision *decision)
+{
+    return release(cluster, pod, decision, false);
+}
+
+__attribute__((flatten)) enum mig_status mig_cluster_release(struct mig_cluster *cluster,
+                                                             const struct mig_pod *pod,
+                                                             const struct mig_decision *decision)
+{
+    return is_plain(pod, decision) ? release(cluster, pod, decision, true)
+                                   : release_any(cluster, pod, decision);
 }

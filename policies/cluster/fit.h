@@ -4,6 +4,7 @@
 
 #include "policies/cluster/cluster.h"
 #include "policies/cluster/device_search.h"
+#include "policies/cluster/node_filters.h"
 
 void fit_describe_problem(const struct mig_cluster *cluster, const struct mig_request *request,
                           uint32_t node, bool distinct, struct device_problem *problem);
@@ -40,7 +41,7 @@ uint64_t fit_search_headroom(const struct mig_cluster *cluster, const struct mig
 static inline uint64_t fit_headroom(const struct mig_cluster *cluster, const struct mig_pod *pod,
                                     size_t word, uint64_t nodes)
 {
-    return nodes && free_amounts_suffice(cluster->headroom[word].all, pod)
+    return nodes && free_amounts_suffice(node_filters_of(cluster)->headroom[word].all, pod)
                ? fit_search_headroom(cluster, pod, word, nodes)
                : 0;
 }
@@ -52,13 +53,14 @@ uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *
 static inline uint64_t fit_candidates_in_word(const struct mig_cluster *cluster,
                                               const struct mig_request *request, size_t word)
 {
+    const uint64_t *sets = node_filters_of(cluster)->offering;
     uint64_t candidates = request->allowed[word];
 
     for (size_t want = 0; want < request->spec.want_count; want++) {
         uint64_t offering = 0;
 
         FOR_EACH_BIT(profile, request->profiles_anywhere[want])
-            offering |= cluster->nodes_offering[profile * cluster->node_words + word];
+            offering |= sets[profile * cluster->node_words + word];
         candidates &= offering;
     }
     return candidates;

@@ -1,5 +1,5 @@
 /* Upper bounds on the free CPU and memory of each 8 nodes, and of each 64. When those run out
- * before the GPUs do, a search passes over full nodes by the dozen. A release raises the bounds,
+ * before the GPUs do, a search passes over full nodes by the dozen. A change raises the bounds,
  * and a search lowers those that it finds too high. */
 #ifndef POLICIES_CLUSTER_HEADROOM_H
 #define POLICIES_CLUSTER_HEADROOM_H

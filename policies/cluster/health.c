@@ -30,7 +30,7 @@ void mig_cluster_withhold_gpu(struct mig_cluster *cluster, uint32_t node, unsign
     gpu_withhold(own, type_of_node(cluster, node), withheld);
     cluster->nodes[node].withheld_gpus =
         (uint16_t)(cluster->nodes[node].withheld_gpus + (withheld ? 1 : -1));
-    cluster_refresh_gpu(cluster, (uint32_t)(own - cluster->gpus));
+    cluster_refresh_gpu(cluster, node, gpu);
     cluster_refresh_node(cluster, node);
 }
 
@@ -123,7 +123,7 @@ enum mig_status mig_cluster_set_layout(struct mig_cluster *cluster, uint32_t nod
         if (!mig_same_layout(&cluster->specs[node], &spec, i))
             gpu_init(gpu, &cluster->types[type], spec.gpus ? &spec.gpus[i] : NULL);
         gpu_withhold(gpu, &cluster->types[type], withheld);
-        cluster_refresh_gpu(cluster, own->status.first_gpu + i);
+        cluster_refresh_gpu(cluster, node, i);
     }
     cluster->own_specs[node].gpus = spec.gpus;
     cluster->own_specs[node].slices = spec.slices;

@@ -203,6 +203,7 @@ static void compile(struct mig_request *request, const struct mig_cluster *clust
     request->single = request->device_count == 1 && !request->detailed;
     for (uint32_t type = 0; type < cluster->type_count; type++)
         resolve_wants(request, cluster, type);
+    request->plain = request->single && !spec->wants->share && !request->time_sliced;
     request->units = least_units(request, cluster);
     request->allowed = request->nodes->allowed;
     if (request->nodes->few)

@@ -200,9 +200,10 @@ static void search_node(struct search *search, uint32_t node)
 static bool search_by_headroom(struct search *search, uint32_t most_nodes)
 {
     const struct mig_cluster *cluster = search->context->cluster;
+    const uint64_t *busy = node_filters_of(cluster)->busy;
 
     for (size_t word = 0; word < cluster->node_words; word++) {
-        FOR_EACH_BIT(bit, fit_headroom(cluster, search->pod, word, cluster->busy_nodes[word])) {
+        FOR_EACH_BIT(bit, fit_headroom(cluster, search->pod, word, busy[word])) {
             if (!most_nodes--)
                 return false;
             search_node(search, (uint32_t)(word * 64 + bit));
