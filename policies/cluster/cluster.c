@@ -75,6 +75,9 @@ static enum mig_status add_node(struct mig_cluster *cluster, uint32_t index)
                                             .pod_slots_free = spec->pod_limit,
                                             .first_gpu = cluster->gpu_count,
                                             .gpu_count = spec->gpu_count};
+    node->cpu_milli = spec->cpu_milli;
+    node->memory_bytes = spec->memory_bytes;
+    node->pod_limit = spec->pod_limit;
 
     enum mig_status status = cluster_find_type(cluster, spec, true, &node->status.type);
 
@@ -252,11 +255,8 @@ uint64_t *cluster_replica_set(const struct mig_cluster *cluster, uint32_t node,
 void cluster_prefetch(const struct mig_cluster *cluster, uint32_t node, uint32_t gpu)
 {
     __builtin_prefetch(&cluster->nodes[node]);
-    __builtin_prefetch(&cluster->nodes[node].service);
-    __builtin_prefetch(&cluster->specs[node].cpu_milli);
-    __builtin_prefetch(&cluster->specs[node].pod_limit);
+    __builtin_prefetch(&cluster->nodes[node].pod_limit);
     __builtin_prefetch(&cluster->gpus[gpu]);
-    __builtin_prefetch(&cluster->gpus[gpu].profile_at);
     __builtin_prefetch(&cluster->gpus[gpu].used_at[MIG_MAX_SLICES / 2]);
     __builtin_prefetch(&cluster->summaries[gpu]);
     __builtin_prefetch(&cluster->dynamic_states[gpu]);

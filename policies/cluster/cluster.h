@@ -15,7 +15,10 @@ struct node {
     uint32_t idle_gpus;      /* Those that hold nothing and offer something. */
     uint32_t idle_available; /* Mask of the profiles that they could supply. */
     uint16_t withheld_gpus;
-    uint8_t service; /* An enum mig_service. */
+    uint8_t service;   /* An enum mig_service. */
+    int64_t cpu_milli; /* These three are those of its spec, nearer at hand. */
+    int64_t memory_bytes;
+    int64_t pod_limit;
 };
 
 /* What a node's status needs of each GPU. It is small, so that eight share a cache line. */

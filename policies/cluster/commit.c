@@ -176,8 +176,8 @@ __attribute__((noinline)) static bool move_extras(struct mig_cluster *cluster,
     return true;
 }
 
-__attribute__((cold, noinline)) static enum mig_status why_not_taken(struct mig_cluster *cluster,
-                                                           const struct mig_request *request)
+__attribute__((cold, noinline)) static enum mig_status
+why_not_taken(struct mig_cluster *cluster, const struct mig_request *request)
 {
     return request->peers && !peer_counts_reserve(cluster, request->peers->kind)
                ? MIG_NO_MEMORY
@@ -244,8 +244,10 @@ __attribute__((flatten)) enum mig_status mig_cluster_commit(struct mig_cluster *
 }
 
 /* Nothing can be taken from a withheld GPU, so each is put in service during the move. */
-__attribute__((noinline)) static bool move_on_withheld_gpus(struct mig_cluster *cluster, const struct mig_pod *pod,
-                                  const struct mig_decision *decision, enum move move)
+__attribute__((noinline)) static bool move_on_withheld_gpus(struct mig_cluster *cluster,
+                                                            const struct mig_pod *pod,
+                                                            const struct mig_decision *decision,
+                                                            enum move move)
 {
     uint32_t gpu_count = cluster->nodes[decision->node].status.gpu_count;
     bool withheld[MIG_MAX_GPUS_PER_NODE];
@@ -287,14 +289,13 @@ release(struct mig_cluster *cluster, const struct mig_pod *pod, const struct mig
     if (status != MIG_OK)
         return status;
 
-    const struct mig_node_spec *spec = &cluster->specs[decision->node];
-    const struct mig_node_status *node = &cluster->nodes[decision->node].status;
+    const struct node *node = &cluster->nodes[decision->node];
 
-    if (node->pod_slots_free == spec->pod_limit ||
-        pod->cpu_milli > spec->cpu_milli - node->cpu_free_milli ||
-        pod->memory_bytes > spec->memory_bytes - node->memory_free_bytes)
+    if (node->status.pod_slots_free == node->pod_limit ||
+        pod->cpu_milli > node->cpu_milli - node->status.cpu_free_milli ||
+        pod->memory_bytes > node->memory_bytes - node->status.memory_free_bytes)
         return MIG_DEVICE_NOT_HELD;
-    if (cluster->nodes[decision->node].withheld_gpus)
+    if (node->withheld_gpus)
         return move_on_withheld_gpus(cluster, pod, decision, GIVE_BACK) ? MIG_OK
                                                                         : MIG_DEVICE_NOT_HELD;
     return move_pod(cluster, pod, decision, GIVE_BACK, plain) ? MIG_OK : MIG_DEVICE_NOT_HELD;

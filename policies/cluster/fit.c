@@ -161,10 +161,9 @@ uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *
     const struct headroom *headroom = node_filters_of(cluster)->headroom;
 
     for (size_t word = from / 64; word < cluster->node_words; word++, ahead = UINT64_MAX) {
-        uint64_t candidates =
-            possible[word] && free_amounts_suffice(headroom[word].all, pod)
-                ? fit_candidates_in_word(cluster, pod->request, word) & ahead
-                : 0;
+        uint64_t candidates = possible[word] && free_amounts_suffice(headroom[word].all, pod)
+                                  ? fit_candidates_in_word(cluster, pod->request, word) & ahead
+                                  : 0;
 
         while (candidates) {
             uint32_t node = (uint32_t)(word * 64 + lowest_bit(candidates));

@@ -6,13 +6,13 @@ struct node_filters *node_filters_create(struct mig_cluster *cluster)
     struct node_filters *filters = POOL_NEW(pool, struct node_filters, 1);
 
     if (filters)
-        *filters = (struct node_filters){
-            cluster,
-            NEVER_CAUGHT_UP,
-            POOL_NEW(pool, uint64_t, PROFILE_SLOTS * cluster->node_words),
-            POOL_NEW(pool, uint32_t, cluster->node_count),
-            POOL_NEW(pool, uint64_t, cluster->node_words),
-            POOL_NEW(pool, struct headroom, cluster->node_words)};
+        *filters =
+            (struct node_filters){cluster,
+                                  NEVER_CAUGHT_UP,
+                                  POOL_NEW(pool, uint64_t, PROFILE_SLOTS * cluster->node_words),
+                                  POOL_NEW(pool, uint32_t, cluster->node_count),
+                                  POOL_NEW(pool, uint64_t, cluster->node_words),
+                                  POOL_NEW(pool, struct headroom, cluster->node_words)};
     return filters;
 }
 

@@ -16,10 +16,10 @@ struct geometry_state {
     uint8_t free_memory; /* Slices, like the next. */
     uint8_t free_compute;
     uint8_t stranded_count;
+    uint8_t roomiest_start[PROFILE_SLOTS]; /* The lowest of those that keep most options. */
     uint16_t starts[PROFILE_SLOTS];
     uint8_t room[PROFILE_SLOTS];
-    uint8_t room_by_size[PROFILE_SLOTS];   /* The same if an instance could start anywhere. */
-    uint8_t roomiest_start[PROFILE_SLOTS]; /* The lowest of those that keep most options. */
+    uint8_t room_by_size[PROFILE_SLOTS]; /* The same if an instance could start anywhere. */
 };
 
 struct mig_geometry {

@@ -102,7 +102,7 @@ void pool_remove(struct pool *pool, uint32_t node)
     struct engine *engine = pool->engine;
 
     mig_cluster_set_service(engine->cluster, node, MIG_DOWN); /* So that no pod comes back. */
-    for (struct pod_record *pod = NULL; (pod = engine->nodes[node].first_pod);) {
+    for (struct pod_record *pod = NULL; (pod = engine_first_pod_on(engine, node));) {
         const struct compiled_shape *shape = shape_of(engine, pod);
 
         if (shape->pod.bound && !shape->gang &&

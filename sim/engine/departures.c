@@ -159,6 +159,7 @@ static void remove_first(struct departures *queue)
 
         __builtin_prefetch(&times_ms[below]);
         __builtin_prefetch(&times_ms[below + 2 * CHILDREN]);
+        __builtin_prefetch(&slot_at[below]);
         hole = raise_child(times_ms, slot_at, hole);
     }
     if (queue->count)

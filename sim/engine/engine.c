@@ -3,6 +3,7 @@
 #include "policies/support/prefetch.h"
 #include "sim/engine/gpu_work.h"
 #include "sim/engine/life_cycle.h"
+#include "sim/engine/node_pods_private.h"
 #include "sim/engine/peer_changes.h"
 #include "sim/engine/pod_names.h"
 #include "sim/engine/preemption.h"
@@ -70,11 +71,7 @@ static void prefetch_departure(const struct engine *engine, const struct pod_rec
 {
     notify(engine, STEP_DUE_NEXT, pod);
     __builtin_prefetch(&engine->records[pod->number]);
-    __builtin_prefetch(&engine->nodes[pod->held.node]);
-    if (pod->next_on_node)
-        __builtin_prefetch(&pod->next_on_node->previous_on_node);
-    if (pod->previous_on_node)
-        __builtin_prefetch(&pod->previous_on_node->next_on_node);
+    node_pods_prefetch(engine, pod);
     if (pod->held.device_count)
         cluster_prefetch(engine->cluster, pod->held.node, pod->first_gpu);
 }

@@ -4,9 +4,12 @@
 #include <string.h>
 
 #include "sim/engine/gpu_work.h"
+#include "sim/engine/node_pods_private.h"
 #include "sim/engine/pace_private.h"
 #include "sim/engine/pod_names.h"
 #include "sim/engine/seams_private.h"
+
+#define PODS_AHEAD 8
 
 static inline void enter(struct engine *engine, struct pod_record *pod, enum phase phase,
                          enum cause cause)
@@ -79,6 +82,8 @@ void pod_submit(struct engine *engine)
     uint32_t number = engine->arrived++;
     const struct pod *given = pod_at(engine->pods, number);
 
+    /* The processor does not see that the pods are read in order, since so much lies between. */
+    __builtin_prefetch(pod_at(engine->pods, MIN(number + PODS_AHEAD, engine->submitted)));
     if ((own->names || !engine->shapes[given->shape].can_run) && refuse(engine, number))
         return;
 
@@ -186,12 +191,7 @@ void pod_dequeue(struct engine *engine, struct pod_record *pod)
 
 void pod_bind(struct engine *engine, struct pod_record *pod)
 {
-    struct node_record *node = &engine->nodes[pod->held.node];
-
-    pod->next_on_node = NULL;
-    pod->previous_on_node = node->last_pod;
-    *(node->last_pod ? &node->last_pod->next_on_node : &node->first_pod) = pod;
-    node->last_pod = pod;
+    node_pods_add(engine, pod);
     pod->accepted_ms = NO_END;
     pod->bind_order = private_of(engine)->bindings++;
     enter(engine, pod, PHASE_BOUND, CAUSE_NODE_FAULT); /* Only a hung plugin keeps it here. */
@@ -324,15 +324,11 @@ static inline void release(struct engine *engine, struct pod_record *pod)
     struct engine_private *own = private_of(engine);
     const struct mig_pod *asked = &shape_of(engine, pod)->pod;
     const struct mig_node_status *status = mig_node_status(engine->cluster, pod->held.node);
-    struct node_record *node = &engine->nodes[pod->held.node];
 
     if (pod->ends_ms != NO_END)
         departures_cancel(own->departures, pod);
     pod->ends_ms = NO_END;
-    *(pod->next_on_node ? &pod->next_on_node->previous_on_node : &node->last_pod) =
-        pod->previous_on_node;
-    *(pod->previous_on_node ? &pod->previous_on_node->next_on_node : &node->first_pod) =
-        pod->next_on_node;
+    node_pods_remove(engine, pod);
     pod->held_units = status->held_units;
     if (pod->is_uneven && pod->phase == PHASE_RUNNING)
         pod->ran_ms += engine->now_ms - pod->since_ms;

@@ -58,6 +58,7 @@ struct pod_record {
     bool is_restored; /* From a checkpoint, which takes the place of its start-up. */
     bool has_joined;  /* It has come to its gang's stage of admission. */
     bool is_uneven;   /* It has been recreated, or has run at a rate other than 1. */
+    bool is_on_node;  /* From its binding up to its release. */
     bool ends_by_deadline;
     bool keeps_work; /* These three are of the last time that it lost its place or ended. */
     enum pod_state end;
@@ -96,7 +97,7 @@ static inline void pod_prefetch(const struct pod_record *pod)
 }
 
 struct node_record {
-    struct pod_record *first_pod; /* In the order of binding. */
+    struct pod_record *first_pod; /* These two are for engine_first_pod_on(). */
     struct pod_record *last_pod;
     enum cause obstacle; /* What keeps it from serving in full, or NO_CAUSE. */
     bool is_on_its_way;  /* An autoscaler has asked for it. It is absent, but paid for. */
@@ -121,6 +122,7 @@ struct engine {
     int64_t now_ms;
     struct pod_record **records; /* By pod; NULL before its arrival and after its end. */
     struct node_record *nodes;
+    bool lists_pods;            /* See node_pods_private.h. */
     uint32_t queued;            /* Pods in the queue, with each member of a gang. */
     uint64_t unplanned_changes; /* Counts all that a plan made from durations could not foresee. */
     uint64_t wakeups; /* Rises whenever a real scheduler would try its waiting pods again. */
@@ -142,8 +144,18 @@ static inline bool pod_is_bound(const struct pod_record *pod)
     return pod->phase >= PHASE_BOUND;
 }
 
+void engine_list_pods(const struct engine *engine);
+
+/* In the order of binding; NULL if the node has none. */
+static inline struct pod_record *engine_first_pod_on(const struct engine *engine, uint32_t node)
+{
+    if (!engine->lists_pods)
+        engine_list_pods(engine);
+    return engine->nodes[node].first_pod;
+}
+
 #define FOR_EACH_POD_ON(pod, engine, node)                                                         \
-    for (struct pod_record *pod = (engine)->nodes[node].first_pod; (pod) != NULL;                  \
+    for (struct pod_record *pod = engine_first_pod_on(engine, node); (pod) != NULL;                \
          (pod) = (pod)->next_on_node)
 
 /* Over the members of a gang that have not ended, the largest first. */

@@ -78,7 +78,7 @@ static void make_room(struct arena *arena, size_t size)
     if (size < arena->left)
         return;
     arena->left = (size / HUGE_PAGE_BYTES + 1) * HUGE_PAGE_BYTES;
-    arena->next = arena->size >= 2 * HUGE_PAGE_BYTES ? allocate_huge_pages(arena->left) : NULL;
+    arena->next = arena->size >= HUGE_PAGE_BYTES / 2 ? allocate_huge_pages(arena->left) : NULL;
     if (!arena->next) {
         arena->left = MAX(size, BLOCK_BYTES);
         arena->next = g_malloc(arena->left);
