@@ -10,6 +10,14 @@ bool mig_scheduler_may_deny(const struct mig_scheduler *scheduler,
            (request->time_sliced || request->spec.want_count > 1);
 }
 
+bool mig_scheduler_minds_trials(const struct mig_scheduler *scheduler,
+                                const struct mig_request *request)
+{
+    return scheduler_placement_context(scheduler)->policy == &policy_least_loss &&
+           request->single &&
+           !(request->profiles_anywhere[0] & (BIT(MIG_WHOLE_GPU) | BIT(MIG_SHARE_OF_GPU)));
+}
+
 /* `fgd` weighs the pod's CPUs in its choice. `least-loss` is missing since it learns from trials.
  */
 static enum mig_foresight foresight_of(const struct mig_policy *policy)

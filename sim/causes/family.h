@@ -26,7 +26,7 @@ struct family {
     struct cause_times clock;
 
     bool may_count_by_fit;
-    struct fit_clocks *fit_clocks; /* For many lone pods in place of the tree, where they can. */
+    struct fit_clocks *fit_clocks; /* For many lines in place of the tree, where they can. */
     struct box *boxes;             /* NULL until the tree is built. */
     struct pod_demand *corners;
     GPtrArray *stale;

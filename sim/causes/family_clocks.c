@@ -7,6 +7,7 @@
 
 #define BOXED_TURNS 16
 #define MANY_LINES 12
+#define BUSY_GANGS 8
 
 void family_enter(struct family *family, struct line_waits *own)
 {
@@ -18,11 +19,12 @@ void family_enter(struct family *family, struct line_waits *own)
     if (family->extremes)
         return;
     family->part_count = parts;
-    /* If the queue passes over what does not fit, few pods wait with room, and the tree is quick.
-     */
-    family->may_count_by_fit = family->lines->len >= MANY_LINES && !shape->gang &&
-                               !shape->minds_peers && !queue_of(engine->scenario)->passes_over &&
-                               !engine->scenario->takes_no_shortcuts;
+    /* If the queue passes over what does not fit, few pods wait with room, and the tree is quick
+     * unless it has the sizes of several parts to tell apart. */
+    family->may_count_by_fit =
+        family->lines->len >= MANY_LINES && !shape->minds_peers &&
+        (parts > 1 ? !engine->compiled->minds_trials : !queue_of(engine->scenario)->passes_over) &&
+        !engine->scenario->takes_no_shortcuts;
     family->seen = NEVER_CAUGHT_UP;
     family->extremes = ARENA_NEW(engine->arena, struct pod_demand, 2 * (size_t)parts);
     for (uint32_t part = 0; part < parts; part++) {
@@ -130,18 +132,35 @@ static enum cause cause_of_only_line(struct family *family)
     return cause;
 }
 
+static void create_fit_clocks(struct family *family)
+{
+    g_autofree struct pod_size *sizes = g_new(struct pod_size, family->lines->len);
+
+    for (uint32_t i = 0; i < family->lines->len; i++)
+        sizes[i] = size_of_part(family, line_at(family, i), 0);
+    family->fit_clocks =
+        fit_clocks_create(family->all->engine->arena, family->extremes, sizes, family->lines->len);
+}
+
+/* The staircase of a gang costs about the square of its members, and the tree less for few lines.
+ */
+static bool gangs_count_by_fit(const struct family *family, const struct gang *gang)
+{
+    return family->busy_lines >=
+               MAX(BUSY_GANGS, (uint64_t)gang->member_count * gang->member_count) &&
+           !family->partial_lines &&
+           gang_hinges_on_first_part(gang, family->extremes + family->part_count) &&
+           gang_cause_if_too_large(gang, family->extremes) == CAUSE_CPU_MEMORY;
+}
+
 static bool count_by_fit(struct family *family, double elapsed_ms)
 {
-    const struct engine *engine = family->all->engine;
+    const struct gang *gang = family->all->engine->shapes[line_at(family, 0)].gang;
 
-    if (!family->fit_clocks) {
-        g_autofree struct pod_size *sizes = g_new(struct pod_size, family->lines->len);
-
-        for (uint32_t i = 0; i < family->lines->len; i++)
-            sizes[i] = size_of_part(family, line_at(family, i), 0);
-        family->fit_clocks =
-            fit_clocks_create(engine->arena, family->extremes->supply, sizes, family->lines->len);
-    }
+    if (gang && !gangs_count_by_fit(family, gang))
+        return false;
+    if (!family->fit_clocks)
+        create_fit_clocks(family);
     if (!fit_clocks_advance(family->fit_clocks, elapsed_ms))
         return false;
     family->clock.ms[CAUSE_CPU_MEMORY] += elapsed_ms;

@@ -2,109 +2,156 @@
 
 #include <stdlib.h>
 
-/* Rising amounts without repeats. Fenwick trees count them from 1. */
-struct axis {
-    int64_t *amounts;
-    uint32_t count;
+#include "policies/support/bits.h"
+
+#define WORD_BITS 32
+
+/* Which of some entries are in the lower half of their span, and how many before them are. */
+struct word {
+    uint32_t are_lower;
+    uint32_t lower_before;
 };
 
-/* Cell i is for the span of CPUs that ends with the i-th, and is as long as the lowest bit of i. */
-struct cell {
-    struct axis memory;
-    double *ms;
+/* Level k cuts the ranks into spans of 2^(k + 1), and lists the sizes of each by rising memory. */
+struct level {
+    struct word *words;
+    double *ms; /* A Fenwick tree for the lower half of each span. */
 };
 
 struct size_clocks {
-    struct axis cpu;
-    struct cell *cells;
+    uint32_t count;
+    uint32_t level_count;
+    int64_t *cpus;     /* Rising. A size's rank is its place here. */
+    int64_t *of_ranks; /* Their memory, which rises among equal CPUs. */
+    int64_t *memories; /* Rising. */
+    struct level *levels;
 };
 
-static uint32_t span_of(uint32_t index)
-{
-    return index & -index;
-}
-
-static uint32_t count_up_to(struct axis axis, int64_t amount)
+static uint32_t count_up_to(const int64_t *amounts, uint32_t count, int64_t amount)
 {
     uint32_t first = 0;
 
-    for (uint32_t left = axis.count; left > 1; left -= left / 2)
-        first += axis.amounts[first + left / 2] <= amount ? left / 2 : 0;
-    return first + (axis.amounts[first] <= amount);
+    for (uint32_t left = count; left > 1; left -= left / 2)
+        first += amounts[first + left / 2] <= amount ? left / 2 : 0;
+    return first + (amounts[first] <= amount);
 }
 
-static struct axis axis_of(struct arena *arena, int64_t *amounts, uint32_t count)
+static int by_cpu_and_memory(const void *a, const void *b)
 {
-    uint32_t kept = 0;
+    const struct pod_size *first = a;
+    const struct pod_size *second = b;
+    int by_cpu = THREE_WAY(first->cpu_milli, second->cpu_milli);
 
-    qsort(amounts, count, sizeof *amounts, compare_int64);
-    for (uint32_t i = 0; i < count; i++)
-        if (!kept || amounts[i] != amounts[kept - 1])
-            amounts[kept++] = amounts[i];
-    return (struct axis){arena_copy(arena, amounts, kept * sizeof *amounts), kept};
+    return by_cpu ? by_cpu : THREE_WAY(first->memory_bytes, second->memory_bytes);
 }
 
-static int by_cpu(const void *a, const void *b)
+static gint by_memory(gconstpointer a, gconstpointer b, gpointer of_ranks)
 {
-    return THREE_WAY(((const struct pod_size *)a)->cpu_milli,
-                     ((const struct pod_size *)b)->cpu_milli);
+    return THREE_WAY(((int64_t *)of_ranks)[*(const uint32_t *)a],
+                     ((int64_t *)of_ranks)[*(const uint32_t *)b]);
+}
+
+/* `ranks` are in the level's order, and are left in that of the level below. */
+static struct level level_of(struct arena *arena, uint32_t half, uint32_t *ranks, uint32_t count)
+{
+    struct level level = {ARENA_NEW(arena, struct word, count / WORD_BITS + 1),
+                          ARENA_NEW(arena, double, (count + half) / 2)};
+    g_autofree uint32_t *listed = g_memdup2(ranks, count * sizeof *ranks);
+    uint32_t lower = 0;
+
+    for (uint32_t at = 0; at < count; at++) {
+        uint32_t first = at & -(2 * half);
+        uint32_t lower_in_span = lower - first / 2;
+        bool is_lower = !(listed[at] & half);
+
+        ranks[is_lower ? first + lower_in_span : half + at - lower_in_span] = listed[at];
+        level.words[at / WORD_BITS].are_lower |= (uint32_t)is_lower << at % WORD_BITS;
+        lower += is_lower;
+        if ((at + 1) % WORD_BITS == 0)
+            level.words[(at + 1) / WORD_BITS].lower_before = lower;
+    }
+    return level;
 }
 
 struct size_clocks *size_clocks_create(struct arena *arena, struct pod_size *sizes, uint32_t count)
 {
-    struct size_clocks *clocks = ARENA_NEW(arena, struct size_clocks, 1);
-    g_autofree int64_t *amounts = g_new(int64_t, count);
-    g_autofree uint32_t *ends = g_new0(uint32_t, count + 1); /* Of the sizes up to each CPU. */
+    struct size_clocks *clocks = ARENA_MAKE(
+        arena, struct size_clocks, count, g_bit_storage(count), ARENA_NEW(arena, int64_t, count),
+        ARENA_NEW(arena, int64_t, count), ARENA_NEW(arena, int64_t, count),
+        ARENA_NEW(arena, struct level, g_bit_storage(count)));
+    g_autofree uint32_t *ranks = g_new(uint32_t, count);
 
-    qsort(sizes, count, sizeof *sizes, by_cpu);
-    for (uint32_t i = 0, rank = 0; i < count; i++) {
-        rank += !i || sizes[i].cpu_milli != sizes[i - 1].cpu_milli;
-        ends[rank] = i + 1;
-        amounts[i] = sizes[i].cpu_milli;
+    qsort(sizes, count, sizeof *sizes, by_cpu_and_memory);
+    for (uint32_t rank = 0; rank < count; rank++) {
+        clocks->cpus[rank] = sizes[rank].cpu_milli;
+        clocks->of_ranks[rank] = sizes[rank].memory_bytes;
+        ranks[rank] = rank;
     }
-    clocks->cpu = axis_of(arena, amounts, count);
-    clocks->cells = ARENA_NEW(arena, struct cell, clocks->cpu.count + 1);
-    for (uint32_t i = 1; i <= clocks->cpu.count; i++) {
-        uint32_t first = ends[i - span_of(i)];
-
-        for (uint32_t at = first; at < ends[i]; at++)
-            amounts[at - first] = sizes[at].memory_bytes;
-        clocks->cells[i].memory = axis_of(arena, amounts, ends[i] - first);
-        clocks->cells[i].ms = ARENA_NEW(arena, double, clocks->cells[i].memory.count + 1);
-    }
+    g_qsort_with_data(ranks, (gint)count, sizeof *ranks, by_memory, clocks->of_ranks);
+    for (uint32_t at = 0; at < count; at++)
+        clocks->memories[at] = clocks->of_ranks[ranks[at]];
+    for (uint32_t k = clocks->level_count; k-- > 0;)
+        clocks->levels[k] = level_of(arena, 1U << k, ranks, count);
     return clocks;
 }
 
-static void advance_cell(const struct cell *cell, int64_t most_memory_bytes, double ms)
+/* Of the first `entries` of the span that begins at `first`. */
+static uint32_t lower_among(const struct level *level, uint32_t first, uint32_t entries)
 {
-    for (uint32_t i = count_up_to(cell->memory, most_memory_bytes); i; i -= span_of(i))
-        cell->ms[i] += ms;
+    uint32_t end = first + entries;
+    const struct word *word = &level->words[end / WORD_BITS];
+
+    return word->lower_before + count_bits(word->are_lower & (BIT(end % WORD_BITS) - 1)) -
+           first / 2;
+}
+
+/* The ranks below `end`, among the first `entries` by memory. Only levels below the top one count.
+ */
+static void advance_below(const struct size_clocks *clocks, uint32_t end, uint32_t entries,
+                          uint32_t top_level, double ms)
+{
+    for (uint32_t k = clocks->level_count; entries && k-- > 0;) {
+        const struct level *level = &clocks->levels[k];
+        uint32_t first = end & -(2U << k);
+        uint32_t lower = lower_among(level, first, entries);
+
+        for (uint32_t i = end >> k & 1 && k < top_level ? lower : 0; i; i &= i - 1)
+            level->ms[first / 2 + i - 1] += ms;
+        entries = end >> k & 1 ? entries - lower : lower;
+    }
 }
 
 void size_clocks_advance(struct size_clocks *clocks, int64_t above_cpu_milli, struct pod_size most,
                          double ms)
 {
-    uint32_t low = count_up_to(clocks->cpu, above_cpu_milli);
-    uint32_t high = count_up_to(clocks->cpu, most.cpu_milli);
+    uint32_t low = count_up_to(clocks->cpus, clocks->count, above_cpu_milli);
+    uint32_t high = count_up_to(clocks->cpus, clocks->count, most.cpu_milli);
+    uint32_t entries = count_up_to(clocks->memories, clocks->count, most.memory_bytes);
 
-    /* All up to `high`, less all up to `low`. The cells that both have cancel out. */
-    for (; high > low; high -= span_of(high))
-        advance_cell(&clocks->cells[high], most.memory_bytes, ms);
-    for (; low > high; low -= span_of(low))
-        advance_cell(&clocks->cells[low], most.memory_bytes, -ms);
+    /* All below `high`, less all below `low`. The halves that both have cancel out. */
+    advance_below(clocks, high, entries, g_bit_storage(low ^ high), ms);
+    if (low)
+        advance_below(clocks, low, entries, g_bit_storage(low ^ high), -ms);
 }
 
 double size_clocks_read(const struct size_clocks *clocks, struct pod_size size)
 {
+    uint32_t rank = count_up_to(clocks->cpus, clocks->count, size.cpu_milli - 1);
+    uint32_t end = count_up_to(clocks->cpus, clocks->count, size.cpu_milli);
+    uint32_t entries = count_up_to(clocks->memories, clocks->count, size.memory_bytes - 1);
     double ms = 0;
 
-    for (uint32_t i = count_up_to(clocks->cpu, size.cpu_milli); i <= clocks->cpu.count;
-         i += span_of(i)) {
-        const struct cell *cell = &clocks->cells[i];
+    rank += count_up_to(clocks->of_ranks + rank, end - rank, size.memory_bytes - 1);
+    for (uint32_t k = clocks->level_count; k-- > 0;) {
+        const struct level *level = &clocks->levels[k];
+        uint32_t half = 1U << k;
+        uint32_t first = rank & -(2 * half);
+        uint32_t lower = lower_among(level, first, entries);
 
-        for (uint32_t at = count_up_to(cell->memory, size.memory_bytes); at <= cell->memory.count;
-             at += span_of(at))
-            ms += cell->ms[at];
+        for (uint32_t i = lower + 1; !(rank & half) && first + half <= clocks->count && i <= half;
+             i += i & -i)
+            ms += level->ms[first / 2 + i - 1];
+        entries = rank & half ? entries - lower : lower;
     }
     return ms;
 }

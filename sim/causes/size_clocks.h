@@ -1,5 +1,5 @@
 /* A clock for each of many pod sizes. Advancing those up to some CPU and memory, and reading one,
- * each take about log² steps: it is a Fenwick tree over CPU, with one over memory in each cell. */
+ * each take about log² steps: it is a wavelet tree over CPU, with Fenwick trees over memory. */
 #ifndef SIM_CAUSES_SIZE_CLOCKS_H
 #define SIM_CAUSES_SIZE_CLOCKS_H
 

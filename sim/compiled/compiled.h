@@ -36,6 +36,7 @@ struct compiled {
     uint32_t request_count;  /* Of the shapes. */
     bool minds_peers;        /* Some shape does. */
     bool takes_no_shortcuts; /* As the scenario says. */
+    bool minds_trials;       /* mig_scheduler_minds_trials() holds for some shape, in this run. */
     GPtrArray *gangs;
     GPtrArray *categories;
     struct workloads *workloads; /* NULL unless Kueue admits pods. */

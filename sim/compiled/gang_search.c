@@ -212,7 +212,7 @@ bool gang_find_nodes(struct compiled *compiled, struct member_place *places, siz
     return find_room(compiled, places, count);
 }
 
-static struct member_place *places_of(const struct compiled *compiled, const struct gang *gang)
+struct member_place *gang_places(const struct compiled *compiled, const struct gang *gang)
 {
     struct member_place *places = g_new0(struct member_place, gang->member_count);
     size_t count = 0;
@@ -225,14 +225,14 @@ static struct member_place *places_of(const struct compiled *compiled, const str
 
 bool gang_fits(struct compiled *compiled, const struct gang *gang)
 {
-    g_autofree struct member_place *places = places_of(compiled, gang);
+    g_autofree struct member_place *places = gang_places(compiled, gang);
 
     return gang_find_nodes(compiled, places, gang->member_count);
 }
 
 bool gang_fits_without_peers(struct compiled *compiled, const struct gang *gang)
 {
-    g_autofree struct member_place *places = places_of(compiled, gang);
+    g_autofree struct member_place *places = gang_places(compiled, gang);
 
     return has_room_without_peers(compiled, places, gang->member_count);
 }

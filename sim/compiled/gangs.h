@@ -52,6 +52,9 @@ static inline struct member_place member_place_of(const struct compiled_shape *s
                                  .needs_own_node = shape->source->needs_own_node};
 }
 
+/* One for each member, part by part. Free it with g_free(). */
+struct member_place *gang_places(const struct compiled *compiled, const struct gang *gang);
+
 /* Find a node for every member at once, whatever the policy, and leave the cluster as it was. The
  * answer is exact if all ask for the same, with at most one peer rule; otherwise the search gives
  * up after some thousands of steps. Members that ask for the same must be side by side. */

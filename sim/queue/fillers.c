@@ -16,15 +16,10 @@ static struct kind *kind_of(const struct fillers *fillers, uint32_t line)
     return &fillers->kinds[fillers->lines[line].kind];
 }
 
-static bool is_within(struct pod_size size, struct pod_size room)
-{
-    return size.cpu_milli <= room.cpu_milli && size.memory_bytes <= room.memory_bytes;
-}
-
 static bool takes_part(const struct kind *kind, struct pod_size size)
 {
     for (uint32_t i = 0; i < kind->noted_count; i++)
-        if (is_within(size, kind->noted_room[i]))
+        if (pod_size_is_within(size, kind->noted_room[i]))
             return true;
     return kind->looks_anywhere;
 }
@@ -167,7 +162,7 @@ static bool would_be_tried(const void *data, struct pod_size size)
 {
     const struct reserved_room *reserved = data;
 
-    return is_within(size, reserved->room) && takes_part(reserved->kind, size);
+    return pod_size_is_within(size, reserved->room) && takes_part(reserved->kind, size);
 }
 
 /* The lines that were left out between two places in the queue would have failed on each reserved

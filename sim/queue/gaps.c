@@ -49,7 +49,7 @@ static bool find_another(struct gaps *gaps, const struct engine *engine)
 
 static uint32_t pods_within(uint32_t most, int64_t free, int64_t each)
 {
-    return most > 1 && each ? (uint32_t)MIN(free / each, most) : most;
+    return (wide_t)each * most <= free ? most : (uint32_t)(free / each);
 }
 
 bool gaps_may_take(struct gaps *gaps, struct engine *engine, struct reservation *reservation,

@@ -190,6 +190,10 @@ static struct outcomes *set_up(const struct replay *replay, struct offers *offer
         return NULL;
     }
     tell_mix(replay, compiled, scheduler);
+    for (uint32_t i = 0; i < compiled->shape_count; i++)
+        compiled->minds_trials |=
+            compiled->shapes[i].can_run &&
+            mig_scheduler_minds_trials(scheduler, compiled->shapes[i].pod.request);
     mig_scheduler_tell_order(scheduler, offers ? offers->node_order : NULL);
 
     struct outcomes *outcomes =

@@ -28,6 +28,11 @@ static inline struct pod_size pod_size_most(struct pod_size a, struct pod_size b
     return (struct pod_size){MAX(a.cpu_milli, b.cpu_milli), MAX(a.memory_bytes, b.memory_bytes)};
 }
 
+static inline bool pod_size_is_within(struct pod_size size, struct pod_size room)
+{
+    return size.cpu_milli <= room.cpu_milli && size.memory_bytes <= room.memory_bytes;
+}
+
 /* What a node has free, and how many pods it has the devices and slots for. */
 struct offer {
     struct pod_size free;

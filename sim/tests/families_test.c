@@ -2,6 +2,7 @@
 #include "sim/tests/playing.h"
 
 #define ARRIVALS 120
+#define GANGS 80
 
 static void append_pod(GString *text, GRand *random, const char *common, const char *device)
 {
@@ -73,9 +74,61 @@ static void families_change_no_start_and_no_cause(void **state)
                 by_cause_s[CAUSE_CAPACITY] > 0);
 }
 
+/* Each family has dozens of lines waiting at once. A further member may want no GPU, the same, or
+ * one of another pool. */
+static char *scenario_of_gangs(guint32 seed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autoptr(GString) text =
+        g_string_new("arrival,duration,resource,count,node_selector,cpu,memory,gang\n");
+    const char *wish = seed % 8 < 4 ? "gpu,1,pool=n" : "3g.40gb,1,pool=n";
+    const char *further = KEYS(",,pool=n", wish, "3g.40gb,1,pool=m", NULL)[seed % 4];
+
+    for (int gang = 0; gang < GANGS; gang++) {
+        int duration = g_rand_int_range(random, 1, 15);
+        int cpu = g_rand_int_range(random, 1, 100);
+        int memory = g_rand_int_range(random, 1, 100);
+
+        for (int member = 0; member < 2 + gang % 2; member++)
+            g_string_append_printf(text, "%d,%d,%s,%dm,%d,g%d\n", gang / 3, duration, wish, cpu,
+                                   memory, gang);
+        if (further)
+            g_string_append_printf(text, "%d,%d,%s,%dm,%d,g%d\n", gang / 3,
+                                   gang % 5 ? duration : 60, further,
+                                   g_rand_int_range(random, 0, MIN(cpu, 30)), memory / 3, gang);
+    }
+    write_file("gangs.csv", text->str);
+    return g_strdup_printf("queue: %s\nworkload: [{file: gangs.csv}]\ncluster:\n"
+                           "- {name: n, count: 6, " H100
+                           ", gpus: 2, mig: dynamic, cpu: 150m, memory: 150, labels: {pool: n}}\n"
+                           "- {name: m, count: 3, " H100
+                           ", gpus: 1, mig: dynamic, labels: {pool: m}}\n"
+                           "events: [{at: 25, do: drain, nodes: [n-2, n-3], for: 1}, {at: 40, do: "
+                           "fail-node, nodes: n-1, for: 20}]\n",
+                           KEYS("fifo", "kubernetes", "backfill")[seed % 3]);
+}
+
+static void many_gangs_have_the_causes_of_each(void **state)
+{
+    double too_large_s = 0;
+
+    (void)state;
+    for (guint32 seed = 0; seed < 12; seed++) {
+        g_autofree char *scenario = scenario_of_gangs(seed);
+        g_autoptr(Played) fast = play_seed(scenario, "best-fit", seed);
+        g_autoptr(Played) naive = play_without_shortcuts(scenario, "best-fit", seed);
+
+        assert_string_equal(fast->log->str, naive->log->str);
+        assert_causes(fast, causes_of_run(naive));
+        too_large_s += fast->run->pods.by_cause_s[CAUSE_CPU_MEMORY];
+    }
+    assert_true(too_large_s > 100 * GANGS);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(families_change_no_start_and_no_cause)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(families_change_no_start_and_no_cause),
+                                       cmocka_unit_test(many_gangs_have_the_causes_of_each)};
 
     return RUN_WITH_FILES(tests);
 }

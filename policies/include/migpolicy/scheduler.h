@@ -56,6 +56,11 @@ bool mig_scheduler_fits(const struct mig_scheduler *scheduler, const struct mig_
 bool mig_scheduler_may_deny(const struct mig_scheduler *scheduler,
                             const struct mig_request *request);
 
+/* Can the node of such a pod depend on earlier trials, even those that the scheduler was not told
+ * of? `least-loss` breaks ties between GPUs by the order in which they were last touched. */
+bool mig_scheduler_minds_trials(const struct mig_scheduler *scheduler,
+                                const struct mig_request *request);
+
 /* What is known beforehand of the devices that a pod of some request gets on a given node. */
 enum mig_foresight {
     MIG_UNFORESEEN,
