@@ -144,6 +144,35 @@ char *reason_for_pod(const struct outcomes *outcomes, const struct compiled *emp
                          empty->cluster, &shape->pod);
 }
 
+#define CORE_MILLI 1000
+#define LEAST_MILLICORES 100
+
+struct phrase reason_likely_slip(const struct compiled *empty, uint32_t shape)
+{
+    const struct shape *source = empty->shapes[shape].source;
+    const struct mig_request_spec *spec = mig_request_spec(empty->shapes[shape].pod.request);
+    int64_t cores = source->cpu_milli / CORE_MILLI;
+    int64_t most_gpus = 0;
+    bool has_cpu = false;
+
+    for (uint32_t node = 0; node < mig_node_count(empty->cluster); node++) {
+        const struct mig_node_spec *own = mig_node_spec(empty->cluster, node);
+
+        most_gpus = MAX(most_gpus, (int64_t)own->gpu_count);
+        has_cpu |= own->cpu_milli == MIG_NO_LIMIT || own->cpu_milli >= source->cpu_milli;
+    }
+    if (spec->want_count == 1 && g_strcmp0(spec->wants->resource, MIG_GPU_RESOURCE) == 0 &&
+        most_gpus && spec->wants->count > most_gpus && !source->life.splits && !source->gang)
+        return phrase_printf(
+            ". If it is a job of several nodes, put \"split_job: true\" beside its "
+            "file, or write a pod for each node, with one \"gang\"");
+    if (!has_cpu && cores >= LEAST_MILLICORES && source->cpu_milli % CORE_MILLI == 0 &&
+        cores % 10 == 0)
+        return phrase_printf(". If its %s are millicores, write %" G_GINT64_FORMAT "m",
+                             COUNTED((guint64)cores, "CPU"), cores);
+    return (struct phrase){""};
+}
+
 char *reason_for_log(const struct outcomes *outcomes, const struct compiled *empty, uint32_t pod)
 {
     const struct compiled_shape *shape = &outcomes->compiled->shapes[outcomes_shape(outcomes, pod)];

@@ -8,6 +8,9 @@
  * again, with nothing run. Pods of one shape and state have one reason. */
 char *reason_for_pod(const struct outcomes *outcomes, const struct compiled *empty, uint32_t pod);
 
+/* For a pod that never fits: a sentence on the slip that may be behind that, or an empty one. */
+struct phrase reason_likely_slip(const struct compiled *empty, uint32_t shape);
+
 /* The words of the placement policy if it has any, or else reason_for_pod(). */
 char *reason_for_log(const struct outcomes *outcomes, const struct compiled *empty, uint32_t pod);
 

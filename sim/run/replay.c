@@ -34,8 +34,10 @@ static char *first_example(const struct outcomes *outcomes, const struct compile
 
     g_autofree char *reason = reason_for_pod(outcomes, empty, pod);
 
-    return g_strdup_printf("\"%s\": %s", SHOWN(pod_name(pod_at(outcomes->pods, pod), name)),
-                           reason);
+    return g_strdup_printf(
+        "\"%s\": %s%s", SHOWN(pod_name(pod_at(outcomes->pods, pod), name)), reason,
+        state == POD_NEVER_FIT ? reason_likely_slip(empty, outcomes_shape(outcomes, pod)).text
+                               : "");
 }
 
 static char *find_late_gang(const struct outcomes *outcomes)

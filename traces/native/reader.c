@@ -6,6 +6,8 @@
 #include "traces/loader/gpu_models.h"
 #include "traces/model/node.h"
 #include "traces/native/columns.h"
+#include "traces/native/endless_rows.h"
+#include "traces/requests/lost_units.h"
 #include "traces/speed/recorded.h"
 
 #define MOST_REMEMBERED 65536
@@ -63,6 +65,7 @@ struct reader {
     struct arrival_column arrivals;
     GHashTable *shapes; /* A set of struct entry. */
     struct arena *scratch;
+    struct endless_rows endless;
 };
 
 static bool read_resources(struct table *table, const struct loader *loader,
@@ -234,6 +237,8 @@ static bool read_shape(struct table *table, const struct reader *reader, uint32_
         !read_selector(reader->scratch, text_field(table, NODE_SELECTOR), &draft.request, error) ||
         !read_tolerations(reader->scratch, text_field(table, TOLERATIONS), &draft.request, error))
         return false;
+    if (draft.memory_lacks_unit || memory_lacks_unit(memory.text, draft.shape.memory_bytes))
+        lost_units_note(reader->trace->loader, draft.shape.memory_bytes, table_location(table));
     draft.shape.priority = (int32_t)priority;
     draft.has_cpu |= *cpu.text != '\0';
     draft.has_memory |= *memory.text != '\0';
@@ -292,11 +297,16 @@ static bool read_row(struct table *table, void *data, GError **error)
     struct trace *trace = reader->trace;
     struct pod pod = {.name = table_text(table, NAME), .duration_ms = RUNS_TO_THE_END};
 
-    return arrival_column_read(&reader->arrivals, table, ARRIVAL, trace, &pod.arrival_ms, error) &&
-           (!text_or_null(table, DURATION) ||
-            table_time_ms(table, DURATION, &pod.duration_ms, error)) &&
-           shape_of_row(reader, table, &pod.shape, error) &&
-           pods_add(trace->loader, trace->pods, pod, table_location(table), error);
+    bool read =
+        arrival_column_read(&reader->arrivals, table, ARRIVAL, trace, &pod.arrival_ms, error) &&
+        (!text_or_null(table, DURATION) ||
+         table_time_ms(table, DURATION, &pod.duration_ms, error)) &&
+        shape_of_row(reader, table, &pod.shape, error) &&
+        pods_add(trace->loader, trace->pods, pod, table_location(table), error);
+
+    if (read && pod.duration_ms == RUNS_TO_THE_END)
+        endless_rows_note(&reader->endless, trace, table_location(table));
+    return read;
 }
 
 static bool read_trace(struct table *table, struct trace *trace, GError **error)
@@ -306,8 +316,11 @@ static bool read_trace(struct table *table, struct trace *trace, GError **error)
 
     reader.shapes = arena_own_table(scratch, g_hash_table_new(hash_entry, same_cells));
     table_expect_repeats(table, UINT32_MAX << RESOURCE);
-    return arrival_column_finish(&reader.arrivals, table_read(table, read_row, &reader, error),
-                                 table, trace, error);
+    if (!arrival_column_finish(&reader.arrivals, table_read(table, read_row, &reader, error), table,
+                               trace, error))
+        return false;
+    endless_rows_warn(&reader.endless, trace);
+    return true;
 }
 
 static const struct column_alias aliases[] = {

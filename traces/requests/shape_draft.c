@@ -1,5 +1,7 @@
 #include "traces/requests/shape_draft.h"
 
+#include "traces/requests/lost_units.h"
+
 #include <string.h>
 
 static bool check_room_for_want(const struct shape_draft *draft, struct location at, GError **error)
@@ -110,8 +112,11 @@ bool shape_draft_request(struct shape_draft *draft, const struct loader *loader,
         return request_part(draft, loader, name.name, amount, error);
     if (name.kind == RESOURCE_DEVICE)
         return request_devices(draft, name, amount, error);
-    return (name.kind == RESOURCE_CPU ? field_cpu_milli : field_quantity)(amount, &value, error) &&
-           shape_draft_add(draft, name, value, amount.at, error);
+    if (!(name.kind == RESOURCE_CPU ? field_cpu_milli : field_quantity)(amount, &value, error))
+        return false;
+    draft->memory_lacks_unit |=
+        name.kind == RESOURCE_MEMORY && memory_lacks_unit(amount.text, value);
+    return shape_draft_add(draft, name, value, amount.at, error);
 }
 
 bool shape_draft_models(struct shape_draft *draft, struct field list, GError **error)

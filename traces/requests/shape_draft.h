@@ -17,6 +17,7 @@ struct shape_draft {
     struct part_request part; /* It becomes the last want when the draft is finished. */
     bool has_cpu;             /* If not, the shape gets the padding of one container. */
     bool has_memory;
+    bool memory_lacks_unit; /* See lost_units.h. */
 };
 
 /* Ask for an amount of any resource: CPU, memory, devices, a share of a GPU, or a counter. */

@@ -2,6 +2,7 @@
 
 #include "traces/loader/gpu_models.h"
 #include "traces/requests/labels.h"
+#include "traces/requests/lost_units.h"
 
 static bool read_models(const struct loader *loader, const struct value *value,
                         struct shape_draft *draft, GError **error)
@@ -48,6 +49,8 @@ bool inline_shape_read(struct loader *loader, const struct value *entry, uint32_
         !tolerations_read(loader->arena, value_get(entry, "tolerations"), &request->tolerations,
                           &request->toleration_count, error))
         return false;
+    if (draft.memory_lacks_unit)
+        lost_units_note(loader, draft.shape.memory_bytes, requests->at);
     draft.shape.priority = (int32_t)priority;
     draft.shape.life.never_preempts = !preempts;
     *shape = shape_draft_finish(&draft, loader);

@@ -2,6 +2,7 @@
 
 #include "traces/history/recording_start.h"
 #include "traces/kube/peers/specs.h"
+#include "traces/requests/lost_units.h"
 #include "traces/speed/recorded.h"
 #include "traces/synthetic/inline_pods.h"
 #include "traces/workload/as_mig.h"
@@ -154,6 +155,33 @@ static bool read_file(struct loader *loader, struct source *source, GError **err
                       stream->path);
 }
 
+static uint32_t *shape_at(const struct source *source, size_t index)
+{
+    return source->pods ? &pod_at(source->pods, (guint)index)->shape
+                        : &source->generator->shapes[index];
+}
+
+static size_t shape_count(const struct source *source)
+{
+    return source->pods ? source->pods->len : source->generator->mix_count;
+}
+
+static bool check_units(struct loader *loader, const struct source *source, GError **error)
+{
+    size_t tiny = 0;
+    size_t all = 0;
+
+    if (!lost_units_are_noted(loader))
+        return true;
+    for (size_t i = 0; i < shape_count(source); i++) {
+        int64_t bytes = shapes_get(loader->shapes, *shape_at(source, i))->memory_bytes;
+
+        all += bytes > 0;
+        tiny += bytes > 0 && bytes < LEAST_REAL_MEMORY;
+    }
+    return lost_units_judge_pods(loader, tiny, all, error);
+}
+
 bool source_read(struct loader *loader, struct source *source, GError **error)
 {
     const struct value *entry = source->entry;
@@ -184,18 +212,13 @@ bool source_read(struct loader *loader, struct source *source, GError **error)
         return false;
     if (generate) {
         source->generator = generator_read(loader, generate, source->stream, error);
-        return source->generator != NULL;
+        return source->generator && check_units(loader, source, error);
     }
     source->pods = g_array_new(false, false, sizeof(struct pod));
     source->names_collide = pods != NULL;
-    return file ? read_file(loader, source, error)
-                : inline_pods_read(loader, pods, source->pods, error);
-}
-
-static uint32_t *shape_at(const struct source *source, size_t index)
-{
-    return source->pods ? &pod_at(source->pods, (guint)index)->shape
-                        : &source->generator->shapes[index];
+    return (file ? read_file(loader, source, error)
+                 : inline_pods_read(loader, pods, source->pods, error)) &&
+           check_units(loader, source, error);
 }
 
 static void apply_to_pods(struct loader *loader, struct source *source, GHashTable *gang_names,
@@ -210,7 +233,7 @@ static void apply_to_pods(struct loader *loader, struct source *source, GHashTab
     if (!says_anything && !gang_names)
         return;
 
-    size_t count = source->pods ? source->pods->len : source->generator->mix_count;
+    size_t count = shape_count(source);
     uint32_t first = UINT32_MAX;
     uint32_t last = 0;
 

@@ -9,6 +9,7 @@
 #include "traces/kube/recorded/recorded_pod.h"
 #include "traces/kube/references.h"
 #include "traces/kube/workload_file.h"
+#include "traces/requests/lost_units.h"
 #include "traces/slurm/records.h"
 #include "traces/speed/doubts.h"
 #include "traces/speed/models.h"
@@ -354,7 +355,8 @@ struct workload *workload_read(struct loader *loader, const struct value *scenar
                 kube_workload_finish(loader, error) && finish_sources(workload, loader, error);
 
     loader->entry = NULL;
-    if (!read || !peer_specs_check_namespaces(loader, error) || !check_zones(workload, error) ||
+    if (!read || !lost_units_judge_nodes(loader, error) ||
+        !peer_specs_check_namespaces(loader, error) || !check_zones(workload, error) ||
         !retime_recorded_pods(workload, error))
         return NULL;
 

@@ -1,0 +1,28 @@
+/* Amounts that people have written without their unit: 512 for 512Gi, or 64000 for 64 CPUs. A bare
+ * number is bytes or cores, which is right for a toy cluster, so the nodes and the pods are judged
+ * by each other. */
+#ifndef TRACES_REQUESTS_LOST_UNITS_H
+#define TRACES_REQUESTS_LOST_UNITS_H
+
+#include "traces/loader/loader.h"
+
+#define LEAST_REAL_MEMORY 1000000
+
+/* Is this amount of memory a bare number, and too small for any container? */
+bool memory_lacks_unit(const char *text, int64_t bytes);
+
+/* The entry that is being read has such an amount. */
+void lost_units_note(const struct loader *loader, int64_t bytes, struct location at);
+
+/* Was one noted since the last judgement, although some node has a real amount? */
+bool lost_units_are_noted(const struct loader *loader);
+
+/* Of the entry's pods that ask for memory, so many ask for less than LEAST_REAL_MEMORY. If that is
+ * most of them it is refused. A few get a warning, since real pods do ask for "400m" by mistake,
+ * and `migsim convert` writes that as 1. */
+bool lost_units_judge_pods(struct loader *loader, size_t tiny, size_t all, GError **error);
+
+/* The scenario's node groups, once all pods have been read. */
+bool lost_units_judge_nodes(struct loader *loader, GError **error);
+
+#endif
