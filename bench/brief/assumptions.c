@@ -134,22 +134,13 @@ static void add_those_of_groups(struct list *list, bool counts_money)
     }
 }
 
-static bool reads_a_pipe(const struct scenario *scenario)
-{
-    /* The first is the scenario's own file, which is not read again. */
-    for (guint i = 1; i < scenario->loader->paths->len; i++)
-        if (!g_file_test(scenario->loader->paths->pdata[i], G_FILE_TEST_IS_REGULAR))
-            return true;
-    return false;
-}
-
 GArray *assumptions_of(const struct scenario *scenario, const char *policy, bool counts_money,
                        struct arena *arena)
 {
     struct list list = {scenario, arena, arena_array(arena, sizeof(struct assumption))};
     const char *reference = policy_at(scenario, scenario_reference(scenario))->name;
 
-    if (reads_a_pipe(scenario))
+    if (scenario_reads_a_pipe(scenario))
         return list.assumptions;
     add_those_of_pods(&list);
     add_those_of_groups(&list, counts_money);

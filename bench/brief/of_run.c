@@ -8,13 +8,6 @@
 #include "bench/report/recorded_waits.h"
 #include "bench/report/tables.h"
 
-/* What made the choice, unless that is a share of the GPUs, which no pod feels. */
-static struct figure figure_followed(struct choice choice)
-{
-    return choice.figure.metric->unit == UNIT_SHARE ? figure_named("pending_seconds.p95")
-                                                    : choice.figure;
-}
-
 static struct phrase phrase_value(const struct run_set *set, guint policy, struct figure figure)
 {
     if (figure.metric->unit == UNIT_MONEY)
@@ -31,7 +24,7 @@ static struct phrase phrase_value(const struct run_set *set, guint policy, struc
 
 static struct finding finding_of(const struct run_set *set, struct choice choice)
 {
-    struct figure figure = figure_followed(choice);
+    struct figure figure = choice.figure;
     bool holds = !policy_beats(set, choice.reference, choice.policy, choice.figure);
     struct phrase rival = phrase_printf(", %s %s under %s", holds ? "against" : "but",
                                         phrase_value(set, choice.reference, figure).text,
@@ -49,7 +42,7 @@ struct brief *brief_of_run(const struct scenario *scenario, const struct run_set
 {
     struct brief *brief = brief_create(scenario, arena);
     struct choice choice = choose_policy(set);
-    struct figure figure = figure_followed(choice);
+    struct figure figure = choice.figure;
 
     brief->recommendation = arena_own(arena, conclusion_of(set), g_free);
     brief->today = (struct side){set, choice.reference, brief->today.growth};

@@ -330,6 +330,19 @@ static void add_notes(GPtrArray *notes, const struct answer *answer, GHashTable 
                             COUNTED((guint64)answer->counts.of[0], "")));
 }
 
+/* Does the plan allow a cluster that could have been cheaper than some answer? */
+static bool has_rivals(const struct count_plan *count_plan)
+{
+    const struct plan_spec *spec = count_plan->plan.spec;
+
+    for (guint i = 0; i < count_plan->answers->len; i++)
+        for (unsigned group = 0; answer_at(count_plan, i)->is_found && group < spec->group_count;
+             group++)
+            if (answer_at(count_plan, i)->counts.of[group] > spec->groups[group].least)
+                return true;
+    return spec->ranking != BY_LIST_PRICE;
+}
+
 void count_plan_describe(const struct plan *plan, struct page *page)
 {
     const struct count_plan *count_plan = (const struct count_plan *)plan;
@@ -365,7 +378,7 @@ void count_plan_describe(const struct plan *plan, struct page *page)
     if (notes->len)
         page_paragraph(page, "What misses it:");
     page_list(page, notes);
-    if (count_plan->headline->is_found)
+    if (count_plan->headline->is_found && has_rivals(count_plan))
         page_paragraph(
             page,
             plan->spec->ranking == BY_LIST_PRICE
@@ -376,4 +389,6 @@ void count_plan_describe(const struct plan *plan, struct page *page)
                 ? " that the plan allows"
                 : "",
             radius ? FORMATTED(" within %s of an answer", COUNTED((guint64)radius, "node")) : "");
+    else if (count_plan->headline->is_found && counts_total(count_plan->headline->counts))
+        page_paragraph(page, "The plan allows no fewer nodes.");
 }

@@ -1,6 +1,7 @@
 #include "bench/plan/spec.h"
 
 #include "bench/gate/evaluation.h"
+#include "traces/cluster/node_groups.h"
 #include "traces/cluster/prices.h"
 #include "traces/speed/right_size.h"
 #include "traces/workload/growth.h"
@@ -17,8 +18,8 @@ static const struct mig_label *lacking_label(const struct mig_request_spec *requ
                                              const struct mig_node_spec *node)
 {
     for (size_t i = 0; i < request->selector_count; i++)
-        if (g_strcmp0(mig_node_label(node, request->selector[i].key), request->selector[i].value) &&
-            !g_str_equal(request->selector[i].key, HOSTNAME_LABEL))
+        if (!g_str_equal(request->selector[i].key, HOSTNAME_LABEL) &&
+            g_strcmp0(mig_node_label(node, request->selector[i].key), request->selector[i].value))
             return &request->selector[i];
     return NULL;
 }
@@ -28,15 +29,16 @@ static const struct mig_label *lacking_label(const struct mig_request_spec *requ
 static void warn_of_lacking_labels(const struct loader *loader, const struct node_group *group,
                                    struct location at)
 {
-    for (uint32_t i = 0; group->pattern && i < shapes_request_count(loader->shapes); i++) {
+    struct mig_node_spec own = node_described(loader, group->pattern, group->product);
+
+    for (uint32_t i = 0; i < shapes_request_count(loader->shapes); i++) {
         const struct mig_request_spec *request = shapes_request(loader->shapes, i);
-        const struct mig_label *label =
-            request->want_count ? lacking_label(request, group->pattern) : NULL;
+        const struct mig_label *label = request->want_count ? lacking_label(request, &own) : NULL;
 
         for (guint node = 0; label && node < loader->nodes->len; node++) {
             const struct mig_node_spec *other = inventory_node(loader, node);
 
-            if (!other->gpu_count || other->model != group->pattern->model ||
+            if (!other->gpu_count || other->model != own.model ||
                 mig_check_constraints(request, other) != MIG_FITS)
                 continue;
             input_warn(loader->warnings, at,
@@ -75,7 +77,8 @@ static bool add_group(struct plan_spec *spec, const struct node_group *group, st
         .key = group->autoscale ? "autoscale.max" : "count",
         .least = group->autoscale ? group->autoscale->start : 0,
         .most = MIN(MAX_NODES, MAX_GPUS / MAX(group->pattern ? group->pattern->gpu_count : 1, 1))};
-    warn_of_lacking_labels(loader, group, entry->at);
+    if (group->pattern)
+        warn_of_lacking_labels(loader, group, entry->at);
     return expectations_need_no_price(spec->expectations, spec->scenario->loader, group, error);
 }
 

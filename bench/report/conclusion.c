@@ -8,6 +8,7 @@
 
 #define ROUNDING 1e-9
 #define LEAST_SPEED_GAP 0.005
+#define LEAST_WAIT_GAP 0.01
 
 static bool differs(const struct run_set *set, const char *path, double share)
 {
@@ -63,12 +64,20 @@ static const char *bill_path(const struct run_set *set)
                : NULL;
 }
 
+/* As a share of the reference's figure: the least difference that is worth a change. */
+static double least_gap(struct figure figure)
+{
+    return metric_is_in(figure.metric, "pending_seconds") ? LEAST_WAIT_GAP : 0;
+}
+
 static bool is_clearly(enum verdict verdict, const struct run_set *set, guint policy,
                        struct choice choice)
 {
     double own = badness(set, policy, choice.figure);
     double other = badness(set, choice.reference, choice.figure);
 
+    if (fabs(own - other) < least_gap(choice.figure) * fabs(other))
+        return false;
     if (run_set_seeds(set) > 1)
         return difference_of(set, policy, choice.reference, choice.figure).verdict == verdict;
     return (verdict == BETTER ? other - own : own - other) > ROUNDING * fabs(other);
@@ -118,6 +127,15 @@ static struct choice choose_by(const struct run_set *set, const char *path)
     return choice;
 }
 
+/* In a replay no pod feels a share of the GPUs, such as fragmentation, except by its wait. */
+static bool decides(const struct run_set *set, const char *path)
+{
+    struct figure figure = figure_named(path);
+
+    return (figure.metric->unit != UNIT_SHARE || run_set_is_fill(set)) &&
+           differs(set, path, least_gap(figure));
+}
+
 struct choice choose_policy(const struct run_set *set)
 {
     const char *const *paths = headline_figures(set);
@@ -130,7 +148,7 @@ struct choice choose_policy(const struct run_set *set)
         if (choice.policy != choice.reference)
             return choice;
     }
-    while (*path && !differs(set, *path, 0))
+    while (*path && !decides(set, *path))
         path++;
     return choose_by(set, *path ? *path : *paths);
 }

@@ -57,7 +57,7 @@ static void add_group(struct page *page, const struct status *status,
 {
     g_autofree char *first = status_pod_names(group->pods, MOST_NAMES);
     g_autofree char *all = status_pod_names(group->pods, G_MAXUINT);
-    g_autofree char *heading = g_strconcat(status_group_title(group), ": ", first, NULL);
+    g_autofree char *heading = g_strconcat(status_group_title(group).text, ": ", first, NULL);
     g_autoptr(GPtrArray) remedies = group_remedies(status, group);
 
     add_marked(page, "<h3>", heading, "</h3>\n");

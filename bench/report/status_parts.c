@@ -20,7 +20,8 @@ char *status_gpu_sentences(const struct status *status)
     g_string_append_printf(text, "%s with %s", COUNTED(mig_node_count(status->cluster), "node"),
                            COUNTED(gpus->count, "GPU"));
     if (gpus->count)
-        g_string_append_printf(text, ": %s held, %s free", phrase_gpus(gpus->held_units).text,
+        g_string_append_printf(text, ": %s held, %s free",
+                               phrase_gpus(gpus->held_units - gpus->held_out_of_service_units).text,
                                phrase_gpus(gpus->free_units).text);
     if (gpus->stranded_units)
         g_string_append_printf(text, ", %s stranded", phrase_gpus(gpus->stranded_units).text);
@@ -167,9 +168,11 @@ struct phrase status_pending_sentence(const struct status *status)
     return phrase_printf("%s %s Pending.", COUNTED(pending, "pod"), pending > 1 ? "are" : "is");
 }
 
-const char *status_group_title(const struct pending_group *group)
+struct phrase status_group_title(const struct pending_group *group)
 {
-    return group->is_trial && group->cause == CAUSE_QUEUE ? "fits" : cause_names[group->cause];
+    return phrase_printf(
+        "%s%s", group->is_trial && group->cause == CAUSE_QUEUE ? "fits" : cause_names[group->cause],
+        group->detail ? FORMATTED(" (%s)", SHOWN(group->detail)) : "");
 }
 
 char *status_pod_names(const GPtrArray *pods, guint most)

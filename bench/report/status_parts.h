@@ -16,7 +16,7 @@ struct text_table *status_team_table(const GArray *teams, bool in_full);
 /* Unless `in_full`, only the quotas of GPUs and those that are used up. NULL if there are none. */
 struct text_table *status_quota_table(const GArray *uses, bool in_full);
 
-const char *status_group_title(const struct pending_group *group);
+struct phrase status_group_title(const struct pending_group *group);
 
 /* For a list of struct pending_pod. */
 char *status_pod_names(const GPtrArray *pods, guint most);

@@ -3,6 +3,7 @@
 
 #include "bench/brief/brief.h"
 #include "bench/report/conclusion.h"
+#include "bench/report/quota_advice.h"
 #include "bench/report/recorded_waits.h"
 #include "cli/commands/command.h"
 #include "cli/files/output_file.h"
@@ -47,7 +48,7 @@ static struct study *compare(const struct scenario *scenario, struct study_optio
 
 /* NULL if nothing would show it, and for a fill, which has neither waits nor a cost. */
 static const struct brief *make_brief(const struct study *study, const struct scenario *scenario,
-                                      struct study_options *options)
+                                      const char *on_quota, struct study_options *options)
 {
     const struct run_set *set = study->sets->pdata[0];
 
@@ -56,6 +57,9 @@ static const struct brief *make_brief(const struct study *study, const struct sc
 
     struct brief *brief = brief_of_run(scenario, set, study->arena);
 
+    if (on_quota)
+        brief->recommendation =
+            arena_printf(study->arena, "%s %s", brief->recommendation, on_quota);
     if (options->brief || mean_of(set, 0, "pods.submitted") <= MOST_MEASURED_PODS)
         brief_measure_run(brief, &options->workers);
     return brief;
@@ -104,7 +108,10 @@ static bool run_scenario(const char *path, struct study_options *options, const 
     if (!study || (pod_log && !output_file_finish(pod_log, error)))
         return false;
 
-    const struct brief *brief = make_brief(study, scenario, options);
+    bool advises = options->directory || (options->json ? options->brief : !logs_to_output);
+    g_autofree char *on_quota =
+        advises ? quota_advice(scenario, study->sets->pdata[0], &options->workers) : NULL;
+    const struct brief *brief = make_brief(study, scenario, on_quota, options);
     g_autofree char *json =
         options->json || options->directory
             ? study_json(study, brief && options->brief ? brief_write_json : NULL, brief)
@@ -113,7 +120,7 @@ static bool run_scenario(const char *path, struct study_options *options, const 
     if (options->json)
         (void)fputs(json, stdout);
     else if (!logs_to_output)
-        run_tables_print(scenario, study->sets->pdata[0], options->brief);
+        run_tables_print(scenario, study->sets->pdata[0], on_quota, options->brief);
     print_notes_and_warnings(study->intakes, study->warnings);
     return !options->directory || report_on(study, scenario, brief, json, options, error);
 }

@@ -8,7 +8,7 @@
 #include "traces/input/value.h"
 
 #define MOST_COMPLAINT_BYTES 4096
-#define NAME_PREFIX "kubectl get "
+#define NAME_OF(resource) UNSEEN_INPUT("kubectl get " resource)
 #define CLAIMS "resourceclaims.resource.k8s.io"
 #define TEMPLATES "resourceclaimtemplates.resource.k8s.io"
 #define OF_KUEUE ".kueue.x-k8s.io"
@@ -157,10 +157,10 @@ char **kubectl_list(const struct kubectl_options *options, struct input_copies *
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
     for (const struct kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
-        if (strcmp(kind->resource, CONFIG_MAPS) == 0 && !has(names, NAME_PREFIX CLUSTER_QUEUES))
+        if (strcmp(kind->resource, CONFIG_MAPS) == 0 && !has(names, NAME_OF(CLUSTER_QUEUES)))
             continue;
 
-        g_autofree char *name = g_strconcat(NAME_PREFIX, kind->resource, NULL);
+        g_autofree char *name = g_strdup_printf(NAME_OF("%s"), kind->resource);
         g_autofree char *complaint = NULL;
         int output = input_copies_add(copies, name, error);
 
@@ -169,7 +169,7 @@ char **kubectl_list(const struct kubectl_options *options, struct input_copies *
             return NULL;
         /* Without these, the ClusterQueues would seem to admit nothing. */
         if (strcmp(kind->resource, CLUSTER_QUEUES) == 0 &&
-            !(has(names, NAME_PREFIX LOCAL_QUEUES) && has(names, NAME_PREFIX FLAVORS)))
+            !(has(names, NAME_OF(LOCAL_QUEUES)) && has(names, NAME_OF(FLAVORS))))
             continue;
         if (!complaint && (!kind->if_missing || lseek(output, 0, SEEK_END) > 0))
             g_ptr_array_add(names, g_steal_pointer(&name));
@@ -180,6 +180,6 @@ char **kubectl_list(const struct kubectl_options *options, struct input_copies *
 
 bool kubectl_listed_claims(char *const *names)
 {
-    return g_strv_contains((const char *const *)names, NAME_PREFIX CLAIMS) &&
-           g_strv_contains((const char *const *)names, NAME_PREFIX TEMPLATES);
+    return g_strv_contains((const char *const *)names, NAME_OF(CLAIMS)) &&
+           g_strv_contains((const char *const *)names, NAME_OF(TEMPLATES));
 }

@@ -259,7 +259,8 @@ static void print_details(const struct scenario *scenario, const struct run_set 
         print_intervals(set);
 }
 
-void run_tables_print(const struct scenario *scenario, const struct run_set *set, bool is_brief)
+void run_tables_print(const struct scenario *scenario, const struct run_set *set,
+                      const char *on_quota, bool is_brief)
 {
     g_autofree char *conclusion = conclusion_of(set);
     g_autofree char *doubt = doubt_in_model(scenario, set);
@@ -279,4 +280,6 @@ void run_tables_print(const struct scenario *scenario, const struct run_set *set
         printf("\n%s%s%s\n", doubt ? doubt : "", doubt ? "\n" : "", conclusion);
     if (deployment)
         puts(deployment);
+    if (on_quota)
+        printf("\n%s\n", on_quota);
 }

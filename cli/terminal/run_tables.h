@@ -6,7 +6,9 @@
 
 #include "bench/study/run_set.h"
 
-/* If `is_brief`, only the main columns of the first table, and the conclusion. */
-void run_tables_print(const struct scenario *scenario, const struct run_set *set, bool is_brief);
+/* If `is_brief`, only the main columns of the first table, and the conclusion. `on_quota` is from
+ * quota_advice(). */
+void run_tables_print(const struct scenario *scenario, const struct run_set *set,
+                      const char *on_quota, bool is_brief);
 
 #endif

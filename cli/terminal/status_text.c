@@ -73,7 +73,7 @@ static void print_group(const struct status *status, const struct pending_group 
                         bool in_full, guint *plans_left)
 {
     g_autofree char *names = status_pod_names(group->pods, in_full ? G_MAXUINT : MOST_NAMES);
-    g_autofree char *heading = g_strconcat(status_group_title(group), ": ", names, NULL);
+    g_autofree char *heading = g_strconcat(status_group_title(group).text, ": ", names, NULL);
     g_autoptr(GPtrArray) remedies = group_remedies(status, group);
     guint shown = in_full ? remedies->len : MIN(remedies->len, MOST_REMEDIES);
 

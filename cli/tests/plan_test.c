@@ -217,8 +217,7 @@ static void a_plan_says_what_its_figures_leave_out(void **state)
                   "until=50", "--set", "expect=[pending_seconds.p50 <= 60]");
     assert_migsim(0, "the group \"old\" has no price", "plan", "s.yaml", "--set",
                   "cluster=[{name: g, gpu: T4, gpus: 4, price: 10}, {name: old, gpu: T4}]");
-    assert_migsim(0, "cluster that the plan allows was tried", "plan", "s.yaml", "--set",
-                  "plan.min=7");
+    assert_migsim(0, "The plan allows no fewer nodes", "plan", "s.yaml", "--set", "plan.min=7");
 }
 
 static void a_trace_on_a_pipe_is_bad_input_and_no_missed_target(void **state)

@@ -8,7 +8,7 @@
 #include "traces/input/document.h"
 #include "traces/kube/objects/store.h"
 
-#define FILE_NAME "the cluster"
+#define FILE_NAME UNSEEN_INPUT("the cluster")
 
 static struct loader *create_loader(const struct serve_settings *settings)
 {

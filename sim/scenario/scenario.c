@@ -394,6 +394,15 @@ struct scenario *scenario_of_state(const struct state_files *files, GError **err
     return read_tree(scenario, &no_options, error) ? g_steal_pointer(&scenario) : NULL;
 }
 
+bool scenario_reads_a_pipe(const struct scenario *scenario)
+{
+    /* The first is the scenario's own file, which is not read again. */
+    for (guint i = 1; i < scenario->loader->paths->len; i++)
+        if (!g_file_test(scenario->loader->paths->pdata[i], G_FILE_TEST_IS_REGULAR))
+            return true;
+    return false;
+}
+
 double scenario_growth(const struct scenario *scenario)
 {
     double growth = 1;

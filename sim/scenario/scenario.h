@@ -89,6 +89,9 @@ struct state_files {
 /* The scenario that such files amount to, with every pod that exists arriving at 0. */
 struct scenario *scenario_of_state(const struct state_files *files, GError **error);
 
+/* Then it cannot be varied. */
+bool scenario_reads_a_pipe(const struct scenario *scenario);
+
 double scenario_growth(const struct scenario *scenario); /* 1 if it has none. */
 
 void scenario_destroy(struct scenario *scenario); /* Accepts NULL. */

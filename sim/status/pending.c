@@ -152,7 +152,8 @@ static void judge_room(const struct judge *judge, uint32_t number, struct pendin
     else if (shape->gang)
         describe_gang(judge, shape->gang, verdict->cause, text);
     else
-        shortage_describe(judge->status, judge->needs, &shape->pod, 1, verdict->cause, text);
+        verdict->detail =
+            shortage_describe(judge->status, judge->needs, &shape->pod, 1, verdict->cause, text);
     if (verdict->lacks_room && !shape->gang)
         append_room_to_come(judge, &shape->pod, text);
     if (shape->gang && shape->gang->lacking)
@@ -205,6 +206,14 @@ static bool lacks_claim(const struct mig_request_spec *spec)
     return false;
 }
 
+/* A scheduling gate may have any name. */
+static bool names_volume(const char *gate)
+{
+    g_autofree char *lower = g_ascii_strdown(gate, -1);
+
+    return strstr(lower, "volume") && !g_str_has_prefix(gate, "SchedulingGated");
+}
+
 /* True if something other than room holds the pod. */
 static bool judge_hold(const struct pod *pod, const struct compiled_shape *shape,
                        struct quota_verdict quota, struct pending_group *verdict, GString *text)
@@ -222,6 +231,7 @@ static bool judge_hold(const struct pod *pod, const struct compiled_shape *shape
     } else if (pod_is_terminating(pod)) {
         g_string_append(text, "It is being deleted, so it will not be scheduled.");
     } else if (source->gate) {
+        verdict->detail = names_volume(source->gate) ? "a volume" : NULL;
         append_message(g_string_append(text, "Free GPUs would not start it. The cluster says: "),
                        source->gate);
     } else if (quota.holds) {

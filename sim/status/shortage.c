@@ -246,14 +246,17 @@ static void append_lack(GString *text, const struct survey *survey, enum mig_fit
                                *others.text ? " and " : "", others.text);
     } else if (verdict == MIG_UNFIT_COUNTER) {
         const struct mig_counter *counter = lacking_counter(survey, lack->most.node);
+        int64_t left = MAX(counter_left(survey->status, lack->most.node, counter->resource), 0);
+        bool in_bytes = g_str_equal(counter->resource, "ephemeral-storage") ||
+                        g_str_has_prefix(counter->resource, "hugepages-");
 
-        g_string_append_printf(
-            text, "it needs %s %s, and %s has %s free%s", COUNTED((guint64)counter->amount, ""),
-            SHOWN(counter->resource), node.text,
-            COUNTED(
-                (guint64)MAX(counter_left(survey->status, lack->most.node, counter->resource), 0),
-                ""),
-            *others.text ? FORMATTED(" (too little on %s)", others.text) : "");
+        g_string_append_printf(text, "it needs %s %s, and %s has %s free%s",
+                               in_bytes ? FORMATTED("%.6g GiB of", (double)counter->amount / unit)
+                                        : COUNTED((guint64)counter->amount, ""),
+                               SHOWN(counter->resource), node.text,
+                               in_bytes ? FORMATTED("%.6g", (double)left / unit)
+                                        : COUNTED((guint64)left, ""),
+                               *others.text ? FORMATTED(" (too little on %s)", others.text) : "");
     } else {
         g_string_append_printf(
             text, "it needs %.6g %s, and %s has %.6g free%s",
@@ -307,6 +310,19 @@ static void append_need(GString *text, const struct survey *survey, uint32_t tog
     }
 }
 
+/* What the nodes lack, if that is neither CPU nor memory; or NULL. */
+static const char *other_lack(const struct survey *survey)
+{
+    const struct lack *lacks = survey->lacks;
+
+    if (lacks[MIG_UNFIT_CPU - MIG_UNFIT_COUNTER].nodes ||
+        lacks[MIG_UNFIT_MEMORY - MIG_UNFIT_COUNTER].nodes)
+        return NULL;
+    if (lacks->nodes)
+        return lacking_counter(survey, lacks->most.node)->resource;
+    return lacks[MIG_UNFIT_POD_LIMIT - MIG_UNFIT_COUNTER].nodes ? "pod slots" : NULL;
+}
+
 struct need {
     const char *text;
     bool is_offered; /* By some node that the pod may use. */
@@ -320,8 +336,9 @@ static char *need_key(const struct mig_pod *pod, uint32_t together, enum cause c
     return g_strdup_printf("%p %u %d", (const void *)pod->request, together, cause);
 }
 
-void shortage_describe(const struct status *status, GHashTable *needs, const struct mig_pod *pod,
-                       uint32_t together, enum cause cause, GString *text)
+const char *shortage_describe(const struct status *status, GHashTable *needs,
+                              const struct mig_pod *pod, uint32_t together, enum cause cause,
+                              GString *text)
 {
     g_autoptr(GArray) allowed = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) barred = g_array_new(false, false, sizeof(uint32_t));
@@ -343,10 +360,13 @@ void shortage_describe(const struct status *status, GHashTable *needs, const str
             g_hash_table_insert(needs, g_steal_pointer(&key), need);
     }
     g_string_append(text, need->text);
-    if (!with_room->len && (!barred->len || need->is_offered))
-        return;
-    g_string_append(text, !with_room->len ? " Of the nodes that could serve it, "
-                                          : " There is room elsewhere, but ");
-    barriers_describe(status->cluster, pod, with_room->len ? with_room : barred, text);
-    g_string_append_c(text, '.');
+    if (with_room->len || (barred->len && !need->is_offered)) {
+        g_string_append(text, !with_room->len ? " Of the nodes that could serve it, "
+                                              : " There is room elsewhere, but ");
+        barriers_describe(status->cluster, pod, with_room->len ? with_room : barred, text);
+        g_string_append_c(text, '.');
+    }
+    if (cause == CAUSE_CONSTRAINTS && need->is_offered)
+        return "no room where it may run";
+    return cause == CAUSE_CPU_MEMORY ? other_lack(&survey) : NULL;
 }

@@ -5,8 +5,10 @@
 #include "sim/status/status.h"
 
 /* For `together` pods like this one, which do not fit now and have this cause.
- * `needs` spares repeated work: an empty table at first, with text keys that it frees. */
-void shortage_describe(const struct status *status, GHashTable *needs, const struct mig_pod *pod,
-                       uint32_t together, enum cause cause, GString *text);
+ * `needs` spares repeated work: an empty table at first, with text keys that it frees. Returns the
+ * group's `detail`. */
+const char *shortage_describe(const struct status *status, GHashTable *needs,
+                              const struct mig_pod *pod, uint32_t together, enum cause cause,
+                              GString *text);
 
 #endif

@@ -43,6 +43,7 @@ struct pending_pod {
 struct pending_group {
     GPtrArray *pods; /* Of struct pending_pod. */
     enum cause cause;
+    const char *detail; /* A few words, where the name of the cause would mislead; or NULL. */
     const char *reason; /* Full sentences that are safe to print. */
     bool lacks_room;    /* They are for the scheduler to place, and do not fit now. */
     bool never_fits;    /* No node would take them even when empty. */

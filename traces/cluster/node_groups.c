@@ -11,8 +11,8 @@
 #include "traces/requests/labels.h"
 #include "traces/requests/resource_name.h"
 
-bool node_add_described(struct loader *loader, const struct mig_node_spec *node,
-                        const char *product, struct location at, GError **error)
+struct mig_node_spec node_described(const struct loader *loader, const struct mig_node_spec *node,
+                                    const char *product)
 {
     struct mig_node_spec copy = *node;
     struct mig_label labels[] = {{HOSTNAME_LABEL, node->name}, {PRODUCT_LABEL, NULL}};
@@ -26,7 +26,15 @@ bool node_add_described(struct loader *loader, const struct mig_node_spec *node,
     }
     labels_add(loader->arena, &copy, labels, labels[1].value ? 2 : 1);
     node_add_counter(loader->arena, &copy, (struct mig_counter){"ephemeral-storage", MIG_NO_LIMIT});
-    return inventory_add(loader, &copy, at, error);
+    return copy;
+}
+
+bool node_add_described(struct loader *loader, const struct mig_node_spec *node,
+                        const char *product, struct location at, GError **error)
+{
+    struct mig_node_spec whole = node_described(loader, node, product);
+
+    return inventory_add(loader, &whole, at, error);
 }
 
 /* The nodes' names end in the numbers from `number` on. */

@@ -7,8 +7,12 @@
 
 bool node_group_read(struct loader *loader, const struct value *group, GError **error);
 
-/* Add a node of a group or of a CSV list. It gets what a real Node would have besides: the labels
- * for its name and for its GPU `product`, and unlimited ephemeral storage. */
+/* A node of a group or of a CSV list, with what a real Node would have besides: the labels for its
+ * name and for its GPU `product`, and unlimited ephemeral storage. */
+struct mig_node_spec node_described(const struct loader *loader, const struct mig_node_spec *node,
+                                    const char *product);
+
+/* Add that to the inventory. */
 bool node_add_described(struct loader *loader, const struct mig_node_spec *node,
                         const char *product, struct location at, GError **error);
 

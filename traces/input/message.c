@@ -1,6 +1,7 @@
 #include "traces/input/message.h"
 
 #include <math.h>
+#include <string.h>
 
 #define MOST_SHOWN_CHARACTERS 90
 
@@ -9,8 +10,11 @@ static char *located(struct location at, const char *format, va_list arguments)
 {
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     g_autofree char *line = at.line ? g_strdup_printf(":%zu", at.line) : g_strdup("");
+    bool is_unseen = at.path && *at.path == '<' && g_str_has_suffix(at.path, ">");
     g_autofree char *whole =
-        at.path ? g_strconcat(at.path, line, ": ", text, NULL) : g_strdup(text);
+        is_unseen ? g_strdup_printf("%.*s: %s", (int)strlen(at.path) - 2, at.path + 1, text)
+        : at.path ? g_strconcat(at.path, line, ": ", text, NULL)
+                  : g_strdup(text);
 
     return g_utf8_make_valid(whole, -1);
 }

@@ -5,6 +5,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* The path of input that the user cannot open, such as a server's answer. Messages give no line. */
+#define UNSEEN_INPUT(name) "<" name ">"
+
 struct location {
     const char *path;
     size_t line; /* 0 for the file as a whole. */

@@ -99,8 +99,8 @@ static bool resolve_shape(struct loader *loader, const char *pod, const struct l
             input_warn(loader->warnings, *warn_at,
                        "the volume of the persistentVolumeClaim %s is in no file, so the pod %s, "
                        "and any like it, is placed as if every node could reach it; if it exists, "
-                       "add the output of \"kubectl get pv,pvc -A -o yaml\" to the workload",
-                       SHOWN(name->str), SHOWN(pod));
+                       "add the output of \"kubectl get pv,pvc -A -o yaml\" %s",
+                       SHOWN(name->str), SHOWN(pod), loader_place(loader, "workload").text);
     }
     if (shape.life.successor) {
         shape.life.successor--;
