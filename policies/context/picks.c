@@ -139,6 +139,41 @@ static bool pick_whole_gpus(struct mig_context *context, const struct device_pro
     return true;
 }
 
+/* With nothing to leave room for, there is no draft and no search. */
+static bool pick_single(struct mig_context *context, struct need need,
+                        struct mig_decision *decision, mig_pick_f *pick, uint32_t abi)
+{
+    const struct mig_cluster *cluster = context->cluster;
+    const struct mig_node_status *node = &cluster->nodes[decision->node].status;
+    struct mig_option *options = context->options;
+    uint64_t offering = 0;
+    unsigned nth_replica = 0;
+    size_t count = 0;
+
+    for (uint32_t gpu = node->gpu_count; gpu-- > 0;)
+        offering = 2 * offering +
+                   ((cluster->summaries[node->first_gpu + gpu].available & need.profiles) != 0);
+    FOR_EACH_BIT(gpu, offering) {
+        size_t end = count + gpu_list_options(&cluster->gpus[node->first_gpu + gpu],
+                                              &cluster->types[node->type], need, &options[count]);
+
+        for (; count < end; count++)
+            options[count].device.gpu = (uint16_t)gpu;
+    }
+    if (!count)
+        return false;
+
+    size_t at = pick(context, decision, options_in_abi(context, count, abi), count, &nth_replica);
+
+    if (at >= count || nth_replica >= options[at].free_replicas)
+        return false;
+    *decision->devices = options[at].device;
+    decision->devices->replica =
+        context_free_replica(cluster, decision, options[at].device, nth_replica);
+    decision->device_count = 1;
+    return true;
+}
+
 bool mig_allocate_by_picks_for_abi(struct mig_context *context, const struct mig_pod *pod,
                                    struct mig_decision *decision, mig_pick_f *pick, uint32_t abi)
 {
@@ -148,10 +183,15 @@ bool mig_allocate_by_picks_for_abi(struct mig_context *context, const struct mig
     decision->device_count = 0;
     if (decision->node >= context->cluster->node_count || !abi_is_known(abi))
         return false;
+
+    uint32_t type = context->cluster->nodes[decision->node].status.type;
+
+    if (request->single && !request_need(request, type, 0).share &&
+        context->cluster->most_gpus <= 64)
+        return pick_single(context, request_need(request, type, 0), decision, pick, abi);
     fit_describe_problem(context->cluster, request, decision->node,
                          context->policy->distinct_devices, &problem);
 
-    uint32_t type = context->cluster->nodes[decision->node].status.type;
     uint32_t total = request_device_count_on(request, type);
 
     if (total > 1 && fit_is_of_whole_gpus(context->cluster, request, type))

@@ -4,31 +4,15 @@
 
 #include "policies/index/gpu_set.h"
 
-#define NO_GROUP UINT32_MAX
-
-struct group {
-    struct gpu_group_key key;
-    uint32_t size;
-    uint32_t next_in_bucket;
-    uint64_t *members; /* Kept, all zeros, while the group is unused. */
-};
-
-struct offer {
-    int64_t cost;
-    const struct group *group;
-};
-
 struct gpu_index {
     const struct mig_cluster *cluster;
     uint64_t seen;
     struct pool *pool;
     struct gpu_set_size set_size;
-    struct group *groups; /* There are never more groups in use than GPUs. */
-    uint32_t *order;      /* All groups: first those in use, from the fullest down. */
-    uint32_t used;
-    uint32_t *group_of_gpu;
-    struct offer *offers; /* Scratch. */
-    uint32_t *buckets;
+    struct gpu_group **order; /* All groups: first those in use, from the fullest down. */
+    uint32_t used;            /* Never more than there are GPUs. */
+    struct gpu_group **group_of_gpu;
+    struct gpu_group **buckets;
     size_t bucket_mask;
 };
 
@@ -47,20 +31,10 @@ struct gpu_index *gpu_index_create(struct mig_context *context)
     index->set_size = gpu_set_size(cluster->gpu_count);
     while (index->bucket_mask < slots)
         index->bucket_mask = 2 * index->bucket_mask + 1;
-    index->groups = POOL_NEW(pool, struct group, slots);
-    index->order = POOL_NEW(pool, uint32_t, slots);
-    index->group_of_gpu = POOL_NEW(pool, uint32_t, slots);
-    index->buckets = POOL_NEW(pool, uint32_t, index->bucket_mask + 1);
-    index->offers = POOL_NEW(pool, struct offer, slots);
-    if (pool->failed)
-        return NULL;
-    for (uint32_t i = 0; i < slots; i++) {
-        index->order[i] = i;
-        index->group_of_gpu[i] = NO_GROUP;
-    }
-    for (size_t i = 0; i <= index->bucket_mask; i++)
-        index->buckets[i] = NO_GROUP;
-    return index;
+    index->order = POOL_NEW(pool, struct gpu_group *, slots);
+    index->group_of_gpu = POOL_NEW(pool, struct gpu_group *, slots);
+    index->buckets = POOL_NEW(pool, struct gpu_group *, index->bucket_mask + 1);
+    return pool->failed ? NULL : index;
 }
 
 static bool alike(const struct gpu_group_key *a, const struct gpu_group_key *b)
@@ -69,24 +43,23 @@ static bool alike(const struct gpu_group_key *a, const struct gpu_group_key *b)
            a->share_room == b->share_room && a->state == b->state && a->spare == b->spare;
 }
 
-/* The link that points to the group of such GPUs, or to NO_GROUP. */
-static uint32_t *find_link(const struct gpu_index *index, const struct gpu_group_key *key)
+/* The link that points to the group of such GPUs, or to NULL. */
+static struct gpu_group **find_link(const struct gpu_index *index, const struct gpu_group_key *key)
 {
     uint64_t hash = mix_bits((uint64_t)key->held_units + ((uint64_t)key->available << 32) +
                              ((uint64_t)key->type << 16) + key->state);
-    uint32_t *link = &index->buckets[hash & index->bucket_mask];
+    struct gpu_group **link = &index->buckets[hash & index->bucket_mask];
 
-    while (*link != NO_GROUP && !alike(&index->groups[*link].key, key))
-        link = &index->groups[*link].next_in_bucket;
+    while (*link && !alike(&(*link)->key, key))
+        link = &(*link)->next_in_bucket;
     return link;
 }
 
 static void leave_group(struct gpu_index *index, uint32_t gpu)
 {
-    uint32_t number = index->group_of_gpu[gpu];
-    struct group *group = &index->groups[number];
+    struct gpu_group *group = index->group_of_gpu[gpu];
 
-    index->group_of_gpu[gpu] = NO_GROUP;
+    index->group_of_gpu[gpu] = NULL;
     gpu_set_flip(group->members, index->set_size, gpu);
     if (--group->size)
         return;
@@ -94,37 +67,37 @@ static void leave_group(struct gpu_index *index, uint32_t gpu)
     uint32_t at = 0;
 
     *find_link(index, &group->key) = group->next_in_bucket;
-    while (index->order[at] != number)
+    while (index->order[at] != group)
         at++;
-    memmove(&index->order[at], &index->order[at + 1], (--index->used - at) * sizeof *index->order);
-    index->order[index->used] = number;
+    memmove(&index->order[at], &index->order[at + 1],
+            (--index->used - at) * sizeof(struct gpu_group *));
+    index->order[index->used] = group;
 }
 
 static void join_group(struct gpu_index *index, uint32_t gpu, const struct gpu_group_key *key)
 {
-    uint32_t *link = find_link(index, key);
+    struct gpu_group **link = find_link(index, key);
+    struct gpu_group *group = *link;
 
-    if (*link == NO_GROUP) {
-        struct group *group = &index->groups[index->order[index->used]];
+    if (!group) {
+        size_t words = index->set_size.member_words + index->set_size.summary_words;
 
-        if (!group->members)
-            group->members = POOL_NEW(index->pool, uint64_t,
-                                      index->set_size.member_words + index->set_size.summary_words);
-        if (!group->members)
+        group = index->order[index->used];
+        if (!group &&
+            !(group = pool_calloc(index->pool, 1, sizeof *group + words * sizeof *group->members)))
             return;
         group->key = *key;
-        group->next_in_bucket = NO_GROUP;
-        *link = index->order[index->used];
+        group->next_in_bucket = NULL;
 
         uint32_t at = index->used++;
 
-        for (; at && index->groups[index->order[at - 1]].key.held_units < key->held_units; at--)
+        for (; at && index->order[at - 1]->key.held_units < key->held_units; at--)
             index->order[at] = index->order[at - 1];
-        index->order[at] = *link;
+        index->order[at] = *link = group;
     }
-    index->group_of_gpu[gpu] = *link;
-    index->groups[*link].size++;
-    gpu_set_flip(index->groups[*link].members, index->set_size, gpu);
+    index->group_of_gpu[gpu] = group;
+    group->size++;
+    gpu_set_flip(group->members, index->set_size, gpu);
 }
 
 static void refresh_gpu(void *data, uint32_t number)
@@ -133,7 +106,7 @@ static void refresh_gpu(void *data, uint32_t number)
     const struct mig_cluster *cluster = index->cluster;
     const struct gpu *gpu = &cluster->gpus[number];
 
-    if (index->group_of_gpu[number] != NO_GROUP)
+    if (index->group_of_gpu[number])
         leave_group(index, number);
     if (gpu->status.available)
         join_group(index, number,
@@ -146,13 +119,20 @@ static void refresh_gpu(void *data, uint32_t number)
                        .spare = gpu->spare});
 }
 
-void gpu_index_catch_up(struct gpu_index *index)
+void gpu_index_prefetch(const struct gpu_index *index, uint32_t gpu)
+{
+    __builtin_prefetch(&index->group_of_gpu[gpu]);
+    __asm__ volatile(""); /* Or GCC finds the function free of effects, and drops the call. */
+}
+
+struct gpu_groups gpu_index_catch_up(struct gpu_index *index)
 {
     change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
+    return (struct gpu_groups){(const struct gpu_group *const *)index->order, index->used};
 }
 
 /* The group's lowest GPU below `limit` on a node that fits; else `limit`. */
-static uint32_t first_fitting(const struct gpu_index *index, const struct group *group,
+static uint32_t first_fitting(const struct gpu_index *index, const struct gpu_group *group,
                               const struct mig_context *context, const struct mig_pod *pod,
                               uint32_t limit)
 {
@@ -199,8 +179,8 @@ static uint32_t cheapest_of_few(const struct gpu_index *index, const struct mig_
         if (!context_fits(context, pod, *node))
             continue;
         for (uint32_t i = 0; i < status->gpu_count; i++) {
-            uint32_t group = index->group_of_gpu[status->first_gpu + i];
-            const struct gpu_group_key *key = group == NO_GROUP ? NULL : &index->groups[group].key;
+            const struct gpu_group *group = index->group_of_gpu[status->first_gpu + i];
+            const struct gpu_group_key *key = group ? &group->key : NULL;
 
             if (!key || !can_supply(key, need) ||
                 (pod->request->detailed && !mig_gpu_serves(cluster, pod->request, *node, i, 0)))
@@ -227,7 +207,7 @@ uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context
     if (pod->request->few.nodes)
         return cheapest_of_few(index, context, pod, cost, data);
     for (uint32_t i = 0; i < index->used; i++) {
-        const struct group *group = &index->groups[index->order[i]];
+        const struct gpu_group *group = index->order[i];
         struct need need = request_need(pod->request, group->key.type, 0);
 
         if (!can_supply(&group->key, need))
@@ -246,7 +226,7 @@ uint32_t gpu_index_cheapest(struct gpu_index *index, struct mig_context *context
     return node_of(index, best);
 }
 
-static size_t list_of_few(const struct gpu_index *index, const struct group *group,
+static size_t list_of_few(const struct gpu_index *index, const struct gpu_group *group,
                           const struct mig_context *context, const struct mig_pod *pod,
                           uint32_t *gpus, size_t most)
 {
@@ -264,57 +244,38 @@ static size_t list_of_few(const struct gpu_index *index, const struct group *gro
     return count;
 }
 
-static size_t list_fitting(const struct gpu_index *index, const struct group *group,
-                           const struct mig_context *context, const struct mig_pod *pod,
-                           uint32_t *gpus, size_t most)
+/* Members mostly lie in different words, but not predictably, so no branch depends on that. */
+size_t gpu_index_list(const struct gpu_index *index, const struct gpu_group *group,
+                      const struct mig_context *context, const struct mig_pod *pod, uint32_t *gpus,
+                      size_t most)
 {
+    const struct mig_cluster *cluster = index->cluster;
+    const uint64_t *summary = group->members + index->set_size.member_words;
+    const uint64_t *allowed = pod->request->allowed;
+    bool is_plain = !pod->request->has_extras && !pod->bound && !context->declined;
+    uint64_t words = *summary;
+    uint64_t unseen = UINT64_MAX;
+    size_t first_word = 0;
     size_t count = 0;
 
     if (pod->request->few.nodes)
         return list_of_few(index, group, context, pod, gpus, most);
-    FOR_EACH_GPU_IN(gpu, group->members, index->set_size) {
+    for (size_t left = group->size; (left != 0) & (count < most); left--) {
+        for (; !words; first_word += 64)
+            words = *++summary;
+
+        size_t word = first_word + lowest_bit(words);
+        uint64_t bits = group->members[word] & unseen;
+        uint64_t later = bits & (bits - 1);
+        uint32_t gpu = (uint32_t)(word * 64 + lowest_bit(bits));
+        uint32_t node = cluster->node_of_gpu[gpu];
+
+        unseen = later | -(uint64_t)!later;
+        words &= words - !later;
         gpus[count] = gpu;
-        if (context_fits(context, pod, index->cluster->node_of_gpu[gpu]) && ++count == most)
-            return count;
-    }
-    return count;
-}
-
-static struct offer *first_cheapest(struct offer *offers, size_t count)
-{
-    int64_t lowest = offers->cost;
-    size_t best = 0;
-
-    for (size_t i = 1; i < count; i++) {
-        best = offers[i].cost < lowest ? i : best;
-        lowest = offers[i].cost < lowest ? offers[i].cost : lowest;
-    }
-    return &offers[best];
-}
-
-size_t gpu_index_shortlist(struct gpu_index *index, struct mig_context *context,
-                           const struct mig_pod *pod, gpu_cost_f *cost, const void *data,
-                           size_t per_group, uint32_t *gpus, size_t most)
-{
-    size_t offer_count = 0;
-    size_t count = 0;
-
-    gpu_index_catch_up(index);
-    for (uint32_t i = 0; i < index->used; i++) {
-        const struct group *group = &index->groups[index->order[i]];
-        struct need need = request_need(pod->request, group->key.type, 0);
-
-        if (can_supply(&group->key, need))
-            index->offers[offer_count++] = (struct offer){cost(data, &group->key, need), group};
-    }
-    while (offer_count && count < most) {
-        struct offer *cheapest = first_cheapest(index->offers, offer_count);
-        size_t wanted = !cheapest->group->key.held_units ? 1
-                        : per_group < most - count       ? per_group
-                                                         : most - count;
-
-        count += list_fitting(index, cheapest->group, context, pod, gpus + count, wanted);
-        *cheapest = index->offers[--offer_count];
+        if (is_plain ? fit_amounts(cluster, pod, node) && bitset_has(allowed, node)
+                     : context_fits(context, pod, node))
+            count++;
     }
     return count;
 }

@@ -61,6 +61,13 @@ static void make_node(struct world *world, uint32_t index)
     for (unsigned gpu = 0; gpu < node->gpu_count; gpu++)
         world->gpus[index][gpu] =
             modes[node->model->profile_count ? world_below(world, G_N_ELEMENTS(modes)) : 0];
+    if (world->kind == WORLD_OF_CUTS && world_below(world, 8)) {
+        node->model = mig_catalogue_find(*models);
+        node->gpu_count = MOST_GPUS;
+        node->plugin = NULL;
+        for (unsigned gpu = 0; gpu < node->gpu_count; gpu++)
+            world->gpus[index][gpu] = modes[1];
+    }
     if (world->kind == WORLD_OF_PARTS) {
         static const struct mig_label labels[][2] = {
             {{MIG_LABEL_MEMORY, "15360"}, {MIG_LABEL_SPLIT, "2"}},

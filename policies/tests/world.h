@@ -17,7 +17,8 @@ enum world_kind {
     WORLD_PLAIN,
     WORLD_OF_PARTS,  /* Most requests are for parts of GPUs, with memory and cores. */
     WORLD_OF_CLAIMS, /* All requests are DRA claims, many for capacities or for all devices. */
-    WORLD_KINDS
+    WORLD_KINDS,
+    WORLD_OF_CUTS, /* A plain one in which most GPUs are dynamic H100s. */
 };
 
 struct world {

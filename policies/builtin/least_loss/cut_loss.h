@@ -4,7 +4,7 @@
 #ifndef POLICIES_BUILTIN_LEAST_LOSS_CUT_LOSS_H
 #define POLICIES_BUILTIN_LEAST_LOSS_CUT_LOSS_H
 
-#include "policies/builtin/least_loss/forecast.h"
+#include "policies/builtin/least_loss/cut_terms.h"
 
 /* `forecast` must outlive it. */
 struct cut_losses *cut_losses_create(struct mig_context *context, const struct forecast *forecast);
@@ -23,8 +23,22 @@ float cut_loss_by_state(struct cut_losses *losses, uint32_t type, unsigned state
 /* The loss from one cut of one GPU. `move.before` may include the pod's earlier picks. */
 float cut_loss_of_move(struct cut_losses *losses, uint32_t gpu, struct mig_move move);
 
-/* For a pod that wants one instance: the node whose GPU loses least, or MIG_NO_NODE. */
-uint32_t cut_losses_best_node(struct cut_losses *losses, struct mig_context *context,
-                              const struct mig_pod *pod);
+const struct cuts *cut_losses_cuts(const struct cut_losses *losses, uint32_t type, unsigned state,
+                                   unsigned profile);
+
+/* Bring the prices up to date with the cluster, before either of the next two. */
+void cut_losses_catch_up(struct cut_losses *losses);
+
+const price_pair *cut_losses_prices(const struct cut_losses *losses, uint32_t type);
+
+struct gpu_loss {
+    uint32_t gpu;
+    float loss;
+};
+
+/* Of some GPUs of one type and state, the lowest of those that lose least. A gain counts as no
+ * loss. */
+struct gpu_loss cut_loss_least_on(struct cut_losses *losses, uint32_t type, const struct cuts *cuts,
+                                  const uint32_t *gpus, size_t count);
 
 #endif

@@ -3,31 +3,38 @@
 #ifndef POLICIES_BUILTIN_LEAST_LOSS_CUT_TERMS_H
 #define POLICIES_BUILTIN_LEAST_LOSS_CUT_TERMS_H
 
+#include <float.h>
+
 #include "policies/builtin/least_loss/forecast.h"
 
-#define LANES 4 /* So many blocks are worked on at once. */
+#define ROW 4 /* Lists are whole rows, so that most sums take as many turns of a loop. */
 
 /* A term is the number of a block, plus OBSTRUCTED if other pods obstruct it already. */
-#define OBSTRUCTED MOST_BLOCKS
-#define TERMS (2 * MOST_BLOCKS)
+#define OBSTRUCTED (NO_BLOCK + 1)
+#define TERMS (OBSTRUCTED + MOST_BLOCKS)
+
+/* A price or a loss, for two cases at once. */
+typedef float price_pair __attribute__((vector_size(2 * sizeof(float))));
+typedef int32_t mask_pair __attribute__((vector_size(sizeof(price_pair))));
+
+enum {
+    AT_USUAL_AGE,
+    AT_LEAST, /* However old the pods are. Only the free blocks count. */
+};
 
 struct cut {
     float stranding; /* The loss from the slices that it strands. */
     uint8_t start;
-    uint8_t term_count;
-    const uint8_t *terms; /* Free blocks first. The last bit of the sum can decide a placement. */
-};
-
-/* Obstructed blocks that some cut takes. Lanes that are left over repeat the first. */
-struct obstructed_blocks {
-    uint32_t slices[LANES];
-    uint8_t blocks[LANES];
+    uint8_t obstructed_count;
+    uint8_t
+        terms[MOST_BLOCKS]; /* Free blocks first. The last bit of the sum can decide a placement. */
+    uint8_t obstructed[MOST_BLOCKS]; /* The numbers of those blocks. */
 };
 
 struct cuts {
-    uint32_t count;
-    uint32_t obstructed_count;
-    struct obstructed_blocks *obstructed;
+    uint16_t count;
+    uint16_t term_count; /* The most of any cut of the profile. */
+    float penalty;       /* However many untouched GPUs there are, one in use goes first. */
     struct cut each[];
 };
 
@@ -36,19 +43,30 @@ const struct cuts *cuts_create(struct pool *pool, const struct type_forecast *fo
                                const struct mig_geometry *geometry, unsigned state,
                                unsigned profile);
 
-static inline uint32_t slices_of(const struct mig_geometry *geometry, unsigned profile,
-                                 uint64_t start)
+static inline price_pair loss_of_cut(const struct cuts *cuts, const struct cut *cut,
+                                     const price_pair prices[TERMS])
 {
-    return (BIT(geometry->width[profile]) - 1) << start;
+    price_pair loss = {cut->stranding, cut->stranding};
+    const uint8_t *row = cut->terms;
+
+    do {
+        for (size_t i = 0; i < ROW; i++)
+            loss += prices[row[i]];
+    } while ((row += ROW) < cut->terms + cuts->term_count);
+    return loss;
 }
 
-static inline float loss_of_cut(const struct cut *cut, const float prices[TERMS])
+static inline price_pair least_loss_of_cuts(const struct cuts *cuts, const price_pair prices[TERMS])
 {
-    float loss = cut->stranding;
+    price_pair least = {FLT_MAX, FLT_MAX};
 
-    for (size_t i = 0; i < cut->term_count; i++)
-        loss += prices[cut->terms[i]];
-    return loss;
+    for (size_t i = 0; i < cuts->count; i++) {
+        price_pair loss = loss_of_cut(cuts, &cuts->each[i], prices);
+        mask_pair is_less = loss < least;
+
+        least = (price_pair)(((mask_pair)loss & is_less) | ((mask_pair)least & ~is_less));
+    }
+    return least;
 }
 
 #endif

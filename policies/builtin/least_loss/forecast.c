@@ -41,13 +41,13 @@ static void add_block(struct type_forecast *own, uint32_t slices, double weight)
 {
     size_t at = 0;
 
-    while (at < own->block_count && own->blocks[at].slices != slices)
+    while (at < own->block_count && own->block_slices[at] != slices)
         at++;
     if (at == MOST_BLOCKS)
         return;
     own->block_count += at == own->block_count;
-    own->blocks[at].slices = slices;
-    own->blocks[at].weight += (float)weight;
+    own->block_slices[at] = slices;
+    own->block_weights[at] += (float)weight;
 }
 
 /* A position weighs more for a profile that is common, large, and short of other positions. */
@@ -66,13 +66,13 @@ static void weigh_blocks(struct type_forecast *own, const struct mig_geometry *g
                 width * square_root((devices[profile] + PRIOR_PODS) * width / count_bits(starts)));
     }
     for (size_t i = 0; i < own->block_count; i++)
-        total += own->blocks[i].weight;
+        total += own->block_weights[i];
     for (size_t i = 0; i < own->block_count; i++) {
-        own->blocks[i].weight /= total;
-        own->whole_blocks |= (uint64_t)(count_bits(own->blocks[i].slices) == geometry->slices) << i;
+        own->block_weights[i] /= total;
+        own->whole_blocks |= (uint64_t)(count_bits(own->block_slices[i]) == geometry->slices) << i;
         for (uint32_t byte = 0; byte <= UINT8_MAX; byte++) {
-            own->overlapping[0][byte] |= (uint64_t) !!(own->blocks[i].slices & byte) << i;
-            own->overlapping[1][byte] |= (uint64_t) !!(own->blocks[i].slices & byte << 8) << i;
+            own->overlapping[0][byte] |= (uint64_t) !!(own->block_slices[i] & byte) << i;
+            own->overlapping[1][byte] |= (uint64_t) !!(own->block_slices[i] & byte << 8) << i;
         }
     }
 }

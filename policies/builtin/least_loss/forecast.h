@@ -10,15 +10,12 @@
 #define QUANTILES 8
 #define MOST_COUNTED_GPUS 16
 #define MOST_BLOCKS 64
+#define NO_BLOCK MOST_BLOCKS /* It is worth nothing, and fills up lists. */
 
 /* A block is a run of slices that one instance could take. Its weight is the demand for it. */
-struct block {
-    uint32_t slices;
-    float weight;
-};
-
 struct type_forecast {
-    struct block blocks[MOST_BLOCKS]; /* The weights add up to 1. */
+    uint32_t block_slices[MOST_BLOCKS];
+    float block_weights[MOST_BLOCKS]; /* They add up to 1. */
     size_t block_count;
     uint64_t whole_blocks;                  /* Masks of blocks, like the next. */
     uint64_t overlapping[2][UINT8_MAX + 1]; /* By the low and the high byte of some slices. */
@@ -31,6 +28,12 @@ struct type_forecast {
     double multi_gpu_value[MOST_COUNTED_GPUS + 1];
     double price; /* Of using this model, if some pods can use no other. */
 };
+
+static inline uint32_t slices_of(const struct mig_geometry *geometry, unsigned profile,
+                                 uint64_t start)
+{
+    return (BIT(geometry->width[profile]) - 1) << start;
+}
 
 /* The mask of the blocks that overlap these slices. */
 static inline uint64_t blocks_overlapping(const struct type_forecast *forecast, uint32_t slices)

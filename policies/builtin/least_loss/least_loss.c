@@ -4,6 +4,7 @@
 #include "migpolicy/supply.h"
 #include "policies/builtin/builtin.h"
 #include "policies/builtin/least_loss/node_loss.h"
+#include "policies/builtin/least_loss/shortlist.h"
 #include "policies/index/node_scores.h"
 
 #define REMEMBERED 4096
@@ -15,6 +16,8 @@
 struct least_loss {
     struct forecast *forecast;
     struct cut_losses *cuts;
+    struct gpu_index *index;
+    struct shortlist *shortlist;
     struct node_scores *scores;
     uint32_t *marks; /* By node: 1 if it is removable. */
     uint64_t placed;
@@ -85,7 +88,7 @@ static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
     update_forecast(context);
     if (!context->is_removable && policy->forecast->only_gpus_matter &&
         wants_one_instance(pod->request))
-        return cut_losses_best_node(policy->cuts, context, pod);
+        return shortlist_best_node(policy->shortlist, context, pod);
     return node_scores_best(policy->scores, pod);
 }
 
@@ -147,8 +150,13 @@ static void observe(struct mig_context *context, enum mig_event event, const str
 {
     struct least_loss *policy = context->state;
 
-    if (event == MIG_POD_PLACED)
+    if (event == MIG_POD_PLACED) {
         policy->recent[policy->placed++ % REMEMBERED] = (struct mig_demand){*pod, 1};
+        __builtin_prefetch(&policy->recent[(policy->placed + 1) % REMEMBERED]);
+    }
+    if (decision->device_count)
+        gpu_index_prefetch(policy->index, context->cluster->nodes[decision->node].status.first_gpu +
+                                              decision->devices->gpu);
     cut_losses_observe(policy->cuts, event, decision);
 }
 
@@ -160,6 +168,8 @@ static void *create(struct mig_context *context)
         return NULL;
     policy->forecast = forecast_create(context);
     policy->cuts = cut_losses_create(context, policy->forecast);
+    policy->index = gpu_index_create(context);
+    policy->shortlist = shortlist_create(context, policy->cuts, policy->index);
     policy->marks = POOL_NEW(&context->pool, uint32_t, context->cluster->node_count + 1);
     policy->scores = node_scores_create(context, score_node, policy->marks);
     return policy;
