@@ -1,8 +1,11 @@
 #include "sim/kueue/admitted.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#define EVERY_WORKLOAD (UINT64_C(1) << 63) /* A bit that all have. */
+#include "policies/support/bits.h"
+
+#define PLACES_PER_WORKLOAD 4 /* The more gaps there may be, the less often they are closed. */
 
 bool workload_goes_first(const struct kueue_workload *a, const struct kueue_workload *b)
 {
@@ -21,7 +24,7 @@ bool workload_goes_first(const struct kueue_workload *a, const struct kueue_work
 struct admitted *admitted_create(struct arena *arena, uint32_t pair_count)
 {
     return ARENA_MAKE(arena, struct admitted, .made = arena_pointers(arena),
-                      .pair_count = pair_count, .arena = arena);
+                      .lifted = arena_pointers(arena), .pair_count = pair_count, .arena = arena);
 }
 
 /* The place in `tiers` of that priority, or else of the next higher one. */
@@ -62,6 +65,8 @@ static struct tier *open_tier(struct admitted *admitted, int32_t priority)
 
     memmove(tiers + place + 1, tiers + place, (admitted->tier_count++ - place) * sizeof(void *));
     tier->priority = priority;
+    tier->length = tier->sorted = tier->settled = 0;
+    tier->latest_second = INT64_MIN;
     return tiers[place] = tier;
 }
 
@@ -74,109 +79,145 @@ static void close_tier(struct admitted *admitted, uint32_t place)
     tiers[admitted->tier_count] = tier;
 }
 
-static struct kueue_workload **link_to(struct tier *tier, const struct kueue_workload *workload)
+void admitted_count(const struct admitted *admitted, const struct kueue_workload *workload,
+                    int sign)
 {
-    struct kueue_workload *parent = workload->parent;
+    struct tier *tier = workload->tier;
+    uint64_t *holders = &tier->holders[(size_t)workload->place / 64 * admitted->pair_count];
 
-    return parent ? &parent->children[parent->children[1] == workload] : &tier->root;
+    for (uint32_t i = 0; i < workload->usage.count; i++) {
+        struct quota_amount held = workload->usage.amounts[i];
+
+        tier->held[held.index] += sign * held.amount;
+        holders[held.index] ^= (uint64_t)(held.amount != 0) << workload->place % 64;
+    }
 }
 
-static void rotate_up(struct tier *tier, struct kueue_workload *workload)
+static void append(struct tier *tier, struct kueue_workload *workload)
 {
-    struct kueue_workload *parent = workload->parent;
-    bool side = parent->children[1] == workload;
-    struct kueue_workload *inner = workload->children[!side];
-
-    *link_to(tier, parent) = workload;
-    workload->parent = parent->parent;
-    workload->pairs_below = parent->pairs_below;
-    workload->children[!side] = parent;
-    parent->parent = workload;
-    parent->children[side] = inner;
-    if (inner)
-        inner->parent = parent;
+    workload->tier = tier;
+    workload->place = tier->length++;
+    tier->places[workload->place] = workload;
 }
 
-static void count_usage(struct tier *tier, struct usage usage, int64_t sign)
+/* Add the workloads of these places to `lifted`, and count them out. */
+static void lift(struct admitted *admitted, const struct tier *tier, uint32_t from, uint32_t to)
 {
-    for (uint32_t i = 0; i < usage.count; i++)
-        tier->held[usage.amounts[i].index] += sign * usage.amounts[i].amount;
+    for (uint32_t place = from; place < to; place++) {
+        if (tier->places[place]) {
+            admitted_count(admitted, tier->places[place], -1);
+            g_ptr_array_add(admitted->lifted, tier->places[place]);
+        }
+    }
+}
+
+static void grow(struct admitted *admitted, struct tier *tier)
+{
+    tier->capacity = MAX(2 * tier->capacity, PLACES_PER_WORKLOAD);
+    tier->places = ARENA_NEW(admitted->arena, struct kueue_workload *, tier->capacity);
+    tier->holders =
+        ARENA_NEW(admitted->arena, uint64_t, bitset_words(tier->capacity) * admitted->pair_count);
+}
+
+static int first_victim_last(const void *a, const void *b)
+{
+    const struct kueue_workload *first = *(struct kueue_workload *const *)a;
+    const struct kueue_workload *second = *(struct kueue_workload *const *)b;
+
+    return workload_goes_first(first, second) ? 1 : -(first != second);
+}
+
+/* Close the gaps from a place on, and merge the workloads that are out of order into the others. */
+static void put_in_order(struct admitted *admitted, struct tier *tier, uint32_t from)
+{
+    GPtrArray *lifted = admitted->lifted;
+
+    g_ptr_array_set_size(lifted, 0);
+    lift(admitted, tier, from, tier->sorted);
+
+    guint sorted = lifted->len;
+
+    lift(admitted, tier, tier->sorted, tier->length);
+    if (lifted->len > sorted)
+        qsort(lifted->pdata + sorted, lifted->len - sorted, sizeof(void *), first_victim_last);
+    if (!from && tier->capacity / PLACES_PER_WORKLOAD <= tier->count)
+        grow(admitted, tier);
+    tier->length = tier->settled = from;
+    for (guint old = 0, new = sorted; old < sorted || new < lifted->len;) {
+        bool takes_old =
+            new == lifted->len ||
+            (old < sorted && workload_goes_first(lifted->pdata[new], lifted->pdata[old]));
+        struct kueue_workload *workload = lifted->pdata[takes_old ? old++ : new ++];
+
+        append(tier, workload);
+        admitted_count(admitted, workload, 1);
+    }
+    tier->sorted = tier->length;
+}
+
+/* Those of one second are sorted when it is over, while they are still in the cache. A dump's come
+ * in any order, and are left until a search needs them. */
+static void note_second(struct admitted *admitted, struct tier *tier, int64_t second)
+{
+    if (second < tier->latest_second)
+        tier->settled = 0;
+    if (second <= tier->latest_second)
+        return;
+    tier->latest_second = second;
+    if (tier->sorted < tier->length && tier->settled)
+        put_in_order(admitted, tier, tier->settled);
+    if (tier->sorted == tier->length)
+        tier->settled = tier->sorted++;
 }
 
 void admitted_add(struct admitted *admitted, struct kueue_workload *workload)
 {
     struct tier *tier = open_tier(admitted, workload->key.priority);
-    struct kueue_workload **link = &tier->root;
 
-    workload->parent = workload->children[0] = workload->children[1] = NULL;
-    workload->lot = (uint32_t)stir(stir(1, workload->key.sequence), 1);
-    if (!tier->first || workload_goes_first(workload, tier->first)) {
-        workload->parent = tier->first;
-        link = tier->first ? &tier->first->children[0] : link;
-        tier->first = workload;
-    }
-    for (; *link; link = &(*link)->children[workload_goes_first(*link, workload)])
-        workload->parent = *link;
-    *link = workload;
-    workload->pairs = workload->pairs_below = pair_bits(workload->usage) | EVERY_WORKLOAD;
-    for (struct kueue_workload *above = workload->parent;
-         above && workload->pairs & ~above->pairs_below; above = above->parent)
-        above->pairs_below |= workload->pairs;
-    while (workload->parent && workload->parent->lot < workload->lot)
-        rotate_up(tier, workload);
-    count_usage(tier, workload->usage, 1);
+    if (tier->length == tier->capacity)
+        put_in_order(admitted, tier, 0);
+    note_second(admitted, tier, whole_second(workload->admitted_ms));
+    append(tier, workload);
+    tier->count++;
     admitted->workloads++;
 }
 
 void admitted_remove(struct admitted *admitted, struct kueue_workload *workload)
 {
-    uint32_t place = tier_place(admitted, workload->key.priority);
-    struct tier *tier = admitted->tiers[place];
-    struct kueue_workload **children = workload->children;
+    struct tier *tier = workload->tier;
 
-    if (tier->first == workload)
-        tier->first = admitted_next(workload, EVERY_WORKLOAD);
-    while (children[0] && children[1])
-        rotate_up(tier, children[children[0]->lot < children[1]->lot]);
-
-    struct kueue_workload *heir = children[!children[0]];
-
-    *link_to(tier, workload) = heir;
-    if (heir)
-        heir->parent = workload->parent;
-    count_usage(tier, workload->usage, -1);
+    tier->places[workload->place] = NULL;
     admitted->workloads--;
-    if (!tier->root)
-        close_tier(admitted, place);
+    if (!--tier->count)
+        close_tier(admitted, tier_place(admitted, tier->priority));
 }
 
-/* Where it finds none, it drops the bits that workloads have left behind. */
-static struct kueue_workload *first_below(struct kueue_workload *tree, uint64_t pairs)
+static struct kueue_workload *last_holder(const struct admitted *admitted, const struct tier *tier,
+                                          uint32_t end, struct usage pairs)
 {
-    if (!tree || !(tree->pairs_below & pairs))
-        return NULL;
+    for (; end; end = (end - 1) / 64 * 64) {
+        size_t word = (end - 1) / 64;
+        uint64_t places = 0;
 
-    struct kueue_workload *first = first_below(tree->children[0], pairs);
-
-    if (!first)
-        first = tree->pairs & pairs ? tree : first_below(tree->children[1], pairs);
-    if (!first)
-        tree->pairs_below &= ~pairs;
-    return first;
-}
-
-struct kueue_workload *admitted_next(const struct kueue_workload *workload, uint64_t pairs)
-{
-    for (;;) {
-        struct kueue_workload *next = first_below(workload->children[1], pairs);
-
-        if (next)
-            return next;
-        while (workload->parent && workload->parent->children[1] == workload)
-            workload = workload->parent;
-        next = workload->parent;
-        if (!next || next->pairs & pairs)
-            return next;
-        workload = next;
+        for (uint32_t i = 0; i < pairs.count; i++)
+            places |= tier->holders[word * admitted->pair_count + pairs.amounts[i].index];
+        places <<= 63 - (end - 1) % 64;
+        if (places)
+            return tier->places[end - 1 - (uint32_t)__builtin_clzll(places)];
     }
+    return NULL;
+}
+
+struct kueue_workload *admitted_first(struct admitted *admitted, struct tier *tier,
+                                      struct usage pairs)
+{
+    if (tier->sorted < tier->length)
+        put_in_order(admitted, tier, tier->settled);
+    return last_holder(admitted, tier, tier->length, pairs);
+}
+
+struct kueue_workload *admitted_next(const struct admitted *admitted,
+                                     const struct kueue_workload *workload, struct usage pairs)
+{
+    return last_holder(admitted, workload->tier, workload->place, pairs);
 }

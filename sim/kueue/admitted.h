@@ -5,41 +5,47 @@
 
 #include "sim/kueue/workload.h"
 
-/* The workloads of one priority, in a treap. A new one mostly comes first, and is added at once. */
+/* The workloads of one priority, with the first victim last. A new one nearly always belongs there,
+ * so it is appended, and one that leaves only makes a gap. */
 struct tier {
     int32_t priority;
-    struct kueue_workload *root;
-    struct kueue_workload *first;
-    int64_t held[]; /* By pair. */
+    uint32_t count;
+    uint32_t length; /* With the gaps. */
+    uint32_t capacity;
+    uint32_t sorted;  /* So many places are in order. */
+    uint32_t settled; /* So many come before all the others. */
+    int64_t latest_second;
+    struct kueue_workload **places; /* NULL in a gap. */
+    uint64_t *holders;              /* A bit for each place, at [place / 64 * pair count + pair]. */
+    int64_t held[];                 /* By pair. */
 };
 
 struct admitted {
     struct tier **tiers; /* By rising priority. None is empty. */
     uint32_t tier_count;
     uint32_t workloads;
-    GPtrArray *made; /* It holds `tiers`, and after them the spare ones. */
     uint32_t pair_count;
+    GPtrArray *made;   /* It holds `tiers`, and after them the spare ones. */
+    GPtrArray *lifted; /* Scratch space. */
     struct arena *arena;
 };
 
 struct admitted *admitted_create(struct arena *arena, uint32_t pair_count);
 
-/* Its priority, usage and time of admission stay as they are until it is removed. */
+/* Its priority and time of admission stay as they are until it is removed. */
 void admitted_add(struct admitted *admitted, struct kueue_workload *workload);
 void admitted_remove(struct admitted *admitted, struct kueue_workload *workload);
 
-/* A set of pairs, in which several may share a bit. The highest bit is left free. */
-static inline uint64_t pair_bits(struct usage usage)
-{
-    uint64_t bits = 0;
+/* Count its usage in with a `sign` of 1 after it is added, and out with -1 before it changes or is
+ * removed. */
+void admitted_count(const struct admitted *admitted, const struct kueue_workload *workload,
+                    int sign);
 
-    for (uint32_t i = 0; i < usage.count; i++)
-        bits |= UINT64_C(1) << usage.amounts[i].index % 63;
-    return bits;
-}
-
-/* The next of its tier that has one of these bits, or NULL. */
-struct kueue_workload *admitted_next(const struct kueue_workload *workload, uint64_t pairs);
+/* The first workload of a tier that holds some of these pairs, and the next such; or NULL. */
+struct kueue_workload *admitted_first(struct admitted *admitted, struct tier *tier,
+                                      struct usage pairs);
+struct kueue_workload *admitted_next(const struct admitted *admitted,
+                                     const struct kueue_workload *workload, struct usage pairs);
 
 /* The order of victims: lower priority, then later admission, then the UID. */
 bool workload_goes_first(const struct kueue_workload *a, const struct kueue_workload *b);

@@ -1,13 +1,5 @@
 #include "sim/kueue/candidates.h"
 
-static bool uses_any(const struct kueue_workload *workload, struct usage pairs)
-{
-    for (uint32_t i = 0; i < pairs.count; i++)
-        if (usage_of(workload->usage, pairs.amounts[i].index))
-            return true;
-    return false;
-}
-
 static bool holds_any(const struct tier *tier, struct usage pairs)
 {
     for (uint32_t i = 0; i < pairs.count; i++)
@@ -25,19 +17,18 @@ static struct kueue_workload *seek(struct victim_search *search, const struct cl
     struct search_place *place = search_place_of(search, queue->book);
 
     for (;;) {
-        for (; other; other = admitted_next(other, pair_bits(search->shortage)))
-            if (policy_allows(policy, search->preemptor, other) &&
-                uses_any(other, search->shortage))
+        for (; other; other = admitted_next(queue->admitted, other, search->shortage))
+            if (policy_allows(policy, search->preemptor, other))
                 return place->candidate = other;
         if (place->next_tier == queue->admitted->tier_count)
             return place->candidate = NULL;
 
-        const struct tier *tier = queue->admitted->tiers[place->next_tier++];
+        struct tier *tier = queue->admitted->tiers[place->next_tier++];
 
         if (tier->priority >= policy_ceiling(policy, search->preemptor))
             place->next_tier = queue->admitted->tier_count;
         else if (holds_any(tier, search->shortage))
-            other = tier->first;
+            other = admitted_first(queue->admitted, tier, search->shortage);
     }
 }
 
@@ -52,8 +43,8 @@ struct kueue_workload *search_next_candidate(struct victim_search *search,
                                              const struct cluster_queue *queue)
 {
     return seek(search, queue,
-                admitted_next(search_place_of(search, queue->book)->candidate,
-                              pair_bits(search->shortage)));
+                admitted_next(queue->admitted, search_place_of(search, queue->book)->candidate,
+                              search->shortage));
 }
 
 static void enter(const struct kueue_workload *workload, int sign)

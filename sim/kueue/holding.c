@@ -34,26 +34,36 @@ static uint64_t mark_of(const struct kueue_workload *workload)
     return stir(mark, (uint64_t)workload->admitted_ms);
 }
 
+void workload_count_usage(const struct kueue_workload *workload, int sign)
+{
+    struct cluster_queue *queue = workload->queue;
+
+    book_enter(queue->book, workload->usage, sign);
+    queue->generation++;
+    queue->family->version++;
+    if (!queue->admitted)
+        return;
+    admitted_count(queue->admitted, workload, sign);
+    for (uint32_t i = 0; sign > 0 && i < workload->usage.count; i++) {
+        struct quota_amount held = workload->usage.amounts[i];
+        int64_t *least = &queue->family->least_held[held.index];
+
+        *least = held.amount ? MIN(*least, held.amount) : *least;
+    }
+}
+
 void workload_take_quota(struct kueue_workload *workload, int64_t admitted_ms)
 {
     struct cluster_queue *queue = workload->queue;
 
     workload->state = WORKLOAD_ADMITTED;
     workload->admitted_ms = admitted_ms;
-    book_enter(queue->book, workload->usage, 1);
-    queue->generation++;
-    queue->family->version++;
     if (queue->admitted) {
-        for (uint32_t i = 0; i < workload->usage.count; i++) {
-            struct quota_amount held = workload->usage.amounts[i];
-            int64_t *least = &queue->family->least_held[held.index];
-
-            *least = held.amount ? MIN(*least, held.amount) : *least;
-        }
         workload->mark = mark_of(workload);
         queue->family->admitted_hash += workload->mark;
         admitted_add(queue->admitted, workload);
     }
+    workload_count_usage(workload, 1);
 }
 
 void workload_release_quota(struct kueue_workload *workload)
@@ -61,9 +71,7 @@ void workload_release_quota(struct kueue_workload *workload)
     struct cluster_queue *queue = workload->queue;
 
     workload->state = WORKLOAD_OUTSIDE;
-    book_enter(queue->book, workload->usage, -1);
-    queue->generation++;
-    queue->family->version++;
+    workload_count_usage(workload, -1);
     queue->family->is_wake_due = true;
     if (queue->admitted) {
         queue->family->admitted_hash -= workload->mark;

@@ -11,4 +11,7 @@ void workload_stop_waiting(struct kueue_workload *workload);
 void workload_take_quota(struct kueue_workload *workload, int64_t admitted_ms);
 void workload_release_quota(struct kueue_workload *workload);
 
+/* To change an admitted workload's usage, count it out with a `sign` of -1, and then in with 1. */
+void workload_count_usage(const struct kueue_workload *workload, int sign);
+
 #endif

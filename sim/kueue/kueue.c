@@ -172,7 +172,7 @@ static uint32_t pair_held(const struct kueue *kueue, const struct kueue_workload
 void kueue_reclaim(struct kueue *kueue, struct kueue_workload *workload, uint32_t set,
                    const struct quota_amount *amounts, uint32_t count)
 {
-    workload_release_quota(workload);
+    workload_count_usage(workload, -1);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t pair = pair_held(kueue, workload, set, amounts[i].index);
         int64_t held = usage_of(workload->usage, pair);
@@ -180,7 +180,7 @@ void kueue_reclaim(struct kueue *kueue, struct kueue_workload *workload, uint32_
         if (held)
             usage_add(&workload->usage, pair, -MIN(held, amounts[i].amount));
     }
-    workload_take_quota(workload, workload->admitted_ms);
+    workload_count_usage(workload, 1);
     ask_for_wake(kueue, workload);
 }
 

@@ -38,14 +38,16 @@ struct reach *reach_create(struct kueue *kueue)
                       ARENA_NEW(kueue->arena, struct top_share, count));
 }
 
-static int64_t held_by_newer(const struct tier *tier, const struct kueue_workload *workload,
+static int64_t held_by_newer(struct tier *tier, const struct kueue_workload *workload,
                              uint32_t pair, int64_t cap)
 {
-    uint64_t bit = pair_bits((struct usage){&(struct quota_amount){pair, 0}, 1});
+    struct admitted *admitted = workload->queue->admitted;
+    struct usage pairs = {&(struct quota_amount){pair, 0}, 1};
     int64_t amount = 0;
 
-    for (const struct kueue_workload *other = tier->first;
-         other && amount < MIN(cap, tier->held[pair]); other = admitted_next(other, bit))
+    for (const struct kueue_workload *other = admitted_first(admitted, tier, pairs);
+         other && amount < MIN(cap, tier->held[pair]);
+         other = admitted_next(admitted, other, pairs))
         if (policy_allows(PREEMPT_LOWER_OR_NEWER_EQUAL_PRIORITY, workload, other))
             amount += usage_of(other->usage, pair);
     return amount;
@@ -69,7 +71,7 @@ static int64_t own_victims(struct reach *reach, const struct kueue_workload *wor
         own->second == now.second && own->cap == now.cap)
         return own->amount;
     for (uint32_t i = 0; i < queue->admitted->tier_count && now.amount < now.cap; i++) {
-        const struct tier *tier = queue->admitted->tiers[i];
+        struct tier *tier = queue->admitted->tiers[i];
 
         if (tier->priority >= policy_ceiling(policy, workload))
             break;

@@ -29,12 +29,9 @@ struct kueue_workload {
     struct kueue_workload *previous;
     struct kueue_workload *next;
 
-    struct kueue_workload *parent; /* These five are for admitted.h. */
-    struct kueue_workload *children[2];
-    uint64_t pairs;
-    uint64_t pairs_below; /* Those of its subtree, and perhaps more. */
-    uint32_t lot;         /* A parent's is not below its children's. */
-
+    struct tier *tier; /* These two are for admitted.h. */
+    uint32_t place;
+    uint32_t capacity; /* Of each of its three arrays. */
     int64_t admitted_ms;
     struct usage usage;
     uint32_t *flavors; /* By choice of its line. */
@@ -46,7 +43,6 @@ struct kueue_workload {
 
     const char *name;
     uint32_t serial;
-    uint32_t capacity; /* Of each of its three arrays. */
     void *tag;
 };
 
