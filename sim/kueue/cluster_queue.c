@@ -45,6 +45,7 @@ static void put_back(struct shape_line *line, bool is_parked)
     if (belongs_in_order(line, is_parked)) {
         line->place = LINE_IN_ORDER;
         queue->parked += is_parked;
+        queue->stays_hopeless = false;
         line_tree_insert(&queue->lines, line);
     } else {
         line->place = is_parked ? LINE_LATE : LINE_EARLY;

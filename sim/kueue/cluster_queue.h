@@ -26,7 +26,9 @@ struct cluster_queue {
     uint32_t cursors;           /* Workloads that have one. */
     uint32_t first_hopeful;     /* See hopeless.h: a rank among `lines`, */
     uint64_t lookahead_version; /* found at this version of the family. 0 if there is none. */
-    bool is_listed;             /* Among its family's queues that may have a head. */
+    bool stays_hopeless; /* All of `lines` are, while less is available than these `thresholds`. */
+    struct usage thresholds;
+    bool is_listed; /* Among its family's queues that may have a head. */
 
     struct admitted *admitted; /* NULL if nobody could evict them. */
     uint64_t generation;       /* From 1. It rises when a workload takes or gives up quota. */

@@ -44,6 +44,8 @@ void workload_count_usage(const struct kueue_workload *workload, int sign)
     if (!queue->admitted)
         return;
     admitted_count(queue->admitted, workload, sign);
+    for (uint32_t i = 0; queue->stays_hopeless && i < queue->thresholds.count; i++)
+        queue->stays_hopeless = !usage_of(workload->usage, queue->thresholds.amounts[i].index);
     for (uint32_t i = 0; sign > 0 && i < workload->usage.count; i++) {
         struct quota_amount held = workload->usage.amounts[i];
         int64_t *least = &queue->family->least_held[held.index];

@@ -14,6 +14,7 @@ struct lookahead {
     struct cluster_queue *queue;
     const struct kueue_workload *workload; /* The lines still to come do not outrank it. */
     uint64_t stamp;
+    bool notes_thresholds;
     struct known_reach *reaches; /* By cell of the queue. */
 };
 
@@ -27,7 +28,19 @@ struct lookahead *lookahead_create(struct kueue *kueue)
                       .reaches = ARENA_NEW(kueue->arena, struct known_reach, cells));
 }
 
-static bool is_in_reach(struct lookahead *lookahead, uint32_t cell, int64_t amount)
+/* Until the look is over, the thresholds are only what was lacking. */
+static void note_lack(struct usage *lacks, uint32_t pair, int64_t lack)
+{
+    uint32_t at = 0;
+
+    while (at < lacks->count && lacks->amounts[at].index != pair)
+        at++;
+    if (at == lacks->count)
+        lacks->amounts[lacks->count++] = (struct quota_amount){pair, lack};
+    lacks->amounts[at].amount = MIN(lacks->amounts[at].amount, lack);
+}
+
+static inline bool is_in_reach(struct lookahead *lookahead, uint32_t cell, int64_t amount)
 {
     struct known_reach *known = &lookahead->reaches[cell];
 
@@ -35,6 +48,9 @@ static bool is_in_reach(struct lookahead *lookahead, uint32_t cell, int64_t amou
         *known = (struct known_reach){
             lookahead->stamp,
             reach_of(lookahead->kueue->reach, lookahead->workload, lookahead->queue->pairs[cell])};
+    if (amount > known->amount && lookahead->notes_thresholds)
+        note_lack(&lookahead->queue->thresholds, lookahead->queue->pairs[cell],
+                  amount - known->amount);
     return amount <= known->amount;
 }
 
@@ -179,12 +195,41 @@ static void look_ahead(struct lookahead *lookahead, struct cluster_queue *queue)
     queue->first_hopeful = first_hopeful(lookahead, queue->lines, queue->first_hopeful);
 }
 
+/* A queue that may preempt needs a long look, and the next wakes would mostly find the same. */
+static void look_and_remember(struct lookahead *lookahead, struct cluster_queue *queue)
+{
+    struct usage *thresholds = &queue->thresholds;
+
+    lookahead->notes_thresholds = !queue->parked && queue_preempts(queue) &&
+                                  reach_follows_available(lookahead->kueue->reach, queue);
+    thresholds->count = 0;
+    look_ahead(lookahead, queue);
+    queue->stays_hopeless =
+        lookahead->notes_thresholds && queue->first_hopeful == queue->lines->size;
+    for (uint32_t i = 0; queue->stays_hopeless && i < thresholds->count; i++)
+        thresholds->amounts[i].amount +=
+            account_available(&queue->book->accounts[thresholds->amounts[i].index]);
+}
+
+static bool is_below_thresholds(const struct cluster_queue *queue)
+{
+    for (uint32_t i = 0; i < queue->thresholds.count; i++) {
+        struct quota_amount threshold = queue->thresholds.amounts[i];
+
+        if (account_available(&queue->book->accounts[threshold.index]) >= threshold.amount)
+            return false;
+    }
+    return true;
+}
+
 uint32_t hopeless_heads(struct lookahead *lookahead, struct cluster_queue *queue)
 {
     if (queue->early || queue->cursors)
         return 0;
+    if (queue->stays_hopeless && is_below_thresholds(queue))
+        return ALL_HOPELESS;
     if (queue->lookahead_version != queue->family->version || queue->first_hopeful < queue->parked)
-        look_ahead(lookahead, queue);
+        look_and_remember(lookahead, queue);
     if (queue->node->is_strict)
         return queue->first_hopeful ? ALL_HOPELESS : 0;
     return queue->first_hopeful == queue->lines->size ? ALL_HOPELESS

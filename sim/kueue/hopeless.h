@@ -2,7 +2,8 @@
  *
  * A line remembers, for each flavor, one request that was out of reach when it was last looked at.
  * Each subtree of lines knows the least such request by pair, and is passed over while all of those
- * are still out of reach. */
+ * are still out of reach. A queue whose lines were all hopeless remembers how much of each such
+ * pair would have to be available, until a line joins or its own use of that pair changes. */
 #ifndef SIM_KUEUE_HOPELESS_H
 #define SIM_KUEUE_HOPELESS_H
 

@@ -149,6 +149,19 @@ static int64_t fair_loan(const struct book *book, uint32_t pair, const struct to
     return loan;
 }
 
+/* Any workload of a borrower may be taken, and only to come within the queue's own quota. So who
+ * borrows does not matter: if nobody does, that much is available anyway. */
+static bool reclaims_plainly(const struct reach *reach, const struct cluster_queue *queue)
+{
+    return queue->node->reclaim == PREEMPT_ANY && !queue->node->preempts_to_borrow &&
+           !queue->family->has_levels && !reach->kueue->quotas->fair_strategies;
+}
+
+bool reach_follows_available(const struct reach *reach, const struct cluster_queue *queue)
+{
+    return queue->node->reclaim == PREEMPT_NEVER || reclaims_plainly(reach, queue);
+}
+
 /* To take a victim elsewhere, some node on the workload's path must stay within its quota, or under
  * fair sharing within the share of a node beside it. */
 static int64_t reach_elsewhere(struct reach *reach, const struct kueue_workload *workload,
@@ -190,7 +203,9 @@ int64_t reach_of(struct reach *reach, const struct kueue_workload *workload, uin
     int64_t most = account_available(account) + own;
 
     if (queue->node->reclaim != PREEMPT_NEVER) {
-        int64_t elsewhere = reach_elsewhere(reach, workload, pair, own);
+        int64_t elsewhere = reclaims_plainly(reach, queue)
+                                ? own + account->quota - account->used
+                                : reach_elsewhere(reach, workload, pair, own);
 
         most = MAX(most, elsewhere);
     }

@@ -40,6 +40,7 @@ static void set_up_queue(struct kueue *kueue, struct book *book, struct queue_fa
     queue->family->has_levels |= book->parent && book->parent != root;
     queue->largest = ARENA_NEW(kueue->arena, int64_t, kueue->books.pair_count);
     list_cells(kueue, queue);
+    queue->thresholds.amounts = ARENA_NEW(kueue->arena, struct quota_amount, queue->cell_count);
 }
 
 static void list_admitted_if_needed(struct kueue *kueue, struct queue_family *family)
