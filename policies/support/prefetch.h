@@ -12,6 +12,13 @@ static inline void prefetch_bytes(const void *first, size_t size)
         __builtin_prefetch((const char *)first + offset);
 }
 
+/* The same for an object that starts a cache line. */
+static inline void prefetch_lines(const void *first, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)first + offset);
+}
+
 /* Start loading all that a release from this GPU, counted across the cluster, will touch. */
 void cluster_prefetch(const struct mig_cluster *cluster, uint32_t node, uint32_t gpu);
 

@@ -412,9 +412,12 @@ struct faults *faults_create(struct engine *engine)
         .states = ARENA_NEW(engine->arena, struct node_state, mig_node_count(engine->cluster)),
         .unhealthy_until_ms = ARENA_NEW(engine->arena, int64_t, mig_gpu_count(engine->cluster)));
 
-    engine_watch(engine,
-                 &(struct observer){.on = {[STEP_RELEASED] = note_release}, .on_node = note_node},
-                 faults);
+    struct observer observer = {.on_node = note_node};
+
+    for (guint i = 0; i < engine->scenario->events->len; i++)
+        if (event_at(engine->scenario, i)->layouts)
+            observer.on[STEP_RELEASED] = note_release;
+    engine_watch(engine, &observer, faults);
     for (uint32_t node = 0; node < mig_node_count(engine->cluster); node++) {
         faults->states[node].absent = inventory_joins_ms(engine->scenario->loader, node) > 0;
         if (faults->states[node].absent)

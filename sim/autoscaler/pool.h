@@ -35,7 +35,7 @@ struct pool {
 static inline bool goes_with_node(const struct compiled_shape *shape)
 {
     return shape->pod.priority < LOWEST_PRIORITY ||
-           shape->source->life.controller == CONTROLLER_DAEMON_SET;
+           shape->traits->life.controller == CONTROLLER_DAEMON_SET;
 }
 
 /* NULL if no group is autoscaled. It takes the nodes beyond each group's start away. */

@@ -62,7 +62,7 @@ static inline void add_load(struct scale_down *own, const struct pod_record *pod
     const struct mig_pod *asked = &shape_of(own->pool->engine, pod)->pod;
     struct load *load = &own->nodes[pod->held.node].load;
 
-    if (goes_with_node(shape_of(own->pool->engine, pod)))
+    if (!own->pool->group_of[pod->held.node] || goes_with_node(shape_of(own->pool->engine, pod)))
         return;
     load->pods += sign;
     load->units += sign * pod->held_units;
@@ -80,6 +80,8 @@ static void note_bound(void *own, const struct engine *engine, const struct pod_
 static void note_released(void *own, const struct engine *engine, const struct pod_record *pod)
 {
     (void)engine;
+    if (!((struct scale_down *)own)->pool->group_of[pod->held.node])
+        return;
     add_load(own, pod, -1);
     watch_if_underused(own, pod->held.node);
 }

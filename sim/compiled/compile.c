@@ -1,11 +1,37 @@
 #include "sim/compiled/compile.h"
 
+#include <string.h>
+
 #include "migpolicy/health.h"
 #include "sim/compiled/category.h"
 #include "sim/compiled/gangs.h"
 #include "sim/compiled/peers.h"
 #include "sim/compiled/variants.h"
 #include "traces/loader/inventory.h"
+
+static const struct shape_traits *traits_of(struct arena *arena, const struct shape *source,
+                                            GHashTable *known)
+{
+    struct shape_traits traits;
+
+    memset(&traits, 0, sizeof traits);
+    traits.life = source->life;
+    traits.speed.demand = source->speed.demand;
+    traits.speed.idle = source->speed.idle;
+    traits.speed.reference_speed = source->speed.reference_speed;
+    traits.speed.table = source->speed.table;
+    traits.gate = source->gate;
+    traits.stall = source->stall;
+    traits.admitted = source->admitted;
+
+    g_autoptr(GBytes) key = g_bytes_new(&traits, sizeof traits);
+    struct shape_traits *shared = g_hash_table_lookup(known, key);
+
+    if (!shared)
+        g_hash_table_insert(known, g_steal_pointer(&key),
+                            shared = arena_copy(arena, &traits, sizeof traits));
+    return shared;
+}
 
 static enum mig_status compile_shapes(struct compiled *compiled, const struct scenario *scenario)
 {
@@ -16,9 +42,12 @@ static enum mig_status compile_shapes(struct compiled *compiled, const struct sc
     g_autofree const struct mig_request **requests =
         g_new0(const struct mig_request *, forms *shapes_request_count(loader->shapes) + 1);
     g_autofree bool *is_successor = g_new0(bool, compiled->shape_count + 1);
+    g_autoptr(GHashTable) traits =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
 
     for (uint32_t i = 0; i < compiled->shape_count; i++) {
         compiled->shapes[i].source = shapes_get(loader->shapes, i);
+        compiled->shapes[i].traits = traits_of(compiled->arena, compiled->shapes[i].source, traits);
         compiled->shapes[i].origin = compiled->shapes[i].line = compiled->shapes[i].first_alike = i;
         if (compiled->shapes[i].pod_count && compiled->shapes[i].source->life.successor)
             is_successor[compiled->shapes[i].source->life.successor - 1] = true;
@@ -186,7 +215,8 @@ struct compiled *compiled_create(const struct scenario *scenario, const GArray *
     compiled->gangs = arena_pointers(compiled->arena);
     compiled->categories = g_ptr_array_new_with_free_func(g_free);
     compiled->shape_count = shapes_count(loader->shapes);
-    compiled->shapes = ARENA_NEW(compiled->arena, struct compiled_shape, compiled->shape_count);
+    compiled->shapes =
+        arena_alloc_lines(compiled->arena, compiled->shape_count * sizeof *compiled->shapes);
     for (guint i = 0; i < pods->len; i++)
         compiled->shapes[pod_at(pods, i)->shape].pod_count++;
 

@@ -11,20 +11,31 @@ GQuark sim_error_quark(void);
 
 __extension__ typedef __int128 wide_t;
 
+/* What a pod's life reads of the loader's shape. Equal ones are one pointer, so they stay in the
+ * processor's cache however many teams and sizes there are. */
+struct shape_traits {
+    struct lifecycle life;
+    struct speed_traits speed; /* Without what matters only while the scenario is loaded. */
+    const char *gate;
+    const char *stall;
+    bool admitted;
+};
+
+/* It fills two cache lines. */
 struct compiled_shape {
     struct mig_pod pod; /* Its request is NULL if no pod has the shape. */
     const struct shape *source;
+    const struct shape_traits *traits;
     const struct gang *gang; /* Or NULL, like the next. */
     const struct gang *follows;
     struct category *category;
     int64_t units; /* What one pod asks for, where MIG_GPU_UNITS is a GPU. */
     uint32_t pod_count;
-    uint32_t line;   /* The shape in whose line it waits. Teams and like gangs share a line. */
-    uint32_t origin; /* The loader's shape: itself, unless it is a variant. */
-    uint32_t first_variant; /* For these three, see variants.h. */
-    uint32_t variant_count;
-    const GArray *choices;
+    uint32_t line;        /* The shape in whose line it waits. Teams and like gangs share a line. */
+    uint32_t origin;      /* The loader's shape: itself, unless it is a variant. */
     uint32_t first_alike; /* The first shape that asks for the same, alone or in a like gang. */
+    uint32_t first_variant; /* For these two, see variants.h. */
+    uint16_t variant_count;
     bool can_run;     /* Empty nodes would take it, with its gang, in some layout that they get. */
     bool minds_peers; /* Other pods could keep it, or a member of its gang, off a node with room. */
 };

@@ -107,9 +107,10 @@ static const struct mig_request *request_of(struct compiled *compiled,
 {
     const struct workloads *workloads = compiled->workloads;
     const struct mig_request *request = shape->pod.request;
+    const GArray *choices = workloads->choices[shape->origin];
 
-    for (guint i = 0; !shape->pod.bound && i < shape->choices->len; i++) {
-        const struct choice *choice = &g_array_index(shape->choices, struct choice, i);
+    for (guint i = 0; !shape->pod.bound && i < choices->len; i++) {
+        const struct choice *choice = &g_array_index(choices, struct choice, i);
         uint32_t flavor = choice->flavors[variant % choice->flavor_count];
         gint64 key = (gint64)mig_request_id(request) << 32 | flavor;
 
@@ -131,12 +132,13 @@ static const struct mig_request *request_of(struct compiled *compiled,
 
 static void find_choices(struct compiled *compiled)
 {
-    const struct workloads *workloads = compiled->workloads;
+    struct workloads *workloads = compiled->workloads;
     g_autoptr(GHashTable) of_gangs = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) of_lone_pods =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GArray) draft = g_array_new(false, false, sizeof(struct choice));
 
+    workloads->choices = ARENA_NEW(compiled->arena, const GArray *, compiled->shape_count);
     for (uint32_t i = 0; i < compiled->shape_count; i++) {
         const struct pod_template *template = workloads->templates[i];
         struct compiled_shape *shape = &compiled->shapes[i];
@@ -144,25 +146,27 @@ static void find_choices(struct compiled *compiled)
         if (!template || template->queue == NO_QUOTA_NODE)
             continue;
         if (shape->source->gang && !shape->source->follows_gang)
-            shape->choices = list_of_member(compiled, template, shape->source->gang, of_gangs);
+            workloads->choices[i] =
+                list_of_member(compiled, template, shape->source->gang, of_gangs);
         else if (!shape->pod.bound)
-            shape->choices = list_of_lone_pod(compiled, template, draft, of_lone_pods);
+            workloads->choices[i] = list_of_lone_pod(compiled, template, draft, of_lone_pods);
     }
 }
 
 static void append_variants(struct compiled *compiled, uint32_t total)
 {
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    struct compiled_shape *shapes = ARENA_NEW(compiled->arena, struct compiled_shape, total);
+    struct compiled_shape *shapes = arena_alloc_lines(compiled->arena, total * sizeof *shapes);
 
     for (uint32_t i = 0; i < compiled->shape_count; i++) {
         shapes[i] = compiled->shapes[i];
         for (uint32_t variant = 0; variant < shapes[i].variant_count; variant++) {
             uint32_t number = shapes[i].first_variant + variant;
 
-            shapes[number] = (struct compiled_shape){shapes[i].pod,  shapes[i].source,
-                                                     .origin = i,    .units = shapes[i].units,
-                                                     .line = number, .first_alike = number};
+            shapes[number] = (struct compiled_shape){
+                shapes[i].pod,        shapes[i].source,         shapes[i].traits,
+                .origin = i,          .units = shapes[i].units, .line = number,
+                .first_alike = number};
             shapes[number].pod.request = request_of(compiled, &shapes[i], variant, known);
         }
     }
@@ -189,7 +193,7 @@ bool variants_add(struct compiled *compiled, GError **error)
         struct compiled_shape *shape = &compiled->shapes[i];
 
         shape->first_variant = (uint32_t)total;
-        shape->variant_count = count_variants(shape->choices);
+        shape->variant_count = (uint16_t)count_variants(compiled->workloads->choices[i]);
         total += shape->variant_count;
         if (shape->variant_count > MOST_VARIANTS || total > MAX_PODS) {
             const struct quota_node *queue = quota_node_at(
@@ -228,8 +232,9 @@ uint32_t variants_pick(const struct compiled *compiled, uint32_t shape,
 
     if (!own->variant_count)
         return shape;
-    for (guint i = own->choices->len; i-- > 0;) {
-        const struct choice *choice = &g_array_index(own->choices, struct choice, i);
+    for (guint i = compiled->workloads->choices[shape]->len; i-- > 0;) {
+        const struct choice *choice =
+            &g_array_index(compiled->workloads->choices[shape], struct choice, i);
 
         variant = variant * (uint32_t)choice->flavor_count +
                   digit_of(choice, compiled->workloads->templates[shape], kind, flavors);

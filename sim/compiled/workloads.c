@@ -86,6 +86,17 @@ static struct pod_set requests_of(struct compiled *compiled, const struct compil
         NULL};
 }
 
+/* Teams ask for the same sizes, and one copy stays in the processor's cache. */
+static const struct quota_amount *shared_requests(struct compiled *compiled, struct pod_set each,
+                                                  const char *key)
+{
+    GHashTable *known = compiled->workloads->known_requests;
+
+    if (!g_hash_table_contains(known, key))
+        g_hash_table_insert(known, arena_text(compiled->arena, key), (gpointer)each.requests);
+    return g_hash_table_lookup(known, key);
+}
+
 static const struct pod_template *template_of(struct compiled *compiled, struct flavor_fit *fit,
                                               uint32_t number)
 {
@@ -98,6 +109,9 @@ static const struct pod_template *template_of(struct compiled *compiled, struct 
     g_autoptr(GString) key = g_string_new(NULL);
 
     g_string_printf(key, "%u %d %u", wanted.queue, wanted.priority, shape->source->request);
+
+    size_t amounts_at = key->len;
+
     for (uint32_t i = 0; i < wanted.each.request_count; i++)
         g_string_append_printf(key, " %u:%" G_GINT64_FORMAT, wanted.each.requests[i].index,
                                wanted.each.requests[i].amount);
@@ -107,7 +121,9 @@ static const struct pod_template *template_of(struct compiled *compiled, struct 
     if (template)
         return template;
     wanted.each.barred_flavors = flavor_fit_barred(fit, shape->source->request);
-    template = arena_copy(compiled->arena, &wanted, sizeof wanted);
+    wanted.each.requests = shared_requests(compiled, wanted.each, key->str + amounts_at);
+    template = arena_alloc_lines(compiled->arena, sizeof wanted);
+    *template = wanted;
     g_hash_table_insert(known, arena_text(compiled->arena, key->str), template);
     if (template->queue != NO_QUOTA_NODE) {
         g_autoptr(GPtrArray) one = g_ptr_array_new();
@@ -184,8 +200,9 @@ void workloads_form(struct compiled *compiled, const struct loader *loader, cons
 
     compiled->workloads =
         ARENA_MAKE(arena, struct workloads, quotas,
-                   ARENA_NEW(arena, const struct pod_template *, compiled->shape_count),
-                   arena_pointers(arena), NULL, arena_table(arena, NULL), arena_table(arena, NULL));
+                   ARENA_NEW(arena, const struct pod_template *, compiled->shape_count), NULL,
+                   arena_pointers(arena), NULL, arena_table(arena, NULL), arena_table(arena, NULL),
+                   arena_table(arena, NULL));
     for (uint32_t i = 0; i < compiled->shape_count; i++)
         if (compiled->shapes[i].pod.request && quota_of_shape(quotas, i)->is_managed)
             compiled->workloads->templates[i] = template_of(compiled, fit, i);

@@ -30,10 +30,12 @@ struct workloads {
     const struct quotas *quotas;
     /* By the loader's shape. NULL if Kueue leaves such pods alone. */
     const struct pod_template **templates;
+    const GArray **choices; /* By the same. See variants.h. */
     GPtrArray *groups;
     uint32_t *group_of_pod; /* Its place in `groups` plus one, or 0. NULL if there are none. */
     GHashTable *known_templates;
     GHashTable *known_kinds;
+    GHashTable *known_requests;
 };
 
 /* Set `compiled->workloads`, if the scenario has a ClusterQueue or a pod that waits for one. The

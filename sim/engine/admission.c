@@ -6,10 +6,8 @@
 
 static bool pass_gate(void *state, struct engine *engine, struct pod_record *pod)
 {
-    const struct shape *shape = shape_of(engine, pod)->source;
-
     (void)state;
-    if (!shape->gate)
+    if (!shape_of(engine, pod)->traits->gate)
         return true;
     pod_hold(engine, pod, CAUSE_GATED);
     return false;
@@ -18,7 +16,7 @@ static bool pass_gate(void *state, struct engine *engine, struct pod_record *pod
 static void *find_gates(struct engine *engine)
 {
     for (uint32_t i = 0; i < engine->compiled->shape_count; i++)
-        if (engine->shapes[i].source->gate)
+        if (engine->shapes[i].traits->gate)
             return engine;
     return NULL;
 }
@@ -90,7 +88,7 @@ static void dissolve(void *states, const struct engine *seen, const struct pod_r
 
     gang_close(engine, gang, pod->end);
     /* A stalled pod of a dump ends as deleted too, but by no event of the run. */
-    state->was_deleted = pod->end == POD_DELETED && !shape_of(engine, pod)->source->stall;
+    state->was_deleted = pod->end == POD_DELETED && !shape_of(engine, pod)->traits->stall;
     FOR_EACH_MEMBER(member, engine, gang)
         end_member(engine, member, state);
     for (uint32_t i = 0; !state->was_placed && i < gang->follower_count; i++)

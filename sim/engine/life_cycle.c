@@ -68,7 +68,7 @@ static bool refuse(struct engine *engine, uint32_t number)
     bool is_rejected = (shape->source->rejection && !shape->source->life.name_is_taken) ||
                        !pod_names_claim(private_of(engine)->names, number);
 
-    if (!is_rejected && (shape->can_run || shape->source->gate))
+    if (!is_rejected && (shape->can_run || shape->traits->gate))
         return false;
     notify(engine, STEP_REFUSED,
            &(struct pod_record){number, pod_at(engine->pods, number)->shape,
@@ -240,7 +240,7 @@ static void finish_preparing(struct engine *engine, struct timed_task task)
 
 void pod_hand_to_kubelet(struct engine *engine, struct pod_record *pod)
 {
-    const struct shape *shape = shape_of(engine, pod)->source;
+    const struct shape_traits *shape = shape_of(engine, pod)->traits;
     struct node_record *node = &engine->nodes[pod->held.node];
     struct gpu_work *gpu_work = private_of(engine)->gpu_work;
     /* A pod of the starting state is running already. */
@@ -311,8 +311,8 @@ void pod_depart(struct engine *engine, struct pod_record *pod)
         pod_end(engine, pod, POD_DEADLINE_EXCEEDED, "DeadlineExceeded");
     else if (pod->phase == PHASE_RUNNING)
         pod_end(engine, pod, POD_FINISHED, NULL);
-    else if (shape_of(engine, pod)->source->stall)
-        pod_end(engine, pod, POD_DELETED, shape_of(engine, pod)->source->stall);
+    else if (shape_of(engine, pod)->traits->stall)
+        pod_end(engine, pod, POD_DELETED, shape_of(engine, pod)->traits->stall);
     else
         run(engine, pod); /* Its duration is 0, so it is due just as it starts. */
 }

@@ -32,7 +32,7 @@ static void count_work(const struct engine *engine, struct pod_record *pod)
 
 void pod_set_rate(struct engine *engine, struct pod_record *pod, double rate, double rate_alone)
 {
-    if ((!pod->is_uneven && rate == 1 && rate_alone == 1) || shape_of(engine, pod)->source->stall)
+    if ((!pod->is_uneven && rate == 1 && rate_alone == 1) || shape_of(engine, pod)->traits->stall)
         return;
     pace_make_uneven(pod);
     pod->pace.rate_alone = rate_alone;

@@ -7,7 +7,7 @@
 static inline const struct lifecycle *rules_of(const struct engine *engine,
                                                const struct pod_record *pod)
 {
-    return &shape_of(engine, pod)->source->life;
+    return &shape_of(engine, pod)->traits->life;
 }
 
 static inline int64_t job_deadline_ms(const struct engine *engine, const struct pod_record *pod)

@@ -9,7 +9,7 @@ struct pod_names {
 struct pod_names *pod_names_create(const struct engine *engine)
 {
     for (uint32_t i = 0; i < engine->compiled->shape_count; i++)
-        if (engine->shapes[i].source->life.name_is_taken)
+        if (engine->shapes[i].traits->life.name_is_taken)
             return ARENA_MAKE(engine->arena, struct pod_names, engine,
                               arena_table(engine->arena, g_free), arena_string(engine->arena));
     return NULL;

@@ -48,7 +48,7 @@ static struct mig_tenant_index *create_index(struct engine *engine,
 static bool outranks(const struct compiled_shape *shape, int32_t lowest_priority)
 {
     return shape->can_run && shape->pod.priority > lowest_priority && !shape->pod.bound &&
-           !shape->gang && !shape->source->life.never_preempts;
+           !shape->gang && !shape->traits->life.never_preempts;
 }
 
 struct preemption *preemption_create(struct engine *engine)

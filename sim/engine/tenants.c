@@ -11,7 +11,7 @@ static size_t list_tenants(void *data, uint32_t node, struct mig_tenant **out)
         return 0;
     FOR_EACH_POD_ON(pod, engine, node) {
         int64_t recorded_ms =
-            has_recorded_starts ? shape_of(engine, pod)->source->life.recorded_start_ms : 0;
+            has_recorded_starts ? shape_of(engine, pod)->traits->life.recorded_start_ms : 0;
 
         __builtin_prefetch(&shape_of(engine, pod)->pod.priority);
         if (count == tenants->len)
@@ -30,7 +30,7 @@ struct mig_tenancy tenancy_create(struct engine *engine, void *owner)
     bool has_recorded_starts = false;
 
     for (uint32_t i = 0; i < engine->compiled->shape_count; i++)
-        has_recorded_starts |= engine->shapes[i].source->life.recorded_start_ms != 0;
+        has_recorded_starts |= engine->shapes[i].traits->life.recorded_start_ms != 0;
     return (struct mig_tenancy){engine->cluster, engine->scheduler, list_tenants,
                                 ARENA_MAKE(engine->arena, struct tenants, engine, owner,
                                            arena_array(engine->arena, sizeof(struct mig_tenant)),

@@ -66,7 +66,7 @@ static void note_submitted(void *state, const struct engine *engine, const struc
 
 static void note_bound(void *state, const struct engine *engine, const struct pod_record *pod)
 {
-    if (shape_of(engine, pod)->source->life.was_unschedulable &&
+    if (shape_of(engine, pod)->traits->life.was_unschedulable &&
         engine->now_ms == pod_at(engine->pods, pod->number)->arrival_ms)
         ((struct outcomes *)state)->placed_unlike_dump++;
 }

@@ -75,7 +75,7 @@ static struct kueue_workload *new_workload(struct kueue *kueue,
     if (workload)
         kueue->spare_workloads = workload->next;
     else
-        workload = ARENA_NEW(kueue->arena, struct kueue_workload, 1);
+        workload = arena_alloc_lines(kueue->arena, sizeof *workload);
     workload->key.queued_ms = identity->created_ms;
     workload->key.sequence = kueue->submissions++;
     workload->name = identity->name;
@@ -105,12 +105,12 @@ void kueue_prefetch_spec(const struct kueue *kueue, const struct workload_spec *
 
     /* Its choices and their requests follow it. */
     if (line)
-        prefetch_bytes(line, sizeof(struct shape_line) + 2 * sizeof(struct flavor_choice));
+        prefetch_lines(line, sizeof(struct shape_line) + 2 * sizeof(struct flavor_choice));
 }
 
 void kueue_prefetch_workload(const struct kueue_workload *workload)
 {
-    prefetch_bytes(workload, sizeof *workload + CACHE_LINE); /* Its usage mostly follows it. */
+    prefetch_lines(workload, sizeof *workload + CACHE_LINE); /* Its usage mostly follows it. */
 }
 
 struct kueue_workload *kueue_adopt(struct kueue *kueue, const struct workload_identity *identity,

@@ -196,9 +196,11 @@ struct shape_line *line_of_spec(struct kueue *kueue, const struct workload_spec 
         g_ptr_array_set_size(kueue->lines, (gint)spec->number + 1);
     if (kueue->lines->pdata[spec->number])
         return kueue->lines->pdata[spec->number];
-    line = ARENA_MAKE(kueue->arena, struct shape_line, .queue = queue, .spec = spec,
-                      .uncovered_set = first_uncovered_set(spec, queue->node),
-                      .lot = (uint32_t)stir(stir(1, spec->number), 1));
+    line = arena_alloc_lines(kueue->arena, sizeof *line);
+    *line = (struct shape_line){.queue = queue,
+                                .spec = spec,
+                                .uncovered_set = first_uncovered_set(spec, queue->node),
+                                .lot = (uint32_t)stir(stir(1, spec->number), 1)};
     list_choices(kueue, line);
     line->least = ARENA_NEW(kueue->arena, int64_t, 2 * (size_t)queue->cell_count);
     line->watched = line->least + queue->cell_count;

@@ -20,7 +20,7 @@ static struct workload *workload_for(struct stage *stage, uint32_t pod)
     }
 
     struct workload *workload =
-        stage->spare ? stage->spare : ARENA_NEW(stage->engine->arena, struct workload, 1);
+        stage->spare ? stage->spare : arena_alloc_lines(stage->engine->arena, sizeof *workload);
 
     stage->spare = workload->next_spare;
     *workload = (struct workload){.members = &workload->only_member,
@@ -35,7 +35,7 @@ static struct workload *workload_for(struct stage *stage, uint32_t pod)
 
 static enum cause cause_while_held(const struct engine *engine, const struct pod_record *pod)
 {
-    return shape_of(engine, pod)->source->gate ? CAUSE_GATED : CAUSE_QUOTA;
+    return shape_of(engine, pod)->traits->gate ? CAUSE_GATED : CAUSE_QUOTA;
 }
 
 /* Many members may leave in one instant, so Kueue is told just before its next cycle. */
@@ -86,7 +86,7 @@ static void enrol(struct stage *stage, const struct pod_record *pod,
     workload->alive++;
     if (template->queue == NO_QUOTA_NODE)
         workload->state = WORKLOAD_BARRED;
-    else if (workload->state == WORKLOAD_GATHERING && is_new &&
+    else if (stage->has_recorded && workload->state == WORKLOAD_GATHERING && is_new &&
              quota_of_shape(stage->quotas, shape->origin)->admitted_flavors)
         workload_adopt(stage, workload);
     if (!gang_has_given_up(stage->engine, pod))
@@ -114,7 +114,7 @@ static bool admit(void *state, struct engine *engine, struct pod_record *pod)
         return false;
     }
     member_take_quota(stage, pod);
-    if (shape_of(engine, pod)->can_run || shape_of(engine, pod)->source->gate)
+    if (shape_of(engine, pod)->can_run || shape_of(engine, pod)->traits->gate)
         return true;
     pod_hold(engine, pod, CAUSE_CONSTRAINTS); /* No node of its flavor could ever take it. */
     return false;
@@ -258,6 +258,9 @@ static void *create(struct engine *engine)
         .templates = arena_pointers(arena), .name = arena_string(arena),
         .stuck = arena_pointers(arena));
 
+    for (guint i = 0; i < stage->quotas->shapes->len; i++)
+        stage->has_recorded |= quota_of_shape(stage->quotas, i)->age_ms ||
+                               quota_of_shape(stage->quotas, i)->admitted_flavors;
     if (engine->scenario->takes_no_shortcuts)
         kueue_take_no_shortcuts(stage->kueue);
     engine_watch(engine, &observer, stage);

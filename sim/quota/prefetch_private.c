@@ -3,6 +3,7 @@
 #include "policies/support/prefetch.h"
 
 #define FEW_SHAPES 1000
+#define TEMPLATE_BYTES (2 * CACHE_LINE) /* With its kind, which follows it. */
 
 static uint32_t shape_ahead(const struct engine *engine, uint32_t pod, uint32_t distance)
 {
@@ -19,29 +20,27 @@ static void prefetch_arrivals(void *state, const struct engine *engine,
     const struct compiled_shape *shape = &engine->shapes[second];
     const struct pod_template *next = templates[shape_ahead(engine, pod->number, 1)];
 
-    prefetch_bytes(&engine->shapes[third], sizeof *shape);
+    prefetch_lines(&engine->shapes[third], sizeof *shape);
     __builtin_prefetch(&templates[third]);
-
-    prefetch_bytes(shape->source, sizeof *shape->source);
-    prefetch_bytes(&engine->shapes[shape->first_variant],
-                   MIN(shape->variant_count, 3) * sizeof *shape);
-    if (templates[second]) /* Its kind follows it. */
-        prefetch_bytes(templates[second], 3 * CACHE_LINE);
-
-    if (next && next->alone) {
-        __builtin_prefetch(next->each.requests);
-        kueue_prefetch_spec(((const struct stage *)state)->kueue, &next->alone->spec);
+    if (shape->variant_count) {
+        prefetch_lines(&engine->shapes[shape->first_variant],
+                       MIN(shape->variant_count, 3) * sizeof *shape);
+        __builtin_prefetch(&engine->compiled->workloads->choices[second]);
     }
+    if (templates[second])
+        prefetch_lines(templates[second], TEMPLATE_BYTES);
+    if (next && next->alone)
+        kueue_prefetch_spec(((const struct stage *)state)->kueue, &next->alone->spec);
 }
 
 static void prefetch_member(void *stage, const struct engine *engine, const struct pod_record *pod)
 {
     const struct member *member = &((const struct stage *)stage)->members[pod->number];
 
-    prefetch_bytes(shape_of(engine, pod), sizeof *engine->shapes);
+    prefetch_lines(shape_of(engine, pod), sizeof *engine->shapes);
     if (member->workload) {
-        prefetch_bytes(member->workload, sizeof *member->workload);
-        prefetch_bytes(member->template, 3 * CACHE_LINE);
+        prefetch_lines(member->workload, sizeof *member->workload);
+        prefetch_lines(member->template, TEMPLATE_BYTES);
     }
 }
 
@@ -50,11 +49,8 @@ static void prefetch_quota(void *stage, const struct engine *engine, const struc
     const struct member *member = &((const struct stage *)stage)->members[pod->number];
 
     __builtin_prefetch(shape_of(engine, pod)->category);
-    if (member->workload && member->workload->handle) {
+    if (member->workload && member->workload->handle)
         kueue_prefetch_workload(member->workload->handle);
-        __builtin_prefetch(member->workload->flavors);
-        __builtin_prefetch(member->template->each.requests);
-    }
 }
 
 void prefetch_watch(struct stage *stage)

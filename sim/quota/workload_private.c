@@ -70,7 +70,8 @@ void workload_submit(struct stage *stage, struct workload *workload)
     if (workload->handle)
         kueue_finish(stage->kueue, workload->handle);
     else
-        workload->created_ms = stage->engine->now_ms - first_quota(stage, workload)->age_ms;
+        workload->created_ms = stage->engine->now_ms -
+                               (stage->has_recorded ? first_quota(stage, workload)->age_ms : 0);
     find_kind(stage, workload);
 
     struct workload_identity identity = identity_of(stage, workload);
@@ -86,7 +87,8 @@ static void make_room_for_flavors(struct stage *stage, struct workload *workload
 
     if (count <= workload->flavor_capacity)
         return;
-    workload->flavors = ARENA_NEW(stage->engine->arena, uint32_t, count);
+    workload->flavors =
+        count == 1 ? &workload->only_flavor : ARENA_NEW(stage->engine->arena, uint32_t, count);
     workload->flavor_capacity = count;
 }
 

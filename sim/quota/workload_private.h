@@ -44,6 +44,7 @@ struct workload {
 
     uint32_t *flavors; /* Of its last admission, by pod set and then by resource group. */
     size_t flavor_capacity;
+    uint32_t only_flavor; /* `flavors` points here until it needs more. */
     struct workload *next_spare;
 };
 
@@ -64,7 +65,8 @@ struct stage {
     GPtrArray *changed; /* Waiting workloads that have gained or lost a member. */
     void (*run_cycle)(struct engine *engine, struct timed_task task);
     bool has_next_cycle;
-    GArray *holdings; /* Scratch space, like the next two. */
+    bool has_recorded; /* Some workload is from a dump, so it may be old, or admitted already. */
+    GArray *holdings;  /* Scratch space, like the next two. */
     GPtrArray *templates;
     GString *name;
 

@@ -10,8 +10,10 @@
 
 struct speed_of_node {
     double speed;
+    const struct mig_model *model;
     const struct mig_plugin_config *plugin; /* The one of which `uses_mps` is known. */
     bool uses_mps;
+    bool has_shared; /* One of its devices has been shared. */
 };
 
 struct user {
@@ -45,9 +47,8 @@ struct device_use speeds_use_of(const struct speeds *speeds, const struct compil
 {
     const struct mig_cluster *cluster = speeds->engine->cluster;
     const struct mig_request *request = shape->pod.request;
-    const struct speed_traits *traits = &shape->source->speed;
-    struct device_kind kind = {mig_node_spec(cluster, node)->model, speeds->nodes[node].speed,
-                               profile};
+    const struct speed_traits *traits = &shape->traits->speed;
+    struct device_kind kind = {speeds->nodes[node].model, speeds->nodes[node].speed, profile};
     uint32_t share = mig_want_share(request, mig_node_status(cluster, node)->type, want);
     struct device_use use = {share ? SIDE_BY_SIDE : NOT_SHARED, traits->demand, 0};
 
@@ -223,7 +224,8 @@ static void note_accepted(void *state, const struct engine *engine, const struct
     if (shape_of(engine, pod)->gang) {
         note_gang(speeds, shape_of(engine, pod)->gang);
     } else if (pod->held.device_count) {
-        __builtin_prefetch(*slot_of(speeds, pod, pod->held.devices));
+        if (speeds->nodes[pod->held.node].has_shared)
+            __builtin_prefetch(*slot_of(speeds, pod, pod->held.devices));
 
         double rate = rate_of(speeds, pod, true);
 
@@ -239,11 +241,12 @@ static void note_started(void *state, const struct engine *engine, const struct 
     FOR_EACH_DEVICE(device, pod)
     {
         struct device_use use = use_of(speeds, pod, device);
-        double busy = 1 - shape->source->speed.idle;
+        double busy = 1 - shape->traits->speed.idle;
         bool takes_turns = use.sharing == TAKING_TURNS;
 
         if (!use.sharing)
             continue;
+        speeds->nodes[pod->held.node].has_shared = true;
         add_user(engine->arena, slot_of(speeds, pod, device),
                  (struct user){
                      engine->records[pod->number], takes_turns ? busy : busy * use.demand,
@@ -257,9 +260,14 @@ static void prefetch_sharers(void *speeds, const struct engine *engine,
                              const struct pod_record *pod)
 {
     const struct shared_device *shared =
-        pod->held.device_count ? *slot_of(speeds, pod, pod->held.devices) : NULL;
+        pod->held.device_count && ((struct speeds *)speeds)->nodes[pod->held.node].has_shared
+            ? *slot_of(speeds, pod, pod->held.devices)
+            : NULL;
 
-    (void)engine;
+    if (pod->is_uneven) {
+        prefetch_pace(pod);
+        __builtin_prefetch(pod_at(engine->pods, pod->number));
+    }
     for (uint32_t i = 0; shared && i < shared->user_count; i++)
         prefetch_pace(shared->users[i].pod);
 }
@@ -270,11 +278,13 @@ static void note_released(void *state, const struct engine *engine, const struct
 
     if (shape_of(engine, pod)->gang)
         note_gang(speeds, shape_of(engine, pod)->gang);
+    if (!speeds->nodes[pod->held.node].has_shared || pod->phase != PHASE_RUNNING)
+        return;
     FOR_EACH_DEVICE(device, pod)
     {
         struct shared_device *shared = *slot_of(speeds, pod, device);
 
-        if (!shared || pod->phase != PHASE_RUNNING)
+        if (!shared)
             continue;
         remove_user(shared, pod);
         reload(speeds, shared);
@@ -316,11 +326,12 @@ static bool survey(struct speeds *speeds)
         double speed = inventory_speed(engine->scenario->loader, node);
 
         speeds->nodes[node].speed = speed;
+        speeds->nodes[node].model = mig_node_spec(engine->cluster, node)->model;
         slowest = speed > 0 ? fmin(slowest, speed) : slowest;
         fastest = fmax(fastest, speed);
     }
     for (uint32_t i = 0; i < engine->compiled->shape_count; i++) {
-        const struct speed_traits *traits = &engine->shapes[i].source->speed;
+        const struct speed_traits *traits = &engine->shapes[i].traits->speed;
 
         if (!engine->shapes[i].units)
             continue;

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "policies/support/prefetch.h"
+
 #define BLOCK_BYTES 65536
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 #define ALIGNMENT 8
@@ -97,6 +99,13 @@ void *arena_alloc(struct arena *arena, size_t size)
     arena->next += size;
     arena->left -= size;
     return memory;
+}
+
+void *arena_alloc_lines(struct arena *arena, size_t size)
+{
+    make_room(arena, size + CACHE_LINE);
+    arena_alloc(arena, -(uintptr_t)arena->next % CACHE_LINE);
+    return arena_alloc(arena, size);
 }
 
 void *arena_copy(struct arena *arena, const void *data, size_t size)

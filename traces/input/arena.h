@@ -10,7 +10,8 @@ void arena_destroy(struct arena *arena); /* Accepts NULL. */
 void arena_empty(struct arena *arena);        /* Frees all that it has given out. */
 size_t arena_size(const struct arena *arena); /* The bytes that it holds. */
 
-void *arena_alloc(struct arena *arena, size_t size); /* Zeroed, and never NULL. */
+void *arena_alloc(struct arena *arena, size_t size);       /* Zeroed, and never NULL. */
+void *arena_alloc_lines(struct arena *arena, size_t size); /* The same, at a cache line's start. */
 void *arena_copy(struct arena *arena, const void *data, size_t size);
 char *arena_text(struct arena *arena, const char *text); /* NULL stays NULL. */
 char *arena_text_of(struct arena *arena, const void *bytes, size_t length);
