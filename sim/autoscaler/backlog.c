@@ -1,5 +1,19 @@
 #include "sim/autoscaler/backlog.h"
 
+/* Pods on new nodes could be the peers that it needs, and the search for a gang of several parts
+ * may end otherwise once others are packed. */
+static bool may_use_pool(const struct backlog *backlog, const struct compiled_shape *shape)
+{
+    if (backlog->is_strict || backlog->engine->scenario->takes_no_shortcuts || shape->minds_peers ||
+        (shape->gang && shape->gang->part_count > 1))
+        return true;
+    FOR_EACH_GROUP(group, backlog->pool)
+    for (uint32_t node = group->first; node < group->end; node++)
+        if (mig_request_permits(shape->pod.request, node))
+            return true;
+    return false;
+}
+
 static struct line *line_of(struct backlog *backlog, const struct pod_record *pod)
 {
     const struct engine *engine = backlog->engine;
@@ -11,7 +25,8 @@ static struct line *line_of(struct backlog *backlog, const struct pod_record *po
         if (engine->shapes[other].pod.priority == engine->shapes[number].pod.priority)
             *line = backlog->line_of[other];
     if (!*line)
-        *line = ARENA_MAKE(engine->arena, struct line, .shape = &engine->shapes[number]);
+        *line = ARENA_MAKE(engine->arena, struct line, .shape = &engine->shapes[number],
+                           .may_use_pool = may_use_pool(backlog, &engine->shapes[number]));
     return *line;
 }
 
@@ -83,14 +98,15 @@ static void note_node(void *state, const struct engine *engine, uint32_t node)
     }
 }
 
-struct backlog *backlog_create(struct engine *engine)
+struct backlog *backlog_create(const struct pool *pool)
 {
     static const struct observer observer = {
         .on = {[STEP_QUEUED] = note_queued, [STEP_DEQUEUED] = note_dequeued}, .on_node = note_node};
+    struct engine *engine = pool->engine;
     struct arena *arena = engine->arena;
     struct backlog *backlog = ARENA_MAKE(
-        arena, struct backlog, .engine = engine, .is_strict = queue_of(engine->scenario)->is_strict,
-        .lines = arena_pointers(arena),
+        arena, struct backlog, .engine = engine, .pool = pool,
+        .is_strict = queue_of(engine->scenario)->is_strict, .lines = arena_pointers(arena),
         .line_of = ARENA_NEW(arena, struct line *, engine->compiled->shape_count),
         .waiters = arena_own_table(arena, g_hash_table_new_full(NULL, NULL, NULL, g_free)));
 

@@ -17,13 +17,15 @@ struct waiter {
 struct line {
     GQueue waiters;
     const struct compiled_shape *shape;
-    guint position;  /* In `lines`. */
-    GList *unplaced; /* These two are for a trial's own use. */
+    bool may_use_pool; /* If not, no new node could help its pods. */
+    guint position;    /* In `lines`. */
+    GList *unplaced;   /* These two are for a trial's own use. */
     double size;
 };
 
 struct backlog {
     const struct engine *engine;
+    const struct pool *pool;
     bool is_strict;        /* One pod holds up all others. */
     GPtrArray *lines;      /* Those that have a pod, in no order. */
     GQueue promises;       /* Of waiters, in the order in which they were made. */
@@ -32,7 +34,7 @@ struct backlog {
     GHashTable *waiters;   /* By pod. */
 };
 
-struct backlog *backlog_create(struct engine *engine); /* It watches the engine. */
+struct backlog *backlog_create(const struct pool *pool); /* It watches the engine. */
 
 /* MIG_NO_NODE takes a promise back. So does the node's joining. */
 void backlog_promise(struct backlog *backlog, struct waiter *waiter, uint32_t node);

@@ -24,6 +24,7 @@ struct drain {
     const struct pool *pool;
     const struct mig_budgets *budgets; /* NULL if there are none. */
     size_t mark;
+    bool minds_peers;
     uint64_t *is_removed; /* A bit set. */
     GArray *removals;
     GArray *guests;
@@ -50,8 +51,9 @@ struct drain *drain_create(const struct pool *pool)
         .spent = arena_array(arena, sizeof(uint32_t)), .movers = arena_pointers(arena));
 }
 
-void drain_begin(struct drain *drain)
+void drain_begin(struct drain *drain, bool minds_peers)
 {
+    drain->minds_peers = minds_peers;
     drain->mark = mig_trial_begin(drain->pool->engine->compiled->trial);
 }
 
@@ -168,7 +170,7 @@ static bool rehouse_all(struct drain *drain, uint32_t node)
     FOR_EACH_GUEST(guest, drain, node)
     g_ptr_array_add(drain->movers, (gpointer)guest->shape);
     bitset_flip(drain->is_removed, node);
-    if (engine->compiled->minds_peers)
+    if (drain->minds_peers)
         hide_from_peers(drain, node);
     for (guint i = 0; all_fit && i < drain->movers->len; i++)
         all_fit = rehouse(drain, drain->movers->pdata[i]);

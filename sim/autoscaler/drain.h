@@ -13,7 +13,8 @@ enum drain_result {
 
 struct drain *drain_create(const struct pool *pool);
 
-void drain_begin(struct drain *drain);
+/* `minds_peers` may be false if no pod that will be moved does. */
+void drain_begin(struct drain *drain, bool minds_peers);
 enum drain_result drain_try(struct drain *drain, uint32_t node);
 void drain_end(struct drain *drain); /* The cluster is as it was at the beginning. */
 

@@ -248,10 +248,12 @@ void pack_onto_new(const struct pool *pool, struct backlog *backlog,
 
     clear(out);
     sort_lines(backlog, first->pattern);
-    for (guint i = 0; i < backlog->lines->len; i++)
-        if (pack_line(&packer, ((struct line *)backlog->lines->pdata[i])->unplaced) &&
-            backlog->is_strict)
+    for (guint i = 0; i < backlog->lines->len; i++) {
+        const struct line *line = backlog->lines->pdata[i];
+
+        if (line->may_use_pool && pack_line(&packer, line->unplaced) && backlog->is_strict)
             break;
+    }
     mig_trial_roll_back(pool->engine->compiled->trial, mark);
     for (guint i = 0; i < out->new_nodes->len; i++)
         pool_pretend(pool, g_array_index(out->new_nodes, uint32_t, i), false);

@@ -16,7 +16,8 @@ struct node_state {
     const struct load *limit;  /* NULL for a node that is not autoscaled. */
     int64_t unneeded_since_ms; /* Or NO_END. */
     int64_t recheck_ms;
-    bool would_fail_again; /* Nothing has changed since its removal was last tried. */
+    int64_t pods_with_peers; /* Those that mind them, or may when they are recreated. */
+    bool would_fail_again;   /* Nothing has changed since its removal was last tried. */
     bool is_wanted;
 };
 
@@ -59,11 +60,14 @@ static void watch_if_underused(struct scale_down *own, uint32_t node)
 
 static inline void add_load(struct scale_down *own, const struct pod_record *pod, int64_t sign)
 {
-    const struct mig_pod *asked = &shape_of(own->pool->engine, pod)->pod;
+    const struct compiled_shape *shape = shape_of(own->pool->engine, pod);
+    const struct mig_pod *asked = &shape->pod;
     struct load *load = &own->nodes[pod->held.node].load;
 
-    if (!own->pool->group_of[pod->held.node] || goes_with_node(shape_of(own->pool->engine, pod)))
+    if (!own->pool->group_of[pod->held.node] || goes_with_node(shape))
         return;
+    if (shape->minds_peers || shape->traits->life.successor)
+        own->nodes[pod->held.node].pods_with_peers += sign;
     load->pods += sign;
     load->units += sign * pod->held_units;
     load->gpus += sign * own->gpus_of_shape[pod->shape];
@@ -245,11 +249,23 @@ static int64_t try_candidate(struct scale_down *own, uint32_t node)
     return state->would_fail_again ? NO_END : state->recheck_ms;
 }
 
+static bool candidates_mind_peers(const struct scale_down *own)
+{
+    const struct compiled *compiled = own->pool->engine->compiled;
+    bool may_mind = compiled->takes_no_shortcuts;
+
+    for (enum rank rank = 0; rank < RANKS; rank++)
+        for (guint i = 0; i < own->candidates[rank]->len; i++)
+            may_mind |=
+                own->nodes[g_array_index(own->candidates[rank], uint32_t, i)].pods_with_peers > 0;
+    return may_mind && compiled->minds_peers;
+}
+
 static int64_t find_unneeded(struct scale_down *own)
 {
     int64_t again_ms = NO_END;
 
-    drain_begin(own->drain);
+    drain_begin(own->drain, candidates_mind_peers(own));
     for (enum rank rank = 0; rank < RANKS; rank++) {
         for (guint i = 0; i < own->candidates[rank]->len; i++) {
             int64_t at_ms = try_candidate(own, g_array_index(own->candidates[rank], uint32_t, i));

@@ -21,8 +21,8 @@ struct scale_up *scale_up_create(struct pool *pool)
 {
     struct arena *arena = pool->engine->arena;
 
-    return ARENA_MAKE(arena, struct scale_up, pool, backlog_create(pool->engine),
-                      packing_create(arena), packing_create(arena), packing_create(arena),
+    return ARENA_MAKE(arena, struct scale_up, pool, backlog_create(pool), packing_create(arena),
+                      packing_create(arena), packing_create(arena),
                       arena_array(arena, sizeof(uint32_t)));
 }
 
@@ -183,6 +183,19 @@ static int64_t choose_nodes(struct scale_up *own)
     return again_ms;
 }
 
+/* Pods that no autoscaled node could take matter only while they are new. */
+static bool is_beyond_help(const struct backlog *backlog)
+{
+    for (guint i = 0; i < backlog->lines->len; i++) {
+        const struct line *line = backlog->lines->pdata[i];
+        const struct waiter *newest = line->waiters.tail->data;
+
+        if (line->may_use_pool || newest->pod->since_ms + NEW_GPU_POD_MS > backlog->engine->now_ms)
+            return false;
+    }
+    return true;
+}
+
 struct scale_up_report scale_up_run(struct scale_up *own)
 {
     struct pool *pool = own->pool;
@@ -191,7 +204,7 @@ struct scale_up_report scale_up_run(struct scale_up *own)
     size_t mark = mig_trial_begin(engine->compiled->trial);
 
     own->wanted->len = own->best.new_nodes->len = 0;
-    if (!scale_up_has_work(own))
+    if (!scale_up_has_work(own) || is_beyond_help(own->backlog))
         return report;
     pretend_coming(pool, true);
     keep_promises(own);

@@ -154,10 +154,18 @@ static int64_t pods_within(int64_t free, int64_t each)
     return each ? free / each : INT64_MAX;
 }
 
-/* A count that places nothing. If it is false, so many alike members cannot fit. */
-static bool may_have_room(const struct mig_cluster *cluster, const struct member_place *place,
-                          size_t count)
+enum room {
+    NO_ROOM,
+    SOME_ROOM,   /* They may fit. */
+    ONE_TO_EACH, /* No node takes two, so each member has been given the node that a search would.
+                  */
+};
+
+/* A count for so many alike members, which places nothing. */
+static enum room count_room(const struct mig_cluster *cluster, struct member_place *place,
+                            size_t count)
 {
+    enum room room = ONE_TO_EACH;
     const struct mig_pod *pod = &place->pod;
     int64_t lacking = (int64_t)count;
 
@@ -172,9 +180,12 @@ static bool may_have_room(const struct mig_cluster *cluster, const struct member
         supply.pods = 1;
         if (most > 1)
             mig_node_supply(cluster, pod->request, node, &supply);
+        if (MIN(most, supply.pods) != 1)
+            room = SOME_ROOM;
+        place[count - (size_t)lacking].node = node;
         lacking -= MIN(most, supply.pods);
     }
-    return lacking <= 0;
+    return lacking <= 0 ? room : NO_ROOM;
 }
 
 /* Only for members that do not mind their peers. */
@@ -182,8 +193,11 @@ static bool find_room(struct compiled *compiled, struct member_place *places, si
 {
     for (size_t end = count, first = 0; end && !compiled->takes_no_shortcuts; end = first) {
         first = start_of_part(places, end - 1);
-        if (!may_have_room(compiled->cluster, places + first, end - first))
-            return false;
+
+        enum room room = count_room(compiled->cluster, places + first, end - first);
+
+        if (room == NO_ROOM || (room == ONE_TO_EACH && end - first == count))
+            return room != NO_ROOM;
     }
     /* A later part that fails by itself would use up every step back. */
     for (size_t end = count, first = 0; end && (first = start_of_part(places, end - 1)) > 0;
