@@ -22,6 +22,7 @@ static const struct shape_traits *traits_of(struct arena *arena, const struct sh
     traits.speed.table = source->speed.table;
     traits.gate = source->gate;
     traits.stall = source->stall;
+    traits.first_choice = source->first_choice;
     traits.admitted = source->admitted;
 
     g_autoptr(GBytes) key = g_bytes_new(&traits, sizeof traits);

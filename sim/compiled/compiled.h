@@ -18,6 +18,7 @@ struct shape_traits {
     struct speed_traits speed; /* Without what matters only while the scenario is loaded. */
     const char *gate;
     const char *stall;
+    uint32_t first_choice;
     bool admitted;
 };
 

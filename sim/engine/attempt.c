@@ -42,7 +42,7 @@ G_GNUC_NO_INLINE static bool take_first_choice(struct engine *engine, struct pod
     struct mig_decision decision;
 
     there.bound = true;
-    there.node = shape_of(engine, pod)->source->first_choice - 1;
+    there.node = shape_of(engine, pod)->traits->first_choice - 1;
     return !wanted->bound && !pod->has_started &&
            mig_scheduler_fits(engine->scheduler, wanted, there.node) &&
            mig_scheduler_decide(engine->scheduler, &there, &decision) == MIG_OK &&
@@ -59,7 +59,7 @@ static inline bool ask_policy(struct engine *engine, struct pod_record *pod,
 
     if (recorded && commit(engine, pod, wanted, recorded, in_trial) == MIG_OK)
         return true;
-    if (shape_of(engine, pod)->source->first_choice &&
+    if (shape_of(engine, pod)->traits->first_choice &&
         take_first_choice(engine, pod, wanted, in_trial))
         return true;
 
