@@ -7,8 +7,13 @@ struct brief *brief_create(const struct scenario *scenario, struct arena *arena)
     double growth = scenario_growth(scenario);
 
     return ARENA_MAKE(arena, struct brief, .arena = arena, .scenario = scenario,
-                      .today.growth = growth, .proposed.growth = growth,
+                      .past.scenario = scenario, .today.growth = growth, .proposed.growth = growth,
                       .growths = arena_array(arena, sizeof(struct growth_row)));
+}
+
+bool brief_starts_from_what_if(const struct brief *brief)
+{
+    return brief->past.change && brief->today.set != brief->past.set;
 }
 
 double side_mean(struct side side, const char *path)

@@ -4,6 +4,7 @@
 
 #include "bench/brief/assumptions.h"
 #include "bench/report/report.h"
+#include "bench/study/past.h"
 
 /* A cluster under one policy. */
 struct side {
@@ -43,13 +44,12 @@ struct brief {
                     */
     struct finding finding;
     enum unit unit;
-    const char *noun;         /* What a UNIT_COUNT counts. */
-    GArray *growths;          /* Of struct growth_row, if more than one was asked for. */
-    const char *plot;         /* The name of the report's plot to show. */
-    const char *deployment;   /* How much of the proposed policy can be had, or NULL. */
-    const char *trust;        /* The verdict on the model, or NULL. */
-    const char *doubt;        /* What heads the recommendation if that is not to trust it. */
-    const char *caveat;       /* Likewise if a plan's target lets the GPU pods wait. */
+    const char *noun;       /* What a UNIT_COUNT counts. */
+    GArray *growths;        /* Of struct growth_row, if more than one was asked for. */
+    const char *plot;       /* The name of the report's plot to show. */
+    const char *deployment; /* How much of the proposed policy can be had, or NULL. */
+    const char *caveat;     /* What heads a plan whose target lets the GPU pods wait, or NULL. */
+    struct past past;
     GArray *effects;          /* The largest first; NULL unless they were measured. */
     struct finding unchanged; /* What they are compared with. It is `finding`, */
     guint measured_seeds;     /* unless they were measured on only this many seeds. */
@@ -59,11 +59,14 @@ struct brief *brief_create(const struct scenario *scenario, struct arena *arena)
 
 /* That of `migsim run`: which policy to choose. Not for a fill. */
 struct brief *brief_of_run(const struct scenario *scenario, const struct run_set *set,
-                           struct arena *arena);
+                           struct past past, struct arena *arena);
 
 /* On as many seeds as have this many pods together, and at least on one. */
 #define MOST_MEASURED_PODS 100000
 void brief_measure_run(struct brief *brief, struct workers *workers);
+
+/* Is the side `today` really a scenario with a change? */
+bool brief_starts_from_what_if(const struct brief *brief);
 
 double side_mean(struct side side, const char *path);
 double side_cost(const struct brief *brief, struct side side);        /* NaN if it is unknown. */

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "bench/brief/brief.h"
+#include "bench/report/recorded_waits.h"
 #include "sim/results/json_writer.h"
 
 static void json_known(yajl_gen json, const char *key, double value)
@@ -82,13 +83,16 @@ static void json_effects(yajl_gen json, const struct brief *brief)
 void brief_write_json(yajl_gen json, const void *data)
 {
     const struct brief *brief = data;
+    g_autofree char *doubt = doubt_in_model(&brief->past);
+    g_autofree char *what_if = what_if_of(&brief->past);
 
     json_open_map(json, "brief");
     json_text(json, "recommendation",
-              arena_printf(brief->arena, "%s%s%s%s%s", brief->doubt ? brief->doubt : "",
-                           brief->doubt ? " " : "", brief->caveat ? brief->caveat : "",
-                           brief->caveat ? " " : "", brief->recommendation));
-    json_text(json, "doubt", brief->doubt);
+              arena_printf(brief->arena, "%s%s%s%s%s", doubt ? doubt : "", doubt ? " " : "",
+                           brief->caveat ? brief->caveat : "", brief->caveat ? " " : "",
+                           brief->recommendation));
+    json_text(json, "doubt", doubt);
+    json_text(json, "what_if", what_if);
     json_text(json, "deployment", brief->deployment);
     json_finding(json, &brief->finding);
     json_text(json, "unit",

@@ -5,7 +5,6 @@
 #include "bench/brief/brief.h"
 #include "bench/report/conclusion.h"
 #include "bench/report/deployment.h"
-#include "bench/report/recorded_waits.h"
 #include "bench/report/tables.h"
 
 static struct phrase phrase_value(const struct run_set *set, guint policy, struct figure figure)
@@ -38,14 +37,17 @@ static struct finding finding_of(const struct run_set *set, struct choice choice
 }
 
 struct brief *brief_of_run(const struct scenario *scenario, const struct run_set *set,
-                           struct arena *arena)
+                           struct past past, struct arena *arena)
 {
     struct brief *brief = brief_create(scenario, arena);
     struct choice choice = choose_policy(set);
     struct figure figure = choice.figure;
 
     brief->recommendation = arena_own(arena, conclusion_of(set), g_free);
-    brief->today = (struct side){set, choice.reference, brief->today.growth};
+    brief->past = past;
+    brief->today = past.change && past.set
+                       ? (struct side){past.set, 0, brief->today.growth}
+                       : (struct side){set, choice.reference, brief->today.growth};
     brief->proposed = (struct side){set, choice.policy, brief->today.growth};
     brief->finding = finding_of(set, choice);
     brief->unit = metric_is_in(figure.metric, "cost") && !run_set_has_cost(set)
@@ -54,8 +56,6 @@ struct brief *brief_of_run(const struct scenario *scenario, const struct run_set
     brief->noun = "node hour";
     brief->plot = arena_text(arena, comparison_plot(choice.figure).text);
     brief->deployment = arena_own(arena, deployment_of_run(scenario, set), g_free);
-    brief->trust = arena_own(arena, trust_in_model(scenario, set), g_free);
-    brief->doubt = arena_own(arena, doubt_in_model(scenario, set), g_free);
     return brief;
 }
 
@@ -99,7 +99,7 @@ static bool replay_under(const void *data, const struct assumption *assumption, 
 
 void brief_measure_run(struct brief *brief, struct workers *workers)
 {
-    const struct run_set *set = brief->today.set;
+    const struct run_set *set = brief->proposed.set;
     double affordable = MOST_MEASURED_PODS / fmax(mean_of(set, 0, "pods.submitted"), 1);
     struct replays replays = {
         brief,

@@ -34,16 +34,30 @@ static bool is_unchanged(const struct brief *brief)
     return brief->proposed.set == brief->today.set && brief->proposed.policy == brief->today.policy;
 }
 
-/* The sides that have a column. Returns their number. */
+/* The sides that have a column, of which there must be one. Returns their number. */
 static size_t list_sides(const struct brief *brief, const struct side *sides[2])
 {
     size_t count = 0;
 
     if (brief->today.set)
         sides[count++] = &brief->today;
-    if (brief->proposed.set && !is_unchanged(brief))
+    if (!count || (brief->proposed.set && !is_unchanged(brief)))
         sides[count++] = &brief->proposed;
     return count;
+}
+
+static const char *name_of_today(const struct brief *brief)
+{
+    struct past unchanged = {.scenario = brief->past.scenario};
+
+    return past_name_of_scenario(brief_starts_from_what_if(brief) ? &brief->past : &unchanged);
+}
+
+static const char *todays(const struct brief *brief, bool begins_sentence)
+{
+    if (brief_starts_from_what_if(brief))
+        return begins_sentence ? "The what-if's" : "the what-if's";
+    return begins_sentence ? "Today's" : "today's";
 }
 
 static struct text_table *table_of_sides(const struct brief *brief, const char *title)
@@ -54,7 +68,7 @@ static struct text_table *table_of_sides(const struct brief *brief, const char *
     text_table_cell(table, "%s", title);
     for (size_t i = 0, count = list_sides(brief, sides); i < count; i++)
         text_table_cell(table, "%s",
-                        sides[i] == &brief->today ? "today"
+                        sides[i] == &brief->today ? name_of_today(brief)
                         : brief->is_nearest       ? "nearest"
                                                   : "proposed");
     text_table_end_row(table);
@@ -73,7 +87,8 @@ static struct phrase phrase_costs(const struct brief *brief)
     if (isnan(proposed) && isnan(today))
         return phrase_printf("The cost is unknown, since not every node has a price.");
     if (isnan(proposed) || is_unchanged(brief))
-        return phrase_printf("Today's cluster costs %s.", phrase_bill_of(brief, today).text);
+        return phrase_printf("%s cluster costs %s.", todays(brief, true),
+                             phrase_bill_of(brief, today).text);
 
     struct phrase cost =
         phrase_printf("The %s costs %s", brief->is_nearest ? "nearest" : "proposal",
@@ -82,10 +97,11 @@ static struct phrase phrase_costs(const struct brief *brief)
     if (isnan(today))
         return phrase_printf("%s.", cost.text);
     if (fabs(change) <= 1e-9 * today)
-        return phrase_printf("%s, the same as today.", cost.text);
-    return phrase_printf("%s, %s %s than today's %s.", cost.text,
+        return phrase_printf("%s, the same as %s.", cost.text,
+                             brief_starts_from_what_if(brief) ? "the what-if" : "today");
+    return phrase_printf("%s, %s %s than %s %s.", cost.text,
                          phrase_money(fabs(change), currency).text, change > 0 ? "more" : "less",
-                         phrase_money(today, currency).text);
+                         todays(brief, false), phrase_money(today, currency).text);
 }
 
 static struct phrase cell_of_policy(struct side side, G_GNUC_UNUSED const char *path)
@@ -305,6 +321,8 @@ static void add_basis(const struct brief *brief, guint warnings, struct page *pa
     const struct side *sides[2] = {0};
     size_t count = list_sides(brief, sides);
     guint seeds = run_set_seeds(sides[0]->set);
+    g_autofree char *trust = trust_in_model(&brief->past);
+    g_autofree char *doubt = doubt_in_model(&brief->past);
     g_autoptr(GString) text = g_string_new(NULL);
 
     g_string_printf(
@@ -321,10 +339,11 @@ static void add_basis(const struct brief *brief, guint warnings, struct page *pa
 
         if (reason)
             g_string_append_printf(text, " %s waits understate the trouble: %s.",
-                                   sides[i] == &brief->today ? "Today's" : "The other", reason);
+                                   sides[i] == &brief->today ? todays(brief, true) : "The other",
+                                   reason);
     }
-    if (brief->trust && !brief->doubt)
-        g_string_append_printf(text, " %s", abridge(brief, brief->trust, LONGEST_VERDICT));
+    if (trust && !doubt)
+        g_string_append_printf(text, " %s", abridge(brief, trust, LONGEST_VERDICT));
     if (warnings)
         g_string_append_printf(text, " The report ends with %s.", COUNTED(warnings, "warning"));
     page_open(page, "footer", NULL);
@@ -338,7 +357,7 @@ static void write_sheet(const struct brief *brief, struct report *report, struct
         g_strdup_printf("%s %s", abridge(brief, brief->recommendation, LONGEST_RECOMMENDATION),
                         phrase_costs(brief).text);
 
-    doubt_describe(brief->doubt, page);
+    past_describe_caveats(&brief->past, page);
     doubt_describe(brief->caveat, page);
     if (!brief->today.set && !brief->proposed.set) {
         page_lead(page, brief->recommendation);

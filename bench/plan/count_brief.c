@@ -79,7 +79,8 @@ static const char *recommend(const struct count_plan *count_plan, const struct b
                     SHOWN(answer_policy(best)), when.text,
                     phrase_target(spec, answer_policy(best)).text);
     if (count_plan->today && count_plan->todays_misses->len)
-        g_string_append(text, " Today's cluster misses it.");
+        g_string_append(text, spec->past.change ? " The what-if misses it."
+                                                : " Today's cluster misses it.");
     if (reference && reference != best)
         g_string_append_printf(
             text, " Under %s %s.", SHOWN(answer_policy(reference)),

@@ -83,10 +83,11 @@ static void append_cost(GString *text, const struct count_plan *count_plan)
     g_string_append_printf(text, ", and the cluster costs %s", phrase_bill(spec, set).text);
     if (count_plan->today && run_set_has_cost(count_plan->today))
         g_string_append_printf(
-            text, ", against %s today",
+            text, ", against %s %s",
             phrase_cost(count_plan->today, 0,
                         spec->ranking == BY_BATCH_COST ? "cost.total" : "cost.per_month")
-                .text);
+                .text,
+            spec->past.change ? "in the what-if" : "today");
 }
 
 /* Pods on slow or crowded GPUs start at once, so a target on waits alone does not see them. */
@@ -212,7 +213,7 @@ static void add_today_row(struct text_table *table, const struct count_plan *cou
 {
     const struct plan_spec *spec = count_plan->plan.spec;
 
-    text_table_cell(table, "(today)");
+    text_table_cell(table, "(%s)", past_name_of_scenario(&spec->past));
     if (spec->growths->len)
         text_table_cell(table, "%s", SHOWN(value_text(spec->scenario->tree, "growth", "1")));
     if (columns->spares)
@@ -266,8 +267,8 @@ static void write_table(const struct count_plan *count_plan, struct page *page)
         add_today_row(table, count_plan, &columns);
     page_table(page, table);
     if (count_plan->today)
-        page_paragraph(page,
-                       "Today is the scenario as it is written, under %s. It %s the target.%s",
+        page_paragraph(page, "%s is the scenario as it is written, under %s. It %s the target.%s",
+                       spec->past.change ? "The what-if" : "Today",
                        SHOWN(run_set_policy(count_plan->today, 0)),
                        count_plan->todays_misses->len ? "misses" : "meets",
                        columns.batch_cost ? " All pods arrive at once, so the nodes are paid for "

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "bench/plan/trials.h"
-#include "bench/report/recorded_waits.h"
 #include "bench/report/tables.h"
 
 #define MOST_LINES 2
@@ -142,7 +141,7 @@ const char *plan_caveat(const struct plan *plan)
                : NULL;
 }
 
-struct brief *brief_of_plan(const struct plan *plan, const struct run_set *history)
+struct brief *brief_of_plan(const struct plan *plan)
 {
     const struct plan_spec *spec = plan->spec;
     struct brief *brief = brief_create(spec->scenario, spec->arena);
@@ -151,10 +150,7 @@ struct brief *brief_of_plan(const struct plan *plan, const struct run_set *histo
     brief->caveat = plan_caveat(plan);
     if (!brief->today.set)
         brief->today.set = plan_spec_replay_today(spec);
-    if (history) {
-        brief->trust = arena_own(spec->arena, trust_in_model(spec->scenario, history), g_free);
-        brief->doubt = arena_own(spec->arena, doubt_in_model(spec->scenario, history), g_free);
-    }
+    brief->past = spec->past;
     if (!plan->replan) {
         brief->finding = finding_of_replay(spec->expectations, brief->proposed);
         brief->unit = UNIT_SECONDS;

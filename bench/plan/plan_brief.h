@@ -4,8 +4,8 @@
 
 #include "bench/plan/plan.h"
 
-/* `history` is a replay of the unchanged scenario, or NULL. The spec's arena owns the brief. */
-struct brief *brief_of_plan(const struct plan *plan, const struct run_set *history);
+/* The spec's arena owns the brief. */
+struct brief *brief_of_plan(const struct plan *plan);
 
 /* The first expect lines that apply to the policy, for a sentence. */
 struct phrase phrase_target(const struct plan_spec *spec, const char *policy);

@@ -148,8 +148,9 @@ static void write_split(const struct quota_plan *plan, struct page *page)
                                           : KEYS("ClusterQueue", "flavor", "resource");
          *heading; heading++)
         text_table_cell(table, "%s", *heading);
-    text_table_row(table, more ? KEYS("today", "nearest", "change", "would do", "change")
-                               : KEYS("today", plan->shortage ? "nearest" : "planned", "change"));
+    text_table_cell(table, "%s", past_name_of_scenario(&plan->plan.spec->past));
+    text_table_row(table, more ? KEYS("nearest", "change", "would do", "change")
+                               : KEYS(plan->shortage ? "nearest" : "planned", "change"));
     for (guint i = 0; i < splits->slot_count; i++) {
         const struct pool *pool = splits->slots[i].pool;
 
@@ -199,7 +200,8 @@ static void write_waits(const struct quota_plan *plan, struct page *page)
     const struct split_trial *last = split_that_would_do(plan) ? plan->shortage : plan->held_out;
     struct text_table *table = text_table_create(1);
 
-    text_table_row(table, KEYS(FORMATTED("pending %s by team", metric_name(figure.metric)), "today",
+    text_table_row(table, KEYS(FORMATTED("pending %s by team", metric_name(figure.metric)),
+                               past_name_of_scenario(&plan->plan.spec->past),
                                plan->shortage ? "nearest" : "planned",
                                !last            ? NULL
                                : plan->shortage ? "would do"
@@ -345,7 +347,7 @@ void quota_plan_brief(const struct plan *base, struct brief *brief)
 static void draw_waits(const struct quota_plan *plan, struct report *report)
 {
     const char *names[] = {
-        g_intern_string("today"),
+        g_intern_string(past_name_of_scenario(&plan->plan.spec->past)),
         g_intern_string(plan->shortage && !split_that_would_do(plan) ? "nearest" : "proposed")};
     const struct run_set *sets[] = {plan->today->set, proposal_of(plan)->set};
     guint policy = run_set_reference(*sets);

@@ -5,6 +5,7 @@
 
 #include "bench/gate/expectation.h"
 #include "bench/plan/scenario_cache.h"
+#include "bench/study/past.h"
 
 #define MOST_VARIED 6
 
@@ -26,6 +27,7 @@ enum ranking {
 
 struct plan_spec {
     const struct scenario *scenario;
+    struct past past; /* The caller may leave it empty. */
     struct seeds seeds;
     struct workers *workers;
     struct arena *arena; /* Owns the rest of the spec, and the plan. Not for the workers to use. */

@@ -130,15 +130,15 @@ struct comparison {
 };
 
 /* False if there is nothing to compare. */
-static bool compare(const struct scenario *scenario, const struct run_set *set,
-                    struct comparison *out)
+static bool compare(const struct past *past, struct comparison *out)
 {
-    const GPtrArray *intakes = scenario->loader->intakes;
-    struct pod_figures recorded = pod_figures_recorded(intakes);
-
-    if (!recorded.started || scenario->fill_to > 0)
+    if (!past->set)
         return false;
 
+    const struct scenario *scenario = past->scenario;
+    const struct run_set *set = past->set;
+    const GPtrArray *intakes = scenario->loader->intakes;
+    struct pod_figures recorded = pod_figures_recorded(intakes);
     guint policy = set->policies > 1 ? policy_or_first(scenario, POLICY_OF_HISTORIES) : 0;
     struct history_pods pods = count_pods(intakes, recorded.started);
     double submitted = mean_of(set, policy, "pods.submitted");
@@ -165,20 +165,40 @@ static struct phrase phrase_other_starts(const struct comparison *found)
     return (struct phrase){""};
 }
 
-char *trust_in_model(const struct scenario *scenario, const struct run_set *set)
+/* Quotas hold pods back, so leaving them out explains only a replay that is too quick. */
+static bool is_for_want_of_quotas(const struct past *past, const struct comparison *found)
 {
+    struct gap widest = factor_of(found->mean) > factor_of(found->p95) ? found->mean : found->p95;
+    bool starts_others = *phrase_other_starts(found).text;
+
+    if (!past->scenario->loader->lacks_quotas || (starts_others && found->unstarted > 0))
+        return false;
+    return factor_of(widest) > CLOSE_FACTOR ? widest.simulated_s < widest.recorded_s
+                                            : starts_others;
+}
+
+/* "Under kube-default", or what else the replay is of. */
+static struct phrase phrase_replay(const struct past *past, const struct comparison *found)
+{
+    return past->change ? phrase_printf("Without %s, under %s", past->change, SHOWN(found->policy))
+                        : phrase_printf("Under %s", SHOWN(found->policy));
+}
+
+char *trust_in_model(const struct past *past)
+{
+    const struct scenario *scenario = past->scenario;
     struct comparison found;
 
-    if (!compare(scenario, set, &found))
+    if (!compare(past, &found))
         return NULL;
 
     struct phrase starts = phrase_other_starts(&found);
     GString *text = g_string_new(NULL);
 
     g_string_printf(text,
-                    "Under %s the simulated waits are %s on average and %s at p95, against a "
+                    "%s the simulated waits are %s on average and %s at p95, against a "
                     "recorded %s and %s",
-                    SHOWN(found.policy), phrase_time(found.mean.simulated_s).text,
+                    phrase_replay(past, &found).text, phrase_time(found.mean.simulated_s).text,
                     phrase_time(found.p95.simulated_s).text,
                     phrase_time(found.mean.recorded_s).text,
                     phrase_time(found.p95.recorded_s).text);
@@ -187,6 +207,9 @@ char *trust_in_model(const struct scenario *scenario, const struct run_set *set)
                                "; but %s changes the pods, so run without it to see how far to "
                                "trust the model.",
                                found.alteration);
+    else if (is_for_want_of_quotas(past, &found))
+        g_string_append(text, "; but those include the waits for Kueue, so add its quotas to see "
+                              "how far to trust the model.");
     else if (*starts.text)
         g_string_append_printf(text,
                                "; but the replay %s than the real cluster did, so do not trust its "
@@ -204,11 +227,11 @@ char *trust_in_model(const struct scenario *scenario, const struct run_set *set)
     return g_string_free(text, false);
 }
 
-char *doubt_in_model(const struct scenario *scenario, const struct run_set *set)
+char *doubt_in_model(const struct past *past)
 {
     struct comparison found;
 
-    if (!compare(scenario, set, &found) || found.alteration)
+    if (!compare(past, &found) || found.alteration || is_for_want_of_quotas(past, &found))
         return NULL;
 
     bool is_by_mean = factor_of(found.p95) <= ROUGH_FACTOR;
@@ -218,14 +241,29 @@ char *doubt_in_model(const struct scenario *scenario, const struct run_set *set)
     if (!*starts.text && factor_of(gap) <= ROUGH_FACTOR)
         return NULL;
     return g_strdup_printf(
-        "Do not act on this yet: the replay is far from the history. Under %s %s. Find the cause "
-        "first, unless you changed the cluster%s on purpose.",
-        SHOWN(found.policy),
+        "Do not act on this yet: the replay is far from the history. %s %s. Find the cause first. "
+        "%s",
+        phrase_replay(past, &found).text,
         factor_of(gap) > ROUGH_FACTOR
             ? FORMATTED("its %s wait is %s, against a recorded %s", is_by_mean ? "mean" : "p95",
                         phrase_time(gap.simulated_s).text, phrase_time(gap.recorded_s).text)
             : FORMATTED("it %s than the real cluster did", starts.text),
-        scenario->loader->quotas ? " or its quotas" : "");
+        past->change ? "If the change corrects the scenario, make it in the file."
+                     : "If you changed the cluster or its quotas on purpose, do that with --set.");
+}
+
+char *what_if_of(const struct past *past)
+{
+    bool lacks_quotas = past->scenario->loader->lacks_quotas;
+
+    if (past->change)
+        return g_strdup_printf(
+            "This is a what-if: it differs from the recorded cluster by %s%s.%s", past->change,
+            lacks_quotas ? ", and leaves out the quotas that jobs waited for" : "",
+            past->set ? "" : " Run the scenario unchanged to see how far to trust the model.");
+    return g_strdup(lacks_quotas ? "This is a what-if: it leaves out the quotas that the history's "
+                                   "jobs waited for, so its waits hold only if those are raised."
+                                 : NULL);
 }
 
 void doubt_describe(const char *doubt, struct page *page)
@@ -237,17 +275,27 @@ void doubt_describe(const char *doubt, struct page *page)
     page_close(page, "div");
 }
 
-void recorded_describe(const struct scenario *scenario, const struct run_set *set,
-                       struct page *page)
+void past_describe_caveats(const struct past *past, struct page *page)
 {
-    g_autofree char *trust = trust_in_model(scenario, set);
+    g_autofree char *doubt = doubt_in_model(past);
+    g_autofree char *what_if = what_if_of(past);
+
+    doubt_describe(doubt, page);
+    if (what_if)
+        page_paragraph(page, "%s", what_if);
+}
+
+void recorded_describe(const struct past *past, struct page *page)
+{
+    const struct run_set *set = past->set;
+    g_autofree char *trust = trust_in_model(past);
 
     if (!trust)
         return;
 
     const char *const *paths = KEYS("pods.started", "pending_seconds.mean", "pending_seconds.p50",
                                     "pending_seconds.p95", "pending_seconds.max");
-    struct pod_figures recorded = pod_figures_recorded(scenario->loader->intakes);
+    struct pod_figures recorded = pod_figures_recorded(past->scenario->loader->intakes);
     struct text_table *table = text_table_create(1);
 
     text_table_row(table, KEYS("waits", "pods started", "mean", "p50", "p95", "max"));
@@ -264,7 +312,8 @@ void recorded_describe(const struct scenario *scenario, const struct run_set *se
         }
         text_table_end_row(table);
     }
-    page_heading(page, "The history, and its replay on the scenario's own cluster");
+    page_heading(page, past->change ? "The history, and its replay without the change"
+                                    : "The history, and its replay on the scenario's own cluster");
     page_table(page, table);
     page_paragraph(page, "%s", trust);
 }

@@ -2,22 +2,24 @@
 #ifndef BENCH_REPORT_RECORDED_WAITS_H
 #define BENCH_REPORT_RECORDED_WAITS_H
 
-#include "bench/study/run_set.h"
+#include "bench/study/past.h"
 #include "plots/pages/page.h"
 
-/* The policy whose waits are compared with the recorded ones, if the scenario has it. */
-#define POLICY_OF_HISTORIES "kube-default"
-
-/* A verdict on how far to trust the model on this cluster, or NULL if no wait was recorded. `set`
- * must be a replay of the unchanged scenario. Free the text with g_free(). */
-char *trust_in_model(const struct scenario *scenario, const struct run_set *set);
+/* A verdict on how far to trust the model on this cluster, or NULL if no wait was recorded. Free
+ * the text with g_free(), like those of the next two. */
+char *trust_in_model(const struct past *past);
 
 /* If that verdict is not to trust it, the words that must head any recommendation; or else NULL. */
-char *doubt_in_model(const struct scenario *scenario, const struct run_set *set);
+char *doubt_in_model(const struct past *past);
 void doubt_describe(const char *doubt, struct page *page); /* Accepts NULL. */
 
+/* How the scenario is known to differ from the recorded cluster, or NULL. */
+char *what_if_of(const struct past *past);
+
+/* Both of these, for the head of a page. */
+void past_describe_caveats(const struct past *past, struct page *page);
+
 /* A section with both kinds of waits and the verdict, if any wait was recorded. */
-void recorded_describe(const struct scenario *scenario, const struct run_set *set,
-                       struct page *page);
+void recorded_describe(const struct past *past, struct page *page);
 
 #endif

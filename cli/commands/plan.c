@@ -8,7 +8,6 @@
 #include "cli/commands/command.h"
 #include "cli/files/reports.h"
 #include "cli/terminal/print.h"
-#include "sim/figures/pod_figures.h"
 
 struct tally {
     GMutex lock;
@@ -26,36 +25,16 @@ static void count_trial(void *data)
     g_mutex_unlock(&tally->lock);
 }
 
-/* Replay the unchanged scenario, to compare it with its history. NULL if it has none, or cannot
- * run. */
-static struct run_set *replay_history(const struct plan_spec *spec)
+static void describe(const struct plan *plan, struct page *page)
 {
-    g_autoptr(GError) refusal = NULL;
-
-    return pod_figures_recorded(spec->scenario->loader->intakes).started
-               ? run_set_replay(&(struct run_spec){.scenario = spec->scenario,
-                                                   .seeds = {spec->seeds.first, 1},
-                                                   .policy = policy_or_first(spec->scenario,
-                                                                             POLICY_OF_HISTORIES),
-                                                   .workers = spec->workers},
-                                &refusal)
-               : NULL;
-}
-
-static void describe(const struct plan *plan, const struct run_set *today, struct page *page)
-{
-    g_autofree char *doubt = today ? doubt_in_model(plan->spec->scenario, today) : NULL;
-
-    doubt_describe(doubt, page);
+    past_describe_caveats(&plan->spec->past, page);
     doubt_describe(plan_caveat(plan), page);
     plan->describe(plan, page);
-    if (today)
-        recorded_describe(plan->spec->scenario, today, page);
+    recorded_describe(&plan->spec->past, page);
 }
 
-static bool report_on(const struct plan *plan, const struct run_set *today,
-                      const struct brief *brief, const char *json, struct study_options *options,
-                      GError **error)
+static bool report_on(const struct plan *plan, const struct brief *brief, const char *json,
+                      struct study_options *options, GError **error)
 {
     const struct scenario *base = plan->spec->scenario;
     g_autoptr(Scenario) varied = plan->changed ? NULL : scenario_vary(base, plan->chosen, error);
@@ -83,7 +62,7 @@ static bool report_on(const struct plan *plan, const struct run_set *today,
 
     brief_open_report(brief, report);
     page_heading(report->page, "The plan in full");
-    describe(plan, today, report->page);
+    describe(plan, report->page);
     plan->draw(plan, report);
     return write_report(report, json, options->directory, &options->workers, base->loader->paths,
                         error);
@@ -110,9 +89,7 @@ static bool present(const struct plan *plan, struct study_options *options, stru
     if (*plan->hidden_miss.text)
         input_warn(plan->study->warnings, (struct location){0}, "%s", plan->hidden_miss.text);
 
-    g_autoptr(RunSet) today = replay_history(plan->spec);
-    const struct brief *brief =
-        options->brief || options->directory ? brief_of_plan(plan, today) : NULL;
+    const struct brief *brief = options->brief || options->directory ? brief_of_plan(plan) : NULL;
     g_autofree char *json =
         study_json(plan->study, write_json, &(struct result){plan, options->brief ? brief : NULL});
 
@@ -125,11 +102,11 @@ static bool present(const struct plan *plan, struct study_options *options, stru
         if (options->brief)
             brief_describe(brief, page);
         else
-            describe(plan, today, page);
+            describe(plan, page);
         print_page(page);
     }
     print_notes_and_warnings(plan->study->intakes, plan->study->warnings);
-    return (!options->directory || report_on(plan, today, brief, json, options, error)) &&
+    return (!options->directory || report_on(plan, brief, json, options, error)) &&
            (!plan->failure || command_unmet(error, plan->failure));
 }
 
@@ -149,6 +126,10 @@ static bool make_plan(const char *path, struct study_options *options, GError **
 
     if (!scenario || !plan_spec_read(&spec, error) || !prepare_directory(options->directory, error))
         return false;
+    spec.past = past_replay((struct run_spec){.scenario = scenario,
+                                              .seeds = {spec.seeds.first, 1},
+                                              .workers = spec.workers},
+                            &options->scenario, NULL, arena);
     tally.progress = progress_start();
 
     struct plan *plan = (spec.seeks_quotas   ? plan_quotas

@@ -48,14 +48,15 @@ static struct study *compare(const struct scenario *scenario, struct study_optio
 
 /* NULL if nothing would show it, and for a fill, which has neither waits nor a cost. */
 static const struct brief *make_brief(const struct study *study, const struct scenario *scenario,
-                                      const char *on_quota, struct study_options *options)
+                                      struct past past, const char *on_quota,
+                                      struct study_options *options)
 {
     const struct run_set *set = study->sets->pdata[0];
 
     if (run_set_is_fill(set) || !(options->directory || (options->brief && options->json)))
         return NULL;
 
-    struct brief *brief = brief_of_run(scenario, set, study->arena);
+    struct brief *brief = brief_of_run(scenario, set, past, study->arena);
 
     if (on_quota)
         brief->recommendation =
@@ -78,11 +79,12 @@ static bool report_on(struct study *study, const struct scenario *scenario,
     struct report *report = report_begin(study);
     g_autofree char *conclusion = conclusion_of(study->detailed);
 
-    if (brief)
+    if (brief) {
         brief_open_report(brief, report);
-    else
+        recorded_describe(&brief->past, report->page);
+    } else {
         page_lead(report->page, conclusion);
-    recorded_describe(scenario, study->detailed, report->page);
+    }
     return write_report(report, json, options->directory, &options->workers,
                         scenario->loader->paths, error);
 }
@@ -111,7 +113,12 @@ static bool run_scenario(const char *path, struct study_options *options, const 
     bool advises = options->directory || (options->json ? options->brief : !logs_to_output);
     g_autofree char *on_quota =
         advises ? quota_advice(scenario, study->sets->pdata[0], &options->workers) : NULL;
-    const struct brief *brief = make_brief(study, scenario, on_quota, options);
+    struct run_spec spec = {
+        .scenario = scenario, .seeds = options->seeds, .workers = &options->workers};
+    struct past past =
+        advises ? past_replay(spec, &options->scenario, study->sets->pdata[0], study->arena)
+                : (struct past){.scenario = scenario};
+    const struct brief *brief = make_brief(study, scenario, past, on_quota, options);
     g_autofree char *json =
         options->json || options->directory
             ? study_json(study, brief && options->brief ? brief_write_json : NULL, brief)
@@ -120,7 +127,7 @@ static bool run_scenario(const char *path, struct study_options *options, const 
     if (options->json)
         (void)fputs(json, stdout);
     else if (!logs_to_output)
-        run_tables_print(scenario, study->sets->pdata[0], on_quota, options->brief);
+        run_tables_print(scenario, study->sets->pdata[0], &past, on_quota, options->brief);
     print_notes_and_warnings(study->intakes, study->warnings);
     return !options->directory || report_on(study, scenario, brief, json, options, error);
 }

@@ -121,10 +121,10 @@ static void print_policies(const struct run_set *set, struct pod_figures recorde
         puts("+ at least: pods still pending count with their wait so far");
 }
 
-static void print_notes_on_waits(const struct scenario *scenario, const struct run_set *set)
+static void print_notes_on_waits(const struct past *past, const struct run_set *set)
 {
     g_autofree char *unstarted = unstarted_pods(set);
-    g_autofree char *trust = trust_in_model(scenario, set);
+    g_autofree char *trust = trust_in_model(past);
 
     if (unstarted)
         printf("\n%s\n", unstarted);
@@ -247,10 +247,10 @@ static void print_title(const struct scenario *scenario, const struct run_set *s
                first_seed + run_set_seeds(set) - 1);
 }
 
-static void print_details(const struct scenario *scenario, const struct run_set *set)
+static void print_details(const struct past *past, const struct run_set *set)
 {
     if (!run_set_is_fill(set)) {
-        print_notes_on_waits(scenario, set);
+        print_notes_on_waits(past, set);
         print_causes(set);
         print_by_policy(set, "disruption", disruptions, G_N_ELEMENTS(disruptions));
         print_keys(set);
@@ -260,10 +260,11 @@ static void print_details(const struct scenario *scenario, const struct run_set 
 }
 
 void run_tables_print(const struct scenario *scenario, const struct run_set *set,
-                      const char *on_quota, bool is_brief)
+                      const struct past *past, const char *on_quota, bool is_brief)
 {
     g_autofree char *conclusion = conclusion_of(set);
-    g_autofree char *doubt = doubt_in_model(scenario, set);
+    g_autofree char *doubt = doubt_in_model(past);
+    g_autofree char *what_if = what_if_of(past);
     g_autofree char *deployment = deployment_of_run(scenario, set);
 
     print_title(scenario, set);
@@ -275,7 +276,9 @@ void run_tables_print(const struct scenario *scenario, const struct run_set *set
         printf("filled with pods for %g%% of the GPUs; one that had no place is rejected\n",
                100 * scenario->fill_to);
     if (!is_brief)
-        print_details(scenario, set);
+        print_details(past, set);
+    if (what_if)
+        printf("\n%s\n", what_if);
     if (is_brief || set->policies > 1)
         printf("\n%s%s%s\n", doubt ? doubt : "", doubt ? "\n" : "", conclusion);
     if (deployment)

@@ -4,11 +4,11 @@
 
 #include <glib.h>
 
-#include "bench/study/run_set.h"
+#include "bench/study/past.h"
 
 /* If `is_brief`, only the main columns of the first table, and the conclusion. `on_quota` is from
  * quota_advice(). */
 void run_tables_print(const struct scenario *scenario, const struct run_set *set,
-                      const char *on_quota, bool is_brief);
+                      const struct past *past, const char *on_quota, bool is_brief);
 
 #endif

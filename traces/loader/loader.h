@@ -39,6 +39,7 @@ struct loader {
     struct shapes *shapes;
     GArray *budgets;       /* Of struct disruption_budget. */
     struct quotas *quotas; /* NULL if there are none. */
+    bool lacks_quotas;     /* Jobs of a history waited for Kueue, which the replay is without. */
     size_t pod_count;
     /* If not 0, `demand` and `busy` are going to be multiplied by these, so `right_size` must allow
      * for it. */

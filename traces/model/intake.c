@@ -6,7 +6,8 @@ struct intake *intake_create(struct arena *arena, const char *path)
 {
     return ARENA_MAKE(arena, struct intake, .arena = arena, .path = path, .unit = "row",
                       .skips = arena_array(arena, sizeof(struct skip_count)),
-                      .waits_ms = arena_array(arena, sizeof(double)));
+                      .waits_ms = arena_array(arena, sizeof(double)),
+                      .used_nodes = arena_array(arena, sizeof(bool)));
 }
 
 void intake_skip(struct intake *intake, const char *reason)

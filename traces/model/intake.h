@@ -4,6 +4,7 @@
 #define TRACES_MODEL_INTAKE_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "traces/input/arena.h"
@@ -25,6 +26,8 @@ struct intake {
     uint64_t never_scheduled; /* Pods that are replayed, but have no recorded wait to compare. */
     GArray *skips;            /* Of struct skip_count. */
     GArray *waits_ms;         /* Of double. */
+    GArray *used_nodes;       /* Of bool, by node: a Kubernetes pod with devices ran there. */
+    bool used_other_nodes;    /* One ran on a node that the cluster lacks. */
 };
 
 struct intake *intake_create(struct arena *arena, const char *path);

@@ -263,6 +263,17 @@ static void date_back(const struct queued_job *job)
     }
 }
 
+#define ADMITTED_AT_ONCE_MS 60000
+
+static bool waited_in_history(const struct queued_job *job)
+{
+    struct recorded_times times = job->times;
+
+    return job->workload && !job->file->trace->as_state && times.created_ms != NOT_RECORDED &&
+           (times.scheduled_ms == NOT_RECORDED ||
+            times.scheduled_ms - times.created_ms > ADMITTED_AT_ONCE_MS);
+}
+
 void queued_pods_apply(struct loader *loader)
 {
     const struct noted *noted = noted_of(loader);
@@ -272,6 +283,11 @@ void queued_pods_apply(struct loader *loader)
         return;
     for (guint i = 0; i < noted->pods->len; i++)
         mark(loader, &g_array_index(noted->pods, struct queued_pod, i));
-    for (guint i = 0; i < jobs->len; i++)
+
+    bool has_queues = !quotas_are_off(loader) && quotas_have_queues(loader);
+
+    for (guint i = 0; i < jobs->len; i++) {
         date_back(jobs->pdata[i]);
+        loader->lacks_quotas |= !has_queues && waited_in_history(jobs->pdata[i]);
+    }
 }

@@ -430,6 +430,15 @@ void recorded_pods_keep_misfits(struct loader *loader)
     }
 }
 
+static void note_used_node(struct intake *intake, uint32_t node)
+{
+    intake->used_other_nodes |= node == MIG_NO_NODE;
+    if (node == MIG_NO_NODE)
+        return;
+    g_array_set_size(intake->used_nodes, MAX(intake->used_nodes->len, node + 1));
+    g_array_index(intake->used_nodes, bool, node) = true;
+}
+
 bool recorded_pod_add(struct trace *trace, struct recorded_pod pod, GError **error)
 {
     struct loader *loader = trace->loader;
@@ -441,6 +450,8 @@ bool recorded_pod_add(struct trace *trace, struct recorded_pod pod, GError **err
         intake_skip(trace->intake, "a DaemonSet's pod on a node that the cluster lacks");
         return true;
     }
+    if (pod.node && (shape->claims || shapes_request(loader->shapes, shape->request)->want_count))
+        note_used_node(trace->intake, node);
     if (pod.node && node == MIG_NO_NODE && shape->volumes) {
         /* On another cluster than its own, its volumes are taken to move with it. */
         struct shape moved = *shape;
