@@ -162,9 +162,9 @@ enum room {
 };
 
 /* A count for so many alike members, which places nothing. */
-static enum room count_room(const struct mig_cluster *cluster, struct member_place *place,
-                            size_t count)
+static enum room count_room(struct compiled *compiled, struct member_place *place, size_t count)
 {
+    const struct mig_cluster *cluster = compiled->cluster;
     enum room room = ONE_TO_EACH;
     const struct mig_pod *pod = &place->pod;
     int64_t lacking = (int64_t)count;
@@ -180,7 +180,9 @@ static enum room count_room(const struct mig_cluster *cluster, struct member_pla
         supply.pods = 1;
         if (most > 1)
             mig_node_supply(cluster, pod->request, node, &supply);
-        if (MIN(most, supply.pods) != 1)
+        /* The scheduler keeps off a node that backfill has reserved. */
+        if (MIN(most, supply.pods) != 1 ||
+            !mig_scheduler_fits(compiled_plain_scheduler(compiled), pod, node))
             room = SOME_ROOM;
         place[count - (size_t)lacking].node = node;
         lacking -= MIN(most, supply.pods);
@@ -194,7 +196,7 @@ static bool find_room(struct compiled *compiled, struct member_place *places, si
     for (size_t end = count, first = 0; end && !compiled->takes_no_shortcuts; end = first) {
         first = start_of_part(places, end - 1);
 
-        enum room room = count_room(compiled->cluster, places + first, end - first);
+        enum room room = count_room(compiled, places + first, end - first);
 
         if (room == NO_ROOM || (room == ONE_TO_EACH && end - first == count))
             return room != NO_ROOM;

@@ -9,6 +9,9 @@
 #include "sim/tests/playing.h"
 #include "sim/tests/small_month.h"
 
+#define GANG_BEHIND_RESERVATION 224 /* A seed in which a gang has room only with a reserved node.  \
+                                     */
+
 static guint32 first_seed = 1;
 #ifdef __SANITIZE_ADDRESS__
 static guint32 last_seed = 10;
@@ -144,6 +147,7 @@ static void short_cuts_change_nothing_and_break_no_rule(void **state)
     (void)state;
     for (guint32 seed = first_seed; seed <= last_seed; seed++)
         failures += !equals_its_twin(seed, &coverage);
+    failures += !equals_its_twin(GANG_BEHIND_RESERVATION, &coverage);
     assert_int_equal(failures, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
         assert_true(coverage.by_cause_s[expected[i]] > 0);
