@@ -200,6 +200,10 @@ static char *replay_variant(const struct scenario *base, const char *path, const
     "JobID|Submit|Start|End|AllocTRES|State|NodeList\n"                                            \
     "1|2024-01-01T00:00:00|2024-01-01T00:00:00|2024-01-01T01:00:00|cpu=1,gres/gpu=2,node=1|"       \
     "COMPLETED|" node "\n"
+#define DAEMONS                                                                                    \
+    "apiVersion: apps/v1\nkind: DaemonSet\nmetadata: {name: d}\n"                                  \
+    "spec: {selector: {matchLabels: {a: d}}, template: {metadata: {labels: {a: d}},\n"             \
+    "  spec: {containers: [{name: c, image: c, resources: {limits: {nvidia.com/gpu: 1}}}]}}}\n"
 #define SLOW_GROUP "{name: n, count: 3, gpu: A100-SXM4-80GB, gpus: 4}"
 
 /* The file is emptied once the scenario is loaded, so a variant that reads it again has no pods. */
@@ -213,6 +217,7 @@ static void a_variant_takes_kept_traces_only_where_that_changes_nothing(void **s
         {GROUP, NATIVE, ", speedup: 2, team: x", "growth", "2", true},
         {GROUP, PHILLY, ", from: 2017-10-01 00:00:05", "cluster.n.count", "5", true},
         {GROUP, SACCT("gpu07"), "", "cluster.n.count", "9", true},
+        {GROUP, DAEMONS, "", "cluster.n.count", "9", true},
         {GROUP ", {name: m, gpus: 0}", NATIVE, "", "cluster.m.count", "0", false},
         {GROUP, PHILLY, "", "cluster.n.gpus", "8", false},
         {GROUP, NATIVE, "", "workload.1.duration", "5", false},

@@ -234,6 +234,8 @@ struct scenario *scenario_load(const char *path, const struct scenario_options *
 
     if (!options)
         options = &no_options;
+    if (options->keeps_files)
+        loader_keep_objects(scenario->loader);
     if (!tree || !apply_overrides(scenario, tree, options, error) ||
         !read_tree(scenario, options, error))
         return NULL;
@@ -268,6 +270,7 @@ struct scenario *scenario_vary(const struct scenario *base, const struct value *
     FOR_EACH_CHILD(setting, settings)
         if (!override_set(tree, setting->name, value_copy(arena, setting), arena, error))
             return NULL;
+    scenario->loader->kept_objects = base->loader->kept_objects;
     scenario->loader->demand_factor = base->factors.demand;
     scenario->loader->busy_factor = base->factors.busy;
     if (!read_tree(scenario, &options, error))

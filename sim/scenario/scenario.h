@@ -56,7 +56,7 @@ struct scenario_options {
     char **overrides; /* PATH=VALUE */
     char **policies;  /* Replace the scenario's. */
     bool compares;    /* Where no policy is named, run STOCK_POLICY too, to compare with. */
-    bool keeps_files; /* Keep the parsed traces, so that scenario_vary() need not read them. */
+    bool keeps_files; /* Keep what was parsed, so that scenario_vary() need not parse it. */
     const struct scenario *earlier; /* Set by scenario_vary(): whose traces may be used. */
 };
 

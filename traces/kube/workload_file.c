@@ -179,7 +179,7 @@ static bool kube_workload_read(struct stream *stream, struct trace *trace, GErro
                             .is_cluster = kube_file_is_under(trace->loader, "cluster")};
 
     g_ptr_array_add(workload_files_of(trace->loader), file);
-    if (!objects_read(stream, &(struct object_sink){take, &reader}, error))
+    if (!loader_read_objects(trace->loader, stream, &(struct object_sink){take, &reader}, error))
         return false;
     if (!trace->intake->read && !(trace->loader->is_snapshot && trace->as_state))
         input_warn(trace->loader->warnings, (struct location){stream->path, 0},

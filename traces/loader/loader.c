@@ -2,7 +2,11 @@
 
 #include <string.h>
 
+#include "traces/input/kept_objects.h"
+#include "traces/input/objects.h"
 #include "traces/model/node.h"
+
+#define MOST_KEPT_BYTES ((size_t)512 << 20)
 
 DEFINE_LOADER_OBJECT(GHashTable, memos, arena_table(arena, g_free))
 DEFINE_LOADER_OBJECT(GHashTable, topics, arena_table(arena, g_free))
@@ -50,6 +54,20 @@ struct stream *loader_open(struct loader *loader, const struct value *path, GErr
     const char *copy = loader->copies ? g_hash_table_lookup(loader->copies, kept) : NULL;
 
     return stream_open_as(kept, copy ? copy : kept, path->at, error);
+}
+
+void loader_keep_objects(struct loader *loader)
+{
+    loader->kept_objects = kept_objects_create(loader->arena, MOST_KEPT_BYTES);
+    loader->keeps_objects = true;
+}
+
+bool loader_read_objects(const struct loader *loader, struct stream *stream,
+                         const struct object_sink *sink, GError **error)
+{
+    return loader->kept_objects
+               ? kept_objects_read(loader->kept_objects, loader->keeps_objects, stream, sink, error)
+               : objects_read(stream, sink, error);
 }
 
 bool loader_check_ignore(const struct value *map, GError **error)

@@ -2,8 +2,8 @@
 #ifndef TRACES_LOADER_LOADER_H
 #define TRACES_LOADER_LOADER_H
 
+#include "traces/input/document.h"
 #include "traces/input/table.h"
-#include "traces/input/value.h"
 #include "traces/model/budget.h"
 #include "traces/model/pod.h"
 #include "traces/model/quota.h"
@@ -14,10 +14,12 @@ struct loader {
     /* What is being read. */
     const char *directory; /* Relative paths start here. */
     const struct value *scenario;
-    const struct value *entry;     /* Of `cluster` or `workload`, while it is being read. */
-    const char *team_label;        /* Or NULL. */
-    GHashTable *states;            /* See DEFINE_LOADER_OBJECT. */
-    struct kept_files *kept_files; /* See workload/kept_files.h. May be NULL. */
+    const struct value *entry;         /* Of `cluster` or `workload`, while it is being read. */
+    const char *team_label;            /* Or NULL. */
+    GHashTable *states;                /* See DEFINE_LOADER_OBJECT. */
+    struct kept_files *kept_files;     /* See workload/kept_files.h. May be NULL. */
+    struct kept_objects *kept_objects; /* Likewise; see input/kept_objects.h. */
+    bool keeps_objects;                /* Else they are another loader's. */
 
     /* For `migsim status`, whose user has written no scenario. The entries with "as: state" then
      * give every pod that exists and no other, and the rest give pods that might be added. */
@@ -77,6 +79,13 @@ void loader_destroy(struct loader *loader); /* Accepts NULL. */
 
 /* Open the file that a value names. */
 struct stream *loader_open(struct loader *loader, const struct value *path, GError **error);
+
+/* Keep the objects of the files that are read from now on, for other loaders to share. */
+void loader_keep_objects(struct loader *loader);
+
+/* As objects_read(), but kept objects are not parsed again. */
+bool loader_read_objects(const struct loader *loader, struct stream *stream,
+                         const struct object_sink *sink, GError **error);
 
 /* Take in the keys of the scenario that bear on every reader: `ignore` and `team_label`. */
 bool loader_configure(struct loader *loader, const struct value *scenario, GError **error);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "traces/history/past_nodes.h"
-#include "traces/input/objects.h"
 #include "traces/kube/dra/slices.h"
 #include "traces/kube/nodes/description.h"
 #include "traces/kube/nodes/gpu_inference.h"
@@ -320,6 +319,7 @@ bool node_objects_read(struct loader *loader, struct stream *stream, const struc
 {
     struct node_reader reader = {loader, hints, kube_file_is_under(loader, "workload"),
                                  .last_line = SIZE_MAX};
+    const struct object_sink sink = {take, &reader};
     guint first = loader->nodes->len;
     g_autoptr(GError) problem = NULL;
 
@@ -329,8 +329,8 @@ bool node_objects_read(struct loader *loader, struct stream *stream, const struc
         if (!text || !last_node_line(text, &reader.last_line, error))
             return false;
     }
-    if (!(stream_describes_nodes(stream) ? node_descriptions_read : objects_read)(
-            stream, &(struct object_sink){take, &reader}, &problem) &&
+    if (!(stream_describes_nodes(stream) ? node_descriptions_read(stream, &sink, &problem)
+                                         : loader_read_objects(loader, stream, &sink, &problem)) &&
         !reader.is_done) {
         g_propagate_error(error, g_steal_pointer(&problem));
         return false;

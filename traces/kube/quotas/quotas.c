@@ -1,6 +1,5 @@
 #include "traces/kube/quotas/quotas.h"
 
-#include "traces/input/objects.h"
 #include "traces/kube/objects/store.h"
 #include "traces/kube/quotas/configuration.h"
 #include "traces/kube/quotas/queues.h"
@@ -58,7 +57,8 @@ bool quotas_read_files(struct loader *loader, GError **error)
     FOR_EACH_ITEM(path, files) {
         g_autoptr(Stream) stream = loader_open(loader, path, error);
 
-        if (!stream || !objects_read(stream, &(struct object_sink){take, &reader}, error))
+        if (!stream ||
+            !loader_read_objects(loader, stream, &(struct object_sink){take, &reader}, error))
             return false;
     }
     return reader.kept ||
