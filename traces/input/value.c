@@ -48,7 +48,8 @@ struct value *value_find(const struct value *map, const char *key)
 {
     struct value *child = map->first;
 
-    while (child && strcmp(child->name, key) != 0)
+    /* Most keys differ in their first letter, which spares a call. */
+    while (child && (*child->name != *key || strcmp(child->name, key) != 0))
         child = child->next;
     return child;
 }
