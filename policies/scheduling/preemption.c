@@ -97,7 +97,8 @@ static size_t estimate_candidates(struct mig_tenant_index *index, const struct m
     for (uint32_t i = 0; i < node_count && wants_more(&tally); i++) {
         struct estimate *estimate = &index->estimates[tally.found];
 
-        if (index->lowest_priorities[node] < pod->priority &&
+        if (bitset_has(pod->request->allowed, node) &&
+            index->lowest_priorities[node] < pod->priority &&
             tenant_index_estimate(index, pod, node, estimate))
             keep(&tally, estimate->harm.values[HARM_VIOLATIONS] > 0);
         node = node + 1 < node_count ? node + 1 : 0;

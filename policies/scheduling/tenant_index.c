@@ -351,7 +351,7 @@ static inline struct harm least_harm(const struct step *steps, const struct step
 bool tenant_index_estimate(struct mig_tenant_index *index, const struct mig_pod *pod, uint32_t node,
                            struct estimate *out)
 {
-    if (pod->bound || !bitset_has(pod->request->allowed, node))
+    if (pod->bound)
         return false;
     if (!has_steps(index, node, pod->priority))
         return work_out(index, pod, node, out);

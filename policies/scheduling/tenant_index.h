@@ -24,7 +24,7 @@ struct mig_tenant_index {
     struct pool pool;
 };
 
-/* False if the pod would have no victim on the node. */
+/* For a node that its request allows. False if the pod would have no victim there. */
 bool tenant_index_estimate(struct mig_tenant_index *index, const struct mig_pod *pod, uint32_t node,
                            struct estimate *out);
 

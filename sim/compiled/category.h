@@ -7,13 +7,13 @@
 #include "sim/results/cause.h"
 
 struct category {
-    uint32_t number;
+    uint32_t number; /* What each pod reads comes first. */
+    int64_t held_units;
+    wide_t unit_ms; /* The integral of `held_units` up to a time, less `held_units` times that. */
     const struct mig_request *request;
     const char *team; /* Interned, like the next. */
     const char *size; /* Its key under by_size. */
     struct cause_times waits;
-    int64_t held_units;
-    wide_t unit_ms; /* The integral of `held_units` up to a time, less `held_units` times that. */
 };
 
 void shapes_weigh(struct compiled *compiled); /* Sets their `units`. */

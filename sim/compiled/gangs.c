@@ -76,7 +76,7 @@ static void order_by_need(const struct compiled *compiled, GArray *members)
     }
 }
 
-/* Group the members into parts, and spell those out in `kind`. */
+/* Group the members into parts, and append their bytes to `kind`. */
 static GArray *find_parts(const GArray *members, GString *kind)
 {
     GArray *parts = g_array_new(false, false, sizeof(struct gang_part));
@@ -86,9 +86,8 @@ static GArray *find_parts(const GArray *members, GString *kind)
         while (end < members->len && largest_first(&all[first], &all[end]) == 0)
             end++;
         g_array_append_vals(parts, &(struct gang_part){all[first].shape, end - first}, 1);
-        g_string_append_printf(kind, "%u:", end - first);
-        for (size_t i = 0; i < SIZES; i++)
-            g_string_append_printf(kind, "%" G_GINT64_FORMAT " ", all[first].sizes[i]);
+        g_string_append_len(kind, (const char *)&(guint){end - first}, sizeof(guint));
+        g_string_append_len(kind, (const char *)all[first].sizes, sizeof all->sizes);
     }
     return parts;
 }
@@ -120,26 +119,30 @@ static void add_gang(struct compiled *compiled, struct gang *gang, GArray *membe
 {
     g_autoptr(GString) kind = g_string_new(NULL);
 
-    /* Whether one that has variants can run depends on them, so it is a kind of its own. */
-    if (compiled->shapes[g_array_index(members, struct member, 0).shape].variant_count)
-        g_string_printf(kind, "#%u ", gang->number);
     order_by_need(compiled, members);
     g_array_sort(members, largest_first);
 
     g_autoptr(GArray) parts = find_parts(members, kind);
     const struct member *member = (const void *)members->data;
 
-    if (!g_hash_table_contains(kinds, kind->str))
-        g_hash_table_insert(
-            kinds, g_strdup(kind->str),
-            arena_copy(compiled->arena, parts->data, parts->len * sizeof(struct gang_part)));
+    /* Whether one that has variants can run depends on them, so it is a kind of its own. */
+    bool is_unique = compiled->shapes[member->shape].variant_count;
+
+    gang->parts = is_unique ? NULL : g_hash_table_lookup(kinds, kind);
+    if (!gang->parts) {
+        gang->parts = arena_copy(compiled->arena, parts->data, parts->len * sizeof *gang->parts);
+        if (!is_unique)
+            g_hash_table_insert(
+                kinds,
+                g_string_append_len(arena_string(compiled->arena), kind->str, (gssize)kind->len),
+                (gpointer)gang->parts);
+    }
 
     const struct shape *source = compiled->shapes[member->shape].source;
 
     gang->name = source->gang;
     gang->members = ARENA_NEW(compiled->arena, uint32_t, members->len);
     gang->lacking = MAX(source->gang_minimum, members->len) - members->len;
-    gang->parts = g_hash_table_lookup(kinds, kind->str);
     gang->part_count = parts->len;
 
     bool minds_peers = false;
@@ -210,7 +213,8 @@ static bool is_gang(const struct compiled *compiled, const GArray *members)
 void gangs_form(struct compiled *compiled, const GArray *pods)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) kinds =
+        g_hash_table_new((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal);
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     guint pod_count = has_gangs(compiled) ? pods->len : 0;
 

@@ -93,6 +93,20 @@ void admitted_count(const struct admitted *admitted, const struct kueue_workload
     }
 }
 
+void admitted_prefetch(const struct admitted *admitted, const struct kueue_workload *workload)
+{
+    const struct tier *tier = workload->tier;
+
+    __builtin_prefetch(&tier->places[workload->place]);
+    for (uint32_t i = 0; i < workload->usage.count; i++) {
+        uint32_t pair = workload->usage.amounts[i].index;
+
+        __builtin_prefetch(&tier->held[pair]);
+        __builtin_prefetch(
+            &tier->holders[(size_t)workload->place / 64 * admitted->pair_count + pair]);
+    }
+}
+
 static void append(struct tier *tier, struct kueue_workload *workload)
 {
     workload->tier = tier;

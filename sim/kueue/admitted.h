@@ -41,6 +41,9 @@ void admitted_remove(struct admitted *admitted, struct kueue_workload *workload)
 void admitted_count(const struct admitted *admitted, const struct kueue_workload *workload,
                     int sign);
 
+/* Start loading what its removal will touch. */
+void admitted_prefetch(const struct admitted *admitted, const struct kueue_workload *workload);
+
 /* The first workload of a tier that holds some of these pairs, and the next such; or NULL. */
 struct kueue_workload *admitted_first(struct admitted *admitted, struct tier *tier,
                                       struct usage pairs);

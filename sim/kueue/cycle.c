@@ -130,8 +130,11 @@ static void seat(struct cycle *cycle, struct turn *turn)
 
 static void take_head(struct cycle *cycle, struct cluster_queue *queue, struct turn *turn)
 {
-    struct kueue_workload *head = cluster_queue_head(queue);
+    const struct shape_line *line = cluster_queue_head_line(queue);
+    struct kueue_workload *head = line->first;
 
+    if (turn->nomination.workload != head)
+        line_prefetch(line);
     if (turn->version != queue->family->version || turn->nomination.workload != head ||
         turn->sequence != head->key.sequence || head->has_cursor ||
         cycle->kueue->takes_no_shortcuts) {

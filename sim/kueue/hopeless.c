@@ -45,9 +45,9 @@ static inline bool is_in_reach(struct lookahead *lookahead, uint32_t cell, int64
     struct known_reach *known = &lookahead->reaches[cell];
 
     if (known->stamp != lookahead->stamp)
-        *known = (struct known_reach){
-            lookahead->stamp,
-            reach_of(lookahead->kueue->reach, lookahead->workload, lookahead->queue->pairs[cell])};
+        *known = (struct known_reach){lookahead->stamp,
+                                      reach_of(lookahead->kueue->reach, lookahead->queue,
+                                               lookahead->workload, lookahead->queue->pairs[cell])};
     if (amount > known->amount && lookahead->notes_thresholds)
         note_lack(&lookahead->queue->thresholds, lookahead->queue->pairs[cell],
                   amount - known->amount);
@@ -173,7 +173,10 @@ static uint32_t first_hopeful(struct lookahead *lookahead, struct shape_line *tr
 
 static void look_ahead(struct lookahead *lookahead, struct cluster_queue *queue)
 {
-    struct shape_line *head = line_tree_at(queue->lines, queue->parked);
+    /* Without preemption all its workloads have the same reach, and none is sticky. */
+    struct shape_line *head = queue_preempts(queue) || queue->node->is_strict
+                                  ? line_tree_at(queue->lines, queue->parked)
+                                  : queue->lines;
 
     lookahead->queue = queue;
     lookahead->workload = head->first;

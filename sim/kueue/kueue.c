@@ -101,16 +101,25 @@ struct kueue_workload *kueue_submit(struct kueue *kueue, const struct workload_i
 
 void kueue_prefetch_spec(const struct kueue *kueue, const struct workload_spec *spec)
 {
-    const char *line = spec->number < kueue->lines->len ? kueue->lines->pdata[spec->number] : NULL;
-
-    /* Its choices and their requests follow it. */
-    if (line)
-        prefetch_lines(line, sizeof(struct shape_line) + 2 * sizeof(struct flavor_choice));
+    if (spec->number < kueue->lines->len && kueue->lines->pdata[spec->number])
+        line_prefetch(kueue->lines->pdata[spec->number]);
 }
 
 void kueue_prefetch_workload(const struct kueue_workload *workload)
 {
     prefetch_lines(workload, sizeof *workload + CACHE_LINE); /* Its usage mostly follows it. */
+}
+
+void kueue_prefetch_books(const struct kueue_workload *workload)
+{
+    const struct cluster_queue *queue = workload->queue;
+
+    if (workload->state != WORKLOAD_ADMITTED)
+        return;
+    for (uint32_t i = 0; i < workload->usage.count; i++)
+        __builtin_prefetch(&queue->book->accounts[workload->usage.amounts[i].index]);
+    if (queue->admitted)
+        admitted_prefetch(queue->admitted, workload);
 }
 
 struct kueue_workload *kueue_adopt(struct kueue *kueue, const struct workload_identity *identity,

@@ -17,6 +17,7 @@ struct kueue_workload *kueue_submit(struct kueue *kueue, const struct workload_i
 /* Start loading what kueue_submit() will read, and what kueue_finish() will. */
 void kueue_prefetch_spec(const struct kueue *kueue, const struct workload_spec *spec);
 void kueue_prefetch_workload(const struct kueue_workload *workload);
+void kueue_prefetch_books(const struct kueue_workload *workload); /* This reads the workload. */
 
 /* One that waits for nothing, since a dump shows it admitted. It may exceed the quota. `flavors`
  * is by pod set, and within that by resource group of its queue. */

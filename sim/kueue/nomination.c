@@ -54,7 +54,7 @@ static bool find_victims(struct kueue *kueue, const struct nomination *nominatio
     for (uint32_t i = 0; i < shortage.count && !kueue->takes_no_shortcuts; i++) {
         uint32_t pair = shortage.amounts[i].index;
 
-        if (usage_of(request, pair) > reach_of(kueue->reach, nomination->workload, pair))
+        if (usage_of(request, pair) > reach_of(kueue->reach, queue, nomination->workload, pair))
             return false;
     }
     search->preemptor = nomination->workload;

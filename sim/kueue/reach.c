@@ -194,9 +194,9 @@ static int64_t reach_elsewhere(struct reach *reach, const struct kueue_workload 
     return most;
 }
 
-int64_t reach_of(struct reach *reach, const struct kueue_workload *workload, uint32_t pair)
+int64_t reach_of(struct reach *reach, const struct cluster_queue *queue,
+                 const struct kueue_workload *workload, uint32_t pair)
 {
-    const struct cluster_queue *queue = workload->queue;
     const struct account *account = &queue->book->accounts[pair];
     int64_t own =
         queue->node->within_queue == PREEMPT_NEVER ? 0 : own_victims(reach, workload, pair);

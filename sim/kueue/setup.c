@@ -1,5 +1,7 @@
 #include "sim/kueue/setup.h"
 
+#include "policies/support/prefetch.h"
+
 static uint32_t cells_before(const struct quota_node *node, uint32_t group)
 {
     uint32_t cells = 0;
@@ -187,6 +189,17 @@ static struct usage fixed_usage(struct kueue *kueue, const struct shape_line *li
     return usage;
 }
 
+/* Its two arrays lie before it. With three cells, a walk of the tree reads one cache line of each.
+ */
+static struct shape_line *allocate_line(struct arena *arena, size_t cells)
+{
+    size_t walked = offsetof(struct shape_line, watched);
+    size_t lines = (2 * cells * sizeof(int64_t) + walked + CACHE_LINE - 1) / CACHE_LINE;
+    size_t start = lines * CACHE_LINE - walked;
+
+    return (void *)((char *)arena_alloc_lines(arena, start + sizeof(struct shape_line)) + start);
+}
+
 struct shape_line *line_of_spec(struct kueue *kueue, const struct workload_spec *spec)
 {
     struct cluster_queue *queue = &kueue->queues[spec->queue];
@@ -196,14 +209,14 @@ struct shape_line *line_of_spec(struct kueue *kueue, const struct workload_spec 
         g_ptr_array_set_size(kueue->lines, (gint)spec->number + 1);
     if (kueue->lines->pdata[spec->number])
         return kueue->lines->pdata[spec->number];
-    line = arena_alloc_lines(kueue->arena, sizeof *line);
+    line = allocate_line(kueue->arena, queue->cell_count);
     *line = (struct shape_line){.queue = queue,
                                 .spec = spec,
                                 .uncovered_set = first_uncovered_set(spec, queue->node),
                                 .lot = (uint32_t)stir(stir(1, spec->number), 1)};
     list_choices(kueue, line);
-    line->least = ARENA_NEW(kueue->arena, int64_t, 2 * (size_t)queue->cell_count);
-    line->watched = line->least + queue->cell_count;
+    line->least = (int64_t *)line - queue->cell_count;
+    line->watched = line->least - queue->cell_count;
     line->fixed_usage = fixed_usage(kueue, line);
     kueue->lines->pdata[spec->number] = line;
     return line;

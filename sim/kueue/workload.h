@@ -2,6 +2,7 @@
 #ifndef SIM_KUEUE_WORKLOAD_H
 #define SIM_KUEUE_WORKLOAD_H
 
+#include "policies/support/prefetch.h"
 #include "sim/kueue/books.h"
 #include "sim/kueue/terms.h"
 
@@ -106,6 +107,12 @@ struct shape_line {
     enum line_place place;
     uint64_t parked_until; /* While it is empty, it is parked before the wake of this number. */
 };
+
+/* Its choices and their requests follow it. */
+static inline void line_prefetch(const struct shape_line *line)
+{
+    prefetch_bytes(line, sizeof *line + 2 * sizeof(struct flavor_choice));
+}
 
 static inline bool choice_bars(const struct flavor_choice *choice, uint32_t place)
 {

@@ -161,6 +161,12 @@ void member_free_quota(struct stage *stage, const struct pod_record *pod)
 
 void workload_note_admission(struct stage *stage, struct workload *workload)
 {
+    /* After a long wait each of these has left the cache, so they are loaded side by side. */
+    __builtin_prefetch(&stage->members[*workload->members]);
+    __builtin_prefetch(workload->kind);
+    if (stage->engine->records[*workload->members])
+        pod_prefetch(stage->engine->records[*workload->members]);
+
     uint32_t groups = workload_queue(stage, workload)->group_count;
 
     workload->state = WORKLOAD_ADMITTED;
