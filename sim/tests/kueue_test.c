@@ -174,6 +174,31 @@ static void quota_that_is_given_back_admits_another(void **state)
     assert_int_equal(kueue_balance(fixture->kueue, COHORT, A100, GPU).used, 2);
 }
 
+/* A wake finds 2 of the 4 GPUs that each of two workloads needs. So does the next, but by then
+ * their queue has a victim with the other 2. */
+static void a_victim_that_came_since_the_last_wake_is_found(void **state)
+{
+    struct fixture *fixture = *state;
+    struct quota_node *queue = add_queue(fixture, "a");
+
+    queue->within_queue = PREEMPT_LOWER_PRIORITY;
+    add_group(fixture, queue, GPU, 4, 0);
+    add_group(fixture, add_queue(fixture, "b"), GPU, 4, 0);
+    submit(fixture, "lasting", SECOND, 0, SET({GPU, 4}));
+
+    struct job *longer = submit(fixture, "longer", SECOND, 0, SET({GPU, 2}));
+    struct job *brief = submit(fixture, "brief", SECOND, 0, SET({GPU, 1}));
+
+    submit(fixture, "first", FIRST, 1, SET({GPU, 4}));
+    submit(fixture, "second", FIRST, 1, SET({GPU, 4}));
+    kueue_finish(fixture->kueue, brief->handle);
+    assert_string_equal(settle(fixture), "");
+    submit(fixture, "low", FIRST, 0, SET({GPU, 2}));
+    assert_string_equal(fixture->text->str, "+low");
+    kueue_finish(fixture->kueue, longer->handle);
+    assert_string_equal(settle(fixture), "-low +first");
+}
+
 static void an_adopted_workload_may_exceed_the_quota(void **state)
 {
     struct fixture *fixture = *state;
@@ -283,6 +308,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(each_pod_set_and_group_gets_its_own_flavor),
         TEST(quota_that_is_given_back_admits_another),
+        TEST(a_victim_that_came_since_the_last_wake_is_found),
         TEST(an_adopted_workload_may_exceed_the_quota),
         TEST(a_loop_ends_and_names_its_queues),
         TEST(a_shortfall_names_the_borrowers),
