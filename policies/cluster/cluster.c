@@ -136,7 +136,7 @@ static enum mig_status build(struct mig_cluster *cluster)
     cluster->geometries = POOL_NEW(pool, struct mig_geometry *, cluster->node_count);
     cluster->gpus = POOL_NEW(pool, struct gpu, gpus);
     cluster->node_of_gpu = POOL_NEW(pool, uint32_t, gpus);
-    cluster->filters = node_filters_create(cluster);
+    cluster->filters = node_filters_create(pool, cluster, &cluster->changed_nodes);
     cluster->dynamic_states = POOL_NEW(pool, uint16_t, gpus);
     cluster->summaries = POOL_NEW(pool, struct gpu_summary, gpus);
     cluster->search = device_search_create(pool, cluster->most_gpus);

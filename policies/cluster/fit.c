@@ -107,7 +107,7 @@ static uint64_t search_block(const struct mig_cluster *cluster, const struct mig
 uint64_t fit_search_headroom(const struct mig_cluster *cluster, const struct mig_pod *pod,
                              size_t word, uint64_t nodes)
 {
-    struct headroom *headroom = &node_filters_of(cluster)->headroom[word];
+    struct headroom *headroom = &node_filters_now(cluster->filters)->headroom[word];
     struct free_amounts most = {INT64_MIN, INT64_MIN};
     uint64_t found = 0;
 
@@ -140,7 +140,8 @@ static const uint64_t *nodes_possible(const struct mig_cluster *cluster,
     uint32_t profiles = request->profiles_anywhere[0];
 
     return profiles && !(profiles & (profiles - 1))
-               ? &node_filters_of(cluster)->offering[lowest_bit(profiles) * cluster->node_words]
+               ? &node_filters_now(cluster->filters)
+                      ->offering[lowest_bit(profiles) * cluster->node_words]
                : request->allowed;
 }
 
@@ -158,7 +159,7 @@ uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *
         return next_of_few(cluster, pod, from, distinct);
 
     const uint64_t *possible = nodes_possible(cluster, pod->request);
-    const struct headroom *headroom = node_filters_of(cluster)->headroom;
+    const struct headroom *headroom = node_filters_now(cluster->filters)->headroom;
 
     for (size_t word = from / 64; word < cluster->node_words; word++, ahead = UINT64_MAX) {
         uint64_t candidates = possible[word] && free_amounts_suffice(headroom[word].all, pod)

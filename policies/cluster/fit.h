@@ -41,7 +41,8 @@ uint64_t fit_search_headroom(const struct mig_cluster *cluster, const struct mig
 static inline uint64_t fit_headroom(const struct mig_cluster *cluster, const struct mig_pod *pod,
                                     size_t word, uint64_t nodes)
 {
-    return nodes && free_amounts_suffice(node_filters_of(cluster)->headroom[word].all, pod)
+    return nodes &&
+                   free_amounts_suffice(node_filters_now(cluster->filters)->headroom[word].all, pod)
                ? fit_search_headroom(cluster, pod, word, nodes)
                : 0;
 }
@@ -53,7 +54,7 @@ uint32_t fit_next_node(const struct mig_cluster *cluster, const struct mig_pod *
 static inline uint64_t fit_candidates_in_word(const struct mig_cluster *cluster,
                                               const struct mig_request *request, size_t word)
 {
-    const uint64_t *sets = node_filters_of(cluster)->offering;
+    const uint64_t *sets = node_filters_now(cluster->filters)->offering;
     uint64_t candidates = request->allowed[word];
 
     for (size_t want = 0; want < request->spec.want_count; want++) {

@@ -1,29 +1,34 @@
 #include "policies/cluster/node_filters.h"
 
-struct node_filters *node_filters_create(struct mig_cluster *cluster)
+#include "policies/geometry/geometry.h"
+#include "policies/support/bits.h"
+
+struct node_filters *node_filters_create(struct pool *pool, const struct mig_cluster *cluster,
+                                         const struct change_log *changed_nodes)
 {
-    struct pool *pool = &cluster->pool;
     struct node_filters *filters = POOL_NEW(pool, struct node_filters, 1);
+    size_t words = bitset_words(mig_node_count(cluster));
 
     if (filters)
         *filters =
-            (struct node_filters){cluster,
-                                  NEVER_CAUGHT_UP,
-                                  POOL_NEW(pool, uint64_t, PROFILE_SLOTS * cluster->node_words),
-                                  POOL_NEW(pool, uint32_t, cluster->node_count),
-                                  POOL_NEW(pool, uint64_t, cluster->node_words),
-                                  POOL_NEW(pool, struct headroom, cluster->node_words)};
+            (struct node_filters){.cluster = cluster,
+                                  .changed_nodes = changed_nodes,
+                                  .seen = NEVER_CAUGHT_UP,
+                                  .node_words = words,
+                                  .offering = POOL_NEW(pool, uint64_t, PROFILE_SLOTS * words),
+                                  .offered = POOL_NEW(pool, uint32_t, mig_node_count(cluster)),
+                                  .busy = POOL_NEW(pool, uint64_t, words),
+                                  .headroom = POOL_NEW(pool, struct headroom, words)};
     return filters;
 }
 
 static inline void refresh_node(void *data, uint32_t node)
 {
     const struct node_filters *filters = data;
-    const struct mig_node_status *status = &filters->cluster->nodes[node].status;
-    size_t words = filters->cluster->node_words;
+    const struct mig_node_status *status = mig_node_status(filters->cluster, node);
 
     FOR_EACH_BIT(profile, filters->offered[node] ^ status->available)
-        bitset_flip(&filters->offering[profile * words], node);
+        bitset_flip(&filters->offering[profile * filters->node_words], node);
     filters->offered[node] = status->available;
     bitset_set(filters->busy, node, status->held_units != 0);
     headroom_raise(filters->headroom, node, status);
@@ -31,5 +36,5 @@ static inline void refresh_node(void *data, uint32_t node)
 
 void node_filters_catch_up(struct node_filters *filters)
 {
-    change_log_catch_up(&filters->cluster->changed_nodes, &filters->seen, refresh_node, filters);
+    change_log_catch_up(filters->changed_nodes, &filters->seen, refresh_node, filters);
 }

@@ -3,28 +3,31 @@
 #ifndef POLICIES_CLUSTER_NODE_FILTERS_H
 #define POLICIES_CLUSTER_NODE_FILTERS_H
 
-#include "policies/cluster/cluster.h"
 #include "policies/cluster/headroom.h"
+#include "policies/support/change_log.h"
+#include "policies/support/pool.h"
 
 struct node_filters {
     const struct mig_cluster *cluster;
+    const struct change_log *changed_nodes;
     uint64_t seen;
+    size_t node_words;
     uint64_t *offering;        /* [profile][node_words]: nodes where one more can be had. */
     uint32_t *offered;         /* The same by node, as a mask of profiles. */
     uint64_t *busy;            /* Nodes whose GPUs hold anything. */
     struct headroom *headroom; /* [node_words] */
 };
 
-/* In the cluster's pool, once its nodes are counted. */
-struct node_filters *node_filters_create(struct mig_cluster *cluster);
+struct node_filters *node_filters_create(struct pool *pool, const struct mig_cluster *cluster,
+                                         const struct change_log *changed_nodes);
 
 void node_filters_catch_up(struct node_filters *filters);
 
-static inline const struct node_filters *node_filters_of(const struct mig_cluster *cluster)
+static inline const struct node_filters *node_filters_now(struct node_filters *filters)
 {
-    if (cluster->filters->seen != cluster->changed_nodes.count)
-        node_filters_catch_up(cluster->filters);
-    return cluster->filters;
+    if (filters->seen != filters->changed_nodes->count)
+        node_filters_catch_up(filters);
+    return filters;
 }
 
 #endif

@@ -15,13 +15,20 @@ struct group {
     uint64_t members[];
 };
 
+/* Sets of 64 places in the order of the groups. */
+struct places {
+    uint64_t filled;
+    uint64_t offering[PROFILE_SLOTS];
+    uint32_t offered[64]; /* The same by place, as a mask of profiles. */
+};
+
 struct busy_gpus {
     const struct mig_cluster *cluster;
     struct pool *pool;
     uint64_t seen;
     struct gpu_set_size set_size;
     struct group **order; /* From the fullest down. */
-    uint32_t *offers;     /* By place: what the group has available, or 0 if it is empty. */
+    struct places *places;
     uint32_t count;
     uint32_t next_sweep; /* At so many groups. */
     struct group **group_of_gpu;
@@ -46,7 +53,7 @@ struct busy_gpus *busy_gpus_create(struct mig_context *context)
                                 .seen = NEVER_CAUGHT_UP,
                                 .set_size = gpu_set_size(cluster->gpu_count),
                                 .order = POOL_NEW(pool, struct group *, most_groups),
-                                .offers = POOL_NEW(pool, uint32_t, most_groups),
+                                .places = POOL_NEW(pool, struct places, bitset_words(most_groups)),
                                 .next_sweep = SPARE_GROUPS,
                                 .group_of_gpu = POOL_NEW(pool, struct group *, cluster->gpu_count),
                                 .buckets =
@@ -63,10 +70,20 @@ static struct group **bucket_of(const struct busy_gpus *index, int64_t held_unit
     return &index->buckets[mixed * GOLDEN_GAMMA >> index->hash_shift];
 }
 
+static inline void mark_filled(struct busy_gpus *index, const struct group *group)
+{
+    bitset_set(&index->places[group->place / 64].filled, group->place % 64, group->size != 0);
+}
+
 static void put(struct busy_gpus *index, struct group *group, uint32_t place)
 {
+    struct places *places = &index->places[place / 64];
+
     index->order[group->place = place] = group;
-    index->offers[place] = group->size ? group->available : 0;
+    FOR_EACH_BIT(profile, places->offered[place % 64] ^ group->available)
+        bitset_flip(&places->offering[profile], place % 64);
+    places->offered[place % 64] = group->available;
+    mark_filled(index, group);
 }
 
 static void drop_empty_groups(struct busy_gpus *index)
@@ -77,6 +94,7 @@ static void drop_empty_groups(struct busy_gpus *index)
         struct group *group = index->order[place];
         struct group **link = bucket_of(index, group->held_units, group->available, group->type);
 
+        bitset_set(&index->places[place / 64].filled, place % 64, false);
         if (group->size) {
             put(index, group, kept++);
             continue;
@@ -140,7 +158,8 @@ static inline void refresh_gpu(void *data, uint32_t number)
 
     if (group) {
         gpu_set_flip(group->members, index->set_size, number);
-        index->offers[group->place] &= -(uint32_t)(--group->size != 0);
+        group->size--;
+        mark_filled(index, group);
     }
     group = (gpu->available != 0) & (gpu->held_units != 0)
                 ? find_group(index, gpu, cluster->nodes[cluster->node_of_gpu[number]].status.type)
@@ -148,8 +167,8 @@ static inline void refresh_gpu(void *data, uint32_t number)
     index->group_of_gpu[number] = group;
     if (group) {
         gpu_set_flip(group->members, index->set_size, number);
-        index->offers[group->place] = group->available;
         group->size++;
+        mark_filled(index, group);
     }
 }
 
@@ -200,7 +219,7 @@ static void search_node(struct search *search, uint32_t node)
 static bool search_by_headroom(struct search *search, uint32_t most_nodes)
 {
     const struct mig_cluster *cluster = search->context->cluster;
-    const uint64_t *busy = node_filters_of(cluster)->busy;
+    const uint64_t *busy = node_filters_now(cluster->filters)->busy;
 
     for (size_t word = 0; word < cluster->node_words; word++) {
         FOR_EACH_BIT(bit, fit_headroom(cluster, search->pod, word, busy[word])) {
@@ -244,17 +263,21 @@ static uint32_t search_groups(struct busy_gpus *index, struct search search)
 
     index->passed_over = 0;
     change_log_catch_up(&index->cluster->changed_gpus, &index->seen, refresh_gpu, index);
-    for (uint32_t place = 0; place < index->count; place++) {
-        if (!(index->offers[place] & request->profiles_anywhere[0]))
-            continue;
+    for (uint32_t first = 0; first < index->count; first += 64) {
+        const struct places *places = &index->places[first / 64];
+        uint64_t offering = 0;
 
-        const struct group *group = index->order[place];
-        struct need need = request_need(request, group->type, 0);
+        FOR_EACH_BIT(profile, request->profiles_anywhere[0])
+            offering |= places->offering[profile];
+        FOR_EACH_BIT(bit, offering & places->filled) {
+            const struct group *group = index->order[first + bit];
+            struct need need = request_need(request, group->type, 0);
 
-        if (group->held_units < search.most_held)
-            break;
-        if (group->available & need.profiles && group->share_room >= need.share)
-            search_group(index, group, &search);
+            if (group->held_units < search.most_held)
+                return search.best;
+            if (group->available & need.profiles && group->share_room >= need.share)
+                search_group(index, group, &search);
+        }
     }
     return search.best;
 }

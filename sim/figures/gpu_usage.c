@@ -8,7 +8,7 @@
 struct counted_gpu {
     int64_t held_units;
     int64_t stranded_units;
-    wide_t fragmented;
+    int64_t fragmented; /* At most MIG_GPU_UNITS times MAX_PODS. */
 };
 
 struct amounts {
@@ -34,7 +34,11 @@ struct gpu_usage {
     bool has_partial_fits;
     struct counted_node *nodes;
     struct counted_node all_nodes;
-    struct counted_gpu now;
+    struct {
+        int64_t held_units;
+        int64_t stranded_units;
+        wide_t fragmented;
+    } now;
     struct amounts over_time;
     int64_t peak_held_units; /* Since the number of GPUs last changed. */
     double earlier_peak;
@@ -50,10 +54,10 @@ static void count_gpu(struct gpu_usage *usage, uint32_t node, unsigned index)
     struct counted_gpu *counted = &usage->gpus[status->first_gpu + index];
     bool out_of_service = gpu->withheld || usage->nodes[node].closed;
     int64_t stranded_units = out_of_service ? 0 : gpu->stranded_units;
-    wide_t fragmented =
-        out_of_service ? 0
-                       : (wide_t)usable_units(gpu) *
-                             fragmentation_pods_refused(usage->fragmentation, status->type, gpu);
+    int64_t fragmented = out_of_service
+                             ? 0
+                             : usable_units(gpu) * fragmentation_pods_refused(usage->fragmentation,
+                                                                              status->type, gpu);
 
     usage->now.held_units += gpu->held_units - counted->held_units;
     usage->now.stranded_units += stranded_units - counted->stranded_units;
@@ -86,8 +90,6 @@ static void advance(void *state, const struct engine *engine, int64_t to_ms)
     usage->over_time.held += (wide_t)usage->now.held_units * elapsed_ms;
     usage->over_time.stranded += (wide_t)usage->now.stranded_units * elapsed_ms;
     usage->over_time.fragmented += usage->now.fragmented * elapsed_ms;
-    usage->over_time.capacity += elapsed_ms * (wide_t)usage->all_nodes.present;
-    usage->over_time.withheld += elapsed_ms * (wide_t)usage->all_nodes.withheld;
     usage->counted_to_ms += elapsed_ms;
 }
 
@@ -139,6 +141,11 @@ static double peak_of(const struct gpu_usage *usage)
                ratio(usage->peak_held_units, (wide_t)usage->all_nodes.present * MIG_GPU_UNITS));
 }
 
+static int64_t counted_ms(const struct gpu_usage *usage)
+{
+    return usage->counted_to_ms - usage->window_ms[0];
+}
+
 static void count_all_of_node(struct gpu_usage *usage, uint32_t node)
 {
     struct counted_node now = {.closed = mig_node_service(usage->cluster, node) != MIG_IN_SERVICE ||
@@ -158,6 +165,11 @@ static void count_all_of_node(struct gpu_usage *usage, uint32_t node)
         usage->earlier_peak = peak_of(usage);
         usage->peak_held_units = 0;
     }
+    /* The sums over time of these two are kept as in struct category, which spares each event. */
+    usage->over_time.capacity -=
+        ((wide_t)now.present - usage->nodes[node].present) * counted_ms(usage);
+    usage->over_time.withheld -=
+        ((wide_t)now.withheld - usage->nodes[node].withheld) * counted_ms(usage);
     usage->all_nodes.present += now.present - usage->nodes[node].present;
     usage->all_nodes.withheld += now.withheld - usage->nodes[node].withheld;
     usage->nodes[node] = now;
@@ -214,7 +226,11 @@ struct gpu_figures gpu_usage_figures(const struct gpu_usage *usage)
     const struct mig_cluster *cluster = usage->cluster;
     struct amounts final = {usage->now.held_units, usage->now.stranded_units, usage->now.fragmented,
                             usage->all_nodes.present, usage->all_nodes.withheld};
-    struct amounts sums = usage->counted_to_ms > usage->window_ms[0] ? usage->over_time : final;
+    struct amounts sums = counted_ms(usage) > 0 ? usage->over_time : final;
+
+    sums.capacity += final.capacity * counted_ms(usage);
+    sums.withheld += final.withheld * counted_ms(usage);
+
     wide_t whole = sums.capacity * MIG_GPU_UNITS;
     struct gpu_figures figures = {
         .allocation = ratio(sums.held, whole),

@@ -253,6 +253,21 @@ static void refuse_quote(struct table *table)
                         "any quote within it");
 }
 
+/* As memchr(), for a byte that is sure to come. Cells are so short that the call would cost more
+ * than the search. */
+static inline char *find_byte(char *text, char byte)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+
+    for (uint64_t word = 0;; text += sizeof word) {
+        memcpy(&word, text, sizeof word);
+        word = GUINT64_FROM_LE(word) ^ ones * (unsigned char)byte;
+        word = (word - ones) & ~word & ones << 7;
+        if (word)
+            return text + __builtin_ctzll(word) / 8;
+    }
+}
+
 /* Cut cells off the line until the row has `most`. `end` holds a separator. Returns the rest. */
 static inline char *cut_cells(struct table *table, char *line, const char *end, size_t most)
 {
@@ -264,8 +279,7 @@ static inline char *cut_cells(struct table *table, char *line, const char *end, 
 
     for (; line <= end && index < most; index++) {
         char *cell = line;
-        char *cell_end =
-            *cell == separator ? cell : memchr(cell, separator, (size_t)(end - cell) + 1);
+        char *cell_end = find_byte(cell, separator);
         size_t size = (size_t)(cell_end - cell);
 
         line = cell_end + 1;
