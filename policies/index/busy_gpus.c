@@ -161,7 +161,7 @@ static inline void refresh_gpu(void *data, uint32_t number)
         group->size--;
         mark_filled(index, group);
     }
-    group = (gpu->available != 0) & (gpu->held_units != 0)
+    group = gpu->available && gpu->held_units
                 ? find_group(index, gpu, cluster->nodes[cluster->node_of_gpu[number]].status.type)
                 : NULL;
     index->group_of_gpu[number] = group;

@@ -35,7 +35,7 @@ static void best_fit_finds_the_fullest_among_many_groups(void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(GArray) running = g_array_new(false, false, sizeof(struct placed));
-    struct mig_node_spec nodes[NODES];
+    g_autofree struct mig_node_spec *nodes = g_new(struct mig_node_spec, NODES);
     struct mig_want wants[SIZES];
     const struct mig_request *requests[SIZES];
     uint32_t used[NODES * GPUS] = {0};
