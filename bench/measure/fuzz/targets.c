@@ -192,6 +192,15 @@ static bool nodes(const char *text)
     return loads("cluster: [{file: input}]\n" WORKLOAD POLICIES, text);
 }
 
+/* One file has both the nodes and their past, which then bear on each other. */
+static bool dump(const char *text)
+{
+#define BOTH POLICIES "growth: 2\ncluster: [{file: input}]\nworkload: [{file: input, as: history"
+    bool accepted = loads(BOTH "}]", text);
+
+    return loads(BOTH ", from: 2026-03-02T00:00:00Z}]", text) || accepted;
+}
+
 static bool quotas(const char *text)
 {
     return loads(CLUSTER WORKLOAD POLICIES "quotas: {file: input}", text);
@@ -258,6 +267,7 @@ static const struct {
     {"manifests", manifests},
     {"speeds", speeds},
     {"nodes", nodes},
+    {"dump", dump},
     {"config", config},
     {"quotas", quotas},
     {"scenario", whole_scenario},
