@@ -278,7 +278,7 @@ size_t gpu_list_options(const struct gpu *gpu, const struct node_type *type, str
 
     if (!gpu_can_supply(&gpu->status, need))
         return 0;
-    if (need.share) {
+    if (need.share || (gpu->spare & BIT(MIG_WHOLE_GPU))) { /* Then it has no other device. */
         set_option(options, gpu, type, (struct mig_instance){MIG_WHOLE_GPU, 0}, !gpu->devices);
         return 1;
     }

@@ -12,12 +12,19 @@ struct numbering {
     GPtrArray *things;
 };
 
+/* Most fields are 0, so a row of those is only counted. No walk begins like another that ends
+ * sooner, so the last row can be left out. */
+struct key {
+    GString *text;
+    uint64_t zeros;
+};
+
 struct shapes {
     struct arena *arena;
     struct numbering requests;
     struct numbering shapes;
     struct numbering peers;
-    GString *key;
+    struct key key;
 };
 
 struct shapes *shapes_create(struct arena *arena)
@@ -25,37 +32,54 @@ struct shapes *shapes_create(struct arena *arena)
     return ARENA_MAKE(arena, struct shapes, arena,
                       {arena_table(arena, NULL), arena_pointers(arena)},
                       {arena_table(arena, NULL), arena_pointers(arena)},
-                      {arena_table(arena, NULL), arena_pointers(arena)}, arena_string(arena));
+                      {arena_table(arena, NULL), arena_pointers(arena)}, {arena_string(arena), 0});
 }
 
-static void append_number(GString *key, uint64_t number)
+static struct key *begin_key(struct shapes *shapes)
+{
+    shapes->key = (struct key){g_string_truncate(shapes->key.text, 0), 0};
+    return &shapes->key;
+}
+
+static void append_digits(GString *text, uint64_t number, char end)
 {
     for (; number; number /= 64)
-        g_string_append_c(key, (char)('0' + number % 64));
-    g_string_append_c(key, ' ');
+        g_string_append_c(text, (char)('0' + number % 64));
+    g_string_append_c(text, end);
 }
 
-static void append_text(GString *key, const char *text)
+static inline void append_number(struct key *key, uint64_t number)
+{
+    if (!number) {
+        key->zeros++;
+        return;
+    }
+    append_digits(key->text, key->zeros, '*');
+    append_digits(key->text, number, ' ');
+    key->zeros = 0;
+}
+
+static inline void append_text(struct key *key, const char *text)
 {
     append_number(key, text ? strlen(text) + 1 : 0);
     if (text)
-        g_string_append(key, text);
+        g_string_append(key->text, text);
 }
 
 /* One walk over a request or shape serves two ends. Without an arena it appends a key that
  * identifies the content. With one it makes a deep copy. */
 struct walk {
-    GString *key;
+    struct key *key;
     struct arena *arena;
 };
 
-static void walk_number(const struct walk *walk, uint64_t number)
+static inline void walk_number(const struct walk *walk, uint64_t number)
 {
     if (!walk->arena)
         append_number(walk->key, number);
 }
 
-static void walk_text(const struct walk *walk, const char *const *text)
+static inline void walk_text(const struct walk *walk, const char *const *text)
 {
     if (walk->arena)
         *(const char **)text = arena_text(walk->arena, *text);
@@ -186,7 +210,7 @@ static int largest_first(const void *a, const void *b)
 static bool find_number(const struct shapes *shapes, const struct numbering *numbering,
                         uint32_t *number)
 {
-    guint found = GPOINTER_TO_UINT(g_hash_table_lookup(numbering->numbers, shapes->key->str));
+    guint found = GPOINTER_TO_UINT(g_hash_table_lookup(numbering->numbers, shapes->key.text->str));
 
     *number = found - 1;
     return found != 0;
@@ -196,7 +220,7 @@ static uint32_t add_thing(const struct shapes *shapes, const struct numbering *n
                           const void *thing, size_t size)
 {
     g_ptr_array_add(numbering->things, arena_copy(shapes->arena, thing, size));
-    g_hash_table_insert(numbering->numbers, arena_text(shapes->arena, shapes->key->str),
+    g_hash_table_insert(numbering->numbers, arena_text(shapes->arena, shapes->key.text->str),
                         GUINT_TO_POINTER(numbering->things->len));
     return numbering->things->len - 1;
 }
@@ -215,7 +239,7 @@ uint32_t shapes_add_request(struct shapes *shapes, const struct mig_request_spec
     if (!keeps_order)
         qsort(wants, spec->want_count, sizeof *wants, largest_first);
     copy.wants = wants;
-    walk_request(&(struct walk){.key = g_string_truncate(shapes->key, 0)}, &copy);
+    walk_request(&(struct walk){.key = begin_key(shapes)}, &copy);
     if (find_number(shapes, &shapes->requests, &number))
         return number;
     walk_request(&(struct walk){.arena = shapes->arena}, &copy);
@@ -283,7 +307,7 @@ const struct mig_peer_spec *shapes_add_peers(struct shapes *shapes,
     struct mig_peer_spec copy = *spec;
     uint32_t number = 0;
 
-    walk_peers(&(struct walk){.key = g_string_truncate(shapes->key, 0)}, &copy);
+    walk_peers(&(struct walk){.key = begin_key(shapes)}, &copy);
     if (!find_number(shapes, &shapes->peers, &number)) {
         walk_peers(&(struct walk){.arena = shapes->arena}, &copy);
         number = add_thing(shapes, &shapes->peers, &copy, sizeof copy);
@@ -398,7 +422,7 @@ uint32_t shapes_add(struct shapes *shapes, const struct shape *shape)
     struct shape copy = *shape;
     uint32_t number = 0;
 
-    walk_shape(&(struct walk){.key = g_string_truncate(shapes->key, 0)}, &copy);
+    walk_shape(&(struct walk){.key = begin_key(shapes)}, &copy);
     if (find_number(shapes, &shapes->shapes, &number))
         return number;
     walk_shape(&(struct walk){.arena = shapes->arena}, &copy);
