@@ -150,9 +150,10 @@ static bool pick_single(struct mig_context *context, struct need need,
     unsigned nth_replica = 0;
     size_t count = 0;
 
-    for (uint32_t gpu = node->gpu_count; gpu-- > 0;)
-        offering = 2 * offering +
-                   ((cluster->summaries[node->first_gpu + gpu].available & need.profiles) != 0);
+    for (uint32_t gpu = node->first_gpu + node->gpu_count; gpu-- > node->first_gpu;) {
+        offering = 2 * offering + ((cluster->summaries[gpu].available & need.profiles) != 0);
+        __builtin_prefetch(&cluster->gpus[gpu].status.available);
+    }
     FOR_EACH_BIT(gpu, offering) {
         size_t end = count + gpu_list_options(&cluster->gpus[node->first_gpu + gpu],
                                               &cluster->types[node->type], need, &options[count]);

@@ -8,6 +8,7 @@
 struct padding {
     int64_t cpu_milli;
     int64_t memory_bytes;
+    uint64_t capacity; /* A hash of the node's, which is nearer at hand here. */
 };
 
 /* The scores of all nodes for pods of one size. */
@@ -24,6 +25,9 @@ struct resource_scores {
     int64_t memory_weight;
     bool scores_other_resources;
     struct padding *paddings;
+    uint64_t *states; /* By node. */
+    uint64_t states_seen;
+    uint64_t state_count;
     struct view views[VIEWS];
     size_t next_view;
 };
@@ -39,12 +43,16 @@ struct resource_scores *resource_scores_create(struct mig_context *context,
     size_t nodes = context->cluster->node_count;
     struct resource_scores *scores = POOL_NEW(&context->pool, struct resource_scores, 1);
     struct padding *paddings = POOL_NEW(&context->pool, struct padding, nodes);
+    uint64_t *states = POOL_NEW(&context->pool, uint64_t, nodes);
     int32_t *totals = POOL_NEW(&context->pool, int32_t, nodes * VIEWS);
 
     if (context->pool.failed)
         return NULL;
-    *scores = (struct resource_scores){
-        .cluster = context->cluster, .profile = profile, .paddings = paddings};
+    *scores = (struct resource_scores){.cluster = context->cluster,
+                                       .profile = profile,
+                                       .paddings = paddings,
+                                       .states = states,
+                                       .states_seen = NEVER_CAUGHT_UP};
     for (size_t i = 0; i < profile->resource_count; i++) {
         const struct mig_kube_resource *resource = &profile->resources[i];
 
@@ -52,9 +60,35 @@ struct resource_scores *resource_scores_create(struct mig_context *context,
         scores->memory_weight += strcmp(resource->name, "memory") == 0 ? resource->weight : 0;
         scores->scores_other_resources |= !is_cpu_or_memory(resource->name);
     }
+    for (size_t node = 0; node < nodes; node++)
+        paddings[node].capacity =
+            hash_number(hash_number(0, (uint64_t)context->cluster->specs[node].cpu_milli),
+                        (uint64_t)context->cluster->specs[node].memory_bytes);
     for (size_t i = 0; i < VIEWS; i++)
         scores->views[i] = (struct view){.seen = NEVER_CAUGHT_UP, .totals = &totals[i * nodes]};
     return scores;
+}
+
+/* Other resources are too many to read, so with them no two states are taken for alike. */
+static void hash_state(void *data, uint32_t node)
+{
+    struct resource_scores *scores = data;
+    const struct mig_node_status *status = &scores->cluster->nodes[node].status;
+    const struct padding *padding = &scores->paddings[node];
+    uint64_t cpu = (uint64_t)status->cpu_free_milli +
+                   mix_bits((uint64_t)padding->cpu_milli + padding->capacity);
+    uint64_t memory = (uint64_t)status->memory_free_bytes +
+                      mix_bits((uint64_t)padding->memory_bytes + GOLDEN_GAMMA);
+
+    scores->state_count += scores->scores_other_resources;
+    scores->states[node] = mix_bits(cpu) + mix_bits(memory) +
+                           (2 * scores->state_count + (status->pod_slots_free > 0)) * GOLDEN_GAMMA;
+}
+
+const uint64_t *resource_scores_states(struct resource_scores *scores)
+{
+    change_log_catch_up(&scores->cluster->changed_nodes, &scores->states_seen, hash_state, scores);
+    return scores->states;
 }
 
 void resource_scores_count(struct resource_scores *scores, const struct mig_pod *pod, uint32_t node,
@@ -62,6 +96,8 @@ void resource_scores_count(struct resource_scores *scores, const struct mig_pod 
 {
     scores->paddings[node].cpu_milli += sign * pod->cpu_padding_milli;
     scores->paddings[node].memory_bytes += sign * pod->memory_padding_bytes;
+    if (scores->states_seen != NEVER_CAUGHT_UP)
+        hash_state(scores, node);
 }
 
 /* A resource with the pod added. One with nothing allocatable is left out of the score. */

@@ -24,6 +24,9 @@ size_t resource_scores_bound(const struct resource_scores *scores);
 /* A hash of all that the scores read of a pod. */
 uint64_t resource_scores_key(const struct resource_scores *scores, const struct mig_pod *pod);
 
+/* By node: a hash of all that the scores read of it now, and of whether it has a free pod slot. */
+const uint64_t *resource_scores_states(struct resource_scores *scores);
+
 /* Set `totals[i]` to `base` plus the weighted sum of both scores for `nodes[i]`. */
 void resource_scores_fill(struct resource_scores *scores, const struct mig_pod *pod,
                           const uint32_t *nodes, size_t count, int64_t base, int64_t *totals);

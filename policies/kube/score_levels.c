@@ -5,6 +5,21 @@
 #define MOST_SCORES 2048
 #define MOST_KNOWN 4096 /* Requests and sizes, of which ... */
 #define MOST_KEPT 128   /* ... so many may have sets. */
+#define MEMO_SLOTS 4096
+#define SIZES_PER_MEMO 28
+
+/* A node's level is its score plus FIRST_SCORE, if it has the CPU and memory. */
+enum {
+    UNKNOWN,
+    NO_ROOM,
+    FIRST_SCORE,
+};
+
+/* The levels of one state of a node, for some sizes of pod. It takes one line of the cache. */
+struct memo {
+    uint64_t key;
+    uint16_t levels[SIZES_PER_MEMO];
+};
 
 /* What is known for one request, or for one size of pod. */
 struct view {
@@ -14,11 +29,12 @@ struct view {
     uint64_t usual_gap;
     uint64_t seen;
     uint64_t membership; /* Of the round, when the sets were last brought up to date. */
-    uint64_t *fitting;   /* NULL until the sets are first needed. The rest is only for a size. */
-    uint64_t *by_score;  /* [score][word]; a position that does not fit may be in any of them. */
-    uint32_t *counts;    /* By score. */
-    uint16_t *scores;    /* By position. */
-    size_t highest;      /* No node scores more. */
+    /* NULL until they are first needed. A request has one set, and a size one for each level. */
+    uint64_t *sets;
+    uint32_t *counts; /* By level. The rest is only for a size too. */
+    uint16_t *levels; /* By position. */
+    size_t highest;   /* No node has a higher level. */
+    uint32_t number;
 };
 
 /* The part of the sample that lies in one word of the sets. */
@@ -29,18 +45,19 @@ struct stretch {
 
 struct score_levels {
     struct mig_context *context;
-    const struct resource_scores *scores;
+    struct resource_scores *scores;
     size_t words;
     size_t score_count;
     struct lookup views;
     uint32_t kept;
-    const struct node_round *round; /* These two while a view catches up. */
-    struct view *current;
+    uint32_t kept_sizes;
+    struct memo *memos;
+    const struct node_round *round;
     struct stretch sample[];
 };
 
 struct score_levels *score_levels_create(struct mig_context *context,
-                                         const struct resource_scores *scores)
+                                         struct resource_scores *scores)
 {
     size_t words = context->cluster->node_words;
     struct score_levels *levels =
@@ -52,56 +69,88 @@ struct score_levels *score_levels_create(struct mig_context *context,
     return levels;
 }
 
-static void refresh_fit(void *data, uint32_t node)
+/* What a view reads as it catches up. As a local copy, it can stay in registers. */
+struct refresh {
+    const struct score_levels *levels;
+    struct view view;
+    const uint32_t *positions;
+    const uint64_t *states;
+};
+
+static inline void refresh_fit(void *data, uint32_t node)
 {
-    const struct score_levels *levels = data;
-    const struct mig_context *context = levels->context;
-    struct view *view = levels->current;
-    uint32_t position = levels->round->positions[node];
+    const struct refresh *refresh = data;
+    const struct mig_context *context = refresh->levels->context;
+    uint32_t position = refresh->positions[node];
 
     if (position != NO_POSITION)
-        bitset_set(view->fitting, position,
-                   fit_pod(context->cluster, &view->pod, node, context->distinct));
+        bitset_set(refresh->view.sets, position,
+                   fit_pod(context->cluster, &refresh->view.pod, node, context->distinct));
 }
 
-static inline void refresh_score(void *data, uint32_t node)
+static uint16_t level_afresh(const struct score_levels *levels, struct mig_pod pod, uint32_t node)
 {
-    const struct score_levels *levels = data;
-    struct view *view = levels->current;
-    uint32_t position = levels->round->positions[node];
+    if (!fit_amounts(levels->context->cluster, &pod, node))
+        return NO_ROOM;
+
+    size_t score = (size_t)resource_scores_of_node(levels->scores, &pod, node);
+
+    /* Only paddings that do not add up could take it past the bound. */
+    return (uint16_t)(FIRST_SCORE +
+                      (score < levels->score_count ? score : levels->score_count - 1));
+}
+
+static inline size_t level_of(const struct refresh *refresh, uint32_t node)
+{
+    uint64_t key = refresh->states[node] + refresh->view.number / SIZES_PER_MEMO;
+    struct memo *memo = &refresh->levels->memos[key % MEMO_SLOTS];
+    uint16_t *level = &memo->levels[refresh->view.number % SIZES_PER_MEMO];
+
+    if (memo->key != key)
+        *memo = (struct memo){.key = key};
+    if (__builtin_expect(*level == UNKNOWN, 0))
+        *level = level_afresh(refresh->levels, refresh->view.pod, node);
+    return *level;
+}
+
+static inline void refresh_level(void *data, uint32_t node)
+{
+    struct refresh *refresh = data;
+    struct view *view = &refresh->view;
+    uint32_t position = refresh->positions[node];
 
     if (position == NO_POSITION)
         return;
 
-    bool fits = fit_amounts(levels->context->cluster, &view->pod, node);
-    size_t before = view->scores[position];
-    size_t score = fits ? (size_t)resource_scores_of_node(levels->scores, &view->pod, node) : 0;
+    size_t words = refresh->levels->words;
+    size_t before = view->levels[position];
+    size_t level = level_of(refresh, node);
 
-    /* Only paddings that do not add up could take it past the bound. */
-    score = score < levels->score_count ? score : levels->score_count - 1;
-    bitset_set(view->fitting, position, fits);
-    bitset_flip(&view->by_score[before * levels->words], position);
-    bitset_flip(&view->by_score[score * levels->words], position);
+    bitset_flip(&view->sets[before * words], position);
+    bitset_flip(&view->sets[level * words], position);
     view->counts[before]--;
-    view->counts[score]++;
-    view->scores[position] = (uint16_t)score;
-    view->highest = score > view->highest ? score : view->highest;
+    view->counts[level]++;
+    view->levels[position] = (uint16_t)level;
+    view->highest = level > view->highest ? level : view->highest;
 }
 
-static void catch_up(struct score_levels *levels, struct view *view)
+static void catch_up(const struct score_levels *levels, struct view *view)
 {
     const struct change_log *log = &levels->context->cluster->changed_nodes;
+    struct refresh refresh = {levels, *view, levels->round->positions,
+                              resource_scores_states(levels->scores)};
 
-    levels->current = view;
     if (view->membership != levels->round->membership) {
-        memset(view->fitting, 0, levels->words * sizeof *view->fitting);
+        if (!view->is_of_size)
+            memset(view->sets, 0, levels->words * sizeof *view->sets);
         view->membership = levels->round->membership;
         view->seen = NEVER_CAUGHT_UP;
     }
     if (view->is_of_size)
-        change_log_catch_up(log, &view->seen, refresh_score, levels);
+        change_log_catch_up(log, &view->seen, refresh_level, &refresh);
     else
-        change_log_catch_up(log, &view->seen, refresh_fit, levels);
+        change_log_catch_up(log, &view->seen, refresh_fit, &refresh);
+    view->highest = refresh.view.highest;
 }
 
 /* A node that joins or leaves changes the position of all. */
@@ -137,31 +186,30 @@ static bool comes_often(const struct score_levels *levels, struct view *view, ui
     return 2 * view->usual_gap < (wanted < levels->round->count ? wanted : levels->round->count);
 }
 
-/* All positions begin with a score of 0. */
-static void create_scores(const struct score_levels *levels, struct view *view)
+/* All positions begin at the level UNKNOWN, whose set and count are never read. */
+static void create_levels(struct score_levels *levels, struct view *view)
 {
     struct pool *pool = &levels->context->pool;
+    size_t count = FIRST_SCORE + levels->score_count;
 
-    view->by_score = POOL_NEW(pool, uint64_t, levels->score_count * levels->words);
-    view->counts = POOL_NEW(pool, uint32_t, levels->score_count);
-    view->scores = POOL_NEW(pool, uint16_t, levels->context->cluster->node_count);
-    if (pool->failed)
-        return;
-    memset(view->by_score, UINT8_MAX, levels->words * sizeof *view->by_score);
-    view->counts[0] = levels->context->cluster->node_count;
+    if (!levels->memos)
+        levels->memos = POOL_NEW(pool, struct memo, MEMO_SLOTS);
+    view->number = levels->kept_sizes++;
+    view->counts = POOL_NEW(pool, uint32_t, count);
+    view->levels = POOL_NEW(pool, uint16_t, levels->context->cluster->node_count);
+    view->sets = pool->failed ? NULL : POOL_NEW(pool, uint64_t, count * levels->words);
 }
 
 static bool has_sets(struct score_levels *levels, struct view *view)
 {
-    struct pool *pool = &levels->context->pool;
-
-    if (view->fitting || levels->kept == MOST_KEPT)
-        return view->fitting != NULL;
+    if (view->sets || levels->kept == MOST_KEPT)
+        return view->sets != NULL;
     levels->kept++;
     if (view->is_of_size)
-        create_scores(levels, view);
-    view->fitting = pool->failed ? NULL : POOL_NEW(pool, uint64_t, levels->words);
-    return view->fitting != NULL;
+        create_levels(levels, view);
+    else
+        view->sets = POOL_NEW(&levels->context->pool, uint64_t, levels->words);
+    return view->sets != NULL;
 }
 
 static uint64_t without_lowest(uint64_t bits, uint64_t count)
@@ -174,7 +222,8 @@ static uint64_t without_lowest(uint64_t bits, uint64_t count)
 /* Returns the number of stretches. The next search begins at the first node that is one too many.
  */
 static size_t take_sample(struct score_levels *levels, struct node_round *round,
-                          const uint64_t *with_devices, const uint64_t *with_room, uint32_t wanted)
+                          const uint64_t *with_devices, const uint64_t *without_room,
+                          uint32_t wanted)
 {
     uint64_t from_start = UINT64_MAX << round->start % 64;
     size_t word = round->start / 64;
@@ -182,7 +231,7 @@ static size_t take_sample(struct score_levels *levels, struct node_round *round,
 
     for (size_t step = 0; step <= levels->words; step++) {
         uint64_t part = !step ? from_start : step == levels->words ? ~from_start : UINT64_MAX;
-        uint64_t nodes = with_devices[word] & with_room[word] & part;
+        uint64_t nodes = with_devices[word] & ~without_room[word] & part;
         uint32_t found = count_bits(nodes);
 
         if (found > wanted) {
@@ -206,11 +255,11 @@ static const uint64_t *best_set_in_sample(const struct score_levels *levels, str
 {
     while (!view->counts[view->highest])
         view->highest--;
-    for (size_t score = view->highest;; score--) {
-        const uint64_t *set = &view->by_score[score * levels->words];
+    for (size_t level = view->highest;; level--) {
+        const uint64_t *set = &view->sets[level * levels->words];
         uint64_t common = 0;
 
-        for (size_t i = 0; view->counts[score] && i < stretches; i++)
+        for (size_t i = 0; view->counts[level] && i < stretches; i++)
             common |= set[levels->sample[i].word] & levels->sample[i].nodes;
         if (common)
             return set;
@@ -251,7 +300,8 @@ bool score_levels_choose(struct score_levels *levels, struct node_round *round,
     catch_up(levels, of_request);
     catch_up(levels, of_size);
 
-    size_t stretches = take_sample(levels, round, of_request->fitting, of_size->fitting, wanted);
+    size_t stretches = take_sample(levels, round, of_request->sets,
+                                   &of_size->sets[NO_ROOM * levels->words], wanted);
 
     *node = stretches ? round->nodes[draw_position(
                             levels, best_set_in_sample(levels, of_size, stretches), stretches)]

@@ -34,12 +34,14 @@ static inline void change_log_add(struct change_log *log, uint32_t member)
 static inline void change_log_catch_up(const struct change_log *log, uint64_t *seen,
                                        void (*refresh)(void *index, uint32_t member), void *index)
 {
-    if (*seen == NEVER_CAUGHT_UP || log->count - *seen > log->members)
-        for (uint32_t member = 0; member < log->members; member++)
+    const struct change_log own = *log; /* Or it is read again after each store. */
+
+    if (*seen == NEVER_CAUGHT_UP || own.count - *seen > own.members)
+        for (uint32_t member = 0; member < own.members; member++)
             refresh(index, member);
     else
-        for (uint64_t change = *seen; change < log->count; change++)
-            refresh(index, log->ring[change & log->mask]);
+        for (uint64_t change = *seen; change < own.count; change++)
+            refresh(index, own.ring[change & own.mask]);
     *seen = log->count;
 }
 

@@ -27,9 +27,11 @@ struct trial {
     const struct mig_request *requests[REQUESTS];
     struct running running[STEPS];
     unsigned running_count;
+    bool has_many_sizes; /* More than one memo holds. */
 };
 
 static struct mig_kube_profile profile;
+static struct resource_scores *plain_scores;
 static struct scan_round plain;
 
 static unsigned below(const struct trial *trial, unsigned bound)
@@ -41,7 +43,8 @@ static void *create(struct mig_context *context)
 {
     static uint32_t order[2 * MOST_NODES];
 
-    plain = (struct scan_round){resource_scores_create(context, &profile), .order = order};
+    plain_scores = resource_scores_create(context, &profile);
+    plain = (struct scan_round){plain_scores, .order = order};
     return node_choice_create(context, &profile);
 }
 
@@ -50,9 +53,21 @@ static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
     struct mig_context same_draws = *context;
     uint32_t node = node_choice_place(context, pod);
 
-    assert_int_equal(node, scan_best_of_sample(&same_draws, pod, &plain, PERCENTAGE));
+    assert_int_equal(node,
+                     scan_best_of_sample(&same_draws, pod, &plain, profile.percentage_to_score));
     assert_int_equal(context->random_state, same_draws.random_state);
     return node;
+}
+
+static void observe(struct mig_context *context, enum mig_event event, const struct mig_pod *pod,
+                    const struct mig_decision *decision)
+{
+    uint64_t before = resource_scores_states(plain_scores)[decision->node];
+
+    node_choice_observe(context, event, pod, decision);
+    resource_scores_count(plain_scores, pod, decision->node, event == MIG_POD_PLACED ? 1 : -1);
+    if (pod->memory_padding_bytes)
+        assert_int_not_equal(resource_scores_states(plain_scores)[decision->node], before);
 }
 
 static void make_cluster(struct trial *trial)
@@ -92,10 +107,12 @@ static void offer_one(struct trial *trial)
 
     running->pod = (struct mig_pod){.request = trial->requests[below(trial, REQUESTS)]};
     running->pod.cpu_milli = 1 + below(trial, 3);
-    running->pod.memory_bytes = below(trial, 20) ? 2 : below(trial, 12);
+    running->pod.memory_bytes = trial->has_many_sizes || !below(trial, 20) ? below(trial, 11) : 2;
+    running->pod.memory_padding_bytes = running->pod.memory_bytes ? 0 : 3;
     if (mig_scheduler_decide(trial->scheduler, &running->pod, &decision) != MIG_OK)
         return;
     assert_int_equal(mig_cluster_commit(trial->cluster, &running->pod, &decision), MIG_OK);
+    mig_scheduler_observe(trial->scheduler, MIG_POD_PLACED, &running->pod, &decision);
     running->node = decision.node;
     for (uint32_t i = 0; i < decision.device_count; i++)
         running->devices[i] = decision.devices[i];
@@ -109,6 +126,7 @@ static void release_one(struct trial *trial)
                                 running->devices};
 
     assert_int_equal(mig_cluster_release(trial->cluster, &running->pod, &held), MIG_OK);
+    mig_scheduler_observe(trial->scheduler, MIG_POD_RELEASED, &running->pod, &held);
     *running = trial->running[--trial->running_count];
 }
 
@@ -128,8 +146,12 @@ static void play(struct trial *trial)
 
 static void the_node_is_that_of_a_plain_search(void **state)
 {
-    static const struct mig_policy policy = {
-        .abi = MIG_POLICY_ABI, .name = "both", .create = create, .place = place};
+    static const struct mig_policy policy = {.abi = MIG_POLICY_ABI,
+                                             .name = "both",
+                                             .create = create,
+                                             .place = place,
+                                             .observe = observe};
+    static const struct mig_kube_resource with_gpus[] = {{"cpu", 1}, {MIG_GPU_RESOURCE, 2}};
     static const uint32_t node_counts[] = {MOST_NODES, 256, 150, 64};
 
     (void)state;
@@ -138,10 +160,15 @@ static void the_node_is_that_of_a_plain_search(void **state)
 
         trial->random = g_rand_new_with_seed(seed);
         profile = *mig_kube_default_profile();
-        profile.percentage_to_score = PERCENTAGE;
         profile.strategy = seed < SEEDS / 2 ? MIG_KUBE_LEAST_ALLOCATED : MIG_KUBE_MOST_ALLOCATED;
         profile.weights[MIG_KUBE_RESOURCES_FIT] = 1 + seed % 3;
         trial->node_count = node_counts[seed % G_N_ELEMENTS(node_counts)];
+        trial->has_many_sizes = seed == 0;
+        profile.percentage_to_score = trial->has_many_sizes ? 100 : PERCENTAGE;
+        if (seed % 4 == 1) {
+            profile.resources = with_gpus;
+            profile.resource_count = G_N_ELEMENTS(with_gpus);
+        }
         make_cluster(trial);
         assert_int_equal(mig_scheduler_create(trial->cluster,
                                               &(struct mig_scheduler_spec){.placement = &policy},
