@@ -11,12 +11,13 @@
 #define MEMO_SLOTS 4096
 #define MOST_TIGHT_NODES 24
 #define ALWAYS_MATTERS (-1)
-#define ANY_SIZE (-1) /* In place of the CPU and memory of a view that leaves out tight nodes. */
 
 /* The scores of all nodes for one request and size of pod, in the order that breaks ties. */
 struct view {
     struct mig_pod pod;
-    uint64_t number; /* Never used twice; 0 while the view is free. */
+    bool is_of_any_size; /* Then it leaves out tight nodes, and its pod has no CPU or memory. */
+    uint64_t made_at;    /* 0 while the view is free. */
+    uint64_t key;
     uint64_t seen;
     uint64_t used_at;
     int32_t *scores;
@@ -35,7 +36,9 @@ struct node_scores {
     const uint32_t *marks;
     size_t blocks;
     uint32_t *place_of;
-    uint64_t *hashes; /* Of all that a score may depend on. */
+    uint64_t *hashes; /* Of all that a score may depend on, other than CPU and memory. */
+    bool ignores_full_gpus;
+    bool remembers_nothing;
     uint64_t hashed_to;
     uint64_t clock;
     uint64_t forgotten_at;
@@ -74,6 +77,16 @@ void node_scores_ignore_cpu_above(struct node_scores *scores, int64_t cpu_milli)
     scores->ample_cpu_milli = cpu_milli;
 }
 
+void node_scores_ignore_full_gpus(struct node_scores *scores)
+{
+    scores->ignores_full_gpus = true;
+}
+
+void node_scores_remember_nothing(struct node_scores *scores)
+{
+    scores->remembers_nothing = true;
+}
+
 void node_scores_forget(struct node_scores *scores)
 {
     scores->forgotten_at = scores->clock;
@@ -89,18 +102,22 @@ static void hash_node(void *data, uint32_t node)
     struct node_scores *scores = data;
     const struct mig_node_status *status = &scores->context->cluster->nodes[node].status;
     const struct gpu *gpus = gpus_of_node(scores->context->cluster, node);
-    uint64_t hash =
-        mix_bits((uint64_t)status->type << 32 | (scores->marks ? scores->marks[node] : 0));
+    /* Claims can bar a GPU by its position. */
+    bool ignores_full =
+        scores->ignores_full_gpus && !scores->context->cluster->types[status->type].slices;
+    uint64_t hash = mix_bits(mix_bits((uint64_t)status->type << 32 | status->gpu_count) +
+                             (scores->marks ? scores->marks[node] : 0));
 
-    hash = mix_bits(mix_bits(hash + (uint64_t)status->cpu_free_milli) +
-                    (uint64_t)status->memory_free_bytes);
     for (const struct gpu *gpu = gpus; gpu < gpus + status->gpu_count; gpu++) {
         uint32_t mode = gpu->status.state | (uint32_t)gpu->status.dynamic << 16 |
                         (uint32_t)gpu->status.withheld << 24;
         uint64_t held = (uint64_t)gpu->status.held_units << 16 | gpu->open;
+        uint64_t own =
+            mix_bits(held * GOLDEN_GAMMA + ((uint64_t)mode << 32 | gpu->status.available));
+        uint64_t counts = !ignores_full | (gpu->status.held_units != MIG_GPU_UNITS) |
+                          (gpu->status.available != 0);
 
-        hash =
-            mix_bits((hash + held) * GOLDEN_GAMMA + ((uint64_t)mode << 32 | gpu->status.available));
+        hash += (hash * (GOLDEN_GAMMA - 1) + own) & -counts; /* A branch could not be predicted. */
     }
     for (uint32_t i = 0; scores->context->cluster->has_detailed_requests && i < status->gpu_count;
          i++)
@@ -118,23 +135,37 @@ static void hash_node(void *data, uint32_t node)
     }
 }
 
-static int32_t score_of(struct node_scores *scores, const struct view *view, uint32_t node)
+static uint64_t hash_amounts(uint64_t hash, int64_t cpu_milli, int64_t memory_bytes)
 {
-    struct mig_pod pod = view->pod;
+    return mix_bits(mix_bits(hash + (uint64_t)cpu_milli) + (uint64_t)memory_bytes);
+}
 
-    if (pod.cpu_milli == ANY_SIZE && bitset_has(scores->tight, node))
-        return UNFIT;
-    if (pod.cpu_milli == ANY_SIZE)
-        pod.cpu_milli = pod.memory_bytes = 0;
-    if (!fit_pod(scores->context->cluster, &pod, node, scores->context->distinct))
-        return UNFIT;
+/* For a node that fits. `pod_key` stands for all that the score may read of the pod. */
+static inline int32_t recall_score(struct node_scores *scores, const struct mig_pod *pod,
+                                   uint64_t pod_key, bool reads_amounts, uint32_t node)
+{
+    const struct mig_node_status *status = &scores->context->cluster->nodes[node].status;
 
-    uint64_t key = scores->hashes[node] ^ mix_bits(view->number);
+    if (scores->remembers_nothing)
+        return scores->score(scores->context, pod, node);
+
+    uint64_t key =
+        scores->hashes[node] ^
+        (reads_amounts ? hash_amounts(pod_key, status->cpu_free_milli, status->memory_free_bytes)
+                       : pod_key);
     struct memo *memo = &scores->memos[key % MEMO_SLOTS];
 
     if (memo->key != key)
-        *memo = (struct memo){key, scores->score(scores->context, &pod, node)};
+        *memo = (struct memo){key, scores->score(scores->context, pod, node)};
     return memo->score;
+}
+
+static inline int32_t score_of(struct node_scores *scores, const struct view *view, uint32_t node)
+{
+    if ((view->is_of_any_size && bitset_has(scores->tight, node)) ||
+        !fit_pod(scores->context->cluster, &view->pod, node, scores->context->distinct))
+        return UNFIT;
+    return recall_score(scores, &view->pod, view->key, !view->is_of_any_size, node);
 }
 
 static int32_t highest(const int32_t *values, size_t count)
@@ -146,18 +177,17 @@ static int32_t highest(const int32_t *values, size_t count)
     return best;
 }
 
-static void rescore_node(struct node_scores *scores, struct view *view, uint32_t node)
+static inline void set_score(const struct node_scores *scores, struct view *view, uint32_t node,
+                             int32_t score)
 {
     size_t place = scores->place_of[node];
     int32_t *block_best = &view->block_best[place / BLOCK];
-    int32_t before = view->scores[place];
-    int32_t score = view->scores[place] = score_of(scores, view, node);
+    int32_t best = score > *block_best ? score : *block_best;
+    bool was_best = view->scores[place] == best;
 
-    bitset_set(view->scored, node, score != UNFIT);
-    if (score >= *block_best)
-        *block_best = score;
-    else if (before == *block_best)
-        *block_best = highest(&view->scores[place - place % BLOCK], BLOCK);
+    view->scores[place] = score;
+    *block_best =
+        (was_best & (score < best)) ? highest(&view->scores[place - place % BLOCK], BLOCK) : best;
 }
 
 static void mark_node(void *set, uint32_t node)
@@ -177,14 +207,25 @@ static void catch_up(struct node_scores *scores, struct view *view)
         if (!nodes)
             continue;
         scores->changed[word] = 0;
-        nodes &= view->scored[word] | fit_candidates_in_word(cluster, view->pod.request, word);
-        FOR_EACH_BIT(bit, nodes)
-            rescore_node(scores, view, (uint32_t)(word * 64 + bit));
+
+        uint64_t candidates = fit_candidates_in_word(cluster, view->pod.request, word);
+        uint64_t scored = 0;
+
+        FOR_EACH_BIT(bit, nodes & view->scored[word] & ~candidates)
+            set_score(scores, view, (uint32_t)(word * 64 + bit), UNFIT);
+        FOR_EACH_BIT(bit, nodes & candidates) {
+            int32_t score = score_of(scores, view, (uint32_t)(word * 64 + bit));
+
+            set_score(scores, view, (uint32_t)(word * 64 + bit), score);
+            scored |= (uint64_t)(score != UNFIT) << bit;
+        }
+        view->scored[word] = (view->scored[word] & ~nodes) | scored;
     }
 }
 
 /* A new view replaces the least recently used of its set. NULL for no memory. */
-static struct view *find_view(struct node_scores *scores, const struct mig_pod *pod)
+static struct view *find_view(struct node_scores *scores, const struct mig_pod *pod,
+                              bool is_of_any_size)
 {
     struct view *set =
         scores->views[mix_bits(mix_bits(pod->request->id + ((uint64_t)pod->cpu_milli << 20)) +
@@ -193,8 +234,9 @@ static struct view *find_view(struct node_scores *scores, const struct mig_pod *
     struct view *view = set;
 
     for (struct view *way = set; way < set + WAYS; way++) {
-        if (way->number > scores->forgotten_at && way->pod.request == pod->request &&
-            way->pod.cpu_milli == pod->cpu_milli && way->pod.memory_bytes == pod->memory_bytes)
+        if (way->made_at > scores->forgotten_at && way->is_of_any_size == is_of_any_size &&
+            way->pod.request == pod->request && way->pod.cpu_milli == pod->cpu_milli &&
+            way->pod.memory_bytes == pod->memory_bytes)
             return way;
         view = way->used_at < view->used_at ? way : view;
     }
@@ -209,7 +251,9 @@ static struct view *find_view(struct node_scores *scores, const struct mig_pod *
     if (!view->scores)
         return NULL;
     *view = (struct view){*pod,
+                          is_of_any_size,
                           scores->clock,
+                          mix_bits(scores->clock),
                           NEVER_CAUGHT_UP,
                           0,
                           view->scores,
@@ -258,12 +302,9 @@ struct choice {
     int32_t score;
 };
 
-/* Score a node afresh. It must fit. */
-static void consider(const struct node_scores *scores, struct choice *best,
-                     const struct mig_pod *pod, uint32_t node)
+static void consider(const struct node_scores *scores, struct choice *best, uint32_t node,
+                     int32_t score)
 {
-    int32_t score = scores->score(scores->context, pod, node);
-
     if (score > best->score || (score == best->score && score != UNFIT &&
                                 scores->place_of[node] < scores->place_of[best->node]))
         *best = (struct choice){node, score};
@@ -272,6 +313,7 @@ static void consider(const struct node_scores *scores, struct choice *best,
 static uint32_t best_with_tight_nodes(struct node_scores *scores, const struct view *view,
                                       const struct mig_pod *pod)
 {
+    uint64_t key = hash_amounts(view->key, pod->cpu_milli, pod->memory_bytes);
     uint32_t node = best_in_view(scores, view);
     struct choice best = {node, node == MIG_NO_NODE ? UNFIT : view->scores[scores->place_of[node]]};
 
@@ -280,7 +322,7 @@ static uint32_t best_with_tight_nodes(struct node_scores *scores, const struct v
         FOR_EACH_BIT(bit, scores->tight[word]) {
             node = (uint32_t)(word * 64 + bit);
             if (context_fits(scores->context, pod, node))
-                consider(scores, &best, pod, node);
+                consider(scores, &best, node, recall_score(scores, pod, key, true, node));
         }
     }
     return best.node;
@@ -294,7 +336,8 @@ static uint32_t best_of_few(const struct node_scores *scores, const struct mig_p
 
     for (uint32_t i = 0; i < few.count; i++)
         if (context_fits(scores->context, pod, few.nodes[i]))
-            consider(scores, &best, without_peers, few.nodes[i]);
+            consider(scores, &best, few.nodes[i],
+                     scores->score(scores->context, without_peers, few.nodes[i]));
     return best.node;
 }
 
@@ -310,7 +353,7 @@ static void note_size(struct node_scores *scores, const struct mig_pod *pod)
         pod->memory_bytes > largest->memory_bytes ? pod->memory_bytes : largest->memory_bytes;
     scores->hashed_to = NEVER_CAUGHT_UP;
     for (size_t i = 0; i < (size_t)VIEW_SETS * WAYS; i++)
-        if (scores->views[i / WAYS][i % WAYS].pod.cpu_milli == ANY_SIZE)
+        if (scores->views[i / WAYS][i % WAYS].is_of_any_size)
             scores->views[i / WAYS][i % WAYS].seen = NEVER_CAUGHT_UP;
 }
 
@@ -330,11 +373,15 @@ uint32_t node_scores_best(struct node_scores *scores, const struct mig_pod *pod)
         return best_of_few(scores, pod, &key);
     if (may_share)
         note_size(scores, pod);
-    change_log_catch_up(&cluster->changed_nodes, &scores->hashed_to, hash_node, scores);
-    if (may_share && scores->tight_count <= MOST_TIGHT_NODES)
-        key.cpu_milli = key.memory_bytes = ANY_SIZE;
+    if (!scores->remembers_nothing)
+        change_log_catch_up(&cluster->changed_nodes, &scores->hashed_to, hash_node, scores);
 
-    struct view *view = find_view(scores, &key);
+    bool is_of_any_size = may_share && scores->tight_count <= MOST_TIGHT_NODES;
+
+    if (is_of_any_size)
+        key.cpu_milli = key.memory_bytes = 0;
+
+    struct view *view = find_view(scores, &key, is_of_any_size);
 
     if (!view)
         return MIG_NO_NODE;
@@ -342,6 +389,5 @@ uint32_t node_scores_best(struct node_scores *scores, const struct mig_pod *pod)
     catch_up(scores, view);
     if (is_limited)
         return best_that_is_open(scores, view, pod->request);
-    return key.cpu_milli == ANY_SIZE ? best_with_tight_nodes(scores, view, pod)
-                                     : best_in_view(scores, view);
+    return is_of_any_size ? best_with_tight_nodes(scores, view, pod) : best_in_view(scores, view);
 }

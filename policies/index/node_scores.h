@@ -18,6 +18,14 @@ struct node_scores *node_scores_create(struct mig_context *context, score_node_f
  * after the pod. On such nodes, pods of one request then share their scores. */
 void node_scores_ignore_cpu_above(struct node_scores *scores, int64_t cpu_milli);
 
+/* Promise that it makes no difference where a node's full GPUs are, or what fills them. More nodes
+ * are then alike. */
+void node_scores_ignore_full_gpus(struct node_scores *scores);
+
+/* The score is quicker to work out than to look up, so do not look for alike nodes. Neither promise
+ * above may go with this. */
+void node_scores_remember_nothing(struct node_scores *scores);
+
 /* The scoring function itself has changed. */
 void node_scores_forget(struct node_scores *scores);
 

@@ -11,6 +11,7 @@ struct scorer {
     struct node_scores *scores;
     uint32_t marks[MOST_NODES];
     bool ignores_ample_cpu;
+    bool ignores_full_gpus;
     uint64_t salt;
     uint64_t levels; /* Few levels make ties common. */
 };
@@ -27,6 +28,7 @@ static int32_t score(struct mig_context *context, const struct mig_pod *pod, uin
     const struct mig_node_status *status = mig_node_status(context->cluster, node);
     uint64_t hash = add(add(add(scorer.salt, pod->request->id), status->type), scorer.marks[node]);
 
+    hash = add(hash, status->gpu_count);
     if (!scorer.ignores_ample_cpu || status->cpu_free_milli - pod->cpu_milli < AMPLE_CPU)
         hash = add(add(add(add(hash, pod->cpu_milli), pod->memory_bytes), status->cpu_free_milli),
                    status->memory_free_bytes);
@@ -42,6 +44,8 @@ static int32_t score(struct mig_context *context, const struct mig_pod *pod, uin
                                   pod->request->device_count &&
                                       mig_gpu_serves(context->cluster, pod->request, node, i, 0)};
 
+        if (scorer.ignores_full_gpus && gpu->held_units == MIG_GPU_UNITS && !gpu->available)
+            continue;
         for (size_t field = 0; field < G_N_ELEMENTS(fields); field++)
             hash = add(hash, fields[field]);
     }
@@ -53,6 +57,10 @@ static void *create(struct mig_context *context)
     scorer.scores = node_scores_create(context, score, scorer.marks);
     if (scorer.ignores_ample_cpu)
         node_scores_ignore_cpu_above(scorer.scores, AMPLE_CPU);
+    if (scorer.ignores_full_gpus)
+        node_scores_ignore_full_gpus(scorer.scores);
+    if (!scorer.ignores_ample_cpu && !scorer.ignores_full_gpus && scorer.levels < 10)
+        node_scores_remember_nothing(scorer.scores);
     return scorer.scores;
 }
 
@@ -109,7 +117,9 @@ static void the_best_node_is_that_of_a_plain_scan(void **state)
         struct mig_scheduler *scheduler = NULL;
         uint32_t backwards[MOST_NODES];
 
-        scorer = (struct scorer){.ignores_ample_cpu = seed % 2, .levels = seed % 4 < 2 ? 5 : 1000};
+        scorer = (struct scorer){.ignores_ample_cpu = seed % 2,
+                                 .ignores_full_gpus = seed % 7 < 4,
+                                 .levels = seed % 4 < 2 ? 5 : 1000};
         assert_int_equal(mig_scheduler_create(world->cluster,
                                               &(struct mig_scheduler_spec){.placement = &policy},
                                               &scheduler),

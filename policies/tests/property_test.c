@@ -1,6 +1,7 @@
 /* Seeded random clusters and requests. Every decision is checked against the naive ledger, and
  * every placement against the plain scan. */
 #include "migpolicy/supply.h"
+#include "policies/builtin/fgd/paper_terms.h"
 #include "policies/oracle/scan.h"
 #include "policies/tests/world.h"
 
@@ -155,10 +156,38 @@ static void the_kube_policies_are_legal_and_place_whatever_fits(void **state)
     check_policy(mig_builtin_find("nvidia-packed"), NULL);
 }
 
+static int32_t score_what_is_left(struct mig_context *context, const struct mig_pod *pod,
+                                  uint32_t node)
+{
+    struct fgd_pod wanted = fgd_pod_on(context->cluster, pod, node);
+    struct fgd_node state;
+
+    fgd_node_of(context->cluster, node, &state);
+    return (int32_t)((1 - ((fgd_free_cpu(&state) - (double)wanted.cpu_milli) / 128000 * 0.5 +
+                           (state.total - wanted.units * wanted.gpus) / 8000 * 0.5)) *
+                     100);
+}
+
+static uint32_t scan_what_is_left(struct mig_context *context, const struct mig_pod *pod)
+{
+    return scan_highest_score(context, pod, score_what_is_left);
+}
+
+static void fgd_best_fit_is_legal_and_equals_its_scan(void **state)
+{
+    static const struct mig_policy scanning = {.abi = MIG_POLICY_ABI,
+                                               .name = "scan",
+                                               .place = scan_what_is_left,
+                                               .allocate = fgd_allocate_tightest};
+
+    (void)state;
+    check_policy(mig_builtin_find("fgd-best-fit"), &scanning);
+}
+
 static void the_scoring_policies_are_legal_and_place_whatever_fits(void **state)
 {
-    static const char *const names[] = {
-        "hami", "instaslice", "mfi", "least-loss", "fgd", "fgd-best-fit", "fgd-gpu-packing"};
+    static const char *const names[] = {"hami",       "instaslice", "mfi",
+                                        "least-loss", "fgd",        "fgd-gpu-packing"};
 
     (void)state;
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
@@ -170,6 +199,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_kube_policies_are_legal_and_place_whatever_fits),
         cmocka_unit_test(the_scoring_policies_are_legal_and_place_whatever_fits),
+        cmocka_unit_test(fgd_best_fit_is_legal_and_equals_its_scan),
         cmocka_unit_test(random_is_legal_and_places_whatever_fits),
         cmocka_unit_test(first_fit_is_legal_and_equals_its_scan),
         cmocka_unit_test(best_fit_is_legal_and_equals_its_scan),

@@ -16,6 +16,27 @@ static struct mig_cluster *one_gpu(struct mig_node_spec *node, const char *model
     return cluster;
 }
 
+/* The mix below has 10, 11 and 12 pods, of which the last want most. */
+static double plain_fragmentation(const struct fgd_node *node)
+{
+    static const struct fgd_pod pods[] = {{1, 1, 500}, {2, 1, 1000}, {3, 2, 1000}};
+    double sum = 0;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(pods); i++) {
+        double too_small = 0;
+        uint32_t gpus = 0;
+
+        for (uint32_t gpu = 0; gpu < node->gpu_count; gpu++) {
+            gpus += node->free[gpu] >= pods[i].units;
+            too_small += node->free[gpu] < pods[i].units ? node->free[gpu] : 0;
+        }
+        sum +=
+            (10 + (double)i) / 33 *
+            (gpus < pods[i].gpus || node->cpu_milli < pods[i].cpu_milli ? node->total : too_small);
+    }
+    return sum;
+}
+
 static void remembered_fragmentation_is_that_of_a_first_look(void **unused)
 {
     static const struct mig_want wants[] = {{MIG_GPU_RESOURCE, 1, .share = MIG_FULL_SHARE / 2},
@@ -46,6 +67,8 @@ static void remembered_fragmentation_is_that_of_a_first_look(void **unused)
             state.total += state.free[gpu] = 250.0 * g_rand_int_range(random, 0, 5);
         assert_near(typical_pods_fragmentation(seasoned, 0, &state),
                     typical_pods_fragmentation(typical_pods_create(&fresh), 0, &state), 0);
+        assert_near(typical_pods_fragmentation(seasoned, 0, &state), plain_fragmentation(&state),
+                    1e-9);
         pool_free(&fresh.pool);
     }
     g_rand_free(random);

@@ -14,15 +14,35 @@ static int32_t truncated(double score)
                                            : score);
 }
 
+/* BestFit and DotProd read only two sums of a node. */
+struct by_sums {
+    const struct mig_cluster *cluster;
+    struct node_scores *scores;
+    struct sums {
+        double cpu_milli;
+        double units;
+    } * free; /* By node. */
+    uint64_t seen;
+    double wanted_units; /* Of the pod that is being placed, unless they depend on the node. */
+};
+
+static double units_of(struct fgd_pod pod)
+{
+    return pod.units * pod.gpus;
+}
+
+static double units_wanted(const struct by_sums *policy, const struct mig_pod *pod, uint32_t node)
+{
+    return pod->request->detailed ? units_of(fgd_pod_on(policy->cluster, pod, node))
+                                  : policy->wanted_units;
+}
+
 static int32_t score_best_fit(struct mig_context *context, const struct mig_pod *pod, uint32_t node)
 {
-    struct fgd_pod wanted = fgd_pod_on(context->cluster, pod, node);
-    struct fgd_node state;
-
-    fgd_node_of(context->cluster, node, &state);
-
-    double left = (fgd_free_cpu(&state) - (double)wanted.cpu_milli) / FGD_LARGEST_CPU * 0.5 +
-                  (state.total - wanted.units * wanted.gpus) / FGD_LARGEST_GPUS * 0.5;
+    const struct by_sums *policy = context->state;
+    struct sums free = policy->free[node];
+    double left = (free.cpu_milli - (double)pod->cpu_milli) / FGD_LARGEST_CPU * 0.5 +
+                  (free.units - units_wanted(policy, pod, node)) / FGD_LARGEST_GPUS * 0.5;
 
     return truncated((1 - left) * 100);
 }
@@ -30,16 +50,45 @@ static int32_t score_best_fit(struct mig_context *context, const struct mig_pod 
 static int32_t score_dot_product(struct mig_context *context, const struct mig_pod *pod,
                                  uint32_t node)
 {
-    struct fgd_pod wanted = fgd_pod_on(context->cluster, pod, node);
-    struct fgd_node state;
-
-    fgd_node_of(context->cluster, node, &state);
-
+    const struct by_sums *policy = context->state;
+    struct sums free = policy->free[node];
     double product =
-        (fgd_free_cpu(&state) / FGD_LARGEST_CPU) * ((double)wanted.cpu_milli / FGD_LARGEST_CPU) +
-        (state.total / FGD_LARGEST_GPUS) * (wanted.units * wanted.gpus / FGD_LARGEST_GPUS);
+        (free.cpu_milli / FGD_LARGEST_CPU) * ((double)pod->cpu_milli / FGD_LARGEST_CPU) +
+        (free.units / FGD_LARGEST_GPUS) * (units_wanted(policy, pod, node) / FGD_LARGEST_GPUS);
 
     return truncated(100 * (1 - product / 2));
+}
+
+static void add_up_node(void *data, uint32_t node)
+{
+    struct by_sums *policy = data;
+    struct fgd_node state;
+
+    fgd_node_of(policy->cluster, node, &state);
+    policy->free[node] = (struct sums){fgd_free_cpu(&state), state.total};
+}
+
+static uint32_t place_by_sums(struct mig_context *context, const struct mig_pod *pod)
+{
+    struct by_sums *policy = context->state;
+
+    change_log_catch_up(&policy->cluster->changed_nodes, &policy->seen, add_up_node, policy);
+    policy->wanted_units = units_of(fgd_pod_of(policy->cluster, pod));
+    return node_scores_best(policy->scores, pod);
+}
+
+static void *create_by_sums(struct mig_context *context, score_node_f *score)
+{
+    struct by_sums *policy = POOL_NEW(&context->pool, struct by_sums, 1);
+
+    if (!policy)
+        return NULL;
+    *policy = (struct by_sums){context->cluster, node_scores_create(context, score, NULL),
+                               POOL_NEW(&context->pool, struct sums, context->cluster->node_count),
+                               .seen = NEVER_CAUGHT_UP};
+    if (policy->scores)
+        node_scores_remember_nothing(policy->scores);
+    return policy;
 }
 
 static int32_t larger(int32_t a, int32_t b)
@@ -66,45 +115,48 @@ static int32_t score_packing(struct mig_context *context, const struct mig_pod *
                                : 100 - (int32_t)tightest / 100;
 }
 
-static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
+static uint32_t place_packing(struct mig_context *context, const struct mig_pod *pod)
 {
     return node_scores_best(context->state, pod);
 }
 
 static void *create_best_fit(struct mig_context *context)
 {
-    return node_scores_create(context, score_best_fit, NULL);
+    return create_by_sums(context, score_best_fit);
 }
 
 static void *create_dot_product(struct mig_context *context)
 {
-    return node_scores_create(context, score_dot_product, NULL);
+    return create_by_sums(context, score_dot_product);
 }
 
 static void *create_packing(struct mig_context *context)
 {
     struct node_scores *scores = node_scores_create(context, score_packing, NULL);
 
-    if (scores)
+    if (scores) {
         node_scores_ignore_cpu_above(scores, 0);
+        node_scores_ignore_full_gpus(scores);
+    }
     return scores;
 }
 
-#define BASELINE(policy_name, text, create_scores)                                                 \
+#define BASELINE(policy_name, text, create_scores, place_pod)                                      \
     {                                                                                              \
         .abi = MIG_POLICY_ABI, .name = (policy_name), .summary = (text),                           \
-        .create = (create_scores), .destroy = builtin_destroy, .place = place,                     \
+        .create = (create_scores), .destroy = builtin_destroy, .place = (place_pod),               \
         .allocate = fgd_allocate_tightest                                                          \
     }
 
 const struct mig_policy policy_fgd_best_fit =
     BASELINE("fgd-best-fit", "The FGD paper's BestFit: the node with least CPU and GPU left",
-             create_best_fit);
+             create_best_fit, place_by_sums);
 const struct mig_policy policy_fgd_dot_product = BASELINE(
     "fgd-dot-product", "Its DotProd: the smallest product of what is free and what is asked",
-    create_dot_product);
-const struct mig_policy policy_fgd_gpu_packing = BASELINE(
-    "fgd-gpu-packing", "Its GpuPacking: GPUs in use first, then nodes in use", create_packing);
+    create_dot_product, place_by_sums);
+const struct mig_policy policy_fgd_gpu_packing =
+    BASELINE("fgd-gpu-packing", "Its GpuPacking: GPUs in use first, then nodes in use",
+             create_packing, place_packing);
 
 /* GpuClustering keeps pods of one class together. Class 0 has parts of a GPU, class n has pods of n
  * GPUs, and the last also has all larger ones. */
@@ -168,8 +220,10 @@ static void *create_clustering(struct mig_context *context)
     policy->classes = POOL_NEW(&context->pool, uint32_t, context->cluster->node_count);
     policy->pods = pool_calloc(&context->pool, context->cluster->node_count, sizeof *policy->pods);
     policy->scores = node_scores_create(context, score_clustering, policy->classes);
-    if (policy->scores)
+    if (policy->scores) {
         node_scores_ignore_cpu_above(policy->scores, 0);
+        node_scores_ignore_full_gpus(policy->scores);
+    }
     return policy;
 }
 

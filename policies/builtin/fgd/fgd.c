@@ -15,9 +15,7 @@ struct memo {
 struct fgd {
     struct node_scores *scores;
     struct typical_pods *typical; /* Made at the first decision, when the mix is known. */
-    double *before;               /* Each node's fragmentation. */
-    uint64_t seen;
-    struct mig_context *context;
+    const struct mig_pod *pod;    /* While its device is picked. */
     uint32_t chosen_gpu;
     struct memo memos[MEMO_SLOTS]; /* The same few changes in fragmentation come again and again. */
 };
@@ -39,11 +37,10 @@ static double exponential(double x)
     return sum;
 }
 
-static int32_t score_trial(struct fgd *fgd, uint32_t node, const struct fgd_node *after)
+static int32_t score_trial(struct fgd *fgd, uint32_t type, double before,
+                           const struct fgd_node *after)
 {
-    double delta = fgd->before[node] -
-                   typical_pods_fragmentation(
-                       fgd->typical, fgd->context->cluster->nodes[node].status.type, after);
+    double delta = before - typical_pods_fragmentation(fgd->typical, type, after);
     struct memo *memo =
         &fgd->memos[(uint64_t)(int64_t)(delta * 64) * GOLDEN_GAMMA / (UINT64_MAX / MEMO_SLOTS + 1)];
 
@@ -72,13 +69,17 @@ static int32_t score_node(struct mig_context *context, const struct mig_pod *pod
     int32_t best = -1;
 
     fgd_node_of(context->cluster, node, &state);
+
+    uint32_t type = context->cluster->nodes[node].status.type;
+    double before = typical_pods_fragmentation(fgd->typical, type, &state);
+
     state.cpu_milli -= wanted.cpu_milli;
     state.total -= wanted.units * wanted.gpus;
     if (wanted.gpus != 1) {
         for (uint32_t gpu = 0; gpu < state.gpu_count; gpu++)
             for (; wanted.gpus && state.free[gpu] >= wanted.units; wanted.gpus--)
                 state.free[gpu] -= wanted.units;
-        return score_trial(fgd, node, &state);
+        return score_trial(fgd, type, before, &state);
     }
     for (uint32_t gpu = 0; gpu < state.gpu_count; gpu++) {
         double free = state.free[gpu];
@@ -88,7 +89,7 @@ static int32_t score_node(struct mig_context *context, const struct mig_pod *pod
             continue;
         state.free[gpu] -= wanted.units;
 
-        int32_t score = score_trial(fgd, node, &state);
+        int32_t score = score_trial(fgd, type, before, &state);
 
         state.free[gpu] = free;
         fgd->chosen_gpu = score > best ? gpu : fgd->chosen_gpu;
@@ -97,39 +98,33 @@ static int32_t score_node(struct mig_context *context, const struct mig_pod *pod
     return best;
 }
 
-static void measure_node(void *data, uint32_t node)
-{
-    struct fgd *fgd = data;
-    struct fgd_node state;
-
-    fgd_node_of(fgd->context->cluster, node, &state);
-    fgd->before[node] = typical_pods_fragmentation(
-        fgd->typical, fgd->context->cluster->nodes[node].status.type, &state);
-}
-
-static bool catch_up(struct mig_context *context)
+/* False for no memory. */
+static bool learn_mix(struct mig_context *context)
 {
     struct fgd *fgd = context->state;
 
     if (!fgd->typical && (fgd->typical = typical_pods_create(context)))
         node_scores_ignore_cpu_above(fgd->scores, typical_pods_most_cpu(fgd->typical));
-    if (fgd->typical)
-        change_log_catch_up(&context->cluster->changed_nodes, &fgd->seen, measure_node, fgd);
     return fgd->typical != NULL;
 }
 
 static uint32_t place(struct mig_context *context, const struct mig_pod *pod)
 {
-    return catch_up(context) ? node_scores_best(((struct fgd *)context->state)->scores, pod)
-                             : MIG_NO_NODE;
+    return learn_mix(context) ? node_scores_best(((struct fgd *)context->state)->scores, pod)
+                              : MIG_NO_NODE;
 }
 
 static size_t pick_chosen(struct mig_context *context, const struct mig_decision *so_far,
                           const struct mig_option *options, size_t count, unsigned *nth_replica)
 {
-    (void)so_far, (void)nth_replica;
+    const struct fgd *fgd = context->state;
+
+    (void)nth_replica;
+    if (options->device.gpu == options[count - 1].device.gpu)
+        return 0;
+    score_node(context, fgd->pod, so_far->node);
     for (size_t i = 0; i < count; i++)
-        if (options[i].device.gpu == ((const struct fgd *)context->state)->chosen_gpu)
+        if (options[i].device.gpu == fgd->chosen_gpu)
             return i;
     return 0;
 }
@@ -138,9 +133,9 @@ static bool allocate(struct mig_context *context, const struct mig_pod *pod,
                      struct mig_decision *decision)
 {
     if (pod->request->device_count != 1 || decision->node >= context->cluster->node_count ||
-        !catch_up(context))
+        !learn_mix(context))
         return fgd_allocate_tightest(context, pod, decision);
-    score_node(context, pod, decision->node);
+    ((struct fgd *)context->state)->pod = pod;
     return mig_allocate_by_picks(context, pod, decision, pick_chosen);
 }
 
@@ -148,12 +143,8 @@ static void *create(struct mig_context *context)
 {
     struct fgd *fgd = POOL_NEW(&context->pool, struct fgd, 1);
 
-    if (fgd)
-        *fgd =
-            (struct fgd){.scores = node_scores_create(context, score_node, NULL),
-                         .before = POOL_NEW(&context->pool, double, context->cluster->node_count),
-                         .seen = NEVER_CAUGHT_UP,
-                         .context = context};
+    if (fgd && (fgd->scores = node_scores_create(context, score_node, NULL)))
+        node_scores_ignore_full_gpus(fgd->scores);
     return fgd;
 }
 

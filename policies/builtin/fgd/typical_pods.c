@@ -8,7 +8,7 @@
 
 #define TYPICAL_PERCENT 95
 #define MODELS_TEXT_SIZE 256
-#define MEMO_SLOTS 4096
+#define MEMO_SLOTS 8192
 
 struct typical_pod {
     struct fgd_pod pod;
@@ -144,29 +144,32 @@ enum {
     SUMS
 };
 
-static uint64_t add_to_key(uint64_t key, double amount, uint64_t number)
+static uint64_t bits_of(double amount)
 {
     uint64_t bits = 0;
 
     memcpy(&bits, &amount, sizeof bits);
-    return key * GOLDEN_GAMMA + mix_bits(bits + number * GOLDEN_GAMMA);
+    return bits;
 }
 
-/* Fill `fits`, and return a hash of all that add_up() can tell of the node. */
-static uint64_t measure(struct typical_pods *typical, uint32_t type, const struct fgd_node *node)
+static uint64_t add_to_key(uint64_t key, double amount, uint64_t number)
 {
-    int64_t cpu_milli =
-        node->cpu_milli < typical->most_cpu_milli ? node->cpu_milli : typical->most_cpu_milli;
-    uint64_t key = add_to_key(mix_bits(type + GOLDEN_GAMMA), node->total, (uint64_t)cpu_milli);
+    return key * GOLDEN_GAMMA + mix_bits(bits_of(amount) + number * GOLDEN_GAMMA);
+}
 
+/* Fill `fits`, and add to the hash all that add_up() can tell of them. */
+static uint64_t measure(struct typical_pods *typical, uint64_t key, const double *free,
+                        uint32_t count)
+{
     for (struct fit *fit = typical->fits; fit < typical->fits + typical->size_count; fit++) {
         double below = 0;
         uint32_t gpus = 0;
 
-        for (uint32_t gpu = 0; gpu < node->gpu_count; gpu++) {
-            bool is_enough = node->free[gpu] >= fit->units;
+        for (uint32_t gpu = 0; gpu < count; gpu++) {
+            bool is_enough = free[gpu] >= fit->units;
+            const double either[] = {free[gpu], 0}; /* A branch here could not be predicted. */
 
-            below += node->free[gpu] * !is_enough; /* A branch here could not be predicted. */
+            below += either[is_enough];
             gpus += is_enough;
         }
         *fit = (struct fit){fit->units, below, gpus};
@@ -200,13 +203,43 @@ static double add_up(const struct typical_pods *typical, uint32_t type, const st
     return total;
 }
 
+static struct memo *memo_of(struct typical_pods *typical, uint64_t key)
+{
+    return &typical->memos[mix_bits(key) % MEMO_SLOTS];
+}
+
+/* It is remembered under two keys: what the GPUs have left, and what that comes to for each size.
+ * The first is quicker to make, and the second is shared by more nodes. */
 double typical_pods_fragmentation(struct typical_pods *typical, uint32_t type,
                                   const struct fgd_node *node)
 {
-    uint64_t key = measure(typical, type, node);
-    struct memo *memo = &typical->memos[mix_bits(key) % MEMO_SLOTS];
+    int64_t cpu_milli =
+        node->cpu_milli < typical->most_cpu_milli ? node->cpu_milli : typical->most_cpu_milli;
+    uint64_t key = add_to_key(mix_bits(type + GOLDEN_GAMMA), node->total, (uint64_t)cpu_milli);
+    double free[MIG_MAX_GPUS_PER_NODE];
+    uint32_t count = 0;
 
-    if (memo->key != key)
-        *memo = (struct memo){key, add_up(typical, type, node)};
+    /* A full GPU adds nothing to any sum. */
+    for (uint32_t gpu = 0; gpu < node->gpu_count; gpu++) {
+        free[count] = node->free[gpu];
+        count += bits_of(node->free[gpu]) != 0;
+    }
+
+    uint64_t by_gpus = ~key;
+
+    for (uint32_t gpu = 0; gpu < count; gpu++)
+        by_gpus = add_to_key(by_gpus, free[gpu], 0);
+
+    struct memo *memo = memo_of(typical, by_gpus);
+
+    if (memo->key == by_gpus)
+        return memo->fragmentation;
+
+    uint64_t by_sizes = measure(typical, key, free, count);
+    struct memo *shared = memo_of(typical, by_sizes);
+
+    if (shared->key != by_sizes)
+        *shared = (struct memo){by_sizes, add_up(typical, type, node)};
+    *memo = (struct memo){by_gpus, shared->fragmentation};
     return memo->fragmentation;
 }
