@@ -10,7 +10,7 @@
 #include "traces/loader/inventory.h"
 
 static const struct shape_traits *traits_of(struct arena *arena, const struct shape *source,
-                                            GHashTable *known)
+                                            const struct shape_traits *likely, GHashTable *known)
 {
     struct shape_traits traits;
 
@@ -24,6 +24,8 @@ static const struct shape_traits *traits_of(struct arena *arena, const struct sh
     traits.stall = source->stall;
     traits.first_choice = source->first_choice;
     traits.admitted = source->admitted;
+    if (likely && memcmp((const char *)likely, (const char *)&traits, sizeof traits) == 0)
+        return likely;
 
     g_autoptr(GBytes) key = g_bytes_new(&traits, sizeof traits);
     struct shape_traits *shared = g_hash_table_lookup(known, key);
@@ -48,7 +50,8 @@ static enum mig_status compile_shapes(struct compiled *compiled, const struct sc
 
     for (uint32_t i = 0; i < compiled->shape_count; i++) {
         compiled->shapes[i].source = shapes_get(loader->shapes, i);
-        compiled->shapes[i].traits = traits_of(compiled->arena, compiled->shapes[i].source, traits);
+        compiled->shapes[i].traits = traits_of(compiled->arena, compiled->shapes[i].source,
+                                               i ? compiled->shapes[i - 1].traits : NULL, traits);
         compiled->shapes[i].origin = compiled->shapes[i].line = compiled->shapes[i].first_alike = i;
         if (compiled->shapes[i].pod_count && compiled->shapes[i].source->life.successor)
             is_successor[compiled->shapes[i].source->life.successor - 1] = true;

@@ -53,12 +53,16 @@ static void put_back(struct shape_line *line, bool is_parked)
     }
 }
 
-/* New workloads belong near the end and evicted ones near the front, so look from both. */
+/* New workloads belong near the end, and evicted ones near the front or the last one that was
+ * added. That one halves the line, and the search goes in from both ends of a half. */
 static struct kueue_workload *predecessor(const struct kueue_workload *workload)
 {
     struct kueue_workload *front = workload->line->first;
     struct kueue_workload *back = workload->line->last;
+    struct kueue_workload *latest = workload->line->latest;
 
+    if (latest)
+        *(key_precedes(&workload->key, &latest->key) ? &back : &front) = latest;
     for (; back && key_precedes(&workload->key, &back->key);
          back = back->previous, front = front->next)
         if (key_precedes(&workload->key, &front->key))
@@ -72,6 +76,7 @@ void cluster_queue_add(struct kueue_workload *workload)
     struct kueue_workload *previous = predecessor(workload);
     bool is_parked = !previous && lift(line);
 
+    line->latest = workload;
     workload->previous = previous;
     workload->next = previous ? previous->next : line->first;
     *(previous ? &previous->next : &line->first) = workload;
@@ -88,6 +93,8 @@ void cluster_queue_remove(struct kueue_workload *workload)
 
     *(previous ? &previous->next : &line->first) = workload->next;
     *(workload->next ? &workload->next->previous : &line->last) = previous;
+    if (line->latest == workload)
+        line->latest = NULL;
     if (workload->key.is_sticky) {
         workload->key.is_sticky = false;
         line->queue->sticky = NULL;

@@ -98,6 +98,7 @@ struct shape_line {
     uint64_t standing_generation; /* while its queue has this generation. */
 
     struct kueue_workload *last;
+    struct kueue_workload *latest; /* That was added, if it is still there. */
     const struct workload_spec *spec;
     const struct flavor_choice *choices; /* By rising pod set. */
     uint32_t choice_count;
