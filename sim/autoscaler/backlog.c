@@ -4,7 +4,8 @@
  * may end otherwise once others are packed. */
 static bool may_use_pool(const struct backlog *backlog, const struct compiled_shape *shape)
 {
-    if (backlog->is_strict || backlog->engine->scenario->takes_no_shortcuts || shape->minds_peers ||
+    if (backlog->is_strict || backlog->engine->scenario->takes_no_shortcuts ||
+        backlog->engine->compiled->minds_trials || shape->minds_peers ||
         (shape->gang && shape->gang->part_count > 1))
         return true;
     FOR_EACH_GROUP(group, backlog->pool)

@@ -252,7 +252,7 @@ static int64_t try_candidate(struct scale_down *own, uint32_t node)
 static bool candidates_mind_peers(const struct scale_down *own)
 {
     const struct compiled *compiled = own->pool->engine->compiled;
-    bool may_mind = compiled->takes_no_shortcuts;
+    bool may_mind = compiled->takes_no_shortcuts || compiled->minds_trials;
 
     for (enum rank rank = 0; rank < RANKS; rank++)
         for (guint i = 0; i < own->candidates[rank]->len; i++)

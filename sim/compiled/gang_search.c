@@ -198,7 +198,8 @@ static bool find_room(struct compiled *compiled, struct member_place *places, si
 
         enum room room = count_room(compiled, places + first, end - first);
 
-        if (room == NO_ROOM || (room == ONE_TO_EACH && end - first == count))
+        if (room == NO_ROOM ||
+            (room == ONE_TO_EACH && end - first == count && !compiled->minds_trials))
             return room != NO_ROOM;
     }
     /* A later part that fails by itself would use up every step back. */
