@@ -1,5 +1,6 @@
 #include "bench/brief/assumptions.h"
 
+#include "traces/loader/inventory.h"
 #include "traces/speed/models.h"
 #include "traces/workload/workload.h"
 
@@ -97,6 +98,37 @@ static bool speed_matters(const struct loader *loader, double speed)
     return false;
 }
 
+/* The nodes of a group mostly have the speed of the one before, which needs no second look. */
+static bool rests_on_speeds_of_models(const struct loader *loader)
+{
+    for (guint i = 0; i < loader->groups->len; i++) {
+        const struct node_group *group = group_at(loader, i);
+
+        if (group->pattern && speed_matters(loader, group_speed(group, group->pattern)))
+            return true;
+    }
+    for (guint node = 0; node < loader->nodes->len; node++)
+        if ((!node || inventory_speed(loader, node) != inventory_speed(loader, node - 1)) &&
+            speed_matters(loader, inventory_speed(loader, node)))
+            return true;
+    return false;
+}
+
+static struct assumption *add_that_of_models(struct list *list)
+{
+    if (list->scenario->ignores_speed || !rests_on_speeds_of_models(list->scenario->loader))
+        return NULL;
+    return add_setting(list, "equal_speeds", "Pods take as long on any GPU", "speed", "false");
+}
+
+const struct assumption *assumption_of_equal_speeds(const struct scenario *scenario,
+                                                    struct arena *arena)
+{
+    struct list list = {scenario, arena, arena_array(arena, sizeof(struct assumption))};
+
+    return scenario_reads_a_pipe(scenario) ? NULL : add_that_of_models(&list);
+}
+
 /* With one price, a change in it would only scale the bill. */
 static void add_those_of_groups(struct list *list, bool counts_money)
 {
@@ -143,6 +175,7 @@ GArray *assumptions_of(const struct scenario *scenario, const char *policy, bool
     if (scenario_reads_a_pipe(scenario))
         return list.assumptions;
     add_those_of_pods(&list);
+    add_that_of_models(&list);
     add_those_of_groups(&list, counts_money);
     if (policy && !g_str_equal(policy, reference))
         add(&list, "policy", FORMATTED("You keep %s", phrase_name(reference).text))

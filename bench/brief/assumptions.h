@@ -20,6 +20,10 @@ struct assumption {
 GArray *assumptions_of(const struct scenario *scenario, const char *policy, bool counts_money,
                        struct arena *arena);
 
+/* The one of them that sets `speed: false`; NULL if no pod could meet a model of another speed. */
+const struct assumption *assumption_of_equal_speeds(const struct scenario *scenario,
+                                                    struct arena *arena);
+
 /* The scenario under the change, and under `settings` too unless that is NULL. */
 struct scenario *assumption_apply(const struct assumption *assumption, const struct scenario *base,
                                   const struct value *settings, struct arena *arena,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bench/brief/brief.h"
+#include "bench/brief/closed_nodes.h"
 #include "bench/report/recorded_waits.h"
 #include "bench/report/tables.h"
 #include "traces/workload/workload.h"
@@ -260,15 +261,17 @@ static void add_growth(const struct brief *brief, struct page *page)
 
     struct text_table *table = text_table_create(2);
 
-    text_table_row(table, KEYS("at", "the answer is", "change"));
+    text_table_row(table, KEYS("at", "the answer is", "against the first"));
     for (guint i = 0; i < MIN(rows->len, MOST_GROWTHS); i++) {
         const struct growth_row *row =
             &g_array_index(rows, struct growth_row, i + 1 < MOST_GROWTHS ? i : rows->len - 1);
+        struct phrase load = row->growth == 1 ? phrase_printf("the load as it is")
+                                              : phrase_printf("%g times the load", row->growth);
 
-        add_finding(table, brief,
-                    row->growth == 1 ? "the load as it is"
-                                     : FORMATTED("%g times the load", row->growth),
-                    row->finding, brief->finding);
+        if (i)
+            add_finding(table, brief, load.text, row->finding, brief->finding);
+        else /* The others are compared with it. */
+            text_table_row(table, KEYS(load.text, row->finding.text.text, ""));
     }
     page_table(page, table);
     if (rows->len > MOST_GROWTHS)
@@ -364,6 +367,7 @@ static void write_sheet(const struct brief *brief, struct report *report, struct
         return;
     }
     page_lead(page, lead);
+    closed_nodes_describe(brief->scenario, page);
     if (brief->deployment)
         page_paragraph(page, "%s", brief->deployment);
     page_open(page, "div", "pair");

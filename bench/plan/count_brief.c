@@ -63,21 +63,20 @@ static const char *recommend(const struct count_plan *count_plan, const struct b
     const struct answer *best = count_plan->headline;
     const struct answer *reference = reference_answer(count_plan);
     GString *text = arena_string(spec->arena);
+    bool adds = !counts_total(counts_of_today(spec)); /* Then the answer is all new. */
     double growth = side_of(best).growth;
     struct phrase when = phrase_printf(
         "%s%s", growth != 1 ? FORMATTED(" at %g times the load", growth) : "",
         best->spare ? FORMATTED(" with %s down", COUNTED((guint64)best->spare, "node")) : "");
 
     if (!best->is_found) {
-        g_autofree char *why = answer_explain_failure(best);
-
-        g_string_printf(text, "Order nothing yet: no cluster meets the target%s. Under %s, %s.",
-                        when.text, SHOWN(answer_policy(best)), why);
+        g_string_printf(text, "Order nothing yet: no cluster meets the target%s. %s.", when.text,
+                        count_plan_explain_failure(count_plan));
         return text->str;
     }
-    g_string_printf(text, "Run %s under %s, to meet the target%s (%s).", phrase_order(best).text,
-                    SHOWN(answer_policy(best)), when.text,
-                    phrase_target(spec, answer_policy(best)).text);
+    g_string_printf(text, "%s %s %s %s, to meet the target%s (%s).", adds ? "Add" : "Run",
+                    phrase_order(best).text, adds ? "and use" : "under", SHOWN(answer_policy(best)),
+                    when.text, phrase_target(spec, answer_policy(best)).text);
     if (count_plan->today && count_plan->todays_misses->len)
         g_string_append(text, spec->past.change ? " The what-if misses it."
                                                 : " Today's cluster misses it.");

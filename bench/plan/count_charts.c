@@ -17,7 +17,8 @@ static bool lies_on_curve(const struct trial *trial, const struct answer *answer
            (!answer->is_found ||
             ((starts_at_least || trial->counts.of[group] >= answer->counts.of[group] / 2) &&
              trial->counts.of[group] <= 3 * answer->counts.of[group] / 2 + 3 &&
-             mean_of(trial->set, 0, "pods.never_fit") == 0));
+             mean_of(trial->set, 0, "pods.never_fit") <=
+                 mean_of(answer->hardest->set, 0, "pods.never_fit")));
 }
 
 /* A line for each team, size or resource is met when the one that waits longest meets it. */

@@ -1,5 +1,6 @@
 /* A plan of node counts, for people. */
 #include <math.h>
+#include <string.h>
 
 #include "bench/plan/count_plan.h"
 #include "bench/report/cost_table.h"
@@ -61,6 +62,38 @@ char *answer_explain_failure(const struct answer *answer)
                            misses);
 }
 
+/* 0 unless they are among its misses. */
+static double never_fitting(const struct answer *answer)
+{
+    if (answer->is_found || !answer->hardest->set)
+        return 0;
+
+    g_autofree char *misses = join_misses(answer->hardest);
+
+    return strstr(misses, "never_fit") ? mean_of(answer->hardest->set, 0, "pods.never_fit") : 0;
+}
+
+const struct answer *answer_to_tell(const struct count_plan *count_plan,
+                                    const struct answer *answer)
+{
+    const struct answer *told = answer_at(count_plan, 0);
+
+    for (guint i = 1; i < count_plan->answers->len; i++)
+        if (never_fitting(answer_at(count_plan, i)) > never_fitting(told))
+            told = answer_at(count_plan, i);
+    return never_fitting(answer) > 0 ? told : answer;
+}
+
+const char *count_plan_explain_failure(const struct count_plan *count_plan)
+{
+    const struct answer *best = count_plan->headline;
+    const struct answer *told = answer_to_tell(count_plan, best);
+    g_autofree char *why = answer_explain_failure(told);
+
+    return arena_printf(count_plan->plan.spec->arena, "Under %s%s, %s", SHOWN(answer_policy(told)),
+                        told == best ? "" : phrase_growth_and_spares(told).text, why);
+}
+
 /* "1,200 USD a month", or what the whole batch costs. The cost must be known. */
 static struct phrase phrase_bill(const struct plan_spec *spec, const struct run_set *set)
 {
@@ -115,10 +148,9 @@ static void write_conclusion(const struct count_plan *count_plan, struct page *p
     g_autoptr(GString) text = g_string_new(NULL);
 
     if (!best->is_found) {
-        g_autofree char *why = answer_explain_failure(best);
-
-        g_string_printf(text, "The target is unreachable%s. Under %s, %s.",
-                        phrase_growth_and_spares(best).text, SHOWN(answer_policy(best)), why);
+        g_string_printf(text, "The target is unreachable%s. %s.",
+                        phrase_growth_and_spares(best).text,
+                        count_plan_explain_failure(count_plan));
         page_lead(page, text->str);
         return;
     }
@@ -127,6 +159,8 @@ static void write_conclusion(const struct count_plan *count_plan, struct page *p
     append_cost(text, count_plan);
     g_string_append_c(text, '.');
     append_slowdown(text, best);
+    if (count_plan->plan.speed_caveat)
+        g_string_append_printf(text, " %s", count_plan->plan.speed_caveat);
     if (reference && reference != best && reference->is_found)
         g_string_append_printf(
             text, " Under %s it takes %s%s.", SHOWN(answer_policy(reference)),
@@ -309,11 +343,6 @@ static void add_notes(GPtrArray *notes, const struct answer *answer, GHashTable 
     struct phrase subject =
         phrase_printf("%s%s", SHOWN(answer_policy(answer)), phrase_growth_and_spares(answer).text);
 
-    if (!answer->is_found) {
-        g_autofree char *why = answer_explain_failure(answer);
-
-        g_ptr_array_add(notes, g_strdup_printf("%s, %s", subject.text, why));
-    }
     for (unsigned i = 0; i < spec->group_count; i++) {
         g_autofree char *misses = answer->one_fewer[i] ? join_misses(answer->one_fewer[i]) : NULL;
         struct counts fewer = answer->counts;
@@ -329,6 +358,33 @@ static void add_notes(GPtrArray *notes, const struct answer *answer, GHashTable 
             g_strdup_printf("%s misses again on %s, so its pass on %s owes something to luck",
                             subject.text, COUNTED((guint64)answer->fails_above, "node"),
                             COUNTED((guint64)answer->counts.of[0], "")));
+}
+
+/* Each reason is given once, and that of the conclusion not again. */
+static void add_failures(GPtrArray *notes, const struct count_plan *count_plan)
+{
+    g_autoptr(GHashTable) reasons = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const struct answer *best = count_plan->headline;
+    guint repeats = 0;
+
+    if (!best->is_found)
+        g_hash_table_add(reasons, answer_explain_failure(answer_to_tell(count_plan, best)));
+    for (guint i = 0; i < count_plan->answers->len; i++) {
+        if (answer_at(count_plan, i)->is_found || answer_at(count_plan, i) == best)
+            continue;
+
+        const struct answer *told = answer_to_tell(count_plan, answer_at(count_plan, i));
+        g_autofree char *why = answer_explain_failure(told);
+
+        if (g_hash_table_add(reasons, g_strdup(why)))
+            g_ptr_array_add(notes, g_strdup_printf("%s%s, %s", SHOWN(answer_policy(told)),
+                                                   phrase_growth_and_spares(told).text, why));
+        else
+            repeats++;
+    }
+    if (repeats)
+        g_ptr_array_add(notes, g_strdup_printf("%s, for a reason that is given above",
+                                               COUNTED(repeats, "other unreachable case")));
 }
 
 /* Does the plan allow a cluster that could have been cheaper than some answer? */
@@ -376,6 +432,7 @@ void count_plan_describe(const struct plan *plan, struct page *page)
         if (answer_at(count_plan, i)->is_found && !answer_at(count_plan, i)->is_exhaustive)
             radius = answer_at(count_plan, i)->radius;
     }
+    add_failures(notes, count_plan);
     if (notes->len)
         page_paragraph(page, "What misses it:");
     page_list(page, notes);

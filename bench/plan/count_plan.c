@@ -94,11 +94,12 @@ static void record(struct count_plan *count_plan, const struct answer *answer)
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
 
     if (!answer->is_found && !count_plan->plan.failure) {
-        g_autofree char *why = answer_explain_failure(answer);
+        const struct answer *told = answer_to_tell(count_plan, answer);
+        g_autofree char *why = answer_explain_failure(told);
 
         count_plan->plan.failure =
             arena_printf(study->arena, "the target is unreachable under %s, %s",
-                         SHOWN(answer_policy(answer)), why);
+                         SHOWN(answer_policy(told)), why);
     }
     if (!set)
         return;

@@ -34,6 +34,14 @@ const char *answer_policy(const struct answer *answer);
 /* Why no counts meet the target. Free it with g_free(). */
 char *answer_explain_failure(const struct answer *answer);
 
+/* The failure that is told for this one. Growth copies the pods that can never fit, so if they are
+ * to blame it is the one with most of them, whose line for `expect` will do for all. */
+const struct answer *answer_to_tell(const struct count_plan *count_plan,
+                                    const struct answer *answer);
+
+/* "Under best-fit, even with ...", of the headline, which must have failed. */
+const char *count_plan_explain_failure(const struct count_plan *count_plan);
+
 /* How much of the headline's policy can be had, or NULL. Free it with g_free(). */
 char *count_plan_deployment(const struct count_plan *count_plan);
 

@@ -12,6 +12,7 @@ struct plan {
     const struct scenario *changed; /* or else the scenario that it shows. */
     const char *failure;            /* Why the target is not met, or NULL. */
     struct phrase hidden_miss;      /* Of an answer; see find_hidden_miss(). */
+    const char *speed_caveat;       /* See plan_test_speeds(); or NULL. */
 
     void (*describe)(const struct plan *plan, struct page *page);
     void (*draw)(const struct plan *plan, struct report *report);

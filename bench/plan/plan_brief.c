@@ -141,6 +141,29 @@ const char *plan_caveat(const struct plan *plan)
                : NULL;
 }
 
+void plan_test_speeds(struct plan *plan)
+{
+    const struct plan_spec *spec = plan->spec;
+    const struct assumption *equal = assumption_of_equal_speeds(spec->scenario, spec->arena);
+
+    if (!equal || plan->replan != plan_counts || !plan->chosen)
+        return;
+
+    struct brief *brief = brief_create(spec->scenario, spec->arena);
+    g_autoptr(Arena) arena = arena_create();
+    g_autoptr(GError) refusal = NULL;
+    struct finding found;
+
+    plan->brief(plan, brief);
+    if (plan_again(&(struct subject){plan, brief}, equal, arena, &found, &refusal) &&
+        (!found.holds || found.value > brief->finding.value * (1 + SAME_PRICE)))
+        plan->speed_caveat = arena_printf(
+            spec->arena,
+            "This rests on the speeds of the GPU models: if pods take as long on any GPU, as with "
+            "\"speed: false\", %s%s.",
+            found.holds ? "it takes " : "", found.text.text);
+}
+
 struct brief *brief_of_plan(const struct plan *plan)
 {
     const struct plan_spec *spec = plan->spec;

@@ -7,6 +7,9 @@
 /* The spec's arena owns the brief. */
 struct brief *brief_of_plan(const struct plan *plan);
 
+/* Set `speed_caveat` of a plan of counts whose answer would be dearer with `speed: false`. */
+void plan_test_speeds(struct plan *plan);
+
 /* The first expect lines that apply to the policy, for a sentence. */
 struct phrase phrase_target(const struct plan_spec *spec, const char *policy);
 

@@ -19,13 +19,17 @@ static void add_point(struct chart *chart, const char *policy, double x, double 
 static void add_bars(struct report *report, const struct run_set *set, struct figure figure)
 {
     struct chart *chart = chart_of_figure(CHART_BARS, (struct axis){0}, figure);
+    g_autofree char *settings = settings_text(set->settings);
+    /* A brief may repeat it, far from the heading that says so. */
+    g_autofree char *caption =
+        g_strconcat(figure_title(figure).text, *settings ? ", at " : "", settings, NULL);
 
     for (guint policy = 0; policy < set->policies; policy++) {
         g_ptr_array_add(chart->categories, g_strdup(run_set_policy(set, policy)));
         chart_add_estimate(chart, run_set_policy(set, policy), policy,
                            estimate_of(set, policy, figure), 0);
     }
-    report_add_chart(report, comparison_plot(figure).text, figure_title(figure).text, chart);
+    report_add_chart(report, comparison_plot(figure).text, caption, chart);
 }
 
 static void add_comparison(struct report *report, const struct run_set *set)

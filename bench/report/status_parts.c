@@ -33,10 +33,12 @@ char *status_gpu_sentences(const struct status *status)
     g_string_append(text, ".");
     if (gpus->free_whole != gpus->free_whole_at_most)
         g_string_append_printf(
-            text, "\nWhole GPUs free: %s to %s. The dump does not say which GPUs the pods share.",
+            text,
+            "\n%s to %s whole GPUs are free. The dump does not say which GPUs the pods share.",
             COUNTED(gpus->free_whole, ""), COUNTED(gpus->free_whole_at_most, ""));
     else if (gpus->free_whole * MIG_GPU_UNITS != gpus->free_units)
-        g_string_append_printf(text, "\nWhole GPUs free: %s.", COUNTED(gpus->free_whole, ""));
+        g_string_append_printf(text, "\n%s %s free.", COUNTED(gpus->free_whole, "whole GPU"),
+                               gpus->free_whole == 1 ? "is" : "are");
     return g_string_free(text, false);
 }
 
@@ -170,9 +172,12 @@ struct phrase status_pending_sentence(const struct status *status)
 
 struct phrase status_group_title(const struct pending_group *group)
 {
+    bool is_too_large = group->never_fits && group->lacks_room && group->cause != CAUSE_CONSTRAINTS;
+    const char *detail = group->detail ? group->detail : is_too_large ? "never fits" : NULL;
+
     return phrase_printf(
         "%s%s", group->is_trial && group->cause == CAUSE_QUEUE ? "fits" : cause_names[group->cause],
-        group->detail ? FORMATTED(" (%s)", SHOWN(group->detail)) : "");
+        detail ? FORMATTED(" (%s)", SHOWN(detail)) : "");
 }
 
 char *status_pod_names(const GPtrArray *pods, guint most)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sim/figures/pod_figures.h"
+#include "traces/history/past_nodes.h"
 #include "traces/loader/inventory.h"
 #include "traces/model/intake.h"
 
@@ -84,6 +85,41 @@ static bool ran_only_on_files(const struct loader *loader)
     return ran;
 }
 
+/* Set the `ignore` of this map, at this path, to its other names. Returns whether it had that one.
+ */
+static bool heed_node_changes(const struct value *map, const char *path, struct value *settings,
+                              struct arena *arena)
+{
+    const struct value *names = value_get(map, "ignore");
+    struct value *kept =
+        value_create(arena, VALUE_LIST, arena_text(arena, path), (struct location){0});
+    bool had = false;
+
+    FOR_EACH_ITEM(name, names) {
+        if (g_ascii_strcasecmp(name->text, NODE_CHANGES) == 0)
+            had = true;
+        else
+            value_share(arena, kept, name);
+    }
+    if (had)
+        value_append(settings, kept);
+    return had;
+}
+
+static void undo_ignoring(const struct value *tree, struct value *settings, struct changes *changes,
+                          struct arena *arena)
+{
+    const struct value *workload = value_get(tree, "workload");
+    bool had = heed_node_changes(tree, "ignore", settings, arena);
+    guint position = 0;
+
+    FOR_EACH_ITEM(entry, workload)
+        had |=
+            heed_node_changes(entry, FORMATTED("workload.%u.ignore", position++), settings, arena);
+    if (had)
+        add_change(changes, phrase_printf("\"ignore: [" NODE_CHANGES "]\""));
+}
+
 /* The settings that take out what the scenario has and the recorded cluster cannot have had. */
 static const struct value *undo_additions(const struct scenario *scenario, struct changes *changes,
                                           struct arena *arena)
@@ -108,6 +144,7 @@ static const struct value *undo_additions(const struct scenario *scenario, struc
             add_change(changes, phrase_printf("\"%s\"", *key));
         }
     }
+    undo_ignoring(scenario->tree, settings, changes, arena);
     return settings;
 }
 

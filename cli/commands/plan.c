@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "bench/brief/closed_nodes.h"
 #include "bench/plan/plan_brief.h"
 #include "bench/report/recorded_waits.h"
 #include "cli/commands/command.h"
@@ -30,6 +31,7 @@ static void describe(const struct plan *plan, struct page *page)
     past_describe_caveats(&plan->spec->past, page);
     doubt_describe(plan_caveat(plan), page);
     plan->describe(plan, page);
+    closed_nodes_describe(plan->spec->scenario, page);
     recorded_describe(&plan->spec->past, page);
 }
 
@@ -82,12 +84,14 @@ static void write_json(yajl_gen json, const void *data)
     result->plan->write_json(json, result->plan);
 }
 
-static bool present(const struct plan *plan, struct study_options *options, struct tally *tally,
+static bool present(struct plan *plan, struct study_options *options, struct tally *tally,
                     GError **error)
 {
     warn_of_fixed_workload(plan->spec->scenario, options->seeds.count, plan->study->warnings);
     if (*plan->hidden_miss.text)
         input_warn(plan->study->warnings, (struct location){0}, "%s", plan->hidden_miss.text);
+    if (options->directory || !(options->json || options->brief))
+        plan_test_speeds(plan);
 
     const struct brief *brief = options->brief || options->directory ? brief_of_plan(plan) : NULL;
     g_autofree char *json =

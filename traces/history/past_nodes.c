@@ -3,7 +3,6 @@
 #include "traces/history/past_labels.h"
 #include "traces/loader/inventory.h"
 
-#define IGNORE_NAME "node-changes"
 #define NEVER INT64_MAX
 
 /* The pods of one request that ran on a node. */
@@ -23,19 +22,24 @@ struct past_nodes {
     GHashTable *taints_ms; /* From "NODE KEY" to an int64_t. */
     GHashTable *histories; /* The traces that have visits. */
     GArray *closings;
+    GArray *reopened;
     int64_t last_end_ms;
 };
 
-DEFINE_LOADER_STATE(past_nodes, arena_array(arena, sizeof(struct past_node)),
-                    arena_own_table(arena, g_hash_table_new_full(g_int64_hash, g_int64_equal,
-                                                                 g_free, NULL)),
-                    arena_table(arena, g_free),
-                    arena_own_table(arena, g_hash_table_new(NULL, NULL)),
-                    arena_array(arena, sizeof(struct closing)), 0)
+DEFINE_LOADER_STATE(
+    past_nodes, arena_array(arena, sizeof(struct past_node)),
+    arena_own_table(arena, g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)),
+    arena_table(arena, g_free), arena_own_table(arena, g_hash_table_new(NULL, NULL)),
+    arena_array(arena, sizeof(struct closing)), arena_array(arena, sizeof(uint32_t)), 0)
 
 GArray *past_nodes_closings(const struct loader *loader)
 {
     return past_nodes_of(loader)->closings;
+}
+
+const GArray *past_nodes_reopened(const struct loader *loader)
+{
+    return past_nodes_of(loader)->reopened;
 }
 
 void past_nodes_note_taint(struct loader *loader, const char *node, const char *key,
@@ -73,7 +77,7 @@ void past_nodes_note_pod(const struct trace *trace, uint32_t node, const struct 
     const struct loader *loader = trace->loader;
     int64_t left_ms = times.ended_ms == NOT_RECORDED ? NEVER : times.ended_ms;
 
-    if (left_ms <= trace->from_ms || loader_ignores(loader, IGNORE_NAME) ||
+    if (left_ms <= trace->from_ms || loader_ignores(loader, NODE_CHANGES) ||
         (inventory_node(loader, node)->gpu_count && !shape->claims &&
          !shapes_request(loader->shapes, shape->request)->want_count))
         return;
@@ -259,6 +263,7 @@ static void restore(const struct past_node *past, uint32_t number, struct restor
     if (!opening.key || until_ms <= past->trace->from_ms)
         return;
     *node = opening.node;
+    g_array_append_val(past_nodes_of(loader)->reopened, number);
     if (until_ms > done->last_demand_ms) {
         add_remark(&done->open, phrase_opening(&opening, NEVER));
         return;
@@ -272,7 +277,7 @@ static void warn(const struct loader *loader, const struct remark *remark)
 {
     if (remark->nodes)
         input_warn(loader->warnings, (struct location){0},
-                   "%s%s. To take the nodes as they are now, write \"ignore: [" IGNORE_NAME "]\"",
+                   "%s%s. To take the nodes as they are now, write \"ignore: [" NODE_CHANGES "]\"",
                    remark->text.text,
                    remark->nodes > 1
                        ? FORMATTED("; likewise for %s", COUNTED(remark->nodes - 1, "other node"))

@@ -5,6 +5,8 @@
 
 #include "traces/history/trace.h"
 
+#define NODE_CHANGES "node-changes" /* In `ignore`, it takes the nodes as they are now. */
+
 /* The file of nodes says since when the node has had its taints of this key. */
 void past_nodes_note_taint(struct loader *loader, const char *node, const char *key,
                            int64_t since_ms);
@@ -16,6 +18,9 @@ void past_nodes_note_pod(const struct trace *trace, uint32_t node, const struct 
 
 /* Once all files are read: give the nodes their old labels and taints back, and warn of it. */
 void past_nodes_restore(struct loader *loader);
+
+/* Of uint32_t: the nodes that had a cordon or taint lifted. */
+const GArray *past_nodes_reopened(const struct loader *loader);
 
 /* A restored node takes no more pods from then on. */
 struct closing {

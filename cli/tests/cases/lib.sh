@@ -47,6 +47,10 @@ exits() {
 # says PATTERN: standard error of the last command matches, in any letter case.
 says() { grep -Eqi -- "$1" stderr.txt || fail "the message does not mention $1: $(head -n 1 stderr.txt)"; }
 
+# prints PATTERN, lacks PATTERN: standard output of the last command matches, or does not.
+prints() { grep -q -- "$1" stdout.txt || fail "no \"$1\" in: $(cat stdout.txt)"; }
+lacks() { ! grep -q -- "$1" stdout.txt || fail "\"$1\" is in: $(cat stdout.txt)"; }
+
 skip() { echo "$*"; exit 77; }
 
 # needs_shared PATH: a third-party file, which is not part of the project.
