@@ -121,7 +121,7 @@ static void list_assumptions(struct study *study, const struct scenario *scenari
            "Growth repeats pods at their own times, and raises the rates of generated ones.");
     assume(study, is_replay && has_old_copies(scenario),
            "Growth's copies of the pods that were running when the history began start as densely "
-           "packed as their originals, under every policy.");
+           "packed as their originals under the stock scheduler. Other policies place them.");
 }
 
 struct timeline_job {

@@ -45,10 +45,11 @@ struct compiled {
     struct mig_cluster *cluster;
     struct compiled_shape *shapes; /* Numbered like the loader's. Their variants follow. */
     uint32_t shape_count;
-    uint32_t request_count;  /* Of the shapes. */
-    bool minds_peers;        /* Some shape does. */
-    bool takes_no_shortcuts; /* As the scenario says. */
-    bool minds_trials;       /* mig_scheduler_minds_trials() holds for some shape, in this run. */
+    uint32_t request_count;   /* Of the shapes. */
+    bool minds_peers;         /* Some shape does. */
+    bool takes_no_shortcuts;  /* As the scenario says. */
+    bool minds_trials;        /* mig_scheduler_minds_trials() holds for some shape, in this run. */
+    bool takes_first_choices; /* Of the shapes: this run's placement is the stock scheduler's. */
     GPtrArray *gangs;
     GPtrArray *categories;
     struct workloads *workloads; /* NULL unless Kueue admits pods. */

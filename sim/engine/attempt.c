@@ -59,7 +59,7 @@ static inline bool ask_policy(struct engine *engine, struct pod_record *pod,
 
     if (recorded && commit(engine, pod, wanted, recorded, in_trial) == MIG_OK)
         return true;
-    if (shape_of(engine, pod)->traits->first_choice &&
+    if (shape_of(engine, pod)->traits->first_choice && engine->compiled->takes_first_choices &&
         take_first_choice(engine, pod, wanted, in_trial))
         return true;
 

@@ -192,6 +192,7 @@ static struct outcomes *set_up(const struct replay *replay, struct offers *offer
         return NULL;
     }
     tell_mix(replay, compiled, scheduler);
+    compiled->takes_first_choices = spec.placement->place == mig_builtin_find(STOCK_POLICY)->place;
     for (uint32_t i = 0; i < compiled->shape_count; i++)
         compiled->minds_trials |=
             compiled->shapes[i].can_run &&

@@ -67,7 +67,7 @@ struct shape {
     int64_t memory_padding_bytes;
     uint32_t owner;
     bool admitted;         /* It is on `node` already, so no constraint can keep it off. */
-    uint32_t first_choice; /* If not 0, the node on which it starts if it can, plus one. */
+    uint32_t first_choice; /* If not 0, the node that old_copies.h gives it, plus one. */
     const char *node;      /* It may run only on this node. */
     const char *gang;      /* Its gang's name, which is unique across namespaces. */
     uint32_t gang_minimum; /* So many members must start together; 0 for all. */

@@ -1,6 +1,7 @@
-/* Where growth's copies of a history's old pods start. They all arrive at once, among empty nodes,
- * where one policy would give each a node of its own and another pack them perfectly. Neither says
- * what months of growth do. So they lie as densely as their originals, under every policy. */
+/* Where growth's copies of a history's old pods start under the stock scheduler. They all arrive at
+ * once, among empty nodes, where it would give each a node of its own. The originals show what it
+ * does over months, so the copies lie as densely. They show nothing of other policies, which place
+ * the copies themselves. */
 #ifndef TRACES_WORKLOAD_OLD_COPIES_H
 #define TRACES_WORKLOAD_OLD_COPIES_H
 
