@@ -9,6 +9,7 @@ enum kind {
     NEVER_FIT,
     REJECTED,
     ABANDONED,
+    GATED,
     WAITING_FOR_EVER,
     PENDING_FROM_WARMUP, /* They are in no figure, and have waited through the whole window. */
     STILL_DOWN,
@@ -18,11 +19,13 @@ enum kind {
 
 static const struct {
     const char *fate;
-    const char *figures[2]; /* A line on either figure allows for them. */
+    const char *figures[3]; /* A line on any of them allows for them. */
 } kinds[KINDS] = {
     [NEVER_FIT] = {"can never fit", {"pods.never_fit"}},
     [REJECTED] = {"would be rejected", {"pods.rejected"}},
     [ABANDONED] = {"would end without having started", {"pods.abandoned", "disruption.timed_out"}},
+    [GATED] = {"would wait for ever on any cluster",
+               {"pods.gated", "pods.still_pending", "queue.waits_for_ever"}},
     [WAITING_FOR_EVER] = {"would wait for ever", {"pods.still_pending", "queue.waits_for_ever"}},
     [PENDING_FROM_WARMUP] = {"of the warm-up would still wait at \"until\"",
                              {"pods.still_pending"}},
@@ -42,8 +45,11 @@ static uint64_t count_of(enum kind kind, const struct run_result *run,
         return run->fill_curve ? 0 : pods->rejected; /* A fill is meant to overflow. */
     case ABANDONED:
         return pods->abandoned + are_all * run->abandoned_from_warmup;
+    case GATED:
+        return run->waits_for_ever ? pods->gated : 0;
     case WAITING_FOR_EVER:
-        return run->waits_for_ever ? pods->still_pending + are_all * run->pending_from_warmup : 0;
+        return run->waits_for_ever ? pods_left_waiting(pods) + are_all * run->pending_from_warmup
+                                   : 0;
     case PENDING_FROM_WARMUP:
         return run->waits_for_ever ? 0 : are_all * run->pending_from_warmup;
     case STILL_DOWN:
@@ -60,6 +66,7 @@ static bool mentions(const struct expectation *line, enum kind kind, const struc
     /* A line on time-outs says nothing of pods that were deleted or lost while they waited. */
     return expectation_applies(line, run->policy) &&
            (g_str_equal(path.text, kinds[kind].figures[0]) ||
+            g_strcmp0(path.text, kinds[kind].figures[2]) == 0 ||
             (g_strcmp0(path.text, kinds[kind].figures[1]) == 0 &&
              (kind != ABANDONED || run->disruption.timed_out >= run->pods.abandoned)));
 }
@@ -129,17 +136,21 @@ void find_unserved(const GArray *expectations, const struct run_set *set, guint 
         if (!worst)
             continue;
 
-        const char *example = kind == NEVER_FIT  ? worst->never_fit_example
-                              : kind == REJECTED ? worst->rejected_example
-                                                 : NULL;
+        const char *example = kind == NEVER_FIT          ? worst->never_fit_example
+                              : kind == REJECTED         ? worst->rejected_example
+                              : kind == GATED            ? worst->gated_example
+                              : kind == WAITING_FOR_EVER ? worst->pending_example
+                                                         : NULL;
+        uint64_t bound = MAX(most, kind == WAITING_FOR_EVER ? worst->pods.still_pending : 0);
 
         g_ptr_array_add(
             misses,
             g_strdup_printf(
                 "%s %s, and no line of \"expect\" allows for that, as \"%s <= %" G_GUINT64_FORMAT
-                "\" would%s%s",
-                COUNTED(most, "pod"), kinds[kind].fate, kinds[kind].figures[0], most,
-                example ? "; first " : "", example ? example : ""));
+                "\" would%s%s%s",
+                COUNTED(most, "pod"), kinds[kind].fate, kinds[kind].figures[0], bound,
+                kind == GATED ? "; " GATED_ADVICE : "", example ? "; first " : "",
+                example ? example : ""));
     }
 }
 
@@ -186,7 +197,7 @@ static double ceiling_of(const struct metric *metric, const struct run_result *r
         return INFINITY;
     if (g_str_equal(name, "waited"))
         return fmax(value, (double)pods->still_pending);
-    if (!pods->still_pending || !is_of_waiting(metric))
+    if (!pods_with_open_wait(pods) || !is_of_waiting(metric))
         return value;
     return g_str_equal(name, "p50")   ? pods->p50_at_most_s
            : g_str_equal(name, "p95") ? pods->p95_at_most_s
@@ -263,9 +274,13 @@ static struct evaluation evaluate_key(const struct line_on_run *subject, const c
                           figure.metric->traits & OF_PODS
                               ? FORMATTED("%s still pending", COUNTED(pods->still_pending, "pod"))
                               : "pods still down");
-    else if (pods->abandoned && is_of_waiting(figure.metric))
-        evaluation.found = phrase_printf("%s, cut short for %s that never started",
-                                         evaluation.found.text, COUNTED(pods->abandoned, "pod"));
+    else if (pods->abandoned + pods->cut_off && is_of_waiting(figure.metric))
+        evaluation.found =
+            phrase_printf("%s, cut short for %s that never started", evaluation.found.text,
+                          COUNTED(pods->abandoned + pods->cut_off, "pod"));
+    if (!evaluation.met && ceiling > value && pods->gated)
+        evaluation.found = phrase_printf("%s; no node would help %s, and " GATED_ADVICE,
+                                         evaluation.found.text, COUNTED(pods->gated, "gated pod"));
     return evaluation;
 }
 

@@ -109,7 +109,8 @@ static void record(struct count_plan *count_plan, const struct answer *answer)
     if (answer->is_found && !*count_plan->plan.hidden_miss.text)
         count_plan->plan.hidden_miss =
             find_hidden_miss(count_plan->plan.spec->expectations, answer->hardest->set);
-    if (answer->is_found && mean_of(set, 0, "pods.still_pending") > 0)
+    if (answer->is_found && mean_of(set, 0, "pods.still_pending") >
+                                mean_of(set, 0, "pods.cut_off") + mean_of(set, 0, "pods.gated"))
         input_warn(study->warnings, (struct location){0},
                    "some pods are still pending at \"until\". The target holds however long they "
                    "wait; expect pods.still_pending == 0 to rule them out");

@@ -85,7 +85,7 @@ static bool score_candidate(void *data, size_t item, GError **error)
     candidate->score[UNSERVED] = mean_of(set, 0, "pods.submitted") -
                                  mean_of(set, 0, "pods.started") -
                                  (mean_of(set, 0, "queue.waits_for_ever") > 0 || !plan->split_ms
-                                      ? 0
+                                      ? mean_of(set, 0, "pods.cut_off")
                                       : mean_of(set, 0, "pods.still_pending"));
     candidate->score[MISSED_LINES] = count_missed_lines(lines, set, plan->split_ms != 0);
     candidate->score[MEAN_WAIT] = mean_of(set, 0, "pending_seconds.mean");

@@ -23,12 +23,15 @@ static bool differs(const struct run_set *set, const char *path, double share)
 
 double pods_unserved(const struct run_set *set, guint policy)
 {
-    if (run_set_is_fill(set))
-        return 0;
-    return mean_of(set, policy, "pods.rejected") + mean_of(set, policy, "pods.abandoned") +
-           (mean_of(set, policy, "queue.waits_for_ever") > 0
-                ? mean_of(set, policy, "pods.still_pending")
-                : 0);
+    uint64_t count = 0;
+
+    for (guint seed = 0; !run_set_is_fill(set) && seed < run_set_seeds(set); seed++) {
+        const struct run_result *run = run_set_at(set, policy, seed);
+
+        count += pods_turned_away(&run->pods) +
+                 (run->waits_for_ever ? pods_left_waiting(&run->pods) : 0);
+    }
+    return (double)count / run_set_seeds(set);
 }
 
 /* Lower is better. */

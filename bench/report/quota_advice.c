@@ -33,7 +33,8 @@ static bool is_comparable(const struct run_result *run, const struct run_result 
 {
     return unlimited->pods.never_fit <= run->pods.never_fit &&
            unlimited->pods.rejected == run->pods.rejected &&
-           unlimited->waits_for_ever <= run->waits_for_ever;
+           (run->waits_for_ever || !unlimited->waits_for_ever ||
+            (unlimited->pods.cut_off && !pods_with_open_wait(&unlimited->pods)));
 }
 
 char *quota_advice(const struct scenario *scenario, const struct run_set *set,

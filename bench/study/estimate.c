@@ -110,11 +110,14 @@ double mean_of(const struct run_set *set, guint policy, const char *path)
 /* A run's waits look too short if more of them than in `other` were cut off or never counted. */
 static bool understates_waits(const struct run_result *run, const struct run_result *other)
 {
-    return run->waits_for_ever ||
-           run->pods.rejected + run->pods.abandoned > other->pods.rejected + other->pods.abandoned;
+    bool are_excused = run->pods.still_pending && !pods_left_waiting(&run->pods);
+
+    return (run->waits_for_ever && (!are_excused || run->pending_from_warmup)) ||
+           pods_turned_away(&run->pods) > pods_turned_away(&other->pods);
 }
 
-static uint64_t pending_in_all(const struct run_set *set, guint policy, struct figure figure)
+static uint64_t pending_in_all(const struct run_set *set, guint policy, struct figure figure,
+                               bool only_open)
 {
     uint64_t count = 0;
 
@@ -122,14 +125,16 @@ static uint64_t pending_in_all(const struct run_set *set, guint policy, struct f
         const struct pod_figures *pods =
             run_pods_by(run_set_at(set, policy, seed), figure.breakdown, figure.key);
 
-        count += pods ? pods->still_pending : 0;
+        if (pods)
+            count += only_open ? pods_with_open_wait(pods) : pods->still_pending;
     }
     return count;
 }
 
 bool figure_is_cut_off(const struct run_set *set, guint policy, struct figure figure)
 {
-    return metric_is_in(figure.metric, "pending_seconds") && pending_in_all(set, policy, figure);
+    return metric_is_in(figure.metric, "pending_seconds") &&
+           pending_in_all(set, policy, figure, false);
 }
 
 struct difference difference_of(const struct run_set *set, guint policy, guint reference,
@@ -153,8 +158,8 @@ struct difference difference_of(const struct run_set *set, guint policy, guint r
     struct estimate estimate =
         within(estimate_from(values, count), -limit_of(set, reference, figure),
                limit_of(set, policy, figure));
-    uint64_t pending[2] = {pending_in_all(set, policy, figure),
-                           pending_in_all(set, reference, figure)};
+    uint64_t pending[2] = {pending_in_all(set, policy, figure, true),
+                           pending_in_all(set, reference, figure, true)};
     unsigned traits = figure.metric->traits;
     bool is_higher = estimate.mean > 0;
     bool is_clear = count > 1 && (estimate.low > 0 || estimate.high < 0);
@@ -201,8 +206,12 @@ static const struct understatement {
 
 const char *why_waits_mislead(const struct run_set *set, guint policy)
 {
+    double cut_off = mean_of(set, policy, "pods.cut_off");
+    bool all_are_cut_off = cut_off > 0 && cut_off == mean_of(set, policy, "pods.still_pending");
+
     for (size_t i = 0; !run_set_is_fill(set) && i < G_N_ELEMENTS(understatements); i++)
-        if (mean_of(set, policy, understatements[i].path) > 0)
+        if (mean_of(set, policy, understatements[i].path) > 0 &&
+            !(all_are_cut_off && g_str_equal(understatements[i].path, "queue.waits_for_ever")))
             return understatements[i].text;
     return NULL;
 }

@@ -3,6 +3,8 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+#include "sim/figures/record_end.h"
+#include "traces/input/field.h"
 #include "traces/model/intake.h"
 
 #define WITHOUT_DEVICES "cpu"
@@ -14,7 +16,7 @@ struct tally {
     wide_t unit_ms;
     struct cause_times causes;
     GArray *waits_ms;      /* Of double, which holds them exactly. Waits of 0 are only counted. */
-    GArray *open_waits_ms; /* Likewise, those of the pods that are still pending. */
+    GArray *open_waits_ms; /* Likewise, those of pods_with_open_wait(). */
 };
 
 static struct tally *create_tally(const char *key)
@@ -37,9 +39,23 @@ static void destroy_tally(void *data)
 typedef struct tally Tally;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, destroy_tally)
 
-static void add_pod(struct tally *tally, struct outcome outcome, int64_t wait_ms)
+/* Why neither the cluster nor the policy may be to blame that a pod never started. */
+enum excuse {
+    NO_EXCUSE,
+    GATED,
+    CUT_OFF,
+    CANCELLED
+};
+
+static void add_pod(struct tally *tally, struct outcome outcome, enum excuse excuse,
+                    int64_t wait_ms)
 {
     tally->figures.submitted++;
+    if (excuse) {
+        tally->figures.gated += excuse == GATED;
+        tally->figures.cut_off += excuse == CUT_OFF;
+        tally->figures.cancelled += excuse == CANCELLED;
+    }
     if (outcome.started)
         tally->figures.started++;
     else if (outcome.state == POD_PENDING)
@@ -52,11 +68,10 @@ static void add_pod(struct tally *tally, struct outcome outcome, int64_t wait_ms
         tally->figures.abandoned++;
     if (wait_ms) {
         double wait = (double)wait_ms;
+        bool is_open = !outcome.started && outcome.state == POD_PENDING && excuse != CUT_OFF;
 
         tally->total_ms += wait_ms;
-        g_array_append_val(!outcome.started && outcome.state == POD_PENDING ? tally->open_waits_ms
-                                                                            : tally->waits_ms,
-                           wait);
+        g_array_append_val(is_open ? tally->open_waits_ms : tally->waits_ms, wait);
     }
 }
 
@@ -78,7 +93,7 @@ static struct pod_figures finish(struct tally *tally)
 {
     struct pod_figures figures = tally->figures;
     uint64_t pods = pods_with_wait(&figures);
-    uint64_t pending = figures.still_pending;
+    uint64_t pending = pods_with_open_wait(&figures);
 
     figures.p50_at_most_s = percentile_s(tally->waits_ms, pods, pending, 50);
     figures.p95_at_most_s = percentile_s(tally->waits_ms, pods, pending, 95);
@@ -101,12 +116,45 @@ static struct pod_figures finish(struct tally *tally)
     return figures;
 }
 
+/* For a pod that never started. The first pending one of each kind becomes the result's example.
+ * `end` is found when it is first needed; until then its `late_ms` is NO_END. */
+static enum excuse find_excuse(const struct outcomes *outcomes, uint32_t index,
+                               struct record_end *end, struct run_result *result)
+{
+    const struct pod *pod = pod_at(outcomes->pods, index);
+    const struct shape_traits *traits = outcomes->compiled->shapes[pod->shape].traits;
+
+    if (outcomes_state(outcomes, index) != POD_PENDING)
+        return outcomes_state(outcomes, index) == POD_TIMED_OUT && traits->life.was_cancelled
+                   ? CANCELLED
+                   : NO_EXCUSE;
+    if (end->late_ms == NO_END)
+        *end = record_end_find(outcomes, result->window_ms[0]);
+
+    enum excuse excuse = traits->gate                                ? GATED
+                         : record_end_cuts_off(end, outcomes, index) ? CUT_OFF
+                                                                     : NO_EXCUSE;
+    char **example = excuse == GATED     ? &result->gated_example
+                     : excuse == CUT_OFF ? &result->cut_off_example
+                                         : &result->pending_example;
+
+    if (!*example) {
+        g_autoptr(GString) name = g_string_new(NULL);
+        const char *reason = traits->gate ? traits->gate : traits->stall;
+
+        *example = g_strdup_printf("\"%s\"%s%s", SHOWN(pod_name(pod, name)), reason ? ": " : "",
+                                   reason ? SHOWN(reason) : "");
+    }
+    return excuse;
+}
+
 /* One for each category. Sets what the result has beside them. */
 static GPtrArray *tally_categories(const struct outcomes *outcomes, struct run_result *result)
 {
     g_autoptr(Tally) replayed = create_tally(NULL);
     const struct compiled *compiled = outcomes->compiled;
     GPtrArray *tallies = g_ptr_array_new_with_free_func(destroy_tally);
+    struct record_end end = {.late_ms = NO_END};
 
     for (guint i = 0; i < compiled->categories->len; i++) {
         const struct category *category = compiled->categories->pdata[i];
@@ -133,11 +181,15 @@ static GPtrArray *tally_categories(const struct outcomes *outcomes, struct run_r
                 !outcomes->of_pod[i].started && outcomes_state(outcomes, i) != POD_PENDING;
             continue;
         }
+
+        enum excuse excuse =
+            outcomes->of_pod[i].started ? NO_EXCUSE : find_excuse(outcomes, i, &end, result);
+
         result->run_ms += (double)MAX(pod->duration_ms, 0);
         add_pod(tallies->pdata[compiled->shapes[pod->shape].category->number], outcomes->of_pod[i],
-                waited_to_ms - pod->arrival_ms);
+                excuse, waited_to_ms - pod->arrival_ms);
         if (pod->has_recorded_wait)
-            add_pod(replayed, outcomes->of_pod[i], waited_to_ms - pod->arrival_ms);
+            add_pod(replayed, outcomes->of_pod[i], excuse, waited_to_ms - pod->arrival_ms);
     }
     result->replayed = finish(replayed);
     return tallies;
@@ -152,6 +204,9 @@ static void add_tally(struct tally *sum, const struct tally *part)
     sum->figures.rejected += part->figures.rejected;
     sum->figures.abandoned += part->figures.abandoned;
     sum->figures.short_of_devices += part->figures.short_of_devices;
+    sum->figures.gated += part->figures.gated;
+    sum->figures.cut_off += part->figures.cut_off;
+    sum->figures.cancelled += part->figures.cancelled;
     sum->total_ms += part->total_ms;
     sum->unit_ms += part->unit_ms;
     for (enum cause cause = 0; cause < CAUSES; cause++)
@@ -245,7 +300,7 @@ struct pod_figures pod_figures_recorded(const GPtrArray *intakes)
         const GArray *waits_ms = ((const struct intake *)intakes->pdata[i])->waits_ms;
 
         for (guint j = 0; j < waits_ms->len; j++)
-            add_pod(tally, (struct outcome){.state = POD_FINISHED, .started = true},
+            add_pod(tally, (struct outcome){.state = POD_FINISHED, .started = true}, NO_EXCUSE,
                     (int64_t)g_array_index(waits_ms, double, j));
     }
     return finish(tally);

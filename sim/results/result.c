@@ -12,6 +12,9 @@ void run_result_clear(void *result)
         g_clear_pointer(&run->by[breakdown], g_array_unref);
     g_clear_pointer(&run->never_fit_example, g_free);
     g_clear_pointer(&run->rejected_example, g_free);
+    g_clear_pointer(&run->gated_example, g_free);
+    g_clear_pointer(&run->cut_off_example, g_free);
+    g_clear_pointer(&run->pending_example, g_free);
     g_clear_pointer(&run->late_gang, g_free);
     g_clear_pointer(&run->quota_example, g_free);
     g_clear_pointer(&run->preemption_loops, g_free);

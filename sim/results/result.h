@@ -63,13 +63,16 @@ struct pod_figures {
     uint64_t rejected;
     uint64_t abandoned;
     uint64_t short_of_devices;
-    uint64_t waited; /* Pods with any pending time. */
+    uint64_t waited;    /* Pods with any pending time. */
+    uint64_t gated;     /* These two are among `still_pending`. */
+    uint64_t cut_off;   /* By the end of a history's record. */
+    uint64_t cancelled; /* Among `abandoned`: as in the history. */
     double mean_s;
     double p50_s;
     double p95_s;
     double p99_s;
     double max_s;
-    double p50_at_most_s; /* These three if no pending pod ever started; may be INFINITY. */
+    double p50_at_most_s; /* These three if no open wait ever ended; may be INFINITY. */
     double p95_at_most_s;
     double p99_at_most_s;
     double total_s;
@@ -189,6 +192,9 @@ struct run_result {
     uint64_t abandoned_from_warmup;
     char *never_fit_example; /* A pod's name and its reason, or NULL. */
     char *rejected_example;
+    char *gated_example;
+    char *cut_off_example;  /* These two have only the name. */
+    char *pending_example;  /* Neither gated nor cut off. */
     char *late_gang;        /* The name of one whose members arrive apart, or NULL. */
     char *quota_example;    /* A pod that waits for quota for ever, and why; or NULL. */
     char *preemption_loops; /* The queues that would preempt each other for ever, or NULL. */
@@ -220,6 +226,26 @@ static inline uint64_t pods_with_wait(const struct pod_figures *pods)
 {
     return pods->started + pods->still_pending + pods->abandoned;
 }
+
+/* The pending pods whose waits may go on. One that a record cuts off counts as it stands. */
+static inline uint64_t pods_with_open_wait(const struct pod_figures *pods)
+{
+    return pods->still_pending - pods->cut_off;
+}
+
+/* The pending pods that the cluster or the policy must answer for. */
+static inline uint64_t pods_left_waiting(const struct pod_figures *pods)
+{
+    return pods_with_open_wait(pods) - pods->gated;
+}
+
+/* The pods that were rejected or gave up, without those that a history shows as cancelled. */
+static inline uint64_t pods_turned_away(const struct pod_figures *pods)
+{
+    return pods->rejected + pods->abandoned - pods->cancelled;
+}
+
+#define GATED_ADVICE "\"ignore: [gated-pods]\" leaves such pods out of kubectl's output"
 
 /* An empty array of struct run_result, which clears its elements. */
 GArray *run_results_create(void);

@@ -22,6 +22,8 @@ enum concern {
     LATE_GANG,
     PREEMPTION_LOOPS,
     WAITING_FOR_EVER,
+    GATED,
+    AT_END_OF_RECORD,
     INSTANCE_FOR_GPU,
 };
 
@@ -46,7 +48,9 @@ static uint64_t count_of(const struct run_result *run, enum concern concern)
         [LATE_GANG] = run->late_gang != NULL,
         [PREEMPTION_LOOPS] = run->preemption_loops != NULL,
         [WAITING_FOR_EVER] =
-            run->waits_for_ever ? run->pods.still_pending + run->pending_from_warmup : 0,
+            run->waits_for_ever ? pods_left_waiting(&run->pods) + run->pending_from_warmup : 0,
+        [GATED] = run->pods.gated,
+        [AT_END_OF_RECORD] = run->pods.cut_off,
         [INSTANCE_FOR_GPU] = run->gave_instance_for_gpu,
     };
 
@@ -194,6 +198,42 @@ static void warn_of_disruption(const GArray *runs, GPtrArray *warnings)
                    found.policies.text, found.worst->preemption_loops);
 }
 
+/* A stored result has no examples. */
+static struct phrase phrase_first(const char *example)
+{
+    return example ? phrase_printf(". The first is %s", example) : (struct phrase){""};
+}
+
+static void warn_of_pending(const GArray *runs, GPtrArray *warnings)
+{
+    struct finding found = find(runs, WAITING_FOR_EVER);
+
+    if (found.worst)
+        input_warn(
+            warnings, nowhere,
+            "under %s, %s%s would wait for ever: still pending when nothing more can happen. The "
+            "pending times count each wait up to then%s%s",
+            found.policies.text, found.up_to, COUNTED(found.count, "pod"),
+            found.worst->quota_example ? ". The first that waits for quota is "
+                                       : phrase_first(found.worst->pending_example).text,
+            found.worst->quota_example ? found.worst->quota_example : "");
+    found = find(runs, GATED);
+    if (found.worst)
+        input_warn(warnings, nowhere,
+                   "%s%s would wait for ever on any cluster, held by something other than room. "
+                   "The pending times count each wait up to the end; " GATED_ADVICE "%s",
+                   found.up_to, COUNTED(found.count, "pod"),
+                   phrase_first(found.worst->gated_example).text);
+    found = find(runs, AT_END_OF_RECORD);
+    if (found.worst)
+        input_warn(warnings, nowhere,
+                   "under %s, the end of the history cuts off the wait of %s%s. It is not known "
+                   "when the jobs that still ran would have made room, so only the wait so far "
+                   "is judged%s",
+                   found.policies.text, found.up_to, COUNTED(found.count, "pod"),
+                   phrase_first(found.worst->cut_off_example).text);
+}
+
 void results_warn(const GArray *runs, GPtrArray *warnings)
 {
     struct finding found = find(runs, NEVER_FIT);
@@ -238,15 +278,7 @@ void results_warn(const GArray *runs, GPtrArray *warnings)
                    "Pending times do not show that; see slowdown and completion_seconds",
                    found.policies.text, found.up_to, found.worst->completion.stretch_by_sharing);
     warn_of_disruption(runs, warnings);
-    found = find(runs, WAITING_FOR_EVER);
-    if (found.worst)
-        input_warn(
-            warnings, nowhere,
-            "under %s, %s%s would wait for ever: still pending when nothing more can happen. The "
-            "pending times count each wait up to then%s%s",
-            found.policies.text, found.up_to, COUNTED(found.count, "pod"),
-            found.worst->quota_example ? ". The first that waits for quota is " : "",
-            found.worst->quota_example ? found.worst->quota_example : "");
+    warn_of_pending(runs, warnings);
     if (find(runs, INSTANCE_FOR_GPU).worst)
         input_warn(warnings, nowhere,
                    "an Ampere GPU cannot leave MIG mode without a reset, so with dynamic MIG a "

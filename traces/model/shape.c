@@ -339,7 +339,9 @@ static void walk_lifecycle(const struct walk *walk, const struct lifecycle *life
                                life->stays_ms,
                                life->has_no_duration,
                                life->may_be_resized,
-                               life->is_old};
+                               life->is_old,
+                               life->is_of_history,
+                               life->was_cancelled};
 
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         walk_number(walk, (uint64_t)numbers[i]);

@@ -35,6 +35,8 @@ struct lifecycle {
     bool is_unready;        /* A dump shows it running, but not Ready or being deleted. */
     bool
         has_no_duration; /* A history's job that never started, so nothing says how long it runs. */
+    bool is_of_history;
+    bool was_cancelled;  /* Its history shows that it was deleted before it was scheduled. */
     bool is_old;         /* It was running on its node when its history began. */
     bool may_be_resized; /* It is on its node only because a history begins so. */
     bool has_local_data; /* It has an emptyDir on disk or a hostPath, which a move leaves behind. */

@@ -101,6 +101,7 @@ static uint32_t entry_defaults_apply(struct loader *loader, const struct entry_d
     speed_traits_fill(&shape.speed, &defaults->speed);
     if (defaults->is_history)
         recorded_speed_finish(loader, &shape);
+    shape.life.is_of_history = defaults->is_history && !defaults->is_state;
     if (defaults->states_split)
         shape.life.splits = defaults->life.splits;
     if (shape.life.successor)
@@ -268,6 +269,7 @@ bool source_finish(struct loader *loader, struct source *source, GHashTable *gan
     /* Without nodes, it cannot be told what nvidia.com/gpu was. */
     source->defaults.is_history = is_file && source->trace.intake && !source->trace.names_collide &&
                                   loader->nodes->len && !loader->is_snapshot;
+    source->defaults.is_state = source->trace.as_state;
     if (is_file && !source->was_kept) {
         if (!apply_start_of_recording(&source->trace, source->entry, error))
             return false;

@@ -11,6 +11,7 @@ struct entry_defaults {
     struct lifecycle life;
     struct speed_traits speed;
     bool is_history;
+    bool is_state; /* Of a history's kind of file. */
     bool states_split;
     const char *space; /* These three are for the pods that have none. */
     const char *team;

@@ -421,6 +421,11 @@ bool pod_dump_finish(struct pod_dump *dump, GError **error)
         guint first = trace->pods->len;
         guint waits = trace->intake->waits_ms->len;
 
+        if (shapes_get(trace->loader->shapes, record->pod.shape)->gate &&
+            loader_ignores(trace->loader, "gated-pods")) {
+            intake_skip(trace->intake, "gated, and gated-pods is ignored");
+            continue;
+        }
         note_speed(trace->loader, &record->pod, is_same_cluster);
         if (!(trace->as_state ? add_to_state(dump, record, is_same_cluster, error)
                               : recorded_pod_add(trace, record->pod, error)))

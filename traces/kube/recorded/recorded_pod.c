@@ -355,7 +355,7 @@ static void cancel(const struct trace *trace, struct recorded_pod *pod)
 
     if (times->ended_ms > trace->from_ms)
         times->created_ms = MAX(times->created_ms, trace->from_ms);
-    shape.life.has_timeout = true;
+    shape.life.has_timeout = shape.life.was_cancelled = true;
     shape.life.timeout_ms = CLAMP(times->ended_ms - times->created_ms, 0, TIME_LIMIT_MS);
     pod->shape = shapes_add(trace->loader->shapes, &shape);
     times->ended_ms = times->created_ms +
