@@ -53,7 +53,7 @@ static uint64_t count_of(enum kind kind, const struct run_result *run,
     case PENDING_FROM_WARMUP:
         return run->waits_for_ever ? 0 : are_all * run->pending_from_warmup;
     case STILL_DOWN:
-        return are_all * run->disruption.still_down;
+        return are_all * (run->disruption.still_down - run->disruption.down_cut_off);
     default:
         return are_all * run->pods_after_end;
     }
@@ -141,7 +141,9 @@ void find_unserved(const GArray *expectations, const struct run_set *set, guint 
                               : kind == GATED            ? worst->gated_example
                               : kind == WAITING_FOR_EVER ? worst->pending_example
                                                          : NULL;
-        uint64_t bound = MAX(most, kind == WAITING_FOR_EVER ? worst->pods.still_pending : 0);
+        uint64_t bound = MAX(most, kind == WAITING_FOR_EVER ? worst->pods.still_pending
+                                   : kind == STILL_DOWN     ? worst->disruption.still_down
+                                                            : 0);
 
         g_ptr_array_add(
             misses,
@@ -193,7 +195,8 @@ static double ceiling_of(const struct metric *metric, const struct run_result *r
 {
     const char *name = metric_name(metric);
 
-    if (g_str_equal(name, "down_seconds") && run->disruption.still_down)
+    if (g_str_equal(name, "down_seconds") &&
+        run->disruption.still_down > run->disruption.down_cut_off)
         return INFINITY;
     if (g_str_equal(name, "waited"))
         return fmax(value, (double)pods->still_pending);

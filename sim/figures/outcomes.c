@@ -47,6 +47,7 @@ void outcomes_destroy(struct outcomes *outcomes)
     g_free(outcomes->short_of_devices);
     g_free(outcomes->line_is_declined);
     g_clear_pointer(&outcomes->changed_shapes, g_hash_table_unref);
+    g_clear_pointer(&outcomes->down_pods, g_array_unref);
     g_free(outcomes->of_pod);
     g_free(outcomes->uneven);
     g_free(outcomes->wait_end_ms);
@@ -141,8 +142,11 @@ static void note_unfinished(void *state, const struct engine *engine, const stru
     if (!outcomes->line_is_declined) {
         outcomes->line_is_declined = g_new0(bool, outcomes->compiled->shape_count);
         outcomes->changed_shapes = g_hash_table_new(NULL, NULL);
+        outcomes->down_pods = g_array_new(false, false, sizeof(struct down_pod));
         engine_list_declined(engine, mark_declined, outcomes);
     }
+    if (pod->is_down)
+        g_array_append_vals(outcomes->down_pods, &(struct down_pod){pod->number, pod->since_ms}, 1);
     if (pod->phase == PHASE_RUNNING && pod->is_uneven && pod->left_ms != RUNS_TO_THE_END)
         note_uneven(outcomes, pod, STILL_WAITING);
     if (pod->phase == PHASE_QUEUED && pod->shape != pod_at(outcomes->pods, pod->number)->shape)

@@ -23,6 +23,12 @@ struct uneven_run {
     int64_t late_ms;  /* From when it ran only because others had slowed it; or STILL_WAITING. */
 };
 
+/* A recreated pod that has not started again by the end. */
+struct down_pod {
+    uint32_t index;
+    int64_t since_ms;
+};
+
 struct outcomes {
     const struct scenario *scenario;
     struct compiled *compiled; /* In its final state, once the run is over. */
@@ -39,6 +45,7 @@ struct outcomes {
     bool gave_instance_for_gpu;
     bool *line_is_declined;        /* By the policy, at the end. NULL if no pod was left. */
     GHashTable *changed_shapes;    /* Likewise NULL. See outcomes_shape(). */
+    GArray *down_pods;             /* Likewise NULL. Of struct down_pod. */
     const GArray *quota_figures;   /* See quota_use.h. NULL without quotas. */
     struct bill *bill;             /* NULL for a fill. */
     struct placements *placements; /* NULL unless the run has a pod log or a story. */

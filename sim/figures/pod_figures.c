@@ -131,9 +131,9 @@ static enum excuse find_excuse(const struct outcomes *outcomes, uint32_t index,
     if (end->late_ms == NO_END)
         *end = record_end_find(outcomes, result->window_ms[0]);
 
-    enum excuse excuse = traits->gate                                ? GATED
-                         : record_end_cuts_off(end, outcomes, index) ? CUT_OFF
-                                                                     : NO_EXCUSE;
+    enum excuse excuse = traits->gate                                                 ? GATED
+                         : record_end_cuts_off(end, outcomes, index, pod->arrival_ms) ? CUT_OFF
+                                                                                      : NO_EXCUSE;
     char **example = excuse == GATED     ? &result->gated_example
                      : excuse == CUT_OFF ? &result->cut_off_example
                                          : &result->pending_example;

@@ -35,12 +35,24 @@ struct record_end record_end_find(const struct outcomes *outcomes, int64_t from_
 }
 
 bool record_end_cuts_off(const struct record_end *end, const struct outcomes *outcomes,
-                         uint32_t index)
+                         uint32_t index, int64_t since_ms)
 {
-    const struct pod *pod = pod_at(outcomes->pods, index);
-    const struct compiled_shape *shape = &outcomes->compiled->shapes[pod->shape];
+    const struct compiled_shape *shape =
+        &outcomes->compiled->shapes[pod_at(outcomes->pods, index)->shape];
 
-    return shape->traits->life.is_of_history && !shape->traits->stall &&
-           pod->arrival_ms >= end->late_ms &&
+    return shape->traits->life.is_of_history && !shape->traits->stall && since_ms >= end->late_ms &&
            (shape->units > 0 ? end->has_open_gpu_job : end->has_open_job);
+}
+
+uint64_t record_end_count_down(const struct outcomes *outcomes, int64_t from_ms)
+{
+    struct record_end end = record_end_find(outcomes, from_ms);
+    uint64_t count = 0;
+
+    for (guint i = 0; i < outcomes->down_pods->len; i++) {
+        struct down_pod pod = g_array_index(outcomes->down_pods, struct down_pod, i);
+
+        count += record_end_cuts_off(&end, outcomes, pod.index, pod.since_ms);
+    }
+    return count;
 }

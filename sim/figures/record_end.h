@@ -15,8 +15,11 @@ struct record_end {
 /* `from_ms` is the start of the window, which leaves out early strays. */
 struct record_end record_end_find(const struct outcomes *outcomes, int64_t from_ms);
 
-/* For a pod that is still pending. */
+/* For a pod that has waited from `since_ms` to the end. */
 bool record_end_cuts_off(const struct record_end *end, const struct outcomes *outcomes,
-                         uint32_t index);
+                         uint32_t index, int64_t since_ms);
+
+/* How many of the pods that are still down it cuts off. */
+uint64_t record_end_count_down(const struct outcomes *outcomes, int64_t from_ms);
 
 #endif

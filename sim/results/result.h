@@ -116,6 +116,7 @@ struct disruption {
     uint64_t timed_out;
     uint64_t recreated;
     uint64_t still_down;
+    uint64_t down_cut_off; /* Of those, by the end of a history's record. It is not stored. */
     uint64_t failed_layout_changes;
     const char *first_failed_node; /* Interned. */
     int64_t first_failed_ms;

@@ -13,6 +13,7 @@
 #include "sim/figures/pod_figures.h"
 #include "sim/figures/queue_growth.h"
 #include "sim/figures/quota_use.h"
+#include "sim/figures/record_end.h"
 #include "sim/figures/snapshots.h"
 #include "sim/figures/window.h"
 #include "sim/fill/fill.h"
@@ -114,6 +115,8 @@ static bool describe(const struct replay *replay, const struct outcomes *outcome
     out->completion = completion_measure(outcomes);
     out->waits_for_ever = replay->scenario->until_ms == NO_END &&
                           (out->pods.still_pending || out->pending_from_warmup);
+    if (out->disruption.still_down)
+        out->disruption.down_cut_off = record_end_count_down(outcomes, out->window_ms[0]);
     out->placed_unlike_dump = outcomes->placed_unlike_dump;
     out->late_gang = find_late_gang(outcomes);
     if (out->pods.waited || outcomes->uneven || out->pending_from_warmup ||
