@@ -112,6 +112,11 @@ uint32_t preemption_make_room(struct engine *engine, struct pod_record *pod)
     return eviction.node;
 }
 
+void preemption_skip_failures(const struct engine *engine, uint32_t count)
+{
+    private_of(engine)->preemption->draws += count;
+}
+
 bool preemption_would_help(const struct engine *engine, const struct mig_pod *pod, uint32_t node)
 {
     return mig_preemption_first_helped(&private_of(engine)->preemption->tenancy, &pod, 1, node) ==

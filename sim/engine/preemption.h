@@ -14,6 +14,9 @@ bool preemption_is_open_to(const struct engine *engine, const struct compiled_sh
 /* The node on which it evicted pods, or MIG_NO_NODE. */
 uint32_t preemption_make_room(struct engine *engine, struct pod_record *pod);
 
+/* Leave the random draws as if it had found no victims so many times. */
+void preemption_skip_failures(const struct engine *engine, uint32_t count);
+
 /* Would evictions on the node make room for the pod? These two need preemption to be on. */
 bool preemption_would_help(const struct engine *engine, const struct mig_pod *pod, uint32_t node);
 

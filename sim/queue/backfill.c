@@ -202,6 +202,7 @@ static void remove_pod(void *state, struct pod_record *pod)
 {
     struct backfill *backfill = state;
 
+    parking_note_leaving(backfill->parking, line_of(backfill, pod), pod->number);
     waiting_remove(backfill->waiting, line_of(backfill, pod), pod->number);
     fillers_remove(backfill->fillers, pod);
     if (backfill->reservation->pod == pod->number)
@@ -256,13 +257,12 @@ static bool serve_head(struct backfill *backfill)
 {
     struct engine *engine = backfill->engine;
 
-    parking_review(backfill->parking, 0);
+    parking_begin_pass(backfill->parking);
     for (uint32_t line = 0;
-         !engine->error && (line = waiting_first_line(backfill->waiting)) != NO_SHAPE;) {
+         !engine->error && (line = parking_next_line(backfill->parking)) != NO_SHAPE;) {
         struct pod_record *pod = first_of(backfill, line);
         bool reserved = has_reservation(backfill) && backfill->reservation->pod == pod->number;
         uint64_t version_before = plan_version(backfill);
-        uint64_t reached = order_of(backfill, pod);
         enum attempt attempt =
             reserved && !preemption_is_on(engine) ? NO_ROOM : attempt_pod(engine, pod, true);
 
@@ -276,9 +276,8 @@ static bool serve_head(struct backfill *backfill)
             waiting_set_aside(backfill->waiting, line);
         if (attempt == PLACED && plan_version(backfill) != version_before) {
             recall_lines(backfill); /* Its victims may have made room for them. */
-            reached = 0;
+            parking_begin_pass(backfill->parking);
         }
-        parking_review(backfill->parking, reached);
     }
     backfill->planned_in = 0;
     return true;

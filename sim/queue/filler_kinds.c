@@ -130,12 +130,18 @@ struct fillers *fillers_create(struct engine *engine, const struct waiting *wait
     return arena_own(arena, fillers, free_arrays);
 }
 
-static void create_trees(const struct engine *engine, struct kind *kind)
+static void create_trees(struct fillers *fillers, struct kind *kind)
 {
+    const struct engine *engine = fillers->engine;
+    enum mig_foresight foresight =
+        mig_scheduler_foresight(engine->scheduler, kind->gaps.least.request);
+
     kind->tree = size_tree_create(engine->arena, kind->line_count);
     if (!kind->gaps.members &&
-        mig_scheduler_foresight(engine->scheduler, kind->gaps.least.request) == MIG_ANY_FREE_GPUS)
+        (foresight == MIG_ANY_FREE_GPUS || foresight == MIG_ANY_ONE_DEVICE)) {
         kind->counted = ARENA_NEW(engine->arena, struct counted_line, kind->line_count);
+        fillers->counts_lines = true;
+    }
 }
 
 static void recount_line(struct kind *kind, const struct filler_line *line, uint64_t order)
@@ -186,7 +192,7 @@ void fillers_add(struct fillers *fillers, const struct pod_record *pod, int64_t 
     struct kind *kind = &fillers->kinds[line->kind];
 
     if (!kind->tree.branches)
-        create_trees(fillers->engine, kind);
+        create_trees(fillers, kind);
     if (!line->lengths)
         line->lengths = run_lengths_create(fillers->engine->arena, fillers->positions);
     kind->gaps.may_share |= may_share && !kind->gaps.members;

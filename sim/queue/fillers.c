@@ -109,7 +109,7 @@ static bool is_foreseen(const struct fillers *fillers, const struct kind *kind)
         reservation_foresight(fillers->engine, fillers->reservation, &kind->gaps.least);
 
     return foresight == MIG_BY_GPUS_ALONE ||
-           (foresight == MIG_ANY_FREE_GPUS && kind->counted && !kind->is_uncountable);
+           (foresight != MIG_UNFORESEEN && kind->counted && !kind->is_uncountable);
 }
 
 void fillers_begin(struct fillers *fillers, bool anywhere)
@@ -232,8 +232,8 @@ struct pod_record *fillers_next(struct fillers *fillers)
 
     struct turn turn = take_turn(fillers);
 
-    for (uint32_t i = 0; fillers->reservation->takes_any_gpus && i < fillers->part_count; i++)
-        if (fillers->taking_part[i]->gaps.is_foreseen)
+    for (uint32_t i = 0; fillers->counts_lines && i < fillers->part_count; i++)
+        if (fillers->taking_part[i]->counted && fillers->taking_part[i]->gaps.is_foreseen)
             skip_failures(fillers, fillers->taking_part[i], last, turn.key);
     fillers->last_line = turn.number;
     if (turn.key == NO_ORDER)

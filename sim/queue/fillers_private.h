@@ -44,6 +44,7 @@ struct fillers {
     uint32_t *busy; /* The kinds that have a pod waiting. */
     uint32_t busy_count;
     uint32_t *positions; /* For run_lengths_create(). */
+    bool counts_lines;   /* Some kind does. */
 
     uint64_t round;
     struct kind **taking_part;

@@ -122,9 +122,11 @@ static void serve(void *state)
     waiting_recall(queue->waiting, queue->recalled);
     while (!engine->error) {
         uint32_t line = first_or_recalled(queue, waiting_next_fitting(queue->waiting));
+        uint32_t preemptor = preemption_is_on(engine)
+                                 ? waiting_first_preemptor(queue->waiting, order_of(queue, line))
+                                 : NO_SHAPE;
 
-        if (preemption_is_on(engine))
-            line = waiting_first_or_preemptor(queue->waiting, line);
+        line = preemptor == NO_SHAPE ? line : preemptor;
         if (line == NO_SHAPE)
             break;
 

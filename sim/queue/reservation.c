@@ -10,15 +10,15 @@
 /* What comes of trying a pod of one request on a reserved node. */
 struct outcome {
     const struct mig_request *request; /* NULL if the entry is free. */
-    bool has_devices;                  /* It succeeds, if it leaves enough CPU and memory. */
+    bool has_devices;                  /* Else it fails, even if it leaves enough CPU and memory. */
+    bool leaves_own_trace;             /* Each failure does, so the next does not tell it. */
     uint64_t distance;                 /* By which a failure moves the random stream. */
 };
 
 /* What the reservation leaves of a node for pods that run past its time. */
 struct spare_room {
     uint64_t version;
-    int64_t cpu_milli;
-    int64_t memory_bytes;
+    struct pod_size size;
     struct outcome outcomes[REMEMBERED_REQUESTS]; /* By request, modulo that. */
 };
 
@@ -57,11 +57,10 @@ static void mark_nodes(const struct reservation *reservation, bool is_reserved)
         reservation->is_reserved[place_at(reservation, i)->node] = is_reserved;
 }
 
-static bool wants_any_free_gpus(const struct engine *engine, const struct reservation *reservation)
+static bool wants_any_free_gpus(const struct reservation *reservation)
 {
     for (guint i = 0; i < reservation->places->len; i++)
-        if (mig_scheduler_foresight(engine->scheduler, place_at(reservation, i)->pod.request) !=
-            MIG_ANY_FREE_GPUS)
+        if (!mig_request_wants_any_gpus(place_at(reservation, i)->pod.request))
             return false;
     return true;
 }
@@ -76,7 +75,7 @@ bool reservation_make(struct engine *engine, const struct pod_record *pod, struc
     if (out->at_ms == NO_END)
         g_array_set_size(out->places, 0);
     out->minds_peers = engine->shapes[pod->shape].minds_peers;
-    out->takes_any_gpus = wants_any_free_gpus(engine, out);
+    out->takes_any_gpus = wants_any_free_gpus(out);
     mark_nodes(out, true);
     return out->at_ms != NO_END;
 }
@@ -240,18 +239,17 @@ static struct spare_room *spare_room_on(const struct engine *engine,
     if (spare->version == reservation_version(engine, reservation))
         return spare;
     *spare = (struct spare_room){.version = reservation_version(engine, reservation),
-                                 .cpu_milli = status->cpu_free_milli,
-                                 .memory_bytes = status->memory_free_bytes};
+                                 .size = {status->cpu_free_milli, status->memory_free_bytes}};
     FOR_EACH_POD_ON(pod, engine, node) {
         if (pod->ends_ms <= reservation->at_ms) {
-            spare->cpu_milli += shape_of(engine, pod)->pod.cpu_milli;
-            spare->memory_bytes += shape_of(engine, pod)->pod.memory_bytes;
+            spare->size.cpu_milli += shape_of(engine, pod)->pod.cpu_milli;
+            spare->size.memory_bytes += shape_of(engine, pod)->pod.memory_bytes;
         }
     }
     for (guint i = 0; i < reservation->places->len; i++) {
         if (place_at(reservation, i)->node == node) {
-            spare->cpu_milli -= place_at(reservation, i)->pod.cpu_milli;
-            spare->memory_bytes -= place_at(reservation, i)->pod.memory_bytes;
+            spare->size.cpu_milli -= place_at(reservation, i)->pod.cpu_milli;
+            spare->size.memory_bytes -= place_at(reservation, i)->pod.memory_bytes;
         }
     }
     return spare;
@@ -264,7 +262,8 @@ enum mig_foresight reservation_foresight(const struct engine *engine,
     enum mig_foresight foresight = mig_scheduler_foresight(engine->scheduler, pod->request);
 
     return reservation->minds_peers || pod->bound || engine->scenario->takes_no_shortcuts ||
-                   (foresight == MIG_ANY_FREE_GPUS && !reservation->takes_any_gpus)
+                   (foresight == MIG_ANY_FREE_GPUS && !reservation->takes_any_gpus) ||
+                   (foresight == MIG_ANY_ONE_DEVICE_LEARNT && engine->compiled->minds_trials)
                ? MIG_UNFORESEEN
                : foresight;
 }
@@ -284,44 +283,106 @@ static bool rehearse(struct engine *engine, struct reservation *reservation, str
     return succeeds;
 }
 
-/* All pods of a request get the same devices or as good, so the largest and the smallest speak for
+struct visitor {
+    struct engine *engine;
+    const struct reservation *reservation;
+    struct mig_pod pod;
+};
+
+static bool leaves_room(void *data, const struct mig_decision *decision)
+{
+    struct visitor *visitor = data;
+    struct mig_trial *trial = visitor->engine->compiled->trial;
+    size_t mark = mig_trial_begin(trial);
+    bool holds = require_memory(mig_trial_place(trial, NULL, &visitor->pod, decision)) != MIG_OK ||
+                 still_holds(visitor->engine, visitor->reservation, decision->node);
+
+    mig_trial_roll_back(trial, mark);
+    return holds;
+}
+
+/* All pods of a request have the same choice of devices, so the largest and the smallest speak for
  * the rest. */
+static struct outcome find_outcome(struct engine *engine, struct reservation *reservation,
+                                   const struct mig_request *request, uint32_t node)
+{
+    const struct mig_node_status *status = mig_node_status(engine->cluster, node);
+    enum mig_foresight foresight = mig_scheduler_foresight(engine->scheduler, request);
+    struct mig_pod smallest = {.request = request};
+    struct mig_pod largest = {request, status->cpu_free_milli,
+                              .memory_bytes = status->memory_free_bytes};
+    struct outcome outcome = {.request = request};
+
+    if (foresight == MIG_BY_GPUS_ALONE || foresight == MIG_ANY_FREE_GPUS) {
+        outcome.has_devices = rehearse(engine, reservation, smallest, node, &outcome.distance);
+        if (outcome.has_devices && foresight == MIG_ANY_FREE_GPUS)
+            rehearse(engine, reservation, largest, node, &outcome.distance);
+        return outcome;
+    }
+
+    struct mig_survey survey =
+        mig_scheduler_survey(engine->scheduler, request, node, leaves_room,
+                             &(struct visitor){engine, reservation, smallest});
+
+    outcome.has_devices = survey.may_be_accepted;
+    outcome.leaves_own_trace = !survey.draws_evenly || foresight == MIG_ANY_ONE_DEVICE_LEARNT;
+    if (!outcome.leaves_own_trace)
+        rehearse(engine, reservation, largest, node, &outcome.distance);
+    return outcome;
+}
+
 static const struct outcome *outcome_on(struct engine *engine, struct reservation *reservation,
                                         uint32_t line, uint32_t node)
 {
     const struct mig_request *request = mig_request_base(engine->shapes[line].pod.request);
-    const struct mig_node_status *status = mig_node_status(engine->cluster, node);
     struct outcome *outcome = &spare_room_on(engine, reservation, node)
                                    ->outcomes[mig_request_id(request) % REMEMBERED_REQUESTS];
-    struct mig_pod largest = {request, status->cpu_free_milli,
-                              .memory_bytes = status->memory_free_bytes};
 
-    if (outcome->request == request)
-        return outcome;
-    reservation->stand_in.shape = line;
-    outcome->request = request;
-    outcome->has_devices = rehearse(engine, reservation, (struct mig_pod){.request = request}, node,
-                                    &outcome->distance);
-    if (outcome->has_devices && reservation->takes_any_gpus)
-        rehearse(engine, reservation, largest, node, &outcome->distance);
+    if (outcome->request != request) {
+        reservation->stand_in.shape = line;
+        *outcome = find_outcome(engine, reservation, request, node);
+    }
     return outcome;
+}
+
+static bool may_succeed(const struct reservation *reservation, const struct outcome *outcome,
+                        struct pod_size size, uint32_t node)
+{
+    return outcome->has_devices && pod_size_is_within(size, reservation->spare_rooms[node]->size);
 }
 
 bool reservation_may_share(struct engine *engine, struct reservation *reservation, uint32_t line,
                            struct pod_size size, uint32_t node)
 {
-    const struct spare_room *spare = spare_room_on(engine, reservation, node);
+    const struct outcome *outcome = outcome_on(engine, reservation, line, node);
 
-    return size.cpu_milli <= spare->cpu_milli && size.memory_bytes <= spare->memory_bytes &&
-           outcome_on(engine, reservation, line, node)->has_devices;
+    return outcome->leaves_own_trace || may_succeed(reservation, outcome, size, node);
 }
 
 void reservation_skip_failures(struct engine *engine, struct reservation *reservation,
                                uint32_t line, uint32_t node, uint32_t count)
 {
-    if (count && reservation->takes_any_gpus)
+    if (count)
         mig_scheduler_move_stream(engine->scheduler,
                                   count * outcome_on(engine, reservation, line, node)->distance);
+}
+
+/* If it is, the policy is left as if the attempt had been made. */
+static bool is_bound_to_fail(struct engine *engine, struct reservation *reservation,
+                             const struct compiled_shape *shape, uint32_t node)
+{
+    if (reservation_foresight(engine, reservation, &shape->pod) == MIG_UNFORESEEN)
+        return false;
+
+    const struct outcome *outcome = outcome_on(engine, reservation, shape->line, node);
+
+    if (may_succeed(reservation, outcome, pod_size_of(&shape->pod), node))
+        return false;
+    if (outcome->leaves_own_trace)
+        require_memory(mig_scheduler_refuse_all(engine->scheduler, &shape->pod, node));
+    else
+        mig_scheduler_move_stream(engine->scheduler, outcome->distance);
+    return true;
 }
 
 uint32_t reservation_next_node(const struct reservation *reservation, guint *at)
@@ -345,13 +406,9 @@ bool reservation_share(struct engine *engine, struct reservation *reservation,
 
     for (uint32_t node = 0;
          !shape->gang && (node = reservation_next_node(reservation, &at)) != MIG_NO_NODE;) {
-        if (!mig_scheduler_fits(engine->scheduler, &shape->pod, node))
-            continue;
-        if (reservation_foresight(engine, reservation, &shape->pod) != MIG_UNFORESEEN &&
-            !reservation_may_share(engine, reservation, shape->line, pod_size_of(&shape->pod),
-                                   node)) {
-            reservation_skip_failures(engine, reservation, shape->line, node, 1);
-        } else if (share_node(engine, reservation, pod, shape->pod, node)) {
+        if (mig_scheduler_fits(engine->scheduler, &shape->pod, node) &&
+            !is_bound_to_fail(engine, reservation, shape, node) &&
+            share_node(engine, reservation, pod, shape->pod, node)) {
             mig_trial_keep(engine->compiled->trial, mark);
             attempt_bind(engine, pod);
             return true;

@@ -12,7 +12,7 @@ struct reservation {
     int64_t at_ms;
     GArray *places; /* Of struct member_place. */
     bool minds_peers;
-    bool takes_any_gpus; /* The policy would give each member any free GPUs, or none. */
+    bool takes_any_gpus; /* Each member wants any free GPUs, or none. */
     struct fit_forecast *forecast;
     uint64_t changes;  /* Rises with each new reservation, and each change on a reserved node. */
     bool *is_reserved; /* By node, like the next. */
@@ -41,17 +41,18 @@ enum attempt reservation_try_elsewhere(struct engine *engine, const struct reser
 /* The nodes that reservation_share() tries, and then MIG_NO_NODE. Begin with `at` as 0. */
 uint32_t reservation_next_node(const struct reservation *reservation, guint *at);
 
-/* Unless this is MIG_UNFORESEEN, the next two can stand in for such a pod's attempts there. */
+/* Unless this is MIG_UNFORESEEN, the next two can stand in for such a pod's
+ * attempts there. */
 enum mig_foresight reservation_foresight(const struct engine *engine,
                                          const struct reservation *reservation,
                                          const struct mig_pod *pod);
 
-/* If it is false, a pod with the line's request and of at least this size would fail on the node.
- */
+/* If it is false, a pod with the line's request and of at least this size would fail on the node,
+ * and leave the same trace as any other. */
 bool reservation_may_share(struct engine *engine, struct reservation *reservation, uint32_t line,
                            struct pod_size size, uint32_t node);
 
-/* Leave the policy as if so many such pods, which fit the node now, had failed there. */
+/* Leave the policy as if so many of those pods, which fit the node now, had failed there. */
 void reservation_skip_failures(struct engine *engine, struct reservation *reservation,
                                uint32_t line, uint32_t node, uint32_t count);
 

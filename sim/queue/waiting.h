@@ -43,9 +43,8 @@ void waiting_note_release(struct waiting *waiting, uint32_t node);
  * that one member does, and that no count of the nodes' offers rules it out. */
 uint32_t waiting_next_fitting(struct waiting *waiting);
 
-/* The first of `line`, which may be NO_SHAPE, and the lines that evictions on a noted node would
- * help. */
-uint32_t waiting_first_or_preemptor(const struct waiting *waiting, uint32_t line);
+/* The first line ahead of `order` that evictions on a noted node would help, or NO_SHAPE. */
+uint32_t waiting_first_preemptor(const struct waiting *waiting, uint64_t order);
 
 /* Pass over a gang's line until another node is noted. */
 void waiting_pass_over(struct waiting *waiting, uint32_t line);

@@ -197,16 +197,17 @@ static const struct branch *search_preemptors(const struct engine *engine,
                              search_preemptors(engine, group, earlier, node, best));
 }
 
-uint32_t waiting_first_or_preemptor(const struct waiting *waiting, uint32_t line)
+uint32_t waiting_first_preemptor(const struct waiting *waiting, uint64_t order)
 {
-    const struct branch given = {line == NO_SHAPE ? NO_ORDER : waiting_line_order(waiting, line),
-                                 .line = line};
+    const struct branch given = {order, .line = NO_SHAPE};
     const struct branch *best = &given;
 
     for (uint32_t i = 0; i < waiting->busy_count; i++) {
         const struct group *group = &waiting->groups[waiting->busy[i]];
 
-        for (uint32_t at = 0; group->may_preempt && at < waiting->noted_count; at++)
+        for (uint32_t at = 0;
+             group->may_preempt && root_of(group)->order < best->order && at < waiting->noted_count;
+             at++)
             best = search_preemptors(waiting->engine, group, 1, waiting->noted[at], best);
     }
     for (uint32_t at = 0; waiting->pinned_to && at < waiting->noted_count; at++)

@@ -16,10 +16,11 @@ MEAN_SECONDS = 3600
 SIGMA = 1.5
 
 # Resource, count, weight and memory slices.
-Mix = tuple[tuple[str, int, float, int], ...]
+Mix = tuple[tuple[str, float, float, int], ...]
 INSTANCES: Mix = (("1g.10gb", 1, 8, 1), ("1g.20gb", 1, 1, 2), ("2g.20gb", 1, 4, 2), ("3g.40gb", 1, 4, 4),
                   ("4g.40gb", 1, 1, 4), ("7g.80gb", 1, 2, 8))
 WHOLE_GPUS: Mix = (("gpu", 1, 6, 8), ("gpu", 2, 2, 16), ("gpu", 4, 1, 32), ("gpu", 8, 0.5, 64))
+SHARES: Mix = (("gpu", 0.25, 4, 2), ("gpu", 0.5, 4, 4), *WHOLE_GPUS)
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ class Case:
     nodes_grow: bool = False
     own_sizes: bool = False  # Then CPU and memory run out about as soon as the GPUs do.
     gang_sizes: tuple[int, ...] = (1,)
+    launchers: bool = False  # Each gang has a further, small pod with no GPU.
     priorities: int = 1
+    endless_pods: bool = False  # One on each node keeps out the pods that want all its GPUs.
     hostnames: bool = False
     huge_gang: bool = False
 
@@ -45,6 +48,11 @@ CASES = {
     "priorities": Case("a priority for each pod", policy="kube-default", mix=WHOLE_GPUS, priorities=1_000_000),
     "backfill": Case("the same under backfill", "queue: backfill", mix=WHOLE_GPUS, priorities=1_000_000),
     "backfill-sizes": Case("sizes and gangs, backfill", "queue: backfill", own_sizes=True, gang_sizes=(1, 1, 2, 4)),
+    "launchers": Case("the same with launchers", "queue: backfill", own_sizes=True, gang_sizes=(1, 1, 2, 4),
+                      launchers=True),
+    "backfill-shares": Case("shares, kube-default, backfill", "queue: backfill", "kube-default", SHARES, own_sizes=True),
+    "backfill-endless": Case("endless pods, backfill", "queue: backfill", mix=WHOLE_GPUS, priorities=1_000_000,
+                             endless_pods=True),
     "hostnames": Case("hostname selectors", load=0.85, nodes=50, nodes_grow=True, hostnames=True),
     "preemption": Case("preemption", mix=WHOLE_GPUS, load=1.2, nodes=100, nodes_grow=True, priorities=3),
     "huge-gang": Case("one huge waiting gang", load=0.85, nodes=100, nodes_grow=True, huge_gang=True),
@@ -63,6 +71,8 @@ def rows(case: Case, pods: int, nodes: int) -> Iterator[str]:
     if case.huge_gang:  # It wants every GPU, and one small pod never ends.
         yield "lasting,0,,1g.10gb,1,1,,0,,"
         yield from (f"huge-{member},0,1h,gpu,1,4,,0,huge," for member in range(8 * nodes))
+    if case.endless_pods:  # No two fit one node's CPUs.
+        yield from (f"endless-{node},0,,gpu,1,200,,{case.priorities},," for node in range(nodes))
     while number < pods:
         arrival += draw.expovariate(per_second)
         duration = draw.lognormvariate(math.log(MEAN_SECONDS) - SIGMA**2 / 2, SIGMA)
@@ -75,6 +85,10 @@ def rows(case: Case, pods: int, nodes: int) -> Iterator[str]:
         rest = f"{arrival:.3f},{duration:.3f},{resource},{count},{size},{draw.randrange(case.priorities)}"
         yield from (f"pod-{number + member},{rest},{gang},{selector}" for member in range(members))
         number += members
+        if case.launchers and gang:
+            size = f"{draw.randint(100, 1000)}m,{draw.randint(128, 2048)}Mi"
+            yield f"pod-{number},{arrival:.3f},{duration:.3f},,,{size},0,{gang},"
+            number += 1
 
 
 def write(case: Case, scale: int, stem: str) -> None:

@@ -56,10 +56,13 @@ bool mig_scheduler_fits(const struct mig_scheduler *scheduler, const struct mig_
 bool mig_scheduler_may_deny(const struct mig_scheduler *scheduler,
                             const struct mig_request *request);
 
-/* Can the node of such a pod depend on earlier trials, even those that the scheduler was not told
- * of? `least-loss` breaks ties between GPUs by the order in which they were last touched. */
+/* Can the place of such a pod depend on which GPUs earlier trials touched, even those that the
+ * scheduler was not told of? `least-loss` breaks ties between GPUs for MIG instances by that. */
 bool mig_scheduler_minds_trials(const struct mig_scheduler *scheduler,
                                 const struct mig_request *request);
+
+/* Does it want no device, or whole GPUs of which any free ones will do? */
+bool mig_request_wants_any_gpus(const struct mig_request *request);
 
 /* What is known beforehand of the devices that a pod of some request gets on a given node. */
 enum mig_foresight {
@@ -69,10 +72,33 @@ enum mig_foresight {
     /* They are whole GPUs or none, and may be any free ones. The only trace of a trial is in the
      * random stream, which moves by a distance that depends on the number of free GPUs alone. */
     MIG_ANY_FREE_GPUS,
+    /* It is one of those that mig_scheduler_survey() sees. The only trace is in the stream. */
+    MIG_ANY_ONE_DEVICE,
+    /* The same, but the trace is what the policy learns from being asked and told. Unless it minds
+     * trials, that does not depend on which device it chose. */
+    MIG_ANY_ONE_DEVICE_LEARNT,
 };
 
 enum mig_foresight mig_scheduler_foresight(const struct mig_scheduler *scheduler,
                                            const struct mig_request *request);
+
+/* What comes of asking for a pod's device on a node again and again, each time without the GPU of
+ * the last answer, until one is accepted. */
+struct mig_survey {
+    bool may_be_accepted;
+    bool draws_evenly; /* If none is, the stream moves by a distance that no draw decides. */
+};
+
+/* For a request of one device. `accepts` may try things out, but must not ask this scheduler. */
+struct mig_survey mig_scheduler_survey(struct mig_scheduler *scheduler,
+                                       const struct mig_request *request, uint32_t node,
+                                       bool (*accepts)(void *data, const struct mig_decision *),
+                                       void *data);
+
+/* Leave the policy as if none had been accepted. Only for a pod that fits the node, and if the
+ * policy learns or does not draw evenly. */
+enum mig_status mig_scheduler_refuse_all(struct mig_scheduler *scheduler, const struct mig_pod *pod,
+                                         uint32_t node);
 
 /* Move the random stream of allocation by a distance, modulo 2^64, and return its position. */
 uint64_t mig_scheduler_move_stream(struct mig_scheduler *scheduler, uint64_t distance);
