@@ -1,9 +1,21 @@
 #include "policies/support/slice_counts.h"
 
+#include <string.h>
+
 #include "policies/cluster/cluster.h"
 
 #define WHOLE_SLOT (COUNT_SLOTS - 1)
 #define MOST_GPUS (UINT8_MAX / MIG_MAX_SLICES)
+
+typedef uint8_t slot_lanes __attribute__((vector_size(COUNT_SLOTS)));
+
+static slot_lanes lanes_of(const uint8_t *by_slot)
+{
+    slot_lanes lanes;
+
+    memcpy(&lanes, by_slot, sizeof lanes);
+    return lanes;
+}
 
 static unsigned slot_of(unsigned profile)
 {
@@ -35,7 +47,7 @@ bool slice_counts_of_node(const struct mig_cluster *cluster, uint32_t node,
 {
     const struct node *own = &cluster->nodes[node];
     const struct mig_geometry *geometry = cluster->types[own->status.type].geometry;
-    uint8_t uncut[COUNT_SLOTS] = {0};
+    slot_lanes uncut = {0};
     unsigned whole = 0;
     unsigned memory = 0;
     unsigned compute = 0;
@@ -49,8 +61,7 @@ bool slice_counts_of_node(const struct mig_cluster *cluster, uint32_t node,
         if (cluster->dynamic_states[gpu] != MIG_NO_STATE) {
             const struct geometry_state *state = &geometry->states[cluster->dynamic_states[gpu]];
 
-            for (size_t slot = 0; slot < COUNT_SLOTS; slot++)
-                uncut[slot] = (uint8_t)(uncut[slot] + state->room_by_size[slot]);
+            uncut += lanes_of(state->room_by_size);
             whole += state->room_by_size[MIG_WHOLE_GPU];
             memory += state->free_memory;
             compute += state->free_compute;
@@ -59,9 +70,9 @@ bool slice_counts_of_node(const struct mig_cluster *cluster, uint32_t node,
             return false;
         }
     }
-    for (size_t slot = 0; slot < COUNT_SLOTS; slot++)
-        out->by_size[slot] = (uint8_t)(uncut[slot] + out->spare[slot]);
-    out->by_size[WHOLE_SLOT] += (uint8_t)whole;
+    uncut += lanes_of(out->spare);
+    uncut[WHOLE_SLOT] += (uint8_t)whole;
+    memcpy(out->by_size, &uncut, sizeof uncut);
     out->slices[UNCUT_MEMORY] = (uint8_t)memory;
     out->slices[UNCUT_COMPUTE] = (uint8_t)compute;
     out->slices[FREE_IN_ALL] += (uint8_t)(memory + out->slices[FREE_IN_LAYOUTS]);

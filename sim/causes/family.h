@@ -21,6 +21,8 @@ struct family {
     enum cause common_cause; /* Of all busy lines, as of `seen`; or NO_CAUSE. */
     uint32_t boxed_turns;
     uint64_t seen;
+    uint64_t recounts;    /* Of its supply, as of `seen`. */
+    bool may_keep_cause;  /* It depends on that supply alone. */
     uint32_t fitted_line; /* The only busy one, when it last had room, plus one. */
     uint32_t fitted_node;
     struct cause_times clock;

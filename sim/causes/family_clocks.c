@@ -3,6 +3,7 @@
 #include "sim/causes/family_tree_private.h"
 #include "sim/causes/fit_clocks.h"
 #include "sim/causes/gang_cause.h"
+#include "sim/causes/gang_room.h"
 #include "sim/engine/seams.h"
 
 #define BOXED_TURNS 16
@@ -25,6 +26,8 @@ void family_enter(struct family *family, struct line_waits *own)
         family->lines->len >= MANY_LINES && !shape->minds_peers &&
         (parts > 1 ? !engine->compiled->minds_trials : !queue_of(engine->scenario)->passes_over) &&
         !engine->scenario->takes_no_shortcuts;
+    family->may_keep_cause =
+        !shape->gang && !shape->minds_peers && !engine->scenario->takes_no_shortcuts;
     family->seen = NEVER_CAUGHT_UP;
     family->extremes = ARENA_NEW(engine->arena, struct pod_demand, 2 * (size_t)parts);
     for (uint32_t part = 0; part < parts; part++) {
@@ -190,13 +193,27 @@ static bool find_common_cause(struct family *family, double elapsed_ms)
     return true;
 }
 
+/* Under overload the nodes that change are mostly too full to matter to lone pods. */
+static bool cause_still_holds(const struct family *family)
+{
+    struct request_supply *supply = family->extremes->supply;
+
+    if (!family->may_keep_cause || family->busy_lines == 1 || family->seen == NEVER_CAUGHT_UP ||
+        family->common_cause > CAUSE_FRAGMENTATION)
+        return false;
+    request_supply_catch_up(supply);
+    return supply->recounts == family->recounts &&
+           (family->common_cause < CAUSE_FRAGMENTATION || request_supply_has_plenty(supply));
+}
+
 void family_count(struct family *family, double elapsed_ms)
 {
     struct node_changes *changes = &family->all->engine->supplies->changes;
 
     if (!node_changes_are_seen(changes, family->seen)) {
-        if (!find_common_cause(family, elapsed_ms))
+        if (!cause_still_holds(family) && !find_common_cause(family, elapsed_ms))
             return;
+        family->recounts = family->extremes->supply->recounts;
         family->seen = node_changes_mark_seen(changes);
     }
     if (family->common_cause != NO_CAUSE && !family->partial_lines) {

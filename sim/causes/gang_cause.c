@@ -1,6 +1,6 @@
 #include "sim/causes/gang_cause.h"
 
-#include "policies/support/bits.h"
+#include "sim/causes/gang_room.h"
 
 /* What is known of some parts. */
 struct verdict {
@@ -9,48 +9,10 @@ struct verdict {
     int64_t free_units;
 };
 
-/* Otherwise a count of the offers is only an upper bound. */
-static bool is_counted_exactly(const struct pod_demand *part)
-{
-    return mig_request_spec(part->supply->pod.request)->want_count < 2;
-}
-
+/* Only then does a count of the offers settle it. */
 static bool is_simple(const struct gang *gang, const struct pod_demand *parts)
 {
     return gang->part_count == 1 && is_counted_exactly(parts);
-}
-
-/* Would the part fit wherever the first part and `between` more members were placed? Each member
- * spoils at most one node, and the first part only nodes that make it an offer. */
-static bool fits_regardless(const struct pod_demand *part, const struct pod_demand *first,
-                            uint32_t between)
-{
-    struct request_supply *supply = part->supply;
-    uint32_t contested = 0;
-    uint32_t safe = 0;
-
-    request_supply_catch_up(supply);
-    for (size_t word = 0; word < bitset_words(supply->node_count); word++) {
-        FOR_EACH_BIT(bit, supply->offering[word]) {
-            const struct offer *offer = &supply->offers[word * 64 + bit];
-
-            if (!offer->now || !pod_size_is_within(part->size, offer->free))
-                continue;
-            safe += !(first->supply->offering[word] >> bit & 1) || ++contested > first->together;
-            if (safe == between + part->together)
-                return true;
-        }
-    }
-    return false;
-}
-
-bool gang_hinges_on_first_part(const struct gang *gang, const struct pod_demand *parts)
-{
-    request_supply_catch_up(parts->supply);
-    for (uint32_t i = 1, between = 0; i < gang->part_count; between += parts[i++].together)
-        if (!fits_regardless(&parts[i], parts, between))
-            return false;
-    return is_counted_exactly(parts);
 }
 
 static struct verdict worsened(struct verdict verdict, enum cause cause)
@@ -79,27 +41,6 @@ static enum cause conclude(struct verdict verdict)
                : cause;
 }
 
-/* For parts that each fit by themselves. */
-static bool has_room(struct compiled *compiled, const struct gang *gang,
-                     const struct pod_demand *parts)
-{
-    if (!compiled->takes_no_shortcuts && !compiled->minds_trials &&
-        gang_hinges_on_first_part(gang, parts))
-        return true;
-
-    g_autofree struct member_place *places = gang_places(compiled, gang);
-    struct member_place *place = places;
-
-    for (const struct pod_demand *part = parts; part < parts + gang->part_count; part++) {
-        for (uint32_t i = 0; i < part->together; i++, place++) {
-            place->pod = mig_pod_without_peers(place->pod);
-            place->pod.cpu_milli = part->size.cpu_milli;
-            place->pod.memory_bytes = part->size.memory_bytes;
-        }
-    }
-    return gang_find_nodes(compiled, places, gang->member_count);
-}
-
 enum cause gang_cause(struct compiled *compiled, const struct gang *gang, struct pod_demand *parts,
                       const uint32_t *waiting)
 {
@@ -110,18 +51,15 @@ enum cause gang_cause(struct compiled *compiled, const struct gang *gang, struct
     for (uint32_t i = 0; i < gang->part_count; i++)
         if (!waiting || waiting[gang->parts[i].shape])
             add_part(&verdict, &parts[i], demand_cause(&parts[i]));
-    return verdict.worst == NO_CAUSE && demand_bulk_fits(parts, gang->part_count) &&
-                   has_room(compiled, gang, parts)
-               ? CAUSE_QUEUE
-               : conclude(verdict);
+    return verdict.worst == NO_CAUSE && gang_has_room(compiled, gang, parts) ? CAUSE_QUEUE
+                                                                             : conclude(verdict);
 }
 
 enum cause gang_common_cause(struct compiled *compiled, const struct gang *gang,
                              struct pod_demand *least, struct pod_demand *most)
 {
     struct verdict verdict = {.worst = NO_CAUSE};
-    bool some_are_too_large =
-        false; /* A part fits in some gangs, and lacks CPU or memory in others. */
+    bool some_are_too_large = false; /* A part fits in some, and lacks CPU or memory in others. */
 
     if (is_simple(gang, least))
         return demand_common_cause(least, most);
@@ -134,8 +72,8 @@ enum cause gang_common_cause(struct compiled *compiled, const struct gang *gang,
         some_are_too_large |= cause == NO_CAUSE;
         add_part(&verdict, &least[i], cause == NO_CAUSE ? CAUSE_QUEUE : cause);
     }
-    if (verdict.worst == NO_CAUSE && demand_bulk_fits(least, gang->part_count))
-        return !some_are_too_large && has_room(compiled, gang, most) ? CAUSE_QUEUE : NO_CAUSE;
+    if (verdict.worst == NO_CAUSE && gang_may_have_room(compiled, gang, least))
+        return !some_are_too_large && gang_has_room(compiled, gang, most) ? CAUSE_QUEUE : NO_CAUSE;
 
     enum cause cause = conclude(verdict);
 

@@ -1,5 +1,4 @@
-/* A gang's cause is that of the part which is furthest from fitting. Where counts do not tell
- * whether the parts fit together, a search does. None is spared if the policy minds trials. */
+/* A gang's cause is that of the part which is furthest from fitting. */
 #ifndef SIM_CAUSES_GANG_CAUSE_H
 #define SIM_CAUSES_GANG_CAUSE_H
 
@@ -15,10 +14,7 @@ enum cause gang_cause(struct compiled *compiled, const struct gang *gang, struct
 enum cause gang_common_cause(struct compiled *compiled, const struct gang *gang,
                              struct pod_demand *least, struct pod_demand *most);
 
-/* If so, a gang with later parts of at most these sizes has room just when its first part has. */
-bool gang_hinges_on_first_part(const struct gang *gang, const struct pod_demand *parts);
-
-/* The cause of such a gang if its first part lacks only CPU or memory. */
+/* For a gang that hinges on its first part, if that lacks only CPU or memory. */
 enum cause gang_cause_if_too_large(const struct gang *gang, const struct pod_demand *parts);
 
 #endif

@@ -133,12 +133,11 @@ struct fillers *fillers_create(struct engine *engine, const struct waiting *wait
 static void create_trees(struct fillers *fillers, struct kind *kind)
 {
     const struct engine *engine = fillers->engine;
-    enum mig_foresight foresight =
-        mig_scheduler_foresight(engine->scheduler, kind->gaps.least.request);
 
+    kind->foresight = mig_scheduler_foresight(engine->scheduler, kind->gaps.least.request);
     kind->tree = size_tree_create(engine->arena, kind->line_count);
     if (!kind->gaps.members &&
-        (foresight == MIG_ANY_FREE_GPUS || foresight == MIG_ANY_ONE_DEVICE)) {
+        (kind->foresight == MIG_ANY_FREE_GPUS || kind->foresight == MIG_ANY_ONE_DEVICE)) {
         kind->counted = ARENA_NEW(engine->arena, struct counted_line, kind->line_count);
         fillers->counts_lines = true;
     }

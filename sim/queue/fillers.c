@@ -77,14 +77,34 @@ static void open_branch(struct fillers *fillers, struct kind *kind, size_t at)
     }
 }
 
+static bool kind_may_start(const struct fillers *fillers, struct kind *kind)
+{
+    const struct branch *root = kind_root(kind);
+
+    return root->order != NO_ORDER &&
+           may_start(fillers, kind, least_size_of(root), root->least[MEASURE_OTHER]);
+}
+
+/* A pod that starts mostly takes the only gap, and the turns that are left need no look. */
+static bool is_spent(struct fillers *fillers)
+{
+    for (; fillers->spent_count < fillers->part_count; fillers->spent_count++)
+        if (kind_may_start(fillers, fillers->taking_part[fillers->spent_count]))
+            return false;
+    return !fillers->insisted->len;
+}
+
 static void list_turns(struct fillers *fillers)
 {
     fillers->version = reservation_version(fillers->engine, fillers->reservation);
-    fillers->turns.count = 0;
+    fillers->turns.count = fillers->spent_count = 0;
     for (guint i = 0; i < fillers->insisted->len; i++)
         add_turn_of_line(fillers, g_array_index(fillers->insisted, uint32_t, i));
     for (uint32_t i = 0; i < fillers->part_count; i++)
-        add_turn_of_branch(fillers, fillers->taking_part[i], 1);
+        if (kind_may_start(fillers, fillers->taking_part[i]))
+            add_turn_of_branch(fillers, fillers->taking_part[i], 1);
+        else
+            fillers->spent_count += fillers->spent_count == i;
 }
 
 static struct pod_size room_on(const struct engine *engine, uint32_t node)
@@ -105,11 +125,9 @@ static void list_noted_room(const struct fillers *fillers, struct kind *kind)
 
 static bool is_foreseen(const struct fillers *fillers, const struct kind *kind)
 {
-    enum mig_foresight foresight =
-        reservation_foresight(fillers->engine, fillers->reservation, &kind->gaps.least);
-
-    return foresight == MIG_BY_GPUS_ALONE ||
-           (foresight != MIG_UNFORESEEN && kind->counted && !kind->is_uncountable);
+    return (kind->foresight == MIG_BY_GPUS_ALONE || (kind->counted && !kind->is_uncountable)) &&
+           reservation_can_foresee(fillers->engine, fillers->reservation, &kind->gaps.least,
+                                   kind->foresight);
 }
 
 void fillers_begin(struct fillers *fillers, bool anywhere)
@@ -227,7 +245,9 @@ struct pod_record *fillers_next(struct fillers *fillers)
     /* With one more pod on a reserved node, the policy may make another choice there. */
     if (fillers->version != reservation_version(fillers->engine, fillers->reservation))
         list_turns(fillers);
-    if (fillers->last_line != NO_SHAPE)
+    if (fillers->last_line != NO_SHAPE && is_spent(fillers))
+        fillers->turns.count = 0;
+    else if (fillers->last_line != NO_SHAPE)
         add_turn_of_line(fillers, fillers->last_line);
 
     struct turn turn = take_turn(fillers);

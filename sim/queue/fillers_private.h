@@ -24,6 +24,7 @@ struct kind {
     uint32_t line_count;
     uint32_t position; /* In `busy`. */
     bool is_mixed;     /* Some gang has other members too. */
+    enum mig_foresight foresight;
 
     /* If the policy draws its devices, the attempts that are left out have to be counted. */
     struct counted_line *counted; /* By leaf, or NULL. */
@@ -49,13 +50,14 @@ struct fillers {
     uint64_t round;
     struct kind **taking_part;
     uint32_t part_count;
-    GArray *noted_room; /* Of struct pod_size. The kinds point into it. */
-    uint64_t head;      /* Lines up to this place in the queue take no part. */
-    uint64_t reached;   /* Pods up to this place have had their turn. */
-    uint64_t version;   /* Of the reservation, when the turns were listed. */
-    GArray *insisted;   /* Lines. */
-    struct turns turns; /* By place in the queue. The number is a line. */
-    uint32_t last_line; /* Whose pod was last handed out, or NO_SHAPE. */
+    uint32_t spent_count; /* So many of the first of them have no pod that may start. */
+    GArray *noted_room;   /* Of struct pod_size. The kinds point into it. */
+    uint64_t head;        /* Lines up to this place in the queue take no part. */
+    uint64_t reached;     /* Pods up to this place have had their turn. */
+    uint64_t version;     /* Of the reservation, when the turns were listed. */
+    GArray *insisted;     /* Lines. */
+    struct turns turns;   /* By place in the queue. The number is a line. */
+    uint32_t last_line;   /* Whose pod was last handed out, or NO_SHAPE. */
 };
 
 static inline const struct branch *kind_root(const struct kind *kind)

@@ -47,11 +47,6 @@ static bool find_another(struct gaps *gaps, const struct engine *engine)
     return true;
 }
 
-static uint32_t pods_within(uint32_t most, int64_t free, int64_t each)
-{
-    return (wide_t)each * most <= free ? most : (uint32_t)(free / each);
-}
-
 bool gaps_may_take(struct gaps *gaps, struct engine *engine, struct reservation *reservation,
                    struct pod_size size, bool is_long)
 {
@@ -73,8 +68,8 @@ bool gaps_may_take(struct gaps *gaps, struct engine *engine, struct reservation 
              (gaps->is_foreseen &&
               !reservation_may_share(engine, reservation, gaps->line, size, gap->node))))
             continue;
-        pods += pods_within(pods_within(gap->pods, status->cpu_free_milli, size.cpu_milli),
-                            status->memory_free_bytes, size.memory_bytes);
+        pods += pods_that_fit(gap->pods, size,
+                              (struct pod_size){status->cpu_free_milli, status->memory_free_bytes});
         if (pods >= gaps->members)
             return true;
     }

@@ -255,17 +255,13 @@ static struct spare_room *spare_room_on(const struct engine *engine,
     return spare;
 }
 
-enum mig_foresight reservation_foresight(const struct engine *engine,
-                                         const struct reservation *reservation,
-                                         const struct mig_pod *pod)
+bool reservation_can_foresee(const struct engine *engine, const struct reservation *reservation,
+                             const struct mig_pod *pod, enum mig_foresight foresight)
 {
-    enum mig_foresight foresight = mig_scheduler_foresight(engine->scheduler, pod->request);
-
-    return reservation->minds_peers || pod->bound || engine->scenario->takes_no_shortcuts ||
-                   (foresight == MIG_ANY_FREE_GPUS && !reservation->takes_any_gpus) ||
-                   (foresight == MIG_ANY_ONE_DEVICE_LEARNT && engine->compiled->minds_trials)
-               ? MIG_UNFORESEEN
-               : foresight;
+    return foresight != MIG_UNFORESEEN && !reservation->minds_peers && !pod->bound &&
+           !engine->scenario->takes_no_shortcuts &&
+           (foresight != MIG_ANY_FREE_GPUS || reservation->takes_any_gpus) &&
+           (foresight != MIG_ANY_ONE_DEVICE_LEARNT || !engine->compiled->minds_trials);
 }
 
 /* Leaves no trace. `distance` is by how much a failure would have moved the stream. */
@@ -371,7 +367,8 @@ void reservation_skip_failures(struct engine *engine, struct reservation *reserv
 static bool is_bound_to_fail(struct engine *engine, struct reservation *reservation,
                              const struct compiled_shape *shape, uint32_t node)
 {
-    if (reservation_foresight(engine, reservation, &shape->pod) == MIG_UNFORESEEN)
+    if (!reservation_can_foresee(engine, reservation, &shape->pod,
+                                 mig_scheduler_foresight(engine->scheduler, shape->pod.request)))
         return false;
 
     const struct outcome *outcome = outcome_on(engine, reservation, shape->line, node);

@@ -41,11 +41,9 @@ enum attempt reservation_try_elsewhere(struct engine *engine, const struct reser
 /* The nodes that reservation_share() tries, and then MIG_NO_NODE. Begin with `at` as 0. */
 uint32_t reservation_next_node(const struct reservation *reservation, guint *at);
 
-/* Unless this is MIG_UNFORESEEN, the next two can stand in for such a pod's
- * attempts there. */
-enum mig_foresight reservation_foresight(const struct engine *engine,
-                                         const struct reservation *reservation,
-                                         const struct mig_pod *pod);
+/* If so, the next two can stand in for such a pod's attempts there. `foresight` is the policy's. */
+bool reservation_can_foresee(const struct engine *engine, const struct reservation *reservation,
+                             const struct mig_pod *pod, enum mig_foresight foresight);
 
 /* If it is false, a pod with the line's request and of at least this size would fail on the node,
  * and leave the same trace as any other. */

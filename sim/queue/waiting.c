@@ -123,8 +123,10 @@ void waiting_remove(struct waiting *waiting, uint32_t line, uint32_t pod)
         return;
     }
     own->first = place.next;
-    if (own->first != NO_POD && waiting->places[own->first].next != NO_POD)
+    if (own->first != NO_POD && waiting->places[own->first].next != NO_POD) {
         __builtin_prefetch(&waiting->places[waiting->places[own->first].next]);
+        __builtin_prefetch(&waiting->engine->records[waiting->places[own->first].next]);
+    }
     if (own->first == NO_POD) {
         uint32_t moved = waiting->full_lines[--waiting->full_line_count];
 

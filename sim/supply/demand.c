@@ -17,20 +17,17 @@ enum standing {
 static inline void count_offer(struct pod_demand *demand, const struct offer *offer, int64_t sign)
 {
     struct pod_size size = demand->size;
-    int64_t most = demand->on_own_nodes ? 1 : demand->together;
+    uint32_t most = demand->on_own_nodes ? 1 : demand->together;
 
     if (size.cpu_milli > offer->free.cpu_milli || size.memory_bytes > offer->free.memory_bytes)
         return;
-    most = MIN(most, MAX(MAX(offer->now, offer->elsewhere), offer->but_for_obstacle));
-    if (most > 1 && size.cpu_milli)
-        most = MIN(most, offer->free.cpu_milli / size.cpu_milli);
-    if (most > 1 && size.memory_bytes)
-        most = MIN(most, offer->free.memory_bytes / size.memory_bytes);
+    most = pods_that_fit(MIN(most, MAX(MAX(offer->now, offer->elsewhere), offer->but_for_obstacle)),
+                         size, offer->free);
     demand->fit_now += sign * MIN(most, offer->now);
     demand->fit_elsewhere += sign * MIN(most, offer->elsewhere);
     if (offer->but_for_obstacle)
         demand->fit_but_for[offer->obstacle - FIRST_OBSTACLE] +=
-            sign * (MIN(most, offer->but_for_obstacle) - MIN(most, offer->now));
+            sign * ((int64_t)MIN(most, offer->but_for_obstacle) - MIN(most, offer->now));
 }
 
 static void count_changes(struct pod_demand *demand)

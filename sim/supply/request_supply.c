@@ -154,6 +154,7 @@ __attribute__((noinline)) static void recount(struct request_supply *supply, uin
                            offer.free.memory_bytes >= supply->least.memory_bytes;
     bool is_own = needs_look && may_use(supply, node);
 
+    supply->recounts++;
     if (bitset_has(supply->offering, place))
         flip_offer(supply, place, -1);
     set_put_off(supply, place, is_own && !is_large_enough);

@@ -3,6 +3,7 @@
 #ifndef SIM_SUPPLY_REQUEST_SUPPLY_H
 #define SIM_SUPPLY_REQUEST_SUPPLY_H
 
+#include "migpolicy/supply.h"
 #include "policies/support/few_nodes.h"
 #include "sim/supply/slice_totals.h"
 
@@ -31,6 +32,16 @@ static inline struct pod_size pod_size_most(struct pod_size a, struct pod_size b
 static inline bool pod_size_is_within(struct pod_size size, struct pod_size room)
 {
     return size.cpu_milli <= room.cpu_milli && size.memory_bytes <= room.memory_bytes;
+}
+
+/* How many of at most so many pods have the CPU and memory. */
+static inline uint32_t pods_that_fit(uint32_t most, struct pod_size each, struct pod_size free)
+{
+    if ((wide_t)most * each.cpu_milli > free.cpu_milli)
+        most = (uint32_t)(free.cpu_milli / each.cpu_milli);
+    if ((wide_t)most * each.memory_bytes > free.memory_bytes)
+        most = (uint32_t)(free.memory_bytes / each.memory_bytes);
+    return most;
 }
 
 /* What a node has free, and how many pods it has the devices and slots for. */
@@ -68,6 +79,7 @@ struct request_supply {
     uint64_t *offering;
     struct offer *recent; /* A ring, or NULL with `only`. */
     uint64_t offer_changes;
+    uint64_t recounts; /* Of single nodes. While it stays, only the slice totals change. */
     uint32_t obstructed_offers;
 
     const struct mig_request_spec *spec;
@@ -98,6 +110,23 @@ static inline void request_supply_catch_up(struct request_supply *supply)
 /* Why so many pods wait if the offers are too few for them; CAUSE_CAPACITY if too little is free on
  * the nodes that they may use. */
 enum cause request_supply_shortage(struct request_supply *supply, int64_t pods, bool on_own_nodes);
+
+/* If so, the slice totals alone show that enough is free for a pod, were it in one piece. */
+static inline bool request_supply_has_plenty(const struct request_supply *supply)
+{
+    for (uint32_t type = 0; type < supply->key_count; type++) {
+        const struct slice_key *key = &supply->keys[type];
+        const struct slice_sum *sum = &supply->slice_totals->sums[type];
+
+        if (key->slot != NO_SLOT &&
+            MIN(sum->slices[UNCUT_MEMORY] * key->per_memory_slice,
+                sum->slices[UNCUT_COMPUTE] * key->per_compute_slice) >=
+                mig_want_amount(supply->spec->wants) &&
+            sum->slices[FREE_IN_ALL] * key->slice_units >= supply->units)
+            return true;
+    }
+    return false;
+}
 
 /* Of the GPUs in service whose model would do. */
 int64_t request_supply_free_units(struct request_supply *supply);

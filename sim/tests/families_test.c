@@ -93,19 +93,19 @@ static char *scenario_of_gangs(guint32 seed)
             g_string_append_printf(text, "%d,%d,%s,%dm,%d,g%d\n", gang / 3, duration, wish, cpu,
                                    memory, gang);
         if (further)
-            g_string_append_printf(text, "%d,%d,%s,%dm,%d,g%d\n", gang / 3,
-                                   gang % 5 ? duration : 60, further,
-                                   g_rand_int_range(random, 0, MIN(cpu, 30)), memory / 3, gang);
+            g_string_append_printf(
+                text, "%d,%d,%s,%dm,%d,g%d\n", gang / 3, gang % 3 ? duration : 60, further,
+                g_rand_int_range(random, 0, seed < 8 ? 30 : 90), memory / 3, gang);
     }
     write_file("gangs.csv", text->str);
-    return g_strdup_printf("queue: %s\nworkload: [{file: gangs.csv}]\ncluster:\n"
-                           "- {name: n, count: 6, " H100
-                           ", gpus: 2, mig: dynamic, cpu: 150m, memory: 150, labels: {pool: n}}\n"
-                           "- {name: m, count: 3, " H100
-                           ", gpus: 1, mig: dynamic, labels: {pool: m}}\n"
-                           "events: [{at: 25, do: drain, nodes: [n-2, n-3], for: 1}, {at: 40, do: "
-                           "fail-node, nodes: n-1, for: 20}]\n",
-                           KEYS("fifo", "kubernetes", "backfill")[seed % 3]);
+    return g_strdup_printf(
+        "queue: %s\nworkload: [{file: gangs.csv}]\ncluster:\n"
+        "- {name: n, count: 6, " H100
+        ", gpus: 2, mig: dynamic, cpu: 150m, memory: 150, labels: {pool: n}}\n"
+        "- {name: m, count: 3, " H100 ", gpus: 1, mig: dynamic, labels: {pool: m}}\n"
+        "events: [{at: 25, do: drain, nodes: [n-0, n-2, m], for: 1}, {at: 40, do: fail-node, "
+        "nodes: n-1, for: 20}, {at: 70, do: drain, nodes: [n-0, n-1, n-3, m], for: 1}]\n",
+        KEYS("fifo", "kubernetes", "backfill")[seed % 3]);
 }
 
 static void many_gangs_have_the_causes_of_each(void **state)

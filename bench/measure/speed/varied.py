@@ -50,7 +50,7 @@ CASES = {
     "backfill-sizes": Case("sizes and gangs, backfill", "queue: backfill", own_sizes=True, gang_sizes=(1, 1, 2, 4)),
     "launchers": Case("the same with launchers", "queue: backfill", own_sizes=True, gang_sizes=(1, 1, 2, 4),
                       launchers=True),
-    "backfill-shares": Case("shares, kube-default, backfill", "queue: backfill", "kube-default", SHARES, own_sizes=True),
+    "backfill-shares": Case("shares under kube-default", "queue: backfill", "kube-default", SHARES, own_sizes=True),
     "backfill-endless": Case("endless pods, backfill", "queue: backfill", mix=WHOLE_GPUS, priorities=1_000_000,
                              endless_pods=True),
     "hostnames": Case("hostname selectors", load=0.85, nodes=50, nodes_grow=True, hostnames=True),
