@@ -23,7 +23,7 @@ count() {
         ;;
     esac
     valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file="$stem.out" --log-file=/dev/null \
-        "$migsim" "$command" "$scenario" "${options[@]}" --jobs 1 >/dev/null 2>"$stem.log" || { cat "$stem.log" >&2 && return 1; }
+        "$migsim" "$command" "$scenario" "${options[@]}" --json --jobs 1 >/dev/null 2>"$stem.log" || { cat "$stem.log" >&2 && return 1; }
     echo $(($(awk '/^summary:/ { print $2 }' "$stem.out") / pods)) >"$stem"
 }
 

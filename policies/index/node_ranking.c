@@ -70,9 +70,8 @@ static inline void copy_entry(struct entry *to, const struct entry *from)
 static void refresh_node(void *data, uint32_t node)
 {
     struct node_ranking *ranking = data;
-    struct entry entry;
+    struct entry entry = {ranking->rank(ranking->data, node), node};
 
-    copy_entry(&entry, &(struct entry){ranking->rank(ranking->data, node), node});
     if (bitset_has(ranking->ranked, node) != (entry.rank.offers != 0))
         bitset_flip(ranking->ranked, node);
     else if (!entry.rank.offers)
