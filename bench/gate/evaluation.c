@@ -195,12 +195,11 @@ static double ceiling_of(const struct metric *metric, const struct run_result *r
 {
     const char *name = metric_name(metric);
 
-    if (g_str_equal(name, "down_seconds") &&
-        run->disruption.still_down > run->disruption.down_cut_off)
+    if (g_str_equal(name, "down_seconds") && run->disruption.still_down)
         return INFINITY;
     if (g_str_equal(name, "waited"))
         return fmax(value, (double)pods->still_pending);
-    if (!pods_with_open_wait(pods) || !is_of_waiting(metric))
+    if (!pods->still_pending || !is_of_waiting(metric))
         return value;
     return g_str_equal(name, "p50")   ? pods->p50_at_most_s
            : g_str_equal(name, "p95") ? pods->p95_at_most_s
@@ -277,10 +276,9 @@ static struct evaluation evaluate_key(const struct line_on_run *subject, const c
                           figure.metric->traits & OF_PODS
                               ? FORMATTED("%s still pending", COUNTED(pods->still_pending, "pod"))
                               : "pods still down");
-    else if (pods->abandoned + pods->cut_off && is_of_waiting(figure.metric))
-        evaluation.found =
-            phrase_printf("%s, cut short for %s that never started", evaluation.found.text,
-                          COUNTED(pods->abandoned + pods->cut_off, "pod"));
+    else if (pods->abandoned && is_of_waiting(figure.metric))
+        evaluation.found = phrase_printf("%s, cut short for %s that never started",
+                                         evaluation.found.text, COUNTED(pods->abandoned, "pod"));
     if (!evaluation.met && ceiling > value && pods->gated)
         evaluation.found = phrase_printf("%s; no node would help %s, and " GATED_ADVICE,
                                          evaluation.found.text, COUNTED(pods->gated, "gated pod"));

@@ -16,7 +16,7 @@ struct tally {
     wide_t unit_ms;
     struct cause_times causes;
     GArray *waits_ms;      /* Of double, which holds them exactly. Waits of 0 are only counted. */
-    GArray *open_waits_ms; /* Likewise, those of pods_with_open_wait(). */
+    GArray *open_waits_ms; /* Likewise, those of the pods that are still pending. */
 };
 
 static struct tally *create_tally(const char *key)
@@ -68,7 +68,7 @@ static void add_pod(struct tally *tally, struct outcome outcome, enum excuse exc
         tally->figures.abandoned++;
     if (wait_ms) {
         double wait = (double)wait_ms;
-        bool is_open = !outcome.started && outcome.state == POD_PENDING && excuse != CUT_OFF;
+        bool is_open = !outcome.started && outcome.state == POD_PENDING;
 
         tally->total_ms += wait_ms;
         g_array_append_val(is_open ? tally->open_waits_ms : tally->waits_ms, wait);
@@ -93,7 +93,7 @@ static struct pod_figures finish(struct tally *tally)
 {
     struct pod_figures figures = tally->figures;
     uint64_t pods = pods_with_wait(&figures);
-    uint64_t pending = pods_with_open_wait(&figures);
+    uint64_t pending = figures.still_pending;
 
     figures.p50_at_most_s = percentile_s(tally->waits_ms, pods, pending, 50);
     figures.p95_at_most_s = percentile_s(tally->waits_ms, pods, pending, 95);

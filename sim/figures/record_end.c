@@ -30,7 +30,10 @@ struct record_end record_end_find(const struct outcomes *outcomes, int64_t from_
             end.has_open_gpu_job |= shape->units > 0;
         }
     }
-    end.late_ms = last_ms - CLAMP((last_ms - first_ms) / 10, 0, DAY_MS);
+    /* A shorter record is hardly more than a state, whose Pending pods are the very question. */
+    if (last_ms - first_ms < DAY_MS)
+        return (struct record_end){0};
+    end.late_ms = last_ms - MIN((last_ms - first_ms) / 10, DAY_MS);
     return end;
 }
 

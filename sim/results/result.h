@@ -72,7 +72,7 @@ struct pod_figures {
     double p95_s;
     double p99_s;
     double max_s;
-    double p50_at_most_s; /* These three if no open wait ever ended; may be INFINITY. */
+    double p50_at_most_s; /* These three if no pending pod ever started; may be INFINITY. */
     double p95_at_most_s;
     double p99_at_most_s;
     double total_s;
@@ -228,7 +228,7 @@ static inline uint64_t pods_with_wait(const struct pod_figures *pods)
     return pods->started + pods->still_pending + pods->abandoned;
 }
 
-/* The pending pods whose waits may go on. One that a record cuts off counts as it stands. */
+/* The pending pods, without those whose waits a record cuts off. */
 static inline uint64_t pods_with_open_wait(const struct pod_figures *pods)
 {
     return pods->still_pending - pods->cut_off;

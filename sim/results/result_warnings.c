@@ -228,8 +228,8 @@ static void warn_of_pending(const GArray *runs, GPtrArray *warnings)
     if (found.worst)
         input_warn(warnings, nowhere,
                    "under %s, the end of the history cuts off the wait of %s%s. It is not known "
-                   "when the jobs that still ran would have made room, so only the wait so far "
-                   "is judged%s",
+                   "when the jobs that still ran would have made room, so the pending times count "
+                   "only the wait so far%s",
                    found.policies.text, found.up_to, COUNTED(found.count, "pod"),
                    phrase_first(found.worst->cut_off_example).text);
 }
