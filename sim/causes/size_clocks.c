@@ -5,6 +5,7 @@
 #include "policies/support/bits.h"
 
 #define WORD_BITS 32
+#define FEW_RANKS 96
 
 /* Which of some entries are in the lower half of their span, and how many before them are. */
 struct word {
@@ -25,15 +26,18 @@ struct size_clocks {
     int64_t *of_ranks; /* Their memory, which rises among equal CPUs. */
     int64_t *memories; /* Rising. */
     struct level *levels;
+    double *own_ms; /* By rank. A few ranks are quicker to advance one by one. */
 };
 
 static uint32_t count_up_to(const int64_t *amounts, uint32_t count, int64_t amount)
 {
     uint32_t first = 0;
 
+    if (amount < *amounts || amount >= amounts[count - 1])
+        return amount < *amounts ? 0 : count;
     for (uint32_t left = count; left > 1; left -= left / 2)
         first += amounts[first + left / 2] <= amount ? left / 2 : 0;
-    return first + (amounts[first] <= amount);
+    return first + 1;
 }
 
 static int by_cpu_and_memory(const void *a, const void *b)
@@ -78,7 +82,7 @@ struct size_clocks *size_clocks_create(struct arena *arena, struct pod_size *siz
     struct size_clocks *clocks = ARENA_MAKE(
         arena, struct size_clocks, count, g_bit_storage(count), ARENA_NEW(arena, int64_t, count),
         ARENA_NEW(arena, int64_t, count), ARENA_NEW(arena, int64_t, count),
-        ARENA_NEW(arena, struct level, g_bit_storage(count)));
+        ARENA_NEW(arena, struct level, g_bit_storage(count)), ARENA_NEW(arena, double, count));
     g_autofree uint32_t *ranks = g_new(uint32_t, count);
 
     qsort(sizes, count, sizeof *sizes, by_cpu_and_memory);
@@ -126,6 +130,13 @@ void size_clocks_advance(struct size_clocks *clocks, int64_t above_cpu_milli, st
 {
     uint32_t low = count_up_to(clocks->cpus, clocks->count, above_cpu_milli);
     uint32_t high = count_up_to(clocks->cpus, clocks->count, most.cpu_milli);
+
+    if (high - low <= FEW_RANKS) {
+        for (uint32_t rank = low; rank < high; rank++)
+            clocks->own_ms[rank] += (clocks->of_ranks[rank] <= most.memory_bytes) * ms;
+        return;
+    }
+
     uint32_t entries = count_up_to(clocks->memories, clocks->count, most.memory_bytes);
 
     /* All below `high`, less all below `low`. The halves that both have cancel out. */
@@ -153,5 +164,5 @@ double size_clocks_read(const struct size_clocks *clocks, struct pod_size size)
             ms += level->ms[first / 2 + i - 1];
         entries = rank & half ? entries - lower : lower;
     }
-    return ms;
+    return ms + clocks->own_ms[rank];
 }

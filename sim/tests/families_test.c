@@ -1,8 +1,10 @@
 /* Lines that are counted and searched by families, against the same run with a look at each. */
+#include "sim/causes/size_clocks.h"
 #include "sim/tests/playing.h"
 
 #define ARRIVALS 120
 #define GANGS 80
+#define SIZES 600
 
 static void append_pod(GString *text, GRand *random, const char *common, const char *device)
 {
@@ -125,10 +127,40 @@ static void many_gangs_have_the_causes_of_each(void **state)
     assert_true(too_large_s > 100 * GANGS);
 }
 
+static void the_clocks_of_sizes_show_what_a_list_would(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    struct arena *arena = arena_create();
+    struct pod_size sizes[SIZES];
+    double expected_ms[SIZES] = {0};
+
+    (void)state;
+    for (size_t i = 0; i < SIZES; i++)
+        sizes[i] =
+            (struct pod_size){g_rand_int_range(random, 0, 200), g_rand_int_range(random, 0, 50)};
+
+    struct size_clocks *clocks = size_clocks_create(arena, sizes, SIZES);
+
+    for (int ms = 1; ms < 300; ms++) {
+        int above = g_rand_int_range(random, -1, 200);
+        struct pod_size most = {g_rand_int_range(random, above + 1, 210), ms % 55};
+
+        size_clocks_advance(clocks, above, most, ms);
+        for (size_t i = 0; i < SIZES; i++)
+            expected_ms[i] +=
+                sizes[i].cpu_milli > above && pod_size_is_within(sizes[i], most) ? ms : 0;
+    }
+    for (size_t i = 0; i < SIZES; i++)
+        assert_true(size_clocks_read(clocks, sizes[i]) == expected_ms[i]);
+    arena_destroy(arena);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(families_change_no_start_and_no_cause),
-                                       cmocka_unit_test(many_gangs_have_the_causes_of_each)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(families_change_no_start_and_no_cause),
+        cmocka_unit_test(many_gangs_have_the_causes_of_each),
+        cmocka_unit_test(the_clocks_of_sizes_show_what_a_list_would)};
 
     return RUN_WITH_FILES(tests);
 }
