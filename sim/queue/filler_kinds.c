@@ -65,22 +65,25 @@ static struct kind form_kind(struct fillers *fillers, uint32_t number,
     return kind;
 }
 
-/* A line's leaf is chosen by the duration of one of its pods, which most often is the only one. */
+/* A line's leaf is chosen by its size, and by about where in the queue one of its pods will stand.
+ * Most often that is the only one. */
 static GArray *list_lines(const struct engine *engine, struct outline *outlines)
 {
     GArray *lines = g_array_new(false, false, sizeof(struct branch));
-    g_autofree int64_t *durations_ms = g_new0(int64_t, engine->compiled->shape_count);
+    g_autofree uint32_t *pods = g_new0(uint32_t, engine->compiled->shape_count);
 
     for (uint32_t i = 0; i < engine->submitted; i++)
-        durations_ms[engine->shapes[pod_at(engine->pods, i)->shape].line] =
-            pod_at(engine->pods, i)->duration_ms;
+        pods[engine->shapes[pod_at(engine->pods, i)->shape].line] = i;
     for (uint32_t i = 0; i < engine->compiled->shape_count; i++) {
         if (!engine->shapes[i].can_run || engine->shapes[i].line != i)
             continue;
         outlines[i] = outline_of(engine->shapes, i);
 
+        uint64_t order = waiting_order_by_priority(engine->shapes[i].pod.priority, pods[i]);
         struct branch line = {
-            0, {outlines[i].least.cpu_milli, outlines[i].least.memory_bytes, durations_ms[i]}, i};
+            0,
+            {outlines[i].least.cpu_milli, outlines[i].least.memory_bytes, (int64_t)(order / 2)},
+            i};
 
         g_array_append_val(lines, line);
     }
@@ -138,23 +141,26 @@ static void create_trees(struct fillers *fillers, struct kind *kind)
     kind->tree = size_tree_create(engine->arena, kind->line_count);
     if (!kind->gaps.members &&
         (kind->foresight == MIG_ANY_FREE_GPUS || kind->foresight == MIG_ANY_ONE_DEVICE)) {
-        kind->counted = ARENA_NEW(engine->arena, struct counted_line, kind->line_count);
+        kind->counted = ARENA_NEW(engine->arena, struct tally, 2 * (size_t)kind->tree.leaves);
         fillers->counts_lines = true;
     }
 }
 
-static void recount_line(struct kind *kind, const struct filler_line *line, uint64_t order)
+static void recount_line(const struct kind *kind, const struct filler_line *line, uint64_t order)
 {
-    uint64_t old_order = kind->tree.branches[kind->tree.leaves + line->leaf].order;
-    struct counted_line *counted = &kind->counted[line->leaf];
+    size_t at = kind->tree.leaves + line->leaf;
 
-    if (order == old_order)
+    if (order == kind->tree.branches[at].order)
         return;
-    if (old_order != NO_ORDER)
-        line_counts_remove(&kind->by_order, counted);
-    *counted = (struct counted_line){.order = order, .size = line->size};
-    if (order != NO_ORDER)
-        line_counts_add(&kind->by_order, counted);
+    kind->counted[at] =
+        order == NO_ORDER ? (struct tally){0} : (struct tally){1, order, line->size};
+    while (at /= 2) {
+        const struct tally *halves = &kind->counted[2 * at];
+
+        kind->counted[at] = (struct tally){halves[0].count + halves[1].count,
+                                           MAX(halves[0].last_order, halves[1].last_order),
+                                           pod_size_most(halves[0].most, halves[1].most)};
+    }
 }
 
 static void update_line(struct fillers *fillers, uint32_t number)
@@ -206,6 +212,7 @@ void fillers_remove(struct fillers *fillers, const struct pod_record *pod)
 {
     uint32_t line = shape_of(fillers->engine, pod)->line;
 
+    fillers->failures = 0;
     run_lengths_remove(fillers->lines[line].lengths, pod->number);
     update_line(fillers, line);
 }

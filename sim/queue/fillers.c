@@ -5,6 +5,7 @@
 #include "sim/queue/fillers_private.h"
 
 #define POD_TURN (UINT32_C(1) << 31)
+#define MANY_FAILURES 8
 
 static int64_t slack_ms(const struct fillers *fillers)
 {
@@ -141,7 +142,7 @@ void fillers_begin(struct fillers *fillers, bool anywhere)
         g_array_set_size(fillers->noted_room, (guint)most);
     fillers->round++;
     fillers->head = fillers->reached = waiting_order(fillers->waiting, fillers->reservation->pod);
-    fillers->insisted->len = fillers->part_count = 0;
+    fillers->insisted->len = fillers->part_count = fillers->failures = 0;
     fillers->last_line = NO_SHAPE;
     for (uint32_t i = 0; i < fillers->busy_count; i++) {
         struct kind *kind = &fillers->kinds[fillers->busy[i]];
@@ -171,16 +172,31 @@ void fillers_insist(struct fillers *fillers, uint32_t line)
     add_turn_of_line(fillers, line);
 }
 
-struct reserved_room {
+/* The lines of a kind between two places in the queue, on a reserved node with this room. */
+struct stretch {
     const struct kind *kind;
+    uint64_t after;
+    uint64_t before;
     struct pod_size room;
 };
 
-static bool would_be_tried(const void *data, struct pod_size size)
+static bool would_be_tried(const struct stretch *stretch, struct pod_size size)
 {
-    const struct reserved_room *reserved = data;
+    return pod_size_is_within(size, stretch->room) && takes_part(stretch->kind, size);
+}
 
-    return pod_size_is_within(size, reserved->room) && takes_part(reserved->kind, size);
+static uint32_t count_tried(const struct stretch *stretch, size_t at)
+{
+    const struct branch *branch = &stretch->kind->tree.branches[at];
+    const struct tally *tally = &stretch->kind->counted[at];
+
+    if (branch->order >= stretch->before || tally->last_order <= stretch->after ||
+        !would_be_tried(stretch, least_size_of(branch)))
+        return 0;
+    if (branch->order > stretch->after && tally->last_order < stretch->before &&
+        would_be_tried(stretch, tally->most))
+        return tally->count;
+    return count_tried(stretch, 2 * at) + count_tried(stretch, 2 * at + 1);
 }
 
 /* The lines that were left out between two places in the queue would have failed on each reserved
@@ -193,12 +209,14 @@ static void skip_failures(const struct fillers *fillers, const struct kind *kind
 
     for (uint32_t node = 0;
          (node = reservation_next_node(fillers->reservation, &at)) != MIG_NO_NODE;) {
-        struct reserved_room reserved = {kind, room_on(engine, node)};
-        struct line_query query = {after, before, would_be_tried, &reserved};
+        struct stretch stretch = {kind, after, before, room_on(engine, node)};
+        uint64_t distance =
+            mig_scheduler_fits(engine->scheduler, &kind->gaps.least, node)
+                ? reservation_failure_distance(engine, fillers->reservation, kind->gaps.line, node)
+                : 0;
 
-        if (mig_scheduler_fits(engine->scheduler, &kind->gaps.least, node))
-            reservation_skip_failures(engine, fillers->reservation, kind->gaps.line, node,
-                                      line_counts_find(kind->by_order, &query));
+        if (distance)
+            mig_scheduler_move_stream(engine->scheduler, distance * count_tried(&stretch, 1));
     }
 }
 
@@ -238,10 +256,21 @@ static struct turn take_turn(struct fillers *fillers)
     return (struct turn){NO_ORDER, NO_SHAPE, 0};
 }
 
+/* Where the lines of one kind fail one by one, counting those of the others between each two costs
+ * more than giving them their turns. */
+static void stop_counting(struct fillers *fillers)
+{
+    for (uint32_t i = 0; i < fillers->part_count; i++)
+        fillers->taking_part[i]->gaps.is_foreseen &= !fillers->taking_part[i]->counted;
+    list_turns(fillers);
+}
+
 struct pod_record *fillers_next(struct fillers *fillers)
 {
     uint64_t last = fillers->reached;
 
+    if (fillers->counts_lines && fillers->failures++ == MANY_FAILURES)
+        stop_counting(fillers);
     /* With one more pod on a reserved node, the policy may make another choice there. */
     if (fillers->version != reservation_version(fillers->engine, fillers->reservation))
         list_turns(fillers);

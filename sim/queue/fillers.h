@@ -2,7 +2,8 @@
  * is tried, and if that stays, its pods that end in time, until one of those stays too.
  *
  * Those that sim/queue/gaps.h denies are left out. The lines of each kind are in a tree by CPU,
- * memory and run length, and a round opens a branch only when its first pod's turn comes. */
+ * memory and order, which knows their run lengths, and a round opens a branch only when its first
+ * pod's turn comes. */
 #ifndef SIM_QUEUE_FILLERS_H
 #define SIM_QUEUE_FILLERS_H
 

@@ -3,7 +3,6 @@
 
 #include "sim/engine/turns.h"
 #include "sim/queue/gaps.h"
-#include "sim/queue/line_counts.h"
 #include "sim/queue/run_lengths.h"
 
 struct filler_line {
@@ -14,6 +13,13 @@ struct filler_line {
     uint32_t kind;
     uint32_t leaf;
     uint64_t insisted_in; /* A round. */
+};
+
+/* Of the waiting lines below a branch. */
+struct tally {
+    uint32_t count;
+    uint64_t last_order;
+    struct pod_size most;
 };
 
 /* Lines that differ only in CPU, memory, priority and peers. A gang counts as those of its members
@@ -27,9 +33,8 @@ struct kind {
     enum mig_foresight foresight;
 
     /* If the policy draws its devices, the attempts that are left out have to be counted. */
-    struct counted_line *counted; /* By leaf, or NULL. */
-    struct counted_line *by_order;
-    bool is_uncountable; /* More than its size decides whether some pod is tried on a node. */
+    struct tally *counted; /* By branch, or NULL. */
+    bool is_uncountable;   /* More than its size decides whether some pod is tried on a node. */
 
     bool looks_anywhere; /* In this round. Otherwise a line must have fitted one of the next. */
     struct pod_size *noted_room;
@@ -57,6 +62,7 @@ struct fillers {
     uint64_t version;     /* Of the reservation, when the turns were listed. */
     GArray *insisted;     /* Lines. */
     struct turns turns;   /* By place in the queue. The number is a line. */
+    uint32_t failures;    /* Pods that were handed out since one last left. */
     uint32_t last_line;   /* Whose pod was last handed out, or NO_SHAPE. */
 };
 

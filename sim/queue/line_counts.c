@@ -2,21 +2,14 @@
 
 #include "policies/support/bits.h"
 
+static uint32_t count_of(const struct counted_line *tree)
+{
+    return tree ? tree->count : 0;
+}
+
 static struct counted_line *refresh(struct counted_line *line)
 {
-    line->count = 1;
-    line->least = line->most = line->size;
-    for (size_t side = 0; side < 2; side++) {
-        const struct counted_line *child = line->children[side];
-
-        if (!child)
-            continue;
-        line->count += child->count;
-        line->least.cpu_milli = MIN(line->least.cpu_milli, child->least.cpu_milli);
-        line->least.memory_bytes = MIN(line->least.memory_bytes, child->least.memory_bytes);
-        line->most.cpu_milli = MAX(line->most.cpu_milli, child->most.cpu_milli);
-        line->most.memory_bytes = MAX(line->most.memory_bytes, child->most.memory_bytes);
-    }
+    line->count = 1 + count_of(line->children[0]) + count_of(line->children[1]);
     return line;
 }
 
@@ -68,24 +61,16 @@ void line_counts_remove(struct counted_line **tree, const struct counted_line *l
     refresh(*tree);
 }
 
-/* The flags say that the whole branch is known to be within that bound. */
-static uint32_t count(const struct counted_line *tree, const struct line_query *query,
-                      bool is_after, bool is_before)
+static uint32_t count_before(const struct counted_line *tree, uint64_t order)
 {
-    if (!tree || !query->admits(query->data, tree->least))
-        return 0;
-    if (is_after && is_before && query->admits(query->data, tree->most))
-        return tree->count;
-    if (tree->order <= query->after)
-        return count(tree->children[1], query, is_after, is_before);
-    if (tree->order >= query->before)
-        return count(tree->children[0], query, is_after, is_before);
-    return count(tree->children[0], query, is_after, true) +
-           query->admits(query->data, tree->size) +
-           count(tree->children[1], query, true, is_before);
+    uint32_t count = 0;
+
+    for (; tree; tree = tree->children[tree->order < order])
+        count += tree->order < order ? 1 + count_of(tree->children[0]) : 0;
+    return count;
 }
 
-uint32_t line_counts_find(const struct counted_line *tree, const struct line_query *query)
+uint32_t line_counts_between(const struct counted_line *tree, uint64_t after, uint64_t before)
 {
-    return count(tree, query, false, false);
+    return after < before ? count_before(tree, before) - count_before(tree, after + 1) : 0;
 }

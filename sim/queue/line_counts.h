@@ -1,30 +1,19 @@
-/* Lines by their places in the queue, for counting those in a stretch of it that are small enough.
- * It is a treap whose branches know their least and largest sizes. */
+/* Lines by their places in the queue, for counting those in a stretch of it. It is a treap. */
 #ifndef SIM_QUEUE_LINE_COUNTS_H
 #define SIM_QUEUE_LINE_COUNTS_H
 
-#include "sim/supply/demand.h"
+#include <stdint.h>
 
-/* NULL is the empty tree. The owner sets the first two, and only while it is in no tree. */
+/* NULL is the empty tree. The owner sets `order`, and only while it is in no tree. */
 struct counted_line {
     uint64_t order;
-    struct pod_size size;
-    struct pod_size least; /* These three are of its branch. */
-    struct pod_size most;
-    uint32_t count;
+    uint32_t count; /* Of its branch. */
     struct counted_line *children[2];
 };
 
 void line_counts_add(struct counted_line **tree, struct counted_line *line);
 void line_counts_remove(struct counted_line **tree, const struct counted_line *line);
 
-struct line_query {
-    uint64_t after;
-    uint64_t before;
-    bool (*admits)(const void *data, struct pod_size size); /* And then every smaller size. */
-    const void *data;
-};
-
-uint32_t line_counts_find(const struct counted_line *tree, const struct line_query *query);
+uint32_t line_counts_between(const struct counted_line *tree, uint64_t after, uint64_t before);
 
 #endif

@@ -128,12 +128,6 @@ static uint64_t first_order(const struct waiting *waiting)
     return line == NO_SHAPE ? NO_ORDER : waiting_line_order(waiting, line);
 }
 
-static bool any_size(const void *unused, struct pod_size size)
-{
-    (void)unused, (void)size;
-    return true;
-}
-
 /* Each of those that stay parked would have drawn a node to begin its search for victims at. */
 static void review_preemptors(struct parking *parking)
 {
@@ -142,9 +136,7 @@ static void review_preemptors(struct parking *parking)
         give_hope(parking, line);
     preemption_skip_failures(
         parking->engine,
-        line_counts_find(
-            parking->by_order,
-            &(struct line_query){parking->reached, first_order(parking->waiting), any_size, NULL}));
+        line_counts_between(parking->by_order, parking->reached, first_order(parking->waiting)));
 }
 
 uint32_t parking_next_line(struct parking *parking)

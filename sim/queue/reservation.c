@@ -355,12 +355,10 @@ bool reservation_may_share(struct engine *engine, struct reservation *reservatio
     return outcome->leaves_own_trace || may_succeed(reservation, outcome, size, node);
 }
 
-void reservation_skip_failures(struct engine *engine, struct reservation *reservation,
-                               uint32_t line, uint32_t node, uint32_t count)
+uint64_t reservation_failure_distance(struct engine *engine, struct reservation *reservation,
+                                      uint32_t line, uint32_t node)
 {
-    if (count)
-        mig_scheduler_move_stream(engine->scheduler,
-                                  count * outcome_on(engine, reservation, line, node)->distance);
+    return outcome_on(engine, reservation, line, node)->distance;
 }
 
 /* If it is, the policy is left as if the attempt had been made. */

@@ -50,9 +50,9 @@ bool reservation_can_foresee(const struct engine *engine, const struct reservati
 bool reservation_may_share(struct engine *engine, struct reservation *reservation, uint32_t line,
                            struct pod_size size, uint32_t node);
 
-/* Leave the policy as if so many of those pods, which fit the node now, had failed there. */
-void reservation_skip_failures(struct engine *engine, struct reservation *reservation,
-                               uint32_t line, uint32_t node, uint32_t count);
+/* By how much each of those pods, if it fits the node now, would move the random stream. */
+uint64_t reservation_failure_distance(struct engine *engine, struct reservation *reservation,
+                                      uint32_t line, uint32_t node);
 
 /* Place a waiting pod on a reserved node, if the reservation holds however long the pod runs. */
 bool reservation_share(struct engine *engine, struct reservation *reservation,
