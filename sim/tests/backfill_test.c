@@ -84,11 +84,11 @@ static void write_small_and_large_pods(GRand *random, const char *const *request
 {
     g_autoptr(GString) text = g_string_new("arrival,duration,resource,count,cpu\n");
 
-    for (int pod = 0; pod < PODS; pod++) {
+    for (int pod = 0; pod < 2 * PODS; pod++) {
         const char *duration = any_of(random, KEYS("2", "3", "5", "9", "20", "45"));
         const char *request = any_of(random, requests);
 
-        g_string_append_printf(text, "%d,%s,%s,%dm\n", pod / 3, duration, request,
+        g_string_append_printf(text, "%d,%s,%s,%dm\n", pod / 6, duration, request,
                                g_rand_int_range(random, 0, 3000));
     }
     write_file("pods.csv", text->str);
@@ -109,7 +109,8 @@ static void failures_that_are_foreseen_leave_the_same_trace(void **state)
         write_small_and_large_pods(
             random, has_shares
                         ? KEYS("gpu,0.15", "gpu,0.3", "gpu,0.45", "gpu,0.6", "gpu,1", "gpu,3")
-                        : KEYS("1g.10gb,1", "2g.20gb,1", "3g.40gb,1", "4g.40gb,1", "gpu,3"));
+                        : KEYS("1g.10gb,1", "2g.20gb,1", "3g.40gb,1", "4g.40gb,1", "gpu,1", "gpu,3",
+                               "gpu,4"));
 
         g_autoptr(Played) fast = play_seed(scenario, policy, seed);
         g_autoptr(Played) naive = play_without_shortcuts(scenario, policy, seed);
