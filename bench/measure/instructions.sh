@@ -17,6 +17,7 @@ count() {
         options+=(--set "workload=[{file: '$stem.csv', speedup: $([[ $2 == overload ]] && echo 1.5 || echo 1)}]")
         [[ $2 != plan ]] || command=plan options+=(--set 'expect=[pending_seconds.p95 <= 1m]')
         ;;
+    history) command=plan pods=1600 ;;
     varied)
         speed/varied.py "$3" 1 "$stem"
         scenario=$stem.yaml pods=10000

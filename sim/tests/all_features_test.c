@@ -9,8 +9,8 @@
 #include "sim/tests/playing.h"
 #include "sim/tests/small_month.h"
 
-#define GANG_BEHIND_RESERVATION 224 /* A seed in which a gang has room only with a reserved node.  \
-                                     */
+/* A seed in which a gang has room only with a reserved node. */
+#define GANG_BEHIND_RESERVATION 224
 
 static guint32 first_seed = 1;
 #ifdef __SANITIZE_ADDRESS__
