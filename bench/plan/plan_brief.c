@@ -57,6 +57,20 @@ static guint policy_under(const struct assumption *assumption, const struct brie
                : policy_or_first(brief->scenario, proposed_policy(brief));
 }
 
+/* More pods include more of those that a line allows for, such as pods that can never fit. */
+static GArray *lines_under(const struct assumption *assumption, GArray *lines, struct arena *arena)
+{
+    GArray *grown = arena_own(arena, g_array_copy(lines), (GDestroyNotify)g_array_unref);
+
+    for (guint i = 0; assumption->growth > 0 && i < grown->len; i++) {
+        struct expectation *line = &g_array_index(grown, struct expectation, i);
+
+        if (metric_is_in(line->figure.metric, "pods") && line->accepted == (IS_BELOW | IS_EQUAL))
+            line->bound = ceil(line->bound * assumption->growth);
+    }
+    return grown;
+}
+
 /* Only for the recommended policy, the first growth and the first number of spare nodes. */
 static bool plan_again(const void *data, const struct assumption *assumption, struct arena *arena,
                        struct finding *out, GError **error)
@@ -79,6 +93,7 @@ static bool plan_again(const void *data, const struct assumption *assumption, st
 
     if (!plan_spec_read(spec, error))
         return false;
+    spec->expectations = lines_under(assumption, spec->expectations, arena);
     g_array_set_size(spec->spares, MIN(spec->spares->len, 1));
     g_array_set_size(spec->growths, MIN(spec->growths->len, 1));
     if (spec->growths->len && assumption->growth > 0)
@@ -130,7 +145,8 @@ static bool replay_again(const void *data, const struct assumption *assumption, 
 
     spec->progress(spec->data);
     if (set)
-        *out = finding_of_replay(spec->expectations, (struct side){.set = set});
+        *out = finding_of_replay(lines_under(assumption, spec->expectations, arena),
+                                 (struct side){.set = set});
     return set != NULL;
 }
 
