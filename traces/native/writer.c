@@ -6,6 +6,7 @@
 #include "traces/history/arrivals.h"
 #include "traces/model/node.h"
 #include "traces/native/columns.h"
+#include "traces/requests/lost_units.h"
 #include "traces/speed/traits.h"
 
 #define PIECE_BYTES 65536
@@ -68,7 +69,7 @@ static void append_resources(GString *row, const struct loader *loader,
     g_string_append_printf(row, ",%s", counts->str);
 }
 
-static void append_cpu_and_memory(GString *row, const struct shape *shape)
+static void append_cpu_and_memory(GString *row, const struct shape *shape, bool needs_unit)
 {
     static const char *const suffixes[] = {"", "Ki", "Mi", "Gi", "Ti"};
     int64_t memory = shape->memory_bytes;
@@ -85,6 +86,8 @@ static void append_cpu_and_memory(GString *row, const struct shape *shape)
         memory /= 1024;
     if (!memory && shape->memory_padding_bytes)
         g_string_append_c(row, ',');
+    else if (needs_unit && memory && !step && memory < LEAST_REAL_MEMORY)
+        g_string_append_printf(row, ",%" PRId64 ".%03" PRId64 "k", memory / 1000, memory % 1000);
     else
         g_string_append_printf(row, ",%" PRId64 "%s", memory, suffixes[step]);
 }
@@ -139,6 +142,7 @@ static void append_lifecycle(GString *row, const struct lifecycle *life)
 
 /* The groups of columns that are written only if some pod needs them. */
 struct extras {
+    bool memory_needs_unit;
     bool constraints;
     bool lifecycle;
     uint32_t members;
@@ -166,7 +170,7 @@ static char *shape_cells(const struct loader *loader, uint32_t number, struct ex
     GString *cells = g_string_new(",");
 
     append_resources(cells, loader, request);
-    append_cpu_and_memory(cells, shape);
+    append_cpu_and_memory(cells, shape, extras.memory_needs_unit);
     g_string_append_printf(cells, ",%d", shape->priority);
     append_cell(cells, shape->gang);
     if (extras.constraints)
@@ -255,11 +259,28 @@ static void warn_of_losses(const struct loader *loader, const struct shape *shap
             input_warn(loader->warnings, (struct location){0}, "a native trace %s", losses[i].text);
 }
 
+/* Would the reader take the bare amounts for a slip, beside these nodes? Without nodes they may be
+ * one, and must stay bare. */
+static bool memory_needs_unit(const struct loader *loader, const GArray *pods)
+{
+    size_t tiny = 0;
+    size_t all = 0;
+
+    for (guint i = 0; i < pods->len; i++) {
+        const struct shape *shape = shapes_get(loader->shapes, pod_at(pods, i)->shape);
+        bool counts = !shape->rejection && shape->memory_bytes > 0;
+
+        all += counts;
+        tiny += counts && shape->memory_bytes < LEAST_REAL_MEMORY;
+    }
+    return 2 * tiny > all && some_node_has_real_memory(loader);
+}
+
 /* Look once at each shape that will be written. */
 static struct extras find_extras(const struct loader *loader, const GArray *pods)
 {
     g_autofree bool *seen = g_new0(bool, shapes_count(loader->shapes) + 1);
-    struct extras extras = {0};
+    struct extras extras = {.memory_needs_unit = memory_needs_unit(loader, pods)};
 
     for (guint i = 0; i < pods->len; i++) {
         uint32_t number = pod_at(pods, i)->shape;

@@ -41,10 +41,8 @@ static bool has_real_memory(const struct mig_node_spec *node)
            node->memory_bytes >= LEAST_REAL_NODE_MEMORY;
 }
 
-bool lost_units_are_noted(const struct loader *loader)
+bool some_node_has_real_memory(const struct loader *loader)
 {
-    if (!suspect_of(loader)->bytes)
-        return false;
     for (guint i = 0; i < loader->groups->len; i++) /* A plan may fill an empty one. */
         if (has_real_memory(g_array_index(loader->groups, struct node_group, i).pattern))
             return true;
@@ -52,6 +50,11 @@ bool lost_units_are_noted(const struct loader *loader)
         if (has_real_memory(inventory_node(loader, i)))
             return true;
     return false;
+}
+
+bool lost_units_are_noted(const struct loader *loader)
+{
+    return suspect_of(loader)->bytes && some_node_has_real_memory(loader);
 }
 
 static struct phrase phrase_slip(int64_t bytes)

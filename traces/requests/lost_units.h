@@ -14,6 +14,8 @@ bool memory_lacks_unit(const char *text, int64_t bytes);
 /* The entry that is being read has such an amount. */
 void lost_units_note(const struct loader *loader, int64_t bytes, struct location at);
 
+bool some_node_has_real_memory(const struct loader *loader);
+
 /* Was one noted since the last judgement, although some node has a real amount? */
 bool lost_units_are_noted(const struct loader *loader);
 
