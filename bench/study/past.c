@@ -153,14 +153,6 @@ static const struct scenario *own_scenario(struct arena *arena, struct scenario 
     return arena_own(arena, scenario, (GDestroyNotify)scenario_destroy);
 }
 
-static bool can_be_read_again(const struct scenario *scenario)
-{
-    for (guint i = 0; i < scenario->loader->paths->len; i++)
-        if (!g_file_test(scenario->loader->paths->pdata[i], G_FILE_TEST_IS_REGULAR))
-            return false;
-    return true;
-}
-
 /* The scenario itself if it has no changes, and NULL if it cannot be had without them. */
 static const struct scenario *load_unchanged(const struct scenario *scenario,
                                              struct scenario_options options,
@@ -168,12 +160,12 @@ static const struct scenario *load_unchanged(const struct scenario *scenario,
 {
     g_autoptr(GPtrArray) kept = keep_overrides(options.overrides, changes);
     g_autoptr(GError) refusal = NULL;
-    bool can_read = can_be_read_again(scenario);
+    const char *path = scenario->loader->paths->pdata[0];
+    bool can_read = g_file_test(path, G_FILE_TEST_IS_REGULAR) && !scenario_reads_a_pipe(scenario);
 
     options.overrides = (char **)kept->pdata;
     if (changes->count && can_read) {
-        const struct scenario *file = own_scenario(
-            arena, scenario_load(scenario->loader->paths->pdata[0], &options, &refusal));
+        const struct scenario *file = own_scenario(arena, scenario_load(path, &options, &refusal));
 
         /* A --set may also supply what the file lacks. */
         if (file && (scenario->loader->lacks_quotas || !file->loader->lacks_quotas))

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "policies/support/prefetch.h"
 #include "sim/engine/state.h"
 #include "sim/engine/turns.h"
 
 #define CHILDREN ((size_t)4)
 /* So that siblings start at a multiple of CHILDREN, in one cache line. */
 #define ROOT (CHILDREN - 1)
-#define CACHE_LINE 64
 #define FEW_ENTRIES 128 /* With more, the first four levels are full. */
 #define NO_SLOT UINT32_MAX
 

@@ -263,17 +263,15 @@ static void warn_of_losses(const struct loader *loader, const struct shape *shap
  * one, and must stay bare. */
 static bool memory_needs_unit(const struct loader *loader, const GArray *pods)
 {
-    size_t tiny = 0;
-    size_t all = 0;
+    struct memory_tally tally = {0};
 
     for (guint i = 0; i < pods->len; i++) {
         const struct shape *shape = shapes_get(loader->shapes, pod_at(pods, i)->shape);
-        bool counts = !shape->rejection && shape->memory_bytes > 0;
 
-        all += counts;
-        tiny += counts && shape->memory_bytes < LEAST_REAL_MEMORY;
+        if (!shape->rejection)
+            memory_tally_add(&tally, shape->memory_bytes);
     }
-    return 2 * tiny > all && some_node_has_real_memory(loader);
+    return memory_is_mostly_tiny(tally) && some_node_has_real_memory(loader);
 }
 
 /* Look once at each shape that will be written. */

@@ -64,18 +64,18 @@ static struct phrase phrase_slip(int64_t bytes)
                          COUNTED((guint64)bytes, "byte"), bytes, bytes);
 }
 
-bool lost_units_judge_pods(struct loader *loader, size_t tiny, size_t all, GError **error)
+bool lost_units_judge_pods(struct loader *loader, struct memory_tally pods, GError **error)
 {
     struct suspect first = *suspect_of(loader);
 
     suspect_of(loader)->bytes = 0;
-    if (2 * tiny > all)
+    if (memory_is_mostly_tiny(pods))
         return loader_refuse_unless_ignored(loader, first.at, IGNORED_AS,
                                             phrase_slip(first.bytes).text,
                                             "such pods take next to no memory", error);
-    if (tiny && !loader_ignores(loader, IGNORED_AS))
+    if (pods.tiny && !loader_ignores(loader, IGNORED_AS))
         input_warn(loader->warnings, first.at, "%s. As it is, %s will take next to no memory",
-                   phrase_slip(first.bytes).text, COUNTED(tiny, "pod"));
+                   phrase_slip(first.bytes).text, COUNTED(pods.tiny, "pod"));
     return true;
 }
 

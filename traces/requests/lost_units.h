@@ -11,6 +11,23 @@
 /* Is this amount of memory a bare number, and too small for any container? */
 bool memory_lacks_unit(const char *text, int64_t bytes);
 
+/* The pods that ask for memory, and those of them that ask for less than LEAST_REAL_MEMORY. */
+struct memory_tally {
+    size_t all;
+    size_t tiny;
+};
+
+static inline void memory_tally_add(struct memory_tally *tally, int64_t bytes)
+{
+    tally->all += bytes > 0;
+    tally->tiny += bytes > 0 && bytes < LEAST_REAL_MEMORY;
+}
+
+static inline bool memory_is_mostly_tiny(struct memory_tally tally)
+{
+    return 2 * tally.tiny > tally.all;
+}
+
 /* The entry that is being read has such an amount. */
 void lost_units_note(const struct loader *loader, int64_t bytes, struct location at);
 
@@ -19,10 +36,9 @@ bool some_node_has_real_memory(const struct loader *loader);
 /* Was one noted since the last judgement, although some node has a real amount? */
 bool lost_units_are_noted(const struct loader *loader);
 
-/* Of the entry's pods that ask for memory, so many ask for less than LEAST_REAL_MEMORY. If that is
- * most of them it is refused. A few get a warning, since real pods do ask for "400m" by mistake,
- * and `migsim convert` writes that as 1. */
-bool lost_units_judge_pods(struct loader *loader, size_t tiny, size_t all, GError **error);
+/* The entry is refused if its amounts are mostly tiny. A few get a warning, since real pods do ask
+ * for "400m" by mistake, and `migsim convert` writes that as 1. */
+bool lost_units_judge_pods(struct loader *loader, struct memory_tally pods, GError **error);
 
 /* The scenario's node groups, once all pods have been read. */
 bool lost_units_judge_nodes(struct loader *loader, GError **error);

@@ -169,18 +169,13 @@ static size_t shape_count(const struct source *source)
 
 static bool check_units(struct loader *loader, const struct source *source, GError **error)
 {
-    size_t tiny = 0;
-    size_t all = 0;
+    struct memory_tally tally = {0};
 
     if (!lost_units_are_noted(loader))
         return true;
-    for (size_t i = 0; i < shape_count(source); i++) {
-        int64_t bytes = shapes_get(loader->shapes, *shape_at(source, i))->memory_bytes;
-
-        all += bytes > 0;
-        tiny += bytes > 0 && bytes < LEAST_REAL_MEMORY;
-    }
-    return lost_units_judge_pods(loader, tiny, all, error);
+    for (size_t i = 0; i < shape_count(source); i++)
+        memory_tally_add(&tally, shapes_get(loader->shapes, *shape_at(source, i))->memory_bytes);
+    return lost_units_judge_pods(loader, tally, error);
 }
 
 bool source_read(struct loader *loader, struct source *source, GError **error)
